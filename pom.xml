@@ -19,6 +19,7 @@
 
   <modules>
     <module>base</module>
+    <module>store</module>
   </modules>
 
   <properties>

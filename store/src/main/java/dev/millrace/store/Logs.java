@@ -1,0 +1,68 @@
+package dev.millrace.store;
+
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * Durable, append-only logs, each divided into numbered shards.
+ *
+ * <p>The store gives every record a <em>position</em> and an arrival time. Within a shard, positions are positive and
+ * rise, perhaps with gaps, and arrival times never fall. A position that was acknowledged or read is never given again.
+ * Position 0 is before every record. Readers see only durable records.
+ *
+ * <p>Methods that return a future never block, and complete it on a thread of the store, which must not be kept busy.
+ * The others may block. All fail with {@link NoSuchLogException} if the log is absent, and with {@link StoreException}
+ * if the storage does; a write that failed in that way may or may not have taken effect.
+ */
+public interface Logs {
+    /** The most bytes of keys and data in one append. */
+    int MAX_APPEND_BYTES = 16 << 20;
+
+    /** The data key of records that are not encrypted. */
+    int NO_DATA_KEY = 0;
+
+    /** Makes sure that the log exists and has the shards from 0 to {@code shardCount - 1}. */
+    void create(LogId log, int shardCount);
+
+    /** Removes the log, if it exists, and frees its space. */
+    void delete(LogId log);
+
+    /**
+     * Appends records, and completes once they are durable. Entries for one shard keep their order, and so do appends
+     * that one thread makes.
+     *
+     * @param dataKey names the key that the caller encrypted the data with; it comes back with each record
+     */
+    CompletableFuture<Receipt> append(LogId log, int dataKey, List<Entry> entries);
+
+    /**
+     * Offers a shard's records to {@code sink}, in order, until it declines one or none is left.
+     *
+     * @param position where to start; it need not be a record's own
+     * @param notBeforeMillis records that arrived earlier are passed over
+     * @throws DamagedDataException if the first record due is unreadable. Damage further on only ends the read early.
+     */
+    ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
+
+    /** Returns the position that divides the shard's records before a time from those at or after it. */
+    long positionAt(LogId log, int shard, long millis);
+
+    /** Returns a position past every acknowledged record of the shard, and not past any that is appended later. */
+    long end(LogId log, int shard);
+
+    /**
+     * Completes once the shard has a record at or after {@code position}, or is sealed. It may complete early, but not
+     * again and again: reading, then waiting at {@link ReadResult#next()}, does not spin. Cancel it to stop waiting.
+     */
+    CompletableFuture<Void> awaitRecords(LogId log, int shard, long position);
+
+    /** Closes shards for good. Once this returns, no further record in them is acknowledged, on any node. */
+    void seal(LogId log, Set<Integer> shards);
+
+    /**
+     * Frees the space of records that arrived before a time. Space is freed in large pieces, so some of those records
+     * may stay readable; later ones always do.
+     */
+    void trim(LogId log, long beforeMillis);
+}

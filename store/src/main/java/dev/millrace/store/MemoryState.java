@@ -1,0 +1,80 @@
+package dev.millrace.store;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/**
+ * The reading half of {@link State}: every item in memory, and the watchers. A store adds durability by deciding the
+ * order of transactions and handing each to {@link #apply}, one at a time.
+ */
+public abstract class MemoryState implements State {
+    private final NavigableMap<String, Item> items = new TreeMap<>();
+    private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
+
+    private record Watcher(String prefix, Consumer<String> listener) {}
+
+    @Override
+    public final Optional<Item> get(String key) {
+        synchronized (items) {
+            return Optional.ofNullable(items.get(key));
+        }
+    }
+
+    @Override
+    public final List<Item> scan(String prefix, String after, int limit) {
+        boolean fromStart = after.compareTo(prefix) < 0;
+        List<Item> found = new ArrayList<>();
+        synchronized (items) {
+            for (Item item :
+                    items.tailMap(fromStart ? prefix : after, fromStart).values()) {
+                if (found.size() == limit || !item.key().startsWith(prefix)) {
+                    break;
+                }
+                found.add(item);
+            }
+        }
+        return found;
+    }
+
+    @Override
+    public final Watch watch(String prefix, Consumer<String> listener) {
+        Watcher watcher = new Watcher(prefix, listener);
+        watchers.add(watcher);
+        return () -> watchers.remove(watcher);
+    }
+
+    protected final void load(Item item) {
+        synchronized (items) {
+            items.put(item.key(), item);
+        }
+    }
+
+    protected final boolean conditionsHold(Transaction transaction) {
+        return transaction.conditions().entrySet().stream()
+                .allMatch(condition -> condition
+                        .getValue()
+                        .equals(get(condition.getKey()).map(Item::version).orElse(Item.ABSENT)));
+    }
+
+    /** Shows a durable transaction to readers, all at once, and then to watchers. */
+    protected final void apply(Transaction transaction, long version) {
+        synchronized (items) {
+            transaction
+                    .writes()
+                    .forEach((key, value) -> value.ifPresentOrElse(
+                            bytes -> items.put(key, new Item(key, bytes, version)), () -> items.remove(key)));
+        }
+        for (String key : transaction.writes().keySet()) {
+            for (Watcher watcher : watchers) {
+                if (key.startsWith(watcher.prefix())) {
+                    watcher.listener().accept(key);
+                }
+            }
+        }
+    }
+}

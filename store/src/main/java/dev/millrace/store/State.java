@@ -1,0 +1,50 @@
+package dev.millrace.store;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Small, versioned, durable values.
+ *
+ * <p>Reads come from this node's copy, so they never block, and they may lag behind writes made on other nodes. Wait
+ * for {@link #barrier()} before concluding that something is absent.
+ */
+public interface State {
+    /** The most bytes of values in one transaction. */
+    int MAX_TRANSACTION_BYTES = 12 << 20;
+
+    Optional<Item> get(String key);
+
+    /** Returns, in key order and as of one moment, up to {@code limit} items with the prefix and a key above {@code after}. */
+    List<Item> scan(String prefix, String after, int limit);
+
+    default List<Item> scan(String prefix) {
+        return scan(prefix, "", Integer.MAX_VALUE);
+    }
+
+    /**
+     * Applies all of a transaction's writes if all of its conditions hold. Blocks until they are durable, and this
+     * node's reads and watchers have seen them.
+     *
+     * @return false if a condition failed and nothing changed
+     * @throws StoreException if the outcome is unknown
+     */
+    boolean commit(Transaction transaction);
+
+    /**
+     * Tells {@code listener} each key under the prefix that is written or deleted from now on, in commit order and
+     * after reads show the change. The listener must neither block nor commit.
+     */
+    Watch watch(String prefix, Consumer<String> listener);
+
+    /** Completes once this node's reads show every write acknowledged anywhere before the call. */
+    CompletableFuture<Void> barrier();
+
+    /** Ends a watch. */
+    interface Watch extends AutoCloseable {
+        @Override
+        void close();
+    }
+}

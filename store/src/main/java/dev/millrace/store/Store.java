@@ -1,0 +1,15 @@
+package dev.millrace.store;
+
+/** Where everything durable lives. Services use nothing else, so they run unchanged on one node or many. */
+public interface Store extends AutoCloseable {
+    Logs logs();
+
+    State state();
+
+    /** Service time, which the logs stamp records with. */
+    ServiceClock clock();
+
+    /** Finishes the appends already accepted, then releases the store. */
+    @Override
+    void close();
+}

@@ -1,0 +1,21 @@
+package dev.millrace.store;
+
+import java.nio.file.FileSystemException;
+
+/** The storage failed, or refused to open. The message is fit for an operator. */
+public class StoreException extends RuntimeException {
+    public StoreException(String message) {
+        super(message);
+    }
+
+    public StoreException(String doing, Exception cause) {
+        super(doing + ": " + reason(cause), cause);
+    }
+
+    // The message of a FileSystemException is often the bare path, with the reason in its type.
+    private static String reason(Exception cause) {
+        return cause instanceof FileSystemException || cause.getMessage() == null
+                ? cause.toString()
+                : cause.getMessage();
+    }
+}

@@ -1,0 +1,42 @@
+package dev.millrace.store;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** Conditions and writes for {@link State#commit}. It is plain data, so that it can travel through a log. */
+public final class Transaction {
+    private final Map<String, Long> conditions = new LinkedHashMap<>();
+    private final Map<String, Optional<byte[]>> writes = new LinkedHashMap<>();
+    private long bytes;
+
+    /** Requires the key to be at this version, which may be {@link Item#ABSENT}. */
+    public Transaction expect(String key, long version) {
+        conditions.put(key, version);
+        return this;
+    }
+
+    public Transaction put(String key, byte[] value) {
+        bytes += value.length;
+        if (bytes > State.MAX_TRANSACTION_BYTES) {
+            throw new IllegalArgumentException("A transaction holds at most " + State.MAX_TRANSACTION_BYTES + " bytes");
+        }
+        writes.put(key, Optional.of(value));
+        return this;
+    }
+
+    public Transaction delete(String key) {
+        writes.put(key, Optional.empty());
+        return this;
+    }
+
+    public Map<String, Long> conditions() {
+        return Collections.unmodifiableMap(conditions);
+    }
+
+    /** Returns the new value of each key, empty for a deletion. */
+    public Map<String, Optional<byte[]>> writes() {
+        return Collections.unmodifiableMap(writes);
+    }
+}

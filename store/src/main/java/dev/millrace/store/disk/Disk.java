@@ -1,0 +1,60 @@
+package dev.millrace.store.disk;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * The file operations that durable data depends on, so that tests can tear, drop and fail them.
+ *
+ * <p>A change to a file is sure to survive a power loss only after {@link DiskFile#sync}, and a change to a directory
+ * only after {@link #syncDirectory}.
+ */
+public interface Disk {
+    /** What the offset, length and memory address of {@link Mode#DIRECT} transfers must be multiples of. */
+    int BLOCK_BYTES = 4096;
+
+    enum Mode {
+        READ,
+        WRITE,
+        /** Reads and writes that bypass the page cache where the file system allows it. */
+        DIRECT
+    }
+
+    /** Opens a file that exists. */
+    DiskFile open(Path file, Mode mode) throws IOException;
+
+    /** Creates an empty file, unless the file exists. */
+    void createFile(Path file) throws IOException;
+
+    /** Creates a directory in an existing one, unless it exists. */
+    void createDirectory(Path directory) throws IOException;
+
+    /** Returns the names in a directory, in no order. */
+    List<String> list(Path directory) throws IOException;
+
+    /** Atomically replaces {@code to}. */
+    void rename(Path from, Path to) throws IOException;
+
+    /** Deletes a file or an empty directory, if it exists. */
+    void delete(Path path) throws IOException;
+
+    void syncDirectory(Path directory) throws IOException;
+
+    /** Durably gives a file this content. A crash leaves the old content or the new, and perhaps a {@code .tmp} file. */
+    default void replace(Path file, ByteBuffer content) throws IOException {
+        Path temporary = file.resolveSibling(file.getFileName() + ".tmp");
+        // An earlier attempt may have failed its fsync, after which that file cannot be trusted.
+        delete(temporary);
+        createFile(temporary);
+        try (DiskFile out = open(temporary, Mode.WRITE)) {
+            out.write(content, 0);
+            out.sync();
+        }
+        rename(temporary, file);
+        syncDirectory(requireNonNull(file.getParent()));
+    }
+}

@@ -1,0 +1,92 @@
+package dev.millrace.store.embedded;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.millrace.store.StoreException;
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.LocalDisk;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Claims a data directory for this process, and checks that this release can read it. */
+final class DataDirectory implements Closeable {
+    private static final int FORMAT = 1;
+    private static final Pattern FORMAT_LINE = Pattern.compile("millrace-data (\\d{1,9})\\s*");
+
+    // The operating system drops the lock when the process ends, however it ends.
+    private final FileChannel lock;
+
+    private DataDirectory(FileChannel lock) {
+        this.lock = lock;
+    }
+
+    static DataDirectory claim(Path path, List<Path> subdirectories) throws IOException {
+        Disk disk = new LocalDisk();
+        if (Files.exists(path) && !Files.isDirectory(path)) {
+            throw new StoreException("The data directory " + path + " is a file");
+        }
+        createDurably(disk, path);
+        FileChannel lock = FileChannel.open(path.resolve("lock"), CREATE, WRITE);
+        try {
+            if (!tryLock(lock)) {
+                throw new StoreException("The data directory " + path + " is in use by another Millrace server");
+            }
+            checkFormat(disk, path);
+            for (Path subdirectory : subdirectories) {
+                disk.createDirectory(subdirectory);
+            }
+            disk.syncDirectory(path);
+            return new DataDirectory(lock);
+        } catch (IOException | RuntimeException e) {
+            lock.close();
+            throw e;
+        }
+    }
+
+    private static void createDurably(Disk disk, Path directory) throws IOException {
+        Path parent = directory.getParent();
+        if (parent != null && !Files.exists(directory)) {
+            createDurably(disk, parent);
+            disk.createDirectory(directory);
+            disk.syncDirectory(parent);
+        }
+    }
+
+    private static boolean tryLock(FileChannel lock) throws IOException {
+        try {
+            return lock.tryLock() != null;
+        } catch (OverlappingFileLockException heldByThisProcess) {
+            return false;
+        }
+    }
+
+    private static void checkFormat(Disk disk, Path path) throws IOException {
+        Path file = path.resolve("format");
+        if (!Files.exists(file)) {
+            disk.replace(file, UTF_8.encode("millrace-data " + FORMAT + "\n"));
+            return;
+        }
+        Matcher line = FORMAT_LINE.matcher(Files.readString(file));
+        if (!line.matches()) {
+            throw new StoreException(file + " does not name a Millrace data format");
+        }
+        if (Integer.parseInt(line.group(1)) > FORMAT) {
+            throw new StoreException("The data directory " + path + " has format " + line.group(1)
+                    + ", written by a newer Millrace; this release reads formats up to " + FORMAT);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.close();
+    }
+}

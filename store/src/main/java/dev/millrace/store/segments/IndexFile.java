@@ -1,0 +1,137 @@
+package dev.millrace.store.segments;
+
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.OpenFiles;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.zip.CRC32C;
+
+/**
+ * The index of a finished segment. Only its directory is held in memory; a look-up reads one page.
+ *
+ * <pre>
+ * header:    magic "MRI", version u8, checksum u32, end of the data u32, last arrival millis i64, page count u32
+ * directory: for each page, by shard and offset: shard i32, offset in this file u32, entry count u32, checksum u32,
+ *            and of its last chunk: offset + record count u32, arrival millis i64
+ * pages:     entries of a {@link ChunkTable}
+ * </pre>
+ */
+final class IndexFile implements SegmentIndex {
+    private static final int MAGIC_AND_VERSION = 0x4d524901;
+    private static final int HEADER_BYTES = 24;
+    private static final int LINE_BYTES = 28;
+
+    private final Segment segment;
+    private final OpenFiles files;
+    private final ByteBuffer head;
+
+    /** The file is missing, or is not what was written. The data file can replace it. */
+    static final class UnusableException extends IOException {
+        UnusableException(Segment segment) {
+            super("The index " + segment.indexFile() + " is missing or damaged");
+        }
+    }
+
+    private IndexFile(Segment segment, OpenFiles files, ByteBuffer head) {
+        this.segment = segment;
+        this.files = files;
+        this.head = head;
+    }
+
+    static ByteBuffer encode(Segment segment, MemoryIndex index) {
+        SortedMap<Integer, ChunkTable> tables = index.tables();
+        int pages = tables.values().stream()
+                .mapToInt(table -> (table.size() + ChunkTable.PAGE_ENTRIES - 1) / ChunkTable.PAGE_ENTRIES)
+                .sum();
+        int headBytes = HEADER_BYTES + pages * LINE_BYTES;
+        ByteBuffer file = ByteBuffer.allocate(headBytes + index.chunkCount() * ChunkTable.ENTRY_BYTES);
+        ByteBuffer head = file.slice(0, headBytes);
+        head.putInt(MAGIC_AND_VERSION)
+                .putInt(0)
+                .putInt(index.end())
+                .putLong(index.lastMillis())
+                .putInt(pages);
+        file.position(headBytes);
+        tables.forEach((shard, table) -> {
+            for (int first = 0; first < table.size(); first += ChunkTable.PAGE_ENTRIES) {
+                int count = Math.min(ChunkTable.PAGE_ENTRIES, table.size() - first);
+                Chunk last = table.get(first + count - 1);
+                head.putInt(shard).putInt(file.position()).putInt(count);
+                head.putInt(checksum(segment, table.bytes(first, count)));
+                head.putInt(last.offset() + last.count()).putLong(last.millis());
+                file.put(table.bytes(first, count));
+            }
+        });
+        return file.putInt(4, checksum(segment, head.slice(8, headBytes - 8))).flip();
+    }
+
+    static IndexFile open(Segment segment, OpenFiles files) throws IOException {
+        ByteBuffer header = read(segment, files, 0, HEADER_BYTES);
+        long headBytes = HEADER_BYTES + Integer.toUnsignedLong(header.getInt(20)) * LINE_BYTES;
+        if (header.getInt(0) != MAGIC_AND_VERSION) {
+            throw new UnusableException(segment);
+        }
+        ByteBuffer head = read(segment, files, 0, headBytes);
+        if (head.getInt(4) != checksum(segment, head.slice(8, head.limit() - 8))) {
+            throw new UnusableException(segment);
+        }
+        return new IndexFile(segment, files, head);
+    }
+
+    @Override
+    public List<Chunk> chunksFrom(int shard, int offset, long notBeforeMillis) throws IOException {
+        int pages = head.getInt(20);
+        int page = Bisect.first(pages, candidate -> {
+            int line = HEADER_BYTES + candidate * LINE_BYTES;
+            return head.getInt(line) == shard
+                    ? head.getInt(line + 16) > offset && head.getLong(line + 20) >= notBeforeMillis
+                    : head.getInt(line) > shard;
+        });
+        int line = HEADER_BYTES + page * LINE_BYTES;
+        if (page == pages || head.getInt(line) != shard) {
+            return List.of();
+        }
+        ByteBuffer entries =
+                read(segment, files, head.getInt(line + 4), (long) head.getInt(line + 8) * ChunkTable.ENTRY_BYTES);
+        if (head.getInt(line + 12) != checksum(segment, entries.slice(0, entries.limit()))) {
+            throw new UnusableException(segment);
+        }
+        return new ChunkTable(entries).pageFrom(offset, notBeforeMillis);
+    }
+
+    @Override
+    public int end() {
+        return head.getInt(8);
+    }
+
+    @Override
+    public long lastMillis() {
+        return head.getLong(12);
+    }
+
+    int heapBytes() {
+        return head.capacity();
+    }
+
+    private static ByteBuffer read(Segment segment, OpenFiles files, int offset, long length) throws IOException {
+        try (OpenFiles.Lease lease = files.lease(segment.indexFile(), Disk.Mode.READ)) {
+            if (offset + length > lease.file().size()) {
+                throw new UnusableException(segment);
+            }
+            ByteBuffer bytes = ByteBuffer.allocate((int) length);
+            lease.file().read(bytes, offset);
+            return bytes;
+        } catch (NoSuchFileException e) {
+            throw new UnusableException(segment);
+        }
+    }
+
+    private static int checksum(Segment segment, ByteBuffer bytes) {
+        CRC32C checksum = segment.checksumAt(0);
+        checksum.update(bytes);
+        return (int) checksum.getValue();
+    }
+}

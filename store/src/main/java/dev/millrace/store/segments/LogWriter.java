@@ -1,0 +1,189 @@
+package dev.millrace.store.segments;
+
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.DiskFile;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes every change to one log's files, and publishes what readers may see. Used by one thread at a time.
+ *
+ * <p>Invariants, which hold across a crash at any step:
+ *
+ * <ul>
+ *   <li>A segment is created only after the index of the one before it is durable.
+ *   <li>Segments are deleted oldest first, and the last one never is: it carries the numbering.
+ * </ul>
+ */
+final class LogWriter {
+    private final SharedResources shared;
+    private final LogDirectory directory;
+
+    private volatile LogView view;
+
+    // Set by a reader who has caught up, and cleared with each new segment.
+    private volatile boolean followed;
+
+    private @Nullable Tail tail;
+
+    // A segment whose creation failed. It is tried again under the same name, so that no number has two files.
+    private @Nullable Segment planned;
+
+    private long lastMillis;
+    private long emptiedNumber;
+
+    /** Recovers the log, reading only its last segment and writing nothing, so that it works on a full disk. */
+    LogWriter(SharedResources shared, LogDirectory directory) throws IOException {
+        this.shared = shared;
+        this.directory = directory;
+        LogDirectory.Contents contents = directory.read();
+        List<Segment> segments = contents.segments();
+        long end = 0;
+        if (!segments.isEmpty()) {
+            Segment last = segments.get(segments.size() - 1);
+            if (!contents.lastIsFinished()) {
+                tail = Tail.readOnly(shared, last, shared.scanner().scanUnfinished(last));
+            }
+            end = last.position(shared.indexes().query(last, SegmentIndex::end));
+            lastMillis = shared.indexes().query(last, SegmentIndex::lastMillis);
+        }
+        view = new LogView(segments, end, contents.sealedShards());
+    }
+
+    /** For any thread. */
+    LogView view() {
+        return view;
+    }
+
+    /** For any thread: a reader is at the tip, so new commits are worth caching. */
+    void noteFollower() {
+        followed = true;
+    }
+
+    /** Makes the appends durable and visible, and returns their arrival time. */
+    long commit(List<Append> appends, IntConsumer onNewRecords) throws IOException {
+        long millis = Math.max(lastMillis, shared.clock().millis());
+        Commit commit = new Commit(appends, view.sealedShards());
+        if (!commit.isEmpty()) {
+            lastMillis = millis;
+            Tail target = tailFor(millis);
+            CommitHeader header = target.write(commit, millis, followed);
+            view = new LogView(view.segments(), target.segment().position(header.end()), view.sealedShards());
+            header.chunks().forEach(listed -> onNewRecords.accept(listed.shard()));
+        }
+        return millis;
+    }
+
+    private Tail tailFor(long millis) throws IOException {
+        while (tail == null || !tail.takesCommitAt(millis)) {
+            finishTail();
+            List<Segment> segments = new ArrayList<>(view.segments());
+            long number =
+                    segments.isEmpty() ? 1 : segments.get(segments.size() - 1).number() + 1;
+            Segment segment = planned != null ? planned : new Segment(directory, number, millis);
+            planned = segment;
+            shared.disk().createFile(segment.dataFile());
+            directory.sync();
+            planned = null;
+            tail = Tail.ofNewFile(shared, segment);
+            followed = false;
+            segments.add(segment);
+            view = new LogView(segments, view.end(), view.sealedShards());
+        }
+        return tail;
+    }
+
+    void finishTail() throws IOException {
+        if (tail != null) {
+            tail.finish();
+            tail = null;
+        }
+    }
+
+    /** Finishes a tail that will take no more commits, which frees its memory and settles where it ends. */
+    void finishSpentTail() throws IOException {
+        if (tail != null && !tail.takesCommitAt(shared.clock().millis())) {
+            finishTail();
+        }
+    }
+
+    void seal(Set<Integer> shards) throws IOException {
+        // A failed commit must not come back after a crash, past the end that readers were told of.
+        finishSpentTail();
+        directory.markSealed(shards);
+        Set<Integer> sealed = new HashSet<>(view.sealedShards());
+        sealed.addAll(shards);
+        view = new LogView(view.segments(), view.end(), sealed);
+    }
+
+    /** Needs no free space. */
+    void trim(long beforeMillis) throws IOException {
+        while (!view.segments().isEmpty() && isExpired(view.segments().get(0), beforeMillis)) {
+            if (view.segments().size() == 1) {
+                emptyLastSegment();
+                return;
+            }
+            deleteOldestSegment();
+        }
+    }
+
+    private boolean isExpired(Segment segment, long beforeMillis) throws IOException {
+        return segment.startMillis() < beforeMillis
+                && (segment.isTrimmed() || shared.indexes().query(segment, SegmentIndex::lastMillis) < beforeMillis);
+    }
+
+    private void deleteOldestSegment() throws IOException {
+        Segment oldest = view.segments().get(0);
+        deleteIndex(oldest);
+        shared.disk().delete(oldest.dataFile());
+        shared.files().forget(oldest.dataFile());
+        directory.sync();
+        List<Segment> rest =
+                List.copyOf(view.segments().subList(1, view.segments().size()));
+        view = new LogView(rest, view.end(), view.sealedShards());
+    }
+
+    private void emptyLastSegment() throws IOException {
+        Segment last = view.segments().get(0);
+        if (last.number() == emptiedNumber) {
+            return;
+        }
+        dropTail();
+        deleteIndex(last);
+        directory.sync();
+        shared.disk().createFile(last.dataFile());
+        try (DiskFile file = shared.disk().open(last.dataFile(), Disk.Mode.WRITE)) {
+            file.truncate(0);
+            file.sync();
+        }
+        tail = Tail.readOnly(shared, last, new MemoryIndex(last));
+        emptiedNumber = last.number();
+    }
+
+    private void deleteIndex(Segment segment) throws IOException {
+        segment.markTrimmed();
+        shared.disk().delete(segment.indexFile());
+        shared.indexes().forget(segment);
+    }
+
+    /** Stops readers and lets go of memory, before the directory is deleted. */
+    void abandon() {
+        dropTail();
+        for (Segment segment : view.segments()) {
+            segment.markTrimmed();
+            shared.indexes().forget(segment);
+        }
+    }
+
+    private void dropTail() {
+        if (tail != null) {
+            tail.release();
+            tail = null;
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package dev.millrace.store.segments;
+
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.millrace.base.Threads;
+import dev.millrace.store.Entry;
+import dev.millrace.store.LogId;
+import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.ReadResult;
+import dev.millrace.store.Receipt;
+import dev.millrace.store.RecordSink;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.disk.Disk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * {@link Logs} in segment files: a directory for each log, whose shards share its files and its fsyncs.
+ *
+ * <p>{@code docs/storage-format.md} describes the files and what a crash can do to them.
+ */
+public final class SegmentLogs implements Logs, AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentLogs.class);
+    private static final Pattern LOG_NAME = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+
+    private final Disk disk;
+    private final Path root;
+    private final SharedResources shared;
+    private final ThreadPoolExecutor commitPool;
+    private final Map<LogId, SegmentLog> logs = new ConcurrentHashMap<>();
+
+    /** Opens the logs under an existing directory. Each one is recovered when it is first used. */
+    public SegmentLogs(Disk disk, Path root, InstantSource clock, SegmentSettings settings) throws IOException {
+        this.disk = disk;
+        this.root = root;
+        this.shared = SharedResources.create(disk, clock, settings);
+        // The queue holds at most one task for each log. After shutdown, a task runs where it was submitted.
+        this.commitPool = new ThreadPoolExecutor(
+                settings.commitThreads(),
+                settings.commitThreads(),
+                0,
+                TimeUnit.SECONDS,
+                new LinkedTransferQueue<>(),
+                Threads.named("commit"),
+                (task, pool) -> task.run());
+        disk.syncDirectory(root);
+        for (String name : disk.list(root)) {
+            if (LOG_NAME.matcher(name).matches()) {
+                register(new LogId(UUID.fromString(name)));
+            }
+        }
+    }
+
+    @Override
+    public void create(LogId log, int shardCount) {
+        if (logs.containsKey(log)) {
+            return;
+        }
+        try {
+            disk.createDirectory(directory(log).path());
+            disk.syncDirectory(root);
+        } catch (IOException e) {
+            throw new StoreException("Cannot create a log in " + root, e);
+        }
+        register(log);
+    }
+
+    @Override
+    public void delete(LogId id) {
+        SegmentLog log = logs.get(id);
+        if (log != null) {
+            log.delete();
+            logs.remove(id);
+        }
+        try {
+            // A creation that failed half way leaves an empty directory.
+            disk.delete(directory(id).path());
+            disk.syncDirectory(root);
+        } catch (IOException e) {
+            throw new StoreException("Cannot delete a log in " + root, e);
+        }
+    }
+
+    @Override
+    public CompletableFuture<Receipt> append(LogId log, int dataKey, List<Entry> entries) {
+        try {
+            return existing(log).append(dataKey, entries);
+        } catch (StoreException e) {
+            return failedFuture(e);
+        }
+    }
+
+    @Override
+    public ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
+        return existing(log).read(shard, position, notBeforeMillis, sink);
+    }
+
+    @Override
+    public long positionAt(LogId log, int shard, long millis) {
+        return existing(log).positionAt(shard, millis);
+    }
+
+    @Override
+    public long end(LogId log, int shard) {
+        return existing(log).end();
+    }
+
+    @Override
+    public CompletableFuture<Void> awaitRecords(LogId log, int shard, long position) {
+        try {
+            return existing(log).awaitRecords(shard, position);
+        } catch (StoreException e) {
+            return failedFuture(e);
+        }
+    }
+
+    @Override
+    public void seal(LogId log, Set<Integer> shards) {
+        existing(log).seal(shards);
+    }
+
+    @Override
+    public void trim(LogId log, long beforeMillis) {
+        existing(log).trim(beforeMillis);
+    }
+
+    @Override
+    public void close() {
+        Threads.drain(commitPool);
+        for (SegmentLog log : logs.values()) {
+            try {
+                log.close();
+            } catch (StoreException e) {
+                LOG.warn("{}; the next start will recover it", e.getMessage());
+            }
+        }
+        shared.tipCache().close();
+        shared.files().close();
+    }
+
+    private SegmentLog existing(LogId id) {
+        SegmentLog log = logs.get(id);
+        if (log == null) {
+            throw new NoSuchLogException(id);
+        }
+        return log;
+    }
+
+    private void register(LogId id) {
+        logs.putIfAbsent(id, new SegmentLog(shared, directory(id), commitPool));
+    }
+
+    private LogDirectory directory(LogId log) {
+        return new LogDirectory(disk, log, root.resolve(log.toString()));
+    }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.store.segments;
+
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.DiskFile;
+import io.netty.buffer.ByteBufAllocator;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Rebuilds an index from a data file, and tells a torn tail from damage.
+ *
+ * <p>The evidence is that a commit is written only after the one before it was synced. So anything that a later commit
+ * follows was acknowledged, and only the very last commit of an unfinished segment can be torn. Chunks of other commits
+ * are not verified here: a reader does that each time.
+ */
+final class SegmentScanner {
+    private static final Logger LOG = LoggerFactory.getLogger(SegmentScanner.class);
+
+    private final Disk disk;
+    private final ByteBufAllocator allocator;
+
+    SegmentScanner(Disk disk, ByteBufAllocator allocator) {
+        this.disk = disk;
+        this.allocator = allocator;
+    }
+
+    /** Scans the segment that was being written when the process ended. A torn tail is left out of the index. */
+    MemoryIndex scanUnfinished(Segment segment) throws IOException {
+        try (DiskFile file = disk.open(segment.dataFile(), Disk.Mode.DIRECT);
+                StoredBytes bytes = new StoredBytes(file, sizeOf(file), allocator)) {
+            // Readers must see only what is durable. Had an earlier fsync failed, this one would prove nothing,
+            // which is why the scan then reads from the device.
+            file.sync();
+            MemoryIndex index = scan(segment, bytes, true);
+            if (index.end() < bytes.size()) {
+                LOG.info("Dropping an unfinished write in {} at offset {}", segment.dataFile(), index.end());
+            }
+            return index;
+        }
+    }
+
+    /** Scans a segment that was finished. All of its bytes were acknowledged, so whatever is unreadable is damage. */
+    MemoryIndex scanFinished(Segment segment) throws IOException {
+        long latestMillis = segment.startMillis() + Segment.MAX_AGE_MILLIS;
+        try (DiskFile file = disk.open(segment.dataFile(), Disk.Mode.DIRECT);
+                StoredBytes bytes = new StoredBytes(file, sizeOf(file), allocator)) {
+            MemoryIndex index = scan(segment, bytes, false);
+            if (index.end() < bytes.size()) {
+                index.addUnreadable(bytes.size(), latestMillis);
+            }
+            return index;
+        } catch (NoSuchFileException e) {
+            MemoryIndex index = new MemoryIndex(segment);
+            index.addUnreadable(Segment.MAX_OFFSET, latestMillis);
+            return index;
+        }
+    }
+
+    private static MemoryIndex scan(Segment segment, StoredBytes bytes, boolean mayBeTorn) throws IOException {
+        MemoryIndex index = new MemoryIndex(segment);
+        for (int offset = 0; offset < bytes.size(); ) {
+            CommitHeader commit = CommitHeader.read(segment, offset, bytes).orElse(null);
+            if (commit == null) {
+                offset += CommitHeader.SECTOR_BYTES;
+                continue;
+            }
+            if (offset > index.end()) {
+                LOG.error("Stored data is damaged in {} at offset {}", segment.dataFile(), index.end());
+                index.addUnreadable(offset, commit.millis());
+            }
+            if (mayBeTorn && commit.end() >= bytes.size() && !isWhole(segment, commit, bytes)) {
+                break;
+            }
+            index.add(commit);
+            offset = commit.end();
+        }
+        return index;
+    }
+
+    private static boolean isWhole(Segment segment, CommitHeader commit, StoredBytes bytes) throws IOException {
+        for (CommitHeader.ShardChunk listed : commit.chunks()) {
+            Chunk chunk = listed.chunk();
+            if (!chunk.isIntact(segment, bytes.at(chunk.offset(), chunk.length()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static int sizeOf(DiskFile file) throws IOException {
+        return (int) Math.min(file.size(), Segment.MAX_OFFSET);
+    }
+}

@@ -1,0 +1,21 @@
+package dev.millrace.store.segments;
+
+/**
+ * The bounds of the embedded logs. Tests shrink them to reach every path with little data.
+ *
+ * @param segmentBytes a segment is finished once it is this long, which bounds what recovery reads
+ * @param indexedChunks how many chunks all unfinished segments together may list in memory, at 20 bytes each
+ */
+public record SegmentSettings(
+        int segmentBytes, int indexedChunks, int openFiles, long tipCacheBytes, int commitThreads) {
+    public SegmentSettings {
+        if (segmentBytes > Segment.MAX_OFFSET / 2) {
+            throw new IllegalArgumentException("Offsets in so large a segment would not fit in a position");
+        }
+    }
+
+    public static SegmentSettings defaults() {
+        long tipCacheBytes = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
+        return new SegmentSettings(128 << 20, 1 << 19, 192, tipCacheBytes, 16);
+    }
+}

@@ -1,0 +1,110 @@
+package dev.millrace.store.segments;
+
+import dev.millrace.store.DamagedDataException;
+import dev.millrace.store.ReadResult;
+import dev.millrace.store.RecordSink;
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.DiskFile;
+import dev.millrace.store.disk.OpenFiles;
+import io.netty.buffer.ByteBuf;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import org.jspecify.annotations.Nullable;
+
+/** One read of one shard: loads each chunk, verifies it, and offers its records. It touches no other shard's bytes. */
+final class ShardRead implements AutoCloseable {
+    private static final long ALL_TAKEN = -1;
+
+    private final SharedResources shared;
+    private final long from;
+    private final RecordSink sink;
+    private final ByteBuf scratch;
+
+    private boolean anyTaken;
+    private @Nullable Segment leasedSegment;
+    private OpenFiles.@Nullable Lease lease;
+
+    ShardRead(SharedResources shared, long from, RecordSink sink) {
+        this.shared = shared;
+        this.from = from;
+        this.sink = sink;
+        this.scratch = shared.allocator().heapBuffer(0);
+    }
+
+    ReadResult run(LogView view, int shard, long notBeforeMillis) throws IOException {
+        ChunkWalk walk = new ChunkWalk(shared.indexes(), view, shard, from, notBeforeMillis);
+        for (ChunkWalk.Step step; (step = walk.next()) != null; ) {
+            ByteBuffer bytes = step.readable() ? loadIntact(step.segment(), step.chunk()) : null;
+            if (bytes != null) {
+                long declined = offerRecords(step, bytes);
+                if (declined != ALL_TAKEN) {
+                    return new ReadResult(declined, ReadResult.Stop.MORE);
+                }
+            } else if (!step.segment().isTrimmed()) {
+                if (anyTaken) {
+                    return new ReadResult(step.firstPosition(), ReadResult.Stop.MORE);
+                }
+                throw new DamagedDataException(
+                        step.segment().dataFile().toString(), step.chunk().offset(), step.endPosition());
+            }
+        }
+        boolean sealed = view.sealedShards().contains(shard);
+        return new ReadResult(Math.max(from, view.end()), sealed ? ReadResult.Stop.SEALED : ReadResult.Stop.CAUGHT_UP);
+    }
+
+    private @Nullable ByteBuffer loadIntact(Segment segment, Chunk chunk) throws IOException {
+        ByteBuffer bytes = scratch.ensureWritable(chunk.length()).nioBuffer(0, chunk.length());
+        if (!shared.tipCache().read(segment, chunk, bytes)) {
+            try {
+                dataFile(segment).read(bytes, chunk.offset());
+            } catch (NoSuchFileException e) {
+                return null;
+            }
+        }
+        return chunk.isIntact(segment, bytes.flip()) ? bytes : null;
+    }
+
+    private DiskFile dataFile(Segment segment) throws IOException {
+        if (lease == null || leasedSegment != segment) {
+            endLease();
+            lease = shared.files().lease(segment.dataFile(), Disk.Mode.READ);
+            leasedSegment = segment;
+        }
+        return lease.file();
+    }
+
+    /** Returns the position of the record that the sink declined, or {@link #ALL_TAKEN}. */
+    private long offerRecords(ChunkWalk.Step step, ByteBuffer bytes) {
+        int dataKey = bytes.getInt(4);
+        int at = Chunk.HEADER_BYTES;
+        for (long position = step.firstPosition(); position < step.endPosition(); position++) {
+            int keyLength = Short.toUnsignedInt(bytes.getShort(at));
+            int dataLength = bytes.getInt(at + 2);
+            at += Chunk.RECORD_HEADER_BYTES;
+            if (position >= from) {
+                ByteBuffer key = bytes.slice(at, keyLength);
+                if (!sink.offer(
+                        position, step.chunk().millis(), dataKey, key, bytes.slice(at + keyLength, dataLength))) {
+                    return position;
+                }
+                anyTaken = true;
+            }
+            at += keyLength + dataLength;
+        }
+        return ALL_TAKEN;
+    }
+
+    private void endLease() {
+        if (lease != null) {
+            lease.close();
+            lease = null;
+        }
+    }
+
+    @Override
+    public void close() {
+        endLease();
+        scratch.release();
+    }
+}

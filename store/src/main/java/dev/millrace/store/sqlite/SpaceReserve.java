@@ -1,0 +1,45 @@
+package dev.millrace.store.sqlite;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A file that holds a little space back for when the disk is full. Deleting a stream or shortening its retention frees
+ * space, but first needs some.
+ */
+final class SpaceReserve {
+    private static final Logger LOG = LoggerFactory.getLogger(SpaceReserve.class);
+    private static final int BYTES = 1 << 20;
+
+    private final Path file;
+    private boolean held;
+
+    SpaceReserve(Path file) {
+        this.file = file;
+        this.held = file.toFile().length() == BYTES;
+    }
+
+    /** Takes the space if there is plenty. */
+    void replenish() {
+        if (held || requireNonNull(file.getParent()).toFile().getUsableSpace() < 2L * BYTES) {
+            return;
+        }
+        try {
+            Files.write(file, new byte[BYTES]);
+            held = true;
+        } catch (IOException e) {
+            LOG.debug("Cannot write {}", file, e);
+        }
+    }
+
+    /** Frees the space, and returns whether there was any. */
+    boolean spend() {
+        held = false;
+        return file.toFile().delete();
+    }
+}

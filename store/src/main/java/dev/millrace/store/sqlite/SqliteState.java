@@ -1,0 +1,178 @@
+package dev.millrace.store.sqlite;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.millrace.store.Item;
+import dev.millrace.store.MemoryState;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.Transaction;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.zip.CRC32C;
+import org.sqlite.SQLiteConfig;
+import org.sqlite.SQLiteErrorCode;
+
+/** {@link State} in one SQLite database, which is read whole at start and then only written. */
+public final class SqliteState extends MemoryState implements AutoCloseable {
+    private static final int SCHEMA_VERSION = 1;
+
+    private final Path file;
+    private final Connection connection;
+    private final SpaceReserve reserve;
+
+    // The version of the latest transaction. Guarded by this, like the connection.
+    private long revision;
+
+    public SqliteState(Path file) {
+        this.file = file;
+        this.reserve = new SpaceReserve(file.resolveSibling("reserve"));
+        SQLiteConfig config = new SQLiteConfig();
+        try {
+            connection = config.createConnection("jdbc:sqlite:" + file.toUri());
+        } catch (SQLException e) {
+            throw new StoreException("Cannot open " + file, e);
+        }
+        try {
+            prepare();
+            loadItems();
+        } catch (SQLException | RuntimeException e) {
+            close();
+            throw new StoreException("Cannot open " + file, e);
+        }
+        reserve.replenish();
+    }
+
+    private void prepare() throws SQLException {
+        // Exclusive locking must come before WAL, so that SQLite needs no shared-memory file.
+        execute("PRAGMA locking_mode = EXCLUSIVE");
+        long schemaVersion = queryNumber("PRAGMA user_version");
+        if (schemaVersion > SCHEMA_VERSION) {
+            throw new StoreException("it was written by a newer Millrace (schema " + schemaVersion + ")");
+        }
+        execute("PRAGMA journal_mode = WAL");
+        execute("PRAGMA synchronous = FULL");
+        execute("PRAGMA fullfsync = ON");
+        if (schemaVersion == 0) {
+            execute("BEGIN");
+            execute("CREATE TABLE item (key TEXT PRIMARY KEY, value BLOB, version INTEGER, checksum INTEGER)");
+            execute("CREATE TABLE revision AS SELECT 0 AS latest");
+            execute("PRAGMA user_version = " + SCHEMA_VERSION);
+            execute("COMMIT");
+        }
+        revision = queryNumber("SELECT latest FROM revision");
+    }
+
+    private void loadItems() throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet rows = statement.executeQuery("SELECT key, value, version, checksum FROM item")) {
+            while (rows.next()) {
+                Item item = new Item(rows.getString(1), rows.getBytes(2), rows.getLong(3));
+                // SQLite has no checksums of its own outside its write-ahead log.
+                if (checksum(item) != rows.getLong(4)) {
+                    throw new StoreException("the value of " + item.key() + " is damaged");
+                }
+                load(item);
+            }
+        }
+    }
+
+    @Override
+    public synchronized boolean commit(Transaction transaction) {
+        if (!conditionsHold(transaction)) {
+            return false;
+        }
+        long version = ++revision;
+        try {
+            writeUsingReserve(transaction, version);
+        } catch (SQLException e) {
+            throw new StoreException("Cannot write to " + file, e);
+        }
+        apply(transaction, version);
+        return true;
+    }
+
+    private void writeUsingReserve(Transaction transaction, long version) throws SQLException {
+        try {
+            write(transaction, version);
+            reserve.replenish();
+        } catch (SQLException e) {
+            if (e.getErrorCode() != SQLiteErrorCode.SQLITE_FULL.code || !reserve.spend()) {
+                throw e;
+            }
+            write(transaction, version);
+        }
+    }
+
+    private void write(Transaction transaction, long version) throws SQLException {
+        execute("BEGIN");
+        try {
+            for (Map.Entry<String, Optional<byte[]>> write :
+                    transaction.writes().entrySet()) {
+                String key = write.getKey();
+                if (write.getValue().isPresent()) {
+                    Item item = new Item(key, write.getValue().get(), version);
+                    execute("REPLACE INTO item VALUES (?, ?, ?, ?)", key, item.value(), version, checksum(item));
+                } else {
+                    execute("DELETE FROM item WHERE key = ?", key);
+                }
+            }
+            execute("UPDATE revision SET latest = ?", version);
+            execute("COMMIT");
+        } catch (SQLException e) {
+            try {
+                execute("ROLLBACK");
+            } catch (SQLException alreadyRolledBack) {
+                e.addSuppressed(alreadyRolledBack);
+            }
+            throw e;
+        }
+    }
+
+    /** There is no other node to catch up with. */
+    @Override
+    public CompletableFuture<Void> barrier() {
+        return completedFuture(null);
+    }
+
+    @Override
+    public synchronized void close() {
+        try {
+            connection.close();
+        } catch (SQLException e) {
+            throw new StoreException("Cannot close " + file, e);
+        }
+    }
+
+    private void execute(String sql, Object... parameters) throws SQLException {
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            for (int i = 0; i < parameters.length; i++) {
+                statement.setObject(i + 1, parameters[i]);
+            }
+            statement.execute();
+        }
+    }
+
+    private long queryNumber(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery(sql)) {
+            return row.getLong(1);
+        }
+    }
+
+    private static long checksum(Item item) {
+        CRC32C checksum = new CRC32C();
+        checksum.update(item.key().getBytes(UTF_8));
+        checksum.update(item.value());
+        checksum.update(ByteBuffer.allocate(8).putLong(item.version()).array());
+        return checksum.getValue();
+    }
+}
