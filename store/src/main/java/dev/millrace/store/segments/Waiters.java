@@ -12,7 +12,8 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Waiters {
     private final Map<Integer, Set<CompletableFuture<Void>>> byShard = new ConcurrentHashMap<>();
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback only tidies up after a cancellation.
+    // The callback only tidies up after a cancellation, and the sets compare by identity.
+    @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"})
     CompletableFuture<Void> add(int shard) {
         CompletableFuture<Void> waiter = new CompletableFuture<>();
         byShard.compute(shard, (unused, present) -> {
