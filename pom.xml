@@ -20,6 +20,7 @@
   <modules>
     <module>base</module>
     <module>store</module>
+    <module>wire</module>
   </modules>
 
   <properties>

@@ -1,0 +1,46 @@
+package dev.millrace.wire;
+
+import static java.util.Objects.requireNonNull;
+
+/** An error as AWS reports it. Clients branch on the type, and retry by the type and the status. */
+public final class AwsException extends RuntimeException {
+    private final int status;
+    private final String type;
+
+    public AwsException(int status, String type, String message) {
+        // These are answers, not faults: a throttled stream makes many, and none needs a stack trace.
+        super(message, null, false, false);
+        this.status = status;
+        this.type = type;
+    }
+
+    /** The caller's mistake. AWS answers 400 for all of them, throttling and "not found" included. */
+    public static AwsException client(String type, String message) {
+        return new AwsException(400, type, message);
+    }
+
+    public static AwsException serialization(String message) {
+        return client("SerializationException", message);
+    }
+
+    public static AwsException validation(String message) {
+        return client("ValidationException", message);
+    }
+
+    public static AwsException internalFailure(String message) {
+        return new AwsException(500, "InternalFailureException", message);
+    }
+
+    public int status() {
+        return status;
+    }
+
+    public String type() {
+        return type;
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
+}

@@ -1,0 +1,111 @@
+package dev.millrace.wire.codec;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.wire.AwsException;
+import java.io.IOException;
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pulls typed values from a request in either encoding. It always stands on one value, which a {@code read} method
+ * consumes. A value of the wrong type is a SerializationException.
+ */
+public final class Input {
+    // Far beyond any real date, and small enough that no arithmetic on a timestamp overflows.
+    private static final double MAX_EPOCH_SECONDS = 1e15;
+
+    private final JsonParser parser;
+    private final Encoding encoding;
+
+    Input(JsonParser parser, Encoding encoding) {
+        this.parser = parser;
+        this.encoding = encoding;
+    }
+
+    public void beginStructure() throws IOException {
+        expect(JsonToken.START_OBJECT, "a structure");
+    }
+
+    /** Moves to the next member's value and returns its name, or null at the end. A null member counts as absent. */
+    public @Nullable String nextMember() throws IOException {
+        for (String name; (name = parser.nextFieldName()) != null; ) {
+            if (parser.nextToken() != JsonToken.VALUE_NULL) {
+                return name;
+            }
+        }
+        return null;
+    }
+
+    public void beginList() throws IOException {
+        expect(JsonToken.START_ARRAY, "a list");
+    }
+
+    /** Moves to the next element, or returns false at the end of the list. */
+    public boolean nextElement() throws IOException {
+        return parser.nextToken() != JsonToken.END_ARRAY;
+    }
+
+    public void skip() throws IOException {
+        parser.skipChildren();
+    }
+
+    public String readString() throws IOException {
+        expect(JsonToken.VALUE_STRING, "a string");
+        return parser.getText();
+    }
+
+    public int readInt() throws IOException {
+        expect(JsonToken.VALUE_NUMBER_INT, "an integer");
+        return parser.getIntValue();
+    }
+
+    public long readLong() throws IOException {
+        expect(JsonToken.VALUE_NUMBER_INT, "an integer");
+        return parser.getLongValue();
+    }
+
+    public double readDouble() throws IOException {
+        if (!parser.hasToken(JsonToken.VALUE_NUMBER_INT)) {
+            expect(JsonToken.VALUE_NUMBER_FLOAT, "a number");
+        }
+        return parser.getDoubleValue();
+    }
+
+    public boolean readBoolean() throws IOException {
+        if (!parser.hasToken(JsonToken.VALUE_FALSE)) {
+            expect(JsonToken.VALUE_TRUE, "a boolean");
+        }
+        return parser.getBooleanValue();
+    }
+
+    public byte[] readBlob() throws IOException {
+        if (encoding == Encoding.JSON) {
+            expect(JsonToken.VALUE_STRING, "a base64 string");
+        } else {
+            expect(JsonToken.VALUE_EMBEDDED_OBJECT, "a byte string");
+        }
+        return parser.getBinaryValue();
+    }
+
+    /** JSON counts seconds. CBOR counts whole milliseconds, tagged or not, although its own standard says seconds. */
+    public Instant readTimestamp() throws IOException {
+        // A double is exact to well under a millisecond for any real date, and is safe from huge exponents.
+        double seconds = encoding == Encoding.JSON ? readDouble() : readLong() / 1000.0;
+        if (Math.abs(seconds) > MAX_EPOCH_SECONDS) {
+            throw AwsException.serialization("The timestamp at " + path() + " is out of range.");
+        }
+        return Instant.ofEpochMilli((long) Math.floor(seconds * 1000 + 0.0005));
+    }
+
+    private void expect(JsonToken token, String expected) {
+        if (!parser.hasToken(token)) {
+            throw AwsException.serialization("Expected " + expected + " at " + path() + ".");
+        }
+    }
+
+    private String path() {
+        String pointer = parser.getParsingContext().pathAsPointer().toString();
+        return pointer.isEmpty() ? "the top level" : "'" + pointer + "'";
+    }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.wire.codec;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.SerializableString;
+import com.fasterxml.jackson.core.io.SerializedString;
+import com.fasterxml.jackson.dataformat.cbor.CBORGenerator;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+
+/** Writes typed values to a reply in either encoding. Within a structure, each value follows a {@code name} call. */
+public final class Output {
+    private static final int CBOR_TIMESTAMP_TAG = 1;
+
+    private final JsonGenerator generator;
+
+    // Neighbouring records mostly share their arrival time.
+    private long lastMillis;
+    private String lastSeconds = "0";
+
+    /** A member's name, encoded once for the data path. */
+    public static final class Name {
+        private final SerializableString encoded;
+
+        public Name(String name) {
+            encoded = new SerializedString(name);
+        }
+    }
+
+    Output(JsonGenerator generator) {
+        this.generator = generator;
+    }
+
+    public Output name(String name) throws IOException {
+        generator.writeFieldName(name);
+        return this;
+    }
+
+    public Output name(Name name) throws IOException {
+        generator.writeFieldName(name.encoded);
+        return this;
+    }
+
+    public void beginStructure() throws IOException {
+        generator.writeStartObject();
+    }
+
+    public void endStructure() throws IOException {
+        generator.writeEndObject();
+    }
+
+    public void beginList() throws IOException {
+        generator.writeStartArray();
+    }
+
+    public void endList() throws IOException {
+        generator.writeEndArray();
+    }
+
+    public void writeString(String value) throws IOException {
+        generator.writeString(value);
+    }
+
+    /** Writes a string from its UTF-8 bytes, which must be backed by an array. */
+    public void writeUtf8(ByteBuffer value) throws IOException {
+        generator.writeUTF8String(value.array(), value.arrayOffset() + value.position(), value.remaining());
+    }
+
+    /** Writes a string of our own making, whose ASCII characters need no escaping. */
+    public void writePlainAscii(byte[] value) throws IOException {
+        generator.writeRawUTF8String(value, 0, value.length);
+    }
+
+    public void writeLong(long value) throws IOException {
+        generator.writeNumber(value);
+    }
+
+    public void writeDouble(double value) throws IOException {
+        generator.writeNumber(value);
+    }
+
+    public void writeBoolean(boolean value) throws IOException {
+        generator.writeBoolean(value);
+    }
+
+    /** The buffer must be backed by an array. */
+    public void writeBlob(ByteBuffer value) throws IOException {
+        if (generator instanceof CBORGenerator) {
+            generator.writeBinary(value.array(), value.arrayOffset() + value.position(), value.remaining());
+        } else {
+            // The JDK's encoder is vectorised, and Jackson's is not.
+            writePlainAscii(Base64.getEncoder().encode(value).array());
+        }
+    }
+
+    public void writeTimestamp(long epochMillis) throws IOException {
+        if (generator instanceof CBORGenerator cbor) {
+            cbor.writeTag(CBOR_TIMESTAMP_TAG);
+            cbor.writeNumber(epochMillis);
+            return;
+        }
+        if (epochMillis != lastMillis) {
+            lastMillis = epochMillis;
+            lastSeconds = BigDecimal.valueOf(epochMillis, 3).toPlainString();
+        }
+        generator.writeNumber(lastSeconds);
+    }
+}

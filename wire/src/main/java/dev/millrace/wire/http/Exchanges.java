@@ -1,0 +1,265 @@
+package dev.millrace.wire.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.wire.AwsException;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.HttpContent;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
+import io.netty.handler.codec.http2.Http2ResetFrame;
+import io.netty.util.ReferenceCountUtil;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Serves the requests of one HTTP/1.1 connection, one after another, or the request of one HTTP/2 stream.
+ *
+ * <p>What arrives too early, or finds no memory, stays in the backlog, and nothing is read while there is one.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Netty reports failed writes through exceptionCaught or a listener.
+final class Exchanges extends ChannelInboundHandlerAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(Exchanges.class);
+
+    private final Site site;
+    private final boolean refuseAsPlainText;
+    private final Deque<HttpObject> backlog = new ArrayDeque<>(4);
+    private final Progress progress = new Progress();
+
+    private @Nullable Upload upload;
+    private @Nullable Future<?> watchdog;
+    private boolean readBroughtMessage;
+    private boolean closeAfterReply;
+    private boolean advancing;
+
+    Exchanges(Site site, boolean overTls) {
+        this.site = site;
+        this.refuseAsPlainText = site.settings().requireTls() && !overTls;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        long second = site.settings().second().toNanos();
+        watchdog = context.executor().scheduleWithFixedDelay(() -> tick(context), second, second, TimeUnit.NANOSECONDS);
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        requireNonNull(watchdog).cancel(false);
+        backlog.forEach(ReferenceCountUtil::release);
+        backlog.clear();
+        // A call that is under way keeps its charge, or clients could pile up work by hanging up.
+        if (progress.phase() != Phase.ANSWER) {
+            endUpload();
+        }
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        if (message instanceof HttpObject part) {
+            readBroughtMessage = true;
+            backlog.add(part);
+            advance(context);
+        } else {
+            ReferenceCountUtil.release(message);
+        }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        if (!readBroughtMessage && progress.phase() == Phase.IDLE) {
+            progress.enter(Phase.HEAD);
+        }
+        readBroughtMessage = false;
+    }
+
+    private void advance(ChannelHandlerContext context) {
+        // An answer that is ready at once leads back here.
+        if (advancing) {
+            return;
+        }
+        advancing = true;
+        try {
+            for (HttpObject next; (next = backlog.peek()) != null && accept(context, next); ) {
+                ReferenceCountUtil.release(backlog.poll());
+            }
+        } finally {
+            advancing = false;
+        }
+        context.channel().config().setAutoRead(backlog.isEmpty());
+    }
+
+    private boolean accept(ChannelHandlerContext context, HttpObject part) {
+        switch (progress.phase()) {
+            case MEMORY, ANSWER, REPLY -> {
+                return false;
+            }
+            case LINGER -> {
+                return true;
+            }
+            default -> {}
+        }
+        if (part instanceof HttpRequest head) {
+            begin(context, head);
+        }
+        return upload == null || !(part instanceof HttpContent content) || addContent(context, upload, content);
+    }
+
+    private void begin(ChannelHandlerContext context, HttpRequest head) {
+        if (head.decoderResult().isFailure()) {
+            refuse(context, head, HttpErrors.malformed(head));
+        } else if (refuseAsPlainText) {
+            refuse(context, head, HttpErrors.tlsRequired());
+        } else {
+            upload = new Upload(head, site.uploadMemory());
+            closeAfterReply |= !HttpUtil.isKeepAlive(head);
+            progress.enter(Phase.BODY);
+            if (upload.wouldBeTooLargeWith(0)) {
+                refuse(context, head, HttpErrors.tooLarge());
+            } else if (HttpUtil.is100ContinueExpected(head)) {
+                context.writeAndFlush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
+            }
+        }
+    }
+
+    private boolean addContent(ChannelHandlerContext context, Upload current, HttpContent content) {
+        int bytes = content.content().readableBytes();
+        if (content.decoderResult().isFailure()) {
+            refuse(context, current.head(), HttpErrors.malformed(content));
+        } else if (current.wouldBeTooLargeWith(bytes)) {
+            refuse(context, current.head(), HttpErrors.tooLarge());
+        } else if (!current.add(content.content(), context.alloc(), () -> resumeWithMemory(context))) {
+            progress.enter(Phase.MEMORY);
+            return false;
+        } else if (content instanceof LastHttpContent) {
+            dispatch(context, current);
+        } else {
+            progress.moved(bytes);
+        }
+        return true;
+    }
+
+    private void resumeWithMemory(ChannelHandlerContext context) {
+        context.executor().execute(() -> {
+            progress.enter(Phase.BODY);
+            advance(context);
+        });
+    }
+
+    private void dispatch(ChannelHandlerContext context, Upload complete) {
+        CompletionStage<Response> answer = site.handler().handle(request(context, complete.head(), complete.body()));
+        complete.releaseBody();
+        progress.enter(Phase.ANSWER);
+        answer.whenComplete((response, failure) -> {
+            if (context.executor().inEventLoop()) {
+                reply(context, response, failure);
+            } else {
+                context.executor().execute(() -> reply(context, response, failure));
+            }
+        });
+    }
+
+    private void reply(ChannelHandlerContext context, Response response, @Nullable Throwable failure) {
+        endUpload();
+        if (failure != null) {
+            exceptionCaught(context, failure);
+            return;
+        }
+        progress.enter(Phase.REPLY);
+        send(context, response, progress::moved).addListener(sent -> {
+            if (!sent.isSuccess() || closeAfterReply) {
+                context.close();
+            } else {
+                progress.enter(Phase.IDLE);
+                advance(context);
+            }
+        });
+    }
+
+    private void refuse(ChannelHandlerContext context, HttpRequest head, AwsException error) {
+        endUpload();
+        closeAfterReply = true;
+        progress.enter(Phase.LINGER);
+        send(context, site.handler().refuse(request(context, head, Unpooled.EMPTY_BUFFER), error), bytes -> {});
+    }
+
+    private ChannelFuture send(ChannelHandlerContext context, Response response, IntConsumer onSent) {
+        HttpHeaders headers = response.head().headers();
+        headers.set(HttpHeaderNames.DATE, site.date().now());
+        headers.setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().size());
+        if (closeAfterReply) {
+            headers.set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+        }
+        context.write(response.head());
+        ChannelFuture sent = response.body().sendTo(context, true, onSent);
+        context.flush();
+        return sent;
+    }
+
+    private Request request(ChannelHandlerContext context, HttpRequest head, ByteBuf body) {
+        return new Request(head, body, context.channel(), site.replyMemory());
+    }
+
+    private void endUpload() {
+        if (upload != null) {
+            upload.close();
+            upload = null;
+        }
+    }
+
+    private void tick(ChannelHandlerContext context) {
+        Upload gathering = progress.phase() == Phase.BODY ? upload : null;
+        boolean holdsScarceMemory = gathering != null
+                ? gathering.holdsScarceMemory()
+                : progress.phase() == Phase.REPLY && site.replyMemory().isShort();
+        if (!progress.tickAndCheckStalled(holdsScarceMemory)) {
+            return;
+        }
+        if (gathering != null) {
+            refuse(context, gathering.head(), HttpErrors.stalled());
+        } else {
+            context.close();
+        }
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event == Drain.EVENT) {
+            closeAfterReply = true;
+            if (progress.phase() == Phase.IDLE || progress.phase() == Phase.HEAD) {
+                context.close();
+            }
+        } else if (event instanceof Http2ResetFrame) {
+            context.close();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (HttpErrors.isClientsDoing(cause)) {
+            LOG.debug("Closing {}", context.channel(), cause);
+        } else {
+            LOG.error("Closing {}", context.channel(), cause);
+        }
+        context.close();
+    }
+}

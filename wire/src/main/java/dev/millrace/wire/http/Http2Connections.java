@@ -1,0 +1,83 @@
+package dev.millrace.wire.http;
+
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
+import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
+import io.netty.handler.codec.http2.Http2CodecUtil;
+import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
+import io.netty.handler.codec.http2.Http2MultiplexHandler;
+import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.Http2StreamChannel;
+import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
+import io.netty.handler.timeout.IdleStateEvent;
+import io.netty.handler.timeout.IdleStateHandler;
+import io.netty.util.ReferenceCountUtil;
+import java.util.concurrent.TimeUnit;
+
+/** Sets up HTTP/2 so that each stream looks like an HTTP/1.1 connection with one request. */
+final class Http2Connections {
+    private static final int MAX_STREAMS = 100;
+    private static final int STREAM_WINDOW_BYTES = 256 << 10;
+    private static final int MAX_FRAME_BYTES = 128 << 10;
+
+    // The KCL pings every 60 s.
+    private static final int IDLE_SECONDS = 150;
+
+    private Http2Connections() {}
+
+    static ChannelHandler[] handlers(Site site, boolean overTls) {
+        long second = site.settings().second().toNanos();
+        Http2Settings settings = Http2Settings.defaultSettings()
+                .maxConcurrentStreams(MAX_STREAMS)
+                .initialWindowSize(STREAM_WINDOW_BYTES)
+                .maxFrameSize(MAX_FRAME_BYTES);
+        return new ChannelHandler[] {
+            new IdleStateHandler(0, 0, IDLE_SECONDS * second, TimeUnit.NANOSECONDS),
+            Http2FrameCodecBuilder.forServer()
+                    .initialSettings(settings)
+                    .gracefulShutdownTimeoutMillis(TimeUnit.NANOSECONDS.toMillis(HttpServer.DRAIN_SECONDS * second))
+                    .build(),
+            new Http2MultiplexHandler(new ChannelInitializer<Http2StreamChannel>() {
+                @Override
+                protected void initChannel(Http2StreamChannel stream) {
+                    stream.pipeline()
+                            .addLast(new Http2StreamFrameToHttpObjectCodec(true), new Exchanges(site, overTls));
+                }
+            }),
+            new ConnectionEvents()
+        };
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
+    private static final class ConnectionEvents extends ChannelInboundHandlerAdapter {
+        @Override
+        public void handlerAdded(ChannelHandlerContext context) {
+            // Streams that wait for memory keep their window. The connection's must be too wide for them to fill,
+            // and Netty renews a window only once half of it is used.
+            context.writeAndFlush(new DefaultHttp2WindowUpdateFrame(2 * MAX_STREAMS * STREAM_WINDOW_BYTES));
+        }
+
+        @Override
+        public void userEventTriggered(ChannelHandlerContext context, Object event) {
+            if (event == Drain.EVENT || event instanceof IdleStateEvent) {
+                // The codec sends GOAWAY, and waits for the open streams.
+                context.close();
+            }
+        }
+
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object frame) {
+            ReferenceCountUtil.release(frame);
+        }
+
+        @Override
+        public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+            // The codec answers a breach of the protocol itself, with the right error code.
+            if (Http2CodecUtil.getEmbeddedHttp2Exception(cause) == null) {
+                context.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+package dev.millrace.wire.http;
+
+import java.net.InetSocketAddress;
+import java.time.Duration;
+
+/**
+ * How a server listens.
+ *
+ * @param memoryBytes the bound on request bodies in flight, and again on unread replies
+ * @param second the unit of all network time-outs, which tests shorten
+ */
+public record HttpSettings(InetSocketAddress address, boolean requireTls, long memoryBytes, Duration second) {
+    public static HttpSettings of(InetSocketAddress address, boolean requireTls) {
+        return new HttpSettings(address, requireTls, Runtime.getRuntime().maxMemory() / 6, Duration.ofSeconds(1));
+    }
+}

@@ -1,0 +1,28 @@
+package dev.millrace.wire.http;
+
+/** What a connection, or an HTTP/2 stream, is waiting for, and how many seconds without progress end the wait. */
+enum Phase {
+    /** The next request. The Java SDK drops its own idle connections after 60 s, and should do so first. */
+    IDLE(75),
+    /** The rest of a request's line and headers. */
+    HEAD(10),
+    BODY(10),
+    /** Room for the body, which other requests hold. */
+    MEMORY(Integer.MAX_VALUE),
+    /** The handler's answer. */
+    ANSWER(Integer.MAX_VALUE),
+    /** The client to take the reply. */
+    REPLY(60),
+    /** The end of a refused body. Closing at once would reset the connection and lose the refusal. */
+    LINGER(5);
+
+    private final int patienceSeconds;
+
+    Phase(int patienceSeconds) {
+        this.patienceSeconds = patienceSeconds;
+    }
+
+    int patienceSeconds() {
+        return patienceSeconds;
+    }
+}

@@ -1,0 +1,107 @@
+package dev.millrace.wire.http;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpServerCodec;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells TLS, HTTP/2 and HTTP/1.1 apart by their first bytes, and replaces itself with the right handlers.
+ *
+ * <p>Inside TLS it looks again. That serves clients who chose by ALPN and those who send the preface without it.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Nothing follows a close.
+final class ProtocolSniffer extends ChannelInboundHandlerAdapter {
+    private static final int TLS_HANDSHAKE = 0x16;
+    private static final int HTTP2_PREFACE_START = 0x50524920; // "PRI "
+    private static final int MAX_HEAD_BYTES = 32 << 10;
+
+    private final Site site;
+    private final boolean overTls;
+
+    private ByteBuf received = Unpooled.EMPTY_BUFFER;
+    private @Nullable Future<?> deadline;
+    private boolean decided;
+
+    ProtocolSniffer(Site site, boolean overTls) {
+        this.site = site;
+        this.overTls = overTls;
+    }
+
+    @Override
+    public void handlerAdded(ChannelHandlerContext context) {
+        long patience = site.settings().second().toNanos() * Phase.HEAD.patienceSeconds();
+        deadline = context.executor().schedule(() -> context.close(), patience, TimeUnit.NANOSECONDS);
+    }
+
+    @Override
+    public void handlerRemoved(ChannelHandlerContext context) {
+        requireNonNull(deadline).cancel(false);
+        received.release();
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        received = ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(context.alloc(), received, (ByteBuf) message);
+        if (decided || received.readableBytes() < 4) {
+            return;
+        }
+        decided = true;
+        if (!overTls && received.getByte(received.readerIndex()) == TLS_HANDSHAKE) {
+            startTlsWhenReady(context);
+        } else if (received.getInt(received.readerIndex()) == HTTP2_PREFACE_START) {
+            handOver(context, Http2Connections.handlers(site, overTls));
+        } else {
+            HttpDecoderConfig limits = new HttpDecoderConfig()
+                    .setMaxInitialLineLength(MAX_HEAD_BYTES)
+                    .setMaxHeaderSize(MAX_HEAD_BYTES)
+                    .setMaxChunkSize(Upload.MAX_BODY_BYTES);
+            handOver(context, new HttpServerCodec(limits), new Exchanges(site, overTls));
+        }
+    }
+
+    // On a first start the certificate is still being made while plain requests are already served.
+    private void startTlsWhenReady(ChannelHandlerContext context) {
+        context.channel().config().setAutoRead(false);
+        site.tls()
+                .whenCompleteAsync(
+                        (tls, failure) -> {
+                            if (failure != null || context.isRemoved()) {
+                                context.close();
+                                return;
+                            }
+                            handOver(context, tls.newHandler(context.alloc()), new ProtocolSniffer(site, true));
+                            context.fireChannelReadComplete();
+                            context.channel().config().setAutoRead(true);
+                        },
+                        context.executor());
+    }
+
+    private void handOver(ChannelHandlerContext context, ChannelHandler... handlers) {
+        ByteBuf first = received;
+        received = Unpooled.EMPTY_BUFFER;
+        context.pipeline().addLast(handlers).remove(this);
+        context.fireChannelRead(first);
+    }
+
+    @Override
+    public void userEventTriggered(ChannelHandlerContext context, Object event) {
+        if (event == Drain.EVENT) {
+            context.close();
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        context.close();
+    }
+}

@@ -1,0 +1,80 @@
+package dev.millrace.wire.http;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.DefaultLastHttpContent;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.io.OutputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.function.IntConsumer;
+
+/** The bytes of a reply, in pooled blocks that go to the socket as they are. Used by one thread at a time. */
+final class ReplyBody extends OutputStream {
+    private static final int MAX_BLOCK_BYTES = 128 << 10;
+
+    private final ByteBufAllocator allocator;
+    private final ReplyMemory memory;
+    private final Deque<ByteBuf> blocks = new ArrayDeque<>(4);
+    private int size;
+
+    ReplyBody(ByteBufAllocator allocator, ReplyMemory memory) {
+        this.allocator = allocator;
+        this.memory = memory;
+    }
+
+    @Override
+    public void write(int value) {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) {
+        for (int done = 0; done < length; ) {
+            ByteBuf block = blocks.peekLast();
+            if (block == null || !block.isWritable()) {
+                // Most replies arrive in one write, and so take one block of their exact size.
+                int capacity = Math.min(MAX_BLOCK_BYTES, Math.max(length - done, 4 * size));
+                block = allocator.directBuffer(capacity, capacity);
+                memory.take(capacity);
+                blocks.add(block);
+            }
+            int count = Math.min(length - done, block.writableBytes());
+            block.writeBytes(bytes, offset + done, count);
+            done += count;
+            size += count;
+        }
+    }
+
+    int size() {
+        return size;
+    }
+
+    /** Writes the blocks as HTTP content, the last of them as the end if asked, and reports each block that has left. */
+    ChannelFuture sendTo(ChannelHandlerContext context, boolean last, IntConsumer onSent) {
+        ChannelFuture sent = blocks.isEmpty() && last
+                ? context.write(LastHttpContent.EMPTY_LAST_CONTENT)
+                : context.newSucceededFuture();
+        for (ByteBuf block; (block = blocks.poll()) != null; ) {
+            int capacity = block.capacity();
+            sent = context.write(
+                    last && blocks.isEmpty() ? new DefaultLastHttpContent(block) : new DefaultHttpContent(block));
+            sent.addListener(outcome -> {
+                memory.giveBack(capacity);
+                onSent.accept(capacity);
+            });
+        }
+        return sent;
+    }
+
+    /** Releases a body that will not be sent. */
+    void discard() {
+        for (ByteBuf block; (block = blocks.poll()) != null; ) {
+            memory.giveBack(block.capacity());
+            block.release();
+        }
+    }
+}

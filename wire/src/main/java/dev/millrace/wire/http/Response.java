@@ -1,0 +1,38 @@
+package dev.millrace.wire.http;
+
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
+import io.netty.handler.codec.http.DefaultHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeadersFactory;
+import io.netty.handler.codec.http.HttpResponse;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+
+/** An answer. Once it is handed to the server, the server releases its body. */
+public final class Response {
+    // Names and values come from our own code, never from a request.
+    private static final HttpHeadersFactory HEADERS =
+            DefaultHttpHeadersFactory.headersFactory().withValidation(false);
+
+    private final HttpResponse head;
+    private final ReplyBody body;
+
+    Response(int status, CharSequence contentType, ReplyBody body) {
+        this.head = new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status), HEADERS);
+        this.body = body;
+        head.headers().set(HttpHeaderNames.CONTENT_TYPE, contentType);
+    }
+
+    public Response with(CharSequence header, CharSequence value) {
+        head.headers().set(header, value);
+        return this;
+    }
+
+    HttpResponse head() {
+        return head;
+    }
+
+    ReplyBody body() {
+        return body;
+    }
+}

@@ -1,0 +1,37 @@
+package dev.millrace.wire.model;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
+import software.amazon.awssdk.core.SdkField;
+import software.amazon.awssdk.core.protocol.MarshallingType;
+
+/** The types that members of the served APIs have. */
+enum ShapeType {
+    STRING,
+    INTEGER,
+    LONG,
+    DOUBLE,
+    BOOLEAN,
+    TIMESTAMP,
+    BLOB,
+    LIST,
+    MAP,
+    STRUCTURE;
+
+    private static final Map<MarshallingType<?>, ShapeType> BY_SDK_TYPE = Map.of(
+            MarshallingType.STRING, STRING,
+            MarshallingType.INTEGER, INTEGER,
+            MarshallingType.LONG, LONG,
+            MarshallingType.DOUBLE, DOUBLE,
+            MarshallingType.BOOLEAN, BOOLEAN,
+            MarshallingType.INSTANT, TIMESTAMP,
+            MarshallingType.SDK_BYTES, BLOB,
+            MarshallingType.LIST, LIST,
+            MarshallingType.MAP, MAP,
+            MarshallingType.SDK_POJO, STRUCTURE);
+
+    static ShapeType of(SdkField<?> field) {
+        return requireNonNull(BY_SDK_TYPE.get(field.marshallingType()), field.memberName());
+    }
+}

@@ -1,0 +1,51 @@
+package dev.millrace.wire.rpc;
+
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.wire.codec.Members;
+import dev.millrace.wire.http.Request;
+import dev.millrace.wire.http.Response;
+import java.util.concurrent.ScheduledExecutorService;
+
+/** One call of an operation: who made it, and how to answer in its encoding. */
+public final class Call {
+    private final Request request;
+    private final Encoding encoding;
+    private final Caller caller;
+    private final String operation;
+
+    Call(Request request, Encoding encoding, Caller caller, String operation) {
+        this.request = request;
+        this.encoding = encoding;
+        this.caller = caller;
+        this.operation = operation;
+    }
+
+    public Caller caller() {
+        return caller;
+    }
+
+    public String operation() {
+        return operation;
+    }
+
+    /** The connection's thread, for short work that does not block. */
+    public ScheduledExecutorService eventLoop() {
+        return request.eventLoop();
+    }
+
+    /** Whether replies that are free to be short should be, because clients are slow to take them. */
+    public boolean isMemoryShort() {
+        return request.isReplyMemoryShort();
+    }
+
+    /** Encodes a successful reply, on the calling thread. */
+    public Response reply(Members members) {
+        return request.respond(200, encoding.contentType(), body -> encoding.encode(body, members));
+    }
+
+    /** The reply of an operation that has no output. */
+    public Response emptyReply() {
+        return request.respond(200, encoding.contentType(), body -> {});
+    }
+}

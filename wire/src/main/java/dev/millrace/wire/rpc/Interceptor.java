@@ -1,0 +1,18 @@
+package dev.millrace.wire.rpc;
+
+import dev.millrace.wire.Resource;
+import dev.millrace.wire.http.Response;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
+
+/** Stands between a decoded call and its handler, and may refuse, delay or watch it. It must not block. */
+@FunctionalInterface
+public interface Interceptor {
+    /**
+     * Decides about a call.
+     *
+     * @param action the IAM action, such as {@code kinesis:PutRecord}
+     */
+    CompletionStage<Response> intercept(
+            Call call, String action, Resource resource, Supplier<CompletionStage<Response>> proceed);
+}
