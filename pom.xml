@@ -21,6 +21,8 @@
     <module>base</module>
     <module>store</module>
     <module>wire</module>
+    <module>streams</module>
+    <module>server</module>
   </modules>
 
   <properties>

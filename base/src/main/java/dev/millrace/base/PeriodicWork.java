@@ -10,34 +10,41 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs the server's housekeeping on one thread, at an interval of real time and on request.
+ * Runs the server's housekeeping on one thread: at start, at intervals of real time, and on request.
  *
  * <p>A job reads the service clock and does all that is due, so one run is enough after a jump of any length.
  */
 public final class PeriodicWork implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PeriodicWork.class);
 
-    private final List<Runnable> jobs;
+    private final List<Job> jobs;
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(Threads.named("chores"));
 
-    @SuppressWarnings("FutureReturnValueIgnored") // runJobs reports its own failures.
-    public PeriodicWork(Duration interval, List<Runnable> jobs) {
+    public record Job(Duration interval, Runnable work) {}
+
+    @SuppressWarnings("FutureReturnValueIgnored") // run() reports its own failures.
+    public PeriodicWork(List<Job> jobs) {
         this.jobs = List.copyOf(jobs);
-        thread.scheduleWithFixedDelay(this::runJobs, interval.toMillis(), interval.toMillis(), TimeUnit.MILLISECONDS);
+        for (Job job : jobs) {
+            thread.scheduleWithFixedDelay(() -> run(job), 0, job.interval().toMillis(), TimeUnit.MILLISECONDS);
+        }
     }
 
-    /** Completes when every job has made a run that began after this call. */
-    public CompletableFuture<Void> runNow() {
-        return CompletableFuture.runAsync(this::runJobs, thread);
+    /** Makes a change, such as a jump of the clock, while no job runs, and then runs every job in order. */
+    public CompletableFuture<Void> runAfter(Runnable change) {
+        return CompletableFuture.runAsync(
+                () -> {
+                    change.run();
+                    jobs.forEach(PeriodicWork::run);
+                },
+                thread);
     }
 
-    private void runJobs() {
-        for (Runnable job : jobs) {
-            try {
-                job.run();
-            } catch (RuntimeException e) {
-                LOG.warn("Housekeeping failed and will be tried again", e);
-            }
+    private static void run(Job job) {
+        try {
+            job.work().run();
+        } catch (RuntimeException e) {
+            LOG.warn("Housekeeping failed and will be tried again", e);
         }
     }
 

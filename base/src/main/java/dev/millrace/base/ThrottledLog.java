@@ -1,0 +1,30 @@
+package dev.millrace.base;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs a failure that may repeat thousands of times a second, such as a full disk, once in a while. */
+public final class ThrottledLog {
+    private static final long QUIET_NANOS = Duration.ofSeconds(10).toNanos();
+
+    private final Logger log;
+    private long lastNanos = System.nanoTime() - QUIET_NANOS;
+    private int suppressed;
+
+    public ThrottledLog(Class<?> owner) {
+        log = LoggerFactory.getLogger(owner);
+    }
+
+    public synchronized void error(@Nullable String message) {
+        long now = System.nanoTime();
+        if (now - lastNanos < QUIET_NANOS) {
+            suppressed++;
+            return;
+        }
+        log.error("{}{}", message, suppressed == 0 ? "" : " (after " + suppressed + " failures that were not logged)");
+        lastNanos = now;
+        suppressed = 0;
+    }
+}

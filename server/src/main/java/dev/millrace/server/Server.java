@@ -1,0 +1,134 @@
+package dev.millrace.server;
+
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.Threads;
+import dev.millrace.server.routes.ClockRoute;
+import dev.millrace.server.routes.OwnRoutes;
+import dev.millrace.store.Store;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.embedded.EmbeddedStore;
+import dev.millrace.streams.KinesisService;
+import dev.millrace.wire.http.HttpHandler;
+import dev.millrace.wire.http.HttpServer;
+import dev.millrace.wire.http.HttpSettings;
+import dev.millrace.wire.rpc.AwsJsonProtocol;
+import dev.millrace.wire.rpc.Callers;
+import dev.millrace.wire.rpc.SameAccountOnly;
+import dev.millrace.wire.tls.TlsFiles;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.ssl.SslContext;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** A running Millrace. This is the one place where its parts are wired together. */
+public final class Server implements AutoCloseable {
+    private static final int CONTROL_THREADS = 8;
+    private static final int MAX_QUEUED_CALLS = 20_000;
+
+    // The newest is stopped first, so each part drains while those that it uses still run.
+    private final Deque<Runnable> stops = new ArrayDeque<>();
+
+    private final HttpServer http;
+    private final CompletableFuture<SslContext> tls;
+
+    /** Starts a server, and returns once it answers plain calls. */
+    public Server(ServerSettings settings, InstantSource realClock) {
+        try {
+            Store store = EmbeddedStore.open(settings.data(), realClock);
+            stops.push(store::close);
+
+            tls = loadTls(settings, realClock);
+            stops.push(() -> tls.exceptionally(failure -> null).join());
+
+            int readThreads = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
+            KinesisService kinesis =
+                    new KinesisService(store, pool("control", CONTROL_THREADS), pool("read", readThreads));
+            PeriodicWork housekeeping = new PeriodicWork(kinesis.housekeeping());
+            stops.push(housekeeping::close);
+
+            AwsJsonProtocol aws = new AwsJsonProtocol(
+                    List.of(kinesis.operations()), new Callers()::identify, List.of(new SameAccountOnly()));
+            OwnRoutes routes = new OwnRoutes(aws, settings.testControls());
+            routes.addHealth(tls);
+            routes.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store.clock(), housekeeping));
+
+            http = listen(settings, realClock, tls, routes);
+            stops.push(http::close);
+        } catch (RuntimeException e) {
+            close();
+            throw e instanceof StoreException ? new StartException(String.valueOf(e.getMessage()), e) : e;
+        }
+    }
+
+    public int port() {
+        return http.port();
+    }
+
+    /** Waits until TLS is served too. Making a self-signed certificate is slow enough to be done on the side. */
+    public void awaitTls() {
+        try {
+            tls.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof StartException cause ? cause : e;
+        }
+    }
+
+    /** Answers the calls under way, and stops. */
+    @Override
+    public synchronized void close() {
+        for (Runnable stop; (stop = stops.poll()) != null; ) {
+            stop.run();
+        }
+    }
+
+    private Executor pool(String job, int threads) {
+        ExecutorService pool = new ThreadPoolExecutor(
+                threads, threads, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED_CALLS), Threads.named(job));
+        stops.push(() -> Threads.drain(pool));
+        return pool;
+    }
+
+    private static CompletableFuture<SslContext> loadTls(ServerSettings settings, InstantSource realClock) {
+        Supplier<SslContext> load = () -> {
+            try {
+                TlsFiles files = settings.tls() != null
+                        ? settings.tls()
+                        : TlsFiles.selfSigned(
+                                settings.data().resolve("tls"),
+                                settings.address().getHostString(),
+                                realClock);
+                return files.load();
+            } catch (IOException e) {
+                throw new StartException("Cannot set up TLS: " + e.getMessage(), e);
+            }
+        };
+        return CompletableFuture.supplyAsync(
+                load, task -> Threads.named("tls").newThread(task).start());
+    }
+
+    private static HttpServer listen(
+            ServerSettings settings, InstantSource realClock, CompletionStage<SslContext> tls, HttpHandler handler) {
+        InetSocketAddress address = settings.address();
+        try {
+            return new HttpServer(HttpSettings.of(address, settings.requireTls()), realClock, tls, handler);
+        } catch (IOException e) {
+            throw new StartException(
+                    "Cannot listen on " + address.getHostString() + " port " + address.getPort() + ": "
+                            + e.getMessage(),
+                    e);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package dev.millrace.server.cli;
+
+import dev.millrace.server.StartException;
+import java.util.Map;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The {@code millrace} command. It exits with 2 for a mistake in how it was called, and 1 for any other failure. */
+@Command(
+        name = "millrace",
+        description = "Amazon Kinesis Data Streams, as one durable server.",
+        footer = "  bench  Put load on any Kinesis endpoint.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class)
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(commandLine(System.getenv()).execute(arguments));
+    }
+
+    static CommandLine commandLine(Map<String, String> environment) {
+        CommandLine serve = new CommandLine(new ServeCommand()).setDefaultValueProvider(new Defaults(environment));
+        return new CommandLine(new Main())
+                .addSubcommand(serve)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setParameterExceptionHandler((mistake, arguments) -> {
+                    CommandLine command = mistake.getCommandLine();
+                    command.getErr()
+                            .println("millrace: " + mistake.getMessage() + " (see '"
+                                    + command.getCommandSpec().qualifiedName() + " --help')");
+                    return CommandLine.ExitCode.USAGE;
+                })
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    if (!(failure instanceof StartException)) {
+                        throw failure;
+                    }
+                    command.getErr().println("millrace: " + failure.getMessage());
+                    return CommandLine.ExitCode.SOFTWARE;
+                });
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"Millrace " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.millrace.server.cli;
+
+import dev.millrace.server.ServerSettings;
+import dev.millrace.wire.tls.TlsFiles;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The settings of {@code millrace serve}. Each is a flag, a variable and a key in the configuration file. */
+@SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.
+final class ServeOptions {
+    enum Limits {
+        AWS,
+        OFF
+    }
+
+    @Option(
+            names = "--host",
+            paramLabel = "ADDRESS",
+            defaultValue = "127.0.0.1",
+            description = "Address to listen on (default: 127.0.0.1).")
+    private String host;
+
+    @Option(
+            names = "--port",
+            paramLabel = "PORT",
+            defaultValue = "4567",
+            description = "Port for HTTP/1.1, HTTP/2 and TLS; 0 picks a free one (default: 4567).")
+    private int port;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            defaultValue = "millrace-data",
+            description = "Data directory (default: ./millrace-data).")
+    private Path data;
+
+    @Option(names = Defaults.CONFIG_FLAG, paramLabel = "FILE", description = "YAML file of settings.")
+    @SuppressWarnings("UnusedVariable") // Defaults reads it, while the other options are still being set.
+    private @Nullable Path config;
+
+    @Option(
+            names = "--limits",
+            paramLabel = "aws|off",
+            defaultValue = "aws",
+            description = "AWS's throughput limits and quotas, or none (default: aws).")
+    @SuppressWarnings("UnusedVariable")
+    private Limits limits;
+
+    @Option(names = "--test-controls", description = "Enable the route that moves the clock.")
+    private boolean testControls;
+
+    @Option(
+            names = "--tls-cert",
+            paramLabel = "FILE",
+            description = "PEM certificate chain (default: self-signed, in DIR/tls).")
+    private @Nullable Path tlsCert;
+
+    @Option(names = "--tls-key", paramLabel = "FILE", description = "PEM private key of that certificate.")
+    private @Nullable Path tlsKey;
+
+    @Option(names = "--require-tls", description = "Refuse plain HTTP.")
+    private boolean requireTls;
+
+    @Option(
+            names = "--insecure",
+            description = "Allow an address other than loopback, although no request is authenticated.")
+    private boolean insecure;
+
+    /**
+     * Checks the options together.
+     *
+     * @throws IllegalArgumentException with a message for the user
+     */
+    ServerSettings settings() {
+        if ((tlsCert == null) != (tlsKey == null)) {
+            throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
+        }
+        TlsFiles tls = tlsCert != null && tlsKey != null ? new TlsFiles(tlsCert, tlsKey) : null;
+        return new ServerSettings(address(), data, testControls, tls, requireTls);
+    }
+
+    private InetSocketAddress address() {
+        if (port < 0 || port > 0xffff) {
+            throw new IllegalArgumentException("--port must be from 0 to 65535, not " + port);
+        }
+        InetSocketAddress address = new InetSocketAddress(host, port);
+        if (address.isUnresolved()) {
+            throw new IllegalArgumentException("--host " + host + " is not a known host or address");
+        }
+        if (!address.getAddress().isLoopbackAddress() && !insecure) {
+            throw new IllegalArgumentException("--host " + host
+                    + " would let anyone who can reach it read and write every stream; add --insecure to allow that");
+        }
+        return address;
+    }
+}

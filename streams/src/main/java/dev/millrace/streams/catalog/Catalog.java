@@ -1,0 +1,129 @@
+package dev.millrace.streams.catalog;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.millrace.base.Scope;
+import dev.millrace.store.Item;
+import dev.millrace.store.State;
+import dev.millrace.store.Transaction;
+import dev.millrace.store.ValueFormat;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The streams of every account and region, kept in {@link State} and decoded once for each version. */
+public final class Catalog {
+    private static final String PREFIX = "streams/";
+    private static final ValueFormat<DataStream> FORMAT = new ValueFormat<>(DataStream.class, 1);
+
+    private final State state;
+    private final Map<String, Decoded> cache = new ConcurrentHashMap<>();
+
+    private record Decoded(DataStream stream, long version) {}
+
+    /** A change to one stream, which may write other keys in the same transaction. */
+    public interface Change {
+        /** Returns the new description; the same one to leave it; or null to remove it. */
+        @Nullable
+        DataStream apply(DataStream current, Transaction transaction);
+    }
+
+    public Catalog(State state) {
+        this.state = state;
+        state.watch(PREFIX, cache::remove);
+    }
+
+    /** Answers from this node's view, without blocking. */
+    public Optional<DataStream> find(StreamArn arn) {
+        return state.get(key(arn)).map(this::decode);
+    }
+
+    /** As {@link #find}, but first catches up with other nodes if the stream seems unable to serve data. */
+    public CompletableFuture<Optional<DataStream>> findServing(StreamArn arn) {
+        Optional<DataStream> known = find(arn).filter(DataStream::servesData);
+        return known.isPresent()
+                ? completedFuture(known)
+                : state.barrier().thenApply(caughtUp -> find(arn).filter(DataStream::servesData));
+    }
+
+    /** Returns the latest description. It may block. */
+    public DataStream require(StreamArn arn) {
+        state.barrier().join();
+        return find(arn).orElseThrow(() -> KinesisErrors.streamNotFound(arn));
+    }
+
+    /** Returns a scope's streams in the order of their names. It may block. */
+    public List<DataStream> list(Scope scope, String afterName, int limit) {
+        state.barrier().join();
+        String prefix = PREFIX + scope.key();
+        return state.scan(prefix, prefix + afterName, limit).stream()
+                .map(this::decode)
+                .toList();
+    }
+
+    /** Returns every stream in this node's view. */
+    public List<DataStream> all() {
+        return state.scan(PREFIX).stream().map(this::decode).toList();
+    }
+
+    /** Stores a new stream. Losing a race reruns {@code describe}, so every check belongs inside it. */
+    public void create(StreamArn arn, Function<Transaction, DataStream> describe) {
+        state.barrier().join();
+        Transaction transaction;
+        do {
+            if (find(arn).isPresent()) {
+                throw KinesisErrors.inUse("Stream " + arn.inAccount() + " already exists.");
+            }
+            transaction = new Transaction().expect(key(arn), Item.ABSENT);
+            transaction.put(key(arn), FORMAT.encode(describe.apply(transaction)));
+        } while (!state.commit(transaction));
+    }
+
+    /** Changes a stream. Losing a race reruns {@code change}, so every check belongs inside it. */
+    public void update(StreamArn arn, Change change) {
+        if (!updateIfPresent(arn, change)) {
+            throw KinesisErrors.streamNotFound(arn);
+        }
+    }
+
+    public boolean updateIfPresent(StreamArn arn, Change change) {
+        state.barrier().join();
+        String key = key(arn);
+        while (true) {
+            Item item = state.get(key).orElse(null);
+            if (item == null) {
+                return false;
+            }
+            Transaction transaction = new Transaction().expect(key, item.version());
+            DataStream current = decode(item);
+            DataStream changed = change.apply(current, transaction);
+            if (changed == null) {
+                transaction.delete(key);
+            } else if (!changed.equals(current)) {
+                transaction.put(key, FORMAT.encode(changed));
+            }
+            if (transaction.writes().isEmpty() || state.commit(transaction)) {
+                return true;
+            }
+        }
+    }
+
+    private DataStream decode(Item item) {
+        Decoded decoded = cache.get(item.key());
+        if (decoded == null || decoded.version() != item.version()) {
+            decoded = new Decoded(FORMAT.decode(item), item.version());
+            cache.put(item.key(), decoded);
+        }
+        return decoded.stream();
+    }
+
+    private static String key(StreamArn arn) {
+        return PREFIX + arn.scope().key() + arn.name();
+    }
+}

@@ -1,0 +1,39 @@
+package dev.millrace.streams.naming;
+
+import dev.millrace.wire.AwsException;
+
+/** The errors that several operations share, in AWS's words. */
+public final class KinesisErrors {
+    private KinesisErrors() {}
+
+    public static AwsException invalidArgument(String message) {
+        return AwsException.client("InvalidArgumentException", message);
+    }
+
+    public static AwsException notFound(String message) {
+        return AwsException.client("ResourceNotFoundException", message);
+    }
+
+    public static AwsException inUse(String message) {
+        return AwsException.client("ResourceInUseException", message);
+    }
+
+    public static AwsException limitExceeded(String message) {
+        return AwsException.client("LimitExceededException", message);
+    }
+
+    public static AwsException streamNotFound(StreamArn stream) {
+        return notFound("Stream " + stream.inAccount() + " not found.");
+    }
+
+    public static AwsException shardNotFound(StreamArn stream, String shardId) {
+        return notFound("Shard " + shardId + " in stream " + stream.inAccount() + " does not exist");
+    }
+
+    public static AwsException dryRunPassed(String operation) {
+        return AwsException.client(
+                "DryRunOperationException",
+                "DryRunOperation validation succeeded while calling " + operation
+                        + " operation.: Request would have succeeded, but DryRun flag is set.");
+    }
+}

@@ -1,0 +1,76 @@
+package dev.millrace.streams.reading;
+
+import dev.millrace.store.RecordSink;
+import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.wire.codec.Output;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+
+/** Encodes records into a reply as the log offers them, until the page is full. */
+final class PageWriter implements RecordSink {
+    private static final Output.Name SEQUENCE_NUMBER = new Output.Name("SequenceNumber");
+    private static final Output.Name ARRIVAL = new Output.Name("ApproximateArrivalTimestamp");
+    private static final Output.Name DATA = new Output.Name("Data");
+    private static final Output.Name PARTITION_KEY = new Output.Name("PartitionKey");
+
+    // A shortage of memory never cuts a page below this, so that ordinary readers do not notice it.
+    private static final int ASSURED_BYTES = 64 << 10;
+
+    private final StreamShard shard;
+    private final PageLimits limits;
+    private final Output out;
+
+    private int records;
+    private long bytes;
+    private long lastArrivalMillis;
+
+    PageWriter(StreamShard shard, PageLimits limits, Output out) {
+        this.shard = shard;
+        this.limits = limits;
+        this.out = out;
+    }
+
+    @Override
+    public boolean offer(long position, long arrivalMillis, int dataKey, ByteBuffer key, ByteBuffer data) {
+        long bytesAfter = bytes + key.remaining() + data.remaining();
+        if (records > 0 && isFull(bytesAfter)) {
+            return false;
+        }
+        try {
+            out.beginStructure();
+            out.name(SEQUENCE_NUMBER)
+                    .writePlainAscii(shard.numberAt(position, arrivalMillis).ascii());
+            out.name(ARRIVAL).writeTimestamp(arrivalMillis);
+            out.name(DATA).writeBlob(data);
+            if (key.hasRemaining()) {
+                out.name(PARTITION_KEY).writeUtf8(key);
+            }
+            out.endStructure();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        records++;
+        bytes = bytesAfter;
+        lastArrivalMillis = arrivalMillis;
+        return true;
+    }
+
+    private boolean isFull(long bytesAfter) {
+        return records == limits.records()
+                || bytesAfter > limits.bytes()
+                || (bytesAfter > ASSURED_BYTES && limits.memoryIsShort().getAsBoolean());
+    }
+
+    int records() {
+        return records;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    long lastArrivalMillis() {
+        return lastArrivalMillis;
+    }
+}
