@@ -3,6 +3,7 @@ package dev.millrace.server;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
 import dev.millrace.server.routes.ClockRoute;
+import dev.millrace.server.routes.FaultsRoute;
 import dev.millrace.server.routes.OwnRoutes;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
@@ -54,8 +55,8 @@ public final class Server implements AutoCloseable {
             stops.push(() -> tls.exceptionally(failure -> null).join());
 
             int readThreads = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
-            KinesisService kinesis =
-                    new KinesisService(store, pool("control", CONTROL_THREADS), pool("read", readThreads));
+            KinesisService kinesis = new KinesisService(
+                    store, settings.kinesis(), pool("control", CONTROL_THREADS), pool("read", readThreads));
             PeriodicWork housekeeping = new PeriodicWork(kinesis.housekeeping());
             stops.push(housekeeping::close);
 
@@ -64,6 +65,10 @@ public final class Server implements AutoCloseable {
             OwnRoutes routes = new OwnRoutes(aws, settings.testControls());
             routes.addHealth(tls);
             routes.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store.clock(), housekeeping));
+            FaultsRoute faults =
+                    new FaultsRoute(kinesis.faults(), kinesis.operations().operationNames());
+            routes.addTestControl(HttpMethod.POST, "faults", faults::set);
+            routes.addTestControl(HttpMethod.GET, "faults", faults::report);
 
             http = listen(settings, realClock, tls, routes);
             stops.push(http::close);

@@ -1,5 +1,6 @@
 package dev.millrace.server;
 
+import dev.millrace.streams.KinesisSettings;
 import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -15,4 +16,5 @@ public record ServerSettings(
         Path data,
         boolean testControls,
         @Nullable TlsFiles tls,
-        boolean requireTls) {}
+        boolean requireTls,
+        KinesisSettings kinesis) {}

@@ -11,9 +11,12 @@ public final class Transaction {
     private final Map<String, Optional<byte[]>> writes = new LinkedHashMap<>();
     private long bytes;
 
-    /** Requires the key to be at this version, which may be {@link Item#ABSENT}. */
+    /**
+     * Requires the key to be at this version, which may be {@link Item#ABSENT}. If a key is expected twice, the first
+     * version stands, since decisions may already rest on it.
+     */
     public Transaction expect(String key, long version) {
-        conditions.put(key, version);
+        conditions.putIfAbsent(key, version);
         return this;
     }
 

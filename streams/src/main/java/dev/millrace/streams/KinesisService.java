@@ -1,91 +1,284 @@
 package dev.millrace.streams;
 
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.store.Logs;
 import dev.millrace.store.Store;
+import dev.millrace.streams.capacity.Advantage;
+import dev.millrace.streams.capacity.Autoscaler;
+import dev.millrace.streams.capacity.CapacityModes;
+import dev.millrace.streams.capacity.Resharding;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.ShardEpochs;
+import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.fanout.ConsumerRegistry;
+import dev.millrace.streams.fanout.Subscriptions;
+import dev.millrace.streams.faults.Faults;
+import dev.millrace.streams.labels.ResourcePolicies;
+import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.lifecycle.Lifecycle;
 import dev.millrace.streams.lifecycle.RetentionPeriods;
-import dev.millrace.streams.lifecycle.Transitions;
+import dev.millrace.streams.lifecycle.SettingUpdates;
+import dev.millrace.streams.limits.CallRates;
+import dev.millrace.streams.limits.Limits;
+import dev.millrace.streams.limits.Quotas;
+import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.listing.Descriptions;
 import dev.millrace.streams.listing.ShardListing;
 import dev.millrace.streams.naming.Account;
+import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.Tokens;
 import dev.millrace.streams.reading.Polling;
 import dev.millrace.streams.reading.ShardReader;
+import dev.millrace.streams.writing.Appender;
 import dev.millrace.streams.writing.Puts;
 import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.rpc.Interceptor;
 import dev.millrace.wire.rpc.Service;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import software.amazon.awssdk.services.kinesis.model.AddTagsToStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.DecreaseStreamRetentionPeriodRequest;
+import software.amazon.awssdk.services.kinesis.model.DeleteResourcePolicyRequest;
 import software.amazon.awssdk.services.kinesis.model.DeleteStreamRequest;
+import software.amazon.awssdk.services.kinesis.model.DeregisterStreamConsumerRequest;
+import software.amazon.awssdk.services.kinesis.model.DescribeAccountSettingsRequest;
+import software.amazon.awssdk.services.kinesis.model.DescribeLimitsRequest;
+import software.amazon.awssdk.services.kinesis.model.DescribeStreamConsumerRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamSummaryRequest;
+import software.amazon.awssdk.services.kinesis.model.DisableEnhancedMonitoringRequest;
+import software.amazon.awssdk.services.kinesis.model.EnableEnhancedMonitoringRequest;
+import software.amazon.awssdk.services.kinesis.model.GetResourcePolicyRequest;
 import software.amazon.awssdk.services.kinesis.model.GetShardIteratorRequest;
 import software.amazon.awssdk.services.kinesis.model.IncreaseStreamRetentionPeriodRequest;
 import software.amazon.awssdk.services.kinesis.model.ListShardsRequest;
+import software.amazon.awssdk.services.kinesis.model.ListStreamConsumersRequest;
 import software.amazon.awssdk.services.kinesis.model.ListStreamsRequest;
+import software.amazon.awssdk.services.kinesis.model.ListTagsForResourceRequest;
+import software.amazon.awssdk.services.kinesis.model.ListTagsForStreamRequest;
+import software.amazon.awssdk.services.kinesis.model.MergeShardsRequest;
+import software.amazon.awssdk.services.kinesis.model.PutResourcePolicyRequest;
+import software.amazon.awssdk.services.kinesis.model.RegisterStreamConsumerRequest;
+import software.amazon.awssdk.services.kinesis.model.RemoveTagsFromStreamRequest;
+import software.amazon.awssdk.services.kinesis.model.SplitShardRequest;
+import software.amazon.awssdk.services.kinesis.model.TagResourceRequest;
+import software.amazon.awssdk.services.kinesis.model.UntagResourceRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateAccountSettingsRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateMaxRecordSizeRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateShardCountRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateStreamModeRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateStreamRecordDistributionStrategyRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateStreamWarmThroughputRequest;
 
 /** Kinesis Data Streams: its parts, wired together, and the route to each operation. */
 public final class KinesisService {
-    private final Service service;
-    private final List<PeriodicWork.Job> jobs;
+    /** Operations of the API that this server knows and refuses. */
+    private static final List<String> UNSUPPORTED = List.of(
+            "StartStreamEncryption",
+            "StopStreamEncryption",
+            "CreateChannel",
+            "DeleteChannel",
+            "DescribeChannel",
+            "ListChannels",
+            "UpdateChannel",
+            "CreateQueue",
+            "DeleteQueue",
+            "DescribeQueue",
+            "ListQueues",
+            "UpdateQueue",
+            "ReceiveQueueRecords",
+            "AcknowledgeQueueRecords",
+            "UpdateQueueRecordsVisibility",
+            "ReceiveDeadLetterQueueRecords",
+            "AcknowledgeDeadLetterQueueRecords",
+            "UpdateDeadLetterQueueRecordsVisibility",
+            "RestoreDeadLetterQueueRecords");
+
+    private final Store store;
+    private final InstantSource clock;
+    private final Limits limits;
+    private final Constraints constraints = Constraints.load(KinesisService.class, "constraints.tsv");
+    private final Failures failures = new Failures();
+    private final Faults faults = new Faults();
+    private final List<PeriodicWork.Job> jobs = new ArrayList<>();
+
+    private final Catalog catalog;
+    private final Tokens tokens;
+    private final ShardEpochs epochs;
+    private final Transitions transitions;
+    private final Throttles throttles;
+    private final Autoscaler autoscaler;
+    private final Advantage advantage;
+    private final Tags tags;
+    private final Service api;
 
     /** Both executors may be blocked: the first by the control plane, the second by reads. */
-    public KinesisService(Store store, Executor controlThreads, Executor readThreads) {
-        InstantSource clock = store.clock();
-        Logs logs = store.logs();
-        Constraints constraints = Constraints.load(KinesisService.class, "constraints.tsv");
-        Catalog catalog = new Catalog(store.state());
-        Tokens tokens = new Tokens(store.state(), clock);
-        Transitions transitions = new Transitions(catalog, logs);
-        Lifecycle lifecycle = new Lifecycle(catalog, new ShardEpochs(store.state()), transitions, clock);
-        RetentionPeriods retention = new RetentionPeriods(catalog, logs, clock);
-        Descriptions descriptions = new Descriptions(catalog, tokens);
-        ShardListing shards = new ShardListing(catalog, tokens, clock);
-        Puts puts = new Puts(catalog, logs, constraints);
-        Polling polling = new Polling(new ShardReader(catalog, logs, clock), tokens, clock, readThreads);
+    public KinesisService(Store store, KinesisSettings settings, Executor controlThreads, Executor readThreads) {
+        this.store = store;
+        clock = store.clock();
+        limits = settings.limits();
+        catalog = new Catalog(store.state());
+        tokens = new Tokens(store.state(), clock);
+        epochs = new ShardEpochs(store.state());
+        transitions = new Transitions(catalog, epochs, store, settings.transitionTime());
+        throttles = new Throttles(catalog, limits);
+        autoscaler = new Autoscaler(catalog, transitions, limits, clock, settings.scalingDelay());
+        advantage = new Advantage(store.state(), clock);
+        tags = new Tags(catalog, store.state());
 
-        service = new Service(
-                new Service.Definition("Kinesis_20131202", "kinesis", constraints, new StoreErrors()), controlThreads);
-        service.command("CreateStream", CreateStreamRequest::builder, StreamArn::of, lifecycle::create);
-        service.command("DeleteStream", DeleteStreamRequest::builder, StreamArn::of, lifecycle::delete);
-        service.command(
+        CallRates callRates = new CallRates(clock);
+        List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(faults, callRates) : List.of(faults);
+        api = new Service(
+                new Service.Definition("Kinesis_20131202", "kinesis", constraints, interceptors, failures),
+                controlThreads);
+
+        // After a jump of the clock, jobs run in this order.
+        jobs.add(new PeriodicWork.Job(Duration.ofMillis(250), transitions::advanceAll));
+        jobs.add(new PeriodicWork.Job(Duration.ofSeconds(1), autoscaler::scaleAll));
+        tidy(throttles::sweep, autoscaler::sweep, callRates::sweep);
+
+        routeCapacity();
+        routeSettings();
+        routeListings();
+        routeLabels();
+        routeConsumers();
+        routeRecords(readThreads);
+        UNSUPPORTED.forEach(api::refuse);
+    }
+
+    public Service operations() {
+        return api;
+    }
+
+    public Faults faults() {
+        return faults;
+    }
+
+    public List<PeriodicWork.Job> housekeeping() {
+        return List.copyOf(jobs);
+    }
+
+    private void routeCapacity() {
+        Quotas quotas = new Quotas(catalog, epochs, limits, clock);
+        CapacityModes modes = new CapacityModes(transitions, advantage, quotas, limits, clock);
+        Lifecycle lifecycle = new Lifecycle(catalog, epochs, transitions, quotas, modes, tags, clock);
+        Resharding resharding = new Resharding(transitions, quotas, limits, clock);
+        api.command("CreateStream", CreateStreamRequest::builder, StreamArn::of, lifecycle::create);
+        api.command("DeleteStream", DeleteStreamRequest::builder, StreamArn::of, lifecycle::delete);
+        api.command("SplitShard", SplitShardRequest::builder, StreamArn::of, resharding::split);
+        api.command("MergeShards", MergeShardsRequest::builder, StreamArn::of, resharding::merge);
+        api.query("UpdateShardCount", UpdateShardCountRequest::builder, StreamArn::of, resharding::updateCount);
+        api.command("UpdateStreamMode", UpdateStreamModeRequest::builder, StreamArn::of, modes::updateMode);
+        api.query(
+                "UpdateStreamWarmThroughput",
+                UpdateStreamWarmThroughputRequest::builder,
+                StreamArn::of,
+                modes::updateWarm);
+        api.query("DescribeLimits", DescribeLimitsRequest::builder, Account::of, quotas::describe);
+        api.query("DescribeAccountSettings", DescribeAccountSettingsRequest::builder, Account::of, advantage::describe);
+        api.query("UpdateAccountSettings", UpdateAccountSettingsRequest::builder, Account::of, advantage::update);
+    }
+
+    private void routeSettings() {
+        RetentionPeriods retention = new RetentionPeriods(catalog, transitions, store.logs(), clock);
+        SettingUpdates updates = new SettingUpdates(catalog, transitions);
+        api.command(
                 "IncreaseStreamRetentionPeriod",
                 IncreaseStreamRetentionPeriodRequest::builder,
                 StreamArn::of,
                 retention::increase);
-        service.command(
+        api.command(
                 "DecreaseStreamRetentionPeriod",
                 DecreaseStreamRetentionPeriodRequest::builder,
                 StreamArn::of,
                 retention::decrease);
-        service.query("DescribeStream", DescribeStreamRequest::builder, StreamArn::of, descriptions::describe);
-        service.query(
+        api.command(
+                "UpdateMaxRecordSize",
+                UpdateMaxRecordSizeRequest::builder,
+                StreamArn::of,
+                updates::updateMaxRecordSize);
+        api.command(
+                "UpdateStreamRecordDistributionStrategy",
+                UpdateStreamRecordDistributionStrategyRequest::builder,
+                StreamArn::of,
+                updates::updateDistribution);
+        api.query(
+                "EnableEnhancedMonitoring",
+                EnableEnhancedMonitoringRequest::builder,
+                StreamArn::of,
+                updates::enableMonitoring);
+        api.query(
+                "DisableEnhancedMonitoring",
+                DisableEnhancedMonitoringRequest::builder,
+                StreamArn::of,
+                updates::disableMonitoring);
+        tidy(retention::trimAll);
+    }
+
+    private void routeListings() {
+        Descriptions descriptions = new Descriptions(catalog, tokens, advantage, clock);
+        ShardListing shards = new ShardListing(catalog, tokens, clock);
+        api.query("DescribeStream", DescribeStreamRequest::builder, StreamArn::of, descriptions::describe);
+        api.query(
                 "DescribeStreamSummary", DescribeStreamSummaryRequest::builder, StreamArn::of, descriptions::summarize);
-        service.query("ListStreams", ListStreamsRequest::builder, Account::of, descriptions::list);
-        service.query("ListShards", ListShardsRequest::builder, shards::locate, shards::list);
-        service.query("GetShardIterator", GetShardIteratorRequest::builder, StreamArn::of, polling::getShardIterator);
-        service.add(polling.getRecords(constraints));
-        service.add(puts.putRecord());
-        service.add(puts.putRecords());
-
-        jobs = List.of(
-                new PeriodicWork.Job(Duration.ofSeconds(1), transitions::advanceAll),
-                new PeriodicWork.Job(Duration.ofSeconds(30), retention::trimAll));
+        api.query("ListStreams", ListStreamsRequest::builder, Account::of, descriptions::list);
+        api.query("ListShards", ListShardsRequest::builder, shards::locate, shards::list);
     }
 
-    public Service operations() {
-        return service;
+    private void routeLabels() {
+        ResourcePolicies policies = new ResourcePolicies(catalog, store.state());
+        api.command("AddTagsToStream", AddTagsToStreamRequest::builder, StreamArn::of, tags::addToStream);
+        api.command(
+                "RemoveTagsFromStream", RemoveTagsFromStreamRequest::builder, StreamArn::of, tags::removeFromStream);
+        api.query("ListTagsForStream", ListTagsForStreamRequest::builder, StreamArn::of, tags::listForStream);
+        api.command("TagResource", TagResourceRequest::builder, ConsumerArn::orStream, tags::tag);
+        api.command("UntagResource", UntagResourceRequest::builder, ConsumerArn::orStream, tags::untag);
+        api.query(
+                "ListTagsForResource",
+                ListTagsForResourceRequest::builder,
+                ConsumerArn::orStream,
+                tags::listForResource);
+        api.command("PutResourcePolicy", PutResourcePolicyRequest::builder, ConsumerArn::orStream, policies::put);
+        api.query("GetResourcePolicy", GetResourcePolicyRequest::builder, ConsumerArn::orStream, policies::get);
+        api.command(
+                "DeleteResourcePolicy", DeleteResourcePolicyRequest::builder, ConsumerArn::orStream, policies::delete);
     }
 
-    public List<PeriodicWork.Job> housekeeping() {
-        return jobs;
+    private void routeConsumers() {
+        ConsumerRegistry consumers = new ConsumerRegistry(catalog, transitions, advantage, tags, tokens, limits, clock);
+        api.query("RegisterStreamConsumer", RegisterStreamConsumerRequest::builder, StreamArn::of, consumers::register);
+        api.command(
+                "DeregisterStreamConsumer",
+                DeregisterStreamConsumerRequest::builder,
+                ConsumerArn::of,
+                consumers::deregister);
+        api.query(
+                "DescribeStreamConsumer", DescribeStreamConsumerRequest::builder, ConsumerArn::of, consumers::describe);
+        api.query("ListStreamConsumers", ListStreamConsumersRequest::builder, StreamArn::of, consumers::list);
+    }
+
+    private void routeRecords(Executor readThreads) {
+        Appender appender = new Appender(catalog, store, throttles, autoscaler);
+        Puts puts = new Puts(catalog, appender, throttles, faults, clock);
+        ShardReader reader = new ShardReader(catalog, store.logs(), clock);
+        Polling polling = new Polling(reader, tokens, throttles, clock, readThreads);
+        Subscriptions subscriptions =
+                new Subscriptions(catalog, reader, throttles, limits, clock, readThreads, failures);
+        api.add(puts.putRecord(constraints));
+        api.add(puts.putRecords(constraints));
+        api.query("GetShardIterator", GetShardIteratorRequest::builder, StreamArn::of, polling::getShardIterator);
+        api.add(polling.getRecords(constraints));
+        api.add(subscriptions.subscribeToShard(constraints));
+        tidy(appender::sweep, subscriptions::sweep);
+    }
+
+    private void tidy(Runnable... chores) {
+        for (Runnable chore : chores) {
+            jobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), chore));
+        }
     }
 }

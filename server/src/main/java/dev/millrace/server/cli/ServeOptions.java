@@ -5,15 +5,12 @@ import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The settings of {@code millrace serve}. Each is a flag, a variable and a key in the configuration file. */
 @SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.
 final class ServeOptions {
-    enum Limits {
-        AWS,
-        OFF
-    }
 
     @Option(
             names = "--host",
@@ -40,15 +37,7 @@ final class ServeOptions {
     @SuppressWarnings("UnusedVariable") // Defaults reads it, while the other options are still being set.
     private @Nullable Path config;
 
-    @Option(
-            names = "--limits",
-            paramLabel = "aws|off",
-            defaultValue = "aws",
-            description = "AWS's throughput limits and quotas, or none (default: aws).")
-    @SuppressWarnings("UnusedVariable")
-    private Limits limits;
-
-    @Option(names = "--test-controls", description = "Enable the route that moves the clock.")
+    @Option(names = "--test-controls", description = "Enable the routes that move the clock and inject faults.")
     private boolean testControls;
 
     @Option(
@@ -68,6 +57,9 @@ final class ServeOptions {
             description = "Allow an address other than loopback, although no request is authenticated.")
     private boolean insecure;
 
+    @Mixin
+    private KinesisOptions kinesis;
+
     /**
      * Checks the options together.
      *
@@ -78,7 +70,7 @@ final class ServeOptions {
             throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
         }
         TlsFiles tls = tlsCert != null && tlsKey != null ? new TlsFiles(tlsCert, tlsKey) : null;
-        return new ServerSettings(address(), data, testControls, tls, requireTls);
+        return new ServerSettings(address(), data, testControls, tls, requireTls, kinesis.settings());
     }
 
     private InetSocketAddress address() {

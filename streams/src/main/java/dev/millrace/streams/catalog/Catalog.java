@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,7 @@ public final class Catalog {
 
     private final State state;
     private final Map<String, Decoded> cache = new ConcurrentHashMap<>();
+    private final Map<String, CompletableFuture<Void>> awaitedChanges = new ConcurrentHashMap<>();
 
     private record Decoded(DataStream stream, long version) {}
 
@@ -36,7 +38,28 @@ public final class Catalog {
 
     public Catalog(State state) {
         this.state = state;
-        state.watch(PREFIX, cache::remove);
+        state.watch(PREFIX, key -> {
+            cache.remove(key);
+            CompletableFuture<Void> change = awaitedChanges.remove(key);
+            if (change != null) {
+                change.complete(null);
+            }
+        });
+    }
+
+    /** Tells a listener, which must not block, of every stream that is created, changed or removed. */
+    public void onChange(Consumer<StreamArn> listener) {
+        state.watch(PREFIX, key -> {
+            String[] parts = key.split("/", -1);
+            listener.accept(new StreamArn(new Scope(parts[1], parts[2]), parts[3]));
+        });
+    }
+
+    /** Completes once the stream is no longer as it was seen. */
+    public CompletableFuture<Void> changeAfter(DataStream seen) {
+        CompletableFuture<Void> change =
+                awaitedChanges.computeIfAbsent(key(seen.arn()), key -> new CompletableFuture<>());
+        return find(seen.arn()).equals(Optional.of(seen)) ? change.copy() : completedFuture(null);
     }
 
     /** Answers from this node's view, without blocking. */
@@ -85,20 +108,21 @@ public final class Catalog {
         } while (!state.commit(transaction));
     }
 
-    /** Changes a stream. Losing a race reruns {@code change}, so every check belongs inside it. */
-    public void update(StreamArn arn, Change change) {
-        if (!updateIfPresent(arn, change)) {
-            throw KinesisErrors.streamNotFound(arn);
-        }
+    /**
+     * Changes a stream, and returns it as it was before. Losing a race reruns {@code change}, so every check belongs
+     * inside it.
+     */
+    public DataStream update(StreamArn arn, Change change) {
+        return updateIfPresent(arn, change).orElseThrow(() -> KinesisErrors.streamNotFound(arn));
     }
 
-    public boolean updateIfPresent(StreamArn arn, Change change) {
+    public Optional<DataStream> updateIfPresent(StreamArn arn, Change change) {
         state.barrier().join();
         String key = key(arn);
         while (true) {
             Item item = state.get(key).orElse(null);
             if (item == null) {
-                return false;
+                return Optional.empty();
             }
             Transaction transaction = new Transaction().expect(key, item.version());
             DataStream current = decode(item);
@@ -109,7 +133,7 @@ public final class Catalog {
                 transaction.put(key, FORMAT.encode(changed));
             }
             if (transaction.writes().isEmpty() || state.commit(transaction)) {
-                return true;
+                return Optional.of(current);
             }
         }
     }
@@ -117,8 +141,12 @@ public final class Catalog {
     private DataStream decode(Item item) {
         Decoded decoded = cache.get(item.key());
         if (decoded == null || decoded.version() != item.version()) {
-            decoded = new Decoded(FORMAT.decode(item), item.version());
-            cache.put(item.key(), decoded);
+            // Threads that come at once share one result, so descriptions of one version have the same shard map.
+            decoded = cache.compute(
+                    item.key(),
+                    (key, present) -> present != null && present.version() == item.version()
+                            ? present
+                            : new Decoded(FORMAT.decode(item), item.version()));
         }
         return decoded.stream();
     }

@@ -1,12 +1,55 @@
 package dev.millrace.streams.catalog;
 
+import dev.millrace.streams.naming.KinesisErrors;
+import java.util.List;
+import software.amazon.awssdk.services.kinesis.model.RecordDistributionStrategy;
 import software.amazon.awssdk.services.kinesis.model.StreamMode;
 
-/** What the owner of a stream can choose, besides its shards. This is a stored format. */
-public record StreamSettings(StreamMode mode, Retention retention, int maxRecordKib) {
+/**
+ * What the owner of a stream can choose, besides its shards. This is a stored format.
+ *
+ * @param warmMibps the fewest shards that an on-demand stream keeps; 0 if never set
+ * @param shardMetrics the names that enhanced monitoring is on for
+ */
+public record StreamSettings(
+        StreamMode mode,
+        Retention retention,
+        int maxRecordKib,
+        RecordDistributionStrategy distribution,
+        int warmMibps,
+        List<String> shardMetrics) {
     public static final int DEFAULT_MAX_RECORD_KIB = 1024;
 
+    public boolean onDemand() {
+        return mode == StreamMode.ON_DEMAND;
+    }
+
+    /** Whether the service places records, and partition keys do not. */
+    public boolean placesRecords() {
+        return distribution == RecordDistributionStrategy.AUTO;
+    }
+
+    public StreamSettings withCapacity(StreamMode newMode, int newWarmMibps) {
+        return new StreamSettings(newMode, retention, maxRecordKib, distribution, newWarmMibps, shardMetrics);
+    }
+
     public StreamSettings withRetention(Retention changed) {
-        return new StreamSettings(mode, changed, maxRecordKib);
+        return new StreamSettings(mode, changed, maxRecordKib, distribution, warmMibps, shardMetrics);
+    }
+
+    public StreamSettings withMaxRecordKib(int changed) {
+        return new StreamSettings(mode, retention, changed, distribution, warmMibps, shardMetrics);
+    }
+
+    public StreamSettings withDistribution(RecordDistributionStrategy changed) {
+        if (changed == RecordDistributionStrategy.AUTO && !onDemand()) {
+            throw KinesisErrors.invalidArgument(
+                    "RecordDistributionStrategy AUTO is only supported in On-Demand StreamMode.");
+        }
+        return new StreamSettings(mode, retention, maxRecordKib, changed, warmMibps, shardMetrics);
+    }
+
+    public StreamSettings withShardMetrics(List<String> changed) {
+        return new StreamSettings(mode, retention, maxRecordKib, distribution, warmMibps, changed);
     }
 }

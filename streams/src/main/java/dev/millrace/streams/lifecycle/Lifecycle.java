@@ -1,16 +1,25 @@
 package dev.millrace.streams.lifecycle;
 
+import dev.millrace.base.Scope;
 import dev.millrace.store.LogId;
+import dev.millrace.store.Transaction;
+import dev.millrace.streams.capacity.CapacityModes;
 import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.Consumers;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.History;
 import dev.millrace.streams.catalog.Retention;
 import dev.millrace.streams.catalog.ShardEpochs;
 import dev.millrace.streams.catalog.StreamSettings;
+import dev.millrace.streams.catalog.Transition;
+import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.labels.Tags;
+import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.ShardMap;
-import dev.millrace.wire.AwsException;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Objects;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.DeleteStreamRequest;
@@ -20,35 +29,48 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 
 /** CreateStream and DeleteStream. */
 public final class Lifecycle {
-    private static final int ON_DEMAND_SHARDS = 4;
-
-    /** Keeps a stream's description, which is one value in State, within a few megabytes. */
-    private static final int MAX_OPEN_SHARDS = 20_000;
-
     private final Catalog catalog;
     private final ShardEpochs epochs;
     private final Transitions transitions;
+    private final Quotas quotas;
+    private final CapacityModes modes;
+    private final Tags tags;
     private final InstantSource clock;
 
-    public Lifecycle(Catalog catalog, ShardEpochs epochs, Transitions transitions, InstantSource clock) {
+    public Lifecycle(
+            Catalog catalog,
+            ShardEpochs epochs,
+            Transitions transitions,
+            Quotas quotas,
+            CapacityModes modes,
+            Tags tags,
+            InstantSource clock) {
         this.catalog = catalog;
         this.epochs = epochs;
         this.transitions = transitions;
+        this.quotas = quotas;
+        this.modes = modes;
+        this.tags = tags;
         this.clock = clock;
     }
 
     public void create(StreamArn arn, CreateStreamRequest request) {
-        refuseUnsupported(arn, request);
-        StreamMode mode = modeOf(request);
-        int shardCount = shardCountOf(mode, request);
-        StreamSettings settings = new StreamSettings(
-                mode,
-                Retention.DEFAULT,
-                Objects.requireNonNullElse(request.maxRecordSizeInKiB(), StreamSettings.DEFAULT_MAX_RECORD_KIB));
+        StreamSettings settings = settingsOf(arn, request);
+        int shardCount = shardCountOf(settings, request);
         catalog.create(arn, transaction -> {
             long now = clock.millis();
-            ShardMap shards = ShardMap.even(shardCount, epochs.take(arn.scope(), 1, now, transaction), now);
-            return new DataStream(arn, LogId.random(), now / 1000 * 1000, StreamStatus.CREATING, settings, shards);
+            admit(arn.scope(), settings, shardCount, transaction);
+            DataStream stream = new DataStream(
+                    arn,
+                    LogId.random(),
+                    now / 1000 * 1000,
+                    new Transition(StreamStatus.CREATING, transitions.dueMillis(), null),
+                    settings,
+                    ShardMap.even(shardCount, epochs.take(arn.scope(), now, transaction), now),
+                    Consumers.NONE,
+                    History.NONE);
+            tags.attach(stream, arn, request.tags(), transaction);
+            return stream;
         });
         transitions.advance(arn);
     }
@@ -56,43 +78,62 @@ public final class Lifecycle {
     public void delete(StreamArn arn, DeleteStreamRequest request) {
         catalog.update(arn, (stream, transaction) -> {
             stream.requireActive();
-            return stream.withStatus(StreamStatus.DELETING);
+            if (!stream.consumers().all().isEmpty() && !Boolean.TRUE.equals(request.enforceConsumerDeletion())) {
+                throw KinesisErrors.inUse("DeleteStream can’t delete "
+                        + arn.scope().account() + ":" + arn.name()
+                        + " because there are consumers associated with this data stream. To delete " + arn.name()
+                        + " anyway, set the EnforceConsumerDeletion parameter to true to force the deletion of all the"
+                        + " consumers that are associated with it.");
+            }
+            return stream.with(new Transition(StreamStatus.DELETING, transitions.dueMillis(), null));
         });
         transitions.advance(arn);
     }
 
-    private static void refuseUnsupported(StreamArn arn, CreateStreamRequest request) {
-        if (request.warmThroughputMiBps() != null) {
-            throw AwsException.validation(
-                    "Account " + arn.scope().account() + " is not enabled for minimum throughput billing commitment");
+    private void admit(Scope scope, StreamSettings settings, int shardCount, Transaction transaction) {
+        quotas.admitNewStream(scope, transaction);
+        if (settings.onDemand()) {
+            quotas.admitOnDemandStream(scope, transaction);
+        } else {
+            quotas.admitProvisionedShards(scope, shardCount, transaction);
         }
-        if (request.hasTags() || request.recordDistributionStrategy() == RecordDistributionStrategy.AUTO) {
-            throw KinesisErrors.invalidArgument("Millrace supports neither Tags nor the AUTO distribution strategy.");
+        if (shardCount > DataStream.MAX_OPEN_SHARDS) {
+            throw KinesisErrors.limitExceeded("A stream has at most " + DataStream.MAX_OPEN_SHARDS + " open shards.");
         }
     }
 
-    private static StreamMode modeOf(CreateStreamRequest request) {
-        if (request.streamModeDetails() != null) {
-            return request.streamModeDetails().streamMode();
+    private StreamSettings settingsOf(StreamArn arn, CreateStreamRequest request) {
+        StreamMode implied = request.shardCount() == null ? StreamMode.ON_DEMAND : StreamMode.PROVISIONED;
+        StreamMode mode = request.streamModeDetails() == null
+                ? implied
+                : request.streamModeDetails().streamMode();
+        Integer warm = request.warmThroughputMiBps();
+        if (warm != null) {
+            modes.checkWarm(arn.scope(), mode, warm);
         }
-        return request.shardCount() == null ? StreamMode.ON_DEMAND : StreamMode.PROVISIONED;
+        StreamSettings settings = new StreamSettings(
+                mode,
+                Retention.DEFAULT,
+                Objects.requireNonNullElse(request.maxRecordSizeInKiB(), StreamSettings.DEFAULT_MAX_RECORD_KIB),
+                RecordDistributionStrategy.USER_PARTITION_KEY,
+                Objects.requireNonNullElse(warm, 0),
+                List.of());
+        RecordDistributionStrategy distribution = request.recordDistributionStrategy();
+        return distribution == null ? settings : settings.withDistribution(distribution);
     }
 
-    private static int shardCountOf(StreamMode mode, CreateStreamRequest request) {
+    private static int shardCountOf(StreamSettings settings, CreateStreamRequest request) {
         Integer count = request.shardCount();
-        if (mode == StreamMode.ON_DEMAND) {
+        if (settings.onDemand()) {
             if (count != null) {
                 throw KinesisErrors.invalidArgument(
                         "ShardCount cannot be set while creating stream in On-Demand StreamMode");
             }
-            return ON_DEMAND_SHARDS;
+            return Math.max(CapacityModes.MIN_ON_DEMAND_SHARDS, settings.warmMibps());
         }
         if (count == null) {
             throw KinesisErrors.invalidArgument(
                     "ShardCount is required while creating stream in Provisioned StreamMode");
-        }
-        if (count > MAX_OPEN_SHARDS) {
-            throw KinesisErrors.limitExceeded("A stream has at most " + MAX_OPEN_SHARDS + " open shards.");
         }
         return count;
     }

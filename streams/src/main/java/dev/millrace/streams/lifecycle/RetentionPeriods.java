@@ -7,6 +7,7 @@ import dev.millrace.store.StoreException;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.Retention;
+import dev.millrace.streams.catalog.Transitions;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
@@ -15,14 +16,16 @@ import java.util.function.IntConsumer;
 import software.amazon.awssdk.services.kinesis.model.DecreaseStreamRetentionPeriodRequest;
 import software.amazon.awssdk.services.kinesis.model.IncreaseStreamRetentionPeriodRequest;
 
-/** The two retention operations, and the trimming that frees the space of expired records. */
+/** The two retention operations, and the trimming that frees the space of expired records and shards. */
 public final class RetentionPeriods {
     private final Catalog catalog;
+    private final Transitions transitions;
     private final Logs logs;
     private final InstantSource clock;
     private final ThrottledLog failures = new ThrottledLog(RetentionPeriods.class);
 
-    public RetentionPeriods(Catalog catalog, Logs logs, InstantSource clock) {
+    public RetentionPeriods(Catalog catalog, Transitions transitions, Logs logs, InstantSource clock) {
+        this.transitions = transitions;
         this.catalog = catalog;
         this.logs = logs;
         this.clock = clock;
@@ -59,6 +62,8 @@ public final class RetentionPeriods {
             catalog.find(arn)
                     .filter(DataStream::servesData)
                     .ifPresent(stream -> logs.trim(stream.log(), stream.horizon(now)));
+            catalog.updateIfPresent(
+                    arn, (stream, transaction) -> stream.with(stream.shards().withoutExpired(stream.horizon(now))));
         } catch (NoSuchLogException deletedMeanwhile) {
             // Then its space is free already.
         } catch (StoreException e) {
@@ -73,11 +78,12 @@ public final class RetentionPeriods {
         if (hours > Retention.MAX_HOURS) {
             throw outOfRange("Maximum", Retention.MAX_HOURS, hours, "long");
         }
-        catalog.update(arn, (stream, transaction) -> {
-            stream.requireActive();
+        transitions.update(arn, (stream, transaction) -> {
             Retention existing = stream.settings().retention();
             checkAgainstExisting.accept(existing.hours());
-            return stream.withSettings(stream.settings().withRetention(existing.changedTo(hours, clock.millis())));
+            return hours == existing.hours()
+                    ? stream
+                    : stream.with(stream.settings().withRetention(existing.changedTo(hours, clock.millis())));
         });
     }
 

@@ -1,15 +1,18 @@
 package dev.millrace.streams.listing;
 
+import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.naming.Account;
+import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.Tokens;
 import dev.millrace.streams.sharding.ShardIds;
 import dev.millrace.streams.sharding.StreamShard;
 import java.time.Instant;
-import java.util.List;
+import java.time.InstantSource;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamResponse;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamSummaryRequest;
@@ -23,6 +26,7 @@ import software.amazon.awssdk.services.kinesis.model.StreamDescriptionSummary;
 import software.amazon.awssdk.services.kinesis.model.StreamModeDetails;
 import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 import software.amazon.awssdk.services.kinesis.model.StreamSummary;
+import software.amazon.awssdk.services.kinesis.model.WarmThroughputObject;
 
 /** DescribeStream, DescribeStreamSummary and ListStreams. */
 public final class Descriptions {
@@ -31,7 +35,12 @@ public final class Descriptions {
     private final Catalog catalog;
     private final Tokens tokens;
 
-    public Descriptions(Catalog catalog, Tokens tokens) {
+    private final Advantage advantage;
+    private final InstantSource clock;
+
+    public Descriptions(Catalog catalog, Tokens tokens, Advantage advantage, InstantSource clock) {
+        this.advantage = advantage;
+        this.clock = clock;
         this.catalog = catalog;
         this.tokens = tokens;
     }
@@ -40,7 +49,7 @@ public final class Descriptions {
         DataStream stream = catalog.require(arn);
         String after = ShardIds.normalize(Objects.requireNonNullElse(request.exclusiveStartShardId(), ""));
         Page<StreamShard> page = Page.of(
-                stream.shards().all().stream()
+                stream.shards().withoutExpired(stream.horizon(clock.millis())).all().stream()
                         .filter(shard -> stream.status() != StreamStatus.CREATING
                                 && shard.id().compareTo(after) > 0),
                 Page.size(request.limit(), MAX_PAGE));
@@ -54,7 +63,7 @@ public final class Descriptions {
                         .hasMoreShards(page.hasMore())
                         .retentionPeriodHours(stream.settings().retention().hours())
                         .streamCreationTimestamp(Instant.ofEpochMilli(stream.createdMillis()))
-                        .enhancedMonitoring(noMonitoring())
+                        .enhancedMonitoring(monitoringOf(stream))
                         .encryptionType(EncryptionType.NONE)
                         .build())
                 .build();
@@ -71,13 +80,16 @@ public final class Descriptions {
                         .streamModeDetails(modeOf(stream))
                         .retentionPeriodHours(stream.settings().retention().hours())
                         .streamCreationTimestamp(Instant.ofEpochMilli(stream.createdMillis()))
-                        .enhancedMonitoring(noMonitoring())
+                        .enhancedMonitoring(monitoringOf(stream))
                         .encryptionType(EncryptionType.NONE)
                         .openShardCount(
                                 stream.status() == StreamStatus.CREATING
                                         ? 0
                                         : stream.shards().open().size())
-                        .consumerCount(0)
+                        .consumerCount(stream.consumers().all().size())
+                        .warmThroughput(warmThroughputOf(stream))
+                        .recordDistributionStrategy(
+                                stream.settings().onDemand() ? stream.settings().distribution() : null)
                         .maxRecordSizeInKiB(stream.settings().maxRecordKib())
                         .build())
                 .build();
@@ -125,7 +137,18 @@ public final class Descriptions {
         return StreamModeDetails.builder().streamMode(stream.settings().mode()).build();
     }
 
-    private static EnhancedMetrics noMonitoring() {
-        return EnhancedMetrics.builder().shardLevelMetrics(List.of()).build();
+    private static EnhancedMetrics monitoringOf(DataStream stream) {
+        return EnhancedMetrics.builder()
+                .shardLevelMetricsWithStrings(stream.settings().shardMetrics())
+                .build();
+    }
+
+    private @Nullable WarmThroughputObject warmThroughputOf(DataStream stream) {
+        return stream.settings().onDemand() && advantage.isEnabled(stream.arn().scope())
+                ? WarmThroughputObject.builder()
+                        .targetMiBps(stream.settings().warmMibps())
+                        .currentMiBps(stream.shards().open().size())
+                        .build()
+                : null;
     }
 }

@@ -3,6 +3,7 @@ package dev.millrace.streams.listing;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.Tokens;
 import dev.millrace.streams.sharding.StreamShard;
@@ -54,9 +55,7 @@ public final class ShardListing {
         if (query.createdMillis() != ShardQuery.ANY_CREATION) {
             stream.requireCreatedAt(Instant.ofEpochMilli(query.createdMillis()));
         }
-        if (!stream.servesData()) {
-            throw stream.notActive();
-        }
+        stream.requireServing();
         Page<StreamShard> page =
                 Page.of(query.select(stream, clock.millis()), Page.size(request.maxResults(), MAX_PAGE));
         return ListShardsResponse.builder()

@@ -1,12 +1,11 @@
 package dev.millrace.streams.listing;
 
-import dev.millrace.base.Arn;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.naming.StreamResource;
 import dev.millrace.streams.sharding.ShardIds;
 import dev.millrace.streams.sharding.StreamShard;
-import dev.millrace.wire.Resource;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -27,7 +26,7 @@ import software.amazon.awssdk.services.kinesis.model.ShardFilterType;
  * @param millis the time of a filter by timestamp
  */
 public record ShardQuery(StreamArn stream, long createdMillis, ShardFilterType filter, long millis, String afterShardId)
-        implements Resource {
+        implements StreamResource {
     static final long ANY_CREATION = Long.MIN_VALUE;
 
     static ShardQuery of(StreamArn stream, ListShardsRequest request) {
@@ -85,18 +84,15 @@ public record ShardQuery(StreamArn stream, long createdMillis, ShardFilterType f
     Stream<StreamShard> select(DataStream found, long nowMillis) {
         long horizon = Math.max(found.horizon(nowMillis), found.createdMillis());
         long time = Math.max(millis, horizon);
+        // At the horizon itself a parent has not expired, and its children would overlap it.
+        long openedBy = Math.max(millis, horizon - 1);
         Predicate<StreamShard> matches = switch (filter) {
             case AT_LATEST -> shard -> !shard.closed();
-            case AT_TRIM_HORIZON, AT_TIMESTAMP -> shard -> shard.hadOpenedBy(time) && !shard.hadClosedBefore(time);
+            case AT_TRIM_HORIZON, AT_TIMESTAMP -> shard -> shard.hadOpenedBy(openedBy) && !shard.hadClosedBefore(time);
             default -> shard -> !shard.hadClosedBefore(time);
         };
         return found.shards().all().stream()
                 .filter(matches)
                 .filter(shard -> shard.id().compareTo(afterShardId) > 0);
-    }
-
-    @Override
-    public Arn arn() {
-        return stream.arn();
     }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.streams.naming;
 
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Resource;
 
 /** The errors that several operations share, in AWS's words. */
 public final class KinesisErrors {
@@ -30,10 +31,18 @@ public final class KinesisErrors {
         return notFound("Shard " + shardId + " in stream " + stream.inAccount() + " does not exist");
     }
 
-    public static AwsException dryRunPassed(String operation) {
-        return AwsException.client(
-                "DryRunOperationException",
-                "DryRunOperation validation succeeded while calling " + operation
-                        + " operation.: Request would have succeeded, but DryRun flag is set.");
+    public static AwsException throughputExceeded(String message) {
+        return AwsException.client("ProvisionedThroughputExceededException", message);
+    }
+
+    public static AwsException callRateExceeded(Resource resource) {
+        return limitExceeded(
+                resource instanceof StreamResource owned
+                        ? "Rate exceeded for stream " + owned.stream().inAccount() + "."
+                        : "Rate exceeded for account " + resource.arn().scope().account() + ".");
+    }
+
+    public static AwsException internalFailure() {
+        return AwsException.internalFailure("Internal Service Failure");
     }
 }

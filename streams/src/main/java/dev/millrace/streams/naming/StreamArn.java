@@ -3,7 +3,6 @@ package dev.millrace.streams.naming;
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.wire.Caller;
-import dev.millrace.wire.Resource;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -13,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkRequest;
 
 /** The name of a stream in its account and region. */
-public record StreamArn(Scope scope, String name) implements Resource {
+public record StreamArn(Scope scope, String name) implements StreamResource {
     private static final Pattern STREAM_RESOURCE = Pattern.compile("stream/([a-zA-Z0-9_.-]{1,128})");
 
     /** Returns the stream that a request names by its StreamName, its StreamARN or both. */
@@ -76,6 +75,11 @@ public record StreamArn(Scope scope, String name) implements Resource {
     /** The stream as AWS's messages name it. */
     public String inAccount() {
         return name + " under account " + scope.account();
+    }
+
+    @Override
+    public StreamArn stream() {
+        return this;
     }
 
     @Override

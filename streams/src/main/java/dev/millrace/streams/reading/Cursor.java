@@ -1,16 +1,15 @@
 package dev.millrace.streams.reading;
 
-import dev.millrace.base.Arn;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.naming.StreamArn;
-import dev.millrace.wire.Resource;
+import dev.millrace.streams.naming.StreamResource;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.UUID;
 
 /** A place in one shard of one stream. A shard iterator holds one. */
-public record Cursor(StreamArn stream, LogId log, int shard, long position) implements Resource {
+public record Cursor(StreamArn stream, LogId log, int shard, long position) implements StreamResource {
 
     static Cursor readFrom(DataInput in) throws IOException {
         return new Cursor(
@@ -27,10 +26,5 @@ public record Cursor(StreamArn stream, LogId log, int shard, long position) impl
 
     public Cursor movedTo(long next) {
         return new Cursor(stream, log, shard, next);
-    }
-
-    @Override
-    public Arn arn() {
-        return stream.arn();
     }
 }

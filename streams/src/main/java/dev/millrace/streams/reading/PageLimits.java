@@ -3,7 +3,7 @@ package dev.millrace.streams.reading;
 import java.util.function.BooleanSupplier;
 
 /**
- * When a page of records ends. The first record is always taken.
+ * When a page of records ends. The first record is taken whatever its size.
  *
  * @param memoryIsShort ends the page early
  */

@@ -23,7 +23,7 @@ final class PageWriter implements RecordSink {
 
     private int records;
     private long bytes;
-    private long lastArrivalMillis;
+    private long reachedMillis;
 
     PageWriter(StreamShard shard, PageLimits limits, Output out) {
         this.shard = shard;
@@ -34,7 +34,10 @@ final class PageWriter implements RecordSink {
     @Override
     public boolean offer(long position, long arrivalMillis, int dataKey, ByteBuffer key, ByteBuffer data) {
         long bytesAfter = bytes + key.remaining() + data.remaining();
-        if (records > 0 && isFull(bytesAfter)) {
+        if (records == 0) {
+            reachedMillis = arrivalMillis;
+        }
+        if (records == limits.records() || (records > 0 && isTooLarge(bytesAfter))) {
             return false;
         }
         try {
@@ -52,13 +55,12 @@ final class PageWriter implements RecordSink {
         }
         records++;
         bytes = bytesAfter;
-        lastArrivalMillis = arrivalMillis;
+        reachedMillis = arrivalMillis;
         return true;
     }
 
-    private boolean isFull(long bytesAfter) {
-        return records == limits.records()
-                || bytesAfter > limits.bytes()
+    private boolean isTooLarge(long bytesAfter) {
+        return bytesAfter > limits.bytes()
                 || (bytesAfter > ASSURED_BYTES && limits.memoryIsShort().getAsBoolean());
     }
 
@@ -70,7 +72,8 @@ final class PageWriter implements RecordSink {
         return bytes;
     }
 
-    long lastArrivalMillis() {
-        return lastArrivalMillis;
+    /** Returns when the last record taken arrived or, if none was taken, the one that is next. */
+    long reachedMillis() {
+        return reachedMillis;
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.streams.reading;
 
+import dev.millrace.streams.limits.StreamThrottle;
+import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.Tokens;
@@ -30,10 +32,12 @@ public final class Polling {
 
     private final ShardReader reader;
     private final Tokens tokens;
+    private final Throttles throttles;
     private final InstantSource clock;
     private final Executor readThreads;
 
-    public Polling(ShardReader reader, Tokens tokens, InstantSource clock, Executor readThreads) {
+    public Polling(ShardReader reader, Tokens tokens, Throttles throttles, InstantSource clock, Executor readThreads) {
+        this.throttles = throttles;
         this.reader = reader;
         this.tokens = tokens;
         this.clock = clock;
@@ -43,10 +47,15 @@ public final class Polling {
     public GetShardIteratorResponse getShardIterator(StreamArn arn, GetShardIteratorRequest request) {
         StartingPoint point =
                 new StartingPoint(request.shardIteratorType(), request.startingSequenceNumber(), request.timestamp());
-        Cursor cursor = reader.start(arn, request.shardId(), point);
+        long now = clock.millis();
+        point.check(now);
+        ShardReader.Source source = reader.sourceOf(arn, request.shardId());
+        Cursor cursor = reader.start(source, point);
+        StreamThrottle throttle = throttles.of(source.stream());
         if (Boolean.TRUE.equals(request.dryRun())) {
-            throw KinesisErrors.dryRunPassed("GetShardIterator");
+            throw throttle.answerDryRun("GetShardIterator", now);
         }
+        throttle.admitIterator(source.shard(), now);
         return GetShardIteratorResponse.builder()
                 .shardIterator(iterator(cursor))
                 .build();
@@ -63,16 +72,21 @@ public final class Polling {
 
     private Response read(Call call, Cursor cursor, GetRecordsRequest request) {
         ShardReader.Source source = reader.sourceOf(cursor);
+        StreamThrottle throttle = throttles.of(source.stream());
         if (Boolean.TRUE.equals(request.dryRun())) {
-            throw KinesisErrors.dryRunPassed(call.operation());
+            throw throttle.answerDryRun(call.operation(), clock.millis());
         }
+        throttle.admitRead(source.shard(), clock.millis());
         PageLimits limits = new PageLimits(
                 Objects.requireNonNullElse(request.limit(), PageLimits.MAX_RECORDS),
                 PageLimits.MAX_BYTES,
                 call::isMemoryShort);
         return call.reply(out -> {
             ShardReader.PageEnd end = reader.writePage(source, cursor, limits, out);
-            out.name("NextShardIterator").writeString(iterator(end.next()));
+            throttle.chargeRead(source.shard(), end.bytes(), clock.millis());
+            if (!end.endsShard()) {
+                out.name("NextShardIterator").writeString(iterator(end.next()));
+            }
         });
     }
 

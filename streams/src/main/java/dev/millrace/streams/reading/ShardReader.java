@@ -11,8 +11,10 @@ import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.ShardIds;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.codec.Output;
+import dev.millrace.wire.model.ShapeWriter;
 import java.io.IOException;
 import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
 
 /** Places cursors, and reads pages of records from them. Its methods may block. */
 public final class ShardReader {
@@ -27,9 +29,9 @@ public final class ShardReader {
      * What a page held, and what follows it.
      *
      * @param bytes of keys and data
-     * @param millisBehind 0 exactly when no record is left
+     * @param endsShard whether it was the last page of a closed shard
      */
-    public record PageEnd(Cursor next, int records, long bytes, long millisBehind) {}
+    public record PageEnd(Cursor next, int records, long bytes, ReadResult.Stop stop, boolean endsShard) {}
 
     public ShardReader(Catalog catalog, Logs logs, InstantSource clock) {
         this.catalog = catalog;
@@ -37,29 +39,33 @@ public final class ShardReader {
         this.clock = clock;
     }
 
-    public Cursor start(StreamArn arn, String shardId, StartingPoint point) {
-        point.check(clock.millis());
-        Source source = find(arn, ShardIds.normalize(shardId));
-        long position = point.positionIn(source.stream(), source.shard(), logs);
-        return new Cursor(arn, source.stream().log(), source.shard().index(), position);
+    public Source sourceOf(StreamArn arn, String shardId) {
+        return catalog.findServing(arn)
+                .join()
+                .flatMap(stream -> stream.findShard(shardId, clock.millis()).map(shard -> new Source(stream, shard)))
+                .orElseThrow(() -> KinesisErrors.shardNotFound(arn, ShardIds.normalize(shardId)));
     }
 
     public Source sourceOf(Cursor cursor) {
-        Source source = find(cursor.stream(), ShardIds.format(cursor.shard()));
+        Source source = sourceOf(cursor.stream(), ShardIds.format(cursor.shard()));
         if (!source.stream().log().equals(cursor.log())) {
             throw KinesisErrors.shardNotFound(cursor.stream(), source.shard().id());
         }
         return source;
     }
 
-    private Source find(StreamArn arn, String shardId) {
-        return catalog.findServing(arn)
-                .join()
-                .flatMap(stream -> stream.shards().find(shardId).map(shard -> new Source(stream, shard)))
-                .orElseThrow(() -> KinesisErrors.shardNotFound(arn, shardId));
+    public Cursor start(Source source, StartingPoint point) {
+        DataStream stream = source.stream();
+        return new Cursor(
+                stream.arn(), stream.log(), source.shard().index(), point.positionIn(stream, source.shard(), logs));
     }
 
-    /** Writes the Records and MillisBehindLatest members of a reply. */
+    /** See {@link Logs#awaitRecords}. It does not block. */
+    public CompletableFuture<Void> awaitRecords(Cursor cursor) {
+        return logs.awaitRecords(cursor.log(), cursor.shard(), cursor.position());
+    }
+
+    /** Writes the members that polling and fan-out share: Records, MillisBehindLatest and, at the end, ChildShards. */
     public PageEnd writePage(Source source, Cursor from, PageLimits limits, Output out) throws IOException {
         long now = clock.millis();
         PageWriter page = new PageWriter(source.shard(), limits, out);
@@ -74,8 +80,13 @@ public final class ShardReader {
                             + source.shard().numberAt(e.resumePosition(), now) + ".");
         }
         out.endList();
-        long millisBehind = result.stop() == ReadResult.Stop.MORE ? Math.max(1, now - page.lastArrivalMillis()) : 0;
-        out.name("MillisBehindLatest").writeLong(millisBehind);
-        return new PageEnd(from.movedTo(result.next()), page.records(), page.bytes(), millisBehind);
+        boolean more = result.stop() == ReadResult.Stop.MORE;
+        out.name("MillisBehindLatest").writeLong(more ? Math.max(1, now - page.reachedMillis()) : 0);
+        // A shard is sealed before it is described as closed, and it was so described before this read began.
+        boolean endsShard = !more && source.shard().closed();
+        if (endsShard) {
+            ShapeWriter.write(out.name("ChildShards"), source.stream().shards().describeChildren(source.shard()));
+        }
+        return new PageEnd(from.movedTo(result.next()), page.records(), page.bytes(), result.stop(), endsShard);
     }
 }

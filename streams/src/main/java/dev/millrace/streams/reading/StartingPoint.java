@@ -21,7 +21,7 @@ public record StartingPoint(
         @Nullable Instant timestamp) {
 
     /** Checks what needs no stream. */
-    void check(long nowMillis) {
+    public void check(long nowMillis) {
         boolean byNumber =
                 type == ShardIteratorType.AT_SEQUENCE_NUMBER || type == ShardIteratorType.AFTER_SEQUENCE_NUMBER;
         if (byNumber != (sequenceNumber != null)) {

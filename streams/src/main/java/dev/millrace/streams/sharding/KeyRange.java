@@ -25,6 +25,23 @@ public record KeyRange(BigInteger first, BigInteger last) {
                 .toList();
     }
 
+    public BigInteger width() {
+        return last.subtract(first).add(BigInteger.ONE);
+    }
+
+    /** Returns the first key of the upper half. */
+    public BigInteger middle() {
+        return first.add(width().shiftRight(1));
+    }
+
+    KeyRange below(BigInteger key) {
+        return new KeyRange(first, key.subtract(BigInteger.ONE));
+    }
+
+    KeyRange from(BigInteger key) {
+        return new KeyRange(key, last);
+    }
+
     public boolean precedes(KeyRange next) {
         return last.add(BigInteger.ONE).equals(next.first);
     }

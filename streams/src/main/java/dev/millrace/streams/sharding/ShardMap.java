@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.IntStream;
+import software.amazon.awssdk.services.kinesis.model.ChildShard;
 
 /** The shards of a stream. The open ones always tile the hash space: a map in which they do not cannot be built. */
 public final class ShardMap {
@@ -78,5 +79,29 @@ public final class ShardMap {
     public StreamShard owner(HashKey key) {
         int at = Arrays.binarySearch(firstKeys, key);
         return openByRange.get(at >= 0 ? at : -at - 2);
+    }
+
+    public Boundaries boundaries() {
+        return Boundaries.of(openByRange.stream().map(StreamShard::range).toList());
+    }
+
+    public List<ChildShard> describeChildren(StreamShard parent) {
+        return byIndex.stream()
+                .filter(shard -> shard.parents().contains(parent.index()))
+                .map(child -> ChildShard.builder()
+                        .shardId(child.id())
+                        .parentShards(
+                                child.parents().stream().map(ShardIds::format).toList())
+                        .hashKeyRange(child.range().describe())
+                        .build())
+                .toList();
+    }
+
+    /** Drops the shards that closed before a time. Returns this same map if there are none. */
+    public ShardMap withoutExpired(long horizonMillis) {
+        List<StreamShard> kept = byIndex.stream()
+                .filter(shard -> !shard.hadClosedBefore(horizonMillis))
+                .toList();
+        return kept.size() == byIndex.size() ? this : new ShardMap(kept);
     }
 }

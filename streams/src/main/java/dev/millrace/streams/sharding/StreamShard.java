@@ -41,6 +41,15 @@ public record StreamShard(
         return new SequenceNumber(epoch, index, position, false, arrivalMillis / 1000);
     }
 
+    /** Returns a number that is no record's, from which both AT and AFTER start at the position. */
+    public SequenceNumber numberJustBefore(long position, long nowMillis) {
+        return new SequenceNumber(epoch, index, Math.max(0, position - 1), true, nowMillis / 1000);
+    }
+
+    StreamShard closedAt(long millis) {
+        return new StreamShard(index, range, epoch, parents, openedMillis, millis);
+    }
+
     public Shard describe() {
         return Shard.builder()
                 .shardId(id())

@@ -19,7 +19,12 @@ record Put(
      * @param key the partition key in UTF-8, empty if there is none
      */
     @SuppressWarnings("ArrayRecordComponent") // Payloads are neither copied nor compared.
-    record Item(byte[] key, byte[] data, @Nullable String explicitHashKey) {}
+    record Item(byte[] key, byte[] data, @Nullable String explicitHashKey) {
+        /** What it counts for against every limit. */
+        int size() {
+            return key.length + data.length;
+        }
+    }
 
     static StreamArn locate(Caller caller, Put put) {
         return StreamArn.of(caller, put.streamName(), put.streamArn());

@@ -26,11 +26,11 @@ final class PutChecks {
                         PutDecoder.path(batch, index, "data"),
                         "have length less than or equal to " + maxRecordBytes);
             }
-            if (item.key().length == 0) {
+            if (item.key().length == 0 && !stream.settings().placesRecords()) {
                 violations.addMissing(PutDecoder.path(batch, index, "partitionKey"));
             }
             checkHashKey(item.explicitHashKey());
-            bytes += item.key().length + item.data().length;
+            bytes += item.size();
         }
         violations.throwIfAny();
         if (batch && bytes > MAX_BATCH_BYTES) {
@@ -51,6 +51,10 @@ final class PutChecks {
      * number. What remains is to refuse what is no sequence number at all.
      */
     private static void checkOrdering(DataStream stream, @Nullable String previous) {
+        if (previous != null && stream.settings().placesRecords()) {
+            throw KinesisErrors.invalidArgument("SequenceNumberForOrdering cannot be used on stream "
+                    + stream.arn().inAccount() + ", because its RecordDistributionStrategy is AUTO.");
+        }
         if (previous != null && SequenceNumber.parse(previous).isEmpty()) {
             throw KinesisErrors.invalidArgument("ExclusiveMinimumSequenceNumber " + previous
                     + " used in PutRecord on stream " + stream.arn().inAccount() + " is invalid.");

@@ -12,9 +12,9 @@ import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
-import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
@@ -26,6 +26,7 @@ import java.util.Deque;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,6 +47,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private final Progress progress = new Progress();
 
     private @Nullable Upload upload;
+    private @Nullable ReplyStream stream;
     private @Nullable Future<?> watchdog;
     private boolean readBroughtMessage;
     private boolean closeAfterReply;
@@ -67,6 +69,9 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         requireNonNull(watchdog).cancel(false);
         backlog.forEach(ReferenceCountUtil::release);
         backlog.clear();
+        if (stream != null) {
+            stream.abandon();
+        }
         // A call that is under way keeps its charge, or clients could pile up work by hanging up.
         if (progress.phase() != Phase.ANSWER) {
             endUpload();
@@ -110,7 +115,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
 
     private boolean accept(ChannelHandlerContext context, HttpObject part) {
         switch (progress.phase()) {
-            case MEMORY, ANSWER, REPLY -> {
+            case MEMORY, ANSWER, REPLY, STREAM, STREAM_IDLE -> {
                 return false;
             }
             case LINGER -> {
@@ -184,8 +189,15 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
             exceptionCaught(context, failure);
             return;
         }
+        if (response.isLost()) {
+            context.close();
+        }
         progress.enter(Phase.REPLY);
-        send(context, response, progress::moved).addListener(sent -> {
+        Consumer<ReplyStream> onOpen = response.onOpen();
+        ChannelFuture last =
+                onOpen == null ? send(context, response, progress::moved) : openStream(context, response, onOpen);
+        last.addListener(sent -> {
+            stream = null;
             if (!sent.isSuccess() || closeAfterReply) {
                 context.close();
             } else {
@@ -203,16 +215,33 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private ChannelFuture send(ChannelHandlerContext context, Response response, IntConsumer onSent) {
-        HttpHeaders headers = response.head().headers();
-        headers.set(HttpHeaderNames.DATE, site.date().now());
-        headers.setInt(HttpHeaderNames.CONTENT_LENGTH, response.body().size());
-        if (closeAfterReply) {
-            headers.set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
-        }
-        context.write(response.head());
+        HttpUtil.setContentLength(response.head(), response.body().size());
+        writeHead(context, response.head());
         ChannelFuture sent = response.body().sendTo(context, true, onSent);
         context.flush();
         return sent;
+    }
+
+    private ChannelFuture openStream(ChannelHandlerContext context, Response response, Consumer<ReplyStream> onOpen) {
+        HttpUtil.setTransferEncodingChunked(response.head(), true);
+        writeHead(context, response.head());
+        ReplyStream opened = new ReplyStream(context, site.replyMemory(), progress);
+        stream = opened;
+        site.openStreams().add(opened);
+        opened.closed().thenRun(() -> site.openStreams().remove(opened));
+        if (context.isRemoved()) {
+            opened.abandon();
+        }
+        onOpen.accept(opened);
+        return opened.lastSent();
+    }
+
+    private void writeHead(ChannelHandlerContext context, HttpResponse head) {
+        head.headers().set(HttpHeaderNames.DATE, site.date().now());
+        if (closeAfterReply) {
+            head.headers().set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
+        }
+        context.write(head);
     }
 
     private Request request(ChannelHandlerContext context, HttpRequest head, ByteBuf body) {
@@ -230,7 +259,8 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         Upload gathering = progress.phase() == Phase.BODY ? upload : null;
         boolean holdsScarceMemory = gathering != null
                 ? gathering.holdsScarceMemory()
-                : progress.phase() == Phase.REPLY && site.replyMemory().isShort();
+                : (progress.phase() == Phase.REPLY || progress.phase() == Phase.STREAM)
+                        && site.replyMemory().isShort();
         if (!progress.tickAndCheckStalled(holdsScarceMemory)) {
             return;
         }

@@ -20,13 +20,14 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /** One port that serves HTTP/1.1 and HTTP/2, each plain and over TLS. */
 public final class HttpServer implements AutoCloseable {
     static final int DRAIN_SECONDS = 10;
 
-    private final HttpSettings settings;
+    private final Site site;
     private final EventLoopGroup loops;
     private final ChannelGroup connections;
     private final Channel listener;
@@ -40,14 +41,15 @@ public final class HttpServer implements AutoCloseable {
     public HttpServer(
             HttpSettings settings, InstantSource realClock, CompletionStage<SslContext> tls, HttpHandler handler)
             throws IOException {
-        this.settings = settings;
-        Site site = new Site(
+
+        site = new Site(
                 settings,
                 handler,
                 tls,
                 new UploadMemory(settings.memoryBytes()),
                 new ReplyMemory(settings.memoryBytes()),
-                new HttpDate(realClock));
+                new HttpDate(realClock),
+                ConcurrentHashMap.newKeySet());
         loops = new MultiThreadIoEventLoopGroup(
                 Runtime.getRuntime().availableProcessors(),
                 new DefaultThreadFactory("millrace-network"),
@@ -83,9 +85,10 @@ public final class HttpServer implements AutoCloseable {
     public void close() {
         listener.close().awaitUninterruptibly();
         connections.forEach(connection -> connection.pipeline().fireUserEventTriggered(Drain.EVENT));
+        site.openStreams().forEach(ReplyStream::end);
         connections
                 .newCloseFuture()
-                .awaitUninterruptibly(DRAIN_SECONDS * settings.second().toNanos(), TimeUnit.NANOSECONDS);
+                .awaitUninterruptibly(DRAIN_SECONDS * site.settings().second().toNanos(), TimeUnit.NANOSECONDS);
         stopLoops();
     }
 

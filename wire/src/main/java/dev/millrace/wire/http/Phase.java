@@ -13,6 +13,10 @@ enum Phase {
     ANSWER(Integer.MAX_VALUE),
     /** The client to take the reply. */
     REPLY(60),
+    /** The client to take a piece of a streamed reply. A consumer may pause for as long as a subscription lives. */
+    STREAM(300),
+    /** The handler's next piece of a streamed reply. */
+    STREAM_IDLE(Integer.MAX_VALUE),
     /** The end of a refused body. Closing at once would reset the connection and lose the refusal. */
     LINGER(5);
 

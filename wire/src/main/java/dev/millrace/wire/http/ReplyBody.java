@@ -8,12 +8,14 @@ import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.DefaultLastHttpContent;
 import io.netty.handler.codec.http.LastHttpContent;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /** The bytes of a reply, in pooled blocks that go to the socket as they are. Used by one thread at a time. */
-final class ReplyBody extends OutputStream {
+public final class ReplyBody extends OutputStream {
     private static final int MAX_BLOCK_BYTES = 128 << 10;
 
     private final ByteBufAllocator allocator;
@@ -37,9 +39,7 @@ final class ReplyBody extends OutputStream {
             ByteBuf block = blocks.peekLast();
             if (block == null || !block.isWritable()) {
                 // Most replies arrive in one write, and so take one block of their exact size.
-                int capacity = Math.min(MAX_BLOCK_BYTES, Math.max(length - done, 4 * size));
-                block = allocator.directBuffer(capacity, capacity);
-                memory.take(capacity);
+                block = newBlock(Math.min(MAX_BLOCK_BYTES, Math.max(length - done, 4 * size)));
                 blocks.add(block);
             }
             int count = Math.min(length - done, block.writableBytes());
@@ -49,8 +49,34 @@ final class ReplyBody extends OutputStream {
         }
     }
 
-    int size() {
+    /** Runs a writer, and releases the body if that fails. */
+    public ReplyBody fill(Consumer<OutputStream> writer) {
+        try {
+            writer.accept(this);
+            return this;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            discard();
+            throw e;
+        }
+    }
+
+    public void prepend(ByteBuffer bytes) {
+        size += bytes.remaining();
+        blocks.addFirst(newBlock(bytes.remaining()).writeBytes(bytes));
+    }
+
+    public void forEachBlock(Consumer<ByteBuffer> reader) {
+        blocks.forEach(block -> reader.accept(block.nioBuffer()));
+    }
+
+    public int size() {
         return size;
+    }
+
+    private ByteBuf newBlock(int capacity) {
+        ByteBuf block = allocator.directBuffer(capacity, capacity);
+        memory.take(capacity);
+        return block;
     }
 
     /** Writes the blocks as HTTP content, the last of them as the end if asked, and reports each block that has left. */
@@ -71,7 +97,7 @@ final class ReplyBody extends OutputStream {
     }
 
     /** Releases a body that will not be sent. */
-    void discard() {
+    public void discard() {
         for (ByteBuf block; (block = blocks.poll()) != null; ) {
             memory.giveBack(block.capacity());
             block.release();

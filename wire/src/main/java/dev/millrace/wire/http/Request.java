@@ -47,14 +47,12 @@ public final class Request {
 
     /** Builds a response, on any thread. */
     public Response respond(int status, CharSequence contentType, Consumer<OutputStream> writer) {
-        ReplyBody reply = new ReplyBody(channel.alloc(), replyMemory);
-        try {
-            writer.accept(reply);
-        } catch (RuntimeException | OutOfMemoryError e) {
-            reply.discard();
-            throw e;
-        }
-        return new Response(status, contentType, reply);
+        return new Response(status, contentType, new ReplyBody(channel.alloc(), replyMemory).fill(writer), null);
+    }
+
+    /** Builds a response whose body is streamed. {@code onOpen} is always called, on the event loop. */
+    public Response respondWithStream(CharSequence contentType, Consumer<ReplyStream> onOpen) {
+        return new Response(200, contentType, new ReplyBody(channel.alloc(), replyMemory), onOpen);
     }
 
     /** Whether unread replies hold too much memory. A reply that can end early, as a page of records can, should. */

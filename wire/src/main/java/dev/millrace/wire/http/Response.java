@@ -7,6 +7,8 @@ import io.netty.handler.codec.http.HttpHeadersFactory;
 import io.netty.handler.codec.http.HttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpVersion;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An answer. Once it is handed to the server, the server releases its body. */
 public final class Response {
@@ -16,8 +18,11 @@ public final class Response {
 
     private final HttpResponse head;
     private final ReplyBody body;
+    private final @Nullable Consumer<ReplyStream> onOpen;
+    private boolean lost;
 
-    Response(int status, CharSequence contentType, ReplyBody body) {
+    Response(int status, CharSequence contentType, ReplyBody body, @Nullable Consumer<ReplyStream> onOpen) {
+        this.onOpen = onOpen;
         this.head = new DefaultHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.valueOf(status), HEADERS);
         this.body = body;
         head.headers().set(HttpHeaderNames.CONTENT_TYPE, contentType);
@@ -26,6 +31,22 @@ public final class Response {
     public Response with(CharSequence header, CharSequence value) {
         head.headers().set(header, value);
         return this;
+    }
+
+    /** Makes the server drop the connection, or reset the HTTP/2 stream, in place of sending this. */
+    public Response lose() {
+        lost = true;
+        return this;
+    }
+
+    boolean isLost() {
+        return lost;
+    }
+
+    /** Returns null unless the body is streamed. */
+    @Nullable
+    Consumer<ReplyStream> onOpen() {
+        return onOpen;
     }
 
     HttpResponse head() {

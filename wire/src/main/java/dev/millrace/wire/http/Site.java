@@ -1,6 +1,7 @@
 package dev.millrace.wire.http;
 
 import io.netty.handler.ssl.SslContext;
+import java.util.Set;
 import java.util.concurrent.CompletionStage;
 
 /** What all the connections of one server share. */
@@ -10,4 +11,5 @@ record Site(
         CompletionStage<SslContext> tls,
         UploadMemory uploadMemory,
         ReplyMemory replyMemory,
-        HttpDate date) {}
+        HttpDate date,
+        Set<ReplyStream> openStreams) {}

@@ -21,34 +21,36 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** AWS's JSON protocol: finds the operation that a request names, decodes the call, and words its errors. */
 public final class AwsJsonProtocol implements HttpHandler {
-    private static final Logger LOG = LoggerFactory.getLogger(AwsJsonProtocol.class);
+
     private static final AsciiString TARGET = AsciiString.cached("x-amz-target");
 
     private final Function<Request, Caller> callers;
-    private final List<Interceptor> interceptors;
+    private final Map<String, String> refusedOperations = new HashMap<>();
     private final Map<String, Route> routes = new HashMap<>();
 
-    private record Route(Service.Definition service, Operation<?, ?> operation, String action) {}
+    private record Route(
+            Service.Definition service, Operation<?, ?> operation, String action, List<Interceptor> interceptors) {}
 
     /** The interceptors see each call in the order given. */
     public AwsJsonProtocol(List<Service> services, Function<Request, Caller> callers, List<Interceptor> interceptors) {
         this.callers = callers;
-        this.interceptors = List.copyOf(interceptors);
+
         for (Service service : services) {
             Service.Definition definition = service.definition();
+            List<Interceptor> all = Stream.concat(interceptors.stream(), definition.interceptors().stream())
+                    .toList();
+            service.refused().forEach(name -> refusedOperations.put(definition.targetPrefix() + "." + name, name));
             for (Operation<?, ?> operation : service.operations()) {
                 routes.put(
                         definition.targetPrefix() + "." + operation.name(),
-                        new Route(definition, operation, definition.iamPrefix() + ":" + operation.name()));
+                        new Route(definition, operation, definition.iamPrefix() + ":" + operation.name(), all));
             }
         }
     }
@@ -62,7 +64,7 @@ public final class AwsJsonProtocol implements HttpHandler {
         }
         CompletionStage<Response> answer;
         try {
-            answer = invoke(request, route.operation(), route.action());
+            answer = invoke(request, route, route.operation());
         } catch (RuntimeException e) {
             answer = failedFuture(e);
         }
@@ -71,7 +73,7 @@ public final class AwsJsonProtocol implements HttpHandler {
     }
 
     private <Q, R extends Resource> CompletionStage<Response> invoke(
-            Request request, Operation<Q, R> operation, String action) {
+            Request request, Route route, Operation<Q, R> operation) {
         Encoding encoding = encodingOf(request)
                 .orElseThrow(() -> new AwsException(
                         404,
@@ -81,16 +83,20 @@ public final class AwsJsonProtocol implements HttpHandler {
         Call call = new Call(request, encoding, callers.apply(request), operation.name());
         Q input = encoding.decode(request.body(), operation.decoder());
         R resource = operation.locator().apply(call.caller(), input);
-        return proceed(0, call, action, resource, () -> operation.handler().handle(call, resource, input));
+        return proceed(0, call, route, resource, () -> operation.handler().handle(call, resource, input));
     }
 
-    private CompletionStage<Response> proceed(
-            int next, Call call, String action, Resource resource, Supplier<CompletionStage<Response>> handler) {
-        return next == interceptors.size()
+    private static CompletionStage<Response> proceed(
+            int next, Call call, Route route, Resource resource, Supplier<CompletionStage<Response>> handler) {
+        return next == route.interceptors().size()
                 ? handler.get()
-                : interceptors
+                : route.interceptors()
                         .get(next)
-                        .intercept(call, action, resource, () -> proceed(next + 1, call, action, resource, handler));
+                        .intercept(
+                                call,
+                                route.action(),
+                                resource,
+                                () -> proceed(next + 1, call, route, resource, handler));
     }
 
     /** Every error, of any status, is in the request's encoding: SDKs hide the cause of one that they cannot parse. */
@@ -113,21 +119,20 @@ public final class AwsJsonProtocol implements HttpHandler {
         return Encoding.ofContentType(request.header(HttpHeaderNames.CONTENT_TYPE));
     }
 
-    private static AwsException unknownOperation(Request request, @Nullable String target) {
-        return target == null || !request.method().equals(HttpMethod.POST)
-                ? new AwsException(404, "UnknownOperationException", "A call is a POST with an X-Amz-Target header.")
+    private AwsException unknownOperation(Request request, @Nullable String target) {
+        if (target == null || !request.method().equals(HttpMethod.POST)) {
+            return new AwsException(404, "UnknownOperationException", "A call is a POST with an X-Amz-Target header.");
+        }
+        return refusedOperations.containsKey(target)
+                ? AwsException.client(
+                        "UnsupportedOperationException",
+                        refusedOperations.get(target) + " is not supported by Millrace.")
                 : AwsException.client("UnknownOperationException", "This server has no operation " + target + ".");
     }
 
     private static AwsException asAwsError(Route route, Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
-        if (route.service().errors().apply(cause) instanceof AwsException foreseen) {
-            return foreseen;
-        }
-        if (cause instanceof RejectedExecutionException) {
-            return new AwsException(503, "ServiceUnavailable", "The server has too much work queued. Try again.");
-        }
-        LOG.error("{} failed", route.action(), cause);
-        return AwsException.internalFailure("Internal Service Failure");
+        return route.service()
+                .errors()
+                .apply(failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure);
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Consumer;
 
 /** One call of an operation: who made it, and how to answer in its encoding. */
 public final class Call {
@@ -47,5 +48,11 @@ public final class Call {
     /** The reply of an operation that has no output. */
     public Response emptyReply() {
         return request.respond(200, encoding.contentType(), body -> {});
+    }
+
+    /** Replies with an event stream. {@code onOpen} gets it on the event loop, even if the client has gone. */
+    public Response replyWithEvents(Consumer<EventStream> onOpen) {
+        return request.respondWithStream(
+                EventStream.CONTENT_TYPE, stream -> onOpen.accept(EventStream.open(stream, encoding)));
     }
 }

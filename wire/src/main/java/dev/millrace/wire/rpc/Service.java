@@ -1,5 +1,6 @@
 package dev.millrace.wire.rpc;
 
+import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
 import dev.millrace.wire.model.Constraints;
@@ -7,14 +8,16 @@ import dev.millrace.wire.model.ShapeReader;
 import dev.millrace.wire.model.ShapeWriter;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.utils.builder.SdkBuilder;
 
@@ -23,16 +26,22 @@ public final class Service {
     private final Definition definition;
     private final Executor workers;
     private final Map<String, Operation<?, ?>> operations = new HashMap<>();
+    private final Set<String> refused = new HashSet<>();
 
     /**
      * What is particular to a service, besides its operations.
      *
      * @param targetPrefix what precedes the operation's name in the X-Amz-Target header
      * @param iamPrefix what precedes it in an IAM action
-     * @param errors turns the failures that the service foresees into AWS's errors, and returns others as they are
+     * @param interceptors see each call, in this order, after those of the whole server
+     * @param errors words any failure as an error of this service
      */
     public record Definition(
-            String targetPrefix, String iamPrefix, Constraints constraints, UnaryOperator<Throwable> errors) {}
+            String targetPrefix,
+            String iamPrefix,
+            Constraints constraints,
+            List<Interceptor> interceptors,
+            Function<Throwable, AwsException> errors) {}
 
     /** Control-plane handlers run on {@code workers}, where they may block. */
     public Service(Definition definition, Executor workers) {
@@ -70,6 +79,15 @@ public final class Service {
         if (operations.putIfAbsent(operation.name(), operation) != null) {
             throw new IllegalArgumentException(operation.name() + " is routed twice");
         }
+    }
+
+    /** Names an operation of the API that is not served, so that its callers are told so. */
+    public void refuse(String name) {
+        refused.add(name);
+    }
+
+    Set<String> refused() {
+        return refused;
     }
 
     public Set<String> operationNames() {

@@ -1,4 +1,4 @@
-package dev.millrace.streams.listing;
+package dev.millrace.streams.naming;
 
 import java.util.List;
 import java.util.function.Function;

@@ -1,0 +1,37 @@
+package dev.millrace.streams;
+
+import dev.millrace.base.ThrottledLog;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.StoreException;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.wire.AwsException;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Turns any failure into the error that AWS would give, and logs those that are not the caller's. */
+final class Failures implements Function<Throwable, AwsException> {
+    private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
+
+    private final ThrottledLog storeFailures = new ThrottledLog(Failures.class);
+
+    @Override
+    public AwsException apply(Throwable failure) {
+        if (failure instanceof AwsException error) {
+            return error;
+        }
+        if (failure instanceof NoSuchLogException) {
+            return KinesisErrors.notFound("The stream was deleted during the call.");
+        }
+        if (failure instanceof StoreException) {
+            storeFailures.error(failure.getMessage());
+            return AwsException.internalFailure(String.valueOf(failure.getMessage()));
+        }
+        if (failure instanceof RejectedExecutionException) {
+            return AwsException.internalFailure("The server has too much work queued. Try again.");
+        }
+        LOG.error("A call failed", failure);
+        return KinesisErrors.internalFailure();
+    }
+}

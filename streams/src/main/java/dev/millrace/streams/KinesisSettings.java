@@ -1,0 +1,12 @@
+package dev.millrace.streams;
+
+import dev.millrace.streams.limits.Limits;
+import java.time.Duration;
+
+/**
+ * How faithful to AWS's limits and delays the service is.
+ *
+ * @param transitionTime how long streams and consumers stay CREATING, UPDATING or DELETING
+ * @param scalingDelay how long a shard of an on-demand stream stays hot before it is split
+ */
+public record KinesisSettings(Limits limits, Duration transitionTime, Duration scalingDelay) {}

@@ -1,0 +1,130 @@
+package dev.millrace.streams.capacity;
+
+import dev.millrace.base.ThrottledLog;
+import dev.millrace.store.StoreException;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.Demand;
+import dev.millrace.streams.catalog.PerStream;
+import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.limits.Limits;
+import dev.millrace.streams.sharding.Boundaries;
+import dev.millrace.streams.sharding.HashKey;
+import dev.millrace.streams.sharding.Reshard;
+import dev.millrace.wire.AwsException;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Set;
+import software.amazon.awssdk.services.kinesis.model.StreamStatus;
+
+/**
+ * Scales on-demand streams: splits hot shards, keeps room for twice the peak of the last 30 days, and merges the rest.
+ *
+ * <p>The peak is part of the stream's description, so it outlives a restart.
+ */
+public final class Autoscaler {
+    // One key cannot be spread, so without an end its shard would be split down to that key.
+    private static final BigInteger NARROWEST_TO_SPLIT = HashKey.SPACE.shiftRight(15);
+
+    private final Catalog catalog;
+    private final Transitions transitions;
+    private final Limits limits;
+    private final InstantSource clock;
+    private final Duration delay;
+    private final PerStream<TrafficMeter> meters;
+    private final ThrottledLog failures = new ThrottledLog(Autoscaler.class);
+
+    /** A shard is split {@code delay} after it turned hot. */
+    public Autoscaler(Catalog catalog, Transitions transitions, Limits limits, InstantSource clock, Duration delay) {
+        this.catalog = catalog;
+        this.transitions = transitions;
+        this.limits = limits;
+        this.clock = clock;
+        this.delay = delay;
+        this.meters = new PerStream<>(catalog, stream -> new TrafficMeter());
+    }
+
+    public TrafficMeter meterOf(DataStream stream) {
+        return meters.of(stream);
+    }
+
+    public void sweep() {
+        meters.sweep((meter, stream) -> meter.forgetClosedShards(stream.shards()));
+    }
+
+    public void scaleAll() {
+        for (DataStream stream : catalog.all()) {
+            try {
+                if (stream.settings().onDemand() && stream.servesData()) {
+                    recordPeak(stream);
+                    catalog.find(stream.arn())
+                            .filter(current -> current.status() == StreamStatus.ACTIVE)
+                            .ifPresent(this::scale);
+                }
+            } catch (AwsException changedMeanwhile) {
+                // Its owner is changing or deleting the stream. A shard that is still hot will be seen again.
+            } catch (StoreException e) {
+                failures.error(e.getMessage());
+            }
+        }
+    }
+
+    private void recordPeak(DataStream seen) {
+        TrafficMeter.Peak peak = meterOf(seen).takePeak();
+        // A peak that any on-demand stream has room for is not worth a write.
+        if (peak.shards()
+                > Math.min(
+                        CapacityModes.MIN_ON_DEMAND_SHARDS, seen.shards().open().size())) {
+            catalog.update(
+                    seen.arn(),
+                    (stream, transaction) -> stream.log().equals(seen.log())
+                            ? stream.with(stream.history()
+                                    .withDemand(stream.history().demand().withPeak(peak.shards(), peak.millis())))
+                            : stream);
+        }
+    }
+
+    private void scale(DataStream seen) {
+        long now = clock.millis();
+        Set<Integer> hot = meterOf(seen).takeHotBy(now - delay.toMillis());
+        if (!scaled(seen, hot, now).equals(seen)) {
+            transitions.update(
+                    seen.arn(),
+                    (stream, transaction) ->
+                            stream.log().equals(seen.log()) && stream.settings().onDemand()
+                                    ? scaled(stream, hot, now)
+                                    : stream);
+        }
+    }
+
+    private DataStream scaled(DataStream stream, Set<Integer> hot, long nowMillis) {
+        Demand demand = stream.history().demand();
+        int open = stream.shards().open().size();
+        int ceiling = Math.max(open, limits.onDemandShards(stream.arn().scope()));
+        List<BigInteger> middles = hot.stream()
+                .flatMap(index -> stream.shards().find(index).stream())
+                .filter(shard -> !shard.closed() && shard.range().width().compareTo(NARROWEST_TO_SPLIT) >= 0)
+                .map(shard -> shard.range().middle())
+                .limit(ceiling - open)
+                .toList();
+        // Growth for the peak comes with the split of a hot shard, and so after the same delay: a peak that needs more
+        // shards than there are makes at least one of them hot. With no delay it also follows a restart.
+        int needed = hot.isEmpty() && !delay.isZero() ? 0 : Math.min(ceiling, demand.needed(nowMillis));
+        if (!middles.isEmpty() || needed > open) {
+            Boundaries grown = stream.shards().boundaries().with(middles).splitTo(needed);
+            return planIfRoom(stream, grown, demand.holding(grown.count(), nowMillis));
+        }
+        int kept = Math.max(
+                Math.max(CapacityModes.MIN_ON_DEMAND_SHARDS, stream.settings().warmMibps()), demand.kept(nowMillis));
+        return kept < open ? planIfRoom(stream, stream.shards().boundaries().mergedTo(kept), demand) : stream;
+    }
+
+    private static DataStream planIfRoom(DataStream stream, Boundaries target, Demand demand) {
+        Reshard reshard = Reshard.to(target);
+        return stream.hasRoomFor(reshard)
+                ? stream.planning(reshard).with(stream.history().withDemand(demand))
+                : stream;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.millrace.streams.catalog;
+
+import dev.millrace.base.Scope;
+import dev.millrace.base.ThrottledLog;
+import dev.millrace.store.Store;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.Transaction;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.sharding.Reshard;
+import dev.millrace.streams.sharding.ShardMap;
+import dev.millrace.streams.sharding.StreamShard;
+import java.time.Duration;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.kinesis.model.ConsumerStatus;
+import software.amazon.awssdk.services.kinesis.model.StreamStatus;
+
+/**
+ * Takes streams and consumers through CREATING, UPDATING and DELETING.
+ *
+ * <p>A change that spans State and the logs is first recorded as a status, and then carried out here in steps that are
+ * safe to repeat. So after a crash, or a failed step, the next run finishes it.
+ */
+public final class Transitions {
+    private final Catalog catalog;
+    private final ShardEpochs epochs;
+    private final Store store;
+    private final Duration duration;
+    private final ThrottledLog failures = new ThrottledLog(Transitions.class);
+
+    /** Each status lasts for {@code duration} of service time. */
+    public Transitions(Catalog catalog, ShardEpochs epochs, Store store, Duration duration) {
+        this.catalog = catalog;
+        this.epochs = epochs;
+        this.store = store;
+        this.duration = duration;
+    }
+
+    /** Returns when a status that begins now ends. */
+    public long dueMillis() {
+        return store.clock().millis() + duration.toMillis();
+    }
+
+    /** Changes an ACTIVE stream by way of UPDATING, and returns it as it was before. */
+    public DataStream update(StreamArn arn, BiFunction<DataStream, Transaction, DataStream> change) {
+        DataStream before = catalog.update(arn, (stream, transaction) -> {
+            stream.requireActive();
+            DataStream changed = change.apply(stream, transaction);
+            Reshard reshard = changed.transition().reshard();
+            return changed.equals(stream) || (reshard == null && duration.isZero())
+                    ? changed
+                    : changed.with(new Transition(StreamStatus.UPDATING, dueMillis(), reshard));
+        });
+        advance(arn);
+        return before;
+    }
+
+    public void advanceAll() {
+        long now = store.clock().millis();
+        for (DataStream stream : catalog.all()) {
+            if (isDue(stream, now) || stream.consumers().all().stream().anyMatch(consumer -> consumer.dueAt(now))) {
+                advance(stream.arn());
+            }
+        }
+    }
+
+    /** Does what is due. A failure of the storage leaves the stream as it is, for a later run. */
+    public void advance(StreamArn arn) {
+        try {
+            catalog.updateIfPresent(arn, (stream, transaction) -> {
+                long now = store.clock().millis();
+                DataStream advanced = advanceConsumers(stream, now, transaction);
+                return isDue(stream, now) ? finish(advanced, transaction) : advanced;
+            });
+        } catch (StoreException e) {
+            failures.error(e.getMessage());
+        }
+    }
+
+    private static boolean isDue(DataStream stream, long nowMillis) {
+        return stream.status() != StreamStatus.ACTIVE && stream.transition().dueMillis() <= nowMillis;
+    }
+
+    private @Nullable DataStream finish(DataStream stream, Transaction transaction) {
+        if (stream.status() == StreamStatus.DELETING) {
+            store.logs().delete(stream.log());
+            deleteAll(Attachments.prefix(stream), transaction);
+            return null;
+        }
+        Reshard reshard = stream.transition().reshard();
+        ShardMap shards = reshard == null ? stream.shards() : carryOut(reshard, stream, transaction);
+        store.logs().create(stream.log(), shards.nextIndex());
+        return stream.with(shards).with(Transition.NONE);
+    }
+
+    /** The parents are sealed before the children exist, so no record of a parent is later than one of its child. */
+    private ShardMap carryOut(Reshard reshard, DataStream stream, Transaction transaction) {
+        store.logs().seal(stream.log(), reshard.closes(stream.shards()));
+        long now = store.clock().millis();
+        Scope scope = stream.arn().scope();
+        ShardMap shards = reshard.applyTo(stream.shards(), epochs.take(scope, now, transaction), now);
+        epochs.takeUpTo(
+                scope,
+                shards.open().stream().mapToLong(StreamShard::epoch).max().orElseThrow(),
+                transaction);
+        return shards;
+    }
+
+    private DataStream advanceConsumers(DataStream stream, long nowMillis, Transaction transaction) {
+        Consumers consumers = stream.consumers();
+        for (StreamConsumer consumer : stream.consumers().all()) {
+            if (consumer.dueAt(nowMillis) && consumer.status() == ConsumerStatus.CREATING) {
+                consumers = consumers.with(consumer.withStatus(ConsumerStatus.ACTIVE, 0));
+            } else if (consumer.dueAt(nowMillis)) {
+                consumers = consumers.without(consumer);
+                deleteAll(Attachments.prefix(stream, consumer), transaction);
+            }
+        }
+        return stream.with(consumers);
+    }
+
+    private void deleteAll(String prefix, Transaction transaction) {
+        store.state().scan(prefix).forEach(item -> transaction.delete(item.key()));
+    }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.streams.fanout;
+
+import dev.millrace.streams.limits.StreamThrottle;
+import dev.millrace.streams.limits.TokenBucket;
+import dev.millrace.streams.naming.ConsumerArn;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.wire.AwsException;
+import org.jspecify.annotations.Nullable;
+
+/** One consumer's place at one shard. It holds one subscription at a time, and its limits outlast each of them. */
+final class Seat {
+    private static final long TAKEOVER_MILLIS = 5000;
+
+    private final ConsumerArn consumer;
+    private final String shardId;
+    private final boolean limited;
+    private final TokenBucket calls = new TokenBucket(1);
+    private final TokenBucket bytes = new TokenBucket(StreamThrottle.READ_BYTES_PER_SECOND);
+
+    private @Nullable Subscription holder;
+    private long takenMillis;
+
+    Seat(ConsumerArn consumer, String shardId, boolean limited) {
+        this.consumer = consumer;
+        this.shardId = shardId;
+        this.limited = limited;
+    }
+
+    ConsumerArn consumer() {
+        return consumer;
+    }
+
+    /** Gives the seat to a new subscription and ends the one that had it, or throws AWS's refusal. */
+    synchronized void take(Subscription newcomer, long nowMillis) {
+        if (holder != null && nowMillis - takenMillis < TAKEOVER_MILLIS) {
+            throw taken();
+        }
+        if (limited && !calls.tryTakeOne(nowMillis)) {
+            throw KinesisErrors.limitExceeded("Rate exceeded for consumer " + consumer + " and shard " + shardId + ".");
+        }
+        if (holder != null) {
+            holder.evict(taken());
+        }
+        holder = newcomer;
+        takenMillis = nowMillis;
+    }
+
+    synchronized void leave(Subscription leaving) {
+        if (holder == leaving) {
+            holder = null;
+        }
+    }
+
+    synchronized void wakeHolder() {
+        if (holder != null) {
+            holder.wake();
+        }
+    }
+
+    synchronized boolean mayPush(long nowMillis) {
+        return bytes.isPositive(nowMillis);
+    }
+
+    synchronized void charge(long pushedBytes) {
+        if (limited) {
+            bytes.take(pushedBytes);
+        }
+    }
+
+    /** Whether a new seat would be no different. */
+    synchronized boolean isIdle(long nowMillis) {
+        return holder == null && calls.isFull(nowMillis) && bytes.isFull(nowMillis);
+    }
+
+    private AwsException taken() {
+        StreamArn stream = consumer.stream();
+        return KinesisErrors.inUse("Another active subscription exists for this consumer: "
+                + String.join(":", stream.scope().account(), stream.name(), shardId, consumer.name()));
+    }
+}

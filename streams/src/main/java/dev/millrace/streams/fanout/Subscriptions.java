@@ -1,0 +1,120 @@
+package dev.millrace.streams.fanout;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.store.LogId;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.StreamConsumer;
+import dev.millrace.streams.limits.Limits;
+import dev.millrace.streams.limits.Throttles;
+import dev.millrace.streams.naming.ConsumerArn;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.reading.Cursor;
+import dev.millrace.streams.reading.ShardReader;
+import dev.millrace.streams.reading.StartingPoint;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.http.Response;
+import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.model.ShapeReader;
+import dev.millrace.wire.rpc.Call;
+import dev.millrace.wire.rpc.Operation;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import software.amazon.awssdk.services.kinesis.model.StartingPosition;
+import software.amazon.awssdk.services.kinesis.model.SubscribeToShardRequest;
+
+/** SubscribeToShard: admits subscriptions, and wakes them when their stream or the clock changes. */
+public final class Subscriptions {
+    private final Catalog catalog;
+    private final Throttles throttles;
+    private final Limits limits;
+    private final Subscription.Context context;
+
+    // Seats are taken and swept inside compute(), so none is taken after it was swept.
+    private final Map<StreamArn, Map<SeatKey, Seat>> seats = new ConcurrentHashMap<>();
+
+    private record SeatKey(LogId log, ConsumerArn consumer, int shard) {}
+
+    /** {@code errors} words a failure that comes after the reply has begun. */
+    public Subscriptions(
+            Catalog catalog,
+            ShardReader reader,
+            Throttles throttles,
+            Limits limits,
+            InstantSource clock,
+            Executor readThreads,
+            Function<Throwable, AwsException> errors) {
+        this.catalog = catalog;
+        this.throttles = throttles;
+        this.limits = limits;
+        this.context = new Subscription.Context(reader, clock, readThreads, errors);
+        catalog.onChange(this::wake);
+    }
+
+    public Operation<?, ?> subscribeToShard(Constraints constraints) {
+        return new Operation<>(
+                "SubscribeToShard",
+                ShapeReader.decoder(SubscribeToShardRequest::builder, constraints),
+                ConsumerArn::of,
+                (call, consumer, request) ->
+                        CompletableFuture.supplyAsync(() -> subscribe(call, consumer, request), context.readThreads()));
+    }
+
+    /** Lets every subscription look at the clock, and forgets the seats that are not in use. */
+    public void sweep() {
+        long now = context.clock().millis();
+        for (StreamArn stream : seats.keySet()) {
+            wake(stream);
+            seats.computeIfPresent(stream, (same, ofStream) -> {
+                ofStream.values().removeIf(seat -> seat.isIdle(now));
+                return ofStream.isEmpty() ? null : ofStream;
+            });
+        }
+    }
+
+    private Response subscribe(Call call, ConsumerArn arn, SubscribeToShardRequest request) {
+        long now = context.clock().millis();
+        StartingPosition position = request.startingPosition();
+        StartingPoint point = new StartingPoint(position.type(), position.sequenceNumber(), position.timestamp());
+        point.check(now);
+        requireActive(arn);
+        ShardReader.Source source = context.reader().sourceOf(arn.stream(), request.shardId());
+        Cursor start = context.reader().start(source, point);
+        if (Boolean.TRUE.equals(request.dryRun())) {
+            throw throttles.of(source.stream()).answerDryRun(call.operation(), now);
+        }
+        AtomicReference<Subscription> admitted = new AtomicReference<>();
+        seats.compute(arn.stream(), (stream, present) -> {
+            Map<SeatKey, Seat> ofStream = present != null ? present : new ConcurrentHashMap<>();
+            Seat seat = ofStream.computeIfAbsent(
+                    new SeatKey(start.log(), arn, start.shard()),
+                    key -> new Seat(arn, source.shard().id(), limits.enforced()));
+            Subscription subscription = new Subscription(context, seat, call, start);
+            seat.take(subscription, now);
+            admitted.set(subscription);
+            return ofStream;
+        });
+        return call.replyWithEvents(requireNonNull(admitted.get())::open);
+    }
+
+    private void requireActive(ConsumerArn arn) {
+        StreamConsumer consumer = catalog.require(arn.stream()).consumers().require(arn);
+        if (!consumer.active()) {
+            throw KinesisErrors.inUse(
+                    "Consumer " + consumer.name() + " with creation timestamp " + consumer.createdSecond()
+                            + " under stream: " + arn.stream().name() + " , account "
+                            + arn.stream().scope().account()
+                            + " is not in ACTIVE status.");
+        }
+    }
+
+    private void wake(StreamArn stream) {
+        seats.getOrDefault(stream, Map.of()).values().forEach(Seat::wakeHolder);
+    }
+}

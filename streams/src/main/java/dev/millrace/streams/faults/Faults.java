@@ -1,0 +1,118 @@
+package dev.millrace.streams.faults;
+
+import dev.millrace.streams.naming.DataPlane;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.naming.StreamResource;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Resource;
+import dev.millrace.wire.http.Response;
+import dev.millrace.wire.rpc.Call;
+import dev.millrace.wire.rpc.Interceptor;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes calls go wrong on purpose, for those who test their error handling. The same rules and seed hit the same calls
+ * of the same sequence. Rules live in this node's memory.
+ */
+public final class Faults implements Interceptor {
+    private volatile List<Armed> rules = List.of();
+
+    public enum Effect {
+        THROTTLE,
+        FAIL,
+        /** Waits, in real time, before the call is carried out. */
+        DELAY,
+        /** Carries the call out, and then drops the connection. An entry is stored, and reported as failed. */
+        LOSE_REPLY
+    }
+
+    /** A rule in force. Each draws from a generator of its own, so the calls of one do not shift another's hits. */
+    private static final class Armed {
+        private final FaultRule rule;
+        private final SplittableRandom random;
+        private long hits;
+
+        Armed(FaultRule rule, SplittableRandom random) {
+            this.rule = rule;
+            this.random = random;
+        }
+
+        synchronized boolean draw() {
+            boolean hit = hits < rule.count() && random.nextDouble() < rule.share();
+            if (hit) {
+                hits++;
+            }
+            return hit;
+        }
+
+        synchronized long hits() {
+            return hits;
+        }
+    }
+
+    public void replace(List<FaultRule> replacements, long seed) {
+        SplittableRandom seeds = new SplittableRandom(seed);
+        rules = replacements.stream()
+                .map(rule -> new Armed(rule, seeds.split()))
+                .toList();
+    }
+
+    /** Returns how often each rule has hit. */
+    public List<Long> hits() {
+        return rules.stream().map(Armed::hits).toList();
+    }
+
+    public @Nullable Effect drawForEntry(StreamArn stream) {
+        FaultRule rule = draw(true, "PutRecords", stream.name());
+        return rule == null ? null : rule.effect();
+    }
+
+    @Override
+    public CompletionStage<Response> intercept(
+            Call call, String action, Resource resource, Supplier<CompletionStage<Response>> proceed) {
+        FaultRule rule = draw(
+                false,
+                call.operation(),
+                resource instanceof StreamResource owned ? owned.stream().name() : null);
+        if (rule == null) {
+            return proceed.get();
+        }
+        return switch (rule.effect()) {
+            case THROTTLE -> throw throttled(call.operation(), resource);
+            case FAIL -> throw KinesisErrors.internalFailure();
+            case DELAY -> after(rule.delayMillis(), call).thenCompose(waited -> proceed.get());
+            case LOSE_REPLY -> proceed.get().thenApply(Response::lose);
+        };
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task cannot fail.
+    private static CompletionStage<Void> after(long millis, Call call) {
+        CompletableFuture<Void> waited = new CompletableFuture<>();
+        call.eventLoop().schedule(() -> waited.complete(null), millis, TimeUnit.MILLISECONDS);
+        return waited;
+    }
+
+    /** The first rule that hits wins. */
+    private @Nullable FaultRule draw(boolean forEntry, String operation, @Nullable String stream) {
+        for (Armed armed : rules) {
+            if (armed.rule.perEntry() == forEntry && armed.rule.matches(operation, stream) && armed.draw()) {
+                return armed.rule;
+            }
+        }
+        return null;
+    }
+
+    private static AwsException throttled(String operation, Resource resource) {
+        AwsException callRate = KinesisErrors.callRateExceeded(resource);
+        return DataPlane.OPERATIONS.contains(operation) && !operation.equals("SubscribeToShard")
+                ? KinesisErrors.throughputExceeded(callRate.getMessage())
+                : callRate;
+    }
+}

@@ -1,0 +1,87 @@
+package dev.millrace.wire.http;
+
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelPromise;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+
+/** The body of a reply that is sent piece by piece, for as long as it takes. Any thread may use it. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection, which completes closed().
+public final class ReplyStream {
+    private final ChannelHandlerContext context;
+    private final ReplyMemory memory;
+    private final Progress progress;
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private final ChannelPromise lastSent;
+
+    // Both belong to the event loop.
+    private int piecesInFlight;
+    private boolean ending;
+
+    ReplyStream(ChannelHandlerContext context, ReplyMemory memory, Progress progress) {
+        this.context = context;
+        this.memory = memory;
+        this.progress = progress;
+        this.lastSent = context.newPromise();
+    }
+
+    public ReplyBody newPiece() {
+        return new ReplyBody(context.alloc(), memory);
+    }
+
+    /**
+     * Sends a piece. The result completes when the piece has left, or never will. Waiting for that before the next
+     * piece is what bounds the memory that a slow client costs.
+     */
+    public CompletableFuture<Void> send(ReplyBody piece) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        context.executor().execute(() -> {
+            if (ending) {
+                piece.discard();
+                done.complete(null);
+                return;
+            }
+            piecesInFlight++;
+            progress.enter(Phase.STREAM);
+            piece.sendTo(context, false, progress::moved).addListener(sent -> {
+                if (!sent.isSuccess()) {
+                    context.close();
+                } else if (--piecesInFlight == 0 && !ending) {
+                    progress.enter(Phase.STREAM_IDLE);
+                }
+                done.complete(null);
+            });
+            context.flush();
+        });
+        return done;
+    }
+
+    /** Ends the reply normally, after the pieces already sent. */
+    public void end() {
+        context.executor().execute(() -> {
+            if (!ending) {
+                ending = true;
+                progress.enter(Phase.STREAM);
+                context.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT, lastSent);
+                closed.complete(null);
+            }
+        });
+    }
+
+    /** Completes once no more can be sent: the reply was ended, the client went away, or the server is stopping. */
+    public CompletionStage<Void> closed() {
+        return closed;
+    }
+
+    ChannelFuture lastSent() {
+        return lastSent;
+    }
+
+    /** Call on the event loop when the connection has gone. */
+    void abandon() {
+        ending = true;
+        closed.complete(null);
+    }
+}
