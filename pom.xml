@@ -23,6 +23,7 @@
     <module>wire</module>
     <module>streams</module>
     <module>server</module>
+    <module>bench</module>
   </modules>
 
   <properties>

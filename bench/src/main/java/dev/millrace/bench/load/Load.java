@@ -1,0 +1,37 @@
+package dev.millrace.bench.load;
+
+/** The operation that a run repeats. */
+public enum Load {
+    PUT_RECORDS("put-records", "PutRecords", 8, 500),
+    PUT_RECORD("put-record", "PutRecord", 64, 1),
+    GET_RECORDS("get-records", "GetRecords", 4, 1_000);
+
+    private final String argument;
+    private final String operation;
+    private final int usualConnections;
+    private final int usualRecordsPerCall;
+
+    Load(String argument, String operation, int usualConnections, int usualRecordsPerCall) {
+        this.argument = argument;
+        this.operation = operation;
+        this.usualConnections = usualConnections;
+        this.usualRecordsPerCall = usualRecordsPerCall;
+    }
+
+    public String operation() {
+        return operation;
+    }
+
+    public int usualConnections() {
+        return usualConnections;
+    }
+
+    public int usualRecordsPerCall() {
+        return usualRecordsPerCall;
+    }
+
+    @Override
+    public String toString() {
+        return argument;
+    }
+}
