@@ -1,0 +1,12 @@
+package dev.millrace.bench.compare;
+
+import dev.millrace.bench.load.Load;
+import dev.millrace.bench.rig.Sandbox;
+import java.io.IOException;
+import java.util.Map;
+
+/** A system under comparison. It starts afresh for every measurement, and runs alone. */
+interface Contender {
+    /** Records per second. Empty if the system has no counterpart of the load. */
+    Map<Series, Double> measure(Load load, Sandbox sandbox) throws IOException;
+}

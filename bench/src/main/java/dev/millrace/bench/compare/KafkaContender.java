@@ -1,0 +1,91 @@
+package dev.millrace.bench.compare;
+
+import dev.millrace.bench.load.Load;
+import dev.millrace.bench.load.Workload;
+import dev.millrace.bench.rig.Sandbox;
+import dev.millrace.bench.rig.Schedule;
+import dev.millrace.bench.rig.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** One Kafka broker that syncs every batch, under Kafka's own performance tools. */
+record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
+    private static final String TOPIC = "--topic=bench";
+    private static final int DISTINCT_PAYLOADS = 1_000;
+
+    @Override
+    public Map<Series, Double> measure(Load load, Sandbox sandbox) throws IOException {
+        return switch (load) {
+            case PUT_RECORDS -> Map.of(Series.KAFKA, produce(sandbox, startWithTopic(sandbox), records() / 2));
+            case PUT_RECORD -> Map.of();
+            case GET_RECORDS -> {
+                String server = startWithTopic(sandbox);
+                produce(sandbox, server, 0);
+                yield Map.of(Series.KAFKA, consume(sandbox, server));
+            }
+        };
+    }
+
+    /** The tools take a count and no time limit. */
+    private long records() {
+        return schedule.backlog().bytes() / Workload.USUAL_RECORD_BYTES;
+    }
+
+    /** Returns the option that leads a tool to the broker. */
+    private String startWithTopic(Sandbox sandbox) throws IOException {
+        String server = "--bootstrap-server=" + kafka.startBroker(sandbox);
+        kafka.run(
+                sandbox,
+                "org.apache.kafka.tools.TopicCommand",
+                server,
+                TOPIC,
+                "--create",
+                "--partitions=" + Server.USUAL_SHARDS,
+                "--config=flush.messages=1");
+        return server;
+    }
+
+    private double produce(Sandbox sandbox, String server, long warmUpRecords) throws IOException {
+        String output = kafka.run(
+                sandbox,
+                "org.apache.kafka.tools.ProducerPerformance",
+                server,
+                TOPIC,
+                "--command-config=" + Kafka.SETTINGS.resolve("producer.properties"),
+                "--payload-file=" + writePayloads(sandbox),
+                "--throughput=-1",
+                "--warmup-records=" + warmUpRecords,
+                "--num-records=" + (warmUpRecords + records()));
+        return KafkaResults.producerRate(output, records());
+    }
+
+    private double consume(Sandbox sandbox, String server) {
+        String output = kafka.run(
+                sandbox,
+                Kafka.SETTINGS.resolve("WarmConsumer.java").toString(),
+                server,
+                TOPIC,
+                "--command-config=" + Kafka.SETTINGS.resolve("consumer.properties"),
+                "--num-records=" + records());
+        return KafkaResults.consumerRate(output, records());
+    }
+
+    /** With --record-size the tool draws every byte of every record anew, and that would be what we measured. */
+    private static Path writePayloads(Sandbox sandbox) throws IOException {
+        SplittableRandom random = new SplittableRandom();
+        Supplier<String> line = () -> {
+            byte[] bytes = new byte[Workload.USUAL_RECORD_BYTES * 3 / 4];
+            random.nextBytes(bytes);
+            return Base64.getEncoder().encodeToString(bytes);
+        };
+        return Files.write(
+                sandbox.resolve("payloads.txt"),
+                Stream.generate(line).limit(DISTINCT_PAYLOADS).toList());
+    }
+}

@@ -1,0 +1,35 @@
+package dev.millrace.bench.compare;
+
+import dev.millrace.bench.load.BenchFailure;
+import java.util.regex.Pattern;
+
+/** Reads what Kafka's performance tools print. They exit with 0 even when records went missing. */
+final class KafkaResults {
+    private static final Pattern PRODUCER_SUMMARY =
+            Pattern.compile("(?m)^(\\d+) (?:steady state )?records sent, ([\\d.]+) records/sec.* 99\\.9th");
+    // The last columns: records, records/s, join time, fetch time, and MB/s and records/s of the fetch time alone.
+    private static final Pattern CONSUMER_SUMMARY =
+            Pattern.compile("(?m), (\\d+), [\\d.]+, \\d+, \\d+, [\\d.]+, ([\\d.]+)$");
+
+    private KafkaResults() {}
+
+    /** The rate after the warm-up, if there was one. */
+    static double producerRate(String output, long records) {
+        return lastRate(PRODUCER_SUMMARY, output, records);
+    }
+
+    /** The rate of the last pass, without the time taken to join the group. */
+    static double consumerRate(String output, long records) {
+        return lastRate(CONSUMER_SUMMARY, output, records);
+    }
+
+    private static double lastRate(Pattern summary, String output, long records) {
+        return summary.matcher(output)
+                .results()
+                .reduce((earlier, later) -> later)
+                .filter(last -> Long.parseLong(last.group(1)) == records)
+                .map(last -> Double.parseDouble(last.group(2)))
+                .orElseThrow(() -> new BenchFailure("Kafka's tool did not move %d records: %s"
+                        .formatted(records, output.substring(Math.max(0, output.length() - 500)))));
+    }
+}

@@ -1,0 +1,21 @@
+package dev.millrace.bench.compare;
+
+/** A line of results: a system, and the way it is driven. */
+enum Series {
+    MILLRACE("Millrace"),
+    MILLRACE_FIRST_PASS("Millrace, first pass"),
+    MILLRACE_SDK("Millrace through the Java SDK"),
+    KINESALITE("kinesalite, in memory"),
+    KAFKA("Kafka");
+
+    private final String title;
+
+    Series(String title) {
+        this.title = title;
+    }
+
+    @Override
+    public String toString() {
+        return title;
+    }
+}
