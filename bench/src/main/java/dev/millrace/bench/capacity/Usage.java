@@ -1,0 +1,43 @@
+package dev.millrace.bench.capacity;
+
+import dev.millrace.bench.load.BenchFailure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/** What Linux says that a process has used. */
+record Usage(long pid) {
+    /** Bytes passed to it by read calls: from files, cached or not, and from sockets. Mapped files are not counted. */
+    long bytesRead() throws IOException {
+        return field("io", "rchar");
+    }
+
+    /** Bytes fetched from the disk for it, read-ahead included. */
+    long bytesReadFromDisk() throws IOException {
+        return field("io", "read_bytes");
+    }
+
+    double peakResidentMebibytes() throws IOException {
+        return field("status", "VmHWM") / 1024.0;
+    }
+
+    int openFiles() throws IOException {
+        try (Stream<Path> descriptors = Files.list(path("fd"))) {
+            return (int) descriptors.count();
+        }
+    }
+
+    private long field(String file, String name) throws IOException {
+        return Files.readAllLines(path(file)).stream()
+                .map(line -> line.split(":?\\s+", -1))
+                .filter(words -> words[0].equals(name))
+                .map(words -> Long.parseLong(words[1]))
+                .findFirst()
+                .orElseThrow(() -> new BenchFailure("%s has no %s".formatted(path(file), name)));
+    }
+
+    private Path path(String file) {
+        return Path.of("/proc", Long.toString(pid), file);
+    }
+}
