@@ -1,8 +1,6 @@
 package dev.millrace.bench.replay;
 
 import io.netty.buffer.ByteBuf;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +11,8 @@ final class JsonScanner implements ReplyScanner {
     private static final int TOP_LEVEL = 1;
     private static final int ENTRY_LEVEL = 3;
 
+    // An array is quicker to walk than a direct buffer, and this one stays in the nearest cache.
+    private final byte[] window = new byte[16 << 10];
     private final JsonString string = new JsonString();
     private final StringBuilder number = new StringBuilder();
     private Reply reply = new Reply(0);
@@ -35,17 +35,10 @@ final class JsonScanner implements ReplyScanner {
 
     @Override
     public void scan(ByteBuf piece) {
-        ByteBuffer bytes = piece.nioBuffer().order(ByteOrder.LITTLE_ENDIAN);
-        int at = bytes.position();
-        while (at < bytes.limit()) {
-            if (string.isOpen()) {
-                at = string.scan(bytes, at);
-                if (!string.isOpen()) {
-                    endString();
-                }
-            } else {
-                scanOutsideString(bytes.get(at++));
-            }
+        while (piece.isReadable()) {
+            int length = Math.min(piece.readableBytes(), window.length);
+            piece.readBytes(window, 0, length);
+            scanWindow(length);
         }
     }
 
@@ -57,10 +50,28 @@ final class JsonScanner implements ReplyScanner {
         return reply;
     }
 
+    private void scanWindow(int length) {
+        int at = string.scan(window, 0, length);
+        if (at > 0 && !string.isOpen()) {
+            endString();
+        }
+        while (at < length) {
+            byte next = window[at++];
+            if (next != '"') {
+                scanOutsideString(next);
+                continue;
+            }
+            beginString();
+            at = string.scan(window, at, length);
+            if (!string.isOpen()) {
+                endString();
+            }
+        }
+    }
+
     private void scanOutsideString(byte next) {
         switch (next) {
-            case '"' -> beginString();
-            case ':' -> member = Member.named(string);
+            case ':' -> member = string.asMember();
             case ',' -> endValue();
             case '{', '[' -> descend(next);
             case '}', ']' -> {

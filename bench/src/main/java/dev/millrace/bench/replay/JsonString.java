@@ -2,12 +2,15 @@ package dev.millrace.bench.replay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
-/** The JSON string being scanned, which may span buffers. As characters it is the bytes that were kept of it. */
-final class JsonString implements CharSequence {
+/** The JSON string being scanned, which may span buffers. */
+final class JsonString {
     // An iterator has at most 512 characters. Only an error message can be cut short.
     private static final int MOST_KEPT_BYTES = 1024;
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
     private static final long EACH_BYTE = 0x0101010101010101L;
     private static final long HIGH_BITS = EACH_BYTE << 7;
 
@@ -43,24 +46,27 @@ final class JsonString implements CharSequence {
         return state != State.CLOSED;
     }
 
-    /** Consumes at least one byte of a little-endian buffer, and returns the index of the first that it left. */
-    int scan(ByteBuffer bytes, int from) {
-        if (state != State.PLAIN) {
-            unescape(bytes.get(from));
-            return from + 1;
+    /** Consumes bytes until the string closes or they run out, and returns the index of the first that it left. */
+    int scan(byte[] bytes, int from, int limit) {
+        int at = from;
+        while (at < limit && state != State.CLOSED) {
+            if (state != State.PLAIN) {
+                unescape(bytes[at++]);
+                continue;
+            }
+            int end = endOfPlainRun(bytes, at, limit);
+            append(bytes, at, end);
+            if (end == limit) {
+                return end;
+            }
+            switch (bytes[end]) {
+                case '"' -> state = State.CLOSED;
+                case '\\' -> state = State.AFTER_BACKSLASH;
+                default -> append(bytes[end]);
+            }
+            at = end + 1;
         }
-        int end = endOfPlainRun(bytes, from);
-        append(bytes, from, end);
-        if (end == bytes.limit()) {
-            return end;
-        }
-        byte next = bytes.get(end);
-        switch (next) {
-            case '"' -> state = State.CLOSED;
-            case '\\' -> state = State.AFTER_BACKSLASH;
-            default -> append(next);
-        }
-        return end + 1;
+        return at;
     }
 
     /** How many bytes the string stands for, if it is base64. */
@@ -68,19 +74,8 @@ final class JsonString implements CharSequence {
         return (fullLength - trailingPadding) * 3 / 4;
     }
 
-    @Override
-    public int length() {
-        return keptLength;
-    }
-
-    @Override
-    public char charAt(int index) {
-        return (char) (kept[index] & 0xff);
-    }
-
-    @Override
-    public CharSequence subSequence(int start, int end) {
-        return new StringBuilder(this).subSequence(start, end);
+    Member asMember() {
+        return Member.named(kept, keptLength);
     }
 
     @Override
@@ -97,10 +92,10 @@ final class JsonString implements CharSequence {
     }
 
     /** Never passes a quote or a backslash. It may stop earlier: at a space, say, or near the end of the buffer. */
-    private static int endOfPlainRun(ByteBuffer bytes, int from) {
+    private static int endOfPlainRun(byte[] bytes, int from, int limit) {
         int at = from;
-        for (int lastWord = bytes.limit() - Long.BYTES; at <= lastWord; at += Long.BYTES) {
-            long word = bytes.getLong(at);
+        for (int lastWord = limit - Long.BYTES; at < lastWord; at += Long.BYTES) {
+            long word = (long) WORDS.get(bytes, at);
             // Eight bytes at once: a subtraction wraps, and sets the high bit, in those up to '"' and in '\'.
             long stops = ((word - ('"' + 1) * EACH_BYTE) | ((word ^ ('\\' * EACH_BYTE)) - EACH_BYTE)) & HIGH_BITS;
             if (stops != 0) {
@@ -128,15 +123,19 @@ final class JsonString implements CharSequence {
         }
     }
 
-    private void append(ByteBuffer bytes, int from, int end) {
+    private void append(byte[] bytes, int from, int end) {
         int keep = Math.min(end - from, room - keptLength);
         if (keep > 0) {
-            bytes.get(from, kept, keptLength, keep);
+            System.arraycopy(bytes, from, kept, keptLength, keep);
             keptLength += keep;
         }
         fullLength += end - from;
-        for (int at = Math.max(from, end - 2); at < end; at++) {
-            notePadding(bytes.get(at));
+        if (end - from > 1) {
+            trailingPadding = 0;
+            notePadding(bytes[end - 2]);
+        }
+        if (end > from) {
+            notePadding(bytes[end - 1]);
         }
     }
 

@@ -1,5 +1,9 @@
 package dev.millrace.bench.replay;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+
 /** The members of a reply that counting needs. */
 enum Member {
     DATA("Data"),
@@ -15,15 +19,21 @@ enum Member {
 
     private static final Member[] ALL = values();
 
-    private final String wireName;
+    @SuppressWarnings("ImmutableEnumChecker") // Never changed, and never handed out.
+    private final byte[] wireName;
 
     Member(String wireName) {
-        this.wireName = wireName;
+        this.wireName = wireName.getBytes(UTF_8);
     }
 
-    static Member named(CharSequence name) {
+    static Member named(String name) {
+        byte[] bytes = name.getBytes(UTF_8);
+        return named(bytes, bytes.length);
+    }
+
+    static Member named(byte[] name, int length) {
         for (Member member : ALL) {
-            if (member.wireName.length() == name.length() && member.wireName.contentEquals(name)) {
+            if (member.wireName.length == length && Arrays.equals(member.wireName, 0, length, name, 0, length)) {
                 return member;
             }
         }
