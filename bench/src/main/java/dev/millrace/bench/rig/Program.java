@@ -100,8 +100,11 @@ public final class Program {
         }
     }
 
-    private BenchFailure failure(String what) {
-        List<String> lines = output().lines().toList();
+    /** Quotes, without stack frames, the end of the output, which is about to be deleted. */
+    BenchFailure failure(String what) {
+        List<String> lines = output().lines()
+                .filter(line -> !line.matches("\\s+(at |\\.\\.\\. ).*"))
+                .toList();
         List<String> last = lines.subList(Math.max(0, lines.size() - LINES_IN_A_COMPLAINT), lines.size());
         return new BenchFailure("%s %s: %s".formatted(name, what, String.join(" / ", last)));
     }

@@ -69,7 +69,7 @@ public record Server(Program program, Endpoint endpoint, Generator generator) {
         return unrefused(generator.run(reads, shards, schedule.warmUp(), schedule.reading()));
     }
 
-    private static Measurement unrefused(Measurement measurement) {
+    private Measurement unrefused(Measurement measurement) {
         if (measurement.total().anyRefused()) {
             throw new BenchFailure(
                     "a server without limits refused calls, so its rate means little: " + measurement.total());
