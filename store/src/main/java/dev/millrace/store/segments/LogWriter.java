@@ -155,7 +155,6 @@ final class LogWriter {
         }
         dropTail();
         deleteIndex(last);
-        directory.sync();
         shared.disk().createFile(last.dataFile());
         try (DiskFile file = shared.disk().open(last.dataFile(), Disk.Mode.WRITE)) {
             file.truncate(0);
@@ -169,6 +168,8 @@ final class LogWriter {
         segment.markTrimmed();
         shared.disk().delete(segment.indexFile());
         shared.indexes().forget(segment);
+        // The index must be gone for good before the data goes: an index without its data means damage.
+        directory.sync();
     }
 
     /** Stops readers and lets go of memory, before the directory is deleted. */
