@@ -84,16 +84,19 @@ final class Tail {
 
     /** Cuts whatever follows the last commit and writes the index file. Safe to repeat after a failure. */
     void finish() throws IOException {
-        writable = false;
-        try (OpenFiles.Lease lease = lease(Disk.Mode.WRITE)) {
-            if (lease.file().size() > index.end()) {
-                lease.file().truncate(index.end());
-                // Without its index, a finished segment's bytes all count as acknowledged.
-                lease.file().sync();
-            }
-        }
+        // Without its index, a finished segment's bytes all count as acknowledged.
+        cut();
         shared.indexes().store(segment, index);
         release();
+    }
+
+    /** Durably ends the file at the last commit. It syncs even if the size is right: an earlier cut may not have. */
+    void cut() throws IOException {
+        writable = false;
+        try (OpenFiles.Lease lease = lease(Disk.Mode.WRITE)) {
+            lease.file().truncate(index.end());
+            lease.file().sync();
+        }
     }
 
     /** Gives up the tail's share of memory, when its segment is finished or gone. */
