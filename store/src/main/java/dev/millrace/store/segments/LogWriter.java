@@ -1,7 +1,5 @@
 package dev.millrace.store.segments;
 
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -153,14 +151,12 @@ final class LogWriter {
         if (last.number() == emptiedNumber) {
             return;
         }
-        dropTail();
         deleteIndex(last);
         shared.disk().createFile(last.dataFile());
-        try (DiskFile file = shared.disk().open(last.dataFile(), Disk.Mode.WRITE)) {
-            file.truncate(0);
-            file.sync();
-        }
-        tail = Tail.readOnly(shared, last, new MemoryIndex(last));
+        dropTail();
+        // Should the cut fail, this tail repeats it before another segment is created.
+        tail = Tail.readOnly(shared, last, new MemoryIndex(lastMillis));
+        tail.cut();
         emptiedNumber = last.number();
     }
 

@@ -14,7 +14,12 @@ final class MemoryIndex implements SegmentIndex {
     private long lastMillis;
 
     MemoryIndex(Segment segment) {
-        lastMillis = segment.startMillis();
+        this(segment.startMillis());
+    }
+
+    /** An empty index that remembers when the last record arrived, so that arrival times do not fall after a trim. */
+    MemoryIndex(long lastMillis) {
+        this.lastMillis = lastMillis;
     }
 
     synchronized void add(CommitHeader commit) {

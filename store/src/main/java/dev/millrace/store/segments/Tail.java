@@ -42,6 +42,7 @@ final class Tail {
 
     boolean takesCommitAt(long millis) {
         return writable
+                && !segment.isTrimmed()
                 && index.end() < shared.settings().segmentBytes()
                 && millis - segment.startMillis() < Segment.MAX_AGE_MILLIS
                 && !shared.indexBudget().isOverdrawnBy(index);
