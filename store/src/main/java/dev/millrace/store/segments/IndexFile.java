@@ -13,7 +13,7 @@ import java.util.zip.CRC32C;
  * The index of a finished segment. Only its directory is held in memory; a look-up reads one page.
  *
  * <pre>
- * header:    magic "MRI", version u8, checksum u32, end of the data u32, last arrival millis i64, page count u32
+ * header:    magic "MRI", version u8, checksum u32, last arrival millis i64, page count u32
  * directory: for each page, by shard and offset: shard i32, offset in this file u32, entry count u32, checksum u32,
  *            and of its last chunk: offset + record count u32, arrival millis i64
  * pages:     entries of a {@link ChunkTable}
@@ -21,7 +21,7 @@ import java.util.zip.CRC32C;
  */
 final class IndexFile implements SegmentIndex {
     private static final int MAGIC_AND_VERSION = 0x4d524901;
-    private static final int HEADER_BYTES = 24;
+    private static final int HEADER_BYTES = 20;
     private static final int LINE_BYTES = 28;
 
     private final Segment segment;
@@ -49,11 +49,7 @@ final class IndexFile implements SegmentIndex {
         int headBytes = HEADER_BYTES + pages * LINE_BYTES;
         ByteBuffer file = ByteBuffer.allocate(headBytes + index.chunkCount() * ChunkTable.ENTRY_BYTES);
         ByteBuffer head = file.slice(0, headBytes);
-        head.putInt(MAGIC_AND_VERSION)
-                .putInt(0)
-                .putInt(index.end())
-                .putLong(index.lastMillis())
-                .putInt(pages);
+        head.putInt(MAGIC_AND_VERSION).putInt(0).putLong(index.lastMillis()).putInt(pages);
         file.position(headBytes);
         tables.forEach((shard, table) -> {
             for (int first = 0; first < table.size(); first += ChunkTable.PAGE_ENTRIES) {
@@ -70,7 +66,7 @@ final class IndexFile implements SegmentIndex {
 
     static IndexFile open(Segment segment, OpenFiles files) throws IOException {
         ByteBuffer header = read(segment, files, 0, HEADER_BYTES);
-        long headBytes = HEADER_BYTES + Integer.toUnsignedLong(header.getInt(20)) * LINE_BYTES;
+        long headBytes = HEADER_BYTES + Integer.toUnsignedLong(header.getInt(16)) * LINE_BYTES;
         if (header.getInt(0) != MAGIC_AND_VERSION) {
             throw new UnusableException(segment);
         }
@@ -83,7 +79,7 @@ final class IndexFile implements SegmentIndex {
 
     @Override
     public List<Chunk> chunksFrom(int shard, int offset, long notBeforeMillis) throws IOException {
-        int pages = head.getInt(20);
+        int pages = head.getInt(16);
         int page = Bisect.first(pages, candidate -> {
             int line = HEADER_BYTES + candidate * LINE_BYTES;
             return head.getInt(line) == shard
@@ -103,13 +99,8 @@ final class IndexFile implements SegmentIndex {
     }
 
     @Override
-    public int end() {
-        return head.getInt(8);
-    }
-
-    @Override
     public long lastMillis() {
-        return head.getLong(12);
+        return head.getLong(8);
     }
 
     int heapBytes() {

@@ -47,7 +47,8 @@ final class LogWriter {
             if (!contents.lastIsFinished()) {
                 tail = Tail.readOnly(shared, last, shared.scanner().scanUnfinished(last));
             }
-            end = last.position(shared.indexes().query(last, SegmentIndex::end));
+            // No commit goes into a recovered segment, and a trim may have left no trace of how far it reached.
+            end = last.endPosition();
             lastMillis = shared.indexes().query(last, SegmentIndex::lastMillis);
         }
         view = new LogView(segments, end, contents.sealedShards());

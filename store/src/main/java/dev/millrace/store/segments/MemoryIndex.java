@@ -47,8 +47,8 @@ final class MemoryIndex implements SegmentIndex {
         return table == null ? List.of() : table.pageFrom(offset, notBeforeMillis);
     }
 
-    @Override
-    public synchronized int end() {
+    /** Returns the offset at which the last commit ends. */
+    synchronized int end() {
         return end;
     }
 

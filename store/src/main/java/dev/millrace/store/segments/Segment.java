@@ -61,6 +61,11 @@ final class Segment {
         return (number << OFFSET_BITS) + offset;
     }
 
+    /** Returns the position at which the next segment starts. */
+    long endPosition() {
+        return (number + 1) << OFFSET_BITS;
+    }
+
     /** Returns the offset in this segment that is nearest to a position. */
     int offsetOf(long position) {
         return (int) Math.max(0, Math.min(MAX_OFFSET, position - position(0)));

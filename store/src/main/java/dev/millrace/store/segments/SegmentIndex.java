@@ -8,9 +8,6 @@ interface SegmentIndex {
     /** Returns the shard's first few chunks that reach the offset and the time; none only if there are none. */
     List<Chunk> chunksFrom(int shard, int offset, long notBeforeMillis) throws IOException;
 
-    /** Returns the offset at which the last commit ends. */
-    int end();
-
     /** Returns a time that no record of the segment arrived after. */
     long lastMillis();
 }
