@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Makes every change to one log's files, and publishes what readers may see. Used by one thread at a time.
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  */
 final class LogWriter {
+    private static final Logger LOG = LoggerFactory.getLogger(LogWriter.class);
+
     private final SharedResources shared;
     private final LogDirectory directory;
 
@@ -105,7 +109,7 @@ final class LogWriter {
     }
 
     /** Finishes a tail that will take no more commits, which frees its memory and settles where it ends. */
-    void finishSpentTail() throws IOException {
+    private void finishSpentTail() throws IOException {
         if (tail != null && !tail.takesCommitAt(shared.clock().millis())) {
             finishTail();
         }
@@ -122,6 +126,16 @@ final class LogWriter {
 
     /** Needs no free space. */
     void trim(long beforeMillis) throws IOException {
+        removeExpired(beforeMillis);
+        try {
+            finishSpentTail();
+        } catch (IOException e) {
+            // The trim itself is done, and the next change to the log tries this again.
+            LOG.debug("Cannot finish the last segment in {}", directory.path(), e);
+        }
+    }
+
+    private void removeExpired(long beforeMillis) throws IOException {
         while (!view.segments().isEmpty() && isExpired(view.segments().get(0), beforeMillis)) {
             if (view.segments().size() == 1) {
                 emptyLastSegment();

@@ -97,10 +97,7 @@ final class SegmentLog {
     }
 
     void trim(long beforeMillis) {
-        change("trim", () -> {
-            writer().trim(beforeMillis);
-            writer().finishSpentTail();
-        });
+        change("trim", () -> writer().trim(beforeMillis));
     }
 
     void delete() {
