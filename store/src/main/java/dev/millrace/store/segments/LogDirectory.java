@@ -1,9 +1,12 @@
 package dev.millrace.store.segments;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.store.LogId;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.OpenFiles;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,6 +19,8 @@ import java.util.regex.Pattern;
 
 /** The directory of one log: its segments, and an empty marker file for each sealed shard. */
 record LogDirectory(Disk disk, LogId log, Path path) {
+    static final String DELETED_SUFFIX = ".deleted";
+
     private static final Pattern SEAL_MARKER = Pattern.compile("shard-(\\d{1,10})\\.sealed");
 
     /** What a directory holds. The segments have consecutive numbers. */
@@ -65,13 +70,28 @@ record LogDirectory(Disk disk, LogId log, Path path) {
         disk.syncDirectory(path);
     }
 
-    /** Safe to repeat after a failure. */
+    /** One rename takes the whole log away, so a crash never leaves a part of it. Safe to repeat after a failure. */
     void delete(OpenFiles files) throws IOException {
-        disk.createDirectory(path);
-        for (String name : disk.list(path)) {
-            disk.delete(path.resolve(name));
-            files.forget(path.resolve(name));
+        Path root = requireNonNull(path.getParent());
+        Path remains = root.resolve(log + DELETED_SUFFIX);
+        try {
+            disk.rename(path, remains);
+        } catch (NoSuchFileException e) {
+            // An earlier attempt got further, or there never was such a log.
         }
-        disk.delete(path);
+        disk.syncDirectory(root);
+        for (String name : namesIfPresent(remains)) {
+            files.forget(path.resolve(name));
+            disk.delete(remains.resolve(name));
+        }
+        disk.delete(remains);
+    }
+
+    private List<String> namesIfPresent(Path directory) throws IOException {
+        try {
+            return disk.list(directory);
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
     }
 }

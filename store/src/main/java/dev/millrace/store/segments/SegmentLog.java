@@ -100,13 +100,13 @@ final class SegmentLog {
         change("trim", () -> writer().trim(beforeMillis));
     }
 
-    void delete() {
+    /** Ends all use of the log, so that its directory can be deleted. */
+    void abandon() {
         change("delete", () -> {
             LogWriter last = refuseWith(() -> new NoSuchLogException(directory.log()));
             if (last != null) {
                 last.abandon();
             }
-            directory.delete(shared.files());
         });
     }
 

@@ -24,6 +24,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,8 +60,11 @@ public final class SegmentLogs implements Logs, AutoCloseable {
                 (task, pool) -> task.run());
         disk.syncDirectory(root);
         for (String name : disk.list(root)) {
-            if (LOG_NAME.matcher(name).matches()) {
+            Matcher uuid = LOG_NAME.matcher(name);
+            if (uuid.matches()) {
                 register(new LogId(UUID.fromString(name)));
+            } else if (uuid.lookingAt() && name.equals(uuid.group() + LogDirectory.DELETED_SUFFIX)) {
+                directory(new LogId(UUID.fromString(uuid.group()))).delete(shared.files());
             }
         }
     }
@@ -83,13 +87,11 @@ public final class SegmentLogs implements Logs, AutoCloseable {
     public void delete(LogId id) {
         SegmentLog log = logs.get(id);
         if (log != null) {
-            log.delete();
+            log.abandon();
             logs.remove(id);
         }
         try {
-            // A creation that failed half way leaves an empty directory.
-            disk.delete(directory(id).path());
-            disk.syncDirectory(root);
+            directory(id).delete(shared.files());
         } catch (IOException e) {
             throw new StoreException("Cannot delete a log in " + root, e);
         }
