@@ -43,6 +43,7 @@ public final class SegmentLogs implements Logs, AutoCloseable {
     private final SharedResources shared;
     private final ThreadPoolExecutor commitPool;
     private final Map<LogId, SegmentLog> logs = new ConcurrentHashMap<>();
+    private volatile boolean closed;
 
     /** Opens the logs under an existing directory. Each one is recovered when it is first used. */
     public SegmentLogs(Disk disk, Path root, InstantSource clock, SegmentSettings settings) throws IOException {
@@ -71,6 +72,7 @@ public final class SegmentLogs implements Logs, AutoCloseable {
 
     @Override
     public void create(LogId log, int shardCount) {
+        requireOpen();
         if (logs.containsKey(log)) {
             return;
         }
@@ -85,6 +87,7 @@ public final class SegmentLogs implements Logs, AutoCloseable {
 
     @Override
     public void delete(LogId id) {
+        requireOpen();
         SegmentLog log = logs.get(id);
         if (log != null) {
             log.abandon();
@@ -142,6 +145,7 @@ public final class SegmentLogs implements Logs, AutoCloseable {
 
     @Override
     public void close() {
+        closed = true;
         Threads.drain(commitPool);
         for (SegmentLog log : logs.values()) {
             try {
@@ -152,6 +156,13 @@ public final class SegmentLogs implements Logs, AutoCloseable {
         }
         shared.tipCache().close();
         shared.files().close();
+    }
+
+    // Once the store is closed, the directory may belong to another.
+    private void requireOpen() {
+        if (closed) {
+            throw new StoreException("The store is closed");
+        }
     }
 
     private SegmentLog existing(LogId id) {

@@ -9,6 +9,9 @@ package dev.millrace.store.segments;
 public record SegmentSettings(
         int segmentBytes, int indexedChunks, int openFiles, long tipCacheBytes, int commitThreads) {
     public SegmentSettings {
+        if (segmentBytes < 1 || indexedChunks < 1 || openFiles < 1 || tipCacheBytes < 0 || commitThreads < 1) {
+            throw new IllegalArgumentException("Every bound but the tip cache's must be positive");
+        }
         if (segmentBytes > Segment.MAX_OFFSET / 2) {
             throw new IllegalArgumentException("Offsets in so large a segment would not fit in a position");
         }
