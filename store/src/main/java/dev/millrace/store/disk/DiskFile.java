@@ -18,4 +18,7 @@ public interface DiskFile extends Closeable {
     void truncate(long size) throws IOException;
 
     long size() throws IOException;
+
+    /** False once closed, which also happens when a thread is interrupted while it uses the file. */
+    boolean isOpen();
 }

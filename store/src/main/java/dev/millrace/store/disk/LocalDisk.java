@@ -125,6 +125,11 @@ public final class LocalDisk implements Disk {
         }
 
         @Override
+        public boolean isOpen() {
+            return channel.isOpen();
+        }
+
+        @Override
         public void close() throws IOException {
             channel.close();
         }

@@ -31,7 +31,8 @@ public final class OpenFiles implements AutoCloseable {
     public synchronized Lease lease(Path path, Disk.Mode mode) throws IOException {
         Key key = new Key(path, mode);
         Lease lease = leastRecentFirst.get(key);
-        if (lease == null) {
+        if (lease == null || !lease.file.isOpen()) {
+            evict(key);
             if (leastRecentFirst.size() == capacity) {
                 evict(leastRecentFirst.keySet().iterator().next());
             }
