@@ -1,16 +1,12 @@
 package dev.millrace.store.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.millrace.store.StoreException;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.LocalDisk;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,10 +18,9 @@ final class DataDirectory implements Closeable {
     private static final int FORMAT = 1;
     private static final Pattern FORMAT_LINE = Pattern.compile("millrace-data (\\d{1,9})\\s*");
 
-    // The operating system drops the lock when the process ends, however it ends.
-    private final FileChannel lock;
+    private final DirectoryLock lock;
 
-    private DataDirectory(FileChannel lock) {
+    private DataDirectory(DirectoryLock lock) {
         this.lock = lock;
     }
 
@@ -35,11 +30,8 @@ final class DataDirectory implements Closeable {
             throw new StoreException("The data directory " + path + " is a file");
         }
         createDurably(disk, path);
-        FileChannel lock = FileChannel.open(path.resolve("lock"), CREATE, WRITE);
+        DirectoryLock lock = new DirectoryLock(path);
         try {
-            if (!tryLock(lock)) {
-                throw new StoreException("The data directory " + path + " is in use by another Millrace server");
-            }
             checkFormat(disk, path);
             for (Path subdirectory : subdirectories) {
                 disk.createDirectory(subdirectory);
@@ -58,14 +50,6 @@ final class DataDirectory implements Closeable {
             createDurably(disk, parent);
             disk.createDirectory(directory);
             disk.syncDirectory(parent);
-        }
-    }
-
-    private static boolean tryLock(FileChannel lock) throws IOException {
-        try {
-            return lock.tryLock() != null;
-        } catch (OverlappingFileLockException heldByThisProcess) {
-            return false;
         }
     }
 
