@@ -43,6 +43,7 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
         }
         try {
             prepare();
+            checkStructure();
             loadItems();
         } catch (SQLException | RuntimeException e) {
             close();
@@ -64,11 +65,19 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
         if (schemaVersion == 0) {
             execute("BEGIN");
             execute("CREATE TABLE item (key TEXT PRIMARY KEY, value BLOB, version INTEGER, checksum INTEGER)");
-            execute("CREATE TABLE revision AS SELECT 0 AS latest");
+            execute("CREATE TABLE revision AS SELECT 0 AS latest, ~0 AS complement");
             execute("PRAGMA user_version = " + SCHEMA_VERSION);
             execute("COMMIT");
         }
         revision = queryNumber("SELECT latest FROM revision");
+    }
+
+    /** The checksums of items cannot show that a row has vanished. Comparing the table with its index does. */
+    private void checkStructure() throws SQLException {
+        if (queryNumber("SELECT count(*) FROM pragma_integrity_check WHERE integrity_check <> 'ok'") > 0
+                || queryNumber("SELECT count(*) FROM revision WHERE latest = ~complement") != 1) {
+            throw new StoreException("the database is damaged");
+        }
     }
 
     private void loadItems() throws SQLException {
@@ -125,7 +134,7 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
                     execute("DELETE FROM item WHERE key = ?", key);
                 }
             }
-            execute("UPDATE revision SET latest = ?", version);
+            execute("UPDATE revision SET latest = ?, complement = ?", version, ~version);
             execute("COMMIT");
         } catch (SQLException e) {
             try {
