@@ -7,16 +7,29 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The reading half of {@link State}: every item in memory, and the watchers. A store adds durability by deciding the
  * order of transactions and handing each to {@link #apply}, one at a time.
  */
 public abstract class MemoryState implements State {
+    private static final Logger LOG = LoggerFactory.getLogger(MemoryState.class);
+
     private final NavigableMap<String, Item> items = new TreeMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
 
-    private record Watcher(String prefix, Consumer<String> listener) {}
+    private record Watcher(String prefix, Consumer<String> listener) {
+        void tell(String key) {
+            try {
+                listener.accept(key);
+            } catch (RuntimeException e) {
+                // The transaction is durable, so its author and the other watchers must still hear of it.
+                LOG.error("A watcher failed on a change of {}", key, e);
+            }
+        }
+    }
 
     @Override
     public final Optional<Item> get(String key) {
@@ -72,7 +85,7 @@ public abstract class MemoryState implements State {
         for (String key : transaction.writes().keySet()) {
             for (Watcher watcher : watchers) {
                 if (key.startsWith(watcher.prefix())) {
-                    watcher.listener().accept(key);
+                    watcher.tell(key);
                 }
             }
         }
