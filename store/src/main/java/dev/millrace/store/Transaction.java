@@ -1,5 +1,7 @@
 package dev.millrace.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -25,13 +27,21 @@ public final class Transaction {
         if (bytes > State.MAX_TRANSACTION_BYTES) {
             throw new IllegalArgumentException("A transaction holds at most " + State.MAX_TRANSACTION_BYTES + " bytes");
         }
-        writes.put(key, Optional.of(value));
+        writes.put(storable(key), Optional.of(value));
         return this;
     }
 
     public Transaction delete(String key) {
-        writes.put(key, Optional.empty());
+        writes.put(storable(key), Optional.empty());
         return this;
+    }
+
+    // Stored as UTF-8, a key with half a surrogate pair would turn into another key.
+    private static String storable(String key) {
+        if (!UTF_8.newEncoder().canEncode(key)) {
+            throw new IllegalArgumentException("A key must be well-formed Unicode");
+        }
+        return key;
     }
 
     public Map<String, Long> conditions() {
