@@ -24,6 +24,19 @@ public final class LocalDisk implements Disk {
     private static final int MAX_HEAP_TRANSFER_BYTES = 512 << 10;
 
     private final AtomicBoolean warnedOfPlainIo = new AtomicBoolean();
+    private final DirectOpener directOpener;
+
+    interface DirectOpener {
+        FileChannel open(Path file) throws IOException;
+    }
+
+    public LocalDisk() {
+        this(DirectIo::open);
+    }
+
+    LocalDisk(DirectOpener directOpener) {
+        this.directOpener = directOpener;
+    }
 
     @Override
     public DiskFile open(Path file, Mode mode) throws IOException {
@@ -36,7 +49,7 @@ public final class LocalDisk implements Disk {
 
     private DiskFile openDirect(Path file) throws IOException {
         try {
-            return new LocalFile(DirectIo.open(file));
+            return new LocalFile(directOpener.open(file));
         } catch (IOException | UnsupportedOperationException refused) {
             DiskFile plain = new LocalFile(FileChannel.open(file, READ, WRITE));
             if (!warnedOfPlainIo.getAndSet(true)) {

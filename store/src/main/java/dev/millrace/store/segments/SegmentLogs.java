@@ -47,13 +47,17 @@ public final class SegmentLogs implements Logs, AutoCloseable {
 
     /** Opens the logs under an existing directory. Each one is recovered when it is first used. */
     public SegmentLogs(Disk disk, Path root, InstantSource clock, SegmentSettings settings) throws IOException {
-        this.disk = disk;
+        this(root, SharedResources.create(disk, clock, settings));
+    }
+
+    SegmentLogs(Path root, SharedResources shared) throws IOException {
+        this.disk = shared.disk();
         this.root = root;
-        this.shared = SharedResources.create(disk, clock, settings);
+        this.shared = shared;
         // The queue holds at most one task for each log. After shutdown, a task runs where it was submitted.
         this.commitPool = new ThreadPoolExecutor(
-                settings.commitThreads(),
-                settings.commitThreads(),
+                shared.settings().commitThreads(),
+                shared.settings().commitThreads(),
                 0,
                 TimeUnit.SECONDS,
                 new LinkedTransferQueue<>(),

@@ -20,7 +20,11 @@ record SharedResources(
 
     static SharedResources create(Disk disk, InstantSource clock, SegmentSettings settings) {
         // Arenas of 16 MiB hold any commit but the very largest, and no thread keeps buffers to itself.
-        ByteBufAllocator allocator = new PooledByteBufAllocator(true, 1, 1, 8192, 11, 0, 0, false);
+        return create(disk, clock, settings, new PooledByteBufAllocator(true, 1, 1, 8192, 11, 0, 0, false));
+    }
+
+    static SharedResources create(
+            Disk disk, InstantSource clock, SegmentSettings settings, ByteBufAllocator allocator) {
         OpenFiles files = new OpenFiles(disk, settings.openFiles());
         SegmentScanner scanner = new SegmentScanner(disk, allocator);
         return new SharedResources(
