@@ -20,7 +20,7 @@ public interface Disk {
     enum Mode {
         READ,
         WRITE,
-        /** Reads and writes that bypass the page cache where the file system allows it. */
+        /** Reads and writes that bypass the page cache where the file system allows it. They need direct buffers. */
         DIRECT
     }
 
