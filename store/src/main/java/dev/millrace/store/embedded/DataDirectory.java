@@ -59,7 +59,7 @@ final class DataDirectory implements Closeable {
             disk.replace(file, UTF_8.encode("millrace-data " + FORMAT + "\n"));
             return;
         }
-        Matcher line = FORMAT_LINE.matcher(Files.readString(file));
+        Matcher line = FORMAT_LINE.matcher(new String(Files.readAllBytes(file), UTF_8));
         if (!line.matches()) {
             throw new StoreException(file + " does not name a Millrace data format");
         }
