@@ -1,0 +1,23 @@
+package dev.millrace.store.disk;
+
+import dev.millrace.store.LogsContract;
+import dev.millrace.store.Store;
+import dev.millrace.store.embedded.EmbeddedStore;
+import dev.millrace.store.segments.SegmentSettings;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The contract where direct I/O is refused, and with bounds so tight that segments roll and caches evict all along. */
+class PlainIoLogsTest extends LogsContract {
+    @TempDir
+    Path directory;
+
+    @Override
+    protected Store open(InstantSource realClock) {
+        Disk disk = new LocalDisk(file -> {
+            throw new UnsupportedOperationException("No direct I/O here");
+        });
+        return EmbeddedStore.open(directory, realClock, disk, new SegmentSettings(32 << 10, 64, 2, 0, 1));
+    }
+}
