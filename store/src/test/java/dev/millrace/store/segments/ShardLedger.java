@@ -1,0 +1,101 @@
+package dev.millrace.store.segments;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.store.Page;
+import dev.millrace.store.ReadResult;
+import dev.millrace.store.Receipt;
+import dev.millrace.store.StoredRecord;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** All that one shard's writers and readers have been told, against which each new answer is checked. */
+final class ShardLedger {
+    // The data of every record that may be stored, in the order of sending. No two are alike.
+    private final List<String> sent = new ArrayList<>();
+
+    // Acknowledged to a writer or shown to a reader.
+    private final Set<StoredRecord> promised = new HashSet<>();
+
+    // The highest among the promised records.
+    private long lastPosition = -1;
+    private long lastMillis;
+
+    // Readers have been told that nothing new will appear before this.
+    private long readerPosition;
+
+    private long trimmedBeforeMillis;
+    private boolean maybeSealed;
+    private boolean surelySealed;
+    private boolean readToSeal;
+
+    void sending(String data) {
+        sent.add(data);
+    }
+
+    void answered(StoredRecord record) {
+        if (record.position() == Receipt.SEALED) {
+            assertThat(maybeSealed)
+                    .as("%s is refused by a sealed shard", record)
+                    .isTrue();
+            sent.remove(record.data());
+            surelySealed = true;
+        } else {
+            assertThat(surelySealed)
+                    .as("%s is acknowledged after the seal", record)
+                    .isFalse();
+            assertThat(record.position()).as("the position of %s", record).isGreaterThan(lastPosition);
+            assertThat(record.arrivalMillis()).as("the arrival of %s", record).isGreaterThanOrEqualTo(lastMillis);
+            promise(record);
+        }
+    }
+
+    void sealing() {
+        maybeSealed = true;
+    }
+
+    void sealed() {
+        surelySealed = true;
+    }
+
+    void trimming(long beforeMillis) {
+        trimmedBeforeMillis = Math.max(trimmedBeforeMillis, beforeMillis);
+    }
+
+    /** Checks a read of the whole shard, and the end that the log then gave. */
+    void check(Page page, long end) {
+        List<StoredRecord> found = page.records();
+        assertThat(found.stream().map(record -> sent.indexOf(record.data())))
+                .as("the order in which %s were sent", found)
+                .doesNotContain(-1)
+                .doesNotHaveDuplicates()
+                .isSorted();
+        assertThat(found.stream().map(StoredRecord::position)).isSorted().doesNotHaveDuplicates();
+        assertThat(found.stream().map(StoredRecord::arrivalMillis)).isSorted();
+        assertThat(promised.stream()
+                        .filter(record -> record.arrivalMillis() >= trimmedBeforeMillis && !found.contains(record)))
+                .as("lost records")
+                .isEmpty();
+        // A write that failed may have taken effect, but never behind a reader's back.
+        found.stream().filter(record -> !promised.contains(record)).forEach(this::promise);
+
+        assertThat(end).as("the end").isGreaterThan(lastPosition);
+        readerPosition = Math.max(readerPosition, Math.max(end, page.next()));
+
+        readToSeal = page.stop() == ReadResult.Stop.SEALED;
+        assertThat(readToSeal).as("whether the shard is sealed").isIn(maybeSealed, surelySealed);
+        surelySealed = readToSeal;
+    }
+
+    private void promise(StoredRecord record) {
+        assertThat(readToSeal)
+                .as("%s appears after a reader saw the seal", record)
+                .isFalse();
+        assertThat(record.position()).as("the position of %s", record).isGreaterThanOrEqualTo(readerPosition);
+        promised.add(record);
+        lastPosition = Math.max(lastPosition, record.position());
+        lastMillis = Math.max(lastMillis, record.arrivalMillis());
+    }
+}
