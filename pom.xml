@@ -24,6 +24,7 @@
     <module>streams</module>
     <module>server</module>
     <module>bench</module>
+    <module>acceptance</module>
   </modules>
 
   <properties>

@@ -1,0 +1,76 @@
+package dev.millrace.acceptance.harness;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A {@code millrace serve} command line. Unless changed, it has a free port, no limits and the test controls. */
+public final class Launch {
+    private static final Path JAR = Repository.ROOT.resolve("server/target/millrace-server.jar");
+
+    private final Path data;
+    private final List<String> wrapper = new ArrayList<>();
+    private final List<String> jvmOptions = new ArrayList<>();
+    private final Map<String, List<String>> flags = new LinkedHashMap<>();
+
+    private Launch(Path data) {
+        this.data = data;
+    }
+
+    public static Launch on(Path data) {
+        return new Launch(data)
+                .with("--data", data)
+                .with("--port", 0)
+                .with("--limits", "off")
+                .with("--test-controls");
+    }
+
+    /** Sets a flag, in place of any earlier value. */
+    public Launch with(String flag, Object... values) {
+        flags.put(flag, Stream.of(values).map(String::valueOf).toList());
+        return this;
+    }
+
+    public Launch without(String flag) {
+        flags.remove(flag);
+        return this;
+    }
+
+    public Launch withJvmOption(String option) {
+        jvmOptions.add(option);
+        return this;
+    }
+
+    /** Runs the JVM through a command that ends by replacing itself with its arguments. */
+    public Launch through(List<String> command) {
+        wrapper.addAll(command);
+        return this;
+    }
+
+    /** Starts a server. Call it again to start the next one on the same data. */
+    public Server start() {
+        return new Server(run(), data);
+    }
+
+    /** Runs a server that is expected not to start. */
+    public Program.Outcome refusal() {
+        return run().awaitExit();
+    }
+
+    private Program run() {
+        List<String> command = new ArrayList<>(wrapper);
+        command.add(Program.ofJdk("java"));
+        // A killed server cannot clear away its temporary files.
+        command.add("-Djava.io.tmpdir=" + Repository.newScratchDirectory());
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-jar", JAR.toString(), "serve"));
+        flags.forEach((flag, values) -> {
+            command.add(flag);
+            command.addAll(values);
+        });
+        return new Program(command, Map.of());
+    }
+}

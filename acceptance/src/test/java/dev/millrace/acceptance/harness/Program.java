@@ -1,0 +1,102 @@
+package dev.millrace.acceptance.harness;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** A child process. It has dummy credentials, and none of the user's settings for AWS, Millrace or a proxy. */
+public final class Program implements AutoCloseable {
+    private static final Pattern USERS_SETTING = Pattern.compile("(?i)AWS_.*|MILLRACE_.*|.*_PROXY");
+    private static final Map<String, String> DUMMY_SETTINGS = Map.of(
+            "AWS_ACCESS_KEY_ID", "test",
+            "AWS_SECRET_ACCESS_KEY", "test",
+            "AWS_REGION", "us-east-1",
+            "AWS_DEFAULT_REGION", "us-east-1",
+            "AWS_CONFIG_FILE", "/dev/null",
+            "AWS_SHARED_CREDENTIALS_FILE", "/dev/null",
+            "AWS_EC2_METADATA_DISABLED", "true");
+
+    private final Path logs = Repository.newScratchDirectory();
+    private final Process process;
+
+    public record Outcome(int status, String output, String errors) {
+        public String successfulOutput() {
+            assertThat(status)
+                    .as("the exit status after:%n%s%s", output, errors)
+                    .isZero();
+            return output;
+        }
+    }
+
+    public Program(List<String> command, Map<String, String> variables) {
+        ProcessBuilder builder = new ProcessBuilder(command)
+                .directory(logs.toFile())
+                .redirectOutput(logs.resolve("stdout").toFile())
+                .redirectError(logs.resolve("stderr").toFile());
+        builder.environment().keySet().removeIf(USERS_SETTING.asMatchPredicate());
+        builder.environment().putAll(DUMMY_SETTINGS);
+        builder.environment().putAll(variables);
+        try {
+            process = builder.start();
+            process.getOutputStream().close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static Outcome run(String... command) {
+        return new Program(List.of(command), Map.of()).awaitExit();
+    }
+
+    /** Returns the path of a program of the JDK that runs the tests. */
+    public static String ofJdk(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
+    }
+
+    public ProcessHandle handle() {
+        return process.toHandle();
+    }
+
+    public String output() {
+        return read("stdout");
+    }
+
+    public String errors() {
+        return read("stderr");
+    }
+
+    public Outcome awaitExit() {
+        try (this) {
+            eventually().until(() -> !process.isAlive());
+            return new Outcome(process.exitValue(), output(), errors());
+        }
+    }
+
+    /** Sends SIGTERM. */
+    public Outcome terminate() {
+        process.destroy();
+        return awaitExit();
+    }
+
+    /** Sends SIGKILL. */
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    private String read(String log) {
+        try {
+            return new String(Files.readAllBytes(logs.resolve(log)), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

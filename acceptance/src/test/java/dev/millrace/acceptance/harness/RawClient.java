@@ -1,0 +1,96 @@
+package dev.millrace.acceptance.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.Map;
+import org.assertj.core.api.AbstractStringAssert;
+
+/** Sends what an SDK would not, and shows what an SDK would hide. */
+public final class RawClient {
+    private final URI endpoint;
+    private final HttpClient http;
+
+    public record Reply(HttpResponse<byte[]> http) {
+        public int status() {
+            return http.statusCode();
+        }
+
+        public String header(String name) {
+            return http.headers().firstValue(name).orElse("");
+        }
+
+        public JsonNode document() {
+            boolean cbor = header("Content-Type").equals(Encoding.CBOR.contentType());
+            return (cbor ? Encoding.CBOR : Encoding.JSON).read(http.body());
+        }
+
+        public JsonNode success() {
+            assertThat(status()).as(() -> document().toString()).isEqualTo(200);
+            return document();
+        }
+
+        /** Asserts an error's status and type, and goes on to its message. */
+        public AbstractStringAssert<?> assertError(int status, String type) {
+            JsonNode error = document();
+            assertThat(status() + " " + error.path("__type").asText())
+                    .as(error::toString)
+                    .isEqualTo(status + " " + type);
+            return assertThat(error.path("message").asText()).isNotEmpty();
+        }
+    }
+
+    private RawClient(URI endpoint, HttpClient.Builder http) {
+        this.endpoint = endpoint;
+        this.http = http.proxy(HttpClient.Builder.NO_PROXY).build();
+    }
+
+    static RawClient http1(Server server) {
+        return new RawClient(server.endpoint(), HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1));
+    }
+
+    /** The JDK's client opens with HTTP/2 only over TLS. */
+    public static RawClient overTls(Server server, HttpClient.Version version) {
+        return new RawClient(
+                server.tlsEndpoint(),
+                HttpClient.newBuilder().version(version).sslContext(Trust.context(server.selfSignedCertificate())));
+    }
+
+    public Reply call(String operation, Encoding encoding, Map<String, ?> members) {
+        return call(operation, encoding, encoding.write(members));
+    }
+
+    public Reply call(String operation, Encoding encoding, byte[] body) {
+        return send(request(operation, encoding).POST(HttpRequest.BodyPublishers.ofByteArray(body)));
+    }
+
+    public Reply get(String path) {
+        return send(HttpRequest.newBuilder(endpoint.resolve(path)));
+    }
+
+    public Reply post(String path, String body) {
+        return send(HttpRequest.newBuilder(endpoint.resolve(path)).POST(HttpRequest.BodyPublishers.ofString(body)));
+    }
+
+    public HttpRequest.Builder request(String operation, Encoding encoding) {
+        return HttpRequest.newBuilder(endpoint.resolve("/"))
+                .header("X-Amz-Target", "Kinesis_20131202." + operation)
+                .header("Content-Type", encoding.contentType())
+                .header(
+                        "Authorization",
+                        "AWS4-HMAC-SHA256 Credential=test/20250101/us-east-1/kinesis/aws4_request,"
+                                + " SignedHeaders=host, Signature=0");
+    }
+
+    public Reply send(HttpRequest.Builder request) {
+        HttpResponse<byte[]> response = http.sendAsync(
+                        request.timeout(Patience.LIMIT).build(), HttpResponse.BodyHandlers.ofByteArray())
+                .join();
+        assertThat(response.version()).isEqualTo(http.version());
+        return new Reply(response);
+    }
+}

@@ -1,0 +1,34 @@
+package dev.millrace.acceptance.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import org.assertj.core.api.AbstractStringAssert;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+
+/** Assertions on the errors that SDK calls end in. Each demands status 400. */
+public final class Refusals {
+    private Refusals() {}
+
+    /** Asserts the error's type, and goes on to its message. */
+    public static AbstractStringAssert<?> assertRefused(String type, ThrowingCallable call) {
+        AwsServiceException error = catchThrowableOfType(AwsServiceException.class, call);
+        assertThat(error).as("a %s", type).isNotNull();
+        assertThat(error.statusCode() + " " + error.awsErrorDetails().errorCode())
+                .as(error::getMessage)
+                .isEqualTo("400 " + type);
+        return assertThat(error.awsErrorDetails().errorMessage());
+    }
+
+    public static AbstractStringAssert<?> assertInvalid(ThrowingCallable call) {
+        return assertRefused("InvalidArgumentException", call);
+    }
+
+    /** Asserts that exactly one constraint is broken: {@code subject} must {@code rule}. */
+    public static void assertViolates(String subject, String rule, ThrowingCallable call) {
+        assertRefused("ValidationException", call)
+                .isEqualTo(
+                        "1 validation error detected: %s failed to satisfy constraint: Member must %s", subject, rule);
+    }
+}

@@ -1,0 +1,148 @@
+package dev.millrace.acceptance.harness;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
+import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
+import software.amazon.awssdk.services.kinesis.KinesisAsyncClientBuilder;
+import software.amazon.awssdk.services.kinesis.KinesisClient;
+import software.amazon.awssdk.services.kinesis.KinesisClientBuilder;
+import software.amazon.awssdk.utils.SdkAutoCloseable;
+
+/** A running server process, and the clients made for it. Closing it kills it. */
+public final class Server implements AutoCloseable {
+    public static final String ACCOUNT = "000000000000";
+
+    private static final Pattern LISTENING = Pattern.compile("listening on https?://127\\.0\\.0\\.1:(\\d+)\\n");
+
+    private final Program program;
+    private final Path data;
+    private final int port;
+    private final Queue<SdkAutoCloseable> clients = new ConcurrentLinkedQueue<>();
+    private final KinesisClient kinesis;
+    private final RawClient raw;
+
+    private static final class Shared {
+        static final Server SERVER = Launch.on(Repository.newScratchDirectory()).start();
+
+        static {
+            Runtime.getRuntime().addShutdownHook(new Thread(SERVER::close));
+        }
+    }
+
+    /** Waits until the program says that it listens. */
+    public Server(Program program, Path data) {
+        this.program = program;
+        this.data = data;
+        this.port = awaitPort(program);
+        this.kinesis = kinesis(builder -> {});
+        this.raw = RawClient.http1(this);
+    }
+
+    /**
+     * Returns the server of all tests that need none of their own. They run one at a time, and each makes its own
+     * streams. Any of them may move the clock, so take the time from {@link #now}.
+     */
+    public static Server shared() {
+        return Shared.SERVER;
+    }
+
+    private static int awaitPort(Program program) {
+        try {
+            eventually()
+                    .until(() -> LISTENING.matcher(program.output()).find()
+                            || !program.handle().isAlive());
+            Matcher banner = LISTENING.matcher(program.output());
+            assertThat(banner.find())
+                    .as("a start, after:%n%s", program.errors())
+                    .isTrue();
+            return Integer.parseInt(banner.group(1));
+        } catch (RuntimeException | AssertionError e) {
+            program.close();
+            throw e;
+        }
+    }
+
+    public Program program() {
+        return program;
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public URI endpoint() {
+        return URI.create("http://127.0.0.1:" + port);
+    }
+
+    public URI tlsEndpoint() {
+        return URI.create("https://127.0.0.1:" + port);
+    }
+
+    public Path selfSignedCertificate() {
+        return data.resolve("tls/cert.pem");
+    }
+
+    /** The Java SDK with its defaults: CBOR over HTTP/1.1. */
+    public KinesisClient kinesis() {
+        return kinesis;
+    }
+
+    public KinesisClient kinesis(Consumer<KinesisClientBuilder> changes) {
+        return build(KinesisClient.builder(), changes);
+    }
+
+    public KinesisClient kinesisWithoutRetries() {
+        return kinesis(builder ->
+                builder.overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));
+    }
+
+    /** Unless changed, it speaks CBOR over HTTP/2. */
+    public KinesisAsyncClient asyncKinesis(Consumer<KinesisAsyncClientBuilder> changes) {
+        return build(KinesisAsyncClient.builder(), changes);
+    }
+
+    /** HTTP/1.1 with no SDK in between. */
+    public RawClient raw() {
+        return raw;
+    }
+
+    /** Moves service time, and returns the new time once what fell due has run. */
+    public Instant advanceClock(Duration step) {
+        RawClient.Reply reply = raw.post("/_millrace/clock", "{\"advanceSeconds\": " + step.toSeconds() + "}");
+        return Instant.parse(reply.success().get("now").asText());
+    }
+
+    public Instant now() {
+        return advanceClock(Duration.ZERO);
+    }
+
+    @Override
+    public void close() {
+        program.close();
+        clients.forEach(SdkAutoCloseable::close);
+    }
+
+    private <B extends AwsClientBuilder<B, C>, C extends SdkAutoCloseable> C build(B builder, Consumer<B> changes) {
+        changes.accept(builder.endpointOverride(endpoint())
+                .region(Region.US_EAST_1)
+                .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("test", "test"))));
+        C client = builder.build();
+        clients.add(client);
+        return client;
+    }
+}
