@@ -5,10 +5,11 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.io.IOContext;
 import com.fasterxml.jackson.core.json.UTF8StreamJsonParser;
-import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Base64;
 
 /**
@@ -16,6 +17,10 @@ import java.util.Base64;
  * would make it the largest cost of a PutRecords call.
  */
 final class BlobJsonFactory extends JsonFactory {
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long EACH_BYTE = 0x0101010101010101L;
+    private static final int STRIDE = 4 * Long.BYTES;
+
     @Override
     protected JsonParser _createParser(byte[] bytes, int offset, int length, IOContext context) {
         return new UTF8StreamJsonParser(
@@ -29,12 +34,11 @@ final class BlobJsonFactory extends JsonFactory {
                 offset + length,
                 0,
                 false) {
-            private final ByteBuf document = Unpooled.wrappedBuffer(bytes);
 
             @Override
             public byte[] getBinaryValue(Base64Variant variant) throws IOException {
                 // While a string is incomplete, the parser stands just after its opening quote.
-                int closingQuote = _tokenIncomplete ? document.indexOf(_inputPtr, _inputEnd, (byte) '"') : -1;
+                int closingQuote = _tokenIncomplete ? findQuote(bytes, _inputPtr, _inputEnd) : -1;
                 if (closingQuote >= 0 && (closingQuote - _inputPtr) % 4 == 0) {
                     try {
                         ByteBuffer text = ByteBuffer.wrap(bytes, _inputPtr, closingQuote - _inputPtr);
@@ -49,5 +53,24 @@ final class BlobJsonFactory extends JsonFactory {
                 return super.getBinaryValue(variant);
             }
         };
+    }
+
+    /** Returns the index of the first quote, or -1. Netty's indexOf is several times slower on an array. */
+    private static int findQuote(byte[] bytes, int from, int end) {
+        int at = from;
+        while (at <= end - STRIDE
+                && (quotes(bytes, at) | quotes(bytes, at + 8) | quotes(bytes, at + 16) | quotes(bytes, at + 24)) == 0) {
+            at += STRIDE;
+        }
+        while (at < end && bytes[at] != '"') {
+            at++;
+        }
+        return at < end ? at : -1;
+    }
+
+    /** Is zero unless one of eight bytes is a quote: those become zero, and only a zero byte borrows. */
+    private static long quotes(byte[] bytes, int at) {
+        long word = (long) WORDS.get(bytes, at) ^ ('"' * EACH_BYTE);
+        return (word - EACH_BYTE) & ~word & (EACH_BYTE << 7);
     }
 }
