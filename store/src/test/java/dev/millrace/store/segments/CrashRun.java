@@ -9,6 +9,7 @@ import dev.millrace.store.LogId;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.StoredRecord;
+import dev.millrace.store.disk.SimulatedDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -36,6 +37,10 @@ final class CrashRun {
 
     CrashRun(Rig rig) {
         this.rig = rig;
+    }
+
+    SimulatedDisk disk() {
+        return rig.disk;
     }
 
     void create(LogId log) {

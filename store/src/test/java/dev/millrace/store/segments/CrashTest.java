@@ -58,6 +58,15 @@ class CrashTest {
     }
 
     @Test
+    void aTrimThatFailsLeavesNoTornWriteToPassForDamage() {
+        for (int seed = 0; seed < 10 * CALLS_OF_AFTERMATH; seed++) {
+            int call = 1 + seed % CALLS_OF_AFTERMATH;
+            assertThat(run(seed, run -> Workloads.failToTrimATornWrite(run, call), List.of()))
+                    .isEqualTo(2);
+        }
+    }
+
+    @Test
     void promisesHoldThroughRandomWorkUnderAHailOfFaults() {
         hail(0, 300);
     }

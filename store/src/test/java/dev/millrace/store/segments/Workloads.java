@@ -4,6 +4,8 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 
 import dev.millrace.store.LogId;
+import dev.millrace.store.disk.Call;
+import dev.millrace.store.disk.Fault;
 import java.util.Random;
 
 /** What a {@link CrashRun} does while faults strike. */
@@ -74,7 +76,19 @@ final class Workloads {
         run.append(SECOND, SMALL, 0, 1);
     }
 
-    /** Takes the same paths in an order that nobody thought of. */
+    /** Tears a write, fails a call of the trim that should take it away, and moves on to a new segment. */
+    static void failToTrimATornWrite(CrashRun run, int callOfTrim) {
+        run.create(FIRST);
+        run.append(FIRST, SMALL, 0);
+        run.disk().inject(Fault.POWER_LOSS, Call.SYNC);
+        run.append(FIRST, SMALL, 0, 1, 2);
+        run.pass(ofMinutes(2));
+        run.disk().inject(Fault.IO_ERROR, callOfTrim);
+        run.trim(FIRST, ofMinutes(1));
+        run.append(FIRST, SMALL, 0);
+    }
+
+    /** Takes the tour's paths in an order that nobody thought of. */
     static void wander(CrashRun run, Random random) {
         run.create(FIRST);
         run.create(SECOND);
