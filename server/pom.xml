@@ -46,6 +46,19 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <id>sqlite-library</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>sqlite-jdbc</includeArtifactIds>
+              <includes>org/sqlite/native/Linux/x86_64/*,org/sqlite/native/Linux/aarch64/*,org/sqlite/native/Mac/**</includes>
+              <outputDirectory>${project.build.directory}/lib/native</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>libraries</id>
             <phase>prepare-package</phase>
             <goals>
               <goal>copy-dependencies</goal>

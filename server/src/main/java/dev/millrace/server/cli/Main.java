@@ -1,6 +1,8 @@
 package dev.millrace.server.cli;
 
 import dev.millrace.server.StartException;
+import dev.millrace.store.sqlite.SqliteLibrary;
+import java.nio.file.Path;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -16,6 +18,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        Path jar = Path.of(System.getProperty("java.class.path"));
+        SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
         System.exit(commandLine(System.getenv()).execute(arguments));
     }
 
