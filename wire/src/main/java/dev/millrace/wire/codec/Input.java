@@ -4,6 +4,8 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.wire.AwsException;
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
@@ -90,12 +92,17 @@ public final class Input {
 
     /** JSON counts seconds. CBOR counts whole milliseconds, tagged or not, although its own standard says seconds. */
     public Instant readTimestamp() throws IOException {
-        // A double is exact to well under a millisecond for any real date, and is safe from huge exponents.
+        // Unlike a BigDecimal, a double is safe from huge exponents.
         double seconds = encoding == Encoding.JSON ? readDouble() : readLong() / 1000.0;
         if (Math.abs(seconds) > MAX_EPOCH_SECONDS) {
             throw AwsException.serialization("The timestamp at " + path() + " is out of range.");
         }
-        return Instant.ofEpochMilli((long) Math.floor(seconds * 1000 + 0.0005));
+        if (encoding == Encoding.CBOR) {
+            return Instant.ofEpochMilli(readLong());
+        }
+        // The shortest decimal that gives this double is the one that the client wrote.
+        BigDecimal millis = BigDecimal.valueOf(seconds).movePointRight(3);
+        return Instant.ofEpochMilli(millis.setScale(0, RoundingMode.FLOOR).longValue());
     }
 
     private void expect(JsonToken token, String expected) {
