@@ -12,6 +12,7 @@ import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponse;
@@ -51,6 +52,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private @Nullable Future<?> watchdog;
     private boolean readBroughtMessage;
     private boolean closeAfterReply;
+    private boolean omitBody;
     private boolean advancing;
 
     Exchanges(Site site, boolean overTls) {
@@ -130,6 +132,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private void begin(ChannelHandlerContext context, HttpRequest head) {
+        omitBody = head.method().equals(HttpMethod.HEAD);
         if (head.decoderResult().isFailure()) {
             refuse(context, head, HttpErrors.malformed(head));
         } else if (refuseAsPlainText) {
@@ -217,6 +220,9 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private ChannelFuture send(ChannelHandlerContext context, Response response, IntConsumer onSent) {
         HttpUtil.setContentLength(response.head(), response.body().size());
         writeHead(context, response.head());
+        if (omitBody) {
+            response.body().discard();
+        }
         ChannelFuture sent = response.body().sendTo(context, true, onSent);
         context.flush();
         return sent;
