@@ -9,6 +9,7 @@ import io.netty.handler.codec.http2.Http2CodecUtil;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
 import io.netty.handler.codec.http2.Http2Settings;
+import io.netty.handler.codec.http2.Http2SettingsFrame;
 import io.netty.handler.codec.http2.Http2StreamChannel;
 import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
 import io.netty.handler.timeout.IdleStateEvent;
@@ -34,11 +35,12 @@ final class Http2Connections {
                 .initialWindowSize(STREAM_WINDOW_BYTES)
                 .maxFrameSize(MAX_FRAME_BYTES);
         return new ChannelHandler[] {
-            new IdleStateHandler(0, 0, IDLE_SECONDS * second, TimeUnit.NANOSECONDS),
             Http2FrameCodecBuilder.forServer()
                     .initialSettings(settings)
                     .gracefulShutdownTimeoutMillis(TimeUnit.NANOSECONDS.toMillis(HttpServer.DRAIN_SECONDS * second))
                     .build(),
+            // Behind the codec, so that whole frames count as activity and a trickle of bytes does not.
+            new IdleStateHandler(0, 0, IDLE_SECONDS * second, TimeUnit.NANOSECONDS),
             new Http2MultiplexHandler(new ChannelInitializer<Http2StreamChannel>() {
                 @Override
                 protected void initChannel(Http2StreamChannel stream) {
@@ -46,14 +48,28 @@ final class Http2Connections {
                             .addLast(new Http2StreamFrameToHttpObjectCodec(true), new Exchanges(site, overTls));
                 }
             }),
-            new ConnectionEvents()
+            new ConnectionEvents(second)
         };
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
     private static final class ConnectionEvents extends ChannelInboundHandlerAdapter {
+        private final long secondNanos;
+        private boolean greeted;
+
+        ConnectionEvents(long secondNanos) {
+            this.secondNanos = secondNanos;
+        }
+
         @Override
         public void handlerAdded(ChannelHandlerContext context) {
+            Runnable closeUnlessGreeted = () -> {
+                if (!greeted) {
+                    context.close();
+                }
+            };
+            context.executor()
+                    .schedule(closeUnlessGreeted, Phase.HEAD.patienceSeconds() * secondNanos, TimeUnit.NANOSECONDS);
             // Streams that wait for memory keep their window. The connection's must be too wide for them to fill,
             // and Netty renews a window only once half of it is used.
             context.writeAndFlush(new DefaultHttp2WindowUpdateFrame(2 * MAX_STREAMS * STREAM_WINDOW_BYTES));
@@ -69,6 +85,7 @@ final class Http2Connections {
 
         @Override
         public void channelRead(ChannelHandlerContext context, Object frame) {
+            greeted |= frame instanceof Http2SettingsFrame;
             ReferenceCountUtil.release(frame);
         }
 
