@@ -21,6 +21,7 @@ import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http2.Http2ResetFrame;
+import io.netty.handler.codec.http2.Http2StreamChannel;
 import io.netty.util.ReferenceCountUtil;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -272,9 +273,12 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         }
         if (gathering != null) {
             refuse(context, gathering.head(), HttpErrors.stalled());
-        } else {
-            context.close();
+            return;
         }
+        if (context.channel() instanceof Http2StreamChannel stalled) {
+            Http2Connections.reset(site, stalled);
+        }
+        context.close();
     }
 
     @Override

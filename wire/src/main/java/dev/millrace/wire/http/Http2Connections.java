@@ -4,8 +4,10 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelInitializer;
+import io.netty.handler.codec.http2.DefaultHttp2ResetFrame;
 import io.netty.handler.codec.http2.DefaultHttp2WindowUpdateFrame;
 import io.netty.handler.codec.http2.Http2CodecUtil;
+import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2FrameCodecBuilder;
 import io.netty.handler.codec.http2.Http2MultiplexHandler;
 import io.netty.handler.codec.http2.Http2Settings;
@@ -15,9 +17,11 @@ import io.netty.handler.codec.http2.Http2StreamFrameToHttpObjectCodec;
 import io.netty.handler.timeout.IdleStateEvent;
 import io.netty.handler.timeout.IdleStateHandler;
 import io.netty.util.ReferenceCountUtil;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 /** Sets up HTTP/2 so that each stream looks like an HTTP/1.1 connection with one request. */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
 final class Http2Connections {
     private static final int MAX_STREAMS = 100;
     private static final int STREAM_WINDOW_BYTES = 256 << 10;
@@ -52,7 +56,16 @@ final class Http2Connections {
         };
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection.
+    /**
+     * Gives up on a stream. Closing it is not enough: once a reply's last frame is queued, Netty sends no reset and
+     * keeps the frames. It drops them when the reset has left, so a client that reads nothing loses its connection.
+     */
+    static void reset(Site site, Http2StreamChannel stream) {
+        long patience = Phase.REPLY.patienceSeconds() * site.settings().second().toNanos();
+        Future<?> deadline = stream.eventLoop().schedule(() -> stream.parent().close(), patience, TimeUnit.NANOSECONDS);
+        stream.writeAndFlush(new DefaultHttp2ResetFrame(Http2Error.CANCEL)).addListener(sent -> deadline.cancel(false));
+    }
+
     private static final class ConnectionEvents extends ChannelInboundHandlerAdapter {
         private final long secondNanos;
         private boolean greeted;
