@@ -1,0 +1,110 @@
+package dev.millrace.wire.http;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+@ParameterizedClass
+@EnumSource(Version.class)
+class MemoryTest {
+    private static final String BEYOND_MEMORY = "x".repeat(2 * TestServer.MEMORY_BYTES);
+
+    @AutoClose
+    private final TestServer server = TestServer.withoutTimeOuts();
+
+    private final Version version;
+
+    MemoryTest(Version version) {
+        this.version = version;
+    }
+
+    @Test
+    void uploadsThatEachExceedTheMemoryAllFinish() throws IOException {
+        List<CompletableFuture<Integer>> uploads = new ArrayList<>();
+        for (int index = 0; index < 24; index++) {
+            uploads.add(upload("/echo"));
+        }
+
+        assertThat(uploads).map(CompletableFuture::join).containsOnly(BEYOND_MEMORY.length());
+    }
+
+    @Test
+    void largeUploadsWaitForAnswersToFreeMemoryAndSmallOnesDoNot() throws IOException {
+        CompletableFuture<Integer> holder = upload("/held");
+        server.awaitCalls(1);
+        CompletableFuture<Integer> waiter = upload("/echo");
+
+        Connection small = server.connect(version);
+        for (int call = 0; call < 100; call++) {
+            assertThat(small.post("/echo", "x".repeat(60_000)).status()).isEqualTo(200);
+        }
+        assertThat(waiter).isNotDone();
+
+        server.handler.release.complete(null);
+        assertThat(List.of(holder, waiter)).map(CompletableFuture::join).containsOnly(BEYOND_MEMORY.length());
+    }
+
+    @Test
+    void announcingLargeBodiesCostsNothing() throws IOException {
+        for (int index = 0; index < 50; index++) {
+            Connection stalled = server.connect(version);
+            stalled.sendHead("/echo", Upload.MAX_BODY_BYTES);
+            stalled.sendBody("{");
+        }
+
+        assertThat(upload("/echo").join()).isEqualTo(BEYOND_MEMORY.length());
+    }
+
+    @Test
+    void hangingUpDuringAnUploadFreesItsMemory() throws IOException {
+        try (Connection client = server.connect(version)) {
+            client.sendHead("/echo", Upload.MAX_BODY_BYTES);
+            client.sendBody(BEYOND_MEMORY);
+        }
+
+        assertThat(upload("/echo").join()).isEqualTo(BEYOND_MEMORY.length());
+    }
+
+    @Test
+    void hangingUpBeforeTheAnswerFreesTheMemoryWithTheAnswer() throws IOException {
+        try (Connection client = server.connect(version)) {
+            client.send("POST", "/held", BEYOND_MEMORY);
+            server.awaitCalls(1);
+        }
+
+        server.handler.release.complete(null);
+
+        assertThat(upload("/echo").join()).isEqualTo(BEYOND_MEMORY.length());
+        awaitReplyMemory("ample");
+    }
+
+    @Test
+    void anUnreadReplyMakesMemoryShortUntilItsClientHangsUp() throws IOException {
+        try (Connection client = server.connect(version)) {
+            client.send("POST", "/large", "");
+            awaitReplyMemory("short");
+        }
+
+        awaitReplyMemory("ample");
+    }
+
+    private CompletableFuture<Integer> upload(String path) throws IOException {
+        Connection client = server.connect(version);
+        return Connection.inBackground(
+                () -> client.post(path, BEYOND_MEMORY).body().length());
+    }
+
+    private void awaitReplyMemory(String expected) throws IOException {
+        Connection client = server.connect(version);
+        TestServer.eventually()
+                .untilAsserted(
+                        () -> assertThat(client.post("/memory", "").body()).isEqualTo(expected));
+    }
+}
