@@ -24,7 +24,7 @@ import picocli.CommandLine.Model.OptionSpec;
 
 /** The settings in a YAML file. Its mistakes are IllegalArgumentExceptions that name the line. */
 final class ConfigFile {
-    private final Map<String, String> valuesByFlag = new HashMap<>();
+    private final Map<String, Object> valuesByFlag = new HashMap<>();
 
     private ConfigFile() {}
 
@@ -44,7 +44,7 @@ final class ConfigFile {
     }
 
     @Nullable
-    String valueOf(OptionSpec option) {
+    Object valueOf(OptionSpec option) {
         return valuesByFlag.get(option.longestName());
     }
 
@@ -58,9 +58,9 @@ final class ConfigFile {
         String text = textOf(setting.getValueNode())
                 .filter(value -> !value.isBlank() && !value.equals("~") && !value.equals("null"))
                 .orElseThrow(() -> new IllegalArgumentException(place + ": '" + key + "' needs a single value"));
-        String value = option.type() == Path.class
-                ? path.resolveSibling(text).toString()
-                : OptionValues.checked(option, text, place + ": '" + key + "'");
+        Object value = option.type() == Path.class
+                ? path.resolveSibling(text)
+                : OptionValues.parse(option, text, place + ": '" + key + "'");
         if (valuesByFlag.put(option.longestName(), value) != null) {
             throw new IllegalArgumentException(place + ": '" + key + "' is set twice");
         }

@@ -4,55 +4,46 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.IDefaultValueProvider;
-import picocli.CommandLine.Model.ArgSpec;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.ParameterException;
 
-/** Gives an option that has no flag its value from the environment, or else from the configuration file. */
-final class Defaults implements IDefaultValueProvider {
+/**
+ * Gives each option that has no flag its value from the environment, or else from the configuration file.
+ *
+ * <p>It runs after parsing. As a provider of picocli's defaults it would be asked before {@code --config} is known, and a
+ * switch would turn off what the file had turned on.
+ */
+final class Defaults {
     static final String CONFIG_FLAG = "--config";
 
     private final Map<String, String> environment;
-    private @Nullable ConfigFile file;
 
     Defaults(Map<String, String> environment) {
         this.environment = environment;
     }
 
-    @Override
-    public @Nullable String defaultValue(ArgSpec argument) {
-        if (!(argument instanceof OptionSpec option) || option.usageHelp()) {
-            return null;
-        }
-        try {
-            // The file is read even if nothing in it is needed, so that its mistakes never go unseen.
-            ConfigFile config = configFile(option.command());
-            String variable = variableOf(option);
-            String value = environment.getOrDefault(variable, "");
-            return value.isEmpty() ? config.valueOf(option) : OptionValues.checked(option, value, variable);
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(option.command().commandLine(), e.getMessage());
-        }
+    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    void applyTo(CommandSpec command) {
+        OptionSpec config = command.findOption(CONFIG_FLAG);
+        List<OptionSpec> settings = command.options().stream()
+                .filter(option -> !option.usageHelp() && !option.equals(config))
+                .toList();
+        fill(config, ConfigFile.none());
+        Path path = config.getValue();
+        ConfigFile file = path == null ? ConfigFile.none() : ConfigFile.read(path, settings);
+        settings.forEach(option -> fill(option, file));
     }
 
-    private ConfigFile configFile(CommandSpec command) {
-        if (file == null) {
-            OptionSpec config = command.findOption(CONFIG_FLAG);
-            String path = config.originalStringValues().isEmpty()
-                    ? environment.getOrDefault(variableOf(config), "")
-                    : config.originalStringValues().get(0);
-            List<OptionSpec> settings = command.options().stream()
-                    .filter(option -> !option.usageHelp() && !option.equals(config))
-                    .toList();
-            file = path.isEmpty() ? ConfigFile.none() : ConfigFile.read(Path.of(path), settings);
+    private void fill(OptionSpec option, ConfigFile file) {
+        if (option.command().commandLine().getParseResult().hasMatchedOption(option)) {
+            return;
         }
-        return file;
-    }
-
-    private static String variableOf(OptionSpec option) {
-        return "MILLRACE_" + option.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
+        String variable = "MILLRACE_"
+                + option.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
+        String text = environment.getOrDefault(variable, "");
+        Object value = text.isEmpty() ? file.valueOf(option) : OptionValues.parse(option, text, variable);
+        if (value != null) {
+            option.setValue(value);
+        }
     }
 }

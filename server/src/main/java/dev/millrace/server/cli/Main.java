@@ -3,6 +3,7 @@ package dev.millrace.server.cli;
 import dev.millrace.server.StartException;
 import dev.millrace.store.sqlite.SqliteLibrary;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.Map;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -20,13 +21,13 @@ public final class Main {
     public static void main(String[] arguments) {
         Path jar = Path.of(System.getProperty("java.class.path"));
         SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
-        System.exit(commandLine(System.getenv()).execute(arguments));
+        System.exit(commandLine(System.getenv(), InstantSource.system()).execute(arguments));
     }
 
-    static CommandLine commandLine(Map<String, String> environment) {
-        CommandLine serve = new CommandLine(new ServeCommand()).setDefaultValueProvider(new Defaults(environment));
+    static CommandLine commandLine(Map<String, String> environment, InstantSource realClock) {
+
         return new CommandLine(new Main())
-                .addSubcommand(serve)
+                .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, arguments) -> {

@@ -42,8 +42,17 @@ final class ServeCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
+    private final Defaults defaults;
+    private final InstantSource realClock;
+
+    ServeCommand(Defaults defaults, InstantSource realClock) {
+        this.defaults = defaults;
+        this.realClock = realClock;
+    }
+
     ServerSettings settings() {
         try {
+            defaults.applyTo(spec);
             return options.settings();
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
@@ -53,7 +62,7 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         ServerSettings settings = settings();
-        Server server = new Server(settings, InstantSource.system());
+        Server server = new Server(settings, realClock);
         Thread onSignal = new Thread(() -> stop(server), "millrace-stop");
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {

@@ -34,7 +34,7 @@ final class ServeOptions {
     private Path data;
 
     @Option(names = Defaults.CONFIG_FLAG, paramLabel = "FILE", description = "YAML file of settings.")
-    @SuppressWarnings("UnusedVariable") // Defaults reads it, while the other options are still being set.
+    @SuppressWarnings("UnusedVariable") // Defaults reads it.
     private @Nullable Path config;
 
     @Option(names = "--test-controls", description = "Enable the routes that move the clock and inject faults.")

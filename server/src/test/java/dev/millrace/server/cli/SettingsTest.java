@@ -1,0 +1,159 @@
+package dev.millrace.server.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.server.ServerSettings;
+import dev.millrace.streams.KinesisSettings;
+import dev.millrace.streams.limits.Limits;
+import dev.millrace.wire.tls.TlsFiles;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+
+@SuppressWarnings("AddressSelection") // The addresses are literal.
+class SettingsTest {
+    private final Map<String, String> environment = new HashMap<>();
+
+    @TempDir
+    private Path directory;
+
+    @Test
+    void theDefaultsAreSafeAndFaithful() {
+        assertThat(settings())
+                .isEqualTo(new ServerSettings(
+                        new InetSocketAddress("127.0.0.1", 4567),
+                        Path.of("millrace-data"),
+                        false,
+                        null,
+                        false,
+                        new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO)));
+    }
+
+    @Test
+    void everyKeyIsAppliedAndPathsStartAtTheFile() throws IOException {
+        ServerSettings settings = fromFile("""
+                host: 0.0.0.0
+                insecure: true
+                port: 1
+                data: here
+                test-controls: true
+                tls-cert: cert.pem
+                tls-key: /key.pem
+                require-tls: true
+                limits: aws
+                control-plane-rates: true
+                shard-quota: 2
+                on-demand-stream-quota: 3
+                on-demand-shard-quota: 4
+                creating-stream-quota: 5
+                transition-seconds: 6
+                scaling-delay-seconds: 7
+                """);
+
+        assertThat(settings)
+                .isEqualTo(new ServerSettings(
+                        new InetSocketAddress("0.0.0.0", 1),
+                        directory.resolve("here"),
+                        true,
+                        new TlsFiles(directory.resolve("cert.pem"), Path.of("/key.pem")),
+                        true,
+                        new KinesisSettings(
+                                new Limits(true, true, 2, 3, 4, 5), Duration.ofSeconds(6), Duration.ofSeconds(7))));
+    }
+
+    @Test
+    void aFlagWinsOverAVariableAndAVariableOverTheFile() throws IOException {
+        environment.put("MILLRACE_CONFIG", write("port: 1\ntest-controls: on".getBytes(UTF_8)));
+        assertThat(settings().address().getPort()).isEqualTo(1);
+        assertThat(settings("--test-controls").testControls()).isTrue();
+
+        environment.putAll(Map.of("MILLRACE_PORT", "2", "MILLRACE_TEST_CONTROLS", "no"));
+        assertThat(settings().address().getPort()).isEqualTo(2);
+        assertThat(settings().testControls()).isFalse();
+
+        assertThat(settings("--port", "3").address().getPort()).isEqualTo(3);
+        assertThat(settings("--test-controls").testControls()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "limits: off\r\ntest-controls: true\r\ndata: café\r\n",
+                "\uFEFFlimits: off\ntest-controls: true\ndata: café",
+                "\n\n# a note\nLimits: OFF   \n\nTEST_CONTROLS: Yes\nData: café # another\n\n",
+                "---\n  limits: \"off\"\n  testControls: 'on'\n  data: 'café'\n",
+                "{\"limits\": \"off\", \"test-controls\": true, \"data\": \"café\"}"
+            })
+    void aFileAsPeopleSaveItMeansTheSame(String text) throws IOException {
+        ServerSettings clean = settings("--limits", "off", "--test-controls", "--data", directory + "/café");
+
+        assertThat(fromFile(text)).isEqualTo(clean);
+        assertThat(settings("--config", write(text.replace("\uFEFF", "").getBytes(UTF_16))))
+                .isEqualTo(clean);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "# nothing yet\n", "---\n"})
+    void anEmptyFileChangesNothing(String text) throws IOException {
+        assertThat(fromFile(text)).isEqualTo(settings());
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            port: 1;prot: 2          | line 2: unknown key 'prot'
+            port: 1;Port: 2          | line 2: 'Port' is set twice
+            port: many               | line 1: 'port' must be a whole number, not 'many'
+            port:                    | 'port' needs a single value
+            port: [1, 2]             | 'port' needs a single value
+            port=1                   | expected lines of the form 'key: value'
+            port: 1;  data: here     | line 2
+            limits: none             | must be aws or off, not 'none'
+            insecure: maybe          | must be true or false
+            port: 70000              | from 0 to 65535
+            host: 0.0.0.0            | add --insecure
+            tls-key: key.pem         | must be given together
+            limits: off;shard-quota: 5 | no effect with --limits off
+            """)
+    void aMistakeIsNamed(String lines, String complaint) {
+        assertThatThrownBy(() -> fromFile(lines.replace(';', '\n')))
+                .isInstanceOf(ParameterException.class)
+                .hasMessageContaining(complaint);
+    }
+
+    @Test
+    void aMistakeInAVariableIsBlamedOnIt() {
+        environment.put("MILLRACE_PORT", "tcp://10.0.0.1:4567");
+
+        assertThatThrownBy(this::settings).hasMessageStartingWith("MILLRACE_PORT must be a whole number");
+    }
+
+    private ServerSettings fromFile(String text) throws IOException {
+        return settings("--config", write(text.getBytes(UTF_8)));
+    }
+
+    private String write(byte[] content) throws IOException {
+        return Files.write(directory.resolve("millrace.yaml"), content).toString();
+    }
+
+    private ServerSettings settings(String... flags) {
+        CommandLine millrace = Main.commandLine(environment, InstantSource.system());
+        millrace.parseArgs(Stream.concat(Stream.of("serve"), Stream.of(flags)).toArray(String[]::new));
+        return millrace.getSubcommands().get("serve").<ServeCommand>getCommand().settings();
+    }
+}
