@@ -52,6 +52,10 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- Maven looks for it even in a build without tests, such as the launcher's. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>
