@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.harness;
 
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -10,11 +11,15 @@ import java.util.stream.Stream;
 /** A {@code millrace serve} command line. Unless changed, it has a free port, no limits and the test controls. */
 public final class Launch {
     private static final Path JAR = Repository.ROOT.resolve("server/target/millrace-server.jar");
+    // The same for each start, so that a restart takes no time.
+    private static final long FROZEN_AT_MILLIS = System.currentTimeMillis();
 
     private final Path data;
     private final List<String> wrapper = new ArrayList<>();
     private final List<String> jvmOptions = new ArrayList<>();
     private final Map<String, List<String>> flags = new LinkedHashMap<>();
+
+    private List<String> entryPoint = List.of("-jar", JAR.toString());
 
     private Launch(Path data) {
         this.data = data;
@@ -44,6 +49,17 @@ public final class Launch {
         return this;
     }
 
+    /** Makes time stand still, so that only {@link Server#advanceClock} refills a limit or ends a wait. */
+    public Launch withFrozenClock() {
+        entryPoint = List.of(
+                "-DfrozenAtMillis=" + FROZEN_AT_MILLIS,
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                JAR + File.pathSeparator + JAR.resolveSibling("test-classes"),
+                "dev.millrace.server.cli.FrozenClockMain");
+        return this;
+    }
+
     /** Runs the JVM through a command that ends by replacing itself with its arguments. */
     public Launch through(List<String> command) {
         wrapper.addAll(command);
@@ -66,7 +82,8 @@ public final class Launch {
         // A killed server cannot clear away its temporary files.
         command.add("-Djava.io.tmpdir=" + Repository.newScratchDirectory());
         command.addAll(jvmOptions);
-        command.addAll(List.of("-jar", JAR.toString(), "serve"));
+        command.addAll(entryPoint);
+        command.add("serve");
         flags.forEach((flag, values) -> {
             command.add(flag);
             command.addAll(values);

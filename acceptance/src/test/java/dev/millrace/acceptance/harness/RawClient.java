@@ -3,6 +3,7 @@ package dev.millrace.acceptance.harness;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.InputStream;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -66,6 +67,17 @@ public final class RawClient {
 
     public Reply call(String operation, Encoding encoding, byte[] body) {
         return send(request(operation, encoding).POST(HttpRequest.BodyPublishers.ofByteArray(body)));
+    }
+
+    /** Makes a call whose reply stays on the connection until it is read. */
+    public InputStream open(String operation, Map<String, ?> members) {
+        HttpRequest request = request(operation, Encoding.CBOR)
+                .POST(HttpRequest.BodyPublishers.ofByteArray(Encoding.CBOR.write(members)))
+                .build();
+        HttpResponse<InputStream> response = http.sendAsync(request, HttpResponse.BodyHandlers.ofInputStream())
+                .join();
+        assertThat(response.statusCode()).isEqualTo(200);
+        return response.body();
     }
 
     public Reply get(String path) {

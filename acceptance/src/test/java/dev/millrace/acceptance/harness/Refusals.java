@@ -25,6 +25,22 @@ public final class Refusals {
         return assertRefused("InvalidArgumentException", call);
     }
 
+    public static AbstractStringAssert<?> assertOverLimit(ThrowingCallable call) {
+        return assertRefused("LimitExceededException", call);
+    }
+
+    public static AbstractStringAssert<?> assertThrottled(ThrowingCallable call) {
+        return assertRefused("ProvisionedThroughputExceededException", call);
+    }
+
+    public static AbstractStringAssert<?> assertInUse(ThrowingCallable call) {
+        return assertRefused("ResourceInUseException", call);
+    }
+
+    public static AbstractStringAssert<?> assertNotFound(ThrowingCallable call) {
+        return assertRefused("ResourceNotFoundException", call);
+    }
+
     /** Asserts that exactly one constraint is broken: {@code subject} must {@code rule}. */
     public static void assertViolates(String subject, String rule, ThrowingCallable call) {
         assertRefused("ValidationException", call)

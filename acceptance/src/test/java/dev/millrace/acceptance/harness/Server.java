@@ -3,11 +3,13 @@ package dev.millrace.acceptance.harness;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.math.BigDecimal;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Queue;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
@@ -35,13 +37,16 @@ public final class Server implements AutoCloseable {
     private final Queue<SdkAutoCloseable> clients = new ConcurrentLinkedQueue<>();
     private final KinesisClient kinesis;
     private final RawClient raw;
+    private KinesisAsyncClient subscribing;
 
     private static final class Shared {
-        static final Server SERVER = Launch.on(Repository.newScratchDirectory()).start();
+        static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory()));
+    }
 
-        static {
-            Runtime.getRuntime().addShutdownHook(new Thread(SERVER::close));
-        }
+    private static final class Frozen {
+        static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory())
+                .with("--limits", "aws")
+                .withFrozenClock());
     }
 
     /** Waits until the program says that it listens. */
@@ -59,6 +64,17 @@ public final class Server implements AutoCloseable {
      */
     public static Server shared() {
         return Shared.SERVER;
+    }
+
+    /** As {@link #shared}, but with AWS's limits, and a clock that moves only when it is told to. */
+    public static Server frozen() {
+        return Frozen.SERVER;
+    }
+
+    private static Server startForAllTests(Launch launch) {
+        Server server = launch.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+        return server;
     }
 
     private static int awaitPort(Program program) {
@@ -107,8 +123,26 @@ public final class Server implements AutoCloseable {
     }
 
     public KinesisClient kinesisWithoutRetries() {
-        return kinesis(builder ->
-                builder.overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));
+        return kinesisWithoutRetriesIn(Region.US_EAST_1);
+    }
+
+    public KinesisClient kinesisWithoutRetriesIn(Region region) {
+        return kinesis(builder -> builder.region(region)
+                .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));
+    }
+
+    /** A client without retries, in a region whose quotas and account settings no other test touches. */
+    public KinesisClient kinesisInNewRegion() {
+        return kinesisWithoutRetriesIn(Region.of("test-" + UUID.randomUUID()));
+    }
+
+    /** Speaks HTTP/2, and never retries. */
+    public synchronized KinesisAsyncClient subscribing() {
+        if (subscribing == null) {
+            subscribing = asyncKinesis(builder ->
+                    builder.overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));
+        }
+        return subscribing;
     }
 
     /** Unless changed, it speaks CBOR over HTTP/2. */
@@ -123,7 +157,8 @@ public final class Server implements AutoCloseable {
 
     /** Moves service time, and returns the new time once what fell due has run. */
     public Instant advanceClock(Duration step) {
-        RawClient.Reply reply = raw.post("/_millrace/clock", "{\"advanceSeconds\": " + step.toSeconds() + "}");
+        RawClient.Reply reply =
+                raw.post("/_millrace/clock", "{\"advanceSeconds\": " + BigDecimal.valueOf(step.toMillis(), 3) + "}");
         return Instant.parse(reply.success().get("now").asText());
     }
 

@@ -2,7 +2,9 @@ package dev.millrace.acceptance.harness;
 
 import static dev.millrace.acceptance.harness.Patience.eventually;
 
+import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -11,15 +13,21 @@ import software.amazon.awssdk.services.kinesis.KinesisClient;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.GetRecordsResponse;
 import software.amazon.awssdk.services.kinesis.model.GetShardIteratorRequest;
+import software.amazon.awssdk.services.kinesis.model.ListShardsRequest;
+import software.amazon.awssdk.services.kinesis.model.ListShardsResponse;
 import software.amazon.awssdk.services.kinesis.model.PutRecordRequest;
 import software.amazon.awssdk.services.kinesis.model.PutRecordResponse;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsRequestEntry;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsResponse;
 import software.amazon.awssdk.services.kinesis.model.Record;
+import software.amazon.awssdk.services.kinesis.model.ScalingType;
 import software.amazon.awssdk.services.kinesis.model.Shard;
+import software.amazon.awssdk.services.kinesis.model.ShardFilterType;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 import software.amazon.awssdk.services.kinesis.model.StreamDescriptionSummary;
+import software.amazon.awssdk.services.kinesis.model.StreamMode;
 import software.amazon.awssdk.services.kinesis.model.StreamStatus;
+import software.amazon.awssdk.services.kinesis.model.UpdateShardCountResponse;
 
 /** A stream as one client sees it, with short ways to write and read. */
 public record TestStream(KinesisClient kinesis, String name) {
@@ -31,6 +39,10 @@ public record TestStream(KinesisClient kinesis, String name) {
         return new TestStream(kinesis, newName()).create(request -> request.shardCount(shards));
     }
 
+    public static TestStream createOnDemand(KinesisClient kinesis) {
+        return new TestStream(kinesis, newName()).create(request -> {});
+    }
+
     public static String shardId(int index) {
         return "shardId-%012d".formatted(index);
     }
@@ -40,6 +52,11 @@ public record TestStream(KinesisClient kinesis, String name) {
                 .partitionKey(key)
                 .data(SdkBytes.fromByteArrayUnsafe(data))
                 .build();
+    }
+
+    /** Entries of the same size, whose keys have one character. */
+    public static List<PutRecordsRequestEntry> entries(int count, int bytesWithKey) {
+        return Collections.nCopies(count, entry("k", new byte[bytesWithKey - 1]));
     }
 
     public static List<String> texts(List<Record> records) {
@@ -77,7 +94,48 @@ public record TestStream(KinesisClient kinesis, String name) {
     }
 
     public List<Shard> shards() {
-        return kinesis.listShards(request -> request.streamName(name)).shards();
+        ListShardsResponse page = kinesis.listShards(request -> request.streamName(name));
+        List<Shard> shards = new ArrayList<>(page.shards());
+        while (page.nextToken() != null) {
+            page = kinesis.listShards(
+                    ListShardsRequest.builder().nextToken(page.nextToken()).build());
+            shards.addAll(page.shards());
+        }
+        return shards;
+    }
+
+    public List<Shard> openShards() {
+        return kinesis.listShards(request ->
+                        request.streamName(name).shardFilter(filter -> filter.type(ShardFilterType.AT_LATEST)))
+                .shards();
+    }
+
+    public void split(int shard, BigInteger key) {
+        kinesis.splitShard(
+                request -> request.streamName(name).shardToSplit(shardId(shard)).newStartingHashKey(key.toString()));
+    }
+
+    public void merge(int shard, int adjacent) {
+        kinesis.mergeShards(request ->
+                request.streamName(name).shardToMerge(shardId(shard)).adjacentShardToMerge(shardId(adjacent)));
+    }
+
+    public UpdateShardCountResponse scaleTo(int shards) {
+        return kinesis.updateShardCount(
+                request -> request.streamName(name).targetShardCount(shards).scalingType(ScalingType.UNIFORM_SCALING));
+    }
+
+    public void switchTo(StreamMode mode) {
+        kinesis.updateStreamMode(
+                request -> request.streamARN(arn()).streamModeDetails(details -> details.streamMode(mode)));
+    }
+
+    /** Registers a consumer, and returns its ARN. */
+    public String register(String consumer) {
+        return kinesis.registerStreamConsumer(
+                        request -> request.streamARN(arn()).consumerName(consumer))
+                .consumer()
+                .consumerARN();
     }
 
     public PutRecordResponse put(String text) {

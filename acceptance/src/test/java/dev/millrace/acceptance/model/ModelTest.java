@@ -1,0 +1,31 @@
+package dev.millrace.acceptance.model;
+
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Random lives of one stream, each replayed from its seed. */
+class ModelTest {
+    @TempDir
+    private Path data;
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void shardsAlwaysTileAndReadersSeeEachKeysRecordsOnceAndInOrder(long seed) {
+        try (StreamLife life = new StreamLife(data, new Random(seed))) {
+            life.live(250);
+        }
+    }
+
+    @Tag("slow")
+    @ParameterizedTest
+    @ValueSource(longs = {4, 5, 6, 7, 8, 9, 10, 11, 12, 13})
+    void theSameHoldsForLongerLives(long seed) {
+        try (StreamLife life = new StreamLife(data, new Random(seed))) {
+            life.live(800);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package dev.millrace.acceptance.model;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.Subscriber;
+import dev.millrace.acceptance.harness.TestStream;
+import java.util.ArrayList;
+import java.util.List;
+import software.amazon.awssdk.services.kinesis.model.Record;
+import software.amazon.awssdk.services.kinesis.model.ResourceInUseException;
+import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
+import software.amazon.awssdk.services.kinesis.model.StartingPosition;
+import software.amazon.awssdk.services.kinesis.model.SubscribeToShardEvent;
+
+final class SubscribingReader extends LineageReader {
+    private final String consumerArn;
+
+    SubscribingReader(String consumerArn) {
+        this.consumerArn = consumerArn;
+    }
+
+    @Override
+    Stretch read(Server server, TestStream stream, String shardId, String checkpoint) {
+        StartingPosition start = Subscriber.at(
+                checkpoint == null ? ShardIteratorType.TRIM_HORIZON : ShardIteratorType.AFTER_SEQUENCE_NUMBER,
+                checkpoint);
+        List<Record> records = new ArrayList<>();
+        try (Subscriber subscriber = subscribeOnceTheLastHasGone(server, shardId, start)) {
+            while (true) {
+                SubscribeToShardEvent event = subscriber.next();
+                records.addAll(event.records());
+                assertThat(event.childShards().isEmpty()).isEqualTo(event.continuationSequenceNumber() != null);
+                if (event.millisBehindLatest() == 0) {
+                    return new Stretch(records, event.continuationSequenceNumber(), event.childShards());
+                }
+            }
+        }
+    }
+
+    private Subscriber subscribeOnceTheLastHasGone(Server server, String shardId, StartingPosition start) {
+        return eventually()
+                .ignoreException(ResourceInUseException.class)
+                .until(() -> new Subscriber(server.subscribing(), consumerArn, shardId, start), subscriber -> true);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.acceptance.process;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import software.amazon.awssdk.services.kinesis.model.GetRecordsResponse;
+import software.amazon.awssdk.services.kinesis.model.KinesisException;
+import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
+
+class DamageTest {
+    private static final String VICTIM = "the record that rots";
+
+    @TempDir
+    private Path data;
+
+    @ParameterizedTest(name = "newer records {0} hours later")
+    @ValueSource(ints = {0, 2})
+    void aFlippedByteIsReportedAndNeverServedWhileTheRestStaysReadable(int hours) throws IOException {
+        TestStream written;
+        String laterNumber;
+        try (Server server = Launch.on(data).start()) {
+            written = TestStream.create(server.kinesis(), 1);
+            written.put("earlier");
+            written.put(VICTIM);
+            server.advanceClock(Duration.ofHours(hours));
+            laterNumber = written.put("later").sequenceNumber();
+            server.program().terminate().successfulOutput();
+        }
+        Path damaged = flipAByteOfTheVictim();
+
+        try (Server server = Launch.on(data).start()) {
+            TestStream stream = written.via(server.kinesisWithoutRetries());
+            stream.put("newest");
+
+            GetRecordsResponse intact = stream.page(stream.iterator(ShardIteratorType.TRIM_HORIZON));
+            KinesisException failure =
+                    catchThrowableOfType(KinesisException.class, () -> stream.page(intact.nextShardIterator()));
+
+            assertThat(TestStream.texts(intact.records())).containsExactly("earlier");
+            assertThat(intact.millisBehindLatest()).isPositive();
+            assertThat(failure.statusCode()).isEqualTo(500);
+            assertThat(List.of(failure.getMessage(), server.program().errors()))
+                    .allSatisfy(report ->
+                            assertThat(report).containsPattern(Pattern.quote(damaged.toString()) + " at offset \\d+"));
+            assertThat(List.of(laterNumber, numberToResumeAt(failure)))
+                    .map(number -> stream.iterator(
+                            ShardIteratorType.AT_SEQUENCE_NUMBER, request -> request.startingSequenceNumber(number)))
+                    .map(iterator -> TestStream.texts(stream.readFrom(iterator)))
+                    .containsOnly(List.of("later", "newest"));
+        }
+    }
+
+    private Path flipAByteOfTheVictim() throws IOException {
+        for (Path file : LogFiles.in(data)) {
+            byte[] bytes = Files.readAllBytes(file);
+            int offset = new String(bytes, ISO_8859_1).indexOf(VICTIM);
+            if (offset >= 0) {
+                bytes[offset] ^= 1;
+                return Files.write(file, bytes);
+            }
+        }
+        throw new AssertionError("No file holds the record");
+    }
+
+    private static String numberToResumeAt(KinesisException failure) {
+        return failure.awsErrorDetails().errorMessage().replaceAll(".* AT_SEQUENCE_NUMBER (\\d+)\\.", "$1");
+    }
+}

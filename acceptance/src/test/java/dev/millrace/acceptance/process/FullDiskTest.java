@@ -1,0 +1,105 @@
+package dev.millrace.acceptance.process;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Program;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.services.kinesis.model.KinesisException;
+import software.amazon.awssdk.services.kinesis.model.Record;
+
+/** The server runs on a small tmpfs that is mounted in a namespace of its own, and so vanishes with it. */
+class FullDiskTest {
+    private static final String LARGE = "x".repeat(100_000);
+
+    @TempDir
+    private Path disk;
+
+    @AutoClose
+    private Server server;
+
+    private TestStream stream;
+
+    @BeforeEach
+    void startOnASmallDisk() {
+        List<String> mount = List.of(
+                "env",
+                "unshare",
+                "--mount",
+                "--map-root-user",
+                "sh",
+                "-c",
+                "mount -t tmpfs -o size=16m tmpfs \"$0\" && exec \"$@\"",
+                disk.toString());
+        assumeTrue(new Program(mount, Map.of()).awaitExit().status() == 0, "unshare cannot mount a private tmpfs here");
+        server = Launch.on(disk.resolve("data")).through(mount).start();
+        stream = TestStream.create(server.kinesisWithoutRetries(), 1);
+    }
+
+    @Test
+    void writesFailAndReadsGoOnUntilSpaceReturns() throws IOException {
+        Path ballast = Files.write(asTheServerSeesIt(disk).resolve("ballast"), new byte[8 << 20]);
+        List<String> acknowledged = fill(stream);
+
+        assertThat(stream.readAll()).map(Record::sequenceNumber).isEqualTo(acknowledged);
+        assertThat(server.kinesis().listStreams().streamNames()).containsExactly(stream.name());
+
+        Files.delete(ballast);
+        acknowledged.add(putOnceThereIsSpace(stream));
+
+        assertThat(stream.readAll()).map(Record::sequenceNumber).isEqualTo(acknowledged);
+    }
+
+    @Test
+    void deletingAStreamMakesRoomOnADiskWithNoByteLeft() {
+        TestStream hog = TestStream.create(stream.kinesis(), 1);
+        fill(hog);
+        assertThatIOException()
+                .isThrownBy(() -> Files.write(asTheServerSeesIt(disk).resolve("ballast"), new byte[1 << 20]));
+
+        hog.delete();
+        String number = putOnceThereIsSpace(stream);
+
+        assertThat(stream.readAll()).map(Record::sequenceNumber).containsExactly(number);
+    }
+
+    /** Writes until a few calls in a row have failed, and returns the numbers of those that did not. */
+    private static List<String> fill(TestStream stream) {
+        List<String> acknowledged = new ArrayList<>();
+        for (int failures = 0; failures < 3; ) {
+            try {
+                acknowledged.add(stream.put(LARGE).sequenceNumber());
+                failures = 0;
+            } catch (KinesisException e) {
+                assertThat(e.statusCode()).as(e::getMessage).isBetween(500, 599);
+                failures++;
+            }
+        }
+        assertThat(acknowledged).isNotEmpty();
+        return acknowledged;
+    }
+
+    private static String putOnceThereIsSpace(TestStream stream) {
+        return eventually()
+                .ignoreExceptionsInstanceOf(KinesisException.class)
+                .until(() -> stream.put(LARGE).sequenceNumber(), number -> true);
+    }
+
+    private Path asTheServerSeesIt(Path path) {
+        return Path.of("/proc/" + server.program().handle().pid() + "/root" + path);
+    }
+}
