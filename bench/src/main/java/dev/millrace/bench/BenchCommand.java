@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.millrace.bench.endpoint.Endpoint;
 import dev.millrace.bench.load.Driver;
 import dev.millrace.bench.load.Encoding;
+import dev.millrace.bench.load.FanOut;
 import dev.millrace.bench.load.Limit;
 import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Shard;
 import dev.millrace.bench.load.Workload;
+import dev.millrace.bench.replay.FanOutRun;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -28,6 +30,8 @@ import picocli.CommandLine.Spec;
             "",
             "Without --duration or --bytes, puts run for 10s and get-records reads each record once. With either, get-records starts over at the end of a shard.",
             "",
+            "fan-out puts single records at a steady rate. Its latency runs from the moment a put is due to the record's arrival at a subscriber.",
+            "",
             "Reads AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, AWS_REGION and AWS_CA_BUNDLE. Without them it signs with a dummy key for us-east-1."
         })
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
@@ -37,7 +41,7 @@ public final class BenchCommand implements Runnable {
     @Spec
     private CommandSpec spec;
 
-    @Parameters(paramLabel = "LOAD", description = "put-records, put-record or get-records.")
+    @Parameters(paramLabel = "LOAD", description = "put-records, put-record, get-records or fan-out.")
     private Load load;
 
     @Option(
@@ -63,7 +67,7 @@ public final class BenchCommand implements Runnable {
     @Option(
             names = "--connections",
             paramLabel = "N",
-            description = "Default: 8 for put-records, 64 for put-record, 4 for get-records.")
+            description = "Default: 8 for put-records, 64 for put-record and fan-out, 4 for get-records.")
     private @Nullable Integer connections;
 
     @Option(
@@ -119,7 +123,21 @@ public final class BenchCommand implements Runnable {
             description = "What to write to them before get-records. Default: ${DEFAULT-VALUE}.")
     private long backlogBytes;
 
-    @Option(names = "--keep", description = "Do not delete them afterwards.")
+    @Option(
+            names = "--rate",
+            paramLabel = "N",
+            defaultValue = "" + FanOut.USUAL_RATE,
+            description = "Records a second for fan-out. Default: ${DEFAULT-VALUE}.")
+    private int rate;
+
+    @Option(
+            names = "--consumers",
+            paramLabel = "N",
+            defaultValue = "1",
+            description = "Consumers for fan-out, each of every shard. Default: ${DEFAULT-VALUE}.")
+    private int consumers;
+
+    @Option(names = "--keep", description = "Do not delete the streams afterwards.")
     private boolean keep;
 
     @Option(
@@ -139,15 +157,24 @@ public final class BenchCommand implements Runnable {
     public void run() {
         checkOptions();
         Workload workload = workload();
+        FanOut fanOut = load == Load.FAN_OUT ? new FanOut(rate, consumers) : null;
         try (Generator generator = new Generator(Endpoint.of(endpoint, System.getenv()));
                 Cleanup cleanup = new Cleanup()) {
             if (!keep) {
                 cleanup.add(generator.controlPlane()::deleteCreatedStreams);
             }
+            cleanup.add(generator.controlPlane()::deregisterConsumers);
             List<Shard> shards = existingStream == null
                     ? createStreams(generator, workload)
                     : generator.controlPlane().shardsOf(existingStream);
-            Report report = new Report(workload, shards, generator.run(workload, shards, warmUp, limit()));
+            Report report = new Report(
+                    workload,
+                    fanOut,
+                    shards,
+                    fanOut == null
+                            ? generator.run(workload, shards, warmUp, limit())
+                            : generator.fanOut(
+                                    workload, shards, fanOut, warmUp, requireNonNullElse(duration, USUAL_DURATION)));
             spec.commandLine().getOut().println(json ? report.json() : report.text());
         }
     }
@@ -168,9 +195,27 @@ public final class BenchCommand implements Runnable {
         require(duration == null || !duration.isZero(), "--duration must be more than 0");
         require(driver != Driver.SDK || encoding != Encoding.JSON, "--client sdk always sends cbor");
         require(load == Load.GET_RECORDS || !isGiven("--backlog"), "--backlog is only for get-records");
+        if (load == Load.FAN_OUT) {
+            checkFanOutOptions();
+        } else {
+            require(!isGiven("--rate") && !isGiven("--consumers"), "--rate and --consumers are only for fan-out");
+        }
         for (String option : List.of("--streams", "--shards", "--backlog")) {
             require(existingStream == null || !isGiven(option), option + " cannot be combined with --stream");
         }
+    }
+
+    private void checkFanOutOptions() {
+        require(
+                driver == Driver.REPLAY && streams == 1 && bytes == null,
+                "fan-out takes one stream, the replay client, and no --bytes");
+        require(
+                recordBytes >= FanOutRun.STAMP_BYTES,
+                "fan-out needs records of at least " + FanOutRun.STAMP_BYTES + " bytes");
+        require(
+                warmUp.plus(requireNonNullElse(duration, USUAL_DURATION)).compareTo(FanOutRun.LONGEST) <= 0,
+                "fan-out runs for at most " + FanOutRun.LONGEST.toMinutes()
+                        + "m with its warm-up, since subscriptions expire");
     }
 
     private Workload workload() {

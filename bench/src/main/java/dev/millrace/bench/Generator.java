@@ -5,12 +5,14 @@ import dev.millrace.bench.endpoint.Endpoint;
 import dev.millrace.bench.load.Client;
 import dev.millrace.bench.load.ClosedLoop;
 import dev.millrace.bench.load.Cursors;
+import dev.millrace.bench.load.FanOut;
 import dev.millrace.bench.load.Limit;
 import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Measurement;
 import dev.millrace.bench.load.Put;
 import dev.millrace.bench.load.Shard;
 import dev.millrace.bench.load.Workload;
+import dev.millrace.bench.replay.FanOutRun;
 import dev.millrace.bench.replay.ReplayDriver;
 import dev.millrace.bench.sdk.SdkDriver;
 import java.time.Duration;
@@ -43,6 +45,19 @@ public final class Generator implements AutoCloseable {
                 drive(workload.load(), connections, shards, limit.withDuration(warmUp));
             }
             return drive(workload.load(), connections, shards, limit);
+        }
+    }
+
+    /** Registers consumers on the one stream that the shards belong to, and times records on their way to them. */
+    public Measurement fanOut(
+            Workload workload, List<Shard> shards, FanOut fanOut, Duration warmUp, Duration duration) {
+        String stream = shards.get(0).stream();
+        List<String> consumerArns = Stream.generate(() -> controlPlane.registerConsumer(stream))
+                .limit(fanOut.consumers())
+                .toList();
+        try (FanOutRun run = new FanOutRun(endpoint, workload, shards, consumerArns)) {
+            run.putSteadily(fanOut.recordsPerSecond(), warmUp);
+            return run.putSteadily(fanOut.recordsPerSecond(), duration);
         }
     }
 

@@ -2,22 +2,24 @@ package dev.millrace.bench;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.bench.load.FanOut;
 import dev.millrace.bench.load.Measurement;
 import dev.millrace.bench.load.Outcome;
 import dev.millrace.bench.load.Shard;
 import dev.millrace.bench.load.Workload;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** A run's result, for people and for programs. */
-record Report(Workload workload, List<Shard> shards, Measurement measurement) {
+record Report(Workload workload, @Nullable FanOut fanOut, List<Shard> shards, Measurement measurement) {
     String text() {
         Outcome total = measurement.total();
         int streams = Generator.streamsOf(shards).size();
         return String.format(
                 Locale.ROOT,
                 """
-                load        %s, %,d a call, %,d connections, %s client, %s
+                load        %s, %,d a call, %,d connections, %s client, %s%s
                 streams     %,d, with %,d shards in all
                 done        %,d records, %,.1f MB, in %.2f s
                 rate        %,.0f records/s, %,.1f MB/s
@@ -29,6 +31,7 @@ record Report(Workload workload, List<Shard> shards, Measurement measurement) {
                 workload.connections(),
                 workload.driver(),
                 workload.encoding(),
+                fanOut == null ? "" : ", consumers: " + fanOut.consumers(),
                 streams,
                 shards.size(),
                 total.records(),
@@ -64,6 +67,9 @@ record Report(Workload workload, List<Shard> shards, Measurement measurement) {
                 .put("throttledRecords", total.throttledRecords())
                 .put("failedRecords", total.failedRecords())
                 .put("refusedCalls", total.refusedCalls());
+        if (fanOut != null) {
+            report.put("consumers", fanOut.consumers());
+        }
         report.putObject("latencyMillis")
                 .put("p50", measurement.latencyMillis(50))
                 .put("p90", measurement.latencyMillis(90))

@@ -9,6 +9,7 @@ import dev.millrace.bench.rig.Sandbox;
 import dev.millrace.bench.rig.Schedule;
 import dev.millrace.bench.rig.Server;
 import java.io.IOException;
+import java.util.List;
 
 /** The usual loads with records of 100 bytes, where the cost of a record outweighs the cost of its data. */
 record SmallRecords(Schedule schedule, Figures figures) {
@@ -16,7 +17,7 @@ record SmallRecords(Schedule schedule, Figures figures) {
 
     void measure() throws IOException {
         for (int round = 0; round < schedule.rounds(); round++) {
-            for (Load load : Load.values()) {
+            for (Load load : List.of(Load.PUT_RECORDS, Load.PUT_RECORD, Load.GET_RECORDS)) {
                 figures.add(
                         Figure.rate("100-byte records: " + load.operation()),
                         measure(load).recordsPerSecond());

@@ -29,7 +29,7 @@ public final class CompareCommand implements Callable<Integer> {
             names = "--loads",
             split = ",",
             paramLabel = "LOAD",
-            description = "Some of put-records, put-record, get-records. Default: all.")
+            description = "Some of put-records, put-record, get-records, fan-out. Default: all.")
     private Set<Load> loads = EnumSet.allOf(Load.class);
 
     @Option(
@@ -97,9 +97,9 @@ public final class CompareCommand implements Callable<Integer> {
 
     private static void measure(int round, Load load, Contender contender, Scoreboard scoreboard) throws IOException {
         try (Sandbox sandbox = new Sandbox()) {
-            contender.measure(load, sandbox).forEach((series, rate) -> {
-                System.err.printf(Locale.ROOT, "round %d, %s, %s: %,.0f records/s%n", round, load, series, rate);
-                scoreboard.add(load, series, rate);
+            contender.measure(load, sandbox).forEach((series, figure) -> {
+                System.err.printf(Locale.ROOT, "round %d, %s, %s: %,.2f%n", round, load, series, figure);
+                scoreboard.add(load, series, figure);
             });
         }
     }

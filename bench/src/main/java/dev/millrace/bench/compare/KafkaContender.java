@@ -1,5 +1,6 @@
 package dev.millrace.bench.compare;
 
+import dev.millrace.bench.load.FanOut;
 import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Workload;
 import dev.millrace.bench.rig.Sandbox;
@@ -24,6 +25,7 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
         return switch (load) {
             case PUT_RECORDS -> Map.of(Series.KAFKA, produce(sandbox, startWithTopic(sandbox), records() / 2));
             case PUT_RECORD -> Map.of();
+            case FAN_OUT -> timeEndToEnd(sandbox, startWithTopic(sandbox));
             case GET_RECORDS -> {
                 String server = startWithTopic(sandbox);
                 produce(sandbox, server, 0);
@@ -74,6 +76,23 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
                 "--command-config=" + Kafka.SETTINGS.resolve("consumer.properties"),
                 "--num-records=" + records());
         return KafkaResults.consumerRate(output, records());
+    }
+
+    private Map<Series, Double> timeEndToEnd(Sandbox sandbox, String server) {
+        String output = kafka.run(
+                sandbox,
+                Kafka.SETTINGS.resolve("Latency.java").toString(),
+                server,
+                TOPIC,
+                Integer.toString(Workload.USUAL_RECORD_BYTES),
+                Integer.toString(FanOut.USUAL_RATE),
+                Long.toString(schedule.steadyWarmUp().toSeconds()),
+                Long.toString(schedule.length().toSeconds()));
+        return Map.of(
+                Series.KAFKA,
+                KafkaResults.toolLatency(output),
+                Series.KAFKA_STEADY,
+                KafkaResults.steadyLatency(output));
     }
 
     /** With --record-size the tool draws every byte of every record anew, and that would be what we measured. */

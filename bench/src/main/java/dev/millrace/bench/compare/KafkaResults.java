@@ -1,6 +1,8 @@
 package dev.millrace.bench.compare;
 
 import dev.millrace.bench.load.BenchFailure;
+import java.util.Optional;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /** Reads what Kafka's performance tools print. They exit with 0 even when records went missing. */
@@ -10,6 +12,9 @@ final class KafkaResults {
     // The last columns: records, records/s, join time, fetch time, and MB/s and records/s of the fetch time alone.
     private static final Pattern CONSUMER_SUMMARY =
             Pattern.compile("(?m), (\\d+), [\\d.]+, \\d+, \\d+, [\\d.]+, ([\\d.]+)$");
+
+    private static final Pattern TOOL_LATENCY = Pattern.compile("99th = (\\d+)");
+    private static final Pattern STEADY_LATENCY = Pattern.compile("steady p99 ([\\d.]+) ms");
 
     private KafkaResults() {}
 
@@ -23,13 +28,32 @@ final class KafkaResults {
         return lastRate(CONSUMER_SUMMARY, output, records);
     }
 
+    /** The p99 of the last pass of Kafka's own tool, which rounds down to whole milliseconds. */
+    static double toolLatency(String output) {
+        return Double.parseDouble(last(TOOL_LATENCY, output)
+                .orElseThrow(() -> failure("report a latency", output))
+                .group(1));
+    }
+
+    static double steadyLatency(String output) {
+        return Double.parseDouble(last(STEADY_LATENCY, output)
+                .orElseThrow(() -> failure("report a latency", output))
+                .group(1));
+    }
+
     private static double lastRate(Pattern summary, String output, long records) {
-        return summary.matcher(output)
-                .results()
-                .reduce((earlier, later) -> later)
+        return last(summary, output)
                 .filter(last -> Long.parseLong(last.group(1)) == records)
                 .map(last -> Double.parseDouble(last.group(2)))
-                .orElseThrow(() -> new BenchFailure("Kafka's tool did not move %d records: %s"
-                        .formatted(records, output.substring(Math.max(0, output.length() - 500)))));
+                .orElseThrow(() -> failure("move " + records + " records", output));
+    }
+
+    private static Optional<MatchResult> last(Pattern summary, String output) {
+        return summary.matcher(output).results().reduce((earlier, later) -> later);
+    }
+
+    private static BenchFailure failure(String task, String output) {
+        return new BenchFailure(
+                "Kafka's tool did not " + task + ": " + output.substring(Math.max(0, output.length() - 500)));
     }
 }

@@ -14,6 +14,9 @@ record KinesisContender(Series series, Function<Sandbox, Server> starter, Driver
         implements Contender {
     @Override
     public Map<Series, Double> measure(Load load, Sandbox sandbox) {
+        if (load == Load.FAN_OUT) {
+            return Map.of();
+        }
         Workload workload = driver == Driver.SDK ? Workload.usual(load).throughSdk() : Workload.usual(load);
         return Map.of(
                 series, starter.apply(sandbox).measureWarm(workload, schedule).recordsPerSecond());

@@ -21,6 +21,11 @@ record MillraceContender(Schedule schedule) implements Contender {
     public Map<Series, Double> measure(Load load, Sandbox sandbox) {
         Server server = new Millrace(sandbox).start();
         Workload workload = Workload.usual(load);
+        if (load == Load.FAN_OUT) {
+            double one = server.fanOut(1, schedule).latencyMillis(99);
+            double twenty = server.fanOut(20, schedule).latencyMillis(99);
+            return Map.of(Series.MILLRACE, one, Series.MILLRACE_20_CONSUMERS, twenty);
+        }
         List<Shard> shards = server.createStreams(1, Server.USUAL_SHARDS);
         if (load != Load.GET_RECORDS) {
             return Map.of(

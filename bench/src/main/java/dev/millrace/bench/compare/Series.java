@@ -4,9 +4,11 @@ package dev.millrace.bench.compare;
 enum Series {
     MILLRACE("Millrace"),
     MILLRACE_FIRST_PASS("Millrace, first pass"),
+    MILLRACE_20_CONSUMERS("Millrace, 20 consumers"),
     MILLRACE_SDK("Millrace through the Java SDK"),
     KINESALITE("kinesalite, in memory"),
-    KAFKA("Kafka");
+    KAFKA("Kafka"),
+    KAFKA_STEADY("Kafka, at the same steady rate");
 
     private final String title;
 

@@ -11,9 +11,12 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.waiters.Waiter;
+import software.amazon.awssdk.core.waiters.WaiterAcceptor;
 import software.amazon.awssdk.core.waiters.WaiterOverrideConfiguration;
 import software.amazon.awssdk.retries.api.BackoffStrategy;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
+import software.amazon.awssdk.services.kinesis.model.ConsumerStatus;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.ListShardsResponse;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
@@ -30,6 +33,8 @@ public final class ControlPlane implements AutoCloseable {
     private final KinesisClient kinesis;
     private final Queue<String> created = new ConcurrentLinkedQueue<>();
 
+    private final Queue<String> registered = new ConcurrentLinkedQueue<>();
+
     public ControlPlane(Endpoint endpoint) {
         this.endpoint = endpoint;
         this.kinesis = endpoint.sdkClient(2);
@@ -37,7 +42,7 @@ public final class ControlPlane implements AutoCloseable {
 
     /** Creates streams under fresh names, and returns their shards once all are active. */
     public List<Shard> createStreams(int count, int shardsEach) {
-        String prefix = "bench-" + UUID.randomUUID().toString().substring(0, 8) + "-";
+        String prefix = freshName() + "-";
         List<String> names = IntStream.range(0, count).mapToObj(i -> prefix + i).toList();
         for (String name : names) {
             call(
@@ -66,6 +71,43 @@ public final class ControlPlane implements AutoCloseable {
         return shards;
     }
 
+    /** Registers a consumer under a fresh name, and returns its ARN once it is active. */
+    public String registerConsumer(String stream) {
+        String streamArn = call(
+                        "DescribeStreamSummary",
+                        () -> kinesis.describeStreamSummary(request -> request.streamName(stream)))
+                .streamDescriptionSummary()
+                .streamARN();
+        String arn = call(
+                        "RegisterStreamConsumer",
+                        () -> kinesis.registerStreamConsumer(
+                                request -> request.streamARN(streamArn).consumerName(freshName())))
+                .consumer()
+                .consumerARN();
+        registered.add(arn);
+        Waiter<ConsumerStatus> untilActive = Waiter.builder(ConsumerStatus.class)
+                .addAcceptor(WaiterAcceptor.successOnResponseAcceptor(status -> status == ConsumerStatus.ACTIVE))
+                .addAcceptor(WaiterAcceptor.retryOnResponseAcceptor(status -> true))
+                .overrideConfiguration(UNTIL_ACTIVE)
+                .build();
+        call(
+                "DescribeStreamConsumer",
+                () -> untilActive.run(() -> kinesis.describeStreamConsumer(request -> request.consumerARN(arn))
+                        .consumerDescription()
+                        .consumerStatus()));
+        return arn;
+    }
+
+    /** Deregisters the consumers registered here, and never another. */
+    public synchronized void deregisterConsumers() {
+        while (!registered.isEmpty()) {
+            String arn = registered.remove();
+            call(
+                    "DeregisterStreamConsumer of " + arn,
+                    () -> kinesis.deregisterStreamConsumer(request -> request.consumerARN(arn)));
+        }
+    }
+
     public void listStreams() {
         call("ListStreams", kinesis::listStreams);
     }
@@ -83,13 +125,20 @@ public final class ControlPlane implements AutoCloseable {
     public synchronized void deleteCreatedStreams() {
         while (!created.isEmpty()) {
             String name = created.remove();
-            call("DeleteStream of " + name, () -> kinesis.deleteStream(request -> request.streamName(name)));
+            call(
+                    "DeleteStream of " + name,
+                    () -> kinesis.deleteStream(
+                            request -> request.streamName(name).enforceConsumerDeletion(true)));
         }
     }
 
     @Override
     public void close() {
         kinesis.close();
+    }
+
+    private static String freshName() {
+        return "bench-" + UUID.randomUUID().toString().substring(0, 8);
     }
 
     private List<Shard> shardsOnceActive(String stream) {

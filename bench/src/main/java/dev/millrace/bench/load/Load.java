@@ -4,7 +4,9 @@ package dev.millrace.bench.load;
 public enum Load {
     PUT_RECORDS("put-records", "PutRecords", 8, 500),
     PUT_RECORD("put-record", "PutRecord", 64, 1),
-    GET_RECORDS("get-records", "GetRecords", 4, 1_000);
+    GET_RECORDS("get-records", "GetRecords", 4, 1_000),
+    /** Single puts at a steady rate, timed until they reach subscribers. */
+    FAN_OUT("fan-out", "PutRecord", 64, 1);
 
     private final String argument;
     private final String operation;
@@ -20,6 +22,10 @@ public enum Load {
 
     public String operation() {
         return operation;
+    }
+
+    public boolean putsOneByOne() {
+        return this == PUT_RECORD || this == FAN_OUT;
     }
 
     public int usualConnections() {

@@ -17,7 +17,7 @@ public record Workload(
                 recordsPerCall,
                 switch (load) {
                     case PUT_RECORDS -> Math.min(500, MOST_RECORD_BYTES / recordBytes);
-                    case PUT_RECORD -> 1;
+                    case PUT_RECORD, FAN_OUT -> 1;
                     case GET_RECORDS -> 10_000;
                 });
     }

@@ -23,14 +23,36 @@ final class Bodies {
 
     Bodies(Workload workload) {
         this.workload = workload;
-        this.factory = workload.encoding() == Encoding.CBOR ? new CBORFactory() : new JsonFactory();
-        factory.disable(JsonGenerator.Feature.AUTO_CLOSE_JSON_CONTENT);
+        this.factory = factoryOf(workload.encoding()).disable(JsonGenerator.Feature.AUTO_CLOSE_JSON_CONTENT);
+    }
+
+    static JsonFactory factoryOf(Encoding encoding) {
+        return encoding == Encoding.CBOR ? new CBORFactory() : new JsonFactory();
     }
 
     byte[] getRecords(String iterator) {
         return encode(out -> {
             out.writeStringField("ShardIterator", iterator);
             out.writeNumberField("Limit", workload.recordsPerCall());
+            out.writeEndObject();
+        });
+    }
+
+    byte[] subscribe(String consumerArn, String shardId) {
+        return encode(out -> {
+            out.writeStringField("ConsumerARN", consumerArn);
+            out.writeStringField("ShardId", shardId);
+            out.writeObjectFieldStart("StartingPosition");
+            out.writeStringField("Type", "LATEST");
+            out.writeEndObject();
+            out.writeEndObject();
+        });
+    }
+
+    byte[] putRecord(String stream, Batch.Entry entry) {
+        return encode(out -> {
+            out.writeStringField("StreamName", stream);
+            writeEntry(out, entry);
             out.writeEndObject();
         });
     }

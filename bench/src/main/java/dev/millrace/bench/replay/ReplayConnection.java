@@ -1,5 +1,6 @@
 package dev.millrace.bench.replay;
 
+import dev.millrace.bench.load.Batch;
 import dev.millrace.bench.load.BenchFailure;
 import dev.millrace.bench.load.Client;
 import dev.millrace.bench.load.Outcome;
@@ -31,6 +32,10 @@ final class ReplayConnection implements Client.Connection {
     @Override
     public CompletableFuture<Outcome> put() {
         return call(requests.nextPut()).thenApply(reply -> reply.asPut(workload));
+    }
+
+    CompletableFuture<Outcome> put(String stream, Batch.Entry entry) {
+        return call(requests.putRecord(stream, entry)).thenApply(reply -> reply.asPut(workload));
     }
 
     @Override

@@ -9,6 +9,7 @@ import dev.millrace.bench.load.Workload;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
@@ -18,6 +19,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.timeout.ReadTimeoutHandler;
+import java.sql.Connection;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
@@ -49,7 +51,23 @@ public final class ReplayDriver implements Client {
 
     @Override
     public Connection connect() {
+        return newConnection();
+    }
+
+    ReplayConnection newConnection() {
         return new ReplayConnection(bootstrap, loops.next(), workload, requests);
+    }
+
+    /** Subscribes at the tip, on a connection of its own. */
+    void subscribe(String consumerArn, String shardId, EventReader reader) {
+        bootstrap.connect().addListener((ChannelFuture connecting) -> {
+            if (connecting.isSuccess()) {
+                connecting.channel().pipeline().replace(Exchange.class, null, reader);
+                requests.subscribe(consumerArn, shardId).sendOn(connecting.channel());
+            } else {
+                reader.fail(new BenchFailure("cannot connect", connecting.cause()));
+            }
+        });
     }
 
     @Override

@@ -1,7 +1,6 @@
 package dev.millrace.bench.replay;
 
 import dev.millrace.bench.load.BenchFailure;
-import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Outcome;
 import dev.millrace.bench.load.Page;
 import dev.millrace.bench.load.Workload;
@@ -52,7 +51,7 @@ final class Reply {
         if (status != 200) {
             return refusal(workload);
         }
-        if (workload.load() == Load.PUT_RECORD) {
+        if (workload.load().putsOneByOne()) {
             requireKinesisReply(workload, members.containsKey(Member.SEQUENCE_NUMBER));
             return Outcome.done(1, workload.recordBytes());
         }

@@ -19,8 +19,10 @@ import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpRequest;
 import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 
-/** Makes a run's signed requests: puts once, ahead of time, and reads as their iterators arrive. For any thread. */
+/** Makes a run's signed requests: puts once, ahead of time, and the others as they are needed. For any thread. */
 final class Requests {
+    private static final String TARGET_PREFIX = "Kinesis_20131202.";
+
     // AWS takes a signature for five minutes.
     private static final Duration REUSE_SIGNATURE_FOR = Duration.ofMinutes(4);
 
@@ -37,7 +39,7 @@ final class Requests {
                 .method(SdkHttpMethod.POST)
                 .uri(endpoint.uri())
                 .putHeader("Content-Type", workload.encoding().contentType())
-                .putHeader("X-Amz-Target", "Kinesis_20131202." + workload.load().operation())
+                .putHeader("X-Amz-Target", TARGET_PREFIX + workload.load().operation())
                 .build();
         Map<Batch, ByteBuffer> remainders = plan.stream()
                 .map(Put::batch)
@@ -54,13 +56,29 @@ final class Requests {
     }
 
     SignedRequest getRecords(String iterator) {
-        ByteBuffer nothing = ByteBuffer.allocate(0);
-        return new SignedRequest(ByteBuffer.wrap(signedFront(bodies.getRecords(iterator), nothing)), nothing);
+        return signedOnce(unsigned, bodies.getRecords(iterator));
     }
 
-    private byte[] signedFront(byte[] opening, ByteBuffer remainder) {
+    SignedRequest putRecord(String stream, Batch.Entry entry) {
+        return signedOnce(unsigned, bodies.putRecord(stream, entry));
+    }
+
+    SignedRequest subscribe(String consumerArn, String shardId) {
+        return signedOnce(
+                unsigned.toBuilder()
+                        .putHeader("X-Amz-Target", TARGET_PREFIX + "SubscribeToShard")
+                        .build(),
+                bodies.subscribe(consumerArn, shardId));
+    }
+
+    private SignedRequest signedOnce(SdkHttpRequest call, byte[] body) {
+        ByteBuffer nothing = ByteBuffer.allocate(0);
+        return new SignedRequest(ByteBuffer.wrap(signedFront(call, body, nothing)), nothing);
+    }
+
+    private byte[] signedFront(SdkHttpRequest call, byte[] opening, ByteBuffer remainder) {
         SdkHttpRequest signed = signer.sign(request -> request.identity(endpoint.credentials())
-                        .request(unsigned)
+                        .request(call)
                         .payload(() ->
                                 new ByteBufInputStream(Unpooled.wrappedBuffer(ByteBuffer.wrap(opening), remainder)))
                         .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, "kinesis")
@@ -96,7 +114,7 @@ final class Requests {
 
         private SignedRequest sign(ByteBuffer remainder) {
             signedNanos = System.nanoTime();
-            return new SignedRequest(SignedRequest.direct(signedFront(opening, remainder)), remainder);
+            return new SignedRequest(SignedRequest.direct(signedFront(unsigned, opening, remainder)), remainder);
         }
     }
 }

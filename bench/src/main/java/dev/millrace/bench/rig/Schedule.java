@@ -20,12 +20,12 @@ public final class Schedule {
             names = "--seconds",
             paramLabel = "N",
             description =
-                    "Length of each, after a warm-up of half that. The data grows with it. Default: ${DEFAULT-VALUE}.")
+                    "Length of each, after a warm-up of half that (fan-out: three times). The data grows with it. Default: ${DEFAULT-VALUE}.")
     private int seconds = 10;
 
     public void check() {
-        if (rounds < 1 || seconds < 1) {
-            throw new BenchFailure("--rounds and --seconds must be at least 1");
+        if (rounds < 1 || seconds < 1 || seconds > 60) {
+            throw new BenchFailure("--rounds must be at least 1, and --seconds from 1 to 60");
         }
     }
 
@@ -33,8 +33,17 @@ public final class Schedule {
         return rounds;
     }
 
+    public Duration length() {
+        return Duration.ofSeconds(seconds);
+    }
+
     public Duration warmUp() {
-        return Duration.ofSeconds(seconds).dividedBy(2);
+        return length().dividedBy(2);
+    }
+
+    /** At a low rate the compiler takes longer to find the hot code. */
+    public Duration steadyWarmUp() {
+        return length().multipliedBy(3);
     }
 
     public Limit writing() {
@@ -42,7 +51,7 @@ public final class Schedule {
     }
 
     public Limit reading() {
-        return Limit.NONE.withDuration(Duration.ofSeconds(seconds));
+        return Limit.NONE.withDuration(length());
     }
 
     /** What is written for a read load: far more than a processor's or a server's own cache holds. */

@@ -3,6 +3,7 @@ package dev.millrace.bench.rig;
 import dev.millrace.bench.Generator;
 import dev.millrace.bench.endpoint.Endpoint;
 import dev.millrace.bench.load.BenchFailure;
+import dev.millrace.bench.load.FanOut;
 import dev.millrace.bench.load.Limit;
 import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Measurement;
@@ -67,6 +68,16 @@ public record Server(Program program, Endpoint endpoint, Generator generator) {
     /** Measures reads that go over the same records again and again, after a warm-up. */
     public Measurement reread(Workload reads, List<Shard> shards, Schedule schedule) {
         return unrefused(generator.run(reads, shards, schedule.warmUp(), schedule.reading()));
+    }
+
+    /** Times records on their way to the consumers of a new stream, after a warm-up. */
+    public Measurement fanOut(int consumers, Schedule schedule) {
+        return unrefused(generator.fanOut(
+                Workload.usual(Load.FAN_OUT),
+                createStreams(1, USUAL_SHARDS),
+                new FanOut(FanOut.USUAL_RATE, consumers),
+                schedule.steadyWarmUp(),
+                schedule.length()));
     }
 
     private Measurement unrefused(Measurement measurement) {
