@@ -9,6 +9,19 @@ public interface DiskFile extends Closeable {
     /** Reads until the buffer is full or the file ends. */
     void read(ByteBuffer into, long offset) throws IOException;
 
+    /** As {@link #read}, but returns false if the device cannot give the bytes. That is how a bad sector shows. */
+    default boolean tryRead(ByteBuffer into, long offset) throws IOException {
+        try {
+            read(into, offset);
+            return true;
+        } catch (IOException e) {
+            if (!isOpen()) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
     /** Writes all that remains in the buffer. After a failure, any part of it may have been written. */
     void write(ByteBuffer from, long offset) throws IOException;
 

@@ -47,7 +47,12 @@ public final class EmbeddedStore implements Store {
             DataDirectory claimed = DataDirectory.claim(root, List.of(logRoot, stateRoot));
             SqliteState state = null;
             try {
-                state = new SqliteState(stateRoot.resolve("state.db"));
+                Path stateFile = stateRoot.resolve("state.db");
+                if (stateFile.toFile().length() == 0 && !logDisk.list(logRoot).isEmpty()) {
+                    throw new StoreException(stateFile + " is missing or empty, and " + logRoot
+                            + " cannot be read without it. Restore it, or use another directory");
+                }
+                state = new SqliteState(stateFile);
                 ServiceClock clock = new ServiceClock(realClock, state);
                 return new EmbeddedStore(claimed, state, clock, new SegmentLogs(logDisk, logRoot, clock, settings));
             } catch (IOException | RuntimeException e) {

@@ -7,7 +7,6 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 
 /** Lays out a group of appends as the bytes of one commit, with each shard's records together. */
 final class Commit {
@@ -26,7 +25,7 @@ final class Commit {
     private final long[] order;
 
     /** Marks the entries for sealed shards as refused, and leaves them out. */
-    Commit(List<Append> appends, Set<Integer> sealedShards) {
+    Commit(List<Append> appends, Seals sealedShards) {
         this.appends = appends;
         long[] records = new long
                 [appends.stream().mapToInt(append -> append.entries().size()).sum()];
@@ -35,7 +34,7 @@ final class Commit {
             List<Entry> entries = appends.get(a).entries();
             for (int e = 0; e < entries.size(); e++) {
                 int shard = entries.get(e).shard();
-                if (!sealedShards.isEmpty() && sealedShards.contains(shard)) {
+                if (sealedShards.contains(shard)) {
                     appends.get(a).place(e, Receipt.SEALED);
                 } else {
                     records[count++] = (long) shard << 32 | (long) a << 16 | e;

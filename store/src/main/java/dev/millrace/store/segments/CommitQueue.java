@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /**
@@ -16,29 +17,31 @@ import java.util.function.Consumer;
 final class CommitQueue {
     private static final int MAX_GROUP_BYTES = 8 << 20;
 
-    // Callers bound what they have in flight. This is the backstop for one that does not.
-    private static final long MAX_WAITING_BYTES = 512 << 20;
+    // Callers bound what they have in flight. This is the backstop for those that give up on a stalled disk and retry.
+    private static final long MAX_WAITING_BYTES = Runtime.getRuntime().maxMemory() / 3;
 
     private final ThreadPoolExecutor pool;
     private final Consumer<List<Append>> committer;
 
     private final Deque<Append> waiting = new ArrayDeque<>();
-    private long waitingBytes;
+    // Of all the store's queues together.
+    private final AtomicLong waitingBytes;
     private boolean draining;
 
     /** The committer acknowledges every append that it is given, or throws. */
-    CommitQueue(ThreadPoolExecutor pool, Consumer<List<Append>> committer) {
+    CommitQueue(ThreadPoolExecutor pool, AtomicLong waitingBytes, Consumer<List<Append>> committer) {
+        this.waitingBytes = waitingBytes;
         this.pool = pool;
         this.committer = committer;
     }
 
     void add(Append append) {
         synchronized (this) {
-            if (waitingBytes > MAX_WAITING_BYTES) {
+            if (waitingBytes.get() > MAX_WAITING_BYTES) {
                 throw new StoreException("Too many writes are waiting for the disk");
             }
             waiting.add(append);
-            waitingBytes += append.bytes();
+            waitingBytes.addAndGet(append.bytes());
             if (draining) {
                 return;
             }
@@ -72,7 +75,7 @@ final class CommitQueue {
             if (!group.isEmpty() && (bytes > MAX_GROUP_BYTES || records > Commit.MAX_RECORDS)) {
                 break;
             }
-            waitingBytes -= next.bytes();
+            waitingBytes.addAndGet(-next.bytes());
         }
         draining = !group.isEmpty();
         return group;

@@ -113,7 +113,9 @@ final class IndexFile implements SegmentIndex {
                 throw new UnusableException(segment);
             }
             ByteBuffer bytes = ByteBuffer.allocate((int) length);
-            lease.file().read(bytes, offset);
+            if (!lease.file().tryRead(bytes, offset)) {
+                throw new UnusableException(segment);
+            }
             return bytes;
         } catch (NoSuchFileException e) {
             throw new UnusableException(segment);

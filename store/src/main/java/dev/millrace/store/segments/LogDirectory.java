@@ -10,41 +10,32 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** The directory of one log: its segments, and an empty marker file for each sealed shard. */
+/** The directory of one log: its segments and its {@link Seals}. */
 record LogDirectory(Disk disk, LogId log, Path path) {
     static final String DELETED_SUFFIX = ".deleted";
 
-    private static final Pattern SEAL_MARKER = Pattern.compile("shard-(\\d{1,10})\\.sealed");
-
     /** What a directory holds. The segments have consecutive numbers. */
-    record Contents(List<Segment> segments, boolean lastIsFinished, Set<Integer> sealedShards) {}
+    record Contents(List<Segment> segments, boolean lastIsFinished) {}
 
     Contents read() throws IOException {
         // A killed process may have left changes that can be seen but would not survive a power loss.
         disk.syncDirectory(path);
         List<String> names = disk.list(path);
         TreeMap<Long, Segment> found = new TreeMap<>();
-        Set<Integer> sealedShards = new HashSet<>();
+
         for (String name : names) {
             Segment.ofFile(this, name).ifPresent(segment -> found.put(segment.number(), segment));
-            Matcher marker = SEAL_MARKER.matcher(name);
-            if (marker.matches()) {
-                sealedShards.add(Integer.parseInt(marker.group(1)));
-            } else if (name.endsWith(".tmp")) {
+            if (name.endsWith(".tmp")) {
                 disk.delete(path.resolve(name));
             }
         }
         boolean lastIsFinished = found.isEmpty()
                 || names.contains(
                         found.lastEntry().getValue().indexFile().getFileName().toString());
-        return new Contents(withMissing(found.values()), lastIsFinished, sealedShards);
+        return new Contents(withMissing(found.values()), lastIsFinished);
     }
 
     /** Stands in for segments whose files have vanished, so that reading them fails instead of skipping records. */
@@ -57,13 +48,6 @@ record LogDirectory(Disk disk, LogId log, Path path) {
             segments.add(segment);
         }
         return segments;
-    }
-
-    void markSealed(Set<Integer> shards) throws IOException {
-        for (int shard : shards) {
-            disk.createFile(path.resolve("shard-" + shard + ".sealed"));
-        }
-        sync();
     }
 
     void sync() throws IOException {

@@ -1,7 +1,6 @@
 package dev.millrace.store.segments;
 
 import java.util.List;
-import java.util.Set;
 
 /**
  * A log at one moment, as readers see it.
@@ -9,7 +8,7 @@ import java.util.Set;
  * @param segments oldest first, with consecutive numbers
  * @param end every record before this position is durable and indexed, and none at or after it is visible
  */
-record LogView(List<Segment> segments, long end, Set<Integer> sealedShards) {
+record LogView(List<Segment> segments, long end, Seals sealedShards) {
 
     /** Returns the segments from the first that can hold a record at or after both the position and the time. */
     List<Segment> segmentsFrom(long position, long notBeforeMillis) {

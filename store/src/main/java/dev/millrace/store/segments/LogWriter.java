@@ -2,7 +2,6 @@ package dev.millrace.store.segments;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.IntConsumer;
@@ -49,13 +48,16 @@ final class LogWriter {
         if (!segments.isEmpty()) {
             Segment last = segments.get(segments.size() - 1);
             if (!contents.lastIsFinished()) {
-                tail = Tail.readOnly(shared, last, shared.scanner().scanUnfinished(last));
+                tail = Tail.readOnly(
+                        shared,
+                        last,
+                        shared.scanner().scanUnfinished(last, shared.clock().millis()));
             }
             // No commit goes into a recovered segment, and a trim may have left no trace of how far it reached.
             end = last.endPosition();
             lastMillis = shared.indexes().query(last, SegmentIndex::lastMillis);
         }
-        view = new LogView(segments, end, contents.sealedShards());
+        view = new LogView(segments, end, Seals.read(directory));
     }
 
     /** For any thread. */
@@ -118,31 +120,27 @@ final class LogWriter {
     void seal(Set<Integer> shards) throws IOException {
         // A failed commit must not come back after a crash, past the end that readers were told of.
         finishSpentTail();
-        directory.markSealed(shards);
-        Set<Integer> sealed = new HashSet<>(view.sealedShards());
-        sealed.addAll(shards);
+        Seals sealed = view.sealedShards().with(shards);
+        sealed.write(directory);
         view = new LogView(view.segments(), view.end(), sealed);
     }
 
-    /** Needs no free space. */
-    void trim(long beforeMillis) throws IOException {
-        removeExpired(beforeMillis);
+    /** Deletes the oldest segment if it has expired, and returns whether to call again. Needs no free space. */
+    boolean trimOne(long beforeMillis) throws IOException {
+        if (!view.segments().isEmpty() && isExpired(view.segments().get(0), beforeMillis)) {
+            if (view.segments().size() > 1) {
+                deleteOldestSegment();
+                return true;
+            }
+            emptyLastSegment();
+        }
         try {
             finishSpentTail();
         } catch (IOException e) {
             // The trim itself is done, and the next change to the log tries this again.
             LOG.debug("Cannot finish the last segment in {}", directory.path(), e);
         }
-    }
-
-    private void removeExpired(long beforeMillis) throws IOException {
-        while (!view.segments().isEmpty() && isExpired(view.segments().get(0), beforeMillis)) {
-            if (view.segments().size() == 1) {
-                emptyLastSegment();
-                return;
-            }
-            deleteOldestSegment();
-        }
+        return false;
     }
 
     private boolean isExpired(Segment segment, long beforeMillis) throws IOException {

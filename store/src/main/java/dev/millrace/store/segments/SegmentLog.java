@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
@@ -37,7 +38,7 @@ final class SegmentLog {
     SegmentLog(SharedResources shared, LogDirectory directory, ThreadPoolExecutor commitPool) {
         this.shared = shared;
         this.directory = directory;
-        this.queue = new CommitQueue(commitPool, this::commit);
+        this.queue = new CommitQueue(commitPool, shared.waitingBytes(), this::commit);
     }
 
     CompletableFuture<Receipt> append(int dataKey, List<Entry> entries) {
@@ -97,7 +98,11 @@ final class SegmentLog {
     }
 
     void trim(long beforeMillis) {
-        change("trim", () -> writer().trim(beforeMillis));
+        // Commits get their turn between segments.
+        AtomicBoolean more = new AtomicBoolean(true);
+        while (more.get()) {
+            change("trim", () -> more.set(writer().trimOne(beforeMillis)));
+        }
     }
 
     /** Ends all use of the log, so that its directory can be deleted. */

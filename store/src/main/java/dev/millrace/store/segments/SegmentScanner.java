@@ -27,14 +27,19 @@ final class SegmentScanner {
     }
 
     /** Scans the segment that was being written when the process ended. A torn tail is left out of the index. */
-    MemoryIndex scanUnfinished(Segment segment) throws IOException {
+    MemoryIndex scanUnfinished(Segment segment, long nowMillis) throws IOException {
         try (DiskFile file = disk.open(segment.dataFile(), Disk.Mode.DIRECT);
                 StoredBytes bytes = new StoredBytes(file, sizeOf(file), allocator)) {
             // Readers must see only what is durable. Had an earlier fsync failed, this one would prove nothing,
             // which is why the scan then reads from the device.
             file.sync();
             MemoryIndex index = scan(segment, bytes, true);
-            if (index.end() < bytes.size()) {
+            if (index.end() < bytes.size() && bytes.hasBadBlockFrom(index.end())) {
+                // What cannot be read is no evidence of a torn write.
+                LOG.error("Stored data is damaged in {} at offset {}", segment.dataFile(), index.end());
+                long latestMillis = Math.min(nowMillis, segment.startMillis() + Segment.MAX_AGE_MILLIS);
+                index.addUnreadable(bytes.size(), Math.max(index.lastMillis(), latestMillis));
+            } else if (index.end() < bytes.size()) {
                 LOG.info("Dropping an unfinished write in {} at offset {}", segment.dataFile(), index.end());
             }
             return index;

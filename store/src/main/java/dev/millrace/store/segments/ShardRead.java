@@ -57,7 +57,9 @@ final class ShardRead implements AutoCloseable {
         ByteBuffer bytes = scratch.ensureWritable(chunk.length()).nioBuffer(0, chunk.length());
         if (!shared.tipCache().read(segment, chunk, bytes)) {
             try {
-                dataFile(segment).read(bytes, chunk.offset());
+                if (!dataFile(segment).tryRead(bytes, chunk.offset())) {
+                    return null;
+                }
             } catch (NoSuchFileException e) {
                 return null;
             }

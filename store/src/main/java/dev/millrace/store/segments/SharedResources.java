@@ -5,6 +5,7 @@ import dev.millrace.store.disk.OpenFiles;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
 import java.time.InstantSource;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** What all the logs of a store have in common. Each part is bounded. */
 record SharedResources(
@@ -16,7 +17,8 @@ record SharedResources(
         SegmentScanner scanner,
         Indexes indexes,
         IndexBudget indexBudget,
-        TipCache tipCache) {
+        TipCache tipCache,
+        AtomicLong waitingBytes) {
 
     static SharedResources create(Disk disk, InstantSource clock, SegmentSettings settings) {
         // Arenas of 16 MiB hold any commit but the very largest, and no thread keeps buffers to itself.
@@ -36,6 +38,7 @@ record SharedResources(
                 scanner,
                 new Indexes(disk, files, scanner),
                 new IndexBudget(settings.indexedChunks()),
-                new TipCache(settings.tipCacheBytes()));
+                new TipCache(settings.tipCacheBytes()),
+                new AtomicLong());
     }
 }

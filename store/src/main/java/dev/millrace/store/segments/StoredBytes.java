@@ -18,6 +18,7 @@ final class StoredBytes implements Closeable {
     private AlignedBuffer window;
     private int windowOffset;
     private int windowLength;
+    private int badUntil;
 
     /** The file must be open for direct I/O, and stays the caller's to close. */
     StoredBytes(DiskFile file, int size, ByteBufAllocator allocator) {
@@ -29,6 +30,11 @@ final class StoredBytes implements Closeable {
 
     int size() {
         return size;
+    }
+
+    /** Whether a block that the device could not give has been met at or after an offset. */
+    boolean hasBadBlockFrom(int offset) {
+        return badUntil > offset;
     }
 
     /** Returns the bytes at an offset, fewer if the file ends first. They are valid until the next call. */
@@ -51,9 +57,23 @@ final class StoredBytes implements Closeable {
             window = larger;
         }
         ByteBuffer into = window.bytes();
-        file.read(into, offset);
+        if (!file.tryRead(into, offset)) {
+            salvage(into.clear(), offset);
+        }
         windowOffset = offset;
         windowLength = into.position();
+    }
+
+    /** Reads block by block, with zeros for the bad ones. */
+    private void salvage(ByteBuffer into, int offset) throws IOException {
+        int length = Math.min(into.capacity(), size - offset);
+        for (int at = 0; at < length; at += Disk.BLOCK_BYTES) {
+            if (!file.tryRead(into.slice(at, Disk.BLOCK_BYTES), (long) offset + at)) {
+                into.put(at, new byte[Disk.BLOCK_BYTES]);
+                badUntil = Math.max(badUntil, offset + at + Disk.BLOCK_BYTES);
+            }
+        }
+        into.position(length);
     }
 
     @Override

@@ -48,7 +48,7 @@ final class Tail {
                 && !shared.indexBudget().isOverdrawnBy(index);
     }
 
-    /** Writes, syncs and indexes a commit. After a failure the tail takes no more. */
+    /** Writes, syncs and indexes a commit. After a failure the tail takes no more, unless it is still as new. */
     CommitHeader write(Commit commit, long millis, boolean cacheForReaders) throws IOException {
         CommitHeader header = commit.layOut(index.end(), millis);
         boolean direct = Commit.suitsDirectIo(header);
@@ -68,14 +68,22 @@ final class Tail {
     }
 
     private void writeAndSync(DiskFile file, ByteBuffer bytes, int offset) throws IOException {
+        boolean written = false;
         try {
             file.write(bytes, offset);
+            written = true;
             file.sync();
         } catch (IOException e) {
             // No retry: the kernel may have marked the pages clean, and a second fsync would then lie.
             // Cutting now gives a full disk its space back. Nothing depends on it: finish() cuts again.
             try {
                 file.truncate(offset);
+                if (!written && offset == 0) {
+                    // No fsync has failed, and the file is as new. A full disk would otherwise gain a segment for each
+                    // retry.
+                    file.sync();
+                    writable = true;
+                }
             } catch (IOException alsoFailed) {
                 LOG.debug("Cannot cut {}", segment.dataFile(), alsoFailed);
             }

@@ -3,8 +3,10 @@ package dev.millrace.store.sqlite;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,6 +17,8 @@ import org.slf4j.LoggerFactory;
 final class SpaceReserve {
     private static final Logger LOG = LoggerFactory.getLogger(SpaceReserve.class);
     private static final int BYTES = 1 << 20;
+
+    private static final int STEP_BYTES = 32 << 10;
 
     private final Path file;
     private boolean held;
@@ -37,9 +41,16 @@ final class SpaceReserve {
         }
     }
 
-    /** Frees the space, and returns whether there was any. */
-    boolean spend() {
+    /** Frees a little, since writers of records soon take what is left over. Returns whether there was any. */
+    boolean spendSome() {
         held = false;
-        return file.toFile().delete();
+        try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+            long size = channel.size();
+            channel.truncate(Math.max(0, size - STEP_BYTES));
+            return size > 0;
+        } catch (IOException e) {
+            LOG.debug("Cannot shorten {}", file, e);
+            return false;
+        }
     }
 }

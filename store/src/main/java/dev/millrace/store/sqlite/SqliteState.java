@@ -110,14 +110,20 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
     }
 
     private void writeUsingReserve(Transaction transaction, long version) throws SQLException {
-        try {
-            write(transaction, version);
-            reserve.replenish();
-        } catch (SQLException e) {
-            if (e.getErrorCode() != SQLiteErrorCode.SQLITE_FULL.code || !reserve.spend()) {
-                throw e;
+        for (int attempt = 0; ; attempt++) {
+            try {
+                if (attempt > 0) {
+                    // The write-ahead log then starts over, in the space that it has.
+                    execute("PRAGMA wal_checkpoint(RESTART)");
+                }
+                write(transaction, version);
+                reserve.replenish();
+                return;
+            } catch (SQLException e) {
+                if (e.getErrorCode() != SQLiteErrorCode.SQLITE_FULL.code || (attempt > 0 && !reserve.spendSome())) {
+                    throw e;
+                }
             }
-            write(transaction, version);
         }
     }
 

@@ -17,6 +17,7 @@ final class FileInode implements Inode {
     private byte[] device = new byte[0];
 
     private final BitSet dirtySectors = new BitSet();
+    private final BitSet badSectors = new BitSet();
     private int size;
     private int durableSize;
 
@@ -84,6 +85,16 @@ final class FileInode implements Inode {
         };
         sync();
         cache = device.clone();
+    }
+
+    void spoilSector(int offset) {
+        badSectors.set(offset / SECTOR_BYTES);
+    }
+
+    boolean hasBadSector(int offset, int length) {
+        return !badSectors
+                .get(offset / SECTOR_BYTES, sectorsFor(offset + length))
+                .isEmpty();
     }
 
     void flipByte(int offset) {

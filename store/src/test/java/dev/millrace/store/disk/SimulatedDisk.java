@@ -103,6 +103,11 @@ public final class SimulatedDisk implements Disk {
         tree.file(file).flipByte(offset);
     }
 
+    /** Makes every read fail that touches the sector of a byte. */
+    public synchronized void spoilSector(Path file, int offset) throws IOException {
+        tree.file(file).spoilSector(offset);
+    }
+
     /** Makes each fsync of a file wait for {@link #releaseSyncs}. */
     public synchronized void holdSyncs() {
         holdingSyncs = true;
@@ -203,6 +208,9 @@ public final class SimulatedDisk implements Disk {
 
     synchronized void read(SimulatedFile file, ByteBuffer into, int offset) throws IOException {
         requireOpen(file);
+        if (file.inode().hasBadSector(offset, into.remaining())) {
+            throw new IOException("Input/output error");
+        }
         int start = into.position();
         if (file.mode() == Mode.DIRECT) {
             file.inode().readDirect(into, offset);

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -193,6 +194,34 @@ class DamageTest {
         rig.logs().trim(LOG, rig.clock.millis());
 
         assertThat(readThrough(0)).containsExactly("6", "7", "8");
+    }
+
+    @Test
+    void aBadSectorCostsOnlyItsRecordsAndOneInAnIndexCostsNothing() throws IOException {
+        rig.disk.spoilSector(indexFiles.get(0), 0);
+        rig.disk.spoilSector(dataFiles.get(FINISHED), MIDDLE_COMMIT);
+
+        assertThat(readThrough(0)).isEqualTo(withDamage(FINISHED, MIDDLE_COMMIT + HEADER_BYTES, 4));
+    }
+
+    @Test
+    void aBadSectorAtTheEndOfTheLogIsReportedAndNeverCutAsTorn() throws IOException {
+        rig.disk.spoilSector(dataFiles.get(UNFINISHED), LAST_COMMIT);
+
+        List<StoredRecord> later = rig.append(LOG, entry(0, "later"));
+        rig.stop();
+
+        assertThat(readThrough(0)).containsExactly("0", "1", "2", "3", "4", "5", report(UNFINISHED, 0), "later");
+        assertThat(later.get(0).arrivalMillis()).isEqualTo(rig.clock.millis());
+        assertThat(rig.disk.usedBytes()).isGreaterThan(10 * SECTOR_BYTES);
+    }
+
+    @Test
+    void damagedSealsCostNoRecord() throws IOException {
+        rig.logs().seal(LOG, Set.of(0));
+        rig.stop();
+
+        forEachFlip(rig.files(LOG, "sealed").get(0), 0, 9, this::assertAllReadable);
     }
 
     private void forEachFlip(Path file, int start, int length, Runnable check) throws IOException {

@@ -67,6 +67,18 @@ class FullDiskTest {
     }
 
     @Test
+    void writesThatNeverFitLeaveNoPileOfFilesEither() throws IOException {
+        rig.disk.setCapacity(rig.disk.usedBytes() + 10_000);
+
+        for (int i = 0; i < 20; i++) {
+            assertThatThrownBy(() -> append(20_000)).hasMessageEndingWith("No space left on device");
+        }
+
+        assertThat(rig.files(LOG, ".data")).hasSize(3);
+        assertWritesWork();
+    }
+
+    @Test
     void aTrimWithNothingToFreeSucceeds() {
         rig.logs().trim(LOG, 0);
 

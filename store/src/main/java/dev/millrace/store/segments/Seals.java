@@ -1,0 +1,77 @@
+package dev.millrace.store.segments;
+
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.DiskFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.BitSet;
+import java.util.Set;
+import java.util.zip.CRC32C;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The shards of a log that take no more records. It never changes.
+ *
+ * <pre>
+ * file: magic "MRS", version u8, checksum u32 of the rest, then a bit for each shard, from the low bit of the first byte
+ * </pre>
+ */
+final class Seals {
+    private static final Logger LOG = LoggerFactory.getLogger(Seals.class);
+    private static final String FILE_NAME = "sealed";
+    private static final int MAGIC_AND_VERSION = 0x4d525301;
+    private static final int HEADER_BYTES = 8;
+
+    private final BitSet shards;
+
+    private Seals(BitSet shards) {
+        this.shards = shards;
+    }
+
+    /** Damage must not keep the records from being read, and a seal only fences writers that a restart has ended. */
+    static Seals read(LogDirectory directory) throws IOException {
+        Path path = directory.path().resolve(FILE_NAME);
+        try (DiskFile file = directory.disk().open(path, Disk.Mode.READ)) {
+            ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(Math.max(HEADER_BYTES, file.size())));
+            if (file.tryRead(bytes, 0) && bytes.getInt(0) == MAGIC_AND_VERSION && bytes.getInt(4) == checksum(bytes)) {
+                return new Seals(BitSet.valueOf(bytes.position(HEADER_BYTES)));
+            }
+            LOG.error("{} is damaged, and is ignored", path);
+        } catch (NoSuchFileException e) {
+            // No shard was ever sealed.
+        }
+        return new Seals(new BitSet());
+    }
+
+    void write(LogDirectory directory) throws IOException {
+        byte[] bits = shards.toByteArray();
+        ByteBuffer bytes = ByteBuffer.allocate(HEADER_BYTES + bits.length)
+                .putInt(MAGIC_AND_VERSION)
+                .putInt(0)
+                .put(bits);
+        directory
+                .disk()
+                .replace(
+                        directory.path().resolve(FILE_NAME),
+                        bytes.putInt(4, checksum(bytes)).flip());
+    }
+
+    boolean contains(int shard) {
+        return shards.get(shard);
+    }
+
+    Seals with(Set<Integer> more) {
+        BitSet all = (BitSet) shards.clone();
+        more.forEach(all::set);
+        return new Seals(all);
+    }
+
+    private static int checksum(ByteBuffer file) {
+        CRC32C checksum = new CRC32C();
+        checksum.update(file.slice(HEADER_BYTES, file.capacity() - HEADER_BYTES));
+        return (int) checksum.getValue();
+    }
+}
