@@ -43,7 +43,8 @@ public final class PeriodicWork implements AutoCloseable {
     private static void run(Job job) {
         try {
             job.work().run();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
+            // Anything that got out would cancel the job for good.
             LOG.warn("Housekeeping failed and will be tried again", e);
         }
     }

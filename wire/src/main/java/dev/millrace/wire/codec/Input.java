@@ -2,6 +2,7 @@ package dev.millrace.wire.codec;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.dataformat.cbor.CBORParser;
 import dev.millrace.wire.AwsException;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -17,6 +18,8 @@ public final class Input {
     // Far beyond any real date, and small enough that no arithmetic on a timestamp overflows.
     private static final double MAX_EPOCH_SECONDS = 1e15;
 
+    private static final int CBOR_STRING_REFERENCES_TAG = 256;
+
     private final JsonParser parser;
     private final Encoding encoding;
 
@@ -27,6 +30,7 @@ public final class Input {
 
     public void beginStructure() throws IOException {
         expect(JsonToken.START_OBJECT, "a structure");
+        refuseStringReferences();
     }
 
     /** Moves to the next member's value and returns its name, or null at the end. A null member counts as absent. */
@@ -41,6 +45,7 @@ public final class Input {
 
     public void beginList() throws IOException {
         expect(JsonToken.START_ARRAY, "a list");
+        refuseStringReferences();
     }
 
     /** Moves to the next element, or returns false at the end of the list. */
@@ -103,6 +108,13 @@ public final class Input {
         // The shortest decimal that gives this double is the one that the client wrote.
         BigDecimal millis = BigDecimal.valueOf(seconds).movePointRight(3);
         return Instant.ofEpochMilli(millis.setScale(0, RoundingMode.FLOOR).longValue());
+    }
+
+    /** With them, a small document could repeat one long string until it fills the heap. */
+    private void refuseStringReferences() {
+        if (parser instanceof CBORParser cbor && cbor.getCurrentTags().contains(CBOR_STRING_REFERENCES_TAG)) {
+            throw AwsException.serialization("CBOR string references are not supported.");
+        }
     }
 
     private void expect(JsonToken token, String expected) {

@@ -13,6 +13,9 @@ import java.util.Base64;
 public final class Output {
     private static final int CBOR_TIMESTAMP_TAG = 1;
 
+    // Jackson encodes a larger one piece by piece, with no second copy in the heap.
+    private static final int MAX_COPIED_BLOB_BYTES = 1 << 20;
+
     private final JsonGenerator generator;
 
     // Neighbouring records mostly share their arrival time.
@@ -86,7 +89,7 @@ public final class Output {
 
     /** The buffer must be backed by an array. */
     public void writeBlob(ByteBuffer value) throws IOException {
-        if (generator instanceof CBORGenerator) {
+        if (generator instanceof CBORGenerator || value.remaining() > MAX_COPIED_BLOB_BYTES) {
             generator.writeBinary(value.array(), value.arrayOffset() + value.position(), value.remaining());
         } else {
             // The JDK's encoder is vectorised, and Jackson's is not.

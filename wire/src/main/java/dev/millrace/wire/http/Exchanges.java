@@ -197,6 +197,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
             context.close();
         }
         progress.enter(Phase.REPLY);
+        progress.owe(response.body().size());
         Consumer<ReplyStream> onOpen = response.onOpen();
         ChannelFuture last =
                 onOpen == null ? send(context, response, progress::moved) : openStream(context, response, onOpen);
@@ -266,8 +267,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         Upload gathering = progress.phase() == Phase.BODY ? upload : null;
         boolean holdsScarceMemory = gathering != null
                 ? gathering.holdsScarceMemory()
-                : (progress.phase() == Phase.REPLY || progress.phase() == Phase.STREAM)
-                        && site.replyMemory().isShort();
+                : progress.owesMuch() && site.replyMemory().isShort();
         if (!progress.tickAndCheckStalled(holdsScarceMemory)) {
             return;
         }

@@ -8,6 +8,7 @@ final class Progress {
 
     private Phase phase = Phase.HEAD;
     private long movedBytes;
+    private int owedBytes;
     private int quietSeconds;
 
     Phase phase() {
@@ -20,6 +21,16 @@ final class Progress {
             movedBytes = 0;
             quietSeconds = 0;
         }
+    }
+
+    /** Notes the size of the reply, or of the piece of one, that the client is to take. */
+    void owe(int bytes) {
+        owedBytes = bytes;
+    }
+
+    /** Closing the exchange of a small reply, such as an acknowledgement, would free next to nothing. */
+    boolean owesMuch() {
+        return (phase == Phase.REPLY || phase == Phase.STREAM) && owedBytes > MIN_BYTES_WHEN_SCARCE;
     }
 
     void moved(int bytes) {

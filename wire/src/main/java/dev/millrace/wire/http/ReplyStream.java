@@ -44,6 +44,7 @@ public final class ReplyStream {
                 return;
             }
             piecesInFlight++;
+            progress.owe(piece.size());
             progress.enter(Phase.STREAM);
             piece.sendTo(context, false, progress::moved).addListener(sent -> {
                 if (!sent.isSuccess()) {

@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 public final class Constraint {
     static final Constraint NONE = new Constraint(false, Long.MIN_VALUE, Long.MAX_VALUE, null, List.of());
 
+    private static final int ALWAYS_MATCHED_LENGTH = 512;
+
     private final boolean required;
     private final long min;
     private final long max;
@@ -51,7 +53,7 @@ public final class Constraint {
         int length = text.codePointCount(0, text.length());
         // Some patterns take polynomial time, so one is not tried on text that is far too long anyway.
         if (patternText != null
-                && length / 2 <= max
+                && length <= Math.max(max, ALWAYS_MATCHED_LENGTH)
                 && !compiled(patternText).matcher(text).matches()) {
             violations.add(text, path.get(), "satisfy regular expression pattern: " + patternText);
         }

@@ -2,6 +2,7 @@ package dev.millrace.wire.model;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.wire.AwsException;
 import dev.millrace.wire.codec.Decoder;
 import dev.millrace.wire.codec.Input;
 import java.io.IOException;
@@ -50,8 +51,10 @@ public final class ShapeReader {
             SdkField<?> field = builder.sdkFieldNameToField().get(name);
             if (field == null) {
                 in.skip();
+            } else if (!present.add(name)) {
+                // Each repeat would be checked again, and some patterns are slow.
+                throw AwsException.serialization("The member " + name + " is given twice.");
             } else {
-                present.add(name);
                 Object value = read(field, structure + name, pathPrefix + lowerCamel(name));
                 field.set(builder, value);
             }

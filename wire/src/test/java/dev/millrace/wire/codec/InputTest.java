@@ -55,6 +55,15 @@ class InputTest {
     }
 
     @Test
+    void cborStringReferencesAreRefused() {
+        assertUnreadable(() -> fromCbor("d90100 82 63616263 d81900", in -> {
+                    in.beginList();
+                    return in.nextElement();
+                }))
+                .contains("string references");
+    }
+
+    @Test
     void nullMembersAreAbsentAndOthersCanBeSkippedWhole() {
         String json = "{\"a\": null, \"other\": {\"a\": [9]}, \"a\": [1], \"last\": null}";
 

@@ -57,7 +57,7 @@ class ConstraintTest {
 
     @Test
     void aPatternIsNotTriedOnTextThatIsFarTooLong() {
-        assertThat(breaches(LETTERS, "1".repeat(100))).containsExactly("have length less than or equal to 3");
+        assertThat(breaches(LETTERS, "1".repeat(1000))).containsExactly("have length less than or equal to 3");
     }
 
     @Test
