@@ -3,6 +3,7 @@ package dev.millrace.streams;
 import dev.millrace.base.ThrottledLog;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.StoreException;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.wire.AwsException;
 import java.util.concurrent.RejectedExecutionException;
@@ -16,12 +17,21 @@ final class Failures implements Function<Throwable, AwsException> {
 
     private final ThrottledLog storeFailures = new ThrottledLog(Failures.class);
 
+    private final Catalog catalog;
+
+    Failures(Catalog catalog) {
+        this.catalog = catalog;
+    }
+
     @Override
     public AwsException apply(Throwable failure) {
         if (failure instanceof AwsException error) {
             return error;
         }
-        if (failure instanceof NoSuchLogException) {
+        // A stream stops serving before its log is deleted. If it still serves, the log was lost.
+        if (failure instanceof NoSuchLogException absent
+                && catalog.all().stream()
+                        .noneMatch(stream -> stream.log().equals(absent.log()) && stream.servesData())) {
             return KinesisErrors.notFound("The stream was deleted during the call.");
         }
         if (failure instanceof StoreException) {

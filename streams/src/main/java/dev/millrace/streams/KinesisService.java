@@ -102,11 +102,12 @@ public final class KinesisService {
     private final InstantSource clock;
     private final Limits limits;
     private final Constraints constraints = Constraints.load(KinesisService.class, "constraints.tsv");
-    private final Failures failures = new Failures();
+
     private final Faults faults = new Faults();
     private final List<PeriodicWork.Job> jobs = new ArrayList<>();
 
     private final Catalog catalog;
+    private final Failures failures;
     private final Tokens tokens;
     private final ShardEpochs epochs;
     private final Transitions transitions;
@@ -122,6 +123,7 @@ public final class KinesisService {
         clock = store.clock();
         limits = settings.limits();
         catalog = new Catalog(store.state());
+        failures = new Failures(catalog);
         tokens = new Tokens(store.state(), clock);
         epochs = new ShardEpochs(store.state());
         transitions = new Transitions(catalog, epochs, store, settings.transitionTime());

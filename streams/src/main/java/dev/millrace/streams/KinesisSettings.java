@@ -7,6 +7,6 @@ import java.time.Duration;
  * How faithful to AWS's limits and delays the service is.
  *
  * @param transitionTime how long streams and consumers stay CREATING, UPDATING or DELETING
- * @param scalingDelay how long a shard of an on-demand stream stays hot before it is split
+ * @param scalingDelay how long after a shard of an on-demand stream turns hot it is split
  */
 public record KinesisSettings(Limits limits, Duration transitionTime, Duration scalingDelay) {}

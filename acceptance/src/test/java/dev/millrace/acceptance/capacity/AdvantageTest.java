@@ -100,7 +100,7 @@ class AdvantageTest {
         kinesis.updateStreamMode(request -> request.streamARN(stream.arn())
                 .streamModeDetails(mode -> mode.streamMode(StreamMode.ON_DEMAND))
                 .warmThroughputMiBps(6));
-        assertThat(HashSpace.firstKeys(stream.openShards())).isEqualTo(HashSpace.even(6));
+        HashSpace.assertEven(stream.openShards(), 6);
         assertThat(warm(stream, 20))
                 .isEqualTo(WarmThroughputObject.builder()
                         .targetMiBps(20)
@@ -121,6 +121,11 @@ class AdvantageTest {
         warm(stream, 1);
 
         assertThat(stream.openShards()).hasSize(6);
+        for (int hour = 0; hour < 2; hour++) {
+            server.advanceClock(Duration.ofHours(1));
+            warm(stream, 1);
+        }
+        assertThat(stream.openShards()).hasSize(4);
     }
 
     @Test

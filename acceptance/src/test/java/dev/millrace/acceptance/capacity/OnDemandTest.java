@@ -91,6 +91,27 @@ class OnDemandTest {
     }
 
     @Test
+    void aDelayedSplitSurvivesARestartAndOneLongJumpUndoesIt() {
+        Launch launch = Launch.on(data).with("--scaling-delay-seconds", 900).withFrozenClock();
+        TestStream busy;
+        try (Server first = launch.start()) {
+            busy = TestStream.createOnDemand(first.kinesis());
+            new Traffic(first, busy).oneKey(200, 32 << 10, 25);
+        }
+
+        try (Server second = launch.start()) {
+            Traffic later = new Traffic(second, busy.via(second.kinesis()));
+            assertThat(later.openShards()).isEqualTo(4);
+            second.advanceClock(Duration.ofHours(2));
+            assertThat(later.openShards()).isEqualTo(6);
+
+            later.oneKey(10, 1 << 19, 7);
+            second.advanceClock(Duration.ofDays(31));
+            assertThat(later.openShards()).isEqualTo(4);
+        }
+    }
+
+    @Test
     void aProvisionedStreamNeverScales() {
         stream.switchTo(StreamMode.PROVISIONED);
 

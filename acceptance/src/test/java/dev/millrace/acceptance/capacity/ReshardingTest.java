@@ -181,7 +181,7 @@ class ReshardingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"2, 4, 6", "4, 2, 6", "4, 5, 15", "3, 3, 3"})
+    @CsvSource({"2, 4, 6", "4, 2, 6", "4, 5, 15", "3, 3, 3", "3, 6, 9", "10, 20, 30", "20, 10, 30"})
     void updateShardCountEndsInEvenRanges(int from, int to, int listed) {
         TestStream stream = TestStream.create(kinesis, from);
 
@@ -189,7 +189,7 @@ class ReshardingTest {
 
         assertThat(List.of(reply.currentShardCount(), reply.targetShardCount())).containsExactly(from, to);
         assertThat(reply.streamARN()).isEqualTo(stream.arn());
-        assertThat(HashSpace.firstKeys(stream.openShards())).isEqualTo(HashSpace.even(to));
+        HashSpace.assertEven(stream.openShards(), to);
         assertThat(stream.shards()).hasSize(listed);
     }
 

@@ -46,4 +46,13 @@ public final class HashSpace {
                 .mapToObj(index -> width.multiply(BigInteger.valueOf(index)))
                 .toList();
     }
+
+    /** Allows for rounding. */
+    public static void assertEven(List<Shard> open, int count) {
+        assertThat(firstKeys(open))
+                .zipSatisfy(
+                        even(count),
+                        (actual, ideal) ->
+                                assertThat(actual.subtract(ideal).abs()).isLessThan(BigInteger.valueOf(1000)));
+    }
 }

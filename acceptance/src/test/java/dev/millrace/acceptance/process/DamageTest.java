@@ -2,6 +2,7 @@ package dev.millrace.acceptance.process;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.millrace.acceptance.harness.Launch;
@@ -10,9 +11,11 @@ import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,5 +80,25 @@ class DamageTest {
 
     private static String numberToResumeAt(KinesisException failure) {
         return failure.awsErrorDetails().errorMessage().replaceAll(".* AT_SEQUENCE_NUMBER (\\d+)\\.", "$1");
+    }
+
+    @Test
+    void aLostLogAndALostStateAreReported(@TempDir Path directory) throws IOException {
+        Path damaged = directory.resolve("data");
+        TestStream stream;
+        try (Server server = Launch.on(damaged).start()) {
+            stream = TestStream.create(server.kinesis(), 1);
+            server.program().terminate().successfulOutput();
+        }
+
+        Path state = Files.move(damaged.resolve("state"), directory.resolve("state"));
+        assertThat(Launch.on(damaged).refusal().errors()).contains("state.db is missing");
+        Files.move(state, damaged.resolve("state"), StandardCopyOption.REPLACE_EXISTING);
+        Files.move(damaged.resolve("logs"), directory.resolve("logs"));
+
+        try (Server server = Launch.on(damaged).start()) {
+            assertThatThrownBy(() -> stream.via(server.kinesisWithoutRetries()).put(""))
+                    .hasMessageContainingAll("does not exist", "Status Code: 500");
+        }
     }
 }

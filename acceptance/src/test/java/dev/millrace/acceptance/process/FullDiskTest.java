@@ -68,8 +68,15 @@ class FullDiskTest {
     void deletingAStreamMakesRoomOnADiskWithNoByteLeft() {
         TestStream hog = TestStream.create(stream.kinesis(), 1);
         fill(hog);
-        assertThatIOException()
-                .isThrownBy(() -> Files.write(asTheServerSeesIt(disk).resolve("ballast"), new byte[1 << 20]));
+        // Other changes come first, and whatever space they free is soon taken.
+        for (int change = 0; change < 40; change++) {
+            Path ballast = asTheServerSeesIt(disk).resolve("ballast-" + change);
+            assertThatIOException().isThrownBy(() -> Files.write(ballast, new byte[2 << 20]));
+            Map<String, String> tags = Map.of("change", Integer.toString(change));
+            stream.kinesis()
+                    .addTagsToStream(
+                            request -> request.streamName(stream.name()).tags(tags));
+        }
 
         hog.delete();
         String number = putOnceThereIsSpace(stream);

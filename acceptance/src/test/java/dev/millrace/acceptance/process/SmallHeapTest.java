@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.process;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.services.kinesis.model.Record;
+import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 class SmallHeapTest {
     @TempDir
@@ -81,6 +83,26 @@ class SmallHeapTest {
         stream.putAll(Collections.nCopies(10, TestStream.entry("k", new byte[(1 << 20) - 1])));
 
         assertThat(concurrently(40, () -> stream.readAll().size())).containsOnly(10);
+    }
+
+    @Test
+    void servesTheLargestRecordToManyAtOnce() {
+        stream.kinesis()
+                .updateMaxRecordSize(request -> request.streamARN(stream.arn()).maxRecordSizeInKiB(10_240));
+        stream.put("x".repeat(10 << 20));
+        Map<String, String> request = Map.of("ShardIterator", stream.iterator(ShardIteratorType.TRIM_HORIZON));
+
+        assertThat(concurrently(
+                        24,
+                        () -> eventually()
+                                .until(
+                                        () -> server.raw()
+                                                .call("GetRecords", Encoding.JSON, request)
+                                                .success()
+                                                .get("Records")
+                                                .size(),
+                                        records -> records > 0)))
+                .containsOnly(1);
     }
 
     private static <T> List<T> concurrently(int count, Supplier<T> call) {

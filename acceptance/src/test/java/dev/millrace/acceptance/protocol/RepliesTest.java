@@ -77,4 +77,13 @@ class RepliesTest {
                         .status())
                 .isEqualTo(200);
     }
+
+    @Test
+    void aMemberGivenTwiceIsRefused() {
+        Server.shared()
+                .raw()
+                .call("ListStreams", Encoding.JSON, "{\"Limit\": 1, \"Limit\": 2}".getBytes(UTF_8))
+                .assertError(400, "SerializationException")
+                .contains("Limit is given twice");
+    }
 }

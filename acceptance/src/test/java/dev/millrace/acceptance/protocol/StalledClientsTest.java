@@ -7,6 +7,7 @@ import dev.millrace.acceptance.harness.Patience;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +39,7 @@ class StalledClientsTest {
     @Test
     void hundredsOfStalledConnectionsDisturbNoOneAndAreClosed() throws IOException {
         for (int index = 0; index < 30 * OPENINGS.size(); index++) {
-            Socket socket = new Socket("127.0.0.1", server.port());
+            Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.port());
             stalled.add(socket);
             socket.setSoTimeout((int) Patience.LIMIT.toMillis());
             socket.getOutputStream().write(OPENINGS.get(index % OPENINGS.size()).getBytes(US_ASCII));

@@ -59,7 +59,7 @@ final class KinesisOptions {
     @Option(
             names = "--scaling-delay-seconds",
             paramLabel = "N",
-            description = "How long an on-demand shard stays hot before it is split (default: 0).")
+            description = "How long after an on-demand shard turns hot it is split (default: 0).")
     private int scalingDelaySeconds;
 
     KinesisSettings settings() {

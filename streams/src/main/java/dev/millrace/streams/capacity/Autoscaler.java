@@ -15,8 +15,9 @@ import dev.millrace.wire.AwsException;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.Collections;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 
 /**
@@ -88,7 +89,9 @@ public final class Autoscaler {
 
     private void scale(DataStream seen) {
         long now = clock.millis();
-        Set<Integer> hot = meterOf(seen).takeHotBy(now - delay.toMillis());
+        Map<Integer, Long> hot = meterOf(seen).takeHotBy(now - delay.toMillis());
+        // After a long jump of the clock, these splits would have been undone already.
+        hot.values().removeIf(since -> now - since > Demand.MEMORY.plus(delay).toMillis());
         if (!scaled(seen, hot, now).equals(seen)) {
             transitions.update(
                     seen.arn(),
@@ -99,22 +102,29 @@ public final class Autoscaler {
         }
     }
 
-    private DataStream scaled(DataStream stream, Set<Integer> hot, long nowMillis) {
+    private DataStream scaled(DataStream stream, Map<Integer, Long> hot, long nowMillis) {
         Demand demand = stream.history().demand();
         int open = stream.shards().open().size();
         int ceiling = Math.max(open, limits.onDemandShards(stream.arn().scope()));
-        List<BigInteger> middles = hot.stream()
+        List<BigInteger> middles = hot.keySet().stream()
                 .flatMap(index -> stream.shards().find(index).stream())
                 .filter(shard -> !shard.closed() && shard.range().width().compareTo(NARROWEST_TO_SPLIT) >= 0)
                 .map(shard -> shard.range().middle())
                 .limit(ceiling - open)
                 .toList();
         // Growth for the peak comes with the split of a hot shard, and so after the same delay: a peak that needs more
-        // shards than there are makes at least one of them hot. With no delay it also follows a restart.
-        int needed = hot.isEmpty() && !delay.isZero() ? 0 : Math.min(ceiling, demand.needed(nowMillis));
+        // shards than there are makes at least one of them hot. A restart forgets that, and the stored peak makes up
+        // for it.
+        Demand due = hot.isEmpty() && !delay.isZero() ? demand.peaksBefore(nowMillis - delay.toMillis()) : demand;
+        int needed = Math.min(ceiling, due.needed(nowMillis));
         if (!middles.isEmpty() || needed > open) {
             Boundaries grown = stream.shards().boundaries().with(middles).splitTo(needed);
-            return planIfRoom(stream, grown, demand.holding(grown.count(), nowMillis));
+            return planIfRoom(
+                    stream,
+                    grown,
+                    middles.isEmpty()
+                            ? demand
+                            : demand.holding(grown.count(), Collections.max(hot.values()) + delay.toMillis()));
         }
         int kept = Math.max(
                 Math.max(CapacityModes.MIN_ON_DEMAND_SHARDS, stream.settings().warmMibps()), demand.kept(nowMillis));

@@ -9,7 +9,6 @@ import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
-import dev.millrace.streams.sharding.Boundaries;
 import dev.millrace.streams.sharding.Reshard;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -59,8 +58,11 @@ public final class CapacityModes {
             checkWarm(arn.scope(), mode, warm);
         }
         transitions.update(arn, (stream, transaction) -> {
-            DataStream switched = stream.settings().mode() == mode ? stream : switched(stream, mode, transaction);
-            return warm == null ? switched : warmed(switched, warm);
+            if (stream.settings().mode() == mode) {
+                return warm == null ? stream : warmed(stream, warm);
+            }
+            DataStream switched = switched(stream, mode, transaction);
+            return warm == null || warm == 0 ? switched : warmed(switched, warm);
         });
     }
 
@@ -110,11 +112,13 @@ public final class CapacityModes {
         int kept = open;
         if (warm <= stream.settings().warmMibps()) {
             long now = clock.millis();
-            int recent = stream.history().demand().peakWithin(Duration.ofHours(1), now);
-            kept = Math.min(open, Math.max(MIN_ON_DEMAND_SHARDS, recent));
-            changed = changed.with(stream.history().withDemand(Demand.NONE.withPeak(recent, now)));
+            Demand recent = stream.history().demand().peaksWithin(Duration.ofHours(1), now);
+            kept = Math.min(open, Math.max(MIN_ON_DEMAND_SHARDS, recent.needed(now)));
+            changed = changed.with(stream.history().withDemand(recent));
         }
         int target = Math.max(warm, kept);
-        return target == open ? changed : changed.planning(Reshard.to(Boundaries.even(target)));
+        return target == open
+                ? changed
+                : changed.planning(Reshard.to(stream.shards().boundaries().evenedTo(target)));
     }
 }

@@ -7,7 +7,6 @@ import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
-import dev.millrace.streams.sharding.Boundaries;
 import dev.millrace.streams.sharding.KeyRange;
 import dev.millrace.streams.sharding.Reshard;
 import dev.millrace.streams.sharding.ShardIds;
@@ -83,7 +82,7 @@ public final class Resharding {
                 throw KinesisErrors.limitExceeded("UpdateShardCount can be called at most " + UPDATES_PER_DAY
                         + " times in 24 hours for stream " + arn.inAccount() + ".");
             }
-            return plan(stream, Reshard.to(Boundaries.even(target)), transaction)
+            return plan(stream, Reshard.to(stream.shards().boundaries().evenedTo(target)), transaction)
                     .with(stream.history().withShardCountUpdate(now));
         });
         return UpdateShardCountResponse.builder()

@@ -3,9 +3,8 @@ package dev.millrace.streams.capacity;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
+import java.util.TreeMap;
 
 /**
  * Watches the records that one on-demand stream accepts. It judges each minute as the records come, so nothing is
@@ -44,15 +43,11 @@ public final class TrafficMeter {
         return taken;
     }
 
-    /** Returns the shards that had turned hot by a time, and waits for them to do so again. */
-    synchronized Set<Integer> takeHotBy(long millis) {
-        Set<Integer> hot = new HashSet<>();
-        hotSinceMillis.forEach((shard, since) -> {
-            if (since <= millis) {
-                hot.add(shard);
-            }
-        });
-        hotSinceMillis.keySet().removeAll(hot);
+    /** Returns the shards that had turned hot by a time, and when. They must then do so again. */
+    synchronized Map<Integer, Long> takeHotBy(long millis) {
+        Map<Integer, Long> hot = new TreeMap<>(hotSinceMillis);
+        hot.values().removeIf(since -> since > millis);
+        hotSinceMillis.keySet().removeAll(hot.keySet());
         return hot;
     }
 

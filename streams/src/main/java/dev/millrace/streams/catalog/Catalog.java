@@ -27,7 +27,13 @@ public final class Catalog {
     private final Map<String, Decoded> cache = new ConcurrentHashMap<>();
     private final Map<String, CompletableFuture<Void>> awaitedChanges = new ConcurrentHashMap<>();
 
+    // What is being committed from this node, which spares the event loops the decoding of a large description.
+    private final Map<String, Encoded> committing = new ConcurrentHashMap<>();
+
     private record Decoded(DataStream stream, long version) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // The bytes are recognised by their identity.
+    private record Encoded(DataStream stream, byte[] bytes) {}
 
     /** A change to one stream, which may write other keys in the same transaction. */
     public interface Change {
@@ -129,12 +135,25 @@ public final class Catalog {
             DataStream changed = change.apply(current, transaction);
             if (changed == null) {
                 transaction.delete(key);
-            } else if (!changed.equals(current)) {
-                transaction.put(key, FORMAT.encode(changed));
             }
-            if (transaction.writes().isEmpty() || state.commit(transaction)) {
+            boolean done = (changed != null && !changed.equals(current))
+                    ? commitWith(changed, transaction)
+                    : (transaction.writes().isEmpty() || state.commit(transaction));
+            if (done) {
                 return Optional.of(current);
             }
+        }
+    }
+
+    private boolean commitWith(DataStream changed, Transaction transaction) {
+        String key = key(changed.arn());
+        Encoded encoded = new Encoded(changed, FORMAT.encode(changed));
+        committing.put(key, encoded);
+        try {
+            return state.commit(transaction.put(key, encoded.bytes()));
+        } finally {
+            state.get(key).ifPresent(this::decode);
+            committing.remove(key, encoded);
         }
     }
 
@@ -146,9 +165,14 @@ public final class Catalog {
                     item.key(),
                     (key, present) -> present != null && present.version() == item.version()
                             ? present
-                            : new Decoded(FORMAT.decode(item), item.version()));
+                            : new Decoded(recogniseOrParse(item), item.version()));
         }
         return decoded.stream();
+    }
+
+    private DataStream recogniseOrParse(Item item) {
+        Encoded ours = committing.get(item.key());
+        return ours != null && ours.bytes() == item.value() ? ours.stream() : FORMAT.decode(item);
     }
 
     private static String key(StreamArn arn) {

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 public record Demand(List<Mark> peaks, Mark held) {
     public static final Demand NONE = new Demand(List.of(), new Mark(0, 0));
 
-    private static final Duration MEMORY = Duration.ofDays(30);
+    public static final Duration MEMORY = Duration.ofDays(30);
 
     /** A number of shards, in an hour counted from 1970. */
     public record Mark(long hour, int shards) {
@@ -27,7 +27,25 @@ public record Demand(List<Mark> peaks, Mark held) {
         }
     }
 
-    public int peakWithin(Duration window, long nowMillis) {
+    /** Forgets all else. The window reaches back to the start of an hour. */
+    public Demand peaksWithin(Duration window, long nowMillis) {
+        return new Demand(
+                peaks.stream()
+                        .filter(mark -> mark.shardsWithin(window, nowMillis) > 0)
+                        .toList(),
+                NONE.held);
+    }
+
+    /** Forgets the peaks of the hour that a time lies in, and later ones. */
+    public Demand peaksBefore(long millis) {
+        return new Demand(
+                peaks.stream()
+                        .filter(mark -> mark.hour() < TimeUnit.MILLISECONDS.toHours(millis))
+                        .toList(),
+                held);
+    }
+
+    private int peakWithin(Duration window, long nowMillis) {
         return peaks.stream()
                 .mapToInt(mark -> mark.shardsWithin(window, nowMillis))
                 .max()

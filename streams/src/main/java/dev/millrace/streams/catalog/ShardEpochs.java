@@ -24,18 +24,28 @@ public final class ShardEpochs {
     }
 
     public long take(Scope scope, long nowMillis, Transaction transaction) {
+        return take(scope, nowMillis, 1, transaction);
+    }
+
+    /** Returns the first of several epochs. It commits by itself, so that a slow change does not keep losing to quick ones. */
+    long reserve(Scope scope, long nowMillis, int count) {
+        while (true) {
+            Transaction transaction = new Transaction();
+            long first = take(scope, nowMillis, count, transaction);
+            if (state.commit(transaction)) {
+                return first;
+            }
+        }
+    }
+
+    private long take(Scope scope, long nowMillis, int count, Transaction transaction) {
         Optional<Item> stored = state.get(key(scope));
         long epoch = Math.max(
                 nowMillis / 1000,
                 stored.map(item -> FORMAT.decode(item).epoch() + 1).orElse(0L));
         transaction.expect(key(scope), stored.map(Item::version).orElse(Item.ABSENT));
-        takeUpTo(scope, epoch, transaction);
+        transaction.put(key(scope), FORMAT.encode(new Latest(epoch + count - 1)));
         return epoch;
-    }
-
-    /** Follows {@link #take} in the same transaction, for shards that came in several generations. */
-    void takeUpTo(Scope scope, long epoch, Transaction transaction) {
-        transaction.put(key(scope), FORMAT.encode(new Latest(epoch)));
     }
 
     private static String key(Scope scope) {

@@ -1,6 +1,5 @@
 package dev.millrace.streams.catalog;
 
-import dev.millrace.base.Scope;
 import dev.millrace.base.ThrottledLog;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
@@ -8,7 +7,6 @@ import dev.millrace.store.Transaction;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.Reshard;
 import dev.millrace.streams.sharding.ShardMap;
-import dev.millrace.streams.sharding.StreamShard;
 import java.time.Duration;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -88,22 +86,17 @@ public final class Transitions {
             return null;
         }
         Reshard reshard = stream.transition().reshard();
-        ShardMap shards = reshard == null ? stream.shards() : carryOut(reshard, stream, transaction);
+        ShardMap shards = reshard == null ? stream.shards() : carryOut(reshard, stream);
         store.logs().create(stream.log(), shards.nextIndex());
         return stream.with(shards).with(Transition.NONE);
     }
 
     /** The parents are sealed before the children exist, so no record of a parent is later than one of its child. */
-    private ShardMap carryOut(Reshard reshard, DataStream stream, Transaction transaction) {
-        store.logs().seal(stream.log(), reshard.closes(stream.shards()));
-        long now = store.clock().millis();
-        Scope scope = stream.arn().scope();
-        ShardMap shards = reshard.applyTo(stream.shards(), epochs.take(scope, now, transaction), now);
-        epochs.takeUpTo(
-                scope,
-                shards.open().stream().mapToLong(StreamShard::epoch).max().orElseThrow(),
-                transaction);
-        return shards;
+    private ShardMap carryOut(Reshard reshard, DataStream stream) {
+        ShardMap before = stream.shards();
+        long firstEpoch = epochs.reserve(stream.arn().scope(), store.clock().millis(), reshard.generations(before));
+        store.logs().seal(stream.log(), reshard.closes(before));
+        return reshard.applyTo(before, firstEpoch, store.clock().millis());
     }
 
     private DataStream advanceConsumers(DataStream stream, long nowMillis, Transaction transaction) {

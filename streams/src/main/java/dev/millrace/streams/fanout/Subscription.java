@@ -94,7 +94,7 @@ final class Subscription {
     }
 
     private void tick() {
-        if (paced || context.clock().millis() >= heartbeatDueMillis) {
+        if (paced || context.clock().millis() >= Math.min(heartbeatDueMillis, endMillis)) {
             wake();
         }
     }
@@ -102,8 +102,10 @@ final class Subscription {
     private void startTurn() {
         try {
             context.readThreads().execute(this::turn);
-        } catch (RejectedExecutionException e) {
-            finish(e);
+        } catch (RejectedExecutionException queueIsFull) {
+            if (!closed) {
+                call.eventLoop().schedule(this::startTurn, TICK_MILLIS, TimeUnit.MILLISECONDS);
+            }
         }
     }
 
@@ -145,7 +147,7 @@ final class Subscription {
         ShardReader.PageEnd end = requireNonNull(page);
         cursor = end.next();
         seat.charge(end.bytes());
-        paced = end.stop() == ReadResult.Stop.MORE && mostRecords == 0;
+        paced = end.stop() == ReadResult.Stop.MORE && end.records() == 0;
         if (end.endsShard()) {
             event.send();
             finish(null);

@@ -29,7 +29,7 @@ import java.util.function.Function;
 import software.amazon.awssdk.services.kinesis.model.StartingPosition;
 import software.amazon.awssdk.services.kinesis.model.SubscribeToShardRequest;
 
-/** SubscribeToShard: admits subscriptions, and wakes them when their stream or the clock changes. */
+/** SubscribeToShard: admits subscriptions, and wakes them when their stream changes. */
 public final class Subscriptions {
     private final Catalog catalog;
     private final Throttles throttles;
@@ -66,11 +66,10 @@ public final class Subscriptions {
                         CompletableFuture.supplyAsync(() -> subscribe(call, consumer, request), context.readThreads()));
     }
 
-    /** Lets every subscription look at the clock, and forgets the seats that are not in use. */
+    /** Forgets the seats that are not in use. */
     public void sweep() {
         long now = context.clock().millis();
         for (StreamArn stream : seats.keySet()) {
-            wake(stream);
             seats.computeIfPresent(stream, (same, ofStream) -> {
                 ofStream.values().removeIf(seat -> seat.isIdle(now));
                 return ofStream.isEmpty() ? null : ofStream;

@@ -37,7 +37,7 @@ final class PageWriter implements RecordSink {
         if (records == 0) {
             reachedMillis = arrivalMillis;
         }
-        if (records == limits.records() || (records > 0 && isTooLarge(bytesAfter))) {
+        if (records == limits.records() || isTooLarge(bytesAfter)) {
             return false;
         }
         try {
@@ -60,7 +60,7 @@ final class PageWriter implements RecordSink {
     }
 
     private boolean isTooLarge(long bytesAfter) {
-        return bytesAfter > limits.bytes()
+        return (records > 0 && bytesAfter > limits.bytes())
                 || (bytesAfter > ASSURED_BYTES && limits.memoryIsShort().getAsBoolean());
     }
 

@@ -13,6 +13,9 @@ import java.util.stream.Stream;
 
 /** A way to tile the hash space, as the first key of each range. Its methods work out other tilings. */
 public record Boundaries(List<BigInteger> firstKeys) {
+    // The boundaries of n even ranges are each off by less than n keys.
+    private static final BigInteger ROUNDING = BigInteger.ONE.shiftLeft(20);
+
     public Boundaries {
         firstKeys = List.copyOf(new TreeSet<>(firstKeys));
         if (firstKeys.get(0).signum() != 0) {
@@ -26,6 +29,17 @@ public record Boundaries(List<BigInteger> firstKeys) {
 
     public static Boundaries even(int count) {
         return of(KeyRange.even(count));
+    }
+
+    /** Divides the space evenly, but keeps a boundary that only rounding sets apart, which would leave a sliver of a shard. */
+    public Boundaries evenedTo(int count) {
+        TreeSet<BigInteger> present = new TreeSet<>(firstKeys);
+        return new Boundaries(even(count).firstKeys.stream()
+                .map(ideal -> {
+                    BigInteger near = present.ceiling(ideal.subtract(ROUNDING));
+                    return near != null && near.compareTo(ideal.add(ROUNDING)) <= 0 ? near : ideal;
+                })
+                .toList());
     }
 
     public int count() {

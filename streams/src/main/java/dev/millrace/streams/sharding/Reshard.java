@@ -1,6 +1,7 @@
 package dev.millrace.streams.sharding;
 
 import java.math.BigInteger;
+import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -22,7 +23,10 @@ public record Reshard(Boundaries target, boolean upperParentFirst) {
 
     /** Returns the indexes of the open shards that do not survive. */
     public Set<Integer> closes(ShardMap before) {
-        Set<KeyRange> surviving = Set.copyOf(target.ranges());
+        // A sorted set, because even ranges can all share one hash code.
+        Set<KeyRange> surviving =
+                new TreeSet<>(Comparator.comparing(KeyRange::first).thenComparing(KeyRange::last));
+        surviving.addAll(target.ranges());
         return before.open().stream()
                 .filter(shard -> !surviving.contains(shard.range()))
                 .map(StreamShard::index)
@@ -38,6 +42,13 @@ public record Reshard(Boundaries target, boolean upperParentFirst) {
     public int creates(ShardMap before) {
         int peak = peakOpen(before);
         return 2 * (peak - before.open().size()) + (peak - target.count());
+    }
+
+    /** Returns the most generations of shards that it makes. Splits and merges both work by halves. */
+    public int generations(ShardMap before) {
+        int peak = peakOpen(before);
+        return BigInteger.valueOf(peak - before.open().size()).bitLength()
+                + BigInteger.valueOf(peak - target.count()).bitLength();
     }
 
     /**

@@ -32,7 +32,7 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 /** Crashes a reshard before and after each of its durable steps in turn. */
 class ReshardCrashTest {
     private static final Set<String> DURABLE_STEPS = Set.of("commit", "seal", "create");
-    private static final int CRASH_POINTS = 8;
+    private static final int CRASH_POINTS = 10;
 
     private final ManualClock clock = new ManualClock();
 

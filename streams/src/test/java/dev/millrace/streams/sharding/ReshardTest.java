@@ -19,7 +19,9 @@ class ReshardTest {
         ShardMap after = reshard.applyTo(before, 100, 2);
 
         assertThat(after.boundaries()).isEqualTo(reshard.target());
-        assertThat(after.all()).hasSize(before.all().size() + reshard.creates(before));
+        assertThat(after.all())
+                .allMatch(shard -> shard.epoch() < 100 + reshard.generations(before))
+                .hasSize(before.all().size() + reshard.creates(before));
         assertThat(before.open().stream()
                         .map(StreamShard::index)
                         .filter(index -> after.find(index).orElseThrow().closed()))
