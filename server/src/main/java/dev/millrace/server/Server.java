@@ -15,24 +15,19 @@ import dev.millrace.wire.http.HttpSettings;
 import dev.millrace.wire.rpc.AwsJsonProtocol;
 import dev.millrace.wire.rpc.Callers;
 import dev.millrace.wire.rpc.SameAccountOnly;
-import dev.millrace.wire.tls.TlsFiles;
 import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.ssl.SslContext;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 
 /** A running Millrace. This is the one place where its parts are wired together. */
 public final class Server implements AutoCloseable {
@@ -43,7 +38,7 @@ public final class Server implements AutoCloseable {
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
     private final HttpServer http;
-    private final CompletableFuture<SslContext> tls;
+    private final Certificate certificate;
 
     /** Starts a server, and returns once it answers plain calls. */
     public Server(ServerSettings settings, InstantSource realClock) {
@@ -51,8 +46,8 @@ public final class Server implements AutoCloseable {
             Store store = EmbeddedStore.open(settings.data(), realClock);
             stops.push(store::close);
 
-            tls = loadTls(settings, realClock);
-            stops.push(() -> tls.exceptionally(failure -> null).join());
+            certificate = new Certificate(settings, realClock);
+            stops.push(() -> certificate.ready().exceptionally(failure -> null).join());
 
             int readThreads = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
             KinesisService kinesis = new KinesisService(
@@ -63,14 +58,14 @@ public final class Server implements AutoCloseable {
             AwsJsonProtocol aws = new AwsJsonProtocol(
                     List.of(kinesis.operations()), new Callers()::identify, List.of(new SameAccountOnly()));
             OwnRoutes routes = new OwnRoutes(aws, settings.testControls());
-            routes.addHealth(tls);
+            routes.addHealth(certificate.ready());
             routes.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store.clock(), housekeeping));
             FaultsRoute faults =
                     new FaultsRoute(kinesis.faults(), kinesis.operations().operationNames());
             routes.addTestControl(HttpMethod.POST, "faults", faults::set);
             routes.addTestControl(HttpMethod.GET, "faults", faults::report);
 
-            http = listen(settings, realClock, tls, routes);
+            http = listen(settings, realClock, certificate, routes);
             stops.push(http::close);
         } catch (RuntimeException e) {
             close();
@@ -85,7 +80,7 @@ public final class Server implements AutoCloseable {
     /** Waits until TLS is served too. Making a self-signed certificate is slow enough to be done on the side. */
     public void awaitTls() {
         try {
-            tls.join();
+            certificate.ready().join();
         } catch (CompletionException e) {
             throw e.getCause() instanceof StartException cause ? cause : e;
         }
@@ -106,29 +101,12 @@ public final class Server implements AutoCloseable {
         return pool;
     }
 
-    private static CompletableFuture<SslContext> loadTls(ServerSettings settings, InstantSource realClock) {
-        Supplier<SslContext> load = () -> {
-            try {
-                TlsFiles files = settings.tls() != null
-                        ? settings.tls()
-                        : TlsFiles.selfSigned(
-                                settings.data().resolve("tls"),
-                                settings.address().getHostString(),
-                                realClock);
-                return files.load();
-            } catch (IOException e) {
-                throw new StartException("Cannot set up TLS: " + e.getMessage(), e);
-            }
-        };
-        return CompletableFuture.supplyAsync(
-                load, task -> Threads.named("tls").newThread(task).start());
-    }
-
     private static HttpServer listen(
-            ServerSettings settings, InstantSource realClock, CompletionStage<SslContext> tls, HttpHandler handler) {
+            ServerSettings settings, InstantSource realClock, Certificate certificate, HttpHandler handler) {
         InetSocketAddress address = settings.address();
         try {
-            return new HttpServer(HttpSettings.of(address, settings.requireTls()), realClock, tls, handler);
+            return new HttpServer(
+                    HttpSettings.of(address, settings.requireTls()), realClock, certificate::context, handler);
         } catch (IOException e) {
             throw new StartException(
                     "Cannot listen on " + address.getHostString() + " port " + address.getPort() + ": "

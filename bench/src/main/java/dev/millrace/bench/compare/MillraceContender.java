@@ -36,7 +36,8 @@ record MillraceContender(Schedule schedule) implements Contender {
                 server.writeBacklog(workload, shards, schedule.backlog()).total();
         double firstPass = server.drain(workload, shards, written).recordsPerSecond();
         double warm = server.reread(workload, shards, schedule).recordsPerSecond();
-        return Map.of(Series.MILLRACE_FIRST_PASS, firstPass, Series.MILLRACE, warm);
+        double cbor = server.reread(workload.inCbor(), shards, schedule).recordsPerSecond();
+        return Map.of(Series.MILLRACE_FIRST_PASS, firstPass, Series.MILLRACE, warm, Series.MILLRACE_CBOR, cbor);
     }
 
     /** Reads another stream, so that in the first pass only the data is cold, and not the code. */

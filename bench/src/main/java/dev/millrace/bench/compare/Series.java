@@ -3,6 +3,7 @@ package dev.millrace.bench.compare;
 /** A line of results: a system, and the way it is driven. */
 enum Series {
     MILLRACE("Millrace"),
+    MILLRACE_CBOR("Millrace, in CBOR"),
     MILLRACE_FIRST_PASS("Millrace, first pass"),
     MILLRACE_20_CONSUMERS("Millrace, 20 consumers"),
     MILLRACE_SDK("Millrace through the Java SDK"),

@@ -37,6 +37,10 @@ public record Workload(
         return new Workload(load, Driver.SDK, Encoding.CBOR, connections, recordsPerCall, recordBytes);
     }
 
+    public Workload inCbor() {
+        return new Workload(load, driver, Encoding.CBOR, connections, recordsPerCall, recordBytes);
+    }
+
     public Workload withRecordBytes(int bytes) {
         return new Workload(load, driver, encoding, connections, recordsPerCall, bytes);
     }

@@ -11,8 +11,7 @@ final class JsonScanner implements ReplyScanner {
     private static final int TOP_LEVEL = 1;
     private static final int ENTRY_LEVEL = 3;
 
-    // An array is quicker to walk than a direct buffer, and this one stays in the nearest cache.
-    private final byte[] window = new byte[16 << 10];
+    private final Window window = new Window();
     private final JsonString string = new JsonString();
     private final StringBuilder number = new StringBuilder();
     private Reply reply = new Reply(0);
@@ -36,9 +35,8 @@ final class JsonScanner implements ReplyScanner {
     @Override
     public void scan(ByteBuf piece) {
         while (piece.isReadable()) {
-            int length = Math.min(piece.readableBytes(), window.length);
-            piece.readBytes(window, 0, length);
-            scanWindow(length);
+            window.fillFrom(piece);
+            scanWindow();
         }
     }
 
@@ -50,19 +48,19 @@ final class JsonScanner implements ReplyScanner {
         return reply;
     }
 
-    private void scanWindow(int length) {
-        int at = string.scan(window, 0, length);
+    private void scanWindow() {
+        int at = string.scan(window, 0);
         if (at > 0 && !string.isOpen()) {
             endString();
         }
-        while (at < length) {
-            byte next = window[at++];
+        while (at < window.length()) {
+            byte next = window.bytes()[at++];
             if (next != '"') {
                 scanOutsideString(next);
                 continue;
             }
             beginString();
-            at = string.scan(window, at, length);
+            at = string.scan(window, at);
             if (!string.isOpen()) {
                 endString();
             }

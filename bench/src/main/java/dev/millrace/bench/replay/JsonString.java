@@ -2,17 +2,10 @@ package dev.millrace.bench.replay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
-
 /** The JSON string being scanned, which may span buffers. */
 final class JsonString {
     // An iterator has at most 512 characters. Only an error message can be cut short.
     private static final int MOST_KEPT_BYTES = 1024;
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long EACH_BYTE = 0x0101010101010101L;
-    private static final long HIGH_BITS = EACH_BYTE << 7;
 
     private final byte[] kept = new byte[MOST_KEPT_BYTES];
     private int keptLength;
@@ -47,23 +40,21 @@ final class JsonString {
     }
 
     /** Consumes bytes until the string closes or they run out, and returns the index of the first that it left. */
-    int scan(byte[] bytes, int from, int limit) {
+    int scan(Window window, int from) {
+        byte[] bytes = window.bytes();
+        int limit = window.length();
         int at = from;
         while (at < limit && state != State.CLOSED) {
             if (state != State.PLAIN) {
                 unescape(bytes[at++]);
                 continue;
             }
-            int end = endOfPlainRun(bytes, at, limit);
+            int end = window.nextQuoteOrBackslash(at);
             append(bytes, at, end);
             if (end == limit) {
                 return end;
             }
-            switch (bytes[end]) {
-                case '"' -> state = State.CLOSED;
-                case '\\' -> state = State.AFTER_BACKSLASH;
-                default -> append(bytes[end]);
-            }
+            state = bytes[end] == '"' ? State.CLOSED : State.AFTER_BACKSLASH;
             at = end + 1;
         }
         return at;
@@ -89,20 +80,6 @@ final class JsonString {
         keptLength = 0;
         fullLength = 0;
         trailingPadding = 0;
-    }
-
-    /** Never passes a quote or a backslash. It may stop earlier: at a space, say, or near the end of the buffer. */
-    private static int endOfPlainRun(byte[] bytes, int from, int limit) {
-        int at = from;
-        for (int lastWord = limit - Long.BYTES; at < lastWord; at += Long.BYTES) {
-            long word = (long) WORDS.get(bytes, at);
-            // Eight bytes at once: a subtraction wraps, and sets the high bit, in those up to '"' and in '\'.
-            long stops = ((word - ('"' + 1) * EACH_BYTE) | ((word ^ ('\\' * EACH_BYTE)) - EACH_BYTE)) & HIGH_BITS;
-            if (stops != 0) {
-                return at + Long.numberOfTrailingZeros(stops) / Byte.SIZE;
-            }
-        }
-        return at;
     }
 
     private void unescape(byte next) {

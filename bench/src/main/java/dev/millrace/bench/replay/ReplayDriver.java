@@ -19,6 +19,7 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.timeout.ReadTimeoutHandler;
+import io.netty.util.ResourceLeakDetector;
 import java.sql.Connection;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -36,6 +37,7 @@ public final class ReplayDriver implements Client {
     private final EventLoopGroup loops;
 
     public ReplayDriver(Endpoint endpoint, Workload workload, List<Put> puts) {
+        ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         this.workload = workload;
         this.requests = new Requests(endpoint, workload, puts);
         this.bootstrap = new Bootstrap()
@@ -60,7 +62,7 @@ public final class ReplayDriver implements Client {
 
     /** Subscribes at the tip, on a connection of its own. */
     void subscribe(String consumerArn, String shardId, EventReader reader) {
-        bootstrap.connect().addListener((ChannelFuture connecting) -> {
+        bootstrap.clone(loops.next()).connect().addListener((ChannelFuture connecting) -> {
             if (connecting.isSuccess()) {
                 connecting.channel().pipeline().replace(Exchange.class, null, reader);
                 requests.subscribe(consumerArn, shardId).sendOn(connecting.channel());

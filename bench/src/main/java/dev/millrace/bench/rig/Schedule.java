@@ -20,7 +20,7 @@ public final class Schedule {
             names = "--seconds",
             paramLabel = "N",
             description =
-                    "Length of each, after a warm-up of half that (fan-out: three times). The data grows with it. Default: ${DEFAULT-VALUE}.")
+                    "Length of each, after a warm-up of twice that (fan-out: three times). The data grows with it. Default: ${DEFAULT-VALUE}.")
     private int seconds = 10;
 
     public void check() {
@@ -37,8 +37,9 @@ public final class Schedule {
         return Duration.ofSeconds(seconds);
     }
 
+    /** On two busy cores the compiler needs this long. */
     public Duration warmUp() {
-        return length().dividedBy(2);
+        return length().multipliedBy(2);
     }
 
     /** At a low rate the compiler takes longer to find the hot code. */

@@ -2,6 +2,7 @@ package dev.millrace.server.cli;
 
 import dev.millrace.server.StartException;
 import dev.millrace.store.sqlite.SqliteLibrary;
+import io.netty.util.ResourceLeakDetector;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.Map;
@@ -19,6 +20,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // Netty would otherwise take a stack trace for one buffer in 128.
+        ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         Path jar = Path.of(System.getProperty("java.class.path"));
         SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
         System.exit(commandLine(System.getenv(), InstantSource.system()).execute(arguments));

@@ -1,6 +1,7 @@
 package dev.millrace.streams.reading;
 
 import dev.millrace.store.RecordSink;
+import dev.millrace.streams.sharding.RisingNumbers;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.codec.Output;
 import java.io.IOException;
@@ -17,7 +18,7 @@ final class PageWriter implements RecordSink {
     // A shortage of memory never cuts a page below this, so that ordinary readers do not notice it.
     private static final int ASSURED_BYTES = 64 << 10;
 
-    private final StreamShard shard;
+    private final RisingNumbers numbers;
     private final PageLimits limits;
     private final Output out;
 
@@ -26,7 +27,7 @@ final class PageWriter implements RecordSink {
     private long reachedMillis;
 
     PageWriter(StreamShard shard, PageLimits limits, Output out) {
-        this.shard = shard;
+        this.numbers = new RisingNumbers(shard);
         this.limits = limits;
         this.out = out;
     }
@@ -42,8 +43,7 @@ final class PageWriter implements RecordSink {
         }
         try {
             out.beginStructure();
-            out.name(SEQUENCE_NUMBER)
-                    .writePlainAscii(shard.numberAt(position, arrivalMillis).ascii());
+            out.name(SEQUENCE_NUMBER).writePlainAscii(numbers.ascii(position, arrivalMillis));
             out.name(ARRIVAL).writeTimestamp(arrivalMillis);
             out.name(DATA).writeBlob(data);
             if (key.hasRemaining()) {

@@ -46,4 +46,17 @@ class SequenceNumberTest {
                 .isSorted()
                 .doesNotHaveDuplicates();
     }
+
+    @Property(seed = "3")
+    void countingUpGivesTheSameDigitsAsConverting(
+            @ForAll @LongRange(max = 1L << 60) long first, @ForAll @IntRange int index) {
+        StreamShard shard = new StreamShard(index, KeyRange.even(1).get(0), 1_700_000_000, List.of(), 0, null);
+        RisingNumbers numbers = new RisingNumbers(shard);
+        for (int step = 0; step < 40; step++) {
+            long position = first + step + step / 17;
+            long millis = 90L * step;
+            assertThat(numbers.ascii(position, millis))
+                    .isEqualTo(shard.numberAt(position, millis).ascii());
+        }
+    }
 }

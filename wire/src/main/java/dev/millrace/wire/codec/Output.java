@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Base64;
+import org.jspecify.annotations.Nullable;
 
 /** Writes typed values to a reply in either encoding. Within a structure, each value follows a {@code name} call. */
 public final class Output {
@@ -17,6 +18,7 @@ public final class Output {
     private static final int MAX_COPIED_BLOB_BYTES = 1 << 20;
 
     private final JsonGenerator generator;
+    private @Nullable Base64Buffer base64;
 
     // Neighbouring records mostly share their arrival time.
     private long lastMillis;
@@ -91,9 +93,15 @@ public final class Output {
     public void writeBlob(ByteBuffer value) throws IOException {
         if (generator instanceof CBORGenerator || value.remaining() > MAX_COPIED_BLOB_BYTES) {
             generator.writeBinary(value.array(), value.arrayOffset() + value.position(), value.remaining());
-        } else {
+        } else if (value.remaining() > Base64Buffer.MAX_BYTES) {
             // The JDK's encoder is vectorised, and Jackson's is not.
             writePlainAscii(Base64.getEncoder().encode(value).array());
+        } else {
+            if (base64 == null) {
+                base64 = new Base64Buffer();
+            }
+            int length = base64.encode(value);
+            generator.writeRawUTF8String(base64.text(), 0, length);
         }
     }
 

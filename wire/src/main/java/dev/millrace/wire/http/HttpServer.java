@@ -22,6 +22,7 @@ import java.time.InstantSource;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** One port that serves HTTP/1.1 and HTTP/2, each plain and over TLS. */
 public final class HttpServer implements AutoCloseable {
@@ -39,7 +40,10 @@ public final class HttpServer implements AutoCloseable {
      * @throws IOException if the address cannot be bound
      */
     public HttpServer(
-            HttpSettings settings, InstantSource realClock, CompletionStage<SslContext> tls, HttpHandler handler)
+            HttpSettings settings,
+            InstantSource realClock,
+            Supplier<CompletionStage<SslContext>> tls,
+            HttpHandler handler)
             throws IOException {
 
         site = new Site(

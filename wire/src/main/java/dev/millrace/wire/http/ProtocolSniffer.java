@@ -13,6 +13,7 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * Tells TLS, HTTP/2 and HTTP/1.1 apart by their first bytes, and replaces itself with the right handlers.
@@ -69,12 +70,17 @@ final class ProtocolSniffer extends ChannelInboundHandlerAdapter {
         }
     }
 
-    // On a first start the certificate is still being made while plain requests are already served.
+    // The certificate may still have to be made or loaded.
     private void startTlsWhenReady(ChannelHandlerContext context) {
         context.channel().config().setAutoRead(false);
         site.tls()
+                .get()
                 .whenCompleteAsync(
                         (tls, failure) -> {
+                            if (failure != null) {
+                                LoggerFactory.getLogger(ProtocolSniffer.class)
+                                        .error("Cannot serve TLS: {}", failure.getMessage());
+                            }
                             if (failure != null || context.isRemoved()) {
                                 context.close();
                                 return;

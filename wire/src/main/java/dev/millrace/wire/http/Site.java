@@ -3,12 +3,13 @@ package dev.millrace.wire.http;
 import io.netty.handler.ssl.SslContext;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Supplier;
 
 /** What all the connections of one server share. */
 record Site(
         HttpSettings settings,
         HttpHandler handler,
-        CompletionStage<SslContext> tls,
+        Supplier<CompletionStage<SslContext>> tls,
         UploadMemory uploadMemory,
         ReplyMemory replyMemory,
         HttpDate date,

@@ -4,7 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class OutputTest {
@@ -54,5 +60,30 @@ class OutputTest {
 
     private static String cbor(Members members) {
         return HexFormat.of().formatHex(Documents.encode(Encoding.CBOR, members));
+    }
+
+    @Test
+    void blobsOfEveryLengthFollowOneAnotherInBase64() {
+        byte[] bytes = new byte[Base64Buffer.MAX_BYTES + 5];
+        new Random(1).nextBytes(bytes);
+        List<Integer> lengths = IntStream.iterate(
+                        bytes.length,
+                        length -> length >= 0,
+                        length -> length - (length > 300 && length < 6000 ? 97 : 1))
+                .boxed()
+                .toList();
+
+        String written = json(out -> {
+            out.name("b").beginList();
+            for (int length : lengths) {
+                out.writeBlob(ByteBuffer.wrap(bytes, 0, length));
+            }
+            out.endList();
+        });
+
+        assertThat(written)
+                .isEqualTo(lengths.stream()
+                        .map(length -> Base64.getEncoder().encodeToString(Arrays.copyOf(bytes, length)))
+                        .collect(Collectors.joining("\",\"", "{\"b\":[\"", "\"]}")));
     }
 }

@@ -35,7 +35,7 @@ final class TestServer implements AutoCloseable {
         InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
         HttpSettings settings = new HttpSettings(address, false, MEMORY_BYTES, second);
         try {
-            server = new HttpServer(settings, InstantSource.system(), new CompletableFuture<>(), handler);
+            server = new HttpServer(settings, InstantSource.system(), CompletableFuture::new, handler);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
