@@ -36,7 +36,11 @@ class Latency {
         System.out.printf(Locale.ROOT, "steady p99 %.3f ms%n", latencies[uncounted + counted * 99 / 100] / 1e6);
 
         EndToEndLatency.main(
-                arguments[0], arguments[1], "--producer-acks=all", "--record-size=" + bytes, "--num-records=" + counted);
+                "--bootstrap-server", server,
+                "--topic", topic,
+                "--producer-acks", "all",
+                "--record-size", Integer.toString(bytes),
+                "--num-records", Integer.toString(counted));
     }
 
     private static void produce(String server, String topic, int bytes, int rate, int count) {
