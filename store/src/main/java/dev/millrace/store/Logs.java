@@ -45,6 +45,14 @@ public interface Logs {
      */
     ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
 
+    /**
+     * Measures a shard's records from a position on, at far less cost than reading them. It stops before the first
+     * record that arrived at or after {@code beforeMillis}, or soon after {@code maxBytes}. Damage counts as bytes.
+     *
+     * @param position 0, or one that {@link #end} or an earlier measure gave
+     */
+    Extent measure(LogId log, int shard, long position, long beforeMillis, long maxBytes);
+
     /** Returns the position that divides the shard's records before a time from those at or after it. */
     long positionAt(LogId log, int shard, long millis);
 

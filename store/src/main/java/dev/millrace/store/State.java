@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /**
  * Small, versioned, durable values.
@@ -41,6 +42,29 @@ public interface State {
 
     /** Completes once this node's reads show every write acknowledged anywhere before the call. */
     CompletableFuture<Void> barrier();
+
+    /**
+     * Catches up, and runs {@code change} until the transaction that it fills commits. So every check belongs inside
+     * it. Blocks.
+     */
+    default <R> R transact(Function<Transaction, R> change) {
+        barrier().join();
+        while (true) {
+            Transaction transaction = new Transaction();
+            R result = change.apply(transaction);
+            if (transaction.writes().isEmpty() || commit(transaction)) {
+                return result;
+            }
+        }
+    }
+
+    /** As {@link #transact}, for a change without a result. */
+    default void update(Consumer<Transaction> change) {
+        transact(transaction -> {
+            change.accept(transaction);
+            return transaction;
+        });
+    }
 
     /** Ends a watch. */
     interface Watch extends AutoCloseable {

@@ -69,6 +69,35 @@ public abstract class LogsContract extends LogsFixture {
         }
 
         @Test
+        void measuresDivideAShardWithoutGapOrRepeat() {
+            List<StoredRecord> stored = appendOverHours(40);
+            List<StoredRecord> rest = stored;
+            Extent extent = new Extent(0, 0, 0, 0, Extent.Bound.BYTES);
+            while (extent.bound() == Extent.Bound.BYTES) {
+                extent = logs().measure(log, 0, extent.end(), Long.MAX_VALUE, 50);
+
+                assertThat(extent.bytes()).isPositive();
+                assertThat(extent.firstMillis()).isEqualTo(rest.get(0).arrivalMillis());
+                rest = rest.subList((int) extent.records(), rest.size());
+                assertThat(readFrom(0, extent.end()).records()).isEqualTo(rest);
+            }
+            assertThat(rest).isEmpty();
+            assertThat(logs().measure(log, 0, extent.end(), Long.MAX_VALUE, 50).bytes())
+                    .isZero();
+        }
+
+        @Test
+        void aMeasureStopsAtATime() {
+            List<StoredRecord> stored = appendOverHours(40);
+
+            Extent extent = logs().measure(log, 0, 0, stored.get(14).arrivalMillis(), Long.MAX_VALUE);
+
+            assertThat(extent.bound()).isEqualTo(Extent.Bound.TIME);
+            assertThat(extent.records()).isEqualTo(14);
+            assertThat(readFrom(0, extent.end()).records()).isEqualTo(stored.subList(14, 40));
+        }
+
+        @Test
         void arrivalTimesAreServiceTime() {
             store.clock().advance(Duration.ofDays(3));
 

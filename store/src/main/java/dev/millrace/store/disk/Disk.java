@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The file operations that durable data depends on, so that tests can tear, drop and fail them.
@@ -23,6 +25,11 @@ public interface Disk {
         /** Reads and writes that bypass the page cache where the file system allows it. They need direct buffers. */
         DIRECT
     }
+
+    record Attributes(boolean directory, long size, Instant modified) {}
+
+    /** Returns nothing if there is no such file or directory. */
+    Optional<Attributes> attributes(Path path) throws IOException;
 
     /** Opens a file that exists. */
     DiskFile open(Path file, Mode mode) throws IOException;

@@ -7,10 +7,14 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -36,6 +40,21 @@ public final class LocalDisk implements Disk {
 
     LocalDisk(DirectOpener directOpener) {
         this.directOpener = directOpener;
+    }
+
+    @Override
+    public Optional<Attributes> attributes(Path path) throws IOException {
+        try {
+            BasicFileAttributes found = Files.readAttributes(path, BasicFileAttributes.class);
+            return Optional.of(new Attributes(
+                    found.isDirectory(), found.size(), found.lastModifiedTime().toInstant()));
+        } catch (FileSystemException e) {
+            // The JDK has no type of its own for a path that leads through a file.
+            if (e instanceof NoSuchFileException || !Files.isDirectory(path.resolveSibling("."))) {
+                return Optional.empty();
+            }
+            throw e;
+        }
     }
 
     @Override

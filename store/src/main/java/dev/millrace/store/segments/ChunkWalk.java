@@ -1,5 +1,6 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.store.Extent;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.Iterator;
@@ -53,6 +54,28 @@ final class ChunkWalk {
             segment = segments.next();
         }
         return null;
+    }
+
+    /** Walks on as {@link Logs#measure} describes. */
+    Extent measure(long beforeMillis, long maxBytes) throws IOException {
+        long bytes = 0;
+        long records = 0;
+        long firstMillis = Long.MAX_VALUE;
+        long start = position;
+        for (Step step; (step = next()) != null; ) {
+            if (bytes >= maxBytes || step.chunk().millis() >= beforeMillis) {
+                return new Extent(
+                        step.firstPosition(),
+                        bytes,
+                        records,
+                        firstMillis,
+                        bytes >= maxBytes ? Extent.Bound.BYTES : Extent.Bound.TIME);
+            }
+            bytes += Math.max(1, step.chunk().length());
+            records += step.readable() ? step.chunk().count() : 0;
+            firstMillis = Math.min(firstMillis, step.chunk().millis());
+        }
+        return new Extent(Math.max(start, view.end()), bytes, records, firstMillis, Extent.Bound.LAST_RECORD);
     }
 
     private @Nullable Step nextIn(Segment current) throws IOException {

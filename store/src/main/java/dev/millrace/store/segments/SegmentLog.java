@@ -1,6 +1,7 @@
 package dev.millrace.store.segments;
 
 import dev.millrace.store.Entry;
+import dev.millrace.store.Extent;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.Receipt;
@@ -63,6 +64,15 @@ final class SegmentLog {
                 stillOpen.noteFollower();
             }
             return result;
+        } catch (IOException e) {
+            throw failure("read", e);
+        }
+    }
+
+    Extent measure(int shard, long position, long beforeMillis, long maxBytes) {
+        try {
+            return new ChunkWalk(shared.indexes(), writer().view(), shard, position, Long.MIN_VALUE)
+                    .measure(beforeMillis, maxBytes);
         } catch (IOException e) {
             throw failure("read", e);
         }

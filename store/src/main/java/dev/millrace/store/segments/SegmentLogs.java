@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.base.Threads;
 import dev.millrace.store.Entry;
+import dev.millrace.store.Extent;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.NoSuchLogException;
@@ -116,6 +117,11 @@ public final class SegmentLogs implements Logs, AutoCloseable {
     @Override
     public ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
         return existing(log).read(shard, position, notBeforeMillis, sink);
+    }
+
+    @Override
+    public Extent measure(LogId log, int shard, long position, long beforeMillis, long maxBytes) {
+        return existing(log).measure(shard, position, beforeMillis, maxBytes);
     }
 
     @Override

@@ -20,9 +20,12 @@ record SharedResources(
         TipCache tipCache,
         AtomicLong waitingBytes) {
 
+    // Arenas of 16 MiB hold any commit but the very largest, and no thread keeps buffers to itself. All stores share
+    // it, because Netty keeps a pool alive for as long as any thread that has used it.
+    private static final ByteBufAllocator POOL = new PooledByteBufAllocator(true, 1, 1, 8192, 11, 0, 0, false);
+
     static SharedResources create(Disk disk, InstantSource clock, SegmentSettings settings) {
-        // Arenas of 16 MiB hold any commit but the very largest, and no thread keeps buffers to itself.
-        return create(disk, clock, settings, new PooledByteBufAllocator(true, 1, 1, 8192, 11, 0, 0, false));
+        return create(disk, clock, settings, POOL);
     }
 
     static SharedResources create(

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
 
@@ -27,6 +28,14 @@ final class FileTree {
             directory = child;
         }
         return directory;
+    }
+
+    Optional<Inode> find(Path path) throws IOException {
+        try {
+            return Optional.ofNullable(parentOf(path).get(nameOf(path)));
+        } catch (NoSuchFileException e) {
+            return Optional.empty();
+        }
     }
 
     Stream<FileInode> files() {

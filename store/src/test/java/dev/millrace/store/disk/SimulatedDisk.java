@@ -5,12 +5,14 @@ import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -162,6 +164,15 @@ public final class SimulatedDisk implements Disk {
 
     public synchronized int mostOpenFiles() {
         return mostOpenFiles;
+    }
+
+    @Override
+    public synchronized Optional<Attributes> attributes(Path path) throws IOException {
+        requireUp();
+        return tree.find(path)
+                .map(inode -> inode instanceof FileInode file
+                        ? new Attributes(false, file.size(), Instant.EPOCH)
+                        : new Attributes(true, 0, Instant.EPOCH));
     }
 
     @Override

@@ -44,7 +44,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private static final Logger LOG = LoggerFactory.getLogger(Exchanges.class);
 
     private final Site site;
-    private final boolean refuseAsPlainText;
+    private final boolean overTls;
     private final Deque<HttpObject> backlog = new ArrayDeque<>(4);
     private final Progress progress = new Progress();
 
@@ -58,7 +58,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
 
     Exchanges(Site site, boolean overTls) {
         this.site = site;
-        this.refuseAsPlainText = site.settings().requireTls() && !overTls;
+        this.overTls = overTls;
     }
 
     @Override
@@ -136,7 +136,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         omitBody = head.method().equals(HttpMethod.HEAD);
         if (head.decoderResult().isFailure()) {
             refuse(context, head, HttpErrors.malformed(head));
-        } else if (refuseAsPlainText) {
+        } else if (site.settings().requireTls() && !overTls) {
             refuse(context, head, HttpErrors.tlsRequired());
         } else {
             upload = new Upload(head, site.uploadMemory());
@@ -220,7 +220,9 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private ChannelFuture send(ChannelHandlerContext context, Response response, IntConsumer onSent) {
-        HttpUtil.setContentLength(response.head(), response.body().size());
+        if (!HttpUtil.isContentLengthSet(response.head())) {
+            HttpUtil.setContentLength(response.head(), response.body().size());
+        }
         writeHead(context, response.head());
         if (omitBody) {
             response.body().discard();
@@ -231,12 +233,17 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private ChannelFuture openStream(ChannelHandlerContext context, Response response, Consumer<ReplyStream> onOpen) {
-        HttpUtil.setTransferEncodingChunked(response.head(), true);
+        boolean endless = !HttpUtil.isContentLengthSet(response.head());
+        if (endless) {
+            HttpUtil.setTransferEncodingChunked(response.head(), true);
+        }
         writeHead(context, response.head());
         ReplyStream opened = new ReplyStream(context, site.replyMemory(), progress);
         stream = opened;
-        site.openStreams().add(opened);
-        opened.closed().thenRun(() -> site.openStreams().remove(opened));
+        if (endless) {
+            site.openStreams().add(opened);
+            opened.closed().thenRun(() -> site.openStreams().remove(opened));
+        }
         if (context.isRemoved()) {
             opened.abandon();
         }
@@ -253,7 +260,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private Request request(ChannelHandlerContext context, HttpRequest head, ByteBuf body) {
-        return new Request(head, body, context.channel(), site.replyMemory());
+        return new Request(head, body, context.channel(), site.replyMemory(), overTls);
     }
 
     private void endUpload() {

@@ -71,6 +71,11 @@ public final class ReplyStream {
         });
     }
 
+    /** Breaks the reply off, so that the client knows it to be incomplete. */
+    public void abort() {
+        context.close();
+    }
+
     /** Completes once no more can be sent: the reply was ended, the client went away, or the server is stopping. */
     public CompletionStage<Void> closed() {
         return closed;

@@ -2,9 +2,13 @@ package dev.millrace.wire.http;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
+import io.netty.util.NetUtil;
 import java.io.OutputStream;
+import java.net.InetSocketAddress;
+import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +19,10 @@ public final class Request {
     private final ByteBuf body;
     private final Channel channel;
     private final ReplyMemory replyMemory;
+    private final boolean overTls;
 
-    Request(HttpRequest head, ByteBuf body, Channel channel, ReplyMemory replyMemory) {
+    Request(HttpRequest head, ByteBuf body, Channel channel, ReplyMemory replyMemory, boolean overTls) {
+        this.overTls = overTls;
         this.head = head;
         this.body = body;
         this.channel = channel;
@@ -27,12 +33,27 @@ public final class Request {
         return head.method();
     }
 
+    public boolean isWellFormed() {
+        return head.decoderResult().isSuccess();
+    }
+
     public String uri() {
         return head.uri();
     }
 
     public @Nullable String header(CharSequence name) {
         return head.headers().get(name);
+    }
+
+    public Iterable<Map.Entry<String, String>> headers() {
+        return head.headers();
+    }
+
+    /** Returns the URL of this server as the client knows it, which may be through a container's or a proxy's name. */
+    public String origin() {
+        String host = header(HttpHeaderNames.HOST);
+        return (overTls ? "https://" : "http://")
+                + (host != null ? host : NetUtil.toSocketAddressString((InetSocketAddress) channel.localAddress()));
     }
 
     /** Backed by an array, and valid only until {@link HttpHandler#handle} returns. */
@@ -50,9 +71,12 @@ public final class Request {
         return new Response(status, contentType, new ReplyBody(channel.alloc(), replyMemory).fill(writer), null);
     }
 
-    /** Builds a response whose body is streamed. {@code onOpen} is always called, on the event loop. */
-    public Response respondWithStream(CharSequence contentType, Consumer<ReplyStream> onOpen) {
-        return new Response(200, contentType, new ReplyBody(channel.alloc(), replyMemory), onOpen);
+    /**
+     * Builds a response whose body is streamed, in chunks unless it is given a Content-Length. {@code onOpen} is always
+     * called, on the event loop.
+     */
+    public Response respondWithStream(int status, CharSequence contentType, Consumer<ReplyStream> onOpen) {
+        return new Response(status, contentType, new ReplyBody(channel.alloc(), replyMemory), onOpen);
     }
 
     /** Whether unread replies hold too much memory. A reply that can end early, as a page of records can, should. */

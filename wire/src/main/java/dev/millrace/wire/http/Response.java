@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An answer. Once it is handed to the server, the server releases its body. */
 public final class Response {
-    // Names and values come from our own code, never from a request.
+    // Names and values come from our own code, or have been checked by it.
     private static final HttpHeadersFactory HEADERS =
             DefaultHttpHeadersFactory.headersFactory().withValidation(false);
 

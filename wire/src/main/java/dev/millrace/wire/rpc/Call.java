@@ -53,6 +53,6 @@ public final class Call {
     /** Replies with an event stream. {@code onOpen} gets it on the event loop, even if the client has gone. */
     public Response replyWithEvents(Consumer<EventStream> onOpen) {
         return request.respondWithStream(
-                EventStream.CONTENT_TYPE, stream -> onOpen.accept(EventStream.open(stream, encoding)));
+                200, EventStream.CONTENT_TYPE, stream -> onOpen.accept(EventStream.open(stream, encoding)));
     }
 }

@@ -43,6 +43,12 @@ public final class Callers {
         return caller;
     }
 
+    /** Whether the request is signed for this service. */
+    public static boolean isSignedFor(String service, Request request) {
+        String authorization = request.header(HttpHeaderNames.AUTHORIZATION);
+        return authorization != null && authorization.contains("/" + service + "/aws4_request");
+    }
+
     private static @Nullable String credentialOf(Request request) {
         String authorization = request.header(HttpHeaderNames.AUTHORIZATION);
         if (authorization == null) {

@@ -15,6 +15,6 @@ public final class Requests {
     public static Request post(String uri, Map<String, String> headers) {
         HttpRequest head = new DefaultHttpRequest(HttpVersion.HTTP_1_1, HttpMethod.POST, uri);
         headers.forEach(head.headers()::set);
-        return new Request(head, Unpooled.EMPTY_BUFFER, new EmbeddedChannel(), new ReplyMemory(0));
+        return new Request(head, Unpooled.EMPTY_BUFFER, new EmbeddedChannel(), new ReplyMemory(0), false);
     }
 }

@@ -30,7 +30,7 @@ final class TinyHandler implements HttpHandler {
             case "/never" -> new CompletableFuture<>();
             case "/large" -> completedFuture(respond(request, 200, new byte[LARGE_BYTES]));
             case "/memory" -> completedFuture(respond(request, 200, request.isReplyMemoryShort() ? "short" : "ample"));
-            case "/stream" -> completedFuture(request.respondWithStream("text/plain", opened::complete));
+            case "/stream" -> completedFuture(request.respondWithStream(200, "text/plain", opened::complete));
             default -> failedFuture(new IllegalStateException("No such path"));
         };
         calls.incrementAndGet();
