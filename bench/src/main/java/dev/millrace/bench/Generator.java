@@ -38,9 +38,7 @@ public final class Generator implements AutoCloseable {
     /** Runs uncounted for the warm-up, which the limit's bytes bound too, and then afresh up to the limit. */
     public Measurement run(Workload workload, List<Shard> shards, Duration warmUp, Limit limit) {
         try (Client client = client(workload, shards)) {
-            List<Client.Connection> connections = Stream.generate(client::connect)
-                    .limit(workload.connections())
-                    .toList();
+            List<Client.Connection> connections = connect(client, workload);
             if (!warmUp.isZero()) {
                 drive(workload.load(), connections, shards, limit.withDuration(warmUp));
             }
@@ -61,6 +59,13 @@ public final class Generator implements AutoCloseable {
         }
     }
 
+    /** Repeats the given puts up to the limit. */
+    public Measurement replay(Workload workload, List<Put> puts, Limit limit) {
+        try (Client client = new ReplayDriver(endpoint, workload, puts)) {
+            return drive(workload.load(), connect(client, workload), List.of(), limit);
+        }
+    }
+
     /** Writes records for the given workload to read. */
     public Measurement writeBacklog(Workload reads, List<Shard> shards, Limit limit) {
         return run(reads.backlogWriter(), shards, Duration.ZERO, limit);
@@ -73,6 +78,10 @@ public final class Generator implements AutoCloseable {
 
     static List<String> streamsOf(List<Shard> shards) {
         return shards.stream().map(Shard::stream).distinct().toList();
+    }
+
+    private static List<Client.Connection> connect(Client client, Workload workload) {
+        return Stream.generate(client::connect).limit(workload.connections()).toList();
     }
 
     private Client client(Workload workload, List<Shard> shards) {

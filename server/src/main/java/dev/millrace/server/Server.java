@@ -1,12 +1,31 @@
 package dev.millrace.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
+import dev.millrace.delivery.channels.ChannelService;
+import dev.millrace.delivery.channels.model.Channels;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.LocalBuckets;
+import dev.millrace.lake.buckets.S3Buckets;
+import dev.millrace.lake.buckets.S3Settings;
+import dev.millrace.lake.rest.CatalogProtocol;
+import dev.millrace.lake.s3.S3Protocol;
+import dev.millrace.lake.schemas.GlueService;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.lake.tables.Lake;
 import dev.millrace.server.routes.ClockRoute;
 import dev.millrace.server.routes.FaultsRoute;
+import dev.millrace.server.routes.FlushRoute;
 import dev.millrace.server.routes.OwnRoutes;
+import dev.millrace.server.routes.Protocols;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
+import dev.millrace.store.disk.LocalDisk;
 import dev.millrace.store.embedded.EmbeddedStore;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.wire.http.HttpHandler;
@@ -15,11 +34,15 @@ import dev.millrace.wire.http.HttpSettings;
 import dev.millrace.wire.rpc.AwsJsonProtocol;
 import dev.millrace.wire.rpc.Callers;
 import dev.millrace.wire.rpc.SameAccountOnly;
+import dev.millrace.wire.rpc.Service;
 import io.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionException;
@@ -28,15 +51,20 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A running Millrace. This is the one place where its parts are wired together. */
 public final class Server implements AutoCloseable {
     private static final int CONTROL_THREADS = 8;
+    private static final int LAKE_THREADS = 8;
+    private static final long HEAP_PER_DELIVERY = 256 << 20;
     private static final int MAX_QUEUED_CALLS = 20_000;
 
     // The newest is stopped first, so each part drains while those that it uses still run.
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
+    private final AtomicBoolean stopping = new AtomicBoolean();
+    private final Lake lake;
     private final HttpServer http;
     private final Certificate certificate;
 
@@ -45,32 +73,92 @@ public final class Server implements AutoCloseable {
         try {
             Store store = EmbeddedStore.open(settings.data(), realClock);
             stops.push(store::close);
-
             certificate = new Certificate(settings, realClock);
             stops.push(() -> certificate.ready().exceptionally(failure -> null).join());
-
-            int readThreads = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
-            KinesisService kinesis = new KinesisService(
-                    store, settings.kinesis(), pool("control", CONTROL_THREADS), pool("read", readThreads));
-            PeriodicWork housekeeping = new PeriodicWork(kinesis.housekeeping());
-            stops.push(housekeeping::close);
-
-            AwsJsonProtocol aws = new AwsJsonProtocol(
-                    List.of(kinesis.operations()), new Callers()::identify, List.of(new SameAccountOnly()));
-            OwnRoutes routes = new OwnRoutes(aws, settings.testControls());
-            routes.addHealth(certificate.ready());
-            routes.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store.clock(), housekeeping));
-            FaultsRoute faults =
-                    new FaultsRoute(kinesis.faults(), kinesis.operations().operationNames());
-            routes.addTestControl(HttpMethod.POST, "faults", faults::set);
-            routes.addTestControl(HttpMethod.GET, "faults", faults::report);
-
-            http = listen(settings, realClock, certificate, routes);
+            S3Settings s3 = settings.delivery().s3();
+            lake = new Lake(
+                    store.state(),
+                    s3 == null ? localBuckets(settings.data()) : new S3Buckets(s3),
+                    settings.delivery().catalog(),
+                    settings.data(),
+                    store.clock());
+            http = listen(settings, realClock, certificate, wire(settings, store));
             stops.push(http::close);
         } catch (RuntimeException e) {
             close();
             throw e instanceof StoreException ? new StartException(String.valueOf(e.getMessage()), e) : e;
         }
+    }
+
+    private HttpHandler wire(ServerSettings settings, Store store) {
+        Executor controlThreads = pool("control", CONTROL_THREADS);
+        Executor lakeThreads = pool("lake", LAKE_THREADS);
+        Checkpoints checkpoints = new Checkpoints(store);
+        Channels channels = new Channels(store, checkpoints);
+        KinesisService kinesis = new KinesisService(
+                store,
+                settings.kinesis(),
+                channels,
+                controlThreads,
+                pool("read", Math.max(8, 2 * Runtime.getRuntime().availableProcessors())));
+        List<PeriodicWork.Job> chores = new ArrayList<>(kinesis.housekeeping());
+
+        S3Settings s3 = settings.delivery().s3();
+
+        Schemas schemas = new Schemas(store.state());
+        Engine engine = new Engine(store, kinesis.catalog(), checkpoints, Engine.BATCH_BYTES, stopping::get);
+        ChannelService channelService = new ChannelService(
+                engine, channels, lake, schemas, settings.delivery().longestWait());
+        Scheduler deliveries = new Scheduler(channelService, deliveryPool(), store.clock());
+        // This comes before the deliveries are drained, and so ends their calls to a service that hangs.
+        stops.push(lake.buckets()::close);
+        channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
+        chores.add(new PeriodicWork.Job(Duration.ofMillis(500), deliveries::tick));
+
+        HttpHandler s3Protocol;
+        if (lake.buckets() instanceof LocalBuckets local) {
+            S3Protocol served = new S3Protocol(local, store.clock(), lakeThreads);
+            chores.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
+            s3Protocol = served;
+        } else {
+            s3Protocol = S3Protocol.referringTo(requireNonNull(s3).endpoint());
+        }
+        PeriodicWork housekeeping = new PeriodicWork(chores);
+        stops.push(housekeeping::close);
+
+        OwnRoutes own = new OwnRoutes(settings.testControls());
+        own.addHealth(certificate.ready());
+        own.add(HttpMethod.POST, "flush", new FlushRoute(deliveries));
+        own.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store.clock(), housekeeping, deliveries));
+        FaultsRoute faults =
+                new FaultsRoute(kinesis.faults(), kinesis.operations().operationNames());
+        own.addTestControl(HttpMethod.POST, "faults", faults::set);
+        own.addTestControl(HttpMethod.GET, "faults", faults::report);
+        List<Service> services =
+                List.of(kinesis.operations(), GlueService.operations(schemas, store.clock(), controlThreads));
+        return new Protocols(
+                own,
+                new AwsJsonProtocol(services, new Callers()::identify, List.of(new SameAccountOnly())),
+                new CatalogProtocol(lake, s3, lakeThreads),
+                s3Protocol);
+    }
+
+    private static Buckets localBuckets(Path data) {
+        Path root = data.toAbsolutePath().normalize().resolve("buckets");
+        try {
+            return new LocalBuckets(new LocalDisk(), root);
+        } catch (IOException e) {
+            throw new StoreException("Cannot open " + root, e);
+        }
+    }
+
+    private Executor deliveryPool() {
+        return pool("delivery", (int)
+                Math.max(2, Math.min(16, Runtime.getRuntime().maxMemory() / HEAP_PER_DELIVERY)));
+    }
+
+    public Lake lake() {
+        return lake;
     }
 
     public int port() {
@@ -89,6 +177,7 @@ public final class Server implements AutoCloseable {
     /** Answers the calls under way, and stops. */
     @Override
     public synchronized void close() {
+        stopping.set(true);
         for (Runnable stop; (stop = stops.poll()) != null; ) {
             stop.run();
         }

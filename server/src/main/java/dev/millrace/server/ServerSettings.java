@@ -17,4 +17,5 @@ public record ServerSettings(
         boolean testControls,
         @Nullable TlsFiles tls,
         boolean requireTls,
-        KinesisSettings kinesis) {}
+        KinesisSettings kinesis,
+        DeliverySettings delivery) {}

@@ -30,7 +30,7 @@ class ArchitectureTest {
     void servicesKnowTheStoreOnlyByItsContracts() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.millrace.store..", "dev.millrace.server..")
+                .resideOutsideOfPackages("dev.millrace.store..", "dev.millrace.server..", "dev.millrace.lake.buckets")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.millrace.store.*..")
@@ -59,6 +59,24 @@ class ArchitectureTest {
                 .callMethod(Instant.class, "now")
                 .orShould()
                 .callMethod(InstantSource.class, "system")
+                .check(SOURCE);
+    }
+
+    @Test
+    void theLakeKnowsNoStreamsAndTheEngineNoChannels() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.millrace.lake..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.millrace.streams..")
+                .check(SOURCE);
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.millrace.delivery.engine", "dev.millrace.delivery.scheduling")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("dev.millrace.delivery.channels..")
                 .check(SOURCE);
     }
 }

@@ -9,6 +9,7 @@ import dev.millrace.streams.capacity.Resharding;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.ShardEpochs;
 import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.fanout.ConsumerRegistry;
 import dev.millrace.streams.fanout.Subscriptions;
 import dev.millrace.streams.faults.Faults;
@@ -80,11 +81,6 @@ public final class KinesisService {
     private static final List<String> UNSUPPORTED = List.of(
             "StartStreamEncryption",
             "StopStreamEncryption",
-            "CreateChannel",
-            "DeleteChannel",
-            "DescribeChannel",
-            "ListChannels",
-            "UpdateChannel",
             "CreateQueue",
             "DeleteQueue",
             "DescribeQueue",
@@ -99,6 +95,7 @@ public final class KinesisService {
             "RestoreDeadLetterQueueRecords");
 
     private final Store store;
+    private final Dependents dependents;
     private final InstantSource clock;
     private final Limits limits;
     private final Constraints constraints = Constraints.load(KinesisService.class, "constraints.tsv");
@@ -118,8 +115,14 @@ public final class KinesisService {
     private final Service api;
 
     /** Both executors may be blocked: the first by the control plane, the second by reads. */
-    public KinesisService(Store store, KinesisSettings settings, Executor controlThreads, Executor readThreads) {
+    public KinesisService(
+            Store store,
+            KinesisSettings settings,
+            Dependents dependents,
+            Executor controlThreads,
+            Executor readThreads) {
         this.store = store;
+        this.dependents = dependents;
         clock = store.clock();
         limits = settings.limits();
         catalog = new Catalog(store.state());
@@ -130,7 +133,7 @@ public final class KinesisService {
         throttles = new Throttles(catalog, limits);
         autoscaler = new Autoscaler(catalog, transitions, limits, clock, settings.scalingDelay());
         advantage = new Advantage(store.state(), clock);
-        tags = new Tags(catalog, store.state());
+        tags = new Tags(catalog, dependents, store.state());
 
         CallRates callRates = new CallRates(clock);
         List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(faults, callRates) : List.of(faults);
@@ -156,6 +159,14 @@ public final class KinesisService {
         return api;
     }
 
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public Tokens tokens() {
+        return tokens;
+    }
+
     public Faults faults() {
         return faults;
     }
@@ -165,9 +176,9 @@ public final class KinesisService {
     }
 
     private void routeCapacity() {
-        Quotas quotas = new Quotas(catalog, epochs, limits, clock);
-        CapacityModes modes = new CapacityModes(transitions, advantage, quotas, limits, clock);
-        Lifecycle lifecycle = new Lifecycle(catalog, epochs, transitions, quotas, modes, tags, clock);
+        Quotas quotas = new Quotas(catalog, dependents, epochs, limits, clock);
+        CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
+        Lifecycle lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
         Resharding resharding = new Resharding(transitions, quotas, limits, clock);
         api.command("CreateStream", CreateStreamRequest::builder, StreamArn::of, lifecycle::create);
         api.command("DeleteStream", DeleteStreamRequest::builder, StreamArn::of, lifecycle::delete);
@@ -186,7 +197,7 @@ public final class KinesisService {
     }
 
     private void routeSettings() {
-        RetentionPeriods retention = new RetentionPeriods(catalog, transitions, store.logs(), clock);
+        RetentionPeriods retention = new RetentionPeriods(catalog, dependents, transitions, store.logs(), clock);
         SettingUpdates updates = new SettingUpdates(catalog, transitions);
         api.command(
                 "IncreaseStreamRetentionPeriod",
@@ -222,7 +233,7 @@ public final class KinesisService {
     }
 
     private void routeListings() {
-        Descriptions descriptions = new Descriptions(catalog, tokens, advantage, clock);
+        Descriptions descriptions = new Descriptions(catalog, dependents, tokens, advantage, clock);
         ShardListing shards = new ShardListing(catalog, tokens, clock);
         api.query("DescribeStream", DescribeStreamRequest::builder, StreamArn::of, descriptions::describe);
         api.query(
@@ -237,13 +248,9 @@ public final class KinesisService {
         api.command(
                 "RemoveTagsFromStream", RemoveTagsFromStreamRequest::builder, StreamArn::of, tags::removeFromStream);
         api.query("ListTagsForStream", ListTagsForStreamRequest::builder, StreamArn::of, tags::listForStream);
-        api.command("TagResource", TagResourceRequest::builder, ConsumerArn::orStream, tags::tag);
-        api.command("UntagResource", UntagResourceRequest::builder, ConsumerArn::orStream, tags::untag);
-        api.query(
-                "ListTagsForResource",
-                ListTagsForResourceRequest::builder,
-                ConsumerArn::orStream,
-                tags::listForResource);
+        api.command("TagResource", TagResourceRequest::builder, tags::locate, tags::tag);
+        api.command("UntagResource", UntagResourceRequest::builder, tags::locate, tags::untag);
+        api.query("ListTagsForResource", ListTagsForResourceRequest::builder, tags::locate, tags::listForResource);
         api.command("PutResourcePolicy", PutResourcePolicyRequest::builder, ConsumerArn::orStream, policies::put);
         api.query("GetResourcePolicy", GetResourcePolicyRequest::builder, ConsumerArn::orStream, policies::get);
         api.command(

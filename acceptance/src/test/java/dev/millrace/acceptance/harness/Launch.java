@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** A {@code millrace serve} command line. Unless changed, it has a free port, no limits and the test controls. */
 public final class Launch {
-    private static final Path JAR = Repository.ROOT.resolve("server/target/millrace-server.jar");
+    public static final Path JAR = Repository.ROOT.resolve("server/target/millrace-server.jar");
     // The same for each start, so that a restart takes no time.
     private static final long FROZEN_AT_MILLIS = System.currentTimeMillis();
 

@@ -8,6 +8,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.List;
 import java.util.Map;
 import org.assertj.core.api.AbstractStringAssert;
 
@@ -33,6 +34,15 @@ public final class RawClient {
         public JsonNode success() {
             assertThat(status()).as(() -> document().toString()).isEqualTo(200);
             return document();
+        }
+
+        /** As {@link #assertError}, for the Iceberg catalog. */
+        public AbstractStringAssert<?> assertCatalogError(int status) {
+            JsonNode error = document().path("error");
+            assertThat(List.of(status(), error.path("code").asInt()))
+                    .as(error::toString)
+                    .containsOnly(status);
+            return assertThat(error.path("message").asText()).isNotEmpty();
         }
 
         /** Asserts an error's status and type, and goes on to its message. */

@@ -19,10 +19,12 @@ import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.glue.GlueClient;
 import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
 import software.amazon.awssdk.services.kinesis.KinesisAsyncClientBuilder;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
 import software.amazon.awssdk.services.kinesis.KinesisClientBuilder;
+import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.utils.SdkAutoCloseable;
 
 /** A running server process, and the clients made for it. Closing it kills it. */
@@ -38,6 +40,8 @@ public final class Server implements AutoCloseable {
     private final KinesisClient kinesis;
     private final RawClient raw;
     private KinesisAsyncClient subscribing;
+    private S3Client s3;
+    private GlueClient glue;
 
     private static final class Shared {
         static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory()));
@@ -71,7 +75,7 @@ public final class Server implements AutoCloseable {
         return Frozen.SERVER;
     }
 
-    private static Server startForAllTests(Launch launch) {
+    static Server startForAllTests(Launch launch) {
         Server server = launch.start();
         Runtime.getRuntime().addShutdownHook(new Thread(server::close));
         return server;
@@ -150,6 +154,26 @@ public final class Server implements AutoCloseable {
         return build(KinesisAsyncClient.builder(), changes);
     }
 
+    /** A client of the server's local buckets. */
+    public synchronized S3Client s3() {
+        if (s3 == null) {
+            s3 = s3At(endpoint());
+            clients.add(s3);
+        }
+        return s3;
+    }
+
+    public static S3Client s3At(URI endpoint) {
+        return local(S3Client.builder(), endpoint).forcePathStyle(true).build();
+    }
+
+    public synchronized GlueClient glue() {
+        if (glue == null) {
+            glue = build(GlueClient.builder(), builder -> {});
+        }
+        return glue;
+    }
+
     /** HTTP/1.1 with no SDK in between. */
     public RawClient raw() {
         return raw;
@@ -173,11 +197,15 @@ public final class Server implements AutoCloseable {
     }
 
     private <B extends AwsClientBuilder<B, C>, C extends SdkAutoCloseable> C build(B builder, Consumer<B> changes) {
-        changes.accept(builder.endpointOverride(endpoint())
-                .region(Region.US_EAST_1)
-                .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("test", "test"))));
+        changes.accept(local(builder, endpoint()));
         C client = builder.build();
         clients.add(client);
         return client;
+    }
+
+    private static <B extends AwsClientBuilder<B, ?>> B local(B builder, URI endpoint) {
+        return builder.endpointOverride(endpoint)
+                .region(Region.US_EAST_1)
+                .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("test", "test")));
     }
 }

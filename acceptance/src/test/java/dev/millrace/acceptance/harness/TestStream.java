@@ -125,6 +125,13 @@ public record TestStream(KinesisClient kinesis, String name) {
                 request -> request.streamName(name).targetShardCount(shards).scalingType(ScalingType.UNIFORM_SCALING));
     }
 
+    /** Reshards an on-demand stream, as far as its recent traffic allows. */
+    public void warmTo(int shards) {
+        kinesis.updateAccountSettings(
+                request -> request.minimumThroughputBillingCommitment(commitment -> commitment.status("ENABLED")));
+        kinesis.updateStreamWarmThroughput(request -> request.streamName(name).warmThroughputMiBps(shards));
+    }
+
     public void switchTo(StreamMode mode) {
         kinesis.updateStreamMode(
                 request -> request.streamARN(arn()).streamModeDetails(details -> details.streamMode(mode)));

@@ -1,15 +1,17 @@
 package dev.millrace.bench.capacity;
 
-import dev.millrace.bench.capacity.Figures.Figure;
 import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Measurement;
 import dev.millrace.bench.load.Outcome;
 import dev.millrace.bench.load.Shard;
 import dev.millrace.bench.load.Workload;
+import dev.millrace.bench.rig.Figures;
+import dev.millrace.bench.rig.Figures.Figure;
 import dev.millrace.bench.rig.Millrace;
 import dev.millrace.bench.rig.Sandbox;
 import dev.millrace.bench.rig.Schedule;
 import dev.millrace.bench.rig.Server;
+import dev.millrace.bench.rig.Usage;
 import java.io.IOException;
 import java.util.List;
 

@@ -2,6 +2,7 @@ package dev.millrace.bench.capacity;
 
 import dev.millrace.bench.Quantities;
 import dev.millrace.bench.Terminal;
+import dev.millrace.bench.rig.Figures;
 import dev.millrace.bench.rig.Schedule;
 import java.io.IOException;
 import java.util.EnumSet;

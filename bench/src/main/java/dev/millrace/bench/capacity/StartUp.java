@@ -1,6 +1,7 @@
 package dev.millrace.bench.capacity;
 
-import dev.millrace.bench.capacity.Figures.Figure;
+import dev.millrace.bench.rig.Figures;
+import dev.millrace.bench.rig.Figures.Figure;
 import dev.millrace.bench.rig.Millrace;
 import dev.millrace.bench.rig.Sandbox;
 import dev.millrace.bench.rig.Schedule;

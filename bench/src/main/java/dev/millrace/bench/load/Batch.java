@@ -5,14 +5,19 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
-/** The records of one put: random data under random keys. Streams share batches, so identity is equality. */
+/** The records of one put. Streams share batches, so identity is equality. */
 public final class Batch {
     private final List<Entry> entries;
 
+    public Batch(List<Entry> entries) {
+        this.entries = entries;
+    }
+
+    /** Random data under random keys. */
     Batch(Workload workload, SplittableRandom random) {
-        entries = Stream.generate(() -> Entry.random(workload.recordBytes(), random))
+        this(Stream.generate(() -> Entry.random(workload.recordBytes(), random))
                 .limit(workload.recordsPerCall())
-                .toList();
+                .toList());
     }
 
     public List<Entry> entries() {

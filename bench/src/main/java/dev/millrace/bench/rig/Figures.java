@@ -1,36 +1,34 @@
-package dev.millrace.bench.capacity;
+package dev.millrace.bench.rig;
 
-import dev.millrace.bench.rig.Samples;
-import dev.millrace.bench.rig.Table;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** The results so far, in the order in which they first appeared. */
-final class Figures {
+public final class Figures {
     private final Map<Figure, List<Double>> values = new LinkedHashMap<>();
 
-    record Figure(String title, String format, String target) {
-        static Figure rate(String title) {
+    public record Figure(String title, String format, String target) {
+        public static Figure rate(String title) {
             return new Figure(title + ", records/s", "%,.0f", "");
         }
 
-        static Figure count(String title) {
+        public static Figure count(String title) {
             return new Figure(title, "%,.0f", "");
         }
     }
 
-    void add(Figure figure, double value) {
+    public void add(Figure figure, double value) {
         System.err.println(figure.title() + ": " + Table.cell(figure.format(), value));
         values.computeIfAbsent(figure, first -> new ArrayList<>()).add(value);
     }
 
-    double median(Figure figure) {
+    public double median(Figure figure) {
         return new Samples(values.getOrDefault(figure, List.of())).median();
     }
 
-    Table table() {
+    public Table table() {
         Table table = new Table("Figure", "Measured", "Target");
         values.forEach((figure, measured) -> table.add(
                 figure.title(),

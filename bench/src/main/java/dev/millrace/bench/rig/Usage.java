@@ -1,4 +1,4 @@
-package dev.millrace.bench.capacity;
+package dev.millrace.bench.rig;
 
 import dev.millrace.bench.load.BenchFailure;
 import java.io.IOException;
@@ -7,22 +7,22 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** What Linux says that a process has used. */
-record Usage(long pid) {
+public record Usage(long pid) {
     /** Bytes passed to it by read calls: from files, cached or not, and from sockets. Mapped files are not counted. */
-    long bytesRead() throws IOException {
+    public long bytesRead() throws IOException {
         return field("io", "rchar");
     }
 
     /** Bytes fetched from the disk for it, read-ahead included. */
-    long bytesReadFromDisk() throws IOException {
+    public long bytesReadFromDisk() throws IOException {
         return field("io", "read_bytes");
     }
 
-    double peakResidentMebibytes() throws IOException {
+    public double peakResidentMebibytes() throws IOException {
         return field("status", "VmHWM") / 1024.0;
     }
 
-    int openFiles() throws IOException {
+    public int openFiles() throws IOException {
         try (Stream<Path> descriptors = Files.list(path("fd"))) {
             return (int) descriptors.count();
         }

@@ -12,7 +12,7 @@ import picocli.CommandLine.Command;
 /** The {@code millrace} command. It exits with 2 for a mistake in how it was called, and 1 for any other failure. */
 @Command(
         name = "millrace",
-        description = "Amazon Kinesis Data Streams, as one durable server.",
+        description = "Amazon Kinesis Data Streams, with delivery to S3 and Iceberg, as one durable server.",
         footer = "  bench  Put load on any Kinesis endpoint.",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class)
@@ -31,6 +31,7 @@ public final class Main {
 
         return new CommandLine(new Main())
                 .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
+                .addSubcommand(new DemoCommand(realClock))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, arguments) -> {

@@ -60,6 +60,9 @@ final class ServeOptions {
     @Mixin
     private KinesisOptions kinesis;
 
+    @Mixin
+    private DeliveryOptions delivery;
+
     /**
      * Checks the options together.
      *
@@ -70,7 +73,8 @@ final class ServeOptions {
             throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
         }
         TlsFiles tls = tlsCert != null && tlsKey != null ? new TlsFiles(tlsCert, tlsKey) : null;
-        return new ServerSettings(address(), data, testControls, tls, requireTls, kinesis.settings());
+        return new ServerSettings(
+                address(), data, testControls, tls, requireTls, kinesis.settings(), delivery.settings());
     }
 
     private InetSocketAddress address() {

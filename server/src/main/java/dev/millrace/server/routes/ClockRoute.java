@@ -1,6 +1,7 @@
 package dev.millrace.server.routes;
 
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.store.ServiceClock;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.codec.Encoding;
@@ -13,10 +14,14 @@ import java.util.concurrent.CompletionStage;
 
 /** Moves service time forward, runs what fell due, and answers with the new time. */
 public final class ClockRoute implements OwnRoutes.Route {
+    private static final Duration DELIVERY_PATIENCE = Duration.ofSeconds(30);
+
     private final ServiceClock clock;
     private final PeriodicWork housekeeping;
+    private final Scheduler deliveries;
 
-    public ClockRoute(ServiceClock clock, PeriodicWork housekeeping) {
+    public ClockRoute(ServiceClock clock, PeriodicWork housekeeping, Scheduler deliveries) {
+        this.deliveries = deliveries;
         this.clock = clock;
         this.housekeeping = housekeeping;
     }
@@ -26,6 +31,7 @@ public final class ClockRoute implements OwnRoutes.Route {
         Duration step = Encoding.JSON.decode(request.body(), ClockRoute::readStep);
         return housekeeping
                 .runAfter(() -> advance(step))
+                .thenCompose(done -> deliveries.runAllDue(DELIVERY_PATIENCE))
                 .thenApply(done ->
                         out -> out.name("now").writeString(clock.instant().toString()));
     }

@@ -20,12 +20,11 @@ import java.util.concurrent.CompletionStage;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves the routes under {@code /_millrace/}, in JSON, and passes every other request on to the AWS protocol. */
+/** Serves the routes under {@code /_millrace/}, in JSON. */
 public final class OwnRoutes implements HttpHandler {
     private static final Logger LOG = LoggerFactory.getLogger(OwnRoutes.class);
-    private static final String PREFIX = "/_millrace/";
+    static final String PREFIX = "/_millrace/";
 
-    private final HttpHandler aws;
     private final boolean testControls;
     private final Map<String, Map<HttpMethod, Route>> routes = new HashMap<>();
 
@@ -34,8 +33,8 @@ public final class OwnRoutes implements HttpHandler {
         CompletionStage<Members> answer(Request request);
     }
 
-    public OwnRoutes(HttpHandler aws, boolean testControls) {
-        this.aws = aws;
+    public OwnRoutes(boolean testControls) {
+
         this.testControls = testControls;
     }
 
@@ -56,15 +55,13 @@ public final class OwnRoutes implements HttpHandler {
         });
     }
 
-    private void add(HttpMethod method, String name, Route route) {
+    public void add(HttpMethod method, String name, Route route) {
         routes.computeIfAbsent(PREFIX + name, path -> new LinkedHashMap<>()).put(method, route);
     }
 
     @Override
     public CompletionStage<Response> handle(Request request) {
-        if (!request.uri().startsWith(PREFIX)) {
-            return aws.handle(request);
-        }
+
         CompletionStage<Members> answer;
         try {
             answer = routeOf(request).answer(request);
@@ -89,9 +86,7 @@ public final class OwnRoutes implements HttpHandler {
 
     @Override
     public Response refuse(Request request, AwsException error) {
-        return request.uri().startsWith(PREFIX)
-                ? json(request, error.status(), out -> out.name("message").writeString(error.getMessage()))
-                : aws.refuse(request, error);
+        return json(request, error.status(), out -> out.name("message").writeString(error.getMessage()));
     }
 
     private static AwsException asError(Throwable failure) {

@@ -5,12 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.lake.buckets.S3Settings;
+import dev.millrace.lake.tables.ExternalCatalog;
+import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.wire.tls.TlsFiles;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -42,7 +46,8 @@ class SettingsTest {
                         false,
                         null,
                         false,
-                        new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO)));
+                        new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
+                        new DeliverySettings(null, null, DeliverySettings.NO_CAP)));
     }
 
     @Test
@@ -64,6 +69,13 @@ class SettingsTest {
                 creating-stream-quota: 5
                 transition-seconds: 6
                 scaling-delay-seconds: 7
+                max-buffer-seconds: 8
+                s3-endpoint: http://127.0.0.1:9
+                s3-region: eu-west-1
+                iceberg-catalog: https://localhost:10/api
+                iceberg-warehouse: lake
+                iceberg-credential: id:secret
+                iceberg-scope: all
                 """);
 
         assertThat(settings)
@@ -74,7 +86,12 @@ class SettingsTest {
                         new TlsFiles(directory.resolve("cert.pem"), Path.of("/key.pem")),
                         true,
                         new KinesisSettings(
-                                new Limits(true, true, 2, 3, 4, 5), Duration.ofSeconds(6), Duration.ofSeconds(7))));
+                                new Limits(true, true, 2, 3, 4, 5), Duration.ofSeconds(6), Duration.ofSeconds(7)),
+                        new DeliverySettings(
+                                new S3Settings(URI.create("http://127.0.0.1:9"), "eu-west-1"),
+                                new ExternalCatalog(
+                                        URI.create("https://localhost:10/api"), "lake", null, "id:secret", "all"),
+                                Duration.ofSeconds(8))));
     }
 
     @Test
@@ -128,6 +145,10 @@ class SettingsTest {
             port: 70000              | from 0 to 65535
             host: 0.0.0.0            | add --insecure
             tls-key: key.pem         | must be given together
+            s3-endpoint: localhost:9 | --s3-endpoint must be a URL
+            s3-region: eu-west-1     | --s3-region needs --s3-endpoint
+            iceberg-token: t         | --iceberg-token needs --iceberg-catalog
+            max-buffer-seconds: -1   | must not be negative
             limits: off;shard-quota: 5 | no effect with --limits off
             """)
     void aMistakeIsNamed(String lines, String complaint) {

@@ -5,6 +5,7 @@ import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.Demand;
 import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.naming.KinesisErrors;
@@ -25,14 +26,21 @@ public final class CapacityModes {
     private static final int SWITCHES_PER_DAY = 2;
 
     private final Transitions transitions;
+    private final Dependents dependents;
     private final Advantage advantage;
     private final Quotas quotas;
     private final Limits limits;
     private final InstantSource clock;
 
     public CapacityModes(
-            Transitions transitions, Advantage advantage, Quotas quotas, Limits limits, InstantSource clock) {
+            Transitions transitions,
+            Dependents dependents,
+            Advantage advantage,
+            Quotas quotas,
+            Limits limits,
+            InstantSource clock) {
         this.transitions = transitions;
+        this.dependents = dependents;
         this.advantage = advantage;
         this.quotas = quotas;
         this.limits = limits;
@@ -99,6 +107,7 @@ public final class CapacityModes {
         if (mode == StreamMode.ON_DEMAND) {
             quotas.admitOnDemandStream(arn.scope(), transaction);
         } else {
+            dependents.requireNone(stream, "leave On-Demand StreamMode", transaction);
             quotas.admitProvisionedShards(arn.scope(), open, transaction);
         }
         return stream.with(stream.settings().withCapacity(mode, 0))

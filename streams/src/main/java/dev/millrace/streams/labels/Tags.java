@@ -7,10 +7,15 @@ import dev.millrace.store.ValueFormat;
 import dev.millrace.streams.catalog.Attachments;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.dependents.Dependents;
+import dev.millrace.streams.dependents.Tagged;
+import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.StreamResource;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.Resource;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +26,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.services.kinesis.model.AddTagsToStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.ListTagsForResourceRequest;
 import software.amazon.awssdk.services.kinesis.model.ListTagsForResourceResponse;
@@ -31,7 +37,7 @@ import software.amazon.awssdk.services.kinesis.model.Tag;
 import software.amazon.awssdk.services.kinesis.model.TagResourceRequest;
 import software.amazon.awssdk.services.kinesis.model.UntagResourceRequest;
 
-/** The tags of streams and consumers. The older stream operations and the resource operations see the same set. */
+/** The tags of streams, consumers and dependents. The older stream operations and the resource operations see the same set. */
 public final class Tags {
     private static final String KIND = "tags";
     private static final int MAX_TAGS = 50;
@@ -39,20 +45,35 @@ public final class Tags {
     private static final ValueFormat<Stored> FORMAT = new ValueFormat<>(Stored.class, 1);
 
     private final Catalog catalog;
+    private final Dependents dependents;
     private final State state;
 
     private record Stored(SortedMap<String, String> tags) {}
 
-    public Tags(Catalog catalog, State state) {
+    public Tags(Catalog catalog, Dependents dependents, State state) {
         this.catalog = catalog;
+        this.dependents = dependents;
         this.state = state;
+    }
+
+    public Resource locate(Caller caller, SdkRequest request) {
+        Optional<Tagged> dependent = dependents.locate(
+                caller, request.getValueForField("ResourceARN", String.class).orElseThrow());
+        return dependent.isPresent() ? dependent.get() : ConsumerArn.orStream(caller, request);
+    }
+
+    /** Checks the tags that a dependent is created with. */
+    public static SortedMap<String, String> checked(Map<String, String> tags) {
+        check(tags.keySet(), tags.values());
+        checkCount(tags);
+        return new TreeMap<>(tags);
     }
 
     public void addToStream(StreamArn arn, AddTagsToStreamRequest request) {
         add(arn, request.tags());
     }
 
-    public void tag(StreamResource owner, TagResourceRequest request) {
+    public void tag(Resource owner, TagResourceRequest request) {
         add(owner, request.tags());
     }
 
@@ -60,7 +81,7 @@ public final class Tags {
         remove(arn, request.tagKeys());
     }
 
-    public void untag(StreamResource owner, UntagResourceRequest request) {
+    public void untag(Resource owner, UntagResourceRequest request) {
         remove(owner, request.tagKeys());
     }
 
@@ -74,35 +95,48 @@ public final class Tags {
                 .build();
     }
 
-    public ListTagsForResourceResponse listForResource(StreamResource owner, ListTagsForResourceRequest request) {
+    public ListTagsForResourceResponse listForResource(Resource owner, ListTagsForResourceRequest request) {
         return ListTagsForResourceResponse.builder().tags(list(owner).toList()).build();
     }
 
     /** Gives a stream or consumer its first tags, in the transaction that creates it. */
     public void attach(DataStream stream, StreamResource owner, Map<String, String> tags, Transaction transaction) {
         if (!tags.isEmpty()) {
-            check(tags.keySet(), tags.values());
-            store(Attachments.key(stream, owner, KIND), new TreeMap<>(tags), transaction);
+            store(Attachments.key(stream, owner, KIND), checked(tags), transaction);
         }
     }
 
-    private void add(StreamResource owner, Map<String, String> added) {
+    private void add(Resource owner, Map<String, String> added) {
         check(added.keySet(), added.values());
         change(owner, tags -> tags.putAll(added));
     }
 
-    private void remove(StreamResource owner, List<String> keys) {
+    private void remove(Resource owner, List<String> keys) {
         check(keys, List.of());
         change(owner, tags -> keys.forEach(tags::remove));
     }
 
-    private Stream<Tag> list(StreamResource owner) {
-        return tagsIn(state.get(Attachments.key(catalog.require(owner.stream()), owner, KIND))).entrySet().stream()
+    private Stream<Tag> list(Resource owner) {
+        return tagsOf(owner).entrySet().stream()
                 .map(tag ->
                         Tag.builder().key(tag.getKey()).value(tag.getValue()).build());
     }
 
-    private void change(StreamResource owner, Consumer<Map<String, String>> change) {
+    private SortedMap<String, String> tagsOf(Resource owner) {
+        return owner instanceof StreamResource owned
+                ? tagsIn(state.get(Attachments.key(catalog.require(owned.stream()), owned, KIND)))
+                : ((Tagged) owner).tags();
+    }
+
+    private void change(Resource owner, Consumer<Map<String, String>> change) {
+        if (owner instanceof StreamResource owned) {
+            changeAttached(owned, change);
+        } else {
+            ((Tagged) owner).changeTags(change.andThen(Tags::checkCount));
+        }
+    }
+
+    private void changeAttached(StreamResource owner, Consumer<Map<String, String>> change) {
         catalog.update(owner.stream(), (stream, transaction) -> {
             stream.requireServing();
             String key = Attachments.key(stream, owner, KIND);
@@ -115,11 +149,15 @@ public final class Tags {
     }
 
     private static void store(String key, SortedMap<String, String> tags, Transaction transaction) {
+        checkCount(tags);
+        transaction.put(key, FORMAT.encode(new Stored(tags)));
+    }
+
+    private static void checkCount(Map<String, String> tags) {
         if (tags.size() > MAX_TAGS) {
             throw KinesisErrors.invalidArgument("A resource can have at most " + MAX_TAGS
                     + " tags, and this request would leave it with " + tags.size() + ".");
         }
-        transaction.put(key, FORMAT.encode(new Stored(tags)));
     }
 
     private static SortedMap<String, String> tagsIn(Optional<Item> stored) {

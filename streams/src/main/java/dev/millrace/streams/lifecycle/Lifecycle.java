@@ -13,6 +13,7 @@ import dev.millrace.streams.catalog.ShardEpochs;
 import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.catalog.Transition;
 import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.naming.KinesisErrors;
@@ -30,6 +31,7 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 /** CreateStream and DeleteStream. */
 public final class Lifecycle {
     private final Catalog catalog;
+    private final Dependents dependents;
     private final ShardEpochs epochs;
     private final Transitions transitions;
     private final Quotas quotas;
@@ -39,6 +41,7 @@ public final class Lifecycle {
 
     public Lifecycle(
             Catalog catalog,
+            Dependents dependents,
             ShardEpochs epochs,
             Transitions transitions,
             Quotas quotas,
@@ -46,6 +49,7 @@ public final class Lifecycle {
             Tags tags,
             InstantSource clock) {
         this.catalog = catalog;
+        this.dependents = dependents;
         this.epochs = epochs;
         this.transitions = transitions;
         this.quotas = quotas;
@@ -78,6 +82,7 @@ public final class Lifecycle {
     public void delete(StreamArn arn, DeleteStreamRequest request) {
         catalog.update(arn, (stream, transaction) -> {
             stream.requireActive();
+            dependents.requireNone(stream, "be deleted", transaction);
             if (!stream.consumers().all().isEmpty() && !Boolean.TRUE.equals(request.enforceConsumerDeletion())) {
                 throw KinesisErrors.inUse("DeleteStream can’t delete "
                         + arn.scope().account() + ":" + arn.name()

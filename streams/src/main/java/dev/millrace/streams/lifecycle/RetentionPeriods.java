@@ -8,6 +8,7 @@ import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.Retention;
 import dev.millrace.streams.catalog.Transitions;
+import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
@@ -19,14 +20,17 @@ import software.amazon.awssdk.services.kinesis.model.IncreaseStreamRetentionPeri
 /** The two retention operations, and the trimming that frees the space of expired records and shards. */
 public final class RetentionPeriods {
     private final Catalog catalog;
+    private final Dependents dependents;
     private final Transitions transitions;
     private final Logs logs;
     private final InstantSource clock;
     private final ThrottledLog failures = new ThrottledLog(RetentionPeriods.class);
 
-    public RetentionPeriods(Catalog catalog, Transitions transitions, Logs logs, InstantSource clock) {
+    public RetentionPeriods(
+            Catalog catalog, Dependents dependents, Transitions transitions, Logs logs, InstantSource clock) {
         this.transitions = transitions;
         this.catalog = catalog;
+        this.dependents = dependents;
         this.logs = logs;
         this.clock = clock;
     }
@@ -61,14 +65,21 @@ public final class RetentionPeriods {
         try {
             catalog.find(arn)
                     .filter(DataStream::servesData)
-                    .ifPresent(stream -> logs.trim(stream.log(), stream.horizon(now)));
-            catalog.updateIfPresent(
-                    arn, (stream, transaction) -> stream.with(stream.shards().withoutExpired(stream.horizon(now))));
+                    .ifPresent(stream -> trim(stream, dependents.neededFrom(stream, stream.horizon(now))));
         } catch (NoSuchLogException deletedMeanwhile) {
             // Then its space is free already.
         } catch (StoreException e) {
             failures.error(e.getMessage());
         }
+    }
+
+    private void trim(DataStream seen, long beforeMillis) {
+        logs.trim(seen.log(), beforeMillis);
+        catalog.updateIfPresent(
+                seen.arn(),
+                (stream, transaction) -> stream.log().equals(seen.log())
+                        ? stream.with(stream.shards().withoutExpired(beforeMillis))
+                        : stream);
     }
 
     private void change(StreamArn arn, int hours, IntConsumer checkAgainstExisting) {

@@ -5,6 +5,7 @@ import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.ShardEpochs;
+import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.sharding.Reshard;
@@ -16,14 +17,16 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 /** The quotas of an account in a region: checks them, and reports them for DescribeLimits. */
 public final class Quotas {
     private final Catalog catalog;
+    private final Dependents dependents;
     private final ShardEpochs epochs;
     private final Limits limits;
     private final InstantSource clock;
 
     private record Usage(int provisionedShards, int onDemandStreams, int creatingStreams) {}
 
-    public Quotas(Catalog catalog, ShardEpochs epochs, Limits limits, InstantSource clock) {
+    public Quotas(Catalog catalog, Dependents dependents, ShardEpochs epochs, Limits limits, InstantSource clock) {
         this.catalog = catalog;
+        this.dependents = dependents;
         this.epochs = epochs;
         this.limits = limits;
         this.clock = clock;
@@ -36,6 +39,8 @@ public final class Quotas {
                 .openShardCount(usage.provisionedShards())
                 .onDemandStreamCount(usage.onDemandStreams())
                 .onDemandStreamCountLimit(limits.onDemandStreams())
+                .channelCount(dependents.channelCount(account.scope()))
+                .channelCountLimit((int) Math.min(Limits.UNLIMITED, 2L * limits.onDemandStreams()))
                 .build();
     }
 

@@ -3,6 +3,7 @@ package dev.millrace.streams.listing;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
@@ -33,15 +34,18 @@ public final class Descriptions {
     private static final int MAX_PAGE = 100;
 
     private final Catalog catalog;
+    private final Dependents dependents;
     private final Tokens tokens;
 
     private final Advantage advantage;
     private final InstantSource clock;
 
-    public Descriptions(Catalog catalog, Tokens tokens, Advantage advantage, InstantSource clock) {
+    public Descriptions(
+            Catalog catalog, Dependents dependents, Tokens tokens, Advantage advantage, InstantSource clock) {
         this.advantage = advantage;
         this.clock = clock;
         this.catalog = catalog;
+        this.dependents = dependents;
         this.tokens = tokens;
     }
 
@@ -86,6 +90,7 @@ public final class Descriptions {
                                 stream.status() == StreamStatus.CREATING
                                         ? 0
                                         : stream.shards().open().size())
+                        .channelCount(dependents.channelCount(stream))
                         .consumerCount(stream.consumers().all().size())
                         .warmThroughput(warmThroughputOf(stream))
                         .recordDistributionStrategy(

@@ -50,7 +50,8 @@ public final class Tokens {
         SHARD_ITERATOR(1),
         STREAM_PAGE(2),
         SHARD_PAGE(3),
-        CONSUMER_PAGE(4);
+        CONSUMER_PAGE(4),
+        CHANNEL_PAGE(5);
 
         private final int code;
 

@@ -1,0 +1,77 @@
+"""Uses a table as an engine would, and prints what it saw as JSON.
+
+Usage: tables.py COMMAND CATALOG_URL WAREHOUSE TABLE, where COMMAND is a function of this file.
+"""
+
+import datetime
+import decimal
+import json
+import sys
+import tempfile
+import uuid
+
+import duckdb
+import pyarrow.parquet
+from pyiceberg.catalog import load_catalog
+
+
+def plain(value):
+    """Spells each type in one way, whichever reader gave it."""
+    if isinstance(value, datetime.datetime):
+        return value.astimezone(datetime.timezone.utc).isoformat()
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, (datetime.date, datetime.time, decimal.Decimal, uuid.UUID)):
+        return str(value)
+    raise TypeError(type(value))
+
+
+def data_files(table):
+    return [task.file for task in table.scan().plan_files()]
+
+
+def pyiceberg(table):
+    return table.scan().to_arrow().to_pylist(maps_as_pydicts="strict")
+
+
+def parquet_in_duckdb(table):
+    database = duckdb.connect(config={"autoinstall_known_extensions": False})
+    with tempfile.TemporaryDirectory() as directory:
+        for number, file in enumerate(data_files(table)):
+            with table.io.new_input(file.file_path).open() as source, open(f"{directory}/{number}", "wb") as copy:
+                copy.write(source.read())
+        result = database.execute("SELECT * FROM read_parquet(?)", [f"{directory}/*"])
+        return [dict(zip((column[0] for column in result.description), row)) for row in result.fetchall()]
+
+
+def codecs(table):
+    footers = (pyarrow.parquet.read_metadata(table.io.new_input(file.file_path).open()) for file in data_files(table))
+    return sorted({footer.row_group(0).column(0).compression.lower() for footer in footers})
+
+
+def compact(table):
+    """Rewrites each partition as one file, and expires every earlier snapshot."""
+    by_hour = {}
+    for file in data_files(table):
+        by_hour.setdefault(file.partition[0], []).append(file.file_path)
+    rewritten = []
+    for paths in by_hour.values():
+        rows = pyarrow.concat_tables(pyarrow.parquet.read_table(table.io.new_input(path).open()) for path in paths)
+        rewritten.append(f"{table.location()}/data/compacted-{uuid.uuid4()}.parquet")
+        with table.io.new_output(rewritten[-1]).create() as out:
+            pyarrow.parquet.write_table(rows, out)
+    with table.transaction() as transaction:
+        transaction.delete("true")
+        transaction.add_files(rewritten)
+    table.maintenance.expire_snapshots().older_than(datetime.datetime.max.replace(tzinfo=datetime.timezone.utc)).commit()
+    return {"snapshots": len(table.refresh().snapshots()), "files": len(data_files(table))}
+
+
+def main(command, url, warehouse, name):
+    catalog = load_catalog("test", type="rest", uri=url, **({"warehouse": warehouse} if warehouse else {}))
+    # Without these two, PyIceberg would ask AWS.
+    assert catalog.properties["s3.endpoint"].startswith("http://127.0.0.1:") and catalog.properties["s3.region"]
+    json.dump(globals()[command](catalog.load_table(name)), sys.stdout, default=plain)
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,108 @@
+package dev.millrace.acceptance.channels;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import dev.millrace.acceptance.harness.RawClient;
+import dev.millrace.acceptance.harness.Server;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.http.HttpRequest;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * Stands before a real REST catalog, to demand a token as other catalogs do, and to lose or hold back commits. Its token
+ * endpoint follows the client credentials grant of Iceberg's REST specification.
+ */
+final class CatalogGateway implements AutoCloseable {
+    static final String TOKEN = "letmein";
+    static final String CREDENTIAL = "millrace:secret";
+
+    private final HttpServer http = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    private final Queue<Mishap> mishaps = new ConcurrentLinkedQueue<>();
+    private final Server catalog;
+    private volatile HttpRequest.Builder heldBack;
+
+    /** What happens to a commit. Either way its sender is told of a time-out, and so cannot know. */
+    enum Mishap {
+        REPLY_LOST,
+        HELD_BACK
+    }
+
+    CatalogGateway(Server catalog) throws IOException {
+        this.catalog = catalog;
+        http.createContext("/", exchange -> {
+            try (exchange) {
+                serve(exchange);
+            }
+        });
+        http.start();
+    }
+
+    String url() {
+        return "http://127.0.0.1:" + http.getAddress().getPort() + "/iceberg";
+    }
+
+    /** Each strikes the next commit that none has struck. */
+    void plan(Mishap mishap) {
+        mishaps.add(mishap);
+    }
+
+    /** Lets the commit that was held back reach the catalog, and returns the catalog's status. */
+    int release() {
+        return catalog.raw().send(heldBack).status();
+    }
+
+    @Override
+    public void close() {
+        http.stop(0);
+    }
+
+    private void serve(HttpExchange exchange) throws IOException {
+        byte[] body = exchange.getRequestBody().readAllBytes();
+        String path = exchange.getRequestURI().toString();
+        if (path.endsWith("/v1/oauth/tokens")) {
+            boolean known = Set.of(new String(body, UTF_8).split("&", -1))
+                    .containsAll(Set.of("client_id=millrace", "client_secret=secret", "scope=tables"));
+            reply(
+                    exchange,
+                    known ? 200 : 401,
+                    known
+                            ? "{\"access_token\": \"" + TOKEN + "\", \"token_type\": \"bearer\"}"
+                            : "{\"error\": \"invalid_client\"}");
+            return;
+        }
+        if (!("Bearer " + TOKEN).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
+            reply(
+                    exchange,
+                    401,
+                    "{\"error\": {\"message\": \"No such token\", \"type\": \"NotAuthorizedException\", \"code\": 401}}");
+            return;
+        }
+        HttpRequest.Builder request = HttpRequest.newBuilder(catalog.endpoint().resolve(path))
+                .header("Content-Type", "application/json")
+                .method(exchange.getRequestMethod(), HttpRequest.BodyPublishers.ofByteArray(body));
+        Mishap mishap = new String(body, UTF_8).contains("add-snapshot") ? mishaps.poll() : null;
+        if (mishap == Mishap.HELD_BACK) {
+            heldBack = request;
+        }
+        RawClient.Reply answer =
+                mishap == Mishap.HELD_BACK ? null : catalog.raw().send(request);
+        if (mishap == null) {
+            reply(exchange, answer.status(), new String(answer.http().body(), UTF_8));
+        } else {
+            reply(exchange, 504, "{\"error\": {\"message\": \"Timed out\", \"type\": \"Timeout\", \"code\": 504}}");
+        }
+    }
+
+    private static void reply(HttpExchange exchange, int status, String json) throws IOException {
+        byte[] body = json.getBytes(UTF_8);
+        exchange.getResponseHeaders().set("Content-Type", "application/json");
+        exchange.sendResponseHeaders(status, body.length == 0 ? -1 : body.length);
+        exchange.getResponseBody().write(body);
+    }
+}

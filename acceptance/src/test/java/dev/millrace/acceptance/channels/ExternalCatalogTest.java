@@ -1,0 +1,107 @@
+package dev.millrace.acceptance.channels;
+
+import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
+import static dev.millrace.acceptance.harness.ChannelRequest.event;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestChannel;
+import dev.millrace.acceptance.harness.TestStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
+
+/** One server delivers, and another is its S3 service and its REST catalog. */
+class ExternalCatalogTest {
+    private final Lakehouse remote = Lakehouse.local(Server.shared());
+
+    @TempDir
+    private Path data;
+
+    @Test
+    void commitsOfUnknownOutcomeDeliverEachRecordOnceAndLeaveNoFileBehind() throws IOException {
+        try (CatalogGateway gateway = new CatalogGateway(remote.server());
+                Server server = launch(gateway)
+                        .with("--iceberg-credential", CatalogGateway.CREDENTIAL)
+                        .with("--iceberg-scope", "tables")
+                        .start()) {
+            TestStream stream = TestStream.createOnDemand(server.kinesis());
+            TestChannel channel = request(server, stream).create(new Lakehouse(server, remote.s3()));
+
+            gateway.plan(CatalogGateway.Mishap.REPLY_LOST);
+            putAndFail(stream, 1, channel);
+            channel.flush();
+
+            gateway.plan(CatalogGateway.Mishap.HELD_BACK);
+            putAndFail(stream, 2, channel);
+            channel.flush();
+            assertThat(gateway.release())
+                    .as("a commit that comes after its replay")
+                    .isEqualTo(409);
+
+            gateway.plan(CatalogGateway.Mishap.HELD_BACK);
+            putAndFail(stream, 3, channel);
+            assertThat(gateway.release())
+                    .as("a commit that comes just before its replay")
+                    .isEqualTo(200);
+            channel.flush();
+
+            gateway.plan(CatalogGateway.Mishap.HELD_BACK);
+            putAndFail(stream, 4, channel);
+            channel.close();
+            assertThat(gateway.release())
+                    .as("a commit that comes after the channel is deleted")
+                    .isEqualTo(409);
+
+            assertThat(channel.via(remote).ids()).containsExactlyInAnyOrder(1L, 2L, 3L);
+            assertThat(channel.tableFiles(".parquet")).hasSize(3);
+            server.raw().get("/iceberg/v1/config").assertCatalogError(404).contains(gateway.url());
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({CatalogGateway.TOKEN + ", ACTIVE", "wrong, FAILED"})
+    void theTokenDecidesWhetherATableCanBeMade(String token, ChannelStatus status) throws IOException {
+        try (CatalogGateway gateway = new CatalogGateway(remote.server());
+                Server server = launch(gateway)
+                        .with("--iceberg-token", token)
+                        .with("--iceberg-warehouse", ChannelRequest.TABLE_BUCKET_ARN)
+                        .start()) {
+            TestChannel channel = request(server, TestStream.createOnDemand(server.kinesis()))
+                    .with(request ->
+                            request.table.tableBucketARN("arn:aws:s3tables:us-east-1:000000000000:bucket/unused"))
+                    .submit(new Lakehouse(server, remote.s3()));
+
+            channel.tryFlush();
+
+            assertThat(channel.status()).isEqualTo(status);
+            assertThat(remote.server().raw().get(channel.tablePath()).status())
+                    .isEqualTo(status == ChannelStatus.ACTIVE ? 200 : 404);
+        }
+    }
+
+    /** The clock stands still, so a failed delivery is tried again only by a flush. */
+    private Launch launch(CatalogGateway gateway) {
+        remote.s3().createBucket(request -> request.bucket(Lakehouse.BUCKET));
+        return Launch.on(data)
+                .withFrozenClock()
+                .with("--s3-endpoint", remote.server().endpoint())
+                .with("--iceberg-catalog", gateway.url());
+    }
+
+    private static ChannelRequest request(Server server, TestStream stream) {
+        return ChannelRequest.toTable(server, stream, EVENT_SCHEMA);
+    }
+
+    private static void putAndFail(TestStream stream, int id, TestChannel channel) {
+        stream.put(event(id));
+        assertThat(channel.tryFlush().orElseThrow()).contains("Timed out");
+    }
+}

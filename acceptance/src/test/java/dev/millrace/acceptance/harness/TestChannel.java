@@ -1,0 +1,136 @@
+package dev.millrace.acceptance.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import software.amazon.awssdk.services.kinesis.model.ChannelDescription;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
+
+/** A channel that a {@link ChannelRequest} made, with short ways to see what it has delivered. */
+public record TestChannel(Lakehouse house, String arn, String name) implements AutoCloseable {
+    private static final Path TABLES_SCRIPT = Repository.ROOT.resolve("acceptance/src/test/clients/python/tables.py");
+
+    /** The same channel on a restarted server, or its table through another server's catalog. */
+    public TestChannel via(Lakehouse other) {
+        return new TestChannel(other, arn, name);
+    }
+
+    public ChannelDescription describe() {
+        return house.server()
+                .kinesis()
+                .describeChannel(request -> request.channelARN(arn))
+                .channelDescription();
+    }
+
+    public ChannelStatus status() {
+        return describe().channelStatus();
+    }
+
+    /** Returns why this channel has not caught up, or nothing if it has. */
+    public Optional<String> tryFlush() {
+        JsonNode reply = house.server()
+                .raw()
+                .post("/_millrace/flush", "{\"timeoutSeconds\": 100}")
+                .success();
+        assertThat(reply.get("complete").asBoolean())
+                .isEqualTo(reply.get("remaining").isEmpty());
+        return reply.get("remaining")
+                .valueStream()
+                .filter(left -> left.get("delivery").asText().equals(arn))
+                .map(left -> left.get("reason").asText())
+                .findAny();
+    }
+
+    public void flush() {
+        assertThat(tryFlush()).isEmpty();
+    }
+
+    public List<String> objectKeys() {
+        return house.keys(Lakehouse.BUCKET, name + "/objects/");
+    }
+
+    public List<String> lines() {
+        return house.linesUnder(name + "/objects/");
+    }
+
+    public List<JsonNode> deadLetters() {
+        return house.linesUnder(name + "/dead/").stream()
+                .map(line -> Encoding.JSON.read(line.getBytes(UTF_8)))
+                .toList();
+    }
+
+    /** Returns each as its code and its message. */
+    public List<String> errors() {
+        return deadLetters().stream()
+                .map(letter -> letter.get("errorCode").asText() + " "
+                        + letter.get("errorMessage").asText())
+                .toList();
+    }
+
+    /** The table's path in the REST catalog. */
+    public String tablePath() {
+        return "/iceberg/v1/" + URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8) + "/namespaces/"
+                + ChannelRequest.NAMESPACE + "/tables/" + name;
+    }
+
+    public JsonNode metadata() {
+        return house.server().raw().get(tablePath()).success().get("metadata");
+    }
+
+    /** Returns a total of the current snapshot, such as "records". */
+    public long total(String what) {
+        JsonNode metadata = metadata();
+        return metadata.path("snapshots")
+                .valueStream()
+                .filter(snapshot -> snapshot.get("snapshot-id").equals(metadata.get("current-snapshot-id")))
+                .mapToLong(snapshot -> snapshot.at("/summary/total-" + what).asLong())
+                .sum();
+    }
+
+    /** Returns the keys of the table's files that end like this. */
+    public List<String> tableFiles(String suffix) {
+        return house.keys("lake", ChannelRequest.NAMESPACE + "/" + name + "/").stream()
+                .filter(key -> key.endsWith(suffix))
+                .toList();
+    }
+
+    /** Runs a command of {@code tables.py}. */
+    public JsonNode engine(String command) {
+        return engine(
+                command,
+                house.server().endpoint(),
+                ChannelRequest.TABLE_BUCKET_ARN,
+                ChannelRequest.NAMESPACE + "." + name);
+    }
+
+    public static JsonNode engine(String command, URI server, String warehouse, String table) {
+        String output = Program.run(
+                        Tools.require("table-readers", "bin/python").toString(),
+                        TABLES_SCRIPT.toString(),
+                        command,
+                        server + "/iceberg",
+                        warehouse,
+                        table)
+                .successfulOutput();
+        return Encoding.JSON.read(output.getBytes(UTF_8));
+    }
+
+    /** The ids of the table's rows, as PyIceberg reads them. */
+    public List<Long> ids() {
+        return engine("pyiceberg")
+                .valueStream()
+                .map(row -> row.get("id").asLong())
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        house.server().kinesis().deleteChannel(request -> request.channelARN(arn));
+    }
+}

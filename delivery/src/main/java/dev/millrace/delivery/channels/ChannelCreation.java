@@ -1,0 +1,118 @@
+package dev.millrace.delivery.channels;
+
+import dev.millrace.base.Arn;
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.channels.model.ChannelArn;
+import dev.millrace.delivery.channels.model.Channels;
+import dev.millrace.delivery.channels.model.Destination;
+import dev.millrace.delivery.channels.model.PinnedSchema;
+import dev.millrace.delivery.channels.sinks.DeadLetterQueue;
+import dev.millrace.delivery.channels.sinks.KeyTemplate;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.rows.JsonRows;
+import dev.millrace.lake.schemas.SchemaArn;
+import dev.millrace.lake.schemas.SchemaVersion;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.labels.Tags;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.wire.AwsException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.SortedMap;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.glue.model.DataFormat;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
+import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.RecordConfiguration;
+
+/** CreateChannel, up to the status CREATING. A call that is refused leaves nothing behind. */
+record ChannelCreation(
+        Catalog catalog,
+        Channels channels,
+        Schemas schemas,
+        Buckets buckets,
+        InstantSource clock,
+        Duration transitionTime) {
+    Channel create(StreamArn streamArn, CreateChannelRequest request) {
+        ChannelArn arn = new ChannelArn(streamArn.scope(), UUID.randomUUID().toString());
+        Destination destination = ChannelRequests.destinationOf(arn, request);
+        Channel.Options options = ChannelRequests.optionsOf(arn, request);
+        SortedMap<String, String> tags = Tags.checked(request.tags());
+        RecordConfiguration records = request.streamConfigurationList().get(0).recordConfiguration();
+        PinnedSchema schema = destination.table() == null ? null : pin(records.gsrSchemaARN(), destination.table());
+        catalog.update(streamArn, (stream, transaction) -> {
+            long now = clock.millis();
+            Channel.Input input = new Channel.Input(
+                    Source.of(stream), stream.createdMillis(), records.recordFormatType(), records.gsrSchemaARN());
+            Channel channel = new Channel(
+                    arn,
+                    new Channel.Definition(
+                            request.channelName(),
+                            now / 1000 * 1000,
+                            request.serviceExecutionRoleARN(),
+                            input,
+                            destination),
+                    options,
+                    new Channel.Phase(ChannelStatus.CREATING, now + transitionTime.toMillis(), null),
+                    tags);
+            checkKeys(channel);
+            stream.requireServing();
+            if (!stream.settings().onDemand()) {
+                throw AwsException.validation("A channel needs an on-demand stream, and stream " + streamArn.inAccount()
+                        + " is provisioned.");
+            }
+            channels.add(channel, schema, transaction);
+            return stream;
+        });
+        return channels.require(arn);
+    }
+
+    /** Returns null if there is no such schema. As on AWS, the channel is then created, and fails. */
+    private @Nullable PinnedSchema pin(String schemaArn, Destination.TableTarget table) {
+        SchemaVersion version =
+                schemas.latest(SchemaArn.of(Arn.parse(schemaArn))).orElse(null);
+        if (version == null) {
+            return null;
+        }
+        try {
+            if (version.format() != DataFormat.JSON) {
+                throw new IllegalArgumentException("Its data format is " + version.format() + ", not JSON");
+            }
+            JsonRows.check(version.definition(), table.partitionColumn());
+        } catch (IllegalArgumentException e) {
+            throw AwsException.validation(
+                    "The schema " + schemaArn + " cannot be used for a table. " + e.getMessage() + ".");
+        }
+        return new PinnedSchema(version.id(), version.definition());
+    }
+
+    /** Names may be "..", so the keys are checked as they will be, and not as they are written. */
+    private void checkKeys(Channel channel) {
+        Destination.ObjectTarget objects = channel.definition().destination().objects();
+        UUID anyBatch = channel.arn().uuid();
+        if (objects != null) {
+            checkKey(
+                    "OutputKeyTemplate",
+                    new ObjectId(
+                            objects.bucket().name(),
+                            new KeyTemplate(channel.arn(), channel.definition(), objects)
+                                    .expand(Instant.EPOCH, anyBatch)));
+        }
+        checkKey(
+                "ErrorOutputPrefix",
+                new DeadLetterQueue(buckets, channel)
+                        .objectOf(BadRecordException.Code.MISSING_REQUIRED_FIELD, Instant.EPOCH, anyBatch));
+    }
+
+    private void checkKey(String member, ObjectId example) {
+        buckets.objectionTo(example).ifPresent(objection -> {
+            throw AwsException.validation(member + " leads to objects such as " + example + ". " + objection + ".");
+        });
+    }
+}

@@ -1,0 +1,145 @@
+package dev.millrace.delivery.channels;
+
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.channels.model.ChannelArn;
+import dev.millrace.delivery.channels.model.Channels;
+import dev.millrace.delivery.channels.model.Destination;
+import dev.millrace.delivery.channels.model.PinnedSchema;
+import dev.millrace.delivery.channels.sinks.ObjectSink;
+import dev.millrace.delivery.channels.sinks.TableSink;
+import dev.millrace.delivery.engine.Delivery;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Sink;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.UnusableDestinationException;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.store.Transaction;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
+
+/** Takes one channel through its states, and delivers while it is ACTIVE or UPDATING. */
+final class ChannelJob implements Job {
+    private static final Logger LOG = LoggerFactory.getLogger(ChannelJob.class);
+
+    private final Context context;
+    private final ChannelArn arn;
+    private @Nullable Delivery delivery;
+
+    /**
+     * What the jobs of all channels share.
+     *
+     * @param longestWait caps each channel's freshness
+     */
+    record Context(Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait) {}
+
+    ChannelJob(Context context, ChannelArn arn) {
+        this.context = context;
+        this.arn = arn;
+    }
+
+    @Override
+    public Progress step(long flushMillis) throws IOException {
+        Channel channel = context.channels().find(arn).orElse(null);
+        if (channel == null) {
+            return Progress.DONE;
+        }
+        long now = context.engine().store().clock().millis();
+        boolean due = now >= channel.phase().dueMillis();
+        try {
+            return switch (channel.phase().status()) {
+                case CREATING -> due ? activate(channel) : Progress.DONE;
+                case DELETING -> due ? remove(channel) : Progress.DONE;
+                case FAILED ->
+                    new Progress(
+                            false, "The channel has FAILED: " + channel.phase().reason());
+                default -> {
+                    long waitMillis = Math.min(
+                            context.longestWait().toMillis(),
+                            TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
+                    yield new Progress(deliveryOf(channel).step(Math.max(flushMillis, now - waitMillis)), null);
+                }
+            };
+        } catch (UnusableDestinationException e) {
+            return fail(Reasons.of(e));
+        }
+    }
+
+    /** The tips are stored with the status, so every record acknowledged after anyone has seen ACTIVE is delivered. */
+    private Progress activate(Channel channel) throws IOException {
+        try {
+            sinkOf(channel).prepare();
+        } catch (IOException | RuntimeException e) {
+            changeWhileCreating((current, transaction) -> current.with(
+                    new Channel.Phase(ChannelStatus.CREATING, current.phase().dueMillis(), Reasons.of(e))));
+            throw e;
+        }
+        changeWhileCreating((current, transaction) -> {
+            context.engine()
+                    .checkpoints()
+                    .startAtTip(context.engine().catalog().require(current.source().stream()), arn.uuid(), transaction);
+            return current.with(Channel.Phase.ACTIVE);
+        });
+        return Progress.DONE;
+    }
+
+    private void changeWhileCreating(BiFunction<Channel, Transaction, Channel> change) {
+        context.channels()
+                .update(
+                        arn,
+                        (current, transaction) -> current.phase().status() == ChannelStatus.CREATING
+                                ? change.apply(current, transaction)
+                                : current);
+    }
+
+    private Progress fail(String reason) {
+        LOG.error("delivery={} has FAILED: {}", arn, reason);
+        context.channels().update(arn, (current, transaction) -> {
+            context.engine().checkpoints().delete(current.source(), arn.uuid(), transaction);
+            return current.phase().status() == ChannelStatus.DELETING
+                    ? current
+                    : current.with(new Channel.Phase(ChannelStatus.FAILED, 0, reason));
+        });
+        return new Progress(true, null);
+    }
+
+    /** A destination that is away must not keep its channel, and so its stream, from being deleted. */
+    private Progress remove(Channel channel) {
+        try {
+            if (context.engine().checkpoints().hasIntent(channel.source(), arn.uuid())) {
+                deliveryOf(channel).abandon();
+            }
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("delivery={} is deleted, and may leave files of its last batch: {}", arn, Reasons.of(e));
+        }
+        context.channels().remove(arn);
+        return Progress.DONE;
+    }
+
+    private Delivery deliveryOf(Channel channel) {
+        if (delivery == null) {
+            delivery = new Delivery(context.engine(), channel.source(), arn.uuid(), arn.toString(), sinkOf(channel));
+        }
+        return delivery;
+    }
+
+    private Sink sinkOf(Channel channel) {
+        Destination.ObjectTarget objects = channel.definition().destination().objects();
+        if (objects != null) {
+            return new ObjectSink(context.lake().buckets(), channel, objects);
+        }
+        PinnedSchema schema = context.channels()
+                .schemaOf(arn)
+                .orElseThrow(() -> new UnusableDestinationException(
+                        "The schema " + channel.definition().input().schemaArn()
+                                + " does not exist, or has no version that is available"));
+        return new TableSink(context.lake(), context.schemas(), channel, schema);
+    }
+}

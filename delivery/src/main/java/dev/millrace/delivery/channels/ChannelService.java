@@ -1,0 +1,59 @@
+package dev.millrace.delivery.channels;
+
+import dev.millrace.delivery.channels.model.ChannelArn;
+import dev.millrace.delivery.channels.model.Channels;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.streams.KinesisService;
+import dev.millrace.streams.naming.Account;
+import dev.millrace.wire.rpc.Service;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Collection;
+import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.DeleteChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.DescribeChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.ListChannelsRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateChannelRequest;
+
+/** Channels: their jobs, and the routes to their operations, which belong to the Kinesis API. */
+public final class ChannelService implements Scheduler.Roster {
+    private final ChannelJob.Context context;
+
+    /** No record waits longer than {@code longestWait}, whatever its channel's freshness. */
+    public ChannelService(Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait) {
+        context = new ChannelJob.Context(engine, channels, lake, schemas, longestWait);
+    }
+
+    public void route(KinesisService kinesis, Scheduler scheduler, Duration transitionTime) {
+        InstantSource clock = context.engine().store().clock();
+        ChannelCreation creation = new ChannelCreation(
+                kinesis.catalog(),
+                context.channels(),
+                context.schemas(),
+                context.lake().buckets(),
+                clock,
+                transitionTime);
+        ChannelCalls calls =
+                new ChannelCalls(context.channels(), creation, scheduler, kinesis.tokens(), clock, transitionTime);
+        Service api = kinesis.operations();
+        api.query("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, calls::create);
+        api.query("DescribeChannel", DescribeChannelRequest::builder, ChannelArn::of, calls::describe);
+        api.query("UpdateChannel", UpdateChannelRequest::builder, ChannelArn::of, calls::update);
+        api.command("DeleteChannel", DeleteChannelRequest::builder, ChannelArn::of, calls::delete);
+        api.query("ListChannels", ListChannelsRequest::builder, Account::of, calls::list);
+    }
+
+    @Override
+    public Collection<String> names() {
+        return context.channels().all().stream().map(ChannelArn::toString).toList();
+    }
+
+    @Override
+    public Job jobOf(String name) {
+        return new ChannelJob(context, ChannelArn.parse(name));
+    }
+}

@@ -1,0 +1,64 @@
+package dev.millrace.delivery.channels.model;
+
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.wire.AwsException;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
+import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
+
+/** All that is known of a channel, besides its progress and its copy of the schema. This is a stored format. */
+public record Channel(
+        ChannelArn arn, Definition definition, Options options, Phase phase, SortedMap<String, String> tags) {
+    /** What never changes. So a batch that is replayed meets the same rules as it did at first. */
+    public record Definition(String name, long createdMillis, String roleArn, Input input, Destination destination) {}
+
+    public record Input(
+            Source source,
+            long streamCreatedMillis,
+            RecordFormatType format,
+            @Nullable String schemaArn) {}
+
+    /** What UpdateChannel changes. */
+    public record Options(int freshnessSeconds, Logging logging) {}
+
+    public record Logging(
+            boolean enabled,
+            @Nullable String group,
+            @Nullable String stream) {}
+
+    /** {@code dueMillis} is when CREATING, UPDATING or DELETING may end. */
+    public record Phase(
+            ChannelStatus status, long dueMillis, @Nullable String reason) {
+        public static final Phase ACTIVE = new Phase(ChannelStatus.ACTIVE, 0, null);
+    }
+
+    /** An update takes effect at once, so nothing has to be done when its time is up. */
+    public ChannelStatus statusAt(long nowMillis) {
+        return phase.status() == ChannelStatus.UPDATING && nowMillis >= phase.dueMillis()
+                ? ChannelStatus.ACTIVE
+                : phase.status();
+    }
+
+    public Source source() {
+        return definition.input().source();
+    }
+
+    public AwsException notActive(long nowMillis) {
+        return KinesisErrors.inUse("Channel " + definition.name() + " under account "
+                + arn.scope().account() + " not ACTIVE, instead in state " + statusAt(nowMillis) + ".");
+    }
+
+    public Channel with(Phase changed) {
+        return new Channel(arn, definition, options, changed, tags);
+    }
+
+    public Channel with(Options changed) {
+        return new Channel(arn, definition, changed, phase, tags);
+    }
+
+    public Channel withTags(SortedMap<String, String> changed) {
+        return new Channel(arn, definition, options, phase, changed);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.millrace.delivery.channels.sinks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.channels.model.Destination;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.buckets.ObjectWriter;
+import dev.millrace.lake.buckets.WriteOptions;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.wire.codec.Output;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
+
+/** Where a channel reports the records that it cannot deliver: for each batch, one object for each error code. */
+public final class DeadLetterQueue {
+    private static final DateTimeFormatter HOUR =
+            DateTimeFormatter.ofPattern("/uuuu/MM/dd/HH/", Locale.ROOT).withZone(ZoneOffset.UTC);
+
+    // The most that 256 characters take.
+    private static final int MAX_KEY_BYTES = 1024;
+
+    private final Buckets buckets;
+    private final Channel channel;
+    private final Destination.DeadLetterTarget target;
+    private final WriteOptions options;
+
+    /** Takes a record, or throws {@link BadRecordException} without having taken any of it. */
+    interface Intake {
+        void accept(ByteBuffer data) throws IOException;
+    }
+
+    public DeadLetterQueue(Buckets buckets, Channel channel) {
+        Destination destination = channel.definition().destination();
+        this.buckets = buckets;
+        this.channel = channel;
+        this.target = destination.deadLetters();
+        this.options = new WriteOptions(target.bucket().owner(), null, destination.kmsKeyId());
+    }
+
+    public ObjectId objectOf(BadRecordException.Code code, Instant time, UUID batch) {
+        return new ObjectId(
+                target.bucket().name(),
+                target.prefix() + code + HOUR.format(time)
+                        + channel.definition().name() + "-" + batch + ".json");
+    }
+
+    void prepare() throws IOException {
+        buckets.require(target.bucket().name(), options);
+    }
+
+    /** Offers each record of a batch to {@code intake}, and returns once those that it refused are durably here. */
+    void sift(Batch batch, Intake intake) throws IOException {
+        if (batch.isReplay()) {
+            discardUnfinished(batch);
+        }
+        try (Letters letters = new Letters(batch, intake)) {
+            batch.forEach(letters);
+            letters.commit();
+        }
+    }
+
+    void discardUnfinished(Batch batch) throws IOException {
+        buckets.discardUnfinished(
+                new ObjectId(target.bucket().name(), target.prefix()),
+                object -> object.key().endsWith(batch.id() + ".json"));
+    }
+
+    private final class Letters implements Batch.Visitor, AutoCloseable {
+        private final Map<BadRecordException.Code, ObjectWriter> objects = new EnumMap<>(BadRecordException.Code.class);
+        private final boolean unpacks = channel.definition().input().format() != RecordFormatType.BYTE_ARRAY;
+        private final String channelArn = channel.arn().toString();
+        private final String streamArn = channel.source().stream().toString();
+        private final Batch batch;
+        private final Intake intake;
+
+        Letters(Batch batch, Intake intake) {
+            this.batch = batch;
+            this.intake = intake;
+        }
+
+        @Override
+        public void visit(SourceRecord record) {
+            if (unpacks) {
+                record.unpack(this::offer);
+            } else {
+                offer(record);
+            }
+        }
+
+        @Override
+        public void visitDamage(SourceRecord place, String reason) {
+            add(place, new BadRecordException(BadRecordException.Code.STORED_DATA_DAMAGED, reason));
+        }
+
+        private void offer(SourceRecord record) {
+            try {
+                intake.accept(record.data());
+            } catch (BadRecordException e) {
+                add(record, e);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        private void add(SourceRecord record, BadRecordException error) {
+            ByteArrayOutputStream line = new ByteArrayOutputStream(512);
+            Encoding.JSON.encode(line, out -> describe(record, error, out));
+            line.write('\n');
+            try {
+                ObjectWriter object = objects.get(error.code());
+                if (object == null) {
+                    object = buckets.write(objectOf(error.code(), batch.time(), batch.id()), options);
+                    objects.put(error.code(), object);
+                }
+                line.writeTo(object);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        private void describe(SourceRecord record, BadRecordException error, Output out) throws IOException {
+            out.name("channelArn").writeString(channelArn);
+            out.name("streamArn").writeString(streamArn);
+            out.name("shardId").writeString(record.shard().id());
+            out.name("sequenceNumber").writeString(record.sequenceNumber());
+            if (record.subSequenceNumber() != null) {
+                out.name("subSequenceNumber").writeLong(record.subSequenceNumber());
+            }
+            if (record.key().hasRemaining()) {
+                // A key in an aggregate may be of any length, and is shared by any number of records.
+                out.name("partitionKey")
+                        .writeString(UTF_8.decode(record.key()
+                                        .slice(
+                                                record.key().position(),
+                                                Math.min(record.key().remaining(), MAX_KEY_BYTES)))
+                                .toString());
+            }
+            out.name("approximateArrivalTimestamp")
+                    .writeString(Instant.ofEpochMilli(record.arrivalMillis()).toString());
+            out.name("errorCode").writeString(error.code().name());
+            out.name("errorMessage").writeString(String.valueOf(error.getMessage()));
+        }
+
+        /** An earlier attempt may have refused what this one took, if a schema version has appeared since. */
+        void commit() throws IOException {
+            for (BadRecordException.Code code : BadRecordException.Code.values()) {
+                ObjectWriter object = objects.get(code);
+                ObjectId id = objectOf(code, batch.time(), batch.id());
+                if (object != null) {
+                    object.commit();
+                } else if (batch.isReplay() && !batch.mayHaveExpired() && buckets.confirm(id)) {
+                    buckets.delete(id);
+                }
+            }
+        }
+
+        @Override
+        public void close() {
+            objects.values().forEach(ObjectWriter::close);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.millrace.delivery.channels.sinks;
+
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.channels.model.Destination;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.Sink;
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.buckets.ObjectWriter;
+import dev.millrace.lake.buckets.WriteOptions;
+import dev.millrace.lake.json.RecordText;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
+
+/** Writes each batch as one object, with its records as they came. Its dead letters are written before it. */
+public final class ObjectSink implements Sink {
+    private final ByteBuffer lineEnd = ByteBuffer.wrap(new byte[] {'\n'});
+    private final Buckets buckets;
+    private final Destination.ObjectTarget target;
+    private final RecordFormatType format;
+    private final KeyTemplate keys;
+    private final WriteOptions options;
+    private final DeadLetterQueue deadLetters;
+
+    public ObjectSink(Buckets buckets, Channel channel, Destination.ObjectTarget target) {
+        this.buckets = buckets;
+        this.target = target;
+        this.format = channel.definition().input().format();
+        this.keys = new KeyTemplate(channel.arn(), channel.definition(), target);
+        this.options = new WriteOptions(
+                target.bucket().owner(),
+                target.storageClass().toString(),
+                channel.definition().destination().kmsKeyId());
+        this.deadLetters = new DeadLetterQueue(buckets, channel);
+    }
+
+    @Override
+    public void prepare() throws IOException {
+        buckets.require(target.bucket().name(), options);
+        deadLetters.prepare();
+    }
+
+    @Override
+    public void deliver(Batch batch) throws IOException {
+        ObjectId id = objectOf(batch);
+        if (batch.isReplay()) {
+            buckets.discardUnfinished(id, id::equals);
+            // Writing it again could lose records that have expired since, and would notify its readers twice.
+            if (buckets.confirm(id)) {
+                return;
+            }
+        }
+        RecordText text = new RecordText();
+        try (ObjectWriter writer = buckets.write(id, options);
+                CompressedObject object = new CompressedObject(writer, target.compression())) {
+            deadLetters.sift(batch, data -> write(data, text, object));
+            object.commit();
+        }
+    }
+
+    @Override
+    public void abandon(Batch batch) throws IOException {
+        ObjectId id = objectOf(batch);
+        buckets.discardUnfinished(id, id::equals);
+        deadLetters.discardUnfinished(batch);
+    }
+
+    private void write(ByteBuffer data, RecordText text, CompressedObject object) throws IOException {
+        switch (format) {
+            case JSON -> text.requireJson(data);
+            case STRING -> text.requireUtf8(data);
+            default -> {}
+        }
+        object.write(data);
+        if (format != RecordFormatType.BYTE_ARRAY && (!data.hasRemaining() || data.get(data.limit() - 1) != '\n')) {
+            object.write(lineEnd);
+        }
+    }
+
+    private ObjectId objectOf(Batch batch) {
+        return new ObjectId(target.bucket().name(), keys.expand(batch.time(), batch.id()));
+    }
+}

@@ -1,0 +1,97 @@
+package dev.millrace.delivery.channels.sinks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.Arn;
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.channels.model.Destination;
+import dev.millrace.delivery.channels.model.PinnedSchema;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.Sink;
+import dev.millrace.lake.buckets.WriteOptions;
+import dev.millrace.lake.rows.JsonRows;
+import dev.millrace.lake.schemas.SchemaArn;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.lake.tables.DeliveryTable;
+import dev.millrace.lake.tables.Lake;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.UnaryOperator;
+import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
+
+/** Appends each batch to an Iceberg table in one commit. Its dead letters are written before that. */
+public final class TableSink implements Sink {
+    private final Schemas schemas;
+    private final Channel.Input input;
+    private final Destination.TableTarget target;
+    private final PinnedSchema pinned;
+    private final JsonRows rows;
+    private final DeliveryTable table;
+    private final DeadLetterQueue deadLetters;
+
+    private interface Feeder {
+        void feed(DeliveryTable.Intake intake) throws IOException;
+    }
+
+    public TableSink(Lake lake, Schemas schemas, Channel channel, PinnedSchema pinned) {
+        Destination destination = channel.definition().destination();
+        this.schemas = schemas;
+        this.input = channel.definition().input();
+        this.target = requireNonNull(destination.table());
+        this.pinned = pinned;
+        this.rows = new JsonRows(pinned.definition(), target.partitionColumn());
+        this.table = new DeliveryTable(
+                lake, target.name(), channel.arn().uuid(), rows, new WriteOptions(null, null, destination.kmsKeyId()));
+        this.deadLetters = new DeadLetterQueue(lake.buckets(), channel);
+    }
+
+    @Override
+    public void prepare() throws IOException {
+        deadLetters.prepare();
+        table.create(
+                switch (target.compression()) {
+                    case ZSTD -> "zstd";
+                    case SNAPPY -> "snappy";
+                    default -> "uncompressed";
+                });
+    }
+
+    @Override
+    public void deliver(Batch batch) throws IOException {
+        UnaryOperator<ByteBuffer> unwrap = input.format() == RecordFormatType.GSR_JSON
+                ? new RegistryFraming(schemas, SchemaArn.of(Arn.parse(requireNonNull(input.schemaArn()))), pinned, rows)
+                        ::unwrap
+                : UnaryOperator.identity();
+        append(batch, intake -> deadLetters.sift(batch, data -> intake.add(unwrap.apply(data))));
+    }
+
+    /** A commit without rows takes the batch's number, after which its files can be deleted safely. */
+    @Override
+    public void abandon(Batch batch) throws IOException {
+        append(batch, intake -> deadLetters.discardUnfinished(batch));
+    }
+
+    private void append(Batch batch, Feeder feeder) throws IOException {
+        table.append(new DeliveryTable.Records() {
+            @Override
+            public long number() {
+                return batch.number();
+            }
+
+            @Override
+            public boolean isReplay() {
+                return batch.isReplay();
+            }
+
+            @Override
+            public void feed(DeliveryTable.Intake intake) throws IOException {
+                feeder.feed(intake);
+            }
+
+            @Override
+            public void checkWanted() {
+                batch.checkWanted();
+            }
+        });
+    }
+}

@@ -1,0 +1,37 @@
+package dev.millrace.delivery.engine;
+
+import dev.millrace.streams.aggregation.Aggregate;
+import dev.millrace.streams.sharding.StreamShard;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record of a stream, or one user record of an aggregate. Its buffers are backed by an array, and valid only while
+ * it is being visited.
+ *
+ * @param subSequenceNumber null unless it came out of an aggregate
+ * @param key empty if it has no partition key
+ */
+public record SourceRecord(
+        StreamShard shard,
+        long position,
+        long arrivalMillis,
+        @Nullable Integer subSequenceNumber,
+        ByteBuffer key,
+        ByteBuffer data) {
+    /** Visits the user records, if this is an aggregate of the KPL's, and otherwise this. */
+    public void unpack(Consumer<SourceRecord> visitor) {
+        Aggregate aggregate = Aggregate.parse(data);
+        if (aggregate == null) {
+            visitor.accept(this);
+        } else {
+            aggregate.forEach((rank, userKey, userData) ->
+                    visitor.accept(new SourceRecord(shard, position, arrivalMillis, rank, userKey, userData)));
+        }
+    }
+
+    public String sequenceNumber() {
+        return shard.numberAt(position, arrivalMillis).toString();
+    }
+}

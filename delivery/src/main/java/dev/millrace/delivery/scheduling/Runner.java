@@ -1,0 +1,110 @@
+package dev.millrace.delivery.scheduling;
+
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs one job, a step at a time, on shared threads, and backs off while it fails. */
+final class Runner {
+    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
+    private static final long FIRST_PAUSE_MILLIS = 1000;
+    private static final long LONGEST_PAUSE_MILLIS = 60_000;
+
+    private final String name;
+    private final Job job;
+    private final Executor threads;
+    private final InstantSource clock;
+
+    // Guarded by this.
+    private final List<Waiter> waiters = new ArrayList<>();
+    private boolean running;
+    private long pauseMillis;
+    private long resumeMillis = Long.MIN_VALUE;
+    private @Nullable String lastFailure;
+
+    private record Waiter(long flushMillis, CompletableFuture<Optional<String>> problem) {}
+
+    Runner(String name, Job job, Executor threads, InstantSource clock) {
+        this.name = name;
+        this.job = job;
+        this.threads = threads;
+        this.clock = clock;
+    }
+
+    synchronized void runUnlessPaused() {
+        if (clock.millis() >= resumeMillis) {
+            start();
+        }
+    }
+
+    /** Tries at once. Completes when a step that began after this call leaves nothing due, or with why one failed. */
+    synchronized CompletableFuture<Optional<String>> catchUp(long flushMillis) {
+        Waiter waiter = new Waiter(flushMillis, new CompletableFuture<>());
+        waiters.add(waiter);
+        start();
+        return waiter.problem();
+    }
+
+    synchronized String whyUnfinished() {
+        return "It is still being delivered" + (lastFailure == null ? "" : ". The last attempt failed: " + lastFailure);
+    }
+
+    private void start() {
+        if (!running) {
+            running = true;
+            try {
+                threads.execute(this::step);
+            } catch (RejectedExecutionException stopping) {
+                waiters.forEach(waiter -> waiter.problem().complete(Optional.of("The server is stopping")));
+            }
+        }
+    }
+
+    private void step() {
+        List<Waiter> served;
+        synchronized (this) {
+            served = List.copyOf(waiters);
+        }
+        Job.Progress progress;
+        String failure = null;
+        try {
+            progress = job.step(
+                    served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH));
+        } catch (CancellationException e) {
+            progress = new Job.Progress(false, Reasons.of(e));
+        } catch (IOException | RuntimeException | Error e) {
+            // Anything that got out would end the job for good.
+            failure = Reasons.of(e);
+            progress = new Job.Progress(false, failure);
+            LOG.warn("delivery={} failed, and will be tried again: {}", name, failure);
+            LOG.debug("The cause", e);
+        }
+        if (!progress.moreDue()) {
+            Optional<String> problem = Optional.ofNullable(progress.problem());
+            served.forEach(waiter -> waiter.problem().complete(problem));
+        }
+        finish(progress.moreDue(), failure);
+    }
+
+    /** The next step goes to the back of the queue, so that a backlog does not starve other jobs. */
+    private synchronized void finish(boolean moreDue, @Nullable String failure) {
+        lastFailure = failure;
+        pauseMillis =
+                failure == null ? 0 : Math.min(LONGEST_PAUSE_MILLIS, Math.max(FIRST_PAUSE_MILLIS, 2 * pauseMillis));
+        resumeMillis = failure == null ? Long.MIN_VALUE : clock.millis() + pauseMillis;
+        waiters.removeIf(waiter -> waiter.problem().isDone());
+        running = false;
+        if (moreDue || !waiters.isEmpty()) {
+            start();
+        }
+    }
+}

@@ -1,0 +1,140 @@
+package dev.millrace.delivery.channels;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.lake.buckets.LocalBuckets;
+import dev.millrace.store.disk.Fault;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.OutputFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A fault strikes the first call of the disk, then the second, until there are none left to strike. */
+class CrashTest {
+    @TempDir
+    private Path scratch;
+
+    static Stream<Arguments> targetsAndFaults() {
+        return Stream.of(Rig.Target.values())
+                .flatMap(target -> Stream.of(Fault.values()).map(fault -> Arguments.of(target, fault)));
+    }
+
+    @ParameterizedTest
+    @MethodSource("targetsAndFaults")
+    void everyRecordIsDeliveredOrReportedExactlyOnce(Rig.Target target, Fault fault) throws IOException {
+        int call = 0;
+        for (boolean struck = true; struck; ) {
+            try (Rig rig = new Rig(target, ++call, scratch, Engine.BATCH_BYTES)) {
+                rig.flush();
+                String bad = rig.put("a", List.of(Rig.event(1, 0), "bad", Rig.event(2, 1)))
+                        .get(1);
+                rig.reshard(3);
+                rig.put("a", List.of(Rig.event(3, 0)));
+
+                struck = flushThrough(fault, call, rig);
+                rig.put("b", List.of(Rig.event(4, 0)));
+                rig.flush();
+                rig.disk.losePower();
+                rig.restart();
+
+                assertThat(rig.ids(target)).as("after call %d", call).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+                assertThat(rig.deadLetters("sequenceNumber"))
+                        .as("after call %d", call)
+                        .containsExactly(bad);
+                assertThat(target == Rig.Target.TABLE ? rig.orphans() : List.of())
+                        .as("after call %d", call)
+                        .isEmpty();
+                assertThat(rig.files(LocalBuckets.INTERNAL)).isEmpty();
+            }
+        }
+        assertThat(call).isGreaterThan(30);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Fault.class)
+    void aTableIsCreatedOnceHoweverItsCreationIsCutShort(Fault fault) throws IOException {
+        int call = 0;
+        for (boolean struck = true; struck; ) {
+            try (Rig rig = new Rig(Rig.Target.TABLE, ++call, scratch, Engine.BATCH_BYTES)) {
+                struck = flushThrough(fault, call, rig);
+                rig.flush();
+
+                assertThat(rig.phase()).as("after call %d", call).isEqualTo(Channel.Phase.ACTIVE);
+                assertThat(rig.table().snapshots()).isEmpty();
+            }
+        }
+        assertThat(call).isGreaterThan(20);
+    }
+
+    @Test
+    void aCommitIsRecognisedAfterAnotherEngineHasRewrittenItAndExpiredItsSnapshot() throws IOException {
+        int calls;
+        try (Rig rehearsal = tableWithOneRecordWaiting()) {
+            int before = rehearsal.disk.calls().size();
+            rehearsal.flush();
+            calls = rehearsal.disk.calls().size() - before;
+        }
+        try (Rig rig = tableWithOneRecordWaiting()) {
+            // The last two calls are those of the commit that clears the intent.
+            assertThat(flushThrough(Fault.KILL, calls - 1, rig)).isTrue();
+            Table table = rig.table();
+            long ours = table.currentSnapshot().snapshotId();
+            DataFile file = table.newScan().planFiles().iterator().next().file();
+            OutputFile copy = table.io().newOutputFile(table.location() + "/data/compacted.parquet");
+            try (InputStream from = table.io().newInputFile(file).newStream();
+                    OutputStream to = copy.create()) {
+                from.transferTo(to);
+            }
+            table.newRewrite()
+                    .deleteFile(file)
+                    .addFile(DataFiles.builder(table.spec())
+                            .copy(file)
+                            .withPath(copy.location())
+                            .build())
+                    .commit();
+            table.expireSnapshots().expireSnapshotId(ours).commit();
+
+            assertThat(rig.step(Job.NO_FLUSH)).as("the batch is replayed").isTrue();
+
+            assertThat(rig.ids(Rig.Target.TABLE)).containsExactly(1L);
+            assertThat(rig.table().snapshots()).hasSize(1);
+        }
+    }
+
+    private Rig tableWithOneRecordWaiting() throws IOException {
+        Rig rig = new Rig(Rig.Target.TABLE, 1, scratch, Engine.BATCH_BYTES);
+        rig.flush();
+        rig.put("a", List.of(Rig.event(1, 0)));
+        return rig;
+    }
+
+    /** Returns whether the fault struck. */
+    private static boolean flushThrough(Fault fault, int call, Rig rig) throws IOException {
+        rig.disk.inject(fault, call);
+        try {
+            rig.flush();
+        } catch (IOException | RuntimeException e) {
+            assertThat(rig.disk.faultsStruck()).as(e::toString).isOne();
+        }
+        rig.disk.cancelFaults();
+        if (rig.disk.isDown()) {
+            rig.restart();
+        }
+        return rig.disk.faultsStruck() > 0;
+    }
+}

@@ -1,0 +1,106 @@
+package dev.millrace.delivery.scheduling;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.store.ManualClock;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class SchedulerTest implements Scheduler.Roster {
+    private static final Duration LONG = Duration.ofHours(1);
+
+    private final ManualClock clock = new ManualClock();
+    private final Queue<Runnable> threads = new ArrayDeque<>();
+    private final Scheduler scheduler = new Scheduler(this, threads::add, clock);
+    private final Map<String, Job> jobs = new HashMap<>();
+    private final List<String> steps = new ArrayList<>();
+
+    @Override
+    public Collection<String> names() {
+        return jobs.keySet();
+    }
+
+    @Override
+    public Job jobOf(String name) {
+        return flushMillis -> {
+            steps.add(name);
+            return jobs.get(name).step(flushMillis);
+        };
+    }
+
+    @Test
+    void aFailingJobIsTriedEverMoreRarelyUpToOnceAMinuteAndAtOnceOnAFlush() {
+        jobs.put("away", flushMillis -> {
+            throw new UncheckedIOException("Cannot write", new IOException("no\nroute"));
+        });
+        List<Integer> tries = new ArrayList<>();
+        for (int second = 0; second < 190; second++, clock.advance(Duration.ofSeconds(1))) {
+            scheduler.tick();
+            if (runQueued() > 0) {
+                tries.add(second);
+            }
+        }
+
+        CompletableFuture<List<Scheduler.Remainder>> flush = scheduler.flush(LONG);
+        runQueued();
+
+        assertThat(tries).containsExactly(0, 1, 3, 7, 15, 31, 63, 123, 183);
+        assertThat(flush).isCompletedWithValue(List.of(new Scheduler.Remainder("away", "Cannot write: no route")));
+    }
+
+    @Test
+    void aBacklogTakesTurnsWithOtherJobsAndAFlushWaitsForAllOfIt() {
+        jobs.put("busy", flushMillis -> new Job.Progress(steps.size() < 4, null));
+        jobs.put("idle", flushMillis -> Job.Progress.DONE);
+
+        CompletableFuture<List<Scheduler.Remainder>> flush = scheduler.flush(LONG);
+        runQueued();
+
+        assertThat(steps).containsExactly("busy", "idle", "busy", "busy");
+        assertThat(flush).isCompletedWithValue(List.of());
+    }
+
+    @Test
+    void aStepThatBeganBeforeAFlushDoesNotAnswerIt() {
+        List<CompletableFuture<?>> flushes = new ArrayList<>();
+        jobs.put("job", flushMillis -> {
+            if (flushMillis == Job.NO_FLUSH) {
+                flushes.add(scheduler.flush(LONG));
+            }
+            return Job.Progress.DONE;
+        });
+
+        scheduler.tick();
+        threads.remove().run();
+        assertThat(flushes.get(0)).isNotDone();
+        runQueued();
+
+        assertThat(flushes.get(0)).isDone();
+    }
+
+    @Test
+    void aFlushAnswersAtItsDeadline() {
+        jobs.put("slow", flushMillis -> Job.Progress.DONE);
+
+        assertThat(scheduler.flush(Duration.ofMillis(1)).join())
+                .containsExactly(new Scheduler.Remainder("slow", "It is still being delivered"));
+    }
+
+    private int runQueued() {
+        int count = 0;
+        for (; !threads.isEmpty(); count++) {
+            threads.remove().run();
+        }
+        return count;
+    }
+}

@@ -1,0 +1,210 @@
+package dev.millrace.lake.buckets;
+
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.DiskFile;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Predicate;
+
+/**
+ * Buckets as directories, made on first use. An object is the plain file {@code BUCKET/KEY}, which any tool can read.
+ *
+ * <p>Whatever else is needed is kept in {@link #INTERNAL}, so that all renames stay within one file system.
+ */
+public final class LocalBuckets implements Buckets {
+    /** No user's bucket can have this name. */
+    public static final String INTERNAL = ".millrace";
+
+    /** Objects in here are deleted at each start. */
+    public static final ObjectId TEMPORARY = new ObjectId(INTERNAL, "tmp/");
+
+    private final Disk disk;
+    private final Path root;
+    private final Directories directories;
+    private final HeaderFiles headerFiles;
+
+    /** An object as it was when it was opened, whatever happens to it afterwards. */
+    public record Opened(StoredObject object, DiskFile file) implements Closeable {
+        /** Closing the stream closes this. */
+        public InputStream from(long offset) {
+            return new FileStream(file, offset);
+        }
+
+        @Override
+        public void close() throws IOException {
+            file.close();
+        }
+    }
+
+    /** The root's parent must exist. */
+    public LocalBuckets(Disk disk, Path root) throws IOException {
+        this.disk = disk;
+        this.root = root;
+        this.directories = new Directories(disk, root);
+        this.headerFiles =
+                new HeaderFiles(disk, directories, root.resolve(INTERNAL).resolve("headers"));
+        forEach(TEMPORARY, this::delete);
+    }
+
+    public static boolean isBucketName(String name) {
+        return LocalNames.isBucket(name);
+    }
+
+    @Override
+    public Optional<String> objectionTo(ObjectId name) {
+        return isBucketName(name.bucket())
+                ? LocalNames.objectionToKey(name.key())
+                : Optional.of(
+                        "The name of a local bucket has 3 to 63 small letters, digits, '.', '_' or '-', and no '.' first");
+    }
+
+    @Override
+    public void require(String bucket, WriteOptions options) throws IOException {
+        create(bucket);
+    }
+
+    @Override
+    public void create(String bucket) throws IOException {
+        directories.create(pathOf(bucket));
+        directories.syncAbove(pathOf(bucket));
+    }
+
+    /** Returns the buckets that exist, each with the time of its last change. */
+    public SortedMap<String, Instant> all() throws IOException {
+        SortedMap<String, Instant> buckets = new TreeMap<>();
+        for (String name : disk.attributes(root).isPresent() ? disk.list(root) : List.<String>of()) {
+            if (isBucketName(name)) {
+                disk.attributes(pathOf(name))
+                        .filter(Disk.Attributes::directory)
+                        .ifPresent(bucket -> buckets.put(name, bucket.modified()));
+            }
+        }
+        return buckets;
+    }
+
+    public boolean exists(String bucket) throws IOException {
+        return isBucketName(bucket)
+                && disk.attributes(pathOf(bucket))
+                        .filter(Disk.Attributes::directory)
+                        .isPresent();
+    }
+
+    @Override
+    public ObjectWriter write(ObjectId object, WriteOptions options) throws IOException {
+        return writeWithHeaders(object, Map.of());
+    }
+
+    /** Failing with {@link FileAlreadyExistsException} means that one key is the directory of another. */
+    public ObjectWriter writeWithHeaders(ObjectId object, Map<String, String> headers) throws IOException {
+        Path target = pathOf(object);
+        Path staged = pathOf(new ObjectId(INTERNAL, TEMPORARY.key() + UUID.randomUUID()));
+        // The lock keeps the directory from being pruned before the file is in it.
+        synchronized (this) {
+            directories.create(Directories.parentOf(staged));
+            return new StagedFile(disk, staged, (file, size) -> publish(file, target, object, size, headers));
+        }
+    }
+
+    /** A crash may leave the object without its headers, but never with another's. */
+    private synchronized void publish(Path staged, Path target, ObjectId object, long size, Map<String, String> headers)
+            throws IOException {
+        if (disk.attributes(target).filter(Disk.Attributes::directory).isPresent()) {
+            throw new FileAlreadyExistsException(target.toString(), null, "a directory is where a file is needed");
+        }
+        directories.create(Directories.parentOf(target));
+        headerFiles.delete(object);
+        disk.rename(staged, target);
+        directories.syncAbove(target);
+        headerFiles.write(object, size, headers);
+    }
+
+    @Override
+    public synchronized boolean confirm(ObjectId object) throws IOException {
+        boolean exists = attributesOf(object).isPresent();
+        if (exists) {
+            directories.syncAbove(pathOf(object));
+        }
+        return exists;
+    }
+
+    @Override
+    public OptionalLong size(ObjectId object) throws IOException {
+        return attributesOf(object).stream().mapToLong(Disk.Attributes::size).findAny();
+    }
+
+    public synchronized Optional<Opened> open(ObjectId object) throws IOException {
+        Disk.Attributes file = attributesOf(object).orElse(null);
+        return file == null
+                ? Optional.empty()
+                : Optional.of(
+                        new Opened(headerFiles.describe(object, file), disk.open(pathOf(object), Disk.Mode.READ)));
+    }
+
+    @Override
+    public InputStream read(ObjectId object, long offset) throws IOException {
+        return new FileStream(disk.open(pathOf(object), Disk.Mode.READ), offset);
+    }
+
+    @Override
+    public synchronized void delete(ObjectId object) throws IOException {
+        if (attributesOf(object).isPresent()) {
+            Path path = pathOf(object);
+            headerFiles.delete(object);
+            disk.delete(path);
+            disk.syncDirectory(Directories.parentOf(path));
+            directories.pruneAbove(path);
+        }
+    }
+
+    /** Lists the objects whose keys start with the prefix and follow {@code after}. */
+    public Listing list(ObjectId prefix, String after) throws IOException {
+        return new Listing(disk, headerFiles, pathOf(prefix.bucket()), prefix, after);
+    }
+
+    @Override
+    public void forEach(ObjectId prefix, Visitor visitor) throws IOException {
+        Listing listing = list(prefix, "");
+        for (StoredObject object; (object = listing.next()) != null; ) {
+            visitor.visit(object.id());
+        }
+    }
+
+    @Override
+    public void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) {
+        // They were in TEMPORARY, which the start has emptied.
+    }
+
+    @Override
+    public void close() {}
+
+    private Optional<Disk.Attributes> attributesOf(ObjectId object) throws IOException {
+        return LocalNames.objectionToKey(object.key()).isPresent()
+                ? Optional.empty()
+                : disk.attributes(pathOf(object)).filter(file -> !file.directory());
+    }
+
+    private Path pathOf(ObjectId object) {
+        LocalNames.objectionToKey(object.key()).ifPresent(objection -> {
+            throw new IllegalArgumentException(objection);
+        });
+        return pathOf(object.bucket()).resolve(object.key());
+    }
+
+    private Path pathOf(String bucket) {
+        if (!isBucketName(bucket) && !bucket.equals(INTERNAL)) {
+            throw new IllegalArgumentException(bucket + " cannot be the name of a local bucket");
+        }
+        return root.resolve(bucket);
+    }
+}

@@ -1,0 +1,21 @@
+package dev.millrace.lake.buckets;
+
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** An object in the making. Nothing of it is seen before {@link #commit}, and closing it first discards it. */
+public abstract class ObjectWriter extends OutputStream {
+    /** Replaces the object, atomically and durably. After a failure, that may or may not have happened. */
+    public abstract void commit() throws IOException;
+
+    @Override
+    public final void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public abstract void write(byte[] bytes, int offset, int length) throws IOException;
+
+    @Override
+    public abstract void close();
+}

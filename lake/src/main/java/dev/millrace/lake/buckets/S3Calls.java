@@ -1,0 +1,88 @@
+package dev.millrace.lake.buckets;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProviderChain;
+import software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider;
+import software.amazon.awssdk.auth.credentials.ProfileCredentialsProvider;
+import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.http.apache5.Apache5HttpClient;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.S3Exception;
+
+/** The client of an S3 service, made on first use, with its failures as IOExceptions. */
+final class S3Calls implements AutoCloseable {
+    private static final Duration CONNECT_TIME = Duration.ofSeconds(5);
+    private static final Duration SILENCE = Duration.ofSeconds(20);
+
+    private final S3Settings settings;
+    private @Nullable S3Client client;
+    private boolean closed;
+
+    /** The service has answered with an error. */
+    static final class Refusal extends IOException {
+        private final int status;
+
+        private Refusal(String message, S3Exception cause) {
+            super(message, cause);
+            this.status = cause.statusCode();
+        }
+
+        int status() {
+            return status;
+        }
+    }
+
+    S3Calls(S3Settings settings) {
+        this.settings = settings;
+    }
+
+    <T> T call(String action, Object subject, Function<S3Client, T> call) throws IOException {
+        try {
+            return call.apply(client());
+        } catch (SdkException e) {
+            String message = "Cannot " + action + " " + subject + " at " + settings.endpoint() + ": " + e.getMessage();
+            throw e instanceof S3Exception refusal ? new Refusal(message, refusal) : new IOException(message, e);
+        }
+    }
+
+    private synchronized S3Client client() throws IOException {
+        if (closed) {
+            throw new IOException("The server is stopping");
+        }
+        if (client == null) {
+            client = S3Client.builder()
+                    .endpointOverride(settings.endpoint())
+                    .region(Region.of(settings.region()))
+                    .forcePathStyle(true)
+                    // The "auto" mode of a user's profile would ask the metadata address.
+                    .defaultsMode(DefaultsMode.STANDARD)
+                    .credentialsProvider(AwsCredentialsProviderChain.of(
+                            EnvironmentVariableCredentialsProvider.create(), ProfileCredentialsProvider.create()))
+                    // Many services that speak S3 know neither trailing checksums nor signed chunks.
+                    .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+                    .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+                    .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))
+                    .httpClientBuilder(Apache5HttpClient.builder()
+                            .connectionTimeout(CONNECT_TIME)
+                            .socketTimeout(SILENCE))
+                    .build();
+        }
+        return client;
+    }
+
+    /** Calls under way fail. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (client != null) {
+            client.close();
+        }
+    }
+}

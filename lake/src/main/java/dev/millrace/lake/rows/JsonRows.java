@@ -1,0 +1,106 @@
+package dev.millrace.lake.rows;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.lake.json.RecordText;
+import dev.millrace.lake.json.SchemaDocument;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+
+/** Turns JSON records into the rows of a table, and checks each against its JSON Schema. It belongs to one thread. */
+public final class JsonRows {
+    private final RecordText text = new RecordText();
+    private final Column root;
+    private final Schema schema;
+    private final int[] partitionPath;
+    private final String partitionColumn;
+
+    /**
+     * Maps a schema.
+     *
+     * @throws IllegalArgumentException with a message for the schema's author
+     */
+    public JsonRows(String jsonSchema, String partitionColumn) {
+        ColumnMapper mapper = new ColumnMapper(new SchemaDocument(jsonSchema));
+        this.root = mapper.mapRoot(partitionColumn);
+        this.partitionPath =
+                mapper.partitionPath().stream().mapToInt(Integer::intValue).toArray();
+        this.partitionColumn = partitionColumn;
+        try {
+            this.schema = new Schema(root.type().asStructType().fields());
+        } catch (ValidationException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        }
+        Type partitionType = root.type();
+        for (int position : partitionPath) {
+            partitionType = partitionType.asStructType().fields().get(position).type();
+        }
+        if (schema.findField(partitionColumn) == null) {
+            throw new IllegalArgumentException("It has no column " + partitionColumn + " to partition by");
+        }
+        if (!partitionType.equals(Types.TimestampType.withZone())) {
+            throw new IllegalArgumentException("The partition column " + partitionColumn
+                    + " must be a string with the format date-time, and in no array or map");
+        }
+    }
+
+    /** Throws as the constructor does. */
+    public static void check(String jsonSchema, String partitionColumn) {
+        new JsonRows(jsonSchema, partitionColumn).partitionSpec();
+    }
+
+    public Schema schema() {
+        return schema;
+    }
+
+    public PartitionSpec partitionSpec() {
+        return PartitionSpec.builderFor(schema).hour(partitionColumn).build();
+    }
+
+    public String partitionColumn() {
+        return partitionColumn;
+    }
+
+    /** Throws {@link BadRecordException} if the record does not fit. */
+    public Row read(ByteBuffer json) {
+        return (Row) text.parse(json, parser -> root.reader().read(new Reading(parser)));
+    }
+
+    /** Returns the hour of the row's partition, counted from 1970. */
+    public int hourOf(Row row) {
+        Object value = row;
+        for (int position : partitionPath) {
+            value = requireNonNull(((Row) value).get(position, Object.class));
+        }
+        return (int) Math.floorDiv((long) value, TimeUnit.HOURS.toMicros(1));
+    }
+
+    /** Whether another JSON Schema gives the same columns, in whatever order. */
+    public boolean hasSameColumnsAs(String otherSchema) {
+        try {
+            return columnsOf(new JsonRows(otherSchema, partitionColumn).schema).equals(columnsOf(schema));
+        } catch (IllegalArgumentException unmappable) {
+            return false;
+        }
+    }
+
+    private static Set<List<Object>> columnsOf(Schema schema) {
+        return TypeUtil.indexById(schema.asStruct()).values().stream()
+                .map(field -> List.<Object>of(
+                        schema.findColumnName(field.fieldId()),
+                        field.isRequired(),
+                        field.type().isPrimitiveType()
+                                ? field.type()
+                                : field.type().typeId()))
+                .collect(Collectors.toSet());
+    }
+}

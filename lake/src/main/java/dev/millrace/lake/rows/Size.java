@@ -1,0 +1,20 @@
+package dev.millrace.lake.rows;
+
+import com.fasterxml.jackson.databind.JsonNode;
+
+/** The least and the most characters, elements or members that a schema allows. */
+record Size(long least, long most, String measure) {
+    /** The measure is the end of the keywords' names: Length, Items or Properties. */
+    static Size of(JsonNode schema, String measure) {
+        return new Size(
+                schema.path("min" + measure).asLong(0),
+                schema.path("max" + measure).asLong(Long.MAX_VALUE),
+                measure);
+    }
+
+    void check(int size, Place place) {
+        if (size < least || size > most) {
+            throw place.mismatch("violates " + (size < least ? "min" : "max") + measure);
+        }
+    }
+}

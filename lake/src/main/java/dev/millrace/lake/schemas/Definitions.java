@@ -1,0 +1,66 @@
+package dev.millrace.lake.schemas;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.lake.Digests;
+import dev.millrace.lake.json.SchemaDocument;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+import software.amazon.awssdk.services.glue.model.DataFormat;
+
+/** What the registry understands of each format's definitions. */
+final class Definitions {
+    private static final Set<String> JSON_TYPES =
+            Set.of("null", "boolean", "integer", "number", "string", "array", "object");
+
+    private Definitions() {}
+
+    /** Checks a definition, and returns what it has in common with those that differ only in layout. */
+    static String digest(DataFormat format, String definition) {
+        try {
+            if (definition.isBlank()) {
+                throw new IllegalArgumentException("It is blank");
+            }
+            if (format == DataFormat.PROTOBUF) {
+                return Digests.sha256Hex(definition.strip().replaceAll("\\s+", " "));
+            }
+            SchemaDocument document = new SchemaDocument(definition);
+            if (format == DataFormat.AVRO) {
+                AvroRules.check(definition);
+            } else {
+                checkJsonSchema(document.root());
+            }
+            return Digests.sha256Hex(document.canonical());
+        } catch (IllegalArgumentException e) {
+            throw GlueErrors.invalidInput(
+                    "Schema definition of " + format + " data format is invalid: " + e.getMessage());
+        }
+    }
+
+    /** Whether all that is written under one definition can be read under another. */
+    static boolean canRead(DataFormat format, String reader, String writer) {
+        return switch (format) {
+            case JSON -> new JsonInclusion(new SchemaDocument(reader), new SchemaDocument(writer)).holds();
+            case AVRO -> AvroRules.canRead(reader, writer);
+            default ->
+                throw GlueErrors.invalidInput(
+                        "Millrace cannot check the compatibility of PROTOBUF schemas. Set the schema's compatibility to NONE to add versions.");
+        };
+    }
+
+    private static void checkJsonSchema(JsonNode schema) {
+        if (!schema.isObject() && !schema.isBoolean()) {
+            throw new IllegalArgumentException("A schema must be an object, not "
+                    + schema.getNodeType().name().toLowerCase(Locale.ROOT));
+        }
+        if (!JSON_TYPES.containsAll(SchemaDocument.names(schema.path("type")))) {
+            throw new IllegalArgumentException(schema.path("type") + " is not a type of JSON Schema");
+        }
+        Stream.of("properties", "definitions", "allOf", "anyOf", "oneOf")
+                .forEach(keyword -> schema.path(keyword).forEach(Definitions::checkJsonSchema));
+        Stream.of("items", "additionalProperties")
+                .map(schema::path)
+                .filter(JsonNode::isObject)
+                .forEach(Definitions::checkJsonSchema);
+    }
+}

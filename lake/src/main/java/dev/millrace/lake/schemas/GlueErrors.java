@@ -1,0 +1,40 @@
+package dev.millrace.lake.schemas;
+
+import dev.millrace.store.StoreException;
+import dev.millrace.wire.AwsException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Glue's errors, in its words. AWS's serializer decides by the first sentence of a "not found" what to register. */
+final class GlueErrors {
+    private static final Logger LOG = LoggerFactory.getLogger(GlueErrors.class);
+
+    private GlueErrors() {}
+
+    static AwsException invalidInput(String message) {
+        return AwsException.client("InvalidInputException", message);
+    }
+
+    static AwsException notFound(String message) {
+        return AwsException.client("EntityNotFoundException", message);
+    }
+
+    static AwsException alreadyExists(String message) {
+        return AwsException.client("AlreadyExistsException", message);
+    }
+
+    static AwsException tooMany(String message) {
+        return AwsException.client("ResourceNumberLimitExceededException", message);
+    }
+
+    static AwsException of(Throwable failure) {
+        if (failure instanceof AwsException error) {
+            return error.type().equals("ValidationException") ? invalidInput(error.getMessage()) : error;
+        }
+        LOG.error("A call failed", failure);
+        return new AwsException(
+                500,
+                "InternalServiceException",
+                failure instanceof StoreException ? String.valueOf(failure.getMessage()) : "Internal service error");
+    }
+}

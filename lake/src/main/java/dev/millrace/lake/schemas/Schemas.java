@@ -1,0 +1,117 @@
+package dev.millrace.lake.schemas;
+
+import dev.millrace.base.Scope;
+import dev.millrace.store.State;
+import dev.millrace.store.Transaction;
+import dev.millrace.store.ValueFormat;
+import dev.millrace.store.Values;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** The registries, schemas and versions of every account and region, in {@link State}. */
+public final class Schemas {
+    private final State state;
+    private final Values<Registry> registries;
+    private final Values<RegisteredSchema> schemas;
+    private final Values<SchemaVersion> versions;
+
+    public Schemas(State state) {
+        this.state = state;
+        registries = new Values<>(state, "registries/", new ValueFormat<>(Registry.class, 1));
+        schemas = new Values<>(state, "schemas/", new ValueFormat<>(RegisteredSchema.class, 1));
+        versions = new Values<>(state, "schema-versions/", new ValueFormat<>(SchemaVersion.class, 1));
+    }
+
+    /** Returns the latest version that is available. It may block. */
+    public Optional<SchemaVersion> latest(SchemaArn arn) {
+        state.barrier().join();
+        return schemas.get(arn.key())
+                .flatMap(RegisteredSchema::latest)
+                .flatMap(line -> version(arn.registry().scope(), line.id()));
+    }
+
+    /** It may block. */
+    public Optional<SchemaVersion> version(Scope scope, UUID id) {
+        return versions.get(scope.key() + id).or(() -> {
+            state.barrier().join();
+            return versions.get(scope.key() + id);
+        });
+    }
+
+    /** Runs a call against a view in which what it has read still holds when its writes commit. */
+    <R> R transact(Function<View, R> call) {
+        return state.transact(transaction -> call.apply(new View(transaction)));
+    }
+
+    final class View {
+        private final Transaction transaction;
+
+        private View(Transaction transaction) {
+            this.transaction = transaction;
+        }
+
+        Optional<Registry> find(RegistryArn arn) {
+            return registries.read(arn.key(), transaction);
+        }
+
+        Optional<RegisteredSchema> find(SchemaArn arn) {
+            return schemas.read(arn.key(), transaction);
+        }
+
+        Registry require(RegistryArn arn) {
+            return find(arn).orElseThrow(arn::notFound);
+        }
+
+        RegisteredSchema require(SchemaArn arn) {
+            return find(arn).orElseThrow(arn::notFound);
+        }
+
+        SchemaVersion require(Scope scope, UUID id) {
+            return versions.read(scope.key() + id, transaction)
+                    .orElseThrow(() -> GlueErrors.notFound("Schema is not found"));
+        }
+
+        Stream<Registry> registriesOf(Scope scope) {
+            return registries.all(scope.key());
+        }
+
+        Stream<RegisteredSchema> schemasOf(Scope scope) {
+            return schemas.all(scope.key());
+        }
+
+        Stream<RegisteredSchema> schemasOf(RegistryArn registry) {
+            return schemas.all(registry.key() + "/");
+        }
+
+        int countVersions(Scope scope) {
+            return versions.keys(scope.key()).size();
+        }
+
+        void put(Registry registry) {
+            registries.put(registry.arn().key(), registry, transaction);
+        }
+
+        void put(RegisteredSchema schema) {
+            schemas.put(schema.arn().key(), schema, transaction);
+        }
+
+        void put(SchemaVersion version) {
+            versions.put(version.schema().registry().scope().key() + version.id(), version, transaction);
+        }
+
+        void delete(RegistryArn registry) {
+            require(registry);
+            schemasOf(registry).forEach(schema -> delete(schema.arn()));
+            registries.delete(registry.key(), transaction);
+        }
+
+        void delete(SchemaArn schema) {
+            require(schema)
+                    .versions()
+                    .forEach(line -> versions.delete(schema.registry().scope().key() + line.id(), transaction));
+            schemas.delete(schema.key(), transaction);
+        }
+    }
+}

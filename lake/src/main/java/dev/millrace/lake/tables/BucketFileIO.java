@@ -1,0 +1,163 @@
+package dev.millrace.lake.tables;
+
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.buckets.ObjectWriter;
+import dev.millrace.lake.buckets.WriteOptions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+
+/** Iceberg's files as objects. A file appears, whole and durable, when it is closed. */
+final class BucketFileIO implements FileIO {
+    private final transient Buckets buckets;
+    private final transient WriteOptions options;
+    private final transient Set<ObjectWriter> unfinished = ConcurrentHashMap.newKeySet();
+
+    interface Work<T> {
+        T run() throws IOException;
+    }
+
+    BucketFileIO(Buckets buckets, WriteOptions options) {
+        this.buckets = buckets;
+        this.options = options;
+    }
+
+    /** Iceberg's interfaces take no checked exceptions. */
+    static <T> T unchecked(Work<T> work) {
+        try {
+            return work.run();
+        } catch (NoSuchFileException e) {
+            throw new NotFoundException(e, "%s does not exist", e.getFile());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    Buckets buckets() {
+        return buckets;
+    }
+
+    @Override
+    public InputFile newInputFile(String location) {
+        return new ObjectInput(buckets, idOf(location), OptionalLong.empty());
+    }
+
+    @Override
+    public InputFile newInputFile(String location, long length) {
+        return new ObjectInput(buckets, idOf(location), OptionalLong.of(length));
+    }
+
+    @Override
+    public OutputFile newOutputFile(String location) {
+        return new Output(idOf(location));
+    }
+
+    @Override
+    public void deleteFile(String location) {
+        unchecked(() -> {
+            buckets.delete(idOf(location));
+            return location;
+        });
+    }
+
+    @Override
+    public Map<String, String> properties() {
+        return Map.of();
+    }
+
+    @Override
+    public void close() {
+        unfinished.forEach(ObjectWriter::close);
+        unfinished.clear();
+    }
+
+    private ObjectId idOf(String location) {
+        ObjectId id = ObjectId.parse(location);
+        buckets.objectionTo(id).ifPresent(objection -> {
+            throw new IllegalArgumentException(location + ": " + objection);
+        });
+        return id;
+    }
+
+    private final class Output implements OutputFile {
+        private final ObjectId id;
+
+        Output(ObjectId id) {
+            this.id = id;
+        }
+
+        /** Iceberg's names are unique, so this does not look for an older file. */
+        @Override
+        public PositionOutputStream create() {
+            return createOrOverwrite();
+        }
+
+        @Override
+        public PositionOutputStream createOrOverwrite() {
+            return new Writing(unchecked(() -> buckets.write(id, options)));
+        }
+
+        @Override
+        public String location() {
+            return id.toString();
+        }
+
+        @Override
+        public InputFile toInputFile() {
+            return newInputFile(location());
+        }
+    }
+
+    private final class Writing extends PositionOutputStream {
+        private final ObjectWriter writer;
+        private long position;
+        private boolean torn;
+
+        Writing(ObjectWriter writer) {
+            this.writer = writer;
+            unfinished.add(writer);
+        }
+
+        @Override
+        public long getPos() {
+            return position;
+        }
+
+        @Override
+        public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            boolean tornBefore = torn;
+            torn = true;
+            writer.write(bytes, offset, length);
+            torn = tornBefore;
+            position += length;
+        }
+
+        /** Callers close a file after a failed write too, and that must not publish it. */
+        @Override
+        public void close() throws IOException {
+            if (unfinished.remove(writer)) {
+                try (writer) {
+                    if (torn) {
+                        throw new IOException("An earlier write to this file failed");
+                    }
+                    writer.commit();
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+package dev.millrace.lake.tables;
+
+import dev.millrace.lake.buckets.WriteOptions;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.rest.RESTCatalog;
+import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.rest.RESTSessionCatalog;
+
+/** A catalog and its files, for one piece of work. Closing it discards any file that is still being written. */
+public final class CatalogSession implements AutoCloseable {
+    private final BucketFileIO files;
+    private final Catalog catalog;
+
+    public CatalogSession(Lake lake, Warehouse warehouse, WriteOptions options) {
+        files = new BucketFileIO(lake.buckets(), options);
+        ExternalCatalog external = lake.external();
+        catalog = external == null
+                ? new StateCatalog(lake.state(), warehouse, files)
+                : connect(external.properties(warehouse));
+    }
+
+    /** Returns the table buckets that hold anything in the embedded catalog. */
+    public static List<Warehouse> embeddedWarehouses(Lake lake) {
+        return new CatalogEntries(lake.state()).warehouses();
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public SupportsNamespaces namespaces() {
+        return (SupportsNamespaces) catalog;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (files) {
+            ((Closeable) catalog).close();
+        }
+    }
+
+    private Catalog connect(Map<String, String> properties) {
+        RESTCatalog rest = new RESTCatalog() {
+            @Override
+            protected RESTSessionCatalog newSessionCatalog(Function<Map<String, String>, RESTClient> clients) {
+                return new RESTSessionCatalog(clients, (context, settings) -> files);
+            }
+        };
+        rest.initialize("external", properties);
+        return rest;
+    }
+}

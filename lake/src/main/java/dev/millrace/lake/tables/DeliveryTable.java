@@ -1,0 +1,175 @@
+package dev.millrace.lake.tables;
+
+import dev.millrace.lake.UnusableDestinationException;
+import dev.millrace.lake.buckets.WriteOptions;
+import dev.millrace.lake.rows.JsonRows;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.CleanableFailure;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.exceptions.NoSuchWarehouseException;
+import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A table that one writer creates, and appends numbered batches to, each exactly once. It belongs to one thread. */
+public final class DeliveryTable {
+    private static final Logger LOG = LoggerFactory.getLogger(DeliveryTable.class);
+
+    // Each open file holds a row group in memory.
+    private static final int ROW_GROUP_BYTES = 32 << 20;
+
+    private final Lake lake;
+    private final TableName name;
+    private final UUID writer;
+    private final JsonRows rows;
+    private final WriteOptions options;
+
+    /** A batch of JSON records. */
+    public interface Records {
+        long number();
+
+        /** Whether an earlier attempt at it may have begun. */
+        boolean isReplay();
+
+        /** Gives each record to the table, and returns once those that it refused are safe elsewhere. */
+        void feed(Intake intake) throws IOException;
+
+        /** Throws if the work should be given up. */
+        void checkWanted();
+    }
+
+    public interface Intake {
+        /** Throws {@link BadRecordException} if the record does not fit. The buffer must be backed by an array. */
+        void add(ByteBuffer json) throws IOException;
+    }
+
+    public DeliveryTable(Lake lake, TableName name, UUID writer, JsonRows rows, WriteOptions options) {
+        this.lake = lake;
+        this.name = name;
+        this.writer = writer;
+        this.rows = rows;
+        this.options = options;
+    }
+
+    /** Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it. */
+    public void create(String codec) throws IOException {
+        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
+            try {
+                if (!session.namespaces().namespaceExists(identifier().namespace())) {
+                    session.namespaces().createNamespace(identifier().namespace());
+                }
+            } catch (AlreadyExistsException meanwhile) {
+                // That is as good.
+            }
+            if (!session.catalog().tableExists(identifier())) {
+                session.catalog()
+                        .buildTable(identifier(), rows.schema())
+                        .withPartitionSpec(rows.partitionSpec())
+                        .withProperty(TableProperties.FORMAT_VERSION, "2")
+                        .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
+                        .withProperty(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(ROW_GROUP_BYTES))
+                        .withProperties(Upkeep.PROPERTIES)
+                        .withProperties(new Attempt(writer, 0, "").asProperties())
+                        .create();
+            } else if (Attempt.lastOf(
+                            writer, session.catalog().loadTable(identifier()).properties())
+                    .isEmpty()) {
+                throw new UnusableDestinationException("The table " + name + " already exists");
+            }
+        } catch (NotAuthorizedException | ForbiddenException | NoSuchWarehouseException | BadRequestException e) {
+            throw new UnusableDestinationException("The catalog refuses to create " + name + ": " + e.getMessage());
+        }
+    }
+
+    /** Returns once the batch is in the table, whether by this attempt or by an earlier one. */
+    public void append(Records batch) throws IOException {
+        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
+            BaseTable table = (BaseTable) session.catalog().loadTable(identifier());
+            Upkeep upkeep = new Upkeep(table, lake.buckets());
+            Attempt attempt = Attempt.next(writer, batch.number());
+            if (lastAttempt(table).batch() < batch.number()) {
+                write(table, attempt, batch, upkeep);
+            }
+            Attempt winner = lastAttempt(table);
+            if (winner.batch() == batch.number() && (batch.isReplay() || !winner.equals(attempt))) {
+                upkeep.deleteRivalsOf(winner);
+            }
+            expireSnapshots(upkeep);
+        } catch (NoSuchTableException e) {
+            throw new UnusableDestinationException("The table " + name + " was deleted");
+        }
+    }
+
+    private void write(BaseTable table, Attempt attempt, Records batch, Upkeep upkeep) throws IOException {
+        AppendFiles append = new BaseTable(
+                        new CountedOperations(table.operations(), attempt), table.name(), report -> {})
+                .newAppend();
+        boolean sent = false;
+        try (HourlyWriter hours = new HourlyWriter(new DataFileSet(table, rows, attempt), rows, lake.scratch())) {
+            AtomicBoolean anyRow = new AtomicBoolean();
+            batch.feed(json -> {
+                hours.add(rows.read(json), json);
+                anyRow.setPlain(true);
+            });
+            if (anyRow.get()) {
+                hours.finishInto(append, batch::checkWanted);
+            }
+            // Even without rows a replay commits, which shuts out a commit of an earlier attempt that is still under
+            // way.
+            if (anyRow.get() || batch.isReplay()) {
+                sent = true;
+                append.commit();
+            }
+        } catch (CountedOperations.AlreadyCommitted e) {
+            LOG.debug("{} has batch {} already", name, batch.number());
+        } catch (IOException | RuntimeException e) {
+            if (!sent || e instanceof CleanableFailure) {
+                discard(attempt, table, upkeep, e);
+            }
+            throw e;
+        }
+    }
+
+    /** A refusal may be the answer to a repeated request whose first copy was taken, so this looks before it deletes. */
+    private void discard(Attempt attempt, BaseTable table, Upkeep upkeep, Exception cause) {
+        try {
+            table.refresh();
+            if (lastAttempt(table).batch() < attempt.batch()) {
+                upkeep.deleteFilesOf(attempt);
+            }
+        } catch (IOException | RuntimeException e) {
+            // The attempt that wins will delete them.
+            cause.addSuppressed(e);
+        }
+    }
+
+    /** A catalog may keep expiry to itself, and that must not hold up the rows. */
+    private void expireSnapshots(Upkeep upkeep) {
+        try {
+            upkeep.expireSnapshots(lake.clock().millis());
+        } catch (ForbiddenException | BadRequestException | CommitFailedException | UnsupportedOperationException e) {
+            LOG.warn("Cannot expire the snapshots of {}: {}", name, e.getMessage());
+        }
+    }
+
+    private Attempt lastAttempt(BaseTable table) {
+        return Attempt.lastOf(writer, table.properties())
+                .orElseThrow(() -> new UnusableDestinationException(
+                        "The table " + name + " was replaced, or has lost its delivery's properties"));
+    }
+
+    private TableIdentifier identifier() {
+        return TableIdentifier.of(name.namespace(), name.table());
+    }
+}

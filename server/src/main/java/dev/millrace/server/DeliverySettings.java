@@ -1,0 +1,18 @@
+package dev.millrace.server;
+
+import dev.millrace.lake.buckets.S3Settings;
+import dev.millrace.lake.tables.ExternalCatalog;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where deliveries go, and how long they may wait.
+ *
+ * @param s3 null for buckets in the data directory
+ * @param catalog null for the embedded one
+ * @param longestWait caps every buffering wait
+ */
+public record DeliverySettings(
+        @Nullable S3Settings s3, @Nullable ExternalCatalog catalog, Duration longestWait) {
+    public static final Duration NO_CAP = Duration.ofSeconds(Integer.MAX_VALUE);
+}

@@ -1,0 +1,59 @@
+package dev.millrace.server.demo;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+
+/** Calls a server on this machine as any client would, in AWS's JSON protocol. */
+final class Calls {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
+    private final URI endpoint;
+
+    Calls(URI endpoint) {
+        this.endpoint = endpoint;
+    }
+
+    JsonNode kinesis(String operation, Object request) throws IOException, InterruptedException {
+        return aws("Kinesis_20131202." + operation, request);
+    }
+
+    JsonNode glue(String operation, Object request) throws IOException, InterruptedException {
+        return aws("AWSGlue." + operation, request);
+    }
+
+    void flush() throws IOException, InterruptedException {
+        JsonNode reply = send(
+                HttpRequest.newBuilder(endpoint.resolve("/_millrace/flush")).POST(HttpRequest.BodyPublishers.noBody()));
+        if (!reply.path("complete").asBoolean()) {
+            throw new IOException("The flush left " + reply.path("remaining"));
+        }
+    }
+
+    static JsonNode parse(String json) throws IOException {
+        return JSON.readTree(json);
+    }
+
+    private JsonNode aws(String target, Object request) throws IOException, InterruptedException {
+        return send(HttpRequest.newBuilder(endpoint)
+                .header("X-Amz-Target", target)
+                .header("Content-Type", "application/x-amz-json-1.1")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(JSON.writeValueAsBytes(request))));
+    }
+
+    private JsonNode send(HttpRequest.Builder request) throws IOException, InterruptedException {
+        HttpResponse<String> reply = http.send(request.build(), HttpResponse.BodyHandlers.ofString());
+        if (reply.statusCode() != 200) {
+            throw new IOException(reply.body());
+        }
+        return parse(reply.body());
+    }
+}

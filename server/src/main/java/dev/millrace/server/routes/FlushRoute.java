@@ -1,0 +1,50 @@
+package dev.millrace.server.routes;
+
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.wire.codec.Input;
+import dev.millrace.wire.codec.Members;
+import dev.millrace.wire.http.Request;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+
+/** Makes every delivery try at once to deliver all that has been acknowledged, and reports those that could not. */
+public record FlushRoute(Scheduler scheduler) implements OwnRoutes.Route {
+    private static final double DEFAULT_SECONDS = 30;
+    private static final double MAX_SECONDS = 3600;
+
+    @Override
+    public CompletionStage<Members> answer(Request request) {
+        double seconds = request.body().isReadable()
+                ? Encoding.JSON.decode(request.body(), FlushRoute::readSeconds)
+                : DEFAULT_SECONDS;
+        return scheduler.flush(Duration.ofMillis(Math.round(seconds * 1000))).thenApply(remaining -> out -> {
+            out.name("complete").writeBoolean(remaining.isEmpty());
+            out.name("remaining").beginList();
+            for (Scheduler.Remainder remainder : remaining) {
+                out.beginStructure();
+                out.name("delivery").writeString(remainder.delivery());
+                out.name("reason").writeString(remainder.reason());
+                out.endStructure();
+            }
+            out.endList();
+        });
+    }
+
+    private static double readSeconds(Input in) throws IOException {
+        double seconds = DEFAULT_SECONDS;
+        in.beginStructure();
+        for (String member; (member = in.nextMember()) != null; ) {
+            if (!member.equals("timeoutSeconds")) {
+                throw AwsException.validation("Unknown member '" + member + "'. A flush takes timeoutSeconds.");
+            }
+            seconds = in.readDouble();
+        }
+        if (seconds <= 0 || seconds > MAX_SECONDS) {
+            throw AwsException.validation("timeoutSeconds must be above 0, and at most 3600.");
+        }
+        return seconds;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.millrace.streams.aggregation;
+
+import com.google.protobuf.CodedInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The KPL's format for many user records in one Kinesis record.
+ *
+ * <pre>
+ * F3 89 9A C2, a protocol buffer, and the MD5 of that buffer
+ * buffer: 1 = partition key (repeated), 2 = explicit hash key (repeated), 3 = record (repeated)
+ * record: 1 = index of its partition key, 2 = index of its hash key, 3 = data, 4 = tags
+ * </pre>
+ */
+public final class Aggregate {
+    private static final int MAGIC = 0xf3899ac2;
+    private static final int DIGEST_BYTES = 16;
+
+    // A field's number, and its wire type: 0 for a number, 2 for bytes.
+    private static final int KEY_TAG = 1 << 3 | 2;
+    private static final int RECORD_TAG = 3 << 3 | 2;
+    private static final int KEY_INDEX_TAG = 1 << 3;
+    private static final int DATA_TAG = 3 << 3 | 2;
+
+    private final ByteBuffer message;
+    private final List<ByteBuffer> keys = new ArrayList<>();
+    private long highestKeyIndex = -1;
+
+    /** Receives user records. The buffers are views of the aggregate. */
+    public interface Visitor {
+        void visit(int subSequenceNumber, ByteBuffer key, ByteBuffer data);
+    }
+
+    private interface Entries {
+        void accept(long keyIndex, ByteBuffer data) throws IOException;
+    }
+
+    private Aggregate(ByteBuffer message) {
+        this.message = message;
+    }
+
+    /** Returns null for anything but a well-formed aggregate with records. As in the KCL, that is a plain record. */
+    public static @Nullable Aggregate parse(ByteBuffer data) {
+        int length = data.remaining() - Integer.BYTES - DIGEST_BYTES;
+        if (length <= 0 || data.getInt(data.position()) != MAGIC) {
+            return null;
+        }
+        Aggregate aggregate = new Aggregate(data.slice(data.position() + Integer.BYTES, length));
+        ByteBuffer digest = data.slice(data.limit() - DIGEST_BYTES, DIGEST_BYTES);
+        return digest.equals(md5(aggregate.message)) && aggregate.check() ? aggregate : null;
+    }
+
+    public void forEach(Visitor visitor) {
+        AtomicInteger count = new AtomicInteger();
+        try {
+            walk(key -> {}, (keyIndex, data) -> visitor.visit(count.getAndIncrement(), keys.get((int) keyIndex), data));
+        } catch (IOException e) {
+            throw new IllegalStateException("The aggregate was checked", e);
+        }
+    }
+
+    private boolean check() {
+        try {
+            walk(
+                    keys::add,
+                    (keyIndex, data) ->
+                            highestKeyIndex = Math.max(highestKeyIndex, keyIndex < 0 ? Long.MAX_VALUE : keyIndex));
+            return highestKeyIndex >= 0 && highestKeyIndex < keys.size();
+        } catch (IOException malformed) {
+            return false;
+        }
+    }
+
+    private void walk(Consumer<ByteBuffer> onKey, Entries entries) throws IOException {
+        CodedInputStream in = CodedInputStream.newInstance(message.duplicate());
+        for (int tag; (tag = in.readTag()) != 0; ) {
+            switch (tag) {
+                case KEY_TAG -> onKey.accept(readBytes(in));
+                case RECORD_TAG -> readRecord(in, entries);
+                default -> in.skipField(tag);
+            }
+        }
+    }
+
+    private void readRecord(CodedInputStream in, Entries entries) throws IOException {
+        int outerLimit = in.pushLimit(in.readRawVarint32());
+        long keyIndex = 0;
+        ByteBuffer data = message.slice(0, 0);
+        for (int tag; (tag = in.readTag()) != 0; ) {
+            switch (tag) {
+                case KEY_INDEX_TAG -> keyIndex = in.readUInt64();
+                case DATA_TAG -> data = readBytes(in);
+                default -> in.skipField(tag);
+            }
+        }
+        in.popLimit(outerLimit);
+        entries.accept(keyIndex, data);
+    }
+
+    private ByteBuffer readBytes(CodedInputStream in) throws IOException {
+        int length = in.readRawVarint32();
+        in.skipRawBytes(length);
+        return message.slice(in.getTotalBytesRead() - length, length);
+    }
+
+    private static ByteBuffer md5(ByteBuffer bytes) {
+        try {
+            MessageDigest md5 = MessageDigest.getInstance("MD5");
+            md5.update(bytes.duplicate());
+            return ByteBuffer.wrap(md5.digest());
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JDK has MD5", e);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package dev.millrace.streams.dependents;
+
+import dev.millrace.base.Scope;
+import dev.millrace.store.Transaction;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.wire.Caller;
+import java.util.Optional;
+
+/** All that streams know of what reads them from inside the server, such as channels. */
+public interface Dependents {
+    int channelCount(DataStream stream);
+
+    int channelCount(Scope scope);
+
+    /**
+     * Throws AWS's error if anything depends on the stream, and makes the transaction fail if something comes to.
+     *
+     * @param action what the stream cannot do otherwise, as in "be deleted"
+     */
+    void requireNone(DataStream stream, String action, Transaction transaction);
+
+    /** Returns the time before which the stream may be trimmed: the horizon, unless older records await delivery. */
+    long neededFrom(DataStream stream, long horizonMillis);
+
+    /** Returns nothing unless the ARN has the form of a dependent's. It does not block. */
+    Optional<Tagged> locate(Caller caller, String arn);
+}
