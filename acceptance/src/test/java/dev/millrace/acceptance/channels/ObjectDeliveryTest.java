@@ -15,7 +15,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -146,9 +145,11 @@ class ObjectDeliveryTest {
             stream.put("2");
             channel.flush();
 
-            String time = DateTimeFormatter.ofPattern("yyyy-yy-MM-dd(HHmm)")
-                    .withZone(ZoneOffset.UTC)
-                    .format(stream.readAll().get(0).approximateArrivalTimestamp());
+            String time = "%tY-%<ty-%<tm-%<td(%<tH%<tM)"
+                    .formatted(stream.readAll()
+                            .get(0)
+                            .approximateArrivalTimestamp()
+                            .atOffset(ZoneOffset.UTC));
             String key = channel.objectKeys().get(0);
             assertThat(key)
                     .startsWith(request.name + "/objects/s=" + stream.name() + "/"

@@ -180,8 +180,8 @@ public final class DeliveryCommand implements Callable<Integer> {
     }
 
     private void report(String title, Drained drained, Server server) throws IOException {
-        figures.add(new Figure(title + ": rows delivered", "%,.0f", "all"), drained.rows());
-        figures.add(Figure.count(title + ": files"), drained.files());
+        figures.add(new Figure(title + ": rows delivered", "%,.0f", "all"), (double) drained.rows());
+        figures.add(Figure.count(title + ": files"), (double) drained.files());
         figures.add(new Figure(title + ": seconds", "%.1f", ""), drained.seconds());
         figures.add(
                 Figure.count(title + ": peak resident MiB"),

@@ -9,6 +9,7 @@ import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -18,7 +19,7 @@ final class Backlog {
     // A round over the shards takes about this share of a batch, so that busy shards advance together.
     private static final int ROUNDS = 4;
 
-    private final SortedMap<Integer, Long> positions;
+    private final NavigableMap<Integer, Long> positions;
     private final SortedMap<Integer, Intent.Range> ranges = new TreeMap<>();
     private int nextShard;
     private long bytes;
@@ -87,7 +88,7 @@ final class Backlog {
         }
         // A shard leaves the description only when no delivery needs its records.
         positions
-                .headMap(shards.nextIndex())
+                .headMap(shards.nextIndex(), false)
                 .keySet()
                 .removeIf(index -> shards.find(index).isEmpty());
         return positions.keySet().stream()

@@ -76,7 +76,7 @@ final class TextColumns {
     static Column ofAnything(Place place) {
         return new Column(Types.StringType.get(), in -> {
             String text =
-                    in.parser().hasToken(JsonToken.VALUE_STRING) ? in.parser().getText() : jsonText(in, place);
+                    in.parser().hasToken(JsonToken.VALUE_STRING) ? in.parser().getText() : jsonText(in);
             countCharacters(text, place);
             return text;
         });
@@ -158,13 +158,13 @@ final class TextColumns {
 
     private static Object identityOfOther(Reading in, Place place) throws IOException {
         try {
-            return identity(SchemaDocument.MAPPER.readTree(jsonText(in, place)));
+            return identity(SchemaDocument.MAPPER.readTree(jsonText(in)));
         } catch (NumberFormatException | ArithmeticException e) {
             throw place.mismatch("violates enum");
         }
     }
 
-    private static String jsonText(Reading in, Place place) throws IOException {
+    private static String jsonText(Reading in) throws IOException {
         JsonParser parser = in.parser();
         StringWriter text = new StringWriter();
         try (JsonGenerator copy = SchemaDocument.MAPPER.createGenerator(text)) {

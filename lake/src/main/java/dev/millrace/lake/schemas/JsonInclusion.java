@@ -64,7 +64,7 @@ final class JsonInclusion {
             return true;
         }
         depth++;
-        boolean included = reader.has("$ref") || writer.has("$ref")
+        boolean included = (reader.has("$ref") || writer.has("$ref"))
                 ? includesReferred(reader, writer)
                 : (!reader.isBoolean() && includesCombined(reader, writer));
         depth--;
@@ -78,7 +78,7 @@ final class JsonInclusion {
         }
         Optional<JsonNode> readerTarget = target(readerDocument, reader);
         Optional<JsonNode> writerTarget = target(writerDocument, writer);
-        boolean included = readerTarget.isPresent() && writerTarget.isPresent()
+        boolean included = (readerTarget.isPresent() && writerTarget.isPresent())
                 ? includes(readerTarget.get(), writerTarget.get())
                 : reader.equals(writer);
         assumed.remove(pair);

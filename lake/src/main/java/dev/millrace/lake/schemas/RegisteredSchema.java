@@ -14,8 +14,6 @@ import software.amazon.awssdk.services.glue.model.SchemaVersionStatus;
 
 /**
  * A schema, with a line for each of its versions in the order of their numbers. This is a stored format.
- *
- * @param checkpoint the number of the oldest version that new ones are checked against
  */
 record RegisteredSchema(
         SchemaArn arn,
@@ -24,7 +22,7 @@ record RegisteredSchema(
         Map<String, String> tags,
         long createdMillis,
         List<Line> versions) {
-    /** What UpdateSchema changes. */
+    /** What UpdateSchema changes. The checkpoint is the oldest version that new ones are checked against. */
     record Rules(
             Compatibility compatibility,
             long checkpoint,

@@ -9,6 +9,7 @@ import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
@@ -60,7 +61,7 @@ final class DemoCommand implements Callable<Integer> {
         try {
             server = new Server(
                     new ServerSettings(
-                            new InetSocketAddress("127.0.0.1", port),
+                            new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port),
                             data,
                             false,
                             null,
