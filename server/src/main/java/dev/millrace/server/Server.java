@@ -92,21 +92,18 @@ public final class Server implements AutoCloseable {
 
     private HttpHandler wire(ServerSettings settings, Store store) {
         Executor controlThreads = pool("control", CONTROL_THREADS);
+        Executor readThreads = pool("read", Math.max(8, 2 * Runtime.getRuntime().availableProcessors()));
         Executor lakeThreads = pool("lake", LAKE_THREADS);
         Checkpoints checkpoints = new Checkpoints(store);
         Channels channels = new Channels(store, checkpoints);
-        KinesisService kinesis = new KinesisService(
-                store,
-                settings.kinesis(),
-                channels,
-                controlThreads,
-                pool("read", Math.max(8, 2 * Runtime.getRuntime().availableProcessors())));
+        KinesisService kinesis = new KinesisService(store, settings.kinesis(), channels, controlThreads, readThreads);
         List<PeriodicWork.Job> chores = new ArrayList<>(kinesis.housekeeping());
 
         S3Settings s3 = settings.delivery().s3();
 
         Schemas schemas = new Schemas(store.state());
-        Engine engine = new Engine(store, kinesis.catalog(), checkpoints, Engine.BATCH_BYTES, stopping::get);
+        Engine engine =
+                new Engine(store, kinesis.catalog(), checkpoints, readThreads, Engine.BATCH_BYTES, stopping::get);
         ChannelService channelService = new ChannelService(
                 engine, channels, lake, schemas, settings.delivery().longestWait());
         Scheduler deliveries = new Scheduler(channelService, deliveryPool(), store.clock());
@@ -178,8 +175,13 @@ public final class Server implements AutoCloseable {
     @Override
     public synchronized void close() {
         stopping.set(true);
-        for (Runnable stop; (stop = stops.poll()) != null; ) {
-            stop.run();
+        Runnable stop = stops.poll();
+        if (stop != null) {
+            try {
+                stop.run();
+            } finally {
+                close();
+            }
         }
     }
 

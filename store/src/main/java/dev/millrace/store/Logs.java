@@ -45,6 +45,11 @@ public interface Logs {
      */
     ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
 
+    /** As {@link #read}, for records that will not be read again soon, so that a store need not cache them. */
+    default ReadResult readOnce(LogId log, int shard, long position, RecordSink sink) {
+        return read(log, shard, position, Long.MIN_VALUE, sink);
+    }
+
     /**
      * Measures a shard's records from a position on, at far less cost than reading them. It stops before the first
      * record that arrived at or after {@code beforeMillis}, or soon after {@code maxBytes}. Damage counts as bytes.

@@ -9,11 +9,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Nested;
@@ -84,6 +87,25 @@ public abstract class LogsContract extends LogsFixture {
             assertThat(rest).isEmpty();
             assertThat(logs().measure(log, 0, extent.end(), Long.MAX_VALUE, 50).bytes())
                     .isZero();
+        }
+
+        @Test
+        void readingOnceGivesTheSameRecords() {
+            Random random = new Random(1);
+            for (int size : new int[] {5, 20_000, 100, 300_001, 16_500}) {
+                byte[] data = new byte[size];
+                random.nextBytes(data);
+                append(entry(0, "other"), new Entry(1, new byte[0], data));
+            }
+            List<ByteBuffer> expected = new ArrayList<>();
+            List<ByteBuffer> seen = new ArrayList<>();
+            Function<List<ByteBuffer>, RecordSink> into = list -> (position, millis, dataKey, key, data) ->
+                    list.add(ByteBuffer.allocate(data.remaining()).put(data).flip());
+
+            ReadResult result = logs().readOnce(log, 1, 0, into.apply(seen));
+
+            assertThat(result).isEqualTo(logs().read(log, 1, 0, 0, into.apply(expected)));
+            assertThat(seen).hasSize(5).isEqualTo(expected);
         }
 
         @Test

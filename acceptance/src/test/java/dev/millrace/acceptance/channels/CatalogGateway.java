@@ -27,9 +27,11 @@ final class CatalogGateway implements AutoCloseable {
     private final Server catalog;
     private volatile HttpRequest.Builder heldBack;
 
-    /** What happens to a commit. Either way its sender is told of a time-out, and so cannot know. */
+    /** What happens to a commit. Its sender is told of a time-out, unless this says otherwise. */
     enum Mishap {
         REPLY_LOST,
+        /** The catalog takes it, and its sender is told that it was refused. */
+        MISREPORTED,
         HELD_BACK
     }
 
@@ -94,6 +96,8 @@ final class CatalogGateway implements AutoCloseable {
                 mishap == Mishap.HELD_BACK ? null : catalog.raw().send(request);
         if (mishap == null) {
             reply(exchange, answer.status(), new String(answer.http().body(), UTF_8));
+        } else if (mishap == Mishap.MISREPORTED) {
+            reply(exchange, 400, "{\"error\": {\"message\": \"Timed out\", \"type\": \"BadRequest\", \"code\": 400}}");
         } else {
             reply(exchange, 504, "{\"error\": {\"message\": \"Timed out\", \"type\": \"Timeout\", \"code\": 504}}");
         }

@@ -108,6 +108,10 @@ class ChannelValidationTest {
     @Test
     void theSchemaMustMapToATableWithThePartitionColumn() {
         refused(table(request -> request.partitionBy("id"))).contains("must be a string with the format date-time");
+        refused(ChannelRequest.toTable(server, stream, EVENT_SCHEMA.replace("\"at\"", '"' + "a".repeat(240) + '"'))
+                        .partitionBy("a".repeat(240))
+                        .build())
+                .contains("SourceName", "255 bytes");
         refused(table(request -> request.partitionBy("absent"))).contains("no column absent");
         refused(ChannelRequest.toTable(server, stream, "{\"type\": \"array\"}").build())
                 .contains("$ must be an object with properties");

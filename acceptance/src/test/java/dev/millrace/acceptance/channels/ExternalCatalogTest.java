@@ -35,6 +35,10 @@ class ExternalCatalogTest {
             TestStream stream = TestStream.createOnDemand(server.kinesis());
             TestChannel channel = request(server, stream).create(new Lakehouse(server, remote.s3()));
 
+            gateway.plan(CatalogGateway.Mishap.MISREPORTED);
+            putAndFail(stream, 0, channel);
+            channel.flush();
+
             gateway.plan(CatalogGateway.Mishap.REPLY_LOST);
             putAndFail(stream, 1, channel);
             channel.flush();
@@ -60,8 +64,8 @@ class ExternalCatalogTest {
                     .as("a commit that comes after the channel is deleted")
                     .isEqualTo(409);
 
-            assertThat(channel.via(remote).ids()).containsExactlyInAnyOrder(1L, 2L, 3L);
-            assertThat(channel.tableFiles(".parquet")).hasSize(3);
+            assertThat(channel.via(remote).ids()).containsExactlyInAnyOrder(0L, 1L, 2L, 3L);
+            assertThat(channel.tableFiles(".parquet")).hasSize(4);
             server.raw().get("/iceberg/v1/config").assertCatalogError(404).contains(gateway.url());
         }
     }

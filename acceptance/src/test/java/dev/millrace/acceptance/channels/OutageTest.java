@@ -3,6 +3,7 @@ package dev.millrace.acceptance.channels;
 import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
 import static dev.millrace.acceptance.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
@@ -12,12 +13,19 @@ import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.zip.Deflater;
+import java.util.zip.DeflaterOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
@@ -97,6 +105,66 @@ class OutageTest {
                             .sum())
                     .isEqualTo(3);
         }
+    }
+
+    @Test
+    void aMomentsFailureAfterALongStopLosesNothing() throws IOException {
+        try (Server server = Launch.on(data).withFrozenClock().start()) {
+            TestStream stream = TestStream.createOnDemand(server.kinesis());
+            TestChannel channel = ChannelRequest.toObjects(stream).create(Lakehouse.local(server));
+            Path obstacle = Files.createFile(
+                    data.resolve("buckets").resolve(Lakehouse.BUCKET).resolve(channel.name()));
+            stream.put("1");
+
+            server.advanceClock(Duration.ofDays(3));
+            server.advanceClock(Duration.ofMinutes(1));
+            Files.delete(obstacle);
+            server.advanceClock(Duration.ofMinutes(1));
+
+            assertThat(channel.lines()).containsExactly("1");
+        }
+    }
+
+    @Test
+    void recordsThatInflateToAGigabyteDrainInASmallHeap() {
+        String schema =
+                EVENT_SCHEMA.replace("\"properties\": {", "\"properties\": {\"text\": {\"type\": \"string\"}, ");
+        try (Server server = Launch.on(data).withJvmOption("-Xmx512m").start()) {
+            TestStream stream = TestStream.createOnDemand(server.kinesis());
+            ChannelRequest request = ChannelRequest.toTable(server, stream, schema)
+                    .with(changed -> changed.records.recordFormatType("GSR_JSON"));
+            TestChannel channel = request.create(Lakehouse.local(server));
+            byte[] header = HexFormat.of()
+                    .parseHex("0305"
+                            + server.glue()
+                                    .getSchemaByDefinition(find -> find.schemaId(id -> id.schemaArn(
+                                                    request.records.build().gsrSchemaARN()))
+                                            .schemaDefinition(schema))
+                                    .schemaVersionId()
+                                    .replace("-", ""));
+
+            stream.putAll(IntStream.range(0, 100)
+                    .mapToObj(id -> TestStream.entry(
+                            "k",
+                            deflated(
+                                    header,
+                                    event(id).replace("}", ", \"text\": \"" + id + "x".repeat(10_000_000) + "\"}"))))
+                    .toList());
+            channel.flush();
+
+            assertThat(channel.total("records")).isEqualTo(100);
+        }
+    }
+
+    private static byte[] deflated(byte[] header, String json) {
+        ByteArrayOutputStream record = new ByteArrayOutputStream();
+        record.writeBytes(header);
+        try (OutputStream zlib = new DeflaterOutputStream(record, new Deflater(Deflater.BEST_SPEED))) {
+            zlib.write(json.getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return record.toByteArray();
     }
 
     @Test

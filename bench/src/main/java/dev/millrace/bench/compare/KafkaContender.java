@@ -29,7 +29,7 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
             case GET_RECORDS -> {
                 String server = startWithTopic(sandbox);
                 produce(sandbox, server, 0);
-                yield Map.of(Series.KAFKA, consume(sandbox, server));
+                yield consume(sandbox, server);
             }
         };
     }
@@ -67,7 +67,7 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
         return KafkaResults.producerRate(output, records());
     }
 
-    private double consume(Sandbox sandbox, String server) {
+    private Map<Series, Double> consume(Sandbox sandbox, String server) {
         String output = kafka.run(
                 sandbox,
                 Kafka.SETTINGS.resolve("WarmConsumer.java").toString(),
@@ -75,7 +75,11 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
                 TOPIC,
                 "--command-config=" + Kafka.SETTINGS.resolve("consumer.properties"),
                 "--num-records=" + records());
-        return KafkaResults.consumerRate(output, records());
+        return Map.of(
+                Series.KAFKA,
+                KafkaResults.consumerRate(output, records()),
+                Series.KAFKA_FIRST_RUN,
+                KafkaResults.firstConsumerRate(output, records()));
     }
 
     private Map<Series, Double> timeEndToEnd(Sandbox sandbox, String server) {

@@ -3,6 +3,7 @@ package dev.millrace.bench.compare;
 import dev.millrace.bench.load.BenchFailure;
 import java.util.Optional;
 import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads what Kafka's performance tools print. They exit with 0 even when records went missing. */
@@ -26,6 +27,11 @@ final class KafkaResults {
     /** The rate of the last pass, without the time taken to join the group. */
     static double consumerRate(String output, long records) {
         return lastRate(CONSUMER_SUMMARY, output, records);
+    }
+
+    static double firstConsumerRate(String output, long records) {
+        Matcher first = CONSUMER_SUMMARY.matcher(output);
+        return consumerRate(first.find() ? first.group() : output, records);
     }
 
     /** The p99 of the last pass of Kafka's own tool, which rounds down to whole milliseconds. */

@@ -18,6 +18,7 @@ final class Scoreboard {
             new Ratio(Load.PUT_RECORDS, Series.MILLRACE_SDK, Series.KAFKA, "none"),
             new Ratio(Load.PUT_RECORD, Series.MILLRACE, Series.KINESALITE, "7x"),
             new Ratio(Load.GET_RECORDS, Series.MILLRACE, Series.KAFKA, "1.5x"),
+            new Ratio(Load.GET_RECORDS, Series.MILLRACE, Series.KAFKA_FIRST_RUN, "none"),
             new Ratio(Load.GET_RECORDS, Series.MILLRACE_CBOR, Series.KAFKA, "none"),
             new Ratio(Load.GET_RECORDS, Series.MILLRACE_FIRST_PASS, Series.KAFKA, "none"),
             new Ratio(Load.GET_RECORDS, Series.MILLRACE_SDK, Series.KAFKA, "none"),

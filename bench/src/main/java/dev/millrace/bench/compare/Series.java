@@ -9,6 +9,7 @@ enum Series {
     MILLRACE_SDK("Millrace through the Java SDK"),
     KINESALITE("kinesalite, in memory"),
     KAFKA("Kafka"),
+    KAFKA_FIRST_RUN("Kafka, its tool's first run"),
     KAFKA_STEADY("Kafka, at the same steady rate");
 
     private final String title;

@@ -43,8 +43,8 @@ final class Events {
             optional(9, "seconds", Types.DoubleType.get()),
             optional(10, "cached", Types.BooleanType.get()));
 
-    // Far more than a page or a dictionary of Parquet's holds, so that repeating them makes nothing cheaper.
-    private static final int DISTINCT = 200_000;
+    // More than one file holds. Rows that repeated within a file would change how Parquet encodes it.
+    private static final int DISTINCT = 700_000;
     private static final int PER_CALL = 500;
     private static final OffsetDateTime START = OffsetDateTime.parse("2026-01-01T00:00:00Z");
     private static final List<String> COUNTRIES = List.of("DE", "FR", "IN", "JP", "BR", "US", "NG");

@@ -104,6 +104,14 @@ record ChannelCreation(
                             new KeyTemplate(channel.arn(), channel.definition(), objects)
                                     .expand(Instant.EPOCH, anyBatch)));
         }
+        Destination.TableTarget table = channel.definition().destination().table();
+        if (table != null) {
+            checkKey(
+                    "SourceName",
+                    new ObjectId(
+                            table.name().warehouse().name(),
+                            table.partitionColumn() + "_hour=1970-01-01-00/0.parquet"));
+        }
         checkKey(
                 "ErrorOutputPrefix",
                 new DeadLetterQueue(buckets, channel)

@@ -18,6 +18,7 @@ import dev.millrace.lake.tables.Lake;
 import dev.millrace.store.Transaction;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,9 @@ final class ChannelJob implements Job {
     @Override
     public Progress step(long flushMillis) throws IOException {
         Channel channel = context.channels().find(arn).orElse(null);
+        if (context.engine().stopping().getAsBoolean()) {
+            throw new CancellationException("The server is stopping");
+        }
         if (channel == null) {
             return Progress.DONE;
         }

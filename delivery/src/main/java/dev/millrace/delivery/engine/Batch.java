@@ -2,28 +2,21 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.store.DamagedDataException;
-import dev.millrace.store.Logs;
-import dev.millrace.store.ReadResult;
-import dev.millrace.store.RecordSink;
 import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
-import java.util.function.BooleanSupplier;
 
 /** The records of an intent, streamed from the log. Every attempt at a batch sees the same ones, in the same order. */
 public final class Batch {
-    private final Logs logs;
+    private final Engine engine;
     private final DataStream stream;
     private final long number;
     private final Intent intent;
     private final boolean replay;
-    private final BooleanSupplier stopping;
+
     private long recordsRead = -1;
 
     /** Its failures to write are UncheckedIOExceptions. */
@@ -34,13 +27,12 @@ public final class Batch {
         void visitDamage(SourceRecord place, String reason);
     }
 
-    Batch(Logs logs, DataStream stream, Checkpoint checkpoint, boolean replay, BooleanSupplier stopping) {
-        this.logs = logs;
+    Batch(Engine engine, DataStream stream, Checkpoint checkpoint, boolean replay) {
+        this.engine = engine;
         this.stream = stream;
         this.number = checkpoint.batches();
         this.intent = requireNonNull(checkpoint.intent());
         this.replay = replay;
-        this.stopping = stopping;
     }
 
     /** Counts from 1 for each delivery. */
@@ -69,16 +61,23 @@ public final class Batch {
 
     /** Throws if the server is stopping. The next start replays the batch. */
     public void checkWanted() {
-        if (stopping.getAsBoolean()) {
+        if (engine.stopping().getAsBoolean()) {
             throw new CancellationException("The server is stopping");
         }
     }
 
     public void forEach(Visitor visitor) throws IOException {
         recordsRead = 0;
+        ReadAhead pages = new ReadAhead(engine, stream, intent);
         try {
-            for (Intent.Range range : intent.ranges()) {
-                stream.shards().find(range.shard()).ifPresent(shard -> read(shard, range, visitor));
+            for (ReadAhead.Page page;
+                    (page = pages.next()) != null;
+                    recordsRead += page.records().size()) {
+                page.damage().forEach(damage -> visitor.visitDamage(damage.place(), damage.reason()));
+                for (SourceRecord record : page.records()) {
+                    checkWanted();
+                    visitor.visit(record);
+                }
             }
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
@@ -88,36 +87,5 @@ public final class Batch {
     /** Returns how many of its records the stream had trimmed by the time they were read. */
     long recordsLost() {
         return intent.expired() && recordsRead >= 0 ? intent.records() - recordsRead : 0;
-    }
-
-    private void read(StreamShard shard, Intent.Range range, Visitor visitor) {
-        RecordSink sink = (position, arrivalMillis, dataKey, key, data) -> {
-            if (position >= range.to()) {
-                return false;
-            }
-            checkWanted();
-            recordsRead++;
-            visitor.visit(new SourceRecord(shard, position, arrivalMillis, null, key, data));
-            return true;
-        };
-        for (long position = range.from(); position < range.to(); ) {
-            try {
-                ReadResult result = logs.read(stream.log(), shard.index(), position, Long.MIN_VALUE, sink);
-                position = result.stop() == ReadResult.Stop.MORE ? result.next() : range.to();
-            } catch (DamagedDataException e) {
-                if (e.resumePosition() <= range.to()) {
-                    visitor.visitDamage(
-                            new SourceRecord(
-                                    shard,
-                                    position,
-                                    intent.oldestMillis(),
-                                    null,
-                                    ByteBuffer.allocate(0),
-                                    ByteBuffer.allocate(0)),
-                            String.valueOf(e.getMessage()));
-                }
-                position = e.resumePosition();
-            }
-        }
     }
 }

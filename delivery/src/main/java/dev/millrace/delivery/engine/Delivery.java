@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.streams.catalog.DataStream;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,9 @@ import org.slf4j.LoggerFactory;
 public final class Delivery {
     private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
 
+    // After a long stop, a destination that starts a little later than the server must not cost the backlog.
+    private static final Duration GRACE = Duration.ofMinutes(10);
+
     private final Engine engine;
     private final Source source;
     private final String key;
@@ -28,6 +32,8 @@ public final class Delivery {
     // Both are caches: the backlog starts at the frontier of this very checkpoint.
     private Checkpoints.@Nullable Versioned stored;
     private @Nullable Backlog backlog;
+
+    private long failingSinceMillis = Long.MAX_VALUE;
 
     /** {@code name} is for the log. */
     public Delivery(Engine engine, Source source, UUID id, String name, Sink sink) {
@@ -63,28 +69,31 @@ public final class Delivery {
 
     /** Clears away what is half written of the batch under way, which there must be. */
     public void abandon() throws IOException {
-        sink.abandon(new Batch(engine.store().logs(), stream(), current().checkpoint(), true, engine.stopping()));
+        sink.abandon(new Batch(engine, stream(), current().checkpoint(), true));
     }
 
     private void deliver(DataStream stream, boolean replay) throws IOException {
         Checkpoint checkpoint = current().checkpoint();
-        Batch batch = new Batch(engine.store().logs(), stream, checkpoint, replay, engine.stopping());
+        Batch batch = new Batch(engine, stream, checkpoint, replay);
         try {
             sink.deliver(batch);
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             batch.checkWanted();
             letExpire(stream, checkpoint);
             throw e;
         }
+        failingSinceMillis = Long.MAX_VALUE;
         store(new Checkpoint(checkpoint.batches(), checkpoint.frontier(), null));
         reportExpired(batch.recordsLost());
     }
 
     /** A destination that stays away must not fill the disk, so the stream gets its expired records back to trim. */
     private void letExpire(DataStream stream, Checkpoint checkpoint) {
-        long horizon = stream.horizon(engine.store().clock().millis());
+        long now = engine.store().clock().millis();
+        failingSinceMillis = Math.min(failingSinceMillis, now);
+        long horizon = stream.horizon(now);
         Intent intent = requireNonNull(checkpoint.intent());
-        if (intent.oldestMillis() >= horizon) {
+        if (intent.oldestMillis() >= horizon || now - failingSinceMillis < GRACE.toMillis()) {
             return;
         }
         Backlog expired = new Backlog(checkpoint.frontier());

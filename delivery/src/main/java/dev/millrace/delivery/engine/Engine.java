@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import dev.millrace.store.Store;
 import dev.millrace.streams.catalog.Catalog;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -9,6 +10,12 @@ import java.util.function.BooleanSupplier;
  *
  * @param batchBytes how much input makes a batch due before its time
  */
-public record Engine(Store store, Catalog catalog, Checkpoints checkpoints, long batchBytes, BooleanSupplier stopping) {
+public record Engine(
+        Store store,
+        Catalog catalog,
+        Checkpoints checkpoints,
+        Executor readThreads,
+        long batchBytes,
+        BooleanSupplier stopping) {
     public static final long BATCH_BYTES = 128 << 20;
 }

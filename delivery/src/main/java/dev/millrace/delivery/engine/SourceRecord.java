@@ -7,8 +7,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of a stream, or one user record of an aggregate. Its buffers are backed by an array, and valid only while
- * it is being visited.
+ * A record of a stream, or one user record of an aggregate. Its buffers are backed by an array.
  *
  * @param subSequenceNumber null unless it came out of an aggregate
  * @param key empty if it has no partition key

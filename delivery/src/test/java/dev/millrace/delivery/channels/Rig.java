@@ -190,7 +190,7 @@ final class Rig implements AutoCloseable {
     void restart() throws IOException {
         disk.restart();
         lake = new Lake(store.state(), new LocalBuckets(disk, ROOT.resolve("buckets")), null, scratch, store.clock());
-        Engine engine = new Engine(store, catalog, new Checkpoints(store), batchBytes, () -> false);
+        Engine engine = new Engine(store, catalog, new Checkpoints(store), Runnable::run, batchBytes, () -> false);
         job = new ChannelJob(
                 new ChannelJob.Context(engine, channels, lake, new Schemas(store.state()), Duration.ofDays(1)), arn);
     }

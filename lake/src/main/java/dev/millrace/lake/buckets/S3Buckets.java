@@ -11,14 +11,19 @@ import java.util.OptionalLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
+import software.amazon.awssdk.services.s3.model.NoSuchBucketException;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** Buckets on AWS's S3, or on any service that speaks its protocol. */
 public final class S3Buckets implements Buckets {
+    private static final Logger LOG = LoggerFactory.getLogger(S3Buckets.class);
     private static final int MOVED = 301;
+    private static final int BAD_REQUEST = 400;
     private static final int FORBIDDEN = 403;
     private static final int NOT_FOUND = 404;
 
@@ -40,30 +45,22 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public void require(String bucket, WriteOptions options) throws IOException {
-        try {
-            s3.call(
-                    "find the bucket",
-                    bucket,
-                    client -> client.headBucket(
-                            request -> request.bucket(bucket).expectedBucketOwner(options.expectedOwner())));
-        } catch (S3Calls.Refusal e) {
-            switch (e.status()) {
-                case NOT_FOUND -> throw new UnusableDestinationException("The bucket " + bucket + " does not exist");
-                case MOVED -> throw new UnusableDestinationException("The bucket " + bucket + " is not in " + region);
-                case FORBIDDEN ->
-                    throw new UnusableDestinationException(
-                            "Access to the bucket " + bucket + " is denied, or it has another owner than expected");
-                default -> throw e;
-            }
-        }
+        onBucket(
+                "find the bucket",
+                bucket,
+                client -> client.headBucket(
+                        request -> request.bucket(bucket).expectedBucketOwner(options.expectedOwner())));
     }
 
     @Override
     public void create(String bucket) throws IOException {
-        if (orAbsent("find the bucket", bucket, client -> client.headBucket(request -> request.bucket(bucket)))
-                .isEmpty()) {
-            s3.call("create the bucket", bucket, client -> client.createBucket(request -> request.bucket(bucket)));
-        }
+        onBucket("create the bucket", bucket, client -> {
+            try {
+                return client.headBucket(request -> request.bucket(bucket));
+            } catch (NoSuchBucketException e) {
+                return client.createBucket(request -> request.bucket(bucket));
+            }
+        });
     }
 
     @Override
@@ -124,6 +121,15 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) throws IOException {
+        try {
+            abortUploads(prefix, chosen);
+        } catch (S3Calls.Refusal e) {
+            // Credentials that may write need not be allowed this, and it must not hold up a delivery.
+            LOG.warn("Unfinished uploads may stay: {}", e.getMessage());
+        }
+    }
+
+    private void abortUploads(ObjectId prefix, Predicate<ObjectId> chosen) throws IOException {
         List<MultipartUpload> uploads = s3.call(
                 "list the uploads of",
                 prefix,
@@ -149,6 +155,22 @@ public final class S3Buckets implements Buckets {
     @Override
     public void close() {
         s3.close();
+    }
+
+    private void onBucket(String action, String bucket, Function<S3Client, Object> call) throws IOException {
+        try {
+            s3.call(action, bucket, call);
+        } catch (S3Calls.Refusal e) {
+            throw new UnusableDestinationException(
+                    switch (e.status()) {
+                        case NOT_FOUND -> "The bucket " + bucket + " does not exist";
+                        case MOVED -> "The bucket " + bucket + " is not in " + region;
+                        case FORBIDDEN ->
+                            "Access to the bucket " + bucket + " is denied, or it has another owner than expected";
+                        case BAD_REQUEST -> String.valueOf(e.getMessage());
+                        default -> throw e;
+                    });
+        }
     }
 
     private <T> Optional<T> orAbsent(String action, Object subject, Function<S3Client, T> call) throws IOException {

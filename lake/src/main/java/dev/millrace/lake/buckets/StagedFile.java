@@ -1,9 +1,12 @@
 package dev.millrace.lake.buckets;
 
+import dev.millrace.store.disk.AlignedBuffer;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.DiskFile;
+import io.netty.buffer.PooledByteBufAllocator;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -11,15 +14,17 @@ import org.slf4j.LoggerFactory;
 /** A local object that is being written, in a file of its own until it is whole and synced. */
 final class StagedFile extends ObjectWriter {
     private static final Logger LOG = LoggerFactory.getLogger(StagedFile.class);
-    private static final int BUFFER_BYTES = 128 << 10;
+    private static final int BUFFER_BYTES = 1 << 20;
 
     private final Disk disk;
     private final Path path;
-    private final DiskFile file;
     private final Publisher publisher;
-    private final ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
+    private final DiskFile file;
+    private final AlignedBuffer memory;
+    private final ByteBuffer buffer;
     private long written;
     private boolean published;
+    private boolean closed;
 
     interface Publisher {
         void publish(Path staged, long size) throws IOException;
@@ -30,11 +35,15 @@ final class StagedFile extends ObjectWriter {
         this.path = path;
         this.publisher = publisher;
         disk.createFile(path);
-        this.file = disk.open(path, Disk.Mode.WRITE);
+        // Objects are seldom read soon, and the page cache would only slow down writing them.
+        this.file = disk.open(path, Disk.Mode.DIRECT);
+        this.memory = new AlignedBuffer(PooledByteBufAllocator.DEFAULT, BUFFER_BYTES);
+        this.buffer = memory.bytes();
     }
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
+        requireOpen();
         for (int done = 0; done < length; ) {
             int count = Math.min(length - done, buffer.remaining());
             buffer.put(bytes, offset + done, count);
@@ -47,15 +56,24 @@ final class StagedFile extends ObjectWriter {
 
     @Override
     public void commit() throws IOException {
+        requireOpen();
+        long size = written + buffer.position();
+        buffer.put(new byte[-buffer.position() & (Disk.BLOCK_BYTES - 1)]);
         drain();
+        file.truncate(size);
         file.sync();
-        publisher.publish(path, written);
+        publisher.publish(path, size);
         published = true;
     }
 
     @Override
     public void close() {
-        try (file) {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        try (memory;
+                file) {
             if (!published) {
                 disk.delete(path);
             }
@@ -64,10 +82,20 @@ final class StagedFile extends ObjectWriter {
         }
     }
 
+    // Afterwards the buffer is another's.
+    private void requireOpen() throws IOException {
+        if (closed) {
+            throw new ClosedChannelException();
+        }
+    }
+
     private void drain() throws IOException {
         int count = buffer.position();
-        file.write(buffer.flip(), written);
-        written += count;
-        buffer.clear();
+        try {
+            file.write(buffer.flip(), written);
+            written += count;
+        } finally {
+            buffer.clear();
+        }
     }
 }

@@ -17,10 +17,9 @@ import java.nio.charset.CharsetDecoder;
 public final class RecordText {
     private static final char BYTE_ORDER_MARK = '\ufeff';
 
-    // A record's fate must not depend on the names in earlier records.
+    // Jackson would keep the names of all records in one table, and they may be ids.
     private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
-            .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
             .build();
 
     private final CharsetDecoder decoder = UTF_8.newDecoder();

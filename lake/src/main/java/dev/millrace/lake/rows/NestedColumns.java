@@ -2,6 +2,7 @@ package dev.millrace.lake.rows;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.SerializedString;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,19 +25,29 @@ final class NestedColumns {
         int[] required = IntStream.range(0, fields.size())
                 .filter(position -> fields.get(position).declaration().isRequired())
                 .toArray();
+        SerializedString[] names = fields.stream()
+                .map(field -> new SerializedString(field.declaration().name()))
+                .toArray(SerializedString[]::new);
         Column[] columns = fields.stream().map(Field::column).toArray(Column[]::new);
         return new Column(
                 Types.StructType.of(fields.stream().map(Field::declaration).toList()), in -> {
                     JsonParser parser = expect(in, JsonToken.START_OBJECT, "an object", place);
                     in.count(columns.length);
                     Row row = new Row(columns.length);
-                    for (String name; (name = parser.nextFieldName()) != null; ) {
-                        Integer position = positions.get(name);
+                    // Members mostly come in the schema's order, and a name that is expected costs no string and no
+                    // look-up.
+                    for (int expected = 0; ; ) {
+                        boolean asExpected = parser.nextFieldName(names[expected]);
+                        if (parser.hasToken(JsonToken.END_OBJECT)) {
+                            break;
+                        }
+                        int position = asExpected ? expected : positions.getOrDefault(parser.currentName(), -1);
                         parser.nextToken();
-                        if (position == null) {
+                        if (position < 0) {
                             parser.skipChildren();
                         } else {
                             row.set(position, columns[position].readOrNull(in));
+                            expected = position + 1 < names.length ? position + 1 : 0;
                         }
                     }
                     for (int position : required) {

@@ -5,7 +5,9 @@ import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Queue;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -13,9 +15,8 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.BadRequestException;
-import org.apache.iceberg.exceptions.CleanableFailure;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NoSuchWarehouseException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
@@ -54,6 +55,10 @@ public final class DeliveryTable {
         void add(ByteBuffer json) throws IOException;
     }
 
+    private interface Chore {
+        void run() throws IOException;
+    }
+
     public DeliveryTable(Lake lake, TableName name, UUID writer, JsonRows rows, WriteOptions options) {
         this.lake = lake;
         this.name = name;
@@ -79,6 +84,8 @@ public final class DeliveryTable {
                         .withProperty(TableProperties.FORMAT_VERSION, "2")
                         .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
                         .withProperty(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(ROW_GROUP_BYTES))
+                        // Otherwise Parquet looks only every hundred rows, which may inflate to a gigabyte.
+                        .withProperty("write.parquet.row-group-size-track-uncompressed", "true")
                         .withProperties(Upkeep.PROPERTIES)
                         .withProperties(new Attempt(writer, 0, "").asProperties())
                         .create();
@@ -103,10 +110,12 @@ public final class DeliveryTable {
             }
             Attempt winner = lastAttempt(table);
             if (winner.batch() == batch.number() && (batch.isReplay() || !winner.equals(attempt))) {
-                upkeep.deleteRivalsOf(winner);
+                tidy("delete what failed attempts left in", () -> upkeep.deleteRivalsOf(winner));
             }
-            expireSnapshots(upkeep);
-        } catch (NoSuchTableException e) {
+            tidy(
+                    "expire the snapshots of",
+                    () -> upkeep.expireSnapshots(lake.clock().millis()));
+        } catch (NoSuchTableException | NoSuchNamespaceException e) {
             throw new UnusableDestinationException("The table " + name + " was deleted");
         }
     }
@@ -115,6 +124,9 @@ public final class DeliveryTable {
         AppendFiles append = new BaseTable(
                         new CountedOperations(table.operations(), attempt), table.name(), report -> {})
                 .newAppend();
+        // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
+        Queue<String> unused = new ConcurrentLinkedQueue<>();
+        append.deleteWith(unused::add);
         boolean sent = false;
         try (HourlyWriter hours = new HourlyWriter(new DataFileSet(table, rows, attempt), rows, lake.scratch())) {
             AtomicBoolean anyRow = new AtomicBoolean();
@@ -130,18 +142,19 @@ public final class DeliveryTable {
             if (anyRow.get() || batch.isReplay()) {
                 sent = true;
                 append.commit();
+                tidy("delete unused manifests of", () -> unused.forEach(table.io()::deleteFile));
             }
         } catch (CountedOperations.AlreadyCommitted e) {
             LOG.debug("{} has batch {} already", name, batch.number());
         } catch (IOException | RuntimeException e) {
-            if (!sent || e instanceof CleanableFailure) {
+            if (!sent || e instanceof ForbiddenException) {
                 discard(attempt, table, upkeep, e);
             }
             throw e;
         }
     }
 
-    /** A refusal may be the answer to a repeated request whose first copy was taken, so this looks before it deletes. */
+    /** Keeps a failure that repeats from piling up files. */
     private void discard(Attempt attempt, BaseTable table, Upkeep upkeep, Exception cause) {
         try {
             table.refresh();
@@ -154,12 +167,12 @@ public final class DeliveryTable {
         }
     }
 
-    /** A catalog may keep expiry to itself, and that must not hold up the rows. */
-    private void expireSnapshots(Upkeep upkeep) {
+    /** A catalog may keep expiry to itself, and credentials may not allow deleting. Neither must hold up the rows. */
+    private void tidy(String action, Chore chore) {
         try {
-            upkeep.expireSnapshots(lake.clock().millis());
-        } catch (ForbiddenException | BadRequestException | CommitFailedException | UnsupportedOperationException e) {
-            LOG.warn("Cannot expire the snapshots of {}: {}", name, e.getMessage());
+            chore.run();
+        } catch (IOException | RuntimeException e) {
+            LOG.warn("Cannot {} {}: {}", action, name, e.toString());
         }
     }
 

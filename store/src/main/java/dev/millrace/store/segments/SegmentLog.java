@@ -7,6 +7,7 @@ import dev.millrace.store.ReadResult;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
+import dev.millrace.store.disk.Disk;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -55,8 +56,8 @@ final class SegmentLog {
         });
     }
 
-    ReadResult read(int shard, long position, long notBeforeMillis, RecordSink sink) {
-        try (ShardRead read = new ShardRead(shared, position, sink)) {
+    ReadResult read(int shard, long position, long notBeforeMillis, Disk.Mode mode, RecordSink sink) {
+        try (ShardRead read = new ShardRead(shared, position, mode, sink)) {
             ReadResult result = read.run(writer().view(), shard, notBeforeMillis);
             // If the log was deleted meanwhile, the read passed over records in silence, and this fails it.
             LogWriter stillOpen = writer();

@@ -116,7 +116,12 @@ public final class SegmentLogs implements Logs, AutoCloseable {
 
     @Override
     public ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
-        return existing(log).read(shard, position, notBeforeMillis, sink);
+        return existing(log).read(shard, position, notBeforeMillis, Disk.Mode.READ, sink);
+    }
+
+    @Override
+    public ReadResult readOnce(LogId log, int shard, long position, RecordSink sink) {
+        return existing(log).read(shard, position, Long.MIN_VALUE, Disk.Mode.DIRECT, sink);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.millrace.store.segments;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
+import dev.millrace.store.disk.AlignedBuffer;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.DiskFile;
 import dev.millrace.store.disk.OpenFiles;
@@ -16,8 +17,11 @@ import org.jspecify.annotations.Nullable;
 final class ShardRead implements AutoCloseable {
     private static final long ALL_TAKEN = -1;
 
+    private static final int LARGE_CHUNK_BYTES = 16 << 10;
+
     private final SharedResources shared;
     private final long from;
+    private final Disk.Mode largeChunkMode;
     private final RecordSink sink;
     private final ByteBuf scratch;
 
@@ -25,7 +29,9 @@ final class ShardRead implements AutoCloseable {
     private @Nullable Segment leasedSegment;
     private OpenFiles.@Nullable Lease lease;
 
-    ShardRead(SharedResources shared, long from, RecordSink sink) {
+    /** {@code largeChunkMode} is how to read chunks that are worth a transfer of their own. */
+    ShardRead(SharedResources shared, long from, Disk.Mode largeChunkMode, RecordSink sink) {
+        this.largeChunkMode = largeChunkMode;
         this.shared = shared;
         this.from = from;
         this.sink = sink;
@@ -57,7 +63,10 @@ final class ShardRead implements AutoCloseable {
         ByteBuffer bytes = scratch.ensureWritable(chunk.length()).nioBuffer(0, chunk.length());
         if (!shared.tipCache().read(segment, chunk, bytes)) {
             try {
-                if (!dataFile(segment).tryRead(bytes, chunk.offset())) {
+                boolean direct = largeChunkMode == Disk.Mode.DIRECT && chunk.length() >= LARGE_CHUNK_BYTES;
+                if (!(direct
+                        ? tryReadDirect(segment, chunk, bytes)
+                        : dataFile(segment).tryRead(bytes, chunk.offset()))) {
                     return null;
                 }
             } catch (NoSuchFileException e) {
@@ -65,6 +74,19 @@ final class ShardRead implements AutoCloseable {
             }
         }
         return chunk.isIntact(segment, bytes.flip()) ? bytes : null;
+    }
+
+    private boolean tryReadDirect(Segment segment, Chunk chunk, ByteBuffer into) throws IOException {
+        int lead = chunk.offset() % Disk.BLOCK_BYTES;
+        try (OpenFiles.Lease direct = shared.files().lease(segment.dataFile(), Disk.Mode.DIRECT);
+                AlignedBuffer blocks = new AlignedBuffer(
+                        shared.allocator(), (lead + chunk.length() + Disk.BLOCK_BYTES - 1) & -Disk.BLOCK_BYTES)) {
+            ByteBuffer bytes = blocks.bytes();
+            boolean whole =
+                    direct.file().tryRead(bytes, chunk.offset() - lead) && bytes.position() >= lead + chunk.length();
+            into.put(bytes.slice(lead, chunk.length()));
+            return whole;
+        }
     }
 
     private DiskFile dataFile(Segment segment) throws IOException {

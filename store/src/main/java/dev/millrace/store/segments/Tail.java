@@ -1,5 +1,6 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.store.disk.AlignedBuffer;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.DiskFile;
 import dev.millrace.store.disk.OpenFiles;

@@ -30,9 +30,14 @@ public final class Aggregate {
     private static final int KEY_INDEX_TAG = 1 << 3;
     private static final int DATA_TAG = 3 << 3 | 2;
 
+    // Each user record may become a dead letter, so half a million empty ones are not taken for an aggregate.
+    private static final int FEW_RECORDS = 10;
+    private static final int MIN_MEAN_RECORD_BYTES = 7;
+
     private final ByteBuffer message;
     private final List<ByteBuffer> keys = new ArrayList<>();
-    private long highestKeyIndex = -1;
+    private long highestKeyIndex;
+    private int count;
 
     /** Receives user records. The buffers are views of the aggregate. */
     public interface Visitor {
@@ -59,9 +64,9 @@ public final class Aggregate {
     }
 
     public void forEach(Visitor visitor) {
-        AtomicInteger count = new AtomicInteger();
+        AtomicInteger rank = new AtomicInteger();
         try {
-            walk(key -> {}, (keyIndex, data) -> visitor.visit(count.getAndIncrement(), keys.get((int) keyIndex), data));
+            walk(key -> {}, (keyIndex, data) -> visitor.visit(rank.getAndIncrement(), keys.get((int) keyIndex), data));
         } catch (IOException e) {
             throw new IllegalStateException("The aggregate was checked", e);
         }
@@ -69,11 +74,13 @@ public final class Aggregate {
 
     private boolean check() {
         try {
-            walk(
-                    keys::add,
-                    (keyIndex, data) ->
-                            highestKeyIndex = Math.max(highestKeyIndex, keyIndex < 0 ? Long.MAX_VALUE : keyIndex));
-            return highestKeyIndex >= 0 && highestKeyIndex < keys.size();
+            walk(keys::add, (keyIndex, data) -> {
+                count++;
+                highestKeyIndex = Math.max(highestKeyIndex, keyIndex < 0 ? Long.MAX_VALUE : keyIndex);
+            });
+            return count > 0
+                    && count <= Math.max(FEW_RECORDS, message.remaining() / MIN_MEAN_RECORD_BYTES)
+                    && highestKeyIndex < keys.size();
         } catch (IOException malformed) {
             return false;
         }

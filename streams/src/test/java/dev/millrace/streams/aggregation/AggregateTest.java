@@ -41,6 +41,13 @@ class AggregateTest {
     }
 
     @Test
+    void aFloodOfEmptyRecordsIsAPlainRecord() throws NoSuchAlgorithmException {
+        assertThat(Aggregate.parse(framed("0a0161" + "1a05 0800 1a0178".repeat(1000))))
+                .isNotNull();
+        assertThat(Aggregate.parse(framed("0a0161" + "1a00".repeat(1000)))).isNull();
+    }
+
+    @Test
     void aWrongDigestMakesAPlainRecord() throws NoSuchAlgorithmException {
         ByteBuffer record = framed("0a0161 1a03 1a0178");
 

@@ -1,32 +1,31 @@
-package dev.millrace.store.segments;
+package dev.millrace.store.disk;
 
-import dev.millrace.store.disk.Disk;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
 import java.nio.ByteBuffer;
 
 /** Pooled memory that starts on a block boundary, as direct I/O requires. */
-final class AlignedBuffer implements AutoCloseable {
+public final class AlignedBuffer implements AutoCloseable {
     private final ByteBuf pooled;
     private final ByteBuffer aligned;
 
-    AlignedBuffer(ByteBufAllocator allocator, int length) {
+    public AlignedBuffer(ByteBufAllocator allocator, int length) {
         pooled = allocator.directBuffer(length + Disk.BLOCK_BYTES);
         ByteBuffer whole = pooled.nioBuffer(0, length + Disk.BLOCK_BYTES);
         aligned = whole.slice(-whole.alignmentOffset(0, Disk.BLOCK_BYTES) & (Disk.BLOCK_BYTES - 1), length);
     }
 
     /** Returns a view of all of it, with a position of its own. */
-    ByteBuffer bytes() {
+    public ByteBuffer bytes() {
         return aligned.duplicate();
     }
 
-    int length() {
+    public int length() {
         return aligned.capacity();
     }
 
     /** Makes one more {@link #close} necessary before the memory goes back to the pool. */
-    AlignedBuffer retain() {
+    public AlignedBuffer retain() {
         pooled.retain();
         return this;
     }
