@@ -20,11 +20,15 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        prepareLibraries();
+        System.exit(commandLine(System.getenv(), InstantSource.system()).execute(arguments));
+    }
+
+    static void prepareLibraries() {
         // Netty would otherwise take a stack trace for one buffer in 128.
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         Path jar = Path.of(System.getProperty("java.class.path"));
         SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
-        System.exit(commandLine(System.getenv(), InstantSource.system()).execute(arguments));
     }
 
     static CommandLine commandLine(Map<String, String> environment, InstantSource realClock) {

@@ -9,7 +9,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 
 /** Calls a server on this machine as any client would, in AWS's JSON protocol. */
-final class Calls {
+public final class Calls {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final HttpClient http = HttpClient.newBuilder()
@@ -18,11 +18,11 @@ final class Calls {
             .build();
     private final URI endpoint;
 
-    Calls(URI endpoint) {
+    public Calls(URI endpoint) {
         this.endpoint = endpoint;
     }
 
-    JsonNode kinesis(String operation, Object request) throws IOException, InterruptedException {
+    public JsonNode kinesis(String operation, Object request) throws IOException, InterruptedException {
         return aws("Kinesis_20131202." + operation, request);
     }
 
