@@ -148,7 +148,7 @@ class SettingsTest {
             s3-endpoint: localhost:9 | --s3-endpoint must be a URL
             s3-region: eu-west-1     | --s3-region needs --s3-endpoint
             iceberg-token: t         | --iceberg-token needs --iceberg-catalog
-            max-buffer-seconds: -1   | must not be negative
+            max-buffer-seconds: -1   | must be a whole number
             limits: off;shard-quota: 5 | no effect with --limits off
             """)
     void aMistakeIsNamed(String lines, String complaint) {
