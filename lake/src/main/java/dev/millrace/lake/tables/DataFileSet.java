@@ -56,22 +56,33 @@ final class DataFileSet {
         private final Row partition = new Row(1);
         private @Nullable DataWriter<Row> file;
         private long rows;
+        private long recordBytes;
+        private long largestRecordBytes;
 
         Hour(int hour) {
             partition.set(0, hour);
         }
 
-        void write(Row row) throws IOException {
+        void write(Row row, int bytes) throws IOException {
             if (file == null) {
                 file = begin(partition);
             }
             file.write(row);
+            recordBytes += bytes;
+            largestRecordBytes = Math.max(largestRecordBytes, bytes);
             if (++rows % ROWS_BETWEEN_SIZE_CHECKS == 0 && file.length() >= targetBytes) {
                 finish();
             }
         }
 
+        /** Until a file ends, Parquet keeps the least and the greatest value of each row group, however large. */
+        long pinnedBytes() {
+            return recordBytes / DeliveryTable.ROW_GROUP_BYTES * 2 * largestRecordBytes;
+        }
+
         void finish() throws IOException {
+            recordBytes = 0;
+            largestRecordBytes = 0;
             if (file != null) {
                 file.close();
                 manifest.add(file.toDataFile());

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class HourlyWriter implements Closeable {
     private static final int OPEN_HOURS = 4;
+    // Only records of megabytes that came compressed get this far.
+    private static final long MAX_PINNED_BYTES = 96 << 20;
 
     private final DataFileSet files;
     private final JsonRows rows;
@@ -34,7 +36,7 @@ final class HourlyWriter implements Closeable {
     void add(Row row, ByteBuffer record) throws IOException {
         int hour = rows.hourOf(row);
         if (open.size() < OPEN_HOURS || open.containsKey(hour)) {
-            write(hour, row);
+            write(hour, row, record.remaining());
             return;
         }
         if (spill == null) {
@@ -51,15 +53,19 @@ final class HourlyWriter implements Closeable {
                     finishOpenHours();
                     betweenFiles.run();
                 }
-                write(hour, rows.read(record));
+                write(hour, rows.read(record), record.remaining());
             });
         }
         finishOpenHours();
         files.addTo(append);
     }
 
-    private void write(int hour, Row row) throws IOException {
-        open.computeIfAbsent(hour, first -> files.new Hour(first)).write(row);
+    private void write(int hour, Row row, int recordBytes) throws IOException {
+        DataFileSet.Hour file = open.computeIfAbsent(hour, first -> files.new Hour(first));
+        file.write(row, recordBytes);
+        if (file.pinnedBytes() * open.size() > MAX_PINNED_BYTES) {
+            file.finish();
+        }
     }
 
     private void finishOpenHours() throws IOException {
