@@ -20,6 +20,7 @@
   <modules>
     <module>base</module>
     <module>store</module>
+    <module>store-kafka</module>
     <module>wire</module>
     <module>streams</module>
     <module>lake</module>
@@ -41,6 +42,8 @@
     <error-prone.options>-XepDisableWarningsInGeneratedCode</error-prone.options>
     <!-- JUnit tags to leave out. The "full" profile leaves out none. -->
     <excludedGroups>slow</excludedGroups>
+    <!-- The acceptance tests that also run on Kafka. The "full" profile takes all that can. -->
+    <tags-on-kafka>store</tags-on-kafka>
   </properties>
 
   <dependencyManagement>
@@ -79,6 +82,11 @@
         <version>5.14.5</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.kafka</groupId>
+        <artifactId>kafka-clients</artifactId>
+        <version>4.4.0</version>
       </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
@@ -216,7 +224,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             </environmentVariables>
@@ -309,6 +317,7 @@
       <id>full</id>
       <properties>
         <excludedGroups />
+        <tags-on-kafka>!embedded &amp; !cluster</tags-on-kafka>
       </properties>
     </profile>
   </profiles>

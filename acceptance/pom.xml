@@ -118,6 +118,21 @@
             <id>default-test</id>
             <phase>integration-test</phase>
           </execution>
+          <!-- The same tests again, with every server on Kafka. Those tagged "cluster" are on Kafka in the first run. -->
+          <execution>
+            <id>on-kafka</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>${tags-on-kafka}</groups>
+              <reportNameSuffix>kafka</reportNameSuffix>
+              <systemPropertyVariables>
+                <store>kafka</store>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

@@ -8,6 +8,7 @@ import dev.millrace.delivery.channels.ChannelService;
 import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
@@ -21,12 +22,12 @@ import dev.millrace.lake.tables.Lake;
 import dev.millrace.server.routes.ClockRoute;
 import dev.millrace.server.routes.FaultsRoute;
 import dev.millrace.server.routes.FlushRoute;
+import dev.millrace.server.routes.HealthRoute;
 import dev.millrace.server.routes.OwnRoutes;
 import dev.millrace.server.routes.Protocols;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.disk.LocalDisk;
-import dev.millrace.store.embedded.EmbeddedStore;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.HttpServer;
@@ -48,9 +49,6 @@ import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** A running Millrace. This is the one place where its parts are wired together. */
@@ -71,7 +69,7 @@ public final class Server implements AutoCloseable {
     /** Starts a server, and returns once it answers plain calls. */
     public Server(ServerSettings settings, InstantSource realClock) {
         try {
-            Store store = EmbeddedStore.open(settings.data(), realClock);
+            Store store = Stores.open(settings, realClock);
             stops.push(store::close);
             certificate = new Certificate(settings, realClock);
             stops.push(() -> certificate.ready().exceptionally(failure -> null).join());
@@ -106,11 +104,12 @@ public final class Server implements AutoCloseable {
                 new Engine(store, kinesis.catalog(), checkpoints, readThreads, Engine.BATCH_BYTES, stopping::get);
         ChannelService channelService = new ChannelService(
                 engine, channels, lake, schemas, settings.delivery().longestWait());
-        Scheduler deliveries = new Scheduler(channelService, deliveryPool(), store.clock());
+        Scheduler scheduler = new Scheduler(channelService, store.cluster(), deliveryPool(), store.clock());
+        Dispatcher deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
         // This comes before the deliveries are drained, and so ends their calls to a service that hangs.
         stops.push(lake.buckets()::close);
         channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
-        chores.add(new PeriodicWork.Job(Duration.ofMillis(500), deliveries::tick));
+        chores.add(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick));
 
         HttpHandler s3Protocol;
         if (lake.buckets() instanceof LocalBuckets local) {
@@ -122,13 +121,16 @@ public final class Server implements AutoCloseable {
         }
         PeriodicWork housekeeping = new PeriodicWork(chores);
         stops.push(housekeeping::close);
+        if (settings.kafka() != null) {
+            stops.push(new PeriodicWork(kinesis.sharing())::close);
+        }
 
         OwnRoutes own = new OwnRoutes(settings.testControls());
-        own.addHealth(certificate.ready());
+        own.add(HttpMethod.GET, "health", new HealthRoute(certificate.ready(), store.cluster()));
         own.add(HttpMethod.POST, "flush", new FlushRoute(deliveries));
-        own.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store.clock(), housekeeping, deliveries));
-        FaultsRoute faults =
-                new FaultsRoute(kinesis.faults(), kinesis.operations().operationNames());
+        own.addTestControl(HttpMethod.POST, "clock", new ClockRoute(store, housekeeping, deliveries));
+        FaultsRoute faults = new FaultsRoute(
+                kinesis.faults(), kinesis.operations().operationNames(), store.cluster(), settings.testControls());
         own.addTestControl(HttpMethod.POST, "faults", faults::set);
         own.addTestControl(HttpMethod.GET, "faults", faults::report);
         List<Service> services =
@@ -186,8 +188,7 @@ public final class Server implements AutoCloseable {
     }
 
     private Executor pool(String job, int threads) {
-        ExecutorService pool = new ThreadPoolExecutor(
-                threads, threads, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED_CALLS), Threads.named(job));
+        ExecutorService pool = Threads.pool(job, threads, MAX_QUEUED_CALLS);
         stops.push(() -> Threads.drain(pool));
         return pool;
     }

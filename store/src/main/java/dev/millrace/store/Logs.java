@@ -1,6 +1,10 @@
 package dev.millrace.store;
 
+import static java.util.stream.Collectors.toMap;
+
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
@@ -8,8 +12,9 @@ import java.util.concurrent.CompletableFuture;
  * Durable, append-only logs, each divided into numbered shards.
  *
  * <p>The store gives every record a <em>position</em> and an arrival time. Within a shard, positions are positive and
- * rise, perhaps with gaps, and arrival times never fall. A position that was acknowledged or read is never given again.
- * Position 0 is before every record. Readers see only durable records.
+ * rise, perhaps with gaps. A position that was acknowledged or read is never given again. Position 0 is before every
+ * record. Arrival times never fall among the appends through one open store, but those of different nodes may overtake
+ * each other. Readers see only durable records.
  *
  * <p>Methods that return a future never block, and complete it on a thread of the store, which must not be kept busy.
  * The others may block. All fail with {@link NoSuchLogException} if the log is absent, and with {@link StoreException}
@@ -51,7 +56,7 @@ public interface Logs {
     }
 
     /**
-     * Measures a shard's records from a position on, at far less cost than reading them. It stops before the first
+     * Measures a shard's records from a position on, at no more cost than reading them. It stops before the first
      * record that arrived at or after {@code beforeMillis}, or soon after {@code maxBytes}. Damage counts as bytes.
      *
      * @param position 0, or one that {@link #end} or an earlier measure gave
@@ -63,6 +68,11 @@ public interface Logs {
 
     /** Returns a position past every acknowledged record of the shard, and not past any that is appended later. */
     long end(LogId log, int shard);
+
+    /** Returns the {@link #end} of each shard, at the cost of one call. */
+    default Map<Integer, Long> ends(LogId log, Collection<Integer> shards) {
+        return shards.stream().collect(toMap(shard -> shard, shard -> end(log, shard)));
+    }
 
     /**
      * Completes once the shard has a record at or after {@code position}, or is sealed. It may complete early, but not

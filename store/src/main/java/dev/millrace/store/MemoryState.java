@@ -2,9 +2,12 @@ package dev.millrace.store;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -82,7 +85,31 @@ public abstract class MemoryState implements State {
                     .forEach((key, value) -> value.ifPresentOrElse(
                             bytes -> items.put(key, new Item(key, bytes, version)), () -> items.remove(key)));
         }
-        for (String key : transaction.writes().keySet()) {
+        tellWatchers(transaction.writes().keySet());
+    }
+
+    /** Jumps to a later state, all at once, and tells the watchers each key that differs. */
+    protected final void replaceAll(List<Item> later) {
+        Set<String> changed;
+        synchronized (items) {
+            Map<String, Item> before = new TreeMap<>(items);
+            changed = new TreeSet<>(before.keySet());
+            items.clear();
+            for (Item item : later) {
+                Item old = before.get(item.key());
+                items.put(item.key(), item);
+                if (old != null && old.version() == item.version()) {
+                    changed.remove(item.key());
+                } else {
+                    changed.add(item.key());
+                }
+            }
+        }
+        tellWatchers(changed);
+    }
+
+    private void tellWatchers(Set<String> keys) {
+        for (String key : keys) {
             for (Watcher watcher : watchers) {
                 if (key.startsWith(watcher.prefix())) {
                     watcher.tell(key);

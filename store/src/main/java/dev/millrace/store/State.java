@@ -1,5 +1,6 @@
 package dev.millrace.store;
 
+import dev.millrace.base.Futures;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +16,9 @@ import java.util.function.Function;
 public interface State {
     /** The most bytes of values in one transaction. */
     int MAX_TRANSACTION_BYTES = 12 << 20;
+
+    /** Keys that start so belong to the store itself. */
+    String STORES_OWN = "store/";
 
     Optional<Item> get(String key);
 
@@ -43,12 +47,17 @@ public interface State {
     /** Completes once this node's reads show every write acknowledged anywhere before the call. */
     CompletableFuture<Void> barrier();
 
+    /** Waits for a {@link #barrier()}. */
+    default void catchUp() {
+        Futures.await(barrier());
+    }
+
     /**
      * Catches up, and runs {@code change} until the transaction that it fills commits. So every check belongs inside
      * it. Blocks.
      */
     default <R> R transact(Function<Transaction, R> change) {
-        barrier().join();
+        catchUp();
         while (true) {
             Transaction transaction = new Transaction();
             R result = change.apply(transaction);

@@ -9,6 +9,8 @@ public interface Store extends AutoCloseable {
     /** Service time, which the logs stamp records with. */
     ServiceClock clock();
 
+    Cluster cluster();
+
     /** Finishes the appends already accepted, then releases the store. */
     @Override
     void close();

@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -131,10 +132,8 @@ public abstract class LogsContract extends LogsFixture {
             appendTo(0);
             realClock.rewind(Duration.ofMinutes(1));
             appendTo(0);
-            reopen();
-            appendTo(0);
 
-            assertThat(records(0)).hasSize(3);
+            assertThat(records(0)).hasSize(2);
             assertRising(records(0));
         }
 
@@ -216,6 +215,17 @@ public abstract class LogsContract extends LogsFixture {
                             .isEqualTo(expected);
                 }
             }
+        }
+
+        @Test
+        void theEndsOfSeveralShardsDivideEachOfThem() {
+            append(entry(0, "earlier"), entry(1, "earlier"));
+            logs().seal(log, Set.of(1));
+            Map<Integer, Long> ends = logs().ends(log, List.of(0, 1, 2));
+            List<StoredRecord> later = append(entry(0, "later"), entry(2, "later"));
+
+            assertThat(Stream.of(0, 1, 2).flatMap(shard -> readFrom(shard, ends.get(shard)).records().stream()))
+                    .isEqualTo(later);
         }
 
         @Test
@@ -349,13 +359,12 @@ public abstract class LogsContract extends LogsFixture {
         }
 
         @Test
-        void positionsTimesAndSealsOutliveTheRecords() {
+        void positionsAndSealsOutliveTheRecords() {
             appendTo(0);
             realClock.advance(Duration.ofMinutes(1));
             StoredRecord trimmed = appendTo(0);
             logs().seal(log, Set.of(1));
             logs().trim(log, trimmed.arrivalMillis() + 1);
-            realClock.rewind(Duration.ofMinutes(1));
             reopen();
 
             assertThat(logs().end(log, 0)).isGreaterThan(trimmed.position());

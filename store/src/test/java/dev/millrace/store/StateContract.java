@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
 /** The promises of {@link State}, and nothing more: any implementation must pass. */
@@ -30,13 +31,13 @@ public abstract class StateContract extends StoreContract {
         keys.forEach(key -> put(key, key.equals("empty") ? "" : key));
         put("deleted", "value");
         commit(new Transaction().delete("deleted"));
-        List<Item> before = state().scan("");
+        List<Item> before = allItems();
 
         reopen();
-        state().barrier().join();
+        state().catchUp();
 
         assertThat(keysOf(before)).isEqualTo(keys);
-        assertThat(state().scan("")).usingRecursiveComparison().isEqualTo(before);
+        assertThat(allItems()).usingRecursiveComparison().isEqualTo(before);
     }
 
     @Test
@@ -51,7 +52,7 @@ public abstract class StateContract extends StoreContract {
 
         commit(new Transaction().put("large", value));
         reopen();
-        state().barrier().join();
+        state().catchUp();
 
         assertThat(state().get("large").orElseThrow().value()).isEqualTo(value);
         assertThatIllegalArgumentException()
@@ -94,7 +95,7 @@ public abstract class StateContract extends StoreContract {
                 .delete("old")
                 .put("new", bytes("value")));
 
-        assertThat(keysOf(state().scan(""))).containsExactly("guard", "new");
+        assertThat(keysOf(allItems())).containsExactly("guard", "new");
         assertThat(state().get("guard").orElseThrow().version()).isEqualTo(guard);
     }
 
@@ -102,7 +103,7 @@ public abstract class StateContract extends StoreContract {
     void oneFailedConditionChangesNothingAndTellsNoWatcher() {
         long stale = put("a", "one");
         long current = put("a", "two");
-        List<String> heard = watch("");
+        List<String> heard = watchAll();
 
         List<Transaction> losers = List.of(
                 new Transaction().expect("a", stale),
@@ -112,8 +113,8 @@ public abstract class StateContract extends StoreContract {
         assertThat(losers).noneMatch(loser -> state().commit(loser.delete("a").put("b", bytes("value"))));
         assertThat(heard).isEmpty();
         reopen();
-        state().barrier().join();
-        assertThat(keysOf(state().scan(""))).containsExactly("a");
+        state().catchUp();
+        assertThat(keysOf(allItems())).containsExactly("a");
     }
 
     @Test
@@ -149,7 +150,7 @@ public abstract class StateContract extends StoreContract {
     @Test
     void aWatcherCanReadTheWholeTransaction() {
         List<List<String>> seen = new CopyOnWriteArrayList<>();
-        state().watch("", key -> seen.add(keysOf(state().scan(""))));
+        watchAll(key -> seen.add(keysOf(allItems())));
 
         commit(new Transaction().put("a", bytes("one")).put("b", bytes("two")));
 
@@ -158,10 +159,10 @@ public abstract class StateContract extends StoreContract {
 
     @Test
     void aFailingWatcherDisturbsNeitherTheCommitNorOtherWatchers() {
-        state().watch("", key -> {
+        watchAll(key -> {
             throw new IllegalStateException("a bug in the listener");
         });
-        List<String> heard = watch("");
+        List<String> heard = watchAll();
 
         put("a", "value");
 
@@ -191,6 +192,21 @@ public abstract class StateContract extends StoreContract {
         return done;
     }
 
+    private List<Item> allItems() {
+        return state().scan("").stream()
+                .filter(item -> !item.key().startsWith(State.STORES_OWN))
+                .toList();
+    }
+
+    /** Passes over the store's own keys. */
+    private void watchAll(Consumer<String> listener) {
+        state().watch("", key -> {
+            if (!key.startsWith(State.STORES_OWN)) {
+                listener.accept(key);
+            }
+        });
+    }
+
     private State state() {
         return store.state();
     }
@@ -209,9 +225,9 @@ public abstract class StateContract extends StoreContract {
         return new String(state().get(key).orElseThrow().value(), UTF_8);
     }
 
-    private List<String> watch(String prefix) {
+    private List<String> watchAll() {
         List<String> heard = new CopyOnWriteArrayList<>();
-        state().watch(prefix, heard::add);
+        watchAll(heard::add);
         return heard;
     }
 

@@ -30,7 +30,9 @@ public abstract class StoreContract {
     @AfterEach
     protected final void closeStore() {
         threads.shutdown();
-        store.close();
+        if (store != null) {
+            store.close();
+        }
     }
 
     protected final void reopen() {

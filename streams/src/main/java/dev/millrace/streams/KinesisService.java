@@ -5,6 +5,7 @@ import dev.millrace.store.Store;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.capacity.Autoscaler;
 import dev.millrace.streams.capacity.CapacityModes;
+import dev.millrace.streams.capacity.Meters;
 import dev.millrace.streams.capacity.Resharding;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.ShardEpochs;
@@ -109,7 +110,7 @@ public final class KinesisService {
     private final ShardEpochs epochs;
     private final Transitions transitions;
     private final Throttles throttles;
-    private final Autoscaler autoscaler;
+    private final Meters meters;
     private final Advantage advantage;
     private final Tags tags;
     private final Service api;
@@ -130,8 +131,9 @@ public final class KinesisService {
         tokens = new Tokens(store.state(), clock);
         epochs = new ShardEpochs(store.state());
         transitions = new Transitions(catalog, epochs, store, settings.transitionTime());
-        throttles = new Throttles(catalog, limits);
-        autoscaler = new Autoscaler(catalog, transitions, limits, clock, settings.scalingDelay());
+        throttles = new Throttles(catalog, limits, store);
+        meters = new Meters(catalog, store);
+        Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
         advantage = new Advantage(store.state(), clock);
         tags = new Tags(catalog, dependents, store.state());
 
@@ -144,7 +146,7 @@ public final class KinesisService {
         // After a jump of the clock, jobs run in this order.
         jobs.add(new PeriodicWork.Job(Duration.ofMillis(250), transitions::advanceAll));
         jobs.add(new PeriodicWork.Job(Duration.ofSeconds(1), autoscaler::scaleAll));
-        tidy(throttles::sweep, autoscaler::sweep, callRates::sweep);
+        tidy(throttles::sweep, meters::sweep, callRates::sweep);
 
         routeCapacity();
         routeSettings();
@@ -175,6 +177,13 @@ public final class KinesisService {
         return List.copyOf(jobs);
     }
 
+    /** Returns what a node of a cluster must also do, on a thread that nothing else holds up. */
+    public List<PeriodicWork.Job> sharing() {
+        return List.of(
+                new PeriodicWork.Job(Duration.ofMillis(100), throttles::share),
+                new PeriodicWork.Job(Duration.ofMillis(500), meters::share));
+    }
+
     private void routeCapacity() {
         Quotas quotas = new Quotas(catalog, dependents, epochs, limits, clock);
         CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
@@ -197,7 +206,7 @@ public final class KinesisService {
     }
 
     private void routeSettings() {
-        RetentionPeriods retention = new RetentionPeriods(catalog, dependents, transitions, store.logs(), clock);
+        RetentionPeriods retention = new RetentionPeriods(catalog, dependents, transitions, store);
         SettingUpdates updates = new SettingUpdates(catalog, transitions);
         api.command(
                 "IncreaseStreamRetentionPeriod",
@@ -271,12 +280,12 @@ public final class KinesisService {
     }
 
     private void routeRecords(Executor readThreads) {
-        Appender appender = new Appender(catalog, store, throttles, autoscaler);
+        Appender appender = new Appender(catalog, store, throttles, meters);
         Puts puts = new Puts(catalog, appender, throttles, faults, clock);
         ShardReader reader = new ShardReader(catalog, store.logs(), clock);
         Polling polling = new Polling(reader, tokens, throttles, clock, readThreads);
         Subscriptions subscriptions =
-                new Subscriptions(catalog, reader, throttles, limits, clock, readThreads, failures);
+                new Subscriptions(catalog, reader, throttles, limits, store, readThreads, failures);
         api.add(puts.putRecord(constraints));
         api.add(puts.putRecords(constraints));
         api.query("GetShardIterator", GetShardIteratorRequest::builder, StreamArn::of, polling::getShardIterator);

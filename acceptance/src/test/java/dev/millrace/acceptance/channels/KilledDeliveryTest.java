@@ -61,7 +61,7 @@ class KilledDeliveryTest {
     }
 
     private void killRepeatedly(Launch launch, Function<Server, Lakehouse> house) {
-        launch.withJvmOption("-XX:TieredStopAtLevel=1").with("--max-buffer-seconds", 0);
+        launch.with("--max-buffer-seconds", 0);
         Random random = new Random(1);
         TestStream stream;
         List<TestChannel> channels;

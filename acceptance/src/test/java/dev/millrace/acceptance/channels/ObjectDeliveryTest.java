@@ -23,6 +23,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ import software.amazon.awssdk.services.kinesis.model.PutRecordsResultEntry;
 
 @ParameterizedClass
 @EnumSource(Lakehouse.Kind.class)
+@Tag("store")
 class ObjectDeliveryTest {
     private final Lakehouse house;
     private final TestStream stream;

@@ -50,7 +50,7 @@ class StalledSubscriberTest {
             assertThat(unread.get(0).readNBytes(MEBIBYTES << 20))
                     .as("what a consumer gets that reads again")
                     .hasSize(MEBIBYTES << 20);
-            assertThat(server.program().errors()).isEmpty();
+            assertThat(server.complaints()).isEmpty();
         }
     }
 }

@@ -1,16 +1,26 @@
 package dev.millrace.acceptance.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 
-/** A {@code millrace serve} command line. Unless changed, it has a free port, no limits and the test controls. */
+/**
+ * A {@code millrace serve} command line. Unless changed, it has a free port, no limits and the test controls.
+ *
+ * <p>With the system property {@code store=kafka}, every server is a node on the shared broker, and those with the same
+ * data directory are of the same cluster.
+ */
 public final class Launch {
     public static final Path JAR = Repository.ROOT.resolve("server/target/millrace-server.jar");
+    public static final boolean ON_KAFKA = "kafka".equals(System.getProperty("store"));
+
     // The same for each start, so that a restart takes no time.
     private static final long FROZEN_AT_MILLIS = System.currentTimeMillis();
 
@@ -26,8 +36,14 @@ public final class Launch {
     }
 
     public static Launch on(Path data) {
-        return new Launch(data)
-                .with("--data", data)
+        Launch launch = new Launch(data);
+        if (ON_KAFKA) {
+            launch.with("--kafka", Kafka.shared().bootstrap())
+                    .with(
+                            "--kafka-topic-prefix",
+                            UUID.nameUUIDFromBytes(data.toString().getBytes(UTF_8)));
+        }
+        return launch.with("--data", data)
                 .with("--port", 0)
                 .with("--limits", "off")
                 .with("--test-controls");
@@ -60,6 +76,12 @@ public final class Launch {
         return this;
     }
 
+    /** Lets classes take the place of the server's own. */
+    public Launch withClassesInFront(Path classes) {
+        entryPoint = List.of("-cp", classes + File.pathSeparator + JAR, "dev.millrace.server.cli.Main");
+        return this;
+    }
+
     /** Runs the JVM through a command that ends by replacing itself with its arguments. */
     public Launch through(List<String> command) {
         wrapper.addAll(command);
@@ -81,6 +103,8 @@ public final class Launch {
         command.add(Program.ofJdk("java"));
         // A killed server cannot clear away its temporary files.
         command.add("-Djava.io.tmpdir=" + Repository.newScratchDirectory());
+        // Most servers here end before the optimising compiler would have paid for itself.
+        command.add("-XX:TieredStopAtLevel=1");
         command.addAll(jvmOptions);
         command.addAll(entryPoint);
         command.add("serve");

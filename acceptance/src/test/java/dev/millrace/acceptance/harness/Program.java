@@ -86,6 +86,10 @@ public final class Program implements AutoCloseable {
         return awaitExit();
     }
 
+    public void signal(String name) {
+        run("sh", "-c", "kill -" + name + " " + process.pid()).successfulOutput();
+    }
+
     /** Sends SIGKILL. */
     @Override
     public void close() {

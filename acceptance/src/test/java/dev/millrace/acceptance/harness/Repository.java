@@ -12,7 +12,7 @@ public final class Repository {
     private Repository() {}
 
     /** Makes a directory that outlives the run, so that a failure can be looked into. */
-    static Path newScratchDirectory() {
+    public static Path newScratchDirectory() {
         try {
             return Files.createTempDirectory(Files.createDirectories(ROOT.resolve("acceptance/target/scratch")), "");
         } catch (IOException e) {

@@ -2,10 +2,6 @@ package dev.millrace.acceptance.harness;
 
 import static dev.millrace.acceptance.harness.Patience.eventually;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -39,7 +35,7 @@ public final class Seaweed implements AutoCloseable {
                 "-s3.port.iceberg=0",
                 "-s3.localSocket=s3.sock",
                 "-filer.localSocket=filer.sock"));
-        Iterator<Integer> ports = freePorts(8).iterator();
+        Iterator<Integer> ports = Ports.free(8).iterator();
         s3Port = ports.next();
         command.addAll(List.of("-s3.port=" + s3Port, "-s3.port.grpc=" + ports.next()));
         Stream.of("master", "volume", "filer")
@@ -69,20 +65,5 @@ public final class Seaweed implements AutoCloseable {
     @Override
     public void close() {
         program.close();
-    }
-
-    private static List<Integer> freePorts(int count) {
-        try {
-            List<ServerSocket> sockets = new ArrayList<>();
-            while (sockets.size() < count) {
-                sockets.add(new ServerSocket(0, 1, InetAddress.getLoopbackAddress()));
-            }
-            for (ServerSocket socket : sockets) {
-                socket.close();
-            }
-            return sockets.stream().map(ServerSocket::getLocalPort).toList();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -101,6 +101,15 @@ public final class Server implements AutoCloseable {
         return program;
     }
 
+    public String complaints() {
+        return withoutUsualWarnings(program.errors());
+    }
+
+    /** Leaves out the two that every node gives that has one broker and local buckets. */
+    public static String withoutUsualWarnings(String log) {
+        return log.replaceAll("(?m)^.*(The replication factor is 1|A cluster needs --s3-endpoint).*\n", "");
+    }
+
     public int port() {
         return port;
     }

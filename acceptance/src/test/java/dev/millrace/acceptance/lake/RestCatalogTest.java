@@ -11,9 +11,11 @@ import java.net.URLEncoder;
 import java.net.http.HttpRequest;
 import java.util.List;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The catalog's own rules. PyIceberg and Iceberg's Java client use it in the tests of channels. */
+@Tag("store")
 class RestCatalogTest {
     private static final String TABLE = """
             {"name": "%s", "schema": {"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": true}]}}""";

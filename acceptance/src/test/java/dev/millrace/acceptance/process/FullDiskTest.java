@@ -17,12 +17,14 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.model.KinesisException;
 import software.amazon.awssdk.services.kinesis.model.Record;
 
 /** The server runs on a small tmpfs that is mounted in a namespace of its own, and so vanishes with it. */
+@Tag("embedded")
 class FullDiskTest {
     private static final String LARGE = "x".repeat(100_000);
 

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.acceptance.harness.HashSpace;
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
 import java.nio.file.Path;
@@ -91,9 +90,8 @@ class RestartTest {
             writers.writeUntil(
                     stream.via(server.kinesisWithoutRetries()),
                     30,
-                    () -> assertThat(server.program().terminate())
-                            .extracting(Program.Outcome::status, Program.Outcome::errors)
-                            .containsExactly(0, ""));
+                    () -> server.program().terminate().successfulOutput());
+            assertThat(server.complaints()).isEmpty();
         }
 
         try (Server server = Launch.on(data).start()) {

@@ -50,7 +50,7 @@ class SmallHeapTest {
     @AfterEach
     void nothingWentWrongInTheServer() {
         server.close();
-        assertThat(server.program().errors()).isEmpty();
+        assertThat(server.complaints()).isEmpty();
     }
 
     @Test

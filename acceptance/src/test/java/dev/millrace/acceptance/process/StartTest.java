@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.assertj.core.api.AbstractStringAssert;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,7 +24,7 @@ class StartTest {
         try (Server server = Launch.on(data).start()) {
             assertThat(server.program().output()).contains("aws --endpoint-url " + server.endpoint() + " kinesis ");
             assertThat(server.raw().get("/_millrace/health").status()).isEqualTo(200);
-            assertThat(server.program().errors()).isEmpty();
+            assertThat(server.complaints()).isEmpty();
         }
     }
 
@@ -38,6 +39,7 @@ class StartTest {
     }
 
     @Test
+    @Tag("embedded")
     void aSecondServerOnADirectoryIsRefusedAndTheFirstGoesOn() {
         try (Server first = Launch.on(data).start()) {
             TestStream stream = TestStream.create(first.kinesis(), 1);
@@ -51,6 +53,7 @@ class StartTest {
     }
 
     @Test
+    @Tag("embedded")
     void aNewerFormatIsRefusedAndLeftAlone() throws IOException {
         Path format = Files.writeString(data.resolve("format"), "millrace-data 999\n");
 
@@ -94,6 +97,8 @@ class StartTest {
     private static AbstractStringAssert<?> assertRefusal(Launch launch, int status) {
         Program.Outcome outcome = launch.refusal();
         assertThat(outcome.status()).as(outcome::errors).isEqualTo(status);
-        return assertThat(outcome.errors()).startsWith("millrace: ").hasLineCount(1);
+        return assertThat(Server.withoutUsualWarnings(outcome.errors()))
+                .startsWith("millrace: ")
+                .hasLineCount(1);
     }
 }

@@ -9,10 +9,12 @@ import java.math.BigInteger;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.services.kinesis.model.Record;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
+@Tag("store")
 class RetentionTest {
     private final Server server = Server.shared();
     private final TestStream stream = TestStream.create(server.kinesis(), 1);

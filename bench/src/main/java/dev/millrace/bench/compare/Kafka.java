@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Apache Kafka, at the version and with the settings in bench/kafka. */
+/** Apache Kafka, with the settings in bench/kafka. */
 record Kafka(String classPath) {
     static final Path SETTINGS = Path.of("bench", "kafka");
 
@@ -23,45 +23,36 @@ record Kafka(String classPath) {
             "-XX:InitiatingHeapOccupancyPercent=35",
             "-XX:+ExplicitGCInvokesConcurrent");
 
+    record Broker(String address, Program program) {}
+
     static Kafka install() throws IOException {
         try (Sandbox sandbox = new Sandbox()) {
-            Path classPath = sandbox.resolve("classpath");
-            sandbox.run(
-                    "Maven",
-                    "mvn",
-                    "-B",
-                    "-q",
-                    "-f",
-                    SETTINGS.resolve("pom.xml").toString(),
-                    "dependency:build-classpath",
-                    "-Dmdep.outputFile=" + classPath);
-            return new Kafka(Files.readString(classPath).strip());
+            sandbox.run("Installing Kafka", "scripts/install-test-tools", "kafka");
+            return new Kafka(Path.of(".tools", "kafka", "*").toString());
         }
     }
 
-    /** Starts a broker that is its own controller, and returns its address. Clients wait for it by themselves. */
-    String startBroker(Sandbox sandbox) throws IOException {
-        String broker;
-        String controller;
+    /** Starts a broker that is its own controller. Clients wait for it by themselves. */
+    Broker startBroker(Sandbox sandbox) throws IOException {
+        int port;
+        int controllerPort;
         try (ServerSocket first = anyLoopbackPort();
                 ServerSocket second = anyLoopbackPort()) {
-            broker = "127.0.0.1:" + first.getLocalPort();
-            controller = "127.0.0.1:" + second.getLocalPort();
+            port = first.getLocalPort();
+            controllerPort = second.getLocalPort();
         }
-        Path settings = sandbox.resolve("server.properties");
-        Files.writeString(
-                settings,
-                Files.readString(SETTINGS.resolve("server.properties"))
-                        + """
-                listeners=PLAINTEXT://%s,CONTROLLER://%s
-                controller.quorum.voters=1@%s
-                log.dirs=%s
-                """.formatted(broker, controller, controller, sandbox.resolve("data")));
-        run(sandbox, "kafka.tools.StorageTool", "format", "--cluster-id=bench", "--config=" + settings);
-        Program program = sandbox.start("Kafka", java("kafka.Kafka", settings.toString()));
+        ProcessBuilder command = new ProcessBuilder(
+                "scripts/kafka/broker",
+                sandbox.resolve("kafka").toString(),
+                "1",
+                Integer.toString(port),
+                "1@127.0.0.1:" + controllerPort,
+                Files.readString(SETTINGS.resolve("server.properties")));
+        command.environment().put("KAFKA_OPTS", String.join(" ", JVM_OPTIONS));
+        Program program = sandbox.start("Kafka", command);
         // A clean shutdown takes seconds, and the data is about to be deleted.
         sandbox.closeWith(program::kill);
-        return broker;
+        return new Broker("127.0.0.1:" + port, program);
     }
 
     /** Runs a class or a source file to its end, and returns what it printed. */
@@ -74,7 +65,13 @@ record Kafka(String classPath) {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(JVM_OPTIONS);
         // The tools print their figures in the default locale.
-        command.addAll(List.of("-Duser.language=en", "-Duser.country=US", "-cp", classPath, main));
+        command.addAll(List.of(
+                "-Duser.language=en",
+                "-Duser.country=US",
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+                "-cp",
+                classPath,
+                main));
         command.addAll(List.of(arguments));
         return new ProcessBuilder(command);
     }

@@ -39,9 +39,18 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
         return schedule.backlog().bytes() / Workload.USUAL_RECORD_BYTES;
     }
 
-    /** Returns the option that leads a tool to the broker. */
+    /** Returns the producer's rate to a topic that, like a node's, leaves syncing to the system. */
+    double produceWithoutSync(Sandbox sandbox, Kafka.Broker broker) throws IOException {
+        return produce(sandbox, createTopic(sandbox, broker, Long.MAX_VALUE), records());
+    }
+
     private String startWithTopic(Sandbox sandbox) throws IOException {
-        String server = "--bootstrap-server=" + kafka.startBroker(sandbox);
+        return createTopic(sandbox, kafka.startBroker(sandbox), 1);
+    }
+
+    /** Returns the option that leads a tool to the broker. */
+    private String createTopic(Sandbox sandbox, Kafka.Broker broker, long messagesPerSync) {
+        String server = "--bootstrap-server=" + broker.address();
         kafka.run(
                 sandbox,
                 "org.apache.kafka.tools.TopicCommand",
@@ -49,7 +58,7 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
                 TOPIC,
                 "--create",
                 "--partitions=" + Server.USUAL_SHARDS,
-                "--config=flush.messages=1");
+                "--config=flush.messages=" + messagesPerSync);
         return server;
     }
 

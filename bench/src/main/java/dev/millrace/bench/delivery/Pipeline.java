@@ -34,17 +34,32 @@ final class Pipeline {
 
     /** The stream has the usual shards, and no channel yet. */
     Pipeline(Server server, Sandbox sandbox) {
-        this.server = server;
-        this.buckets = sandbox.resolve("data/buckets");
-        this.stream = server.createStreams(1, Server.USUAL_SHARDS).get(0).stream();
+        this(server, sandbox.resolve("data/buckets"), server.createStreams(1, Server.USUAL_SHARDS).get(0).stream());
         call(
                 "Kinesis_20131202.UpdateStreamMode",
                 "{\"StreamARN\": \"%s\", \"StreamModeDetails\": {\"StreamMode\": \"ON_DEMAND\"}}"
                         .formatted(streamArn()));
     }
 
+    private Pipeline(Server server, Path buckets, String stream) {
+        this.server = server;
+        this.buckets = buckets;
+        this.stream = stream;
+    }
+
+    /** The same stream through another node. */
+    Pipeline via(Server node) {
+        return new Pipeline(node, buckets, stream);
+    }
+
     String stream() {
         return stream;
+    }
+
+    void putOneRecord() {
+        call(
+                "Kinesis_20131202.PutRecord",
+                "{\"StreamName\": \"%s\", \"PartitionKey\": \"k\", \"Data\": \"eA==\"}".formatted(stream));
     }
 
     /** Returns the directory that the objects go to. */

@@ -20,6 +20,20 @@ public final class Millrace {
                 "./millrace", "serve", "--host", "127.0.0.1", "--port", "0", "--data", data, "--limits", "off");
     }
 
+    public Millrace with(String flag, String value) {
+        command.command().addAll(List.of(flag, value));
+        return this;
+    }
+
+    /** Makes it a node on Kafka, with a directory of this name. */
+    public Millrace on(String kafka, String directory) {
+        command.command()
+                .set(
+                        command.command().indexOf("--data") + 1,
+                        sandbox.resolve(directory).toString());
+        return with("--kafka", kafka);
+    }
+
     public Millrace withHeapMebibytes(int mebibytes) {
         command.environment().merge("JAVA_OPTS", "-Xmx" + mebibytes + "m", (given, heap) -> given + " " + heap);
         return this;

@@ -42,6 +42,10 @@ public final class Program {
         return (System.nanoTime() - startNanos) / 1e9;
     }
 
+    public double cpuSeconds() {
+        return process.info().totalCpuDuration().orElseThrow().toMillis() / 1e3;
+    }
+
     /** Waits for the line in which a server announces itself, and returns the port that it names. */
     public int awaitPort() {
         Pattern announcement = Pattern.compile("is listening on http://127\\.0\\.0\\.1:(\\d+)\\s");

@@ -80,7 +80,7 @@ public record Server(Program program, Endpoint endpoint, Generator generator) {
                 schedule.length()));
     }
 
-    private Measurement unrefused(Measurement measurement) {
+    public Measurement unrefused(Measurement measurement) {
         if (measurement.total().anyRefused()) {
             throw new BenchFailure(
                     "a server without limits refused calls, so its rate means little: " + measurement.total());

@@ -3,7 +3,7 @@ package dev.millrace.delivery.channels;
 import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.ChannelArn;
 import dev.millrace.delivery.channels.model.Channels;
-import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
@@ -11,6 +11,7 @@ import dev.millrace.streams.naming.Tokens;
 import java.io.DataInput;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelResponse;
@@ -27,7 +28,7 @@ import software.amazon.awssdk.services.kinesis.model.UpdateChannelResponse;
 record ChannelCalls(
         Channels channels,
         ChannelCreation creation,
-        Scheduler scheduler,
+        Dispatcher dispatcher,
         Tokens tokens,
         InstantSource clock,
         Duration transitionTime) {
@@ -39,7 +40,7 @@ record ChannelCalls(
 
     CreateChannelResponse create(StreamArn stream, CreateChannelRequest request) {
         Channel channel = creation.create(stream, request);
-        scheduler.runDue(channel.arn().toString(), PATIENCE).join();
+        awaitJobOf(channel.arn());
         return CreateChannelResponse.builder()
                 .channelDescription(ChannelDescriptions.describe(channel, ChannelStatus.CREATING))
                 .build();
@@ -74,7 +75,15 @@ record ChannelCalls(
                         ? channel
                         : channel.with(new Channel.Phase(
                                 ChannelStatus.DELETING, clock.millis() + transitionTime.toMillis(), null)));
-        scheduler.runDue(arn.toString(), PATIENCE).join();
+        awaitJobOf(arn);
+    }
+
+    /** The change is stored, so the call has succeeded whatever comes of this. */
+    private void awaitJobOf(ChannelArn arn) {
+        dispatcher
+                .runDue(arn.toString(), PATIENCE)
+                .exceptionally(failure -> List.of())
+                .join();
     }
 
     ListChannelsResponse list(Account account, ListChannelsRequest request) {

@@ -11,11 +11,13 @@ import dev.millrace.delivery.channels.sinks.KeyTemplate;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.schemas.SchemaArn;
 import dev.millrace.lake.schemas.SchemaVersion;
 import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.store.Cluster;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.naming.StreamArn;
@@ -37,9 +39,14 @@ record ChannelCreation(
         Channels channels,
         Schemas schemas,
         Buckets buckets,
+        Cluster cluster,
         InstantSource clock,
         Duration transitionTime) {
     Channel create(StreamArn streamArn, CreateChannelRequest request) {
+        if (buckets instanceof LocalBuckets && !cluster.isAlone()) {
+            throw AwsException.validation(
+                    "A channel would scatter its files over the nodes' local buckets. Start the nodes with --s3-endpoint.");
+        }
         ChannelArn arn = new ChannelArn(streamArn.scope(), UUID.randomUUID().toString());
         Destination destination = ChannelRequests.destinationOf(arn, request);
         Channel.Options options = ChannelRequests.optionsOf(arn, request);

@@ -49,9 +49,7 @@ final class ChannelJob implements Job {
     @Override
     public Progress step(long flushMillis) throws IOException {
         Channel channel = context.channels().find(arn).orElse(null);
-        if (context.engine().stopping().getAsBoolean()) {
-            throw new CancellationException("The server is stopping");
-        }
+        context.engine().checkWanted(arn.toString());
         if (channel == null) {
             return Progress.DONE;
         }
@@ -95,17 +93,20 @@ final class ChannelJob implements Job {
     }
 
     private void changeWhileCreating(BiFunction<Channel, Transaction, Channel> change) {
-        context.channels()
-                .update(
-                        arn,
-                        (current, transaction) -> current.phase().status() == ChannelStatus.CREATING
-                                ? change.apply(current, transaction)
-                                : current);
+        update((current, transaction) ->
+                current.phase().status() == ChannelStatus.CREATING ? change.apply(current, transaction) : current);
+    }
+
+    private void update(BiFunction<Channel, Transaction, Channel> change) {
+        context.channels().update(arn, (current, transaction) -> {
+            context.engine().claim(arn.toString(), transaction);
+            return change.apply(current, transaction);
+        });
     }
 
     private Progress fail(String reason) {
         LOG.error("delivery={} has FAILED: {}", arn, reason);
-        context.channels().update(arn, (current, transaction) -> {
+        update((current, transaction) -> {
             context.engine().checkpoints().delete(current.source(), arn.uuid(), transaction);
             return current.phase().status() == ChannelStatus.DELETING
                     ? current
@@ -120,10 +121,15 @@ final class ChannelJob implements Job {
             if (context.engine().checkpoints().hasIntent(channel.source(), arn.uuid())) {
                 deliveryOf(channel).abandon();
             }
+        } catch (CancellationException leftToAnotherRun) {
+            throw leftToAnotherRun;
         } catch (IOException | RuntimeException e) {
             LOG.warn("delivery={} is deleted, and may leave files of its last batch: {}", arn, Reasons.of(e));
         }
-        context.channels().remove(arn);
+        context.engine().store().state().update(transaction -> {
+            context.engine().claim(arn.toString(), transaction);
+            context.channels().remove(arn, transaction);
+        });
         return Progress.DONE;
     }
 

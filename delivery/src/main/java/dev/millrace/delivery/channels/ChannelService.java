@@ -3,6 +3,7 @@ package dev.millrace.delivery.channels;
 import dev.millrace.delivery.channels.model.ChannelArn;
 import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.lake.schemas.Schemas;
@@ -28,17 +29,18 @@ public final class ChannelService implements Scheduler.Roster {
         context = new ChannelJob.Context(engine, channels, lake, schemas, longestWait);
     }
 
-    public void route(KinesisService kinesis, Scheduler scheduler, Duration transitionTime) {
+    public void route(KinesisService kinesis, Dispatcher dispatcher, Duration transitionTime) {
         InstantSource clock = context.engine().store().clock();
         ChannelCreation creation = new ChannelCreation(
                 kinesis.catalog(),
                 context.channels(),
                 context.schemas(),
                 context.lake().buckets(),
+                context.engine().store().cluster(),
                 clock,
                 transitionTime);
         ChannelCalls calls =
-                new ChannelCalls(context.channels(), creation, scheduler, kinesis.tokens(), clock, transitionTime);
+                new ChannelCalls(context.channels(), creation, dispatcher, kinesis.tokens(), clock, transitionTime);
         Service api = kinesis.operations();
         api.query("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, calls::create);
         api.query("DescribeChannel", DescribeChannelRequest::builder, ChannelArn::of, calls::describe);

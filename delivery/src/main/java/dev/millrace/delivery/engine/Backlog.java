@@ -9,6 +9,7 @@ import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -38,7 +39,12 @@ final class Backlog {
      * it was measured, which it was if {@code stream} says so.
      */
     boolean extend(DataStream stream, Logs logs, long beforeMillis, long maxBytes) {
-        List<StreamShard> active = unfinishedShardsOf(stream.shards());
+        List<StreamShard> active = new ArrayList<>(unfinishedShardsOf(stream.shards()));
+        // Measuring a shard may cost a round trip, and most are idle at most times.
+        Map<Integer, Long> ends =
+                logs.ends(stream.log(), active.stream().map(StreamShard::index).toList());
+        active.removeIf(shard -> !shard.closed()
+                && requireNonNull(positions.get(shard.index())) >= requireNonNull(ends.get(shard.index())));
         long share = Math.max(1, maxBytes / ROUNDS / stream.shards().open().size());
         boolean more = true;
         while (more && bytes < maxBytes) {

@@ -7,11 +7,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.UUID;
-import java.util.concurrent.CancellationException;
 
 /** The records of an intent, streamed from the log. Every attempt at a batch sees the same ones, in the same order. */
 public final class Batch {
     private final Engine engine;
+    private final String job;
     private final DataStream stream;
     private final long number;
     private final Intent intent;
@@ -27,8 +27,9 @@ public final class Batch {
         void visitDamage(SourceRecord place, String reason);
     }
 
-    Batch(Engine engine, DataStream stream, Checkpoint checkpoint, boolean replay) {
+    Batch(Engine engine, String job, DataStream stream, Checkpoint checkpoint, boolean replay) {
         this.engine = engine;
+        this.job = job;
         this.stream = stream;
         this.number = checkpoint.batches();
         this.intent = requireNonNull(checkpoint.intent());
@@ -59,11 +60,9 @@ public final class Batch {
         return intent.expired();
     }
 
-    /** Throws if the server is stopping. The next start replays the batch. */
+    /** Throws if the server is stopping, or the delivery has moved. Whoever runs it next replays the batch. */
     public void checkWanted() {
-        if (engine.stopping().getAsBoolean()) {
-            throw new CancellationException("The server is stopping");
-        }
+        engine.checkWanted(job);
     }
 
     public void forEach(Visitor visitor) throws IOException {

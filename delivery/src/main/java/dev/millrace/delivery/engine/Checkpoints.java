@@ -1,15 +1,18 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.sharding.StreamShard;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
+import java.util.function.Consumer;
 
 /** The checkpoints of all deliveries, in {@link State}. */
 public final class Checkpoints {
@@ -25,10 +28,10 @@ public final class Checkpoints {
 
     /** Starts a delivery after the records that the stream holds now. It may block. */
     public void startAtTip(DataStream stream, UUID delivery, Transaction transaction) {
-        Map<Integer, Long> tips = new TreeMap<>();
-        stream.shards()
-                .open()
-                .forEach(shard -> tips.put(shard.index(), store.logs().end(stream.log(), shard.index())));
+        Map<Integer, Long> tips = new TreeMap<>(store.logs()
+                .ends(
+                        stream.log(),
+                        stream.shards().open().stream().map(StreamShard::index).toList()));
         values.put(
                 Source.of(stream).key() + delivery,
                 new Checkpoint(0, new Frontier(tips, stream.shards().nextIndex()), null),
@@ -73,13 +76,17 @@ public final class Checkpoints {
     }
 
     /** Fails if anyone else has written since {@code before}. */
-    Versioned replace(String key, Versioned before, Checkpoint after) {
-        Transaction transaction = new Transaction();
-        values.expect(key, before.version(), transaction);
-        values.put(key, after, transaction);
-        if (!store.state().commit(transaction)) {
-            throw new CancellationException("The delivery has ended, or has moved on elsewhere");
-        }
+    Versioned replace(String key, Versioned before, Checkpoint after, Consumer<Transaction> claim) {
+        Transaction transaction;
+        do {
+            if (values.versionOf(key) != before.version()) {
+                throw new CancellationException("The delivery has ended, or has moved on elsewhere");
+            }
+            transaction = new Transaction();
+            claim.accept(transaction);
+            values.expect(key, before.version(), transaction);
+            values.put(key, after, transaction);
+        } while (!store.state().commit(transaction));
         return load(key).filter(stored -> stored.checkpoint().equals(after)).orElseThrow(CancellationException::new);
     }
 }

@@ -35,7 +35,7 @@ public final class Delivery {
 
     private long failingSinceMillis = Long.MAX_VALUE;
 
-    /** {@code name} is for the log. */
+    /** {@code name} is that of its job. */
     public Delivery(Engine engine, Source source, UUID id, String name, Sink sink) {
         this.engine = engine;
         this.source = source;
@@ -69,12 +69,12 @@ public final class Delivery {
 
     /** Clears away what is half written of the batch under way, which there must be. */
     public void abandon() throws IOException {
-        sink.abandon(new Batch(engine, stream(), current().checkpoint(), true));
+        sink.abandon(new Batch(engine, name, stream(), current().checkpoint(), true));
     }
 
     private void deliver(DataStream stream, boolean replay) throws IOException {
         Checkpoint checkpoint = current().checkpoint();
-        Batch batch = new Batch(engine, stream, checkpoint, replay);
+        Batch batch = new Batch(engine, name, stream, checkpoint, replay);
         try {
             sink.deliver(batch);
         } catch (IOException | RuntimeException | Error e) {
@@ -122,10 +122,14 @@ public final class Delivery {
 
     private void store(Checkpoint checkpoint) {
         backlog = null;
-        stored = engine.checkpoints().replace(key, requireNonNull(stored), checkpoint);
+        stored = engine.checkpoints()
+                .replace(key, requireNonNull(stored), checkpoint, transaction -> engine.claim(name, transaction));
     }
 
+    /** An old view only delays records, and a flush has caught up before it comes here. */
     private DataStream stream() {
-        return engine.catalog().require(source.stream());
+        return engine.catalog()
+                .find(source.stream())
+                .orElseGet(() -> engine.catalog().require(source.stream()));
     }
 }

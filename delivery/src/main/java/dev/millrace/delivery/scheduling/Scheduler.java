@@ -1,5 +1,8 @@
 package dev.millrace.delivery.scheduling;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.millrace.store.Cluster;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -12,26 +15,33 @@ import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps a runner for each delivery that exists, and lets callers wait for them. None of its methods blocks. */
+/** Keeps a runner for each delivery that is this node's. None of its methods blocks. */
 public final class Scheduler {
     private final Roster roster;
+    private final Cluster cluster;
     private final Executor threads;
     private final InstantSource clock;
     private final Map<String, Runner> runners = new TreeMap<>();
 
-    /** The jobs that should run, by their ARNs. Neither method blocks. */
+    /** The jobs that should run, on any node, by their ARNs. Neither method blocks. */
     public interface Roster {
         Collection<String> names();
 
         Job jobOf(String name);
     }
 
-    /** A delivery that has not caught up. */
-    public record Remainder(String delivery, String reason) {}
+    /**
+     * What came of asking a job to catch up. It travels between nodes.
+     *
+     * @param problem null if it has
+     */
+    record Result(String job, @Nullable String problem) {}
 
-    public Scheduler(Roster roster, Executor threads, InstantSource clock) {
+    public Scheduler(Roster roster, Cluster cluster, Executor threads, InstantSource clock) {
         this.roster = roster;
+        this.cluster = cluster;
         this.threads = threads;
         this.clock = clock;
     }
@@ -41,37 +51,28 @@ public final class Scheduler {
         current().values().forEach(Runner::runUnlessPaused);
     }
 
-    /** Completes once one job has done what is due, or has failed to, or at the latest after {@code patience}. */
-    public CompletableFuture<List<Remainder>> runDue(String name, Duration patience) {
+    Collection<String> allJobs() {
+        return roster.names();
+    }
+
+    /** Has the named jobs do what is due. One that is not this node's, or moves away meanwhile, has no result. */
+    CompletableFuture<List<Result>> catchUp(Set<String> names, long flushMillis, Duration patience) {
         Map<String, Runner> chosen = current();
-        chosen.keySet().retainAll(Set.of(name));
-        return catchUp(chosen, Job.NO_FLUSH, patience);
-    }
-
-    public CompletableFuture<List<Remainder>> runAllDue(Duration patience) {
-        return catchUp(current(), Job.NO_FLUSH, patience);
-    }
-
-    /** As {@link #runAllDue}, with every record that has been acknowledged counting as due. */
-    public CompletableFuture<List<Remainder>> flush(Duration patience) {
-        return catchUp(current(), clock.millis(), patience);
-    }
-
-    private static CompletableFuture<List<Remainder>> catchUp(
-            Map<String, Runner> chosen, long flushMillis, Duration patience) {
-        List<CompletableFuture<Optional<Remainder>>> outcomes = new ArrayList<>();
-        chosen.forEach((name, runner) -> outcomes.add(runner.catchUp(flushMillis)
+        chosen.keySet().retainAll(names);
+        List<CompletableFuture<Result>> results = new ArrayList<>();
+        chosen.forEach((name, runner) -> results.add(runner.catchUp(flushMillis)
                 .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
                 .exceptionally(timedOut -> Optional.of(runner.whyUnfinished()))
-                .thenApply(problem -> problem.map(reason -> new Remainder(name, reason)))));
-        return CompletableFuture.allOf(outcomes.toArray(CompletableFuture<?>[]::new))
-                .thenApply(done -> outcomes.stream()
-                        .flatMap(outcome -> outcome.join().stream())
+                .thenApply(problem -> new Result(name, problem.orElse(null)))));
+        return CompletableFuture.allOf(results.toArray(CompletableFuture<?>[]::new))
+                .thenApply(done -> results.stream()
+                        .map(CompletableFuture::join)
+                        .filter(result -> result.problem() == null || cluster.runs(result.job()))
                         .toList());
     }
 
     private synchronized Map<String, Runner> current() {
-        Set<String> names = Set.copyOf(roster.names());
+        Set<String> names = roster.names().stream().filter(cluster::runs).collect(toSet());
         runners.keySet().retainAll(names);
         names.forEach(
                 name -> runners.computeIfAbsent(name, absent -> new Runner(name, roster.jobOf(name), threads, clock)));

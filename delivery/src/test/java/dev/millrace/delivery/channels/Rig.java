@@ -23,6 +23,7 @@ import dev.millrace.lake.tables.Lake;
 import dev.millrace.lake.tables.TableName;
 import dev.millrace.lake.tables.TableRows;
 import dev.millrace.lake.tables.Warehouse;
+import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
@@ -30,6 +31,7 @@ import dev.millrace.store.ManualClock;
 import dev.millrace.store.MemoryState;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.ServiceClock;
+import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
@@ -119,6 +121,11 @@ final class Rig implements AutoCloseable {
     }
 
     private record Parts(SegmentLogs logs, State state, ServiceClock clock) implements Store {
+        @Override
+        public Cluster cluster() {
+            return new SingleNode();
+        }
+
         @Override
         public void close() {
             logs.close();

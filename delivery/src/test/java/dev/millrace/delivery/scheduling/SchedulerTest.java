@@ -3,6 +3,8 @@ package dev.millrace.delivery.scheduling;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.store.ManualClock;
+import dev.millrace.store.SingleNode;
+import dev.millrace.store.VolatileState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -21,7 +23,8 @@ class SchedulerTest implements Scheduler.Roster {
 
     private final ManualClock clock = new ManualClock();
     private final Queue<Runnable> threads = new ArrayDeque<>();
-    private final Scheduler scheduler = new Scheduler(this, threads::add, clock);
+    private final Scheduler scheduler = new Scheduler(this, new SingleNode(), threads::add, clock);
+    private final Dispatcher dispatcher = new Dispatcher(scheduler, new VolatileState(), new SingleNode(), clock);
     private final Map<String, Job> jobs = new HashMap<>();
     private final List<String> steps = new ArrayList<>();
 
@@ -51,11 +54,11 @@ class SchedulerTest implements Scheduler.Roster {
             }
         }
 
-        CompletableFuture<List<Scheduler.Remainder>> flush = scheduler.flush(LONG);
+        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(LONG);
         runQueued();
 
         assertThat(tries).containsExactly(0, 1, 3, 7, 15, 31, 63, 123, 183);
-        assertThat(flush).isCompletedWithValue(List.of(new Scheduler.Remainder("away", "Cannot write: no route")));
+        assertThat(flush).isCompletedWithValue(List.of(new Dispatcher.Remainder("away", "Cannot write: no route")));
     }
 
     @Test
@@ -63,7 +66,7 @@ class SchedulerTest implements Scheduler.Roster {
         jobs.put("busy", flushMillis -> new Job.Progress(steps.size() < 4, null));
         jobs.put("idle", flushMillis -> Job.Progress.DONE);
 
-        CompletableFuture<List<Scheduler.Remainder>> flush = scheduler.flush(LONG);
+        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(LONG);
         runQueued();
 
         assertThat(steps).containsExactly("busy", "idle", "busy", "busy");
@@ -75,7 +78,7 @@ class SchedulerTest implements Scheduler.Roster {
         List<CompletableFuture<?>> flushes = new ArrayList<>();
         jobs.put("job", flushMillis -> {
             if (flushMillis == Job.NO_FLUSH) {
-                flushes.add(scheduler.flush(LONG));
+                flushes.add(dispatcher.flush(LONG));
             }
             return Job.Progress.DONE;
         });
@@ -92,8 +95,8 @@ class SchedulerTest implements Scheduler.Roster {
     void aFlushAnswersAtItsDeadline() {
         jobs.put("slow", flushMillis -> Job.Progress.DONE);
 
-        assertThat(scheduler.flush(Duration.ofMillis(1)).join())
-                .containsExactly(new Scheduler.Remainder("slow", "It is still being delivered"));
+        assertThat(dispatcher.flush(Duration.ofMillis(1)).join())
+                .containsExactly(new Dispatcher.Remainder("slow", "It is still being delivered"));
     }
 
     private int runQueued() {

@@ -26,7 +26,7 @@ public final class Schemas {
 
     /** Returns the latest version that is available. It may block. */
     public Optional<SchemaVersion> latest(SchemaArn arn) {
-        state.barrier().join();
+        state.catchUp();
         return schemas.get(arn.key())
                 .flatMap(RegisteredSchema::latest)
                 .flatMap(line -> version(arn.registry().scope(), line.id()));
@@ -35,7 +35,7 @@ public final class Schemas {
     /** It may block. */
     public Optional<SchemaVersion> version(Scope scope, UUID id) {
         return versions.get(scope.key() + id).or(() -> {
-            state.barrier().join();
+            state.catchUp();
             return versions.get(scope.key() + id);
         });
     }

@@ -21,7 +21,7 @@ record CatalogEntries(State state, Values<NamespaceEntry> namespaces, Values<Tab
     }
 
     List<Warehouse> warehouses() {
-        state.barrier().join();
+        state.catchUp();
         return namespaces.all("").map(NamespaceEntry::warehouse).distinct().toList();
     }
 }

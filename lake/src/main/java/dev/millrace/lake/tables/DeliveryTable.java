@@ -1,5 +1,6 @@
 package dev.millrace.lake.tables;
 
+import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
@@ -28,7 +29,7 @@ public final class DeliveryTable {
     private static final Logger LOG = LoggerFactory.getLogger(DeliveryTable.class);
 
     // Each open file holds a row group in memory.
-    private static final int ROW_GROUP_BYTES = 32 << 20;
+    static final int ROW_GROUP_BYTES = 32 << 20;
 
     private final Lake lake;
     private final TableName name;
@@ -148,17 +149,17 @@ public final class DeliveryTable {
             LOG.debug("{} has batch {} already", name, batch.number());
         } catch (IOException | RuntimeException e) {
             if (!sent || e instanceof ForbiddenException) {
-                discard(attempt, table, upkeep, e);
+                discard(attempt, sent, table, upkeep, e);
             }
             throw e;
         }
     }
 
     /** Keeps a failure that repeats from piling up files. */
-    private void discard(Attempt attempt, BaseTable table, Upkeep upkeep, Exception cause) {
+    private void discard(Attempt attempt, boolean sent, BaseTable table, Upkeep upkeep, Exception cause) {
         try {
             table.refresh();
-            if (lastAttempt(table).batch() < attempt.batch()) {
+            if (!sent || lastAttempt(table).batch() < attempt.batch()) {
                 upkeep.deleteFilesOf(attempt);
             }
         } catch (IOException | RuntimeException e) {

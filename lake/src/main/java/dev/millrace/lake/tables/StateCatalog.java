@@ -38,7 +38,7 @@ final class StateCatalog extends BaseMetastoreCatalog implements SupportsNamespa
         this.entries = new CatalogEntries(state);
         this.warehouse = warehouse;
         this.files = files;
-        state.barrier().join();
+        state.catchUp();
     }
 
     @Override

@@ -60,7 +60,7 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
 
     @Override
     protected void doRefresh() {
-        entries.state().barrier().join();
+        entries.state().catchUp();
         Optional<CatalogEntries.TableEntry> entry = entries.tables().get(key);
         if (entry.isPresent()) {
             refreshFromMetadataLocation(entry.get().metadataLocation(), 0);

@@ -26,7 +26,7 @@ final class Banner {
 
                   export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_DEFAULT_REGION=us-east-1
                   aws --endpoint-url %s%s kinesis create-stream --stream-name demo --shard-count 1
-                """.formatted(endpoint, data, quoted(endpoint), trust);
+                """.formatted(endpoint, settings.kafka() == null ? data : settings.kafka(), quoted(endpoint), trust);
     }
 
     private static String quoted(String word) {

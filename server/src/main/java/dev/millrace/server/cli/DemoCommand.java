@@ -63,6 +63,7 @@ final class DemoCommand implements Callable<Integer> {
                     new ServerSettings(
                             new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port),
                             data,
+                            null,
                             false,
                             null,
                             false,

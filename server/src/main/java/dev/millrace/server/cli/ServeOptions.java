@@ -58,6 +58,9 @@ final class ServeOptions {
     private boolean insecure;
 
     @Mixin
+    private ClusterOptions cluster;
+
+    @Mixin
     private KinesisOptions kinesis;
 
     @Mixin
@@ -74,7 +77,14 @@ final class ServeOptions {
         }
         TlsFiles tls = tlsCert != null && tlsKey != null ? new TlsFiles(tlsCert, tlsKey) : null;
         return new ServerSettings(
-                address(), data, testControls, tls, requireTls, kinesis.settings(), delivery.settings());
+                address(),
+                data,
+                cluster.settings(),
+                testControls,
+                tls,
+                requireTls,
+                kinesis.settings(),
+                delivery.settings());
     }
 
     private InetSocketAddress address() {

@@ -1,8 +1,10 @@
 package dev.millrace.server.routes;
 
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.store.Cluster;
 import dev.millrace.store.ServiceClock;
+import dev.millrace.store.Store;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Input;
@@ -14,16 +16,24 @@ import java.util.concurrent.CompletionStage;
 
 /** Moves service time forward, runs what fell due, and answers with the new time. */
 public final class ClockRoute implements OwnRoutes.Route {
-    private static final Duration DELIVERY_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
     private final ServiceClock clock;
     private final PeriodicWork housekeeping;
-    private final Scheduler deliveries;
+    private final Dispatcher deliveries;
+    private final Cluster cluster;
+    private final Cluster.Question<Boolean, Boolean> otherNodesChores;
 
-    public ClockRoute(ServiceClock clock, PeriodicWork housekeeping, Scheduler deliveries) {
+    public ClockRoute(Store store, PeriodicWork housekeeping, Dispatcher deliveries) {
         this.deliveries = deliveries;
-        this.clock = clock;
+        this.clock = store.clock();
         this.housekeeping = housekeeping;
+        this.cluster = store.cluster();
+        otherNodesChores = cluster.question(
+                "chores",
+                Boolean.class,
+                Boolean.class,
+                asked -> housekeeping.runAfter(() -> {}).thenApply(done -> true));
     }
 
     @Override
@@ -31,7 +41,8 @@ public final class ClockRoute implements OwnRoutes.Route {
         Duration step = Encoding.JSON.decode(request.body(), ClockRoute::readStep);
         return housekeeping
                 .runAfter(() -> advance(step))
-                .thenCompose(done -> deliveries.runAllDue(DELIVERY_PATIENCE))
+                .thenCompose(done -> otherNodesChores.askOthers(true, PATIENCE))
+                .thenCompose(done -> deliveries.runAllDue(PATIENCE))
                 .thenApply(done ->
                         out -> out.name("now").writeString(clock.instant().toString()));
     }
@@ -42,6 +53,7 @@ public final class ClockRoute implements OwnRoutes.Route {
         } catch (IllegalArgumentException e) {
             throw AwsException.validation(e.getMessage() + ".");
         }
+        cluster.awaitAllNodes();
     }
 
     private static Duration readStep(Input in) throws IOException {

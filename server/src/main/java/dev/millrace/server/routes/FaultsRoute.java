@@ -2,6 +2,7 @@ package dev.millrace.server.routes;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.millrace.store.Cluster;
 import dev.millrace.streams.faults.FaultRule;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.wire.AwsException;
@@ -11,35 +12,65 @@ import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.model.ShapeWriter;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.stream.LongStream;
 
-/** Sets the fault rules, and reports how often each has hit. */
+/** Sets the fault rules of every node, and reports how often each has hit on all of them together. */
 public final class FaultsRoute {
     private static final int MAX_RULES = 100;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final Faults faults;
     private final Set<String> operations;
 
+    private final Cluster.Question<Plan, long[]> setElsewhere;
+    private final Cluster.Question<Boolean, long[]> hitsElsewhere;
+
+    /** It travels between nodes. */
     private record Plan(List<FaultRule> rules, long seed) {}
 
-    public FaultsRoute(Faults faults, Set<String> operations) {
+    /** A node that is not {@code enabled} takes no rules from the others either. */
+    public FaultsRoute(Faults faults, Set<String> operations, Cluster cluster, boolean enabled) {
         this.faults = faults;
         this.operations = operations;
+        hitsElsewhere =
+                cluster.question("fault-hits", Boolean.class, long[].class, asked -> completedFuture(hitsHere()));
+        setElsewhere = cluster.question("fault-rules", Plan.class, long[].class, plan -> {
+            if (enabled) {
+                faults.replace(plan.rules(), plan.seed());
+            }
+            return completedFuture(hitsHere());
+        });
     }
 
     /** Replaces all the rules. */
     public CompletionStage<Members> set(Request request) {
         Plan plan = Encoding.JSON.decode(request.body(), this::readPlan);
         faults.replace(plan.rules(), plan.seed());
-        return report(request);
+        return setElsewhere.askOthers(plan, PATIENCE).thenApply(this::totals);
     }
 
     public CompletionStage<Members> report(Request request) {
-        List<Long> hits = faults.hits();
-        return completedFuture(out -> ShapeWriter.write(out.name("hits"), hits));
+        return hitsElsewhere.askOthers(true, PATIENCE).thenApply(this::totals);
+    }
+
+    private long[] hitsHere() {
+        return faults.hits().stream().mapToLong(Long::longValue).toArray();
+    }
+
+    private Members totals(List<long[]> elsewhere) {
+        long[] hits = hitsHere();
+        // A node that has started since the rules were set has none.
+        elsewhere.stream()
+                .filter(theirs -> theirs.length == hits.length)
+                .forEach(theirs -> Arrays.setAll(hits, rule -> hits[rule] + theirs[rule]));
+        return out ->
+                ShapeWriter.write(out.name("hits"), LongStream.of(hits).boxed().toList());
     }
 
     private Plan readPlan(Input in) throws IOException {

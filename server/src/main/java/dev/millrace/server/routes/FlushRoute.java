@@ -1,6 +1,6 @@
 package dev.millrace.server.routes;
 
-import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Input;
@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletionStage;
 
 /** Makes every delivery try at once to deliver all that has been acknowledged, and reports those that could not. */
-public record FlushRoute(Scheduler scheduler) implements OwnRoutes.Route {
+public record FlushRoute(Dispatcher deliveries) implements OwnRoutes.Route {
     private static final double DEFAULT_SECONDS = 30;
     private static final double MAX_SECONDS = 3600;
 
@@ -20,10 +20,10 @@ public record FlushRoute(Scheduler scheduler) implements OwnRoutes.Route {
         double seconds = request.body().isReadable()
                 ? Encoding.JSON.decode(request.body(), FlushRoute::readSeconds)
                 : DEFAULT_SECONDS;
-        return scheduler.flush(Duration.ofMillis(Math.round(seconds * 1000))).thenApply(remaining -> out -> {
+        return deliveries.flush(Duration.ofMillis(Math.round(seconds * 1000))).thenApply(remaining -> out -> {
             out.name("complete").writeBoolean(remaining.isEmpty());
             out.name("remaining").beginList();
-            for (Scheduler.Remainder remainder : remaining) {
+            for (Dispatcher.Remainder remainder : remaining) {
                 out.beginStructure();
                 out.name("delivery").writeString(remainder.delivery());
                 out.name("reason").writeString(remainder.reason());

@@ -1,8 +1,9 @@
 package dev.millrace.server.routes;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.millrace.base.Futures;
+import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Members;
@@ -15,7 +16,6 @@ import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,14 +36,6 @@ public final class OwnRoutes implements HttpHandler {
     public OwnRoutes(boolean testControls) {
 
         this.testControls = testControls;
-    }
-
-    /** Health answers once {@code ready} has completed. */
-    public void addHealth(CompletionStage<?> ready) {
-        add(
-                HttpMethod.GET,
-                "health",
-                request -> ready.thenApply(done -> out -> out.name("status").writeString("ok")));
     }
 
     public void addTestControl(HttpMethod method, String name, Route route) {
@@ -90,11 +82,13 @@ public final class OwnRoutes implements HttpHandler {
     }
 
     private static AwsException asError(Throwable failure) {
-        Throwable cause = failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure;
+        Throwable cause = Futures.causeOf(failure);
         if (cause instanceof AwsException error) {
             return error;
         }
-        LOG.error("A route failed", cause);
+        if (!(cause instanceof StoreException)) {
+            LOG.error("A route failed", cause);
+        }
         return AwsException.internalFailure(String.valueOf(cause.getMessage()));
     }
 

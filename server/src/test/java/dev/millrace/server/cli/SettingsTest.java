@@ -9,6 +9,7 @@ import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.ExternalCatalog;
 import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.ServerSettings;
+import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.wire.tls.TlsFiles;
@@ -43,6 +44,7 @@ class SettingsTest {
                 .isEqualTo(new ServerSettings(
                         new InetSocketAddress("127.0.0.1", 4567),
                         Path.of("millrace-data"),
+                        null,
                         false,
                         null,
                         false,
@@ -52,6 +54,8 @@ class SettingsTest {
 
     @Test
     void everyKeyIsAppliedAndPathsStartAtTheFile() throws IOException {
+        Files.writeString(
+                directory.resolve("kafka.properties"), "\ufeffSecurity.Protocol = SSL \r\n\r\n# As needed\r\nacks=all");
         ServerSettings settings = fromFile("""
                 host: 0.0.0.0
                 insecure: true
@@ -76,12 +80,18 @@ class SettingsTest {
                 iceberg-warehouse: lake
                 iceberg-credential: id:secret
                 iceberg-scope: all
+                kafka: 127.0.0.1:11
+                kafka-topic-prefix: twelve
+                kafka-replication-factor: 13
+                kafka-properties: kafka.properties
                 """);
 
         assertThat(settings)
                 .isEqualTo(new ServerSettings(
                         new InetSocketAddress("0.0.0.0", 1),
                         directory.resolve("here"),
+                        new KafkaSettings(
+                                "127.0.0.1:11", "twelve", 13, Map.of("security.protocol", "SSL", "acks", "all")),
                         true,
                         new TlsFiles(directory.resolve("cert.pem"), Path.of("/key.pem")),
                         true,
@@ -150,9 +160,30 @@ class SettingsTest {
             iceberg-token: t         | --iceberg-token needs --iceberg-catalog
             max-buffer-seconds: -1   | must be a whole number
             limits: off;shard-quota: 5 | no effect with --limits off
+            kafka: localhost         | --kafka must be HOST:PORT
+            kafka-topic-prefix: a    | need --kafka
+            kafka: a:1;kafka-topic-prefix: a.b       | letters, digits, hyphens and underscores, not 'a.b'
+            kafka: a:1;kafka-replication-factor: 0   | must be from 1 to 32767
+            kafka: a:1;kafka-properties: absent      | absent does not exist
             """)
     void aMistakeIsNamed(String lines, String complaint) {
         assertThatThrownBy(() -> fromFile(lines.replace(';', '\n')))
+                .isInstanceOf(ParameterException.class)
+                .hasMessageContaining(complaint);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            acks=1                   | acks=1 is unsafe: Millrace needs acks=all
+            enable.idempotence=false | is unsafe
+            group.id=mine            | group.id cannot be set
+            sasl.mechanizm=PLAIN     | have no property 'sasl.mechanizm'
+            linger.ms=1;Linger.MS=2  | is set twice
+            """)
+    void aMistakeInKafkasPropertiesIsNamed(String lines, String complaint) throws IOException {
+        Path file = Files.writeString(directory.resolve("kafka.properties"), lines.replace(';', '\n'));
+
+        assertThatThrownBy(() -> settings("--kafka", "127.0.0.1:1", "--kafka-properties", file.toString()))
                 .isInstanceOf(ParameterException.class)
                 .hasMessageContaining(complaint);
     }

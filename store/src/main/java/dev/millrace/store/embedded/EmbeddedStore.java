@@ -1,7 +1,9 @@
 package dev.millrace.store.embedded;
 
+import dev.millrace.store.Cluster;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ServiceClock;
+import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
@@ -21,6 +23,7 @@ public final class EmbeddedStore implements Store {
     private final SqliteState state;
     private final ServiceClock clock;
     private final SegmentLogs logs;
+    private final Cluster cluster = new SingleNode();
 
     private EmbeddedStore(DataDirectory directory, SqliteState state, ServiceClock clock, SegmentLogs logs) {
         this.directory = directory;
@@ -80,6 +83,11 @@ public final class EmbeddedStore implements Store {
     @Override
     public ServiceClock clock() {
         return clock;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return cluster;
     }
 
     @Override

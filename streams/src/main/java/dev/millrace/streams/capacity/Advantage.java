@@ -108,7 +108,7 @@ public final class Advantage {
     }
 
     private Optional<Item> load(Scope scope) {
-        state.barrier().join();
+        state.catchUp();
         return state.get(key(scope));
     }
 

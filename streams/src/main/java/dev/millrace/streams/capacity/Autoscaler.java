@@ -1,11 +1,13 @@
 package dev.millrace.streams.capacity;
 
 import dev.millrace.base.ThrottledLog;
+import dev.millrace.store.Cluster;
+import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
+import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.Demand;
-import dev.millrace.streams.catalog.PerStream;
 import dev.millrace.streams.catalog.Transitions;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.sharding.Boundaries;
@@ -34,31 +36,26 @@ public final class Autoscaler {
     private final Limits limits;
     private final InstantSource clock;
     private final Duration delay;
-    private final PerStream<TrafficMeter> meters;
+    private final Meters meters;
+    private final Cluster cluster;
     private final ThrottledLog failures = new ThrottledLog(Autoscaler.class);
 
     /** A shard is split {@code delay} after it turned hot. */
-    public Autoscaler(Catalog catalog, Transitions transitions, Limits limits, InstantSource clock, Duration delay) {
+    public Autoscaler(
+            Catalog catalog, Transitions transitions, Meters meters, Limits limits, Store store, Duration delay) {
         this.catalog = catalog;
         this.transitions = transitions;
         this.limits = limits;
-        this.clock = clock;
+        this.clock = store.clock();
+        this.cluster = store.cluster();
         this.delay = delay;
-        this.meters = new PerStream<>(catalog, stream -> new TrafficMeter());
-    }
-
-    public TrafficMeter meterOf(DataStream stream) {
-        return meters.of(stream);
-    }
-
-    public void sweep() {
-        meters.sweep((meter, stream) -> meter.forgetClosedShards(stream.shards()));
+        this.meters = meters;
     }
 
     public void scaleAll() {
         for (DataStream stream : catalog.all()) {
             try {
-                if (stream.settings().onDemand() && stream.servesData()) {
+                if (stream.settings().onDemand() && stream.servesData() && cluster.runs(stream.job())) {
                     recordPeak(stream);
                     catalog.find(stream.arn())
                             .filter(current -> current.status() == StreamStatus.ACTIVE)
@@ -73,14 +70,14 @@ public final class Autoscaler {
     }
 
     private void recordPeak(DataStream seen) {
-        TrafficMeter.Peak peak = meterOf(seen).takePeak();
+        TrafficMeter.Peak peak = meters.of(seen).takePeak();
         // A peak that any on-demand stream has room for is not worth a write.
         if (peak.shards()
                 > Math.min(
                         CapacityModes.MIN_ON_DEMAND_SHARDS, seen.shards().open().size())) {
             catalog.update(
                     seen.arn(),
-                    (stream, transaction) -> stream.log().equals(seen.log())
+                    (stream, transaction) -> mayChange(stream, seen, transaction)
                             ? stream.with(stream.history()
                                     .withDemand(stream.history().demand().withPeak(peak.shards(), peak.millis())))
                             : stream);
@@ -89,17 +86,21 @@ public final class Autoscaler {
 
     private void scale(DataStream seen) {
         long now = clock.millis();
-        Map<Integer, Long> hot = meterOf(seen).takeHotBy(now - delay.toMillis());
+        Map<Integer, Long> hot = meters.of(seen).takeHotBy(now - delay.toMillis());
         // After a long jump of the clock, these splits would have been undone already.
         hot.values().removeIf(since -> now - since > Demand.MEMORY.plus(delay).toMillis());
         if (!scaled(seen, hot, now).equals(seen)) {
             transitions.update(
                     seen.arn(),
-                    (stream, transaction) ->
-                            stream.log().equals(seen.log()) && stream.settings().onDemand()
-                                    ? scaled(stream, hot, now)
-                                    : stream);
+                    (stream, transaction) -> mayChange(stream, seen, transaction)
+                                    && stream.settings().onDemand()
+                            ? scaled(stream, hot, now)
+                            : stream);
         }
+    }
+
+    private boolean mayChange(DataStream stream, DataStream seen, Transaction transaction) {
+        return stream.log().equals(seen.log()) && cluster.claim(stream.job(), transaction);
     }
 
     private DataStream scaled(DataStream stream, Map<Integer, Long> hot, long nowMillis) {

@@ -15,7 +15,7 @@ final class MinuteWindow {
     private long bytes;
     private long records;
 
-    void add(int recordBytes, long nowMillis) {
+    void add(long addedBytes, long addedRecords, long nowMillis) {
         long present = nowMillis / STEP_MILLIS;
         for (step = Math.max(step, present - STEPS); step < present; ) {
             int oldest = (int) (++step % STEPS);
@@ -24,10 +24,10 @@ final class MinuteWindow {
             bytesByStep[oldest] = 0;
             recordsByStep[oldest] = 0;
         }
-        bytesByStep[(int) (step % STEPS)] += recordBytes;
-        recordsByStep[(int) (step % STEPS)]++;
-        bytes += recordBytes;
-        records++;
+        bytesByStep[(int) (step % STEPS)] += addedBytes;
+        recordsByStep[(int) (step % STEPS)] += addedRecords;
+        bytes += addedBytes;
+        records += addedRecords;
     }
 
     boolean averagesOver(long bytesPerSecond, long recordsPerSecond) {

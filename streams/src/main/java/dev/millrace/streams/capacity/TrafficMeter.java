@@ -2,7 +2,9 @@ package dev.millrace.streams.capacity;
 
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -15,7 +17,7 @@ public final class TrafficMeter {
     private static final int HOT_RECORDS_PER_SECOND = 500;
 
     private final MinuteWindow whole = new MinuteWindow();
-    private final Map<Integer, MinuteWindow> shards = new HashMap<>();
+    private final Map<Integer, OfShard> shards = new HashMap<>();
     private final Map<Integer, Long> hotSinceMillis = new HashMap<>();
     private Peak peak = Peak.NONE;
 
@@ -24,16 +26,49 @@ public final class TrafficMeter {
         static final Peak NONE = new Peak(0, 0);
     }
 
+    /** What one node has accepted for a shard. It travels between nodes. */
+    record Accepted(int shard, long bytes, long records) {}
+
+    private static final class OfShard {
+        final MinuteWindow window = new MinuteWindow();
+        long unsharedBytes;
+        long unsharedRecords;
+    }
+
     public synchronized void add(int shard, int bytes, long nowMillis) {
-        MinuteWindow window = shards.computeIfAbsent(shard, index -> new MinuteWindow());
-        window.add(bytes, nowMillis);
-        if (window.averagesOver(HOT_BYTES_PER_SECOND, HOT_RECORDS_PER_SECOND)) {
+        OfShard traffic = count(shard, bytes, 1, nowMillis);
+        traffic.unsharedBytes += bytes;
+        traffic.unsharedRecords++;
+    }
+
+    synchronized void addFromElsewhere(List<Accepted> traffic, long nowMillis) {
+        traffic.forEach(accepted -> count(accepted.shard(), accepted.bytes(), accepted.records(), nowMillis));
+    }
+
+    /** Returns what was added on this node since the last call. */
+    synchronized List<Accepted> takeUnshared() {
+        List<Accepted> unshared = new ArrayList<>();
+        shards.forEach((shard, traffic) -> {
+            if (traffic.unsharedRecords > 0) {
+                unshared.add(new Accepted(shard, traffic.unsharedBytes, traffic.unsharedRecords));
+                traffic.unsharedBytes = 0;
+                traffic.unsharedRecords = 0;
+            }
+        });
+        return unshared;
+    }
+
+    private OfShard count(int shard, long bytes, long records, long nowMillis) {
+        OfShard traffic = shards.computeIfAbsent(shard, index -> new OfShard());
+        traffic.window.add(bytes, records, nowMillis);
+        if (traffic.window.averagesOver(HOT_BYTES_PER_SECOND, HOT_RECORDS_PER_SECOND)) {
             hotSinceMillis.putIfAbsent(shard, nowMillis);
         }
-        whole.add(bytes, nowMillis);
+        whole.add(bytes, records, nowMillis);
         if (whole.shardsForTwice() > peak.shards()) {
             peak = new Peak(whole.shardsForTwice(), nowMillis);
         }
+        return traffic;
     }
 
     /** Returns the peak since the last call. */

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.base.Scope;
 import dev.millrace.store.Item;
+import dev.millrace.store.LogId;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
@@ -73,6 +74,11 @@ public final class Catalog {
         return state.get(key(arn)).map(this::decode);
     }
 
+    /** As {@link #find}, if the name still belongs to the stream with this log. */
+    public Optional<DataStream> find(StreamArn arn, LogId log) {
+        return find(arn).filter(stream -> stream.log().equals(log));
+    }
+
     /** As {@link #find}, but first catches up with other nodes if the stream seems unable to serve data. */
     public CompletableFuture<Optional<DataStream>> findServing(StreamArn arn) {
         Optional<DataStream> known = find(arn).filter(DataStream::servesData);
@@ -81,15 +87,20 @@ public final class Catalog {
                 : state.barrier().thenApply(caughtUp -> find(arn).filter(DataStream::servesData));
     }
 
+    /** As {@link #find}, after catching up with other nodes. It may block. */
+    public Optional<DataStream> findLatest(StreamArn arn) {
+        state.catchUp();
+        return find(arn);
+    }
+
     /** Returns the latest description. It may block. */
     public DataStream require(StreamArn arn) {
-        state.barrier().join();
-        return find(arn).orElseThrow(() -> KinesisErrors.streamNotFound(arn));
+        return findLatest(arn).orElseThrow(() -> KinesisErrors.streamNotFound(arn));
     }
 
     /** Returns a scope's streams in the order of their names. It may block. */
     public List<DataStream> list(Scope scope, String afterName, int limit) {
-        state.barrier().join();
+        state.catchUp();
         String prefix = PREFIX + scope.key();
         return state.scan(prefix, prefix + afterName, limit).stream()
                 .map(this::decode)
@@ -103,7 +114,7 @@ public final class Catalog {
 
     /** Stores a new stream. Losing a race reruns {@code describe}, so every check belongs inside it. */
     public void create(StreamArn arn, Function<Transaction, DataStream> describe) {
-        state.barrier().join();
+        state.catchUp();
         Transaction transaction;
         do {
             if (find(arn).isPresent()) {
@@ -123,7 +134,7 @@ public final class Catalog {
     }
 
     public Optional<DataStream> updateIfPresent(StreamArn arn, Change change) {
-        state.barrier().join();
+        state.catchUp();
         String key = key(arn);
         while (true) {
             Item item = state.get(key).orElse(null);

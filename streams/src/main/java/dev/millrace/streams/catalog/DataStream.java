@@ -35,6 +35,11 @@ public record DataStream(
         return transition.status();
     }
 
+    /** Names the stream's background work, which one node does at a time. */
+    public String job() {
+        return log.toString();
+    }
+
     /** Whether records can be written and read. */
     public boolean servesData() {
         return status() == StreamStatus.ACTIVE || status() == StreamStatus.UPDATING;

@@ -27,8 +27,7 @@ public final class PerStream<T> {
 
     /** Drops the values of deleted streams, and shows each of the others its stream as it is now. */
     public void sweep(BiConsumer<T, DataStream> tidy) {
-        kept.forEach((log, entry) -> catalog.find(entry.arn())
-                .filter(stream -> stream.log().equals(log))
+        kept.forEach((log, entry) -> catalog.find(entry.arn(), log)
                 .ifPresentOrElse(stream -> tidy.accept(entry.value(), stream), () -> kept.remove(log)));
     }
 }

@@ -9,6 +9,7 @@ import dev.millrace.streams.sharding.Reshard;
 import dev.millrace.streams.sharding.ShardMap;
 import java.time.Duration;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ConsumerStatus;
 import software.amazon.awssdk.services.kinesis.model.StreamStatus;
@@ -56,20 +57,33 @@ public final class Transitions {
     public void advanceAll() {
         long now = store.clock().millis();
         for (DataStream stream : catalog.all()) {
-            if (isDue(stream, now) || stream.consumers().all().stream().anyMatch(consumer -> consumer.dueAt(now))) {
-                advance(stream.arn());
+            boolean due =
+                    isDue(stream, now) || stream.consumers().all().stream().anyMatch(consumer -> consumer.dueAt(now));
+            if (due && store.cluster().runs(stream.job())) {
+                advance(stream.arn(), transaction -> store.cluster().claim(stream.job(), transaction));
             }
         }
     }
 
-    /** Does what is due. A failure of the storage leaves the stream as it is, for a later run. */
+    /**
+     * Does what is due, and returns once every node's data path knows the stream as it is. A failure of the storage
+     * leaves the rest for a later run.
+     */
     public void advance(StreamArn arn) {
+        advance(arn, transaction -> true);
+    }
+
+    private void advance(StreamArn arn, Predicate<Transaction> permitted) {
         try {
             catalog.updateIfPresent(arn, (stream, transaction) -> {
+                if (!permitted.test(transaction)) {
+                    return stream;
+                }
                 long now = store.clock().millis();
                 DataStream advanced = advanceConsumers(stream, now, transaction);
                 return isDue(stream, now) ? finish(advanced, transaction) : advanced;
             });
+            store.cluster().awaitAllNodes();
         } catch (StoreException e) {
             failures.error(e.getMessage());
         }

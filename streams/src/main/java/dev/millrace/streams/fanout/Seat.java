@@ -15,13 +15,21 @@ final class Seat {
     private final ConsumerArn consumer;
     private final String shardId;
     private final boolean limited;
+    private final Announcer announcer;
     private final TokenBucket calls = new TokenBucket(1);
     private final TokenBucket bytes = new TokenBucket(StreamThrottle.READ_BYTES_PER_SECOND);
 
     private @Nullable Subscription holder;
+    private boolean heldElsewhere;
     private long takenMillis;
 
-    Seat(ConsumerArn consumer, String shardId, boolean limited) {
+    /** Hears that the seat was taken here at a time, or that who took it then has left. */
+    interface Announcer {
+        void announce(long takenMillis, boolean held);
+    }
+
+    Seat(ConsumerArn consumer, String shardId, boolean limited, Announcer announcer) {
+        this.announcer = announcer;
         this.consumer = consumer;
         this.shardId = shardId;
         this.limited = limited;
@@ -33,7 +41,7 @@ final class Seat {
 
     /** Gives the seat to a new subscription and ends the one that had it, or throws AWS's refusal. */
     synchronized void take(Subscription newcomer, long nowMillis) {
-        if (holder != null && nowMillis - takenMillis < TAKEOVER_MILLIS) {
+        if (isFreshlyTaken(nowMillis)) {
             throw taken();
         }
         if (limited && !calls.tryTakeOne(nowMillis)) {
@@ -43,12 +51,28 @@ final class Seat {
             holder.evict(taken());
         }
         holder = newcomer;
+        heldElsewhere = false;
         takenMillis = nowMillis;
+        announcer.announce(takenMillis, true);
+    }
+
+    /** Of two subscriptions that begin on different nodes at once, the later one stays. */
+    synchronized void changedElsewhere(long theirMillis, boolean held) {
+        if (theirMillis < takenMillis || (!held && holder != null)) {
+            return;
+        }
+        if (holder != null) {
+            holder.evict(taken());
+            holder = null;
+        }
+        heldElsewhere = held;
+        takenMillis = theirMillis;
     }
 
     synchronized void leave(Subscription leaving) {
         if (holder == leaving) {
             holder = null;
+            announcer.announce(takenMillis, false);
         }
     }
 
@@ -70,7 +94,11 @@ final class Seat {
 
     /** Whether a new seat would be no different. */
     synchronized boolean isIdle(long nowMillis) {
-        return holder == null && calls.isFull(nowMillis) && bytes.isFull(nowMillis);
+        return holder == null && !isFreshlyTaken(nowMillis) && calls.isFull(nowMillis) && bytes.isFull(nowMillis);
+    }
+
+    private boolean isFreshlyTaken(long nowMillis) {
+        return (holder != null || heldElsewhere) && nowMillis - takenMillis < TAKEOVER_MILLIS;
     }
 
     private AwsException taken() {

@@ -1,15 +1,12 @@
 package dev.millrace.streams.fanout;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.millrace.store.LogId;
+import dev.millrace.store.Store;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.KinesisErrors;
-import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.reading.Cursor;
 import dev.millrace.streams.reading.ShardReader;
 import dev.millrace.streams.reading.StartingPoint;
@@ -19,12 +16,8 @@ import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.ShapeReader;
 import dev.millrace.wire.rpc.Call;
 import dev.millrace.wire.rpc.Operation;
-import java.time.InstantSource;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import software.amazon.awssdk.services.kinesis.model.StartingPosition;
 import software.amazon.awssdk.services.kinesis.model.SubscribeToShardRequest;
@@ -33,13 +26,10 @@ import software.amazon.awssdk.services.kinesis.model.SubscribeToShardRequest;
 public final class Subscriptions {
     private final Catalog catalog;
     private final Throttles throttles;
-    private final Limits limits;
+
     private final Subscription.Context context;
 
-    // Seats are taken and swept inside compute(), so none is taken after it was swept.
-    private final Map<StreamArn, Map<SeatKey, Seat>> seats = new ConcurrentHashMap<>();
-
-    private record SeatKey(LogId log, ConsumerArn consumer, int shard) {}
+    private final Seats seats;
 
     /** {@code errors} words a failure that comes after the reply has begun. */
     public Subscriptions(
@@ -47,14 +37,14 @@ public final class Subscriptions {
             ShardReader reader,
             Throttles throttles,
             Limits limits,
-            InstantSource clock,
+            Store store,
             Executor readThreads,
             Function<Throwable, AwsException> errors) {
         this.catalog = catalog;
         this.throttles = throttles;
-        this.limits = limits;
-        this.context = new Subscription.Context(reader, clock, readThreads, errors);
-        catalog.onChange(this::wake);
+        this.seats = new Seats(store.cluster(), limits.enforced());
+        this.context = new Subscription.Context(reader, store.clock(), readThreads, errors);
+        catalog.onChange(seats::wakeAllOf);
     }
 
     public Operation<?, ?> subscribeToShard(Constraints constraints) {
@@ -68,13 +58,7 @@ public final class Subscriptions {
 
     /** Forgets the seats that are not in use. */
     public void sweep() {
-        long now = context.clock().millis();
-        for (StreamArn stream : seats.keySet()) {
-            seats.computeIfPresent(stream, (same, ofStream) -> {
-                ofStream.values().removeIf(seat -> seat.isIdle(now));
-                return ofStream.isEmpty() ? null : ofStream;
-            });
-        }
+        seats.sweep(context.clock().millis());
     }
 
     private Response subscribe(Call call, ConsumerArn arn, SubscribeToShardRequest request) {
@@ -88,18 +72,12 @@ public final class Subscriptions {
         if (Boolean.TRUE.equals(request.dryRun())) {
             throw throttles.of(source.stream()).answerDryRun(call.operation(), now);
         }
-        AtomicReference<Subscription> admitted = new AtomicReference<>();
-        seats.compute(arn.stream(), (stream, present) -> {
-            Map<SeatKey, Seat> ofStream = present != null ? present : new ConcurrentHashMap<>();
-            Seat seat = ofStream.computeIfAbsent(
-                    new SeatKey(start.log(), arn, start.shard()),
-                    key -> new Seat(arn, source.shard().id(), limits.enforced()));
+        Subscription admitted = seats.use(new Seats.Key(start.log(), arn, start.shard()), seat -> {
             Subscription subscription = new Subscription(context, seat, call, start);
             seat.take(subscription, now);
-            admitted.set(subscription);
-            return ofStream;
+            return subscription;
         });
-        return call.replyWithEvents(requireNonNull(admitted.get())::open);
+        return call.replyWithEvents(admitted::open);
     }
 
     private void requireActive(ConsumerArn arn) {
@@ -111,9 +89,5 @@ public final class Subscriptions {
                             + arn.stream().scope().account()
                             + " is not in ACTIVE status.");
         }
-    }
-
-    private void wake(StreamArn stream) {
-        seats.getOrDefault(stream, Map.of()).values().forEach(Seat::wakeHolder);
     }
 }

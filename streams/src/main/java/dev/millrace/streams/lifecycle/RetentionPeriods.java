@@ -1,9 +1,11 @@
 package dev.millrace.streams.lifecycle;
 
 import dev.millrace.base.ThrottledLog;
-import dev.millrace.store.Logs;
+import dev.millrace.store.Cluster;
 import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
+import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.Retention;
@@ -13,7 +15,9 @@ import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
 import java.time.InstantSource;
+import java.util.function.BiPredicate;
 import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 import software.amazon.awssdk.services.kinesis.model.DecreaseStreamRetentionPeriodRequest;
 import software.amazon.awssdk.services.kinesis.model.IncreaseStreamRetentionPeriodRequest;
 
@@ -22,17 +26,16 @@ public final class RetentionPeriods {
     private final Catalog catalog;
     private final Dependents dependents;
     private final Transitions transitions;
-    private final Logs logs;
+    private final Store store;
     private final InstantSource clock;
     private final ThrottledLog failures = new ThrottledLog(RetentionPeriods.class);
 
-    public RetentionPeriods(
-            Catalog catalog, Dependents dependents, Transitions transitions, Logs logs, InstantSource clock) {
+    public RetentionPeriods(Catalog catalog, Dependents dependents, Transitions transitions, Store store) {
         this.transitions = transitions;
         this.catalog = catalog;
         this.dependents = dependents;
-        this.logs = logs;
-        this.clock = clock;
+        this.store = store;
+        this.clock = store.clock();
     }
 
     // An equal period succeeds in both directions: Terraform "raises" every new stream to the 24 hours that it has.
@@ -52,34 +55,46 @@ public final class RetentionPeriods {
                 throw wrongDirection(arn, hours, "longer", existing, "IncreaseRetentionPeriod");
             }
         });
-        trim(arn);
+        trim(stream -> stream.arn().equals(arn), (stream, transaction) -> true);
     }
 
     public void trimAll() {
-        catalog.all().forEach(stream -> trim(stream.arn()));
+        Cluster cluster = store.cluster();
+        trim(stream -> cluster.runs(stream.job()), (stream, transaction) -> cluster.claim(stream.job(), transaction));
     }
 
-    private void trim(StreamArn arn) {
+    private void trim(Predicate<DataStream> chosen, BiPredicate<DataStream, Transaction> permitted) {
         // The time is read first. With a later time, a period that has just been raised would still be applied.
         long now = clock.millis();
+        tolerating(() -> {
+            store.state().catchUp();
+            for (DataStream stream : catalog.all()) {
+                if (stream.servesData() && stream.horizon(now) > stream.createdMillis() && chosen.test(stream)) {
+                    tolerating(() -> trim(stream, dependents.neededFrom(stream, stream.horizon(now)), permitted));
+                }
+            }
+        });
+    }
+
+    private void trim(DataStream seen, long beforeMillis, BiPredicate<DataStream, Transaction> permitted) {
+        store.logs().trim(seen.log(), beforeMillis);
+        if (!seen.shards().withoutExpired(beforeMillis).equals(seen.shards())) {
+            catalog.updateIfPresent(
+                    seen.arn(),
+                    (stream, transaction) -> stream.log().equals(seen.log()) && permitted.test(stream, transaction)
+                            ? stream.with(stream.shards().withoutExpired(beforeMillis))
+                            : stream);
+        }
+    }
+
+    private void tolerating(Runnable trimming) {
         try {
-            catalog.find(arn)
-                    .filter(DataStream::servesData)
-                    .ifPresent(stream -> trim(stream, dependents.neededFrom(stream, stream.horizon(now))));
+            trimming.run();
         } catch (NoSuchLogException deletedMeanwhile) {
             // Then its space is free already.
         } catch (StoreException e) {
             failures.error(e.getMessage());
         }
-    }
-
-    private void trim(DataStream seen, long beforeMillis) {
-        logs.trim(seen.log(), beforeMillis);
-        catalog.updateIfPresent(
-                seen.arn(),
-                (stream, transaction) -> stream.log().equals(seen.log())
-                        ? stream.with(stream.shards().withoutExpired(beforeMillis))
-                        : stream);
     }
 
     private void change(StreamArn arn, int hours, IntConsumer checkAgainstExisting) {

@@ -6,7 +6,10 @@ import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.AwsException;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** AWS's throughput limits on the shards of one stream. */
@@ -20,6 +23,7 @@ public final class StreamThrottle {
     private final StreamArn stream;
     private final boolean enforced;
     private final Map<Integer, ShardBuckets> shards = new HashMap<>();
+    private final Set<Integer> charged = new HashSet<>();
     private final TokenBucket dryRuns = new TokenBucket(1);
 
     private static final class ShardBuckets {
@@ -28,6 +32,8 @@ public final class StreamThrottle {
         final TokenBucket readBytes = new TokenBucket(READ_BYTES_PER_SECOND);
         final TokenBucket readCalls = new TokenBucket(READ_CALLS_PER_SECOND);
         final TokenBucket iteratorCalls = new TokenBucket(READ_CALLS_PER_SECOND);
+        // Nodes tell each other their charges in this order.
+        final List<TokenBucket> all = List.of(writeBytes, writeRecords, readBytes, readCalls, iteratorCalls);
     }
 
     StreamThrottle(StreamArn stream, boolean enforced) {
@@ -82,8 +88,32 @@ public final class StreamThrottle {
                                 + " operation.: Request would have succeeded, but DryRun flag is set.");
     }
 
+    /** Returns what each shard's buckets were charged on this node since the last call. */
+    synchronized Map<Integer, long[]> takeCharges() {
+        Map<Integer, long[]> charges = new HashMap<>();
+        for (int shard : charged) {
+            charges.put(
+                    shard,
+                    bucketsAt(shard).all.stream()
+                            .mapToLong(TokenBucket::takeUnshared)
+                            .toArray());
+        }
+        charged.clear();
+        return charges;
+    }
+
+    synchronized void chargeFromElsewhere(Map<Integer, long[]> charges, long nowMillis) {
+        charges.forEach((shard, amounts) -> {
+            List<TokenBucket> buckets = bucketsAt(shard).all;
+            for (int index = 0; index < Math.min(amounts.length, buckets.size()); index++) {
+                buckets.get(index).chargeFromElsewhere(amounts[index], nowMillis);
+            }
+        });
+    }
+
     synchronized void forgetShardsNotIn(ShardMap present) {
         shards.keySet().removeIf(index -> present.find(index).isEmpty());
+        charged.retainAll(shards.keySet());
     }
 
     private boolean passes(StreamShard shard, Predicate<ShardBuckets> check) {
@@ -96,7 +126,12 @@ public final class StreamThrottle {
     }
 
     private ShardBuckets bucketsOf(StreamShard shard) {
-        return shards.computeIfAbsent(shard.index(), index -> new ShardBuckets());
+        charged.add(shard.index());
+        return bucketsAt(shard.index());
+    }
+
+    private ShardBuckets bucketsAt(int shard) {
+        return shards.computeIfAbsent(shard, index -> new ShardBuckets());
     }
 
     private AwsException readExceeded(StreamShard shard) {

@@ -9,6 +9,7 @@ public final class TokenBucket {
     // In thousandths of a token, so that a millisecond adds a whole number. Below zero is debt.
     private long level;
     private long updatedMillis;
+    private long unshared;
 
     /** Starts full. */
     public TokenBucket(long perSecond) {
@@ -32,6 +33,19 @@ public final class TokenBucket {
     }
 
     public void take(long amount) {
+        level -= amount * 1000;
+        unshared += amount;
+    }
+
+    /** Returns how much has been taken here since the last call. */
+    long takeUnshared() {
+        long taken = unshared;
+        unshared = 0;
+        return taken;
+    }
+
+    void chargeFromElsewhere(long amount, long nowMillis) {
+        refill(nowMillis);
         level -= amount * 1000;
     }
 

@@ -14,7 +14,10 @@ import dev.millrace.wire.codec.Output;
 import dev.millrace.wire.model.ShapeWriter;
 import java.io.IOException;
 import java.time.InstantSource;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /** Places cursors, and reads pages of records from them. Its methods may block. */
 public final class ShardReader {
@@ -40,18 +43,25 @@ public final class ShardReader {
     }
 
     public Source sourceOf(StreamArn arn, String shardId) {
-        return catalog.findServing(arn)
-                .join()
-                .flatMap(stream -> stream.findShard(shardId, clock.millis()).map(shard -> new Source(stream, shard)))
-                .orElseThrow(() -> KinesisErrors.shardNotFound(arn, ShardIds.normalize(shardId)));
+        return sourceOf(arn, shardId, stream -> true);
     }
 
     public Source sourceOf(Cursor cursor) {
-        Source source = sourceOf(cursor.stream(), ShardIds.format(cursor.shard()));
-        if (!source.stream().log().equals(cursor.log())) {
-            throw KinesisErrors.shardNotFound(cursor.stream(), source.shard().id());
-        }
-        return source;
+        return sourceOf(
+                cursor.stream(),
+                ShardIds.format(cursor.shard()),
+                stream -> stream.log().equals(cursor.log()));
+    }
+
+    /** Another node may have told the caller of a shard that this one has not heard of yet. */
+    private Source sourceOf(StreamArn arn, String shardId, Predicate<DataStream> meant) {
+        Function<DataStream, Optional<Source>> source = stream -> stream.servesData() && meant.test(stream)
+                ? stream.findShard(shardId, clock.millis()).map(shard -> new Source(stream, shard))
+                : Optional.empty();
+        return catalog.find(arn)
+                .flatMap(source)
+                .or(() -> catalog.findLatest(arn).flatMap(source))
+                .orElseThrow(() -> KinesisErrors.shardNotFound(arn, ShardIds.normalize(shardId)));
     }
 
     public Cursor start(Source source, StartingPoint point) {

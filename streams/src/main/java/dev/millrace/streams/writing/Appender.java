@@ -6,7 +6,7 @@ import dev.millrace.store.Entry;
 import dev.millrace.store.Logs;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.Store;
-import dev.millrace.streams.capacity.Autoscaler;
+import dev.millrace.streams.capacity.Meters;
 import dev.millrace.streams.capacity.TrafficMeter;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
@@ -32,15 +32,15 @@ public final class Appender {
     private final Catalog catalog;
     private final Logs logs;
     private final Throttles throttles;
-    private final Autoscaler autoscaler;
+    private final Meters meters;
     private final InstantSource clock;
     private final PerStream<AtomicInteger> rotations;
 
-    public Appender(Catalog catalog, Store store, Throttles throttles, Autoscaler autoscaler) {
+    public Appender(Catalog catalog, Store store, Throttles throttles, Meters meters) {
         this.catalog = catalog;
         this.logs = store.logs();
         this.throttles = throttles;
-        this.autoscaler = autoscaler;
+        this.meters = meters;
         this.clock = store.clock();
         this.rotations = new PerStream<>(catalog, stream -> new AtomicInteger());
     }
@@ -53,7 +53,7 @@ public final class Appender {
     CompletionStage<Void> append(DataStream stream, List<Outcome> records, Executor executor) {
         long now = clock.millis();
         Placement placement = new Placement(stream, throttles.of(stream), rotations.of(stream), now);
-        TrafficMeter meter = stream.settings().onDemand() ? autoscaler.meterOf(stream) : null;
+        TrafficMeter meter = stream.settings().onDemand() ? meters.of(stream) : null;
         List<Outcome> admitted = new ArrayList<>(records.size());
         List<Entry> entries = new ArrayList<>(records.size());
         for (Outcome record : records) {
@@ -96,6 +96,8 @@ public final class Appender {
             long position = receipt.positions()[index];
             if (position == Receipt.SEALED) {
                 overtaken.add(sent.get(index));
+            } else if (position == Receipt.FAILED) {
+                sent.get(index).fail(KinesisErrors.internalFailure());
             } else {
                 sent.get(index).stored(position, receipt.arrivalMillis());
             }
@@ -108,12 +110,7 @@ public final class Appender {
         return catalog.changeAfter(stale)
                 .orTimeout(RESHARD_WAIT_SECONDS, TimeUnit.SECONDS)
                 .thenComposeAsync(
-                        changed -> append(
-                                catalog.find(stale.arn())
-                                        .filter(stream -> stream.log().equals(stale.log()))
-                                        .orElseThrow(),
-                                records,
-                                executor),
+                        changed -> append(catalog.find(stale.arn(), stale.log()).orElseThrow(), records, executor),
                         executor)
                 .exceptionally(failure -> {
                     records.forEach(record -> record.fail(KinesisErrors.internalFailure()));

@@ -4,11 +4,13 @@ import static dev.millrace.streams.catalog.Streams.ORDERS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ManualClock;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.ServiceClock;
+import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.embedded.EmbeddedStore;
@@ -44,6 +46,11 @@ class ReshardCrashTest {
     }
 
     private record Parts(Logs logs, State state, ServiceClock clock) implements Store {
+        @Override
+        public Cluster cluster() {
+            return new SingleNode();
+        }
+
         @Override
         public void close() {}
     }

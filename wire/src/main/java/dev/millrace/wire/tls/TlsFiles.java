@@ -7,9 +7,11 @@ import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.InstantSource;
 
 /** A certificate chain and its private key, as PEM files. */
@@ -18,11 +20,23 @@ public record TlsFiles(Path certificate, Path key) {
     /** Returns the self-signed pair in a directory, and makes it first if it is absent. */
     public static TlsFiles selfSigned(Path directory, String host, InstantSource realClock) throws IOException {
         TlsFiles files = new TlsFiles(directory.resolve("cert.pem"), directory.resolve("key.pem"));
-        if (!Files.exists(files.certificate()) || !Files.exists(files.key())) {
-            Files.createDirectories(directory);
-            SelfSignedCertificate.write(files, host, realClock.instant());
+        if (!files.exist()) {
+            // Nodes of a cluster may share a directory, and start together.
+            try (FileChannel turn = FileChannel.open(
+                    Files.createDirectories(directory).resolve("lock"),
+                    StandardOpenOption.CREATE,
+                    StandardOpenOption.WRITE)) {
+                turn.lock();
+                if (!files.exist()) {
+                    SelfSignedCertificate.write(files, host, realClock.instant());
+                }
+            }
         }
         return files;
+    }
+
+    private boolean exist() {
+        return Files.exists(certificate) && Files.exists(key);
     }
 
     /** Reads the files into a context that offers HTTP/2 and HTTP/1.1 by ALPN. */

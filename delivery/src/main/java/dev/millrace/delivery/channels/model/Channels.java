@@ -47,7 +47,7 @@ public final class Channels implements Dependents {
     }
 
     public Channel require(ChannelArn arn) {
-        state.barrier().join();
+        state.catchUp();
         return find(arn).orElseThrow(arn::notFound);
     }
 
@@ -65,7 +65,7 @@ public final class Channels implements Dependents {
 
     /** Returns a scope's channels in the order of their names. */
     public Stream<Channel> list(Scope scope) {
-        state.barrier().join();
+        state.catchUp();
         return byName.all(scope.key()).flatMap(arn -> find(arn).stream());
     }
 
@@ -101,14 +101,14 @@ public final class Channels implements Dependents {
         });
     }
 
-    public void remove(ChannelArn arn) {
-        state.update(transaction -> byId.read(arn.key(), transaction).ifPresent(channel -> {
+    public void remove(ChannelArn arn, Transaction transaction) {
+        byId.read(arn.key(), transaction).ifPresent(channel -> {
             byId.delete(arn.key(), transaction);
             byName.delete(nameKey(channel), transaction);
             byStream.delete(slotKey(channel), transaction);
             schemas.delete(arn.key(), transaction);
             checkpoints.delete(channel.source(), arn.uuid(), transaction);
-        }));
+        });
     }
 
     @Override

@@ -1,10 +1,10 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Not a module of the build, so that only bench/compare downloads Kafka, with Kafka's own dependency versions. -->
+<!-- Not a module of the build, so that the broker and its tools get Kafka's own dependency versions. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>dev.millrace</groupId>
-  <artifactId>millrace-bench-kafka</artifactId>
+  <artifactId>millrace-kafka-jars</artifactId>
   <version>1</version>
   <packaging>pom</packaging>
 
@@ -22,6 +22,11 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-tools</artifactId>
       <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
     </dependency>
   </dependencies>
 

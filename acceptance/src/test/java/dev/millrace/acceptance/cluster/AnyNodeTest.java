@@ -1,0 +1,186 @@
+package dev.millrace.acceptance.cluster;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Refusals.assertInUse;
+import static dev.millrace.acceptance.harness.Refusals.assertNotFound;
+import static dev.millrace.acceptance.harness.Refusals.assertRefused;
+import static dev.millrace.acceptance.harness.Refusals.assertThrottled;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Kafka;
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.Subscriber;
+import dev.millrace.acceptance.harness.TestStream;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import software.amazon.awssdk.services.kinesis.model.ResourceInUseException;
+import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
+import software.amazon.awssdk.services.kinesis.model.SubscribeToShardEvent;
+
+/** Two nodes with AWS's limits, on a clock that stands still. A client may turn to either at any call. */
+@Tag("cluster")
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class AnyNodeTest {
+    private Nodes nodes;
+    private Server one;
+    private Server other;
+
+    @BeforeAll
+    void start() {
+        nodes = new Nodes(
+                Kafka.shared(), launch -> launch.with("--limits", "aws").withFrozenClock());
+        one = nodes.start();
+        other = nodes.start();
+    }
+
+    @AfterAll
+    void stop() {
+        if (nodes != null) {
+            nodes.close();
+        }
+    }
+
+    @Test
+    void streamsRecordsIteratorsAndPageTokensWorkThroughEither() {
+        TestStream here = new TestStream(one.kinesisWithoutRetries(), TestStream.newName());
+        TestStream there = here.via(other.kinesisWithoutRetries());
+        here.kinesis().createStream(request -> request.streamName(here.name()).shardCount(1));
+        there.put("first");
+        String iterator = here.iterator(ShardIteratorType.LATEST);
+        here.put("second");
+        assertThat(TestStream.texts(there.readFrom(iterator))).containsExactly("second");
+
+        there.scaleTo(2);
+        assertThat(here.put("third").shardId()).isNotEqualTo(TestStream.shardId(0));
+        assertThat(there.readTexts()).containsExactly("first", "second", "third");
+        String token = here.kinesis()
+                .listShards(request -> request.streamName(here.name()).maxResults(1))
+                .nextToken();
+        assertThat(there.kinesis()
+                        .listShards(request -> request.nextToken(token))
+                        .shards())
+                .hasSize(2);
+
+        here.kinesis().deleteStream(request -> request.streamName(here.name()));
+        assertNotFound(() -> there.put("fourth"));
+    }
+
+    @Test
+    void aSettingAppliesOnEveryNodeAtOnceAndTheLargestRecordFits() {
+        TestStream here = TestStream.create(one.kinesisWithoutRetries(), 1);
+        String largest = "x".repeat(10 << 20);
+
+        here.kinesis()
+                .updateMaxRecordSize(request -> request.streamARN(here.arn()).maxRecordSizeInKiB(10_240));
+        here.via(other.kinesisWithoutRetries()).put(largest);
+
+        assertThat(here.readTexts().equals(List.of(largest))).isTrue();
+    }
+
+    @Test
+    void aSubscriptionIsTakenOverOnAnotherNodeAndGoesOnFromItsPosition() {
+        TestStream stream = TestStream.create(one.kinesis(), 1);
+        String consumer = stream.register("reader");
+        try (Subscriber first = new Subscriber(
+                one.subscribing(), consumer, TestStream.shardId(0), Subscriber.at(ShardIteratorType.LATEST))) {
+            stream.via(other.kinesis()).put("before");
+            SubscribeToShardEvent event =
+                    eventually().until(first::next, next -> !next.records().isEmpty());
+            Supplier<Subscriber> resumed = () -> new Subscriber(
+                    other.subscribing(),
+                    consumer,
+                    TestStream.shardId(0),
+                    Subscriber.at(ShardIteratorType.AFTER_SEQUENCE_NUMBER, event.continuationSequenceNumber()));
+            awaitNews();
+            assertInUse(resumed::get);
+
+            one.advanceClock(Duration.ofSeconds(5));
+            try (Subscriber second = resumed.get()) {
+                assertThatThrownBy(first::untilEnd).isInstanceOf(ResourceInUseException.class);
+                stream.put("after");
+                assertThat(TestStream.texts(second.records(1))).containsExactly("after");
+            }
+        }
+    }
+
+    @Test
+    void aShardsRateHoldsAcrossNodesAndOnlyItsBurstIsHadOnEach() {
+        TestStream here = TestStream.create(one.kinesis(), 1);
+        TestStream there = here.via(other.kinesis());
+        int admitted = 0;
+
+        for (int second = 0; second < 10; second++) {
+            for (TestStream node : List.of(here, there, here, there, here, there)) {
+                admitted += 500 - node.putAll(TestStream.entries(500, 10)).failedRecordCount();
+            }
+            other.advanceClock(Duration.ofSeconds(1));
+        }
+
+        assertThat(admitted).isBetween(9_000, 12_000);
+    }
+
+    @Test
+    void scalingSeesTrafficThatNeitherNodeAloneWouldScaleFor() {
+        TestStream here = TestStream.createOnDemand(one.kinesis());
+
+        for (int second = 0; second < 70 && here.summary().openShardCount() == 4; second++) {
+            here.putAll(TestStream.entries(400, 2));
+            here.via(other.kinesis()).putAll(TestStream.entries(400, 2));
+            one.advanceClock(Duration.ofSeconds(1));
+        }
+
+        eventually().until(() -> here.summary().openShardCount() > 4);
+    }
+
+    @Test
+    void theClockAndTheFaultRulesAreEveryNodes() {
+        TestStream here = TestStream.create(one.kinesisWithoutRetries(), 1);
+        TestStream there = here.via(other.kinesisWithoutRetries());
+        String iterator = here.iterator(ShardIteratorType.LATEST);
+
+        one.advanceClock(Duration.ofMinutes(6));
+        one.raw()
+                .post(
+                        "/_millrace/faults",
+                        "{\"rules\": [{\"stream\": \"" + here.name()
+                                + "\", \"effect\": \"throttle\", \"operation\": \"PutRecord\"}]}")
+                .success();
+
+        assertRefused("ExpiredIteratorException", () -> there.page(iterator));
+        assertThrottled(() -> there.put("x"));
+        assertThrottled(() -> here.put("x"));
+        assertThat(other.raw().get("/_millrace/faults").success().get("hits")).hasToString("[2]");
+    }
+
+    @Test
+    void localBucketsAreWarnedOfAndTakeNoChannel() {
+        ChannelRequest request = ChannelRequest.toObjects(TestStream.createOnDemand(one.kinesis()));
+
+        assertThat(one.program().errors()).contains("A cluster needs --s3-endpoint", "The replication factor is 1");
+        assertRefused("ValidationException", () -> request.submit(Lakehouse.local(one)))
+                .contains("--s3-endpoint");
+    }
+
+    @Test
+    void aClusterWithAnotherPrefixSharesTheBrokersAndNothingElse() {
+        TestStream.create(one.kinesis(), 1);
+
+        try (Nodes neighbours = new Nodes(Kafka.shared(), launch -> launch)) {
+            assertThat(neighbours.start().kinesis().listStreams().streamNames()).isEmpty();
+        }
+    }
+
+    /** The question behind this call follows the node's earlier news through Kafka. */
+    private void awaitNews() {
+        one.raw().get("/_millrace/faults").success();
+    }
+}

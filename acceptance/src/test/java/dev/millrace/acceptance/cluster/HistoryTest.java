@@ -1,0 +1,205 @@
+package dev.millrace.acceptance.cluster;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Kafka;
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Patience;
+import dev.millrace.acceptance.harness.Program;
+import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.Seaweed;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestChannel;
+import dev.millrace.acceptance.harness.TestStream;
+import dev.millrace.acceptance.harness.Tools;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.http.apache5.Apache5HttpClient;
+import software.amazon.awssdk.services.kinesis.KinesisClient;
+import software.amazon.awssdk.services.kinesis.model.StreamDescriptionSummary;
+import software.amazon.awssdk.services.kinesis.model.StreamStatus;
+import software.amazon.awssdk.services.s3.S3Client;
+
+/** Two nodes on three brokers, under writers and a reader, through reshards, kills and pauses. */
+@Tag("cluster")
+@Tag("slow")
+@Timeout(value = 20, unit = TimeUnit.MINUTES)
+class HistoryTest {
+    private static final int MOST_PAUSES_TO_FIND_A_LOSS = 15;
+
+    private final Workload.Progress progress = new Workload.Progress();
+    private final Server[] servers = new Server[2];
+    private final List<KinesisClient> clients = new CopyOnWriteArrayList<>(new KinesisClient[2]);
+    private String streamName;
+
+    @Test
+    void nothingAcknowledgedIsLostRepeatedOrReorderedAndTheTableHoldsEachRecordOnce() {
+        Tools.require("table-readers", "bin/python");
+        try (Kafka kafka = new Kafka(3);
+                Seaweed seaweed = new Seaweed();
+                S3Client s3 = Server.s3At(seaweed.endpoint());
+                Nodes nodes = new Nodes(
+                        kafka,
+                        launch ->
+                                launch.with("--s3-endpoint", seaweed.endpoint()).with("--max-buffer-seconds", 1))) {
+            kafka.awaitAllBrokers();
+            startBoth(nodes);
+            TestChannel table = ChannelRequest.toTable(servers[0], streamAt(0), ChannelRequest.EVENT_SCHEMA)
+                    .create(new Lakehouse(servers[0], s3));
+            assertThat(kafka.tool("TopicCommand", "--describe").lines().filter(line -> line.contains("Configs:")))
+                    .hasSize(4)
+                    .allMatch(
+                            topic -> topic.contains("ReplicationFactor: 3") && topic.contains("min.insync.replicas=2"));
+            assertThat(nodes.launch()
+                            .with("--kafka-replication-factor", 1)
+                            .refusal()
+                            .errors())
+                    .contains("is unsafe");
+
+            try (Workload workload = new Workload(progress, streamName, clients)) {
+                for (int round = 0; round < 3; round++) {
+                    int victim = round % 2;
+                    reshardAt(victim);
+                    pauseAndReshard(victim, workload);
+                    killDuringAReshard(victim, nodes, workload);
+                    kafka.broker(round).close();
+                    reshardAt(1 - victim);
+                    workload.awaitProgress();
+                    kafka.start(round);
+                    awaitAllReplicas(kafka);
+                }
+            }
+
+            TestChannel delivered = table.via(new Lakehouse(servers[1], s3));
+            delivered.flush();
+            assertThat(progress.history().violations(streamAt(0))).isEmpty();
+            assertThat(delivered.ids().stream().sorted().toList())
+                    .isEqualTo(History.contentOf(streamAt(1)).stream()
+                            .map(History.Seen::id)
+                            .sorted()
+                            .toList());
+            System.out.printf(
+                    "Checked %d acknowledged records in %d shards%n",
+                    progress.history().acknowledgedCount(), streamAt(0).shards().size());
+        }
+    }
+
+    @Test
+    void withoutTheFenceTheCheckerFindsARecordPastAShardsEnd(@TempDir Path classes) {
+        Program.run(
+                        Program.ofJdk("javac"),
+                        "-proc:none",
+                        "-cp",
+                        Launch.JAR.toString(),
+                        "-d",
+                        classes.toString(),
+                        Repository.ROOT
+                                .resolve("acceptance/src/test/unfenced/Fence.java")
+                                .toString())
+                .successfulOutput();
+        try (Kafka kafka = new Kafka(3);
+                Nodes nodes = new Nodes(kafka, launch -> launch.withClassesInFront(classes))) {
+            kafka.awaitAllBrokers();
+            startBoth(nodes);
+
+            List<String> violations = List.of();
+            for (int pause = 0; pause < MOST_PAUSES_TO_FIND_A_LOSS && violations.isEmpty(); pause++) {
+                try (Workload workload = new Workload(progress, streamName, clients)) {
+                    pauseAndReshard(pause % 2, workload);
+                }
+                violations = progress.history().violations(streamAt(0));
+            }
+
+            assertThat(violations)
+                    .anyMatch(violation -> violation.startsWith("Acknowledged past a closed shard's end"));
+        }
+    }
+
+    private void startBoth(Nodes nodes) {
+        start(0, nodes);
+        start(1, nodes);
+        streamName = TestStream.createOnDemand(servers[0].kinesis()).name();
+    }
+
+    private void start(int node, Nodes nodes) {
+        servers[node] = nodes.start();
+        // A call to a paused node waits for it, so that the node wakes up to work that it was given with an old view.
+        clients.set(
+                node,
+                servers[node].kinesis(builder -> builder.overrideConfiguration(
+                                settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()))
+                        .httpClientBuilder(Apache5HttpClient.builder().socketTimeout(Patience.LIMIT))));
+    }
+
+    /** The reshard cannot finish before the paused node has lost its lease. */
+    private void pauseAndReshard(int node, Workload workload) {
+        workload.awaitProgress();
+        servers[node].program().signal("STOP");
+        try {
+            reshardAt(1 - node);
+        } finally {
+            servers[node].program().signal("CONT");
+        }
+        workload.awaitProgress();
+    }
+
+    /** The other node is paused for a moment, which holds the reshard at its seal. */
+    private void killDuringAReshard(int node, Nodes nodes, Workload workload) {
+        int target = nextShardCount(node);
+        servers[1 - node].program().signal("STOP");
+        CompletableFuture<Void> reshard =
+                CompletableFuture.runAsync(() -> streamAt(node).warmTo(target), task -> new Thread(task).start());
+        eventually().until(() -> reshard.isDone() || streamAt(node).summary().streamStatus() == StreamStatus.UPDATING);
+        servers[node].close();
+        servers[1 - node].program().signal("CONT");
+        workload.awaitProgress();
+        start(node, nodes);
+    }
+
+    private void reshardAt(int node) {
+        int target = nextShardCount(node);
+        int listed = patiently().until(() -> streamAt(node).shards().size(), count -> true);
+        patiently().until(() -> {
+            if (streamAt(node).shards().size() > listed) {
+                return true;
+            }
+            streamAt(node).warmTo(target);
+            return false;
+        });
+    }
+
+    /** Doubling or halving closes every open shard. */
+    private int nextShardCount(int node) {
+        StreamDescriptionSummary active =
+                patiently().until(streamAt(node)::summary, summary -> summary.streamStatus() == StreamStatus.ACTIVE);
+        return active.openShardCount() >= 8 ? 4 : 8;
+    }
+
+    private static void awaitAllReplicas(Kafka kafka) {
+        kafka.awaitAllBrokers();
+        eventually()
+                .until(() -> kafka.tool("TopicCommand", "--describe", "--under-replicated-partitions")
+                        .isBlank());
+    }
+
+    private TestStream streamAt(int node) {
+        return new TestStream(clients.get(node), streamName);
+    }
+
+    private static ConditionFactory patiently() {
+        return eventually().ignoreExceptionsInstanceOf(SdkException.class);
+    }
+}

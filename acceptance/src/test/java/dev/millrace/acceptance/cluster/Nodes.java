@@ -1,0 +1,40 @@
+package dev.millrace.acceptance.cluster;
+
+import dev.millrace.acceptance.harness.Kafka;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.Server;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.UnaryOperator;
+
+/** The nodes of one cluster. Each start has an empty data directory, since a node needs nothing from an earlier one. */
+final class Nodes implements AutoCloseable {
+    private final String prefix = "t-" + UUID.randomUUID();
+    private final Kafka kafka;
+    private final UnaryOperator<Launch> changes;
+    private final List<Server> started = new CopyOnWriteArrayList<>();
+
+    Nodes(Kafka kafka, UnaryOperator<Launch> changes) {
+        this.kafka = kafka;
+        this.changes = changes;
+    }
+
+    Launch launch() {
+        return changes.apply(Launch.on(Repository.newScratchDirectory())
+                .with("--kafka", kafka.bootstrap())
+                .with("--kafka-topic-prefix", prefix));
+    }
+
+    Server start() {
+        Server node = launch().start();
+        started.add(node);
+        return node;
+    }
+
+    @Override
+    public void close() {
+        started.forEach(Server::close);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.millrace.acceptance.harness;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Real Kafka brokers on loopback, each in a process of its own. Closing kills them. */
+public final class Kafka implements AutoCloseable {
+    private final Path directory = Repository.newScratchDirectory();
+    private final List<Integer> ports;
+    private final List<Integer> controllerPorts;
+    private final Function<Kafka, List<String>> settings;
+    private final Program[] brokers;
+
+    private static final class Shared {
+        static final Kafka KAFKA = new Kafka(1);
+
+        static {
+            Runtime.getRuntime().addShutdownHook(new Thread(KAFKA::close));
+        }
+    }
+
+    public Kafka(int count) {
+        this(count, kafka -> List.of());
+    }
+
+    public Kafka(int count, Function<Kafka, List<String>> settings) {
+        Tools.require("kafka", "");
+        List<Integer> free = Ports.free(2 * count);
+        this.ports = free.subList(0, count);
+        this.controllerPorts = free.subList(count, 2 * count);
+        this.settings = settings;
+        this.brokers = new Program[count];
+        IntStream.range(0, count).forEach(this::start);
+    }
+
+    /** Returns the one broker that tests share. Each cluster on it has a topic prefix of its own. */
+    public static Kafka shared() {
+        Tools.require("kafka", "");
+        return Shared.KAFKA;
+    }
+
+    public String bootstrap() {
+        return ports.stream().map(port -> "127.0.0.1:" + port).collect(Collectors.joining(","));
+    }
+
+    public String controller(int broker) {
+        return "127.0.0.1:" + controllerPorts.get(broker);
+    }
+
+    public Program broker(int index) {
+        return brokers[index];
+    }
+
+    /** Starts a broker, also after it was killed. Clients wait for it by themselves. */
+    public void start(int broker) {
+        List<String> command = new ArrayList<>(List.of(
+                Repository.ROOT.resolve("scripts/kafka/broker").toString(),
+                directory.resolve("broker-" + broker).toString(),
+                Integer.toString(broker),
+                ports.get(broker).toString(),
+                IntStream.range(0, brokers.length)
+                        .mapToObj(id -> id + "@" + controller(id))
+                        .collect(Collectors.joining(","))));
+        command.addAll(settings.apply(this));
+        brokers[broker] = new Program(command, Map.of());
+    }
+
+    public void awaitAllBrokers() {
+        eventually()
+                .until(() -> tool("ClusterTool", "list-endpoints")
+                                .lines()
+                                .filter(line -> line.contains("127.0.0.1"))
+                                .count()
+                        == brokers.length);
+    }
+
+    /** Runs one of Kafka's own tools against these brokers. */
+    public String tool(String name, String... arguments) {
+        return Program.run(Stream.of(
+                                List.of(
+                                        Program.ofJdk("java"),
+                                        "-XX:TieredStopAtLevel=1",
+                                        "-cp",
+                                        Tools.require("kafka", "*").toString(),
+                                        "org.apache.kafka.tools." + name),
+                                List.of(arguments),
+                                List.of("--bootstrap-server", bootstrap()))
+                        .flatMap(List::stream)
+                        .toArray(String[]::new))
+                .output();
+    }
+
+    @Override
+    public void close() {
+        Stream.of(brokers).forEach(Program::close);
+    }
+}

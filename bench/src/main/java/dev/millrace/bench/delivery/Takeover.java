@@ -1,0 +1,44 @@
+package dev.millrace.bench.delivery;
+
+import dev.millrace.bench.rig.Millrace;
+import dev.millrace.bench.rig.Sandbox;
+import dev.millrace.bench.rig.Server;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Times how long a node's deliveries stand still after it is killed. */
+public final class Takeover {
+    // Enough that the first node is all but sure to run some of them.
+    private static final int CHANNELS = 8;
+
+    private Takeover() {}
+
+    /** Starts a second node, kills the first, and waits until each channel has put an object in the second's buckets. */
+    public static double seconds(Server first, String kafka, Sandbox sandbox) {
+        // Nodes with local buckets take channels only while they are alone.
+        List<Pipeline> pipelines = Stream.generate(() -> new Pipeline(first, sandbox))
+                .limit(CHANNELS)
+                .toList();
+        pipelines.forEach(Pipeline::toObjects);
+        Server second = new Millrace(sandbox)
+                .on(kafka, "second")
+                .with("--max-buffer-seconds", "0")
+                .start();
+
+        first.program().kill();
+        long startNanos = System.nanoTime();
+        pipelines.forEach(pipeline -> pipeline.via(second).putOneRecord());
+        Path objects = sandbox.resolve("second/buckets/objects");
+        return second.program()
+                .await(() -> pipelines.stream().allMatch(pipeline -> hasFiles(objects.resolve(pipeline.stream())))
+                        ? Optional.of((System.nanoTime() - startNanos) / 1e9)
+                        : Optional.empty());
+    }
+
+    private static boolean hasFiles(Path directory) {
+        String[] names = directory.toFile().list();
+        return names != null && names.length > 0;
+    }
+}

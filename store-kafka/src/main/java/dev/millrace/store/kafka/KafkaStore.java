@@ -1,0 +1,123 @@
+package dev.millrace.store.kafka;
+
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.store.Cluster;
+import dev.millrace.store.Logs;
+import dev.millrace.store.ServiceClock;
+import dev.millrace.store.State;
+import dev.millrace.store.Store;
+import dev.millrace.store.kafka.client.Clients;
+import dev.millrace.store.kafka.client.KafkaCalls;
+import dev.millrace.store.kafka.client.KafkaSettings;
+import dev.millrace.store.kafka.client.Outbox;
+import dev.millrace.store.kafka.client.Preflight;
+import dev.millrace.store.kafka.client.TopicNames;
+import dev.millrace.store.kafka.client.Topics;
+import dev.millrace.store.kafka.logs.KafkaLogs;
+import dev.millrace.store.kafka.nodes.KafkaCluster;
+import dev.millrace.store.kafka.nodes.Membership;
+import dev.millrace.store.kafka.nodes.Messages;
+import dev.millrace.store.kafka.state.KafkaState;
+import dev.millrace.store.kafka.state.Snapshots;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.KafkaException;
+
+/** The store of a cluster. All of it is in Kafka, so a node keeps nothing that it cannot lose. */
+public final class KafkaStore implements Store {
+    private static final String UPKEEP_JOB = "kafka-upkeep";
+    private static final Duration UPKEEP_INTERVAL = Duration.ofSeconds(10);
+
+    // The newest is closed first.
+    private final Deque<Runnable> stops = new ArrayDeque<>();
+    private final KafkaState state;
+    private final KafkaCluster cluster;
+    private final ServiceClock clock;
+    private final KafkaLogs logs;
+
+    /**
+     * Joins the cluster, which it founds if there is none.
+     *
+     * @throws StoreException if Kafka is away or is set up unsafely, or a newer release has written to it
+     */
+    public KafkaStore(KafkaSettings settings, InstantSource realClock) {
+        try {
+            Clients clients = new Clients(settings);
+            Admin admin = clients.admin();
+            stops.push(() -> admin.close(Duration.ZERO));
+            Preflight preflight = new Preflight(admin, settings);
+            Topics topics = preflight.setUp();
+            Outbox outbox = new Outbox(clients.producer("state"));
+            stops.push(outbox::close);
+            state = new KafkaState(clients, topics.names(), outbox);
+            stops.push(state::close);
+            state.start();
+            cluster = join(clients, topics.names());
+            clock = new ServiceClock(realClock, state);
+            logs = new KafkaLogs(clients, topics, cluster, clock, realClock);
+            stops.push(logs::close);
+            preflight.requireKeeping(logs.topicNames());
+            startUpkeep(new Snapshots(state, topics, outbox)::takeIfDue, logs::sweep);
+        } catch (RuntimeException e) {
+            close();
+            throw e instanceof KafkaException
+                    ? KafkaCalls.failure("Cannot use Kafka at " + settings.bootstrap(), e)
+                    : e;
+        }
+    }
+
+    private KafkaCluster join(Clients clients, TopicNames names) {
+        // Messages have a producer of their own, so that a flood of them cannot hold up a heartbeat.
+        Outbox outbox = new Outbox(clients.producer("messages"));
+        stops.push(outbox::close);
+        Membership membership = new Membership(state);
+        Messages messages = new Messages(clients, names, outbox, membership);
+        stops.push(messages::close);
+        messages.start();
+        stops.push(membership::close);
+        membership.join();
+        return new KafkaCluster(state, membership, messages);
+    }
+
+    private void startUpkeep(Runnable... chores) {
+        PeriodicWork upkeep = new PeriodicWork(Stream.of(chores)
+                .map(chore -> new PeriodicWork.Job(UPKEEP_INTERVAL, () -> {
+                    if (cluster.runs(UPKEEP_JOB)) {
+                        chore.run();
+                    }
+                }))
+                .toList());
+        stops.push(upkeep::close);
+    }
+
+    @Override
+    public Logs logs() {
+        return logs;
+    }
+
+    @Override
+    public State state() {
+        return state;
+    }
+
+    @Override
+    public ServiceClock clock() {
+        return clock;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return cluster;
+    }
+
+    @Override
+    public void close() {
+        while (!stops.isEmpty()) {
+            stops.pop().run();
+        }
+    }
+}

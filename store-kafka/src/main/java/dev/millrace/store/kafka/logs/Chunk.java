@@ -1,0 +1,78 @@
+package dev.millrace.store.kafka.logs;
+
+import dev.millrace.store.Entry;
+import dev.millrace.store.RecordSink;
+import dev.millrace.store.kafka.client.Framing;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/**
+ * Consecutive records of one shard, as one Kafka record whose timestamp is their arrival time. One without records is a
+ * marker.
+ *
+ * <pre>
+ * version u8, shard i32, data key i32, record count u16, (key length u16, data length i32, key, data)...
+ * </pre>
+ */
+@SuppressWarnings("ArrayRecordComponent") // Chunks are not compared.
+record Chunk(long offset, long arrivalMillis, int shard, int dataKey, int records, byte[] bytes) {
+    /** A reader fetches whole chunks, so they are kept small. One larger record has a chunk to itself. */
+    static final int MAX_BYTES = 256 << 10;
+
+    static final int RECORD_HEADER_BYTES = 6;
+
+    private static final int HEADER_BYTES = 11;
+    private static final int NO_SHARD = -1;
+
+    static byte[] encode(int dataKey, List<Entry> entries) {
+        int size = HEADER_BYTES;
+        for (Entry entry : entries) {
+            size += RECORD_HEADER_BYTES + entry.size();
+        }
+        ByteBuffer out = ByteBuffer.allocate(size)
+                .put(Framing.VERSION)
+                .putInt(entries.isEmpty() ? NO_SHARD : entries.get(0).shard())
+                .putInt(dataKey)
+                .putShort((short) entries.size());
+        for (Entry entry : entries) {
+            out.putShort((short) entry.key().length)
+                    .putInt(entry.data().length)
+                    .put(entry.key())
+                    .put(entry.data());
+        }
+        return out.array();
+    }
+
+    static Chunk decode(ConsumerRecord<byte[], byte[]> record) {
+        return Framing.decode(
+                record,
+                in -> new Chunk(
+                        record.offset(),
+                        record.timestamp(),
+                        in.getInt(),
+                        in.getInt(),
+                        Short.toUnsignedInt(in.getShort()),
+                        record.value()));
+    }
+
+    /** Offers the records from a position on, and returns the position of the one that was declined, or -1. */
+    long offerTo(RecordSink sink, long from) {
+        ByteBuffer in = ByteBuffer.wrap(bytes).position(HEADER_BYTES);
+        ByteBuffer key = ByteBuffer.wrap(bytes);
+        ByteBuffer data = ByteBuffer.wrap(bytes);
+        long first = Positions.of(offset);
+        for (long position = first; position < first + records; position++) {
+            int keyLength = Short.toUnsignedInt(in.getShort());
+            int dataLength = in.getInt();
+            int keyEnd = in.position() + keyLength;
+            key.limit(keyEnd).position(in.position());
+            data.limit(keyEnd + dataLength).position(keyEnd);
+            in.position(keyEnd + dataLength);
+            if (position >= from && !sink.offer(position, arrivalMillis, dataKey, key, data)) {
+                return position;
+            }
+        }
+        return -1;
+    }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.store.kafka.logs;
+
+import dev.millrace.store.StoreException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** The chunks that were fetched last. A fetch brings more than one read takes, and readers at the tip want the same. */
+final class ChunkCache {
+    private static final int BYTES_PER_ENTRY = 160;
+
+    private final long maxBytes;
+
+    // Oldest first. Guarded by this.
+    private final Map<Key, Chunk> chunks = new LinkedHashMap<>();
+    private long bytes;
+
+    private record Key(TopicPartition partition, long offset) {}
+
+    ChunkCache(long maxBytes) {
+        this.maxBytes = maxBytes;
+    }
+
+    synchronized @Nullable Chunk get(TopicPartition partition, long offset) {
+        return chunks.get(new Key(partition, offset));
+    }
+
+    /** Returns the records as chunks, up to one that is unreadable. If that is the first, it throws. */
+    synchronized List<Chunk> add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {
+        List<Chunk> added = new ArrayList<>(records.size());
+        try {
+            records.forEach(record -> added.add(Chunk.decode(record)));
+        } catch (StoreException unreadable) {
+            if (added.isEmpty()) {
+                throw unreadable;
+            }
+        }
+        for (Chunk chunk : added) {
+            if (chunks.putIfAbsent(new Key(partition, chunk.offset()), chunk) == null) {
+                bytes += weight(chunk);
+            }
+        }
+        for (Iterator<Chunk> oldest = chunks.values().iterator(); bytes > maxBytes; oldest.remove()) {
+            bytes -= weight(oldest.next());
+        }
+        return added;
+    }
+
+    private static long weight(Chunk chunk) {
+        return (long) BYTES_PER_ENTRY + chunk.bytes().length;
+    }
+}

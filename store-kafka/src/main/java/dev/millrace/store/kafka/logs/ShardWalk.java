@@ -1,0 +1,127 @@
+package dev.millrace.store.kafka.logs;
+
+import dev.millrace.base.Futures;
+import dev.millrace.store.Extent;
+import dev.millrace.store.ReadResult;
+import dev.millrace.store.RecordSink;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Goes through one shard's chunks, for one read or measure. It passes over markers and other shards' late chunks. */
+final class ShardWalk {
+    private static final long UNKNOWN = -1;
+
+    private final Fetcher fetcher;
+    private final Fence fence;
+    private final Layout layout;
+    private final TopicPartition partition;
+    private final long from;
+    private final Queue<Chunk> fetched = new ArrayDeque<>();
+    private Slot slot;
+    private long offset;
+    // Asked for once, after the walk began, so the walk covers all that was acknowledged before.
+    private long endOfPartition = UNKNOWN;
+
+    ShardWalk(Fetcher fetcher, Fence fence, Layout layout, String topic, int shard, long from) {
+        this.fetcher = fetcher;
+        this.fence = fence;
+        this.layout = layout;
+        this.from = from;
+        slot = layout.slot(shard);
+        partition = new TopicPartition(topic, slot.partition());
+        offset = Math.max(slot.start(), Positions.offsetOf(from));
+    }
+
+    ReadResult read(long notBeforeMillis, RecordSink sink) {
+        boolean jumped = false;
+        for (Chunk chunk; (chunk = next()) != null; ) {
+            if (chunk.arrivalMillis() >= notBeforeMillis) {
+                long declined = chunk.offerTo(sink, from);
+                if (declined >= 0) {
+                    return new ReadResult(declined, ReadResult.Stop.MORE);
+                }
+            } else if (!jumped) {
+                jumped = true;
+                fetched.clear();
+                offset = Math.max(offset, fetcher.offsetAt(partition, notBeforeMillis));
+            }
+        }
+        return new ReadResult(reached(), slot.closed() ? ReadResult.Stop.SEALED : ReadResult.Stop.CAUGHT_UP);
+    }
+
+    /** Kafka has no index of sizes, so this costs a fetch. The cache often saves the read that follows another. */
+    Extent measure(long beforeMillis, long maxBytes) {
+        long bytes = 0;
+        long records = 0;
+        long firstMillis = Long.MAX_VALUE;
+        for (Chunk chunk; (chunk = next()) != null; ) {
+            boolean late = chunk.arrivalMillis() >= beforeMillis;
+            if (late || bytes >= maxBytes) {
+                return new Extent(
+                        Positions.of(chunk.offset()),
+                        bytes,
+                        records,
+                        firstMillis,
+                        late ? Extent.Bound.TIME : Extent.Bound.BYTES);
+            }
+            bytes += chunk.bytes().length;
+            records += chunk.records();
+            firstMillis = Math.min(firstMillis, chunk.arrivalMillis());
+        }
+        return new Extent(reached(), bytes, records, firstMillis, Extent.Bound.LAST_RECORD);
+    }
+
+    long positionAt(long millis) {
+        return slot.endsBy(offset) ? reached() : Positions.of(Math.max(offset, fetcher.offsetAt(partition, millis)));
+    }
+
+    long end() {
+        return Positions.of(slot.closed() ? slot.end() : fetcher.end(partition));
+    }
+
+    private long reached() {
+        return Math.max(from, Positions.of(offset));
+    }
+
+    private @Nullable Chunk next() {
+        while (!slot.endsBy(offset)) {
+            Chunk chunk = nextOfPartition();
+            if (!slot.closed()) {
+                slot = Futures.await(fence.confirm(layout, List.of(slot.shard())))
+                        .slot(slot.shard());
+            }
+            if (chunk == null && !slot.closed()) {
+                return null;
+            }
+            if (chunk != null) {
+                offset = chunk.offset() + 1;
+                if (chunk.shard() == slot.shard() && !slot.endsBy(chunk.offset())) {
+                    return chunk;
+                }
+            }
+        }
+        return null;
+    }
+
+    private @Nullable Chunk nextOfPartition() {
+        Chunk chunk = fetched.isEmpty() ? fetcher.cached(partition, offset) : fetched.remove();
+        if (chunk != null) {
+            return chunk;
+        }
+        if (!slot.closed() && endOfPartition == UNKNOWN) {
+            endOfPartition = fetcher.end(partition);
+        }
+        // A closed shard is read to its marker, whatever a broker that is behind says of the end.
+        long end = slot.closed() ? slot.end() : endOfPartition;
+        if (offset < end) {
+            fetched.addAll(fetcher.fetch(partition, offset, end));
+            if (fetched.isEmpty()) {
+                offset = end;
+            }
+        }
+        return fetched.poll();
+    }
+}

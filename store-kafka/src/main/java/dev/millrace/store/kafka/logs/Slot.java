@@ -1,0 +1,32 @@
+package dev.millrace.store.kafka.logs;
+
+/**
+ * The stretch of a partition that is one shard's. Chunks of that shard outside it came late, and do not count. This is a
+ * stored format.
+ *
+ * @param end the offset of the marker that closed it, or {@link #OPEN} or {@link #CLOSING}
+ */
+record Slot(int shard, int partition, long start, long end) {
+    static final long OPEN = -1;
+    static final long CLOSING = -2;
+
+    // Past any real offset, and still a valid position.
+    private static final long FAR = 1L << 46;
+
+    /** Stands for a closed shard whose records are all trimmed. */
+    static Slot forgotten(int shard) {
+        return new Slot(shard, 0, FAR, FAR);
+    }
+
+    boolean closed() {
+        return end >= 0;
+    }
+
+    boolean endsBy(long offset) {
+        return closed() && end <= offset;
+    }
+
+    Slot endingAt(long changed) {
+        return new Slot(shard, partition, start, changed);
+    }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.store.kafka.logs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.store.LogId;
+import dev.millrace.store.kafka.client.Topics;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+
+/** Deletes a log's old chunks, and forgets the closed shards that have none left. */
+final class Trimmer {
+    private final Topics topics;
+    private final Layouts layouts;
+    private final Writer writer;
+    private final InstantSource clock;
+
+    // When the oldest chunk arrived that each log's last trim left. Until that expires, Kafka need not be asked.
+    private final Map<LogId, Long> oldestMillis = new ConcurrentHashMap<>();
+
+    Trimmer(Topics topics, Layouts layouts, Writer writer, InstantSource clock) {
+        this.topics = topics;
+        this.layouts = layouts;
+        this.writer = writer;
+        this.clock = clock;
+        layouts.onChange(oldestMillis::remove);
+    }
+
+    void trim(LogId log, long beforeMillis) {
+        Layout layout = layouts.require(log, 0);
+        if (beforeMillis <= oldestMillis.getOrDefault(log, 0L)) {
+            return;
+        }
+        long oldest = clock.millis();
+        List<TopicPartition> partitions = Topics.partitionsOf(topics.names().of(log), layout.partitions());
+        var starts = topics.offsets(partitions, OffsetSpec.earliest());
+        // Asked last, an end could be past a chunk that must stay.
+        var ends = topics.offsets(partitions, OffsetSpec.latest());
+        var firstKept = topics.offsets(partitions, OffsetSpec.forTimestamp(beforeMillis));
+        long[] cuts = new long[partitions.size()];
+        Map<TopicPartition, Long> doomed = new HashMap<>();
+        List<Integer> emptied = new ArrayList<>();
+        for (TopicPartition partition : partitions) {
+            var kept = requireNonNull(firstKept.get(partition));
+            boolean keepsAny = kept.offset() >= 0;
+            long cut = keepsAny
+                    ? kept.offset()
+                    : requireNonNull(ends.get(partition)).offset();
+            cuts[partition.partition()] = cut;
+            oldest = keepsAny ? Math.min(oldest, kept.timestamp()) : oldest;
+            if (cut > requireNonNull(starts.get(partition)).offset()) {
+                doomed.put(partition, cut);
+                if (!keepsAny) {
+                    emptied.add(partition.partition());
+                }
+            }
+        }
+        // Kafka never frees the segment that it is writing. A marker, so much later than the rest, starts a new one.
+        writer.mark(log, emptied);
+        if (!doomed.isEmpty()) {
+            topics.deleteBefore(doomed);
+        }
+        Predicate<Slot> trimmed = slot -> slot.partition() < cuts.length && slot.endsBy(cuts[slot.partition()]);
+        if (layout.slots().stream().anyMatch(trimmed)) {
+            layouts.update(log, current -> current.forgetting(trimmed));
+        }
+        oldestMillis.put(log, oldest);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.millrace.store.kafka.nodes;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.millrace.store.Cluster;
+import dev.millrace.store.Item;
+import dev.millrace.store.Transaction;
+import dev.millrace.store.ValueFormat;
+import dev.millrace.store.kafka.state.KafkaState;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** The nodes that share a topic prefix. They know each other only through Kafka. */
+public record KafkaCluster(KafkaState state, Membership membership, Messages messages) implements Cluster {
+    @Override
+    public boolean isAlone() {
+        return membership.others().isEmpty();
+    }
+
+    @Override
+    public Optional<String> trouble() {
+        return state.trouble()
+                .or(() -> membership.lease().isHeld()
+                        ? Optional.empty()
+                        : Optional.of("Kafka is unreachable. This node could not renew its lease"));
+    }
+
+    @Override
+    public boolean runs(String job) {
+        return membership.runs(job);
+    }
+
+    @Override
+    public boolean claim(String job, Transaction transaction) {
+        return membership.claim(job, transaction);
+    }
+
+    @Override
+    public void awaitAllNodes() {
+        membership.awaitAllNodes();
+    }
+
+    @Override
+    public <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener) {
+        ValueFormat<N> format = new ValueFormat<>(type, 1);
+        messages.handle(subject, body -> {
+            listener.accept(decode(format, subject, body));
+            return completedFuture(new byte[0]);
+        });
+        return news -> {
+            if (!isAlone() && trouble().isEmpty()) {
+                messages.tell(subject, format.encode(news));
+            }
+        };
+    }
+
+    @Override
+    public <Q, A> Question<Q, A> question(
+            String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer) {
+        ValueFormat<Q> questions = new ValueFormat<>(type, 1);
+        ValueFormat<A> answers = new ValueFormat<>(answerType, 1);
+        messages.handle(
+                subject,
+                body -> answerer.apply(decode(questions, subject, body)).thenApply(answers::encode));
+        return (question, patience) -> isAlone()
+                ? completedFuture(List.of())
+                : messages.ask(subject, questions.encode(question), patience)
+                        .thenApply(bodies -> bodies.stream()
+                                .map(body -> decode(answers, subject, body))
+                                .toList());
+    }
+
+    private static <T> T decode(ValueFormat<T> format, String subject, byte[] body) {
+        return format.decode(new Item(subject, body, Item.ABSENT));
+    }
+}

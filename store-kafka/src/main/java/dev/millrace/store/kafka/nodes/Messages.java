@@ -1,0 +1,155 @@
+package dev.millrace.store.kafka.nodes;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.millrace.base.Futures;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.kafka.client.Clients;
+import dev.millrace.store.kafka.client.Framing;
+import dev.millrace.store.kafka.client.Outbox;
+import dev.millrace.store.kafka.client.Tailer;
+import dev.millrace.store.kafka.client.TopicNames;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.TimeUnit;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Carries news, questions and answers between the nodes, through one partition that all of them read from its end. */
+@SuppressWarnings("FutureReturnValueIgnored") // A message may be lost.
+public final class Messages implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Messages.class);
+    private static final Duration LONG_POLL = Duration.ofMillis(500);
+    private static final UUID NO_QUESTION = new UUID(0, 0);
+    private static final byte[] NO_ANSWER = {};
+
+    private final TopicPartition partition;
+    private final Outbox outbox;
+    private final Membership membership;
+    private final Consumer<byte[], byte[]> consumer;
+    private final Tailer tailer;
+    private final Map<String, Handler> handlers = new ConcurrentHashMap<>();
+    private final Map<UUID, Asked> asked = new ConcurrentHashMap<>();
+
+    /** Takes the body of news or of a question, and gives that of the answer. */
+    interface Handler {
+        CompletionStage<byte[]> handle(byte[] body);
+    }
+
+    private record Asked(Set<UUID> awaited, List<byte[]> answers, CompletableFuture<Void> done) {
+        void checkDone() {
+            if (awaited.isEmpty()) {
+                done.complete(null);
+            }
+        }
+    }
+
+    public Messages(Clients clients, TopicNames names, Outbox outbox, Membership membership) {
+        this.partition = names.messages();
+        this.outbox = outbox;
+        this.membership = membership;
+        consumer = clients.consumer("messages", LONG_POLL, true);
+        tailer = new Tailer("messages", consumer, () -> consumer.poll(LONG_POLL).forEach(this::receive));
+        membership.onChange(() -> asked.values().forEach(this::stopAwaitingThoseGone));
+    }
+
+    /** Call it before the node joins, so that it misses no question. */
+    public void start() {
+        consumer.assign(Set.of(partition));
+        consumer.seek(
+                partition, requireNonNull(consumer.endOffsets(Set.of(partition)).get(partition)));
+        tailer.start();
+    }
+
+    void handle(String subject, Handler handler) {
+        handlers.put(subject, handler);
+    }
+
+    void tell(String subject, byte[] body) {
+        send(Message.NEWS, NO_QUESTION, subject, body);
+    }
+
+    CompletableFuture<List<byte[]>> ask(String subject, byte[] body, Duration patience) {
+        UUID id = UUID.randomUUID();
+        Asked question = new Asked(
+                new CopyOnWriteArraySet<>(membership.others()),
+                new CopyOnWriteArrayList<>(),
+                new CompletableFuture<>());
+        asked.put(id, question);
+        stopAwaitingThoseGone(question);
+        return send(Message.QUESTION, id, subject, body)
+                .thenCompose(
+                        sent -> question.done().completeOnTimeout(null, patience.toMillis(), TimeUnit.MILLISECONDS))
+                .whenComplete((done, failure) -> asked.remove(id))
+                .thenApply(done -> List.copyOf(question.answers()));
+    }
+
+    private void stopAwaitingThoseGone(Asked question) {
+        question.awaited().retainAll(membership.others());
+        question.checkDone();
+    }
+
+    private void receive(ConsumerRecord<byte[], byte[]> record) {
+        try {
+            Message message = Framing.decode(record, Message::decode);
+            if (message.kind() == Message.ANSWER) {
+                takeAnswer(message);
+            } else if (!message.sender().equals(membership.self())) {
+                pass(message);
+            }
+        } catch (StoreException e) {
+            LOG.warn("A message is ignored: {}", e.getMessage());
+        }
+    }
+
+    private void takeAnswer(Message answer) {
+        Asked question = asked.get(answer.question());
+        if (question != null) {
+            if (answer.body().length > 0) {
+                question.answers().add(answer.body());
+            }
+            question.awaited().remove(answer.sender());
+            question.checkDone();
+        }
+    }
+
+    /** A node that is still starting, or is of another release, may not know the subject. It must answer even so. */
+    private void pass(Message message) {
+        Handler handler = handlers.getOrDefault(message.subject(), body -> completedFuture(NO_ANSWER));
+        completedFuture(message.body())
+                .thenCompose(handler::handle)
+                .exceptionally(failure -> {
+                    LOG.warn(
+                            "Cannot act on a message about {}: {}",
+                            message.subject(),
+                            Futures.causeOf(failure).toString());
+                    return NO_ANSWER;
+                })
+                .thenAccept(answer -> {
+                    if (message.kind() == Message.QUESTION) {
+                        send(Message.ANSWER, message.question(), message.subject(), answer);
+                    }
+                });
+    }
+
+    private CompletableFuture<Long> send(byte kind, UUID question, String subject, byte[] body) {
+        return outbox.send(partition, new Message(kind, membership.self(), question, subject, body).encode());
+    }
+
+    @Override
+    public void close() {
+        tailer.close();
+    }
+}

@@ -1,0 +1,61 @@
+package dev.millrace.store.kafka.state;
+
+import dev.millrace.store.Item;
+import dev.millrace.store.State;
+import dev.millrace.store.Transaction;
+import dev.millrace.store.ValueFormat;
+import dev.millrace.store.kafka.client.Outbox;
+import dev.millrace.store.kafka.client.Topics;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Keeps the state's partition short: writes a snapshot now and then, and trims behind it. It belongs to one thread.
+ *
+ * <p>Only a snapshot that is registered, by compare-and-set, leads to a trim. So a node that was paused cannot delete a
+ * newer snapshot than its own.
+ */
+public final class Snapshots {
+    private static final String KEY = State.STORES_OWN + "snapshot";
+    private static final ValueFormat<Registered> FORMAT = new ValueFormat<>(Registered.class, 1);
+    private static final long PROPOSALS_BETWEEN = 20_000;
+    private static final long BYTES_BETWEEN = 32 << 20;
+
+    private final KafkaState state;
+    private final Topics topics;
+    private final Outbox outbox;
+    private long replayedBytesAtLast;
+
+    private record Registered(long nextOffset) {}
+
+    public Snapshots(KafkaState state, Topics topics, Outbox outbox) {
+        this.state = state;
+        this.topics = topics;
+        this.outbox = outbox;
+    }
+
+    public void takeIfDue() {
+        if (state.nextOffset() - offsetOf(state.get(KEY)) > PROPOSALS_BETWEEN
+                || state.replayedBytes() - replayedBytesAtLast > BYTES_BETWEEN) {
+            take();
+        }
+    }
+
+    public void take() {
+        Optional<Item> previous = state.get(KEY);
+        Snapshot snapshot = state.snapshot();
+        long firstPart = snapshot.writeTo(outbox, topics.names().snapshots());
+        replayedBytesAtLast = state.replayedBytes();
+        if (state.commit(new Transaction()
+                .expect(KEY, previous.map(Item::version).orElse(Item.ABSENT))
+                .put(KEY, FORMAT.encode(new Registered(snapshot.nextOffset()))))) {
+            // The proposals since the previous one stay, for nodes that lag a little.
+            topics.deleteBefore(Map.of(
+                    topics.names().state(), offsetOf(previous), topics.names().snapshots(), firstPart));
+        }
+    }
+
+    private static long offsetOf(Optional<Item> registered) {
+        return registered.map(item -> FORMAT.decode(item).nextOffset()).orElse(0L);
+    }
+}

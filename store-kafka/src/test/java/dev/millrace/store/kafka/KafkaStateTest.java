@@ -1,0 +1,16 @@
+package dev.millrace.store.kafka;
+
+import dev.millrace.store.StateContract;
+import dev.millrace.store.Store;
+import dev.millrace.store.kafka.client.KafkaSettings;
+import java.time.InstantSource;
+
+class KafkaStateTest extends StateContract {
+    private KafkaSettings settings;
+
+    @Override
+    protected Store open(InstantSource realClock) {
+        settings = settings == null ? SharedBroker.newCluster() : settings;
+        return new KafkaStore(settings, realClock);
+    }
+}

@@ -1,0 +1,130 @@
+package dev.millrace.store.kafka;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.store.Page;
+import dev.millrace.store.Receipt;
+import dev.millrace.store.StoredRecord;
+import dev.millrace.store.Transaction;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class TwoNodesTest extends ClusterFixture {
+    private static final List<String> JOBS =
+            IntStream.range(0, 200).mapToObj(job -> "job-" + job).toList();
+
+    private KafkaStore one;
+    private KafkaStore other;
+
+    @BeforeEach
+    void startTogether() {
+        CompletableFuture<KafkaStore> second = CompletableFuture.supplyAsync(this::newNode);
+        one = newNode();
+        other = second.join();
+        one.state().catchUp();
+        other.state().catchUp();
+    }
+
+    @Test
+    void whatOneNodeAcknowledgesTheOtherReadsAtOnce() {
+        one.logs().create(log, 1);
+        List<String> written = new ArrayList<>();
+        for (int round = 0; round < 50; round++) {
+            written.add("record " + round);
+            append(round % 2 == 0 ? one : other, 0, written.get(round));
+
+            assertThat(read(round % 2 == 0 ? other : one, 0)).isEqualTo(written);
+        }
+    }
+
+    @Test
+    void racingTransactionsLoseNoUpdate() {
+        Stream.of(one, other, one, other)
+                .map(node -> CompletableFuture.runAsync(
+                        () -> IntStream.range(0, 25)
+                                .forEach(step -> node.clock().advance(Duration.ofSeconds(1))),
+                        task -> new Thread(task).start()))
+                .toList()
+                .forEach(CompletableFuture::join);
+        one.cluster().awaitAllNodes();
+        other.cluster().awaitAllNodes();
+
+        assertThat(List.of(one.clock().instant(), other.clock().instant()))
+                .containsOnly(realClock.instant().plusSeconds(100));
+    }
+
+    @Test
+    void aSealOnOneNodeStopsTheOthersWritersAndWakesItsReaders() {
+        one.logs().create(log, 1);
+        List<Long> acknowledged = new CopyOnWriteArrayList<>();
+        List<CompletableFuture<Void>> writers = Stream.generate(() -> CompletableFuture.runAsync(
+                        () -> LongStream.generate(() -> append(other, 0, "x"))
+                                .takeWhile(position -> position != Receipt.SEALED)
+                                .forEach(acknowledged::add),
+                        task -> new Thread(task).start()))
+                .limit(4)
+                .toList();
+        CompletableFuture<Void> wait = other.logs().awaitRecords(log, 0, 1L << 60);
+        eventually().until(() -> acknowledged.size() > 100);
+
+        one.logs().seal(log, Set.of(0));
+        writers.forEach(CompletableFuture::join);
+
+        assertThat(Page.readToEnd(one.logs(), log, 0, 0, 0).records())
+                .map(StoredRecord::position)
+                .containsExactlyInAnyOrderElementsOf(acknowledged);
+        eventually().until(wait::isDone);
+    }
+
+    @Test
+    void eachJobHasOneNodeAndMovesWhenThatLeaves() {
+        assertThat(JOBS)
+                .allMatch(job -> one.cluster().runs(job) != other.cluster().runs(job));
+        assertThat(JOBS).filteredOn(one.cluster()::runs).hasSizeBetween(50, 150);
+
+        other.close();
+
+        eventually().until(() -> JOBS.stream().allMatch(one.cluster()::runs));
+        assertThat(one.cluster().isAlone()).isTrue();
+    }
+
+    @Test
+    void aClaimThatWasMadeBeforeAJobCouldMoveDoesNotCommit() {
+        String job = JOBS.stream().filter(one.cluster()::runs).findFirst().orElseThrow();
+        Transaction late = new Transaction().put("progress", new byte[1]);
+        assertThat(one.cluster().claim(job, late)).isTrue();
+        assertThat(other.cluster().claim(job, new Transaction())).isFalse();
+
+        newNode();
+
+        assertThat(one.state().commit(late)).isFalse();
+    }
+
+    @Test
+    void newsAndQuestionsReachTheOthersAndOneWhoKnowsNothingOfThemHoldsNobodyUp() {
+        newNode();
+        one.state().catchUp();
+        List<String> heard = new CopyOnWriteArrayList<>();
+        other.cluster().news("gossip", String.class, heard::add);
+        other.cluster().question("length", String.class, Integer.class, text -> completedFuture(text.length()));
+
+        one.cluster().news("gossip", String.class, own -> heard.add("its own")).accept("hello");
+        List<Integer> answers = one.cluster()
+                .question("length", String.class, Integer.class, text -> completedFuture(-1))
+                .askOthers("four", Duration.ofHours(1))
+                .join();
+
+        assertThat(answers).containsExactly(4);
+        assertThat(heard).containsExactly("hello");
+    }
+}

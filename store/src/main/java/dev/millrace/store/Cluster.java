@@ -1,0 +1,47 @@
+package dev.millrace.store;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * The nodes that share a store, as one of them sees them.
+ *
+ * <p>Each node holds a lease in {@link State}, and each background job belongs to one of the nodes that hold one. Only
+ * {@link #awaitAllNodes} blocks.
+ */
+public interface Cluster {
+    /** Whether no other node holds a lease. */
+    boolean isAlone();
+
+    /** Returns why this node cannot serve at the moment, if it cannot. */
+    Optional<String> trouble();
+
+    /** Whether a job is this node's. That may end at any moment, so its writes must {@link #claim} it. */
+    boolean runs(String job);
+
+    /** Makes a transaction fail unless the job is this node's when it commits. Returns false if it is not so now. */
+    boolean claim(String job, Transaction transaction);
+
+    /** Returns once every other node has seen all that this one has seen of State, or has lost its lease. */
+    void awaitAllNodes();
+
+    /**
+     * Listens to a kind of news, and returns the means to send it to the other nodes. News is not stored, and may be
+     * lost. It travels as JSON, between releases too. The listener must not block.
+     */
+    <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener);
+
+    /** As {@link #news}, for a question that each of the other nodes answers. */
+    <Q, A> Question<Q, A> question(
+            String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer);
+
+    interface Question<Q, A> {
+        /** Completes with the answers so far once all have answered or left, or after {@code patience}. */
+        CompletableFuture<List<A>> askOthers(Q question, Duration patience);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.store;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** The cluster of a store that only one process can open. */
+public final class SingleNode implements Cluster {
+    @Override
+    public boolean isAlone() {
+        return true;
+    }
+
+    @Override
+    public Optional<String> trouble() {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean runs(String job) {
+        return true;
+    }
+
+    @Override
+    public boolean claim(String job, Transaction transaction) {
+        return true;
+    }
+
+    @Override
+    public void awaitAllNodes() {}
+
+    @Override
+    public <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener) {
+        return news -> {};
+    }
+
+    @Override
+    public <Q, A> Question<Q, A> question(
+            String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer) {
+        return (question, patience) -> completedFuture(List.of());
+    }
+}
