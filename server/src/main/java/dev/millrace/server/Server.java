@@ -90,7 +90,10 @@ public final class Server implements AutoCloseable {
 
     private HttpHandler wire(ServerSettings settings, Store store) {
         Executor controlThreads = pool("control", CONTROL_THREADS);
-        Executor readThreads = pool("read", Math.max(8, 2 * Runtime.getRuntime().availableProcessors()));
+        // On Kafka a read mostly waits, and for seconds if its partition has no leader or its shard is being closed.
+        int readsPerCore = settings.kafka() == null ? 2 : 16;
+        Executor readThreads =
+                pool("read", readsPerCore * Math.max(4, Runtime.getRuntime().availableProcessors()));
         Executor lakeThreads = pool("lake", LAKE_THREADS);
         Checkpoints checkpoints = new Checkpoints(store);
         Channels channels = new Channels(store, checkpoints);
@@ -109,7 +112,8 @@ public final class Server implements AutoCloseable {
         // This comes before the deliveries are drained, and so ends their calls to a service that hangs.
         stops.push(lake.buckets()::close);
         channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
-        chores.add(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick));
+        // The other chores may wait long for the store, and must not hold up a delivery.
+        stops.push(new PeriodicWork(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)))::close);
 
         HttpHandler s3Protocol;
         if (lake.buckets() instanceof LocalBuckets local) {

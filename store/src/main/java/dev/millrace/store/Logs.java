@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
 
 /**
  * Durable, append-only logs, each divided into numbered shards.
@@ -29,6 +30,14 @@ public interface Logs {
 
     /** Makes sure that the log exists and has the shards from 0 to {@code shardCount - 1}. */
     void create(LogId log, int shardCount);
+
+    /** As {@link #create(LogId, int)}. New shards that are {@code unused} never get a record, and need no room. */
+    default void create(LogId log, int shardCount, IntPredicate unused) {
+        create(log, shardCount);
+    }
+
+    /** Fails if the storage will not give the log so many unsealed shards, while it can still do without them. */
+    default void reserve(LogId log, int openShards) {}
 
     /** Removes the log, if it exists, and frees its space. */
     void delete(LogId log);
@@ -63,7 +72,7 @@ public interface Logs {
      */
     Extent measure(LogId log, int shard, long position, long beforeMillis, long maxBytes);
 
-    /** Returns the position that divides the shard's records before a time from those at or after it. */
+    /** Returns a position before the shard's first record that arrived at or after a time, and past all that precede it. */
     long positionAt(LogId log, int shard, long millis);
 
     /** Returns a position past every acknowledged record of the shard, and not past any that is appended later. */

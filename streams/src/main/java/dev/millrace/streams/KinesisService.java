@@ -126,7 +126,7 @@ public final class KinesisService {
         this.dependents = dependents;
         clock = store.clock();
         limits = settings.limits();
-        catalog = new Catalog(store.state());
+        catalog = new Catalog(store.state(), store.cluster());
         failures = new Failures(catalog);
         tokens = new Tokens(store.state(), clock);
         epochs = new ShardEpochs(store.state());

@@ -17,6 +17,7 @@ import dev.millrace.acceptance.harness.TestStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -159,6 +160,19 @@ class AnyNodeTest {
         assertThrottled(() -> there.put("x"));
         assertThrottled(() -> here.put("x"));
         assertThat(other.raw().get("/_millrace/faults").success().get("hits")).hasToString("[2]");
+    }
+
+    @Test
+    void partitionsDoNotPileUpAsShardsComeAndGo() {
+        try (Nodes own = new Nodes(Kafka.shared(), launch -> launch)) {
+            TestStream stream = TestStream.create(own.start().kinesis(), 2);
+
+            Stream.of(3, 2, 3, 2, 3).forEach(stream::scaleTo);
+
+            assertThat(stream.shards()).hasSizeGreaterThan(20);
+            assertThat(Kafka.shared().tool("TopicCommand", "--describe", "--topic", own.prefix() + ".log.*"))
+                    .contains("PartitionCount: 3\t");
+        }
     }
 
     @Test

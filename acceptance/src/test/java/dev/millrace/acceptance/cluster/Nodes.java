@@ -21,6 +21,10 @@ final class Nodes implements AutoCloseable {
         this.changes = changes;
     }
 
+    String prefix() {
+        return prefix;
+    }
+
     Launch launch() {
         return changes.apply(Launch.on(Repository.newScratchDirectory())
                 .with("--kafka", kafka.bootstrap())

@@ -3,6 +3,7 @@ package dev.millrace.delivery.engine;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
+import dev.millrace.store.StoreException;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
@@ -60,8 +61,8 @@ final class ReadAhead {
                         .logs()
                         .measure(stream.log(), shard.index(), range.from(), Long.MAX_VALUE, PAGE_BYTES)
                         .end());
-        // A measure that makes no headway has met the end of the log.
-        if (end > range.from() && end < range.to()) {
+        if (end < range.to()) {
+            requireReached(end, range.from() + 1, shard);
             unread.addFirst(new Intent.Range(shard.index(), end, range.to()));
         }
         ahead.add(CompletableFuture.supplyAsync(() -> read(shard, range.from(), end), engine.readThreads()));
@@ -74,7 +75,10 @@ final class ReadAhead {
         for (long position = from; position < to; ) {
             try {
                 ReadResult result = engine.store().logs().readOnce(stream.log(), shard.index(), position, sink);
-                position = result.stop() == ReadResult.Stop.MORE ? result.next() : to;
+                if (result.stop() != ReadResult.Stop.MORE) {
+                    requireReached(result.next(), to, shard);
+                }
+                position = result.next();
             } catch (DamagedDataException e) {
                 if (e.resumePosition() <= to) {
                     ByteBuffer nothing = ByteBuffer.allocate(0);
@@ -87,6 +91,13 @@ final class ReadAhead {
             }
         }
         return page;
+    }
+
+    /** A deposed Kafka leader reports an old end. To take that for the range's would skip records. */
+    private static void requireReached(long position, long needed, StreamShard shard) {
+        if (position < needed) {
+            throw new StoreException("The store now shows less of " + shard.id() + " than it did before");
+        }
     }
 
     private static ByteBuffer copy(ByteBuffer bytes) {

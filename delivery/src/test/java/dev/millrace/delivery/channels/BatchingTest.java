@@ -1,6 +1,7 @@
 package dev.millrace.delivery.channels;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.scheduling.Job;
@@ -102,6 +103,21 @@ class BatchingTest {
                     .singleElement()
                     .asString()
                     .contains(log.toString());
+        }
+    }
+
+    @Test
+    void aStoreThatShowsLessThanItDidFailsTheBatchAndLosesNothing() throws IOException {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+            rig.flush();
+            rig.put("k", List.of(Rig.event(1, 0)));
+
+            rig.readsLag = true;
+            assertThatThrownBy(rig::flush).hasStackTraceContaining("now shows less");
+            rig.readsLag = false;
+            rig.flush();
+
+            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(1L);
         }
     }
 }

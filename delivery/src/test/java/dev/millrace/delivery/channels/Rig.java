@@ -29,6 +29,7 @@ import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ManualClock;
 import dev.millrace.store.MemoryState;
+import dev.millrace.store.ReadResult;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.ServiceClock;
 import dev.millrace.store.SingleNode;
@@ -57,6 +58,8 @@ import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -104,6 +107,9 @@ final class Rig implements AutoCloseable {
     final SimulatedDisk disk;
     final SimulatedDisk logDisk = new SimulatedDisk(0, ROOT);
 
+    /** Whether a delivery's reads find nothing, as they may at a deposed Kafka leader. */
+    boolean readsLag;
+
     private final StreamArn streamArn = new StreamArn(SCOPE, "events");
     private final ChannelArn arn = new ChannelArn(SCOPE, UUID.randomUUID().toString());
     private final Path scratch;
@@ -120,7 +126,7 @@ final class Rig implements AutoCloseable {
         TABLE
     }
 
-    private record Parts(SegmentLogs logs, State state, ServiceClock clock) implements Store {
+    private record Parts(SegmentLogs segments, Logs logs, State state, ServiceClock clock) implements Store {
         @Override
         public Cluster cluster() {
             return new SingleNode();
@@ -128,7 +134,7 @@ final class Rig implements AutoCloseable {
 
         @Override
         public void close() {
-            logs.close();
+            segments.close();
         }
     }
 
@@ -164,9 +170,9 @@ final class Rig implements AutoCloseable {
         disk.replace(ROOT.resolve("state"), ByteBuffer.allocate(1));
         State state = new StateOnDisk();
         ServiceClock clock = new ServiceClock(realClock, state);
-        store = new Parts(
-                new SegmentLogs(logDisk, ROOT, clock, new SegmentSettings(1 << 20, 1 << 16, 16, 0, 1)), state, clock);
-        catalog = new Catalog(state);
+        SegmentLogs segments = new SegmentLogs(logDisk, ROOT, clock, new SegmentSettings(1 << 20, 1 << 16, 16, 0, 1));
+        store = new Parts(segments, withLaggingReads(segments), state, clock);
+        catalog = new Catalog(state, new SingleNode());
         transitions = new Transitions(catalog, new ShardEpochs(state), store, Duration.ZERO);
         channels = new Channels(store, new Checkpoints(store));
         StreamSettings settings = new StreamSettings(
@@ -191,6 +197,20 @@ final class Rig implements AutoCloseable {
         state.update(
                 transaction -> channels.add(channel(target), new PinnedSchema(UUID.randomUUID(), SCHEMA), transaction));
         restart();
+    }
+
+    private Logs withLaggingReads(Logs logs) {
+        return (Logs) Proxy.newProxyInstance(
+                Logs.class.getClassLoader(), new Class<?>[] {Logs.class}, (proxy, method, arguments) -> {
+                    if (readsLag && method.getName().equals("readOnce")) {
+                        return new ReadResult((long) arguments[2], ReadResult.Stop.CAUGHT_UP);
+                    }
+                    try {
+                        return method.invoke(logs, arguments);
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
     }
 
     /** Forgets all that a process would. */

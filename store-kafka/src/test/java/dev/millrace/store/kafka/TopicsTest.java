@@ -7,6 +7,7 @@ import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.Store;
 import dev.millrace.store.kafka.client.KafkaCalls;
+import dev.millrace.store.kafka.client.KafkaSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,10 +33,7 @@ class TopicsTest extends ClusterFixture {
         }
 
         assertThat(IntStream.range(0, 20)).allMatch(shard -> read(node, shard).equals(List.of("of " + shard)));
-        assertThat(KafkaCalls.await(admin.describeTopics(List.of(names.of(log))).allTopicNames())
-                        .get(names.of(log))
-                        .partitions())
-                .hasSize(2);
+        assertThat(partitionCount()).isEqualTo(2);
     }
 
     @Test
@@ -119,5 +117,43 @@ class TopicsTest extends ClusterFixture {
                 .filter(replica -> replica.getKey().topic().equals(names.of(log)))
                 .mapToLong(replica -> replica.getValue().size())
                 .sum();
+    }
+
+    @Test
+    void shardsThatNeverGetARecordTakeNoPartition() {
+        Store node = newNode();
+        node.logs().create(log, 5, shard -> shard < 4);
+        append(node, 4, "only");
+
+        assertThat(List.of(read(node, 0), read(node, 4))).containsExactly(List.of(), List.of("only"));
+        assertThat(partitionCount()).isEqualTo(1);
+    }
+
+    @Test
+    void reservedPartitionsAreThoseThatNewShardsThenTake() {
+        Store node = newNode();
+        node.logs().create(log, 1);
+
+        node.logs().reserve(log, 2);
+        assertThat(partitionCount()).isEqualTo(2);
+        node.logs().seal(log, Set.of(0));
+        node.logs().create(log, 3);
+
+        assertThat(partitionCount()).isEqualTo(2);
+    }
+
+    @Test
+    void moreReplicasThanBrokersAreRefused() {
+        newNode();
+        settings = new KafkaSettings(settings.bootstrap(), settings.topicPrefix(), 5, Map.of());
+
+        assertThatThrownBy(this::newNode).hasMessageContaining("needs as many brokers, and Kafka has 1");
+    }
+
+    private int partitionCount() {
+        return KafkaCalls.await(admin.describeTopics(List.of(names.of(log))).allTopicNames())
+                .get(names.of(log))
+                .partitions()
+                .size();
     }
 }

@@ -60,6 +60,9 @@ public final class Autoscaler {
                     catalog.find(stream.arn())
                             .filter(current -> current.status() == StreamStatus.ACTIVE)
                             .ifPresent(this::scale);
+                } else if (stream.settings().onDemand() && !cluster.isAlone()) {
+                    // The node that scales this stream has acted on these, and whoever takes over must not do so again.
+                    meters.of(stream).takeHotBy(clock.millis() - delay.toMillis());
                 }
             } catch (AwsException changedMeanwhile) {
                 // Its owner is changing or deleting the stream. A shard that is still hot will be seen again.

@@ -3,6 +3,7 @@ package dev.millrace.streams.catalog;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.base.Scope;
+import dev.millrace.store.Cluster;
 import dev.millrace.store.Item;
 import dev.millrace.store.LogId;
 import dev.millrace.store.State;
@@ -25,6 +26,7 @@ public final class Catalog {
     private static final ValueFormat<DataStream> FORMAT = new ValueFormat<>(DataStream.class, 1);
 
     private final State state;
+    private final Cluster cluster;
     private final Map<String, Decoded> cache = new ConcurrentHashMap<>();
     private final Map<String, CompletableFuture<Void>> awaitedChanges = new ConcurrentHashMap<>();
 
@@ -43,8 +45,9 @@ public final class Catalog {
         DataStream apply(DataStream current, Transaction transaction);
     }
 
-    public Catalog(State state) {
+    public Catalog(State state, Cluster cluster) {
         this.state = state;
+        this.cluster = cluster;
         state.watch(PREFIX, key -> {
             cache.remove(key);
             CompletableFuture<Void> change = awaitedChanges.remove(key);
@@ -79,9 +82,14 @@ public final class Catalog {
         return find(arn).filter(stream -> stream.log().equals(log));
     }
 
+    /** As {@link #find}, but finds nothing while this node's view may be far behind, as after a pause. */
+    public Optional<DataStream> findIfRecent(StreamArn arn) {
+        return cluster.trouble().isEmpty() ? find(arn) : Optional.empty();
+    }
+
     /** As {@link #find}, but first catches up with other nodes if the stream seems unable to serve data. */
     public CompletableFuture<Optional<DataStream>> findServing(StreamArn arn) {
-        Optional<DataStream> known = find(arn).filter(DataStream::servesData);
+        Optional<DataStream> known = findIfRecent(arn).filter(DataStream::servesData);
         return known.isPresent()
                 ? completedFuture(known)
                 : state.barrier().thenApply(caughtUp -> find(arn).filter(DataStream::servesData));

@@ -7,6 +7,7 @@ import dev.millrace.store.Transaction;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.Reshard;
 import dev.millrace.streams.sharding.ShardMap;
+import dev.millrace.streams.sharding.StreamShard;
 import java.time.Duration;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
@@ -46,6 +47,10 @@ public final class Transitions {
             stream.requireActive();
             DataStream changed = change.apply(stream, transaction);
             Reshard reshard = changed.transition().reshard();
+            if (reshard != null) {
+                // Once the parents are sealed, there is no way back.
+                store.logs().reserve(stream.log(), reshard.target().count());
+            }
             return changed.equals(stream) || (reshard == null && duration.isZero())
                     ? changed
                     : changed.with(new Transition(StreamStatus.UPDATING, dueMillis(), reshard));
@@ -101,7 +106,12 @@ public final class Transitions {
         }
         Reshard reshard = stream.transition().reshard();
         ShardMap shards = reshard == null ? stream.shards() : carryOut(reshard, stream);
-        store.logs().create(stream.log(), shards.nextIndex());
+        // The shards between a reshard's splits and its merges are closed from the start.
+        store.logs()
+                .create(
+                        stream.log(),
+                        shards.nextIndex(),
+                        index -> shards.find(index).map(StreamShard::closed).orElse(true));
         return stream.with(shards).with(Transition.NONE);
     }
 

@@ -58,7 +58,7 @@ public final class ShardReader {
         Function<DataStream, Optional<Source>> source = stream -> stream.servesData() && meant.test(stream)
                 ? stream.findShard(shardId, clock.millis()).map(shard -> new Source(stream, shard))
                 : Optional.empty();
-        return catalog.find(arn)
+        return catalog.findIfRecent(arn)
                 .flatMap(source)
                 .or(() -> catalog.findLatest(arn).flatMap(source))
                 .orElseThrow(() -> KinesisErrors.shardNotFound(arn, ShardIds.normalize(shardId)));

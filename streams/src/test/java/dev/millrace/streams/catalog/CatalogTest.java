@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.base.Scope;
+import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.VolatileState;
@@ -38,7 +39,7 @@ class CatalogTest {
             "demand":{"peaks":[{"hour":1,"shards":9}],"held":{"hour":2,"shards":5}}}}""";
 
     private final State state = new VolatileState();
-    private final Catalog catalog = new Catalog(state);
+    private final Catalog catalog = new Catalog(state, new SingleNode());
 
     @Test
     void theFirstStoredFormatIsReadAndWrittenWhole() {

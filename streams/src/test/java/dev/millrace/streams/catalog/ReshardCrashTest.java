@@ -71,7 +71,7 @@ class ReshardCrashTest {
         try (Store store = EmbeddedStore.open(data, clock)) {
             transitionsOf(store).advanceAll();
 
-            DataStream stream = new Catalog(store.state()).require(ORDERS);
+            DataStream stream = new Catalog(store.state(), store.cluster()).require(ORDERS);
             assertThat(stream.status()).isEqualTo(StreamStatus.ACTIVE);
             assertThat(stream.shards().boundaries()).isEqualTo(Boundaries.even(crashPoint == 1 ? 4 : 3));
             assertThat(stream.shards().all())
@@ -89,13 +89,17 @@ class ReshardCrashTest {
 
             reshardToThree(crashingAt(CRASH_POINTS + 1, store));
 
-            assertThat(new Catalog(store.state()).require(ORDERS).shards().open())
+            assertThat(new Catalog(store.state(), store.cluster())
+                            .require(ORDERS)
+                            .shards()
+                            .open())
                     .hasSize(3);
         }
     }
 
     private static void createFourShards(Store store) {
-        new Catalog(store.state()).create(ORDERS, transaction -> Streams.creating(ORDERS, ShardMap.even(4, 1, 0)));
+        new Catalog(store.state(), store.cluster())
+                .create(ORDERS, transaction -> Streams.creating(ORDERS, ShardMap.even(4, 1, 0)));
         transitionsOf(store).advanceAll();
     }
 
@@ -104,7 +108,8 @@ class ReshardCrashTest {
     }
 
     private static Transitions transitionsOf(Store store) {
-        return new Transitions(new Catalog(store.state()), new ShardEpochs(store.state()), store, Duration.ZERO);
+        return new Transitions(
+                new Catalog(store.state(), store.cluster()), new ShardEpochs(store.state()), store, Duration.ZERO);
     }
 
     private static boolean takesRecords(Store store, DataStream stream, StreamShard shard) {

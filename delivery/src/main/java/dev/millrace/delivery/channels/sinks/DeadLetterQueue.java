@@ -70,6 +70,7 @@ public final class DeadLetterQueue {
         }
         try (Letters letters = new Letters(batch, intake)) {
             batch.forEach(letters);
+            batch.checkWanted();
             letters.commit();
         }
     }

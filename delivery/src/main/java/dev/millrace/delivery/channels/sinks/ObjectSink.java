@@ -55,6 +55,7 @@ public final class ObjectSink implements Sink {
         try (ObjectWriter writer = buckets.write(id, options);
                 CompressedObject object = new CompressedObject(writer, target.compression())) {
             deadLetters.sift(batch, data -> write(data, text, object));
+            batch.checkWanted();
             object.commit();
         }
     }

@@ -25,7 +25,22 @@ final class ClientProperties {
 
     private ClientProperties() {}
 
-    static void check(String name, String value) {
+    static void check(Map<String, String> properties) {
+        properties.forEach(ClientProperties::check);
+        requireWithin(
+                "request.timeout.ms plus linger.ms",
+                number(properties, "request.timeout.ms", Clients.REQUEST_TIMEOUT_MILLIS)
+                        + number(properties, "linger.ms", 0),
+                1,
+                Clients.PATIENCE.toMillis());
+        requireWithin(
+                "buffer.memory",
+                number(properties, "buffer.memory", Clients.MAX_MESSAGE_BYTES),
+                Clients.MAX_MESSAGE_BYTES,
+                Runtime.getRuntime().maxMemory());
+    }
+
+    private static void check(String name, String value) {
         String fixed = FIXED.get(name);
         if (fixed != null) {
             if (!fixed.equalsIgnoreCase(value) && !(name.equals("acks") && value.equals("-1"))) {
@@ -38,7 +53,27 @@ final class ClientProperties {
         } else if (Stream.of(
                         ProducerConfig.configNames(), ConsumerConfig.configNames(), AdminClientConfig.configNames())
                 .noneMatch(known -> known.contains(name))) {
-            throw new IllegalArgumentException("Kafka's clients have no property '" + name + "'");
+            // What is no name at all may be a line of a private key.
+            throw new IllegalArgumentException(
+                    name.contains(".")
+                            ? "Kafka's clients have no property '" + name + "'"
+                            : "A Kafka property has an unknown name without a dot. If a value has several lines, end all but the last with a backslash");
         }
+    }
+
+    private static void requireWithin(String what, long value, long least, long most) {
+        if (value < least || value > most) {
+            throw new IllegalArgumentException(
+                    "Kafka's " + what + " must be from " + least + " to " + most + ", not " + value);
+        }
+    }
+
+    private static long number(Map<String, String> properties, String name, long otherwise) {
+        String value = properties.getOrDefault(name, Long.toString(otherwise));
+        if (!value.matches("\\d{1,18}")) {
+            throw new IllegalArgumentException(
+                    "The Kafka property " + name + " must be a whole number, not '" + value + "'");
+        }
+        return Long.parseLong(value);
     }
 }

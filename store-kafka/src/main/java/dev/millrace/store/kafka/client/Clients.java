@@ -19,8 +19,10 @@ public final class Clients {
     /** Room for the largest append or transaction, with its framing. */
     static final int MAX_MESSAGE_BYTES = 20 << 20;
 
+    static final int REQUEST_TIMEOUT_MILLIS = 4000;
+
     private static final Map<String, String> COMMON = Map.of(
-            "request.timeout.ms", "4000",
+            "request.timeout.ms", REQUEST_TIMEOUT_MILLIS + "",
             "socket.connection.setup.timeout.ms", "2000",
             "socket.connection.setup.timeout.max.ms", "4000",
             "retry.backoff.ms", "20",

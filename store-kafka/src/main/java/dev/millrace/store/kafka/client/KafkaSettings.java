@@ -26,7 +26,7 @@ public record KafkaSettings(
                     "The replication factor must be from 1 to 32767, not " + replicationFactor);
         }
         clientProperties = Map.copyOf(clientProperties);
-        clientProperties.forEach(ClientProperties::check);
+        ClientProperties.check(clientProperties);
     }
 
     /** Leaves out the properties, which may hold passwords. */

@@ -36,13 +36,8 @@ public final class Preflight {
     }
 
     public Topics setUp() {
-        int brokers = KafkaCalls.attempt(
-                "Cannot reach Kafka at " + settings.bootstrap(),
-                () -> KafkaCalls.await(
-                                admin.describeCluster(new DescribeClusterOptions().timeoutMs(FIRST_CONTACT_MILLIS))
-                                        .nodes())
-                        .size());
-        Topics topics = new Topics(admin, names, chooseReplicas(brokers));
+        int replicas = chooseReplicas(countBrokers(new DescribeClusterOptions().timeoutMs(FIRST_CONTACT_MILLIS)));
+        Topics topics = new Topics(admin, names, () -> withBrokersSinceStarted(replicas));
         Set<String> existing = topics.list();
         if (!existing.contains(names.state().topic()) && existing.stream().anyMatch(names::isLog)) {
             throw new StoreException("The topic " + names.state().topic() + " is missing, and the topics "
@@ -95,6 +90,18 @@ public final class Preflight {
         });
     }
 
+    private int countBrokers(DescribeClusterOptions options) {
+        return KafkaCalls.attempt(
+                "Cannot reach Kafka at " + settings.bootstrap(),
+                () -> KafkaCalls.await(admin.describeCluster(options).nodes()).size());
+    }
+
+    private int withBrokersSinceStarted(int replicas) {
+        return replicas >= Topics.SAFE_REPLICAS || settings.replicationFactor() != null
+                ? replicas
+                : Math.max(replicas, Math.min(countBrokers(new DescribeClusterOptions()), Topics.SAFE_REPLICAS));
+    }
+
     private int chooseReplicas(int brokers) {
         // A broker that is down is not listed, so the state's own replicas count too.
         String state = names.state().topic();
@@ -106,6 +113,10 @@ public final class Preflight {
         if (replicas < Topics.SAFE_REPLICAS && possible >= Topics.SAFE_REPLICAS) {
             throw new StoreException(
                     "A replication factor of " + replicas + " is unsafe: Kafka has enough brokers for 3");
+        }
+        if (replicas > Math.max(brokers, ofState)) {
+            throw new StoreException(
+                    "A replication factor of " + replicas + " needs as many brokers, and Kafka has " + brokers);
         }
         int fewest = ofState == 0 ? replicas : Math.min(ofState, replicas);
         if (fewest < Topics.SAFE_REPLICAS) {

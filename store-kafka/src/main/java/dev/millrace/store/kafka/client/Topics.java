@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsResult;
@@ -42,12 +43,12 @@ public final class Topics {
 
     private final Admin admin;
     private final TopicNames names;
-    private final short replicas;
+    private final IntSupplier replicasOfNewTopic;
 
-    Topics(Admin admin, TopicNames names, int replicas) {
+    Topics(Admin admin, TopicNames names, IntSupplier replicasOfNewTopic) {
         this.admin = admin;
         this.names = names;
-        this.replicas = (short) replicas;
+        this.replicasOfNewTopic = replicasOfNewTopic;
     }
 
     public TopicNames names() {
@@ -69,10 +70,11 @@ public final class Topics {
     }
 
     private boolean create(String topic, int partitions) {
+        short replicas = (short) replicasOfNewTopic.getAsInt();
         try {
-            KafkaCalls.await(
-                    admin.createTopics(List.of(new NewTopic(topic, partitions, replicas).configs(settingsOf(topic))))
-                            .all());
+            KafkaCalls.await(admin.createTopics(
+                            List.of(new NewTopic(topic, partitions, replicas).configs(settingsOf(topic, replicas))))
+                    .all());
             return true;
         } catch (TopicExistsException e) {
             return false;
@@ -88,7 +90,7 @@ public final class Topics {
         }
     }
 
-    private Map<String, String> settingsOf(String topic) {
+    private Map<String, String> settingsOf(String topic, int replicas) {
         Map<String, String> settings = new HashMap<>(KEEPING);
         settings.put("min.insync.replicas", replicas >= SAFE_REPLICAS ? "2" : "1");
         settings.put("max.message.bytes", Integer.toString(Clients.MAX_MESSAGE_BYTES));

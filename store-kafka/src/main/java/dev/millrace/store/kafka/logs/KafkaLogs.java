@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
@@ -63,7 +64,20 @@ public final class KafkaLogs implements Logs, AutoCloseable {
 
     @Override
     public void create(LogId log, int shardCount) {
-        topics.ensure(topics.names().of(log), layouts.grow(log, shardCount).partitions());
+        create(log, shardCount, shard -> false);
+    }
+
+    @Override
+    public void create(LogId log, int shardCount, IntPredicate unused) {
+        topics.ensure(
+                topics.names().of(log), layouts.grow(log, shardCount, unused).partitions());
+    }
+
+    @Override
+    public void reserve(LogId log, int openShards) {
+        if (openShards > layouts.require(log, 0).partitions()) {
+            topics.ensure(topics.names().of(log), openShards);
+        }
     }
 
     @Override

@@ -9,8 +9,10 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * Where a log's shards are in its topic. This is a stored format.
@@ -32,7 +34,7 @@ record Layout(LogId log, int shardCount, int partitions, List<Slot> slots) {
         return index >= 0 ? slots.get(index) : forgotten;
     }
 
-    Layout grownTo(int count) {
+    Layout grownTo(int count, IntPredicate unused) {
         NavigableMap<Integer, Long> freeFrom = new TreeMap<>();
         for (int partition = 0; partition < partitions; partition++) {
             freeFrom.put(partition, 0L);
@@ -44,7 +46,8 @@ record Layout(LogId log, int shardCount, int partitions, List<Slot> slots) {
         }
         List<Slot> grown = new ArrayList<>(slots);
         int total = partitions;
-        for (int shard = shardCount; shard < count; shard++) {
+        for (int shard :
+                IntStream.range(shardCount, count).filter(unused.negate()).toArray()) {
             Map.Entry<Integer, Long> free = freeFrom.isEmpty() ? Map.entry(total++, 0L) : freeFrom.pollFirstEntry();
             grown.add(new Slot(shard, free.getKey(), free.getValue(), Slot.OPEN));
         }

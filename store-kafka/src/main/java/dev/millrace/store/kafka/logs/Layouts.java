@@ -18,6 +18,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import java.util.function.UnaryOperator;
 
 /** The layout of each log, kept in State and decoded once for each version, and the names of recently deleted logs. */
@@ -96,13 +97,13 @@ final class Layouts {
                 .toList();
     }
 
-    Layout grow(LogId log, int shardCount) {
+    Layout grow(LogId log, int shardCount, IntPredicate unused) {
         return state.transact(transaction -> {
             if (tombstones.read(log.toString(), transaction).isPresent()) {
                 throw new NoSuchLogException(log);
             }
             Layout current = values.read(log.toString(), transaction).orElse(Layout.empty(log));
-            return store(current, current.grownTo(shardCount), transaction);
+            return store(current, current.grownTo(shardCount, unused), transaction);
         });
     }
 

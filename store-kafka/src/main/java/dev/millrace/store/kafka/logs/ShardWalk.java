@@ -22,7 +22,8 @@ final class ShardWalk {
     private final Queue<Chunk> fetched = new ArrayDeque<>();
     private Slot slot;
     private long offset;
-    // Asked for once, after the walk began, so the walk covers all that was acknowledged before.
+    // Asked for once, after the walk began, so the walk covers all that was acknowledged before. Only a deposed leader
+    // can answer with less.
     private long endOfPartition = UNKNOWN;
 
     ShardWalk(Fetcher fetcher, Fence fence, Layout layout, String topic, int shard, long from) {

@@ -13,7 +13,7 @@ record Slot(int shard, int partition, long start, long end) {
     // Past any real offset, and still a valid position.
     private static final long FAR = 1L << 46;
 
-    /** Stands for a closed shard whose records are all trimmed. */
+    /** Stands for a closed shard whose records are all trimmed, or that never had any. */
     static Slot forgotten(int shard) {
         return new Slot(shard, 0, FAR, FAR);
     }
@@ -23,7 +23,8 @@ record Slot(int shard, int partition, long start, long end) {
     }
 
     boolean endsBy(long offset) {
-        return closed() && end <= offset;
+        // Nothing is left of a forgotten shard, so whatever is found of it came late.
+        return closed() && (end <= offset || start == FAR);
     }
 
     Slot endingAt(long changed) {
