@@ -38,6 +38,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 @Tag("slow")
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 class HistoryTest {
+    private static final Path UNFENCED = Repository.ROOT.resolve("acceptance/src/test/unfenced");
     private static final int MOST_PAUSES_TO_FIND_A_LOSS = 15;
 
     private final Workload.Progress progress = new Workload.Progress();
@@ -106,9 +107,8 @@ class HistoryTest {
                         Launch.JAR.toString(),
                         "-d",
                         classes.toString(),
-                        Repository.ROOT
-                                .resolve("acceptance/src/test/unfenced/Fence.java")
-                                .toString())
+                        UNFENCED.resolve("Fence.java").toString(),
+                        UNFENCED.resolve("Lease.java").toString())
                 .successfulOutput();
         try (Kafka kafka = new Kafka(3);
                 Nodes nodes = new Nodes(kafka, launch -> launch.withClassesInFront(classes))) {
@@ -163,7 +163,7 @@ class HistoryTest {
         CompletableFuture<Void> reshard =
                 CompletableFuture.runAsync(() -> streamAt(node).warmTo(target), task -> new Thread(task).start());
         eventually().until(() -> reshard.isDone() || streamAt(node).summary().streamStatus() == StreamStatus.UPDATING);
-        servers[node].close();
+        servers[node].program().close();
         servers[1 - node].program().signal("CONT");
         workload.awaitProgress();
         start(node, nodes);

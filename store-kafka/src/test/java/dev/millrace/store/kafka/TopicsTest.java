@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.Page;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.Store;
+import dev.millrace.store.StoredRecord;
 import dev.millrace.store.kafka.client.KafkaCalls;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import java.time.Duration;
@@ -155,5 +157,24 @@ class TopicsTest extends ClusterFixture {
                 .get(names.of(log))
                 .partitions()
                 .size();
+    }
+
+    @Test
+    void segmentsThatAreTrimmedButNotYetFreedMisleadNeitherASearchNorAnEarlierTrim() {
+        Store node = newNode();
+        node.logs().create(log, 1);
+        long start = node.clock().millis();
+        append(node, 0, "old");
+        node.clock().advance(Duration.ofDays(2));
+        append(node, 0, "new");
+        node.logs().trim(log, node.clock().millis());
+
+        Store fresh = newNode();
+        fresh.logs().trim(log, start);
+
+        assertThat(Page.readToEnd(fresh.logs(), log, 0, fresh.logs().positionAt(log, 0, start), 0)
+                        .records())
+                .map(StoredRecord::data)
+                .containsExactly("new");
     }
 }

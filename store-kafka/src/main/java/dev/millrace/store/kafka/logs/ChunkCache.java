@@ -51,6 +51,16 @@ final class ChunkCache {
         return added;
     }
 
+    /** Forgets what has been trimmed. */
+    synchronized void dropBefore(Map<TopicPartition, Long> offsets) {
+        chunks.entrySet().removeIf(entry -> {
+            boolean trimmed = entry.getKey().offset()
+                    < offsets.getOrDefault(entry.getKey().partition(), 0L);
+            bytes -= trimmed ? weight(entry.getValue()) : 0;
+            return trimmed;
+        });
+    }
+
     private static long weight(Chunk chunk) {
         return (long) BYTES_PER_ENTRY + chunk.bytes().length;
     }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
@@ -25,8 +26,12 @@ import org.jspecify.annotations.Nullable;
  * itself, so a reader gets the one that it had last if that is free.
  */
 final class Fetcher implements AutoCloseable {
-    private static final int MAX_CONSUMERS =
-            Math.max(16, 2 * Runtime.getRuntime().availableProcessors());
+    // The largest chunk as it was received, its copy, and the next one, which the consumer fetches ahead.
+    private static final long MOST_BYTES_PER_CONSUMER = 32 << 20;
+    // Together they never hold more than a quarter of the heap.
+    private static final int MAX_CONSUMERS = (int) Math.min(
+            Math.max(16, 2 * Runtime.getRuntime().availableProcessors()),
+            Math.max(2, Runtime.getRuntime().maxMemory() / 4 / MOST_BYTES_PER_CONSUMER));
     private static final Duration POLL = Duration.ofMillis(20);
 
     private final Clients clients;
@@ -66,21 +71,39 @@ final class Fetcher implements AutoCloseable {
         return withConsumer(partition, pooled -> endOf(pooled, partition));
     }
 
-    /** Returns the offset of the first chunk that arrived at or after a time, or else the end. */
+    /** Returns an offset from which the first chunk is the first that arrived at or after a time, or else the end. */
     long offsetAt(TopicPartition partition, long millis) {
-        return withConsumer(partition, pooled -> {
-            // Asked afterwards, the end could be past such a chunk.
-            long end = endOf(pooled, partition);
-            OffsetAndTimestamp found = pooled.consumer
-                    .offsetsForTimes(Map.of(partition, Math.max(0, millis)))
-                    .get(partition);
-            return found == null ? end : found.offset();
-        });
+        // Asked afterwards, the end could be past such a chunk.
+        long end = end(partition);
+        OffsetAndTimestamp found = withConsumer(
+                        partition,
+                        pooled -> Optional.ofNullable(pooled.consumer
+                                .offsetsForTimes(Map.of(partition, Math.max(0, millis)))
+                                .get(partition)))
+                .orElse(null);
+        if (found != null) {
+            return found.offset();
+        }
+        return endsBefore(partition, end, millis) ? end : 0;
+    }
+
+    /**
+     * Checks Kafka's answer that no chunk is as late as a time. A broker searches only the first segment that has such a
+     * chunk, and finds none if that segment is trimmed but not yet freed. Then all that is left is later still.
+     */
+    boolean endsBefore(TopicPartition partition, long end, long millis) {
+        return end == 0
+                || fetch(partition, end - 1, end).stream().limit(1).allMatch(last -> last.arrivalMillis() < millis);
     }
 
     /** Returns some chunks from an offset on, or none if all before {@code end}, which the partition has reached, are trimmed. */
     List<Chunk> fetch(TopicPartition partition, long offset, long end) {
         return withConsumer(partition, pooled -> {
+            // Another reader may have fetched it while this one waited for a consumer.
+            Chunk cached = cache.get(partition, offset);
+            if (cached != null) {
+                return List.of(cached);
+            }
             if (pooled.offset != offset) {
                 pooled.consumer.seek(partition, offset);
             }

@@ -49,7 +49,7 @@ public final class KafkaLogs implements Logs, AutoCloseable {
         writer = new Writer(clients.producer("records"), topics.names(), cluster.state(), layouts, fence, clock);
         fetcher = new Fetcher(clients, cluster.state(), cache);
         follower = new Follower(clients, topics.names(), cache);
-        trimmer = new Trimmer(topics, layouts, writer, clock);
+        trimmer = new Trimmer(topics, layouts, writer, fetcher, cache, clock);
         layouts.onChange(log -> {
             String topic = topics.names().of(log);
             follower.release(partition -> partition.topic().equals(topic));

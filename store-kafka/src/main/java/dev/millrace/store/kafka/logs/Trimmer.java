@@ -19,15 +19,19 @@ final class Trimmer {
     private final Topics topics;
     private final Layouts layouts;
     private final Writer writer;
+    private final Fetcher fetcher;
+    private final ChunkCache cache;
     private final InstantSource clock;
 
     // When the oldest chunk arrived that each log's last trim left. Until that expires, Kafka need not be asked.
     private final Map<LogId, Long> oldestMillis = new ConcurrentHashMap<>();
 
-    Trimmer(Topics topics, Layouts layouts, Writer writer, InstantSource clock) {
+    Trimmer(Topics topics, Layouts layouts, Writer writer, Fetcher fetcher, ChunkCache cache, InstantSource clock) {
         this.topics = topics;
         this.layouts = layouts;
         this.writer = writer;
+        this.fetcher = fetcher;
+        this.cache = cache;
         this.clock = clock;
         layouts.onChange(oldestMillis::remove);
     }
@@ -49,12 +53,17 @@ final class Trimmer {
         for (TopicPartition partition : partitions) {
             var kept = requireNonNull(firstKept.get(partition));
             boolean keepsAny = kept.offset() >= 0;
+            long start = requireNonNull(starts.get(partition)).offset();
             long cut = keepsAny
                     ? kept.offset()
                     : requireNonNull(ends.get(partition)).offset();
+            if (!keepsAny && cut > start && !fetcher.endsBefore(partition, cut, beforeMillis)) {
+                cut = start;
+                oldest = beforeMillis;
+            }
             cuts[partition.partition()] = cut;
             oldest = keepsAny ? Math.min(oldest, kept.timestamp()) : oldest;
-            if (cut > requireNonNull(starts.get(partition)).offset()) {
+            if (cut > start) {
                 doomed.put(partition, cut);
                 if (!keepsAny) {
                     emptied.add(partition.partition());
@@ -65,6 +74,7 @@ final class Trimmer {
         writer.mark(log, emptied);
         if (!doomed.isEmpty()) {
             topics.deleteBefore(doomed);
+            cache.dropBefore(doomed);
         }
         Predicate<Slot> trimmed = slot -> slot.partition() < cuts.length && slot.endsBy(cuts[slot.partition()]);
         if (layout.slots().stream().anyMatch(trimmed)) {
