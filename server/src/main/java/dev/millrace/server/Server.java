@@ -88,12 +88,17 @@ public final class Server implements AutoCloseable {
         }
     }
 
+    private static int readThreadCount(ServerSettings settings) {
+        // On Kafka a read mostly waits, and for seconds if its partition has no leader or its shard is being closed.
+        int wanted = (settings.kafka() == null ? 2 : 16) * Runtime.getRuntime().availableProcessors();
+        // Each may go past the budget for replies by the largest record, in base64.
+        long affordable = Runtime.getRuntime().maxMemory() / (32 << 20);
+        return (int) Math.max(8, Math.min(wanted, affordable));
+    }
+
     private HttpHandler wire(ServerSettings settings, Store store) {
         Executor controlThreads = pool("control", CONTROL_THREADS);
-        // On Kafka a read mostly waits, and for seconds if its partition has no leader or its shard is being closed.
-        int readsPerCore = settings.kafka() == null ? 2 : 16;
-        Executor readThreads =
-                pool("read", readsPerCore * Math.max(4, Runtime.getRuntime().availableProcessors()));
+        Executor readThreads = pool("read", readThreadCount(settings));
         Executor lakeThreads = pool("lake", LAKE_THREADS);
         Checkpoints checkpoints = new Checkpoints(store);
         Channels channels = new Channels(store, checkpoints);

@@ -150,7 +150,7 @@ final class StreamLife implements AutoCloseable {
         if (random.nextBoolean()) {
             server.program().terminate().successfulOutput();
         }
-        assertThat(server.program().errors()).isEmpty();
+        assertThat(server.complaints()).isEmpty();
         server.close();
         server = launch.start();
         stream = stream.via(server.kinesisWithoutRetries());
