@@ -59,6 +59,14 @@ public interface Logs {
      */
     ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
 
+    /**
+     * As {@link #read}, for a reader whom {@link #awaitRecords} has woken, and who will wait again. It may stop short of
+     * records that have not reached this node yet, which spares it a question to the storage.
+     */
+    default ReadResult readOn(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
+        return read(log, shard, position, notBeforeMillis, sink);
+    }
+
     /** As {@link #read}, for records that will not be read again soon, so that a store need not cache them. */
     default ReadResult readOnce(LogId log, int shard, long position, RecordSink sink) {
         return read(log, shard, position, Long.MIN_VALUE, sink);

@@ -276,6 +276,23 @@ public abstract class LogsContract extends LogsFixture {
         }
 
         @Test
+        void waitingAndReadingOnByTurnsGivesEachRecordOnce() {
+            List<Long> written = new ArrayList<>();
+            List<Long> seen = new ArrayList<>();
+            long next = 0;
+            for (int round = 0; round < 30; round++) {
+                written.add(appendTo(0).position());
+                while (seen.size() < written.size()) {
+                    logs().awaitRecords(log, 0, next).join();
+                    next = logs().readOn(log, 0, next, 0, (position, millis, dataKey, key, data) -> seen.add(position))
+                            .next();
+                }
+            }
+
+            assertThat(seen).isEqualTo(written);
+        }
+
+        @Test
         void readingThenWaitingDoesNotSpinAfterAReopening() {
             append(entry(0, "a"), entry(1, "b"));
             reopen();

@@ -150,7 +150,8 @@ final class StreamLife implements AutoCloseable {
         if (random.nextBoolean()) {
             server.program().terminate().successfulOutput();
         }
-        assertThat(server.complaints()).isEmpty();
+        // On Kafka, a node reports the one that was killed before it.
+        assertThat(server.complaints().lines()).allMatch(line -> line.contains("has been silent for too long"));
         server.close();
         server = launch.start();
         stream = stream.via(server.kinesisWithoutRetries());

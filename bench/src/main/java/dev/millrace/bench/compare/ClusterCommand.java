@@ -110,7 +110,8 @@ public final class ClusterCommand implements Callable<Integer> {
     private void write(Server node, Kafka.Broker broker) {
         Workload puts = Workload.usual(Load.PUT_RECORDS);
         List<Shard> shards = node.createStreams(1, Server.USUAL_SHARDS);
-        node.generator().run(puts, shards, Duration.ZERO, Limit.NONE.withDuration(schedule.warmUp()));
+        // The node's compiler shares two cores with the broker's, and needs longer than usual.
+        node.generator().run(puts, shards, Duration.ZERO, Limit.NONE.withDuration(schedule.steadyWarmUp()));
         double nodeBefore = node.program().cpuSeconds();
         double brokerBefore = broker.program().cpuSeconds();
         Measurement written = node.unrefused(node.generator().run(puts, shards, Duration.ZERO, schedule.writing()));

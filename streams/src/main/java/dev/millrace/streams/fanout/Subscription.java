@@ -167,7 +167,10 @@ final class Subscription {
     }
 
     private void writeEvent(ShardReader.Source source, PageLimits limits, Output out) throws IOException {
-        page = context.reader().writePage(source, cursor, limits, out);
+        CompletableFuture<Void> awaited = awaitedRecords;
+        page = awaited == null || awaited.isCompletedExceptionally()
+                ? context.reader().writePage(source, cursor, limits, out)
+                : context.reader().writeAwaitedPage(source, cursor, limits, out);
         // Clients know a shard's last event by the absence of this member.
         if (!page.endsShard()) {
             SequenceNumber continuation = source.shard()

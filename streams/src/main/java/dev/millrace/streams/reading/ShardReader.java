@@ -1,8 +1,10 @@
 package dev.millrace.streams.reading;
 
 import dev.millrace.store.DamagedDataException;
+import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
+import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
@@ -77,13 +79,31 @@ public final class ShardReader {
 
     /** Writes the members that polling and fan-out share: Records, MillisBehindLatest and, at the end, ChildShards. */
     public PageEnd writePage(Source source, Cursor from, PageLimits limits, Output out) throws IOException {
+        return writePage(source, from, limits, out, Logs::read);
+    }
+
+    /** As {@link #writePage}, for a reader whom {@link #awaitRecords} has woken. */
+    public PageEnd writeAwaitedPage(Source source, Cursor from, PageLimits limits, Output out) throws IOException {
+        return writePage(source, from, limits, out, Logs::readOn);
+    }
+
+    private interface Read {
+        ReadResult from(Logs logs, LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
+    }
+
+    private PageEnd writePage(Source source, Cursor from, PageLimits limits, Output out, Read read) throws IOException {
         long now = clock.millis();
         PageWriter page = new PageWriter(source.shard(), limits, out);
         out.name("Records").beginList();
         ReadResult result;
         try {
-            result = logs.read(
-                    from.log(), from.shard(), from.position(), source.stream().horizon(now), page);
+            result = read.from(
+                    logs,
+                    from.log(),
+                    from.shard(),
+                    from.position(),
+                    source.stream().horizon(now),
+                    page);
         } catch (DamagedDataException e) {
             throw new StoreException(
                     e.getMessage() + ". To go on without the damaged records, start AT_SEQUENCE_NUMBER "

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -43,6 +44,7 @@ final class Follower implements AutoCloseable {
         long nextOffset;
         long wantedNanos;
         boolean sought;
+        boolean anyArrived;
 
         Tip(long nextOffset) {
             this.nextOffset = nextOffset;
@@ -83,6 +85,14 @@ final class Follower implements AutoCloseable {
             wait.complete(null);
         } else if (isNew) {
             tailer.wake();
+        }
+    }
+
+    /** Returns the offset that follows the last chunk that has arrived from a partition, if one has. */
+    OptionalLong reached(TopicPartition partition) {
+        synchronized (tips) {
+            Tip tip = tips.get(partition);
+            return tip != null && tip.anyArrived ? OptionalLong.of(tip.nextOffset) : OptionalLong.empty();
         }
     }
 
@@ -146,6 +156,7 @@ final class Follower implements AutoCloseable {
         synchronized (tips) {
             Tip tip = tips.get(partition);
             if (tip != null && tip.sought) {
+                tip.anyArrived = true;
                 tip.nextOffset = chunks.get(chunks.size() - 1).offset() + 1;
                 tip.waits.forEach((wait, offset) -> {
                     if (offset < tip.nextOffset) {

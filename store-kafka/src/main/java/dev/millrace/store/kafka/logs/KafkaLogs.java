@@ -110,6 +110,11 @@ public final class KafkaLogs implements Logs, AutoCloseable {
     }
 
     @Override
+    public ReadResult readOn(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
+        return walk(log, shard, position, walk -> walk.upTo(follower::reached).read(notBeforeMillis, sink));
+    }
+
+    @Override
     public Extent measure(LogId log, int shard, long position, long beforeMillis, long maxBytes) {
         return walk(log, shard, position, walk -> walk.measure(beforeMillis, maxBytes));
     }

@@ -6,7 +6,9 @@ import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Queue;
+import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,12 @@ final class ShardWalk {
         slot = layout.slot(shard);
         partition = new TopicPartition(topic, slot.partition());
         offset = Math.max(slot.start(), Positions.offsetOf(from));
+    }
+
+    /** Takes the end of the partition from one who may know it, in place of asking Kafka. */
+    ShardWalk upTo(Function<TopicPartition, OptionalLong> knownEnd) {
+        endOfPartition = knownEnd.apply(partition).orElse(UNKNOWN);
+        return this;
     }
 
     ReadResult read(long notBeforeMillis, RecordSink sink) {
