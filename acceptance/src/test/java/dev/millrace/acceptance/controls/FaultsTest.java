@@ -105,7 +105,9 @@ class FaultsTest {
     @Test
     void aDelayedCallIsOvertakenAndThenCarriedOut() {
         inject(0, "{'operation': 'PutRecord', 'effect': 'delay', 'delayMillis': 3000, 'count': 1}");
-        CompletableFuture<PutRecordResponse> delayed = CompletableFuture.supplyAsync(() -> stream.put("delayed"));
+        // The common pool may have one thread, which the JDK's HTTP client needs too.
+        CompletableFuture<PutRecordResponse> delayed =
+                CompletableFuture.supplyAsync(() -> stream.put("delayed"), task -> new Thread(task).start());
         eventually().until(() -> hits() == 1);
 
         stream.put("prompt");
