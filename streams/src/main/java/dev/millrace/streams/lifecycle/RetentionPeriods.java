@@ -17,7 +17,8 @@ import dev.millrace.wire.AwsException;
 import java.time.InstantSource;
 import java.util.function.BiPredicate;
 import java.util.function.IntConsumer;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.kinesis.model.DecreaseStreamRetentionPeriodRequest;
 import software.amazon.awssdk.services.kinesis.model.IncreaseStreamRetentionPeriodRequest;
 
@@ -55,21 +56,23 @@ public final class RetentionPeriods {
                 throw wrongDirection(arn, hours, "longer", existing, "IncreaseRetentionPeriod");
             }
         });
-        trim(stream -> stream.arn().equals(arn), (stream, transaction) -> true);
+        trim(() -> catalog.find(arn).stream(), (stream, transaction) -> true);
     }
 
     public void trimAll() {
         Cluster cluster = store.cluster();
-        trim(stream -> cluster.runs(stream.job()), (stream, transaction) -> cluster.claim(stream.job(), transaction));
+        trim(
+                () -> catalog.all().stream().filter(stream -> cluster.runs(stream.job())),
+                (stream, transaction) -> cluster.claim(stream.job(), transaction));
     }
 
-    private void trim(Predicate<DataStream> chosen, BiPredicate<DataStream, Transaction> permitted) {
+    private void trim(Supplier<Stream<DataStream>> chosen, BiPredicate<DataStream, Transaction> permitted) {
         // The time is read first. With a later time, a period that has just been raised would still be applied.
         long now = clock.millis();
         tolerating(() -> {
             store.state().catchUp();
-            for (DataStream stream : catalog.all()) {
-                if (stream.servesData() && stream.horizon(now) > stream.createdMillis() && chosen.test(stream)) {
+            for (DataStream stream : chosen.get().toList()) {
+                if (stream.servesData() && stream.horizon(now) > stream.createdMillis()) {
                     tolerating(() -> trim(stream, dependents.neededFrom(stream, stream.horizon(now)), permitted));
                 }
             }

@@ -1,10 +1,10 @@
 package dev.millrace.wire.rpc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.millrace.base.Futures;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
@@ -19,7 +19,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -131,8 +130,6 @@ public final class AwsJsonProtocol implements HttpHandler {
     }
 
     private static AwsException asAwsError(Route route, Throwable failure) {
-        return route.service()
-                .errors()
-                .apply(failure instanceof CompletionException ? requireNonNull(failure.getCause()) : failure);
+        return route.service().errors().apply(Futures.causeOf(failure));
     }
 }

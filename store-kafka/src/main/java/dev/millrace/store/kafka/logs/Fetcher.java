@@ -10,7 +10,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
@@ -68,7 +67,8 @@ final class Fetcher implements AutoCloseable {
 
     /** Returns the offset that follows all that is acknowledged. */
     long end(TopicPartition partition) {
-        return withConsumer(partition, pooled -> endOf(pooled, partition));
+        return requireNonNull(withConsumer(partition, pooled -> pooled.consumer.endOffsets(Set.of(partition)))
+                .get(partition));
     }
 
     /** Returns an offset from which the first chunk is the first that arrived at or after a time, or else the end. */
@@ -76,11 +76,8 @@ final class Fetcher implements AutoCloseable {
         // Asked afterwards, the end could be past such a chunk.
         long end = end(partition);
         OffsetAndTimestamp found = withConsumer(
-                        partition,
-                        pooled -> Optional.ofNullable(pooled.consumer
-                                .offsetsForTimes(Map.of(partition, Math.max(0, millis)))
-                                .get(partition)))
-                .orElse(null);
+                        partition, pooled -> pooled.consumer.offsetsForTimes(Map.of(partition, Math.max(0, millis))))
+                .get(partition);
         if (found != null) {
             return found.offset();
         }
@@ -125,10 +122,6 @@ final class Fetcher implements AutoCloseable {
             }
             throw new StoreException("Kafka did not send " + partition + " in time");
         });
-    }
-
-    private static long endOf(Pooled pooled, TopicPartition partition) {
-        return requireNonNull(pooled.consumer.endOffsets(Set.of(partition)).get(partition));
     }
 
     private <T> T withConsumer(TopicPartition partition, Function<Pooled, T> work) {
