@@ -8,7 +8,7 @@
   <packaging>pom</packaging>
 
   <name>Millrace</name>
-  <description>Amazon Kinesis Data Streams as one durable Java server.</description>
+  <description>Amazon Kinesis Data Streams and Data Firehose as one durable Java server.</description>
 
   <licenses>
     <license>
@@ -22,11 +22,14 @@
     <module>store</module>
     <module>store-kafka</module>
     <module>wire</module>
+    <module>access</module>
     <module>streams</module>
     <module>lake</module>
     <module>delivery</module>
+    <module>companions</module>
     <module>server</module>
     <module>bench</module>
+    <module>examples/kpl-kcl</module>
     <module>acceptance</module>
   </modules>
 
@@ -165,6 +168,11 @@
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-collections4</artifactId>
         <version>4.4</version>
+      </dependency>
+      <dependency>
+        <groupId>org.xerial.snappy</groupId>
+        <artifactId>snappy-java</artifactId>
+        <version>1.1.10.12</version>
       </dependency>
       <dependency>
         <groupId>com.github.luben</groupId>

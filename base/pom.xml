@@ -9,9 +9,14 @@
   </parent>
 
   <artifactId>millrace-base</artifactId>
-  <description>Clocks, ARNs and the few helpers that every module needs.</description>
+  <description>Clocks, ARNs, the outbound client and the few helpers that every module needs.</description>
 
   <dependencies>
+    <dependency>
+      <groupId>org.apache.httpcomponents.client5</groupId>
+      <artifactId>httpclient5</artifactId>
+      <version>5.6.4</version>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>

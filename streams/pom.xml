@@ -14,12 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
-      <artifactId>millrace-store</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>dev.millrace</groupId>
-      <artifactId>millrace-wire</artifactId>
+      <artifactId>millrace-access</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

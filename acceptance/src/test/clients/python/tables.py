@@ -1,6 +1,7 @@
 """Uses a table as an engine would, and prints what it saw as JSON.
 
-Usage: tables.py COMMAND CATALOG_URL WAREHOUSE TABLE, where COMMAND is a function of this file.
+Usage: tables.py COMMAND CATALOG_URL WAREHOUSE TABLE [KEY], where COMMAND is a function of this file.
+With a KEY, which is also its own secret, every call is signed.
 """
 
 import datetime
@@ -12,7 +13,11 @@ import uuid
 
 import duckdb
 import pyarrow.parquet
+from pyiceberg import types
 from pyiceberg.catalog import load_catalog
+from pyiceberg.partitioning import PartitionField, PartitionSpec
+from pyiceberg.schema import Schema
+from pyiceberg.transforms import DayTransform, IdentityTransform
 
 
 def plain(value):
@@ -67,11 +72,47 @@ def compact(table):
     return {"snapshots": len(table.refresh().snapshots()), "files": len(data_files(table))}
 
 
-def main(command, url, warehouse, name):
-    catalog = load_catalog("test", type="rest", uri=url, **({"warehouse": warehouse} if warehouse else {}))
+def create(catalog, name):
+    """Makes a table of every type, partitioned by the day of "at" and by "kind"."""
+    columns = {
+        "kind": types.StringType(),
+        "at": types.TimestamptzType(),
+        "flag": types.BooleanType(),
+        "small": types.IntegerType(),
+        "real": types.DoubleType(),
+        "money": types.DecimalType(10, 2),
+        "day": types.DateType(),
+        "time": types.TimeType(),
+        "bytes": types.BinaryType(),
+        "uuid": types.UUIDType(),
+        "list": types.ListType(100, types.LongType(), element_required=True),
+        "pairs": types.MapType(101, types.IntegerType(), 102, types.StringType(), value_required=False),
+        "nested": types.StructType(types.NestedField(103, "inner", types.FloatType(), required=False)),
+    }
+    fields = [types.NestedField(number, *column, required=False) for number, column in enumerate(columns.items(), 2)]
+    spec = PartitionSpec(PartitionField(3, 1000, DayTransform(), "at_day"), PartitionField(2, 1001, IdentityTransform(), "kind"))
+    catalog.create_namespace_if_not_exists(name.split(".")[0])
+    catalog.create_table(name, Schema(types.NestedField(1, "id", types.LongType(), required=True), *fields), partition_spec=spec)
+    return name
+
+
+def signing(key):
+    return {
+        "rest.sigv4-enabled": "true",
+        "rest.signing-name": "s3tables",
+        "rest.signing-region": "us-east-1",
+        "client.access-key-id": key,
+        "client.secret-access-key": key,
+    }
+
+
+def main(command, url, warehouse, name, key=None):
+    settings = ({"warehouse": warehouse} if warehouse else {}) | (signing(key) if key else {})
+    catalog = load_catalog("test", type="rest", uri=url, **settings)
     # Without these two, PyIceberg would ask AWS.
     assert catalog.properties["s3.endpoint"].startswith("http://127.0.0.1:") and catalog.properties["s3.region"]
-    json.dump(globals()[command](catalog.load_table(name)), sys.stdout, default=plain)
+    result = create(catalog, name) if command == "create" else globals()[command](catalog.load_table(name))
+    json.dump(result, sys.stdout, default=plain)
 
 
 main(*sys.argv[1:])

@@ -1,5 +1,6 @@
 package dev.millrace.server;
 
+import dev.millrace.base.FileWatch;
 import dev.millrace.base.Threads;
 import dev.millrace.wire.tls.TlsFiles;
 import io.netty.handler.ssl.SslContext;
@@ -7,6 +8,8 @@ import java.io.IOException;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The server's TLS certificate. Making and loading one are slow, so each is done on a thread of its own. */
 final class Certificate {
@@ -14,12 +17,18 @@ final class Certificate {
     private static final Executor ON_THE_SIDE =
             task -> Threads.named("tls").newThread(task).start();
 
+    private static final Logger LOG = LoggerFactory.getLogger(Certificate.class);
+
+    // It passes from the thread that loads first to the one that refreshes.
+    private final FileWatch watch = new FileWatch();
+    private final CompletableFuture<TlsFiles> files;
     private final CompletableFuture<Void> wanted = new CompletableFuture<>();
-    private final CompletableFuture<SslContext> context;
+
     private final CompletableFuture<?> ready;
+    private volatile CompletableFuture<SslContext> context;
 
     Certificate(ServerSettings settings, InstantSource realClock) {
-        CompletableFuture<TlsFiles> files = CompletableFuture.supplyAsync(() -> find(settings, realClock), ON_THE_SIDE);
+        files = CompletableFuture.supplyAsync(() -> find(settings, realClock), ON_THE_SIDE);
         context = files.thenCombineAsync(wanted, (found, unused) -> load(found), ON_THE_SIDE);
         // Most servers never see a handshake. An operator who asks for TLS hears of a mistake at once.
         ready = settings.tls() != null || settings.requireTls() ? context() : files;
@@ -35,6 +44,19 @@ final class Certificate {
         return context;
     }
 
+    /** Takes up a change of the files for new connections, and returns whether there was one. */
+    boolean refresh() {
+        if (context.isDone() && watch.hasChanged()) {
+            try {
+                context = CompletableFuture.completedFuture(load(files.join()));
+                return true;
+            } catch (StartException e) {
+                LOG.error("The certificate stays as it was. {}", e.getMessage());
+            }
+        }
+        return false;
+    }
+
     private static TlsFiles find(ServerSettings settings, InstantSource realClock) {
         try {
             return settings.tls() != null
@@ -46,9 +68,11 @@ final class Certificate {
         }
     }
 
-    private static SslContext load(TlsFiles files) {
+    private SslContext load(TlsFiles found) {
+        watch.noting(found.certificate());
+        watch.noting(found.key());
         try {
-            return files.load();
+            return found.load();
         } catch (IOException e) {
             throw new StartException("Cannot set up TLS: " + e.getMessage(), e);
         }

@@ -1,5 +1,7 @@
 package dev.millrace.server;
 
+import dev.millrace.delivery.functions.FunctionSettings;
+import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.ExternalCatalog;
 import java.time.Duration;
@@ -13,6 +15,10 @@ import org.jspecify.annotations.Nullable;
  * @param longestWait caps every buffering wait
  */
 public record DeliverySettings(
-        @Nullable S3Settings s3, @Nullable ExternalCatalog catalog, Duration longestWait) {
+        @Nullable S3Settings s3,
+        @Nullable ExternalCatalog catalog,
+        Duration longestWait,
+        FunctionSettings functions,
+        RemoteSettings remotes) {
     public static final Duration NO_CAP = Duration.ofSeconds(Integer.MAX_VALUE);
 }

@@ -1,10 +1,16 @@
 package dev.millrace.server;
 
+import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.functions.FunctionSettings;
+import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
+import dev.millrace.streams.limits.Limits;
 import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,5 +26,28 @@ public record ServerSettings(
         boolean testControls,
         @Nullable TlsFiles tls,
         boolean requireTls,
+        SecuritySettings security,
         KinesisSettings kinesis,
-        DeliverySettings delivery) {}
+        DeliverySettings delivery,
+        FirehoseSettings firehose) {
+    /** Returns the settings that no option has changed. */
+    public static ServerSettings plain(InetSocketAddress address, Path data) {
+        return new ServerSettings(
+                address,
+                data,
+                null,
+                false,
+                null,
+                false,
+                SecuritySettings.OPEN,
+                new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
+                new DeliverySettings(
+                        null, null, DeliverySettings.NO_CAP, new FunctionSettings(Map.of(), null), RemoteSettings.NONE),
+                new FirehoseSettings(
+                        Limits.AWS,
+                        Duration.ZERO,
+                        DeliverySettings.NO_CAP,
+                        FirehoseSettings.DEFAULT_ACTIVE_PARTITIONS,
+                        false));
+    }
+}

@@ -41,7 +41,7 @@ class ArchitectureTest {
     void servicesKeepNothingInFiles() {
         noClasses()
                 .that()
-                .resideInAPackage("dev.millrace.streams..")
+                .resideInAnyPackage("dev.millrace.streams..", "dev.millrace.companions..")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("java.nio.file..")
@@ -63,7 +63,18 @@ class ArchitectureTest {
     }
 
     @Test
-    void theLakeKnowsNoStreamsAndTheEngineNoChannels() {
+    void theCompanionsKnowNoOtherService() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.millrace.companions..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.millrace.streams..", "dev.millrace.lake..", "dev.millrace.delivery..")
+                .check(SOURCE);
+    }
+
+    @Test
+    void theLakeKnowsNoStreamsAndTheEngineNoKindOfDelivery() {
         noClasses()
                 .that()
                 .resideInAPackage("dev.millrace.lake..")
@@ -76,7 +87,7 @@ class ArchitectureTest {
                 .resideInAnyPackage("dev.millrace.delivery.engine", "dev.millrace.delivery.scheduling")
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage("dev.millrace.delivery.channels..")
+                .resideInAnyPackage("..delivery.channels..", "..delivery.firehose..", "..delivery.triggers..")
                 .check(SOURCE);
     }
 }

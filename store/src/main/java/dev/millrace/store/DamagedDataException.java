@@ -5,7 +5,11 @@ public final class DamagedDataException extends StoreException {
     private final long resumePosition;
 
     public DamagedDataException(String file, long offset, long resumePosition) {
-        super("Stored data is damaged in " + file + " at offset " + offset);
+        this("Stored data is damaged in " + file + " at offset " + offset, resumePosition);
+    }
+
+    public DamagedDataException(String message, long resumePosition) {
+        super(message);
         this.resumePosition = resumePosition;
     }
 

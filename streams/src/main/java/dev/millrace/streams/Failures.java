@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.ThrottledLog;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.StoreException;
@@ -27,6 +28,11 @@ final class Failures implements Function<Throwable, AwsException> {
     public AwsException apply(Throwable failure) {
         if (failure instanceof AwsException error) {
             return error;
+        }
+        if (failure instanceof KeyException refused) {
+            return refused.kind() == KeyException.Kind.UNAVAILABLE
+                    ? AwsException.internalFailure(refused.getMessage())
+                    : AwsException.client(refused.kind().type(), refused.getMessage());
         }
         // A stream stops serving before its log is deleted. If it still serves, the log was lost.
         if (failure instanceof NoSuchLogException absent

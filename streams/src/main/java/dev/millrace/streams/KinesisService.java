@@ -1,7 +1,8 @@
 package dev.millrace.streams;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.store.Store;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.capacity.Autoscaler;
 import dev.millrace.streams.capacity.CapacityModes;
@@ -14,11 +15,14 @@ import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.fanout.ConsumerRegistry;
 import dev.millrace.streams.fanout.Subscriptions;
 import dev.millrace.streams.faults.Faults;
+import dev.millrace.streams.faults.KinesisFaults;
+import dev.millrace.streams.labels.KinesisLabels;
 import dev.millrace.streams.labels.ResourcePolicies;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.lifecycle.Lifecycle;
 import dev.millrace.streams.lifecycle.RetentionPeriods;
 import dev.millrace.streams.lifecycle.SettingUpdates;
+import dev.millrace.streams.lifecycle.StreamEncryption;
 import dev.millrace.streams.limits.CallRates;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Quotas;
@@ -35,6 +39,7 @@ import dev.millrace.streams.writing.Appender;
 import dev.millrace.streams.writing.Puts;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Interceptor;
+import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -67,6 +72,8 @@ import software.amazon.awssdk.services.kinesis.model.PutResourcePolicyRequest;
 import software.amazon.awssdk.services.kinesis.model.RegisterStreamConsumerRequest;
 import software.amazon.awssdk.services.kinesis.model.RemoveTagsFromStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.SplitShardRequest;
+import software.amazon.awssdk.services.kinesis.model.StartStreamEncryptionRequest;
+import software.amazon.awssdk.services.kinesis.model.StopStreamEncryptionRequest;
 import software.amazon.awssdk.services.kinesis.model.TagResourceRequest;
 import software.amazon.awssdk.services.kinesis.model.UntagResourceRequest;
 import software.amazon.awssdk.services.kinesis.model.UpdateAccountSettingsRequest;
@@ -80,8 +87,6 @@ import software.amazon.awssdk.services.kinesis.model.UpdateStreamWarmThroughputR
 public final class KinesisService {
     /** Operations of the API that this server knows and refuses. */
     private static final List<String> UNSUPPORTED = List.of(
-            "StartStreamEncryption",
-            "StopStreamEncryption",
             "CreateQueue",
             "DeleteQueue",
             "DescribeQueue",
@@ -95,7 +100,8 @@ public final class KinesisService {
             "UpdateDeadLetterQueueRecordsVisibility",
             "RestoreDeadLetterQueueRecords");
 
-    private final Store store;
+    private final Vault store;
+    private final Access access;
     private final Dependents dependents;
     private final InstantSource clock;
     private final Limits limits;
@@ -113,16 +119,19 @@ public final class KinesisService {
     private final Meters meters;
     private final Advantage advantage;
     private final Tags tags;
+    private final ResourcePolicies policies;
     private final Service api;
 
     /** Both executors may be blocked: the first by the control plane, the second by reads. */
     public KinesisService(
-            Store store,
+            Vault store,
+            Access access,
             KinesisSettings settings,
             Dependents dependents,
             Executor controlThreads,
             Executor readThreads) {
         this.store = store;
+        this.access = access;
         this.dependents = dependents;
         clock = store.clock();
         limits = settings.limits();
@@ -136,9 +145,12 @@ public final class KinesisService {
         Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
         advantage = new Advantage(store.state(), clock);
         tags = new Tags(catalog, dependents, store.state());
+        policies = new ResourcePolicies(catalog, store);
+        access.consult("kinesis", new KinesisLabels(catalog, dependents, policies, tags));
 
-        CallRates callRates = new CallRates(clock);
-        List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(faults, callRates) : List.of(faults);
+        CallRates callRates = CallRates.ofKinesis(clock);
+        Interceptor faulty = faults.interceptorFor(new KinesisFaults());
+        List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(faulty, callRates) : List.of(faulty);
         api = new Service(
                 new Service.Definition("Kinesis_20131202", "kinesis", constraints, interceptors, failures),
                 controlThreads);
@@ -165,6 +177,10 @@ public final class KinesisService {
         return catalog;
     }
 
+    public Throttles throttles() {
+        return throttles;
+    }
+
     public Tokens tokens() {
         return tokens;
     }
@@ -189,7 +205,8 @@ public final class KinesisService {
         CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
         Lifecycle lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
         Resharding resharding = new Resharding(transitions, quotas, limits, clock);
-        api.command("CreateStream", CreateStreamRequest::builder, StreamArn::of, lifecycle::create);
+        api.command("CreateStream", CreateStreamRequest::builder, StreamArn::of, lifecycle::create)
+                .needs(Operation.Needs.andToTag("kinesis:AddTagsToStream"));
         api.command("DeleteStream", DeleteStreamRequest::builder, StreamArn::of, lifecycle::delete);
         api.command("SplitShard", SplitShardRequest::builder, StreamArn::of, resharding::split);
         api.command("MergeShards", MergeShardsRequest::builder, StreamArn::of, resharding::merge);
@@ -208,6 +225,7 @@ public final class KinesisService {
     private void routeSettings() {
         RetentionPeriods retention = new RetentionPeriods(catalog, dependents, transitions, store);
         SettingUpdates updates = new SettingUpdates(catalog, transitions);
+        StreamEncryption encryption = new StreamEncryption(catalog, dependents, transitions, policies, limits, store);
         api.command(
                 "IncreaseStreamRetentionPeriod",
                 IncreaseStreamRetentionPeriodRequest::builder,
@@ -238,6 +256,8 @@ public final class KinesisService {
                 DisableEnhancedMonitoringRequest::builder,
                 StreamArn::of,
                 updates::disableMonitoring);
+        api.command("StartStreamEncryption", StartStreamEncryptionRequest::builder, StreamArn::of, encryption::start);
+        api.command("StopStreamEncryption", StopStreamEncryptionRequest::builder, StreamArn::of, encryption::stop);
         tidy(retention::trimAll);
     }
 
@@ -252,7 +272,7 @@ public final class KinesisService {
     }
 
     private void routeLabels() {
-        ResourcePolicies policies = new ResourcePolicies(catalog, store.state());
+
         api.command("AddTagsToStream", AddTagsToStreamRequest::builder, StreamArn::of, tags::addToStream);
         api.command(
                 "RemoveTagsFromStream", RemoveTagsFromStreamRequest::builder, StreamArn::of, tags::removeFromStream);
@@ -268,7 +288,8 @@ public final class KinesisService {
 
     private void routeConsumers() {
         ConsumerRegistry consumers = new ConsumerRegistry(catalog, transitions, advantage, tags, tokens, limits, clock);
-        api.query("RegisterStreamConsumer", RegisterStreamConsumerRequest::builder, StreamArn::of, consumers::register);
+        api.query("RegisterStreamConsumer", RegisterStreamConsumerRequest::builder, StreamArn::of, consumers::register)
+                .needs(Operation.Needs.andToTag("kinesis:TagResource"));
         api.command(
                 "DeregisterStreamConsumer",
                 DeregisterStreamConsumerRequest::builder,
@@ -281,8 +302,8 @@ public final class KinesisService {
 
     private void routeRecords(Executor readThreads) {
         Appender appender = new Appender(catalog, store, throttles, meters);
-        Puts puts = new Puts(catalog, appender, throttles, faults, clock);
-        ShardReader reader = new ShardReader(catalog, store.logs(), clock);
+        Puts puts = new Puts(catalog, appender, throttles, faults, access, store);
+        ShardReader reader = new ShardReader(catalog, store, access);
         Polling polling = new Polling(reader, tokens, throttles, clock, readThreads);
         Subscriptions subscriptions =
                 new Subscriptions(catalog, reader, throttles, limits, store, readThreads, failures);

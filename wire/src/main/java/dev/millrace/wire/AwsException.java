@@ -2,16 +2,33 @@ package dev.millrace.wire;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Map;
+
 /** An error as AWS reports it. Clients branch on the type, and retry by the type and the status. */
 public final class AwsException extends RuntimeException {
     private final int status;
     private final String type;
+    private final transient Map<String, Object> members;
 
     public AwsException(int status, String type, String message) {
+        this(status, type, message, Map.of());
+    }
+
+    private AwsException(int status, String type, String message, Map<String, Object> members) {
         // These are answers, not faults: a throttled stream makes many, and none needs a stack trace.
         super(message, null, false, false);
         this.status = status;
         this.type = type;
+        this.members = members;
+    }
+
+    /** Returns this error with the member that its shape has besides the message. The value is of the SDK's model. */
+    public AwsException carrying(String member, Object value) {
+        return new AwsException(status, type, getMessage(), Map.of(member, value));
+    }
+
+    public Map<String, Object> members() {
+        return members;
     }
 
     /** The caller's mistake. AWS answers 400 for all of them, throttling and "not found" included. */

@@ -1,11 +1,28 @@
 package dev.millrace.wire;
 
 import dev.millrace.base.Scope;
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
 
-/** Who makes a call, and the account and region that it is addressed to. */
-public record Caller(Scope scope) {
-    /** The principal, as error messages and policies name it. */
-    public String arn() {
+/**
+ * Who makes a call, and the account and region that it is addressed to.
+ *
+ * @param arn the principal, as error messages and policies name it
+ * @param accessKeyId null unless a credential was checked
+ * @param source null for a delivery, which acts from inside the server
+ */
+public record Caller(
+        Scope scope,
+        String arn,
+        @Nullable String accessKeyId,
+        @Nullable InetAddress source,
+        boolean overTls) {
+    /** Stands for the account itself. */
+    public Caller(Scope scope) {
+        this(scope, rootOf(scope), null, null, true);
+    }
+
+    public static String rootOf(Scope scope) {
         return "arn:" + scope.partition() + ":iam::" + scope.account() + ":root";
     }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Repetition;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -37,7 +37,8 @@ import software.amazon.awssdk.services.s3.S3Client;
 
 /** A real server is killed again and again while it takes records, reshards and delivers. */
 class KilledDeliveryTest {
-    private static final int KILLS = 20;
+    private static final int FEW_KILLS = 5;
+    private static final int MANY_KILLS = 20;
 
     private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
     private final AtomicLong lastId = new AtomicLong();
@@ -47,7 +48,13 @@ class KilledDeliveryTest {
 
     @Test
     void everyAcknowledgedRecordArrivesOnceInLocalBuckets() {
-        killRepeatedly(Launch.on(data), Lakehouse::local);
+        killRepeatedly(FEW_KILLS, Launch.on(data), Lakehouse::local);
+    }
+
+    @Tag("slow")
+    @Test
+    void theSameHoldsThroughManyKills() {
+        killRepeatedly(MANY_KILLS, Launch.on(data), Lakehouse::local);
     }
 
     @Tag("slow")
@@ -56,11 +63,13 @@ class KilledDeliveryTest {
         try (Seaweed seaweed = new Seaweed();
                 S3Client s3 = Server.s3At(seaweed.endpoint())) {
             killRepeatedly(
-                    Launch.on(data).with("--s3-endpoint", seaweed.endpoint()), server -> new Lakehouse(server, s3));
+                    MANY_KILLS,
+                    Launch.on(data).with("--s3-endpoint", seaweed.endpoint()),
+                    server -> new Lakehouse(server, s3));
         }
     }
 
-    private void killRepeatedly(Launch launch, Function<Server, Lakehouse> house) {
+    private void killRepeatedly(int kills, Launch launch, Function<Server, Lakehouse> house) {
         launch.with("--max-buffer-seconds", 0);
         Random random = new Random(1);
         TestStream stream;
@@ -71,7 +80,7 @@ class KilledDeliveryTest {
                     ChannelRequest.toObjects(stream).create(house.apply(server)),
                     ChannelRequest.toTable(server, stream, EVENT_SCHEMA).create(house.apply(server)));
         }
-        for (int kill = 0; kill < KILLS; kill++) {
+        for (int kill = 0; kill < kills; kill++) {
             try (Server server = launch.start()) {
                 workUntilKilled(server, stream.via(server.kinesisWithoutRetries()), random);
             }
@@ -94,7 +103,7 @@ class KilledDeliveryTest {
                     .isEqualTo(all);
             assertThat(withDeadLetters(table.ids().stream(), table, stored)).isEqualTo(all);
             assertThat(table.tableFiles(".parquet")).as("no orphans").hasSize((int) table.total("data-files"));
-            assertThat(table.metadata().get("snapshots")).hasSizeGreaterThan(KILLS);
+            assertThat(table.metadata().get("snapshots")).hasSizeGreaterThan(kills);
         }
     }
 
@@ -102,7 +111,7 @@ class KilledDeliveryTest {
     private void workUntilKilled(Server server, TestStream stream, Random random) {
         AtomicInteger flushes = new AtomicInteger();
         AtomicInteger puts = new AtomicInteger();
-        CompletableFuture<?> writer = repeatUntilFailure(() -> {
+        Repetition writer = new Repetition(() -> {
             List<Long> ids = Stream.generate(lastId::incrementAndGet).limit(5).toList();
             List<PutRecordsResultEntry> results = stream.putAll(ids.stream()
                             .map(id -> TestStream.entry(
@@ -114,7 +123,7 @@ class KilledDeliveryTest {
                     .forEach(index -> acknowledged.add(ids.get(index)));
             puts.incrementAndGet();
         });
-        CompletableFuture<?> flusher = repeatUntilFailure(() -> {
+        Repetition flusher = new Repetition(() -> {
             server.raw().post("/_millrace/flush", "");
             flushes.incrementAndGet();
         });
@@ -125,18 +134,8 @@ class KilledDeliveryTest {
         int last = puts.get() + random.nextInt(60);
         eventually().until(() -> puts.get() >= last);
         server.program().close();
-        CompletableFuture.allOf(writer, flusher).join();
-    }
-
-    private static CompletableFuture<?> repeatUntilFailure(Runnable step) {
-        return CompletableFuture.runAsync(
-                        () -> {
-                            while (true) {
-                                step.run();
-                            }
-                        },
-                        task -> new Thread(task).start())
-                .exceptionally(failure -> null);
+        writer.awaitFailure();
+        flusher.awaitFailure();
     }
 
     /** One in ten is no JSON, and the hours are more than a table writes at once. */

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.luben.zstd.ZstdInputStream;
+import dev.millrace.acceptance.harness.Aggregates;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.TestChannel;

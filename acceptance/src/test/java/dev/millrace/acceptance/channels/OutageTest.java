@@ -26,6 +26,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.zip.Deflater;
 import java.util.zip.DeflaterOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
@@ -35,6 +36,7 @@ class OutageTest {
     @TempDir
     private Path data;
 
+    @Tag("slow")
     @Test
     void anS3ServiceThatIsAwayLosesNothingAndTheReasonShows() {
         try (Seaweed seaweed = new Seaweed();
@@ -125,6 +127,7 @@ class OutageTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void recordsThatInflateToAGigabyteDrainInASmallHeap() {
         String schema =

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.Aggregates;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Lakehouse;

@@ -18,13 +18,13 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Runs the same steps in each language's SDK. A script only reports what it saw, and is judged here. */
+/** Runs the same steps in each language's SDK, with its signatures checked. A script only reports what it saw, and is judged here. */
 @ParameterizedClass
 @CsvSource({"boto3, http", "boto3, https", "JavaScript, http", "JavaScript, https"})
 class ScriptedClientsTest {
     private static final Path SCRIPTS = Repository.ROOT.resolve("acceptance/src/test/clients");
 
-    private final Server server = Server.shared();
+    private final Server server = Server.secured();
     private final TestStream stream = new TestStream(server.kinesis(), TestStream.newName());
 
     @Parameter(0)

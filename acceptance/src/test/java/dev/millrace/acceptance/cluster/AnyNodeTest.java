@@ -13,6 +13,7 @@ import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.Subscriber;
+import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import java.time.Duration;
 import java.util.List;
@@ -181,6 +182,12 @@ class AnyNodeTest {
 
         assertThat(one.program().errors()).contains("A cluster needs --s3-endpoint", "The replication factor is 1");
         assertRefused("ValidationException", () -> request.submit(Lakehouse.local(one)))
+                .contains("--s3-endpoint");
+    }
+
+    @Test
+    void localBucketsTakeNoFirehoseStream() {
+        assertRefused("InvalidArgumentException", () -> TestFirehose.toS3(Lakehouse.local(one), ""))
                 .contains("--s3-endpoint");
     }
 

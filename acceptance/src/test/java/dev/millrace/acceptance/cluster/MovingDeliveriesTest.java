@@ -7,17 +7,20 @@ import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestChannel;
+import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import software.amazon.awssdk.services.lambda.model.EventSourcePosition;
 import software.amazon.awssdk.services.s3.S3Client;
 
 @Tag("cluster")
 class MovingDeliveriesTest {
-    private static final int CHANNELS = 8;
+    private static final int DELIVERIES = 8;
 
     @Test
     void aFlushReachesEveryNodesChannelsAndTheyMoveWhenOneDies() {
@@ -27,7 +30,7 @@ class MovingDeliveriesTest {
             Server survivor = nodes.start();
             Server doomed = nodes.start();
             List<TestStream> streams = Stream.generate(() -> TestStream.createOnDemand(survivor.kinesis()))
-                    .limit(CHANNELS)
+                    .limit(DELIVERIES)
                     .toList();
             List<TestChannel> channels = streams.stream()
                     .map(stream -> ChannelRequest.toObjects(stream).create(new Lakehouse(survivor, s3)))
@@ -42,6 +45,34 @@ class MovingDeliveriesTest {
             channels.get(0).flush();
             assertThat(channels)
                     .allSatisfy(channel -> assertThat(channel.lines()).containsExactlyInAnyOrder("1", "2"));
+        }
+    }
+
+    @Test
+    void triggersMoveWithTheirPlacesWhenANodeDies() {
+        try (Nodes nodes = new Nodes(Kafka.shared(), launch -> launch)) {
+            Server survivor = nodes.start();
+            Server doomed = nodes.start();
+            TestStream stream = TestStream.create(doomed.kinesis(), 1);
+            List<TestFunction> functions = Stream.generate(
+                            () -> TestFunction.replying(call -> StandIn.Reply.of(200, "null")))
+                    .limit(DELIVERIES)
+                    .toList();
+            functions.forEach(function -> doomed.lambda()
+                    .createEventSourceMapping(request -> request.eventSourceArn(stream.arn())
+                            .functionName(function.name())
+                            .startingPosition(EventSourcePosition.LATEST)));
+
+            String first = stream.put("1").sequenceNumber();
+            survivor.raw().post("/_millrace/flush", "").success();
+            doomed.close();
+            String second = stream.via(survivor.kinesis()).put("2").sequenceNumber();
+            survivor.raw().post("/_millrace/flush", "").success();
+
+            assertThat(functions)
+                    .allSatisfy(function -> assertThat(function.calls())
+                            .flatMap(call -> call.document().findValuesAsText("sequenceNumber"))
+                            .containsExactly(first, second));
         }
     }
 }

@@ -47,6 +47,11 @@ public final class Kafka implements AutoCloseable {
         return Shared.KAFKA;
     }
 
+    /** Holds all the files of all the brokers. */
+    public Path directory() {
+        return directory;
+    }
+
     public String bootstrap() {
         return ports.stream().map(port -> "127.0.0.1:" + port).collect(Collectors.joining(","));
     }

@@ -12,7 +12,8 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
- * A {@code millrace serve} command line. Unless changed, it has a free port, no limits and the test controls.
+ * A {@code millrace serve} command line. Unless changed, it has a free port, no limits, the test controls, and
+ * the {@link StandIn} in place of Lambda.
  *
  * <p>With the system property {@code store=kafka}, every server is a node on the shared broker, and those with the same
  * data directory are of the same cluster.
@@ -46,6 +47,7 @@ public final class Launch {
         return launch.with("--data", data)
                 .with("--port", 0)
                 .with("--limits", "off")
+                .with("--lambda-endpoint", StandIn.address())
                 .with("--test-controls");
     }
 
@@ -67,8 +69,13 @@ public final class Launch {
 
     /** Makes time stand still, so that only {@link Server#advanceClock} refills a limit or ends a wait. */
     public Launch withFrozenClock() {
+        return withClockFrozenAt(FROZEN_AT_MILLIS);
+    }
+
+    /** Signatures are judged by this clock too, so a server with credentials takes them for five minutes. */
+    public Launch withClockFrozenAt(long millis) {
         entryPoint = List.of(
-                "-DfrozenAtMillis=" + FROZEN_AT_MILLIS,
+                "-DfrozenAtMillis=" + millis,
                 "--enable-native-access=ALL-UNNAMED",
                 "-cp",
                 JAR + File.pathSeparator + JAR.resolveSibling("test-classes"),

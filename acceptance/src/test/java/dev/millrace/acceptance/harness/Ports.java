@@ -7,11 +7,11 @@ import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
 
-final class Ports {
+public final class Ports {
     private Ports() {}
 
     /** Returns loopback ports that were free a moment ago. */
-    static List<Integer> free(int count) {
+    public static List<Integer> free(int count) {
         try {
             List<ServerSocket> sockets = new ArrayList<>();
             while (sockets.size() < count) {

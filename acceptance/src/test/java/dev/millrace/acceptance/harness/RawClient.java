@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.harness;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -8,6 +9,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import org.assertj.core.api.AbstractStringAssert;
@@ -24,6 +26,10 @@ public final class RawClient {
 
         public String header(String name) {
             return http.headers().firstValue(name).orElse("");
+        }
+
+        public String text() {
+            return new String(http.body(), UTF_8);
         }
 
         public JsonNode document() {
@@ -91,11 +97,23 @@ public final class RawClient {
     }
 
     public Reply get(String path) {
-        return send(HttpRequest.newBuilder(endpoint.resolve(path)));
+        return send(as("test", path));
     }
 
     public Reply post(String path, String body) {
-        return send(HttpRequest.newBuilder(endpoint.resolve(path)).POST(HttpRequest.BodyPublishers.ofString(body)));
+        return send(as("test", path).POST(HttpRequest.BodyPublishers.ofString(body)));
+    }
+
+    /** Signs in with a key of {@link Users}, if the path is one that takes HTTP Basic. */
+    public HttpRequest.Builder as(String key, String path) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(endpoint.resolve(path));
+        return path.startsWith("/_millrace/") || path.startsWith("/iceberg/")
+                ? request.header("Authorization", basic(key, key))
+                : request;
+    }
+
+    public static String basic(String key, String secret) {
+        return "Basic " + Base64.getEncoder().encodeToString((key + ":" + secret).getBytes(UTF_8));
     }
 
     public HttpRequest.Builder request(String operation, Encoding encoding) {

@@ -21,8 +21,16 @@ public final class Refusals {
         return assertThat(error.awsErrorDetails().errorMessage());
     }
 
+    public static AbstractStringAssert<?> assertDenied(ThrowingCallable call) {
+        return assertRefused("AccessDeniedException", call);
+    }
+
     public static AbstractStringAssert<?> assertInvalid(ThrowingCallable call) {
         return assertRefused("InvalidArgumentException", call);
+    }
+
+    public static AbstractStringAssert<?> assertNotValid(ThrowingCallable call) {
+        return assertRefused("ValidationException", call);
     }
 
     public static AbstractStringAssert<?> assertOverLimit(ThrowingCallable call) {

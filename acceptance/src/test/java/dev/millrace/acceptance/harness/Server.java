@@ -12,18 +12,23 @@ import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.AwsCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.client.builder.AwsClientBuilder;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.core.client.config.ClientOverrideConfiguration;
 import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.firehose.FirehoseClient;
 import software.amazon.awssdk.services.glue.GlueClient;
 import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
 import software.amazon.awssdk.services.kinesis.KinesisAsyncClientBuilder;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
 import software.amazon.awssdk.services.kinesis.KinesisClientBuilder;
+import software.amazon.awssdk.services.lambda.LambdaClient;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.utils.SdkAutoCloseable;
 
@@ -42,6 +47,8 @@ public final class Server implements AutoCloseable {
     private KinesisAsyncClient subscribing;
     private S3Client s3;
     private GlueClient glue;
+    private FirehoseClient firehose;
+    private LambdaClient lambda;
 
     private static final class Shared {
         static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory()));
@@ -51,6 +58,10 @@ public final class Server implements AutoCloseable {
         static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory())
                 .with("--limits", "aws")
                 .withFrozenClock());
+    }
+
+    private static final class Secured {
+        static final Server SERVER = startForAllTests(new Users().launch(Repository.newScratchDirectory()));
     }
 
     /** Waits until the program says that it listens. */
@@ -73,6 +84,11 @@ public final class Server implements AutoCloseable {
     /** As {@link #shared}, but with AWS's limits, and a clock that moves only when it is told to. */
     public static Server frozen() {
         return Frozen.SERVER;
+    }
+
+    /** As {@link #shared}, but it checks signatures, and knows the {@link Users} that there are by default. */
+    public static Server secured() {
+        return Secured.SERVER;
     }
 
     static Server startForAllTests(Launch launch) {
@@ -110,6 +126,21 @@ public final class Server implements AutoCloseable {
         return log.replaceAll("(?m)^.*(The replication factor is 1|A cluster needs --s3-endpoint).*\n", "");
     }
 
+    /** Changes a file, and waits until the server says that it has read it again. */
+    public void awaitReloadOf(String what, Runnable change) {
+        Supplier<Long> reloads = () -> program.errors()
+                .lines()
+                .filter(line -> line.endsWith("Reloaded the " + what))
+                .count();
+        long before = reloads.get();
+        change.run();
+        eventually().until(() -> reloads.get() > before);
+    }
+
+    public Path data() {
+        return data;
+    }
+
     public int port() {
         return port;
     }
@@ -140,8 +171,7 @@ public final class Server implements AutoCloseable {
     }
 
     public KinesisClient kinesisWithoutRetriesIn(Region region) {
-        return kinesis(builder -> builder.region(region)
-                .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));
+        return kinesis(builder -> builder.region(region).overrideConfiguration(Server::neverRetry));
     }
 
     /** A client without retries, in a region whose quotas and account settings no other test touches. */
@@ -152,8 +182,7 @@ public final class Server implements AutoCloseable {
     /** Speaks HTTP/2, and never retries. */
     public synchronized KinesisAsyncClient subscribing() {
         if (subscribing == null) {
-            subscribing = asyncKinesis(builder ->
-                    builder.overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));
+            subscribing = asyncKinesis(builder -> builder.overrideConfiguration(Server::neverRetry));
         }
         return subscribing;
     }
@@ -183,6 +212,57 @@ public final class Server implements AutoCloseable {
         return glue;
     }
 
+    /** It never retries. */
+    public synchronized FirehoseClient firehose() {
+        if (firehose == null) {
+            firehose = firehoseIn("us-east-1");
+        }
+        return firehose;
+    }
+
+    public FirehoseClient firehoseIn(String region) {
+        return build(
+                FirehoseClient.builder(),
+                builder -> builder.region(Region.of(region)).overrideConfiguration(Server::neverRetry));
+    }
+
+    /** It never retries. */
+    public synchronized LambdaClient lambda() {
+        if (lambda == null) {
+            lambda = client(LambdaClient.builder());
+        }
+        return lambda;
+    }
+
+    /** Builds a client of any service, which is closed with the server. It never retries. */
+    public <B extends AwsClientBuilder<B, C>, C extends SdkAutoCloseable> C client(B builder) {
+        return client(builder, "us-east-1");
+    }
+
+    public <B extends AwsClientBuilder<B, C>, C extends SdkAutoCloseable> C client(B builder, String region) {
+        return build(builder, local -> local.region(Region.of(region)).overrideConfiguration(Server::neverRetry));
+    }
+
+    /** As {@link #client}, signing with a key of {@link Users}. */
+    public <B extends AwsClientBuilder<B, C>, C extends SdkAutoCloseable> C as(String key, B builder) {
+        return as(AwsBasicCredentials.create(key, key), builder);
+    }
+
+    public <B extends AwsClientBuilder<B, C>, C extends SdkAutoCloseable> C as(AwsCredentials credentials, B builder) {
+        return build(
+                builder,
+                local -> local.credentialsProvider(StaticCredentialsProvider.create(credentials))
+                        .overrideConfiguration(Server::neverRetry));
+    }
+
+    public S3Client s3As(String key) {
+        return as(key, S3Client.builder().forcePathStyle(true));
+    }
+
+    public KinesisClient kinesisAs(String key) {
+        return as(key, KinesisClient.builder());
+    }
+
     /** HTTP/1.1 with no SDK in between. */
     public RawClient raw() {
         return raw;
@@ -210,6 +290,10 @@ public final class Server implements AutoCloseable {
         C client = builder.build();
         clients.add(client);
         return client;
+    }
+
+    private static void neverRetry(ClientOverrideConfiguration.Builder settings) {
+        settings.retryStrategy(AwsRetryStrategy.doNotRetry());
     }
 
     private static <B extends AwsClientBuilder<B, ?>> B local(B builder, URI endpoint) {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import software.amazon.awssdk.services.kinesis.model.ChannelDescription;
@@ -100,24 +101,22 @@ public record TestChannel(Lakehouse house, String arn, String name) implements A
                 .toList();
     }
 
-    /** Runs a command of {@code tables.py}. */
-    public JsonNode engine(String command) {
+    /** Runs a command of {@code tables.py}. It signs if it is given a key of {@link Users}. */
+    public JsonNode engine(String command, String... key) {
         return engine(
                 command,
                 house.server().endpoint(),
                 ChannelRequest.TABLE_BUCKET_ARN,
-                ChannelRequest.NAMESPACE + "." + name);
+                ChannelRequest.NAMESPACE + "." + name,
+                key);
     }
 
-    public static JsonNode engine(String command, URI server, String warehouse, String table) {
-        String output = Program.run(
-                        Tools.require("table-readers", "bin/python").toString(),
-                        TABLES_SCRIPT.toString(),
-                        command,
-                        server + "/iceberg",
-                        warehouse,
-                        table)
-                .successfulOutput();
+    public static JsonNode engine(String command, URI server, String warehouse, String table, String... key) {
+        List<String> line = new ArrayList<>(
+                List.of(Tools.require("table-readers", "bin/python").toString(), TABLES_SCRIPT.toString()));
+        line.addAll(List.of(command, server + "/iceberg", warehouse, table));
+        line.addAll(List.of(key));
+        String output = Program.run(line.toArray(String[]::new)).successfulOutput();
         return Encoding.JSON.read(output.getBytes(UTF_8));
     }
 

@@ -137,6 +137,17 @@ public record TestStream(KinesisClient kinesis, String name) {
                 request -> request.streamARN(arn()).streamModeDetails(details -> details.streamMode(mode)));
     }
 
+    public TestStream encrypt(String key) {
+        kinesis.startStreamEncryption(
+                request -> request.streamName(name).encryptionType("KMS").keyId(key));
+        return this;
+    }
+
+    public void stopEncrypting(String key) {
+        kinesis.stopStreamEncryption(
+                request -> request.streamName(name).encryptionType("KMS").keyId(key));
+    }
+
     /** Registers a consumer, and returns its ARN. */
     public String register(String consumer) {
         return kinesis.registerStreamConsumer(

@@ -303,7 +303,7 @@ class S3Test {
                 .toList();
     }
 
-    private static void assertError(int status, String code, ThrowingCallable call) {
+    static void assertError(int status, String code, ThrowingCallable call) {
         assertThatThrownBy(call)
                 .isInstanceOfSatisfying(
                         S3Exception.class,

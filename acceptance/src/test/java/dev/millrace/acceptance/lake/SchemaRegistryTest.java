@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.RegistrySerializer;
 import dev.millrace.acceptance.harness.Server;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -49,6 +50,22 @@ class SchemaRegistryTest {
         assertRefused("EntityNotFoundException", () -> glue.getRegistry(request -> request.registryId(registry)));
         assertRefused("EntityNotFoundException", () -> glue.getSchema(request -> request.schemaId(schema)))
                 .isEqualTo("Schema is not found. RegistryName: " + name + ", SchemaName: s, SchemaArn: null");
+    }
+
+    @Test
+    void aRegistryTakesANewDescriptionAndKeepsTheRest() {
+        GetRegistryResponse before = glue.getRegistry(request -> request.registryId(id -> id.registryName(name)));
+        Server.shared().advanceClock(Duration.ofSeconds(2));
+
+        glue.updateRegistry(
+                request -> request.registryId(id -> id.registryName(name)).description("theirs"));
+
+        GetRegistryResponse after = glue.getRegistry(request -> request.registryId(id -> id.registryName(name)));
+        assertThat(after.description()).isEqualTo("theirs");
+        assertThat(after.createdTime()).isEqualTo(before.createdTime()).isLessThan(after.updatedTime());
+        assertThat(glue.getTags(request -> request.resourceArn(after.registryArn()))
+                        .tags())
+                .containsOnlyKeys("team");
     }
 
     @Test

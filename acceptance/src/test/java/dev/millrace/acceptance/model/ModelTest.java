@@ -3,6 +3,7 @@ package dev.millrace.acceptance.model;
 import java.nio.file.Path;
 import java.util.Random;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -12,17 +13,16 @@ class ModelTest {
     @TempDir
     private Path data;
 
-    @ParameterizedTest
-    @ValueSource(longs = {1, 2, 3})
-    void shardsAlwaysTileAndReadersSeeEachKeysRecordsOnceAndInOrder(long seed) {
-        try (StreamLife life = new StreamLife(data, new Random(seed))) {
+    @Test
+    void shardsAlwaysTileAndReadersSeeEachKeysRecordsOnceAndInOrder() {
+        try (StreamLife life = new StreamLife(data, new Random(1))) {
             life.live(250);
         }
     }
 
     @Tag("slow")
     @ParameterizedTest
-    @ValueSource(longs = {4, 5, 6, 7, 8, 9, 10, 11, 12, 13})
+    @ValueSource(longs = {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13})
     void theSameHoldsForLongerLives(long seed) {
         try (StreamLife life = new StreamLife(data, new Random(seed))) {
             life.live(800);

@@ -8,6 +8,7 @@ import dev.millrace.acceptance.harness.Subscriber;
 import dev.millrace.acceptance.harness.TestStream;
 import java.util.ArrayList;
 import java.util.List;
+import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
 import software.amazon.awssdk.services.kinesis.model.Record;
 import software.amazon.awssdk.services.kinesis.model.ResourceInUseException;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
@@ -15,7 +16,13 @@ import software.amazon.awssdk.services.kinesis.model.StartingPosition;
 import software.amazon.awssdk.services.kinesis.model.SubscribeToShardEvent;
 
 final class SubscribingReader extends LineageReader {
+    // Each read hangs up, and the server closes a connection that does so more than 200 times in 30 s.
+    private static final int READS_PER_CLIENT = 100;
+
     private final String consumerArn;
+    private Server connectedTo;
+    private KinesisAsyncClient client;
+    private int reads;
 
     SubscribingReader(String consumerArn) {
         this.consumerArn = consumerArn;
@@ -40,8 +47,12 @@ final class SubscribingReader extends LineageReader {
     }
 
     private Subscriber subscribeOnceTheLastHasGone(Server server, String shardId, StartingPosition start) {
+        if (reads++ % READS_PER_CLIENT == 0 || !server.equals(connectedTo)) {
+            connectedTo = server;
+            client = server.client(KinesisAsyncClient.builder());
+        }
         return eventually()
                 .ignoreException(ResourceInUseException.class)
-                .until(() -> new Subscriber(server.subscribing(), consumerArn, shardId, start), subscriber -> true);
+                .until(() -> new Subscriber(client, consumerArn, shardId, start), subscriber -> true);
     }
 }

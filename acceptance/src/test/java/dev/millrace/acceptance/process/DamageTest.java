@@ -5,14 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
@@ -23,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.services.kinesis.model.GetRecordsResponse;
 import software.amazon.awssdk.services.kinesis.model.KinesisException;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
+import software.amazon.awssdk.services.lambda.model.EventSourcePosition;
 
 @Tag("embedded")
 class DamageTest {
@@ -65,6 +70,41 @@ class DamageTest {
                             ShardIteratorType.AT_SEQUENCE_NUMBER, request -> request.startingSequenceNumber(number)))
                     .map(iterator -> TestStream.texts(stream.readFrom(iterator)))
                     .containsOnly(List.of("later", "newest"));
+        }
+    }
+
+    @Test
+    void aTriggerReportsWhatCannotBeReadAndGoesOn() throws IOException {
+        String stream;
+        try (Server server = Launch.on(data).start()) {
+            TestStream written = TestStream.create(server.kinesis(), 1);
+            List.of("earlier", VICTIM, "later").forEach(written::put);
+            stream = written.arn();
+            server.program().terminate().successfulOutput();
+        }
+        flipAByteOfTheVictim();
+        TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "null"));
+
+        try (Server server = Launch.on(data).start()) {
+            server.lambda()
+                    .createEventSourceMapping(request -> request.eventSourceArn(stream)
+                            .functionName(function.name())
+                            .startingPosition(EventSourcePosition.TRIM_HORIZON)
+                            .destinationConfig(config -> config.onFailure(
+                                    failure -> failure.destination("arn:aws:s3:::" + Lakehouse.BUCKET))));
+            server.raw().post("/_millrace/flush", "").success();
+
+            Lakehouse lake = Lakehouse.local(server);
+            assertThat(function.calls())
+                    .flatMap(call -> call.document().findValuesAsText("data"))
+                    .map(text -> new String(Base64.getDecoder().decode(text), ISO_8859_1))
+                    .containsExactly("earlier", "later");
+            assertThat(lake.keys(Lakehouse.BUCKET, "aws/lambda/"))
+                    .singleElement()
+                    .satisfies(key -> assertThat(lake.read(key))
+                            .asString(ISO_8859_1)
+                            .contains("StoredDataDamaged")
+                            .doesNotContain("payload"));
         }
     }
 

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.core.exception.SdkClientException;
@@ -26,6 +27,7 @@ class RestartTest {
     @TempDir
     private Path data;
 
+    @Tag("slow")
     @Test
     void twentyKillsUnderConcurrentWritersLoseDuplicateAndReorderNothing() {
         Writers writers = new Writers();

@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,6 +63,7 @@ class SmallHeapTest {
         assertThat(stream.readAll()).map(Record::sequenceNumber).containsExactlyInAnyOrderElementsOf(numbers);
     }
 
+    @Tag("slow")
     @ParameterizedTest
     @CsvSource({"CBOR, HTTP_1_1", "JSON, HTTP_2"})
     void takesConcurrentFullBatchesThatTogetherExceedItsHeap(Encoding encoding, HttpClient.Version version) {

@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.process;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -79,6 +80,32 @@ class TlsTest {
             assertThat(stream.readTexts()).containsExactly("secret");
             assertThat(server.selfSignedCertificate()).doesNotExist();
         }
+    }
+
+    @Test
+    void aRenewedCertificateIsServedWithoutARestart() throws IOException, GeneralSecurityException {
+        Path certificate = directory.resolve("CERTIFICATE.pem");
+        renew();
+        Path old = Files.copy(certificate, directory.resolve("old.pem"));
+
+        try (Server server = Launch.on(directory.resolve("data"))
+                .with("--tls-cert", certificate)
+                .with("--tls-key", directory.resolve("PRIVATE KEY.pem"))
+                .start()) {
+            renew();
+
+            eventually().until(() -> server.program().errors().contains("Reloaded the certificate"));
+            assertThat(trusting(server, certificate).listStreams().streamNames())
+                    .isEmpty();
+            assertThatThrownBy(trusting(server, old)::listStreams).hasMessageContaining("PKIX");
+        }
+    }
+
+    private void renew() throws IOException, GeneralSecurityException {
+        Files.deleteIfExists(directory.resolve("own.p12"));
+        KeyStore own = generateKeys("EC");
+        writePem("CERTIFICATE", own.getCertificate("own").getEncoded());
+        writePem("PRIVATE KEY", own.getKey("own", PASSWORD.toCharArray()).getEncoded());
     }
 
     private static KinesisClient trusting(Server server, Path certificate) {

@@ -4,25 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.SdkOperations;
 import dev.millrace.acceptance.harness.Server;
 import java.io.IOException;
-import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
-import software.amazon.awssdk.services.kinesis.model.KinesisRequest;
 
 /** Goes through every operation that the newest SDK has. */
 class OperationsTest {
-    private static final List<String> OPERATIONS = Stream.of(KinesisAsyncClient.class.getDeclaredMethods())
-            .map(Method::getParameterTypes)
-            .filter(parameters -> parameters.length > 0 && KinesisRequest.class.isAssignableFrom(parameters[0]))
-            .map(parameters -> parameters[0].getSimpleName().replaceFirst("Request$", ""))
-            .distinct()
-            .toList();
+    private static final List<String> OPERATIONS = SdkOperations.namesOf(KinesisAsyncClient.class);
 
     @Test
     void eachIsServedOrRefusedByNameJustAsTheCompatibilityPageSays() throws IOException {

@@ -18,13 +18,13 @@ import picocli.CommandLine.Option;
 @Command(
         name = "bench/capacity",
         description =
-                "Measures Millrace's start-up, and Millrace with much data, many shards, many streams and small records. Needs Linux.")
+                "Measures Millrace's start-up, and Millrace with much data, many shards, many streams, small records, and signatures and encryption. Needs Linux.")
 public final class CapacityCommand implements Callable<Integer> {
     @Option(
             names = "--parts",
             split = ",",
             paramLabel = "PART",
-            description = "Some of start-up, volume, shards, streams, small-records. Default: all.")
+            description = "Some of start-up, volume, shards, streams, small-records, security. Default: all.")
     private Set<Part> parts = EnumSet.allOf(Part.class);
 
     @Option(
@@ -43,7 +43,8 @@ public final class CapacityCommand implements Callable<Integer> {
         VOLUME,
         SHARDS,
         STREAMS,
-        SMALL_RECORDS;
+        SMALL_RECORDS,
+        SECURITY;
 
         @Override
         public String toString() {
@@ -68,6 +69,7 @@ public final class CapacityCommand implements Callable<Integer> {
                 case SHARDS -> new Breadth(schedule, figures).measureShards();
                 case STREAMS -> new Breadth(schedule, figures).measureStreams();
                 case SMALL_RECORDS -> new SmallRecords(schedule, figures).measure();
+                case SECURITY -> new Secured(schedule, figures).measure();
             }
         }
         System.out.printf("%s A figure without a range was taken once.%n%n%s", schedule, figures.table());

@@ -23,7 +23,8 @@ record KafkaContender(Kafka kafka, Schedule schedule) implements Contender {
     @Override
     public Map<Series, Double> measure(Load load, Sandbox sandbox) throws IOException {
         return switch (load) {
-            case PUT_RECORDS -> Map.of(Series.KAFKA, produce(sandbox, startWithTopic(sandbox), records()));
+            case PUT_RECORDS, PUT_RECORD_BATCH ->
+                Map.of(Series.KAFKA, produce(sandbox, startWithTopic(sandbox), records()));
             case PUT_RECORD -> Map.of();
             case FAN_OUT -> timeEndToEnd(sandbox, startWithTopic(sandbox));
             case GET_RECORDS -> {

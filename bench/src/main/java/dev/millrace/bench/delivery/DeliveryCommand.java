@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.bench.Quantities;
 import dev.millrace.bench.Terminal;
-import dev.millrace.bench.load.BenchFailure;
-import dev.millrace.bench.load.Limit;
 import dev.millrace.bench.load.Load;
 import dev.millrace.bench.load.Outcome;
 import dev.millrace.bench.load.Workload;
@@ -23,7 +21,6 @@ import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
@@ -78,8 +75,6 @@ public final class DeliveryCommand implements Callable<Integer> {
         }
     }
 
-    private record Drained(long rows, long files, double seconds) {}
-
     public static void main(String[] arguments) {
         System.exit(Terminal.commandLine(new DeliveryCommand())
                 .registerConverter(Part.class, Terminal.oneOf(Part.values()))
@@ -99,12 +94,12 @@ public final class DeliveryCommand implements Callable<Integer> {
                     case BACKLOG ->
                         report(
                                 "Backlog of %.1f GB".formatted(backlogBytes / 1e9),
-                                drain(server, sandbox, new Events(1), backlogBytes),
+                                new Pipeline(server, sandbox).drainToTable(new Events(1), backlogBytes),
                                 server);
                     case HOURS ->
                         report(
                                 "One batch over 2,000 hours",
-                                drain(server, sandbox, new Events(MANY_HOURS), BYTES_IN_ONE_BATCH),
+                                new Pipeline(server, sandbox).drainToTable(new Events(MANY_HOURS), BYTES_IN_ONE_BATCH),
                                 server);
                 }
             }
@@ -117,11 +112,9 @@ public final class DeliveryCommand implements Callable<Integer> {
     private void compareTable(Server server, Sandbox sandbox) throws IOException {
         Events events = new Events(1);
         for (int round = 0; round <= schedule.rounds(); round++) {
-            Drained drained = drain(
-                    server,
-                    sandbox,
-                    events,
-                    TABLE_BYTES_PER_SECOND * schedule.length().toSeconds());
+            Pipeline.Drained drained = new Pipeline(server, sandbox)
+                    .drainToTable(
+                            events, TABLE_BYTES_PER_SECOND * schedule.length().toSeconds());
             double baseline = ParquetBaseline.rowsPerSecond(
                     events.rows(), sandbox.resolve("baseline.parquet"), schedule.length());
             if (round > 0) {
@@ -142,16 +135,17 @@ public final class DeliveryCommand implements Callable<Integer> {
             Pipeline pipeline = new Pipeline(server, sandbox);
             Path objects = pipeline.toObjects();
             AtomicReference<Outcome> written = new AtomicReference<>();
-            double seconds = pipeline.secondsToDrain(
-                    objects,
-                    () -> written.set(server.writeBacklog(
-                                    puts,
-                                    server.generator().controlPlane().shardsOf(pipeline.stream()),
-                                    schedule.backlog())
-                            .total()));
+            double seconds = new Calls(server)
+                    .secondsToDrain(
+                            objects,
+                            () -> written.set(server.writeBacklog(
+                                            puts,
+                                            server.generator().controlPlane().shardsOf(pipeline.stream()),
+                                            schedule.backlog())
+                                    .total()));
             Outcome total = requireNonNull(written.get());
             try (Stream<Path> files = Files.list(objects)) {
-                requireAll(
+                Calls.requireAll(
                         total.bytes(),
                         files.mapToLong(file -> file.toFile().length()).sum(),
                         "bytes");
@@ -166,31 +160,12 @@ public final class DeliveryCommand implements Callable<Integer> {
                 figures.median(OBJECTS) / figures.median(INGEST));
     }
 
-    private static Drained drain(Server server, Sandbox sandbox, Events events, long bytes) throws IOException {
-        Pipeline pipeline = new Pipeline(server, sandbox);
-        AtomicLong written = new AtomicLong();
-        double seconds = pipeline.secondsToDrain(
-                pipeline.toTable(),
-                () -> written.set(server.generator()
-                        .replay(Events.workload(), events.putsTo(pipeline.stream()), Limit.NONE.withBytes(bytes))
-                        .total()
-                        .records()));
-        requireAll(written.get(), pipeline.tableTotal("total-records"), "rows");
-        return new Drained(written.get(), pipeline.tableTotal("total-data-files"), seconds);
-    }
-
-    private void report(String title, Drained drained, Server server) throws IOException {
+    private void report(String title, Pipeline.Drained drained, Server server) throws IOException {
         figures.add(new Figure(title + ": rows delivered", "%,.0f", "all"), (double) drained.rows());
         figures.add(Figure.count(title + ": files"), (double) drained.files());
         figures.add(new Figure(title + ": seconds", "%.1f", ""), drained.seconds());
         figures.add(
                 Figure.count(title + ": peak resident MiB"),
                 new Usage(server.program().pid()).peakResidentMebibytes());
-    }
-
-    private static void requireAll(long written, long delivered, String unit) {
-        if (written != delivered) {
-            throw new BenchFailure("wrote %d %s, but %d were delivered".formatted(written, unit, delivered));
-        }
     }
 }

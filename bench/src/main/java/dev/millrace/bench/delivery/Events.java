@@ -1,6 +1,7 @@
 package dev.millrace.bench.delivery;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.apache.iceberg.types.Types.NestedField.optional;
 import static org.apache.iceberg.types.Types.NestedField.required;
 
@@ -107,5 +108,18 @@ final class Events {
                     value instanceof OffsetDateTime time ? time.toInstant().toString() : value);
         }
         return object.toString().getBytes(UTF_8);
+    }
+
+    /** Returns the columns as Glue takes them. */
+    static String hiveColumns() {
+        return COLUMNS.columns().stream()
+                .map(column -> "{\"Name\": \"%s\", \"Type\": \"%s\"}"
+                        .formatted(
+                                column.name(),
+                                column.type()
+                                        .toString()
+                                        .replace("long", "bigint")
+                                        .replace("timestamptz", "timestamp")))
+                .collect(joining(", ", "[", "]"));
     }
 }

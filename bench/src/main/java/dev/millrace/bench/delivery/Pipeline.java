@@ -4,38 +4,34 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.millrace.bench.load.BenchFailure;
+import dev.millrace.bench.load.Limit;
 import dev.millrace.bench.rig.Sandbox;
 import dev.millrace.bench.rig.Server;
 import java.io.IOException;
 import java.net.URLEncoder;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** An on-demand stream with one channel, whose destination can be blocked so that a backlog builds up. */
 final class Pipeline {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final String ACCOUNT = "000000000000";
     private static final String BUCKET = """
             {"BucketARN": "arn:aws:s3:::%s", "ExpectedBucketOwner": "000000000000"%s}""";
 
-    private final HttpClient http = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
     private final Server server;
+    private final Calls calls;
     private final Path buckets;
     private final String stream;
+
+    record Drained(long rows, long files, double seconds) {}
 
     /** The stream has the usual shards, and no channel yet. */
     Pipeline(Server server, Sandbox sandbox) {
         this(server, sandbox.resolve("data/buckets"), server.createStreams(1, Server.USUAL_SHARDS).get(0).stream());
-        call(
+        calls.call(
                 "Kinesis_20131202.UpdateStreamMode",
                 "{\"StreamARN\": \"%s\", \"StreamModeDetails\": {\"StreamMode\": \"ON_DEMAND\"}}"
                         .formatted(streamArn()));
@@ -43,6 +39,7 @@ final class Pipeline {
 
     private Pipeline(Server server, Path buckets, String stream) {
         this.server = server;
+        this.calls = new Calls(server);
         this.buckets = buckets;
         this.stream = stream;
     }
@@ -57,7 +54,7 @@ final class Pipeline {
     }
 
     void putOneRecord() {
-        call(
+        calls.call(
                 "Kinesis_20131202.PutRecord",
                 "{\"StreamName\": \"%s\", \"PartitionKey\": \"k\", \"Data\": \"eA==\"}".formatted(stream));
     }
@@ -74,8 +71,8 @@ final class Pipeline {
     }
 
     /** Returns the directory that the Parquet files go to. */
-    Path toTable() throws IOException {
-        String schema = call(
+    private Path toTable() throws IOException {
+        String schema = calls.call(
                         "AWSGlue.CreateSchema",
                         JSON.valueToTree(Map.of(
                                         "SchemaName",
@@ -92,32 +89,29 @@ final class Pipeline {
                   "TableBucketARN": "arn:aws:s3tables:us-east-1:%s:bucket/lake", "Namespace": "bench", "TableName": "%s",
                   "CompressionType": "ZSTD", "PartitionSpec": {"PartitionFields": [{"Transform": "TIME_HOUR", "SourceName": "at"}]}}]}
                 """.formatted(
-                        BUCKET.formatted("letters", ""), ACCOUNT, table()));
+                        BUCKET.formatted("letters", ""), Calls.ACCOUNT, table()));
         try (Stream<Path> incarnations =
                 Files.list(buckets.resolve("lake/bench").resolve(table()))) {
             return incarnations.findAny().orElseThrow().resolve("data");
         }
     }
 
-    /** Writes while a file stands in the destination's place, and then returns the seconds that delivering takes. */
-    double secondsToDrain(Path destination, Runnable writing) throws IOException {
-        Files.createFile(destination);
-        writing.run();
-        // Waits out an attempt that is under way, so that none of its work counts.
-        flush();
-        Files.delete(destination);
-        long startNanos = System.nanoTime();
-        JsonNode reply = flush();
-        if (!reply.path("complete").asBoolean()) {
-            throw new BenchFailure("the flush left " + reply.path("remaining"));
-        }
-        return (System.nanoTime() - startNanos) / 1e9;
+    Drained drainToTable(Events events, long bytes) throws IOException {
+        AtomicLong written = new AtomicLong();
+        double seconds = calls.secondsToDrain(
+                toTable(),
+                () -> written.set(server.generator()
+                        .replay(Events.workload(), events.putsTo(stream), Limit.NONE.withBytes(bytes))
+                        .total()
+                        .records()));
+        Calls.requireAll(written.get(), tableTotal("total-records"), "rows");
+        return new Drained(written.get(), tableTotal("total-data-files"), seconds);
     }
 
     /** Returns a total from the summary of the table's current snapshot. */
-    long tableTotal(String name) {
-        String warehouse = URLEncoder.encode("arn:aws:s3tables:us-east-1:" + ACCOUNT + ":bucket/lake", UTF_8);
-        JsonNode snapshots = send(request("/iceberg/v1/" + warehouse + "/namespaces/bench/tables/" + table()))
+    private long tableTotal(String name) {
+        String warehouse = URLEncoder.encode("arn:aws:s3tables:us-east-1:" + Calls.ACCOUNT + ":bucket/lake", UTF_8);
+        JsonNode snapshots = calls.get("/iceberg/v1/" + warehouse + "/namespaces/bench/tables/" + table())
                 .at("/metadata/snapshots");
         return snapshots.path(snapshots.size() - 1).path("summary").path(name).asLong();
     }
@@ -127,43 +121,15 @@ final class Pipeline {
     }
 
     private String streamArn() {
-        return "arn:aws:kinesis:us-east-1:" + ACCOUNT + ":stream/" + stream;
+        return "arn:aws:kinesis:us-east-1:" + Calls.ACCOUNT + ":stream/" + stream;
     }
 
     private void createChannel(String records, String destination) {
-        call("Kinesis_20131202.CreateChannel", """
+        calls.call("Kinesis_20131202.CreateChannel", """
                 {"ChannelName": "%s", "ServiceExecutionRoleARN": "arn:aws:iam::%s:role/bench",
                  "StreamConfigurationList": [{"StreamARN": "%s", "RecordConfiguration": %s}], %s}
-                """.formatted(stream, ACCOUNT, streamArn(), records, destination));
-        flush();
-    }
-
-    private JsonNode flush() {
-        return send(
-                request("/_millrace/flush").POST(HttpRequest.BodyPublishers.ofString("{\"timeoutSeconds\": 1800}")));
-    }
-
-    private JsonNode call(String target, String body) {
-        return send(request("/")
-                .header("X-Amz-Target", target)
-                .header("Content-Type", "application/x-amz-json-1.1")
-                .POST(HttpRequest.BodyPublishers.ofString(body)));
-    }
-
-    private HttpRequest.Builder request(String path) {
-        return HttpRequest.newBuilder(server.endpoint().uri().resolve(path));
-    }
-
-    private JsonNode send(HttpRequest.Builder request) {
-        HttpResponse<String> reply = http.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
-                .join();
-        try {
-            if (reply.statusCode() != 200) {
-                throw new IOException(reply.body());
-            }
-            return JSON.readTree(reply.body());
-        } catch (IOException e) {
-            throw new BenchFailure("a call to Millrace failed", e);
-        }
+                """.formatted(
+                        stream, Calls.ACCOUNT, streamArn(), records, destination));
+        calls.flush();
     }
 }

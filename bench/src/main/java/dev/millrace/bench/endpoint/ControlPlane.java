@@ -108,6 +108,15 @@ public final class ControlPlane implements AutoCloseable {
         }
     }
 
+    /** Returns once the stream's records are encrypted, under the key of this alias. */
+    public void encrypt(String stream, String alias) {
+        call(
+                "StartStreamEncryption",
+                () -> kinesis.startStreamEncryption(request ->
+                        request.streamName(stream).encryptionType("KMS").keyId(alias)));
+        shardsOnceActive(stream);
+    }
+
     public void listStreams() {
         call("ListStreams", kinesis::listStreams);
     }

@@ -6,7 +6,9 @@ public enum Load {
     PUT_RECORD("put-record", "PutRecord", 64, 1),
     GET_RECORDS("get-records", "GetRecords", 4, 1_000),
     /** Single puts at a steady rate, timed until they reach subscribers. */
-    FAN_OUT("fan-out", "PutRecord", 64, 1);
+    FAN_OUT("fan-out", "PutRecord", 64, 1),
+    /** Firehose's, which only its own benchmark runs. */
+    PUT_RECORD_BATCH("put-record-batch", "PutRecordBatch", 8, 500);
 
     private final String argument;
     private final String operation;
@@ -22,6 +24,10 @@ public enum Load {
 
     public String operation() {
         return operation;
+    }
+
+    public boolean isFirehose() {
+        return this == PUT_RECORD_BATCH;
     }
 
     public boolean putsOneByOne() {

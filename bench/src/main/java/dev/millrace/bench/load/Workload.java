@@ -16,7 +16,7 @@ public record Workload(
                 "--records-per-call",
                 recordsPerCall,
                 switch (load) {
-                    case PUT_RECORDS -> Math.min(500, MOST_RECORD_BYTES / recordBytes);
+                    case PUT_RECORDS, PUT_RECORD_BATCH -> Math.min(500, MOST_RECORD_BYTES / recordBytes);
                     case PUT_RECORD, FAN_OUT -> 1;
                     case GET_RECORDS -> 10_000;
                 });

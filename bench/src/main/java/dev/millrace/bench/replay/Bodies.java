@@ -59,13 +59,13 @@ final class Bodies {
 
     /** A put's body as far as the stream's name. */
     byte[] putOpening(String stream) {
-        return encode(out -> out.writeStringField("StreamName", stream));
+        return encode(out -> out.writeStringField(streamMember(), stream));
     }
 
     /** The rest of a put's body. It follows any opening, so a thousand streams need no thousand copies. */
     byte[] putRemainder(Batch batch) {
         byte[] whole = encode(out -> {
-            out.writeStringField("StreamName", "");
+            out.writeStringField(streamMember(), "");
             writeRecords(out, batch);
             out.writeEndObject();
         });
@@ -86,9 +86,15 @@ final class Bodies {
         out.writeEndArray();
     }
 
-    private static void writeEntry(JsonGenerator out, Batch.Entry entry) throws IOException {
+    private String streamMember() {
+        return workload.load().isFirehose() ? "DeliveryStreamName" : "StreamName";
+    }
+
+    private void writeEntry(JsonGenerator out, Batch.Entry entry) throws IOException {
         out.writeBinaryField("Data", entry.data());
-        out.writeStringField("PartitionKey", entry.partitionKey());
+        if (!workload.load().isFirehose()) {
+            out.writeStringField("PartitionKey", entry.partitionKey());
+        }
     }
 
     private byte[] encode(Members members) {

@@ -8,6 +8,8 @@ import java.util.Arrays;
 enum Member {
     DATA("Data"),
     RECORDS("Records"),
+    /** What Firehose calls them in a reply. */
+    RESPONSES("RequestResponses"),
     ERROR_CODE("ErrorCode"),
     FAILED_RECORD_COUNT("FailedRecordCount"),
     SEQUENCE_NUMBER("SequenceNumber"),
@@ -34,7 +36,7 @@ enum Member {
     static Member named(byte[] name, int length) {
         for (Member member : ALL) {
             if (member.wireName.length == length && Arrays.equals(member.wireName, 0, length, name, 0, length)) {
-                return member;
+                return member == RESPONSES ? RECORDS : member;
             }
         }
         return OTHER;

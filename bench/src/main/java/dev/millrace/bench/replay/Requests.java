@@ -30,16 +30,21 @@ final class Requests {
     private final Endpoint endpoint;
     private final SdkHttpRequest unsigned;
     private final Bodies bodies;
+    private final String signingName;
     private final Rotation<PreparedPut> puts;
 
     Requests(Endpoint endpoint, Workload workload, List<Put> plan) {
         this.endpoint = endpoint;
         this.bodies = new Bodies(workload);
+        this.signingName = workload.load().isFirehose() ? "firehose" : "kinesis";
         this.unsigned = SdkHttpRequest.builder()
                 .method(SdkHttpMethod.POST)
                 .uri(endpoint.uri())
                 .putHeader("Content-Type", workload.encoding().contentType())
-                .putHeader("X-Amz-Target", TARGET_PREFIX + workload.load().operation())
+                .putHeader(
+                        "X-Amz-Target",
+                        (workload.load().isFirehose() ? "Firehose_20150804." : TARGET_PREFIX)
+                                + workload.load().operation())
                 .build();
         Map<Batch, ByteBuffer> remainders = plan.stream()
                 .map(Put::batch)
@@ -81,7 +86,7 @@ final class Requests {
                         .request(call)
                         .payload(() ->
                                 new ByteBufInputStream(Unpooled.wrappedBuffer(ByteBuffer.wrap(opening), remainder)))
-                        .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, "kinesis")
+                        .putProperty(AwsV4HttpSigner.SERVICE_SIGNING_NAME, signingName)
                         .putProperty(
                                 AwsV4HttpSigner.REGION_NAME, endpoint.region().id()))
                 .request();

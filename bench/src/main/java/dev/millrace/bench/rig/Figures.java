@@ -28,6 +28,11 @@ public final class Figures {
         return new Samples(values.getOrDefault(figure, List.of())).median();
     }
 
+    /** Adds the ratio of two medians, which should reach {@code target}. */
+    public void addShare(String title, Figure part, Figure whole, String target) {
+        add(new Figure(title, "%.2f", "at least " + target), median(part) / median(whole));
+    }
+
     public Table table() {
         Table table = new Table("Figure", "Measured", "Target");
         values.forEach((figure, measured) -> table.add(

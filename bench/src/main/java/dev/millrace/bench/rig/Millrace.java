@@ -3,6 +3,8 @@ package dev.millrace.bench.rig;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.Proxy;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,6 +34,22 @@ public final class Millrace {
                         command.command().indexOf("--data") + 1,
                         sandbox.resolve(directory).toString());
         return with("--kafka", kafka);
+    }
+
+    /** Makes it check signatures and policies. The generator's key is that of a user who may use streams and keys. */
+    public Millrace withCredentials() throws IOException {
+        Path config = Files.writeString(sandbox.resolve("millrace.yaml"), """
+                credentials:
+                  - accessKeyId: bench
+                    secretAccessKey: bench
+                    principal: arn:aws:iam::000000000000:user/bench
+                    policies:
+                      - Statement:
+                          - {Effect: Allow, Action: "kinesis:*", Resource: "arn:aws:kinesis:*:000000000000:stream/bench-*"}
+                          - {Effect: Allow, Action: "kms:*", Resource: "*"}
+                          - {Effect: Deny, Action: "*", Resource: "*", Condition: {NotIpAddress: {"aws:SourceIp": 127.0.0.0/8}}}
+                """);
+        return with("--config", config.toString());
     }
 
     public Millrace withHeapMebibytes(int mebibytes) {

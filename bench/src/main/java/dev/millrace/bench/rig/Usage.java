@@ -22,6 +22,10 @@ public record Usage(long pid) {
         return field("status", "VmHWM") / 1024.0;
     }
 
+    public long threads() throws IOException {
+        return field("status", "Threads");
+    }
+
     public int openFiles() throws IOException {
         try (Stream<Path> descriptors = Files.list(path("fd"))) {
             return (int) descriptors.count();

@@ -8,6 +8,7 @@ import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.Tokens;
+import dev.millrace.wire.Caller;
 import java.io.DataInput;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -38,8 +39,8 @@ record ChannelCalls(
     // would repeat the call after 10 s.
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
-    CreateChannelResponse create(StreamArn stream, CreateChannelRequest request) {
-        Channel channel = creation.create(stream, request);
+    CreateChannelResponse create(Caller caller, StreamArn stream, CreateChannelRequest request) {
+        Channel channel = creation.create(caller, stream, request);
         awaitJobOf(channel.arn());
         return CreateChannelResponse.builder()
                 .channelDescription(ChannelDescriptions.describe(channel, ChannelStatus.CREATING))

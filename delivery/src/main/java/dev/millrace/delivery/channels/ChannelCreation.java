@@ -22,6 +22,7 @@ import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Caller;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -39,10 +40,11 @@ record ChannelCreation(
         Channels channels,
         Schemas schemas,
         Buckets buckets,
+        ChannelRights rights,
         Cluster cluster,
         InstantSource clock,
         Duration transitionTime) {
-    Channel create(StreamArn streamArn, CreateChannelRequest request) {
+    Channel create(Caller caller, StreamArn streamArn, CreateChannelRequest request) {
         if (buckets instanceof LocalBuckets && !cluster.isAlone()) {
             throw AwsException.validation(
                     "A channel would scatter its files over the nodes' local buckets. Start the nodes with --s3-endpoint.");
@@ -50,6 +52,7 @@ record ChannelCreation(
         ChannelArn arn = new ChannelArn(streamArn.scope(), UUID.randomUUID().toString());
         Destination destination = ChannelRequests.destinationOf(arn, request);
         Channel.Options options = ChannelRequests.optionsOf(arn, request);
+        rights.check(caller, streamArn, request.serviceExecutionRoleARN(), destination.kmsKeyId());
         SortedMap<String, String> tags = Tags.checked(request.tags());
         RecordConfiguration records = request.streamConfigurationList().get(0).recordConfiguration();
         PinnedSchema schema = destination.table() == null ? null : pin(records.gsrSchemaARN(), destination.table());
@@ -74,6 +77,7 @@ record ChannelCreation(
                 throw AwsException.validation("A channel needs an on-demand stream, and stream " + streamArn.inAccount()
                         + " is provisioned.");
             }
+            rights.checkKeyOf(stream, request.serviceExecutionRoleARN());
             channels.add(channel, schema, transaction);
             return stream;
         });
@@ -116,7 +120,7 @@ record ChannelCreation(
             checkKey(
                     "SourceName",
                     new ObjectId(
-                            table.name().warehouse().name(),
+                            table.name().warehouse().bucket(),
                             table.partitionColumn() + "_hour=1970-01-01-00/0.parquet"));
         }
         checkKey(

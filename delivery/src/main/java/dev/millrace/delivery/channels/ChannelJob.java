@@ -1,23 +1,34 @@
 package dev.millrace.delivery.channels;
 
+import dev.millrace.access.Actor;
+import dev.millrace.base.Arn;
 import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.ChannelArn;
 import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.channels.model.PinnedSchema;
+import dev.millrace.delivery.channels.sinks.ChannelSink;
 import dev.millrace.delivery.channels.sinks.ObjectSink;
 import dev.millrace.delivery.channels.sinks.TableSink;
+import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.Sink;
+import dev.millrace.delivery.engine.Feed;
+import dev.millrace.delivery.engine.LogFeed;
+import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.store.Transaction;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.wire.Permission;
+import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
@@ -33,6 +44,11 @@ final class ChannelJob implements Job {
     private final Context context;
     private final ChannelArn arn;
     private @Nullable Delivery delivery;
+    private @Nullable ChannelSink sink;
+    private @Nullable Seen seen;
+
+    /** What the last step that delivered went by. */
+    private record Seen(long channelVersion, DataStream stream) {}
 
     /**
      * What the jobs of all channels share.
@@ -48,6 +64,8 @@ final class ChannelJob implements Job {
 
     @Override
     public Progress step(long flushMillis) throws IOException {
+        seen = null;
+        long version = context.channels().versionOf(arn);
         Channel channel = context.channels().find(arn).orElse(null);
         context.engine().checkWanted(arn.toString());
         if (channel == null) {
@@ -66,7 +84,11 @@ final class ChannelJob implements Job {
                     long waitMillis = Math.min(
                             context.longestWait().toMillis(),
                             TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
-                    yield new Progress(deliveryOf(channel).step(Math.max(flushMillis, now - waitMillis)), null);
+                    DataStream stream = streamOf(channel);
+                    Route route = new Route(
+                            null, new Buffering(context.engine().batchBytes(), waitMillis, false), sinkOf(channel));
+                    seen = new Seen(version, stream);
+                    yield new Progress(deliveryOf(channel).step(feedOf(stream, channel), route, flushMillis), null);
                 }
             };
         } catch (UnusableDestinationException e) {
@@ -74,22 +96,49 @@ final class ChannelJob implements Job {
         }
     }
 
+    @Override
+    public boolean isIdle(long nowMillis) {
+        return seen != null
+                && delivery != null
+                && delivery.isIdle(nowMillis)
+                && seen.channelVersion() == context.channels().versionOf(arn)
+                && context.engine().catalog().find(seen.stream().arn()).equals(Optional.of(seen.stream()));
+    }
+
+    @Override
+    public void retire() {
+        if (delivery != null) {
+            delivery.close();
+        }
+    }
+
     /** The tips are stored with the status, so every record acknowledged after anyone has seen ACTIVE is delivered. */
     private Progress activate(Channel channel) throws IOException {
         try {
-            sinkOf(channel).prepare();
+            prepare(channel);
         } catch (IOException | RuntimeException e) {
             changeWhileCreating((current, transaction) -> current.with(
                     new Channel.Phase(ChannelStatus.CREATING, current.phase().dueMillis(), Reasons.of(e))));
             throw e;
         }
         changeWhileCreating((current, transaction) -> {
-            context.engine()
-                    .checkpoints()
-                    .startAtTip(context.engine().catalog().require(current.source().stream()), arn.uuid(), transaction);
+            Feed feed = feedOf(context.engine().catalog().require(current.source().stream()), current);
+            context.engine().checkpoints().startAtTip(current.source().key(), feed, arn.uuid(), transaction);
             return current.with(Channel.Phase.ACTIVE);
         });
         return Progress.DONE;
+    }
+
+    private void prepare(Channel channel) throws IOException {
+        String schema = channel.definition().input().schemaArn();
+        try {
+            if (schema != null && channel.definition().destination().table() != null) {
+                roleOf(channel).require(Permission.on("glue:GetSchemaVersion", Arn.parse(schema)));
+            }
+            sinkOf(channel).prepare();
+        } catch (Refusal e) {
+            throw new UnusableDestinationException(e.getMessage());
+        }
     }
 
     private void changeWhileCreating(BiFunction<Channel, Transaction, Channel> change) {
@@ -107,7 +156,7 @@ final class ChannelJob implements Job {
     private Progress fail(String reason) {
         LOG.error("delivery={} has FAILED: {}", arn, reason);
         update((current, transaction) -> {
-            context.engine().checkpoints().delete(current.source(), arn.uuid(), transaction);
+            context.engine().checkpoints().delete(current.source().key(), arn.uuid(), transaction);
             return current.phase().status() == ChannelStatus.DELETING
                     ? current
                     : current.with(new Channel.Phase(ChannelStatus.FAILED, 0, reason));
@@ -118,8 +167,8 @@ final class ChannelJob implements Job {
     /** A destination that is away must not keep its channel, and so its stream, from being deleted. */
     private Progress remove(Channel channel) {
         try {
-            if (context.engine().checkpoints().hasIntent(channel.source(), arn.uuid())) {
-                deliveryOf(channel).abandon();
+            if (context.engine().checkpoints().hasIntent(channel.source().key(), arn.uuid())) {
+                deliveryOf(channel).abandon(feedOf(streamOf(channel), channel), sinkOf(channel));
             }
         } catch (CancellationException leftToAnotherRun) {
             throw leftToAnotherRun;
@@ -135,21 +184,43 @@ final class ChannelJob implements Job {
 
     private Delivery deliveryOf(Channel channel) {
         if (delivery == null) {
-            delivery = new Delivery(context.engine(), channel.source(), arn.uuid(), arn.toString(), sinkOf(channel));
+            delivery = new Delivery(context.engine(), channel.source().key(), arn.uuid(), arn.toString());
         }
         return delivery;
     }
 
-    private Sink sinkOf(Channel channel) {
+    /** An old view only delays records, and a flush has caught up before it comes here. */
+    private DataStream streamOf(Channel channel) {
+        Catalog catalog = context.engine().catalog();
+        return catalog.find(channel.source().stream()).orElseGet(() -> catalog.require(channel.source().stream()));
+    }
+
+    private Feed feedOf(DataStream stream, Channel channel) {
+        return new LogFeed(context.engine().store().logsReadBy(roleOf(channel)), stream);
+    }
+
+    private Actor roleOf(Channel channel) {
+        return context.engine().access().ofRole(channel.definition().roleArn(), arn.scope());
+    }
+
+    private ChannelSink sinkOf(Channel channel) {
+        if (sink == null) {
+            sink = newSink(channel);
+        }
+        return sink;
+    }
+
+    private ChannelSink newSink(Channel channel) {
+        Lake lake = context.lake().as(roleOf(channel));
         Destination.ObjectTarget objects = channel.definition().destination().objects();
         if (objects != null) {
-            return new ObjectSink(context.lake().buckets(), channel, objects);
+            return new ObjectSink(lake.buckets(), channel, objects);
         }
         PinnedSchema schema = context.channels()
                 .schemaOf(arn)
                 .orElseThrow(() -> new UnusableDestinationException(
                         "The schema " + channel.definition().input().schemaArn()
                                 + " does not exist, or has no version that is available"));
-        return new TableSink(context.lake(), context.schemas(), channel, schema);
+        return new TableSink(lake, context.schemas(), channel, schema);
     }
 }

@@ -10,10 +10,14 @@ import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.streams.naming.Account;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.wire.Permission;
 import dev.millrace.wire.rpc.Service;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.DeleteChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeChannelRequest;
@@ -36,17 +40,29 @@ public final class ChannelService implements Scheduler.Roster {
                 context.channels(),
                 context.schemas(),
                 context.lake().buckets(),
+                new ChannelRights(
+                        context.engine().access(), context.engine().store().keys()),
                 context.engine().store().cluster(),
                 clock,
                 transitionTime);
         ChannelCalls calls =
                 new ChannelCalls(context.channels(), creation, dispatcher, kinesis.tokens(), clock, transitionTime);
         Service api = kinesis.operations();
-        api.query("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, calls::create);
+        api.queryBy("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, calls::create)
+                .needs(ChannelService::toCreate);
         api.query("DescribeChannel", DescribeChannelRequest::builder, ChannelArn::of, calls::describe);
         api.query("UpdateChannel", UpdateChannelRequest::builder, ChannelArn::of, calls::update);
         api.command("DeleteChannel", DeleteChannelRequest::builder, ChannelArn::of, calls::delete);
         api.query("ListChannels", ListChannelsRequest::builder, Account::of, calls::list);
+    }
+
+    private static List<Permission> toCreate(Permission own, StreamArn stream, CreateChannelRequest request) {
+        List<Permission> needed = new ArrayList<>(List.of(own, own.withAction("kinesis:AssociateStreamsWithChannel")));
+        if (!request.tags().isEmpty()) {
+            needed.add(Permission.on("kinesis:TagResource", new ChannelArn(stream.scope(), "*").arn())
+                    .withFacts(own.facts()));
+        }
+        return needed;
     }
 
     @Override

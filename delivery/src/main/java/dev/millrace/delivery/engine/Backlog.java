@@ -3,121 +3,155 @@ package dev.millrace.delivery.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.store.Extent;
-import dev.millrace.store.Logs;
-import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 
-/** The records past a frontier that would make the next batch. They stay in the log: this only measures them. */
+/** The records past a frontier that would make the next batches. They stay in the log: this only measures them. */
 final class Backlog {
     // A round over the shards takes about this share of a batch, so that busy shards advance together.
     private static final int ROUNDS = 4;
 
-    private final NavigableMap<Integer, Long> positions;
-    private final SortedMap<Integer, Intent.Range> ranges = new TreeMap<>();
-    private int nextShard;
-    private long bytes;
-    private long records;
-    private long oldestMillis = Long.MAX_VALUE;
+    private final ShardPositions positions;
 
-    Backlog(Frontier from) {
-        positions = new TreeMap<>(from.positions());
-        nextShard = from.nextShard();
+    // In a shard, the full ranges come before the open one.
+    private final List<Intent.Range> full = new ArrayList<>();
+    private final SortedMap<Integer, Intent.Range> open = new TreeMap<>();
+
+    private long bytes;
+    private long fullBytes;
+    private int turn;
+
+    /** Takes in some of a shard's records, and returns whether it has more to give. */
+    private interface Taker {
+        boolean take(StreamShard shard, long from);
     }
 
-    /**
-     * Takes in more of the records that arrived before a time, and returns false if {@code maxBytes} left some out.
-     *
-     * <p>A shard is begun only when all of its parents are finished. A parent is finished only if it was closed before
-     * it was measured, which it was if {@code stream} says so.
-     */
-    boolean extend(DataStream stream, Logs logs, long beforeMillis, long maxBytes) {
-        List<StreamShard> active = new ArrayList<>(unfinishedShardsOf(stream.shards()));
-        // Measuring a shard may cost a round trip, and most are idle at most times.
-        Map<Integer, Long> ends =
-                logs.ends(stream.log(), active.stream().map(StreamShard::index).toList());
-        active.removeIf(shard -> !shard.closed()
-                && requireNonNull(positions.get(shard.index())) >= requireNonNull(ends.get(shard.index())));
-        long share = Math.max(1, maxBytes / ROUNDS / stream.shards().open().size());
-        boolean more = true;
-        while (more && bytes < maxBytes) {
-            more = false;
-            List<StreamShard> next = new ArrayList<>();
-            for (StreamShard shard : active) {
-                if (shard.parents().stream().anyMatch(positions::containsKey)) {
-                    next.add(shard);
-                    continue;
-                }
-                long from = requireNonNull(positions.get(shard.index()));
-                if (take(shard, from, logs.measure(stream.log(), shard.index(), from, beforeMillis, share))) {
-                    next.add(shard);
-                    more = true;
-                }
+    Backlog(Frontier from) {
+        positions = new ShardPositions(from);
+    }
+
+    /** Takes in more of the records that arrived before a time, and returns false if {@code maxBytes} left some out. */
+    boolean extend(Feed feed, long beforeMillis, long maxBytes) {
+        long share = Math.max(1, maxBytes / ROUNDS / feed.shards().open().size());
+        return walk(
+                feed,
+                () -> bytes >= maxBytes,
+                (shard, from) -> add(shard, from, feed.measure(shard.index(), from, beforeMillis, share)));
+    }
+
+    /** Takes in ranges of about {@code rangeBytes}, and returns false if there were full ones beyond {@code maxBytes}. */
+    boolean fill(Feed feed, long rangeBytes, long maxBytes) {
+        List.copyOf(open.keySet()).forEach(shard -> closeIfFull(shard, rangeBytes));
+        return walk(feed, () -> fullBytes >= maxBytes, (shard, from) -> {
+            if (fullBytes >= maxBytes) {
+                return true;
             }
-            active = next;
-        }
-        return !more;
+            turn++;
+            Intent.Range begun = open.get(shard.index());
+            boolean more = add(shard, from, feed.poll(shard, from, rangeBytes - (begun == null ? 0 : begun.bytes())));
+            closeIfFull(shard.index(), rangeBytes);
+            return more;
+        });
     }
 
     long bytes() {
         return bytes;
     }
 
-    long records() {
-        return records;
-    }
-
     /** Returns {@link Long#MAX_VALUE} while it is empty. */
     long oldestMillis() {
-        return oldestMillis;
+        return Stream.concat(full.stream(), open.values().stream())
+                .mapToLong(Intent.Range::oldestMillis)
+                .min()
+                .orElse(Long.MAX_VALUE);
     }
 
-    Frontier end() {
-        return new Frontier(new TreeMap<>(positions), nextShard);
+    /** Removes and returns the full ranges, and those with a record that arrived by a time. A child follows its parents. */
+    List<Intent.Range> take(long dueMillis) {
+        List<Intent.Range> due = new ArrayList<>(full);
+        open.values().stream()
+                .filter(range -> range.oldestMillis() <= dueMillis)
+                .forEach(due::add);
+        open.values().removeIf(range -> range.oldestMillis() <= dueMillis);
+        full.clear();
+        fullBytes = 0;
+        bytes -= due.stream().mapToLong(Intent.Range::bytes).sum();
+        due.sort(Comparator.comparingInt(Intent.Range::shard));
+        return due;
     }
 
-    /** A child's number is above its parents'. */
-    Intent asIntent() {
-        return new Intent(UUID.randomUUID(), oldestMillis, records, List.copyOf(ranges.values()), false);
+    /** Returns the frontier that follows all that has been taken, just after {@link #take}. */
+    Frontier frontier() {
+        Map<Integer, Long> starts = new TreeMap<>(positions.all());
+        open.forEach((shard, range) -> starts.put(shard, range.from()));
+        return new Frontier(starts, positions.nextShard());
     }
 
-    private List<StreamShard> unfinishedShardsOf(ShardMap shards) {
-        for (; nextShard < shards.nextIndex(); nextShard++) {
-            positions.put(nextShard, 0L);
+    /** Returns how far each unfinished shard has been measured. */
+    Map<Integer, Long> positions() {
+        return positions.all();
+    }
+
+    /** A shard is finished only if it was closed before it was measured, which it was if {@code feed} says so. */
+    private boolean walk(Feed feed, BooleanSupplier enough, Taker taker) {
+        List<StreamShard> active = new ArrayList<>(positions.unfinishedOf(feed.shards()));
+        // Measuring a shard may cost a round trip, and most are idle at most times.
+        Map<Integer, Long> ends =
+                feed.ends(active.stream().map(StreamShard::index).toList());
+        active.removeIf(
+                shard -> !shard.closed() && feed.isAtEnd(positions.of(shard), requireNonNull(ends.get(shard.index()))));
+        Collections.rotate(active, -turn);
+        boolean more = true;
+        while (more && !enough.getAsBoolean()) {
+            int unfinished = positions.all().size();
+            more = false;
+            List<StreamShard> next = new ArrayList<>();
+            for (StreamShard shard : active) {
+                if (positions.awaitsParent(shard)) {
+                    next.add(shard);
+                } else if (taker.take(shard, positions.of(shard))) {
+                    next.add(shard);
+                    more = true;
+                }
+            }
+            // A child may have come before the parent that this round has finished.
+            more |= positions.all().size() < unfinished && !next.isEmpty();
+            active = next;
         }
-        // A shard leaves the description only when no delivery needs its records.
-        positions
-                .headMap(shards.nextIndex(), false)
-                .keySet()
-                .removeIf(index -> shards.find(index).isEmpty());
-        return positions.keySet().stream()
-                .flatMap(index -> shards.find(index).stream())
-                .toList();
+        return !more;
     }
 
-    /** Returns whether the shard has more to give. */
-    private boolean take(StreamShard shard, long from, Extent extent) {
+    private boolean add(StreamShard shard, long from, Extent extent) {
         if (extent.bytes() > 0) {
-            ranges.merge(
+            open.merge(
                     shard.index(),
-                    new Intent.Range(shard.index(), from, extent.end()),
-                    (earlier, later) -> new Intent.Range(shard.index(), earlier.from(), later.to()));
+                    new Intent.Range(
+                            shard.index(), from, extent.end(), extent.firstMillis(), extent.bytes(), extent.records()),
+                    Intent.Range::followedBy);
             bytes += extent.bytes();
-            records += extent.records();
-            oldestMillis = Math.min(oldestMillis, extent.firstMillis());
         }
         if (shard.closed() && extent.bound() == Extent.Bound.LAST_RECORD) {
-            positions.remove(shard.index());
+            positions.finish(shard);
         } else {
-            positions.put(shard.index(), extent.end());
+            positions.move(shard, extent.end());
         }
         return extent.bound() == Extent.Bound.BYTES;
+    }
+
+    private void closeIfFull(int shard, long rangeBytes) {
+        Intent.Range range = open.get(shard);
+        if (range != null && range.bytes() >= rangeBytes) {
+            open.remove(shard);
+            full.add(range);
+            fullBytes += range.bytes();
+        }
     }
 }

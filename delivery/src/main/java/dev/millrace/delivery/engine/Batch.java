@@ -2,21 +2,30 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.store.Logs;
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** The records of an intent, streamed from the log. Every attempt at a batch sees the same ones, in the same order. */
-public final class Batch {
+public final class Batch implements Closeable {
     private final Engine engine;
     private final String job;
-    private final DataStream stream;
+    private final Feed feed;
     private final long number;
     private final Intent intent;
     private final boolean replay;
-
+    private final Set<String> finished;
+    private final List<Part> parts = new ArrayList<>();
+    private @Nullable StagedReader staged;
+    private @Nullable Staging output;
     private long recordsRead = -1;
 
     /** Its failures to write are UncheckedIOExceptions. */
@@ -27,13 +36,94 @@ public final class Batch {
         void visitDamage(SourceRecord place, String reason);
     }
 
-    Batch(Engine engine, String job, DataStream stream, Checkpoint checkpoint, boolean replay) {
+    private interface Reader {
+        void read(Visitor visitor) throws IOException;
+    }
+
+    /** One buffer's worth of a batch: a range of one shard, or a staged buffer. */
+    public final class Part {
+        private final String partId;
+        private final @Nullable String buffer;
+        private final long oldestMillis;
+        private final Reader reader;
+
+        private Part(String partId, @Nullable String buffer, long oldestMillis, Reader reader) {
+            this.partId = partId;
+            this.buffer = buffer;
+            this.oldestMillis = oldestMillis;
+            this.reader = reader;
+        }
+
+        /** Is the same at each attempt, and no other part's. */
+        public String id() {
+            return intent.id() + "/" + partId;
+        }
+
+        /** As text, it sorts after those of the parts before it. */
+        public String rank() {
+            return partId;
+        }
+
+        /** Returns the name that the stage gave it, or null if its records are the feed's own. */
+        public @Nullable String buffer() {
+            return buffer;
+        }
+
+        /** When its oldest record arrived. */
+        public Instant time() {
+            return Instant.ofEpochMilli(oldestMillis);
+        }
+
+        public void forEach(Visitor visitor) throws IOException {
+            try {
+                reader.read(visitor);
+            } catch (UncheckedIOException e) {
+                throw requireNonNull(e.getCause());
+            }
+        }
+
+        /** Notes that it is delivered, so that the next attempt leaves it out unless the server has restarted. */
+        public void finish() {
+            finished.add(partId);
+        }
+    }
+
+    private Batch(
+            Engine engine, String job, Feed feed, long number, Intent intent, boolean replay, Set<String> finished) {
         this.engine = engine;
         this.job = job;
-        this.stream = stream;
-        this.number = checkpoint.batches();
-        this.intent = requireNonNull(checkpoint.intent());
+        this.feed = feed;
+        this.number = number;
+        this.intent = intent;
         this.replay = replay;
+        this.finished = finished;
+        for (Intent.Range range : intent.ranges()) {
+            parts.add(new Part(range.partId(), null, range.oldestMillis(), visitor -> read(List.of(range), visitor)));
+        }
+    }
+
+    /** Before an encrypted record is visited, {@code output} is told its key. */
+    static Batch ofInput(Engine engine, String job, Feed feed, Intent input, Staging output) {
+        Batch batch = new Batch(engine, job, feed, 0, input, false, new HashSet<>());
+        batch.output = output;
+        return batch;
+    }
+
+    /** If the intent is of staged buffers, the feed must be the stage's log. */
+    static Batch of(Engine engine, String job, Feed feed, Checkpoint checkpoint, boolean replay, Set<String> finished) {
+        Intent intent = requireNonNull(checkpoint.intent());
+        Batch batch = new Batch(engine, job, feed, checkpoint.batches(), intent, replay, finished);
+        if (intent.buffers() != null) {
+            List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
+                    .filter(buffer -> !finished.contains(buffer.partId()))
+                    .toList();
+            StagedReader reader =
+                    new StagedReader(batch::read, checkpoint.staged().runs(), buffers, engine.scratch());
+            batch.staged = reader;
+            buffers.forEach(buffer -> batch.parts.add(batch
+            .new Part(buffer.partId(), buffer.name(), buffer.oldestMillis(), visitor -> reader.read(buffer, visitor))));
+        }
+        return batch;
     }
 
     /** Counts from 1 for each delivery. */
@@ -48,6 +138,11 @@ public final class Batch {
     /** When its oldest record arrived. */
     public Instant time() {
         return Instant.ofEpochMilli(intent.oldestMillis());
+    }
+
+    /** Returns what {@link Sink#terms} fixed for it, which must be something. */
+    public String terms() {
+        return requireNonNull(intent.terms());
     }
 
     /** Whether an earlier attempt may have written any part of it. */
@@ -65,19 +160,15 @@ public final class Batch {
         engine.checkWanted(job);
     }
 
+    /** Returns the parts that are not known to be delivered. */
+    public List<Part> parts() {
+        return parts.stream().filter(part -> !finished.contains(part.partId)).toList();
+    }
+
+    /** Visits all of a batch that is not staged, as one. */
     public void forEach(Visitor visitor) throws IOException {
-        recordsRead = 0;
-        ReadAhead pages = new ReadAhead(engine, stream, intent);
         try {
-            for (ReadAhead.Page page;
-                    (page = pages.next()) != null;
-                    recordsRead += page.records().size()) {
-                page.damage().forEach(damage -> visitor.visitDamage(damage.place(), damage.reason()));
-                for (SourceRecord record : page.records()) {
-                    checkWanted();
-                    visitor.visit(record);
-                }
-            }
+            recordsRead = read(intent.ranges(), visitor);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         }
@@ -86,5 +177,31 @@ public final class Batch {
     /** Returns how many of its records the stream had trimmed by the time they were read. */
     long recordsLost() {
         return intent.expired() && recordsRead >= 0 ? intent.records() - recordsRead : 0;
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (staged != null) {
+            staged.close();
+        }
+    }
+
+    private long read(List<Intent.Range> ranges, Visitor visitor) throws IOException {
+        long count = 0;
+        ReadAhead pages = new ReadAhead(engine.readThreads(), feed, ranges, intent.oldestMillis());
+        for (ReadAhead.Page page;
+                (page = pages.next()) != null;
+                count += page.records().size()) {
+            if (output != null && page.dataKey().get() != Logs.NO_DATA_KEY) {
+                output.encryptWith(engine.store()
+                        .masterOf(feed.log().orElseThrow(), page.dataKey().get()));
+            }
+            page.damage().forEach(damage -> visitor.visitDamage(damage.place(), damage.reason()));
+            for (SourceRecord record : page.records()) {
+                checkWanted();
+                visitor.visit(record);
+            }
+        }
+        return count;
     }
 }

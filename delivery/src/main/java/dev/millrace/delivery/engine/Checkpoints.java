@@ -5,8 +5,8 @@ import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
-import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.StreamShard;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -14,8 +14,10 @@ import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
 
-/** The checkpoints of all deliveries, in {@link State}. */
+/** The checkpoints of all deliveries, in {@link State}. The key of each is its feed's, followed by the delivery's id. */
 public final class Checkpoints {
+    private static final Duration STAGE_RETENTION = Duration.ofDays(1);
+
     private final Store store;
     private final Values<Checkpoint> values;
 
@@ -23,46 +25,87 @@ public final class Checkpoints {
 
     public Checkpoints(Store store) {
         this.store = store;
-        this.values = new Values<>(store.state(), "deliveries/", new ValueFormat<>(Checkpoint.class, 1));
+        this.values = new Values<>(store.state(), "deliveries/", new ValueFormat<>(Checkpoint.class, 2));
     }
 
-    /** Starts a delivery after the records that the stream holds now. It may block. */
-    public void startAtTip(DataStream stream, UUID delivery, Transaction transaction) {
-        Map<Integer, Long> tips = new TreeMap<>(store.logs()
-                .ends(
-                        stream.log(),
-                        stream.shards().open().stream().map(StreamShard::index).toList()));
+    /** Starts a delivery after the records that the feed holds now. It may block. */
+    public void startAtTip(String feedKey, Feed feed, UUID delivery, Transaction transaction) {
+        Map<Integer, Long> tips =
+                feed.ends(feed.shards().open().stream().map(StreamShard::index).toList());
         values.put(
-                Source.of(stream).key() + delivery,
-                new Checkpoint(0, new Frontier(tips, stream.shards().nextIndex()), null),
+                feedKey + delivery,
+                Checkpoint.at(new Frontier(new TreeMap<>(tips), feed.shards().nextIndex())),
                 transaction);
     }
 
-    public boolean hasIntent(Source source, UUID delivery) {
-        return values.get(source.key() + delivery).map(Checkpoint::intent).isPresent();
+    /** Starts a delivery at a position in each of the shards that the feed has now. */
+    public void startAt(String feedKey, Map<Integer, Long> positions, UUID delivery, Transaction transaction) {
+        int nextShard =
+                positions.keySet().stream().mapToInt(shard -> shard + 1).max().orElse(0);
+        values.put(feedKey + delivery, Checkpoint.at(new Frontier(positions, nextShard)), transaction);
     }
 
-    public void delete(Source source, UUID delivery, Transaction transaction) {
-        values.delete(source.key() + delivery, transaction);
+    public void startAtBeginning(String feedKey, UUID delivery, Transaction transaction) {
+        startAt(feedKey, Map.of(), delivery, transaction);
+    }
+
+    /**
+     * Moves a delivery to the beginning of another feed. It keeps what it has staged, and goes on counting its batches.
+     * A batch of the old feed's is lost with that feed.
+     */
+    public void move(String feedKey, String newFeedKey, UUID delivery, Transaction transaction) {
+        values.read(feedKey + delivery, transaction).ifPresent(checkpoint -> {
+            Intent intent = checkpoint.intent();
+            Checkpoint kept = intent != null && intent.buffers() == null
+                    ? checkpoint.past(intent).losing(intent.records())
+                    : checkpoint;
+            values.delete(feedKey + delivery, transaction);
+            values.put(newFeedKey + delivery, kept.with(new Frontier(Map.of(), 0)), transaction);
+        });
+    }
+
+    public boolean hasIntent(String feedKey, UUID delivery) {
+        return values.get(feedKey + delivery).map(Checkpoint::intent).isPresent();
+    }
+
+    public void delete(String feedKey, UUID delivery, Transaction transaction) {
+        values.delete(feedKey + delivery, transaction);
     }
 
     /**
      * Returns when the oldest record arrived that a delivery has yet to take, if that is before the horizon. So a
      * stop of the server or a jump of the clock loses nothing. Only a delivery that fails lets go of expired records.
      */
-    public long neededFrom(DataStream stream, long horizonMillis) {
+    public long neededFrom(String feedKey, Feed feed, long horizonMillis) {
         long needed = horizonMillis;
-        for (Checkpoint checkpoint : values.all(Source.of(stream).key()).toList()) {
+        for (Checkpoint checkpoint : values.all(feedKey).toList()) {
             Backlog backlog = new Backlog(checkpoint.frontier());
-            backlog.extend(stream, store.logs(), horizonMillis, 1);
+            backlog.extend(feed, horizonMillis, 1);
+            needed = Math.min(needed, backlog.oldestMillis());
             Intent intent = checkpoint.intent();
-            needed = Math.min(
-                    needed,
-                    intent == null || intent.expired()
-                            ? backlog.oldestMillis()
-                            : Math.min(intent.oldestMillis(), backlog.oldestMillis()));
+            if (intent != null && !intent.expired() && intent.buffers() == null) {
+                needed = Math.min(needed, intent.oldestMillis());
+            }
         }
         return needed;
+    }
+
+    /** Returns a time before which every delivery has taken all records of a feed of one shard. */
+    public long passedBy(String feedKey) {
+        return values.all(feedKey).mapToLong(Checkpoint::passedMillis).min().orElse(0);
+    }
+
+    /** Frees the space of what a delivery has staged and no longer needs. It may block. */
+    public void trimStage(String feedKey, UUID delivery) {
+        long horizon = store.clock().millis() - STAGE_RETENTION.toMillis();
+        values.get(feedKey + delivery)
+                .map(Checkpoint::stage)
+                .ifPresent(staged -> store.logs()
+                        .trim(
+                                Staged.logOf(delivery),
+                                staged.buffers().isEmpty()
+                                        ? Math.max(horizon, staged.neededFromMillis())
+                                        : staged.neededFromMillis()));
     }
 
     long versionOf(String key) {

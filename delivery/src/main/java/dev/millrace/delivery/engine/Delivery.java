@@ -2,134 +2,234 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.store.LogId;
+import dev.millrace.store.StoreException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Moves one stream's records to one sink, exactly once. It is used by one thread at a time.
+ * Moves one feed's records to one sink, exactly once. It is used by one thread at a time.
  *
  * <p>A batch takes three steps: store the intent, write to the sink, and clear the intent. After a crash or a failure
- * the stored intent is written again, which the sink makes harmless.
+ * the stored intent is written again, which the sink makes harmless. On a route with a {@link Stage}, batches are made of
+ * what that has put out.
  */
-public final class Delivery {
-    private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
-
-    // After a long stop, a destination that starts a little later than the server must not cost the backlog.
-    private static final Duration GRACE = Duration.ofMinutes(10);
-
+public final class Delivery implements AutoCloseable {
     private final Engine engine;
-    private final Source source;
-    private final String key;
     private final String name;
-    private final Sink sink;
+    private final LogId stageLog;
+    private final Cursor cursor;
+    private final Stager stager;
+    private final Expiry expiry;
+    private final Alarm alarm = new Alarm();
 
-    // Both are caches: the backlog starts at the frontier of this very checkpoint.
-    private Checkpoints.@Nullable Versioned stored;
-    private @Nullable Backlog backlog;
+    // The parts of the intent that are known to be delivered. A replay finds that out again if this is lost.
+    private final Set<String> finished = ConcurrentHashMap.newKeySet();
 
-    private long failingSinceMillis = Long.MAX_VALUE;
-
-    /** {@code name} is that of its job. */
-    public Delivery(Engine engine, Source source, UUID id, String name, Sink sink) {
+    /** {@code feedKey} starts the keys of the feed's checkpoints, and {@code name} is that of the job. */
+    public Delivery(Engine engine, String feedKey, UUID id, String name) {
         this.engine = engine;
-        this.source = source;
-        this.key = source.key() + id;
         this.name = name;
-        this.sink = sink;
+        this.stageLog = stageLogOf(id);
+        this.cursor = new Cursor(engine, feedKey + id, name);
+        this.stager = new Stager(engine, cursor, stageLog, name);
+        this.expiry = new Expiry(cursor, engine.store().clock(), name);
+    }
+
+    /** Names the log, of one shard, that must exist before a route has a stage. */
+    public static LogId stageLogOf(UUID delivery) {
+        return Staged.logOf(delivery);
     }
 
     /**
-     * Delivers one batch, if there is a full one or if a record has arrived by {@code dueMillis}.
+     * Stages one batch, or delivers one, if any is due. Records that had arrived by {@code flushMillis} are.
      *
-     * @return whether another may be due at once
+     * @return whether more may be due at once
      */
-    public boolean step(long dueMillis) throws IOException {
-        Checkpoint checkpoint = current().checkpoint();
-        DataStream stream = stream();
-        if (checkpoint.intent() != null) {
-            deliver(stream, true);
-            return true;
+    public boolean step(Feed feed, Route route, long flushMillis) throws IOException {
+        alarm.ring();
+        try {
+            boolean more = advance(feed, route, flushMillis);
+            expiry.noteSuccess();
+            return more;
+        } catch (IOException | RuntimeException | Error e) {
+            engine.checkWanted(name);
+            // The destination is not to blame for an outage of the store.
+            if (!(e instanceof StoreException)) {
+                expiry.noteFailure(feed, route.buffering(), finished);
+            }
+            throw e;
         }
-        Backlog pending = backlog == null ? new Backlog(checkpoint.frontier()) : backlog;
-        backlog = pending;
-        boolean caughtUp = pending.extend(stream, engine.store().logs(), Long.MAX_VALUE, engine.batchBytes());
-        if (pending.bytes() == 0 || (pending.bytes() < engine.batchBytes() && pending.oldestMillis() > dueMillis)) {
-            return false;
+    }
+
+    /** Whether a step with the last one's feed and route would find nothing to do. It does not block. */
+    public boolean isIdle(long nowMillis) {
+        return alarm.isQuiet(nowMillis);
+    }
+
+    /** Delivers what is staged, for a feed that is gone. Returns whether more is due. */
+    public boolean drain(Route route) throws IOException {
+        route.sink().requireAllowed();
+        Checkpoint checkpoint = cursor.refresh();
+        Intent intent = checkpoint.intent();
+        if (intent == null) {
+            return deliverStaged(route, checkpoint.staged().buffers());
         }
-        store(new Checkpoint(checkpoint.batches() + 1, pending.end(), pending.asIntent()));
-        deliver(stream, false);
-        return !caughtUp;
+        if (intent.buffers() == null) {
+            Intent lost = intent.without(finished, checkpoint.staged());
+            expiry.store(checkpoint.past(intent).losing(lost == null ? 0 : lost.records()), "Their stream was deleted");
+        } else {
+            replay(stageFeed(), route.sink());
+        }
+        return true;
     }
 
     /** Clears away what is half written of the batch under way, which there must be. */
-    public void abandon() throws IOException {
-        sink.abandon(new Batch(engine, name, stream(), current().checkpoint(), true));
+    public void abandon(Feed feed, Sink sink) throws IOException {
+        cursor.refresh();
+        try (Batch batch = batchOf(feed, true)) {
+            sink.abandon(batch);
+        }
     }
 
-    private void deliver(DataStream stream, boolean replay) throws IOException {
-        Checkpoint checkpoint = current().checkpoint();
-        Batch batch = new Batch(engine, name, stream, checkpoint, replay);
+    @Override
+    public void close() {
+        alarm.cancel();
+    }
+
+    private boolean advance(Feed feed, Route route, long flushMillis) throws IOException {
+        Intent begun = cursor.refresh().intent();
+        route.sink().requireAllowed();
+        if (begun != null) {
+            replay(feed, route.sink());
+            return true;
+        }
+        if (stager.resume(feed, route)) {
+            return true;
+        }
+        long now = engine.store().clock().millis();
+        Backlog backlog = cursor.backlog();
+        long knownBytes = backlog.bytes();
+        Buffering intake = route.intake();
+        boolean caughtUp = intake.perShard()
+                ? backlog.fill(feed, intake.bytes(), engine.batchBytes())
+                : backlog.extend(feed, Long.MAX_VALUE, intake.bytes());
+        boolean anyNew = backlog.bytes() > knownBytes;
+
+        boolean allDue = !intake.perShard()
+                && (backlog.bytes() >= intake.bytes()
+                        || backlog.oldestMillis() <= Math.max(flushMillis, now - intake.waitMillis()));
+        List<Intent.Range> due =
+                backlog.take(allDue ? Long.MAX_VALUE : Math.max(flushMillis, now - intake.waitMillis()));
+        if (!due.isEmpty() && route.stage() != null) {
+            stage(feed, route, Intent.ofRanges(due), backlog.frontier(), flushMillis);
+        } else if (!due.isEmpty()) {
+            deliver(feed, route.sink(), Intent.ofRanges(due), backlog.frontier());
+        }
+
+        // While the stage works off a backlog, its buffers wait for the records that would have reached them in time.
+        long reached = caughtUp || due.isEmpty() ? now : Intent.ofRanges(due).oldestMillis();
+        Staged staged = cursor.current().staged();
+        boolean anyStaged =
+                deliverStaged(route, staged.due(route.buffering(), reached, caughtUp ? flushMillis : Long.MIN_VALUE));
+        if (!anyNew && due.isEmpty() && !anyStaged) {
+            alarm.set(
+                    feed,
+                    backlog.positions(),
+                    Math.min(
+                            after(backlog.oldestMillis(), intake),
+                            after(staged.earliestStartMillis(), route.buffering())));
+        }
+        return !caughtUp;
+    }
+
+    /** A stage that cannot work must not hold back what it has put out before. */
+    private void stage(Feed feed, Route route, Intent input, Frontier past, long flushMillis) throws IOException {
         try {
-            sink.deliver(batch);
-        } catch (IOException | RuntimeException | Error e) {
-            batch.checkWanted();
-            letExpire(stream, checkpoint);
+            stager.begin(feed, route, input, past);
+        } catch (RetryLater | CancellationException e) {
+            throw e;
+        } catch (IOException | RuntimeException e) {
+            Checkpoint checkpoint = cursor.refresh();
+            if (checkpoint.intent() == null) {
+                deliverStaged(
+                        route,
+                        checkpoint
+                                .staged()
+                                .due(route.buffering(), engine.store().clock().millis(), flushMillis));
+            }
             throw e;
         }
-        failingSinceMillis = Long.MAX_VALUE;
-        store(new Checkpoint(checkpoint.batches(), checkpoint.frontier(), null));
-        reportExpired(batch.recordsLost());
     }
 
-    /** A destination that stays away must not fill the disk, so the stream gets its expired records back to trim. */
-    private void letExpire(DataStream stream, Checkpoint checkpoint) {
-        long now = engine.store().clock().millis();
-        failingSinceMillis = Math.min(failingSinceMillis, now);
-        long horizon = stream.horizon(now);
+    private static long after(long startMillis, Buffering buffering) {
+        return startMillis == Long.MAX_VALUE ? startMillis : startMillis + buffering.waitMillis();
+    }
+
+    private boolean deliverStaged(Route route, List<Staged.Buffer> due) throws IOException {
+        if (!due.isEmpty()) {
+            deliver(
+                    stageFeed(),
+                    route.sink(),
+                    Intent.ofBuffers(due),
+                    cursor.current().frontier());
+        }
+        return !due.isEmpty();
+    }
+
+    private void deliver(Feed feed, Sink sink, Intent intent, Frontier past) throws IOException {
+        finished.clear();
+        try {
+            cursor.store(cursor.current().beginning(intent.with(sink.terms(null)), past));
+        } catch (RuntimeException | Error e) {
+            cursor.forget();
+            throw e;
+        }
+        write(feed, sink, false);
+    }
+
+    private void replay(Feed feed, Sink sink) throws IOException {
+        Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
-        if (intent.oldestMillis() >= horizon || now - failingSinceMillis < GRACE.toMillis()) {
-            return;
+        String terms = sink.terms(intent.terms());
+        if (!Objects.equals(terms, intent.terms())) {
+            try (Batch batch = batchOf(feed, true)) {
+                sink.findFinished(batch);
+            }
+            cursor.store(checkpoint.with(intent.with(terms)).without(finished));
         }
-        Backlog expired = new Backlog(checkpoint.frontier());
-        expired.extend(stream, engine.store().logs(), horizon, Long.MAX_VALUE);
-        if (expired.bytes() > 0 || !intent.expired()) {
-            store(new Checkpoint(checkpoint.batches(), expired.end(), intent.asExpired()));
-            reportExpired(expired.records());
-        }
-    }
-
-    private void reportExpired(long records) {
-        if (records > 0) {
-            LOG.error("delivery={} expiredRecords={} They expired while the destination was failing", name, records);
+        if (cursor.current().intent() != null) {
+            write(feed, sink, true);
         }
     }
 
-    private Checkpoints.Versioned current() {
-        if (stored == null || stored.version() != engine.checkpoints().versionOf(key)) {
-            backlog = null;
-            stored = engine.checkpoints()
-                    .load(key)
-                    .orElseThrow(() -> new CancellationException("The delivery has ended"));
+    private void write(Feed feed, Sink sink, boolean replay) throws IOException {
+        Checkpoint checkpoint = cursor.current();
+        long lost;
+        try (Batch batch = batchOf(feed, replay)) {
+            sink.deliver(batch);
+            lost = batch.recordsLost();
         }
-        return stored;
+
+        expiry.store(
+                checkpoint.past(requireNonNull(checkpoint.intent())).losing(lost),
+                "They expired while the destination was failing");
     }
 
-    private void store(Checkpoint checkpoint) {
-        backlog = null;
-        stored = engine.checkpoints()
-                .replace(key, requireNonNull(stored), checkpoint, transaction -> engine.claim(name, transaction));
+    private Batch batchOf(Feed feed, boolean replay) {
+        Checkpoint checkpoint = cursor.current();
+        boolean staged = requireNonNull(checkpoint.intent()).buffers() != null;
+        return Batch.of(engine, name, staged ? stageFeed() : feed, checkpoint, replay, finished);
     }
 
-    /** An old view only delays records, and a flush has caught up before it comes here. */
-    private DataStream stream() {
-        return engine.catalog()
-                .find(source.stream())
-                .orElseGet(() -> engine.catalog().require(source.stream()));
+    private Feed stageFeed() {
+        return LogFeed.internal(engine.store().logs(), stageLog, 0, Duration.ZERO);
     }
 }

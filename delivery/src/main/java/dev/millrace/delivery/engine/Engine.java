@@ -1,8 +1,10 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.store.Store;
+import dev.millrace.access.Access;
+import dev.millrace.access.keys.Vault;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
+import java.nio.file.Path;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
@@ -13,10 +15,12 @@ import java.util.function.BooleanSupplier;
  * @param batchBytes how much input makes a batch due before its time
  */
 public record Engine(
-        Store store,
+        Vault store,
+        Access access,
         Catalog catalog,
         Checkpoints checkpoints,
         Executor readThreads,
+        Path scratch,
         long batchBytes,
         BooleanSupplier stopping) {
     public static final long BATCH_BYTES = 128 << 20;

@@ -1,20 +1,100 @@
 package dev.millrace.delivery.engine;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.util.List;
+import java.util.Set;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A batch that is about to be written, or was being written. This is a stored format.
  *
  * @param id makes the names of its objects, so that a replay writes the same ones
- * @param ranges with parents before their children
+ * @param ranges of the feed, with parents before their children
+ * @param buffers the numbers of the staged buffers that it holds in place of ranges
  * @param expired whether the stream may trim its records, because the destination failed until they expired
+ * @param terms what the sink has fixed for it, such as a version of its configuration
  */
-record Intent(UUID id, long oldestMillis, long records, List<Range> ranges, boolean expired) {
-    /** From a position up to, and without, another. */
-    record Range(int shard, long from, long to) {}
+record Intent(
+        UUID id,
+        long oldestMillis,
+        long records,
+        List<Range> ranges,
+        @Nullable Set<Long> buffers,
+        boolean expired,
+        @Nullable String terms) {
+    /** From a position up to, and without, another. Version 1 of the format has only the first three. */
+    record Range(int shard, long from, long to, long oldestMillis, long bytes, long records) {
+        Range followedBy(Range next) {
+            return new Range(
+                    shard,
+                    from,
+                    next.to,
+                    Math.min(oldestMillis, next.oldestMillis),
+                    bytes + next.bytes,
+                    records + next.records);
+        }
+
+        String partId() {
+            return "%010d-%019d".formatted(shard, from);
+        }
+    }
+
+    static Intent ofRanges(List<Range> ranges) {
+        return of(UUID.randomUUID(), ranges, null);
+    }
+
+    static Intent ofBuffers(List<Staged.Buffer> buffers) {
+        return ofBuffers(UUID.randomUUID(), buffers, null);
+    }
 
     Intent asExpired() {
-        return new Intent(id, oldestMillis, records, ranges, true);
+        return new Intent(id, oldestMillis, records, ranges, buffers, true, terms);
+    }
+
+    Intent with(@Nullable String changed) {
+        return new Intent(id, oldestMillis, records, ranges, buffers, expired, changed);
+    }
+
+    /** Returns the same batch with only some of its parts, or null if none is left. */
+    @Nullable
+    Intent without(Set<String> partIds, Staged staged) {
+        Intent rest = buffers == null
+                ? of(
+                        id,
+                        ranges.stream()
+                                .filter(range -> !partIds.contains(range.partId()))
+                                .toList(),
+                        terms)
+                : ofBuffers(
+                        id,
+                        staged.among(buffers).stream()
+                                .filter(buffer -> !partIds.contains(buffer.partId()))
+                                .toList(),
+                        terms);
+        return rest.oldestMillis == Long.MAX_VALUE ? null : rest;
+    }
+
+    private static Intent of(UUID id, List<Range> ranges, @Nullable String terms) {
+        return new Intent(
+                id,
+                ranges.stream().mapToLong(Range::oldestMillis).min().orElse(Long.MAX_VALUE),
+                ranges.stream().mapToLong(Range::records).sum(),
+                ranges,
+                null,
+                false,
+                terms);
+    }
+
+    private static Intent ofBuffers(UUID id, List<Staged.Buffer> buffers, @Nullable String terms) {
+        return new Intent(
+                id,
+                buffers.stream().mapToLong(Staged.Buffer::oldestMillis).min().orElse(Long.MAX_VALUE),
+                buffers.stream().mapToLong(Staged.Buffer::records).sum(),
+                List.of(),
+                buffers.stream().map(Staged.Buffer::number).collect(toSet()),
+                false,
+                terms);
     }
 }

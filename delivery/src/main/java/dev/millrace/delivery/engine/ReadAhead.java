@@ -1,10 +1,10 @@
 package dev.millrace.delivery.engine;
 
 import dev.millrace.store.DamagedDataException;
+import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
-import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a batch from the log in pages, a few at once, so that the disk works while records are being delivered. */
@@ -23,21 +25,23 @@ final class ReadAhead {
     private static final int PAGE_BYTES = 512 << 10;
     private static final int PAGES = 6;
 
-    private final Engine engine;
-    private final DataStream stream;
-    private final Intent intent;
+    private final Executor threads;
+    private final Feed feed;
+    private final long damageMillis;
     private final Deque<Intent.Range> unread;
     private final Queue<CompletableFuture<Page>> ahead = new ArrayDeque<>();
 
-    record Page(List<SourceRecord> records, List<Damage> damage) {}
+    /** {@code dataKey} is that of the last record that was encrypted, if any was. */
+    record Page(List<SourceRecord> records, List<Damage> damage, AtomicInteger dataKey) {}
 
     record Damage(SourceRecord place, String reason) {}
 
-    ReadAhead(Engine engine, DataStream stream, Intent intent) {
-        this.engine = engine;
-        this.stream = stream;
-        this.intent = intent;
-        this.unread = new ArrayDeque<>(intent.ranges());
+    /** {@code damageMillis} stands for the arrival of records that cannot be read. */
+    ReadAhead(Executor threads, Feed feed, List<Intent.Range> ranges, long damageMillis) {
+        this.threads = threads;
+        this.feed = feed;
+        this.damageMillis = damageMillis;
+        this.unread = new ArrayDeque<>(ranges);
     }
 
     /** Returns null at the end. A shard that has expired and gone is passed over. */
@@ -45,7 +49,7 @@ final class ReadAhead {
     Page next() throws IOException {
         while (ahead.size() < PAGES && !unread.isEmpty()) {
             Intent.Range range = unread.remove();
-            stream.shards().find(range.shard()).ifPresent(shard -> startReading(shard, range));
+            feed.shards().find(range.shard()).ifPresent(shard -> startReading(shard, range));
         }
         try {
             return ahead.isEmpty() ? null : ahead.remove().join();
@@ -57,24 +61,28 @@ final class ReadAhead {
     private void startReading(StreamShard shard, Intent.Range range) {
         long end = Math.min(
                 range.to(),
-                engine.store()
-                        .logs()
-                        .measure(stream.log(), shard.index(), range.from(), Long.MAX_VALUE, PAGE_BYTES)
+                feed.measure(shard.index(), range.from(), Long.MAX_VALUE, PAGE_BYTES)
                         .end());
         if (end < range.to()) {
             requireReached(end, range.from() + 1, shard);
-            unread.addFirst(new Intent.Range(shard.index(), end, range.to()));
+            unread.addFirst(new Intent.Range(shard.index(), end, range.to(), 0, 0, 0));
         }
-        ahead.add(CompletableFuture.supplyAsync(() -> read(shard, range.from(), end), engine.readThreads()));
+        ahead.add(CompletableFuture.supplyAsync(() -> read(shard, range.from(), end), threads));
     }
 
     private Page read(StreamShard shard, long from, long to) {
-        Page page = new Page(new ArrayList<>(), new ArrayList<>());
-        RecordSink sink = (position, arrivalMillis, dataKey, key, data) -> position < to
-                && page.records().add(new SourceRecord(shard, position, arrivalMillis, null, copy(key), copy(data)));
+        Page page = new Page(new ArrayList<>(), new ArrayList<>(), new AtomicInteger(Logs.NO_DATA_KEY));
+        RecordSink sink = (position, arrivalMillis, dataKey, key, data) -> {
+            if (position < to && dataKey != Logs.NO_DATA_KEY) {
+                page.dataKey().setPlain(dataKey);
+            }
+            return position < to
+                    && page.records()
+                            .add(new SourceRecord(shard, position, arrivalMillis, null, copy(key), copy(data)));
+        };
         for (long position = from; position < to; ) {
             try {
-                ReadResult result = engine.store().logs().readOnce(stream.log(), shard.index(), position, sink);
+                ReadResult result = feed.read(shard.index(), position, sink);
                 if (result.stop() != ReadResult.Stop.MORE) {
                     requireReached(result.next(), to, shard);
                 }
@@ -84,7 +92,7 @@ final class ReadAhead {
                     ByteBuffer nothing = ByteBuffer.allocate(0);
                     page.damage()
                             .add(new Damage(
-                                    new SourceRecord(shard, position, intent.oldestMillis(), null, nothing, nothing),
+                                    new SourceRecord(shard, position, damageMillis, null, nothing, nothing),
                                     String.valueOf(e.getMessage())));
                 }
                 position = e.resumePosition();

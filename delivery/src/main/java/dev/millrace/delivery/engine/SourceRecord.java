@@ -2,7 +2,10 @@ package dev.millrace.delivery.engine;
 
 import dev.millrace.streams.aggregation.Aggregate;
 import dev.millrace.streams.sharding.StreamShard;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,5 +35,21 @@ public record SourceRecord(
 
     public String sequenceNumber() {
         return shard.numberAt(position, arrivalMillis).toString();
+    }
+
+    public SourceRecord withData(ByteBuffer changed) {
+        return new SourceRecord(shard, position, arrivalMillis, subSequenceNumber, key, changed);
+    }
+
+    /** Returns the data in an array that must not be changed. */
+    public byte[] bytes() {
+        int start = data.arrayOffset() + data.position();
+        return data.remaining() == data.array().length
+                ? data.array()
+                : Arrays.copyOfRange(data.array(), start, start + data.remaining());
+    }
+
+    public void writeDataTo(OutputStream out) throws IOException {
+        out.write(data.array(), data.arrayOffset() + data.position(), data.remaining());
     }
 }

@@ -60,9 +60,9 @@ public final class Dispatcher {
         return dispatch(name -> true, Job.NO_FLUSH, patience);
     }
 
-    /** As {@link #runAllDue}, with every record that has been acknowledged counting as due. */
-    public CompletableFuture<List<Remainder>> flush(Duration patience) {
-        return dispatch(name -> true, clock.millis() + (cluster.isAlone() ? 0 : CLOCK_SKEW_MILLIS), patience);
+    /** As {@link #runAllDue}, for the chosen jobs, with every record that has been acknowledged counting as due. */
+    public CompletableFuture<List<Remainder>> flush(Predicate<String> chosen, Duration patience) {
+        return dispatch(chosen, clock.millis() + (cluster.isAlone() ? 0 : CLOCK_SKEW_MILLIS), patience);
     }
 
     private CompletableFuture<List<Remainder>> dispatch(Predicate<String> chosen, long flushMillis, Duration patience) {

@@ -19,4 +19,12 @@ public interface Job {
 
     /** Does some of what is due. Records that had arrived by {@code flushMillis} are due whatever their age. */
     Progress step(long flushMillis) throws IOException;
+
+    /** Whether a step would surely find nothing due. It is called between steps, and must not block. */
+    default boolean isIdle(long nowMillis) {
+        return false;
+    }
+
+    /** Ends the job on this node. It is called between steps, and must not block. */
+    default void retire() {}
 }

@@ -24,6 +24,11 @@ public final class Reasons {
                 reason.append(count == 0 ? "" : ": ").append(message);
             }
         }
-        return reason.substring(0, Math.min(MAX_CHARS, reason.length())).replaceAll("[\\s\\p{Cntrl}\\p{Cs}]+", " ");
+        return oneLine(reason.toString());
+    }
+
+    /** Makes any text fit for one line of the log. */
+    public static String oneLine(String text) {
+        return text.substring(0, Math.min(MAX_CHARS, text.length())).replaceAll("[\\s\\p{Cntrl}\\p{Cs}]+", " ");
     }
 }

@@ -27,6 +27,7 @@ final class Runner {
     // Guarded by this.
     private final List<Waiter> waiters = new ArrayList<>();
     private boolean running;
+    private boolean retired;
     private long pauseMillis;
     private long resumeMillis = Long.MIN_VALUE;
     private @Nullable String lastFailure;
@@ -41,8 +42,16 @@ final class Runner {
     }
 
     synchronized void runUnlessPaused() {
-        if (clock.millis() >= resumeMillis) {
+        long now = clock.millis();
+        if (!running && now >= resumeMillis && !job.isIdle(now)) {
             start();
+        }
+    }
+
+    synchronized void retire() {
+        retired = true;
+        if (!running) {
+            job.retire();
         }
     }
 
@@ -76,6 +85,7 @@ final class Runner {
         }
         Job.Progress progress;
         String failure = null;
+        long chosenPause = -1;
         try {
             progress = job.step(
                     served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH));
@@ -84,7 +94,12 @@ final class Runner {
         } catch (IOException | RuntimeException | Error e) {
             // Anything that got out would end the job for good.
             failure = Reasons.of(e);
-            progress = new Job.Progress(false, failure);
+            boolean hurried = false;
+            if (e instanceof RetryLater later) {
+                chosenPause = later.pauseMillis();
+                hurried = later.isCounted() && served.stream().anyMatch(waiter -> waiter.flushMillis() != Job.NO_FLUSH);
+            }
+            progress = new Job.Progress(hurried, failure);
             LOG.warn("delivery={} failed, and will be tried again: {}", name, failure);
             LOG.debug("The cause", e);
         }
@@ -92,19 +107,22 @@ final class Runner {
             Optional<String> problem = Optional.ofNullable(progress.problem());
             served.forEach(waiter -> waiter.problem().complete(problem));
         }
-        finish(progress.moreDue(), failure);
+        finish(progress.moreDue(), failure, chosenPause);
     }
 
     /** The next step goes to the back of the queue, so that a backlog does not starve other jobs. */
-    private synchronized void finish(boolean moreDue, @Nullable String failure) {
+    private synchronized void finish(boolean moreDue, @Nullable String failure, long chosenPause) {
         lastFailure = failure;
         pauseMillis =
                 failure == null ? 0 : Math.min(LONGEST_PAUSE_MILLIS, Math.max(FIRST_PAUSE_MILLIS, 2 * pauseMillis));
-        resumeMillis = failure == null ? Long.MIN_VALUE : clock.millis() + pauseMillis;
+        resumeMillis =
+                failure == null ? Long.MIN_VALUE : clock.millis() + (chosenPause < 0 ? pauseMillis : chosenPause);
         waiters.removeIf(waiter -> waiter.problem().isDone());
         running = false;
-        if (moreDue || !waiters.isEmpty()) {
+        if ((moreDue && !retired) || !waiters.isEmpty()) {
             start();
+        } else if (retired) {
+            job.retire();
         }
     }
 }

@@ -1,17 +1,16 @@
 package dev.millrace.delivery.scheduling;
 
-import static java.util.stream.Collectors.toSet;
-
 import dev.millrace.store.Cluster;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -19,11 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a runner for each delivery that is this node's. None of its methods blocks. */
 public final class Scheduler {
-    private final Roster roster;
+    private final List<Lane> lanes;
     private final Cluster cluster;
-    private final Executor threads;
     private final InstantSource clock;
-    private final Map<String, Runner> runners = new TreeMap<>();
+    private Map<String, Runner> runners = Map.of();
 
     /** The jobs that should run, on any node, by their ARNs. Neither method blocks. */
     public interface Roster {
@@ -32,6 +30,9 @@ public final class Scheduler {
         Job jobOf(String name);
     }
 
+    /** Jobs of one kind, and the threads that they share. A job stays in the first lane that named it. */
+    public record Lane(Roster roster, Executor threads) {}
+
     /**
      * What came of asking a job to catch up. It travels between nodes.
      *
@@ -39,10 +40,9 @@ public final class Scheduler {
      */
     record Result(String job, @Nullable String problem) {}
 
-    public Scheduler(Roster roster, Cluster cluster, Executor threads, InstantSource clock) {
-        this.roster = roster;
+    public Scheduler(List<Lane> lanes, Cluster cluster, InstantSource clock) {
+        this.lanes = lanes;
         this.cluster = cluster;
-        this.threads = threads;
         this.clock = clock;
     }
 
@@ -52,18 +52,25 @@ public final class Scheduler {
     }
 
     Collection<String> allJobs() {
-        return roster.names();
+        return lanes.stream()
+                .flatMap(lane -> lane.roster().names().stream())
+                .distinct()
+                .toList();
     }
 
     /** Has the named jobs do what is due. One that is not this node's, or moves away meanwhile, has no result. */
     CompletableFuture<List<Result>> catchUp(Set<String> names, long flushMillis, Duration patience) {
-        Map<String, Runner> chosen = current();
-        chosen.keySet().retainAll(names);
+        Map<String, Runner> all = current();
         List<CompletableFuture<Result>> results = new ArrayList<>();
-        chosen.forEach((name, runner) -> results.add(runner.catchUp(flushMillis)
-                .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
-                .exceptionally(timedOut -> Optional.of(runner.whyUnfinished()))
-                .thenApply(problem -> new Result(name, problem.orElse(null)))));
+        for (String name : new TreeSet<>(names)) {
+            Runner runner = all.get(name);
+            if (runner != null) {
+                results.add(runner.catchUp(flushMillis)
+                        .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+                        .exceptionally(timedOut -> Optional.of(runner.whyUnfinished()))
+                        .thenApply(problem -> new Result(name, problem.orElse(null))));
+            }
+        }
         return CompletableFuture.allOf(results.toArray(CompletableFuture<?>[]::new))
                 .thenApply(done -> results.stream()
                         .map(CompletableFuture::join)
@@ -71,11 +78,28 @@ public final class Scheduler {
                         .toList());
     }
 
+    /** The map that it returns never changes. */
     private synchronized Map<String, Runner> current() {
-        Set<String> names = roster.names().stream().filter(cluster::runs).collect(toSet());
-        runners.keySet().retainAll(names);
-        names.forEach(
-                name -> runners.computeIfAbsent(name, absent -> new Runner(name, roster.jobOf(name), threads, clock)));
-        return new TreeMap<>(runners);
+        Map<String, Runner> before = runners;
+        Map<String, Runner> now = new HashMap<>(2 * before.size());
+        for (Lane lane : lanes) {
+            for (String name : lane.roster().names()) {
+                if (cluster.runs(name) && !now.containsKey(name)) {
+                    Runner known = before.get(name);
+                    now.put(
+                            name,
+                            known != null
+                                    ? known
+                                    : new Runner(name, lane.roster().jobOf(name), lane.threads(), clock));
+                }
+            }
+        }
+        before.forEach((name, runner) -> {
+            if (!now.containsKey(name)) {
+                runner.retire();
+            }
+        });
+        runners = now;
+        return now;
     }
 }

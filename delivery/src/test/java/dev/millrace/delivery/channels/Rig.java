@@ -11,6 +11,7 @@ import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.channels.model.PinnedSchema;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Engines;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.lake.Digests;
 import dev.millrace.lake.buckets.LocalBuckets;
@@ -181,7 +182,8 @@ final class Rig implements AutoCloseable {
                 1024,
                 RecordDistributionStrategy.USER_PARTITION_KEY,
                 0,
-                List.of());
+                List.of(),
+                null);
         catalog.create(
                 streamArn,
                 transaction -> new DataStream(
@@ -216,8 +218,15 @@ final class Rig implements AutoCloseable {
     /** Forgets all that a process would. */
     void restart() throws IOException {
         disk.restart();
-        lake = new Lake(store.state(), new LocalBuckets(disk, ROOT.resolve("buckets")), null, scratch, store.clock());
-        Engine engine = new Engine(store, catalog, new Checkpoints(store), Runnable::run, batchBytes, () -> false);
+        Engine engine = Engines.on(store, catalog, new Checkpoints(store), scratch, batchBytes);
+        lake = new Lake(
+                store.state(),
+                new LocalBuckets(disk, ROOT.resolve("buckets")),
+                null,
+                scratch,
+                store.clock(),
+                engine.access(),
+                null);
         job = new ChannelJob(
                 new ChannelJob.Context(engine, channels, lake, new Schemas(store.state()), Duration.ofDays(1)), arn);
     }

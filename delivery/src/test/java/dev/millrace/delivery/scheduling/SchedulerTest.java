@@ -23,7 +23,8 @@ class SchedulerTest implements Scheduler.Roster {
 
     private final ManualClock clock = new ManualClock();
     private final Queue<Runnable> threads = new ArrayDeque<>();
-    private final Scheduler scheduler = new Scheduler(this, new SingleNode(), threads::add, clock);
+    private final Scheduler scheduler =
+            new Scheduler(List.of(new Scheduler.Lane(this, threads::add)), new SingleNode(), clock);
     private final Dispatcher dispatcher = new Dispatcher(scheduler, new VolatileState(), new SingleNode(), clock);
     private final Map<String, Job> jobs = new HashMap<>();
     private final List<String> steps = new ArrayList<>();
@@ -54,7 +55,7 @@ class SchedulerTest implements Scheduler.Roster {
             }
         }
 
-        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(LONG);
+        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(job -> true, LONG);
         runQueued();
 
         assertThat(tries).containsExactly(0, 1, 3, 7, 15, 31, 63, 123, 183);
@@ -66,7 +67,7 @@ class SchedulerTest implements Scheduler.Roster {
         jobs.put("busy", flushMillis -> new Job.Progress(steps.size() < 4, null));
         jobs.put("idle", flushMillis -> Job.Progress.DONE);
 
-        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(LONG);
+        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(job -> true, LONG);
         runQueued();
 
         assertThat(steps).containsExactly("busy", "idle", "busy", "busy");
@@ -78,7 +79,7 @@ class SchedulerTest implements Scheduler.Roster {
         List<CompletableFuture<?>> flushes = new ArrayList<>();
         jobs.put("job", flushMillis -> {
             if (flushMillis == Job.NO_FLUSH) {
-                flushes.add(dispatcher.flush(LONG));
+                flushes.add(dispatcher.flush(job -> true, LONG));
             }
             return Job.Progress.DONE;
         });
@@ -95,7 +96,7 @@ class SchedulerTest implements Scheduler.Roster {
     void aFlushAnswersAtItsDeadline() {
         jobs.put("slow", flushMillis -> Job.Progress.DONE);
 
-        assertThat(dispatcher.flush(Duration.ofMillis(1)).join())
+        assertThat(dispatcher.flush(job -> true, Duration.ofMillis(1)).join())
                 .containsExactly(new Dispatcher.Remainder("slow", "It is still being delivered"));
     }
 

@@ -17,14 +17,17 @@ public interface Buckets extends AutoCloseable {
     Optional<String> objectionTo(ObjectId name);
 
     /**
-     * Makes sure that a bucket can be written to.
+     * Makes sure that objects like this one can be written.
      *
      * @throws UnusableDestinationException if it is missing or forbidden
      */
-    void require(String bucket, WriteOptions options) throws IOException;
+    void require(ObjectId example, WriteOptions options) throws IOException;
 
-    /** Creates a bucket, unless it exists. */
-    void create(String bucket) throws IOException;
+    /** Makes a bucket show before its first object, where buckets come into being on first use. */
+    default void expect(ObjectId example) {}
+
+    /** Creates the bucket for objects such as this, unless it exists. */
+    void createFor(ObjectId example) throws IOException;
 
     ObjectWriter write(ObjectId object, WriteOptions options) throws IOException;
 

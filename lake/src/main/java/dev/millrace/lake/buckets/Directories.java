@@ -48,6 +48,18 @@ final class Directories {
         }
     }
 
+    /** Durably deletes a directory that holds no file. A crash may have left empty ones in it. */
+    void deleteEmpty(Path directory) throws IOException {
+        for (String name : disk.list(directory)) {
+            Path entry = directory.resolve(name);
+            if (disk.attributes(entry).filter(Disk.Attributes::directory).isPresent()) {
+                deleteEmpty(entry);
+            }
+        }
+        disk.delete(directory);
+        disk.syncDirectory(parentOf(directory));
+    }
+
     static Path parentOf(Path path) {
         return requireNonNull(path.getParent());
     }

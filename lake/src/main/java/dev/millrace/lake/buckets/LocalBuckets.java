@@ -5,6 +5,7 @@ import dev.millrace.store.disk.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -33,6 +34,7 @@ public final class LocalBuckets implements Buckets {
     private final Path root;
     private final Directories directories;
     private final HeaderFiles headerFiles;
+    private final TagFiles tagFiles;
 
     /** An object as it was when it was opened, whatever happens to it afterwards. */
     public record Opened(StoredObject object, DiskFile file) implements Closeable {
@@ -54,6 +56,7 @@ public final class LocalBuckets implements Buckets {
         this.directories = new Directories(disk, root);
         this.headerFiles =
                 new HeaderFiles(disk, directories, root.resolve(INTERNAL).resolve("headers"));
+        this.tagFiles = new TagFiles(disk, directories, root.resolve(INTERNAL).resolve("tags"));
         forEach(TEMPORARY, this::delete);
     }
 
@@ -70,11 +73,25 @@ public final class LocalBuckets implements Buckets {
     }
 
     @Override
-    public void require(String bucket, WriteOptions options) throws IOException {
-        create(bucket);
+    public void require(ObjectId example, WriteOptions options) throws IOException {
+        create(example.bucket());
     }
 
     @Override
+    public void expect(ObjectId example) {
+        try {
+            create(example.bucket());
+        } catch (IOException e) {
+            // The first write will meet the same failure, and report it.
+        }
+    }
+
+    @Override
+    public void createFor(ObjectId example) throws IOException {
+        create(example.bucket());
+    }
+
+    /** Creates a bucket, unless it exists. */
     public void create(String bucket) throws IOException {
         directories.create(pathOf(bucket));
         directories.syncAbove(pathOf(bucket));
@@ -100,9 +117,36 @@ public final class LocalBuckets implements Buckets {
                         .isPresent();
     }
 
+    /**
+     * Deletes a bucket, and its tags first, so that no later bucket of that name gets them.
+     *
+     * @throws DirectoryNotEmptyException if it holds a file
+     */
+    public synchronized void deleteBucket(String bucket) throws IOException {
+        if (exists(bucket)) {
+            if (list(new ObjectId(bucket, ""), "").next() != null) {
+                throw new DirectoryNotEmptyException(bucket);
+            }
+            tagFiles.write(bucket, Map.of());
+            directories.deleteEmpty(pathOf(bucket));
+        }
+    }
+
+    public Map<String, String> tagsOf(String bucket) throws IOException {
+        return tagFiles.read(bucket);
+    }
+
+    /** Does nothing to a bucket that has been deleted meanwhile. */
+    public synchronized void replaceTags(String bucket, Map<String, String> tags) throws IOException {
+        if (exists(bucket)) {
+            tagFiles.write(bucket, tags);
+        }
+    }
+
     @Override
     public ObjectWriter write(ObjectId object, WriteOptions options) throws IOException {
-        return writeWithHeaders(object, Map.of());
+        String encoding = options.contentEncoding();
+        return writeWithHeaders(object, encoding == null ? Map.of() : Map.of("content-encoding", encoding));
     }
 
     /** Failing with {@link FileAlreadyExistsException} means that one key is the directory of another. */

@@ -1,5 +1,6 @@
 package dev.millrace.lake.buckets;
 
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
@@ -18,4 +19,17 @@ public abstract class ObjectWriter extends OutputStream {
 
     @Override
     public abstract void close();
+
+    /** Returns a stream for a compressor to write to, since closing that must finish its output and not discard it. */
+    public final OutputStream keptOpen() {
+        return new FilterOutputStream(this) {
+            @Override
+            public void write(byte[] bytes, int offset, int length) throws IOException {
+                out.write(bytes, offset, length);
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
 }

@@ -44,7 +44,8 @@ public final class S3Buckets implements Buckets {
     }
 
     @Override
-    public void require(String bucket, WriteOptions options) throws IOException {
+    public void require(ObjectId example, WriteOptions options) throws IOException {
+        String bucket = example.bucket();
         onBucket(
                 "find the bucket",
                 bucket,
@@ -53,7 +54,8 @@ public final class S3Buckets implements Buckets {
     }
 
     @Override
-    public void create(String bucket) throws IOException {
+    public void createFor(ObjectId example) throws IOException {
+        String bucket = example.bucket();
         onBucket("create the bucket", bucket, client -> {
             try {
                 return client.headBucket(request -> request.bucket(bucket));

@@ -1,12 +1,10 @@
 package dev.millrace.lake.buckets;
 
+import dev.millrace.lake.OwnCredentials;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import software.amazon.awssdk.auth.credentials.AwsCredentialsProviderChain;
-import software.amazon.awssdk.auth.credentials.EnvironmentVariableCredentialsProvider;
-import software.amazon.awssdk.auth.credentials.ProfileCredentialsProvider;
 import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
@@ -63,8 +61,7 @@ final class S3Calls implements AutoCloseable {
                     .forcePathStyle(true)
                     // The "auto" mode of a user's profile would ask the metadata address.
                     .defaultsMode(DefaultsMode.STANDARD)
-                    .credentialsProvider(AwsCredentialsProviderChain.of(
-                            EnvironmentVariableCredentialsProvider.create(), ProfileCredentialsProvider.create()))
+                    .credentialsProvider(OwnCredentials.provider())
                     // Many services that speak S3 know neither trailing checksums nor signed chunks.
                     .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                     .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)

@@ -64,6 +64,8 @@ final class S3Upload extends ObjectWriter {
                                     .contentMD5(md5())
                                     .expectedBucketOwner(options.expectedOwner())
                                     .storageClass(options.storageClass())
+                                    .contentEncoding(options.contentEncoding())
+                                    .acl(options.acl())
                                     .serverSideEncryption(encryption())
                                     .ssekmsKeyId(options.kmsKeyId()),
                             body()));
@@ -108,6 +110,8 @@ final class S3Upload extends ObjectWriter {
                                     .contentType(CONTENT_TYPE)
                                     .expectedBucketOwner(options.expectedOwner())
                                     .storageClass(options.storageClass())
+                                    .contentEncoding(options.contentEncoding())
+                                    .acl(options.acl())
                                     .serverSideEncryption(encryption())
                                     .ssekmsKeyId(options.kmsKeyId())))
                     .uploadId();

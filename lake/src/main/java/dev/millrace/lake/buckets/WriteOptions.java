@@ -2,10 +2,20 @@ package dev.millrace.lake.buckets;
 
 import org.jspecify.annotations.Nullable;
 
-/** What an S3 service is told with each object. Local buckets have no owners, storage classes or keys. */
+/**
+ * What an S3 service is told with each object. Local buckets keep only the content encoding.
+ *
+ * @param acl the name of a canned one
+ */
 public record WriteOptions(
         @Nullable String expectedOwner,
         @Nullable String storageClass,
-        @Nullable String kmsKeyId) {
+        @Nullable String kmsKeyId,
+        @Nullable String contentEncoding,
+        @Nullable String acl) {
     public static final WriteOptions NONE = new WriteOptions(null, null, null);
+
+    public WriteOptions(@Nullable String expectedOwner, @Nullable String storageClass, @Nullable String kmsKeyId) {
+        this(expectedOwner, storageClass, kmsKeyId, null, null);
+    }
 }

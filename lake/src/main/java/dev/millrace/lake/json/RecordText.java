@@ -6,12 +6,15 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.millrace.lake.BadRecordException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Reads records as UTF-8 text and as JSON. It reuses its buffer, so it belongs to one thread. */
 public final class RecordText {
@@ -43,11 +46,18 @@ public final class RecordText {
         parse(record, JsonParser::skipChildren);
     }
 
+    /** Returns the text of a record that is exactly one JSON object, without the space around it. */
+    public String objectOf(ByteBuffer record) {
+        if (parse(record, parser -> parser.skipChildren().currentToken()) != JsonToken.END_OBJECT) {
+            throw unreadable("The record is not a JSON object");
+        }
+        String text = new String(chars.array(), 0, chars.position());
+        return text.substring(text.indexOf('{')).stripTrailing();
+    }
+
     /** The record must hold exactly one JSON value. */
     public <T> T parse(ByteBuffer record, ValueParser<T> value) {
-        requireUtf8(record);
-        int start = chars.position() > 0 && chars.get(0) == BYTE_ORDER_MARK ? 1 : 0;
-        try (JsonParser parser = JSON.createParser(chars.array(), start, chars.position() - start)) {
+        return read(record, parser -> {
             if (parser.nextToken() == null) {
                 throw unreadable("The record is empty");
             }
@@ -56,6 +66,25 @@ public final class RecordText {
                 throw unreadable("The record holds more than one JSON value");
             }
             return parsed;
+        });
+    }
+
+    /** The record may hold any number of JSON values, back to back. */
+    public <T> List<T> parseEach(ByteBuffer record, ValueParser<T> value) {
+        return read(record, parser -> {
+            List<T> values = new ArrayList<>(1);
+            while (parser.nextToken() != null) {
+                values.add(value.parse(parser));
+            }
+            return values;
+        });
+    }
+
+    private <T> T read(ByteBuffer record, ValueParser<T> whole) {
+        requireUtf8(record);
+        int start = chars.position() > 0 && chars.get(0) == BYTE_ORDER_MARK ? 1 : 0;
+        try (JsonParser parser = JSON.createParser(chars.array(), start, chars.position() - start)) {
+            return whole.parse(parser);
         } catch (StreamConstraintsException e) {
             throw unreadable(
                     "The record is nested deeper than 1,000 levels, or has a number or a name of excessive length");

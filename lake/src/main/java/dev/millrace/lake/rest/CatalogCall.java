@@ -1,5 +1,6 @@
 package dev.millrace.lake.rest;
 
+import dev.millrace.access.Actor;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,7 +13,8 @@ import java.util.stream.IntStream;
  * @param origin the URL of this server as the client knows it
  */
 @SuppressWarnings("ArrayRecordComponent") // Calls are not compared.
-record CatalogCall(String method, List<String> path, Map<String, List<String>> query, byte[] body, String origin) {
+record CatalogCall(
+        String method, List<String> path, Map<String, List<String>> query, byte[] body, String origin, Actor caller) {
     Optional<String> parameter(String name) {
         return query.getOrDefault(name, List.of()).stream().findFirst().filter(value -> !value.isEmpty());
     }

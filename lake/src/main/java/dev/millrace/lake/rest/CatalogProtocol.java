@@ -3,9 +3,13 @@ package dev.millrace.lake.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.access.Actor;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.Door;
+import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.Request;
@@ -30,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 public final class CatalogProtocol implements HttpHandler {
     public static final String PREFIX = "/iceberg/";
 
+    // Engines sign as for the catalog of S3 Tables or of Glue, or by default as for API Gateway.
+    private static final Door DOOR = new Door(Dialect.HTTP, "s3tables", "glue", "execute-api");
+
     private final Lake lake;
     private final @Nullable S3Settings s3;
     private final Executor workers;
@@ -47,6 +54,8 @@ public final class CatalogProtocol implements HttpHandler {
         try {
             CatalogCall call = read(request);
             return CompletableFuture.supplyAsync(() -> answer(request, call), workers);
+        } catch (Refusal e) {
+            return CompletableFuture.completedFuture(refuse(request, Dialect.HTTP.word(e)));
         } catch (AwsException e) {
             return CompletableFuture.completedFuture(refuse(request, e));
         } catch (RejectedExecutionException e) {
@@ -59,18 +68,20 @@ public final class CatalogProtocol implements HttpHandler {
     @Override
     public Response refuse(Request request, AwsException error) {
         return request.respond(
-                error.status(),
-                HttpHeaderValues.APPLICATION_JSON,
-                body -> Encoding.JSON.encode(body, out -> {
-                    out.name("error").beginStructure();
-                    out.name("message").writeUtf8(UTF_8.encode(error.getMessage()));
-                    out.name("type").writeString(error.type());
-                    out.name("code").writeLong(error.status());
-                    out.endStructure();
-                }));
+                        error.status(),
+                        HttpHeaderValues.APPLICATION_JSON,
+                        body -> Encoding.JSON.encode(body, out -> {
+                            out.name("error").beginStructure();
+                            out.name("message").writeUtf8(UTF_8.encode(error.getMessage()));
+                            out.name("type").writeString(error.type());
+                            out.name("code").writeLong(error.status());
+                            out.endStructure();
+                        }))
+                .challenging();
     }
 
     private CatalogCall read(Request request) {
+        Actor caller = lake.access().of(lake.access().identify(request, DOOR));
         if (lake.external() != null) {
             throw new AwsException(
                     404, "NoSuchWarehouseException", "This server's tables are in the catalog at " + lake.external());
@@ -92,7 +103,8 @@ public final class CatalogProtocol implements HttpHandler {
                     path,
                     uri.parameters(),
                     ByteBufUtil.getBytes(request.body()),
-                    request.origin());
+                    request.origin(),
+                    caller);
         } catch (IllegalArgumentException e) {
             throw new AwsException(400, "BadRequestException", "The URL has a bad escape sequence");
         }

@@ -2,6 +2,7 @@ package dev.millrace.lake.rows;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.json.RecordText;
 import dev.millrace.lake.json.SchemaDocument;
 import java.nio.ByteBuffer;
@@ -58,6 +59,14 @@ public final class JsonRows {
         new JsonRows(jsonSchema, partitionColumn).partitionSpec();
     }
 
+    /** Returns the columns that a JSON Schema describes. Throws as the constructor does. */
+    public static Types.StructType columnsOf(String jsonSchema) {
+        return new ColumnMapper(new SchemaDocument(jsonSchema))
+                .mapRoot("")
+                .type()
+                .asStructType();
+    }
+
     public Schema schema() {
         return schema;
     }
@@ -87,13 +96,13 @@ public final class JsonRows {
     /** Whether another JSON Schema gives the same columns, in whatever order. */
     public boolean hasSameColumnsAs(String otherSchema) {
         try {
-            return columnsOf(new JsonRows(otherSchema, partitionColumn).schema).equals(columnsOf(schema));
+            return outline(new JsonRows(otherSchema, partitionColumn).schema).equals(outline(schema));
         } catch (IllegalArgumentException unmappable) {
             return false;
         }
     }
 
-    private static Set<List<Object>> columnsOf(Schema schema) {
+    private static Set<List<Object>> outline(Schema schema) {
         return TypeUtil.indexById(schema.asStruct()).values().stream()
                 .map(field -> List.<Object>of(
                         schema.findColumnName(field.fieldId()),

@@ -2,6 +2,7 @@ package dev.millrace.lake.rows;
 
 import com.fasterxml.jackson.core.JsonParser;
 import dev.millrace.lake.BadRecordException;
+import org.jspecify.annotations.Nullable;
 
 /** The state of reading one record. */
 final class Reading {
@@ -9,10 +10,21 @@ final class Reading {
     private static final int MAX_VALUES = 2_000_000;
 
     private final JsonParser parser;
+    private final @Nullable Reading outer;
     private int values;
 
     Reading(JsonParser parser) {
+        this(parser, null);
+    }
+
+    private Reading(JsonParser parser, @Nullable Reading outer) {
         this.parser = parser;
+        this.outer = outer;
+    }
+
+    /** Goes on in JSON that is inside a string, whose values count with the record's. */
+    Reading within(JsonParser inner) {
+        return new Reading(inner, this);
     }
 
     JsonParser parser() {
@@ -20,6 +32,9 @@ final class Reading {
     }
 
     void count(int more) {
+        if (outer != null) {
+            outer.count(more);
+        }
         values += more;
         if (values > MAX_VALUES) {
             throw new BadRecordException(

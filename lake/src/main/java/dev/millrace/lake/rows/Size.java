@@ -4,6 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 
 /** The least and the most characters, elements or members that a schema allows. */
 record Size(long least, long most, String measure) {
+    static final Size ANY = new Size(0, Long.MAX_VALUE, "");
+
     /** The measure is the end of the keywords' names: Length, Items or Properties. */
     static Size of(JsonNode schema, String measure) {
         return new Size(

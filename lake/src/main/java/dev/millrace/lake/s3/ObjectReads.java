@@ -33,7 +33,7 @@ final class ObjectReads {
     }
 
     Response read(S3Request request) throws IOException {
-        request.allow();
+        request.allowOnlyVersion();
         LocalBuckets.Opened opened = buckets.open(request.target()).orElseThrow(S3Errors::noSuchKey);
         boolean handedOver = false;
         try {

@@ -37,29 +37,42 @@ final class ObjectWrites {
     }
 
     Response delete(S3Request request) throws IOException {
-        request.allow();
+        request.allowOnlyVersion();
         buckets.delete(request.target());
         return request.emptyReply(204);
     }
 
-    Response deleteMany(S3Request request) throws IOException {
+    /** What a DeleteObjects call asks for. */
+    record Deletions(List<ObjectId> objects, boolean quiet) {}
+
+    static Deletions deletionsOf(S3Request request) {
         request.allow("delete");
         Xml.Document document = Xml.read(Payload.of(request), "Object");
         List<Map<String, String>> objects = document.entries();
-        if (objects.size() > MAX_DELETES || !objects.stream().allMatch(object -> object.containsKey("Key"))) {
+        if (objects.isEmpty()
+                || objects.size() > MAX_DELETES
+                || !objects.stream().allMatch(object -> object.containsKey("Key"))) {
             throw S3Errors.malformedXml();
         }
+        objects.forEach(object -> object.remove("VersionId", ObjectLists.ONLY_VERSION));
         if (objects.stream().anyMatch(object -> object.size() > 1)) {
             throw S3Errors.notImplemented("A deletion by version or on a condition");
         }
-        List<String> keys =
-                objects.stream().flatMap(object -> object.values().stream()).toList();
-        for (String key : keys) {
-            buckets.delete(new ObjectId(request.target().bucket(), key));
+        return new Deletions(
+                objects.stream()
+                        .flatMap(object -> object.values().stream())
+                        .map(key -> new ObjectId(request.target().bucket(), key))
+                        .toList(),
+                Boolean.parseBoolean(document.fields().get("Quiet")));
+    }
+
+    Response deleteMany(S3Request request, Deletions deletions) throws IOException {
+        for (ObjectId object : deletions.objects()) {
+            buckets.delete(object);
         }
         return Xml.respond(request.http(), 200, "DeleteResult", xml -> {
-            for (String key : Boolean.parseBoolean(document.fields().get("Quiet")) ? List.<String>of() : keys) {
-                xml.element("Deleted", deleted -> deleted.text("Key", key));
+            for (ObjectId object : deletions.quiet() ? List.<ObjectId>of() : deletions.objects()) {
+                xml.element("Deleted", deleted -> deleted.text("Key", object.key()));
             }
         });
     }

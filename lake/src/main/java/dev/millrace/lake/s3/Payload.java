@@ -1,9 +1,8 @@
 package dev.millrace.lake.s3;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.millrace.lake.Digests;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.auth.AwsChunks;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
@@ -23,14 +22,12 @@ final class Payload {
     private static final String CHECKSUM = "x-amz-checksum-";
     private static final Set<String> NOT_CHECKSUMS = Set.of("algorithm", "type", "mode");
     private static final Set<String> OF_THE_SDK = Set.of("crc32", "crc32c", "sha1", "sha256", "sha512");
-    private static final int MAX_LINE_BYTES = 1024;
-    private static final int MAX_TRAILERS = 16;
 
     private Payload() {}
 
     static byte[] of(S3Request request) {
         Map<String, String> headers = new HashMap<>(request.headers());
-        boolean chunked = headers.getOrDefault("x-amz-content-sha256", "").startsWith("STREAMING-");
+        boolean chunked = AwsChunks.isAnnouncedBy(headers.getOrDefault("x-amz-content-sha256", ""));
         byte[] content = chunked ? unchunk(Unpooled.wrappedBuffer(request.body()), headers) : request.body();
         headers.forEach((name, expected) -> {
             byte[] actual = checksum(name, content);
@@ -66,31 +63,9 @@ final class Payload {
         return checksum.getChecksumBytes();
     }
 
-    /** Each chunk is {@code HEX-LENGTH[;signature] CRLF bytes CRLF}. After an empty one come lines of trailers. */
     private static byte[] unchunk(ByteBuf body, Map<String, String> trailers) {
         ByteBuffer content = ByteBuffer.allocate(body.readableBytes());
-        try {
-            for (int length; (length = Integer.parseInt(line(body).split(";", 2)[0], 16)) != 0; line(body)) {
-                content.put(body.readSlice(length).nioBuffer());
-            }
-            for (int count = 0; body.isReadable() && count < MAX_TRAILERS; count++) {
-                String[] trailer = line(body).split(":", 2);
-                if (trailer.length == 2) {
-                    trailers.put(trailer[0].toLowerCase(Locale.ROOT), trailer[1].strip());
-                }
-            }
-        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-            throw new AwsException(
-                    400, "IncompleteBody", "The body is not in the aws-chunked encoding that its headers announce.");
-        }
+        trailers.putAll(AwsChunks.read(body, (chunk, signature) -> content.put(chunk)));
         return Arrays.copyOf(content.array(), content.position());
-    }
-
-    private static String line(ByteBuf body) {
-        int length = body.bytesBefore(Math.min(MAX_LINE_BYTES, body.readableBytes()), (byte) '\n');
-        if (length < 0) {
-            throw new IllegalArgumentException("No end of line");
-        }
-        return body.readCharSequence(length + 1, US_ASCII).toString().strip();
     }
 }

@@ -1,8 +1,14 @@
 package dev.millrace.lake.s3;
 
+import dev.millrace.access.Access;
+import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
-import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.store.State;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.Door;
+import dev.millrace.wire.auth.Guard;
+import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
@@ -12,7 +18,6 @@ import java.net.URI;
 import java.nio.file.FileAlreadyExistsException;
 import java.time.InstantSource;
 import java.util.HexFormat;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
@@ -25,26 +30,40 @@ import org.slf4j.LoggerFactory;
 public final class S3Protocol implements HttpHandler {
     private static final Logger LOG = LoggerFactory.getLogger(S3Protocol.class);
 
+    private static final Door DOOR = new Door(Dialect.S3, "s3");
+
+    private final LocalBuckets local;
+    private final State state;
+    private final Access access;
     private final Executor workers;
-    private final BucketCalls buckets;
-    private final ObjectReads reads;
-    private final ObjectWrites writes;
     private final MultipartUploads uploads;
+    private final S3Routes routes;
 
     /** The workers may be blocked. */
-    public S3Protocol(LocalBuckets local, InstantSource clock, Executor workers) {
+    public S3Protocol(LocalBuckets local, State state, Access access, InstantSource clock, Executor workers) {
+        this.local = local;
+        this.state = state;
+        this.access = access;
         this.workers = workers;
-        this.buckets = new BucketCalls(local);
-        this.reads = new ObjectReads(local, workers);
-        this.writes = new ObjectWrites(local);
         this.uploads = new MultipartUploads(local, clock);
+        this.routes = new S3Routes(local, uploads, workers);
     }
 
     /** Returns what answers in S3's place on a server whose buckets are elsewhere. */
-    public static HttpHandler referringTo(URI endpoint) {
+    public static HttpHandler referringTo(URI endpoint, Guard guard) {
         return new HttpHandler() {
             @Override
             public CompletionStage<Response> handle(Request request) {
+                try {
+                    guard.identify(request, DOOR);
+                } catch (Refusal e) {
+                    return CompletableFuture.completedFuture(refuse(request, Dialect.S3.word(e)));
+                } catch (AwsException e) {
+                    return CompletableFuture.completedFuture(refuse(request, e));
+                }
+                if (S3Control.isCalledBy(request)) {
+                    return CompletableFuture.completedFuture(withId(S3Control.refuse(request)));
+                }
                 return CompletableFuture.completedFuture(refuse(
                         request,
                         new AwsException(501, "NotImplemented", "This server's buckets are at " + endpoint + ".")));
@@ -68,8 +87,14 @@ public final class S3Protocol implements HttpHandler {
     @Override
     public CompletionStage<Response> handle(Request http) {
         try {
+            BucketRights rights = new BucketRights(local, state, access.of(access.identify(http, DOOR)));
+            if (S3Control.isCalledBy(http)) {
+                return CompletableFuture.completedFuture(withId(S3Control.refuse(http)));
+            }
             S3Request request = S3Request.of(http);
-            return CompletableFuture.supplyAsync(() -> answer(request), workers);
+            return CompletableFuture.supplyAsync(() -> answer(request, rights), workers);
+        } catch (Refusal e) {
+            return CompletableFuture.completedFuture(refuse(http, Dialect.S3.word(e)));
         } catch (AwsException e) {
             return CompletableFuture.completedFuture(refuse(http, e));
         } catch (RejectedExecutionException e) {
@@ -90,9 +115,11 @@ public final class S3Protocol implements HttpHandler {
                         : error);
     }
 
-    private Response answer(S3Request request) {
+    private Response answer(S3Request request, BucketRights rights) {
         try {
-            return withId(route(request));
+            return withId(routes.answer(request, rights));
+        } catch (Refusal e) {
+            return refuse(request.http(), Dialect.S3.word(e));
         } catch (AwsException e) {
             return refuse(request.http(), e);
         } catch (FileAlreadyExistsException e) {
@@ -104,52 +131,6 @@ public final class S3Protocol implements HttpHandler {
             LOG.error("An S3 call failed", e);
             return refuse(request.http(), new AwsException(500, "InternalError", e.toString()));
         }
-    }
-
-    private Response route(S3Request request) throws IOException {
-        String method = request.http().method().name();
-        ObjectId target = request.target();
-        if (!method.equals("GET") && !method.equals("HEAD")) {
-            request.refuseUnservedHeaders();
-        }
-        if (target.bucket().isEmpty() && target.key().isEmpty() && method.equals("GET")) {
-            return buckets.listBuckets(request);
-        }
-        if (target.key().isEmpty() && method.equals("PUT")) {
-            return buckets.create(request);
-        }
-        buckets.require(target.bucket());
-        return target.key().isEmpty() ? routeBucket(method, request) : routeObject(method, request);
-    }
-
-    private Response routeBucket(String method, S3Request request) throws IOException {
-        Set<String> parameters = request.query().keySet();
-        return switch (method) {
-            case "HEAD" -> buckets.head(request);
-            case "GET" -> {
-                if (parameters.contains("location")) {
-                    yield buckets.location(request);
-                }
-                yield parameters.contains("uploads") ? uploads.list(request) : buckets.listObjects(request);
-            }
-            default -> {
-                if (method.equals("POST") && parameters.contains("delete")) {
-                    yield writes.deleteMany(request);
-                }
-                throw S3Errors.notImplemented("This " + method + " of a bucket");
-            }
-        };
-    }
-
-    private Response routeObject(String method, S3Request request) throws IOException {
-        boolean ofUpload = request.query().containsKey("uploadId");
-        return switch (method) {
-            case "GET", "HEAD" -> reads.read(request);
-            case "PUT" -> ofUpload ? uploads.putPart(request) : writes.put(request);
-            case "DELETE" -> ofUpload ? uploads.abort(request) : writes.delete(request);
-            case "POST" -> request.query().containsKey("uploads") ? uploads.begin(request) : uploads.complete(request);
-            default -> throw S3Errors.notImplemented("This " + method + " of an object");
-        };
     }
 
     private static Response errorReply(Request request, AwsException error) {

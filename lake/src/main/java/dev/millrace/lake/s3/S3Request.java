@@ -72,6 +72,15 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
                 });
     }
 
+    /** As {@link #allow} with no parameter, but the request may name the one version that an object has. */
+    void allowOnlyVersion() {
+        if (ObjectLists.ONLY_VERSION.equals(query.get("versionId"))) {
+            allow("versionId");
+        } else {
+            allow();
+        }
+    }
+
     int number(String parameter, int fallback) {
         String text = query.getOrDefault(parameter, Integer.toString(fallback));
         if (!text.matches("\\d{1,18}")) {

@@ -33,7 +33,7 @@ final class Xml {
             .withZone(ZoneOffset.UTC);
     private static final Pattern NOT_IN_XML = Pattern.compile("[\\x00-\\x1f\\p{Cs}\\x{fffe}\\x{ffff}]");
     private static final int MAX_ENTRIES = 10_000;
-    private static final int MAX_DEPTH = 3;
+    private static final int MAX_DEPTH = 4;
 
     private final XMLStreamWriter out;
 
@@ -85,13 +85,9 @@ final class Xml {
 
     /** Reads a document whose root holds texts, and entries of one name that hold texts. */
     static Document read(byte[] bytes, String entryName) {
-        XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
-        factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
-        factory.setProperty("jdk.xml.maxElementDepth", MAX_DEPTH);
         try {
-            XMLStreamReader in = factory.createXMLStreamReader(new StringReader(new String(bytes, UTF_8)));
+            XMLStreamReader in = atRoot(bytes);
             Document document = new Document(new HashMap<>(), new ArrayList<>());
-            in.nextTag();
             while (in.nextTag() == XMLStreamConstants.START_ELEMENT) {
                 if (!in.getLocalName().equals(entryName)) {
                     document.fields().put(in.getLocalName(), in.getElementText());
@@ -105,6 +101,38 @@ final class Xml {
         } catch (XMLStreamException e) {
             throw S3Errors.malformedXml();
         }
+    }
+
+    /** Reads a document whose root holds texts and perhaps one list, and returns the texts of each entry of that list. */
+    static List<Map<String, String>> readList(byte[] bytes, String listName) {
+        try {
+            XMLStreamReader in = atRoot(bytes);
+            List<Map<String, String>> entries = new ArrayList<>();
+            while (in.nextTag() == XMLStreamConstants.START_ELEMENT) {
+                if (!in.getLocalName().equals(listName)) {
+                    in.getElementText();
+                    continue;
+                }
+                while (in.nextTag() == XMLStreamConstants.START_ELEMENT) {
+                    if (entries.size() == MAX_ENTRIES) {
+                        throw S3Errors.malformedXml();
+                    }
+                    entries.add(readTexts(in));
+                }
+            }
+            return entries;
+        } catch (XMLStreamException e) {
+            throw S3Errors.malformedXml();
+        }
+    }
+
+    private static XMLStreamReader atRoot(byte[] bytes) throws XMLStreamException {
+        XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
+        factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
+        factory.setProperty("jdk.xml.maxElementDepth", MAX_DEPTH);
+        XMLStreamReader in = factory.createXMLStreamReader(new StringReader(new String(bytes, UTF_8)));
+        in.nextTag();
+        return in;
     }
 
     private static Map<String, String> readTexts(XMLStreamReader in) throws XMLStreamException {

@@ -6,24 +6,24 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Glue's errors, in its words. AWS's serializer decides by the first sentence of a "not found" what to register. */
-final class GlueErrors {
+public final class GlueErrors {
     private static final Logger LOG = LoggerFactory.getLogger(GlueErrors.class);
 
     private GlueErrors() {}
 
-    static AwsException invalidInput(String message) {
+    public static AwsException invalidInput(String message) {
         return AwsException.client("InvalidInputException", message);
     }
 
-    static AwsException notFound(String message) {
+    public static AwsException notFound(String message) {
         return AwsException.client("EntityNotFoundException", message);
     }
 
-    static AwsException alreadyExists(String message) {
+    public static AwsException alreadyExists(String message) {
         return AwsException.client("AlreadyExistsException", message);
     }
 
-    static AwsException tooMany(String message) {
+    public static AwsException tooMany(String message) {
         return AwsException.client("ResourceNumberLimitExceededException", message);
     }
 

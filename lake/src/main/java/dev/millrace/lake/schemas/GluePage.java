@@ -11,11 +11,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Some items of a listing. The token is the name of the last one. */
-record GluePage<T>(List<T> items, @Nullable String nextToken) {
+public record GluePage<T>(List<T> items, @Nullable String nextToken) {
     private static final int DEFAULT_SIZE = 25;
 
     /** The items must be in the order of their names. */
-    static <T> GluePage<T> of(
+    public static <T> GluePage<T> of(
             Stream<T> all, Function<T, String> name, @Nullable String token, @Nullable Integer maxResults) {
         int size = requireNonNullElse(maxResults, DEFAULT_SIZE);
         String after = token == null ? "" : open(token);
@@ -34,7 +34,7 @@ record GluePage<T>(List<T> items, @Nullable String nextToken) {
         return Instant.ofEpochMilli(millis).toString();
     }
 
-    <R> List<R> map(Function<T, R> describe) {
+    public <R> List<R> map(Function<T, R> describe) {
         return items.stream().map(describe).toList();
     }
 

@@ -1,11 +1,15 @@
 package dev.millrace.lake.schemas;
 
+import dev.millrace.access.Access;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
 import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.services.glue.model.CreateRegistryRequest;
 import software.amazon.awssdk.services.glue.model.CreateSchemaRequest;
@@ -24,14 +28,22 @@ import software.amazon.awssdk.services.glue.model.QuerySchemaVersionMetadataRequ
 import software.amazon.awssdk.services.glue.model.RegisterSchemaVersionRequest;
 import software.amazon.awssdk.services.glue.model.RegistryId;
 import software.amazon.awssdk.services.glue.model.SchemaId;
+import software.amazon.awssdk.services.glue.model.TagResourceRequest;
+import software.amazon.awssdk.services.glue.model.UntagResourceRequest;
+import software.amazon.awssdk.services.glue.model.UpdateRegistryRequest;
 import software.amazon.awssdk.services.glue.model.UpdateSchemaRequest;
 
 /** The Glue Schema Registry: the route to each operation. */
 public final class GlueService {
     private GlueService() {}
 
-    /** The handlers run on {@code workers}, where they may block. */
-    public static Service operations(Schemas schemas, InstantSource clock, Executor workers) {
+    /** The handlers run on {@code workers}, where they may block. {@code others} knows the ARNs that are not the registry's. */
+    public static Service operations(
+            Schemas schemas,
+            Access access,
+            InstantSource clock,
+            Executor workers,
+            BiFunction<Caller, String, Optional<Tagged>> others) {
         Service api = new Service(
                 new Service.Definition(
                         "AWSGlue",
@@ -40,21 +52,29 @@ public final class GlueService {
                         List.of(),
                         GlueErrors::of),
                 workers);
-        RegistryCalls registries = new RegistryCalls(schemas, clock);
+        RegistryCalls registries = new RegistryCalls(schemas, access, clock);
         api.query(
-                "CreateRegistry",
-                CreateRegistryRequest::builder,
-                (caller, request) -> new RegistryArn(caller.scope(), request.registryName()),
-                registries::create);
+                        "CreateRegistry",
+                        CreateRegistryRequest::builder,
+                        (caller, request) -> new RegistryArn(caller.scope(), request.registryName()),
+                        registries::create)
+                .needs(Operation.Needs.andToTag("glue:TagResource"));
         api.query("GetRegistry", GetRegistryRequest::builder, GlueService::registry, registries::get);
         api.query(
                 "ListRegistries",
                 ListRegistriesRequest::builder,
                 (caller, request) -> RegistryArn.all(caller),
                 registries::list);
-        api.query("DeleteRegistry", DeleteRegistryRequest::builder, GlueService::registry, registries::delete);
-        api.query("GetTags", GetTagsRequest::builder, RegistryCalls::locateTagged, registries::tags);
+        api.query("UpdateRegistry", UpdateRegistryRequest::builder, GlueService::registry, registries::update);
+        api.queryBy("DeleteRegistry", DeleteRegistryRequest::builder, GlueService::registry, registries::delete);
 
+        TagCalls tags = new TagCalls(schemas, others);
+        api.query("GetTags", GetTagsRequest::builder, tags::locate, TagCalls::get);
+        api.query("TagResource", TagResourceRequest::builder, tags::locate, TagCalls::add);
+        api.query("UntagResource", UntagResourceRequest::builder, tags::locate, TagCalls::remove);
+
+        BiFunction<Caller, SdkRequest, VersionRef> version =
+                (caller, request) -> VersionRef.of(schemas, caller, request);
         VersionCalls versions = new VersionCalls(schemas, clock);
         api.query(
                 "RegisterSchemaVersion",
@@ -66,23 +86,20 @@ public final class GlueService {
                 GetSchemaByDefinitionRequest::builder,
                 GlueService::schema,
                 versions::getByDefinition);
-        api.query("GetSchemaVersion", GetSchemaVersionRequest::builder, VersionRef::of, versions::get);
+        api.query("GetSchemaVersion", GetSchemaVersionRequest::builder, version, versions::get);
         api.query("ListSchemaVersions", ListSchemaVersionsRequest::builder, GlueService::schema, versions::list);
 
         SchemaCalls wholes = new SchemaCalls(schemas, versions, clock);
-        api.query("CreateSchema", CreateSchemaRequest::builder, SchemaCalls::locateNew, wholes::create);
+        api.query("CreateSchema", CreateSchemaRequest::builder, SchemaCalls::locateNew, wholes::create)
+                .needs(Operation.Needs.andToTag("glue:TagResource"));
         api.query("GetSchema", GetSchemaRequest::builder, GlueService::schema, wholes::get);
         api.query("ListSchemas", ListSchemasRequest::builder, SchemaCalls::locateListed, wholes::list);
         api.query("UpdateSchema", UpdateSchemaRequest::builder, GlueService::schema, wholes::update);
         api.query("DeleteSchema", DeleteSchemaRequest::builder, GlueService::schema, wholes::delete);
 
         MetadataCalls metadata = new MetadataCalls(schemas, clock);
-        api.query("PutSchemaVersionMetadata", PutSchemaVersionMetadataRequest::builder, VersionRef::of, metadata::put);
-        api.query(
-                "QuerySchemaVersionMetadata",
-                QuerySchemaVersionMetadataRequest::builder,
-                VersionRef::of,
-                metadata::query);
+        api.query("PutSchemaVersionMetadata", PutSchemaVersionMetadataRequest::builder, version, metadata::put);
+        api.query("QuerySchemaVersionMetadata", QuerySchemaVersionMetadataRequest::builder, version, metadata::query);
         return api;
     }
 

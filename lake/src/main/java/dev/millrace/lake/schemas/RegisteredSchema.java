@@ -66,6 +66,10 @@ record RegisteredSchema(
         return new RegisteredSchema(arn, format, changed, tags, createdMillis, versions);
     }
 
+    RegisteredSchema withTags(Map<String, String> changed) {
+        return new RegisteredSchema(arn, format, rules, changed, createdMillis, versions);
+    }
+
     RegisteredSchema with(Line added) {
         return new RegisteredSchema(
                 arn,

@@ -1,24 +1,24 @@
 package dev.millrace.lake.schemas;
 
+import dev.millrace.access.Access;
 import dev.millrace.wire.Caller;
-import dev.millrace.wire.Resource;
+import dev.millrace.wire.Permission;
 import java.time.InstantSource;
-import java.util.Map;
 import software.amazon.awssdk.services.glue.model.CreateRegistryRequest;
 import software.amazon.awssdk.services.glue.model.CreateRegistryResponse;
 import software.amazon.awssdk.services.glue.model.DeleteRegistryRequest;
 import software.amazon.awssdk.services.glue.model.DeleteRegistryResponse;
 import software.amazon.awssdk.services.glue.model.GetRegistryRequest;
 import software.amazon.awssdk.services.glue.model.GetRegistryResponse;
-import software.amazon.awssdk.services.glue.model.GetTagsRequest;
-import software.amazon.awssdk.services.glue.model.GetTagsResponse;
 import software.amazon.awssdk.services.glue.model.ListRegistriesRequest;
 import software.amazon.awssdk.services.glue.model.ListRegistriesResponse;
 import software.amazon.awssdk.services.glue.model.RegistryListItem;
 import software.amazon.awssdk.services.glue.model.RegistryStatus;
+import software.amazon.awssdk.services.glue.model.UpdateRegistryRequest;
+import software.amazon.awssdk.services.glue.model.UpdateRegistryResponse;
 
-/** The operations on registries, and GetTags. */
-record RegistryCalls(Schemas schemas, InstantSource clock) {
+/** The operations on registries. */
+record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
     private static final int MAX_REGISTRIES = 100;
 
     CreateRegistryResponse create(RegistryArn arn, CreateRegistryRequest request) {
@@ -29,7 +29,7 @@ record RegistryCalls(Schemas schemas, InstantSource clock) {
             if (view.registriesOf(arn.scope()).count() >= MAX_REGISTRIES) {
                 throw GlueErrors.tooMany("An account has at most " + MAX_REGISTRIES + " registries in a region.");
             }
-            view.put(new Registry(arn, request.description(), request.tags(), clock.millis()));
+            view.put(new Registry(arn, request.description(), request.tags(), clock.millis(), null));
             return CreateRegistryResponse.builder()
                     .registryArn(arn.toString())
                     .registryName(arn.name())
@@ -41,14 +41,13 @@ record RegistryCalls(Schemas schemas, InstantSource clock) {
 
     GetRegistryResponse get(RegistryArn arn, GetRegistryRequest request) {
         Registry registry = schemas.transact(view -> view.require(arn));
-        String created = GluePage.time(registry.createdMillis());
         return GetRegistryResponse.builder()
                 .registryArn(arn.toString())
                 .registryName(arn.name())
                 .description(registry.description())
                 .status(RegistryStatus.AVAILABLE)
-                .createdTime(created)
-                .updatedTime(created)
+                .createdTime(GluePage.time(registry.createdMillis()))
+                .updatedTime(GluePage.time(registry.changedMillis()))
                 .build();
     }
 
@@ -65,14 +64,30 @@ record RegistryCalls(Schemas schemas, InstantSource clock) {
                         .description(registry.description())
                         .status(RegistryStatus.AVAILABLE)
                         .createdTime(GluePage.time(registry.createdMillis()))
-                        .updatedTime(GluePage.time(registry.createdMillis()))
+                        .updatedTime(GluePage.time(registry.changedMillis()))
                         .build()))
                 .nextToken(page.nextToken())
                 .build();
     }
 
-    DeleteRegistryResponse delete(RegistryArn arn, DeleteRegistryRequest request) {
+    UpdateRegistryResponse update(RegistryArn arn, UpdateRegistryRequest request) {
         return schemas.transact(view -> {
+            Registry before = view.require(arn);
+            view.put(new Registry(arn, request.description(), before.tags(), before.createdMillis(), clock.millis()));
+            return UpdateRegistryResponse.builder()
+                    .registryArn(arn.toString())
+                    .registryName(arn.name())
+                    .build();
+        });
+    }
+
+    /** Its schemas go with it, so the action must be allowed on each. */
+    DeleteRegistryResponse delete(Caller caller, RegistryArn arn, DeleteRegistryRequest request) {
+        return schemas.transact(view -> {
+            view.schemasOf(arn)
+                    .forEach(schema -> access.require(
+                            caller,
+                            Permission.on("glue:DeleteRegistry", schema.arn().arn())));
             view.delete(arn);
             return DeleteRegistryResponse.builder()
                     .registryArn(arn.toString())
@@ -80,17 +95,5 @@ record RegistryCalls(Schemas schemas, InstantSource clock) {
                     .status(RegistryStatus.DELETING)
                     .build();
         });
-    }
-
-    static Resource locateTagged(Caller caller, GetTagsRequest request) {
-        String arn = request.resourceArn();
-        return arn.contains(":schema/") ? SchemaArn.parse(caller, arn) : RegistryArn.parse(caller, arn);
-    }
-
-    GetTagsResponse tags(Resource owner, GetTagsRequest request) {
-        Map<String, String> tags = schemas.transact(view -> owner instanceof SchemaArn schema
-                ? view.require(schema).tags()
-                : view.require((RegistryArn) owner).tags());
-        return GetTagsResponse.builder().tags(tags).build();
     }
 }

@@ -41,7 +41,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
             // Writing the registry again keeps a deletion of it from missing this schema.
             view.put(
                     registry.name().equals(RegistryArn.DEFAULT_NAME)
-                            ? view.find(registry).orElseGet(() -> new Registry(registry, null, Map.of(), now))
+                            ? view.find(registry).orElseGet(() -> new Registry(registry, null, Map.of(), now, null))
                             : view.require(registry));
             if (view.find(arn).isPresent()) {
                 throw GlueErrors.alreadyExists(

@@ -1,14 +1,19 @@
 package dev.millrace.lake.schemas;
 
+import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
+import dev.millrace.wire.Caller;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import software.amazon.awssdk.services.glue.model.GetSchemaVersionRequest;
+import software.amazon.awssdk.services.glue.model.SchemaReference;
 
 /** The registries, schemas and versions of every account and region, in {@link State}. */
 public final class Schemas {
@@ -19,7 +24,7 @@ public final class Schemas {
 
     public Schemas(State state) {
         this.state = state;
-        registries = new Values<>(state, "registries/", new ValueFormat<>(Registry.class, 1));
+        registries = new Values<>(state, "registries/", new ValueFormat<>(Registry.class, 2));
         schemas = new Values<>(state, "schemas/", new ValueFormat<>(RegisteredSchema.class, 1));
         versions = new Values<>(state, "schema-versions/", new ValueFormat<>(SchemaVersion.class, 1));
     }
@@ -38,6 +43,39 @@ public final class Schemas {
             state.catchUp();
             return versions.get(scope.key() + id);
         });
+    }
+
+    /** Returns the version that a table of the Data Catalog refers to, or throws Glue's error. It may block. */
+    public SchemaVersion referredTo(Scope scope, SchemaReference reference) {
+        GetSchemaVersionRequest.Builder request = GetSchemaVersionRequest.builder();
+        if (reference.schemaVersionId() != null) {
+            request.schemaVersionId(reference.schemaVersionId());
+        } else {
+            request.schemaId(reference.schemaId())
+                    .schemaVersionNumber(number -> number.versionNumber(reference.schemaVersionNumber())
+                            .latestVersion(reference.schemaVersionNumber() == null));
+        }
+        VersionRef version = VersionRef.of(this, new Caller(scope), request.build());
+        if (!version.arn().scope().equals(scope)) {
+            throw GlueErrors.invalidInput("The table refers to another account's schema.");
+        }
+        return transact(view -> version.find(view).version());
+    }
+
+    /** Returns the tags of a registry or a schema in this node's view, without blocking. */
+    public Optional<Map<String, String>> findTags(Arn arn) {
+        String[] path = arn.resource().split("/", 3);
+        if (path[0].equals("registry") && path.length == 2) {
+            return registries.get(new RegistryArn(arn.scope(), path[1]).key()).map(Registry::tags);
+        }
+        return path[0].equals("schema") && path.length == 3
+                ? schemas.get(SchemaArn.of(arn).key()).map(RegisteredSchema::tags)
+                : Optional.empty();
+    }
+
+    /** Answers from this node's view, without blocking. */
+    Optional<SchemaArn> schemaOf(Scope scope, UUID version) {
+        return versions.get(scope.key() + version).map(SchemaVersion::schema);
     }
 
     /** Runs a call against a view in which what it has read still holds when its writes commit. */

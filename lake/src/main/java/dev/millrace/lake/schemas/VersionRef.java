@@ -17,13 +17,20 @@ record VersionRef(
         Resource owner, @Nullable UUID id, @Nullable SchemaVersionNumber number) implements Resource {
     record Found(RegisteredSchema schema, RegisteredSchema.Line line, SchemaVersion version) {}
 
-    static VersionRef of(Caller caller, SdkRequest request) {
+    static VersionRef of(Schemas schemas, Caller caller, SdkRequest request) {
         Optional<String> id = request.getValueForField("SchemaVersionId", String.class);
         Optional<SchemaId> schema = request.getValueForField("SchemaId", SchemaId.class);
         Optional<SchemaVersionNumber> number =
                 request.getValueForField("SchemaVersionNumber", SchemaVersionNumber.class);
         if (id.isPresent() && schema.isEmpty() && number.isEmpty()) {
-            return new VersionRef(RegistryArn.all(caller), UUID.fromString(id.get()), null);
+            UUID version = UUID.fromString(id.get());
+            // Policies name schemas. Only one that allows all of them learns that an id is of none.
+            return new VersionRef(
+                    schemas.schemaOf(caller.scope(), version)
+                            .<Resource>map(found -> found)
+                            .orElse(() -> new Arn("glue", caller.scope(), "schema/*")),
+                    version,
+                    null);
         }
         if (id.isPresent() || schema.isEmpty() || number.isEmpty()) {
             throw GlueErrors.invalidInput(

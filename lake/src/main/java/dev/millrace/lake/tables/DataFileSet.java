@@ -1,7 +1,5 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.UnusableDestinationException;
-import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.rows.Row;
 import java.io.IOException;
 import org.apache.iceberg.AppendFiles;
@@ -10,7 +8,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestWriter;
 import org.apache.iceberg.PartitionSpec;
-import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
@@ -18,8 +16,7 @@ import org.apache.iceberg.data.parquet.InternalWriter;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
-import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /** The Parquet files of one attempt. They are listed straight into a manifest, so their number costs no memory. */
@@ -31,36 +28,34 @@ final class DataFileSet {
     private static final long UNASSIGNED_SNAPSHOT = -1;
 
     private final Table table;
-    private final Schema schema;
-    private final PartitionSpec spec;
+    private final Layout layout;
     private final Attempt attempt;
     private final long targetBytes;
     private final ManifestWriter<DataFile> manifest;
     private long filesBegun;
 
-    DataFileSet(BaseTable table, JsonRows rows, Attempt attempt) {
+    DataFileSet(BaseTable table, Layout layout, Attempt attempt) {
         this.table = table;
         this.attempt = attempt;
-        this.schema = withIdsOf(table, rows.schema());
-        this.spec = hourlySpecOf(table, schema.findField(rows.partitionColumn()));
+        this.layout = layout;
         TableMetadata metadata = table.operations().current();
         this.targetBytes = metadata.propertyAsLong(
                 TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES_DEFAULT);
         OutputFile listing =
                 table.io().newOutputFile(table.operations().metadataFileLocation(attempt.fileName("added.avro")));
-        this.manifest = ManifestFiles.write(metadata.formatVersion(), spec, listing, UNASSIGNED_SNAPSHOT);
+        this.manifest = ManifestFiles.write(metadata.formatVersion(), layout.spec(), listing, UNASSIGNED_SNAPSHOT);
     }
 
-    /** The files of one hour: a single one, unless it reaches the table's target size. */
-    final class Hour {
-        private final Row partition = new Row(1);
+    /** The files of one partition: a single one, unless it reaches the table's target size. */
+    final class Partition {
+        private final StructLike partition;
         private @Nullable DataWriter<Row> file;
         private long rows;
         private long recordBytes;
         private long largestRecordBytes;
 
-        Hour(int hour) {
-            partition.set(0, hour);
+        Partition(int number) {
+            partition = layout.partition(number);
         }
 
         void write(Row row, int bytes) throws IOException {
@@ -98,36 +93,27 @@ final class DataFileSet {
         table.io().deleteFile(manifest.toManifestFile().path());
     }
 
-    private DataWriter<Row> begin(Row partition) throws IOException {
-        String location =
-                table.locationProvider().newDataLocation(spec, partition, attempt.fileName(filesBegun++ + ".parquet"));
+    private DataWriter<Row> begin(StructLike partition) throws IOException {
+        PartitionSpec spec = layout.spec();
+        String name = attempt.fileName(filesBegun++ + ".parquet");
+        String location = spec.isUnpartitioned()
+                ? table.locationProvider().newDataLocation(name)
+                : table.locationProvider().newDataLocation(spec, partition, name);
         return Parquet.writeData(table.io().newOutputFile(location))
                 .forTable(table)
-                .schema(schema)
+                .schema(layout.schema())
+                // Several files are open at once, so no table's own setting may make their row groups larger.
+                .set(
+                        TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
+                        Integer.toString(Math.min(
+                                DeliveryTable.ROW_GROUP_BYTES,
+                                PropertyUtil.propertyAsInt(
+                                        table.properties(),
+                                        TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
+                                        Integer.MAX_VALUE))))
                 .withSpec(spec)
-                .withPartition(partition)
+                .withPartition(spec.isUnpartitioned() ? null : partition)
                 .createWriterFunc(InternalWriter::createWriter)
                 .build();
-    }
-
-    /** Another engine may have added optional columns. Any other change leaves no place for the rows. */
-    private static Schema withIdsOf(Table table, Schema ours) {
-        try {
-            Schema schema = TypeUtil.reassignIds(ours, table.schema());
-            TypeUtil.validateWriteSchema(table.schema(), schema, true, false);
-            return schema;
-        } catch (IllegalArgumentException e) {
-            throw new UnusableDestinationException("The table's columns have changed: " + e.getMessage());
-        }
-    }
-
-    private static PartitionSpec hourlySpecOf(Table table, Types.NestedField column) {
-        return table.specs().values().stream()
-                .filter(spec -> spec.fields().size() == 1
-                        && spec.fields().get(0).sourceId() == column.fieldId()
-                        && spec.fields().get(0).transform().toString().equals("hour"))
-                .findAny()
-                .orElseThrow(() -> new UnusableDestinationException(
-                        "The table is no longer partitioned by the hour of " + column.name()));
     }
 }

@@ -1,11 +1,15 @@
 package dev.millrace.lake.tables;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -21,10 +25,11 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NoSuchWarehouseException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table that one writer creates, and appends numbered batches to, each exactly once. It belongs to one thread. */
+/** A table that a writer appends numbered batches to, each exactly once. It belongs to one thread. */
 public final class DeliveryTable {
     private static final Logger LOG = LoggerFactory.getLogger(DeliveryTable.class);
 
@@ -34,7 +39,8 @@ public final class DeliveryTable {
     private final Lake lake;
     private final TableName name;
     private final UUID writer;
-    private final JsonRows rows;
+    // Null for a table that is not the writer's own, which it neither creates nor keeps up.
+    private final @Nullable JsonRows rows;
     private final WriteOptions options;
 
     /** A batch of JSON records. */
@@ -46,6 +52,9 @@ public final class DeliveryTable {
 
         /** Gives each record to the table, and returns once those that it refused are safe elsewhere. */
         void feed(Intake intake) throws IOException;
+
+        /** Tells that the attempt holds no more rows in memory. */
+        default void filesAreWhole() {}
 
         /** Throws if the work should be given up. */
         void checkWanted();
@@ -60,7 +69,7 @@ public final class DeliveryTable {
         void run() throws IOException;
     }
 
-    public DeliveryTable(Lake lake, TableName name, UUID writer, JsonRows rows, WriteOptions options) {
+    public DeliveryTable(Lake lake, TableName name, UUID writer, @Nullable JsonRows rows, WriteOptions options) {
         this.lake = lake;
         this.name = name;
         this.writer = writer;
@@ -68,11 +77,30 @@ public final class DeliveryTable {
         this.options = options;
     }
 
+    /** Returns a table that someone else has made, whose columns and partitions are taken as they are at each attempt. */
+    public static DeliveryTable ofAnother(Lake lake, TableName name, UUID writer, WriteOptions options) {
+        return new DeliveryTable(lake, name, writer, null, options);
+    }
+
+    /** Whether the table has a batch. It is false if the catalog cannot say. */
+    public boolean isKnownToHave(long batch) {
+        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
+            return lastAttempt(session.catalog().loadTable(identifier()).properties())
+                            .batch()
+                    >= batch;
+        } catch (IOException | RuntimeException e) {
+            return false;
+        }
+    }
+
     /** Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it. */
     public void create(String codec) throws IOException {
+        JsonRows own = requireNonNull(rows);
+        lake.require(name.warehouse().permissionTo("CreateTable"));
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
             try {
                 if (!session.namespaces().namespaceExists(identifier().namespace())) {
+                    lake.require(name.warehouse().permissionTo("CreateNamespace"));
                     session.namespaces().createNamespace(identifier().namespace());
                 }
             } catch (AlreadyExistsException meanwhile) {
@@ -80,8 +108,8 @@ public final class DeliveryTable {
             }
             if (!session.catalog().tableExists(identifier())) {
                 session.catalog()
-                        .buildTable(identifier(), rows.schema())
-                        .withPartitionSpec(rows.partitionSpec())
+                        .buildTable(identifier(), own.schema())
+                        .withPartitionSpec(own.partitionSpec())
                         .withProperty(TableProperties.FORMAT_VERSION, "2")
                         .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
                         .withProperty(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(ROW_GROUP_BYTES))
@@ -102,42 +130,52 @@ public final class DeliveryTable {
 
     /** Returns once the batch is in the table, whether by this attempt or by an earlier one. */
     public void append(Records batch) throws IOException {
+        lake.require(
+                rows == null ? name.gluePermissionTo("UpdateTable") : name.permissionTo("UpdateTableMetadataLocation"));
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
             BaseTable table = (BaseTable) session.catalog().loadTable(identifier());
             Upkeep upkeep = new Upkeep(table, lake.buckets());
             Attempt attempt = Attempt.next(writer, batch.number());
-            if (lastAttempt(table).batch() < batch.number()) {
+            if (lastAttempt(table.properties()).batch() < batch.number()) {
                 write(table, attempt, batch, upkeep);
             }
-            Attempt winner = lastAttempt(table);
+            Attempt winner = lastAttempt(table.properties());
             if (winner.batch() == batch.number() && (batch.isReplay() || !winner.equals(attempt))) {
                 tidy("delete what failed attempts left in", () -> upkeep.deleteRivalsOf(winner));
             }
-            tidy(
-                    "expire the snapshots of",
-                    () -> upkeep.expireSnapshots(lake.clock().millis()));
+            if (rows != null) {
+                tidy(
+                        "expire the snapshots of",
+                        () -> upkeep.expireSnapshots(lake.clock().millis()));
+            }
         } catch (NoSuchTableException | NoSuchNamespaceException e) {
-            throw new UnusableDestinationException("The table " + name + " was deleted");
+            throw new UnusableDestinationException(
+                    "The table " + name + (rows == null ? " does not exist" : " was deleted"));
         }
     }
 
     private void write(BaseTable table, Attempt attempt, Records batch, Upkeep upkeep) throws IOException {
         AppendFiles append = new BaseTable(
-                        new CountedOperations(table.operations(), attempt), table.name(), report -> {})
+                        new CountedOperations(table.operations(), attempt, this::lastAttempt),
+                        table.name(),
+                        report -> {})
                 .newAppend();
         // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
         Queue<String> unused = new ConcurrentLinkedQueue<>();
         append.deleteWith(unused::add);
         boolean sent = false;
-        try (HourlyWriter hours = new HourlyWriter(new DataFileSet(table, rows, attempt), rows, lake.scratch())) {
+        Layout layout = rows == null ? new CurrentLayout(table) : new HourlyLayout(table, rows);
+        try (PartitionedWriter files =
+                new PartitionedWriter(new DataFileSet(table, layout, attempt), layout, lake.scratch())) {
             AtomicBoolean anyRow = new AtomicBoolean();
             batch.feed(json -> {
-                hours.add(rows.read(json), json);
+                files.add(layout.read(json), json);
                 anyRow.setPlain(true);
             });
             if (anyRow.get()) {
-                hours.finishInto(append, batch::checkWanted);
+                files.finishInto(append, batch::checkWanted);
             }
+            batch.filesAreWhole();
             // Even without rows a replay commits, which shuts out a commit of an earlier attempt that is still under
             // way.
             if (anyRow.get() || batch.isReplay()) {
@@ -159,7 +197,7 @@ public final class DeliveryTable {
     private void discard(Attempt attempt, boolean sent, BaseTable table, Upkeep upkeep, Exception cause) {
         try {
             table.refresh();
-            if (!sent || lastAttempt(table).batch() < attempt.batch()) {
+            if (!sent || lastAttempt(table.properties()).batch() < attempt.batch()) {
                 upkeep.deleteFilesOf(attempt);
             }
         } catch (IOException | RuntimeException e) {
@@ -177,13 +215,17 @@ public final class DeliveryTable {
         }
     }
 
-    private Attempt lastAttempt(BaseTable table) {
-        return Attempt.lastOf(writer, table.properties())
+    private Attempt lastAttempt(Map<String, String> properties) {
+        return Attempt.lastOf(writer, properties)
+                .or(() -> rows == null ? Optional.of(new Attempt(writer, 0, "")) : Optional.empty())
                 .orElseThrow(() -> new UnusableDestinationException(
                         "The table " + name + " was replaced, or has lost its delivery's properties"));
     }
 
     private TableIdentifier identifier() {
+        if (name.table().isEmpty()) {
+            throw new UnusableDestinationException("No table is named");
+        }
         return TableIdentifier.of(name.namespace(), name.table());
     }
 }

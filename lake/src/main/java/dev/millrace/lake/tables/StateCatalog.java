@@ -62,9 +62,9 @@ final class StateCatalog extends BaseMetastoreCatalog implements SupportsNamespa
     protected String defaultWarehouseLocation(TableIdentifier table) {
         enter(table, new Transaction());
         return BucketFileIO.unchecked(() -> {
-            files.buckets().create(warehouse.name());
-            return new ObjectId(warehouse.name(), table.namespace() + "/" + table.name() + "/" + UUID.randomUUID())
-                    .toString();
+            String directory = table.namespace() + "/" + table.name() + "/" + UUID.randomUUID();
+            files.buckets().createFor(new ObjectId(warehouse.bucket(), directory + "/metadata"));
+            return new ObjectId(warehouse.bucket(), directory).toString();
         });
     }
 

@@ -4,6 +4,7 @@ import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -82,7 +83,12 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
                 | AlreadyExistsException
                 | NoSuchNamespaceException
                 | IllegalArgumentException e) {
-            files.deleteFile(location);
+            try {
+                files.deleteFile(location);
+            } catch (UncheckedIOException left) {
+                // The caller must hear of the conflict, to try again.
+                e.addSuppressed(left);
+            }
             throw e;
         }
         if (metadata.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)) {

@@ -44,6 +44,31 @@ class LocalBucketsTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(Fault.class)
+    void aDeletedBucketStaysDeletedAndLeavesNoTagsToItsSuccessor(Fault fault) throws IOException {
+        boolean acknowledged = false;
+        for (int call = 1; !acknowledged; call++) {
+            SimulatedDisk disk = new SimulatedDisk(call, ROOT.getParent());
+            LocalBuckets buckets = new LocalBuckets(disk, ROOT);
+            buckets.create("bucket");
+            buckets.replaceTags("bucket", Map.of("team", "web"));
+            disk.createDirectory(ROOT.resolve("bucket/left-by-a-crash"));
+            disk.inject(fault, call);
+            acknowledged = catchThrowable(() -> buckets.deleteBucket("bucket")) == null;
+            disk.cancelFaults();
+            disk.losePower();
+            disk.restart();
+
+            LocalBuckets restarted = new LocalBuckets(disk, ROOT);
+            if (restarted.exists("bucket")) {
+                assertThat(acknowledged).isFalse();
+            } else {
+                assertThat(restarted.tagsOf("bucket")).isEmpty();
+            }
+        }
+    }
+
     @Test
     void aFileThatSomeoneCopiedInIsAnObject(@TempDir Path root) throws IOException {
         LocalBuckets buckets = new LocalBuckets(new LocalDisk(), root);

@@ -20,13 +20,17 @@ final class Banner {
         String trust = settings.requireTls() && settings.tls() == null
                 ? " --ca-bundle " + quoted(data.resolve("tls/cert.pem").toString())
                 : "";
+        String credentials = settings.security().identities() == null
+                ? "AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test"
+                : "AWS_ACCESS_KEY_ID=YOUR_KEY AWS_SECRET_ACCESS_KEY=YOUR_SECRET";
         return """
                 Millrace is listening on %s
                 Its data is in %s. Try:
 
-                  export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_DEFAULT_REGION=us-east-1
+                  export %s AWS_DEFAULT_REGION=us-east-1
                   aws --endpoint-url %s%s kinesis create-stream --stream-name demo --shard-count 1
-                """.formatted(endpoint, settings.kafka() == null ? data : settings.kafka(), quoted(endpoint), trust);
+                """.formatted(
+                endpoint, settings.kafka() == null ? data : settings.kafka(), credentials, quoted(endpoint), trust);
     }
 
     private static String quoted(String word) {

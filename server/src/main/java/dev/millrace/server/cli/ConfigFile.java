@@ -8,7 +8,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -16,30 +15,35 @@ import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
-import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
-import org.snakeyaml.engine.v2.nodes.NodeTuple;
-import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import picocli.CommandLine.Model.OptionSpec;
 
 /** The settings in a YAML file. Its mistakes are IllegalArgumentExceptions that name the line. */
 final class ConfigFile {
-    private final Map<String, Object> valuesByFlag = new HashMap<>();
+    // These hold more than a flag can, so only the file has them.
+    private static final List<String> SECTIONS = List.of(
+            FunctionOptions.SECTION,
+            RemoteOptions.ENDPOINTS,
+            RemoteOptions.SECRETS,
+            IdentityFile.CREDENTIALS,
+            IdentityFile.ROLES);
 
-    private ConfigFile() {}
+    private final Map<String, Object> valuesByFlag = new HashMap<>();
+    private final Map<String, Section> sections = new HashMap<>();
+    private final List<OptionSpec> options;
+
+    private ConfigFile(List<OptionSpec> options) {
+        this.options = options;
+    }
 
     static ConfigFile none() {
-        return new ConfigFile();
+        return new ConfigFile(List.of());
     }
 
     static ConfigFile read(Path path, List<OptionSpec> options) {
-        ConfigFile file = new ConfigFile();
-        Node root = parse(path).orElse(null);
-        if (root instanceof MappingNode settings) {
-            settings.getValue().forEach(setting -> file.add(path, setting, options));
-        } else if (root != null && !textOf(root).equals(Optional.of(""))) {
-            throw new IllegalArgumentException(place(path, root) + ": expected lines of the form 'key: value'");
-        }
+        ConfigFile file = new ConfigFile(options);
+        parse(path)
+                .ifPresent(root -> new Section(path, "", root, root).members().forEach(file::add));
         return file;
     }
 
@@ -48,22 +52,18 @@ final class ConfigFile {
         return valuesByFlag.get(option.longestName());
     }
 
-    private void add(Path path, NodeTuple setting, List<OptionSpec> options) {
-        String key = textOf(setting.getKeyNode()).orElse("");
-        String place = place(path, setting.getKeyNode());
-        OptionSpec option = options.stream()
-                .filter(candidate -> letters(candidate.longestName()).equals(letters(key)))
-                .findAny()
-                .orElseThrow(() -> new IllegalArgumentException(place + ": unknown key '" + key + "'"));
-        String text = textOf(setting.getValueNode())
-                .filter(value -> !value.isBlank() && !value.equals("~") && !value.equals("null"))
-                .orElseThrow(() -> new IllegalArgumentException(place + ": '" + key + "' needs a single value"));
-        Object value = option.type() == Path.class
-                ? path.resolveSibling(text)
-                : OptionValues.parse(option, text, place + ": '" + key + "'");
-        if (valuesByFlag.put(option.longestName(), value) != null) {
-            throw new IllegalArgumentException(place + ": '" + key + "' is set twice");
-        }
+    /** Returns the keys under one of {@link #SECTIONS}. */
+    List<Section> section(String name) {
+        return find(name).map(Section::members).orElse(List.of());
+    }
+
+    Optional<Section> find(String section) {
+        return Optional.ofNullable(sections.get(section));
+    }
+
+    /** Reads a file that takes the same keys. */
+    ConfigFile readAgain(Path path) {
+        return read(path, options);
     }
 
     // Only the nodes are built, so values stay as they were typed: "off" is no boolean, and "007" no number.
@@ -85,19 +85,23 @@ final class ConfigFile {
         }
     }
 
-    private static Optional<String> textOf(Node node) {
-        return node instanceof ScalarNode scalar ? Optional.of(scalar.getValue()) : Optional.empty();
-    }
-
-    /** Makes test-controls, test_controls and testControls one key. */
-    private static String letters(String name) {
-        return name.strip().replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
-    }
-
-    private static String place(Path path, Node node) {
-        return path
-                + node.getStartMark()
-                        .map(mark -> ", line " + (mark.getLine() + 1))
-                        .orElse("");
+    private void add(Section setting) {
+        String section = SECTIONS.stream().filter(setting::is).findAny().orElse(null);
+        if (section != null) {
+            if (sections.put(section, setting) != null) {
+                throw setting.setTwice();
+            }
+            return;
+        }
+        OptionSpec option = options.stream()
+                .filter(candidate -> setting.is(candidate.longestName()))
+                .findAny()
+                .orElseThrow(setting::unknown);
+        Object value = option.type() == Path.class
+                ? setting.file().resolveSibling(setting.text())
+                : OptionValues.parse(option, setting.text(), setting.source());
+        if (valuesByFlag.put(option.longestName(), value) != null) {
+            throw setting.setTwice();
+        }
     }
 }

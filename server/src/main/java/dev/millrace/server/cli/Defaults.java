@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -22,16 +24,23 @@ final class Defaults {
         this.environment = environment;
     }
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
-    void applyTo(CommandSpec command) {
+    /** Returns the file. Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    ConfigFile applyTo(CommandSpec command) {
         OptionSpec config = command.findOption(CONFIG_FLAG);
-        List<OptionSpec> settings = command.options().stream()
-                .filter(option -> !option.usageHelp() && !option.equals(config))
-                .toList();
         fill(config, ConfigFile.none());
         Path path = config.getValue();
-        ConfigFile file = path == null ? ConfigFile.none() : ConfigFile.read(path, settings);
-        settings.forEach(option -> fill(option, file));
+        // Every command reads the server's file.
+        CommandSpec serve =
+                requireNonNull(command.root().subcommands().get("serve")).getCommandSpec();
+        ConfigFile file = path == null ? ConfigFile.none() : ConfigFile.read(path, settingsOf(serve));
+        settingsOf(command).forEach(option -> fill(option, file));
+        return file;
+    }
+
+    private static List<OptionSpec> settingsOf(CommandSpec command) {
+        return command.options().stream()
+                .filter(option -> !option.usageHelp() && !option.longestName().equals(CONFIG_FLAG))
+                .toList();
     }
 
     private void fill(OptionSpec option, ConfigFile file) {

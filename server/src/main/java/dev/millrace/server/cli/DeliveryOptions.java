@@ -2,14 +2,12 @@ package dev.millrace.server.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.delivery.functions.FunctionSettings;
+import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.ExternalCatalog;
 import dev.millrace.server.DeliverySettings;
-import java.net.URI;
-import java.net.URISyntaxException;
 import java.time.Duration;
-import java.util.Locale;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -18,7 +16,7 @@ final class DeliveryOptions {
     @Option(
             names = "--max-buffer-seconds",
             paramLabel = "N",
-            description = "Deliver every record within this time, whatever a channel's freshness says.")
+            description = "Deliver every record within this time, whatever a channel or a Firehose stream says.")
     private @Nullable Integer maxBufferSeconds;
 
     @Option(
@@ -59,7 +57,7 @@ final class DeliveryOptions {
     private @Nullable String scope;
 
     /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
-    DeliverySettings settings() {
+    DeliverySettings settings(FunctionSettings functions, RemoteSettings remotes) {
         if (maxBufferSeconds != null && maxBufferSeconds < 0) {
             throw new IllegalArgumentException("--max-buffer-seconds must not be negative");
         }
@@ -74,34 +72,21 @@ final class DeliveryOptions {
         return new DeliverySettings(
                 s3Endpoint == null
                         ? null
-                        : new S3Settings(url("--s3-endpoint", s3Endpoint), requireNonNullElse(s3Region, "us-east-1")),
+                        : new S3Settings(
+                                OptionValues.url("--s3-endpoint", s3Endpoint),
+                                requireNonNullElse(s3Region, "us-east-1")),
                 catalog == null
                         ? null
-                        : new ExternalCatalog(url("--iceberg-catalog", catalog), warehouse, token, credential, scope),
-                maxBufferSeconds == null ? DeliverySettings.NO_CAP : Duration.ofSeconds(maxBufferSeconds));
+                        : new ExternalCatalog(
+                                OptionValues.url("--iceberg-catalog", catalog), warehouse, token, credential, scope),
+                maxBufferSeconds == null ? DeliverySettings.NO_CAP : Duration.ofSeconds(maxBufferSeconds),
+                functions,
+                remotes);
     }
 
     private static void requireWith(String flag, @Nullable String value, String needed, @Nullable String neededValue) {
         if (value != null && neededValue == null) {
             throw new IllegalArgumentException(flag + " needs " + needed);
-        }
-    }
-
-    // The URL is shown to clients and in errors, so it must hold no secret.
-    private static URI url(String flag, String text) {
-        String rule = flag + " must be a URL such as http://127.0.0.1:9000, without a user name or a query";
-        try {
-            URI url = new URI(text.strip());
-            if (!Set.of("http", "https")
-                            .contains(String.valueOf(url.getScheme()).toLowerCase(Locale.ROOT))
-                    || url.getHost() == null
-                    || url.getUserInfo() != null
-                    || url.getQuery() != null) {
-                throw new IllegalArgumentException(rule);
-            }
-            return url;
-        } catch (URISyntaxException e) {
-            throw new IllegalArgumentException(rule, e);
         }
     }
 }

@@ -1,12 +1,9 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
 import dev.millrace.server.demo.Demo;
-import dev.millrace.streams.KinesisSettings;
-import dev.millrace.streams.limits.Limits;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -14,7 +11,6 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.Callable;
 import org.apache.commons.io.file.PathUtils;
@@ -60,15 +56,8 @@ final class DemoCommand implements Callable<Integer> {
         Server server;
         try {
             server = new Server(
-                    new ServerSettings(
-                            new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port),
-                            data,
-                            null,
-                            false,
-                            null,
-                            false,
-                            new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
-                            new DeliverySettings(null, null, DeliverySettings.NO_CAP)),
+                    ServerSettings.plain(
+                            new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), port), data),
                     realClock);
         } catch (StartException e) {
             delete(data);

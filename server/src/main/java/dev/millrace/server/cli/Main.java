@@ -35,6 +35,7 @@ public final class Main {
 
         return new CommandLine(new Main())
                 .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
+                .addSubcommand(new KeysCommand(new Defaults(environment), realClock))
                 .addSubcommand(new DemoCommand(realClock))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)

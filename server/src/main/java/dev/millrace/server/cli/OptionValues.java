@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -19,8 +21,7 @@ final class OptionValues {
         String word = value.strip().toLowerCase(Locale.ROOT);
         Class<?> type = option.type();
         if (type == boolean.class) {
-            require(TRUE.contains(word) || FALSE.contains(word), source, "true or false", value);
-            return TRUE.contains(word);
+            return flag(value, source);
         }
         if (type == int.class || type == Integer.class) {
             require(word.matches("\\d{1,9}"), source, "a whole number", value);
@@ -36,9 +37,33 @@ final class OptionValues {
         return type == Path.class ? Path.of(value) : value;
     }
 
+    static boolean flag(String value, String source) {
+        String word = value.strip().toLowerCase(Locale.ROOT);
+        require(TRUE.contains(word) || FALSE.contains(word), source, "true or false", value);
+        return TRUE.contains(word);
+    }
+
     private static void require(boolean valid, String source, String expected, String value) {
         if (!valid) {
             throw new IllegalArgumentException(source + " must be " + expected + ", not '" + value + "'");
+        }
+    }
+
+    // The URL is shown to clients and in errors, so it must hold no secret.
+    static URI url(String flag, String text) {
+        String rule = flag + " must be a URL such as http://127.0.0.1:9000, without a user name or a query";
+        try {
+            URI url = new URI(text.strip());
+            if (!Set.of("http", "https")
+                            .contains(String.valueOf(url.getScheme()).toLowerCase(Locale.ROOT))
+                    || url.getHost() == null
+                    || url.getUserInfo() != null
+                    || url.getQuery() != null) {
+                throw new IllegalArgumentException(rule);
+            }
+            return url;
+        } catch (URISyntaxException e) {
+            throw new IllegalArgumentException(rule, e);
         }
     }
 }

@@ -52,8 +52,7 @@ final class ServeCommand implements Callable<Integer> {
 
     ServerSettings settings() {
         try {
-            defaults.applyTo(spec);
-            return options.settings();
+            return options.settings(defaults.applyTo(spec));
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         }

@@ -1,6 +1,9 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.server.DeliverySettings;
+import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
+import dev.millrace.streams.KinesisSettings;
 import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -54,8 +57,11 @@ final class ServeOptions {
 
     @Option(
             names = "--insecure",
-            description = "Allow an address other than loopback, although no request is authenticated.")
+            description = "Allow an address other than loopback, although there are no credentials.")
     private boolean insecure;
+
+    @Mixin
+    private SecurityOptions security;
 
     @Mixin
     private ClusterOptions cluster;
@@ -66,28 +72,44 @@ final class ServeOptions {
     @Mixin
     private DeliveryOptions delivery;
 
+    @Mixin
+    private FirehoseOptions firehose;
+
+    @Mixin
+    private FunctionOptions functions;
+
+    @Mixin
+    private RemoteOptions remotes;
+
     /**
      * Checks the options together.
      *
      * @throws IllegalArgumentException with a message for the user
      */
-    ServerSettings settings() {
+    ServerSettings settings(ConfigFile file) {
         if ((tlsCert == null) != (tlsKey == null)) {
             throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
         }
         TlsFiles tls = tlsCert != null && tlsKey != null ? new TlsFiles(tlsCert, tlsKey) : null;
+        SecuritySettings guarded = security.settings(file, data, host);
+        boolean hasCredentials = guarded.identities() != null;
+        KinesisSettings streams = kinesis.settings();
+        DeliverySettings deliveries =
+                delivery.settings(functions.settings(file), remotes.settings(file, hasCredentials));
         return new ServerSettings(
-                address(),
+                address(hasCredentials),
                 data,
                 cluster.settings(),
                 testControls,
                 tls,
                 requireTls,
-                kinesis.settings(),
-                delivery.settings());
+                guarded,
+                streams,
+                deliveries,
+                firehose.settings(streams, deliveries));
     }
 
-    private InetSocketAddress address() {
+    private InetSocketAddress address(boolean hasCredentials) {
         if (port < 0 || port > 0xffff) {
             throw new IllegalArgumentException("--port must be from 0 to 65535, not " + port);
         }
@@ -95,9 +117,10 @@ final class ServeOptions {
         if (address.isUnresolved()) {
             throw new IllegalArgumentException("--host " + host + " is not a known host or address");
         }
-        if (!address.getAddress().isLoopbackAddress() && !insecure) {
-            throw new IllegalArgumentException("--host " + host
-                    + " would let anyone who can reach it read and write every stream; add --insecure to allow that");
+        if (!address.getAddress().isLoopbackAddress() && !insecure && !hasCredentials) {
+            throw new IllegalArgumentException(
+                    "--host " + host
+                            + " would let anyone who can reach it read and write every stream; configure credentials, or add --insecure to allow that");
         }
         return address;
     }

@@ -1,5 +1,6 @@
 package dev.millrace.server.routes;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.store.Cluster;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.stream.LongStream;
@@ -26,7 +28,7 @@ public final class FaultsRoute {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final Faults faults;
-    private final Set<String> operations;
+    private final Map<String, Set<String>> operations;
 
     private final Cluster.Question<Plan, long[]> setElsewhere;
     private final Cluster.Question<Boolean, long[]> hitsElsewhere;
@@ -34,8 +36,8 @@ public final class FaultsRoute {
     /** It travels between nodes. */
     private record Plan(List<FaultRule> rules, long seed) {}
 
-    /** A node that is not {@code enabled} takes no rules from the others either. */
-    public FaultsRoute(Faults faults, Set<String> operations, Cluster cluster, boolean enabled) {
+    /** The operations are by service. A node that is not {@code enabled} takes no rules from the others either. */
+    public FaultsRoute(Faults faults, Map<String, Set<String>> operations, Cluster cluster, boolean enabled) {
         this.faults = faults;
         this.operations = operations;
         hitsElsewhere =
@@ -103,6 +105,7 @@ public final class FaultsRoute {
     }
 
     private FaultRule readRule(Input in) throws IOException {
+        String service = null;
         String operation = null;
         String stream = null;
         String effect = "";
@@ -113,6 +116,7 @@ public final class FaultsRoute {
         in.beginStructure();
         for (String member; (member = in.nextMember()) != null; ) {
             switch (member) {
+                case "service" -> service = in.readString();
                 case "operation" -> operation = in.readString();
                 case "stream" -> stream = in.readString();
                 case "effect" -> effect = in.readString();
@@ -120,13 +124,18 @@ public final class FaultsRoute {
                 case "perEntry" -> perEntry = in.readBoolean();
                 case "delayMillis" -> delayMillis = in.readLong();
                 case "count" -> count = in.readLong();
-                default -> throw unknown(member, "operation, stream, effect, share, perEntry, delayMillis and count");
+                default ->
+                    throw unknown(member, "service, operation, stream, effect, share, perEntry, delayMillis and count");
             }
         }
-        if (operation != null && !operations.contains(operation)) {
+        Set<String> known = operations.get(requireNonNullElse(service, FaultRule.KINESIS));
+        if (known == null) {
+            throw AwsException.validation("A rule's service is kinesis or firehose, not '" + service + "'.");
+        }
+        if (operation != null && !known.contains(operation)) {
             throw AwsException.validation("There is no operation '" + operation + "'.");
         }
-        return new FaultRule(operation, stream, effectNamed(effect), share, perEntry, delayMillis, count);
+        return new FaultRule(service, operation, stream, effectNamed(effect), share, perEntry, delayMillis, count);
     }
 
     private static Faults.Effect effectNamed(String name) {

@@ -2,9 +2,15 @@ package dev.millrace.server.routes;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.Actor;
 import dev.millrace.base.Futures;
 import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Permission;
+import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.Door;
+import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.http.HttpHandler;
@@ -17,6 +23,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +31,10 @@ import org.slf4j.LoggerFactory;
 public final class OwnRoutes implements HttpHandler {
     private static final Logger LOG = LoggerFactory.getLogger(OwnRoutes.class);
     static final String PREFIX = "/_millrace/";
+    public static final String HEALTH = "health";
+    private static final Door DOOR = new Door(Dialect.HTTP, "millrace");
+
+    private final Access access;
 
     private final boolean testControls;
     private final Map<String, Map<HttpMethod, Route>> routes = new HashMap<>();
@@ -33,22 +44,49 @@ public final class OwnRoutes implements HttpHandler {
         CompletionStage<Members> answer(Request request);
     }
 
-    public OwnRoutes(boolean testControls) {
-
+    public OwnRoutes(Access access, boolean testControls) {
+        this.access = access;
         this.testControls = testControls;
     }
 
-    public void addTestControl(HttpMethod method, String name, Route route) {
-        add(method, name, request -> {
+    /** Adds a route for callers who are allowed {@code millrace:ACTION}. It must keep to what is their account's. */
+    public void add(HttpMethod method, String name, String action, Function<Actor, Route> route) {
+        addGuarded(method, name, action, Actor::account, route);
+    }
+
+    /** Adds a route that affects every account, and so is only for the operator's. */
+    public void addTestControl(HttpMethod method, String name, String action, Route route) {
+        addGuarded(method, name, action, caller -> access.operatorAccount(), caller -> {
             if (!testControls) {
                 throw new AwsException(403, "Forbidden", "This route needs a server started with --test-controls.");
             }
-            return route.answer(request);
+            return route;
         });
     }
 
-    public void add(HttpMethod method, String name, Route route) {
+    /** Adds a route that anyone may call. */
+    public void addOpen(HttpMethod method, String name, Route route) {
         routes.computeIfAbsent(PREFIX + name, path -> new LinkedHashMap<>()).put(method, route);
+    }
+
+    private void addGuarded(
+            HttpMethod method,
+            String name,
+            String action,
+            Function<Actor, String> owner,
+            Function<Actor, Route> route) {
+        addOpen(method, name, request -> {
+            Actor caller = access.of(access.identify(request, DOOR));
+            Permission permission = Permission.on("millrace:" + action, "*", owner.apply(caller));
+            caller.require(permission);
+            return route.apply(caller)
+                    .answer(request)
+                    .whenComplete((answer, failure) -> caller.report(
+                            permission,
+                            failure == null
+                                    ? null
+                                    : Futures.causeOf(failure).getClass().getSimpleName()));
+        });
     }
 
     @Override
@@ -78,11 +116,15 @@ public final class OwnRoutes implements HttpHandler {
 
     @Override
     public Response refuse(Request request, AwsException error) {
-        return json(request, error.status(), out -> out.name("message").writeString(error.getMessage()));
+        return json(request, error.status(), out -> out.name("message").writeString(error.getMessage()))
+                .challenging();
     }
 
     private static AwsException asError(Throwable failure) {
         Throwable cause = Futures.causeOf(failure);
+        if (cause instanceof Refusal refusal) {
+            return Dialect.HTTP.word(refusal);
+        }
         if (cause instanceof AwsException error) {
             return error;
         }

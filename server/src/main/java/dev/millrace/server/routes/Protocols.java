@@ -2,16 +2,24 @@ package dev.millrace.server.routes;
 
 import dev.millrace.lake.rest.CatalogProtocol;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.auth.Callers;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
-import dev.millrace.wire.rpc.Callers;
-import io.netty.util.AsciiString;
+import dev.millrace.wire.rpc.AwsJsonProtocol;
+import dev.millrace.wire.rpc.QueryProtocol;
+import dev.millrace.wire.rpc.RestJsonProtocol;
 import java.util.concurrent.CompletionStage;
 
 /** Tells apart the protocols that share the port. */
-public record Protocols(HttpHandler own, HttpHandler aws, HttpHandler catalog, HttpHandler s3) implements HttpHandler {
-    private static final AsciiString TARGET = AsciiString.cached("x-amz-target");
+public record Protocols(
+        HttpHandler own,
+        HttpHandler aws,
+        HttpHandler query,
+        RestJsonProtocol lambda,
+        HttpHandler catalog,
+        HttpHandler s3)
+        implements HttpHandler {
 
     @Override
     public CompletionStage<Response> handle(Request request) {
@@ -29,11 +37,17 @@ public record Protocols(HttpHandler own, HttpHandler aws, HttpHandler catalog, H
         if (uri.startsWith(OwnRoutes.PREFIX)) {
             return own;
         }
-        if (request.header(TARGET) != null) {
+        if (AwsJsonProtocol.recognizes(request)) {
             return aws;
         }
         if (Callers.isSignedFor("s3", request)) {
             return s3;
+        }
+        if (lambda.recognizes(request)) {
+            return lambda;
+        }
+        if (QueryProtocol.recognizes(request)) {
+            return query;
         }
         if (uri.startsWith(CatalogProtocol.PREFIX + "v1/")) {
             return catalog;

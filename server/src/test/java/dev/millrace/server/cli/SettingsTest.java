@@ -5,13 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.functions.FunctionSettings;
+import dev.millrace.delivery.remote.Endpoint;
+import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.ExternalCatalog;
 import dev.millrace.server.DeliverySettings;
+import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
+import dev.millrace.wire.http.Network;
 import dev.millrace.wire.tls.TlsFiles;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,7 +27,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -48,8 +56,25 @@ class SettingsTest {
                         false,
                         null,
                         false,
+                        new SecuritySettings(
+                                null,
+                                List.of(),
+                                Set.of(),
+                                10_000,
+                                Runtime.getRuntime().maxMemory() / 6,
+                                null,
+                                null,
+                                false,
+                                null),
                         new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
-                        new DeliverySettings(null, null, DeliverySettings.NO_CAP)));
+                        new DeliverySettings(
+                                null,
+                                null,
+                                DeliverySettings.NO_CAP,
+                                new FunctionSettings(Map.of(), null),
+                                RemoteSettings.NONE),
+                        new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false)))
+                .isEqualTo(ServerSettings.plain(new InetSocketAddress("127.0.0.1", 4567), Path.of("millrace-data")));
     }
 
     @Test
@@ -84,6 +109,26 @@ class SettingsTest {
                 kafka-topic-prefix: twelve
                 kafka-replication-factor: 13
                 kafka-properties: kafka.properties
+                active-partition-quota: 14
+                strict-log-sources: true
+                allow-networks: 10.0.0.0/8, ::1
+                host-names: Millrace,b.test
+                max-connections: 23
+                max-in-flight-mib: 40
+                audit-log: audit
+                keyring: keys
+                strict-keys: true
+                kms-endpoint: http://127.0.0.1:24
+                allow-hosts: A.test, *.b.test
+                secrets-endpoint: http://127.0.0.1:20
+                secrets: {name: {api_key: k}}
+                endpoints:
+                  https://a.test: {url: "http://127.0.0.1:21", username: u, password: 007}
+                  arn:kafka: {url: "127.0.0.1:22", sign: no, properties: {client.id: c}}
+                lambda-endpoint: http://127.0.0.1:15
+                functions:
+                  short: http://127.0.0.1:16
+                  Long: {URL: "http://127.0.0.1:17/f", concurrency: 18, timeout_seconds: 19, role: "arn:aws:iam::000000000000:role/long"}
                 """);
 
         assertThat(settings)
@@ -95,13 +140,53 @@ class SettingsTest {
                         true,
                         new TlsFiles(directory.resolve("cert.pem"), Path.of("/key.pem")),
                         true,
+                        new SecuritySettings(
+                                null,
+                                List.of(Network.parse("10.0.0.0/8"), Network.parse("::1")),
+                                Set.of("millrace", "b.test"),
+                                23,
+                                40 << 20,
+                                directory.resolve("audit"),
+                                directory.resolve("keys"),
+                                true,
+                                URI.create("http://127.0.0.1:24")),
                         new KinesisSettings(
                                 new Limits(true, true, 2, 3, 4, 5), Duration.ofSeconds(6), Duration.ofSeconds(7)),
                         new DeliverySettings(
                                 new S3Settings(URI.create("http://127.0.0.1:9"), "eu-west-1"),
                                 new ExternalCatalog(
                                         URI.create("https://localhost:10/api"), "lake", null, "id:secret", "all"),
-                                Duration.ofSeconds(8))));
+                                Duration.ofSeconds(8),
+                                new FunctionSettings(
+                                        Map.of(
+                                                "short",
+                                                new FunctionSettings.Host(
+                                                        URI.create("http://127.0.0.1:16"),
+                                                        1,
+                                                        Duration.ofMinutes(5),
+                                                        null),
+                                                "Long",
+                                                new FunctionSettings.Host(
+                                                        URI.create("http://127.0.0.1:17/f"),
+                                                        18,
+                                                        Duration.ofSeconds(19),
+                                                        "arn:aws:iam::000000000000:role/long")),
+                                        URI.create("http://127.0.0.1:15")),
+                                new RemoteSettings(
+                                        Map.of(
+                                                "https://a.test",
+                                                new Endpoint("http://127.0.0.1:21", "u:007", false, Map.of()),
+                                                "arn:kafka",
+                                                new Endpoint("127.0.0.1:22", null, false, Map.of("client.id", "c"))),
+                                        List.of("a.test", "*.b.test"),
+                                        Map.of("name", Map.of("api_key", "k")),
+                                        URI.create("http://127.0.0.1:20"))),
+                        new FirehoseSettings(
+                                new Limits(true, true, 2, 3, 4, 5),
+                                Duration.ofSeconds(6),
+                                Duration.ofSeconds(8),
+                                14,
+                                true)));
     }
 
     @Test
@@ -159,12 +244,29 @@ class SettingsTest {
             s3-region: eu-west-1     | --s3-region needs --s3-endpoint
             iceberg-token: t         | --iceberg-token needs --iceberg-catalog
             max-buffer-seconds: -1   | must be a whole number
+            allow-networks: office   | 'office' is neither an IP address nor a network
+            host-names: a.test:4567  | names without a port
+            max-connections: 0       | at least 1
+            max-in-flight-mib: 16    | at least 32
+            roles: []                | need 'credentials'
             limits: off;shard-quota: 5 | no effect with --limits off
             kafka: localhost         | --kafka must be HOST:PORT
             kafka-topic-prefix: a    | need --kafka
             kafka: a:1;kafka-topic-prefix: a.b       | letters, digits, hyphens and underscores, not 'a.b'
             kafka: a:1;kafka-replication-factor: 0   | must be from 1 to 32767
             kafka: a:1;kafka-properties: absent      | absent does not exist
+            active-partition-quota: 5001             | must be from 1 to 5000
+            allow-hosts: https://a.test              | takes names such as
+            endpoints:;  https://a.test: a.test:1    | line 2: 'https://a.test' must be a URL
+            endpoints:;  e: {url: u, username: u}    | 'username' and 'password' go together
+            endpoints:;  e: {url: u, sign: yes}      | only for an HTTP URL
+            endpoints:;  e: {url: "jdbc:x", properties: {a: b}} | only for Kafka's brokers
+            secrets:;  s: text                        | line 2: expected lines of the form
+            functions: f                             | expected lines of the form 'key: value'
+            functions:;  f: {concurrency: 2}         | line 2: the function 'f' needs a url
+            functions:;  f:;    uri: x               | line 3: unknown key 'uri'
+            functions:;  f: localhost:1              | line 2: 'f' must be a URL
+            functions:;  f: http://a;  f: http://b   | line 3: 'f' is set twice
             """)
     void aMistakeIsNamed(String lines, String complaint) {
         assertThatThrownBy(() -> fromFile(lines.replace(';', '\n')))

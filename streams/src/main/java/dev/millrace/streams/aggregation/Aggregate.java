@@ -1,14 +1,23 @@
 package dev.millrace.streams.aggregation;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import com.google.protobuf.CodedInputStream;
+import dev.millrace.streams.sharding.KeyRange;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,11 +32,14 @@ import org.jspecify.annotations.Nullable;
 public final class Aggregate {
     private static final int MAGIC = 0xf3899ac2;
     private static final int DIGEST_BYTES = 16;
+    private static final Pattern HASH_KEY = Pattern.compile("\\d{1,39}");
 
     // A field's number, and its wire type: 0 for a number, 2 for bytes.
     private static final int KEY_TAG = 1 << 3 | 2;
+    private static final int HASH_KEY_TAG = 2 << 3 | 2;
     private static final int RECORD_TAG = 3 << 3 | 2;
     private static final int KEY_INDEX_TAG = 1 << 3;
+    private static final int HASH_KEY_INDEX_TAG = 2 << 3;
     private static final int DATA_TAG = 3 << 3 | 2;
 
     // Each user record may become a dead letter, so half a million empty ones are not taken for an aggregate.
@@ -36,6 +48,7 @@ public final class Aggregate {
 
     private final ByteBuffer message;
     private final List<ByteBuffer> keys = new ArrayList<>();
+    private final List<ByteBuffer> hashKeys = new ArrayList<>();
     private long highestKeyIndex;
     private int count;
 
@@ -45,7 +58,8 @@ public final class Aggregate {
     }
 
     private interface Entries {
-        void accept(long keyIndex, ByteBuffer data) throws IOException;
+        /** {@code hashKeyIndex} is negative if the record has no explicit hash key. */
+        void accept(long keyIndex, long hashKeyIndex, ByteBuffer data) throws IOException;
     }
 
     private Aggregate(ByteBuffer message) {
@@ -64,9 +78,41 @@ public final class Aggregate {
     }
 
     public void forEach(Visitor visitor) {
-        AtomicInteger rank = new AtomicInteger();
+        forEach((keyIndex, hashKeyIndex) -> true, visitor);
+    }
+
+    /** Visits only the user records whose hash key, explicit or not, is in a range. They keep their numbers. */
+    public void forEachIn(KeyRange range, Visitor visitor) {
+        // Many records may share one long key.
+        BitSet keysIn = indexesOf(keys, key -> range.contains(new BigInteger(1, md5(key).array())));
+        BitSet hashKeysIn = indexesOf(hashKeys, key -> {
+            String digits = US_ASCII.decode(key.duplicate()).toString();
+            return HASH_KEY.matcher(digits).matches() && range.contains(new BigInteger(digits));
+        });
+        forEach(
+                (keyIndex, hashKeyIndex) -> (hashKeyIndex < 0 || hashKeyIndex >= hashKeys.size())
+                        ? keysIn.get(keyIndex.intValue())
+                        : hashKeysIn.get(hashKeyIndex.intValue()),
+                visitor);
+    }
+
+    private static BitSet indexesOf(List<ByteBuffer> table, Predicate<ByteBuffer> chosen) {
+        BitSet indexes = new BitSet();
+        IntStream.range(0, table.size())
+                .filter(index -> chosen.test(table.get(index)))
+                .forEach(indexes::set);
+        return indexes;
+    }
+
+    private void forEach(BiPredicate<Long, Long> chosen, Visitor visitor) {
+        AtomicInteger ranks = new AtomicInteger();
         try {
-            walk(key -> {}, (keyIndex, data) -> visitor.visit(rank.getAndIncrement(), keys.get((int) keyIndex), data));
+            walk(key -> {}, hashKey -> {}, (keyIndex, hashKeyIndex, data) -> {
+                int rank = ranks.getAndIncrement();
+                if (chosen.test(keyIndex, hashKeyIndex)) {
+                    visitor.visit(rank, keys.get((int) keyIndex), data);
+                }
+            });
         } catch (IOException e) {
             throw new IllegalStateException("The aggregate was checked", e);
         }
@@ -74,7 +120,7 @@ public final class Aggregate {
 
     private boolean check() {
         try {
-            walk(keys::add, (keyIndex, data) -> {
+            walk(keys::add, hashKeys::add, (keyIndex, hashKeyIndex, data) -> {
                 count++;
                 highestKeyIndex = Math.max(highestKeyIndex, keyIndex < 0 ? Long.MAX_VALUE : keyIndex);
             });
@@ -86,11 +132,12 @@ public final class Aggregate {
         }
     }
 
-    private void walk(Consumer<ByteBuffer> onKey, Entries entries) throws IOException {
+    private void walk(Consumer<ByteBuffer> onKey, Consumer<ByteBuffer> onHashKey, Entries entries) throws IOException {
         CodedInputStream in = CodedInputStream.newInstance(message.duplicate());
         for (int tag; (tag = in.readTag()) != 0; ) {
             switch (tag) {
                 case KEY_TAG -> onKey.accept(readBytes(in));
+                case HASH_KEY_TAG -> onHashKey.accept(readBytes(in));
                 case RECORD_TAG -> readRecord(in, entries);
                 default -> in.skipField(tag);
             }
@@ -100,16 +147,18 @@ public final class Aggregate {
     private void readRecord(CodedInputStream in, Entries entries) throws IOException {
         int outerLimit = in.pushLimit(in.readRawVarint32());
         long keyIndex = 0;
+        long hashKeyIndex = -1;
         ByteBuffer data = message.slice(0, 0);
         for (int tag; (tag = in.readTag()) != 0; ) {
             switch (tag) {
                 case KEY_INDEX_TAG -> keyIndex = in.readUInt64();
+                case HASH_KEY_INDEX_TAG -> hashKeyIndex = in.readUInt64();
                 case DATA_TAG -> data = readBytes(in);
                 default -> in.skipField(tag);
             }
         }
         in.popLimit(outerLimit);
-        entries.accept(keyIndex, data);
+        entries.accept(keyIndex, hashKeyIndex, data);
     }
 
     private ByteBuffer readBytes(CodedInputStream in) throws IOException {

@@ -9,6 +9,8 @@ import dev.millrace.streams.naming.StreamResource;
  * <p>They are written only in a {@link Catalog#update} of their stream, so none can appear after its owner has gone.
  */
 public final class Attachments {
+    public static final String PREFIX = "attachments/";
+
     private Attachments() {}
 
     /** Returns the key of one kind of value. It throws AWS's error if {@code owner} is a consumer that is absent. */
@@ -19,7 +21,7 @@ public final class Attachments {
     }
 
     static String prefix(DataStream stream) {
-        return "attachments/" + stream.arn().scope().key() + stream.log() + "/";
+        return PREFIX + stream.arn().scope().key() + stream.log() + "/";
     }
 
     static String prefix(DataStream stream, StreamConsumer consumer) {

@@ -1,18 +1,40 @@
 package dev.millrace.streams.catalog;
 
+import static java.util.Objects.requireNonNullElse;
+
 /** What a stream's past means for its future. This is a stored format. */
-public record History(RecentChanges modeSwitches, RecentChanges shardCountUpdates, Demand demand) {
-    public static final History NONE = new History(RecentChanges.NONE, RecentChanges.NONE, Demand.NONE);
+public record History(
+        RecentChanges modeSwitches,
+        RecentChanges shardCountUpdates,
+        Demand demand,
+        RecentChanges encryptionStarts,
+        RecentChanges encryptionStops) {
+    public static final History NONE =
+            new History(RecentChanges.NONE, RecentChanges.NONE, Demand.NONE, RecentChanges.NONE, RecentChanges.NONE);
+
+    public History {
+        // Version 1 has neither.
+        encryptionStarts = requireNonNullElse(encryptionStarts, RecentChanges.NONE);
+        encryptionStops = requireNonNullElse(encryptionStops, RecentChanges.NONE);
+    }
 
     public History withModeSwitch(long nowMillis) {
-        return new History(modeSwitches.plus(nowMillis), shardCountUpdates, demand);
+        return new History(modeSwitches.plus(nowMillis), shardCountUpdates, demand, encryptionStarts, encryptionStops);
     }
 
     public History withShardCountUpdate(long nowMillis) {
-        return new History(modeSwitches, shardCountUpdates.plus(nowMillis), demand);
+        return new History(modeSwitches, shardCountUpdates.plus(nowMillis), demand, encryptionStarts, encryptionStops);
     }
 
     public History withDemand(Demand changed) {
-        return new History(modeSwitches, shardCountUpdates, changed);
+        return new History(modeSwitches, shardCountUpdates, changed, encryptionStarts, encryptionStops);
+    }
+
+    public History withEncryptionStart(long nowMillis) {
+        return new History(modeSwitches, shardCountUpdates, demand, encryptionStarts.plus(nowMillis), encryptionStops);
+    }
+
+    public History withEncryptionStop(long nowMillis) {
+        return new History(modeSwitches, shardCountUpdates, demand, encryptionStarts, encryptionStops.plus(nowMillis));
     }
 }

@@ -6,7 +6,7 @@ import java.util.stream.Stream;
 
 /** The times of the changes of one kind in the last 24 hours, which AWS rations. This is a stored format. */
 public record RecentChanges(List<Long> millis) {
-    static final RecentChanges NONE = new RecentChanges(List.of());
+    public static final RecentChanges NONE = new RecentChanges(List.of());
 
     // No ration is larger, so more need not be kept when none is enforced.
     private static final int MOST_KEPT = 25;

@@ -2,6 +2,7 @@ package dev.millrace.streams.catalog;
 
 import dev.millrace.streams.naming.KinesisErrors;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.RecordDistributionStrategy;
 import software.amazon.awssdk.services.kinesis.model.StreamMode;
 
@@ -17,8 +18,21 @@ public record StreamSettings(
         int maxRecordKib,
         RecordDistributionStrategy distribution,
         int warmMibps,
-        List<String> shardMetrics) {
+        List<String> shardMetrics,
+        @Nullable Encryption encryption) {
     public static final int DEFAULT_MAX_RECORD_KIB = 1024;
+
+    /**
+     * The key that new records are encrypted under.
+     *
+     * @param keyId as the owner gave it. An alias is looked up for each put.
+     * @param managed whether it is aws/kinesis
+     */
+    public record Encryption(String keyId, boolean managed) {}
+
+    public boolean hasManagedKey() {
+        return encryption != null && encryption.managed();
+    }
 
     public boolean onDemand() {
         return mode == StreamMode.ON_DEMAND;
@@ -30,15 +44,16 @@ public record StreamSettings(
     }
 
     public StreamSettings withCapacity(StreamMode newMode, int newWarmMibps) {
-        return new StreamSettings(newMode, retention, maxRecordKib, distribution, newWarmMibps, shardMetrics);
+        return new StreamSettings(
+                newMode, retention, maxRecordKib, distribution, newWarmMibps, shardMetrics, encryption);
     }
 
     public StreamSettings withRetention(Retention changed) {
-        return new StreamSettings(mode, changed, maxRecordKib, distribution, warmMibps, shardMetrics);
+        return new StreamSettings(mode, changed, maxRecordKib, distribution, warmMibps, shardMetrics, encryption);
     }
 
     public StreamSettings withMaxRecordKib(int changed) {
-        return new StreamSettings(mode, retention, changed, distribution, warmMibps, shardMetrics);
+        return new StreamSettings(mode, retention, changed, distribution, warmMibps, shardMetrics, encryption);
     }
 
     public StreamSettings withDistribution(RecordDistributionStrategy changed) {
@@ -46,10 +61,14 @@ public record StreamSettings(
             throw KinesisErrors.invalidArgument(
                     "RecordDistributionStrategy AUTO is only supported in On-Demand StreamMode.");
         }
-        return new StreamSettings(mode, retention, maxRecordKib, changed, warmMibps, shardMetrics);
+        return new StreamSettings(mode, retention, maxRecordKib, changed, warmMibps, shardMetrics, encryption);
     }
 
     public StreamSettings withShardMetrics(List<String> changed) {
-        return new StreamSettings(mode, retention, maxRecordKib, distribution, warmMibps, changed);
+        return new StreamSettings(mode, retention, maxRecordKib, distribution, warmMibps, changed, encryption);
+    }
+
+    public StreamSettings withEncryption(@Nullable Encryption changed) {
+        return new StreamSettings(mode, retention, maxRecordKib, distribution, warmMibps, shardMetrics, changed);
     }
 }

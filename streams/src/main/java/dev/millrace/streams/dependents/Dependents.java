@@ -1,10 +1,12 @@
 package dev.millrace.streams.dependents;
 
+import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.wire.Caller;
 import java.util.Optional;
+import java.util.SortedMap;
 
 /** All that streams know of what reads them from inside the server, such as channels. */
 public interface Dependents {
@@ -24,4 +26,7 @@ public interface Dependents {
 
     /** Returns nothing unless the ARN has the form of a dependent's. It does not block. */
     Optional<Tagged> locate(Caller caller, String arn);
+
+    /** Returns the tags of the dependent that has this ARN in this node's view, if one has. It does not block. */
+    Optional<SortedMap<String, String>> findTags(Arn arn);
 }

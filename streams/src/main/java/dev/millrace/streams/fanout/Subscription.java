@@ -169,8 +169,8 @@ final class Subscription {
     private void writeEvent(ShardReader.Source source, PageLimits limits, Output out) throws IOException {
         CompletableFuture<Void> awaited = awaitedRecords;
         page = awaited == null || awaited.isCompletedExceptionally()
-                ? context.reader().writePage(source, cursor, limits, out)
-                : context.reader().writeAwaitedPage(source, cursor, limits, out);
+                ? context.reader().writePage(call.caller(), source, cursor, limits, out)
+                : context.reader().writeAwaitedPage(call.caller(), source, cursor, limits, out);
         // Clients know a shard's last event by the absence of this member.
         if (!page.endsShard()) {
             SequenceNumber continuation = source.shard()

@@ -1,9 +1,5 @@
 package dev.millrace.streams.faults;
 
-import dev.millrace.streams.naming.DataPlane;
-import dev.millrace.streams.naming.KinesisErrors;
-import dev.millrace.streams.naming.StreamArn;
-import dev.millrace.streams.naming.StreamResource;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Resource;
 import dev.millrace.wire.http.Response;
@@ -21,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Makes calls go wrong on purpose, for those who test their error handling. The same rules and seed hit the same calls
  * of the same sequence. Rules live in this node's memory.
  */
-public final class Faults implements Interceptor {
+public final class Faults {
     private volatile List<Armed> rules = List.of();
 
     public enum Effect {
@@ -31,6 +27,18 @@ public final class Faults implements Interceptor {
         DELAY,
         /** Carries the call out, and then drops the connection. An entry is stored, and reported as failed. */
         LOSE_REPLY
+    }
+
+    /** A service whose calls can go wrong, and its words for that. */
+    public interface Victim {
+        String service();
+
+        @Nullable
+        String streamOf(Resource resource);
+
+        AwsException throttled(String operation, Resource resource);
+
+        AwsException failed();
     }
 
     /** A rule in force. Each draws from a generator of its own, so the calls of one do not shift another's hits. */
@@ -69,24 +77,24 @@ public final class Faults implements Interceptor {
         return rules.stream().map(Armed::hits).toList();
     }
 
-    public @Nullable Effect drawForEntry(StreamArn stream) {
-        FaultRule rule = draw(true, "PutRecords", stream.name());
+    public @Nullable Effect drawForEntry(String service, String operation, String stream) {
+        FaultRule rule = draw(true, service, operation, stream);
         return rule == null ? null : rule.effect();
     }
 
-    @Override
-    public CompletionStage<Response> intercept(
-            Call call, String action, Resource resource, Supplier<CompletionStage<Response>> proceed) {
-        FaultRule rule = draw(
-                false,
-                call.operation(),
-                resource instanceof StreamResource owned ? owned.stream().name() : null);
+    public Interceptor interceptorFor(Victim victim) {
+        return (call, action, resource, proceed) -> intercept(victim, call, resource, proceed);
+    }
+
+    private CompletionStage<Response> intercept(
+            Victim victim, Call call, Resource resource, Supplier<CompletionStage<Response>> proceed) {
+        FaultRule rule = draw(false, victim.service(), call.operation(), victim.streamOf(resource));
         if (rule == null) {
             return proceed.get();
         }
         return switch (rule.effect()) {
-            case THROTTLE -> throw throttled(call.operation(), resource);
-            case FAIL -> throw KinesisErrors.internalFailure();
+            case THROTTLE -> throw victim.throttled(call.operation(), resource);
+            case FAIL -> throw victim.failed();
             case DELAY -> after(rule.delayMillis(), call).thenCompose(waited -> proceed.get());
             case LOSE_REPLY -> proceed.get().thenApply(Response::lose);
         };
@@ -100,19 +108,12 @@ public final class Faults implements Interceptor {
     }
 
     /** The first rule that hits wins. */
-    private @Nullable FaultRule draw(boolean forEntry, String operation, @Nullable String stream) {
+    private @Nullable FaultRule draw(boolean forEntry, String service, String operation, @Nullable String stream) {
         for (Armed armed : rules) {
-            if (armed.rule.perEntry() == forEntry && armed.rule.matches(operation, stream) && armed.draw()) {
+            if (armed.rule.perEntry() == forEntry && armed.rule.matches(service, operation, stream) && armed.draw()) {
                 return armed.rule;
             }
         }
         return null;
-    }
-
-    private static AwsException throttled(String operation, Resource resource) {
-        AwsException callRate = KinesisErrors.callRateExceeded(resource);
-        return DataPlane.OPERATIONS.contains(operation) && !operation.equals("SubscribeToShard")
-                ? KinesisErrors.throughputExceeded(callRate.getMessage())
-                : callRate;
     }
 }

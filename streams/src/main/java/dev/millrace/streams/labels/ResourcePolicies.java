@@ -1,40 +1,64 @@
 package dev.millrace.streams.labels;
 
+import dev.millrace.access.policy.Policy;
+import dev.millrace.store.Cluster;
 import dev.millrace.store.Item;
 import dev.millrace.store.State;
+import dev.millrace.store.Store;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.streams.catalog.Attachments;
 import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamResource;
+import dev.millrace.wire.AwsException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.kinesis.model.DeleteResourcePolicyRequest;
 import software.amazon.awssdk.services.kinesis.model.GetResourcePolicyRequest;
 import software.amazon.awssdk.services.kinesis.model.GetResourcePolicyResponse;
 import software.amazon.awssdk.services.kinesis.model.PutResourcePolicyRequest;
 
-/** Stores the resource policy of each stream and consumer. Nothing evaluates them. */
+/** The resource policy of each stream and consumer. A change is in force on every node when its call returns. */
 public final class ResourcePolicies {
+    private static final Logger LOG = LoggerFactory.getLogger(ResourcePolicies.class);
     private static final String KIND = "policy";
     private static final ValueFormat<Stored> FORMAT = new ValueFormat<>(Stored.class, 1);
 
     private final Catalog catalog;
     private final State state;
+    private final Cluster cluster;
+    private final Map<String, Parsed> parsed = new ConcurrentHashMap<>();
 
     private record Stored(String document) {}
 
-    public ResourcePolicies(Catalog catalog, State state) {
+    private record Parsed(long version, Policy policy) {}
+
+    public ResourcePolicies(Catalog catalog, Store store) {
         this.catalog = catalog;
-        this.state = state;
+        this.state = store.state();
+        this.cluster = store.cluster();
+        state.watch(Attachments.PREFIX, parsed::remove);
     }
 
     public void put(StreamResource owner, PutResourcePolicyRequest request) {
         catalog.update(owner.stream(), (stream, transaction) -> {
             stream.requireServing();
             String key = Attachments.key(stream, owner, KIND);
-            PolicyChecks.check(request.policy(), owner.arn());
+            if (isShared(checked(request.policy(), owner), stream)
+                    && stream.settings().hasManagedKey()) {
+                throw sharedUnderManagedKey(stream);
+            }
             transaction.put(key, FORMAT.encode(new Stored(request.policy())));
             return stream;
         });
+        cluster.awaitAllNodes();
     }
 
     public GetResourcePolicyResponse get(StreamResource owner, GetResourcePolicyRequest request) {
@@ -55,5 +79,59 @@ public final class ResourcePolicies {
             transaction.expect(stored.key(), stored.version()).delete(stored.key());
             return stream;
         });
+        cluster.awaitAllNodes();
+    }
+
+    /** Throws AWS's error if the stream, or a consumer of it, is shared with another account. */
+    public void requireUnshared(DataStream stream) {
+        Stream<StreamResource> consumers = stream.consumers().all().stream()
+                .map(consumer -> new ConsumerArn(stream.arn(), consumer.name(), consumer.createdSecond()));
+        if (Stream.concat(Stream.of(stream.arn()), consumers)
+                .flatMap(owner -> find(stream, owner).stream())
+                .anyMatch(policy -> isShared(policy, stream))) {
+            throw sharedUnderManagedKey(stream);
+        }
+    }
+
+    /** Answers from this node's view, without blocking. */
+    Optional<Policy> find(DataStream stream, StreamResource owner) {
+        return state.get(Attachments.key(stream, owner, KIND))
+                .map(item -> parsed.compute(
+                                item.key(),
+                                (key, known) -> known != null && known.version() == item.version()
+                                        ? known
+                                        : new Parsed(item.version(), parseStored(item, owner)))
+                        .policy());
+    }
+
+    /** A stored policy may hold what is refused when one is set. Its author may have meant to deny anything. */
+    private static Policy parseStored(Item item, StreamResource owner) {
+        try {
+            return Policy.ofResource(FORMAT.decode(item).document(), owner.arn());
+        } catch (IllegalArgumentException e) {
+            LOG.error(
+                    "The policy of {} denies everything until the account's root replaces it: {}",
+                    owner.arn(),
+                    e.getMessage());
+            return Policy.DENY_ALL;
+        }
+    }
+
+    private static Policy checked(String document, StreamResource owner) {
+        try {
+            return Policy.ofResource(document, owner.arn());
+        } catch (IllegalArgumentException e) {
+            throw KinesisErrors.invalidArgument("Policy validation error: " + e.getMessage());
+        }
+    }
+
+    private static boolean isShared(Policy policy, DataStream stream) {
+        return !Set.of(stream.arn().scope().account()).containsAll(policy.accountsAllowed());
+    }
+
+    private static AwsException sharedUnderManagedKey(DataStream stream) {
+        return KinesisErrors.invalidArgument(
+                "Stream " + stream.arn().inAccount()
+                        + " cannot be both shared with another account and encrypted with the AWS managed key. Use a customer managed key.");
     }
 }

@@ -106,6 +106,11 @@ public final class Tags {
         }
     }
 
+    /** Answers from this node's view, without blocking. */
+    SortedMap<String, String> find(DataStream stream, StreamResource owner) {
+        return tagsIn(state.get(Attachments.key(stream, owner, KIND)));
+    }
+
     private void add(Resource owner, Map<String, String> added) {
         check(added.keySet(), added.values());
         change(owner, tags -> tags.putAll(added));
@@ -124,7 +129,7 @@ public final class Tags {
 
     private SortedMap<String, String> tagsOf(Resource owner) {
         return owner instanceof StreamResource owned
-                ? tagsIn(state.get(Attachments.key(catalog.require(owned.stream()), owned, KIND)))
+                ? find(catalog.require(owned.stream()), owned)
                 : ((Tagged) owner).tags();
     }
 

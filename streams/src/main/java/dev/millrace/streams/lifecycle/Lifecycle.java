@@ -122,7 +122,8 @@ public final class Lifecycle {
                 Objects.requireNonNullElse(request.maxRecordSizeInKiB(), StreamSettings.DEFAULT_MAX_RECORD_KIB),
                 RecordDistributionStrategy.USER_PARTITION_KEY,
                 Objects.requireNonNullElse(warm, 0),
-                List.of());
+                List.of(),
+                null);
         RecordDistributionStrategy distribution = request.recordDistributionStrategy();
         return distribution == null ? settings : settings.withDistribution(distribution);
     }

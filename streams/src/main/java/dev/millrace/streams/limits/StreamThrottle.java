@@ -59,10 +59,14 @@ public final class StreamThrottle {
 
     /** Admits a poll, whose bytes are charged afterwards. All of a shard's pollers share the limit. */
     public void admitRead(StreamShard shard, long nowMillis) {
-        if (!passes(
-                shard, buckets -> buckets.readBytes.isPositive(nowMillis) && buckets.readCalls.tryTakeOne(nowMillis))) {
+        if (!tryAdmitRead(shard, nowMillis)) {
             throw readExceeded(shard);
         }
+    }
+
+    public boolean tryAdmitRead(StreamShard shard, long nowMillis) {
+        return passes(
+                shard, buckets -> buckets.readBytes.isPositive(nowMillis) && buckets.readCalls.tryTakeOne(nowMillis));
     }
 
     public synchronized void chargeRead(StreamShard shard, long bytes, long nowMillis) {

@@ -38,13 +38,13 @@ public final class TokenBucket {
     }
 
     /** Returns how much has been taken here since the last call. */
-    long takeUnshared() {
+    public long takeUnshared() {
         long taken = unshared;
         unshared = 0;
         return taken;
     }
 
-    void chargeFromElsewhere(long amount, long nowMillis) {
+    public void chargeFromElsewhere(long amount, long nowMillis) {
         refill(nowMillis);
         level -= amount * 1000;
     }

@@ -3,6 +3,7 @@ package dev.millrace.streams.listing;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.dependents.Dependents;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.Page;
@@ -68,7 +69,8 @@ public final class Descriptions {
                         .retentionPeriodHours(stream.settings().retention().hours())
                         .streamCreationTimestamp(Instant.ofEpochMilli(stream.createdMillis()))
                         .enhancedMonitoring(monitoringOf(stream))
-                        .encryptionType(EncryptionType.NONE)
+                        .encryptionType(encryptionTypeOf(stream))
+                        .keyId(keyIdOf(stream))
                         .build())
                 .build();
     }
@@ -85,7 +87,8 @@ public final class Descriptions {
                         .retentionPeriodHours(stream.settings().retention().hours())
                         .streamCreationTimestamp(Instant.ofEpochMilli(stream.createdMillis()))
                         .enhancedMonitoring(monitoringOf(stream))
-                        .encryptionType(EncryptionType.NONE)
+                        .encryptionType(encryptionTypeOf(stream))
+                        .keyId(keyIdOf(stream))
                         .openShardCount(
                                 stream.status() == StreamStatus.CREATING
                                         ? 0
@@ -140,6 +143,15 @@ public final class Descriptions {
 
     private static StreamModeDetails modeOf(DataStream stream) {
         return StreamModeDetails.builder().streamMode(stream.settings().mode()).build();
+    }
+
+    private static EncryptionType encryptionTypeOf(DataStream stream) {
+        return stream.settings().encryption() == null ? EncryptionType.NONE : EncryptionType.KMS;
+    }
+
+    private static @Nullable String keyIdOf(DataStream stream) {
+        StreamSettings.Encryption encryption = stream.settings().encryption();
+        return encryption == null ? null : encryption.keyId();
     }
 
     private static EnhancedMetrics monitoringOf(DataStream stream) {

@@ -42,7 +42,11 @@ public record ConsumerArn(
 
     /** Returns the stream or consumer that a request names by its ResourceARN. */
     public static StreamResource orStream(Caller caller, SdkRequest request) {
-        String arn = request.getValueForField("ResourceARN", String.class).orElseThrow();
+        return parseOrStream(
+                caller, request.getValueForField("ResourceARN", String.class).orElseThrow());
+    }
+
+    public static StreamResource parseOrStream(Caller caller, String arn) {
         Optional<ConsumerArn> consumer = parse(caller, arn);
         return consumer.isPresent() ? consumer.get() : StreamArn.of(caller, null, arn);
     }

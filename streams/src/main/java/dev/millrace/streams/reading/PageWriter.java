@@ -1,5 +1,6 @@
 package dev.millrace.streams.reading;
 
+import dev.millrace.store.Logs;
 import dev.millrace.store.RecordSink;
 import dev.millrace.streams.sharding.RisingNumbers;
 import dev.millrace.streams.sharding.StreamShard;
@@ -14,6 +15,7 @@ final class PageWriter implements RecordSink {
     private static final Output.Name ARRIVAL = new Output.Name("ApproximateArrivalTimestamp");
     private static final Output.Name DATA = new Output.Name("Data");
     private static final Output.Name PARTITION_KEY = new Output.Name("PartitionKey");
+    private static final Output.Name ENCRYPTION_TYPE = new Output.Name("EncryptionType");
 
     // A shortage of memory never cuts a page below this, so that ordinary readers do not notice it.
     private static final int ASSURED_BYTES = 64 << 10;
@@ -48,6 +50,9 @@ final class PageWriter implements RecordSink {
             out.name(DATA).writeBlob(data);
             if (key.hasRemaining()) {
                 out.name(PARTITION_KEY).writeUtf8(key);
+            }
+            if (dataKey != Logs.NO_DATA_KEY) {
+                out.name(ENCRYPTION_TYPE).writeString("KMS");
             }
             out.endStructure();
         } catch (IOException e) {

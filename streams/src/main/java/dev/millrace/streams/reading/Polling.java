@@ -82,7 +82,7 @@ public final class Polling {
                 PageLimits.MAX_BYTES,
                 call::isMemoryShort);
         return call.reply(out -> {
-            ShardReader.PageEnd end = reader.writePage(source, cursor, limits, out);
+            ShardReader.PageEnd end = reader.writePage(call.caller(), source, cursor, limits, out);
             throttle.chargeRead(source.shard(), end.bytes(), clock.millis());
             if (!end.endsShard()) {
                 out.name("NextShardIterator").writeString(iterator(end.next()));

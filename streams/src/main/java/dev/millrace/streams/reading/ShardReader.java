@@ -1,5 +1,7 @@
 package dev.millrace.streams.reading;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.keys.Vault;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
@@ -12,6 +14,7 @@ import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.ShardIds;
 import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.wire.Caller;
 import dev.millrace.wire.codec.Output;
 import dev.millrace.wire.model.ShapeWriter;
 import java.io.IOException;
@@ -24,7 +27,8 @@ import java.util.function.Predicate;
 /** Places cursors, and reads pages of records from them. Its methods may block. */
 public final class ShardReader {
     private final Catalog catalog;
-    private final Logs logs;
+    private final Vault vault;
+    private final Access access;
     private final InstantSource clock;
 
     /** A shard that can be read, with the description of its stream at that moment. */
@@ -38,10 +42,11 @@ public final class ShardReader {
      */
     public record PageEnd(Cursor next, int records, long bytes, ReadResult.Stop stop, boolean endsShard) {}
 
-    public ShardReader(Catalog catalog, Logs logs, InstantSource clock) {
+    public ShardReader(Catalog catalog, Vault vault, Access access) {
         this.catalog = catalog;
-        this.logs = logs;
-        this.clock = clock;
+        this.vault = vault;
+        this.access = access;
+        this.clock = vault.clock();
     }
 
     public Source sourceOf(StreamArn arn, String shardId) {
@@ -69,36 +74,42 @@ public final class ShardReader {
     public Cursor start(Source source, StartingPoint point) {
         DataStream stream = source.stream();
         return new Cursor(
-                stream.arn(), stream.log(), source.shard().index(), point.positionIn(stream, source.shard(), logs));
+                stream.arn(),
+                stream.log(),
+                source.shard().index(),
+                point.positionIn(stream, source.shard(), vault.logs()));
     }
 
     /** See {@link Logs#awaitRecords}. It does not block. */
     public CompletableFuture<Void> awaitRecords(Cursor cursor) {
-        return logs.awaitRecords(cursor.log(), cursor.shard(), cursor.position());
+        return vault.logs().awaitRecords(cursor.log(), cursor.shard(), cursor.position());
     }
 
     /** Writes the members that polling and fan-out share: Records, MillisBehindLatest and, at the end, ChildShards. */
-    public PageEnd writePage(Source source, Cursor from, PageLimits limits, Output out) throws IOException {
-        return writePage(source, from, limits, out, Logs::read);
+    public PageEnd writePage(Caller caller, Source source, Cursor from, PageLimits limits, Output out)
+            throws IOException {
+        return writePage(caller, source, from, limits, out, Logs::read);
     }
 
     /** As {@link #writePage}, for a reader whom {@link #awaitRecords} has woken. */
-    public PageEnd writeAwaitedPage(Source source, Cursor from, PageLimits limits, Output out) throws IOException {
-        return writePage(source, from, limits, out, Logs::readOn);
+    public PageEnd writeAwaitedPage(Caller caller, Source source, Cursor from, PageLimits limits, Output out)
+            throws IOException {
+        return writePage(caller, source, from, limits, out, Logs::readOn);
     }
 
     private interface Read {
         ReadResult from(Logs logs, LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
     }
 
-    private PageEnd writePage(Source source, Cursor from, PageLimits limits, Output out, Read read) throws IOException {
+    private PageEnd writePage(Caller caller, Source source, Cursor from, PageLimits limits, Output out, Read read)
+            throws IOException {
         long now = clock.millis();
         PageWriter page = new PageWriter(source.shard(), limits, out);
         out.name("Records").beginList();
         ReadResult result;
         try {
             result = read.from(
-                    logs,
+                    vault.logsReadBy(access.of(caller)),
                     from.log(),
                     from.shard(),
                     from.position(),

@@ -42,6 +42,10 @@ public record KeyRange(BigInteger first, BigInteger last) {
         return new KeyRange(key, last);
     }
 
+    public boolean contains(BigInteger key) {
+        return key.compareTo(first) >= 0 && key.compareTo(last) <= 0;
+    }
+
     public boolean precedes(KeyRange next) {
         return last.add(BigInteger.ONE).equals(next.first);
     }

@@ -2,10 +2,10 @@ package dev.millrace.streams.writing;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.millrace.access.keys.MasterKey;
+import dev.millrace.access.keys.Vault;
 import dev.millrace.store.Entry;
-import dev.millrace.store.Logs;
 import dev.millrace.store.Receipt;
-import dev.millrace.store.Store;
 import dev.millrace.streams.capacity.Meters;
 import dev.millrace.streams.capacity.TrafficMeter;
 import dev.millrace.streams.catalog.Catalog;
@@ -30,18 +30,18 @@ public final class Appender {
     private static final int RESHARD_WAIT_SECONDS = 5;
 
     private final Catalog catalog;
-    private final Logs logs;
+    private final Vault vault;
     private final Throttles throttles;
     private final Meters meters;
     private final InstantSource clock;
     private final PerStream<AtomicInteger> rotations;
 
-    public Appender(Catalog catalog, Store store, Throttles throttles, Meters meters) {
+    public Appender(Catalog catalog, Vault vault, Throttles throttles, Meters meters) {
         this.catalog = catalog;
-        this.logs = store.logs();
+        this.vault = vault;
         this.throttles = throttles;
         this.meters = meters;
-        this.clock = store.clock();
+        this.clock = vault.clock();
         this.rotations = new PerStream<>(catalog, stream -> new AtomicInteger());
     }
 
@@ -50,7 +50,7 @@ public final class Appender {
     }
 
     /** Completes when every record has its outcome. If it fails instead, any of them may have been stored. */
-    CompletionStage<Void> append(DataStream stream, List<Outcome> records, Executor executor) {
+    CompletionStage<Void> append(DataStream stream, @Nullable MasterKey key, List<Outcome> records, Executor executor) {
         long now = clock.millis();
         Placement placement = new Placement(stream, throttles.of(stream), rotations.of(stream), now);
         TrafficMeter meter = stream.settings().onDemand() ? meters.of(stream) : null;
@@ -70,8 +70,8 @@ public final class Appender {
         }
         return entries.isEmpty()
                 ? completedFuture(null)
-                : logs.append(stream.log(), Logs.NO_DATA_KEY, entries)
-                        .thenComposeAsync(receipt -> settle(stream, admitted, receipt, executor), executor);
+                : vault.append(stream.log(), key, entries)
+                        .thenComposeAsync(receipt -> settle(stream, key, admitted, receipt, executor), executor);
     }
 
     private static @Nullable StreamShard admit(DataStream stream, Outcome record, Placement placement) {
@@ -90,7 +90,8 @@ public final class Appender {
         return shard;
     }
 
-    private CompletionStage<Void> settle(DataStream stream, List<Outcome> sent, Receipt receipt, Executor executor) {
+    private CompletionStage<Void> settle(
+            DataStream stream, @Nullable MasterKey key, List<Outcome> sent, Receipt receipt, Executor executor) {
         List<Outcome> overtaken = new ArrayList<>(0);
         for (int index = 0; index < sent.size(); index++) {
             long position = receipt.positions()[index];
@@ -102,15 +103,16 @@ public final class Appender {
                 sent.get(index).stored(position, receipt.arrivalMillis());
             }
         }
-        return overtaken.isEmpty() ? completedFuture(null) : appendToChildren(stream, overtaken, executor);
+        return overtaken.isEmpty() ? completedFuture(null) : appendToChildren(stream, key, overtaken, executor);
     }
 
     /** Parents are sealed just before their children appear. The rest of the call is stored, so it must not fail. */
-    private CompletionStage<Void> appendToChildren(DataStream stale, List<Outcome> records, Executor executor) {
+    private CompletionStage<Void> appendToChildren(
+            DataStream stale, @Nullable MasterKey key, List<Outcome> records, Executor executor) {
         return catalog.changeAfter(stale)
                 .orTimeout(RESHARD_WAIT_SECONDS, TimeUnit.SECONDS)
                 .thenComposeAsync(
-                        changed -> append(catalog.find(stale.arn(), stale.log()).orElseThrow(), records, executor),
+                        changed -> append(catalog.find(stale.arn(), stale.log()).orElseThrow(), key, records, executor),
                         executor)
                 .exceptionally(failure -> {
                     records.forEach(record -> record.fail(KinesisErrors.internalFailure()));

@@ -1,16 +1,24 @@
 package dev.millrace.streams.writing;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.keys.KeyName;
+import dev.millrace.access.keys.Keys;
+import dev.millrace.access.keys.Vault;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamSettings;
+import dev.millrace.streams.faults.FaultRule;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.codec.Output;
 import dev.millrace.wire.http.Response;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Call;
 import dev.millrace.wire.rpc.Operation;
+import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,14 +30,20 @@ public final class Puts {
     private final Appender appender;
     private final Throttles throttles;
     private final Faults faults;
+    private final Access access;
+    private final Keys keys;
     private final InstantSource clock;
 
-    public Puts(Catalog catalog, Appender appender, Throttles throttles, Faults faults, InstantSource clock) {
+    private record Stored(List<Outcome> outcomes, boolean encrypted) {}
+
+    public Puts(Catalog catalog, Appender appender, Throttles throttles, Faults faults, Access access, Vault vault) {
         this.catalog = catalog;
         this.appender = appender;
         this.throttles = throttles;
         this.faults = faults;
-        this.clock = clock;
+        this.access = access;
+        this.keys = vault.keys();
+        this.clock = vault.clock();
     }
 
     public Operation<?, ?> putRecord(Constraints constraints) {
@@ -37,8 +51,7 @@ public final class Puts {
                 "PutRecord",
                 new PutDecoder(constraints)::decodeSingle,
                 Put::locate,
-                (call, arn, put) ->
-                        store(call, arn, put, false).thenApply(outcomes -> singleReply(call, outcomes.get(0))));
+                (call, arn, put) -> store(call, arn, put, false).thenApply(stored -> singleReply(call, stored)));
     }
 
     public Operation<?, ?> putRecords(Constraints constraints) {
@@ -46,10 +59,10 @@ public final class Puts {
                 "PutRecords",
                 new PutDecoder(constraints)::decodeBatch,
                 Put::locate,
-                (call, arn, put) -> store(call, arn, put, true).thenApply(outcomes -> batchReply(call, outcomes)));
+                (call, arn, put) -> store(call, arn, put, true).thenApply(stored -> batchReply(call, stored)));
     }
 
-    private CompletionStage<List<Outcome>> store(Call call, StreamArn arn, Put put, boolean batch) {
+    private CompletionStage<Stored> store(Call call, StreamArn arn, Put put, boolean batch) {
         return catalog.findServing(arn).thenCompose(found -> {
             DataStream stream = found.orElseThrow(() -> KinesisErrors.streamNotFound(arn));
             PutChecks.check(stream, put, batch);
@@ -58,21 +71,34 @@ public final class Puts {
             }
             List<Outcome> outcomes = new ArrayList<>(put.items().size());
             for (Put.Item item : put.items()) {
-                outcomes.add(new Outcome(item, batch ? faults.drawForEntry(arn) : null));
+                outcomes.add(new Outcome(
+                        item, batch ? faults.drawForEntry(FaultRule.KINESIS, "PutRecords", arn.name()) : null));
             }
-            return appender.append(stream, outcomes, call.eventLoop()).thenApply(done -> outcomes);
+            StreamSettings.Encryption encryption = stream.settings().encryption();
+            CompletionStage<Void> appended = encryption == null
+                    ? appender.append(stream, null, outcomes, call.eventLoop())
+                    : keys.find(new KeyName(arn.scope(), encryption.keyId())).thenCompose(key -> {
+                        key.requireUsableBy(access.of(call.caller()), "kms:GenerateDataKey");
+                        return appender.append(stream, key, outcomes, call.eventLoop());
+                    });
+            return appended.thenApply(done -> new Stored(outcomes, encryption != null));
         });
     }
 
-    private static Response singleReply(Call call, Outcome outcome) {
+    private static Response singleReply(Call call, Stored stored) {
+        Outcome outcome = stored.outcomes().get(0);
         AwsException error = outcome.error();
         if (error != null) {
             throw error;
         }
-        return call.reply(outcome::writeTo);
+        return call.reply(out -> {
+            outcome.writeTo(out);
+            writeEncryption(stored, out);
+        });
     }
 
-    private static Response batchReply(Call call, List<Outcome> outcomes) {
+    private static Response batchReply(Call call, Stored stored) {
+        List<Outcome> outcomes = stored.outcomes();
         return call.reply(out -> {
             out.name("FailedRecordCount")
                     .writeLong(outcomes.stream()
@@ -85,6 +111,13 @@ public final class Puts {
                 out.endStructure();
             }
             out.endList();
+            writeEncryption(stored, out);
         });
+    }
+
+    private static void writeEncryption(Stored stored, Output out) throws IOException {
+        if (stored.encrypted()) {
+            out.name("EncryptionType").writeString("KMS");
+        }
     }
 }

@@ -42,7 +42,7 @@ class CatalogTest {
     private final Catalog catalog = new Catalog(state, new SingleNode());
 
     @Test
-    void theFirstStoredFormatIsReadAndWrittenWhole() {
+    void theFirstStoredFormatIsReadWholeAndWrittenAsTheSecond() {
         String key = "streams/111111111111/eu-west-1/orders";
         state.commit(new Transaction().put(key, ("\001" + VERSION_1).getBytes(UTF_8)));
 
@@ -51,7 +51,12 @@ class CatalogTest {
 
         assertThat(state.get(key).orElseThrow().value())
                 .asString(UTF_8)
-                .isEqualTo("\001" + VERSION_1.replace("2048", "4096"));
+                .isEqualTo("\002"
+                        + VERSION_1
+                                .replace("2048", "4096")
+                                .replaceFirst(
+                                        "}}$",
+                                        ",\"encryptionStarts\":{\"millis\":[]},\"encryptionStops\":{\"millis\":[]}}}"));
     }
 
     @Test

@@ -27,7 +27,8 @@ final class Streams {
                         1024,
                         RecordDistributionStrategy.USER_PARTITION_KEY,
                         0,
-                        List.of()),
+                        List.of(),
+                        null),
                 shards,
                 Consumers.NONE,
                 History.NONE);

@@ -14,10 +14,13 @@ import java.io.UncheckedIOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** The two encodings of AWS's JSON protocol. They carry the same document, and differ in blobs and timestamps. */
+/** The encodings of AWS's JSON protocol. They carry the same document, and differ in blobs and timestamps. */
 public enum Encoding {
     JSON("application/x-amz-json-1.1"),
-    CBOR("application/x-amz-cbor-1.1");
+    CBOR("application/x-amz-cbor-1.1"),
+    JSON_1_0("application/x-amz-json-1.0"),
+    /** Unlike the older CBOR, it counts time in seconds. */
+    RPC_V2_CBOR("application/cbor");
 
     /** With these, what a document becomes in memory is bounded by its size, and bad ones are refused early. */
     private static final StreamReadConstraints LIMITS = StreamReadConstraints.builder()
@@ -73,7 +76,8 @@ public enum Encoding {
             }
             return value;
         } catch (JacksonException e) {
-            throw AwsException.serialization("Cannot read the request body as " + this + ": " + e.getOriginalMessage());
+            throw AwsException.serialization(
+                    "Cannot read the request body as " + (isText() ? JSON : CBOR) + ": " + e.getOriginalMessage());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -83,7 +87,7 @@ public enum Encoding {
     public void encode(OutputStream to, Members members) {
         try (JsonGenerator generator = factory().createGenerator(to)) {
             generator.writeStartObject();
-            members.writeTo(new Output(generator));
+            members.writeTo(new Output(generator, this));
             generator.writeEndObject();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -91,6 +95,10 @@ public enum Encoding {
     }
 
     private JsonFactory factory() {
-        return this == JSON ? JSON_FACTORY : CBOR_FACTORY;
+        return isText() ? JSON_FACTORY : CBOR_FACTORY;
+    }
+
+    boolean isText() {
+        return this == JSON || this == JSON_1_0;
     }
 }

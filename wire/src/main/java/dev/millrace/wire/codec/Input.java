@@ -57,6 +57,16 @@ public final class Input {
         parser.skipChildren();
     }
 
+    /** Writes the members of a structure, as they are, to one that is being written. Returns how many there were. */
+    public int copyMembersTo(Output out) throws IOException {
+        beginStructure();
+        int count = 0;
+        for (String name; (name = nextMember()) != null; count++) {
+            out.name(name).copy(parser);
+        }
+        return count;
+    }
+
     public String readString() throws IOException {
         expect(JsonToken.VALUE_STRING, "a string");
         return parser.getText();
@@ -87,7 +97,7 @@ public final class Input {
     }
 
     public byte[] readBlob() throws IOException {
-        if (encoding == Encoding.JSON) {
+        if (encoding.isText()) {
             expect(JsonToken.VALUE_STRING, "a base64 string");
         } else {
             expect(JsonToken.VALUE_EMBEDDED_OBJECT, "a byte string");
@@ -98,7 +108,7 @@ public final class Input {
     /** JSON counts seconds. CBOR counts whole milliseconds, tagged or not, although its own standard says seconds. */
     public Instant readTimestamp() throws IOException {
         // Unlike a BigDecimal, a double is safe from huge exponents.
-        double seconds = encoding == Encoding.JSON ? readDouble() : readLong() / 1000.0;
+        double seconds = encoding == Encoding.CBOR ? readLong() / 1000.0 : readDouble();
         if (Math.abs(seconds) > MAX_EPOCH_SECONDS) {
             throw AwsException.serialization("The timestamp at " + path() + " is out of range.");
         }

@@ -1,6 +1,7 @@
 package dev.millrace.wire.codec;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.SerializableString;
 import com.fasterxml.jackson.core.io.SerializedString;
 import com.fasterxml.jackson.dataformat.cbor.CBORGenerator;
@@ -18,6 +19,7 @@ public final class Output {
     private static final int MAX_COPIED_BLOB_BYTES = 1 << 20;
 
     private final JsonGenerator generator;
+    private final Encoding encoding;
     private @Nullable Base64Buffer base64;
 
     // Neighbouring records mostly share their arrival time.
@@ -33,7 +35,8 @@ public final class Output {
         }
     }
 
-    Output(JsonGenerator generator) {
+    Output(JsonGenerator generator, Encoding encoding) {
+        this.encoding = encoding;
         this.generator = generator;
     }
 
@@ -89,6 +92,14 @@ public final class Output {
         generator.writeBoolean(value);
     }
 
+    public void writeNull() throws IOException {
+        generator.writeNull();
+    }
+
+    void copy(JsonParser value) throws IOException {
+        generator.copyCurrentStructure(value);
+    }
+
     /** The buffer must be backed by an array. */
     public void writeBlob(ByteBuffer value) throws IOException {
         if (generator instanceof CBORGenerator || value.remaining() > MAX_COPIED_BLOB_BYTES) {
@@ -108,7 +119,11 @@ public final class Output {
     public void writeTimestamp(long epochMillis) throws IOException {
         if (generator instanceof CBORGenerator cbor) {
             cbor.writeTag(CBOR_TIMESTAMP_TAG);
-            cbor.writeNumber(epochMillis);
+            if (encoding == Encoding.CBOR) {
+                cbor.writeNumber(epochMillis);
+            } else {
+                cbor.writeNumber(epochMillis / 1000.0);
+            }
             return;
         }
         if (epochMillis != lastMillis) {

@@ -98,6 +98,15 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
             progress.enter(Phase.HEAD);
         }
         readBroughtMessage = false;
+        Upload current = upload;
+        boolean halfRead = progress.phase() == Phase.MEMORY
+                || (progress.phase() == Phase.BODY
+                        && current != null
+                        && current.body().isReadable());
+        if (halfRead && current != null && !current.tryKeepUnfinished()) {
+            refuse(context, current.head(), HttpErrors.busy());
+            advance(context);
+        }
     }
 
     private void advance(ChannelHandlerContext context) {
@@ -169,8 +178,10 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
 
     private void resumeWithMemory(ChannelHandlerContext context) {
         context.executor().execute(() -> {
-            progress.enter(Phase.BODY);
-            advance(context);
+            if (progress.phase() == Phase.MEMORY) {
+                progress.enter(Phase.BODY);
+                advance(context);
+            }
         });
     }
 

@@ -28,6 +28,11 @@ final class HttpErrors {
                 "A request body holds at most " + Upload.MAX_BODY_BYTES + " bytes.");
     }
 
+    static AwsException busy() {
+        return new AwsException(
+                503, "ServiceUnavailableException", "Too many request bodies are arriving at once. Try again.");
+    }
+
     static AwsException stalled() {
         return new AwsException(408, "RequestTimeoutException", "The request body stopped arriving.");
     }

@@ -67,8 +67,7 @@ public final class HttpServer implements AutoCloseable {
                 .childHandler(new ChannelInitializer<SocketChannel>() {
                     @Override
                     protected void initChannel(SocketChannel connection) {
-                        connections.add(connection);
-                        connection.pipeline().addLast(new ProtocolSniffer(site, false));
+                        open(connection);
                     }
                 })
                 .bind(settings.address())
@@ -78,6 +77,17 @@ public final class HttpServer implements AutoCloseable {
             throw new IOException(bound.cause().getMessage(), bound.cause());
         }
         listener = bound.channel();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing follows a close.
+    private void open(SocketChannel connection) {
+        connections.add(connection);
+        InetSocketAddress source = connection.remoteAddress();
+        if (source != null && site.settings().admission().admits(source.getAddress(), connections.size())) {
+            connection.pipeline().addLast(new ProtocolSniffer(site, false));
+        } else {
+            connection.close();
+        }
     }
 
     public int port() {

@@ -9,8 +9,5 @@ import java.time.Duration;
  * @param memoryBytes the bound on request bodies in flight, and again on unread replies
  * @param second the unit of all network time-outs, which tests shorten
  */
-public record HttpSettings(InetSocketAddress address, boolean requireTls, long memoryBytes, Duration second) {
-    public static HttpSettings of(InetSocketAddress address, boolean requireTls) {
-        return new HttpSettings(address, requireTls, Runtime.getRuntime().maxMemory() / 6, Duration.ofSeconds(1));
-    }
-}
+public record HttpSettings(
+        InetSocketAddress address, boolean requireTls, Admission admission, long memoryBytes, Duration second) {}

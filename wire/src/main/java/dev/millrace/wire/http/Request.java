@@ -7,14 +7,19 @@ import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.util.NetUtil;
 import java.io.OutputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** An HTTP request of either version, with its whole body. */
 public final class Request {
+    private static final Pattern ORIGIN = Pattern.compile("^(?i)https?://[^/?]*/?");
+
     private final HttpRequest head;
     private final ByteBuf body;
     private final Channel channel;
@@ -37,8 +42,10 @@ public final class Request {
         return head.decoderResult().isSuccess();
     }
 
+    /** Returns the path and the query. A client that takes this server for its proxy sends a whole URL. */
     public String uri() {
-        return head.uri();
+        String target = head.uri();
+        return target.startsWith("/") ? target : ORIGIN.matcher(target).replaceFirst("/");
     }
 
     public @Nullable String header(CharSequence name) {
@@ -47,6 +54,28 @@ public final class Request {
 
     public Iterable<Map.Entry<String, String>> headers() {
         return head.headers();
+    }
+
+    public List<String> headers(String name) {
+        return head.headers().getAll(name);
+    }
+
+    public InetAddress source() {
+        return ((InetSocketAddress) channel.remoteAddress()).getAddress();
+    }
+
+    public boolean isOverTls() {
+        return overTls;
+    }
+
+    /** Whether no network can have read it. */
+    public boolean isPrivate() {
+        return overTls || source().isLoopbackAddress();
+    }
+
+    /** Whether the client takes this server for its proxy, as no web page can make a browser do. */
+    public boolean isProxied() {
+        return !head.uri().startsWith("/");
     }
 
     /** Returns the URL of this server as the client knows it, which may be through a container's or a proxy's name. */

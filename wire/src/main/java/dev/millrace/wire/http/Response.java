@@ -33,6 +33,13 @@ public final class Response {
         return this;
     }
 
+    /** Asks for HTTP Basic, if this is a 401. */
+    public Response challenging() {
+        return head.status().equals(HttpResponseStatus.UNAUTHORIZED)
+                ? with(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Millrace\", charset=\"UTF-8\"")
+                : this;
+    }
+
     /** Makes the server drop the connection, or reset the HTTP/2 stream, in place of sending this. */
     public Response lose() {
         lost = true;

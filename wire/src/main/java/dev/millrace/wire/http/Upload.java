@@ -20,6 +20,7 @@ final class Upload {
 
     private ByteBuf body = Unpooled.EMPTY_BUFFER;
     private int chargedBytes;
+    private boolean counted;
 
     Upload(HttpRequest head, UploadMemory memory) {
         this.head = head;
@@ -62,10 +63,20 @@ final class Upload {
         return true;
     }
 
+    /** Counts it among the bodies that are half read, or returns false if there are too many. */
+    boolean tryKeepUnfinished() {
+        counted = counted || memory.unfinished().tryAcquire();
+        return counted;
+    }
+
     /** Frees the body. The charge stays until {@link #close}, because what was decoded from it is as large. */
     void releaseBody() {
         body.release();
         body = Unpooled.EMPTY_BUFFER;
+        if (counted) {
+            counted = false;
+            memory.unfinished().release();
+        }
     }
 
     void close() {

@@ -2,6 +2,7 @@ package dev.millrace.wire.http;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,13 +12,24 @@ import org.jspecify.annotations.Nullable;
  * budget and wait for each other for ever, so one at a time may overdraw it.
  */
 final class UploadMemory {
+    // An unfinished body may hold its free bytes, and what the network has brought while it waits.
+    private static final int BYTES_PER_UNFINISHED = 128 << 10;
+    private static final int LEAST_UNFINISHED = 256;
+
     private final long capacity;
+    private final Semaphore unfinished;
     private final List<Runnable> waiting = new ArrayList<>();
     private long used;
     private @Nullable Upload overdrawing;
 
     UploadMemory(long capacity) {
         this.capacity = capacity;
+        this.unfinished = new Semaphore((int) Math.max(LEAST_UNFINISHED, capacity / BYTES_PER_UNFINISHED));
+    }
+
+    /** Has a permit for each body that may be half read, since small ones are not charged by their bytes. */
+    Semaphore unfinished() {
+        return unfinished;
     }
 
     /** Takes the bytes, or returns false and calls {@code retry}, on any thread, when some have come back. */

@@ -18,12 +18,31 @@ import java.util.Map;
  * {@code {value}} for a map's.
  */
 public final class Constraints {
+    public static final Constraints NONE = new Constraints(false);
+
     private final Map<String, Constraint> byMember = new HashMap<>();
 
-    private Constraints() {}
+    private final boolean echoes;
+
+    private Constraints(boolean echoes) {
+        this.echoes = echoes;
+    }
 
     public static Constraints load(Class<?> owner, String resource) {
-        Constraints constraints = new Constraints();
+        return load(owner, resource, true);
+    }
+
+    /** For a service whose requests hold secrets, and whose errors therefore quote no value. */
+    public static Constraints loadDiscreet(Class<?> owner, String resource) {
+        return load(owner, resource, false);
+    }
+
+    public Violations newViolations() {
+        return new Violations(echoes);
+    }
+
+    private static Constraints load(Class<?> owner, String resource, boolean echoes) {
+        Constraints constraints = new Constraints(echoes);
         try (BufferedReader rows = new BufferedReader(
                 new InputStreamReader(requireNonNull(owner.getResourceAsStream(resource), resource), UTF_8))) {
             rows.lines().filter(row -> !row.startsWith("#")).forEach(constraints::add);

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.core.SdkField;
@@ -24,17 +25,26 @@ import software.amazon.awssdk.utils.builder.SdkBuilder;
 public final class ShapeReader {
     private final Input in;
     private final Constraints constraints;
-    private final Violations violations = new Violations();
+    private final Consumer<String> vetting;
+    private final Violations violations;
 
-    private ShapeReader(Input in, Constraints constraints) {
+    private ShapeReader(Input in, Constraints constraints, Consumer<String> vetting) {
+        this.vetting = vetting;
         this.in = in;
         this.constraints = constraints;
+        this.violations = constraints.newViolations();
     }
 
     public static <Q, B extends SdkPojo & SdkBuilder<?, Q>> Decoder<Q> decoder(
             Supplier<B> builders, Constraints constraints) {
+        return decoder(builders, constraints, member -> {});
+    }
+
+    /** {@code vetting} may refuse each member that is given, known to the SDK or not, as {@code Structure.Member}. */
+    public static <Q, B extends SdkPojo & SdkBuilder<?, Q>> Decoder<Q> decoder(
+            Supplier<B> builders, Constraints constraints, Consumer<String> vetting) {
         return in -> {
-            ShapeReader reader = new ShapeReader(in, constraints);
+            ShapeReader reader = new ShapeReader(in, constraints, vetting);
             B builder = builders.get();
             reader.fill(builder, "");
             reader.violations.throwIfAny();
@@ -48,6 +58,7 @@ public final class ShapeReader {
         Set<String> present = new HashSet<>();
         in.beginStructure();
         for (String name; (name = in.nextMember()) != null; ) {
+            vetting.accept(structure + name);
             SdkField<?> field = builder.sdkFieldNameToField().get(name);
             if (field == null) {
                 in.skip();

@@ -1,7 +1,6 @@
 package dev.millrace.wire.model;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.millrace.wire.AwsException;
 import java.util.Map;
 import software.amazon.awssdk.core.SdkField;
 import software.amazon.awssdk.core.protocol.MarshallingType;
@@ -32,6 +31,10 @@ enum ShapeType {
             MarshallingType.SDK_POJO, STRUCTURE);
 
     static ShapeType of(SdkField<?> field) {
-        return requireNonNull(BY_SDK_TYPE.get(field.marshallingType()), field.memberName());
+        ShapeType type = BY_SDK_TYPE.get(field.marshallingType());
+        if (type == null) {
+            throw AwsException.validation("The member " + field.memberName() + " is not supported by Millrace.");
+        }
+        return type;
     }
 }

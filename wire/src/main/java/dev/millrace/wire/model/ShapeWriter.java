@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkBytes;
 import software.amazon.awssdk.core.SdkField;
 import software.amazon.awssdk.core.SdkPojo;
@@ -21,9 +22,7 @@ public final class ShapeWriter {
         return out -> {
             for (SdkField<?> field : structure.sdkFields()) {
                 Object value = field.getValueOrDefault(structure);
-                if (value != null
-                        && !(value instanceof SdkAutoConstructList)
-                        && !(value instanceof SdkAutoConstructMap)) {
+                if (isSet(value)) {
                     write(out.name(field.locationName()), value);
                 }
             }
@@ -60,5 +59,9 @@ public final class ShapeWriter {
             members((SdkPojo) value).writeTo(out);
             out.endStructure();
         }
+    }
+
+    static boolean isSet(@Nullable Object value) {
+        return value != null && !(value instanceof SdkAutoConstructList) && !(value instanceof SdkAutoConstructMap);
     }
 }

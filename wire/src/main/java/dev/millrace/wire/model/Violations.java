@@ -12,7 +12,17 @@ public final class Violations {
     private static final int MAX_ECHOED_CHARS = 4096;
 
     private final List<String> listed = new ArrayList<>(0);
+    private final boolean echoes;
     private int count;
+
+    public Violations() {
+        this(true);
+    }
+
+    /** {@code echoes} is whether the message quotes the values. */
+    Violations(boolean echoes) {
+        this.echoes = echoes;
+    }
 
     public void addMissing(String path) {
         addWorded("Value null", path, "not be null");
@@ -20,7 +30,7 @@ public final class Violations {
 
     /** Adds a breach of the rule "Member must {@code rule}". */
     public void add(Object value, String path, String rule) {
-        addWorded(isEchoed(value) ? "Value '" + shortened(value.toString()) + "'" : "Value", path, rule);
+        addWorded(echoes && isEchoed(value) ? "Value '" + shortened(value.toString()) + "'" : "Value", path, rule);
     }
 
     public void throwIfAny() {

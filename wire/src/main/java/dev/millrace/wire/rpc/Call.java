@@ -7,6 +7,7 @@ import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** One call of an operation: who made it, and how to answer in its encoding. */
 public final class Call {
@@ -14,8 +15,20 @@ public final class Call {
     private final Encoding encoding;
     private final Caller caller;
     private final String operation;
+    private final Function<Members, Response> replies;
 
     Call(Request request, Encoding encoding, Caller caller, String operation) {
+        this(
+                request,
+                encoding,
+                caller,
+                operation,
+                members -> request.respond(200, encoding.contentType(), body -> encoding.encode(body, members)));
+    }
+
+    /** For a protocol whose replies are not in the encoding of its requests. */
+    Call(Request request, Encoding encoding, Caller caller, String operation, Function<Members, Response> replies) {
+        this.replies = replies;
         this.request = request;
         this.encoding = encoding;
         this.caller = caller;
@@ -42,7 +55,7 @@ public final class Call {
 
     /** Encodes a successful reply, on the calling thread. */
     public Response reply(Members members) {
-        return request.respond(200, encoding.contentType(), body -> encoding.encode(body, members));
+        return replies.apply(members);
     }
 
     /** The reply of an operation that has no output. */

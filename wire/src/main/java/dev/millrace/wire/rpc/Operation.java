@@ -1,9 +1,11 @@
 package dev.millrace.wire.rpc;
 
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.Permission;
 import dev.millrace.wire.Resource;
 import dev.millrace.wire.codec.Decoder;
 import dev.millrace.wire.http.Response;
+import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 
@@ -14,11 +16,31 @@ import java.util.function.BiFunction;
  * @param locator names what the call acts on. The handler is given that, so what is authorised is what is touched.
  */
 public record Operation<Q, R extends Resource>(
-        String name, Decoder<Q> decoder, BiFunction<Caller, Q, R> locator, Handler<Q, R> handler) {
+        String name, Decoder<Q> decoder, BiFunction<Caller, Q, R> locator, Needs<Q, R> needs, Handler<Q, R> handler) {
+    /** Makes one that needs its own action on its resource, as nearly all do. */
+    public Operation(String name, Decoder<Q> decoder, BiFunction<Caller, Q, R> locator, Handler<Q, R> handler) {
+        this(name, decoder, locator, (own, resource, request) -> List.of(own), handler);
+    }
+
+    /** Says what a call must be allowed. It runs on the event loop. */
+    @FunctionalInterface
+    public interface Needs<Q, R> {
+        List<Permission> of(Permission own, R resource, Q request);
+
+        /** For an operation that can give what it creates its first tags, which takes the action that adds tags. */
+        static <Q, R> Needs<Q, R> andToTag(String action) {
+            return (own, resource, request) ->
+                    own.facts().isEmpty() ? List.of(own) : List.of(own, own.withAction(action));
+        }
+    }
 
     /** Starts the work on the event loop, so it must not block. */
     @FunctionalInterface
     public interface Handler<Q, R> {
         CompletionStage<Response> handle(Call call, R resource, Q request);
+    }
+
+    Operation<Q, R> with(Needs<Q, R> changed) {
+        return new Operation<>(name, decoder, locator, changed, handler);
     }
 }

@@ -8,7 +8,7 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** Gives each reply the two ids that AWS's have. They need to be unique, not secret. */
 final class RequestIds {
-    private static final AsciiString REQUEST_ID = AsciiString.cached("x-amzn-RequestId");
+    static final AsciiString REQUEST_ID = AsciiString.cached("x-amzn-RequestId");
     private static final AsciiString EXTENDED_ID = AsciiString.cached("x-amz-id-2");
     private static final int EXTENDED_ID_BYTES = 72;
 

@@ -3,6 +3,7 @@ package dev.millrace.wire.rpc;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
+import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.ShapeReader;
 import dev.millrace.wire.model.ShapeWriter;
@@ -27,13 +28,15 @@ public final class Service {
     private final Executor workers;
     private final Map<String, Operation<?, ?>> operations = new HashMap<>();
     private final Set<String> refused = new HashSet<>();
+    private Function<String, AwsException> others;
+    private String signingName;
 
     /**
      * What is particular to a service, besides its operations.
      *
      * @param targetPrefix what precedes the operation's name in the X-Amz-Target header
      * @param iamPrefix what precedes it in an IAM action
-     * @param interceptors see each call, in this order, after those of the whole server
+     * @param interceptors see each call that is allowed, in this order
      * @param errors words any failure as an error of this service
      */
     public record Definition(
@@ -41,32 +44,73 @@ public final class Service {
             String iamPrefix,
             Constraints constraints,
             List<Interceptor> interceptors,
-            Function<Throwable, AwsException> errors) {}
+            Function<Throwable, AwsException> errors,
+            List<Encoding> encodings) {
+
+        /** Defines a service that takes JSON 1.1 and its CBOR. */
+        public Definition(
+                String targetPrefix,
+                String iamPrefix,
+                Constraints constraints,
+                List<Interceptor> interceptors,
+                Function<Throwable, AwsException> errors) {
+            this(targetPrefix, iamPrefix, constraints, interceptors, errors, List.of(Encoding.JSON, Encoding.CBOR));
+        }
+    }
+
+    /** A handler that asks the guard for more, once it has seen what is stored. */
+    public interface CallersHandler<R, Q> {
+        SdkPojo handle(Caller caller, R resource, Q request);
+    }
+
+    /** An operation that has just been routed. */
+    public final class Routed<Q, R extends Resource> {
+        private final Operation<Q, R> operation;
+
+        private Routed(Operation<Q, R> operation) {
+            this.operation = operation;
+        }
+
+        /** Declares that it needs something else than its own action on its resource. */
+        public void needs(Operation.Needs<Q, R> needs) {
+            operations.put(operation.name(), operation.with(needs));
+        }
+    }
 
     /** Control-plane handlers run on {@code workers}, where they may block. */
     public Service(Definition definition, Executor workers) {
         this.definition = definition;
         this.workers = workers;
+        this.signingName = definition.iamPrefix();
+        this.others = name -> noSuchOperation(definition.targetPrefix() + "." + name);
     }
 
     /** Routes a control-plane operation that has output. */
-    public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> void query(
+    public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> Routed<Q, R> query(
             String name,
             Supplier<B> request,
             BiFunction<Caller, ? super Q, R> locator,
             BiFunction<R, Q, SdkPojo> handler) {
-        add(new Operation<Q, R>(
+        return this.<Q, B, R>queryBy(
+                name, request, locator, (caller, resource, input) -> handler.apply(resource, input));
+    }
+
+    /** As {@link #query}, for a handler that must know its caller. */
+    public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> Routed<Q, R> queryBy(
+            String name, Supplier<B> request, BiFunction<Caller, ? super Q, R> locator, CallersHandler<R, Q> handler) {
+        return add(new Operation<Q, R>(
                 name,
                 ShapeReader.decoder(request, definition.constraints()),
                 locator::apply,
                 (call, resource, input) -> CompletableFuture.supplyAsync(
-                        () -> call.reply(ShapeWriter.members(handler.apply(resource, input))), workers)));
+                        () -> call.reply(ShapeWriter.members(handler.handle(call.caller(), resource, input))),
+                        workers)));
     }
 
     /** Routes a control-plane operation that has none. */
-    public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> void command(
+    public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> Routed<Q, R> command(
             String name, Supplier<B> request, BiFunction<Caller, ? super Q, R> locator, BiConsumer<R, Q> handler) {
-        add(new Operation<Q, R>(
+        return add(new Operation<Q, R>(
                 name,
                 ShapeReader.decoder(request, definition.constraints()),
                 locator::apply,
@@ -75,10 +119,20 @@ public final class Service {
     }
 
     /** Routes an operation that decodes, schedules and encodes for itself, as those of the data path do. */
-    public void add(Operation<?, ?> operation) {
+    public <Q, R extends Resource> Routed<Q, R> add(Operation<Q, R> operation) {
         if (operations.putIfAbsent(operation.name(), operation) != null) {
             throw new IllegalArgumentException(operation.name() + " is routed twice");
         }
+        return new Routed<>(operation);
+    }
+
+    /** Names the service in signatures, where that differs from the prefix of its actions. */
+    public void signAs(String name) {
+        signingName = name;
+    }
+
+    String signingName() {
+        return signingName;
     }
 
     /** Names an operation of the API that is not served, so that its callers are told so. */
@@ -86,8 +140,19 @@ public final class Service {
         refused.add(name);
     }
 
-    Set<String> refused() {
-        return refused;
+    /** Words the answer to every operation that is not routed, for a service of which only a small part is served. */
+    public void refuseOthers(Function<String, AwsException> refusal) {
+        others = refusal;
+    }
+
+    AwsException refusalOf(String name) {
+        return refused.contains(name)
+                ? AwsException.client("UnsupportedOperationException", name + " is not supported by Millrace.")
+                : others.apply(name);
+    }
+
+    static AwsException noSuchOperation(String target) {
+        return AwsException.client("UnknownOperationException", "This server has no operation " + target + ".");
     }
 
     public Set<String> operationNames() {

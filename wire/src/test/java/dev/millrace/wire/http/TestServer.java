@@ -33,7 +33,7 @@ final class TestServer implements AutoCloseable {
 
     private TestServer(Duration second) {
         InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        HttpSettings settings = new HttpSettings(address, false, MEMORY_BYTES, second);
+        HttpSettings settings = new HttpSettings(address, false, Admission.ANY, MEMORY_BYTES, second);
         try {
             server = new HttpServer(settings, InstantSource.system(), CompletableFuture::new, handler);
         } catch (IOException e) {

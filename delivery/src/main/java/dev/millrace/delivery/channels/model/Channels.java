@@ -1,8 +1,11 @@
 package dev.millrace.delivery.channels.model;
 
+import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.LogFeed;
 import dev.millrace.delivery.engine.Source;
+import dev.millrace.store.Logs;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
@@ -16,6 +19,7 @@ import dev.millrace.wire.Caller;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +28,7 @@ import software.amazon.awssdk.services.kinesis.model.ChannelDestinationType;
 /** The channels of every account and region, in {@link State}, and what they mean for their streams. */
 public final class Channels implements Dependents {
     private final State state;
+    private final Logs logs;
     private final InstantSource clock;
     private final Checkpoints checkpoints;
     private final Values<Channel> byId;
@@ -33,6 +38,7 @@ public final class Channels implements Dependents {
 
     public Channels(Store store, Checkpoints checkpoints) {
         this.state = store.state();
+        this.logs = store.logs();
         this.clock = store.clock();
         this.checkpoints = checkpoints;
         byId = new Values<>(state, "channels/", new ValueFormat<>(Channel.class, 1));
@@ -44,6 +50,11 @@ public final class Channels implements Dependents {
     /** Answers from this node's view, without blocking. */
     public Optional<Channel> find(ChannelArn arn) {
         return byId.get(arn.key());
+    }
+
+    /** Changes whenever the channel does. */
+    public long versionOf(ChannelArn arn) {
+        return byId.versionOf(arn.key());
     }
 
     public Channel require(ChannelArn arn) {
@@ -107,7 +118,7 @@ public final class Channels implements Dependents {
             byName.delete(nameKey(channel), transaction);
             byStream.delete(slotKey(channel), transaction);
             schemas.delete(arn.key(), transaction);
-            checkpoints.delete(channel.source(), arn.uuid(), transaction);
+            checkpoints.delete(channel.source().key(), arn.uuid(), transaction);
         });
     }
 
@@ -133,13 +144,20 @@ public final class Channels implements Dependents {
 
     @Override
     public long neededFrom(DataStream stream, long horizonMillis) {
-        return checkpoints.neededFrom(stream, horizonMillis);
+        return checkpoints.neededFrom(Source.of(stream).key(), new LogFeed(logs, stream), horizonMillis);
     }
 
     @Override
     public Optional<Tagged> locate(Caller caller, String arn) {
         return ChannelArn.isOne(arn)
                 ? Optional.of(new ChannelTags(this, ChannelArn.parse(caller, arn), clock))
+                : Optional.empty();
+    }
+
+    @Override
+    public Optional<SortedMap<String, String>> findTags(Arn arn) {
+        return ChannelArn.isOne(arn.toString())
+                ? find(ChannelArn.parse(arn.toString())).map(Channel::tags)
                 : Optional.empty();
     }
 

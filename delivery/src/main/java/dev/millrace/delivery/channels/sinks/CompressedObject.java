@@ -4,7 +4,6 @@ import com.github.luben.zstd.ZstdOutputStream;
 import dev.millrace.lake.buckets.ObjectWriter;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
-import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -21,16 +20,7 @@ final class CompressedObject implements Closeable {
 
     CompressedObject(ObjectWriter object, S3CompressionType compression) throws IOException {
         this.object = object;
-        // Closing a compressor finishes its output, and must not discard the object.
-        OutputStream kept = new FilterOutputStream(object) {
-            @Override
-            public void write(byte[] bytes, int offset, int length) throws IOException {
-                object.write(bytes, offset, length);
-            }
-
-            @Override
-            public void close() {}
-        };
+        OutputStream kept = object.keptOpen();
         this.out = switch (compression) {
             case GZIP -> new BufferedOutputStream(new GZIPOutputStream(kept, BUFFER_BYTES), BUFFER_BYTES);
             case ZSTD -> new BufferedOutputStream(new ZstdOutputStream(kept), BUFFER_BYTES);

@@ -60,7 +60,12 @@ public final class DeadLetterQueue {
     }
 
     void prepare() throws IOException {
-        buckets.require(target.bucket().name(), options);
+        buckets.require(
+                objectOf(
+                        BadRecordException.Code.MISSING_REQUIRED_FIELD,
+                        Instant.EPOCH,
+                        channel.arn().uuid()),
+                options);
     }
 
     /** Offers each record of a batch to {@code intake}, and returns once those that it refused are durably here. */

@@ -3,7 +3,6 @@ package dev.millrace.delivery.channels.sinks;
 import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.Sink;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.ObjectWriter;
@@ -11,21 +10,25 @@ import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.json.RecordText;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.UUID;
 import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
 
 /** Writes each batch as one object, with its records as they came. Its dead letters are written before it. */
-public final class ObjectSink implements Sink {
+public final class ObjectSink implements ChannelSink {
     private final ByteBuffer lineEnd = ByteBuffer.wrap(new byte[] {'\n'});
     private final Buckets buckets;
     private final Destination.ObjectTarget target;
     private final RecordFormatType format;
     private final KeyTemplate keys;
     private final WriteOptions options;
+    private final UUID anyBatch;
     private final DeadLetterQueue deadLetters;
 
     public ObjectSink(Buckets buckets, Channel channel, Destination.ObjectTarget target) {
         this.buckets = buckets;
         this.target = target;
+        this.anyBatch = channel.arn().uuid();
         this.format = channel.definition().input().format();
         this.keys = new KeyTemplate(channel.arn(), channel.definition(), target);
         this.options = new WriteOptions(
@@ -37,7 +40,7 @@ public final class ObjectSink implements Sink {
 
     @Override
     public void prepare() throws IOException {
-        buckets.require(target.bucket().name(), options);
+        buckets.require(new ObjectId(target.bucket().name(), keys.expand(Instant.EPOCH, anyBatch)), options);
         deadLetters.prepare();
     }
 

@@ -7,7 +7,6 @@ import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.channels.model.PinnedSchema;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.Sink;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.schemas.SchemaArn;
@@ -20,7 +19,7 @@ import java.util.function.UnaryOperator;
 import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
 
 /** Appends each batch to an Iceberg table in one commit. Its dead letters are written before that. */
-public final class TableSink implements Sink {
+public final class TableSink implements ChannelSink {
     private final Schemas schemas;
     private final Channel.Input input;
     private final Destination.TableTarget target;

@@ -1,0 +1,278 @@
+package dev.millrace.acceptance.destinations;
+
+import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.Encoding;
+import dev.millrace.acceptance.harness.Gate;
+import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Repetition;
+import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.TestFirehose;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+
+/** What every destination must do. Each is reached through a {@link Gate}, and each test gets a place of its own there. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class DestinationSuite {
+    static final String SECRET_ARN = "arn:aws:secretsmanager:us-east-1:" + Server.ACCOUNT + ":secret:login-AbCdEf";
+    static final String BY_SECRET = "SecretsManagerConfiguration: {Enabled: true, SecretARN: '" + SECRET_ARN + "'}";
+
+    private static final Duration RETRY_TIME = Duration.ofHours(1);
+
+    final Path data = Repository.newScratchDirectory();
+    Gate gate;
+    Server server;
+    private Launch launch;
+
+    /** Starts what plays the destination, and returns its port. */
+    abstract int start() throws Exception;
+
+    /** Returns the server's configuration file, as {@link Json}. */
+    abstract String configuration(int gatePort);
+
+    /** Such as "Splunk". */
+    abstract String type();
+
+    /** Makes a place for a stream's records, and returns the members of a destination that sends them there. */
+    abstract String prepare(String stream) throws Exception;
+
+    /** Returns the "id" of each record that has arrived. */
+    abstract List<Long> arrived(TestFirehose hose) throws Exception;
+
+    /** Asserts what AWS has in the error output after an outage, besides the records. */
+    abstract void assertErrorFormat(TestFirehose hose);
+
+    boolean rejectsOneByOne() {
+        return true;
+    }
+
+    boolean neverDuplicates() {
+        return true;
+    }
+
+    void change(Launch flags) {}
+
+    List<String> failed(TestFirehose hose) {
+        return hose.errors("").stream().map(TestFirehose::rawText).toList();
+    }
+
+    @BeforeAll
+    void startServer() throws Exception {
+        gate = new Gate(start());
+        Path file = Files.writeString(
+                Repository.newScratchDirectory().resolve("millrace.yaml"),
+                json("{" + configuration(gate.port()) + "}").toString());
+        launch = Launch.on(data)
+                .with("--config", file)
+                .with("--allow-hosts", "none")
+                .withJvmOption("-Xmx256m");
+        change(launch);
+        server = launch.start();
+    }
+
+    @AfterEach
+    void reopen() throws IOException {
+        gate.set(Gate.Mode.OPEN);
+    }
+
+    @AfterAll
+    void stopServer() throws IOException {
+        if (server != null) {
+            server.close();
+            gate.close();
+        }
+    }
+
+    @Test
+    void recordsArrive() throws Exception {
+        try (TestFirehose hose = create("")) {
+            hose.put(event(1), event(2)).flush().put(event(3)).flush();
+
+            assertThat(arrived(hose)).containsExactlyInAnyOrder(1L, 2L, 3L);
+            assertThat(failed(hose)).isEmpty();
+        }
+    }
+
+    @Test
+    void anOutageThatEndsInTimeLosesNothing() throws Exception {
+        try (TestFirehose hose = create("")) {
+            gate.set(Gate.Mode.CLOSED);
+            assertThat(hose.put(event(1)).tryFlush()).isNotEmpty();
+            server.advanceClock(RETRY_TIME.minusMinutes(5));
+            hose.put(event(2));
+
+            gate.set(Gate.Mode.OPEN);
+
+            assertThat(arrived(hose.flush())).containsExactlyInAnyOrder(1L, 2L);
+            assertThat(failed(hose)).isEmpty();
+        }
+    }
+
+    @Test
+    void anOutageThatOutlastsTheRetriesFillsTheErrorOutput() throws Exception {
+        try (TestFirehose hose = create("")) {
+            gate.set(Gate.Mode.CLOSED);
+            assertThat(hose.put(event(1)).tryFlush()).isNotEmpty();
+
+            server.advanceClock(RETRY_TIME.plusMinutes(1));
+            gate.set(Gate.Mode.OPEN);
+
+            assertThat(arrived(hose.put(event(2)).flush())).containsExactly(2L);
+            assertThat(failed(hose)).containsExactly(event(1));
+            assertErrorFormat(hose);
+        }
+    }
+
+    @Test
+    void aRejectedRecordFailsAloneOrWithItsRequestAndHoldsUpNothing() throws Exception {
+        try (TestFirehose hose = create("")) {
+            String bad = "{\"id\":\"bad\"\n";
+            hose.put(event(1), bad, event(2)).tryFlush();
+            server.advanceClock(RETRY_TIME.plusMinutes(1));
+
+            assertThat(arrived(hose.put(event(3)).flush()))
+                    .containsExactlyInAnyOrderElementsOf(rejectsOneByOne() ? List.of(1L, 2L, 3L) : List.of(3L));
+            assertThat(failed(hose)).isEqualTo(rejectsOneByOne() ? List.of(bad) : List.of(event(1), bad, event(2)));
+        }
+    }
+
+    @Tag("slow")
+    @Test
+    void killsInMidDeliveryLoseNothing() throws Exception {
+        Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
+        AtomicLong lastId = new AtomicLong();
+        TestFirehose created = create("");
+        Random random = new Random(1);
+        for (int kill = 0; kill < 5; kill++) {
+            Server doomed = server;
+            TestFirehose hose = created.via(Lakehouse.local(doomed));
+            AtomicInteger flushes = new AtomicInteger();
+            Repetition writer = new Repetition(() -> {
+                hose.put(event(lastId.incrementAndGet()));
+                acknowledged.add(lastId.get());
+            });
+            Repetition flusher = new Repetition(() -> {
+                hose.tryFlush();
+                flushes.incrementAndGet();
+            });
+            eventually().until(() -> flushes.get() >= 3 && !acknowledged.isEmpty());
+            int last = acknowledged.size() + 10 + random.nextInt(40);
+            eventually().until(() -> acknowledged.size() >= last);
+            doomed.program().close();
+            writer.awaitFailure();
+            flusher.awaitFailure();
+            doomed.close();
+            server = launch.start();
+        }
+
+        try (TestFirehose hose = created.via(Lakehouse.local(server))) {
+            List<Long> ids = arrived(hose.flush());
+            assertThat(new HashSet<>(ids).containsAll(acknowledged)).isTrue();
+            assertThat(!neverDuplicates() || new HashSet<>(ids).size() == ids.size())
+                    .as("no duplicates")
+                    .isTrue();
+            assertThat(failed(hose)).isEmpty();
+        }
+    }
+
+    @Tag("slow")
+    @Test
+    void aDestinationThatHangsCostsNoMemoryAndHoldsUpNoOtherStream() throws Exception {
+        try (TestFirehose hose = create("");
+                TestFirehose other =
+                        TestFirehose.toS3(hose.house(), "BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 0}")) {
+            gate.set(Gate.Mode.HANGING);
+            List<byte[]> records =
+                    Collections.nCopies(4, ("{\"id\":1,\"kind\":\"" + "x".repeat(1_000_000) + "\"}\n").getBytes(UTF_8));
+
+            IntStream.range(0, 75).forEach(batch -> hose.putBytes(records));
+            eventually().until(gate::holdsAny);
+            other.put("a");
+
+            eventually().untilAsserted(() -> assertThat(other.bodies("data")).containsExactly("a"));
+            assertThat(server.program().errors())
+                    .as("after more than the heap holds")
+                    .doesNotContain("heap space");
+            gate.set(Gate.Mode.CLOSED);
+        }
+    }
+
+    /** {@code changes} are merged into the destination's members. */
+    TestFirehose create(String changes) throws Exception {
+        return create("", changes);
+    }
+
+    TestFirehose create(String source, String changes) throws Exception {
+        TestFirehose hose = TestFirehose.named(Lakehouse.local(server));
+        JsonNode members = json("{RoleARN: '%s', RetryOptions: {DurationInSeconds: %d}, S3Configuration: {%s}}"
+                .formatted(TestFirehose.ROLE, RETRY_TIME.toSeconds(), TestFirehose.BUCKET));
+        JsonNode all =
+                Json.merged(Json.merged(members, json("{" + prepare(hose.name()) + "}")), json("{" + changes + "}"));
+        return hose.create(source + type() + "DestinationConfiguration: " + all);
+    }
+
+    /** Returns the first line of an error type's output, after checking that it has the common members and then these. */
+    static JsonNode errorWith(TestFirehose hose, String type, String... members) {
+        JsonNode error = hose.errors(type + "/").get(0);
+        assertThat(error.fieldNames())
+                .toIterable()
+                .containsExactlyElementsOf(Stream.concat(
+                                Stream.of(
+                                        "attemptsMade",
+                                        "arrivalTimestamp",
+                                        "errorCode",
+                                        "errorMessage",
+                                        "attemptEndingTimestamp",
+                                        "rawData"),
+                                Stream.of(members))
+                        .toList());
+        return error;
+    }
+
+    static int standInPort() {
+        return URI.create(StandIn.address()).getPort();
+    }
+
+    static String event(long id) {
+        return "{\"id\":" + id + "}\n";
+    }
+
+    static long idIn(String json) {
+        return Encoding.JSON.read(json.getBytes(UTF_8)).get("id").asLong();
+    }
+
+    static byte[] inflated(StandIn.Call call) throws IOException {
+        return "gzip".equals(call.header("Content-Encoding"))
+                ? new GZIPInputStream(new ByteArrayInputStream(call.body())).readAllBytes()
+                : call.body();
+    }
+}

@@ -1,0 +1,176 @@
+package dev.millrace.acceptance.destinations;
+
+import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.TestFirehose.processors;
+import static dev.millrace.acceptance.harness.TestFirehose.query;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestChannel;
+import dev.millrace.acceptance.harness.TestFirehose;
+import dev.millrace.acceptance.harness.TestFunction;
+import dev.millrace.acceptance.harness.Tools;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+
+/** PyIceberg makes and reads the tables. Their catalog is a second server, which shares the buckets and so has them embedded. */
+class IcebergTest extends DestinationSuite {
+    private static final String CATALOG = "CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:" + Server.ACCOUNT
+            + ":catalog/s3tablescatalog/lake'}";
+
+    private Server catalog;
+
+    @Override
+    int start() throws IOException {
+        Tools.require("table-readers", "");
+        Path own = Repository.newScratchDirectory();
+        catalog = Launch.on(own).start();
+        catalog.s3().createBucket(request -> request.bucket("lake"));
+        Launch.on(data).start().close();
+        Files.createSymbolicLink(data.resolve("buckets"), own.resolve("buckets"));
+        return catalog.port();
+    }
+
+    @AfterAll
+    void stop() {
+        if (catalog != null) {
+            catalog.close();
+        }
+    }
+
+    @Override
+    void change(Launch flags) {
+        flags.with("--iceberg-catalog", "http://127.0.0.1:" + gate.port() + "/iceberg");
+    }
+
+    @Override
+    String configuration(int gatePort) {
+        return "";
+    }
+
+    @Override
+    String type() {
+        return "Iceberg";
+    }
+
+    @Override
+    String prepare(String stream) {
+        engine("create", tableOf(stream));
+        return CATALOG + ", DestinationTableConfigurationList: [{DestinationDatabaseName: 'db', DestinationTableName: '"
+                + tableOf(stream) + "'}]";
+    }
+
+    @Override
+    List<Long> arrived(TestFirehose hose) {
+        return idsIn(tableOf(hose.name()));
+    }
+
+    @Override
+    void assertErrorFormat(TestFirehose hose) {
+        assertThat(errorWith(hose, "iceberg-failed").get("errorCode").asText()).isEqualTo("Iceberg.CommitFailed");
+    }
+
+    @Test
+    void valuesAreTakenInEachSpellingAndSortedIntoTheTablesPartitions() throws Exception {
+        try (TestFirehose hose = create("")) {
+            hose.putJson(
+                            "{id: 1, kind: 'a/../é', at: '2026-03-01T11:20:30.5+01:00', flag: 1, small: '7', real: '1.5', money: 1.5, day: '2026-03-01', time: '10:20:30', bytes: '-_8=',"
+                                    + " uuid: '01234567-89ab-cdef-0123-456789abcdef', list: '[1, 2]', pairs: {'1': 'x'}, nested: {inner: 0.5}, extra: 1}",
+                            "{id: '2', at: 1772360430000000, flag: 'false', money: '2', day: 20513, time: 1000000, bytes: '0xfbff', list: [3]}")
+                    .putJson(IntStream.range(3, 13)
+                            .mapToObj(id -> "{id: " + id + ", kind: 'k" + id % 6 + "'}")
+                            .toArray(String[]::new))
+                    .putJson(
+                            "{kind: 'no id'}",
+                            "{id: 1.5}",
+                            "{id: 1, list: [null]}",
+                            "{id: 1, money: 0.001}",
+                            "{id: 1, kind: '" + "x".repeat(300) + "'}")
+                    .flush();
+
+            List<JsonNode> rows = engine("pyiceberg", tableOf(hose.name()))
+                    .valueStream()
+                    .sorted(Comparator.comparing(row -> row.get("id").asInt()))
+                    .toList();
+            assertThat(rows).hasSize(12);
+            assertThat(rows.get(0).toString())
+                    .isEqualTo(
+                            json("{id: 1, kind: 'a/../é', at: '2026-03-01T10:20:30.500000+00:00', flag: true, small: 7, real: 1.5, money: '1.50', day: '2026-03-01', time: '10:20:30', bytes: 'fbff',"
+                                            + " uuid: '01234567-89ab-cdef-0123-456789abcdef', list: [1, 2], pairs: {'1': 'x'}, nested: {inner: 0.5}}")
+                                    .toString());
+            assertThat(rows.get(1).toString())
+                    .contains(
+                            "\"2026-03-01T10:20:30+00:00\"", "\"2.00\"", "\"2026-03-01\"", "\"00:00:01\"", "\"fbff\"");
+            assertThat(hose.errors(""))
+                    .map(error -> error.get("errorCode").asText().replace("WithinRecord", ""))
+                    .containsExactly(
+                            "Iceberg.MissingColumn",
+                            "Iceberg.MalformedField",
+                            "Iceberg.MissingColumn",
+                            "Iceberg.MalformedField",
+                            "Iceberg.MalformedField");
+        }
+    }
+
+    @Test
+    void inTheEmbeddedCatalogAFunctionOverrulesJqAndOnlyInsertsAreMade() {
+        Stream.of("left", "right").forEach(table -> engine("create", table));
+        TestFunction function = TestFunction.transforming(text -> TestFunction.ok(text)
+                + (idIn(text) == 3 ? ", metadata: {otfMetadata: {destinationTableName: 'right'}}" : ""));
+        try (TestFirehose hose = TestFirehose.named(Lakehouse.local(catalog)).create("""
+                IcebergDestinationConfiguration: {RoleARN: '%s', %s, S3Configuration: {%s}, %s, DestinationTableConfigurationList: [
+                  {DestinationDatabaseName: 'db', DestinationTableName: 'left'},
+                  {DestinationDatabaseName: 'db', DestinationTableName: 'right', S3ErrorOutputPrefix: '~/right/'}]}""".formatted(
+                TestFirehose.ROLE,
+                CATALOG,
+                TestFirehose.BUCKET,
+                processors(
+                        function.asProcessor(),
+                        query("{destinationDatabaseName: \"db\", destinationTableName: .to, operation: .op}"))))) {
+            hose.putJson(
+                            "{id: 1, to: 'left'}",
+                            "{id: 2, to: 'right', op: 'insert'}",
+                            "{id: 3, to: 'left'}",
+                            "{id: 4, to: 'left', op: 'delete'}",
+                            "{id: 5, to: 'absent'}",
+                            "{id: 6}",
+                            "{id: 7, to: 'right', flag: 2}")
+                    .flush();
+
+            assertThat(List.of(idsIn("left"), idsIn("right"))).containsExactly(List.of(1L), List.of(2L, 3L));
+            assertThat(hose.errors("iceberg-failed"))
+                    .map(error -> idIn(TestFirehose.rawText(error))
+                            + error.get("errorCode").asText())
+                    .containsExactlyInAnyOrder(
+                            "4Iceberg.UnsupportedOperation", "5Iceberg.NoSuchTable", "6Iceberg.InvalidTableName");
+            assertThat(hose.lines("right/iceberg-failed/")).hasSize(1);
+        }
+    }
+
+    private List<Long> idsIn(String table) {
+        return engine("pyiceberg", table)
+                .valueStream()
+                .map(row -> row.get("id").asLong())
+                .toList();
+    }
+
+    private JsonNode engine(String command, String table) {
+        return TestChannel.engine(command, catalog.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db." + table);
+    }
+
+    private static String tableOf(String stream) {
+        return stream.replace('-', '_');
+    }
+}

@@ -1,0 +1,231 @@
+package dev.millrace.acceptance.destinations;
+
+import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
+import static dev.millrace.acceptance.harness.TestFirehose.processor;
+import static dev.millrace.acceptance.harness.TestFirehose.processors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Ports;
+import dev.millrace.acceptance.harness.Program;
+import dev.millrace.acceptance.harness.TestFirehose;
+import dev.millrace.acceptance.harness.Tools;
+import dev.millrace.acceptance.harness.Unprivileged;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Against a real PostgreSQL. Redshift's own statement is read from its log, where it stands as a syntax error. */
+class RedshiftTest extends DestinationSuite {
+    private static final String CLUSTER = "jdbc:redshift://cluster.example.us-east-1.redshift.amazonaws.com:5439/";
+
+    private final int port = Ports.free(1).get(0);
+    private Program postgres;
+
+    @Override
+    int start() throws IOException {
+        Path programs = Unprivileged.require("postgresql", "bin");
+        Path directory = Unprivileged.newDirectory();
+        Files.writeString(directory.resolve("password"), "password");
+        Unprivileged.start(
+                        directory,
+                        Map.of(),
+                        programs.resolve("initdb"),
+                        "--no-sync",
+                        "--locale=C",
+                        "--encoding=UTF8",
+                        "--username=loader",
+                        "--pwfile=password",
+                        "--auth=scram-sha-256",
+                        "data")
+                .awaitExit()
+                .successfulOutput();
+        postgres = Unprivileged.start(
+                directory,
+                Map.of(),
+                programs.resolve("postgres"),
+                "-D",
+                "data",
+                "-h",
+                "127.0.0.1",
+                "-p",
+                port,
+                "-k",
+                "",
+                "-F");
+        eventually().until(() -> postgres.errors().contains("ready to accept connections"));
+        return port;
+    }
+
+    @AfterAll
+    void stop() {
+        if (postgres != null) {
+            postgres.signal("QUIT");
+            postgres.awaitExit();
+        }
+    }
+
+    @Override
+    String configuration(int gatePort) {
+        return "endpoints: {'%sdev': 'jdbc:postgresql://127.0.0.1:%d/postgres', '%1$sreal': 'jdbc:redshift://127.0.0.1:%2$d/postgres'}, secrets: {login: {username: 'loader', password: 'password'}}"
+                .formatted(CLUSTER, gatePort);
+    }
+
+    @Override
+    String type() {
+        return "Redshift";
+    }
+
+    @Override
+    String prepare(String stream) {
+        sql("CREATE TABLE \"" + stream + "\" (id bigint, note text, amount numeric)");
+        return """
+                ClusterJDBCURL: '%sdev', Username: 'loader', Password: 'password', S3Configuration: {ErrorOutputPrefix: null},
+                CopyCommand: {DataTableName: '"~"', CopyOptions: "JSON 'auto'"}""".formatted(CLUSTER);
+    }
+
+    @Override
+    List<Long> arrived(TestFirehose hose) {
+        return sql("SELECT id FROM \"" + hose.name() + "\"")
+                .lines()
+                .map(Long::valueOf)
+                .toList();
+    }
+
+    @Override
+    List<String> failed(TestFirehose hose) {
+        return hose.bodies("data/errors/manifests/").stream()
+                .flatMap(manifest -> json(manifest).findValuesAsText("url").stream())
+                .flatMap(url ->
+                        new String(hose.house().read(url.replace("s3://" + Lakehouse.BUCKET + "/", "")), UTF_8).lines())
+                .map(line -> line + "\n")
+                .toList();
+    }
+
+    @Override
+    void assertErrorFormat(TestFirehose hose) {
+        assertThat(hose.bodies("data/errors/manifests/"))
+                .singleElement()
+                .asString()
+                .matches("\\{\"entries\":\\[\\{\"url\":\"s3://[^\"]+\",\"mandatory\":true}]}");
+        assertThat(server.program().errors()).contains(hose.arn() + " skippedObjects=1 Redshift.ConnectionFailed");
+    }
+
+    @Override
+    boolean rejectsOneByOne() {
+        return false;
+    }
+
+    @Override
+    boolean neverDuplicates() {
+        return false;
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiterString = " ; ", quoteCharacter = '`', textBlock = """
+            ``                         ; UNCOMPRESSED ; 1|a\\b|2.50/2||/3|\\N|1
+            delimiter as '\\\\t' GZIP  ; GZIP         ; 1\ta\\b\t2.50/2\t\t/3\t\\N\t1
+            FORMAT AS JSON 'auto';     ; UNCOMPRESSED ; {"id":1,"note":"a\\\\b","amount":2.50}/{"id":2,"note":"","x":[]}/{"id":3,"note":null,"amount":1}
+            """)
+    void eachFormatLoadsTheSameRows(String options, String compression, String records) throws Exception {
+        try (TestFirehose hose = create("CopyCommand: {CopyOptions: \"" + options
+                + "\"}, S3Configuration: {CompressionFormat: '" + compression + "'}")) {
+            hose.put(Stream.of(records.split("/", -1))
+                            .map(record -> record + "\r\n")
+                            .toArray(String[]::new))
+                    .put("\n")
+                    .flush();
+
+            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a\\b|2.50\n2||null\n3|null|1\n");
+        }
+    }
+
+    @Test
+    void csvGoesIntoTheListedColumnsWithALoginFromASecret() throws Exception {
+        try (TestFirehose hose = create("Username: null, Password: null, " + BY_SECRET
+                + ", CopyCommand: {DataTableColumns: 'Note, \"id\"', CopyOptions: 'CSV'}, "
+                + processors(processor("AppendDelimiterToRecord")))) {
+            hose.put("\"a,\"\"b\",1", ",").flush();
+
+            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a,\"b|null\nnull||null\n");
+        }
+    }
+
+    @Test
+    void aCsvRowThatLooksLikeTheEndOfTheDataIsARow() throws Exception {
+        try (TestFirehose hose = create("CopyCommand: {DataTableColumns: 'note', CopyOptions: 'CSV'}")) {
+            hose.put("\\.\n", "\"a\n\\b\"\n").flush();
+
+            assertThat(sql("SELECT note FROM \"" + hose.name() + "\"")).isEqualTo("\\.\na\n\\b\n");
+        }
+    }
+
+    @Test
+    void redshiftItselfGetsItsOwnStatementAndAManifest() throws Exception {
+        try (TestFirehose hose = create(
+                "ClusterJDBCURL: '" + CLUSTER
+                        + "real', CopyCommand: {DataTableName: 'public.events', DataTableColumns: 'a, b', CopyOptions: \"JSON 's3://b/paths' MAXERROR 5\"}")) {
+            assertThat(hose.put(event(1)).tryFlush()).singleElement().asString().contains("Redshift.SyntaxError");
+
+            String bucket = "s3://" + Lakehouse.BUCKET + "/";
+            assertThat(postgres.errors())
+                    .contains(
+                            "COPY public.events (a, b) FROM '%s' CREDENTIALS 'aws_iam_role=%s' MANIFEST JSON 's3://b/paths' MAXERROR 5"
+                                    .formatted(
+                                            bucket
+                                                    + hose.keys("data/manifests/")
+                                                            .get(0),
+                                            TestFirehose.ROLE));
+            assertThat(json(hose.bodies("data/manifests/").get(0)))
+                    .isEqualTo(json(
+                            "{entries: [{url: '" + bucket + hose.keys("data/2").get(0) + "', mandatory: true}]}"));
+        }
+    }
+
+    @Test
+    void aWrongLoginIsNamedAndThePasswordIsNot() throws Exception {
+        try (TestFirehose password = create("Password: 'not-the-one'");
+                TestFirehose user = create("Username: 'stranger'")) {
+            assertThat(List.of(password, user))
+                    .allSatisfy(hose -> assertThat(hose.put(event(1)).tryFlush())
+                            .singleElement()
+                            .asString()
+                            .contains("Redshift.AuthenticationFailed"));
+            assertThat(server.program().errors() + password.destination(type())).doesNotContain("not-the-one");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            DataTableName: 't; DROP TABLE t'          | DataTableName must be the name of a table
+            DataTableColumns: 'a) FROM PROGRAM (b'    | DataTableColumns must be names
+            CopyOptions: 'CSV; DROP TABLE t'          | It does not from character 4 on
+            CopyOptions: 'MAXERROR 5'                 | MAXERROR is not supported for a load into PostgreSQL
+            CopyOptions: "JSON 's3://b/paths'"        | only with 'auto'
+            CopyOptions: 'GZIP'                       | if, and only if
+            """)
+    void whatIsNotAPartOfOneCopyIsRefused(String member, String complaint) {
+        assertInvalid(() -> create("CopyCommand: {" + member + "}")).contains(complaint);
+    }
+
+    private String sql(String statement) {
+        return Program.run(
+                        Tools.require("postgresql", "bin/psql").toString(),
+                        "-XAt",
+                        "--pset=null=null",
+                        "-c",
+                        statement,
+                        "postgresql://loader:password@127.0.0.1:" + port + "/postgres")
+                .successfulOutput();
+    }
+}

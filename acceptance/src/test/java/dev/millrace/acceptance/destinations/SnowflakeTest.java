@@ -1,0 +1,146 @@
+package dev.millrace.acceptance.destinations;
+
+import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.TestFirehose;
+import dev.millrace.acceptance.harness.TestStream;
+import java.security.GeneralSecurityException;
+import java.security.KeyPair;
+import java.security.KeyPairGenerator;
+import java.util.Base64;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import javax.crypto.Cipher;
+import javax.crypto.EncryptedPrivateKeyInfo;
+import javax.crypto.SecretKeyFactory;
+import javax.crypto.spec.PBEKeySpec;
+import org.junit.jupiter.api.Test;
+
+/** Against the {@link Snowpipe} stand-in. */
+class SnowflakeTest extends DestinationSuite {
+    private KeyPair keys;
+    private Snowpipe snowflake;
+
+    @Override
+    int start() throws GeneralSecurityException {
+        keys = newKeys();
+        snowflake = new Snowpipe(keys.getPublic());
+        StandIn.serve("/snowflake/", snowflake);
+        return standInPort();
+    }
+
+    @Override
+    String configuration(int gatePort) {
+        return "endpoints: {'https://acme.snowflakecomputing.com': 'http://127.0.0.1:%d/snowflake', 'https://%s': 'http://127.0.0.1:%1$d/snowflake'}, secrets: {login: {user: 'loader', private_key: '%s'}}"
+                .formatted(
+                        gatePort, Snowpipe.INGEST_HOST, base64(keys.getPrivate().getEncoded()));
+    }
+
+    @Override
+    String type() {
+        return "Snowflake";
+    }
+
+    @Override
+    String prepare(String stream) {
+        snowflake.tables.put(stream, new CopyOnWriteArrayList<>());
+        return "AccountUrl: 'https://acme.snowflakecomputing.com', Database: 'DB', Schema: 'PUBLIC', Table: '~', User: 'loader', PrivateKey: '"
+                + base64(keys.getPrivate().getEncoded()) + "', BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 60}";
+    }
+
+    @Override
+    List<Long> arrived(TestFirehose hose) {
+        return snowflake.tables.get(hose.name()).stream()
+                .map(row -> row.get("id").asLong())
+                .toList();
+    }
+
+    @Override
+    void assertErrorFormat(TestFirehose hose) {
+        assertThat(errorWith(hose, "snowflake-failed").get("errorCode").asText())
+                .startsWith("Snowflake.");
+    }
+
+    @Test
+    void aCommitWhoseAnswerIsLostIsNotRepeated() throws Exception {
+        try (TestFirehose hose = create("User: null, PrivateKey: null, " + BY_SECRET)) {
+            snowflake.losesAnswer = true;
+            assertThat(arrived(hose.put(event(1)).flush())).containsExactly(1L);
+            assertThat(snowflake.losesAnswer).as("an answer is yet to be lost").isFalse();
+
+            assertThat(arrived(hose.put(event(2)).flush())).containsExactly(1L, 2L);
+        }
+    }
+
+    @Test
+    void theVariantOptionsWrapTheRecordAndAddItsMetadata() throws Exception {
+        TestStream source = TestStream.create(server.kinesis(), 1);
+        try (TestFirehose content = create("DataLoadingOption: 'VARIANT_CONTENT_MAPPING', ContentColumnName: 'c\"'");
+                TestFirehose both = create(
+                        TestFirehose.from(source) + ", ",
+                        "DataLoadingOption: 'VARIANT_CONTENT_AND_METADATA_MAPPING', ContentColumnName: 'c', MetaDataColumnName: 'm'")) {
+            String number = source.put(event(2)).sequenceNumber();
+            content.put("{\r\n\"id\": 1}").flush();
+
+            assertThat(snowflake.tables.get(content.name())).containsExactly(json("{'c\"': {id: 1}}"));
+            assertThat(Json.merged(snowflake.tables.get(both.name()).get(0), json("{m: {IngestionTime: null}}")))
+                    .isEqualTo(json(
+                            "{c: {id: 2}, m: {kinesisStreamName: '%s', kinesisShardId: 'shardId-000000000000', kinesisPartitionKey: 'key', kinesisSequenceNumber: '%s', subsequenceNumber: '0'}}"
+                                    .formatted(source.name(), number)));
+        }
+    }
+
+    @Test
+    void anEncryptedKeySignsInUnderARoleAndIsNotDescribed() throws Exception {
+        String algorithm = "PBEWithSHA1AndDESede";
+        Cipher cipher = Cipher.getInstance(algorithm);
+        cipher.init(
+                Cipher.ENCRYPT_MODE,
+                SecretKeyFactory.getInstance(algorithm).generateSecret(new PBEKeySpec("passphrase".toCharArray())));
+        String key = "PrivateKey: '"
+                + base64(new EncryptedPrivateKeyInfo(
+                                cipher.getParameters(),
+                                cipher.doFinal(keys.getPrivate().getEncoded()))
+                        .getEncoded())
+                + "'";
+
+        try (TestFirehose hose = create(
+                key
+                        + ", KeyPassphrase: 'passphrase', SnowflakeRoleConfiguration: {Enabled: true, SnowflakeRole: 'WRITER'}")) {
+            assertThat(arrived(hose.put(event(1)).flush())).containsExactly(1L);
+            assertThat(snowflake.scopes).contains("session:role:WRITER " + Snowpipe.INGEST_HOST);
+            assertThat(hose.destination(type()).toString()).doesNotContain("PrivateKey", "passphrase");
+            assertInvalid(() -> create(key)).contains("passphrase is wrong or missing");
+        }
+    }
+
+    @Test
+    void aWrongPlaceUserOrKeyIsNotTriedAgain() throws Exception {
+        for (String wrong : List.of(
+                "Table: 'absent'",
+                "Database: 'absent'",
+                "Schema: 'absent'",
+                "User: 'other'",
+                "PrivateKey: '" + base64(newKeys().getPrivate().getEncoded()) + "'")) {
+            try (TestFirehose hose = create(wrong)) {
+                assertThat(hose.put("{}").flush().failures("")).containsExactly("{} Snowflake.ChannelOpenFailure");
+            }
+        }
+        assertInvalid(() -> create("AccountUrl: 'https://other.snowflakecomputing.com'"))
+                .contains("--allow-hosts");
+    }
+
+    private static KeyPair newKeys() throws GeneralSecurityException {
+        KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
+        generator.initialize(2048);
+        return generator.generateKeyPair();
+    }
+
+    private static String base64(byte[] bytes) {
+        return Base64.getEncoder().encodeToString(bytes);
+    }
+}

@@ -1,0 +1,201 @@
+package dev.millrace.acceptance.firehose;
+
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.TestFirehose.processors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Repetition;
+import dev.millrace.acceptance.harness.Seaweed;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestFirehose;
+import dev.millrace.acceptance.harness.TestFunction;
+import dev.millrace.acceptance.harness.TestStream;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.services.kinesis.model.PutRecordsResultEntry;
+import software.amazon.awssdk.services.s3.S3Client;
+
+/**
+ * A stream, a transform, partitioning, Parquet and a backup run together, beside a stream of direct puts, while the
+ * server is killed again and again. The function never gives the same answer twice, so a record that was processed again
+ * after its outcome had been stored would show up in two places.
+ */
+@Tag("slow")
+class KilledFirehoseTest {
+    private static final int KILLS = 12;
+
+    private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
+    private final Set<Long> acknowledgedDirectly = ConcurrentHashMap.newKeySet();
+    private final AtomicLong lastId = new AtomicLong();
+    private final AtomicLong lastAnswer = new AtomicLong();
+    private final Map<Long, Fate> lastFates = new ConcurrentHashMap<>();
+    private final Random fates = new Random(1);
+    private final AtomicInteger repeats = new AtomicInteger();
+
+    @TempDir
+    private Path data;
+
+    private enum Fate {
+        DELIVERED,
+        DROPPED,
+        FAILED,
+        NO_PARTITION,
+        UNCONVERTIBLE
+    }
+
+    @Test
+    void everyRecordIsDeliveredDroppedOrFailedOnceInLocalBuckets() {
+        killRepeatedly(Launch.on(data), Lakehouse::local);
+    }
+
+    @Test
+    void theSameHoldsOnAnS3Service() {
+        try (Seaweed seaweed = new Seaweed();
+                S3Client s3 = Server.s3At(seaweed.endpoint())) {
+            killRepeatedly(
+                    Launch.on(data).with("--s3-endpoint", seaweed.endpoint()), server -> new Lakehouse(server, s3));
+        }
+    }
+
+    private void killRepeatedly(Launch launch, Function<Server, Lakehouse> house) {
+        launch.with("--max-buffer-seconds", 0);
+        TestStream source;
+        TestFirehose hose;
+        TestFirehose direct;
+        try (Server server = launch.start()) {
+            source = TestStream.createOnDemand(server.kinesis());
+            hose = TestFirehose.toS3(
+                    house.apply(server),
+                    source,
+                    PartitioningTest.BY_KEY + TestFirehose.BACKUP + ", "
+                            + GlueTable.create(server, "id bigint", "answer bigint")
+                                    .conversion() + ", "
+                            + processors(
+                                    TestFunction.transforming(this::answer).asProcessor(), TestFirehose.query("{k}")));
+            direct = TestFirehose.toS3(house.apply(server), "");
+        }
+        Random random = new Random(2);
+        for (int kill = 0; kill < KILLS; kill++) {
+            try (Server server = launch.start()) {
+                workUntilKilled(
+                        server,
+                        source.via(server.kinesisWithoutRetries()),
+                        hose.via(house.apply(server)),
+                        direct.via(house.apply(server)),
+                        random);
+            }
+        }
+        try (Server server = launch.start()) {
+            List<Long> stored = source.via(server.kinesis()).readTexts().stream()
+                    .map(KilledFirehoseTest::idIn)
+                    .sorted()
+                    .toList();
+            assertThat(new HashSet<>(stored).containsAll(acknowledged)).isTrue();
+            accountFor(stored, hose.via(house.apply(server)).flush());
+
+            List<Long> put = direct.via(house.apply(server)).flush().lines("data").stream()
+                    .map(KilledFirehoseTest::idIn)
+                    .toList();
+            assertThat(new HashSet<>(put)).hasSameSizeAs(put).matches(all -> all.containsAll(acknowledgedDirectly));
+        }
+    }
+
+    /** An answer that was thrown away is always followed by another, so the last one is the one that must count. */
+    private void accountFor(List<Long> stored, TestFirehose hose) {
+        Map<Long, Fate> found = new HashMap<>();
+        BiConsumer<Fate, Long> note = (fate, id) -> assertThat(found.put(id, fate))
+                .as("an earlier outcome of %d", id)
+                .isNull();
+        hose.open("parquet_in_duckdb", "data")
+                .forEach(row -> note.accept(Fate.DELIVERED, row.get("id").asLong()));
+        Map.of(
+                        "processing-failed",
+                        Fate.FAILED,
+                        "metadata-extraction-failed",
+                        Fate.NO_PARTITION,
+                        "format-conversion-failed",
+                        Fate.UNCONVERTIBLE)
+                .forEach((type, fate) ->
+                        hose.errors(type).forEach(error -> note.accept(fate, idIn(TestFirehose.rawText(error)))));
+        stored.forEach(id -> found.putIfAbsent(id, Fate.DROPPED));
+
+        assertThat(found).isEqualTo(lastFates);
+        assertThat(hose.lines("backup").stream()
+                        .map(KilledFirehoseTest::idIn)
+                        .sorted()
+                        .toList())
+                .isEqualTo(stored);
+        assertThat(repeats)
+                .as("records that a kill made the function see again")
+                .hasPositiveValue();
+    }
+
+    private String answer(String record) {
+        long id = idIn(record);
+        long answer = lastAnswer.incrementAndGet();
+        Fate fate = fates.nextBoolean() ? Fate.DELIVERED : Fate.values()[fates.nextInt(Fate.values().length)];
+        if (lastFates.put(id, fate) != null) {
+            repeats.incrementAndGet();
+        }
+        return switch (fate) {
+            case DELIVERED ->
+                TestFunction.ok("{\"id\": %d, \"answer\": %d, \"k\": %d}".formatted(id, answer, answer % 3));
+            case DROPPED -> "result: 'Dropped'";
+            case FAILED -> "result: 'ProcessingFailed'";
+            case NO_PARTITION -> TestFunction.ok("{\"id\": %d}".formatted(id));
+            case UNCONVERTIBLE -> TestFunction.ok("{\"id\": %d, \"answer\": [], \"k\": %d}".formatted(id, answer % 3));
+        };
+    }
+
+    /** Flushes follow one another without a pause, so the kill falls into a batch. */
+    private void workUntilKilled(
+            Server server, TestStream source, TestFirehose hose, TestFirehose direct, Random random) {
+        AtomicInteger puts = new AtomicInteger();
+        int objects = hose.keys("data").size();
+        Repetition writer = new Repetition(() -> {
+            List<Long> ids = Stream.generate(lastId::incrementAndGet).limit(3).toList();
+            List<PutRecordsResultEntry> results = source.putAll(ids.stream()
+                            .map(id -> TestStream.entry("key-" + id, (id + "\n").getBytes(UTF_8)))
+                            .toList())
+                    .records();
+            IntStream.range(0, ids.size())
+                    .filter(index -> results.get(index).errorCode() == null)
+                    .forEach(index -> acknowledged.add(ids.get(index)));
+            direct.put(ids.get(0) + "\n");
+            acknowledgedDirectly.add(ids.get(0));
+            puts.incrementAndGet();
+        });
+        Repetition flusher = new Repetition(() -> server.raw().post("/_millrace/flush", ""));
+        eventually().until(() -> hose.keys("data").size() > objects + 6);
+        eventually()
+                .ignoreException(software.amazon.awssdk.services.kinesis.model.ResourceInUseException.class)
+                .untilAsserted(() -> source.warmTo(4 + random.nextInt(4)));
+        int last = puts.get() + random.nextInt(60);
+        eventually().until(() -> puts.get() >= last);
+        server.program().close();
+        writer.awaitFailure();
+        flusher.awaitFailure();
+    }
+
+    private static long idIn(String text) {
+        return Long.parseLong(text.replaceFirst("(?s)\\D*(\\d+).*", "$1"));
+    }
+}

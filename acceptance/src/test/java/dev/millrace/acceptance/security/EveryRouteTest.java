@@ -1,0 +1,320 @@
+package dev.millrace.acceptance.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.RawClient;
+import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.SdkOperations;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TestStream;
+import dev.millrace.acceptance.harness.Users;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.net.URLEncoder;
+import java.net.http.HttpRequest;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
+import software.amazon.awssdk.core.SdkPojo;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.core.protocol.MarshallingType;
+import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.services.cloudwatch.CloudWatchClient;
+import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
+import software.amazon.awssdk.services.firehose.FirehoseClient;
+import software.amazon.awssdk.services.glue.GlueClient;
+import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
+import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
+import software.amazon.awssdk.services.lambda.LambdaClient;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.sts.StsClient;
+import software.amazon.awssdk.utils.builder.SdkBuilder;
+
+/** Walks every operation and route, as each kind of caller who must be kept out. In the end their owner walks them. */
+@Tag("embedded")
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class EveryRouteTest {
+    private static final String NAME = "walked";
+    private static final String DENIED = "403 .*|400 .*AccessDeniedException.*";
+
+    private Server server;
+    private List<Route> routes;
+
+    @BeforeAll
+    void createOneOfEverything() throws IOException {
+        server = new Users()
+                .role(NAME, Users.EVERYTHING)
+                .launch(Repository.newScratchDirectory())
+                .withClockFrozenAt(System.currentTimeMillis())
+                .start();
+
+        Map<String, String> values = new HashMap<>(Map.of(
+                "stream",
+                "arn:aws:kinesis:us-east-1:" + Server.ACCOUNT + ":stream/" + NAME,
+                "bucket",
+                URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8),
+                "account",
+                Server.ACCOUNT));
+        Route.readAll(values).stream().filter(Route::creates).forEach(route -> assertSucceeds(route.naming(NAME)));
+        TestStream stream = new TestStream(server.kinesis(), NAME);
+        TestStream elastic = TestStream.createOnDemand(server.kinesis());
+        ChannelRequest channel = ChannelRequest.toObjects(elastic);
+        values.putAll(Map.of(
+                "elastic", elastic.arn(),
+                "consumer", stream.register("reader"),
+                "iterator", stream.iterator(ShardIteratorType.TRIM_HORIZON),
+                "channel", channel.create(Lakehouse.local(server)).arn(),
+                "channelRequest",
+                        Json.of(ChannelRequest.toObjects(TestStream.createOnDemand(server.kinesis()))
+                                        .build())
+                                .toString(),
+                "mapping",
+                        server.lambda()
+                                .createEventSourceMapping(request -> request.eventSourceArn(elastic.arn())
+                                        .functionName(NAME)
+                                        .startingPosition("LATEST"))
+                                .uuid(),
+                "version",
+                        server.glue()
+                                .getSchemaVersion(request -> request.schemaId(
+                                                id -> id.registryName(NAME).schemaName(NAME))
+                                        .schemaVersionNumber(number -> number.latestVersion(true)))
+                                .schemaVersionId(),
+                "upload", upload("parts"),
+                "abandoned", upload("abandoned")));
+        server.s3().putObject(request -> request.bucket(NAME).key("object"), RequestBody.fromString("x"));
+        server.advanceClock(Duration.ZERO);
+        routes = Route.readAll(values).stream()
+                .map(route -> route.naming("second"))
+                .toList();
+    }
+
+    @AfterAll
+    void stop() {
+        server.close();
+    }
+
+    @Test
+    void unsigned() throws IOException {
+        assertRefusedWithNoEffect(
+                routes,
+                route -> route.unsigned(server),
+                "401 .*|40[03] .*(MissingAuthenticationToken|AccessDenied).*|403 |404 .*A call is a POST.*");
+    }
+
+    @Test
+    void withAnUnknownKey() throws IOException {
+        assertRefusedWithNoEffect(
+                routes,
+                signedBy("unknown", "test"),
+                "401 .*|40[03] .*(UnrecognizedClient|InvalidClientTokenId|InvalidAccessKeyId).*|403 ");
+    }
+
+    @Test
+    void withAWrongSecret() throws IOException {
+        assertRefusedWithNoEffect(
+                routes, signedBy("test", "wrong"), "401 .*|40[03] .*(InvalidSignature|SignatureDoesNotMatch).*|403 ");
+    }
+
+    @Test
+    void withAChangedBody() throws IOException {
+        assertRefusedWithNoEffect(
+                routes,
+                route -> signedBy("test", "test")
+                        .apply(route)
+                        .method(
+                                route.method(),
+                                HttpRequest.BodyPublishers.ofString(
+                                        route.body() + (route.body().startsWith("Action=") ? "&" : " "))),
+                "401 .*|40[03] .*(InvalidSignature|SignatureDoesNotMatch|XAmzContentSHA256Mismatch).*|400 ");
+    }
+
+    @Test
+    void withASignatureOfLongAgo() throws IOException {
+        assertRefusedWithNoEffect(
+                routes,
+                route -> route.signed(server, "test", "test", Duration.ofMinutes(-20)),
+                "401 .*|40[03] .*(Signature expired|RequestTimeTooSkewed).*|403 ");
+    }
+
+    @Test
+    void withNoPermission() throws IOException {
+        assertRefusedWithNoEffect(those(Route::needsPermission), signedBy("nobody", "nobody"), DENIED);
+    }
+
+    /** A name without an account is looked up in the caller's, where there is no such thing. */
+    @Test
+    void fromAnotherAccount() throws IOException {
+        assertRefusedWithNoEffect(
+                those(route -> !route.namesNoOwner()),
+                signedBy("stranger", "stranger"),
+                DENIED + "|40[04] .*(NotFoundException|in the same account|is another account's).*");
+    }
+
+    @Test
+    void noOperationOfAnSdkIsServedThatTheWalkLeavesOut() {
+        Map.of(
+                        "kinesis", KinesisAsyncClient.class,
+                        "firehose", FirehoseClient.class,
+                        "glue", GlueClient.class,
+                        "dynamodb", DynamoDbClient.class,
+                        "monitoring", CloudWatchClient.class)
+                .forEach((service, client) -> {
+                    List<String> walked =
+                            those(route -> route.service().equals(service)
+                                            && !route.target().isEmpty())
+                                    .stream()
+                                    .map(Route::target)
+                                    .toList();
+                    String prefix = walked.get(0).replaceFirst("\\..*", ".");
+                    assertThat(SdkOperations.namesOf(client).stream()
+                                    .map(name -> prefix + name)
+                                    .filter(target -> !walked.contains(target)))
+                            .allSatisfy(target -> assertThat(Route.toOperation(service, target, "{}")
+                                            .sendAs("test", server)
+                                            .text())
+                                    .as(target)
+                                    .containsAnyOf("UnknownOperationException", " is not supported"));
+                });
+    }
+
+    @Test
+    void nothingElseOfLambdaStsOrS3IsServedWithoutPermission() {
+        Map.of(
+                        LambdaClient.class, server.as("nobody", LambdaClient.builder()),
+                        StsClient.class, server.as("nobody", StsClient.builder()),
+                        S3Client.class, server.s3As("nobody"))
+                .forEach((type, client) -> assertThat(callable(type))
+                        .isNotEmpty()
+                        .allSatisfy(method -> assertThatThrownBy(
+                                        () -> method.invoke(client, namingWhatExists(method.getParameterTypes()[0])),
+                                        "%s",
+                                        method)
+                                .cause()
+                                .isInstanceOf(SdkException.class)));
+    }
+
+    @Test
+    void noEndpointOfTheCatalogIsLeftOut() {
+        assertThat(server.raw()
+                        .get("/iceberg/v1/config?warehouse=" + ChannelRequest.TABLE_BUCKET_ARN)
+                        .success()
+                        .get("endpoints"))
+                .isNotEmpty()
+                .allSatisfy(endpoint -> assertThat(routes)
+                        .anyMatch(route -> (route.method() + " " + route.path())
+                                .matches(endpoint.asText()
+                                        .replace(" ", " /iceberg")
+                                        .replaceAll("\\{\\w+}", "[^/]+"))));
+    }
+
+    @Test
+    void onlyHealthIsOpen() {
+        assertThat(server.raw()
+                        .send(HttpRequest.newBuilder(server.endpoint().resolve("/_millrace/health")))
+                        .status())
+                .isEqualTo(200);
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE - 1)
+    void callsThatNameNoOwnerShowAnotherAccountNothingOfThisOne() {
+        // Two are left out: a bucket has one name for all accounts, and no role can be passed to another.
+        assertThat(those(route -> route.namesNoOwner()
+                        && !route.path().equals("/second")
+                        && !route.body().contains(":role/")))
+                .allSatisfy(route -> assertThat(answerTo(route.signed(server, "stranger", "stranger", Duration.ZERO)))
+                        .as("%s", route)
+                        .startsWith("200")
+                        .doesNotContain(NAME, Server.ACCOUNT));
+    }
+
+    /** So each was refused for its caller, and not for some fault of the request. */
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void theOwnerSucceedsWithTheSameRequests() {
+        assertThat(routes).allSatisfy(this::assertSucceeds);
+        assertThat(server.complaints()).isEmpty();
+    }
+
+    private void assertSucceeds(Route route) {
+        assertThat(answerTo(signedBy("test", "test").apply(route)))
+                .as("%s", route)
+                .matches("20\\d .*");
+    }
+
+    private void assertRefusedWithNoEffect(
+            List<Route> walked, Function<Route, HttpRequest.Builder> request, String answer) throws IOException {
+        Object controls = controls();
+        Map<Path, Integer> files = DataFiles.hashesIn(server.data());
+
+        assertThat(walked)
+                .hasSizeGreaterThan(100)
+                .allSatisfy(route -> assertThat(answerTo(request.apply(route)))
+                        .as("%s", route)
+                        .matches(answer));
+
+        assertThat(DataFiles.hashesIn(server.data())).isEqualTo(files);
+        assertThat(controls()).isEqualTo(controls);
+    }
+
+    /** To ask for the time writes it to the store. */
+    private Object controls() {
+        return List.of(server.now(), server.raw().get("/_millrace/faults").success());
+    }
+
+    private String answerTo(HttpRequest.Builder request) {
+        RawClient.Reply reply = server.raw().send(request);
+        return reply.status() + " " + (reply.header("x-amzn-ErrorType") + reply.text()).replaceAll("[^ -~]", " ");
+    }
+
+    private Function<Route, HttpRequest.Builder> signedBy(String key, String secret) {
+        return route -> route.signed(server, key, secret, Duration.ZERO);
+    }
+
+    private List<Route> those(Predicate<Route> wanted) {
+        return routes.stream().filter(wanted).toList();
+    }
+
+    private String upload(String key) {
+        return server.s3()
+                .createMultipartUpload(request -> request.bucket(NAME).key(key))
+                .uploadId();
+    }
+
+    /** One operation needs no permission, and the SDK sends two to other hosts. */
+    private static Stream<Method> callable(Class<?> client) {
+        return SdkOperations.methodsOf(client)
+                .filter(method -> method.getParameterCount() == 1)
+                .filter(method -> !method.getName()
+                        .matches("getCallerIdentity|.*Paginator|writeGetObjectResponse|listDirectoryBuckets"));
+    }
+
+    private static Object namingWhatExists(Class<?> request) throws ReflectiveOperationException {
+        SdkPojo builder = (SdkPojo) request.getMethod("builder").invoke(null);
+        builder.sdkFields().stream()
+                .filter(field -> field.marshallingType() == MarshallingType.STRING
+                        && field.memberName().matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn"))
+                .forEach(field -> field.set(builder, field.memberName().endsWith("Key") ? "object" : NAME));
+        return ((SdkBuilder<?, ?>) builder).build();
+    }
+}

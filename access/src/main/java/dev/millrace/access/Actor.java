@@ -1,0 +1,46 @@
+package dev.millrace.access;
+
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.Permission;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Authority} of one caller or role. */
+public record Actor(Access access, Caller caller) implements Authority {
+    public String account() {
+        return caller.scope().account();
+    }
+
+    @Override
+    public boolean isOf(String account) {
+        return account().equals(account);
+    }
+
+    @Override
+    public void require(Permission permission) {
+        access.require(caller, permission);
+    }
+
+    @Override
+    public void requireOfIdentity(String action, String resource, Map<String, List<String>> facts) {
+        require(Permission.on(action, resource, account()).withFacts(facts));
+    }
+
+    /** Whether it is a role that the server acts as, which has no key. */
+    public boolean isDelivery() {
+        return caller.accessKeyId() == null;
+    }
+
+    /** Whether the server has credentials. Without them, anyone may do anything in the one account. */
+    public boolean isChecked() {
+        return access.checksCredentials();
+    }
+
+    /** Tells the audit log how a call has ended, if it is one that changes the control plane. */
+    public void report(Permission permission, @Nullable String error) {
+        if (access.isReported(permission.action())) {
+            access.report(caller, permission, error);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+package dev.millrace.access.keys;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The file of a keyring, which a server and {@code millrace keys} may both change. It is replaced whole, under a lock.
+ * Its refusals are IllegalArgumentExceptions, with a message for the user.
+ */
+public record KeyringFile(Path path) {
+    private static final int VERSION = 1;
+    private static final int MAX_KEYS = 10_000;
+    private static final Set<PosixFilePermission> OWNER_ONLY = Set.copyOf(PosixFilePermissions.fromString("rw-------"));
+
+    /**
+     * This is a stored format.
+     *
+     * @param secret 256 bits, in base64
+     */
+    public record Key(String id, List<String> aliases, boolean enabled, long createdMillis, String secret) {
+        static Key generate(String id, List<String> aliases, long nowMillis) {
+            byte[] secret = new byte[KeyService.DATA_KEY_BYTES];
+            new SecureRandom().nextBytes(secret);
+            return new Key(id, aliases, true, nowMillis, Base64.getEncoder().encodeToString(secret));
+        }
+
+        public boolean managed() {
+            return aliases.stream().anyMatch(alias -> alias.startsWith(KeyName.MANAGED_ALIAS));
+        }
+
+        boolean hasName(String shortForm) {
+            return id.equals(shortForm) || aliases.contains(shortForm);
+        }
+
+        Key withAliases(Stream<String> changed) {
+            return new Key(id, changed.toList(), enabled, createdMillis, secret);
+        }
+
+        @Override
+        public String toString() {
+            return id;
+        }
+    }
+
+    private record Content(int version, List<Key> keys) {}
+
+    /** Returns no keys if there is no file. */
+    public List<Key> read() throws IOException {
+        byte[] bytes;
+        try {
+            bytes = Files.readAllBytes(path);
+        } catch (NoSuchFileException e) {
+            return List.of();
+        }
+        try {
+            ObjectMapper json = new ObjectMapper().enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
+            JsonNode content = json.readTree(bytes);
+            if (content.path("version").asInt() > VERSION) {
+                throw new IOException("The keyring " + path + " was written by a newer Millrace");
+            }
+            if (content.isObject()) {
+                return json.treeToValue(content, Content.class).keys();
+            }
+        } catch (JacksonException e) {
+            // Its message could quote a key.
+        }
+        throw new IOException(path + " is not a keyring, or is damaged");
+    }
+
+    /** Adds a key, with an alias that no other has. */
+    public Key create(@Nullable String alias, long nowMillis) throws IOException {
+        Key key = Key.generate(
+                UUID.randomUUID().toString(),
+                Stream.ofNullable(alias).map(KeyringFile::aliasOf).toList(),
+                nowMillis);
+        change(keys -> {
+            if (keys.stream().anyMatch(other -> key.aliases().stream().anyMatch(other::hasName))) {
+                throw new IllegalArgumentException(key.aliases().get(0)
+                        + " belongs to a key already. To move it, create a key without it, and use 'alias'");
+            }
+            keys.add(key);
+        });
+        return key;
+    }
+
+    /** Gives a key an alias, and takes it from any other. */
+    public void alias(String alias, String name) throws IOException {
+        String moved = aliasOf(alias);
+        change(keys -> {
+            int target = indexOf(name, keys);
+            keys.replaceAll(key -> key.withAliases(key.aliases().stream().filter(other -> !other.equals(moved))));
+            keys.set(
+                    target,
+                    keys.get(target).withAliases(Stream.concat(keys.get(target).aliases().stream(), Stream.of(moved))));
+        });
+    }
+
+    public void setEnabled(String name, boolean enabled) throws IOException {
+        change(keys -> {
+            int target = indexOf(name, keys);
+            Key key = keys.get(target);
+            keys.set(target, new Key(key.id(), key.aliases(), enabled, key.createdMillis(), key.secret()));
+        });
+    }
+
+    /** Adds a key of this id or alias, unless there is one. */
+    void ensure(String shortForm, long nowMillis) throws IOException {
+        boolean isAlias = shortForm.startsWith(KeyName.ALIAS);
+        change(keys -> {
+            if (keys.stream().noneMatch(key -> key.hasName(shortForm))) {
+                keys.add(Key.generate(
+                        isAlias ? UUID.randomUUID().toString() : shortForm,
+                        isAlias ? List.of(shortForm) : List.of(),
+                        nowMillis));
+            }
+        });
+    }
+
+    private static String aliasOf(String text) {
+        String alias = text.startsWith(KeyName.ALIAS) ? text : KeyName.ALIAS + text;
+        if (!KeyName.hasValidForm(alias) || alias.startsWith(KeyName.MANAGED_ALIAS)) {
+            throw new IllegalArgumentException(
+                    "An alias has up to 250 letters, digits, '/', '_' and '-', and does not start with aws/, unlike '"
+                            + text + "'");
+        }
+        return alias;
+    }
+
+    private int indexOf(String name, List<Key> keys) {
+        String shortForm = KeyName.shortFormOf(name);
+        int index = IntStream.range(0, keys.size())
+                .filter(at -> keys.get(at).hasName(shortForm) || keys.get(at).hasName(KeyName.ALIAS + shortForm))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("The keyring " + path + " has no key '" + name + "'"));
+        if (keys.get(index).managed()) {
+            throw new IllegalArgumentException("'" + name + "' stands for an AWS managed key, which cannot be changed");
+        }
+        return index;
+    }
+
+    private void change(Consumer<List<Key>> change) throws IOException {
+        Path directory = Files.createDirectories(path.toAbsolutePath().getParent());
+        // A file's lock keeps out other processes, and the class's other threads of this one.
+        synchronized (KeyringFile.class) {
+            try (FileChannel turn =
+                    FileChannel.open(sibling(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+                turn.lock();
+                List<Key> keys = new ArrayList<>(read());
+                change.accept(keys);
+                if (keys.size() > MAX_KEYS) {
+                    throw new IllegalArgumentException("A keyring holds at most " + MAX_KEYS + " keys");
+                }
+                write(new Content(VERSION, keys));
+            }
+        }
+        // A record may be acknowledged under the key at once, so its name, and that of a new directory, must last.
+        for (Path above = directory; above != null && Files.isWritable(above); above = above.getParent()) {
+            try (FileChannel entries = FileChannel.open(above)) {
+                entries.force(true);
+            }
+        }
+    }
+
+    private void write(Content content) throws IOException {
+        Path temporary = sibling(".tmp");
+        Files.deleteIfExists(temporary);
+        Files.createFile(temporary, PosixFilePermissions.asFileAttribute(OWNER_ONLY));
+        // A keyring that root has changed must stay the server's.
+        if (Files.exists(path)) {
+            Files.setOwner(temporary, Files.getOwner(path));
+        }
+        Files.write(
+                temporary,
+                new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsBytes(content),
+                StandardOpenOption.WRITE,
+                StandardOpenOption.SYNC);
+        Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private Path sibling(String suffix) {
+        return path.resolveSibling(path.getFileName() + suffix);
+    }
+}

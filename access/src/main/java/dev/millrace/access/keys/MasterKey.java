@@ -1,0 +1,42 @@
+package dev.millrace.access.keys;
+
+import dev.millrace.access.Authority;
+import dev.millrace.wire.auth.Refusal;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A key that data keys are wrapped with. This is a stored format.
+ *
+ * @param name its own ARN, and never an alias
+ */
+public record MasterKey(KeyName name, Home home) {
+    public enum Home {
+        /** In the keyring, in place of a key that AWS would manage. */
+        MANAGED,
+        KEYRING,
+        KMS
+    }
+
+    /** Throws a {@link KeyException} unless a principal may use it for a stream's records. It does not block. */
+    public void requireUsableBy(Authority user, String action) {
+        if (home == Home.MANAGED) {
+            if (!user.isOf(name.scope().account())) {
+                throw new KeyException(
+                        KeyException.Kind.ACCESS_DENIED,
+                        "The AWS managed key " + name.text() + " cannot be used from another account.");
+            }
+            return;
+        }
+        try {
+            // There are no key policies. To share a stream is to share its key, with those whom their own account
+            // allows.
+            user.requireOfIdentity(
+                    action,
+                    name.text(),
+                    Map.of("kms:viaservice", List.of("kinesis." + name.scope().region() + ".amazonaws.com")));
+        } catch (Refusal e) {
+            throw new KeyException(KeyException.Kind.ACCESS_DENIED, e.getMessage());
+        }
+    }
+}

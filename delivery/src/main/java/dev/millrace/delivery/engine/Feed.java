@@ -1,0 +1,44 @@
+package dev.millrace.delivery.engine;
+
+import dev.millrace.store.Extent;
+import dev.millrace.store.LogId;
+import dev.millrace.store.Logs;
+import dev.millrace.store.ReadResult;
+import dev.millrace.store.RecordSink;
+import dev.millrace.streams.sharding.ShardMap;
+import dev.millrace.streams.sharding.StreamShard;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** What a delivery reads, as it is described at one moment. The methods mean what those of {@link Logs} do. */
+public interface Feed {
+    ShardMap shards();
+
+    /** Returns nothing if the records are kept outside the store. */
+    default Optional<LogId> log() {
+        return Optional.empty();
+    }
+
+    /** Records that arrived before this time have expired. */
+    long horizon(long nowMillis);
+
+    Map<Integer, Long> ends(Collection<Integer> shards);
+
+    Extent measure(int shard, long position, long beforeMillis, long maxBytes);
+
+    /** Measures records that the delivery has not seen before. A feed with a read limit may find fewer than there are. */
+    default Extent poll(StreamShard shard, long position, long maxBytes) {
+        return measure(shard.index(), position, Long.MAX_VALUE, maxBytes);
+    }
+
+    ReadResult read(int shard, long position, RecordSink sink);
+
+    CompletableFuture<Void> awaitRecords(int shard, long position);
+
+    /** Whether there is nothing to measure from a position on, given one of the {@link #ends}. */
+    default boolean isAtEnd(long position, long end) {
+        return position >= end;
+    }
+}

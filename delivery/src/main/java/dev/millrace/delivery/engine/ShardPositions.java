@@ -1,0 +1,61 @@
+package dev.millrace.delivery.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.streams.sharding.ShardMap;
+import dev.millrace.streams.sharding.StreamShard;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** A {@link Frontier} that is being moved. A shard is begun only when all of its parents are finished. */
+final class ShardPositions {
+    private final NavigableMap<Integer, Long> positions;
+    private int nextShard;
+
+    ShardPositions(Frontier from) {
+        positions = new TreeMap<>(from.positions());
+        nextShard = from.nextShard();
+    }
+
+    /** Takes in the shards that are new, and returns all that are unfinished, parents first. */
+    List<StreamShard> unfinishedOf(ShardMap shards) {
+        for (; nextShard < shards.nextIndex(); nextShard++) {
+            positions.put(nextShard, 0L);
+        }
+        // A shard leaves the description only when no delivery needs its records.
+        positions
+                .headMap(shards.nextIndex(), false)
+                .keySet()
+                .removeIf(index -> shards.find(index).isEmpty());
+        return positions.keySet().stream()
+                .flatMap(index -> shards.find(index).stream())
+                .toList();
+    }
+
+    boolean awaitsParent(StreamShard shard) {
+        return shard.parents().stream().anyMatch(positions::containsKey);
+    }
+
+    long of(StreamShard shard) {
+        return requireNonNull(positions.get(shard.index()));
+    }
+
+    void move(StreamShard shard, long position) {
+        positions.put(shard.index(), position);
+    }
+
+    void finish(StreamShard shard) {
+        positions.remove(shard.index());
+    }
+
+    Map<Integer, Long> all() {
+        return Collections.unmodifiableMap(positions);
+    }
+
+    int nextShard() {
+        return nextShard;
+    }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.delivery.engine;
+
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.limits.Throttles;
+import dev.millrace.streams.sharding.StreamShard;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Makes a delivery one more of a stream's pollers: it polls each shard once a second, even while that is idle, and gets
+ * records only if the shard's shared read limit allows. Any thread may use it.
+ */
+public final class SharedPolls {
+    private static final long POLL_MILLIS = 1000;
+    private static final long BYTES_PER_POLL = 10 << 20;
+
+    private final Throttles throttles;
+
+    // What each shard's latest poll may still take.
+    private final Map<Integer, Long> allowances = new HashMap<>();
+    private long polledMillis = Long.MIN_VALUE / 2;
+
+    public SharedPolls(Throttles throttles) {
+        this.throttles = throttles;
+    }
+
+    /** It does not block. */
+    public synchronized void pollIfDue(DataStream stream, long nowMillis) {
+        if (nowMillis - polledMillis >= POLL_MILLIS) {
+            polledMillis = nowMillis;
+            allowances.clear();
+            stream.shards().open().forEach(shard -> allowance(stream, shard, nowMillis));
+        }
+    }
+
+    /** Returns how many more bytes may be read from a shard before the next poll. */
+    public synchronized long allowance(DataStream stream, StreamShard shard, long nowMillis) {
+        return allowances.computeIfAbsent(
+                shard.index(), unpolled -> throttles.of(stream).tryAdmitRead(shard, nowMillis) ? BYTES_PER_POLL : 0);
+    }
+
+    public synchronized void charge(DataStream stream, StreamShard shard, long bytes, long nowMillis) {
+        allowances.computeIfPresent(shard.index(), (index, allowed) -> allowed - bytes);
+        throttles.of(stream).chargeRead(shard, bytes, nowMillis);
+    }
+}

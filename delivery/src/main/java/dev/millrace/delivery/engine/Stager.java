@@ -1,0 +1,95 @@
+package dev.millrace.delivery.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.store.LogId;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a delivery's batches through its stage, and keeps an attempt alive while the stage waits to try again. */
+final class Stager {
+    // The log is trimmed of what is a day old and not committed, so an attempt must end well before that.
+    private static final Duration LONGEST_ATTEMPT = Duration.ofHours(12);
+
+    private final Engine engine;
+    private final Cursor cursor;
+    private final LogId log;
+    private final String job;
+
+    private long tag = ThreadLocalRandom.current().nextLong();
+    private @Nullable Attempt attempt;
+
+    private record Attempt(
+            Checkpoint base, Stage stage, Intent input, Frontier past, Staging output, long begunMillis) {}
+
+    Stager(Engine engine, Cursor cursor, LogId log, String job) {
+        this.engine = engine;
+        this.cursor = cursor;
+        this.log = log;
+        this.job = job;
+    }
+
+    /** Goes on with the attempt that had to wait, or gives it up if it no longer counts. Returns false if there is none. */
+    boolean resume(Feed feed, Route route) throws IOException {
+        Attempt waiting = attempt;
+        if (waiting == null) {
+            return false;
+        }
+        if (!waiting.base().equals(cursor.current()) || !waiting.stage().equals(route.stage()) || isTooOld(waiting)) {
+            discard();
+            return true;
+        }
+        run(waiting, feed);
+        return true;
+    }
+
+    void begin(Feed feed, Route route, Intent input, Frontier past) throws IOException {
+        Checkpoint base = cursor.current();
+        Attempt next;
+        try {
+            Staging output = new Staging(engine.store(), log, tag, base.staged(), route);
+            next = new Attempt(base, requireNonNull(route.stage()), input, past, output, now());
+        } catch (RuntimeException | Error e) {
+            discard();
+            throw e;
+        }
+        run(next, feed);
+    }
+
+    private void run(Attempt current, Feed feed) throws IOException {
+        attempt = current;
+        try (Batch batch = Batch.ofInput(engine, job, feed, current.input(), current.output())) {
+            current.stage().process(batch, current.output());
+            Staged staged = current.output().finish();
+            if (isTooOld(current)) {
+                throw new IOException("Processing a batch took too long, and starts again");
+            }
+            cursor.store(
+                    current.base().past(current.input()).with(current.past()).with(staged));
+            attempt = null;
+        } catch (RetryLater e) {
+            throw e;
+        } catch (IOException | RuntimeException | Error e) {
+            discard();
+            throw e;
+        }
+    }
+
+    /** Its appends may yet land, anywhere in the log, so no later attempt may have its tag. */
+    private void discard() {
+        attempt = null;
+        tag = ThreadLocalRandom.current().nextLong();
+        cursor.forget();
+    }
+
+    private boolean isTooOld(Attempt begun) {
+        return now() - begun.begunMillis() > LONGEST_ATTEMPT.toMillis();
+    }
+
+    private long now() {
+        return engine.store().clock().millis();
+    }
+}

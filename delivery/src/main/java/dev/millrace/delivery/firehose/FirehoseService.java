@@ -1,0 +1,192 @@
+package dev.millrace.delivery.firehose;
+
+import dev.millrace.access.Labels;
+import dev.millrace.access.keys.Vault;
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.firehose.api.Configurations;
+import dev.millrace.delivery.firehose.api.Descriptions;
+import dev.millrace.delivery.firehose.api.Encryption;
+import dev.millrace.delivery.firehose.api.Lifecycle;
+import dev.millrace.delivery.firehose.api.Tags;
+import dev.millrace.delivery.firehose.destination.ColumnarMemory;
+import dev.millrace.delivery.firehose.destination.DestinationType;
+import dev.millrace.delivery.firehose.http.HttpType;
+import dev.millrace.delivery.firehose.iceberg.IcebergType;
+import dev.millrace.delivery.firehose.ingest.PutRates;
+import dev.millrace.delivery.firehose.ingest.Puts;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.DeliveryStreams;
+import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.firehose.processing.Pipeline;
+import dev.millrace.delivery.firehose.redshift.RedshiftType;
+import dev.millrace.delivery.firehose.running.Jobs;
+import dev.millrace.delivery.firehose.running.Routes;
+import dev.millrace.delivery.firehose.s3.S3Type;
+import dev.millrace.delivery.firehose.search.SearchType;
+import dev.millrace.delivery.firehose.snowflake.SnowflakeType;
+import dev.millrace.delivery.firehose.sources.DirectPut;
+import dev.millrace.delivery.firehose.sources.KinesisSource;
+import dev.millrace.delivery.firehose.sources.Sources;
+import dev.millrace.delivery.firehose.sources.TopicSource;
+import dev.millrace.delivery.firehose.splunk.SplunkType;
+import dev.millrace.delivery.remote.Reach;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.lake.metastore.Metastore;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.streams.KinesisService;
+import dev.millrace.streams.faults.Faults;
+import dev.millrace.streams.limits.CallRates;
+import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.rpc.Interceptor;
+import dev.millrace.wire.rpc.Operation;
+import dev.millrace.wire.rpc.Service;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.ListDeliveryStreamsRequest;
+import software.amazon.awssdk.services.firehose.model.ListTagsForDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.StartDeliveryStreamEncryptionRequest;
+import software.amazon.awssdk.services.firehose.model.StopDeliveryStreamEncryptionRequest;
+import software.amazon.awssdk.services.firehose.model.TagDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.UntagDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
+
+/** Amazon Data Firehose: its parts, wired together, and the route to each operation. */
+public final class FirehoseService {
+    private final Constraints constraints = Constraints.loadDiscreet(DeliveryStream.class, "constraints.tsv");
+    private final Vault store;
+    private final FirehoseSettings settings;
+    private final Faults faults;
+    private final Jobs.Context context;
+    private final Jobs jobs;
+    private final PutRates rates;
+    private final CallRates callRates;
+
+    public FirehoseService(
+            Engine engine,
+            KinesisService kinesis,
+            Lake lake,
+            Metastore metastore,
+            Remotes remotes,
+            FirehoseSettings settings) {
+        this.store = engine.store();
+        this.settings = settings;
+        this.faults = kinesis.faults();
+        Runtime runtime = Runtime.getRuntime();
+        ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
+        S3Type s3 = new S3Type(lake, metastore, memory, remotes.helpers());
+        Reach reach = remotes.reach();
+        InstantSource clock = store.clock();
+        List<DestinationType> types = List.of(
+                s3,
+                new IcebergType(lake, memory),
+                new HttpType(reach, clock),
+                new SearchType(SearchType.Flavour.OPENSEARCH, reach, clock),
+                new SearchType(SearchType.Flavour.ELASTICSEARCH, reach, clock),
+                new SearchType(SearchType.Flavour.SERVERLESS, reach, clock),
+                new SplunkType(reach, clock),
+                new RedshiftType(reach, clock),
+                new SnowflakeType(reach, clock));
+        Routes routes = new Routes(
+                types,
+                s3,
+                new Pipeline.Tools(remotes.functions(), remotes.jq(), settings, store.clock()),
+                lake,
+                store.cluster());
+        Sources sources = new Sources(
+                new DirectPut(store.logs(), engine.checkpoints()),
+                new KinesisSource(engine, kinesis.throttles(), settings.limits().enforced()),
+                new TopicSource(reach.endpoints(), engine.checkpoints(), clock));
+        context = new Jobs.Context(engine, new DeliveryStreams(store), sources, routes);
+        jobs = new Jobs(context);
+        engine.access()
+                .consult(
+                        Puts.SERVICE,
+                        arn -> Labels.ofTags(
+                                arn,
+                                () -> context.streams()
+                                        .find(FirehoseArn.parse(arn.toString()))
+                                        .map(DeliveryStream::tags)));
+        rates = new PutRates(store);
+        callRates = new CallRates(
+                store.clock(),
+                (operation, resource) -> Puts.OPERATIONS.contains(operation)
+                        ? Optional.empty()
+                        : Optional.of(new CallRates.Rate(CallRates.DEFAULT_PER_SECOND, "")),
+                resource -> FirehoseErrors.callRateExceeded());
+    }
+
+    public Jobs jobs() {
+        return jobs;
+    }
+
+    public List<PeriodicWork.Job> housekeeping() {
+        return Stream.<Runnable>of(jobs::trimAll, rates::sweep, callRates::sweep)
+                .map(chore -> new PeriodicWork.Job(Duration.ofSeconds(30), chore))
+                .toList();
+    }
+
+    /** Returns what a node of a cluster must also do, on a thread that nothing else holds up. */
+    public PeriodicWork.Job sharing() {
+        return new PeriodicWork.Job(Duration.ofMillis(100), rates::share);
+    }
+
+    /** The control plane runs on {@code controlThreads}, where it may block. */
+    public Service operations(Dispatcher dispatcher, Executor controlThreads) {
+        DeliveryStreams streams = context.streams();
+        FirehoseFailures failures = new FirehoseFailures(streams);
+        Interceptor faulty = faults.interceptorFor(failures);
+        List<Interceptor> interceptors =
+                settings.limits().controlPlaneRates() ? List.of(faulty, callRates) : List.of(faulty);
+        Service api = new Service(
+                new Service.Definition("Firehose_20150804", Puts.SERVICE, constraints, interceptors, failures),
+                controlThreads);
+
+        Encryption encryption =
+                new Encryption(streams, store.keys(), context.engine().access(), store.clock(), settings);
+        Lifecycle lifecycle = new Lifecycle(
+                context, new Configurations(context.routes(), constraints), encryption, dispatcher, settings);
+        api.queryBy("CreateDeliveryStream", CreateDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::create)
+                .needs(Operation.Needs.andToTag("firehose:TagDeliveryStream"));
+        api.queryBy("UpdateDestination", UpdateDestinationRequest::builder, FirehoseArn::of, lifecycle::update);
+        api.query("DeleteDeliveryStream", DeleteDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::delete);
+
+        Descriptions descriptions = new Descriptions(streams, context.sources(), encryption);
+        api.query(
+                "DescribeDeliveryStream",
+                DescribeDeliveryStreamRequest::builder,
+                FirehoseArn::of,
+                descriptions::describe);
+        api.query("ListDeliveryStreams", ListDeliveryStreamsRequest::builder, FirehoseArn::all, descriptions::list);
+
+        Tags tags = new Tags(streams);
+        api.query("TagDeliveryStream", TagDeliveryStreamRequest::builder, FirehoseArn::of, tags::tag);
+        api.query("UntagDeliveryStream", UntagDeliveryStreamRequest::builder, FirehoseArn::of, tags::untag);
+        api.query("ListTagsForDeliveryStream", ListTagsForDeliveryStreamRequest::builder, FirehoseArn::of, tags::list);
+
+        api.queryBy(
+                "StartDeliveryStreamEncryption",
+                StartDeliveryStreamEncryptionRequest::builder,
+                FirehoseArn::of,
+                encryption::start);
+        api.query(
+                "StopDeliveryStreamEncryption",
+                StopDeliveryStreamEncryptionRequest::builder,
+                FirehoseArn::of,
+                encryption::stop);
+
+        Puts puts = new Puts(streams, store, rates, faults, settings, constraints);
+        api.add(puts.putRecord());
+        api.add(puts.putRecordBatch());
+        return api;
+    }
+}

@@ -1,0 +1,148 @@
+package dev.millrace.delivery.firehose.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.firehose.model.RegionalLimits;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.running.Grants;
+import dev.millrace.delivery.firehose.running.Jobs;
+import dev.millrace.delivery.firehose.running.Role;
+import dev.millrace.delivery.firehose.sources.SourceType;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.model.Shapes;
+import java.time.Duration;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.UUID;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamResponse;
+import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamResponse;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationResponse;
+
+/** The operations that create, change and delete a Firehose stream. */
+public record Lifecycle(
+        Jobs.Context context,
+        Configurations configurations,
+        Encryption encryption,
+        Dispatcher dispatcher,
+        FirehoseSettings settings) {
+    // How long a call waits for its stream to be ACTIVE or gone, so that callers seldom need a waiter.
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    /** The start of the source is stored with the stream, so it gets what arrives while it is CREATING. */
+    public CreateDeliveryStreamResponse create(Caller caller, FirehoseArn arn, CreateDeliveryStreamRequest request) {
+        long now = now();
+        Configuration destination = configurations.created(request, now);
+        SourceType source =
+                context.sources().of(requireNonNullElse(request.deliveryStreamType(), DeliveryStreamType.DIRECT_PUT));
+        DeliveryStream plain = new DeliveryStream(
+                arn,
+                UUID.randomUUID(),
+                now,
+                transitionTo(DeliveryStreamStatus.CREATING),
+                source.inputOf(arn, sourceSettings(source, request)),
+                destination,
+                Tags.added(new TreeMap<>(), request.tags()),
+                null);
+        source.check(destination);
+        new Grants(context.engine().access(), plain).verify(caller);
+        context.routes().verify(plain);
+        DeliveryStream stream =
+                encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput());
+        context.engine().store().state().update(transaction -> {
+            context.streams().requireAbsent(arn, transaction);
+            int quota =
+                    settings.limits().fixed(RegionalLimits.streamsIn(arn.scope().region()));
+            if (context.streams().list(arn.scope(), "").count() >= quota) {
+                throw FirehoseErrors.limitExceeded("You have already consumed your Firehose quota of " + quota
+                        + " streams in " + arn.scope().region() + ".");
+            }
+            context.streams().put(stream, transaction);
+            source.start(stream, stream.id(), transaction);
+            if (destination.backup().isPresent()) {
+                source.start(stream, stream.backupId(), transaction);
+            }
+        });
+        awaitTransitionOf(arn);
+        return CreateDeliveryStreamResponse.builder()
+                .deliveryStreamARN(arn.toString())
+                .build();
+    }
+
+    public UpdateDestinationResponse update(Caller caller, FirehoseArn arn, UpdateDestinationRequest request) {
+        context.streams().update(arn, (stream, transaction) -> {
+            Configuration before = stream.destination();
+            stream.requireActive();
+            if (!request.currentDeliveryStreamVersionId().equals(Long.toString(before.version()))) {
+                throw AwsException.client(
+                        "ConcurrentModificationException",
+                        "Cannot update firehose: " + arn.name() + " since the current version id: " + before.version()
+                                + " and specified version id: " + request.currentDeliveryStreamVersionId()
+                                + " do not match");
+            }
+            FirehoseErrors.require(
+                    request.destinationId().equals(Descriptions.DESTINATION_ID),
+                    "Destination Id " + request.destinationId() + " not found");
+            DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
+            context.sources().of(stream).check(changed.destination());
+            new Grants(context.engine().access(), changed).verify(caller);
+            context.routes().verify(changed);
+            if (changed.destination().backup().isEmpty() && before.backup().isPresent()) {
+                context.engine().checkpoints().delete(stream.feedKey(), stream.backupId(), transaction);
+            } else if (changed.destination().backup().isPresent()
+                    && before.backup().isEmpty()) {
+                context.sources().of(stream).start(stream, stream.backupId(), transaction);
+            }
+            return changed;
+        });
+        return UpdateDestinationResponse.builder().build();
+    }
+
+    public DeleteDeliveryStreamResponse delete(FirehoseArn arn, DeleteDeliveryStreamRequest request) {
+        context.streams().update(arn, (stream, transaction) -> switch (stream.status()) {
+            case CREATING -> throw stream.notActive();
+            case DELETING -> stream;
+            default -> stream.with(transitionTo(DeliveryStreamStatus.DELETING));
+        });
+        awaitTransitionOf(arn);
+        return DeleteDeliveryStreamResponse.builder().build();
+    }
+
+    private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {
+        String wanted = source.name() + "SourceConfiguration";
+        for (String member : Shapes.membersSet(request)) {
+            FirehoseErrors.require(
+                    !member.endsWith("SourceConfiguration") || member.equals(wanted),
+                    member + " cannot be given when DeliveryStreamType is " + source.type() + ".");
+        }
+        return Settings.of(request).member(wanted);
+    }
+
+    private DeliveryStream.Phase transitionTo(DeliveryStreamStatus status) {
+        return new DeliveryStream.Phase(
+                status, now() + settings.transitionTime().toMillis());
+    }
+
+    /** The change is stored, so the call has succeeded whatever comes of this. */
+    private void awaitTransitionOf(FirehoseArn arn) {
+        dispatcher
+                .runDue(Role.TRANSITION.jobOf(arn), PATIENCE)
+                .exceptionally(failure -> List.of())
+                .join();
+    }
+
+    private long now() {
+        return context.engine().store().clock().millis();
+    }
+}

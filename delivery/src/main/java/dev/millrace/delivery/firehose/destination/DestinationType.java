@@ -1,0 +1,31 @@
+package dev.millrace.delivery.firehose.destination;
+
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.processing.LambdaOptions;
+import dev.millrace.delivery.firehose.processing.Processors;
+
+/** A kind of destination. Adding one takes this, a {@link Destination}, and a line in {@code FirehoseService}. */
+public interface DestinationType {
+    /** What precedes "DestinationConfiguration", "DestinationUpdate" and "DestinationDescription" in the API. */
+    String name();
+
+    /** Fills in AWS's defaults. Those of the S3 configurations inside it, and of the processors, are not its concern. */
+    Settings completed(Settings given);
+
+    default LambdaOptions.Defaults lambdaDefaults() {
+        return LambdaOptions.Defaults.USUAL;
+    }
+
+    /** Removes what an update replaces although it does not name it. */
+    default Settings beforeUpdate(Settings before, Settings changes) {
+        return before;
+    }
+
+    /** Makes the destination, without contacting it. Throws AWS's error if the stream's settings break its rules. */
+    Destination open(DeliveryStream stream, Processors processors);
+
+    /** Throws AWS's error if an update may not do this. Either may be of another type. */
+    default void checkChange(Configuration before, Configuration after) {}
+}

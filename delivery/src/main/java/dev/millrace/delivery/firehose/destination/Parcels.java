@@ -1,0 +1,139 @@
+package dev.millrace.delivery.firehose.destination;
+
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.delivery.firehose.output.ErrorReport;
+import dev.millrace.delivery.firehose.output.Failure;
+import dev.millrace.delivery.scheduling.Reasons;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Delivers batches through a {@link Courier}, one request at a time. It belongs to one thread. */
+public final class Parcels {
+    /** A request's records are held in memory, so a larger buffer goes out in several. */
+    static final int MAX_BYTES = 10 << 20;
+
+    private static final int MAX_RECORDS = 10_000;
+    private static final Logger LOG = LoggerFactory.getLogger(Parcels.class);
+
+    private final FirehoseArn stream;
+    private final Courier courier;
+    private final Retrying retrying;
+
+    public Parcels(DeliveryStream stream, Courier courier, InstantSource clock) {
+        this.stream = stream.arn();
+        this.courier = courier;
+        this.retrying = new Retrying(stream.destination(), clock);
+    }
+
+    public void deliver(Shipment shipment) throws IOException {
+        for (Batch.Part part : shipment.parts()) {
+            Cutter cutter = new Cutter(shipment, part);
+            shipment.forEach(part, cutter::add);
+            cutter.cut();
+            part.finish();
+        }
+    }
+
+    private final class Cutter {
+        private final Shipment shipment;
+        private final Batch.Part part;
+        private final List<SourceRecord> records = new ArrayList<>();
+        private long bytes;
+        private int number;
+
+        Cutter(Shipment shipment, Batch.Part part) {
+            this.shipment = shipment;
+            this.part = part;
+        }
+
+        void add(SourceRecord record) throws IOException {
+            long size = record.data().remaining();
+            if (records.size() == MAX_RECORDS
+                    || bytes + size
+                            > Math.min(courier.maxBytes(), shipment.terms().bufferBytes())) {
+                cut();
+            }
+            records.add(record);
+            bytes += size;
+        }
+
+        void cut() throws IOException {
+            if (!records.isEmpty()) {
+                Parcel parcel = new Parcel(shipment, part, number++, courier.errorType(), records);
+                if (!parcel.tries().isOver()) {
+                    conclude(parcel, part.time());
+                    parcel.tries().end();
+                }
+                records.clear();
+                bytes = 0;
+            }
+        }
+    }
+
+    /** The errors are written last, so their object stands for the whole parcel. */
+    private void conclude(Parcel parcel, Instant time) throws IOException {
+        try (ErrorReport errors = parcel.shipment().report(courier.errorType(), time, parcel.id())) {
+            if (errors.isKnownToBeWritten()) {
+                return;
+            }
+            Failure last = parcel.pending().isEmpty() ? null : send(parcel);
+            for (Parcel.Item item : parcel.items()) {
+                Failure failure = item.isPending() ? last : item.rejection().orElse(null);
+                if (failure != null) {
+                    errors.add(item.record(), courier.describe(failure, item));
+                }
+            }
+            errors.commit();
+        }
+    }
+
+    /** An address that passed when it was set may be refused since, and that is an outage like any other. */
+    private void call(Parcel parcel) throws IOException {
+        try {
+            courier.send(parcel);
+        } catch (IllegalArgumentException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** Returns why the pending records are given up, or null if there are none. */
+    private @Nullable Failure send(Parcel parcel) throws IOException {
+        long begun = retrying.now();
+        try {
+            call(parcel);
+
+            parcel.pending().forEach(Parcel.Item::settle);
+            retrying.noteSuccess();
+            return null;
+        } catch (IOException e) {
+            // A call that the server's own stop has cut short is no failure of the destination's.
+            parcel.shipment().batch().checkWanted();
+            long ended = retrying.now();
+            if (!courier.countsWaiting()) {
+                parcel.tries().excuse(ended - begun);
+            }
+            String code = e instanceof Courier.Undelivered known ? known.code() : courier.codeOf(e);
+            long arrival =
+                    parcel.items().get(parcel.items().size() - 1).record().arrivalMillis();
+            retrying.giveUpOrRetry(
+                    parcel.tries(), courier.countsWaiting() ? begun : ended, arrival, code + ": " + Reasons.of(e));
+            LOG.warn(
+                    "delivery={} failedRecords={} {}: {}",
+                    stream,
+                    parcel.pending().size(),
+                    code,
+                    Reasons.of(e));
+            return new Failure(courier.errorType(), code, Reasons.of(e))
+                    .after(parcel.tries().failures());
+        }
+    }
+}

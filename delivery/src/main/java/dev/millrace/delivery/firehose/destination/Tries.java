@@ -1,0 +1,46 @@
+package dev.millrace.delivery.firehose.destination;
+
+import dev.millrace.delivery.firehose.output.Failure;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** How one piece of work has fared. It is kept in memory, so a restart grants the whole time for retries anew. */
+public final class Tries {
+    private final Map<Integer, Optional<Failure>> settled = new HashMap<>();
+    private int failures;
+    private long failingSinceMillis;
+    private boolean over;
+
+    public int failures() {
+        return failures;
+    }
+
+    /** Counts a failure, and returns whether the time for retries is up. The first one starts it, at {@code sinceMillis}. */
+    public boolean noteFailure(long sinceMillis, long nowMillis, Duration retryTime) {
+        if (failures++ == 0) {
+            failingSinceMillis = sinceMillis;
+        }
+        return nowMillis - failingSinceMillis >= retryTime.toMillis();
+    }
+
+    /** Leaves some time out of that for retries. */
+    void excuse(long millis) {
+        failingSinceMillis += millis;
+    }
+
+    /** By its index, each record that is delivered, or that was refused for good and why. */
+    Map<Integer, Optional<Failure>> settled() {
+        return settled;
+    }
+
+    boolean isOver() {
+        return over;
+    }
+
+    void end() {
+        over = true;
+        settled.clear();
+    }
+}

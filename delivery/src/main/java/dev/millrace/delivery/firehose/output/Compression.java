@@ -1,0 +1,53 @@
+package dev.millrace.delivery.firehose.output;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.zip.GZIPOutputStream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipOutputStream;
+import org.jspecify.annotations.Nullable;
+import org.xerial.snappy.SnappyHadoopCompatibleOutputStream;
+import org.xerial.snappy.SnappyOutputStream;
+
+/** Firehose's compression formats, each in the container that AWS writes. */
+public enum Compression {
+    UNCOMPRESSED("", null),
+    GZIP(".gz", "gzip"),
+    ZIP(".zip", "zip"),
+    SNAPPY(".snappy", "snappy-java"),
+    HADOOP_SNAPPY(".snappy", "hadoop-snappy");
+
+    private static final int BUFFER_BYTES = 64 << 10;
+
+    private final String extension;
+    private final @Nullable String contentEncoding;
+
+    Compression(String extension, @Nullable String contentEncoding) {
+        this.extension = extension;
+        this.contentEncoding = contentEncoding;
+    }
+
+    public String extension() {
+        return extension;
+    }
+
+    public @Nullable String contentEncoding() {
+        return contentEncoding;
+    }
+
+    /** {@code seed} names the one entry of an archive. */
+    OutputStream wrap(OutputStream out, String seed) throws IOException {
+        return switch (this) {
+            case UNCOMPRESSED -> out;
+            case GZIP -> new BufferedOutputStream(new GZIPOutputStream(out, BUFFER_BYTES), BUFFER_BYTES);
+            case ZIP -> {
+                ZipOutputStream archive = new ZipOutputStream(new BufferedOutputStream(out, BUFFER_BYTES));
+                archive.putNextEntry(new ZipEntry(ObjectNames.uuidOf(seed).toString()));
+                yield new BufferedOutputStream(archive, BUFFER_BYTES);
+            }
+            case SNAPPY -> new SnappyOutputStream(out);
+            case HADOOP_SNAPPY -> new SnappyHadoopCompatibleOutputStream(out);
+        };
+    }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.delivery.firehose.output;
+
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.lake.ScratchFile;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.tables.Lake;
+import java.io.Closeable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** One object of the error output in the making. It waits in a scratch file, and is written only if it has a line. */
+public final class ErrorReport implements Closeable {
+    private final Bucket bucket;
+    private final ObjectId object;
+    private final Batch batch;
+    private final Lake lake;
+    private @Nullable ScratchFile lines;
+
+    public ErrorReport(Bucket bucket, ObjectId object, Batch batch, Lake lake) {
+        this.bucket = bucket;
+        this.object = object;
+        this.batch = batch;
+        this.lake = lake;
+    }
+
+    /** Whether an earlier attempt at the batch has written it. */
+    public boolean wasWritten() throws IOException {
+        return batch.isReplay() && bucket.holds(object);
+    }
+
+    /** As {@link #wasWritten}, and false if the bucket cannot say, for a destination that may work although it does not. */
+    public boolean isKnownToBeWritten() {
+        try {
+            return wasWritten();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    public void add(SourceRecord record, Failure failure) throws IOException {
+        if (lines == null) {
+            lines = new ScratchFile(lake.scratch());
+        }
+        lines.out().write(failure.lineFor(record, lake.clock().millis()));
+    }
+
+    public void commit() throws IOException {
+        if (lines != null && !wasWritten()) {
+            bucket.write(object, batch, lines::copyTo);
+        }
+    }
+
+    /** As {@link #commit}, where an earlier attempt may have found other errors. */
+    public void replace() throws IOException {
+        if (lines != null) {
+            bucket.write(object, batch, lines::copyTo);
+        } else if (isKnownToBeWritten()) {
+            bucket.delete(object);
+        }
+    }
+
+    public void withdraw() throws IOException {
+        if (bucket.holds(object)) {
+            bucket.delete(object);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (lines != null) {
+            lines.close();
+        }
+    }
+}

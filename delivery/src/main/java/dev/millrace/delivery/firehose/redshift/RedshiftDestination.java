@@ -1,0 +1,175 @@
+package dev.millrace.delivery.firehose.redshift;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.base.outbound.Outbound;
+import dev.millrace.base.outbound.OutboundException;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.firehose.destination.Credentials;
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.Retrying;
+import dev.millrace.delivery.firehose.destination.Shipment;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.output.Bucket;
+import dev.millrace.delivery.remote.Reach;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.buckets.ObjectId;
+import java.io.IOException;
+import java.io.InputStream;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Stages a batch in S3, lists its objects in a manifest, and loads them all in one transaction or none. */
+final class RedshiftDestination implements Destination {
+    private static final Logger LOG = LoggerFactory.getLogger(RedshiftDestination.class);
+    private static final Duration PAUSE = Duration.ofMinutes(5);
+
+    private final DeliveryStream stream;
+    private final Settings settings;
+    private final Reach reach;
+    private final Credentials credentials;
+    private final Copy copy;
+    private final Retrying retrying;
+
+    RedshiftDestination(DeliveryStream stream, Reach reach, InstantSource clock) {
+        this.stream = stream;
+        this.settings = stream.destination().settings();
+        this.reach = reach;
+        this.credentials = new Credentials(settings, reach.secrets());
+        this.copy = new Copy(settings.member("CopyCommand"));
+        this.retrying = new Retrying(stream.destination(), clock);
+    }
+
+    @Override
+    public void verify() {
+        credentials.verify("Username", "Password");
+        FirehoseErrors.require(
+                !database().isPostgres()
+                        || LoadFormat.of(copy.options()).gzip()
+                                == stream.destination()
+                                        .bucket()
+                                        .text("CompressionFormat")
+                                        .equals("GZIP"),
+                "CopyOptions must have GZIP if, and only if, that is the CompressionFormat.");
+    }
+
+    @Override
+    public void deliver(Shipment shipment) throws IOException {
+        Batch batch = shipment.batch();
+        Bucket bucket = shipment.bucket();
+        ObjectId manifest =
+                bucket.names().ofDataIn("manifests/", batch.time(), batch.id().toString(), "");
+        ObjectId skipped = bucket.names()
+                .ofDataIn("errors/manifests/", batch.time(), batch.id().toString(), "");
+        if (!batch.isReplay() || !bucket.holds(skipped)) {
+            List<ObjectId> objects = stage(shipment);
+            writeManifest(shipment, manifest, objects);
+            if (!tryLoad(shipment, manifest, objects)) {
+                writeManifest(shipment, skipped, objects);
+            }
+        }
+        shipment.parts().forEach(Batch.Part::finish);
+    }
+
+    private static List<ObjectId> stage(Shipment shipment) throws IOException {
+        Bucket bucket = shipment.bucket();
+        List<ObjectId> objects = new ArrayList<>();
+        for (Batch.Part part : shipment.parts()) {
+            ObjectId object = bucket.names()
+                    .ofData(part.time(), part.id(), bucket.compression().extension());
+            if (!shipment.batch().isReplay() || !bucket.holds(object)) {
+                bucket.write(object, shipment.batch(), out -> shipment.writeRecords(part, out));
+            }
+            objects.add(object);
+        }
+        return objects;
+    }
+
+    private static void writeManifest(Shipment shipment, ObjectId manifest, List<ObjectId> objects) throws IOException {
+        ObjectNode document = JsonNodeFactory.instance.objectNode();
+        ArrayNode entries = document.putArray("entries");
+        objects.forEach(
+                object -> entries.addObject().put("url", object.toString()).put("mandatory", true));
+        shipment.bucket()
+                .writeAsIs(
+                        manifest,
+                        null,
+                        shipment.batch(),
+                        out -> out.write(document.toString().getBytes(UTF_8)));
+    }
+
+    /** Returns false once the time for retries is up. */
+    private boolean tryLoad(Shipment shipment, ObjectId manifest, List<ObjectId> objects) throws IOException {
+        long begun = retrying.now();
+        try {
+            load(shipment, manifest, objects);
+            retrying.noteSuccess();
+            return true;
+        } catch (SQLException | IOException | IllegalArgumentException e) {
+            shipment.batch().checkWanted();
+            Retrying.waitIfDenied(e);
+            String reason = "Redshift." + codeOf(e) + ": " + Reasons.of(e);
+            long arrival = shipment.batch().time().toEpochMilli();
+            retrying.giveUpOrRetry(shipment.triesOf(manifest.key()), begun, arrival, reason, PAUSE.toMillis());
+            LOG.warn("delivery={} skippedObjects={} {}", stream.arn(), objects.size(), reason);
+            return false;
+        }
+    }
+
+    private void load(Shipment shipment, ObjectId manifest, List<ObjectId> objects) throws SQLException, IOException {
+        Database database = database();
+        String user = credentials.get("username", "Username");
+        String password = credentials.get("password", "Password");
+        try (Connection connection = database.connect(user, password, reach.outbound());
+                Outbound.Guard guard =
+                        reach.outbound().watch(() -> connection.abort(Runnable::run), Database.LONGEST_LOAD)) {
+            connection.setAutoCommit(false);
+            if (database.isPostgres()) {
+                PostgresLoad load = new PostgresLoad(connection, copy, LoadFormat.of(copy.options()));
+                for (ObjectId object : objects) {
+                    try (InputStream in = shipment.bucket().read(object)) {
+                        load.load(in);
+                    }
+                }
+            } else {
+                try (Statement statement = connection.createStatement()) {
+                    statement.setEscapeProcessing(false);
+                    statement.execute(copy.statement(manifest, settings.text("RoleARN")));
+                }
+            }
+            shipment.batch().checkWanted();
+            connection.commit();
+        }
+    }
+
+    private static String codeOf(Exception failure) {
+        String state = failure instanceof SQLException sql ? requireNonNullElse(sql.getSQLState(), "") : "";
+        if (state.startsWith("08") || state.startsWith("57") || failure instanceof OutboundException) {
+            return "ConnectionFailed";
+        }
+        return switch (state) {
+            case "28000", "28P01" -> "AuthenticationFailed";
+            case "42P01" -> "TableNotFound";
+            case "42703" -> "ColumnNotFound";
+            case "42601" -> "SyntaxError";
+            default -> "DataLoadFailed";
+        };
+    }
+
+    private Database database() {
+        return Database.of(settings.text("ClusterJDBCURL"), reach.endpoints());
+    }
+}

@@ -1,0 +1,118 @@
+package dev.millrace.delivery.firehose.running;
+
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.Sink;
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.Shipment;
+import dev.millrace.delivery.firehose.destination.Terms;
+import dev.millrace.delivery.firehose.destination.Tries;
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.output.BufferKind;
+import dev.millrace.delivery.firehose.s3.S3Type;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.tables.Lake;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Hands a Firehose stream's batches to its destination, and writes the errors that its processors have staged. */
+final class FirehoseSink implements Sink {
+
+    private final DeliveryStream stream;
+    private final Destination destination;
+    private final Lake lake;
+    private final Grants grants;
+    private final long bufferBytes;
+    private final boolean delimits;
+
+    private final Map<String, Tries> tries = new ConcurrentHashMap<>();
+
+    FirehoseSink(DeliveryStream stream, Destination destination, Lake lake, long bufferBytes, boolean delimits) {
+        this.stream = stream;
+        this.destination = destination;
+        this.lake = lake;
+        this.grants = new Grants(lake.access(), stream);
+        this.bufferBytes = bufferBytes;
+        this.delimits = delimits;
+    }
+
+    @Override
+    public void requireAllowed() {
+        grants.requireAll();
+    }
+
+    @Override
+    public String terms(@Nullable String earlier) {
+        Configuration current = stream.destination();
+        Terms before = earlier == null ? null : Terms.parse(earlier);
+        if (earlier != null && before != null && hold(before)) {
+            return earlier;
+        }
+        // A destination knows a request by its number, so the batch must be cut as it was.
+        long cutAt = before != null && before.type().equals(current.type()) ? before.bufferBytes() : bufferBytes;
+        return new Terms(current.type(), current.version(), cutAt, delimits, current.bucket(), destination.pin())
+                .toJson();
+    }
+
+    /** An old bucket that cannot say what it has must not keep the batch from a new one. */
+    @Override
+    public void findFinished(Batch batch) throws IOException {
+        Shipment shipment = shipmentOf(batch);
+        try {
+            if (shipment.terms().type().equals(stream.destination().type())) {
+                destination.findFinished(shipment);
+            }
+            for (Batch.Part part : batch.parts()) {
+                String type = BufferKind.ERRORS.restOf(part).orElse(null);
+                if (type != null && shipment.bucket().holds(shipment.bucket().errorsOf(type, part.time(), part.id()))) {
+                    part.finish();
+                }
+            }
+        } catch (IOException e) {
+            if (shipment.terms().isFor(stream.destination())) {
+                throw e;
+            }
+        }
+    }
+
+    @Override
+    public void deliver(Batch batch) throws IOException {
+        if (!batch.isReplay()) {
+            tries.clear();
+        }
+        Shipment shipment = shipmentOf(batch);
+        if (!shipment.parts().isEmpty()) {
+            destination.deliver(shipment);
+        }
+        for (Batch.Part part : batch.parts()) {
+            String type = BufferKind.ERRORS.restOf(part).orElse(null);
+            if (type != null) {
+                ObjectId object = shipment.bucket().errorsOf(type, part.time(), part.id());
+                if (!batch.isReplay() || !shipment.bucket().holds(object)) {
+                    shipment.bucket().write(object, batch, out -> shipment.writeRecords(part, out));
+                }
+                part.finish();
+            }
+        }
+    }
+
+    @Override
+    public void abandon(Batch batch) throws IOException {
+        if (Terms.parse(batch.terms()).type().equals(stream.destination().type())) {
+            destination.abandon(shipmentOf(batch));
+        }
+    }
+
+    /** Only S3 can say which parts it has, so only there does every update reach a batch that is under way. */
+    private boolean hold(Terms terms) {
+        Configuration current = stream.destination();
+        return terms.isFor(current)
+                && (terms.version() == current.version() || !current.type().equals(S3Type.NAME));
+    }
+
+    private Shipment shipmentOf(Batch batch) {
+        return new Shipment(batch, Terms.parse(batch.terms()), stream, lake, tries);
+    }
+}

@@ -1,0 +1,97 @@
+package dev.millrace.delivery.firehose.running;
+
+import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.delivery.engine.Route;
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.DestinationType;
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.output.Bucket;
+import dev.millrace.delivery.firehose.processing.Pipeline;
+import dev.millrace.delivery.firehose.processing.Processors;
+import dev.millrace.delivery.firehose.s3.S3Type;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.buckets.LocalBuckets;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.store.Cluster;
+import java.io.IOException;
+import java.util.List;
+import software.amazon.awssdk.services.firehose.model.ProcessorType;
+
+/** Turns a Firehose stream's settings into the routes of its deliveries, and so finds what is wrong with them. */
+public record Routes(List<DestinationType> types, S3Type s3, Pipeline.Tools tools, Lake lake, Cluster cluster) {
+    /** Throws AWS's error for a type that is not served. */
+    public DestinationType typeNamed(String name) {
+        return types.stream()
+                .filter(type -> type.name().equals(name))
+                .findAny()
+                .orElseThrow(
+                        () -> FirehoseErrors.invalid("The destination " + name + " is not supported by Millrace."));
+    }
+
+    /** Throws AWS's error unless the stream could deliver. It may block. */
+    public void verify(DeliveryStream stream) {
+        FirehoseErrors.require(
+                cluster.isAlone() || !(lake.buckets() instanceof LocalBuckets),
+                "The stream would scatter its objects over the nodes' local buckets. Start the nodes with --s3-endpoint.");
+
+        Configuration configuration = stream.destination();
+        Processors processors = new Processors(configuration.settings());
+        Destination destination = typeNamed(configuration.type()).open(stream, processors);
+        for (String member : List.of("S3Configuration", "S3BackupConfiguration")) {
+            if (configuration.settings().has(member)) {
+                Bucket bucket = new Bucket(
+                        lake, configuration.settings().member(member), stream.arn(), configuration.version());
+                S3Type.requireUnpartitioned(bucket);
+                bucket.verify(bucket.compression().extension());
+            }
+        }
+        try {
+            destination.verify();
+            processors.lambda().ifPresent(lambda -> tools.functions().require(lambda.function()));
+        } catch (IllegalArgumentException e) {
+            throw FirehoseErrors.invalid(e.getMessage() + ".");
+        }
+        processors.query().ifPresent(this::verifyQuery);
+    }
+
+    Route mainOf(DeliveryStream stream) {
+        Configuration configuration = stream.destination();
+        Processors processors = new Processors(configuration.settings());
+        Destination destination = typeNamed(configuration.type()).open(stream, processors);
+        Buffering buffering = tools.settings().bufferingOf(configuration.buffered());
+        return new Route(
+                processors.needStage()
+                        ? new Pipeline(tools, stream, processors, destination.router(), buffering)
+                        : null,
+                buffering,
+                new FirehoseSink(
+                        stream,
+                        destination,
+                        lake,
+                        buffering.bytes(),
+                        processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD)));
+    }
+
+    /** A backup is a stream of its own in all but name, with no processors. */
+    Route backupOf(DeliveryStream stream) {
+        Configuration main = stream.destination();
+        Settings bucket = main.backup().orElseThrow();
+        DeliveryStream plain =
+                stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
+        Buffering buffering = tools.settings().bufferingOf(bucket);
+        return new Route(null, buffering, new FirehoseSink(plain, s3.backupOf(plain), lake, buffering.bytes(), false));
+    }
+
+    private void verifyQuery(String query) {
+        try {
+            tools.jq().objectionTo(query).ifPresent(objection -> {
+                throw FirehoseErrors.invalid("MetadataExtractionQuery is not a valid jq 1.6 program: " + objection);
+            });
+        } catch (IOException e) {
+            throw FirehoseErrors.internalFailure(Reasons.of(e));
+        }
+    }
+}

@@ -1,0 +1,186 @@
+package dev.millrace.delivery.firehose.s3;
+
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.firehose.destination.ColumnarMemory;
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.Shipment;
+import dev.millrace.delivery.firehose.destination.Tries;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.output.Bucket;
+import dev.millrace.delivery.firehose.output.BufferKind;
+import dev.millrace.delivery.firehose.output.ErrorReport;
+import dev.millrace.delivery.firehose.output.Failure;
+import dev.millrace.delivery.firehose.output.ObjectNames;
+import dev.millrace.delivery.firehose.processing.Router;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.ScratchFile;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.metastore.Metastore;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.time.Duration;
+import java.util.Optional;
+
+/** Writes each part of a batch as one object. Its key comes from the intent, so a replay finds it or writes it again. */
+final class S3Destination implements Destination {
+    private final DeliveryStream stream;
+    private final Router router;
+    private final Metastore metastore;
+    private final ColumnarMemory memory;
+    private final Helpers helpers;
+    private final Runnable namesCheck;
+
+    S3Destination(
+            DeliveryStream stream,
+            Router router,
+            Metastore metastore,
+            ColumnarMemory memory,
+            Helpers helpers,
+            Runnable namesCheck) {
+        this.helpers = helpers;
+        this.stream = stream;
+        this.router = router;
+        this.metastore = metastore;
+        this.memory = memory;
+        this.namesCheck = namesCheck;
+    }
+
+    @Override
+    public void verify() {
+        namesCheck.run();
+        columns().map(TableColumns::problem).ifPresent(problem -> {
+            throw FirehoseErrors.invalid(
+                    "The table of SchemaConfiguration cannot be used for data format conversion. " + problem);
+        });
+    }
+
+    @Override
+    public Router router() {
+        return router;
+    }
+
+    @Override
+    public Settings pin() {
+        return columns().map(TableColumns::pinned).orElseGet(Destination.super::pin);
+    }
+
+    @Override
+    public void deliver(Shipment shipment) throws IOException {
+        ObjectFormat format = formatOf(shipment);
+        helpers.forEach(shipment.parts(), part -> {
+            if (BufferKind.PARTITION.includes(part.buffer())) {
+                deliverPartition(shipment, part, format);
+            } else {
+                write(shipment, part, format);
+            }
+            part.finish();
+        });
+    }
+
+    @Override
+    public void findFinished(Shipment shipment) throws IOException {
+        Bucket bucket = shipment.bucket();
+        for (Batch.Part part : shipment.parts()) {
+            if (bucket.holds(objectOf(shipment, part, formatOf(shipment)))) {
+                part.finish();
+                continue;
+            }
+            withdrawMisfits(shipment, part);
+            if (bucket.holds(bucket.errorsOf(Failure.METADATA, part.time(), part.id()))) {
+                part.finish();
+            }
+        }
+    }
+
+    @Override
+    public void abandon(Shipment shipment) throws IOException {
+        for (Batch.Part part : shipment.parts()) {
+            shipment.bucket().holds(objectOf(shipment, part, formatOf(shipment)));
+        }
+    }
+
+    /** Records choose the prefix, so one that cannot be written must not hold up the stream for ever. */
+    private void deliverPartition(Shipment shipment, Batch.Part part, ObjectFormat format) throws IOException {
+        try (ErrorReport undelivered = shipment.report(Failure.METADATA, part.time(), part.id())) {
+            if (undelivered.wasWritten()) {
+                withdrawMisfits(shipment, part);
+                return;
+            }
+            try {
+                write(shipment, part, format);
+            } catch (IOException e) {
+                Tries tries = shipment.triesOf(part.id());
+                Duration retryTime = Duration.ofSeconds(stream.destination()
+                        .settings()
+                        .number(Partitioner.MEMBER, "RetryOptions", "DurationInSeconds"));
+                // In a local bucket, the prefix may run through a file, which waiting does not change.
+                if (!tries.noteFailure(shipment.nowMillis(), shipment.nowMillis(), retryTime)
+                        && !(e instanceof FileAlreadyExistsException)) {
+                    throw e;
+                }
+                if (!shipment.bucket().holds(objectOf(shipment, part, format))) {
+                    Failure failure = new Failure(Failure.METADATA, "DynamicPartitioning.DeliveryFailed", Reasons.of(e))
+                            .after(tries.failures());
+                    shipment.forEach(part, record -> undelivered.add(record, failure));
+                    undelivered.commit();
+                    withdrawMisfits(shipment, part);
+                }
+            }
+        }
+    }
+
+    /** The errors are written first, so an object that exists stands for the whole part. */
+    private void write(Shipment shipment, Batch.Part part, ObjectFormat format) throws IOException {
+        Bucket bucket = shipment.bucket();
+        ObjectId object = objectOf(shipment, part, format);
+        Conversion conversion = format.conversion();
+        if (shipment.batch().isReplay() && bucket.holds(object)) {
+            return;
+        }
+        if (conversion == null) {
+            bucket.write(object, shipment.batch(), out -> shipment.writeRecords(part, out));
+            return;
+        }
+        // The file waits on disk, so that a slow bucket keeps no memory from other streams.
+        try (ScratchFile file = shipment.newScratchFile();
+                ErrorReport errors = shipment.report(Failure.CONVERSION, part.time(), part.id())) {
+            boolean anyRow;
+            try (ColumnarMemory.Share heap = memory.share()) {
+                anyRow = conversion.convert(shipment, part, file.out(), errors, heap.take());
+            }
+            errors.commit();
+            if (anyRow) {
+                bucket.writeAsIs(object, conversion.contentEncoding(), shipment.batch(), file::copyTo);
+            }
+        }
+    }
+
+    /** For a part whose records are all reported anew, or converted anew. */
+    private static void withdrawMisfits(Shipment shipment, Batch.Part part) throws IOException {
+        ObjectId misfits = shipment.bucket().errorsOf(Failure.CONVERSION, part.time(), part.id());
+        if (shipment.bucket().holds(misfits)) {
+            shipment.bucket().delete(misfits);
+        }
+    }
+
+    private ObjectFormat formatOf(Shipment shipment) {
+        return ObjectFormat.of(shipment.terms().bucket(), shipment.bucket(), stream.arn());
+    }
+
+    private static ObjectId objectOf(Shipment shipment, Batch.Part part, ObjectFormat format) {
+        ObjectNames names = shipment.bucket().names();
+        return BufferKind.PARTITION
+                .restOf(part)
+                .map(partition -> names.ofPartition(partition, part.time(), part.id(), format.extension()))
+                .orElseGet(() -> names.ofData(part.time(), part.id(), format.extension()));
+    }
+
+    private Optional<TableColumns> columns() {
+        Settings settings = stream.destination().settings();
+        return settings.isEnabled(Conversion.MEMBER)
+                ? Optional.of(new Conversion(settings, stream.arn()).columnsIn(metastore))
+                : Optional.empty();
+    }
+}

@@ -1,0 +1,177 @@
+package dev.millrace.delivery.firehose.search;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.outbound.HttpCall;
+import dev.millrace.base.outbound.HttpReply;
+import dev.millrace.delivery.firehose.destination.Courier;
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.Parcel;
+import dev.millrace.delivery.firehose.destination.Parcels;
+import dev.millrace.delivery.firehose.destination.Replies;
+import dev.millrace.delivery.firehose.destination.Shipment;
+import dev.millrace.delivery.firehose.destination.SpooledBody;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.output.Failure;
+import dev.millrace.delivery.remote.Endpoint;
+import dev.millrace.delivery.remote.Endpoints;
+import dev.millrace.delivery.remote.Reach;
+import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.json.RecordText;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Indexes records through the Bulk API, and tries again only the documents that the cluster could not take for now. */
+final class SearchDestination implements Destination, Courier {
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+    private static final int MAX_REPLY_BYTES = 16 << 20;
+    private static final int TOO_MANY_REQUESTS = 429;
+
+    private final SearchType.Flavour flavour;
+    private final DeliveryStream stream;
+    private final Settings settings;
+    private final Reach reach;
+    private final Parcels parcels;
+    private Indexing indexing;
+
+    SearchDestination(SearchType.Flavour flavour, DeliveryStream stream, Reach reach, InstantSource clock) {
+        this.flavour = flavour;
+        this.stream = stream;
+        this.settings = stream.destination().settings();
+        this.reach = reach;
+        this.parcels = new Parcels(stream, this, clock);
+        this.indexing = new Indexing(Indexing.pinnedOf(flavour, settings));
+    }
+
+    @Override
+    public void verify() {
+        endpoint();
+    }
+
+    @Override
+    public Settings pin() {
+        return Indexing.pinnedOf(flavour, settings);
+    }
+
+    @Override
+    public void deliver(Shipment shipment) throws IOException {
+        indexing = new Indexing(shipment.terms().pinned());
+        parcels.deliver(shipment);
+    }
+
+    @Override
+    public String errorType() {
+        return flavour.errorType;
+    }
+
+    @Override
+    public void send(Parcel parcel) throws IOException {
+        List<Parcel.Item> sent = new ArrayList<>();
+        HttpReply reply;
+        try (SpooledBody body = SpooledBody.of(parcel.shipment(), out -> writeDocuments(parcel, sent, out))) {
+            if (sent.isEmpty()) {
+                return;
+            }
+            reply = post(body);
+        }
+        if (reply.status() != 200) {
+            throw new Undelivered(Integer.toString(reply.status()), reply.excerpt());
+        }
+        JsonNode results = Replies.documentOf(reply).path("items");
+        if (results.size() != sent.size()) {
+            throw new Undelivered(
+                    "OS.ResponseEntryCountMismatch",
+                    "The cluster answered for " + results.size() + " of " + sent.size() + " documents.");
+        }
+        Undelivered postponed = null;
+        for (int index = 0; index < sent.size(); index++) {
+            JsonNode result = results.path(index).path("index");
+            int status = result.path("status").asInt();
+            if (status / 100 == 2) {
+                sent.get(index).settle();
+            } else if (status / 100 == 4 && status != TOO_MANY_REQUESTS) {
+                sent.get(index)
+                        .reject(Integer.toString(status), result.path("error").toString());
+            } else if (postponed == null) {
+                // The cluster's reason may quote a document, which must stay out of the log.
+                postponed = new Undelivered(
+                        Integer.toString(status),
+                        "The cluster could not index some documents: "
+                                + result.at("/error/type").asText());
+            }
+        }
+        if (postponed != null) {
+            throw postponed;
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "OS.ServiceException";
+    }
+
+    @Override
+    public Failure describe(Failure failure, Parcel.Item item) {
+        Failure described = failure.with(flavour.memberPrefix + "DocumentId", indexing.idOf(item))
+                .with(flavour.memberPrefix + "IndexName", indexing.indexOf(item));
+        return flavour == SearchType.Flavour.SERVERLESS ? described : described.with("esTypeName", indexing.type());
+    }
+
+    /** A record of several lines would be taken for commands. */
+    private void writeDocuments(Parcel parcel, List<Parcel.Item> sent, OutputStream out) throws IOException {
+        RecordText text = new RecordText();
+        for (Parcel.Item item : parcel.pending()) {
+            try {
+                String document = text.objectOf(item.record().data());
+                if (document.indexOf('\n') >= 0) {
+                    item.reject("OS.MalformedData", "The record must be one JSON object on one line.");
+                } else {
+                    indexing.writeAction(item, out);
+                    out.write((document + "\n").getBytes(UTF_8));
+                    sent.add(item);
+                }
+            } catch (BadRecordException e) {
+                item.reject("OS.MalformedData", String.valueOf(e.getMessage()));
+            }
+        }
+    }
+
+    private HttpReply post(HttpCall.Body body) throws IOException {
+        Endpoint endpoint = endpoint();
+        Map<String, String> headers = new LinkedHashMap<>(Map.of("Content-Type", "application/x-ndjson"));
+        String login = endpoint.login();
+        if (login != null) {
+            headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
+        }
+        HttpCall call = new HttpCall("POST", endpoint.resolve("/_bulk"), headers, body, TIMEOUT, MAX_REPLY_BYTES);
+        return reach.outbound()
+                .send(
+                        endpoint.signs()
+                                ? reach.signer()
+                                        .sign(
+                                                call,
+                                                flavour.service,
+                                                stream.arn().scope().region())
+                                : call);
+    }
+
+    private Endpoint endpoint() {
+        if (!settings.has("DomainARN")) {
+            return reach.endpoints()
+                    .ofUrl(settings.text(
+                            flavour == SearchType.Flavour.SERVERLESS ? "CollectionEndpoint" : "ClusterEndpoint"));
+        }
+        Endpoint endpoint = reach.endpoints().require(settings.text("DomainARN"), "http://127.0.0.1:9200");
+        Endpoints.httpUrl(endpoint.address());
+        return endpoint;
+    }
+}

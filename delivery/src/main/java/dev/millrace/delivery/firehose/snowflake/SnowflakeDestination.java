@@ -1,0 +1,201 @@
+package dev.millrace.delivery.firehose.snowflake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.base.outbound.HttpCall;
+import dev.millrace.delivery.firehose.destination.Courier;
+import dev.millrace.delivery.firehose.destination.Credentials;
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.Parcel;
+import dev.millrace.delivery.firehose.destination.Parcels;
+import dev.millrace.delivery.firehose.destination.Shipment;
+import dev.millrace.delivery.firehose.destination.SpooledBody;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.remote.Reach;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.BadRecordException;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.interfaces.RSAPrivateCrtKey;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Locale;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Appends each parcel under an offset token that rises, so one that Snowflake has committed is never sent again. */
+final class SnowflakeDestination implements Destination, Courier {
+    private static final Logger LOG = LoggerFactory.getLogger(SnowflakeDestination.class);
+    private static final Duration COMMIT_TIME = Duration.ofMinutes(2);
+
+    // Less than the life of the token.
+    private static final Duration CHANNEL_LIFE = Duration.ofMinutes(20);
+
+    // With its metadata and compressed, this stays below the 4 MB that a request may have.
+    private static final int MAX_BYTES = 3 << 20;
+    private static final int MAX_RECORD_BYTES = 1 << 20;
+
+    private final DeliveryStream stream;
+    private final Settings settings;
+    private final Reach reach;
+    private final InstantSource clock;
+    private final Credentials credentials;
+    private final Rows rows;
+    private final Parcels parcels;
+
+    private @Nullable PipeChannel open;
+    private long openedMillis;
+
+    SnowflakeDestination(DeliveryStream stream, Reach reach, InstantSource clock) {
+        this.stream = stream;
+        this.settings = stream.destination().settings();
+        this.reach = reach;
+        this.clock = clock;
+        this.credentials = new Credentials(settings, reach.secrets());
+        this.rows = new Rows(stream);
+        this.parcels = new Parcels(stream, this, clock);
+    }
+
+    @Override
+    public void verify() {
+        FirehoseErrors.require(
+                settings.text("AccountUrl").matches("(https://)?[\\w.-]+"),
+                "AccountUrl must have the form https://ACCOUNT" + PipeChannel.DOMAIN);
+        FirehoseErrors.require(
+                !settings.isEnabled("SnowflakeRoleConfiguration")
+                        || settings.text("SnowflakeRoleConfiguration", "SnowflakeRole")
+                                .matches("\\S+"),
+                "SnowflakeRole, without spaces, is required when SnowflakeRoleConfiguration is enabled.");
+        PipeChannel.accountOf(settings, reach);
+        credentials.verify("User", "PrivateKey");
+        try {
+            if (!credentials.areSecret()) {
+                signIn();
+            }
+        } catch (IOException e) {
+            throw FirehoseErrors.invalid(e.getMessage() + ".");
+        }
+    }
+
+    @Override
+    public void deliver(Shipment shipment) throws IOException {
+        parcels.deliver(shipment);
+    }
+
+    @Override
+    public String errorType() {
+        return "snowflake-failed";
+    }
+
+    @Override
+    public int maxBytes() {
+        return MAX_BYTES;
+    }
+
+    /** After any failure the channel is opened again, since what it has of the parcel is unknown. */
+    @Override
+    public void send(Parcel parcel) throws IOException {
+        PipeChannel kept = reach.realClock().millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
+        open = null;
+        try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> writeRows(parcel, file))) {
+            if (!parcel.pending().isEmpty()) {
+                PipeChannel channel = kept == null ? openChannel() : kept;
+                if (!channel.hasCommitted(parcel.rank())) {
+                    channel = commitOrFindCommitted(channel, body, parcel);
+                }
+                open = channel;
+            }
+        } catch (PipeChannel.Refused e) {
+            LOG.warn(
+                    "delivery={} failedRecords={} {}",
+                    stream.arn(),
+                    parcel.pending().size(),
+                    Reasons.of(e));
+            parcel.pending().forEach(item -> item.reject("Snowflake.ChannelOpenFailure", Reasons.of(e)));
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "Snowflake.ServiceException";
+    }
+
+    /** This may be the last try, and rows whose reply alone was lost must not go to the error output too. */
+    private PipeChannel commitOrFindCommitted(PipeChannel channel, HttpCall.Body body, Parcel parcel)
+            throws IOException {
+        try {
+            commit(channel, body, parcel);
+            return channel;
+        } catch (IOException failure) {
+            try {
+                PipeChannel reopened = openChannel();
+                if (reopened.hasCommitted(parcel.rank())) {
+                    return reopened;
+                }
+            } catch (IOException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
+    }
+
+    private void commit(PipeChannel channel, HttpCall.Body body, Parcel parcel) throws IOException {
+        long errorsBefore = channel.rowErrors();
+        long deadline = clock.millis() + COMMIT_TIME.toMillis();
+        channel.append(body, parcel.rank());
+        for (int polls = 0; !channel.hasCommitted(parcel.rank()); polls++) {
+            if (clock.millis() >= deadline) {
+                throw new Undelivered(
+                        "Snowflake.CommitTimeout",
+                        "Snowflake did not commit the rows within " + COMMIT_TIME.toSeconds() + " s.");
+            }
+            parcel.pauseBeforePoll(polls);
+            channel.fetchStatus();
+        }
+        if (channel.rowErrors() > errorsBefore) {
+            LOG.error(
+                    "delivery={} refusedRows={} Snowflake does not say which. Its error table or channel history does",
+                    stream.arn(),
+                    channel.rowErrors() - errorsBefore);
+        }
+    }
+
+    private void writeRows(Parcel parcel, OutputStream file) throws IOException {
+        try (OutputStream out = new BufferedOutputStream(new GZIPOutputStream(file))) {
+            for (Parcel.Item item : parcel.pending()) {
+                try {
+                    if (item.record().data().remaining() > MAX_RECORD_BYTES) {
+                        item.reject("Snowflake.InvalidInput", "Snowflake takes no record that is larger than 1 MiB.");
+                    } else {
+                        out.write((rows.of(item.record()) + "\n").getBytes(UTF_8));
+                    }
+                } catch (BadRecordException e) {
+                    item.reject("Snowflake.InvalidInput", String.valueOf(e.getMessage()));
+                }
+            }
+        }
+    }
+
+    private PipeChannel openChannel() throws IOException {
+        openedMillis = reach.realClock().millis();
+        return new PipeChannel(
+                reach,
+                settings,
+                signIn(),
+                "MILLRACE_" + stream.id().toString().replace("-", "").toUpperCase(Locale.ROOT));
+    }
+
+    private String signIn() throws IOException {
+        String account =
+                settings.text("AccountUrl").replaceFirst("^https://", "").split("\\.", 2)[0];
+        RSAPrivateCrtKey key = KeyPairToken.keyOf(
+                credentials.get("private_key", "PrivateKey"), credentials.optional("key_passphrase", "KeyPassphrase"));
+        return KeyPairToken.of(
+                account, credentials.get("user", "User"), key, reach.realClock().instant());
+    }
+}

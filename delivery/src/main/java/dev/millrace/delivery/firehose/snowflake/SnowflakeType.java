@@ -1,0 +1,36 @@
+package dev.millrace.delivery.firehose.snowflake;
+
+import dev.millrace.delivery.firehose.destination.Destination;
+import dev.millrace.delivery.firehose.destination.DestinationType;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.processing.LambdaOptions;
+import dev.millrace.delivery.firehose.processing.Processors;
+import dev.millrace.delivery.remote.Reach;
+import java.time.InstantSource;
+
+/** Snowflake, through the REST API of Snowpipe Streaming. */
+public record SnowflakeType(Reach reach, InstantSource clock) implements DestinationType {
+    @Override
+    public String name() {
+        return "Snowflake";
+    }
+
+    @Override
+    public Settings completed(Settings given) {
+        return given.withDefaults("""
+                {"BufferingHints": {"SizeInMBs": 1, "IntervalInSeconds": 0}, "CloudWatchLoggingOptions": {"Enabled": false},
+                 "DataLoadingOption": "JSON_MAPPING", "RetryOptions": {"DurationInSeconds": 60}, "S3BackupMode": "FailedDataOnly"}""");
+    }
+
+    @Override
+    public LambdaOptions.Defaults lambdaDefaults() {
+        return new LambdaOptions.Defaults("0.256", "30");
+    }
+
+    @Override
+    public Destination open(DeliveryStream stream, Processors processors) {
+        processors.refuseAllBut();
+        return new SnowflakeDestination(stream, reach.of(stream.arn().scope().account()), clock);
+    }
+}

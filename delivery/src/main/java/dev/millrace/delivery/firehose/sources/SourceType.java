@@ -1,0 +1,28 @@
+package dev.millrace.delivery.firehose.sources;
+
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.store.Transaction;
+import java.util.UUID;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+
+/** A kind of source. */
+public interface SourceType {
+    DeliveryStreamType type();
+
+    /** What precedes "SourceConfiguration" and "SourceDescription" in the API. */
+    String name();
+
+    /** Throws AWS's error unless the settings, which may be empty, name a source that can be read. It may block. */
+    DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings);
+
+    /** Throws AWS's error if this source cannot be delivered so. */
+    default void check(Configuration destination) {}
+
+    /** Stores the checkpoint of a delivery that begins now. It may block. */
+    void start(DeliveryStream stream, UUID delivery, Transaction transaction);
+
+    Tap tap(DeliveryStream stream);
+}

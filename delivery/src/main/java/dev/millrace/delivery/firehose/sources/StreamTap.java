@@ -1,0 +1,81 @@
+package dev.millrace.delivery.firehose.sources;
+
+import dev.millrace.delivery.engine.Feed;
+import dev.millrace.delivery.engine.LogFeed;
+import dev.millrace.delivery.engine.SharedPolls;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.store.Extent;
+import dev.millrace.store.Logs;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.sharding.StreamShard;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reads a Kinesis stream, under AWS's limits by {@link SharedPolls}. A flush is charged too, and is not held back. */
+final class StreamTap implements Tap {
+    private static final Logger LOG = LoggerFactory.getLogger(StreamTap.class);
+
+    private final KinesisSource kinesis;
+    private final FirehoseArn reader;
+    private final Source source;
+
+    private final Logs logs;
+    private final SharedPolls polls;
+    private Optional<DataStream> seen = Optional.empty();
+    private boolean reportedGone;
+
+    StreamTap(KinesisSource kinesis, FirehoseArn reader, Source source, Logs logs) {
+        this.logs = logs;
+        this.kinesis = kinesis;
+        this.reader = reader;
+        this.source = source;
+        this.polls = new SharedPolls(kinesis.throttles());
+    }
+
+    @Override
+    public Optional<Feed> feed(boolean flushing) {
+        Catalog catalog = kinesis.engine().catalog();
+        seen = catalog.find(source.stream()).filter(this::isSource).or(() -> catalog.findLatest(source.stream()));
+        DataStream stream = seen.filter(this::isSource).orElse(null);
+        if (stream == null) {
+            if (!reportedGone) {
+                LOG.error("delivery={} Kinesis.ResourceNotFound: its source {} was deleted", reader, source.stream());
+                reportedGone = true;
+            }
+            return Optional.empty();
+        }
+
+        if (!kinesis.limited()) {
+            return Optional.of(new LogFeed(logs, stream));
+        }
+        long now = kinesis.engine().store().clock().millis();
+        polls.pollIfDue(stream, now);
+        return Optional.of(new LogFeed(logs, stream) {
+            @Override
+            public Extent poll(StreamShard shard, long position, long maxBytes) {
+                long allowed = polls.allowance(stream, shard, now);
+                if (allowed <= 0 && !flushing) {
+                    return new Extent(position, 0, 0, Long.MAX_VALUE, Extent.Bound.TIME);
+                }
+                Extent found = super.poll(shard, position, flushing ? maxBytes : Math.min(maxBytes, allowed));
+                polls.charge(stream, shard, found.bytes(), now);
+                return found;
+            }
+        });
+    }
+
+    @Override
+    public boolean isUnchanged(long nowMillis) {
+        if (kinesis.limited()) {
+            seen.filter(this::isSource).ifPresent(stream -> polls.pollIfDue(stream, nowMillis));
+        }
+        return kinesis.engine().catalog().find(source.stream()).equals(seen);
+    }
+
+    private boolean isSource(DataStream stream) {
+        return stream.log().equals(source.log()) && stream.servesData();
+    }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.delivery.firehose.sources;
+
+import dev.millrace.delivery.engine.Feed;
+import java.util.Optional;
+
+/** One delivery's access to its source. It is used by one thread at a time. */
+public interface Tap {
+    /** Returns the source as it is now, or nothing if it is gone. It may block. */
+    Optional<Feed> feed(boolean flushing);
+
+    /** Whether {@link #feed} would give what it last gave. It is called at each tick of an idle delivery, and must not block. */
+    default boolean isUnchanged(long nowMillis) {
+        return true;
+    }
+
+    /** Must not block. */
+    default void close() {}
+}

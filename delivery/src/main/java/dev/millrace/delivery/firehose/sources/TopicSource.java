@@ -1,0 +1,92 @@
+package dev.millrace.delivery.firehose.sources;
+
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Feed;
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.remote.Endpoints;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.Transaction;
+import dev.millrace.streams.sharding.ShardMap;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.kafka.common.KafkaException;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import software.amazon.awssdk.services.firehose.model.MSKSourceConfiguration;
+
+/** A Kafka topic. The operator says which brokers a cluster's ARN stands for. */
+public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantSource clock) implements SourceType {
+    private static final Set<String> DESTINATIONS = Set.of("ExtendedS3", "Iceberg");
+
+    @Override
+    public DeliveryStreamType type() {
+        return DeliveryStreamType.MSK_AS_SOURCE;
+    }
+
+    @Override
+    public String name() {
+        return "MSK";
+    }
+
+    @Override
+    public DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings) {
+        FirehoseErrors.require(
+                settings.has("TopicName"),
+                "MSKSourceConfiguration is required when DeliveryStreamType is MSKAsSource.");
+        return new DeliveryStream.Input(type(), settings, null);
+    }
+
+    @Override
+    public void check(Configuration destination) {
+        FirehoseErrors.require(
+                DESTINATIONS.contains(destination.type()),
+                "A Kafka topic can only be delivered to S3 or to Iceberg tables.");
+        FirehoseErrors.require(
+                destination.backup().isEmpty(), "Source backup is not available when the source is a Kafka topic.");
+    }
+
+    @Override
+    public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
+        Instant from =
+                stream.input().settings().as(MSKSourceConfiguration::builder).readFromTimestamp();
+        try (TopicReader reader = readerOf(stream)) {
+            checkpoints.startAt(stream.feedKey(), reader.offsetsAt(from), delivery, transaction);
+        } catch (StoreException | KafkaException | IllegalArgumentException e) {
+            throw FirehoseErrors.invalid(Reasons.of(e) + ".");
+        }
+    }
+
+    @Override
+    public Tap tap(DeliveryStream stream) {
+        TopicReader reader = readerOf(stream);
+        return new Tap() {
+            @Override
+            public Optional<Feed> feed(boolean flushing) {
+                return Optional.of(new TopicFeed(
+                        reader,
+                        ShardMap.even(reader.partitionCount(), stream.createdMillis() / 1000, stream.createdMillis()),
+                        clock));
+            }
+
+            @Override
+            public void close() {
+                reader.close();
+            }
+        };
+    }
+
+    private TopicReader readerOf(DeliveryStream stream) {
+        Settings settings = stream.input().settings();
+        return new TopicReader(
+                endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"),
+                settings.text("TopicName"),
+                stream.arn());
+    }
+}

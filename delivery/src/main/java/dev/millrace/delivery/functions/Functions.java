@@ -1,0 +1,148 @@
+package dev.millrace.delivery.functions;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.base.outbound.HttpCall;
+import dev.millrace.base.outbound.Outbound;
+import dev.millrace.delivery.remote.Owners;
+import dev.millrace.delivery.remote.Signer;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Calls Lambda functions where the operator has said that they are. Any thread may use it. */
+public final class Functions {
+    /** The most that a synchronous call takes, each way. */
+    public static final int MAX_PAYLOAD_BYTES = 6 << 20;
+
+    private static final int LAMBDA_CONCURRENCY = 10;
+
+    private final FunctionSettings settings;
+    private final Owners owners;
+    private final Outbound outbound;
+    private final Signer signer;
+    private final Executor threads;
+
+    // By address, since several names may stand for one host.
+    private final Map<URI, Semaphore> slots = new ConcurrentHashMap<>();
+
+    /** {@code threads} must start one for each task. The functions' concurrency bounds them. */
+    public Functions(FunctionSettings settings, Owners owners, Outbound outbound, Signer signer, Executor threads) {
+        this.settings = settings;
+        this.owners = owners;
+        this.outbound = outbound;
+        this.signer = signer;
+        this.threads = threads;
+    }
+
+    /** Throws IllegalArgumentException, with a message for the user, if nobody has said where it is. */
+    public Callee require(FunctionArn arn) {
+        return find(arn).orElseThrow(() -> new IllegalArgumentException(howToConfigure(arn)));
+    }
+
+    public Optional<Callee> find(FunctionArn arn) {
+        for (String alias : arn.aliases()) {
+            FunctionSettings.Host host = settings.hosts().get(alias);
+            if (host != null && (alias.equals(arn.text()) || owners.include(arn.account()))) {
+                return Optional.of(new Callee(arn, host, false));
+            }
+        }
+        return Optional.ofNullable(settings.lambdaEndpoint()).map(lambda -> {
+            URI url = URI.create(lambda.toString().replaceFirst("/$", "") + "/2015-03-31/functions/"
+                    + URLEncoder.encode(arn.text(), UTF_8) + "/invocations");
+            return new Callee(
+                    arn,
+                    new FunctionSettings.Host(url, LAMBDA_CONCURRENCY, FunctionSettings.DEFAULT_TIMEOUT, null),
+                    true);
+        });
+    }
+
+    public String howToConfigure(FunctionArn arn) {
+        return "The function " + arn.name()
+                + " is not configured. Give its address in the server's configuration file, as in functions: {"
+                + (owners.include(arn.account()) ? arn.name() : "\"" + arn.text() + "\"")
+                + ": {url: \"http://127.0.0.1:9001/2015-03-31/functions/function/invocations\"}},"
+                + " or start the server with --lambda-endpoint to call Lambda itself";
+    }
+
+    /** One function. */
+    public final class Callee {
+        private final FunctionArn arn;
+        private final FunctionSettings.Host host;
+        private final boolean onLambda;
+        private final Semaphore free;
+
+        private Callee(FunctionArn arn, FunctionSettings.Host host, boolean onLambda) {
+            this.arn = arn;
+            this.host = host;
+            this.onLambda = onLambda;
+            this.free = slots.computeIfAbsent(host.url(), url -> new Semaphore(host.concurrency(), true));
+        }
+
+        public int concurrency() {
+            return host.concurrency();
+        }
+
+        public @Nullable String role() {
+            return host.role();
+        }
+
+        /** Starts a call once fewer than its concurrency are under way, or returns nothing after {@code patience}. */
+        public Optional<CompletableFuture<Invocation>> tryInvoke(Supplier<byte[]> event, Duration patience)
+                throws InterruptedIOException {
+            if (!tryReserve(patience)) {
+                return Optional.empty();
+            }
+            try {
+                return Optional.of(CompletableFuture.supplyAsync(() -> invoke(event), threads));
+            } catch (RuntimeException | Error e) {
+                free.release();
+                throw e;
+            }
+        }
+
+        /** As {@link #tryInvoke}, on the calling thread. */
+        public Optional<Invocation> tryInvokeAndWait(Supplier<byte[]> event, Duration patience)
+                throws InterruptedIOException {
+            return tryReserve(patience) ? Optional.of(invoke(event)) : Optional.empty();
+        }
+
+        private boolean tryReserve(Duration patience) throws InterruptedIOException {
+            try {
+                return free.tryAcquire(patience.toMillis(), TimeUnit.MILLISECONDS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException();
+            }
+        }
+
+        private Invocation invoke(Supplier<byte[]> event) {
+            try {
+                HttpCall call = new HttpCall(
+                        "POST",
+                        host.url(),
+                        Map.of("Content-Type", "application/json", "X-Amz-Invocation-Type", "RequestResponse"),
+                        HttpCall.Body.of(event.get()),
+                        host.timeout(),
+                        MAX_PAYLOAD_BYTES);
+                return Invocation.of(
+                        outbound.send(onLambda ? signer.sign(call, "lambda", arn.region()) : call), onLambda);
+            } catch (IOException e) {
+                return Invocation.of(e);
+            } finally {
+                free.release();
+            }
+        }
+    }
+}

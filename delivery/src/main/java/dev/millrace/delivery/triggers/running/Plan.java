@@ -1,0 +1,153 @@
+package dev.millrace.delivery.triggers.running;
+
+import dev.millrace.access.Actor;
+import dev.millrace.base.ThrottledLog;
+import dev.millrace.delivery.engine.SharedPolls;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.functions.Functions;
+import dev.millrace.delivery.functions.Invocation;
+import dev.millrace.delivery.triggers.events.Events;
+import dev.millrace.delivery.triggers.events.Filters;
+import dev.millrace.delivery.triggers.failures.FailureReport;
+import dev.millrace.delivery.triggers.model.Roles;
+import dev.millrace.delivery.triggers.model.Trigger;
+import dev.millrace.delivery.triggers.model.TriggerSettings;
+import dev.millrace.store.Logs;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.sharding.StreamShard;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One version of a trigger's settings, made ready for its lanes. Any thread may use it. */
+final class Plan {
+    private static final Logger LOG = LoggerFactory.getLogger(Plan.class);
+
+    // A function that others keep busy for longer must not hold a thread of this trigger's.
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+    private final Context context;
+    private final Trigger trigger;
+    private final @Nullable Filters filters;
+    private final Pace pace;
+    private final Actor role;
+    private final Logs logs;
+    private final Functions.@Nullable Callee callee;
+    private final ThrottledLog failures = new ThrottledLog(Plan.class);
+    private volatile @Nullable String lastResult;
+
+    Plan(Context context, Trigger trigger) {
+        this.context = context;
+        this.trigger = trigger;
+        role = context.roles().of(trigger);
+        logs = context.engine().store().logsReadBy(role);
+        filters = settings().filters().isEmpty() ? null : new Filters(settings().filters());
+        Pace limit = unpacks() ? new Pace.FanOut() : new Pace.Polling(new SharedPolls(context.throttles()));
+        pace = context.limits().enforced() ? limit : Pace.FREE;
+        callee = context.functions().find(settings().functionArn()).orElse(null);
+    }
+
+    Context context() {
+        return context;
+    }
+
+    Trigger trigger() {
+        return trigger;
+    }
+
+    TriggerSettings settings() {
+        return trigger.settings();
+    }
+
+    /** Returns the logs as the role may decrypt them. */
+    Logs logs() {
+        return logs;
+    }
+
+    void requireMayRead() {
+        role.require(Roles.toRead(trigger.input()));
+    }
+
+    Pace pace() {
+        return pace;
+    }
+
+    /** As on AWS, only fan-out takes the KPL's aggregates apart. */
+    boolean unpacks() {
+        return trigger.input().consumer() != null;
+    }
+
+    boolean wants(SourceRecord record) {
+        return filters == null || filters.passes(record);
+    }
+
+    long windowMillis() {
+        return Math.min(
+                settings().windowSeconds() * 1000L, context.longestWait().toMillis());
+    }
+
+    /** Records that arrived before this time are too old to be delivered. */
+    long oldestAllowed(DataStream stream, long nowMillis) {
+        int seconds = settings().maxAgeSeconds();
+        long horizon = stream.horizon(nowMillis);
+        return seconds == TriggerSettings.NO_LIMIT ? horizon : Math.max(horizon, nowMillis - seconds * 1000L);
+    }
+
+    /** A lane that waited for the function would only keep a thread from other triggers. */
+    int maxTurns() {
+        return Math.min(context.maxTurns(), callee == null ? 1 : callee.concurrency());
+    }
+
+    Events eventsOf(StreamShard shard) {
+        return new Events(
+                shard,
+                role.caller().arn(),
+                trigger.arn().scope().region(),
+                trigger.input().name());
+    }
+
+    /** Returns nothing if the function is busy with other calls. */
+    Optional<Invocation> invoke(Supplier<byte[]> event) throws IOException {
+        return callee == null
+                ? Optional.of(new Invocation(
+                        Invocation.Outcome.NOT_FOUND,
+                        new byte[0],
+                        context.functions().howToConfigure(settings().functionArn())))
+                : callee.tryInvokeAndWait(event, PATIENCE);
+    }
+
+    void report(FailureReport report) throws IOException {
+        String arn = settings().onFailure();
+        if (arn == null) {
+            drop(report, "The trigger has no on-failure destination");
+            return;
+        }
+        try {
+            context.destinations().of(arn).send(report, role);
+        } catch (IllegalArgumentException noLongerConfigured) {
+            throw new IOException(noLongerConfigured.getMessage(), noLongerConfigured);
+        }
+        LOG.warn("delivery={} {} The records were given up, and reported to {}", trigger.arn(), report, arn);
+    }
+
+    void drop(FailureReport report, String why) {
+        LOG.error("delivery={} {} The records were given up. {}", trigger.arn(), report, why);
+    }
+
+    void noteSuccess() {
+        lastResult = "OK";
+    }
+
+    void note(Problem problem, StreamShard shard) {
+        lastResult = problem.result();
+        failures.error("delivery=" + trigger.arn() + " shard=" + shard.id() + " " + problem);
+    }
+
+    Optional<String> lastResult() {
+        return Optional.ofNullable(lastResult);
+    }
+}

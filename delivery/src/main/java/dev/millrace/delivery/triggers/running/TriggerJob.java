@@ -1,0 +1,206 @@
+package dev.millrace.delivery.triggers.running;
+
+import dev.millrace.delivery.engine.Bookmarks;
+import dev.millrace.delivery.engine.LogFeed;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.triggers.model.Trigger;
+import dev.millrace.delivery.triggers.model.TriggerArn;
+import dev.millrace.store.Transaction;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamConsumer;
+import dev.millrace.streams.naming.ConsumerArn;
+import dev.millrace.streams.naming.StreamArn;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one mapping through its states, and keeps a {@link Run} going while it is enabled and has a source. */
+public final class TriggerJob implements Job {
+    private static final Duration TIDYING_PERIOD = Duration.ofMinutes(10);
+
+    private final Context context;
+    private final TriggerArn arn;
+    private @Nullable Run run;
+
+    // Its calls may be under way still, and a new run must not overtake them.
+    private @Nullable Run abandoned;
+
+    // Null while a step is called for.
+    private @Nullable Seen seen;
+
+    /** What the last step went by, and until when it holds. */
+    private record Seen(long version, StreamArn name, Optional<DataStream> stream, long untilMillis) {}
+
+    public TriggerJob(Context context, TriggerArn arn) {
+        this.context = context;
+        this.arn = arn;
+    }
+
+    @Override
+    public Progress step(long flushMillis) throws IOException {
+        seen = null;
+        try {
+            context.engine().checkWanted(arn.toString());
+            if (abandoned != null && !abandoned.hasEnded()) {
+                return new Progress(true, null);
+            }
+            abandoned = null;
+            long version = context.triggers().versionOf(arn);
+            Trigger trigger = context.triggers().find(arn).orElse(null);
+            return trigger == null ? Progress.DONE : step(trigger, version, flushMillis);
+        } catch (IOException | RuntimeException | Error e) {
+            // The checkpoint may or may not have been stored, so the next run reads it.
+            retire();
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean isIdle(long nowMillis) {
+        Seen last = seen;
+        if (last == null
+                || nowMillis >= last.untilMillis()
+                || context.triggers().versionOf(arn) != last.version()
+                || !context.engine().catalog().find(last.name()).equals(last.stream())) {
+            return false;
+        }
+        return run == null || run.isIdle(last.stream().orElseThrow(), nowMillis);
+    }
+
+    @Override
+    public void retire() {
+        if (run != null) {
+            run.abandon();
+            abandoned = run;
+            run = null;
+        }
+    }
+
+    private Progress step(Trigger trigger, long version, long flushMillis) throws IOException {
+        Source source = trigger.input().source();
+        Optional<DataStream> named = context.engine().catalog().find(source.stream());
+        DataStream stream = named.filter(
+                        found -> found.servesData() && found.log().equals(source.log()))
+                .orElse(null);
+        Problem missing = whatIsMissing(trigger, stream);
+        if (run != null && (missing != null || !run.suits(trigger))) {
+            if (run.windDown()) {
+                run.lastResult().ifPresent(result -> publish(trigger, result));
+                run = null;
+            }
+            return new Progress(true, null);
+        }
+        Trigger.Status status = trigger.status();
+        if (status.phase() != Trigger.Phase.SETTLED && context.now() >= status.dueMillis()) {
+            settle(trigger);
+            return new Progress(true, null);
+        }
+        if (stream == null
+                && trigger.input().consumer() == null
+                && named.filter(DataStream::servesData).isPresent()) {
+            follow(Source.of(named.get()));
+            return new Progress(true, null);
+        }
+        if (stream != null && missing == null && status.runs()) {
+            Progress progress = work(trigger, stream, flushMillis);
+            seen = new Seen(version, source.stream(), named, Rest.NEVER);
+            return progress;
+        }
+        Progress progress = standStill(trigger, stream, status.runs() ? missing : null);
+        long until = status.phase() == Trigger.Phase.SETTLED
+                ? context.now() + TIDYING_PERIOD.toMillis()
+                : status.dueMillis();
+        seen = new Seen(version, source.stream(), named, until);
+        return progress;
+    }
+
+    private Progress work(Trigger trigger, DataStream stream, long flushMillis) throws IOException {
+        if (run == null) {
+            run = new Run(new Plan(context, trigger), bookmarksOf(trigger));
+        }
+        Run current = run;
+        boolean more = current.step(stream, flushMillis);
+        current.lastResult().ifPresent(result -> publish(trigger, result));
+        return new Progress(more, current.problem().map(Problem::toString).orElse(null));
+    }
+
+    private Progress standStill(Trigger trigger, @Nullable DataStream stream, @Nullable Problem problem) {
+        if (stream != null) {
+            bookmarksOf(trigger)
+                    .dropExpired(
+                            new LogFeed(context.engine().store().logs(), stream),
+                            context.now(),
+                            "They expired while the trigger was not running");
+        }
+        if (problem == null) {
+            return Progress.DONE;
+        }
+        publish(trigger, problem.result());
+        return new Progress(false, problem.toString());
+    }
+
+    private static @Nullable Problem whatIsMissing(Trigger trigger, @Nullable DataStream stream) {
+        ConsumerArn consumer = trigger.input().consumer();
+        if (stream == null) {
+            return new Problem(
+                    "Stream not found", trigger.input().source().stream().toString());
+        }
+        return consumer == null
+                        || stream.consumers()
+                                .find(consumer)
+                                .filter(StreamConsumer::active)
+                                .isPresent()
+                ? null
+                : new Problem("Consumer not found", consumer.toString());
+    }
+
+    /** No call is under way by now, so a mapping that shows as changed or gone calls no more on its old terms. */
+    private void settle(Trigger trigger) {
+        if (trigger.status().phase() == Trigger.Phase.DELETING) {
+            context.engine().store().state().update(transaction -> {
+                context.engine().claim(arn.toString(), transaction);
+                context.triggers().remove(arn, transaction);
+            });
+        } else {
+            update((current, transaction) -> current.status().equals(trigger.status())
+                    ? current.with(current.status().settled())
+                    : current);
+        }
+    }
+
+    /** A stream that is made again under its old name feeds the trigger again, from its first record. */
+    private void follow(Source successor) {
+        update((current, transaction) -> {
+            Source gone = current.input().source();
+            if (!gone.equals(successor)) {
+                context.engine().checkpoints().move(gone.key(), successor.key(), arn.id(), transaction);
+            }
+            return current.with(successor);
+        });
+    }
+
+    private void publish(Trigger trigger, String result) {
+        if (!result.equals(trigger.lastResult())) {
+            update((current, transaction) -> current.withResult(result));
+        }
+    }
+
+    private void update(BiFunction<Trigger, Transaction, Trigger> change) {
+        context.triggers().update(arn, (current, transaction) -> {
+            context.engine().claim(arn.toString(), transaction);
+            return change.apply(current, transaction);
+        });
+    }
+
+    private Bookmarks bookmarksOf(Trigger trigger) {
+        return new Bookmarks(
+                context.engine(),
+                trigger.input().source().key(),
+                arn.id(),
+                arn.toString(),
+                trigger.settings().lanes());
+    }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.lake.buckets;
+
+import dev.millrace.access.Actor;
+import dev.millrace.store.State;
+import dev.millrace.store.ValueFormat;
+import dev.millrace.store.Values;
+import dev.millrace.wire.Permission;
+import dev.millrace.wire.auth.Callers;
+import java.io.IOException;
+
+/**
+ * What one caller or role may do with buckets. Its methods may block, and refuse by a {@link Refusal}.
+ *
+ * <p>A local bucket's name belongs for good to the account that first made it, and one that was made without
+ * credentials to the default account. The owners of an S3 service's buckets are not known, so there the actor's own
+ * policies decide alone.
+ */
+public record BucketRights(Buckets buckets, State state, Actor actor) {
+    private static final ValueFormat<Owner> FORMAT = new ValueFormat<>(Owner.class, 1);
+
+    /** This is a stored format. */
+    private record Owner(String account) {}
+
+    /** An empty key stands for the bucket itself. */
+    public Permission on(String action, ObjectId subject) throws IOException {
+        String path = subject.bucket() + (subject.key().isEmpty() ? "" : "/" + subject.key());
+        return Permission.on(
+                "s3:" + action,
+                "arn:" + actor.caller().scope().partition() + ":s3:::" + path,
+                ownerOf(subject.bucket()));
+    }
+
+    public void require(String action, ObjectId subject) throws IOException {
+        actor.require(on(action, subject));
+    }
+
+    /** Whether the bucket is the actor's account's, or nobody's yet. */
+    public boolean owns(String bucket) throws IOException {
+        return actor.isOf(ownerOf(bucket));
+    }
+
+    /** As {@link #owns}, and takes the name if it is free. It must come before a bucket is made. */
+    public boolean claim(String bucket) throws IOException {
+        if (actor.isChecked()
+                && buckets instanceof LocalBuckets local
+                && LocalBuckets.isBucketName(bucket)
+                && !local.exists(bucket)) {
+            state.update(transaction -> {
+                if (owners().read(bucket, transaction).isEmpty()) {
+                    owners().put(bucket, new Owner(actor.account()), transaction);
+                }
+            });
+        }
+        return owns(bucket);
+    }
+
+    private String ownerOf(String bucket) throws IOException {
+        if (!actor.isChecked() || !(buckets instanceof LocalBuckets local)) {
+            return actor.account();
+        }
+        // In this order, since a claim comes before the directory.
+        boolean exists = local.exists(bucket);
+        return owners().get(bucket)
+                .or(() -> {
+                    state.catchUp();
+                    return owners().get(bucket);
+                })
+                .map(Owner::account)
+                .orElse(exists ? Callers.DEFAULT_ACCOUNT : actor.account());
+    }
+
+    private Values<Owner> owners() {
+        return new Values<>(state, "bucket-owners/", FORMAT);
+    }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.lake.tables;
+
+import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.rows.Row;
+import dev.millrace.lake.rows.TypedRows;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionKey;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+
+/** The layout of a table that someone else has made: its current schema and partitioning, whatever they are. */
+final class CurrentLayout implements Layout {
+    // Each costs a file, and an entry here.
+    private static final int MAX_PARTITIONS = 50_000;
+
+    private final Table table;
+    private final TypedRows rows;
+    private final PartitionKey key;
+    private final Map<PartitionKey, Integer> numbers = new HashMap<>();
+    private final List<PartitionKey> partitions = new ArrayList<>();
+
+    CurrentLayout(Table table) {
+        this.table = table;
+        this.rows = new TypedRows(table.schema());
+        this.key = new PartitionKey(table.spec(), table.schema());
+    }
+
+    @Override
+    public Schema schema() {
+        return table.schema();
+    }
+
+    @Override
+    public PartitionSpec spec() {
+        return table.spec();
+    }
+
+    @Override
+    public Row read(ByteBuffer json) {
+        return rows.read(json);
+    }
+
+    @Override
+    public int partitionOf(Row row) {
+        key.partition(row);
+        Integer known = numbers.get(key);
+        if (known != null) {
+            return known;
+        }
+        // The values become a part of each file's key, escaped.
+        String path = key.toPath();
+        if (partitions.size() == MAX_PARTITIONS
+                || path.length() > 600
+                || Stream.of(path.split("/", -1)).anyMatch(folder -> folder.length() > 255)) {
+            throw new BadRecordException(
+                    BadRecordException.Code.SCHEMA_MISMATCH,
+                    "The record's partition values are too long for a key, or its batch has 50,000 other partitions");
+        }
+        partitions.add(key.copy());
+        numbers.put(partitions.get(partitions.size() - 1), partitions.size() - 1);
+        return partitions.size() - 1;
+    }
+
+    @Override
+    public StructLike partition(int number) {
+        return partitions.get(number);
+    }
+}

@@ -1,0 +1,83 @@
+package dev.millrace.lake.tables;
+
+import dev.millrace.lake.rows.Row;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.iceberg.AppendFiles;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts a batch's rows into one file for each partition, in bounded memory. The first few partitions are written as their rows
+ * come. The records of any others are set aside, and then written one partition at a time.
+ */
+final class PartitionedWriter implements Closeable {
+    private static final int OPEN_PARTITIONS = 4;
+    // Only records of megabytes that came compressed get this far.
+    private static final long MAX_PINNED_BYTES = 96 << 20;
+
+    private final DataFileSet files;
+    private final Layout layout;
+    private final Path scratch;
+    private final Map<Integer, DataFileSet.Partition> open = new LinkedHashMap<>();
+    private @Nullable Spill spill;
+
+    PartitionedWriter(DataFileSet files, Layout layout, Path scratch) {
+        this.files = files;
+        this.layout = layout;
+        this.scratch = scratch;
+    }
+
+    /** The row must be what the record was read as. */
+    void add(Row row, ByteBuffer record) throws IOException {
+        int partition = layout.partitionOf(row);
+        if (open.size() < OPEN_PARTITIONS || open.containsKey(partition)) {
+            write(partition, row, record.remaining());
+            return;
+        }
+        if (spill == null) {
+            spill = new Spill(scratch);
+        }
+        spill.add(partition, record);
+    }
+
+    /** {@code betweenFiles} may throw, to give up. */
+    void finishInto(AppendFiles append, Runnable betweenFiles) throws IOException {
+        if (spill != null) {
+            spill.forEach((partition, record) -> {
+                if (!open.containsKey(partition)) {
+                    finishOpen();
+                    betweenFiles.run();
+                }
+                write(partition, layout.read(record), record.remaining());
+            });
+        }
+        finishOpen();
+        files.addTo(append);
+    }
+
+    private void write(int partition, Row row, int recordBytes) throws IOException {
+        DataFileSet.Partition file = open.computeIfAbsent(partition, first -> files.new Partition(first));
+        file.write(row, recordBytes);
+        if (file.pinnedBytes() * open.size() > MAX_PINNED_BYTES) {
+            file.finish();
+        }
+    }
+
+    private void finishOpen() throws IOException {
+        for (DataFileSet.Partition partition : open.values()) {
+            partition.finish();
+        }
+        open.clear();
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (spill != null) {
+            spill.close();
+        }
+    }
+}

@@ -1,0 +1,128 @@
+package dev.millrace.lake.columnar;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.millrace.lake.BadRecordException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import software.amazon.awssdk.services.firehose.model.Deserializer;
+
+class RowReaderTest {
+    private static final Deserializer OPEN_X =
+            Deserializer.builder().openXJsonSerDe(options -> {}).build();
+    private static final Deserializer HIVE =
+            Deserializer.builder().hiveJsonSerDe(options -> {}).build();
+
+    /** A dash is a record that fails. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            int                   | "7"                          | 7                           | -
+            int                   | 7.0                          | 7                           | 7
+            int                   | 7.5                          | -                           | -
+            int                   | 2147483648                   | -                           | -
+            bigint                | 1e999999999                  | -                           | -
+            tinyint               | true                         | -                           | -
+            float                 | 1e39                         | -                           | -
+            double                | " 1.5"                       | 1.5                         | -
+            decimal(4,2)          | 99.994                       | 99.99                       | 99.99
+            decimal(4,2)          | 99.995                       | -                           | -
+            decimal(4,2)          | 1e-999999999                 | 0.00                        | 0.00
+            decimal               | 1e999999999                  | -                           | -
+            boolean               | "TRUE"                       | true                        | -
+            boolean               | 1                            | -                           | -
+            string                | 1.50                         | 1.50                        | 1.50
+            string                | {"K": [1.50, {"L": null}]}   | {"k":[1.50,{"l":null}]}     | -
+            binary                | "not base64!"                | -                           | -
+            date                  | "2026-3-1"                   | 20513                       | 20513
+            date                  | "2026-02-30"                 | -                           | -
+            timestamp             | "2026-03-01T10:20:30.5Z"     | 2026-03-01T10:20:30.500Z    | -
+            timestamp             | "2026-03-01T10:20:30+01:00"  | 2026-03-01T09:20:30Z        | -
+            timestamp             | "2026-3-1 10:20:30.000000001"| 2026-03-01T10:20:30.000000001Z | 2026-03-01T10:20:30.000000001Z
+            timestamp             | 1772360430                   | 2026-03-01T10:20:30Z        | -
+            timestamp             | "1772360430123"              | 2026-03-01T10:20:30.123Z    | -
+            timestamp             | 1772360430.25                | 2026-03-01T10:20:30.250Z    | -
+            timestamp             | 100000000000                 | 5138-11-16T09:46:40Z        | -
+            timestamp             | 999999999999                 | -                           | -
+            timestamp             | "03/01/2026"                 | -                           | -
+            ARRAY<Integer>        | 1                            | [1]                         | -
+            struct<a:int, b:int>  | [1, 2, 3]                    | [1, 2]                      | -
+            struct<a:int, b:int>  | {"B": 2, "c": {"a": 1}}      | [null, 2]                   | [null, 2]
+            struct<a:int>         | 1                            | -                           | -
+            map<string,int>       | {"K": 1}                     | {k=1}                       | {K=1}
+            map<int,int>          | {"1": null}                  | {1=null}                    | {1=null}
+            map<int,int>          | {"x": 1}                     | -                           | -
+            map<string,int>       | [1]                          | -                           | -
+            """)
+    void eachDeserializerFollowsItsRules(String type, String value, String byOpenX, String byHive) {
+        String record = "{\"c\": " + value + "}";
+
+        assertThat(Stream.of(OPEN_X, HIVE).map(deserializer -> read(deserializer, "c", type, record)))
+                .containsExactly(byOpenX, byHive);
+    }
+
+    @Test
+    void openXMatchesKeysAsItIsTold() {
+        Deserializer exact = OPEN_X.toBuilder()
+                .openXJsonSerDe(options -> options.caseInsensitive(false))
+                .build();
+        Deserializer dotted = OPEN_X.toBuilder()
+                .openXJsonSerDe(options -> options.convertDotsInJsonKeysToUnderscores(true))
+                .build();
+        Deserializer mapped = OPEN_X.toBuilder()
+                .openXJsonSerDe(options -> options.columnToJsonKeyMappings(Map.of("ts", "timeStamp")))
+                .build();
+
+        assertThat(read(exact, "userId", "int", "{\"userId\": 1, \"userid\": 2}"))
+                .isEqualTo("1");
+        assertThat(read(OPEN_X, "a_b", "int", "{\"a.b\": 1}")).isEqualTo("null");
+        assertThat(read(dotted, "a_b", "int", "{\"A.b\": 1}")).isEqualTo("1");
+        assertThat(read(mapped, "ts", "int", "{\"TIMESTAMP\": 1, \"ts\": 2}")).isEqualTo("1");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"\"01.03.2026 11:20:30 +0100\"", "1772360430000", "\"2026-03-01 10:20:30\""})
+    void hiveTriesEachTimestampFormatAndThenItsOwn(String value) {
+        Deserializer formats = Deserializer.builder()
+                .hiveJsonSerDe(options -> options.timestampFormats("dd.MM.yyyy HH:mm:ss Z", "millis"))
+                .build();
+
+        assertThat(read(formats, "c", "timestamp", "{\"c\": " + value + "}")).isEqualTo("2026-03-01T10:20:30Z");
+    }
+
+    @Test
+    void aRecordCannotStandForMoreThanTwoMillionValues() {
+        String wide = IntStream.range(0, 1000)
+                .mapToObj(field -> "f" + field + ":int")
+                .collect(joining(",", "array<struct<", ">>"));
+
+        assertThat(read(OPEN_X, "c", wide, "{\"c\": [" + "{},".repeat(2000) + "{}]}"))
+                .isEqualTo("-");
+    }
+
+    @Test
+    void aTypeThatIsNestedTooDeeplyIsRefused() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> HiveType.ofTable(Map.of("c", "array<".repeat(20_000))))
+                .withMessageContaining("deeper than 100");
+    }
+
+    private static String read(Deserializer deserializer, String column, String type, String record) {
+        try {
+            Object value = new RowReader(HiveType.ofTable(Map.of(column, type)), deserializer)
+                    .read(UTF_8.encode(record))
+                    .get(0)[0];
+            return value instanceof Object[] struct ? Arrays.toString(struct) : String.valueOf(value);
+        } catch (BadRecordException e) {
+            return "-";
+        }
+    }
+}

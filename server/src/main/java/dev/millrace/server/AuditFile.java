@@ -1,0 +1,49 @@
+package dev.millrace.server;
+
+import dev.millrace.base.Threads;
+import dev.millrace.base.ThrottledLog;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+
+/** Appends the audit log's lines on a thread of its own. It opens the file for each, so that can be moved away at any time. */
+final class AuditFile implements AutoCloseable {
+    private static final int MAX_QUEUED_LINES = 10_000;
+
+    private final ThrottledLog failures = new ThrottledLog(AuditFile.class);
+    private final Path path;
+    private final ExecutorService thread;
+
+    AuditFile(Path path) throws IOException {
+        this.path = path;
+        write(new byte[0]);
+        thread = Threads.pool("audit", 1, MAX_QUEUED_LINES);
+    }
+
+    /** It does not block. A log that cannot be written does not stop the service. */
+    void append(byte[] line) {
+        try {
+            thread.execute(() -> {
+                try {
+                    write(line);
+                } catch (IOException e) {
+                    failures.error("The audit log has lost a line: " + e);
+                }
+            });
+        } catch (RejectedExecutionException e) {
+            failures.error("The audit log has lost a line, since its disk is too slow");
+        }
+    }
+
+    private void write(byte[] bytes) throws IOException {
+        Files.write(path, bytes, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+    }
+
+    @Override
+    public void close() {
+        Threads.drain(thread);
+    }
+}

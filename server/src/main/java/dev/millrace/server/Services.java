@@ -1,0 +1,264 @@
+package dev.millrace.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.access.Access;
+import dev.millrace.access.Audit;
+import dev.millrace.access.Labels;
+import dev.millrace.access.keys.Vault;
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.Threads;
+import dev.millrace.companions.Companions;
+import dev.millrace.delivery.channels.ChannelService;
+import dev.millrace.delivery.channels.model.Channels;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.firehose.FirehoseService;
+import dev.millrace.delivery.firehose.Remotes;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.triggers.TriggerService;
+import dev.millrace.delivery.triggers.failures.FailureDestinations;
+import dev.millrace.delivery.triggers.model.Triggers;
+import dev.millrace.delivery.triggers.running.Context;
+import dev.millrace.lake.buckets.LocalBuckets;
+import dev.millrace.lake.metastore.Metastore;
+import dev.millrace.lake.metastore.MetastoreService;
+import dev.millrace.lake.rest.CatalogProtocol;
+import dev.millrace.lake.s3.S3Protocol;
+import dev.millrace.lake.schemas.GlueService;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.server.routes.BrowserGuard;
+import dev.millrace.server.routes.ClockRoute;
+import dev.millrace.server.routes.FaultsRoute;
+import dev.millrace.server.routes.FlushRoute;
+import dev.millrace.server.routes.HealthRoute;
+import dev.millrace.server.routes.OwnRoutes;
+import dev.millrace.server.routes.Protocols;
+import dev.millrace.store.Store;
+import dev.millrace.streams.KinesisService;
+import dev.millrace.wire.http.HttpHandler;
+import dev.millrace.wire.rpc.AwsJsonProtocol;
+import dev.millrace.wire.rpc.QueryProtocol;
+import dev.millrace.wire.rpc.RestJsonProtocol;
+import dev.millrace.wire.rpc.Service;
+import io.netty.handler.codec.http.HttpMethod;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The services of a running server. This is the one place where they are wired together. */
+final class Services {
+    private static final int CONTROL_THREADS = 8;
+    private static final int LAKE_THREADS = 8;
+    private static final int TRIGGER_THREADS = 32;
+    private static final int MAX_QUEUED_CALLS = 20_000;
+
+    // A channel's step may hold row groups. A Firehose stream's holds pages and a request, and mostly waits.
+    private static final long HEAP_PER_CHANNEL_STEP = 256 << 20;
+    private static final long HEAP_PER_FIREHOSE_STEP = 32 << 20;
+    // A trigger's lane holds the records that it has read, and their event.
+    private static final long HEAP_PER_LANE_TURN = 16 << 20;
+
+    private final ServerSettings settings;
+    private final Vault store;
+    private final Access access;
+    private final Audit audit;
+    private final Lake lake;
+    private final Consumer<Runnable> onStop;
+    private final List<PeriodicWork.Job> chores = new ArrayList<>();
+    private final Executor controlThreads;
+    private final Executor lakeThreads;
+    private final KinesisService kinesis;
+    private final Service glue;
+    private final Service firehose;
+    private final RestJsonProtocol.Api lambda;
+    private final Companions companions;
+    private final Dispatcher deliveries;
+
+    /** {@code onStop} takes what ends each part, to be run last first. */
+    Services(
+            ServerSettings settings,
+            Store plainStore,
+            Security security,
+            Lake lake,
+            InstantSource realClock,
+            Consumer<Runnable> onStop,
+            BooleanSupplier stopping) {
+        this.settings = settings;
+        this.access = security.access();
+        this.audit = security.audit();
+        this.lake = lake;
+        this.onStop = onStop;
+        Remotes remotes = new Remotes(
+                settings.delivery().functions(),
+                settings.delivery().remotes(),
+                account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
+                plainStore.clock(),
+                realClock);
+        store = security.vaultOf(
+                plainStore, remotes.reach(), drainedOnStop(Threads.elasticPool("keys", CONTROL_THREADS)));
+        controlThreads = pool("control", CONTROL_THREADS);
+        lakeThreads = pool("lake", LAKE_THREADS);
+        Executor readThreads = pool("read", readThreadCount());
+
+        Checkpoints checkpoints = new Checkpoints(store);
+        Channels channels = new Channels(store, checkpoints);
+        kinesis = new KinesisService(store, access, settings.kinesis(), channels, controlThreads, readThreads);
+        // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
+        companions = new Companions(store.state(), access, store.clock(), pool("companions", CONTROL_THREADS));
+        Schemas schemas = new Schemas(store.state());
+        MetastoreService tables = new MetastoreService(new Metastore(store.state(), schemas), access, store.clock());
+        glue = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
+        tables.route(glue);
+        access.consult(
+                "glue",
+                arn -> Labels.ofTags(
+                        arn,
+                        () -> schemas.findTags(arn).or(() -> tables.metastore().findTags(arn))));
+
+        Engine engine = new Engine(
+                store,
+                access,
+                kinesis.catalog(),
+                checkpoints,
+                readThreads,
+                settings.data(),
+                Engine.BATCH_BYTES,
+                stopping);
+
+        ChannelService channelService = new ChannelService(
+                engine, channels, lake, schemas, settings.delivery().longestWait());
+        FirehoseService firehoseService =
+                new FirehoseService(engine, kinesis, lake, tables.metastore(), remotes, settings.firehose());
+        TriggerService triggerService = triggers(engine, remotes);
+        deliveries = schedule(
+                remotes,
+                new Scheduler.Lane(channelService, pool("delivery", affordable(HEAP_PER_CHANNEL_STEP, 2, 16))),
+                new Scheduler.Lane(
+                        firehoseService.jobs().transitions(),
+                        drainedOnStop(Threads.elasticPool("transition", CONTROL_THREADS))),
+                new Scheduler.Lane(firehoseService.jobs().toBuckets(), firehosePool("firehose-s3")),
+                new Scheduler.Lane(firehoseService.jobs().deliveries(), firehosePool("firehose")),
+                new Scheduler.Lane(triggerService, drainedOnStop(Threads.elasticPool("trigger", TRIGGER_THREADS))));
+        channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
+        firehose = firehoseService.operations(deliveries, controlThreads);
+
+        lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
+
+        chores.addAll(kinesis.housekeeping());
+        chores.add(companions.housekeeping());
+        chores.add(store.housekeeping());
+        chores.addAll(firehoseService.housekeeping());
+        chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), remotes.jq()::sweep));
+        if (settings.kafka() != null) {
+            start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
+                    .toList());
+        }
+    }
+
+    private TriggerService triggers(Engine engine, Remotes remotes) {
+        int threads = affordable(HEAP_PER_LANE_TURN, 8, 256);
+        return new TriggerService(new Context(
+                engine,
+                new Triggers(store.state(), engine.checkpoints()),
+                remotes.functions(),
+                new FailureDestinations(lake, remotes.reach()),
+                kinesis.throttles(),
+                settings.kinesis().limits(),
+                settings.delivery().longestWait(),
+                drainedOnStop(Threads.elasticPool("lane", threads)),
+                // So a function that hangs leaves threads for the others.
+                threads / 2));
+    }
+
+    private Executor firehosePool(String name) {
+        return drainedOnStop(Threads.elasticPool(name, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64)));
+    }
+
+    /** Starts the housekeeping, and returns what answers on the port. */
+    HttpHandler handler(Certificate certificate) {
+        HttpHandler s3 = s3Protocol();
+        List<Service> services = new ArrayList<>(List.of(kinesis.operations(), glue, firehose));
+        services.addAll(companions.services());
+        Protocols protocols = new Protocols(
+                ownRoutes(certificate, start(chores)),
+                new AwsJsonProtocol(services, access),
+                new QueryProtocol(companions.queryApis(), access),
+                new RestJsonProtocol(lambda, access),
+                new CatalogProtocol(lake, settings.delivery().s3(), lakeThreads),
+                s3);
+        return new BrowserGuard(
+                protocols,
+                access.checksCredentials() ? null : settings.security().hostNames(),
+                audit);
+    }
+
+    private Dispatcher schedule(Remotes remotes, Scheduler.Lane... lanes) {
+        Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
+        // These come before the deliveries are drained, and so end their calls to a service that hangs.
+        onStop.accept(lake.buckets()::close);
+        onStop.accept(remotes::close);
+        // The other chores may wait long for the store, and must not hold up a delivery.
+        start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
+        return new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
+    }
+
+    private HttpHandler s3Protocol() {
+        if (lake.buckets() instanceof LocalBuckets local) {
+            S3Protocol served = new S3Protocol(local, store.state(), access, store.clock(), lakeThreads);
+            chores.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
+            return served;
+        }
+        return S3Protocol.referringTo(requireNonNull(settings.delivery().s3()).endpoint(), access);
+    }
+
+    private OwnRoutes ownRoutes(Certificate certificate, PeriodicWork housekeeping) {
+        OwnRoutes own = new OwnRoutes(access, settings.testControls());
+        own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
+        own.add(HttpMethod.POST, "flush", "Flush", caller -> new FlushRoute(deliveries, caller));
+        own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(store, housekeeping, deliveries));
+        FaultsRoute faults = new FaultsRoute(
+                kinesis.faults(),
+                Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
+                store.cluster(),
+                settings.testControls());
+        own.addTestControl(HttpMethod.POST, "faults", "SetFaults", faults::set);
+        own.addTestControl(HttpMethod.GET, "faults", "GetFaults", faults::report);
+        return own;
+    }
+
+    private int readThreadCount() {
+        // On Kafka a read mostly waits, and for seconds if its partition has no leader or its shard is being closed.
+        int wanted = (settings.kafka() == null ? 2 : 16) * Runtime.getRuntime().availableProcessors();
+        // Each may go past the budget for replies by the largest record, in base64.
+        return affordable(32 << 20, 8, wanted);
+    }
+
+    private static int affordable(long heapEach, int least, int most) {
+        return (int) Math.max(least, Math.min(most, Runtime.getRuntime().maxMemory() / heapEach));
+    }
+
+    private PeriodicWork start(List<PeriodicWork.Job> jobs) {
+        PeriodicWork work = new PeriodicWork(jobs);
+        onStop.accept(work::close);
+        return work;
+    }
+
+    private Executor pool(String job, int threads) {
+        return drainedOnStop(Threads.pool(job, threads, MAX_QUEUED_CALLS));
+    }
+
+    private Executor drainedOnStop(ExecutorService pool) {
+        onStop.accept(() -> Threads.drain(pool));
+        return pool;
+    }
+}

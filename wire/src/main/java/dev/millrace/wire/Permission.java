@@ -1,0 +1,41 @@
+package dev.millrace.wire;
+
+import dev.millrace.base.Arn;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thing that a caller must be allowed.
+ *
+ * @param account that owns the resource
+ * @param regional the resource again, if its ARN has an account and a region
+ * @param facts the condition keys that the request itself sets, in lower case
+ */
+public record Permission(
+        String action,
+        String resource,
+        String account,
+        @Nullable Arn regional,
+        Map<String, List<String>> facts) {
+    public static Permission on(String action, Arn resource) {
+        return new Permission(action, resource.toString(), resource.scope().account(), resource, Map.of());
+    }
+
+    public static Permission on(String action, String resource, String account) {
+        return new Permission(action, resource, account, null, Map.of());
+    }
+
+    public Permission withAction(String other) {
+        return new Permission(other, resource, account, regional, facts);
+    }
+
+    public Permission withFacts(Map<String, List<String>> others) {
+        return new Permission(action, resource, account, regional, others);
+    }
+
+    public Permission withFact(String key, String value) {
+        return withFacts(Map.of(key.toLowerCase(Locale.ROOT), List.of(value)));
+    }
+}

@@ -1,0 +1,50 @@
+package dev.millrace.wire.auth;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The caller is not who it says, or may not do what it asks. Each protocol has its own {@link Dialect} for that. */
+public final class Refusal extends RuntimeException {
+    private final Kind kind;
+
+    public enum Kind {
+        UNSIGNED,
+        INCOMPLETE,
+        UNKNOWN_KEY,
+        WRONG_TOKEN,
+        EXPIRED_TOKEN,
+        WRONG_SIGNATURE,
+        WRONG_TIME,
+        WRONG_BODY,
+        DENIED
+    }
+
+    public Refusal(Kind kind, String message) {
+        super(message, null, false, false);
+        this.kind = kind;
+    }
+
+    public static Refusal denied(String message) {
+        return new Refusal(Kind.DENIED, message);
+    }
+
+    /** Returns the refusal that a failure goes back to, if there is one. */
+    public static Optional<Refusal> behind(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .filter(Refusal.class::isInstance)
+                .map(Refusal.class::cast)
+                .findFirst();
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
+}

@@ -1,0 +1,55 @@
+package dev.millrace.wire.rpc;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkPojo;
+import software.amazon.awssdk.core.SdkRequest;
+
+/** The condition keys aws:RequestTag and aws:TagKeys. AWS's APIs name and shape tags in only a few ways. */
+final class RequestTags {
+    private RequestTags() {}
+
+    static Map<String, List<String>> of(Object request) {
+        if (!(request instanceof SdkRequest members)) {
+            return Map.of();
+        }
+        Map<String, List<String>> facts = new HashMap<>();
+        for (String member : List.of("Tags", "TagsToAdd", "TagKeys", "TagsToRemove")) {
+            Object tags = members.getValueForField(member, Object.class).orElse(null);
+            if (tags instanceof Map<?, ?> map) {
+                map.forEach((key, value) -> add(facts, key, value));
+            } else if (tags instanceof List<?> list) {
+                for (Object element : list) {
+                    if (element instanceof SdkPojo tag) {
+                        add(facts, valueOf(tag, "Key"), valueOf(tag, "Value"));
+                    } else {
+                        add(facts, element, null);
+                    }
+                }
+            }
+        }
+        return facts;
+    }
+
+    private static void add(Map<String, List<String>> facts, Object key, @Nullable Object value) {
+        facts.computeIfAbsent("aws:tagkeys", absent -> new ArrayList<>()).add(String.valueOf(key));
+        if (value != null) {
+            facts.computeIfAbsent(
+                            "aws:requesttag/" + String.valueOf(key).toLowerCase(Locale.ROOT),
+                            absent -> new ArrayList<>())
+                    .add(value.toString());
+        }
+    }
+
+    private static Object valueOf(SdkPojo tag, String member) {
+        return requireNonNullElse(
+                requireNonNull(tag.sdkFieldNameToField().get(member)).getValueOrDefault(tag), "");
+    }
+}
