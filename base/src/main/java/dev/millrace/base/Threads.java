@@ -22,13 +22,13 @@ public final class Threads {
     }
 
     /** Makes a pool that refuses work once its queue is full.  */
-    public static ExecutorService pool(String job, int threads, int maxQueued) {
+    public static ThreadPoolExecutor pool(String job, int threads, int maxQueued) {
         return new ThreadPoolExecutor(
                 threads, threads, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(maxQueued), named(job));
     }
 
     /** Makes a pool that starts a thread only when all are busy, and ends idle ones. Its callers must bound its queue. */
-    public static ExecutorService elasticPool(String job, int maxThreads) {
+    public static ThreadPoolExecutor elasticPool(String job, int maxThreads) {
         // A pool grows only when its queue declines a task, so this one takes none that no thread is waiting for.
         LinkedTransferQueue<Runnable> queue = new LinkedTransferQueue<>() {
             @Override

@@ -29,7 +29,11 @@ public final class Companions {
         return List.of(leases.operations(), metrics.service());
     }
 
-    public PeriodicWork.Job housekeeping() {
+    public LeaseService leases() {
+return leases;
+}
+
+public PeriodicWork.Job housekeeping() {
         return leases.housekeeping();
     }
 

@@ -1,4 +1,5 @@
 package dev.millrace.server;
+import dev.millrace.server.cost.Rates;
 
 import dev.millrace.delivery.firehose.model.FirehoseSettings;
 import dev.millrace.delivery.functions.FunctionSettings;
@@ -29,7 +30,7 @@ public record ServerSettings(
         SecuritySettings security,
         KinesisSettings kinesis,
         DeliverySettings delivery,
-        FirehoseSettings firehose) {
+        FirehoseSettings firehose, Rates rates) {
     /** Returns the settings that no option has changed. */
     public static ServerSettings plain(InetSocketAddress address, Path data) {
         return new ServerSettings(
@@ -48,6 +49,6 @@ public record ServerSettings(
                         Duration.ZERO,
                         DeliverySettings.NO_CAP,
                         FirehoseSettings.DEFAULT_ACTIVE_PARTITIONS,
-                        false));
+                        false), Rates.BUILT_IN);
     }
 }

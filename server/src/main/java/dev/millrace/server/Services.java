@@ -1,4 +1,12 @@
 package dev.millrace.server;
+import dev.millrace.server.metrics.NodeMetrics;
+import dev.millrace.delivery.activity.DeliveryActivities;
+import dev.millrace.delivery.status.Deliveries;
+import java.util.concurrent.ThreadPoolExecutor;
+import dev.millrace.server.console.Console;
+import dev.millrace.server.cost.MeteredCost;
+import dev.millrace.server.metrics.MetricsPage;
+import dev.millrace.delivery.status.DeliveryMetrics;
 
 import static java.util.Objects.requireNonNull;
 
@@ -59,6 +67,8 @@ import java.util.stream.Stream;
 final class Services {
     private static final int CONTROL_THREADS = 8;
     private static final int LAKE_THREADS = 8;
+private static final int CONSOLE_THREADS = 4;
+private static final int MAX_QUEUED_LOOKS = 64;
     private static final int TRIGGER_THREADS = 32;
     private static final int MAX_QUEUED_CALLS = 20_000;
 
@@ -83,6 +93,10 @@ final class Services {
     private final RestJsonProtocol.Api lambda;
     private final Companions companions;
     private final Dispatcher deliveries;
+private final NodeMetrics node;
+private final MetricsPage metrics;
+private final Console console;
+private final MeteredCost cost;
 
     /** {@code onStop} takes what ends each part, to be run last first. */
     Services(
@@ -98,21 +112,22 @@ final class Services {
         this.audit = security.audit();
         this.lake = lake;
         this.onStop = onStop;
-        Remotes remotes = new Remotes(
+        node = new NodeMetrics(plainStore, settings.data());
+Remotes remotes = new Remotes(
                 settings.delivery().functions(),
                 settings.delivery().remotes(),
                 account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
                 plainStore.clock(),
                 realClock);
         store = security.vaultOf(
-                plainStore, remotes.reach(), drainedOnStop(Threads.elasticPool("keys", CONTROL_THREADS)));
+                plainStore, remotes.reach(), elasticPool("keys", CONTROL_THREADS));
         controlThreads = pool("control", CONTROL_THREADS);
         lakeThreads = pool("lake", LAKE_THREADS);
         Executor readThreads = pool("read", readThreadCount());
 
         Checkpoints checkpoints = new Checkpoints(store);
         Channels channels = new Channels(store, checkpoints);
-        kinesis = new KinesisService(store, access, settings.kinesis(), channels, controlThreads, readThreads);
+        kinesis = new KinesisService(store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
         // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
         companions = new Companions(store.state(), access, store.clock(), pool("companions", CONTROL_THREADS));
         Schemas schemas = new Schemas(store.state());
@@ -129,8 +144,7 @@ final class Services {
                 store,
                 access,
                 kinesis.catalog(),
-                checkpoints,
-                readThreads,
+                checkpoints, new DeliveryActivities(settings.rates().kilobyte()), readThreads,
                 settings.data(),
                 Engine.BATCH_BYTES,
                 stopping);
@@ -139,24 +153,34 @@ final class Services {
                 engine, channels, lake, schemas, settings.delivery().longestWait());
         FirehoseService firehoseService =
                 new FirehoseService(engine, kinesis, lake, tables.metastore(), remotes, settings.firehose());
-        TriggerService triggerService = triggers(engine, remotes);
-        deliveries = schedule(
+        Triggers triggers = new Triggers(store.state(), checkpoints);
+TriggerService triggerService = triggers(engine, triggers, remotes);
+Scheduler scheduler = schedule(
                 remotes,
                 new Scheduler.Lane(channelService, pool("delivery", affordable(HEAP_PER_CHANNEL_STEP, 2, 16))),
                 new Scheduler.Lane(
                         firehoseService.jobs().transitions(),
-                        drainedOnStop(Threads.elasticPool("transition", CONTROL_THREADS))),
+                        elasticPool("transition", CONTROL_THREADS)),
                 new Scheduler.Lane(firehoseService.jobs().toBuckets(), firehosePool("firehose-s3")),
                 new Scheduler.Lane(firehoseService.jobs().deliveries(), firehosePool("firehose")),
-                new Scheduler.Lane(triggerService, drainedOnStop(Threads.elasticPool("trigger", TRIGGER_THREADS))));
-        channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
+                new Scheduler.Lane(triggerService, elasticPool("trigger", TRIGGER_THREADS)));
+        deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
+channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
         firehose = firehoseService.operations(deliveries, controlThreads);
 
         lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
 
-        chores.addAll(kinesis.housekeeping());
+        
+        Deliveries watched = new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
+        // A scrape has a thread of its own, so that no page of the console can hold up an alert.
+        metrics = new MetricsPage(node, kinesis.activities(), new DeliveryMetrics(engine, watched, settings.firehose().limits()), pool("metrics", 1, MAX_QUEUED_LOOKS));
+        console = new Console(new Console.Subjects(store, kinesis, watched, companions.leases(), lake, schemas), pool("console", CONSOLE_THREADS, MAX_QUEUED_LOOKS));
+        cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), watched, settings.rates(), store.clock());
+
+chores.addAll(kinesis.housekeeping());
         chores.add(companions.housekeeping());
         chores.add(store.housekeeping());
+chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
         chores.addAll(firehoseService.housekeeping());
         chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), remotes.jq()::sweep));
         if (settings.kafka() != null) {
@@ -165,23 +189,22 @@ final class Services {
         }
     }
 
-    private TriggerService triggers(Engine engine, Remotes remotes) {
+    private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
         int threads = affordable(HEAP_PER_LANE_TURN, 8, 256);
         return new TriggerService(new Context(
                 engine,
-                new Triggers(store.state(), engine.checkpoints()),
+                triggers,
                 remotes.functions(),
                 new FailureDestinations(lake, remotes.reach()),
-                kinesis.throttles(),
-                settings.kinesis().limits(),
+                kinesis.throttles(), kinesis.activities(), settings.kinesis().limits(),
                 settings.delivery().longestWait(),
-                drainedOnStop(Threads.elasticPool("lane", threads)),
+                elasticPool("lane", threads),
                 // So a function that hangs leaves threads for the others.
                 threads / 2));
     }
 
     private Executor firehosePool(String name) {
-        return drainedOnStop(Threads.elasticPool(name, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64)));
+        return elasticPool(name, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64));
     }
 
     /** Starts the housekeeping, and returns what answers on the port. */
@@ -202,14 +225,14 @@ final class Services {
                 audit);
     }
 
-    private Dispatcher schedule(Remotes remotes, Scheduler.Lane... lanes) {
+    private Scheduler schedule(Remotes remotes, Scheduler.Lane... lanes) {
         Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
         // These come before the deliveries are drained, and so end their calls to a service that hangs.
         onStop.accept(lake.buckets()::close);
         onStop.accept(remotes::close);
         // The other chores may wait long for the store, and must not hold up a delivery.
         start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
-        return new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
+        return scheduler;
     }
 
     private HttpHandler s3Protocol() {
@@ -225,7 +248,9 @@ final class Services {
         OwnRoutes own = new OwnRoutes(access, settings.testControls());
         own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
         own.add(HttpMethod.POST, "flush", "Flush", caller -> new FlushRoute(deliveries, caller));
-        own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(store, housekeeping, deliveries));
+        own.addPage(HttpMethod.GET, "metrics", "GetMetrics", metrics::serve);
+console.route(own, cost);
+own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(store, housekeeping, deliveries));
         FaultsRoute faults = new FaultsRoute(
                 kinesis.faults(),
                 Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
@@ -254,10 +279,19 @@ final class Services {
     }
 
     private Executor pool(String job, int threads) {
-        return drainedOnStop(Threads.pool(job, threads, MAX_QUEUED_CALLS));
+        return pool(job, threads, MAX_QUEUED_CALLS);
     }
 
-    private Executor drainedOnStop(ExecutorService pool) {
+    private Executor pool(String job, int threads, int maxQueued) {
+        return adopt(job, Threads.pool(job, threads, maxQueued));
+    }
+
+    private Executor elasticPool(String job, int maxThreads) {
+        return adopt(job, Threads.elasticPool(job, maxThreads));
+    }
+
+    private Executor adopt(String job, ThreadPoolExecutor pool) {
+node.watch(job, pool);
         onStop.accept(() -> Threads.drain(pool));
         return pool;
     }

@@ -1,4 +1,5 @@
 package dev.millrace.store;
+import dev.millrace.base.metrics.Readings;
 
 /** Where everything durable lives. Services use nothing else, so they run unchanged on one node or many. */
 public interface Store extends AutoCloseable {
@@ -10,6 +11,9 @@ public interface Store extends AutoCloseable {
     ServiceClock clock();
 
     Cluster cluster();
+
+    /** Describes how the storage itself is doing. It does not block. */
+    default void report(Readings readings) {}
 
     /** Finishes the appends already accepted, then releases the store. */
     @Override

@@ -1,4 +1,9 @@
 package dev.millrace.streams;
+import dev.millrace.streams.activity.StreamActivities;
+import java.util.concurrent.CompletionStage;
+import dev.millrace.wire.codec.Members;
+import dev.millrace.wire.Caller;
+import io.netty.buffer.ByteBuf;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.Vault;
@@ -117,6 +122,8 @@ public final class KinesisService {
     private final Transitions transitions;
     private final Throttles throttles;
     private final Meters meters;
+private final StreamActivities activities;
+private final Puts puts;
     private final Advantage advantage;
     private final Tags tags;
     private final ResourcePolicies policies;
@@ -126,8 +133,7 @@ public final class KinesisService {
     public KinesisService(
             Vault store,
             Access access,
-            KinesisSettings settings,
-            Dependents dependents,
+            KinesisSettings settings, int kilobyte, Dependents dependents,
             Executor controlThreads,
             Executor readThreads) {
         this.store = store;
@@ -142,7 +148,10 @@ public final class KinesisService {
         transitions = new Transitions(catalog, epochs, store, settings.transitionTime());
         throttles = new Throttles(catalog, limits, store);
         meters = new Meters(catalog, store);
-        Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
+        activities = new StreamActivities(catalog, store, kilobyte, controlThreads);
+        Appender appender = new Appender(catalog, store, throttles, meters);
+        puts = new Puts(catalog, appender, throttles, faults, activities, access, store);
+Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
         advantage = new Advantage(store.state(), clock);
         tags = new Tags(catalog, dependents, store.state());
         policies = new ResourcePolicies(catalog, store);
@@ -150,7 +159,7 @@ public final class KinesisService {
 
         CallRates callRates = CallRates.ofKinesis(clock);
         Interceptor faulty = faults.interceptorFor(new KinesisFaults());
-        List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(faulty, callRates) : List.of(faulty);
+        List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(activities, faulty, callRates) : List.of(activities, faulty);
         api = new Service(
                 new Service.Definition("Kinesis_20131202", "kinesis", constraints, interceptors, failures),
                 controlThreads);
@@ -158,7 +167,7 @@ public final class KinesisService {
         // After a jump of the clock, jobs run in this order.
         jobs.add(new PeriodicWork.Job(Duration.ofMillis(250), transitions::advanceAll));
         jobs.add(new PeriodicWork.Job(Duration.ofSeconds(1), autoscaler::scaleAll));
-        tidy(throttles::sweep, meters::sweep, callRates::sweep);
+        tidy(throttles::sweep, meters::sweep, callRates::sweep, appender::sweep, activities::sweep);
 
         routeCapacity();
         routeSettings();
@@ -179,6 +188,15 @@ public final class KinesisService {
 
     public Throttles throttles() {
         return throttles;
+    }
+
+    public StreamActivities activities() {
+        return activities;
+    }
+
+    /** See {@link Puts#putRecordFor}. */
+    public CompletionStage<Members> putRecordFor(Caller caller, ByteBuf body, Executor eventLoop) {
+        return puts.putRecordFor(caller, body, constraints, eventLoop);
     }
 
     public Tokens tokens() {
@@ -301,18 +319,16 @@ public final class KinesisService {
     }
 
     private void routeRecords(Executor readThreads) {
-        Appender appender = new Appender(catalog, store, throttles, meters);
-        Puts puts = new Puts(catalog, appender, throttles, faults, access, store);
         ShardReader reader = new ShardReader(catalog, store, access);
-        Polling polling = new Polling(reader, tokens, throttles, clock, readThreads);
+        Polling polling = new Polling(reader, tokens, throttles, activities, clock, readThreads);
         Subscriptions subscriptions =
-                new Subscriptions(catalog, reader, throttles, limits, store, readThreads, failures);
+                new Subscriptions(catalog, reader, throttles, activities, limits, store, readThreads, failures);
         api.add(puts.putRecord(constraints));
         api.add(puts.putRecords(constraints));
         api.query("GetShardIterator", GetShardIteratorRequest::builder, StreamArn::of, polling::getShardIterator);
         api.add(polling.getRecords(constraints));
         api.add(subscriptions.subscribeToShard(constraints));
-        tidy(appender::sweep, subscriptions::sweep);
+        tidy(subscriptions::sweep);
     }
 
     private void tidy(Runnable... chores) {

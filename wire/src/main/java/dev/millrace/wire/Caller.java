@@ -22,6 +22,11 @@ public record Caller(
         this(scope, rootOf(scope), null, null, true);
     }
 
+    /** Returns the same caller, addressing another region. */
+    public Caller in(String region) {
+        return new Caller(new Scope(scope.account(), region), arn, accessKeyId, source, overTls);
+    }
+
     public static String rootOf(Scope scope) {
         return "arn:" + scope.partition() + ":iam::" + scope.account() + ":root";
     }

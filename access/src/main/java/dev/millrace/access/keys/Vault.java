@@ -1,4 +1,5 @@
 package dev.millrace.access.keys;
+import dev.millrace.base.metrics.Readings;
 
 import dev.millrace.access.Authority;
 import dev.millrace.base.PeriodicWork;
@@ -80,6 +81,11 @@ public final class Vault implements Store {
     @Override
     public Cluster cluster() {
         return store.cluster();
+    }
+
+    @Override
+    public void report(Readings readings) {
+        store.report(readings);
     }
 
     @Override

@@ -1,4 +1,5 @@
 package dev.millrace.companions.leases;
+import java.util.function.Predicate;
 
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 
@@ -79,6 +80,16 @@ public final class LeaseService {
 
     public Labels labelsOf(Arn arn) {
         return Labels.ofTags(arn, () -> store.find(TableArn.of(arn)).map(Table::tags));
+    }
+
+    /** Returns those of an account's chosen tables that hold leases. */
+    public List<Application> applications(String account, Predicate<Arn> chosen) {
+        return store.tablesOf(account)
+                .filter(table -> chosen.test(table.arn()))
+                .map(table -> new Application(
+                        table.arn(), table.name(), store.itemsOf(table).flatMap(item -> Application.Lease.of(item).stream()).toList()))
+                .filter(application -> !application.leases().isEmpty())
+                .toList();
     }
 
     private void routeTables(Tables tables) {

@@ -93,6 +93,20 @@ final class LeaseStore {
                 .map(key -> key.substring(scope.key().length()));
     }
 
+    /** Returns the tables of an account in all regions, in this node's view. */
+    Stream<TableArn> tablesOf(String account) {
+        return tables.keys(account + "/").stream()
+                .map(key -> key.split("/", 3))
+                .map(parts -> new TableArn(new Scope(account, parts[1]), parts[2]));
+    }
+
+    /** Returns the items of a table in this node's view. */
+    Stream<Map<String, AttributeValue>> itemsOf(TableArn arn) {
+        return find(arn).stream()
+                .flatMap(table -> rows(found(arn, Optional.of(table)), "").stream())
+                .map(Row::attributes);
+    }
+
     void putTable(TableArn arn, Table table, Transaction transaction) {
         tables.put(arn.key(), table, transaction);
     }

@@ -1,4 +1,7 @@
 package dev.millrace.delivery.engine;
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.base.metrics.Volume;
+import dev.millrace.delivery.activity.Ledger;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,6 +26,8 @@ public final class Batch implements Closeable {
     private final Intent intent;
     private final boolean replay;
     private final Set<String> finished;
+private final DeliveryActivity activity;
+private final Ledger ledger;
     private final List<Part> parts = new ArrayList<>();
     private @Nullable StagedReader staged;
     private @Nullable Staging output;
@@ -88,34 +93,34 @@ public final class Batch implements Closeable {
         }
     }
 
-    private Batch(
-            Engine engine, String job, Feed feed, long number, Intent intent, boolean replay, Set<String> finished) {
+    private Batch(Engine engine, String job, Feed feed, long number, Intent intent, boolean replay, Attempts attempts) {
         this.engine = engine;
         this.job = job;
         this.feed = feed;
         this.number = number;
         this.intent = intent;
         this.replay = replay;
-        this.finished = finished;
+        this.finished = attempts.finished();
+this.activity = attempts.activity();
+this.ledger = attempts.ledger();
         for (Intent.Range range : intent.ranges()) {
-            parts.add(new Part(range.partId(), null, range.oldestMillis(), visitor -> read(List.of(range), visitor)));
+            parts.add(new Part(range.partId(), null, range.oldestMillis(), visitor -> readSource(List.of(range), visitor)));
         }
     }
 
     /** Before an encrypted record is visited, {@code output} is told its key. */
-    static Batch ofInput(Engine engine, String job, Feed feed, Intent input, Staging output) {
-        Batch batch = new Batch(engine, job, feed, 0, input, false, new HashSet<>());
+    static Batch ofInput(Engine engine, String job, Feed feed, Intent input, Staging output, Attempts attempts) {
+        Batch batch = new Batch(engine, job, feed, 0, input, false, attempts);
         batch.output = output;
         return batch;
     }
 
     /** If the intent is of staged buffers, the feed must be the stage's log. */
-    static Batch of(Engine engine, String job, Feed feed, Checkpoint checkpoint, boolean replay, Set<String> finished) {
-        Intent intent = requireNonNull(checkpoint.intent());
-        Batch batch = new Batch(engine, job, feed, checkpoint.batches(), intent, replay, finished);
+    static Batch of(Engine engine, String job, Feed feed, Checkpoint checkpoint, boolean replay, Attempts attempts) { Intent intent = requireNonNull(checkpoint.intent());
+        Batch batch = new Batch(engine, job, feed, checkpoint.batches(), intent, replay, attempts);
         if (intent.buffers() != null) {
             List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
-                    .filter(buffer -> !finished.contains(buffer.partId()))
+                    .filter(buffer -> !batch.finished.contains(buffer.partId()))
                     .toList();
             StagedReader reader =
                     new StagedReader(batch::read, checkpoint.staged().runs(), buffers, engine.scratch());
@@ -160,6 +165,15 @@ public final class Batch implements Closeable {
         engine.checkWanted(job);
     }
 
+    /** It lasts over all attempts on this node, and is counted when the batch is finished. */
+    public Ledger ledger() {
+        return ledger;
+    }
+
+    public DeliveryActivity activity() {
+        return activity;
+    }
+
     /** Returns the parts that are not known to be delivered. */
     public List<Part> parts() {
         return parts.stream().filter(part -> !finished.contains(part.partId)).toList();
@@ -168,7 +182,7 @@ public final class Batch implements Closeable {
     /** Visits all of a batch that is not staged, as one. */
     public void forEach(Visitor visitor) throws IOException {
         try {
-            recordsRead = read(intent.ranges(), visitor);
+            recordsRead = readSource(intent.ranges(), visitor);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         }
@@ -186,22 +200,28 @@ public final class Batch implements Closeable {
         }
     }
 
-    private long read(List<Intent.Range> ranges, Visitor visitor) throws IOException {
-        long count = 0;
+    private long readSource(List<Intent.Range> ranges, Visitor visitor) throws IOException {
+        Volume volume = read(ranges, visitor);
+        if (!ranges.isEmpty()) {
+            ledger.read(ranges.get(0).partId(), volume);
+        }
+        return (long) volume.records();
+    }
+
+    private Volume read(List<Intent.Range> ranges, Visitor visitor) throws IOException {
+        Volume.Counter counter = activity.newCounter();
         ReadAhead pages = new ReadAhead(engine.readThreads(), feed, ranges, intent.oldestMillis());
         for (ReadAhead.Page page;
-                (page = pages.next()) != null;
-                count += page.records().size()) {
+                (page = pages.next()) != null; ) {
             if (output != null && page.dataKey().get() != Logs.NO_DATA_KEY) {
                 output.encryptWith(engine.store()
                         .masterOf(feed.log().orElseThrow(), page.dataKey().get()));
             }
             page.damage().forEach(damage -> visitor.visitDamage(damage.place(), damage.reason()));
             for (SourceRecord record : page.records()) {
-                checkWanted();
-                visitor.visit(record);
+                checkWanted(); counter.add(record.data().remaining()); visitor.visit(record);
             }
         }
-        return count;
+        return counter.total();
     }
 }

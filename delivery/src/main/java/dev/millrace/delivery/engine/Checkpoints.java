@@ -1,4 +1,6 @@
 package dev.millrace.delivery.engine;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
@@ -88,6 +90,27 @@ public final class Checkpoints {
             }
         }
         return needed;
+    }
+
+    /**
+     * Finds where a delivery stands from what is stored alone, so the answer holds although its job hangs or has no
+     * thread. Without a feed, it knows only of the records that the checkpoint names. It may block.
+     */
+    public Optional<Standing> standingOf(String feedKey, UUID delivery, @Nullable Feed feed) {
+        return values.get(feedKey + delivery).map(checkpoint -> {
+            Backlog backlog = new Backlog(checkpoint.frontier());
+            if (feed != null) {
+                backlog.extend(feed, Long.MAX_VALUE, 1);
+            }
+            Intent intent = checkpoint.intent();
+            List<Staged.Buffer> buffers = checkpoint.staged().buffers();
+            return new Standing(
+                    buffers.stream()
+                            .mapToLong(Staged.Buffer::oldestMillis)
+                            .reduce(Math.min(backlog.oldestMillis(), intent == null ? Long.MAX_VALUE : intent.oldestMillis()), Math::min),
+                    checkpoint.expiredRecords(),
+                    buffers.stream().map(Staged.Buffer::name).toList());
+        });
     }
 
     /** Returns a time before which every delivery has taken all records of a feed of one shard. */

@@ -1,4 +1,5 @@
 package dev.millrace.delivery.engine;
+import dev.millrace.delivery.activity.DeliveryActivity;
 
 import static java.util.Objects.requireNonNull;
 
@@ -30,8 +31,8 @@ public final class Delivery implements AutoCloseable {
     private final Expiry expiry;
     private final Alarm alarm = new Alarm();
 
-    // The parts of the intent that are known to be delivered. A replay finds that out again if this is lost.
-    private final Set<String> finished = ConcurrentHashMap.newKeySet();
+    private final DeliveryActivity activity;
+private Attempts attempts;
 
     /** {@code feedKey} starts the keys of the feed's checkpoints, and {@code name} is that of the job. */
     public Delivery(Engine engine, String feedKey, UUID id, String name) {
@@ -39,7 +40,9 @@ public final class Delivery implements AutoCloseable {
         this.name = name;
         this.stageLog = stageLogOf(id);
         this.cursor = new Cursor(engine, feedKey + id, name);
-        this.stager = new Stager(engine, cursor, stageLog, name);
+        this.activity = engine.activities().of(id);
+this.attempts = Attempts.none(activity);
+this.stager = new Stager(engine, cursor, stageLog, name, activity);
         this.expiry = new Expiry(cursor, engine.store().clock(), name);
     }
 
@@ -63,7 +66,7 @@ public final class Delivery implements AutoCloseable {
             engine.checkWanted(name);
             // The destination is not to blame for an outage of the store.
             if (!(e instanceof StoreException)) {
-                expiry.noteFailure(feed, route.buffering(), finished);
+                expiry.noteFailure(feed, route.buffering(), attempts.finished());
             }
             throw e;
         }
@@ -83,7 +86,7 @@ public final class Delivery implements AutoCloseable {
             return deliverStaged(route, checkpoint.staged().buffers());
         }
         if (intent.buffers() == null) {
-            Intent lost = intent.without(finished, checkpoint.staged());
+            Intent lost = intent.without(attempts.finished(), checkpoint.staged());
             expiry.store(checkpoint.past(intent).losing(lost == null ? 0 : lost.records()), "Their stream was deleted");
         } else {
             replay(stageFeed(), route.sink());
@@ -126,15 +129,18 @@ public final class Delivery implements AutoCloseable {
         boolean allDue = !intake.perShard()
                 && (backlog.bytes() >= intake.bytes()
                         || backlog.oldestMillis() <= Math.max(flushMillis, now - intake.waitMillis()));
-        List<Intent.Range> due =
+        activity.waitingSince(backlog.oldestMillis());
+List<Intent.Range> due =
                 backlog.take(allDue ? Long.MAX_VALUE : Math.max(flushMillis, now - intake.waitMillis()));
+due.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes()));
         if (!due.isEmpty() && route.stage() != null) {
             stage(feed, route, Intent.ofRanges(due), backlog.frontier(), flushMillis);
         } else if (!due.isEmpty()) {
             deliver(feed, route.sink(), Intent.ofRanges(due), backlog.frontier());
         }
 
-        // While the stage works off a backlog, its buffers wait for the records that would have reached them in time.
+        activity.waitingSince(backlog.oldestMillis());
+// While the stage works off a backlog, its buffers wait for the records that would have reached them in time.
         long reached = caughtUp || due.isEmpty() ? now : Intent.ofRanges(due).oldestMillis();
         Staged staged = cursor.current().staged();
         boolean anyStaged =
@@ -185,7 +191,7 @@ public final class Delivery implements AutoCloseable {
     }
 
     private void deliver(Feed feed, Sink sink, Intent intent, Frontier past) throws IOException {
-        finished.clear();
+        attempts = Attempts.none(activity);
         try {
             cursor.store(cursor.current().beginning(intent.with(sink.terms(null)), past));
         } catch (RuntimeException | Error e) {
@@ -203,11 +209,13 @@ public final class Delivery implements AutoCloseable {
             try (Batch batch = batchOf(feed, true)) {
                 sink.findFinished(batch);
             }
-            cursor.store(checkpoint.with(intent.with(terms)).without(finished));
+            cursor.store(checkpoint.with(intent.with(terms)).without(attempts.finished()));
         }
         if (cursor.current().intent() != null) {
             write(feed, sink, true);
-        }
+        } else {
+countBatch();
+}
     }
 
     private void write(Feed feed, Sink sink, boolean replay) throws IOException {
@@ -221,12 +229,18 @@ public final class Delivery implements AutoCloseable {
         expiry.store(
                 checkpoint.past(requireNonNull(checkpoint.intent())).losing(lost),
                 "They expired while the destination was failing");
+        countBatch();
+    }
+
+    private void countBatch() {
+        activity.delivered(attempts.ledger(), engine.store().clock().millis());
+        attempts = Attempts.none(activity);
     }
 
     private Batch batchOf(Feed feed, boolean replay) {
         Checkpoint checkpoint = cursor.current();
         boolean staged = requireNonNull(checkpoint.intent()).buffers() != null;
-        return Batch.of(engine, name, staged ? stageFeed() : feed, checkpoint, replay, finished);
+        return Batch.of(engine, name, staged ? stageFeed() : feed, checkpoint, replay, attempts);
     }
 
     private Feed stageFeed() {

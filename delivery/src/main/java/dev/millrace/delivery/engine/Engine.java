@@ -1,4 +1,5 @@
 package dev.millrace.delivery.engine;
+import dev.millrace.delivery.activity.DeliveryActivities;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.Vault;
@@ -18,7 +19,7 @@ public record Engine(
         Vault store,
         Access access,
         Catalog catalog,
-        Checkpoints checkpoints,
+        Checkpoints checkpoints, DeliveryActivities activities,
         Executor readThreads,
         Path scratch,
         long batchBytes,

@@ -37,6 +37,9 @@ public interface Feed {
 
     CompletableFuture<Void> awaitRecords(int shard, long position);
 
+    /** Hears of records that are about to be read. */
+    default void noteTaken(int shard, long records, long bytes) {}
+
     /** Whether there is nothing to measure from a position on, given one of the {@link #ends}. */
     default boolean isAtEnd(long position, long end) {
         return position >= end;

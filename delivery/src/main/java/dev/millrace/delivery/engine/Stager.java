@@ -1,4 +1,5 @@
 package dev.millrace.delivery.engine;
+import dev.millrace.delivery.activity.DeliveryActivity;
 
 import static java.util.Objects.requireNonNull;
 
@@ -18,14 +19,16 @@ final class Stager {
     private final Cursor cursor;
     private final LogId log;
     private final String job;
+private final DeliveryActivity activity;
 
     private long tag = ThreadLocalRandom.current().nextLong();
     private @Nullable Attempt attempt;
 
     private record Attempt(
-            Checkpoint base, Stage stage, Intent input, Frontier past, Staging output, long begunMillis) {}
+            Checkpoint base, Stage stage, Intent input, Frontier past, Staging output, Attempts passes, long begunMillis) {}
 
-    Stager(Engine engine, Cursor cursor, LogId log, String job) {
+    Stager(Engine engine, Cursor cursor, LogId log, String job, DeliveryActivity activity) {
+this.activity = activity;
         this.engine = engine;
         this.cursor = cursor;
         this.log = log;
@@ -51,7 +54,7 @@ final class Stager {
         Attempt next;
         try {
             Staging output = new Staging(engine.store(), log, tag, base.staged(), route);
-            next = new Attempt(base, requireNonNull(route.stage()), input, past, output, now());
+            next = new Attempt(base, requireNonNull(route.stage()), input, past, output, Attempts.none(activity), now());
         } catch (RuntimeException | Error e) {
             discard();
             throw e;
@@ -61,7 +64,7 @@ final class Stager {
 
     private void run(Attempt current, Feed feed) throws IOException {
         attempt = current;
-        try (Batch batch = Batch.ofInput(engine, job, feed, current.input(), current.output())) {
+        try (Batch batch = Batch.ofInput(engine, job, feed, current.input(), current.output(), current.passes())) {
             current.stage().process(batch, current.output());
             Staged staged = current.output().finish();
             if (isTooOld(current)) {
@@ -69,6 +72,7 @@ final class Stager {
             }
             cursor.store(
                     current.base().past(current.input()).with(current.past()).with(staged));
+activity.staged(current.passes().ledger());
             attempt = null;
         } catch (RetryLater e) {
             throw e;

@@ -104,7 +104,7 @@ public final class FirehoseService {
                 store.cluster());
         Sources sources = new Sources(
                 new DirectPut(store.logs(), engine.checkpoints()),
-                new KinesisSource(engine, kinesis.throttles(), settings.limits().enforced()),
+                new KinesisSource(engine, kinesis.throttles(), kinesis.activities(), settings.limits().enforced()),
                 new TopicSource(reach.endpoints(), engine.checkpoints(), clock));
         context = new Jobs.Context(engine, new DeliveryStreams(store), sources, routes);
         jobs = new Jobs(context);
@@ -125,7 +125,11 @@ public final class FirehoseService {
                 resource -> FirehoseErrors.callRateExceeded());
     }
 
-    public Jobs jobs() {
+    public DeliveryStreams streams() {
+return context.streams();
+}
+
+public Jobs jobs() {
         return jobs;
     }
 
@@ -184,7 +188,7 @@ public final class FirehoseService {
                 FirehoseArn::of,
                 encryption::stop);
 
-        Puts puts = new Puts(streams, store, rates, faults, settings, constraints);
+        Puts puts = new Puts(streams, store, rates, faults, context.engine().activities(), settings, constraints);
         api.add(puts.putRecord());
         api.add(puts.putRecordBatch());
         return api;

@@ -31,6 +31,7 @@ final class Runner {
     private long pauseMillis;
     private long resumeMillis = Long.MIN_VALUE;
     private @Nullable String lastFailure;
+private @Nullable Trouble trouble;
 
     private record Waiter(long flushMillis, CompletableFuture<Optional<String>> problem) {}
 
@@ -67,6 +68,10 @@ final class Runner {
         return "It is still being delivered" + (lastFailure == null ? "" : ". The last attempt failed: " + lastFailure);
     }
 
+    synchronized Optional<Trouble> trouble() {
+        return Optional.ofNullable(trouble);
+    }
+
     private void start() {
         if (!running) {
             running = true;
@@ -86,11 +91,13 @@ final class Runner {
         Job.Progress progress;
         String failure = null;
         long chosenPause = -1;
+boolean cancelled = false;
         try {
             progress = job.step(
                     served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH));
         } catch (CancellationException e) {
             progress = new Job.Progress(false, Reasons.of(e));
+cancelled = true;
         } catch (IOException | RuntimeException | Error e) {
             // Anything that got out would end the job for good.
             failure = Reasons.of(e);
@@ -103,11 +110,23 @@ final class Runner {
             LOG.warn("delivery={} failed, and will be tried again: {}", name, failure);
             LOG.debug("The cause", e);
         }
-        if (!progress.moreDue()) {
+        if (!cancelled) {
+note(progress.problem(), failure != null);
+}
+if (!progress.moreDue()) {
             Optional<String> problem = Optional.ofNullable(progress.problem());
             served.forEach(waiter -> waiter.problem().complete(problem));
         }
         finish(progress.moreDue(), failure, chosenPause);
+    }
+
+    private synchronized void note(@Nullable String problem, boolean failed) {
+        long failedSteps = (trouble == null ? 0 : trouble.failedSteps()) + (failed ? 1 : 0);
+        if (problem != null) {
+            trouble = new Trouble(problem, clock.millis(), true, failedSteps);
+        } else if (trouble != null && trouble.lasts()) {
+            trouble = new Trouble(trouble.reason(), trouble.millis(), false, failedSteps);
+        }
     }
 
     /** The next step goes to the back of the queue, so that a backlog does not starve other jobs. */

@@ -51,6 +51,11 @@ public final class Scheduler {
         current().values().forEach(Runner::runUnlessPaused);
     }
 
+    /** Returns nothing if the job is not this node's, or has had none. */
+    public synchronized Optional<Trouble> troubleOf(String job) {
+        return Optional.ofNullable(runners.get(job)).flatMap(Runner::trouble);
+    }
+
     Collection<String> allJobs() {
         return lanes.stream()
                 .flatMap(lane -> lane.roster().names().stream())

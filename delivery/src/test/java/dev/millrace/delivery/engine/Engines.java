@@ -1,4 +1,5 @@
 package dev.millrace.delivery.engine;
+import dev.millrace.delivery.activity.DeliveryActivities;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
@@ -23,8 +24,7 @@ public final class Engines {
                     new Vault(store, new Keys(keyring, null, () -> true, Runnable::run), Runnable::run),
                     new Access(new Audit(line -> {}, store.clock()), store.clock()),
                     catalog,
-                    checkpoints,
-                    Runnable::run,
+                    checkpoints, new DeliveryActivities(1000), Runnable::run,
                     scratch,
                     batchBytes,
                     () -> false);

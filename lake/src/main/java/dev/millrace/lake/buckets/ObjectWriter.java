@@ -6,6 +6,8 @@ import java.io.OutputStream;
 
 /** An object in the making. Nothing of it is seen before {@link #commit}, and closing it first discards it. */
 public abstract class ObjectWriter extends OutputStream {
+    private long keptBytes;
+
     /** Replaces the object, atomically and durably. After a failure, that may or may not have happened. */
     public abstract void commit() throws IOException;
 
@@ -26,10 +28,22 @@ public abstract class ObjectWriter extends OutputStream {
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
                 out.write(bytes, offset, length);
+                keptBytes += length;
+            }
+
+            @Override
+            public void write(int value) throws IOException {
+                out.write(value);
+                keptBytes++;
             }
 
             @Override
             public void close() {}
         };
+    }
+
+    /** Returns how much was written through {@link #keptOpen}. */
+    public final long keptBytes() {
+        return keptBytes;
     }
 }

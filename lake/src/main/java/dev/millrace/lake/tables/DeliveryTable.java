@@ -1,4 +1,8 @@
 package dev.millrace.lake.tables;
+import org.apache.iceberg.metrics.CounterResult;
+import org.apache.iceberg.metrics.CommitMetricsResult;
+import org.apache.iceberg.metrics.CommitReport;
+import org.apache.iceberg.metrics.MetricsReport;
 
 import static java.util.Objects.requireNonNull;
 
@@ -56,9 +60,15 @@ public final class DeliveryTable {
         /** Tells that the attempt holds no more rows in memory. */
         default void filesAreWhole() {}
 
+        /** Tells that this attempt has made a snapshot. */
+        default void committed(Commit commit) {}
+
         /** Throws if the work should be given up. */
         void checkWanted();
     }
+
+    /** What a snapshot has added. */
+    public record Commit(long snapshot, long rows, long bytes) {}
 
     public interface Intake {
         /** Throws {@link BadRecordException} if the record does not fit. The buffer must be backed by an array. */
@@ -158,7 +168,7 @@ public final class DeliveryTable {
         AppendFiles append = new BaseTable(
                         new CountedOperations(table.operations(), attempt, this::lastAttempt),
                         table.name(),
-                        report -> {})
+                        report -> tell(report, batch))
                 .newAppend();
         // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
         Queue<String> unused = new ConcurrentLinkedQueue<>();
@@ -191,6 +201,17 @@ public final class DeliveryTable {
             }
             throw e;
         }
+    }
+
+    private static void tell(MetricsReport report, Records batch) {
+        if (report instanceof CommitReport commit) {
+            CommitMetricsResult added = commit.commitMetrics();
+            batch.committed(new Commit(commit.snapshotId(), valueOf(added.addedRecords()), valueOf(added.addedFilesSizeInBytes())));
+        }
+    }
+
+    private static long valueOf(@Nullable CounterResult counter) {
+        return counter == null ? 0 : counter.value();
     }
 
     /** Keeps a failure that repeats from piling up files. */

@@ -42,8 +42,7 @@ final class ConfigFile {
 
     static ConfigFile read(Path path, List<OptionSpec> options) {
         ConfigFile file = new ConfigFile(options);
-        parse(path)
-                .ifPresent(root -> new Section(path, "", root, root).members().forEach(file::add));
+        rootOf(path, "configuration file").ifPresent(root -> root.members().forEach(file::add));
         return file;
     }
 
@@ -66,12 +65,17 @@ final class ConfigFile {
         return read(path, options);
     }
 
+    /** Reads any YAML file. {@code kind} says what it is, for the message if it does not exist. */
+    static Optional<Section> rootOf(Path path, String kind) {
+        return parse(path, kind).map(root -> new Section(path, "", root, root));
+    }
+
     // Only the nodes are built, so values stay as they were typed: "off" is no boolean, and "007" no number.
-    private static Optional<Node> parse(Path path) {
+    private static Optional<Node> parse(Path path, String kind) {
         try (InputStream bytes = Files.newInputStream(path)) {
             return new Compose(LoadSettings.builder().build()).composeInputStream(bytes);
         } catch (NoSuchFileException e) {
-            throw new IllegalArgumentException("The configuration file " + path + " does not exist");
+            throw new IllegalArgumentException("The " + kind + " " + path + " does not exist");
         } catch (MarkedYamlEngineException e) {
             String line = e.getProblemMark()
                     .map(mark -> ", line " + (mark.getLine() + 1))

@@ -36,7 +36,8 @@ public final class Main {
         return new CommandLine(new Main())
                 .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
                 .addSubcommand(new KeysCommand(new Defaults(environment), realClock))
-                .addSubcommand(new DemoCommand(realClock))
+                .addSubcommand(new CostCommand())
+.addSubcommand(new DemoCommand(realClock))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, arguments) -> {

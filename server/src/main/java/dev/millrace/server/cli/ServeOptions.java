@@ -60,7 +60,10 @@ final class ServeOptions {
             description = "Allow an address other than loopback, although there are no credentials.")
     private boolean insecure;
 
-    @Mixin
+    @Option(names = RatesFile.FLAG, paramLabel = "FILE", description = RatesFile.HELP)
+private @Nullable Path rates;
+
+@Mixin
     private SecurityOptions security;
 
     @Mixin
@@ -106,7 +109,7 @@ final class ServeOptions {
                 guarded,
                 streams,
                 deliveries,
-                firehose.settings(streams, deliveries));
+                firehose.settings(streams, deliveries), RatesFile.read(rates));
     }
 
     private InetSocketAddress address(boolean hasCredentials) {

@@ -1,4 +1,8 @@
 package dev.millrace.server.routes;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import dev.millrace.access.keys.KeyException;
+import java.util.concurrent.RejectedExecutionException;
+import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -27,21 +31,26 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Serves the routes under {@code /_millrace/}, in JSON. */
+/** Serves the routes under {@code /_millrace/}. Their errors are in JSON. */
 public final class OwnRoutes implements HttpHandler {
     private static final Logger LOG = LoggerFactory.getLogger(OwnRoutes.class);
-    static final String PREFIX = "/_millrace/";
+    public static final String PREFIX = "/_millrace/";
     public static final String HEALTH = "health";
     private static final Door DOOR = new Door(Dialect.HTTP, "millrace");
 
     private final Access access;
 
     private final boolean testControls;
-    private final Map<String, Map<HttpMethod, Route>> routes = new HashMap<>();
+    private final Map<String, Map<HttpMethod, Function<Request, CompletionStage<Response>>>> routes = new HashMap<>();
 
     /** Called on an event loop. It fails with an {@link AwsException} to give an error. */
     public interface Route {
         CompletionStage<Members> answer(Request request);
+    }
+
+    /** As a {@link Route}, with a reply of any kind. */
+    public interface Page {
+        CompletionStage<Response> serve(Actor caller, Request request);
     }
 
     public OwnRoutes(Access access, boolean testControls) {
@@ -51,63 +60,69 @@ public final class OwnRoutes implements HttpHandler {
 
     /** Adds a route for callers who are allowed {@code millrace:ACTION}. It must keep to what is their account's. */
     public void add(HttpMethod method, String name, String action, Function<Actor, Route> route) {
-        addGuarded(method, name, action, Actor::account, route);
+        addPage(method, name, action, inJson(route));
+    }
+
+    /** As {@link #add}. */
+    public void addPage(HttpMethod method, String name, String action, Page page) {
+        addGuarded(method, name, action, Actor::account, page);
     }
 
     /** Adds a route that affects every account, and so is only for the operator's. */
     public void addTestControl(HttpMethod method, String name, String action, Route route) {
-        addGuarded(method, name, action, caller -> access.operatorAccount(), caller -> {
+        addGuarded(method, name, action, caller -> access.operatorAccount(), inJson(caller -> {
             if (!testControls) {
                 throw new AwsException(403, "Forbidden", "This route needs a server started with --test-controls.");
             }
-            return route;
-        });
-    }
+            return route; })); }
 
-    /** Adds a route that anyone may call. */
+/** Adds a route that anyone may call. */
     public void addOpen(HttpMethod method, String name, Route route) {
-        routes.computeIfAbsent(PREFIX + name, path -> new LinkedHashMap<>()).put(method, route);
+        put(method, name, request -> inJson(route, request));
     }
 
-    private void addGuarded(
-            HttpMethod method,
-            String name,
-            String action,
-            Function<Actor, String> owner,
-            Function<Actor, Route> route) {
-        addOpen(method, name, request -> {
+    /** Whether a browser has come to the server's address, and should be sent on to the console. */
+    static boolean isLanding(Request request) {
+        return request.method().equals(HttpMethod.GET)
+                && (request.uri().equals("/") || PREFIX.equals(request.uri() + "/"))
+                && String.valueOf(request.header(HttpHeaderNames.ACCEPT)).contains("text/html");
+    }
+
+    private void addGuarded(HttpMethod method, String name, String action, Function<Actor, String> owner, Page page) {
+        put(method, name, request -> {
             Actor caller = access.of(access.identify(request, DOOR));
             Permission permission = Permission.on("millrace:" + action, "*", owner.apply(caller));
             caller.require(permission);
-            return route.apply(caller)
-                    .answer(request)
+            return page.serve(caller, request)
                     .whenComplete((answer, failure) -> caller.report(
-                            permission,
-                            failure == null
-                                    ? null
-                                    : Futures.causeOf(failure).getClass().getSimpleName()));
+                            permission, failure == null ? null : Futures.causeOf(failure).getClass().getSimpleName()));
         });
+    }
+
+    private void put(HttpMethod method, String name, Function<Request, CompletionStage<Response>> route) {
+        routes.computeIfAbsent(PREFIX + name, path -> new LinkedHashMap<>()).put(method, route);
     }
 
     @Override
     public CompletionStage<Response> handle(Request request) {
-
-        CompletionStage<Members> answer;
+        if (isLanding(request)) {
+            return completedFuture(request.respond(302, HttpHeaderValues.TEXT_PLAIN, body -> {}).with(HttpHeaderNames.LOCATION, PREFIX));
+        }
+        CompletionStage<Response> answer;
         try {
-            answer = routeOf(request).answer(request);
+            answer = routeOf(request).apply(request);
         } catch (RuntimeException e) {
             answer = failedFuture(e);
         }
-        return answer.handle((members, failure) ->
-                failure == null ? json(request, 200, members) : refuse(request, asError(failure)));
+        return answer.exceptionally(failure -> refuse(request, asError(failure)));
     }
 
-    private Route routeOf(Request request) {
-        Map<HttpMethod, Route> byMethod = routes.get(new QueryStringDecoder(request.uri()).rawPath());
+    private Function<Request, CompletionStage<Response>> routeOf(Request request) {
+        Map<HttpMethod, Function<Request, CompletionStage<Response>>> byMethod = routes.get(new QueryStringDecoder(request.uri()).rawPath());
         if (byMethod == null) {
             throw new AwsException(404, "NotFound", "There is no such route.");
         }
-        Route route = byMethod.get(request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method());
+        Function<Request, CompletionStage<Response>> route = byMethod.get(request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method());
         if (route == null) {
             throw new AwsException(405, "MethodNotAllowed", "This route takes " + byMethod.keySet() + ".");
         }
@@ -128,10 +143,24 @@ public final class OwnRoutes implements HttpHandler {
         if (cause instanceof AwsException error) {
             return error;
         }
+        if (cause instanceof RejectedExecutionException) {
+            return new AwsException(503, "ServiceUnavailable", "The server has too much work queued.");
+        }
+        if (cause instanceof KeyException unusable) {
+            return new AwsException(409, "Conflict", String.valueOf(unusable.getMessage()));
+        }
         if (!(cause instanceof StoreException)) {
             LOG.error("A route failed", cause);
         }
         return AwsException.internalFailure(String.valueOf(cause.getMessage()));
+    }
+
+    private static Page inJson(Function<Actor, Route> route) {
+        return (caller, request) -> inJson(route.apply(caller), request);
+    }
+
+    private static CompletionStage<Response> inJson(Route route, Request request) {
+        return route.answer(request).thenApply(members -> json(request, 200, members));
     }
 
     private static Response json(Request request, int status, Members members) {

@@ -34,7 +34,7 @@ public record Protocols(
     /** A bucket may be named "iceberg", so a signature counts for more than a path. */
     private HttpHandler handlerOf(Request request) {
         String uri = request.uri();
-        if (uri.startsWith(OwnRoutes.PREFIX)) {
+        if (uri.startsWith(OwnRoutes.PREFIX) || OwnRoutes.isLanding(request)) {
             return own;
         }
         if (AwsJsonProtocol.recognizes(request)) {

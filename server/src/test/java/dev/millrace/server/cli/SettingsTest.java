@@ -1,4 +1,7 @@
 package dev.millrace.server.cli;
+import dev.millrace.server.cost.Rate;
+import java.time.LocalDate;
+import dev.millrace.server.cost.Rates;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -73,12 +76,13 @@ class SettingsTest {
                                 DeliverySettings.NO_CAP,
                                 new FunctionSettings(Map.of(), null),
                                 RemoteSettings.NONE),
-                        new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false)))
+                        new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false), Rates.BUILT_IN))
                 .isEqualTo(ServerSettings.plain(new InetSocketAddress("127.0.0.1", 4567), Path.of("millrace-data")));
     }
 
     @Test
     void everyKeyIsAppliedAndPathsStartAtTheFile() throws IOException {
+Files.writeString(directory.resolve("rates.yaml"), "date: 2027-01-02\nkilobyte: 1024\nfirehose-jq: 0.5");
         Files.writeString(
                 directory.resolve("kafka.properties"), "\ufeffSecurity.Protocol = SSL \r\n\r\n# As needed\r\nacks=all");
         ServerSettings settings = fromFile("""
@@ -98,6 +102,7 @@ class SettingsTest {
                 creating-stream-quota: 5
                 transition-seconds: 6
                 scaling-delay-seconds: 7
+                rates: rates.yaml
                 max-buffer-seconds: 8
                 s3-endpoint: http://127.0.0.1:9
                 s3-region: eu-west-1
@@ -185,8 +190,7 @@ class SettingsTest {
                                 new Limits(true, true, 2, 3, 4, 5),
                                 Duration.ofSeconds(6),
                                 Duration.ofSeconds(8),
-                                14,
-                                true)));
+                                14, true), new Rates(LocalDate.of(2027, 1, 2), 1024, 25, Map.of(Rate.FIREHOSE_JQ, 0.5))));
     }
 
     @Test

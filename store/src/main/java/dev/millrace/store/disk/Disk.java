@@ -1,4 +1,5 @@
 package dev.millrace.store.disk;
+import dev.millrace.base.metrics.Timing;
 
 import static java.util.Objects.requireNonNull;
 
@@ -50,6 +51,11 @@ public interface Disk {
     void delete(Path path) throws IOException;
 
     void syncDirectory(Path directory) throws IOException;
+
+    /** Returns the time that syncs of files have taken, if this disk keeps it. */
+    default Timing syncs() {
+        return new Timing();
+    }
 
     /** Durably gives a file this content. A crash leaves the old content or the new, and perhaps a {@code .tmp} file. */
     default void replace(Path file, ByteBuffer content) throws IOException {

@@ -1,4 +1,5 @@
 package dev.millrace.store.disk;
+import dev.millrace.base.metrics.Timing;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -28,7 +29,8 @@ public final class LocalDisk implements Disk {
     private static final int MAX_HEAP_TRANSFER_BYTES = 512 << 10;
 
     private final AtomicBoolean warnedOfPlainIo = new AtomicBoolean();
-    private final DirectOpener directOpener;
+    private final Timing syncs = new Timing();
+private final DirectOpener directOpener;
 
     interface DirectOpener {
         FileChannel open(Path file) throws IOException;
@@ -40,6 +42,11 @@ public final class LocalDisk implements Disk {
 
     LocalDisk(DirectOpener directOpener) {
         this.directOpener = directOpener;
+    }
+
+    @Override
+    public Timing syncs() {
+        return syncs;
     }
 
     @Override
@@ -60,17 +67,17 @@ public final class LocalDisk implements Disk {
     @Override
     public DiskFile open(Path file, Mode mode) throws IOException {
         return switch (mode) {
-            case READ -> new LocalFile(FileChannel.open(file, READ));
-            case WRITE -> new LocalFile(FileChannel.open(file, WRITE));
+            case READ -> new LocalFile(FileChannel.open(file, READ), syncs);
+            case WRITE -> new LocalFile(FileChannel.open(file, WRITE), syncs);
             case DIRECT -> openDirect(file);
         };
     }
 
     private DiskFile openDirect(Path file) throws IOException {
         try {
-            return new LocalFile(directOpener.open(file));
+            return new LocalFile(directOpener.open(file), syncs);
         } catch (IOException | UnsupportedOperationException refused) {
-            DiskFile plain = new LocalFile(FileChannel.open(file, READ, WRITE));
+            DiskFile plain = new LocalFile(FileChannel.open(file, READ, WRITE), syncs);
             if (!warnedOfPlainIo.getAndSet(true)) {
                 LOG.info("Writing through the page cache, because direct I/O is refused: {}", refused.getMessage());
             }
@@ -112,7 +119,7 @@ public final class LocalDisk implements Disk {
         }
     }
 
-    private record LocalFile(FileChannel channel) implements DiskFile {
+    private record LocalFile(FileChannel channel, Timing syncs) implements DiskFile {
         @Override
         public void read(ByteBuffer into, long offset) throws IOException {
             long at = offset;
@@ -143,7 +150,9 @@ public final class LocalDisk implements Disk {
 
         @Override
         public void sync() throws IOException {
-            channel.force(false);
+            long begun = System.nanoTime();
+channel.force(false);
+syncs.addSince(begun);
         }
 
         @Override

@@ -1,4 +1,5 @@
 package dev.millrace.store.embedded;
+import dev.millrace.base.metrics.Readings;
 
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Logs;
@@ -88,6 +89,11 @@ public final class EmbeddedStore implements Store {
     @Override
     public Cluster cluster() {
         return cluster;
+    }
+
+    @Override
+    public void report(Readings readings) {
+        logs.report(readings);
     }
 
     @Override

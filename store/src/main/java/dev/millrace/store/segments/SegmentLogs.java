@@ -1,4 +1,6 @@
 package dev.millrace.store.segments;
+import dev.millrace.base.metrics.Metric;
+import dev.millrace.base.metrics.Readings;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
@@ -156,6 +158,13 @@ public final class SegmentLogs implements Logs, AutoCloseable {
     @Override
     public void trim(LogId log, long beforeMillis) {
         existing(log).trim(beforeMillis);
+    }
+
+    public void report(Readings readings) {
+        readings.timer(new Metric("millrace_fsync_seconds", "Time that syncs of the logs took."), disk.syncs());
+        readings.gauge(
+                new Metric("millrace_commit_queue_bytes", "Records that wait for their turn at the disk."),
+                shared.waitingBytes().doubleValue());
     }
 
     @Override

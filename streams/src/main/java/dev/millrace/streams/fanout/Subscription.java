@@ -1,4 +1,6 @@
 package dev.millrace.streams.fanout;
+import java.util.concurrent.CompletionStage;
+import dev.millrace.streams.activity.ConsumerActivity;
 
 import static java.util.Objects.requireNonNull;
 
@@ -30,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  * next begins only after that has left, so a consumer that stops reading costs one event's memory and nothing else.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks only start or end a turn.
-final class Subscription {
+final class Subscription implements ConsumerActivity.Subscribed {
     private static final long LIFE_MILLIS = TimeUnit.MINUTES.toMillis(5);
     private static final int MAX_EVENT_BYTES = 1 << 20;
     private static final long TICK_MILLIS = 250;
@@ -41,6 +43,7 @@ final class Subscription {
     private final Context context;
     private final Seat seat;
     private final Call call;
+private final ConsumerActivity activity;
     private final long endMillis;
 
     // The wakes since the present turn began, plus one while there is a turn. It starts as if there were one,
@@ -53,6 +56,9 @@ final class Subscription {
     private volatile boolean closed;
     private volatile boolean paced;
     private volatile long heartbeatDueMillis;
+    // When the records arrived that the consumer has come to, while it has more to take. So the lag goes on rising
+    // if it stops reading, although no further event is made.
+    private volatile long behindSinceMillis = Long.MAX_VALUE;
 
     // These belong to the turn.
     private Cursor cursor;
@@ -62,7 +68,8 @@ final class Subscription {
     record Context(
             ShardReader reader, InstantSource clock, Executor readThreads, Function<Throwable, AwsException> errors) {}
 
-    Subscription(Context context, Seat seat, Call call, Cursor start) {
+    Subscription(Context context, Seat seat, Call call, ConsumerActivity activity, Cursor start) {
+this.activity = activity;
         this.context = context;
         this.seat = seat;
         this.call = call;
@@ -72,6 +79,7 @@ final class Subscription {
 
     void open(EventStream opened) {
         events = opened;
+activity.opened(this);
         Future<?> ticks =
                 call.eventLoop().scheduleAtFixedRate(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
         opened.closed().thenRun(() -> {
@@ -79,6 +87,11 @@ final class Subscription {
             ticks.cancel(false);
         });
         startTurn();
+    }
+
+    @Override
+    public long lagMillis(long nowMillis) {
+        return Math.max(0, nowMillis - behindSinceMillis);
     }
 
     void evict(AwsException reason) {
@@ -148,8 +161,7 @@ final class Subscription {
         cursor = end.next();
         seat.charge(end.bytes());
         paced = end.stop() == ReadResult.Stop.MORE && end.records() == 0;
-        if (end.endsShard()) {
-            event.send();
+        if (end.endsShard()) { send(event, end, nowMillis);
             finish(null);
             return;
         }
@@ -159,11 +171,18 @@ final class Subscription {
         }
         if (end.records() > 0 || nowMillis >= heartbeatDueMillis) {
             heartbeatDueMillis = nowMillis + HEARTBEAT_MILLIS;
-            event.send().thenRun(() -> endTurn(end.stop() == ReadResult.Stop.MORE && !paced));
+            send(event, end, nowMillis).thenRun(() -> endTurn(end.stop() == ReadResult.Stop.MORE && !paced));
         } else {
             event.discard();
             endTurn(false);
         }
+    }
+
+        private CompletionStage<Void> send(EventStream.Event event, ShardReader.PageEnd end, long nowMillis) {
+        boolean more = end.stop() == ReadResult.Stop.MORE;
+        activity.pushed(cursor.shard(), end.records(), end.bytes(), nowMillis);
+        behindSinceMillis = more || end.records() > 0 ? end.reachedMillis() : nowMillis;
+        return event.send().thenRun(() -> behindSinceMillis = more ? end.reachedMillis() : Long.MAX_VALUE);
     }
 
     private void writeEvent(ShardReader.Source source, PageLimits limits, Output out) throws IOException {
@@ -208,6 +227,7 @@ final class Subscription {
     private void close() {
         closed = true;
         seat.leave(this);
+activity.closed(this);
         stopAwaiting();
     }
 }

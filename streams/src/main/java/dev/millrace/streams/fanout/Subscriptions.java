@@ -1,4 +1,6 @@
 package dev.millrace.streams.fanout;
+import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.activity.ConsumerActivity;
 
 import dev.millrace.store.Store;
 import dev.millrace.streams.catalog.Catalog;
@@ -26,6 +28,7 @@ import software.amazon.awssdk.services.kinesis.model.SubscribeToShardRequest;
 public final class Subscriptions {
     private final Catalog catalog;
     private final Throttles throttles;
+private final StreamActivities activities;
 
     private final Subscription.Context context;
 
@@ -35,13 +38,13 @@ public final class Subscriptions {
     public Subscriptions(
             Catalog catalog,
             ShardReader reader,
-            Throttles throttles,
-            Limits limits,
+            Throttles throttles, StreamActivities activities, Limits limits,
             Store store,
             Executor readThreads,
             Function<Throwable, AwsException> errors) {
         this.catalog = catalog;
         this.throttles = throttles;
+this.activities = activities;
         this.seats = new Seats(store.cluster(), limits.enforced());
         this.context = new Subscription.Context(reader, store.clock(), readThreads, errors);
         catalog.onChange(seats::wakeAllOf);
@@ -72,11 +75,18 @@ public final class Subscriptions {
         if (Boolean.TRUE.equals(request.dryRun())) {
             throw throttles.of(source.stream()).answerDryRun(call.operation(), now);
         }
-        Subscription admitted = seats.use(new Seats.Key(start.log(), arn, start.shard()), seat -> {
-            Subscription subscription = new Subscription(context, seat, call, start);
-            seat.take(subscription, now);
-            return subscription;
-        });
+        ConsumerActivity activity = activities.of(source.stream()).of(arn);
+        Subscription admitted;
+        try {
+            admitted = seats.use(new Seats.Key(start.log(), arn, start.shard()), seat -> {
+                Subscription subscription = new Subscription(context, seat, call, activity, start);
+                seat.take(subscription, now);
+                return subscription;
+            });
+        } catch (AwsException tooSoon) {
+            activity.refused();
+            throw tooSoon;
+        }
         return call.replyWithEvents(admitted::open);
     }
 

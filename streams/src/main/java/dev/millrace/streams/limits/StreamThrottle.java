@@ -58,12 +58,6 @@ public final class StreamThrottle {
     }
 
     /** Admits a poll, whose bytes are charged afterwards. All of a shard's pollers share the limit. */
-    public void admitRead(StreamShard shard, long nowMillis) {
-        if (!tryAdmitRead(shard, nowMillis)) {
-            throw readExceeded(shard);
-        }
-    }
-
     public boolean tryAdmitRead(StreamShard shard, long nowMillis) {
         return passes(
                 shard, buckets -> buckets.readBytes.isPositive(nowMillis) && buckets.readCalls.tryTakeOne(nowMillis));
@@ -138,7 +132,7 @@ public final class StreamThrottle {
         return shards.computeIfAbsent(shard, index -> new ShardBuckets());
     }
 
-    private AwsException readExceeded(StreamShard shard) {
+    public AwsException readExceeded(StreamShard shard) {
         return KinesisErrors.throughputExceeded(
                 "Rate exceeded for Shard - " + stream.scope().account() + "/" + stream.name() + "/" + shard.id());
     }

@@ -5,6 +5,8 @@ import dev.millrace.wire.Resource;
 
 /** The errors that several operations share, in AWS's words. */
 public final class KinesisErrors {
+    public static final String THROUGHPUT_EXCEEDED = "ProvisionedThroughputExceededException";
+
     private KinesisErrors() {}
 
     public static AwsException invalidArgument(String message) {
@@ -32,7 +34,7 @@ public final class KinesisErrors {
     }
 
     public static AwsException throughputExceeded(String message) {
-        return AwsException.client("ProvisionedThroughputExceededException", message);
+        return AwsException.client(THROUGHPUT_EXCEEDED, message);
     }
 
     public static AwsException callRateExceeded(Resource resource) {

@@ -1,4 +1,5 @@
 package dev.millrace.streams.reading;
+import dev.millrace.streams.activity.StreamActivity;
 
 import dev.millrace.store.Logs;
 import dev.millrace.store.RecordSink;
@@ -23,12 +24,15 @@ final class PageWriter implements RecordSink {
     private final RisingNumbers numbers;
     private final PageLimits limits;
     private final Output out;
+private final long oldBeforeMillis;
 
     private int records;
     private long bytes;
+private long oldBytes;
     private long reachedMillis;
 
-    PageWriter(StreamShard shard, PageLimits limits, Output out) {
+    PageWriter(StreamShard shard, PageLimits limits, Output out, long nowMillis) {
+this.oldBeforeMillis = nowMillis - StreamActivity.OLD.toMillis();
         this.numbers = new RisingNumbers(shard);
         this.limits = limits;
         this.out = out;
@@ -59,6 +63,7 @@ final class PageWriter implements RecordSink {
             throw new UncheckedIOException(e);
         }
         records++;
+oldBytes += arrivalMillis < oldBeforeMillis ? bytesAfter - bytes : 0;
         bytes = bytesAfter;
         reachedMillis = arrivalMillis;
         return true;
@@ -73,7 +78,11 @@ final class PageWriter implements RecordSink {
         return records;
     }
 
-    long bytes() {
+    long oldBytes() {
+return oldBytes;
+}
+
+long bytes() {
         return bytes;
     }
 

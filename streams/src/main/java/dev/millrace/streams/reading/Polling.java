@@ -1,4 +1,6 @@
 package dev.millrace.streams.reading;
+import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.activity.StreamActivity;
 
 import dev.millrace.streams.limits.StreamThrottle;
 import dev.millrace.streams.limits.Throttles;
@@ -33,11 +35,13 @@ public final class Polling {
     private final ShardReader reader;
     private final Tokens tokens;
     private final Throttles throttles;
+private final StreamActivities activities;
     private final InstantSource clock;
     private final Executor readThreads;
 
-    public Polling(ShardReader reader, Tokens tokens, Throttles throttles, InstantSource clock, Executor readThreads) {
+    public Polling(ShardReader reader, Tokens tokens, Throttles throttles, StreamActivities activities, InstantSource clock, Executor readThreads) {
         this.throttles = throttles;
+this.activities = activities;
         this.reader = reader;
         this.tokens = tokens;
         this.clock = clock;
@@ -76,7 +80,11 @@ public final class Polling {
         if (Boolean.TRUE.equals(request.dryRun())) {
             throw throttle.answerDryRun(call.operation(), clock.millis());
         }
-        throttle.admitRead(source.shard(), clock.millis());
+        StreamActivity activity = activities.of(source.stream());
+        if (!throttle.tryAdmitRead(source.shard(), clock.millis())) {
+            activity.throttledRead(cursor.shard());
+            throw throttle.readExceeded(source.shard());
+        }
         PageLimits limits = new PageLimits(
                 Objects.requireNonNullElse(request.limit(), PageLimits.MAX_RECORDS),
                 PageLimits.MAX_BYTES,
@@ -84,6 +92,7 @@ public final class Polling {
         return call.reply(out -> {
             ShardReader.PageEnd end = reader.writePage(call.caller(), source, cursor, limits, out);
             throttle.chargeRead(source.shard(), end.bytes(), clock.millis());
+activity.polled(cursor.shard(), end.records(), end.bytes(), end.oldBytes(), end.ageMillis(), clock.millis());
             if (!end.endsShard()) {
                 out.name("NextShardIterator").writeString(iterator(end.next()));
             }

@@ -38,9 +38,12 @@ public final class ShardReader {
      * What a page held, and what follows it.
      *
      * @param bytes of keys and data
+     * @param oldBytes those of the records that are {@link StreamActivity#OLD}
+     * @param reachedMillis when its last record arrived or, if it has none, the one that is next
+     * @param ageMillis how old that record is, or 0 if there is none
      * @param endsShard whether it was the last page of a closed shard
      */
-    public record PageEnd(Cursor next, int records, long bytes, ReadResult.Stop stop, boolean endsShard) {}
+    public record PageEnd(Cursor next, int records, long bytes, long oldBytes, long reachedMillis, long ageMillis, ReadResult.Stop stop, boolean endsShard) {}
 
     public ShardReader(Catalog catalog, Vault vault, Access access) {
         this.catalog = catalog;
@@ -104,7 +107,7 @@ public final class ShardReader {
     private PageEnd writePage(Caller caller, Source source, Cursor from, PageLimits limits, Output out, Read read)
             throws IOException {
         long now = clock.millis();
-        PageWriter page = new PageWriter(source.shard(), limits, out);
+        PageWriter page = new PageWriter(source.shard(), limits, out, now);
         out.name("Records").beginList();
         ReadResult result;
         try {
@@ -122,12 +125,13 @@ public final class ShardReader {
         }
         out.endList();
         boolean more = result.stop() == ReadResult.Stop.MORE;
-        out.name("MillisBehindLatest").writeLong(more ? Math.max(1, now - page.reachedMillis()) : 0);
+        long ageMillis = more || page.records() > 0 ? Math.max(0, now - page.reachedMillis()) : 0;
+        out.name("MillisBehindLatest").writeLong(more ? Math.max(1, ageMillis) : 0);
         // A shard is sealed before it is described as closed, and it was so described before this read began.
         boolean endsShard = !more && source.shard().closed();
         if (endsShard) {
             ShapeWriter.write(out.name("ChildShards"), source.stream().shards().describeChildren(source.shard()));
         }
-        return new PageEnd(from.movedTo(result.next()), page.records(), page.bytes(), result.stop(), endsShard);
+        return new PageEnd(from.movedTo(result.next()), page.records(), page.bytes(), page.oldBytes(), page.reachedMillis(), ageMillis, result.stop(), endsShard);
     }
 }

@@ -85,7 +85,8 @@ public final class Appender {
         StreamShard first = placement.shardFor(record.item());
         StreamShard shard = fault == Faults.Effect.THROTTLE ? null : placement.admit(record.item(), first);
         if (shard == null) {
-            record.fail(StreamThrottle.writeExceeded(stream.arn(), first));
+            record.place(first);
+record.fail(StreamThrottle.writeExceeded(stream.arn(), first));
         }
         return shard;
     }

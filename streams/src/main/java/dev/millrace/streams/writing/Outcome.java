@@ -1,4 +1,7 @@
 package dev.millrace.streams.writing;
+import dev.millrace.streams.activity.Written;
+import dev.millrace.streams.activity.StreamActivities;
+import static java.util.Objects.requireNonNullElse;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,7 +15,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** What becomes of one record of a put. One thread at a time has it. */
-final class Outcome {
+final class Outcome implements Written {
     private static final Output.Name SHARD_ID = new Output.Name("ShardId");
     private static final Output.Name SEQUENCE_NUMBER = new Output.Name("SequenceNumber");
 
@@ -50,6 +53,27 @@ final class Outcome {
     @Nullable
     AwsException error() {
         return error;
+    }
+
+    /** A record whose reply is lost on purpose is stored all the same. */
+    @Override
+    public Fate fate() {
+        return number != null ? Fate.STORED : requireNonNullElse(StreamActivities.refusalIn(error), Fate.FAILED);
+    }
+
+    @Override
+    public byte[] key() {
+        return item.key();
+    }
+
+    @Override
+    public int size() {
+        return item.size();
+    }
+
+    @Override
+    public int shardIndex() {
+        return requireNonNull(shard).index();
     }
 
     void writeTo(Output out) throws IOException {

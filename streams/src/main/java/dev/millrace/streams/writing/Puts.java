@@ -1,4 +1,11 @@
 package dev.millrace.streams.writing;
+import java.util.concurrent.Executor;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.wire.codec.Members;
+import dev.millrace.wire.Permission;
+import dev.millrace.wire.Caller;
+import io.netty.buffer.ByteBuf;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.KeyName;
@@ -30,17 +37,19 @@ public final class Puts {
     private final Appender appender;
     private final Throttles throttles;
     private final Faults faults;
+private final StreamActivities activities;
     private final Access access;
     private final Keys keys;
     private final InstantSource clock;
 
     private record Stored(List<Outcome> outcomes, boolean encrypted) {}
 
-    public Puts(Catalog catalog, Appender appender, Throttles throttles, Faults faults, Access access, Vault vault) {
+    public Puts(Catalog catalog, Appender appender, Throttles throttles, Faults faults, StreamActivities activities, Access access, Vault vault) {
         this.catalog = catalog;
         this.appender = appender;
         this.throttles = throttles;
         this.faults = faults;
+this.activities = activities;
         this.access = access;
         this.keys = vault.keys();
         this.clock = vault.clock();
@@ -51,7 +60,7 @@ public final class Puts {
                 "PutRecord",
                 new PutDecoder(constraints)::decodeSingle,
                 Put::locate,
-                (call, arn, put) -> store(call, arn, put, false).thenApply(stored -> singleReply(call, stored)));
+                (call, arn, put) -> store(call.caller(), arn, put, false, call.eventLoop()).thenApply(stored -> call.reply(singleReply(stored))));
     }
 
     public Operation<?, ?> putRecords(Constraints constraints) {
@@ -59,15 +68,23 @@ public final class Puts {
                 "PutRecords",
                 new PutDecoder(constraints)::decodeBatch,
                 Put::locate,
-                (call, arn, put) -> store(call, arn, put, true).thenApply(stored -> batchReply(call, stored)));
+                (call, arn, put) -> store(call.caller(), arn, put, true, call.eventLoop()).thenApply(stored -> batchReply(call, stored)));
     }
 
-    private CompletionStage<Stored> store(Call call, StreamArn arn, Put put, boolean batch) {
+    /** Carries out a PutRecord that has come by another route, in JSON. It checks the caller's permission itself. */
+    public CompletionStage<Members> putRecordFor(Caller caller, ByteBuf body, Constraints constraints, Executor eventLoop) {
+        Put put = Encoding.JSON.decode(body, new PutDecoder(constraints)::decodeSingle);
+        StreamArn arn = Put.locate(caller, put);
+        access.require(caller, Permission.on("kinesis:PutRecord", arn.arn()));
+        return store(caller, arn, put, false, eventLoop).thenApply(Puts::singleReply);
+    }
+
+    private CompletionStage<Stored> store(Caller caller, StreamArn arn, Put put, boolean batch, Executor eventLoop) {
         return catalog.findServing(arn).thenCompose(found -> {
             DataStream stream = found.orElseThrow(() -> KinesisErrors.streamNotFound(arn));
             PutChecks.check(stream, put, batch);
             if (put.dryRun()) {
-                throw throttles.of(stream).answerDryRun(call.operation(), clock.millis());
+                throw throttles.of(stream).answerDryRun(batch ? "PutRecords" : "PutRecord", clock.millis());
             }
             List<Outcome> outcomes = new ArrayList<>(put.items().size());
             for (Put.Item item : put.items()) {
@@ -76,25 +93,25 @@ public final class Puts {
             }
             StreamSettings.Encryption encryption = stream.settings().encryption();
             CompletionStage<Void> appended = encryption == null
-                    ? appender.append(stream, null, outcomes, call.eventLoop())
+                    ? appender.append(stream, null, outcomes, eventLoop)
                     : keys.find(new KeyName(arn.scope(), encryption.keyId())).thenCompose(key -> {
-                        key.requireUsableBy(access.of(call.caller()), "kms:GenerateDataKey");
-                        return appender.append(stream, key, outcomes, call.eventLoop());
+                        key.requireUsableBy(access.of(caller), "kms:GenerateDataKey");
+                        return appender.append(stream, key, outcomes, eventLoop);
                     });
-            return appended.thenApply(done -> new Stored(outcomes, encryption != null));
+            return appended.thenApply(done -> {
+activities.of(stream).wrote(stream, outcomes, batch, clock.millis());
+return new Stored(outcomes, encryption != null);
+});
         });
     }
 
-    private static Response singleReply(Call call, Stored stored) {
+    private static Members singleReply(Stored stored) {
         Outcome outcome = stored.outcomes().get(0);
         AwsException error = outcome.error();
         if (error != null) {
             throw error;
         }
-        return call.reply(out -> {
-            outcome.writeTo(out);
-            writeEncryption(stored, out);
-        });
+        return out -> { outcome.writeTo(out); writeEncryption(stored, out); };
     }
 
     private static Response batchReply(Call call, Stored stored) {

@@ -34,7 +34,11 @@ final class CompressedObject implements Closeable {
         empty &= !bytes.hasRemaining();
     }
 
-    void commit() throws IOException {
+    boolean isEmpty() {
+return empty;
+}
+
+void commit() throws IOException {
         out.close();
         if (!empty) {
             object.commit();

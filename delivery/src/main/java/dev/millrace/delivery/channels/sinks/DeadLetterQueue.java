@@ -1,4 +1,6 @@
 package dev.millrace.delivery.channels.sinks;
+import dev.millrace.delivery.activity.Amount;
+import static java.util.Objects.requireNonNull;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -77,7 +79,8 @@ public final class DeadLetterQueue {
             batch.forEach(letters);
             batch.checkWanted();
             letters.commit();
-        }
+batch.ledger().offered("", letters.offered.total());
+}
     }
 
     void discardUnfinished(Batch batch) throws IOException {
@@ -88,7 +91,9 @@ public final class DeadLetterQueue {
 
     private final class Letters implements Batch.Visitor, AutoCloseable {
         private final Map<BadRecordException.Code, ObjectWriter> objects = new EnumMap<>(BadRecordException.Code.class);
-        private final boolean unpacks = channel.definition().input().format() != RecordFormatType.BYTE_ARRAY;
+        private final Map<BadRecordException.Code, Amount.Counter> refused = new EnumMap<>(BadRecordException.Code.class);
+private final Amount.Counter offered = new Amount.Counter();
+private final boolean unpacks = channel.definition().input().format() != RecordFormatType.BYTE_ARRAY;
         private final String channelArn = channel.arn().toString();
         private final String streamArn = channel.source().stream().toString();
         private final Batch batch;
@@ -110,20 +115,24 @@ public final class DeadLetterQueue {
 
         @Override
         public void visitDamage(SourceRecord place, String reason) {
-            add(place, new BadRecordException(BadRecordException.Code.STORED_DATA_DAMAGED, reason));
+            offered.add(0);
+add(place, 0, new BadRecordException(BadRecordException.Code.STORED_DATA_DAMAGED, reason));
         }
 
         private void offer(SourceRecord record) {
-            try {
+int size = record.data().remaining();
+offered.add(size);
+try {
                 intake.accept(record.data());
             } catch (BadRecordException e) {
-                add(record, e);
+                add(record, size, e);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
         }
 
-        private void add(SourceRecord record, BadRecordException error) {
+        private void add(SourceRecord record, int size, BadRecordException error) {
+refused.computeIfAbsent(error.code(), first -> new Amount.Counter()).add(size);
             ByteArrayOutputStream line = new ByteArrayOutputStream(512);
             Encoding.JSON.encode(line, out -> describe(record, error, out));
             line.write('\n');
@@ -133,7 +142,7 @@ public final class DeadLetterQueue {
                     object = buckets.write(objectOf(error.code(), batch.time(), batch.id()), options);
                     objects.put(error.code(), object);
                 }
-                line.writeTo(object);
+                line.writeTo(object.keptOpen());
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -169,8 +178,11 @@ public final class DeadLetterQueue {
                 ObjectId id = objectOf(code, batch.time(), batch.id());
                 if (object != null) {
                     object.commit();
+batch.ledger().wrote(id, object.keptBytes());
+batch.ledger().refused(id, code.name(), requireNonNull(refused.get(code)).total());
                 } else if (batch.isReplay() && !batch.mayHaveExpired() && buckets.confirm(id)) {
                     buckets.delete(id);
+batch.ledger().deleted(id);
                 }
             }
         }

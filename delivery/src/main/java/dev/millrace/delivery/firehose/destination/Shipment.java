@@ -1,4 +1,5 @@
 package dev.millrace.delivery.firehose.destination;
+import dev.millrace.delivery.activity.Amount;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -95,7 +96,11 @@ public final class Shipment {
     /** Visits a part's records, with the KPL's aggregates unpacked. Stored data that is damaged is reported as an error. */
     public void forEach(Batch.Part part, Handler handler) throws IOException {
         try (ErrorReport damage = report(Failure.PROCESSING, part.time(), part.id() + "/damage")) {
-            Consumer<SourceRecord> visitor = unchecked(handler);
+            Amount.Counter offered = new Amount.Counter();
+Consumer<SourceRecord> visitor = unchecked(record -> {
+offered.add(record.data().remaining());
+handler.accept(record);
+});
             part.forEach(new Batch.Visitor() {
                 @Override
                 public void visit(SourceRecord record) {
@@ -108,11 +113,13 @@ public final class Shipment {
 
                 @Override
                 public void visitDamage(SourceRecord place, String reason) {
-                    unchecked(lost -> damage.add(lost, Failure.ofDamage(reason)))
+                    offered.add(0);
+unchecked(lost -> damage.add(lost, Failure.ofDamage(reason)))
                             .accept(place);
                 }
             });
             damage.commit();
+batch.ledger().offered(part.id(), offered.total());
         }
     }
 

@@ -1,4 +1,7 @@
 package dev.millrace.delivery.firehose.ingest;
+import dev.millrace.delivery.activity.PutActivity;
+import dev.millrace.base.metrics.Volume;
+import dev.millrace.delivery.activity.DeliveryActivities;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.CompletableFuture.completedFuture;
@@ -42,6 +45,7 @@ public final class Puts {
     private final Vault store;
     private final PutRates rates;
     private final Faults faults;
+private final DeliveryActivities activities;
     private final FirehoseSettings settings;
     private final PutDecoder decoder;
 
@@ -73,13 +77,13 @@ public final class Puts {
             DeliveryStreams streams,
             Vault store,
             PutRates rates,
-            Faults faults,
-            FirehoseSettings settings,
+            Faults faults, DeliveryActivities activities, FirehoseSettings settings,
             Constraints constraints) {
         this.streams = streams;
         this.store = store;
         this.rates = rates;
         this.faults = faults;
+this.activities = activities;
         this.settings = settings;
         this.decoder = new PutDecoder(constraints);
     }
@@ -105,19 +109,38 @@ public final class Puts {
     private CompletionStage<Outcomes> store(Call call, FirehoseArn arn, List<Entry> entries, boolean batch) {
         FirehoseErrors.require(
                 entries.stream().mapToLong(Entry::size).sum() <= MAX_BATCH_BYTES, "Records size exceeds 4 MB limit");
-        return streams.findServing(arn).thenCompose(found -> {
+        long begun = System.nanoTime();
+return streams.findServing(arn).thenCompose(found -> {
             DeliveryStream stream = found.orElseThrow(arn::notFound);
             requireOpenTo(stream);
-            Outcomes outcomes = new Outcomes(stream, entries.size());
-            int[] admitted = admit(arn, entries, batch, outcomes);
-            if (admitted.length == 0) {
-                return completedFuture(outcomes);
-            }
-            List<Entry> taken = admitted.length == entries.size()
-                    ? entries
-                    : IntStream.of(admitted).mapToObj(entries::get).toList();
-            return append(stream, taken).thenApplyAsync(receipt -> note(receipt, admitted, outcomes), call.eventLoop());
+            PutActivity activity = activities.of(stream.id()).puts(batch);
+            return completedFuture(stream)
+                    .thenCompose(open -> store(call, open, entries, batch, activity))
+                    .whenComplete((outcomes, failure) -> activity.timing().addSince(begun));
         });
+    }
+
+    private CompletionStage<Outcomes> store(Call call, DeliveryStream stream, List<Entry> entries, boolean batch, PutActivity activity) {
+        Outcomes outcomes = new Outcomes(stream, entries.size());
+        int[] admitted = admit(stream.arn(), entries, batch, outcomes, activity);
+        if (admitted.length == 0) {
+            return completedFuture(outcomes);
+        }
+        List<Entry> taken = admitted.length == entries.size() ? entries : IntStream.of(admitted).mapToObj(entries::get).toList();
+        return append(stream, taken).thenApplyAsync(receipt -> {
+            activity.stored(volumeOf(stream, taken, receipt));
+            return note(receipt, admitted, outcomes);
+        }, call.eventLoop());
+    }
+
+    private Volume volumeOf(DeliveryStream stream, List<Entry> sent, Receipt receipt) {
+        Volume.Counter stored = activities.of(stream.id()).newCounter();
+        for (int index = 0; index < sent.size(); index++) {
+            if (receipt.positions()[index] >= 0) {
+                stored.add(sent.get(index).size());
+            }
+        }
+        return stored.total();
     }
 
     private CompletionStage<Receipt> append(DeliveryStream stream, List<Entry> entries) {
@@ -146,11 +169,12 @@ public final class Puts {
     }
 
     /** Returns the indexes of the entries to store. */
-    private int[] admit(FirehoseArn arn, List<Entry> entries, boolean batch, Outcomes outcomes) {
+    private int[] admit(FirehoseArn arn, List<Entry> entries, boolean batch, Outcomes outcomes, PutActivity activity) {
         long now = store.clock().millis();
         PutRates.Allowance allowance = settings.limits().enforced() ? rates.of(arn) : null;
         if (allowance != null && !allowance.admitRequest(now)) {
-            throw FirehoseErrors.slowDown();
+            activity.throttled(entries.size());
+throw FirehoseErrors.slowDown();
         }
         int[] admitted = new int[entries.size()];
         int count = 0;
@@ -161,7 +185,8 @@ public final class Puts {
             } else if (fault == Faults.Effect.THROTTLE
                     || (allowance != null
                             && !allowance.admitRecord(entries.get(index).size(), now))) {
-                outcomes.errors[index] = FirehoseErrors.slowDown();
+                activity.throttled(1);
+outcomes.errors[index] = FirehoseErrors.slowDown();
             } else {
                 outcomes.errors[index] = fault == Faults.Effect.LOSE_REPLY ? FirehoseErrors.internalFailure() : null;
                 admitted[count++] = index;

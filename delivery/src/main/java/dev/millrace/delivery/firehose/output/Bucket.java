@@ -43,7 +43,7 @@ public final class Bucket {
         this.buckets = lake.asRole(settings.text("RoleARN"), stream.scope()).buckets();
         this.names = new ObjectNames(settings, stream.name(), version);
         this.compression =
-                Compression.valueOf(settings.text("CompressionFormat").toUpperCase(Locale.ROOT));
+                Compression.of(settings);
         this.kmsKey = encrypts ? settings.text("EncryptionConfiguration", "KMSEncryptionConfig", "AWSKMSKeyARN") : null;
     }
 
@@ -93,11 +93,12 @@ public final class Bucket {
             content.writeTo(writer.keptOpen());
             batch.checkWanted();
             writer.commit();
+batch.ledger().wrote(object, writer.keptBytes());
         }
     }
 
-    public void delete(ObjectId object) throws IOException {
-        buckets.delete(object);
+    public void delete(ObjectId object, Batch batch) throws IOException { buckets.delete(object);
+batch.ledger().deleted(object);
     }
 
     /** Reads back what {@link #write} wrote, still compressed. */

@@ -1,4 +1,12 @@
 package dev.millrace.delivery.firehose.output;
+import java.io.InputStream;
+import dev.millrace.delivery.firehose.model.Settings;
+import java.util.Locale;
+import org.apache.hadoop.io.compress.snappy.SnappyDecompressor;
+import org.apache.hadoop.io.compress.BlockDecompressorStream;
+import org.xerial.snappy.SnappyInputStream;
+import java.util.zip.ZipInputStream;
+import java.util.zip.GZIPInputStream;
 
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -34,6 +42,26 @@ public enum Compression {
 
     public @Nullable String contentEncoding() {
         return contentEncoding;
+    }
+
+    /** Undoes {@link #wrap}. */
+    public InputStream unwrap(InputStream in) throws IOException {
+        return switch (this) {
+            case UNCOMPRESSED -> in;
+            case GZIP -> new GZIPInputStream(in);
+            case ZIP -> {
+                ZipInputStream archive = new ZipInputStream(in);
+                archive.getNextEntry();
+                yield archive;
+            }
+            case SNAPPY -> new SnappyInputStream(in);
+            case HADOOP_SNAPPY -> new BlockDecompressorStream(in, new SnappyDecompressor(BUFFER_BYTES), BUFFER_BYTES);
+        };
+    }
+
+    /** Reads the CompressionFormat of a bucket's settings. */
+    public static Compression of(Settings bucket) {
+        return valueOf(bucket.text("CompressionFormat").toUpperCase(Locale.ROOT));
     }
 
     /** {@code seed} names the one entry of an archive. */

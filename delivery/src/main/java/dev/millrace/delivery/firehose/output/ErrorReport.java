@@ -1,4 +1,5 @@
 package dev.millrace.delivery.firehose.output;
+import dev.millrace.delivery.activity.Amount;
 
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
@@ -15,7 +16,9 @@ public final class ErrorReport implements Closeable {
     private final ObjectId object;
     private final Batch batch;
     private final Lake lake;
-    private @Nullable ScratchFile lines;
+    private final Amount.Counter failed = new Amount.Counter();
+private @Nullable ScratchFile lines;
+private String type = "";
 
     public ErrorReport(Bucket bucket, ObjectId object, Batch batch, Lake lake) {
         this.bucket = bucket;
@@ -42,27 +45,31 @@ public final class ErrorReport implements Closeable {
         if (lines == null) {
             lines = new ScratchFile(lake.scratch());
         }
-        lines.out().write(failure.lineFor(record, lake.clock().millis()));
+        type = failure.type();
+failed.add(record.data().remaining());
+lines.out().write(failure.lineFor(record, lake.clock().millis()));
     }
 
     public void commit() throws IOException {
-        if (lines != null && !wasWritten()) {
-            bucket.write(object, batch, lines::copyTo);
-        }
+        if (lines != null) {
+if (!wasWritten()) { bucket.write(object, batch, lines::copyTo); }
+batch.ledger().refused(object, type, failed.total());
+}
     }
 
     /** As {@link #commit}, where an earlier attempt may have found other errors. */
     public void replace() throws IOException {
         if (lines != null) {
             bucket.write(object, batch, lines::copyTo);
-        } else if (isKnownToBeWritten()) {
-            bucket.delete(object);
+batch.ledger().refused(object, type, failed.total());
+} else if (isKnownToBeWritten()) {
+            bucket.delete(object, batch);
         }
     }
 
     public void withdraw() throws IOException {
         if (bucket.holds(object)) {
-            bucket.delete(object);
+            bucket.delete(object, batch);
         }
     }
 

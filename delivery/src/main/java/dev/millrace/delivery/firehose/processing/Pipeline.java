@@ -1,4 +1,5 @@
 package dev.millrace.delivery.firehose.processing;
+import dev.millrace.base.metrics.Timing;
 
 import static java.util.Objects.requireNonNull;
 
@@ -171,7 +172,9 @@ public final class Pipeline implements Stage {
             if (inFlight.size() == maxInFlight) {
                 conclude(inFlight.remove());
             }
-            inFlight.add(new Call(number, ended, transform.start(ended)));
+            long begun = System.nanoTime();
+            Timing calls = batch.activity().processing().function();
+            inFlight.add(new Call(number, ended, transform.start(ended).whenComplete((reply, failure) -> calls.addSince(begun))));
         }
 
         private void conclude(Call call) throws IOException {
@@ -183,6 +186,7 @@ public final class Pipeline implements Stage {
             try {
                 pass(call.chunk(), function.finish(call.pieces(), invocation, tries));
             } catch (Transform.Failed e) {
+batch.activity().processing().functionFailed();
                 String problem = "The function " + function.options().function().name() + " failed: " + Reasons.of(e);
                 if (tries > function.options().retries()) {
                     LOG.warn(

@@ -1,4 +1,5 @@
 package dev.millrace.delivery.firehose.processing;
+import dev.millrace.delivery.activity.Amount;
 
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
@@ -41,10 +42,8 @@ final class Sorter {
     }
 
     private void sortSome(List<Piece> pieces, Batch batch, Staging output) throws IOException {
-        Iterator<Verdict> verdicts = query == null
-                ? Collections.emptyIterator()
-                : jq.run(query, Transform.live(pieces).stream().map(Piece::data).toList(), batch::checkWanted)
-                        .iterator();
+        Iterator<Verdict> verdicts = query == null ? Collections.emptyIterator() : ask(query, pieces, batch).iterator();
+        Amount.Counter passed = new Amount.Counter();
         for (Piece piece : pieces) {
             SourceRecord record = piece.record();
             try {
@@ -55,14 +54,20 @@ final class Sorter {
                         bufferOf(
                                 record,
                                 query == null ? piece.keys() : withQuery(piece.keys(), verdicts.next()),
-                                output),
-                        record);
-            } catch (Failure.Thrown e) {
+                                output), record);
+passed.add(record.data().remaining());
+} catch (Failure.Thrown e) {
                 output.add(
                         BufferKind.ERRORS.named(e.failure().type()),
-                        record.withData(ByteBuffer.wrap(e.failure().lineFor(record, clock.millis()))));
-            }
-        }
+                        record.withData(ByteBuffer.wrap(e.failure().lineFor(record, clock.millis())))); } }
+        batch.activity().processing().passed(passed.total());
+    }
+
+    private List<Verdict> ask(String program, List<Piece> pieces, Batch batch) throws IOException {
+        long begun = System.nanoTime();
+        List<Verdict> verdicts = jq.run(program, Transform.live(pieces).stream().map(Piece::data).toList(), batch::checkWanted);
+        batch.activity().processing().jq().addSince(begun);
+        return verdicts;
     }
 
     private static Router.Keys withQuery(Router.Keys keys, Verdict verdict) {

@@ -1,4 +1,5 @@
 package dev.millrace.delivery.firehose.running;
+import java.util.List;
 
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Sink;
@@ -93,6 +94,7 @@ final class FirehoseSink implements Sink {
                 if (!batch.isReplay() || !shipment.bucket().holds(object)) {
                     shipment.bucket().write(object, batch, out -> shipment.writeRecords(part, out));
                 }
+batch.ledger().refusedWhole(object, type, List.of(part.id()));
                 part.finish();
             }
         }

@@ -30,7 +30,7 @@ public enum Role {
         };
     }
 
-    UUID deliveryOf(DeliveryStream stream) {
+    public UUID deliveryOf(DeliveryStream stream) {
         return this == BACKUP ? stream.backupId() : stream.id();
     }
 

@@ -161,7 +161,7 @@ final class S3Destination implements Destination {
     private static void withdrawMisfits(Shipment shipment, Batch.Part part) throws IOException {
         ObjectId misfits = shipment.bucket().errorsOf(Failure.CONVERSION, part.time(), part.id());
         if (shipment.bucket().holds(misfits)) {
-            shipment.bucket().delete(misfits);
+            shipment.bucket().delete(misfits, shipment.batch());
         }
     }
 

@@ -58,7 +58,7 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
         }
     }
 
-    private Feed feedOf(DeliveryStream stream) {
+    public Feed feedOf(DeliveryStream stream) {
         return LogFeed.internal(logs, stream.log(), stream.createdMillis(), RETENTION);
     }
 }

@@ -1,4 +1,5 @@
 package dev.millrace.delivery.firehose.sources;
+import dev.millrace.streams.activity.StreamActivities;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,7 +22,7 @@ import java.util.UUID;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** A Kinesis stream, read from its tip on. */
-public record KinesisSource(Engine engine, Throttles throttles, boolean limited) implements SourceType {
+public record KinesisSource(Engine engine, Throttles throttles, StreamActivities activities, boolean limited) implements SourceType {
     @Override
     public DeliveryStreamType type() {
         return DeliveryStreamType.KINESIS_STREAM_AS_SOURCE;

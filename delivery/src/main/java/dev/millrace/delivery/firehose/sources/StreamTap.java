@@ -48,21 +48,28 @@ final class StreamTap implements Tap {
             return Optional.empty();
         }
 
-        if (!kinesis.limited()) {
-            return Optional.of(new LogFeed(logs, stream));
-        }
         long now = kinesis.engine().store().clock().millis();
-        polls.pollIfDue(stream, now);
+        if (kinesis.limited()) {
+            polls.pollIfDue(stream, now);
+        }
         return Optional.of(new LogFeed(logs, stream) {
             @Override
             public Extent poll(StreamShard shard, long position, long maxBytes) {
-                long allowed = polls.allowance(stream, shard, now);
+                if (!kinesis.limited()) {
+return super.poll(shard, position, maxBytes);
+}
+long allowed = polls.allowance(stream, shard, now);
                 if (allowed <= 0 && !flushing) {
                     return new Extent(position, 0, 0, Long.MAX_VALUE, Extent.Bound.TIME);
                 }
                 Extent found = super.poll(shard, position, flushing ? maxBytes : Math.min(maxBytes, allowed));
                 polls.charge(stream, shard, found.bytes(), now);
                 return found;
+            }
+
+            @Override
+            public void noteTaken(int shard, long records, long bytes) {
+                kinesis.activities().of(stream).readInside(shard, records, bytes, now);
             }
         });
     }

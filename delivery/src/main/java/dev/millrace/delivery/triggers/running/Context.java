@@ -1,4 +1,5 @@
 package dev.millrace.delivery.triggers.running;
+import dev.millrace.streams.activity.StreamActivities;
 
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.functions.Functions;
@@ -23,7 +24,7 @@ public record Context(
         Triggers triggers,
         Functions functions,
         FailureDestinations destinations,
-        Throttles throttles,
+        Throttles throttles, StreamActivities activities,
         Limits limits,
         Duration longestWait,
         Executor laneThreads,

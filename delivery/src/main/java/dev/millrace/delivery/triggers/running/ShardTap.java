@@ -1,4 +1,6 @@
 package dev.millrace.delivery.triggers.running;
+import dev.millrace.streams.naming.ConsumerArn;
+import dev.millrace.streams.activity.StreamActivity;
 
 import dev.millrace.delivery.triggers.events.Events;
 import dev.millrace.store.ReadResult;
@@ -18,6 +20,7 @@ final class ShardTap {
 
     // These belong to the read that is under way.
     private long charge;
+private long chargedRecords;
     private boolean held;
 
     ShardTap(Plan plan, StreamShard shard, long position) {
@@ -49,17 +52,33 @@ final class ShardTap {
         long now = plan.context().now();
         long allowed = flushing ? Long.MAX_VALUE : plan.pace().allowance(stream, shard, now);
         charge = 0;
-        held = false;
+        chargedRecords = 0;
+held = false;
         ReadResult result = plan.logs()
                 .read(stream.log(), shard.index(), from, Long.MIN_VALUE, (position, millis, dataKey, key, data) -> {
                     int cost = position < chargedTo ? 0 : key.remaining() + data.remaining();
                     held = position >= chargedTo && charge >= allowed;
                     boolean taken = !held && sink.offer(position, millis, dataKey, key, data);
                     charge += taken ? cost : 0;
+chargedRecords += taken && position >= chargedTo ? 1 : 0;
                     return taken;
                 });
         chargedTo = Math.max(chargedTo, result.next());
         plan.pace().charge(stream, shard, charge, now);
+        if (chargedRecords > 0) {
+            count(stream, now);
+        }
         return new Read(result, held);
+    }
+
+    /** On AWS, Lambda reads as any consumer does, and is metered so. */
+    private void count(DataStream stream, long nowMillis) {
+        StreamActivity activity = plan.context().activities().of(stream);
+        ConsumerArn consumer = plan.trigger().input().consumer();
+        if (consumer == null) {
+            activity.readInside(shard.index(), chargedRecords, charge, nowMillis);
+        } else {
+            activity.of(consumer).pushed(shard.index(), chargedRecords, charge, nowMillis);
+        }
     }
 }

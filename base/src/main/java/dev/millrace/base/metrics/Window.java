@@ -1,0 +1,54 @@
+package dev.millrace.base.metrics;
+
+import java.util.List;
+import java.util.stream.LongStream;
+
+/** A figure for each of the latest steps of time. A step in which nothing happened has zero. Its owner guards it. */
+public final class Window {
+    private final long[] byStep;
+    private final long stepMillis;
+    private long latest;
+
+    public Window(int steps, long stepMillis) {
+        this.byStep = new long[steps];
+        this.stepMillis = stepMillis;
+    }
+
+    public void add(long amount, long nowMillis) {
+        byStep[slotAt(nowMillis)] += amount;
+    }
+
+    /** Keeps the greatest value of the step. */
+    public void raise(long value, long nowMillis) {
+        int slot = slotAt(nowMillis);
+        byStep[slot] = Math.max(byStep[slot], value);
+    }
+
+    public long sum(long nowMillis) {
+        return last(byStep.length, nowMillis).sum();
+    }
+
+    public List<Long> history(long nowMillis) {
+        return last(byStep.length, nowMillis).boxed().toList();
+    }
+
+    /** Returns so many steps, oldest first. The last is the one under way. */
+    public LongStream last(int steps, long nowMillis) {
+        long present = nowMillis / stepMillis;
+        return LongStream.rangeClosed(present - steps + 1, present)
+                .map(step -> step <= latest && step > latest - byStep.length ? byStep[slotOf(step)] : 0);
+    }
+
+    /** Threads read the clock before they get their turn, so a time that has passed counts for the latest step. */
+    private int slotAt(long nowMillis) {
+        long present = nowMillis / stepMillis;
+        for (latest = Math.max(latest, present - byStep.length); latest < present; ) {
+            byStep[slotOf(++latest)] = 0;
+        }
+        return slotOf(latest);
+    }
+
+    private int slotOf(long step) {
+        return Math.floorMod(step, byStep.length);
+    }
+}

@@ -1,0 +1,29 @@
+package dev.millrace.delivery.activity;
+
+/** Some records, and the bytes of their data. */
+public record Amount(long records, long bytes) {
+    public static final Amount NONE = new Amount(0, 0);
+
+    /** Adds up records. It belongs to one thread. */
+    public static final class Counter {
+        private long records;
+        private long bytes;
+
+        public void add(int size) {
+            records++;
+            bytes += size;
+        }
+
+        public Amount total() {
+            return new Amount(records, bytes);
+        }
+    }
+
+    Amount plus(Amount other) {
+        return new Amount(records + other.records, bytes + other.bytes);
+    }
+
+    Amount minus(Amount other) {
+        return new Amount(Math.max(0, records - other.records), Math.max(0, bytes - other.bytes));
+    }
+}

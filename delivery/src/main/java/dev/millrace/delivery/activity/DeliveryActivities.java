@@ -1,0 +1,30 @@
+package dev.millrace.delivery.activity;
+import java.util.UUID;
+import java.util.function.Supplier;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.Map;
+
+/** This node's activity of each delivery, by the delivery's id. */
+public final class DeliveryActivities {
+    private final Map<UUID, DeliveryActivity> byId = new ConcurrentHashMap<>();
+    private final int kilobyte;
+
+    /** {@code kilobyte} is what a record's size is rounded by, for its price. */
+    public DeliveryActivities(int kilobyte) {
+        this.kilobyte = kilobyte;
+    }
+
+    public DeliveryActivity of(UUID delivery) {
+        return byId.computeIfAbsent(delivery, first -> new DeliveryActivity(kilobyte));
+    }
+
+    /** Forgets the deliveries that no longer exist. */
+    public void sweep(Supplier<Set<UUID>> existing) {
+        // In this order, so that one which is made meanwhile is kept.
+        Set<UUID> gone = new HashSet<>(byId.keySet());
+        gone.removeAll(existing.get());
+        byId.keySet().removeAll(gone);
+    }
+}

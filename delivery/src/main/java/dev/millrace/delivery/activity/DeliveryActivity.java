@@ -1,0 +1,124 @@
+package dev.millrace.delivery.activity;
+import dev.millrace.base.metrics.Readings;
+import dev.millrace.base.metrics.Volume;
+import java.util.HashMap;
+import java.util.Map;
+import dev.millrace.base.metrics.Metric;
+import java.util.List;
+import java.util.ArrayList;
+
+/** What one channel, Firehose stream or backup has done on this node. Any thread may use it. */
+public final class DeliveryActivity {
+    private static final Metric READ_RECORDS = new Metric("millrace_delivery_read_records_total", "Records read from the source.");
+    private static final Metric READ_BYTES = new Metric("millrace_delivery_read_bytes_total", "Bytes of data read from the source.");
+    private static final Metric RECORDS = new Metric("millrace_delivery_delivered_records_total", "Records or rows delivered.");
+    private static final Metric BYTES = new Metric("millrace_delivery_delivered_bytes_total", "Their bytes, before conversion and compression.");
+    private static final Metric FAILED_RECORDS = new Metric("millrace_delivery_failed_records_total", "Records in the dead letters or the error output.");
+    private static final Metric FAILED_BYTES = new Metric("millrace_delivery_failed_bytes_total", "Their bytes.");
+    private static final Metric BATCHES = new Metric("millrace_delivery_batches_total", "Batches finished.");
+    private static final Metric OBJECTS = new Metric("millrace_delivery_objects_total", "Objects written, other than of errors.");
+    private static final Metric COMMITS = new Metric("millrace_delivery_commits_total", "Commits to tables.");
+    private static final Metric WRITTEN = new Metric("millrace_delivery_written_bytes_total", "Bytes of those objects, and of the commits' data files.");
+
+    private final int kilobyte;
+    private final PutActivity putRecord = new PutActivity();
+    private final PutActivity putRecordBatch = new PutActivity();
+    private final ProcessingActivity processing = new ProcessingActivity();
+    private volatile long waitingSinceMillis = Long.MAX_VALUE;
+
+    // Guarded by this.
+    private final Map<String, Amount> failed = new HashMap<>();
+    private Volume read = Volume.NONE;
+    private Amount delivered = Amount.NONE;
+    private long batches;
+    private long objects;
+    private long commits;
+    private long writtenBytes;
+    private List<Product> products = List.of();
+    private List<Product> errors = List.of();
+
+    DeliveryActivity(int kilobyte) {
+        this.kilobyte = kilobyte;
+    }
+
+    public Volume.Counter newCounter() {
+        return new Volume.Counter(kilobyte);
+    }
+
+    public PutActivity puts(boolean batch) {
+        return batch ? putRecordBatch : putRecord;
+    }
+
+    public ProcessingActivity processing() {
+        return processing;
+    }
+
+    /** Notes the arrival of the oldest record that was measured and is not in the checkpoint, or {@link Long#MAX_VALUE}. */
+    public void waitingSince(long millis) {
+        waitingSinceMillis = millis;
+    }
+
+    public long waitingSinceMillis() {
+        return waitingSinceMillis;
+    }
+
+    /** Counts a batch whose processed records are committed. */
+    public synchronized void staged(Ledger ledger) {
+        read = read.plus(ledger.balance(0).read());
+    }
+
+    /** Counts a batch that is finished. */
+    public synchronized void delivered(Ledger ledger, long nowMillis) {
+        Ledger.Balance balance = ledger.balance(nowMillis);
+        batches++;
+        read = read.plus(balance.read());
+        delivered = delivered.plus(balance.delivered());
+        balance.failed().forEach((reason, amount) -> failed.merge(reason, amount, Amount::plus));
+        List<Product> good = new ArrayList<>();
+        List<Product> bad = new ArrayList<>();
+        balance.products().forEach(product -> (product.kind() == Product.Kind.ERRORS ? bad : good).add(product));
+        for (Product product : good) {
+            objects += product.kind() == Product.Kind.OBJECT ? 1 : 0;
+            commits += product.kind() == Product.Kind.SNAPSHOT ? 1 : 0;
+            writtenBytes += product.bytes();
+        }
+        products = DeliveryReport.latest(good, products);
+        errors = DeliveryReport.latest(bad, errors);
+    }
+
+    public synchronized DeliveryReport report(long sinceMillis, long nowMillis) {
+        double perSecond = Volume.perSecondSince(sinceMillis, nowMillis);
+        return new DeliveryReport(
+                delivered.records(),
+                failed.values().stream().mapToLong(Amount::records).sum(),
+                products,
+                errors,
+                new DeliveryReport.Usage(
+                        sinceMillis,
+                        putRecord.total().plus(putRecordBatch.total()).times(perSecond),
+                        read.times(perSecond),
+                        writtenBytes * perSecond,
+                        objects * perSecond,
+                        processing.jq().seconds() * perSecond));
+    }
+
+    public synchronized void describe(Readings readings) {
+        readings.counter(READ_RECORDS, read.records());
+        readings.counter(READ_BYTES, read.bytes());
+        readings.counter(RECORDS, (double) delivered.records());
+        readings.counter(BYTES, (double) delivered.bytes());
+        readings.counter(BATCHES, (double) batches);
+        readings.counter(OBJECTS, (double) objects);
+        readings.counter(COMMITS, (double) commits);
+        readings.counter(WRITTEN, (double) writtenBytes);
+        failed.forEach((reason, amount) -> {
+            readings.with("reason", reason).counter(FAILED_RECORDS, (double) amount.records());
+            readings.with("reason", reason).counter(FAILED_BYTES, (double) amount.bytes());
+        });
+    }
+
+    public void describePuts(Readings readings) {
+        putRecord.describe(readings.with("operation", "PutRecord"));
+        putRecordBatch.describe(readings.with("operation", "PutRecordBatch"));
+    }
+}

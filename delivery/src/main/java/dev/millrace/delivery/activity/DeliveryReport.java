@@ -1,0 +1,55 @@
+package dev.millrace.delivery.activity;
+import java.util.stream.Stream;
+import java.util.List;
+import dev.millrace.base.metrics.Volume;
+
+import static java.util.Comparator.comparingLong;
+
+/**
+ * What a delivery has done since its nodes started. It travels between nodes.
+ *
+ * @param products the latest objects and snapshots, newest first
+ * @param errors the latest objects of dead letters, newest first
+ */
+public record DeliveryReport(
+        long deliveredRecords, long failedRecords, List<Product> products, List<Product> errors, Usage usage) {
+    static final int MAX_PRODUCTS = 20;
+
+    /**
+     * What AWS would bill a Firehose stream for, as the average for a second since metering began.
+     *
+     * @param put by Direct PUT
+     * @param read from the source
+     */
+    public record Usage(long sinceMillis, Volume put, Volume read, double writtenBytes, double objects, double jqSeconds) {
+        Usage plus(Usage other) {
+            return new Usage(
+                    Math.min(sinceMillis, other.sinceMillis),
+                    put.plus(other.put),
+                    read.plus(other.read),
+                    writtenBytes + other.writtenBytes,
+                    objects + other.objects,
+                    jqSeconds + other.jqSeconds);
+        }
+    }
+
+    public DeliveryReport plus(DeliveryReport other) {
+        return new DeliveryReport(
+                deliveredRecords + other.deliveredRecords,
+                failedRecords + other.failedRecords,
+                latest(products, other.products),
+                latest(errors, other.errors),
+                usage.plus(other.usage));
+    }
+
+    public DeliveryReport withoutProducts() {
+        return new DeliveryReport(deliveredRecords, failedRecords, List.of(), List.of(), usage);
+    }
+
+    static List<Product> latest(List<Product> newer, List<Product> older) {
+        return Stream.concat(newer.stream(), older.stream())
+                .sorted(comparingLong(Product::millis).reversed())
+                .limit(MAX_PRODUCTS)
+                .toList();
+    }
+}

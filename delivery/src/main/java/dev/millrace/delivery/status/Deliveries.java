@@ -1,0 +1,156 @@
+package dev.millrace.delivery.status;
+import dev.millrace.delivery.engine.Standing;
+import dev.millrace.delivery.engine.Feed;
+import java.util.UUID;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import java.util.stream.Stream;
+import java.util.Map;
+import dev.millrace.delivery.firehose.sources.DirectPut;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.store.NoSuchLogException;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import dev.millrace.store.Logs;
+import dev.millrace.delivery.activity.DeliveryReport;
+import dev.millrace.delivery.scheduling.Trouble;
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.channels.model.Channels;
+import java.util.List;
+import dev.millrace.delivery.firehose.model.DeliveryStreams;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.engine.Engine;
+import java.util.concurrent.Executor;
+import dev.millrace.delivery.engine.LogFeed;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.delivery.triggers.model.Triggers;
+import java.util.HashMap;
+import dev.millrace.store.Census;
+import java.util.Optional;
+import dev.millrace.store.StoreException;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
+
+/** Says how every channel, Firehose stream and trigger is doing. It only reads, and all of its methods may block. */
+public final class Deliveries {
+    private final Engine engine;
+    private final Channels channels;
+    private final DeliveryStreams firehoses;
+    private final Triggers triggers;
+    private final Scheduler scheduler;
+    private final long startedMillis;
+    private final Census<Wanted, Seen> census;
+
+    /** These three are messages between nodes. */
+    private record Wanted(List<Named> deliveries, boolean withProducts, long nowMillis) {}
+
+    private record Named(UUID id, String job, long createdMillis) {}
+
+    private record Seen(Map<UUID, Memory> byId) {}
+
+    /** What only the nodes that have run a delivery know of it. */
+    public record Memory(DeliveryReport report, @Nullable Trouble trouble, long waitingSinceMillis) {
+        Memory plus(Memory other) {
+            // Only the node that has the job now knows its trouble and its backlog.
+            return new Memory(
+                    report.plus(other.report),
+                    trouble != null ? trouble : other.trouble,
+                    Math.min(waitingSinceMillis, other.waitingSinceMillis));
+        }
+    }
+
+    /** Other nodes are answered on {@code threads}. */
+    public Deliveries(
+            Engine engine, Channels channels, DeliveryStreams firehoses, Triggers triggers, Scheduler scheduler, Executor threads) {
+        this.engine = engine;
+        this.channels = channels;
+        this.firehoses = firehoses;
+        this.triggers = triggers;
+        this.scheduler = scheduler;
+        startedMillis = now();
+        census = new Census<>(engine.store().cluster(), "delivery-activity", Wanted.class, Seen.class, this::rememberHere, threads);
+    }
+
+    public List<Listed> all() {
+        return Stream.of(
+                        channels.all().stream().flatMap(arn -> channels.find(arn).stream()).map(channel -> Listed.of(channel, now())),
+                        firehoses.all().stream().flatMap(Listed::of),
+                        triggers.all().stream().flatMap(arn -> triggers.find(arn).stream()).map(Listed::of))
+                .flatMap(kind -> kind)
+                .toList();
+    }
+
+    /** Returns what all nodes remember of each. */
+    public Map<UUID, Memory> recall(List<Listed> wanted, boolean withProducts) {
+        Map<UUID, Memory> all = new HashMap<>();
+        census.take(new Wanted(wanted.stream().map(Deliveries::nameOf).toList(), withProducts, now()))
+                .forEach(node -> node.byId().forEach((id, memory) -> all.merge(id, memory, Memory::plus)));
+        return all;
+    }
+
+    /**
+     * Returns nothing for a delivery that has not begun, or has failed for good. A Kafka topic is not asked: of its
+     * records, only those count that the delivery had seen by {@code memory}.
+     */
+    public Optional<Standing> standingOf(Listed delivery, Memory memory) {
+        DeliveryStream firehose = delivery.firehose();
+        if (firehose != null && firehose.input().type() == DeliveryStreamType.MSK_AS_SOURCE) {
+            return engine.checkpoints()
+                    .standingOf(delivery.feedKey(), delivery.id(), null)
+                    .map(stored -> new Standing(
+                            Math.min(stored.oldestMillis(), memory.waitingSinceMillis()), stored.expiredRecords(), stored.buffers()));
+        }
+        try {
+            return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
+        } catch (NoSuchLogException beingMadeOrDeleted) {
+            return Optional.empty();
+        } catch (StoreException away) {
+            return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), null);
+        }
+    }
+
+    public static long freshnessMillis(Standing standing, long nowMillis) {
+        return Math.max(0, nowMillis - standing.oldestMillis());
+    }
+
+    public void sweep() {
+        engine.activities().sweep(() -> all().stream().map(Listed::id).collect(toSet()));
+    }
+
+    Memory memoryHere(Listed delivery) {
+        return rememberHere(nameOf(delivery), false, now());
+    }
+
+    /** A store that cannot be reached would make each question wait. */
+    private @Nullable Feed feedOf(Listed delivery) {
+        Logs logs = engine.store().logs();
+        Source source = delivery.source();
+        if (engine.store().cluster().trouble().isPresent()) {
+            return null;
+        }
+        return source == null
+                ? new DirectPut(logs, engine.checkpoints()).feedOf(requireNonNull(delivery.firehose()))
+                : engine.catalog().find(source.stream(), source.log()).map(stream -> new LogFeed(logs, stream)).orElse(null);
+    }
+
+    private Seen rememberHere(Wanted wanted) {
+        return new Seen(wanted.deliveries().stream()
+                .collect(toMap(Named::id, delivery -> rememberHere(delivery, wanted.withProducts(), wanted.nowMillis()))));
+    }
+
+    private Memory rememberHere(Named delivery, boolean withProducts, long nowMillis) {
+        DeliveryActivity activity = engine.activities().of(delivery.id());
+        DeliveryReport report = activity.report(Math.max(startedMillis, delivery.createdMillis()), nowMillis);
+        return new Memory(
+                withProducts ? report : report.withoutProducts(),
+                scheduler.troubleOf(delivery.job()).orElse(null),
+                engine.store().cluster().runs(delivery.job()) ? activity.waitingSinceMillis() : Long.MAX_VALUE);
+    }
+
+    private static Named nameOf(Listed delivery) {
+        return new Named(delivery.id(), delivery.job(), delivery.createdMillis());
+    }
+
+    private long now() {
+        return engine.store().clock().millis();
+    }
+}

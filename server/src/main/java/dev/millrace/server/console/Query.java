@@ -1,0 +1,59 @@
+package dev.millrace.server.console;
+import java.util.Optional;
+import java.util.function.Function;
+import dev.millrace.base.Scope;
+import dev.millrace.streams.naming.StreamArn;
+import java.util.List;
+import dev.millrace.access.Actor;
+import dev.millrace.wire.http.Request;
+import java.util.Map;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import dev.millrace.wire.AwsException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The parameters of a request of the console's. Its mistakes are the caller's errors. */
+record Query(Map<String, List<String>> parameters) {
+    private static final int MAX_PARAMETERS = 16;
+
+    static Query inAddressOf(Request request) {
+        return decode(request.uri(), true);
+    }
+
+    /** It must be called before the request's handler returns. */
+    static Query inBodyOf(Request request) {
+        return decode(request.body().toString(UTF_8), false);
+    }
+
+    private static Query decode(String text, boolean hasPath) {
+        try {
+            return new Query(new QueryStringDecoder(text, UTF_8, hasPath, MAX_PARAMETERS).parameters());
+        } catch (IllegalArgumentException e) {
+            throw AwsException.validation("The parameters are not URL-encoded.");
+        }
+    }
+
+    Optional<String> find(String name) {
+        return parameters.getOrDefault(name, List.of()).stream().filter(value -> !value.isEmpty()).findFirst();
+    }
+
+    String text(String name) {
+        return parsed(name, text -> text);
+    }
+
+    /** {@code parser} refuses by an IllegalArgumentException. */
+    <T> T parsed(String name, Function<String, T> parser) {
+        try {
+            return parser.apply(find(name).orElseThrow(() -> AwsException.validation("The parameter " + name + " is required.")));
+        } catch (IllegalArgumentException e) {
+            throw AwsException.validation("The parameter " + name + " is not valid.");
+        }
+    }
+
+    Scope scopeOf(Actor caller) {
+        return parsed("region", region -> new Scope(caller.account(), region));
+    }
+
+    StreamArn streamOf(Actor caller) {
+        return new StreamArn(scopeOf(caller), text("stream"));
+    }
+}

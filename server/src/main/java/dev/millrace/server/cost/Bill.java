@@ -1,0 +1,60 @@
+package dev.millrace.server.cost;
+import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+
+/**
+ * What one plan would charge for a month, in dollars.
+ *
+ * @param rounding the part of that which pays for rounding records up
+ * @param objection why the plan could not do this work, if it could not
+ */
+public record Bill(String plan, double dollars, double rounding, List<Line> lines, @Nullable String objection) {
+    public record Line(String item, double quantity, String unit, double rate, double dollars) {}
+
+    /** Gathers the lines. Those of no quantity are left out. */
+    static final class Draft {
+        private final Rates rates;
+        private final List<Line> lines = new ArrayList<>();
+        private double rounding;
+
+        Draft(Rates rates) {
+            this.rates = rates;
+        }
+
+        void add(String item, double quantity, Rate rate) {
+            if (quantity > 0) {
+                lines.add(new Line(item, quantity, rate.unit(), rates.of(rate), quantity * rates.of(rate)));
+            }
+        }
+
+        /** {@code exact} is the quantity if no record were rounded up. */
+        void addRounded(String item, double quantity, double exact, Rate rate) {
+            add(item, quantity, rate);
+            rounding += Math.max(0, quantity - exact) * rates.of(rate);
+        }
+
+        Bill finish(String plan, @Nullable String objection) {
+            return new Bill(plan, lines.stream().mapToDouble(Line::dollars).sum(), rounding, List.copyOf(lines), objection);
+        }
+    }
+
+    /** Adds up bills of one plan, item by item. */
+    static Bill sum(String plan, List<Bill> bills, @Nullable String objection) {
+        Map<String, Line> lines = new LinkedHashMap<>();
+        bills.stream().flatMap(bill -> bill.lines().stream()).forEach(line -> lines.merge(
+                line.item(), line, (one, other) -> new Line(one.item(), one.quantity() + other.quantity(), one.unit(), one.rate(), one.dollars() + other.dollars())));
+        return new Bill(
+                plan,
+                bills.stream().mapToDouble(Bill::dollars).sum(),
+                bills.stream().mapToDouble(Bill::rounding).sum(),
+                List.copyOf(lines.values()),
+                objection);
+    }
+
+    Bill objecting(String reason) {
+        return new Bill(plan, dollars, rounding, lines, reason);
+    }
+}

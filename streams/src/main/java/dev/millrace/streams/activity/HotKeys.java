@@ -1,0 +1,106 @@
+package dev.millrace.streams.activity;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.HashMap;
+import dev.millrace.streams.limits.StreamThrottle;
+import java.util.stream.Stream;
+import java.util.List;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * The partition keys that take most of a stream's write capacity, by Misra and Gries's sketch. Its owner guards it.
+ *
+ * <p>It holds at most twice its capacity of keys for this minute, and as many for the last. A key with more than
+ * 1/capacity of a minute's load is always among them. Counts begin when a key enters, so they are never too high.
+ */
+final class HotKeys {
+    private static final long MINUTE_MILLIS = 60_000;
+    // A record takes a thousandth of a shard's second, however small it is.
+    private static final int LEAST_LOAD = StreamThrottle.WRITE_BYTES_PER_SECOND / StreamThrottle.WRITE_RECORDS_PER_SECOND;
+
+    private Map<Key, Count> current = new HashMap<>();
+    private Map<Key, Count> previous = Map.of();
+    private long minute;
+
+    @SuppressWarnings("ArrayRecordComponent") // It is compared by content, and never changed.
+    private record Key(byte[] bytes) implements Comparable<Key> {
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Key key && Arrays.equals(bytes, key.bytes);
+        }
+
+        @Override
+        public int hashCode() {
+            return Arrays.hashCode(bytes);
+        }
+
+        /** Keeps the map quick even if keys are chosen to collide. */
+        @Override
+        public int compareTo(Key other) {
+            return Arrays.compare(bytes, other.bytes);
+        }
+    }
+
+    private static final class Count {
+        long credit;
+        long records;
+        long bytes;
+        long throttled;
+        int shard;
+    }
+
+    /** So that a key which fills one shard stands out among however many. */
+    static int capacityFor(int openShards) {
+        return Math.max(64, Math.min(2048, 2 * openShards));
+    }
+
+    void add(byte[] key, int size, int shard, boolean throttled, int capacity) {
+        Count count = current.computeIfAbsent(new Key(key), absent -> new Count());
+        count.credit += Math.max(LEAST_LOAD, size);
+        count.records++;
+        count.bytes += size;
+        count.throttled += throttled ? 1 : 0;
+        count.shard = shard;
+        if (current.size() >= 2 * capacity) {
+            purge(capacity);
+        }
+    }
+
+    void moveTo(long nowMillis) {
+        long present = nowMillis / MINUTE_MILLIS;
+        if (present > minute) {
+            previous = present == minute + 1 ? current : Map.of();
+            current = new HashMap<>();
+            minute = present;
+        }
+    }
+
+    /** Returns the hottest of this minute and the last. */
+    List<ShardsReport.Key> hottest(long nowMillis) {
+        moveTo(nowMillis);
+        return ShardsReport.hottest(Stream.of(previous, current)
+                .flatMap(counts -> counts.entrySet().stream())
+                .map(entry -> new ShardsReport.Key(
+                        new String(entry.getKey().bytes(), UTF_8),
+                        entry.getValue().shard,
+                        entry.getValue().records,
+                        entry.getValue().bytes,
+                        entry.getValue().throttled)));
+    }
+
+    static long loadOf(long records, long bytes) {
+        return Math.max(records * LEAST_LOAD, bytes);
+    }
+
+    /** Takes the same credit from each key, and enough that no more than {@code capacity} have any left. */
+    private void purge(int capacity) {
+        long[] credits = new long[current.size()];
+        int index = 0;
+        for (Count count : current.values()) {
+            credits[index++] = count.credit;
+        }
+        Arrays.sort(credits);
+        long toll = credits[credits.length - 1 - capacity];
+        current.values().removeIf(count -> (count.credit -= toll) <= 0);
+    }
+}
