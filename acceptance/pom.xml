@@ -143,6 +143,12 @@
       <artifactId>slf4j-nop</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.46.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -30,10 +30,10 @@ public final class Companions {
     }
 
     public LeaseService leases() {
-return leases;
-}
+        return leases;
+    }
 
-public PeriodicWork.Job housekeeping() {
+    public PeriodicWork.Job housekeeping() {
         return leases.housekeeping();
     }
 

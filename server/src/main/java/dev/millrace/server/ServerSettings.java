@@ -1,9 +1,9 @@
 package dev.millrace.server;
-import dev.millrace.server.cost.Rates;
 
 import dev.millrace.delivery.firehose.model.FirehoseSettings;
 import dev.millrace.delivery.functions.FunctionSettings;
 import dev.millrace.delivery.remote.RemoteSettings;
+import dev.millrace.server.cost.Rates;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
@@ -30,7 +30,8 @@ public record ServerSettings(
         SecuritySettings security,
         KinesisSettings kinesis,
         DeliverySettings delivery,
-        FirehoseSettings firehose, Rates rates) {
+        FirehoseSettings firehose,
+        Rates rates) {
     /** Returns the settings that no option has changed. */
     public static ServerSettings plain(InetSocketAddress address, Path data) {
         return new ServerSettings(
@@ -49,6 +50,7 @@ public record ServerSettings(
                         Duration.ZERO,
                         DeliverySettings.NO_CAP,
                         FirehoseSettings.DEFAULT_ACTIVE_PARTITIONS,
-                        false), Rates.BUILT_IN);
+                        false),
+                Rates.BUILT_IN);
     }
 }

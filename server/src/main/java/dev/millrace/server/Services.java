@@ -1,12 +1,4 @@
 package dev.millrace.server;
-import dev.millrace.server.metrics.NodeMetrics;
-import dev.millrace.delivery.activity.DeliveryActivities;
-import dev.millrace.delivery.status.Deliveries;
-import java.util.concurrent.ThreadPoolExecutor;
-import dev.millrace.server.console.Console;
-import dev.millrace.server.cost.MeteredCost;
-import dev.millrace.server.metrics.MetricsPage;
-import dev.millrace.delivery.status.DeliveryMetrics;
 
 import static java.util.Objects.requireNonNull;
 
@@ -17,6 +9,7 @@ import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
 import dev.millrace.companions.Companions;
+import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.channels.ChannelService;
 import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.engine.Checkpoints;
@@ -25,6 +18,8 @@ import dev.millrace.delivery.firehose.FirehoseService;
 import dev.millrace.delivery.firehose.Remotes;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.status.Deliveries;
+import dev.millrace.delivery.status.DeliveryMetrics;
 import dev.millrace.delivery.triggers.TriggerService;
 import dev.millrace.delivery.triggers.failures.FailureDestinations;
 import dev.millrace.delivery.triggers.model.Triggers;
@@ -37,6 +32,10 @@ import dev.millrace.lake.s3.S3Protocol;
 import dev.millrace.lake.schemas.GlueService;
 import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.server.console.Console;
+import dev.millrace.server.cost.MeteredCost;
+import dev.millrace.server.metrics.MetricsPage;
+import dev.millrace.server.metrics.NodeMetrics;
 import dev.millrace.server.routes.BrowserGuard;
 import dev.millrace.server.routes.ClockRoute;
 import dev.millrace.server.routes.FaultsRoute;
@@ -58,7 +57,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -67,8 +66,8 @@ import java.util.stream.Stream;
 final class Services {
     private static final int CONTROL_THREADS = 8;
     private static final int LAKE_THREADS = 8;
-private static final int CONSOLE_THREADS = 4;
-private static final int MAX_QUEUED_LOOKS = 64;
+    private static final int CONSOLE_THREADS = 4;
+    private static final int MAX_QUEUED_LOOKS = 64;
     private static final int TRIGGER_THREADS = 32;
     private static final int MAX_QUEUED_CALLS = 20_000;
 
@@ -93,10 +92,10 @@ private static final int MAX_QUEUED_LOOKS = 64;
     private final RestJsonProtocol.Api lambda;
     private final Companions companions;
     private final Dispatcher deliveries;
-private final NodeMetrics node;
-private final MetricsPage metrics;
-private final Console console;
-private final MeteredCost cost;
+    private final NodeMetrics node;
+    private final MetricsPage metrics;
+    private final Console console;
+    private final MeteredCost cost;
 
     /** {@code onStop} takes what ends each part, to be run last first. */
     Services(
@@ -113,21 +112,21 @@ private final MeteredCost cost;
         this.lake = lake;
         this.onStop = onStop;
         node = new NodeMetrics(plainStore, settings.data());
-Remotes remotes = new Remotes(
+        Remotes remotes = new Remotes(
                 settings.delivery().functions(),
                 settings.delivery().remotes(),
                 account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
                 plainStore.clock(),
                 realClock);
-        store = security.vaultOf(
-                plainStore, remotes.reach(), elasticPool("keys", CONTROL_THREADS));
+        store = security.vaultOf(plainStore, remotes.reach(), elasticPool("keys", CONTROL_THREADS));
         controlThreads = pool("control", CONTROL_THREADS);
         lakeThreads = pool("lake", LAKE_THREADS);
         Executor readThreads = pool("read", readThreadCount());
 
         Checkpoints checkpoints = new Checkpoints(store);
         Channels channels = new Channels(store, checkpoints);
-        kinesis = new KinesisService(store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
+        kinesis = new KinesisService(
+                store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
         // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
         companions = new Companions(store.state(), access, store.clock(), pool("companions", CONTROL_THREADS));
         Schemas schemas = new Schemas(store.state());
@@ -144,7 +143,9 @@ Remotes remotes = new Remotes(
                 store,
                 access,
                 kinesis.catalog(),
-                checkpoints, new DeliveryActivities(settings.rates().kilobyte()), readThreads,
+                checkpoints,
+                new DeliveryActivities(settings.rates().kilobyte()),
+                readThreads,
                 settings.data(),
                 Engine.BATCH_BYTES,
                 stopping);
@@ -154,33 +155,37 @@ Remotes remotes = new Remotes(
         FirehoseService firehoseService =
                 new FirehoseService(engine, kinesis, lake, tables.metastore(), remotes, settings.firehose());
         Triggers triggers = new Triggers(store.state(), checkpoints);
-TriggerService triggerService = triggers(engine, triggers, remotes);
-Scheduler scheduler = schedule(
+        TriggerService triggerService = triggers(engine, triggers, remotes);
+        Scheduler scheduler = schedule(
                 remotes,
                 new Scheduler.Lane(channelService, pool("delivery", affordable(HEAP_PER_CHANNEL_STEP, 2, 16))),
-                new Scheduler.Lane(
-                        firehoseService.jobs().transitions(),
-                        elasticPool("transition", CONTROL_THREADS)),
+                new Scheduler.Lane(firehoseService.jobs().transitions(), elasticPool("transition", CONTROL_THREADS)),
                 new Scheduler.Lane(firehoseService.jobs().toBuckets(), firehosePool("firehose-s3")),
                 new Scheduler.Lane(firehoseService.jobs().deliveries(), firehosePool("firehose")),
                 new Scheduler.Lane(triggerService, elasticPool("trigger", TRIGGER_THREADS)));
         deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
-channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
+        channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
         firehose = firehoseService.operations(deliveries, controlThreads);
 
         lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
 
-        
-        Deliveries watched = new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
+        Deliveries watched =
+                new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
         // A scrape has a thread of its own, so that no page of the console can hold up an alert.
-        metrics = new MetricsPage(node, kinesis.activities(), new DeliveryMetrics(engine, watched, settings.firehose().limits()), pool("metrics", 1, MAX_QUEUED_LOOKS));
-        console = new Console(new Console.Subjects(store, kinesis, watched, companions.leases(), lake, schemas), pool("console", CONSOLE_THREADS, MAX_QUEUED_LOOKS));
+        metrics = new MetricsPage(
+                node,
+                kinesis.activities(),
+                new DeliveryMetrics(engine, watched, settings.firehose().limits()),
+                pool("metrics", 1, MAX_QUEUED_LOOKS));
+        console = new Console(
+                new Console.Subjects(store, kinesis, watched, companions.leases(), lake, schemas),
+                pool("console", CONSOLE_THREADS, MAX_QUEUED_LOOKS));
         cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), watched, settings.rates(), store.clock());
 
-chores.addAll(kinesis.housekeeping());
+        chores.addAll(kinesis.housekeeping());
         chores.add(companions.housekeeping());
         chores.add(store.housekeeping());
-chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
+        chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
         chores.addAll(firehoseService.housekeeping());
         chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), remotes.jq()::sweep));
         if (settings.kafka() != null) {
@@ -196,7 +201,9 @@ chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
                 triggers,
                 remotes.functions(),
                 new FailureDestinations(lake, remotes.reach()),
-                kinesis.throttles(), kinesis.activities(), settings.kinesis().limits(),
+                kinesis.throttles(),
+                kinesis.activities(),
+                settings.kinesis().limits(),
                 settings.delivery().longestWait(),
                 elasticPool("lane", threads),
                 // So a function that hangs leaves threads for the others.
@@ -249,8 +256,8 @@ chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
         own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
         own.add(HttpMethod.POST, "flush", "Flush", caller -> new FlushRoute(deliveries, caller));
         own.addPage(HttpMethod.GET, "metrics", "GetMetrics", metrics::serve);
-console.route(own, cost);
-own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(store, housekeeping, deliveries));
+        console.route(own, cost);
+        own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(store, housekeeping, deliveries));
         FaultsRoute faults = new FaultsRoute(
                 kinesis.faults(),
                 Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
@@ -291,7 +298,7 @@ own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(stor
     }
 
     private Executor adopt(String job, ThreadPoolExecutor pool) {
-node.watch(job, pool);
+        node.watch(job, pool);
         onStop.accept(() -> Threads.drain(pool));
         return pool;
     }

@@ -1,11 +1,12 @@
 package dev.millrace.store;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+
 import dev.millrace.base.Futures;
 import java.time.Duration;
-import java.util.function.Function;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
 
 /** A question that every node answers from its memory, this one included. */
 public final class Census<Q, A> {
@@ -17,11 +18,19 @@ public final class Census<Q, A> {
 
     /** Other nodes are answered on {@code threads}, which must not be those that wait in {@link #take}. */
     public Census(
-            Cluster cluster, String subject, Class<Q> type, Class<A> answerType, Function<Q, A> answerer, Executor threads) {
+            Cluster cluster,
+            String subject,
+            Class<Q> type,
+            Class<A> answerType,
+            Function<Q, A> answerer,
+            Executor threads) {
         this.cluster = cluster;
         this.answerer = answerer;
         others = cluster.question(
-                subject, type, answerType, question -> CompletableFuture.supplyAsync(() -> answerer.apply(question), threads));
+                subject,
+                type,
+                answerType,
+                question -> CompletableFuture.supplyAsync(() -> answerer.apply(question), threads));
     }
 
     /** Returns the answers of this node and of those that can be heard in time. It blocks. */

@@ -1,4 +1,5 @@
 package dev.millrace.store;
+
 import dev.millrace.base.metrics.Readings;
 
 /** Where everything durable lives. Services use nothing else, so they run unchanged on one node or many. */

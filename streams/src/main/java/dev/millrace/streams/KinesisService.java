@@ -1,13 +1,9 @@
 package dev.millrace.streams;
-import dev.millrace.streams.activity.StreamActivities;
-import java.util.concurrent.CompletionStage;
-import dev.millrace.wire.codec.Members;
-import dev.millrace.wire.Caller;
-import io.netty.buffer.ByteBuf;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.capacity.Autoscaler;
 import dev.millrace.streams.capacity.CapacityModes;
@@ -42,14 +38,18 @@ import dev.millrace.streams.reading.Polling;
 import dev.millrace.streams.reading.ShardReader;
 import dev.millrace.streams.writing.Appender;
 import dev.millrace.streams.writing.Puts;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Interceptor;
 import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
+import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import software.amazon.awssdk.services.kinesis.model.AddTagsToStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
@@ -122,8 +122,8 @@ public final class KinesisService {
     private final Transitions transitions;
     private final Throttles throttles;
     private final Meters meters;
-private final StreamActivities activities;
-private final Puts puts;
+    private final StreamActivities activities;
+    private final Puts puts;
     private final Advantage advantage;
     private final Tags tags;
     private final ResourcePolicies policies;
@@ -133,7 +133,9 @@ private final Puts puts;
     public KinesisService(
             Vault store,
             Access access,
-            KinesisSettings settings, int kilobyte, Dependents dependents,
+            KinesisSettings settings,
+            int kilobyte,
+            Dependents dependents,
             Executor controlThreads,
             Executor readThreads) {
         this.store = store;
@@ -151,7 +153,7 @@ private final Puts puts;
         activities = new StreamActivities(catalog, store, kilobyte, controlThreads);
         Appender appender = new Appender(catalog, store, throttles, meters);
         puts = new Puts(catalog, appender, throttles, faults, activities, access, store);
-Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
+        Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
         advantage = new Advantage(store.state(), clock);
         tags = new Tags(catalog, dependents, store.state());
         policies = new ResourcePolicies(catalog, store);
@@ -159,7 +161,8 @@ Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, sto
 
         CallRates callRates = CallRates.ofKinesis(clock);
         Interceptor faulty = faults.interceptorFor(new KinesisFaults());
-        List<Interceptor> interceptors = limits.controlPlaneRates() ? List.of(activities, faulty, callRates) : List.of(activities, faulty);
+        List<Interceptor> interceptors =
+                limits.controlPlaneRates() ? List.of(activities, faulty, callRates) : List.of(activities, faulty);
         api = new Service(
                 new Service.Definition("Kinesis_20131202", "kinesis", constraints, interceptors, failures),
                 controlThreads);

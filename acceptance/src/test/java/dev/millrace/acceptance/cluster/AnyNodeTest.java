@@ -8,12 +8,15 @@ import static dev.millrace.acceptance.harness.Refusals.assertThrottled;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.Subscriber;
 import dev.millrace.acceptance.harness.TestFirehose;
+import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import java.time.Duration;
 import java.util.List;
@@ -74,6 +77,59 @@ class AnyNodeTest {
 
         here.kinesis().deleteStream(request -> request.streamName(here.name()));
         assertNotFound(() -> there.put("fourth"));
+    }
+
+    @Test
+    void eachNodeHasItsOwnMetricsAndTheConsoleAddsThemUp() {
+        TestStream stream = TestStream.create(one.kinesis(), 1);
+        stream.putAll(TestStream.entries(300, 1000));
+        stream.via(other.kinesis()).putAll(TestStream.entries(200, 1000));
+        one.advanceClock(Duration.ofSeconds(1));
+
+        JsonNode detail = other.raw()
+                .get("/_millrace/console/stream?region=us-east-1&stream=" + stream.name())
+                .success();
+
+        assertThat(Stream.of(one, other)
+                        .map(node ->
+                                Metrics.of(node).with("stream", stream.name()).get("stream_incoming_records_total")))
+                .containsExactly(300.0, 200.0);
+        assertThat(detail.at("/stream/history/WRITTEN_RECORDS")
+                        .valueStream()
+                        .mapToLong(JsonNode::asLong)
+                        .sum())
+                .isEqualTo(500);
+        assertThat(List.of(
+                        detail.at("/traffic/0/records").asInt(),
+                        detail.at("/keys/0/records").asInt()))
+                .containsOnly(500);
+        assertThat(one.raw().get("/_millrace/cost").success())
+                .isEqualTo(other.raw().get("/_millrace/cost").success());
+    }
+
+    @Test
+    void oneNodeReportsADeliverysFreshnessAndBothShowItsError() {
+        TestStream stream = TestStream.create(one.kinesis(), 1);
+        TestFunction function = TestFunction.replying(call -> TestFunction.thrown());
+        String id = one.lambda()
+                .createEventSourceMapping(request -> request.eventSourceArn(stream.arn())
+                        .functionName(function.name())
+                        .startingPosition("TRIM_HORIZON"))
+                .uuid();
+        stream.put("x");
+        one.advanceClock(Duration.ofSeconds(100));
+
+        assertThat(Stream.of(one, other)
+                        .flatMap(node -> Metrics.of(node).with("name", id).all("delivery_freshness_seconds").stream()))
+                .containsExactly(100.0);
+        assertThat(List.of(one, other))
+                .allSatisfy(node -> assertThat(node.raw()
+                                .get("/_millrace/console/deliveries?id=" + id)
+                                .success()
+                                .at("/deliveries/0/trouble/reason")
+                                .asText())
+                        .contains("Function call failed"));
+        one.lambda().deleteEventSourceMapping(request -> request.uuid(id));
     }
 
     @Test

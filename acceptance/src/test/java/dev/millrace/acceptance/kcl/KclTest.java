@@ -54,6 +54,16 @@ class KclTest {
                 both.forEach(application -> awaitLeasesOfOpenShardsOnly(application, stream));
 
                 assertThat(first.complaints()).isEmpty();
+                eventually()
+                        .untilAsserted(() -> assertThat(first.raw()
+                                        .get("/_millrace/console/applications")
+                                        .success())
+                                .map(one -> List.of(
+                                        one.at("/streams/0").asText(),
+                                        one.get("leases").asText(),
+                                        one.get("lagMillis").asText()))
+                                .hasSize(2)
+                                .containsOnly(List.of(stream.name(), "4", "0")));
 
                 Map<Application, Integer> checkpointed = Map.of(
                         polling,

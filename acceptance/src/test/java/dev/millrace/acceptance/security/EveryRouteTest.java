@@ -167,7 +167,8 @@ class EveryRouteTest {
         assertRefusedWithNoEffect(
                 those(route -> !route.namesNoOwner()),
                 signedBy("stranger", "stranger"),
-                DENIED + "|40[04] .*(NotFoundException|in the same account|is another account's).*");
+                DENIED
+                        + "|40[04] .*(NotFoundException|walked under account 2+ not found|in the same account|is another account's).*");
     }
 
     @Test

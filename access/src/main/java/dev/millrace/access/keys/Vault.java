@@ -1,8 +1,8 @@
 package dev.millrace.access.keys;
-import dev.millrace.base.metrics.Readings;
 
 import dev.millrace.access.Authority;
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.metrics.Readings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;

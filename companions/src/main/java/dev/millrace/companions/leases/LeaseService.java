@@ -1,5 +1,4 @@
 package dev.millrace.companions.leases;
-import java.util.function.Predicate;
 
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 
@@ -20,6 +19,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.dynamodb.model.CreateTableRequest;
@@ -87,7 +87,11 @@ public final class LeaseService {
         return store.tablesOf(account)
                 .filter(table -> chosen.test(table.arn()))
                 .map(table -> new Application(
-                        table.arn(), table.name(), store.itemsOf(table).flatMap(item -> Application.Lease.of(item).stream()).toList()))
+                        table.arn(),
+                        table.name(),
+                        store.itemsOf(table)
+                                .flatMap(item -> Application.Lease.of(item).stream())
+                                .toList()))
                 .filter(application -> !application.leases().isEmpty())
                 .toList();
     }

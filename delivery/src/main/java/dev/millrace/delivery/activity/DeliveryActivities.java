@@ -1,10 +1,11 @@
 package dev.millrace.delivery.activity;
-import java.util.UUID;
-import java.util.function.Supplier;
-import java.util.concurrent.ConcurrentHashMap;
+
 import java.util.HashSet;
-import java.util.Set;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** This node's activity of each delivery, by the delivery's id. */
 public final class DeliveryActivities {

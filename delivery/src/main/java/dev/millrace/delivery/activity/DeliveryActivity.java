@@ -1,24 +1,32 @@
 package dev.millrace.delivery.activity;
+
+import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Volume;
-import java.util.HashMap;
-import java.util.Map;
-import dev.millrace.base.metrics.Metric;
-import java.util.List;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** What one channel, Firehose stream or backup has done on this node. Any thread may use it. */
 public final class DeliveryActivity {
-    private static final Metric READ_RECORDS = new Metric("millrace_delivery_read_records_total", "Records read from the source.");
-    private static final Metric READ_BYTES = new Metric("millrace_delivery_read_bytes_total", "Bytes of data read from the source.");
-    private static final Metric RECORDS = new Metric("millrace_delivery_delivered_records_total", "Records or rows delivered.");
-    private static final Metric BYTES = new Metric("millrace_delivery_delivered_bytes_total", "Their bytes, before conversion and compression.");
-    private static final Metric FAILED_RECORDS = new Metric("millrace_delivery_failed_records_total", "Records in the dead letters or the error output.");
+    private static final Metric READ_RECORDS =
+            new Metric("millrace_delivery_read_records_total", "Records read from the source.");
+    private static final Metric READ_BYTES =
+            new Metric("millrace_delivery_read_bytes_total", "Bytes of data read from the source.");
+    private static final Metric RECORDS =
+            new Metric("millrace_delivery_delivered_records_total", "Records or rows delivered.");
+    private static final Metric BYTES =
+            new Metric("millrace_delivery_delivered_bytes_total", "Their bytes, before conversion and compression.");
+    private static final Metric FAILED_RECORDS =
+            new Metric("millrace_delivery_failed_records_total", "Records in the dead letters or the error output.");
     private static final Metric FAILED_BYTES = new Metric("millrace_delivery_failed_bytes_total", "Their bytes.");
     private static final Metric BATCHES = new Metric("millrace_delivery_batches_total", "Batches finished.");
-    private static final Metric OBJECTS = new Metric("millrace_delivery_objects_total", "Objects written, other than of errors.");
+    private static final Metric OBJECTS =
+            new Metric("millrace_delivery_objects_total", "Objects written, other than of errors.");
     private static final Metric COMMITS = new Metric("millrace_delivery_commits_total", "Commits to tables.");
-    private static final Metric WRITTEN = new Metric("millrace_delivery_written_bytes_total", "Bytes of those objects, and of the commits' data files.");
+    private static final Metric WRITTEN = new Metric(
+            "millrace_delivery_written_bytes_total", "Bytes of those objects, and of the commits' data files.");
 
     private final int kilobyte;
     private final PutActivity putRecord = new PutActivity();

@@ -1,9 +1,10 @@
 package dev.millrace.delivery.activity;
-import java.util.stream.Stream;
-import java.util.List;
-import dev.millrace.base.metrics.Volume;
 
 import static java.util.Comparator.comparingLong;
+
+import dev.millrace.base.metrics.Volume;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What a delivery has done since its nodes started. It travels between nodes.
@@ -21,7 +22,8 @@ public record DeliveryReport(
      * @param put by Direct PUT
      * @param read from the source
      */
-    public record Usage(long sinceMillis, Volume put, Volume read, double writtenBytes, double objects, double jqSeconds) {
+    public record Usage(
+            long sinceMillis, Volume put, Volume read, double writtenBytes, double objects, double jqSeconds) {
         Usage plus(Usage other) {
             return new Usage(
                     Math.min(sinceMillis, other.sinceMillis),

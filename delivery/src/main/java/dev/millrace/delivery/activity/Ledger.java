@@ -1,14 +1,15 @@
 package dev.millrace.delivery.activity;
+
+import dev.millrace.base.metrics.Volume;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.DeliveryTable;
-import java.util.LinkedHashMap;
-import dev.millrace.base.metrics.Volume;
-import java.util.HashMap;
-import java.util.Collection;
-import java.util.Map;
-import java.util.List;
-import java.util.ArrayList;
 import dev.millrace.lake.tables.TableName;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
 /**
  * What the attempts at one batch have done. Each entry has a name that is the same at every attempt, and replaces the
@@ -48,7 +49,12 @@ public final class Ledger {
 
     /** As {@link #refused}, for all that was offered of some parts. */
     public synchronized void refusedWhole(ObjectId report, String reason, List<String> parts) {
-        refused(report, reason, parts.stream().map(part -> offered.getOrDefault(part, Amount.NONE)).reduce(Amount.NONE, Amount::plus));
+        refused(
+                report,
+                reason,
+                parts.stream()
+                        .map(part -> offered.getOrDefault(part, Amount.NONE))
+                        .reduce(Amount.NONE, Amount::plus));
     }
 
     public synchronized void deleted(ObjectId object) {
@@ -59,7 +65,13 @@ public final class Ledger {
     public synchronized void committed(TableName table, DeliveryTable.Commit commit) {
         snapshots.put(
                 table.toString(),
-                new Product(Product.Kind.SNAPSHOT, table.toString(), Long.toString(commit.snapshot()), commit.rows(), commit.bytes(), 0));
+                new Product(
+                        Product.Kind.SNAPSHOT,
+                        table.toString(),
+                        Long.toString(commit.snapshot()),
+                        commit.rows(),
+                        commit.bytes(),
+                        0));
     }
 
     synchronized Balance balance(long nowMillis) {
@@ -71,11 +83,23 @@ public final class Ledger {
             products.add(
                     errors == null
                             ? new Product(Product.Kind.OBJECT, object.toString(), null, 0, bytes, nowMillis)
-                            : new Product(Product.Kind.ERRORS, object.toString(), errors.reason(), errors.amount().records(), bytes, nowMillis));
+                            : new Product(
+                                    Product.Kind.ERRORS,
+                                    object.toString(),
+                                    errors.reason(),
+                                    errors.amount().records(),
+                                    bytes,
+                                    nowMillis));
         });
-        snapshots.values().forEach(one -> products.add(new Product(one.kind(), one.place(), one.detail(), one.records(), one.bytes(), nowMillis)));
+        snapshots
+                .values()
+                .forEach(one -> products.add(
+                        new Product(one.kind(), one.place(), one.detail(), one.records(), one.bytes(), nowMillis)));
         return new Balance(
-                read.values().stream().reduce(Volume.NONE, Volume::plus), sum(offered.values()).minus(sum(failed.values())), failed, products);
+                read.values().stream().reduce(Volume.NONE, Volume::plus),
+                sum(offered.values()).minus(sum(failed.values())),
+                failed,
+                products);
     }
 
     private static Amount sum(Collection<Amount> amounts) {

@@ -1,17 +1,22 @@
 package dev.millrace.delivery.activity;
+
+import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Timing;
-import dev.millrace.base.metrics.Metric;
-
 import java.util.concurrent.atomic.LongAdder;
 
 /** The work of a Firehose stream's processors, every attempt included. Any thread may use it. */
 public final class ProcessingActivity {
-    private static final Metric CALLS = new Metric("millrace_firehose_function_seconds", "Calls of the function, and their time.");
-    private static final Metric FAILURES = new Metric("millrace_firehose_function_failures_total", "Calls of the function that failed as a whole.");
-    private static final Metric RECORDS = new Metric("millrace_firehose_processed_records_total", "Records that came through the processors.");
-    private static final Metric BYTES = new Metric("millrace_firehose_processed_bytes_total", "Bytes that came through the processors.");
-    private static final Metric JQ = new Metric("millrace_firehose_jq_seconds", "Runs of the jq query, and their time.");
+    private static final Metric CALLS =
+            new Metric("millrace_firehose_function_seconds", "Calls of the function, and their time.");
+    private static final Metric FAILURES =
+            new Metric("millrace_firehose_function_failures_total", "Calls of the function that failed as a whole.");
+    private static final Metric RECORDS =
+            new Metric("millrace_firehose_processed_records_total", "Records that came through the processors.");
+    private static final Metric BYTES =
+            new Metric("millrace_firehose_processed_bytes_total", "Bytes that came through the processors.");
+    private static final Metric JQ =
+            new Metric("millrace_firehose_jq_seconds", "Runs of the jq query, and their time.");
 
     private final Timing function = new Timing();
     private final Timing jq = new Timing();

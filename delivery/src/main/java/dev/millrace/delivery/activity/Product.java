@@ -1,4 +1,5 @@
 package dev.millrace.delivery.activity;
+
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,6 +1,7 @@
 package dev.millrace.delivery.engine;
-import dev.millrace.delivery.activity.Ledger;
+
 import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.activity.Ledger;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 

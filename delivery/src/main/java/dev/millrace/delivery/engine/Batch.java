@@ -1,17 +1,16 @@
 package dev.millrace.delivery.engine;
-import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.base.metrics.Volume;
-import dev.millrace.delivery.activity.Ledger;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.metrics.Volume;
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.activity.Ledger;
 import dev.millrace.store.Logs;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -26,8 +25,8 @@ public final class Batch implements Closeable {
     private final Intent intent;
     private final boolean replay;
     private final Set<String> finished;
-private final DeliveryActivity activity;
-private final Ledger ledger;
+    private final DeliveryActivity activity;
+    private final Ledger ledger;
     private final List<Part> parts = new ArrayList<>();
     private @Nullable StagedReader staged;
     private @Nullable Staging output;
@@ -101,10 +100,11 @@ private final Ledger ledger;
         this.intent = intent;
         this.replay = replay;
         this.finished = attempts.finished();
-this.activity = attempts.activity();
-this.ledger = attempts.ledger();
+        this.activity = attempts.activity();
+        this.ledger = attempts.ledger();
         for (Intent.Range range : intent.ranges()) {
-            parts.add(new Part(range.partId(), null, range.oldestMillis(), visitor -> readSource(List.of(range), visitor)));
+            parts.add(new Part(
+                    range.partId(), null, range.oldestMillis(), visitor -> readSource(List.of(range), visitor)));
         }
     }
 
@@ -116,7 +116,8 @@ this.ledger = attempts.ledger();
     }
 
     /** If the intent is of staged buffers, the feed must be the stage's log. */
-    static Batch of(Engine engine, String job, Feed feed, Checkpoint checkpoint, boolean replay, Attempts attempts) { Intent intent = requireNonNull(checkpoint.intent());
+    static Batch of(Engine engine, String job, Feed feed, Checkpoint checkpoint, boolean replay, Attempts attempts) {
+        Intent intent = requireNonNull(checkpoint.intent());
         Batch batch = new Batch(engine, job, feed, checkpoint.batches(), intent, replay, attempts);
         if (intent.buffers() != null) {
             List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
@@ -211,15 +212,16 @@ this.ledger = attempts.ledger();
     private Volume read(List<Intent.Range> ranges, Visitor visitor) throws IOException {
         Volume.Counter counter = activity.newCounter();
         ReadAhead pages = new ReadAhead(engine.readThreads(), feed, ranges, intent.oldestMillis());
-        for (ReadAhead.Page page;
-                (page = pages.next()) != null; ) {
+        for (ReadAhead.Page page; (page = pages.next()) != null; ) {
             if (output != null && page.dataKey().get() != Logs.NO_DATA_KEY) {
                 output.encryptWith(engine.store()
                         .masterOf(feed.log().orElseThrow(), page.dataKey().get()));
             }
             page.damage().forEach(damage -> visitor.visitDamage(damage.place(), damage.reason()));
             for (SourceRecord record : page.records()) {
-                checkWanted(); counter.add(record.data().remaining()); visitor.visit(record);
+                checkWanted();
+                counter.add(record.data().remaining());
+                visitor.visit(record);
             }
         }
         return counter.total();

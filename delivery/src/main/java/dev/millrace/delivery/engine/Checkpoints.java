@@ -1,6 +1,4 @@
 package dev.millrace.delivery.engine;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
@@ -9,12 +7,14 @@ import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
 import dev.millrace.streams.sharding.StreamShard;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The checkpoints of all deliveries, in {@link State}. The key of each is its feed's, followed by the delivery's id. */
 public final class Checkpoints {
@@ -107,7 +107,11 @@ public final class Checkpoints {
             return new Standing(
                     buffers.stream()
                             .mapToLong(Staged.Buffer::oldestMillis)
-                            .reduce(Math.min(backlog.oldestMillis(), intent == null ? Long.MAX_VALUE : intent.oldestMillis()), Math::min),
+                            .reduce(
+                                    Math.min(
+                                            backlog.oldestMillis(),
+                                            intent == null ? Long.MAX_VALUE : intent.oldestMillis()),
+                                    Math::min),
                     checkpoint.expiredRecords(),
                     buffers.stream().map(Staged.Buffer::name).toList());
         });

@@ -1,8 +1,8 @@
 package dev.millrace.delivery.engine;
-import dev.millrace.delivery.activity.DeliveryActivity;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.store.LogId;
 import dev.millrace.store.StoreException;
@@ -10,10 +10,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Moves one feed's records to one sink, exactly once. It is used by one thread at a time.
@@ -32,7 +30,7 @@ public final class Delivery implements AutoCloseable {
     private final Alarm alarm = new Alarm();
 
     private final DeliveryActivity activity;
-private Attempts attempts;
+    private Attempts attempts;
 
     /** {@code feedKey} starts the keys of the feed's checkpoints, and {@code name} is that of the job. */
     public Delivery(Engine engine, String feedKey, UUID id, String name) {
@@ -41,8 +39,8 @@ private Attempts attempts;
         this.stageLog = stageLogOf(id);
         this.cursor = new Cursor(engine, feedKey + id, name);
         this.activity = engine.activities().of(id);
-this.attempts = Attempts.none(activity);
-this.stager = new Stager(engine, cursor, stageLog, name, activity);
+        this.attempts = Attempts.none(activity);
+        this.stager = new Stager(engine, cursor, stageLog, name, activity);
         this.expiry = new Expiry(cursor, engine.store().clock(), name);
     }
 
@@ -130,9 +128,9 @@ this.stager = new Stager(engine, cursor, stageLog, name, activity);
                 && (backlog.bytes() >= intake.bytes()
                         || backlog.oldestMillis() <= Math.max(flushMillis, now - intake.waitMillis()));
         activity.waitingSince(backlog.oldestMillis());
-List<Intent.Range> due =
+        List<Intent.Range> due =
                 backlog.take(allDue ? Long.MAX_VALUE : Math.max(flushMillis, now - intake.waitMillis()));
-due.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes()));
+        due.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes()));
         if (!due.isEmpty() && route.stage() != null) {
             stage(feed, route, Intent.ofRanges(due), backlog.frontier(), flushMillis);
         } else if (!due.isEmpty()) {
@@ -140,7 +138,7 @@ due.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes(
         }
 
         activity.waitingSince(backlog.oldestMillis());
-// While the stage works off a backlog, its buffers wait for the records that would have reached them in time.
+        // While the stage works off a backlog, its buffers wait for the records that would have reached them in time.
         long reached = caughtUp || due.isEmpty() ? now : Intent.ofRanges(due).oldestMillis();
         Staged staged = cursor.current().staged();
         boolean anyStaged =
@@ -214,8 +212,8 @@ due.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes(
         if (cursor.current().intent() != null) {
             write(feed, sink, true);
         } else {
-countBatch();
-}
+            countBatch();
+        }
     }
 
     private void write(Feed feed, Sink sink, boolean replay) throws IOException {

@@ -1,8 +1,8 @@
 package dev.millrace.delivery.engine;
-import dev.millrace.delivery.activity.DeliveryActivities;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.Vault;
+import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import java.nio.file.Path;
@@ -19,7 +19,8 @@ public record Engine(
         Vault store,
         Access access,
         Catalog catalog,
-        Checkpoints checkpoints, DeliveryActivities activities,
+        Checkpoints checkpoints,
+        DeliveryActivities activities,
         Executor readThreads,
         Path scratch,
         long batchBytes,

@@ -1,8 +1,8 @@
 package dev.millrace.delivery.engine;
-import dev.millrace.delivery.activity.DeliveryActivity;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.store.LogId;
 import java.io.IOException;
@@ -19,16 +19,22 @@ final class Stager {
     private final Cursor cursor;
     private final LogId log;
     private final String job;
-private final DeliveryActivity activity;
+    private final DeliveryActivity activity;
 
     private long tag = ThreadLocalRandom.current().nextLong();
     private @Nullable Attempt attempt;
 
     private record Attempt(
-            Checkpoint base, Stage stage, Intent input, Frontier past, Staging output, Attempts passes, long begunMillis) {}
+            Checkpoint base,
+            Stage stage,
+            Intent input,
+            Frontier past,
+            Staging output,
+            Attempts passes,
+            long begunMillis) {}
 
     Stager(Engine engine, Cursor cursor, LogId log, String job, DeliveryActivity activity) {
-this.activity = activity;
+        this.activity = activity;
         this.engine = engine;
         this.cursor = cursor;
         this.log = log;
@@ -54,7 +60,8 @@ this.activity = activity;
         Attempt next;
         try {
             Staging output = new Staging(engine.store(), log, tag, base.staged(), route);
-            next = new Attempt(base, requireNonNull(route.stage()), input, past, output, Attempts.none(activity), now());
+            next = new Attempt(
+                    base, requireNonNull(route.stage()), input, past, output, Attempts.none(activity), now());
         } catch (RuntimeException | Error e) {
             discard();
             throw e;
@@ -72,7 +79,7 @@ this.activity = activity;
             }
             cursor.store(
                     current.base().past(current.input()).with(current.past()).with(staged));
-activity.staged(current.passes().ledger());
+            activity.staged(current.passes().ledger());
             attempt = null;
         } catch (RetryLater e) {
             throw e;

@@ -1,4 +1,5 @@
 package dev.millrace.delivery.engine;
+
 import java.util.List;
 
 /**

@@ -104,7 +104,11 @@ public final class FirehoseService {
                 store.cluster());
         Sources sources = new Sources(
                 new DirectPut(store.logs(), engine.checkpoints()),
-                new KinesisSource(engine, kinesis.throttles(), kinesis.activities(), settings.limits().enforced()),
+                new KinesisSource(
+                        engine,
+                        kinesis.throttles(),
+                        kinesis.activities(),
+                        settings.limits().enforced()),
                 new TopicSource(reach.endpoints(), engine.checkpoints(), clock));
         context = new Jobs.Context(engine, new DeliveryStreams(store), sources, routes);
         jobs = new Jobs(context);
@@ -126,10 +130,10 @@ public final class FirehoseService {
     }
 
     public DeliveryStreams streams() {
-return context.streams();
-}
+        return context.streams();
+    }
 
-public Jobs jobs() {
+    public Jobs jobs() {
         return jobs;
     }
 

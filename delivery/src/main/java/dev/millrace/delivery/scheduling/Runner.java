@@ -31,7 +31,7 @@ final class Runner {
     private long pauseMillis;
     private long resumeMillis = Long.MIN_VALUE;
     private @Nullable String lastFailure;
-private @Nullable Trouble trouble;
+    private @Nullable Trouble trouble;
 
     private record Waiter(long flushMillis, CompletableFuture<Optional<String>> problem) {}
 
@@ -91,13 +91,13 @@ private @Nullable Trouble trouble;
         Job.Progress progress;
         String failure = null;
         long chosenPause = -1;
-boolean cancelled = false;
+        boolean cancelled = false;
         try {
             progress = job.step(
                     served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH));
         } catch (CancellationException e) {
             progress = new Job.Progress(false, Reasons.of(e));
-cancelled = true;
+            cancelled = true;
         } catch (IOException | RuntimeException | Error e) {
             // Anything that got out would end the job for good.
             failure = Reasons.of(e);
@@ -111,9 +111,9 @@ cancelled = true;
             LOG.debug("The cause", e);
         }
         if (!cancelled) {
-note(progress.problem(), failure != null);
-}
-if (!progress.moreDue()) {
+            note(progress.problem(), failure != null);
+        }
+        if (!progress.moreDue()) {
             Optional<String> problem = Optional.ofNullable(progress.problem());
             served.forEach(waiter -> waiter.problem().complete(problem));
         }

@@ -1,34 +1,36 @@
 package dev.millrace.delivery.status;
-import dev.millrace.delivery.engine.Standing;
-import dev.millrace.delivery.engine.Feed;
-import java.util.UUID;
-import dev.millrace.delivery.firehose.model.DeliveryStream;
-import java.util.stream.Stream;
-import java.util.Map;
-import dev.millrace.delivery.firehose.sources.DirectPut;
-import dev.millrace.delivery.engine.Source;
-import dev.millrace.store.NoSuchLogException;
-import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
-import dev.millrace.store.Logs;
-import dev.millrace.delivery.activity.DeliveryReport;
-import dev.millrace.delivery.scheduling.Trouble;
-import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.delivery.channels.model.Channels;
-import java.util.List;
-import dev.millrace.delivery.firehose.model.DeliveryStreams;
-import dev.millrace.delivery.scheduling.Scheduler;
-import dev.millrace.delivery.engine.Engine;
-import java.util.concurrent.Executor;
-import dev.millrace.delivery.engine.LogFeed;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.delivery.triggers.model.Triggers;
-import java.util.HashMap;
-import dev.millrace.store.Census;
-import java.util.Optional;
-import dev.millrace.store.StoreException;
+
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.activity.DeliveryReport;
+import dev.millrace.delivery.channels.model.Channels;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Feed;
+import dev.millrace.delivery.engine.LogFeed;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.engine.Standing;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.DeliveryStreams;
+import dev.millrace.delivery.firehose.sources.DirectPut;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.scheduling.Trouble;
+import dev.millrace.delivery.triggers.model.Triggers;
+import dev.millrace.store.Census;
+import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.StoreException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** Says how every channel, Firehose stream and trigger is doing. It only reads, and all of its methods may block. */
 public final class Deliveries {
@@ -60,21 +62,31 @@ public final class Deliveries {
 
     /** Other nodes are answered on {@code threads}. */
     public Deliveries(
-            Engine engine, Channels channels, DeliveryStreams firehoses, Triggers triggers, Scheduler scheduler, Executor threads) {
+            Engine engine,
+            Channels channels,
+            DeliveryStreams firehoses,
+            Triggers triggers,
+            Scheduler scheduler,
+            Executor threads) {
         this.engine = engine;
         this.channels = channels;
         this.firehoses = firehoses;
         this.triggers = triggers;
         this.scheduler = scheduler;
         startedMillis = now();
-        census = new Census<>(engine.store().cluster(), "delivery-activity", Wanted.class, Seen.class, this::rememberHere, threads);
+        census = new Census<>(
+                engine.store().cluster(), "delivery-activity", Wanted.class, Seen.class, this::rememberHere, threads);
     }
 
     public List<Listed> all() {
         return Stream.of(
-                        channels.all().stream().flatMap(arn -> channels.find(arn).stream()).map(channel -> Listed.of(channel, now())),
+                        channels.all().stream()
+                                .flatMap(arn -> channels.find(arn).stream())
+                                .map(channel -> Listed.of(channel, now())),
                         firehoses.all().stream().flatMap(Listed::of),
-                        triggers.all().stream().flatMap(arn -> triggers.find(arn).stream()).map(Listed::of))
+                        triggers.all().stream()
+                                .flatMap(arn -> triggers.find(arn).stream())
+                                .map(Listed::of))
                 .flatMap(kind -> kind)
                 .toList();
     }
@@ -97,7 +109,9 @@ public final class Deliveries {
             return engine.checkpoints()
                     .standingOf(delivery.feedKey(), delivery.id(), null)
                     .map(stored -> new Standing(
-                            Math.min(stored.oldestMillis(), memory.waitingSinceMillis()), stored.expiredRecords(), stored.buffers()));
+                            Math.min(stored.oldestMillis(), memory.waitingSinceMillis()),
+                            stored.expiredRecords(),
+                            stored.buffers()));
         }
         try {
             return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
@@ -129,12 +143,16 @@ public final class Deliveries {
         }
         return source == null
                 ? new DirectPut(logs, engine.checkpoints()).feedOf(requireNonNull(delivery.firehose()))
-                : engine.catalog().find(source.stream(), source.log()).map(stream -> new LogFeed(logs, stream)).orElse(null);
+                : engine.catalog()
+                        .find(source.stream(), source.log())
+                        .map(stream -> new LogFeed(logs, stream))
+                        .orElse(null);
     }
 
     private Seen rememberHere(Wanted wanted) {
         return new Seen(wanted.deliveries().stream()
-                .collect(toMap(Named::id, delivery -> rememberHere(delivery, wanted.withProducts(), wanted.nowMillis()))));
+                .collect(toMap(
+                        Named::id, delivery -> rememberHere(delivery, wanted.withProducts(), wanted.nowMillis()))));
     }
 
     private Memory rememberHere(Named delivery, boolean withProducts, long nowMillis) {

@@ -1,30 +1,38 @@
 package dev.millrace.delivery.status;
-import dev.millrace.delivery.firehose.model.DeliveryStream;
-import dev.millrace.delivery.scheduling.Trouble;
-import java.util.function.Predicate;
+
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.base.Scope;
+import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
-import dev.millrace.delivery.firehose.model.RegionalLimits;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.streams.limits.Limits;
-import dev.millrace.delivery.firehose.processing.Processors;
-import dev.millrace.base.metrics.Metric;
-import dev.millrace.delivery.firehose.output.BufferKind;
 import dev.millrace.delivery.engine.Source;
-import static java.util.Objects.requireNonNull;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.RegionalLimits;
+import dev.millrace.delivery.firehose.output.BufferKind;
+import dev.millrace.delivery.firehose.processing.Processors;
+import dev.millrace.delivery.scheduling.Trouble;
+import dev.millrace.streams.limits.Limits;
+import java.util.function.Predicate;
 
 /** This node's metrics of deliveries. Each node has its own totals, and the one that runs a delivery says how it stands. */
 public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limits) {
     private static final Metric FRESHNESS =
             new Metric("millrace_delivery_freshness_seconds", "Age of the oldest record that is not delivered, or 0.");
-    private static final Metric BUFFER =
-            new Metric("millrace_delivery_buffer_seconds", "How long the settings let a record wait. A disabled trigger has none.");
-    private static final Metric FAILING = new Metric("millrace_delivery_failing", "1 if the last attempt failed, or none can succeed.");
-    private static final Metric FAILURES = new Metric("millrace_delivery_failed_attempts_total", "Attempts that failed.");
-    private static final Metric EXPIRED = new Metric("millrace_delivery_expired_records_total", "Records that expired undelivered.");
-    private static final Metric PARTITIONS = new Metric("millrace_firehose_active_partitions", "Dynamic partitions with records waiting.");
-    private static final Metric LIMIT = new Metric("millrace_firehose_limit_per_second", "What Direct PUT takes in a second.");
+    private static final Metric BUFFER = new Metric(
+            "millrace_delivery_buffer_seconds",
+            "How long the settings let a record wait. A disabled trigger has none.");
+    private static final Metric FAILING =
+            new Metric("millrace_delivery_failing", "1 if the last attempt failed, or none can succeed.");
+    private static final Metric FAILURES =
+            new Metric("millrace_delivery_failed_attempts_total", "Attempts that failed.");
+    private static final Metric EXPIRED =
+            new Metric("millrace_delivery_expired_records_total", "Records that expired undelivered.");
+    private static final Metric PARTITIONS =
+            new Metric("millrace_firehose_active_partitions", "Dynamic partitions with records waiting.");
+    private static final Metric LIMIT =
+            new Metric("millrace_firehose_limit_per_second", "What Direct PUT takes in a second.");
 
     /** It may block. */
     public void describe(Predicate<Scope> visible, Readings readings) {
@@ -61,10 +69,15 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
             readings.gauge(BUFFER, delivery.waitMillis() / 1000.0);
         }
         deliveries.standingOf(delivery, memory).ifPresent(standing -> {
-            readings.gauge(FRESHNESS, Deliveries.freshnessMillis(standing, engine.store().clock().millis()) / 1000.0);
+            readings.gauge(
+                    FRESHNESS,
+                    Deliveries.freshnessMillis(standing, engine.store().clock().millis()) / 1000.0);
             readings.counter(EXPIRED, (double) standing.expiredRecords());
             if (delivery.kind() == Listed.Kind.FIREHOSE) {
-                named.gauge(PARTITIONS, (double) standing.buffers().stream().filter(BufferKind.PARTITION::includes).distinct().count());
+                named.gauge(PARTITIONS, (double) standing.buffers().stream()
+                        .filter(BufferKind.PARTITION::includes)
+                        .distinct()
+                        .count());
             }
         });
     }
@@ -77,7 +90,8 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
             activity.describePuts(readings);
         }
         if (stream.takesPuts() && limits.enforced()) {
-            RegionalLimits.Rates rates = RegionalLimits.ratesIn(stream.arn().scope().region());
+            RegionalLimits.Rates rates =
+                    RegionalLimits.ratesIn(stream.arn().scope().region());
             readings.with("of", "bytes").gauge(LIMIT, rates.bytes());
             readings.with("of", "records").gauge(LIMIT, rates.records());
             readings.with("of", "requests").gauge(LIMIT, rates.requests());

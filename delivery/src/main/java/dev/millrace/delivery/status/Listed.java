@@ -1,22 +1,24 @@
 package dev.millrace.delivery.status;
-import dev.millrace.delivery.firehose.output.Compression;
-import dev.millrace.delivery.firehose.model.DeliveryStream;
-import dev.millrace.delivery.firehose.running.Role;
-import java.util.UUID;
-import dev.millrace.delivery.channels.model.Destination;
-import dev.millrace.wire.Permission;
-import dev.millrace.base.Scope;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.delivery.channels.model.Channel;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import dev.millrace.delivery.firehose.processing.Processors;
-import dev.millrace.delivery.firehose.model.Configuration;
-import java.util.Locale;
-import dev.millrace.delivery.triggers.model.Trigger;
-import dev.millrace.delivery.firehose.model.Settings;
-import dev.millrace.delivery.engine.Source;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.Scope;
+import dev.millrace.delivery.channels.model.Channel;
+import dev.millrace.delivery.channels.model.Destination;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.firehose.model.Configuration;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.Settings;
+import dev.millrace.delivery.firehose.output.Compression;
+import dev.millrace.delivery.firehose.processing.Processors;
+import dev.millrace.delivery.firehose.running.Role;
+import dev.millrace.delivery.triggers.model.Trigger;
+import dev.millrace.wire.Permission;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A delivery of any kind, as those who watch it know it.
@@ -48,9 +50,9 @@ public record Listed(
         @Nullable DeliveryStream firehose) {
 
     public static final String S3 = "S3";
-public static final String ICEBERG = "Iceberg";
+    public static final String ICEBERG = "Iceberg";
 
-public enum Kind {
+    public enum Kind {
         CHANNEL,
         FIREHOSE,
         BACKUP,
@@ -76,7 +78,9 @@ public enum Kind {
                 channel.source(),
                 channel.source().key(),
                 objects != null ? S3 : ICEBERG,
-                objects != null ? objects.bucket().name() : requireNonNull(to.table()).name().toString(),
+                objects != null
+                        ? objects.bucket().name()
+                        : requireNonNull(to.table()).name().toString(),
                 TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()),
                 false,
                 null);
@@ -94,9 +98,17 @@ public enum Kind {
     /** Returns its main delivery and, if it has one, its backup. */
     static Stream<Listed> of(DeliveryStream stream) {
         Configuration to = stream.destination();
-        long functionMillis = new Processors(to.settings()).lambda().map(lambda -> lambda.bufferTime().toMillis()).orElse(0L);
+        long functionMillis = new Processors(to.settings())
+                .lambda()
+                .map(lambda -> lambda.bufferTime().toMillis())
+                .orElse(0L);
         return Stream.concat(
-                Stream.of(of(stream, Role.MAIN, to.type().replace("Extended", ""), to.settings(), functionMillis + waitOf(to.buffered()))),
+                Stream.of(of(
+                        stream,
+                        Role.MAIN,
+                        to.type().replace("Extended", ""),
+                        to.settings(),
+                        functionMillis + waitOf(to.buffered()))),
                 to.backup().stream().map(bucket -> of(stream, Role.BACKUP, S3, bucket, waitOf(bucket))));
     }
 

@@ -1,5 +1,4 @@
 package dev.millrace.delivery.engine;
-import dev.millrace.delivery.activity.DeliveryActivities;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
@@ -7,6 +6,7 @@ import dev.millrace.access.keys.Keyring;
 import dev.millrace.access.keys.KeyringFile;
 import dev.millrace.access.keys.Keys;
 import dev.millrace.access.keys.Vault;
+import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.store.Store;
 import dev.millrace.streams.catalog.Catalog;
 import java.io.IOException;
@@ -24,7 +24,9 @@ public final class Engines {
                     new Vault(store, new Keys(keyring, null, () -> true, Runnable::run), Runnable::run),
                     new Access(new Audit(line -> {}, store.clock()), store.clock()),
                     catalog,
-                    checkpoints, new DeliveryActivities(1000), Runnable::run,
+                    checkpoints,
+                    new DeliveryActivities(1000),
+                    Runnable::run,
                     scratch,
                     batchBytes,
                     () -> false);

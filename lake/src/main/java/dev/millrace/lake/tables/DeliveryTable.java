@@ -1,8 +1,4 @@
 package dev.millrace.lake.tables;
-import org.apache.iceberg.metrics.CounterResult;
-import org.apache.iceberg.metrics.CommitMetricsResult;
-import org.apache.iceberg.metrics.CommitReport;
-import org.apache.iceberg.metrics.MetricsReport;
 
 import static java.util.Objects.requireNonNull;
 
@@ -29,6 +25,10 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NoSuchWarehouseException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.metrics.CommitMetricsResult;
+import org.apache.iceberg.metrics.CommitReport;
+import org.apache.iceberg.metrics.CounterResult;
+import org.apache.iceberg.metrics.MetricsReport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -206,7 +206,8 @@ public final class DeliveryTable {
     private static void tell(MetricsReport report, Records batch) {
         if (report instanceof CommitReport commit) {
             CommitMetricsResult added = commit.commitMetrics();
-            batch.committed(new Commit(commit.snapshotId(), valueOf(added.addedRecords()), valueOf(added.addedFilesSizeInBytes())));
+            batch.committed(new Commit(
+                    commit.snapshotId(), valueOf(added.addedRecords()), valueOf(added.addedFilesSizeInBytes())));
         }
     }
 

@@ -1,22 +1,23 @@
 package dev.millrace.server.cli;
-import java.io.PrintWriter;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Command;
-import dev.millrace.server.cost.StreamLoad;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Mixin;
-import dev.millrace.server.cost.Comparison;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.IOException;
+import dev.millrace.server.cost.Bill;
+import dev.millrace.server.cost.Comparison;
 import dev.millrace.server.cost.Rates;
+import dev.millrace.server.cost.StreamLoad;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
-import dev.millrace.server.cost.Bill;
-import java.util.concurrent.Callable;
-import java.nio.file.Path;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
 
 /** {@code millrace cost}: prices a described workload under each of AWS's plans. */
 @Command(
@@ -39,14 +40,18 @@ final class CostCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print the result as JSON.")
     private boolean json;
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this help.")
     @SuppressWarnings("UnusedVariable")
     private boolean help;
 
     @Spec
     private CommandSpec spec;
 
-    private record Estimate(String ratesDate, List<Bill> plans, @Nullable String cheapest) {}
+    private record Estimate(
+            String ratesDate, List<Bill> plans, @Nullable String cheapest) {}
 
     @Override
     public Integer call() throws IOException {
@@ -60,7 +65,9 @@ final class CostCommand implements Callable<Integer> {
             StreamLoad stream = workload.stream(rates);
             Comparison comparison = Comparison.of(stream, workload.firehose(stream), rates);
             if (json) {
-                out.println(new ObjectMapper().writeValueAsString(new Estimate(rates.date().toString(), comparison.plans(), comparison.cheapest())));
+                out.println(new ObjectMapper()
+                        .writeValueAsString(
+                                new Estimate(rates.date().toString(), comparison.plans(), comparison.cheapest())));
             } else {
                 print(comparison, rates, out);
             }
@@ -71,11 +78,16 @@ final class CostCommand implements Callable<Integer> {
     }
 
     private static void print(Comparison comparison, Rates rates, PrintWriter out) {
-        out.printf(Locale.ROOT, "A month of 30 days, at the rates of %s, with %,d bytes to a KB:%n", rates.date(), rates.kilobyte());
+        out.printf(
+                Locale.ROOT,
+                "A month of 30 days, at the rates of %s, with %,d bytes to a KB:%n",
+                rates.date(),
+                rates.kilobyte());
         for (Bill bill : comparison.plans()) {
             out.printf("%n%-74s%12s%n", bill.plan(), dollars(bill.dollars()));
             for (Bill.Line line : bill.lines()) {
-                String quantity = String.format(Locale.ROOT, "%,.0f x $%s per %s", line.quantity(), RatesFile.plain(line.rate()), line.unit());
+                String quantity = String.format(
+                        Locale.ROOT, "%,.0f x $%s per %s", line.quantity(), RatesFile.plain(line.rate()), line.unit());
                 out.printf("  %-33s%-39s%12s%n", line.item(), quantity, dollars(line.dollars()));
             }
             if (bill.rounding() >= 0.005) {
@@ -86,7 +98,8 @@ final class CostCommand implements Callable<Integer> {
             }
         }
         out.println();
-        out.println(comparison.cheapest() == null ? "No one plan does all of this." : "Cheapest: " + comparison.cheapest());
+        out.println(
+                comparison.cheapest() == null ? "No one plan does all of this." : "Cheapest: " + comparison.cheapest());
     }
 
     private static String dollars(double amount) {

@@ -37,7 +37,7 @@ public final class Main {
                 .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
                 .addSubcommand(new KeysCommand(new Defaults(environment), realClock))
                 .addSubcommand(new CostCommand())
-.addSubcommand(new DemoCommand(realClock))
+                .addSubcommand(new DemoCommand(realClock))
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler((mistake, arguments) -> {

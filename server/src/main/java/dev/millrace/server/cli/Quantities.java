@@ -1,9 +1,9 @@
 package dev.millrace.server.cli;
-import java.util.regex.Matcher;
-import java.util.Map;
-import java.util.regex.Pattern;
-import java.util.Locale;
 
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
@@ -22,7 +22,8 @@ final class Quantities {
 
     static final class Bytes implements ITypeConverter<Double> {
         private static final Map<String, Double> UNITS = Map.of(
-                "", 1.0, "b", 1.0, "kb", 1e3, "mb", 1e6, "gb", 1e9, "tb", 1e12, "kib", 0x1p10, "mib", 0x1p20, "gib", 0x1p30, "tib", 0x1p40);
+                "", 1.0, "b", 1.0, "kb", 1e3, "mb", 1e6, "gb", 1e9, "tb", 1e12, "kib", 0x1p10, "mib", 0x1p20, "gib",
+                0x1p30, "tib", 0x1p40);
 
         @Override
         public Double convert(String text) {
@@ -33,7 +34,10 @@ final class Quantities {
     static final class Hours implements ITypeConverter<Double> {
         @Override
         public Double convert(String text) {
-            return parse(text, Map.of("h", 1.0, "hours", 1.0, "d", 24.0, "day", 24.0, "days", 24.0), "a time such as 48h or 7d");
+            return parse(
+                    text,
+                    Map.of("h", 1.0, "hours", 1.0, "d", 24.0, "day", 24.0, "days", 24.0),
+                    "a time such as 48h or 7d");
         }
     }
 

@@ -1,17 +1,17 @@
 package dev.millrace.server.cli;
-import dev.millrace.server.cost.Rate;
-import java.util.Optional;
-import java.util.HashMap;
-import java.io.PrintWriter;
-import dev.millrace.server.cost.Rates;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
+import dev.millrace.server.cost.Rate;
+import dev.millrace.server.cost.Rates;
+import java.io.PrintWriter;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A table of prices in YAML. What it leaves out keeps the built-in value, so an old file outlives a new item. */
 final class RatesFile {
@@ -30,11 +30,17 @@ final class RatesFile {
         if (path == null) {
             return builtIn;
         }
-        String[] keys = Stream.concat(Stream.of(DATE, KILOBYTE, MINIMUM), Stream.of(Rate.values()).map(Rate::key)).toArray(String[]::new);
-        Map<String, Section> given = ConfigFile.rootOf(path, "file of rates").map(root -> root.membersAmong(keys)).orElse(Map.of());
+        String[] keys = Stream.concat(
+                        Stream.of(DATE, KILOBYTE, MINIMUM),
+                        Stream.of(Rate.values()).map(Rate::key))
+                .toArray(String[]::new);
+        Map<String, Section> given = ConfigFile.rootOf(path, "file of rates")
+                .map(root -> root.membersAmong(keys))
+                .orElse(Map.of());
         Section date = given.get(DATE);
         if (date == null) {
-            throw new IllegalArgumentException(path + ": a table of rates needs a '" + DATE + "', such as " + builtIn.date());
+            throw new IllegalArgumentException(
+                    path + ": a table of rates needs a '" + DATE + "', such as " + builtIn.date());
         }
         Map<Rate, Double> changed = new HashMap<>();
         for (Rate rate : Rate.values()) {
@@ -42,8 +48,12 @@ final class RatesFile {
         }
         return new Rates(
                 dateOf(date),
-                Optional.ofNullable(given.get(KILOBYTE)).map(RatesFile::kilobyteOf).orElse(builtIn.kilobyte()),
-                Optional.ofNullable(given.get(MINIMUM)).map(RatesFile::amountOf).orElse(builtIn.advantageMinimumMibps()),
+                Optional.ofNullable(given.get(KILOBYTE))
+                        .map(RatesFile::kilobyteOf)
+                        .orElse(builtIn.kilobyte()),
+                Optional.ofNullable(given.get(MINIMUM))
+                        .map(RatesFile::amountOf)
+                        .orElse(builtIn.advantageMinimumMibps()),
                 changed);
     }
 
@@ -64,7 +74,8 @@ final class RatesFile {
         try {
             return LocalDate.parse(date.text().strip());
         } catch (DateTimeParseException e) {
-            throw date.mistake("'" + DATE + "' must be written year first, such as " + Rates.BUILT_IN.date() + ", not '" + date.text() + "'");
+            throw date.mistake("'" + DATE + "' must be written year first, such as " + Rates.BUILT_IN.date() + ", not '"
+                    + date.text() + "'");
         }
     }
 
@@ -78,7 +89,8 @@ final class RatesFile {
     private static double amountOf(Section amount) {
         String text = amount.text().strip().replaceFirst("^\\$", "");
         if (!text.matches("\\d{1,9}(\\.\\d{0,12})?|\\.\\d{1,12}")) {
-            throw amount.mistake("'" + amount.key() + "' must be a number with a decimal point, such as 0.015, not '" + amount.text() + "'");
+            throw amount.mistake("'" + amount.key() + "' must be a number with a decimal point, such as 0.015, not '"
+                    + amount.text() + "'");
         }
         return Double.parseDouble(text);
     }

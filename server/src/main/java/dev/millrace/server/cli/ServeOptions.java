@@ -61,9 +61,9 @@ final class ServeOptions {
     private boolean insecure;
 
     @Option(names = RatesFile.FLAG, paramLabel = "FILE", description = RatesFile.HELP)
-private @Nullable Path rates;
+    private @Nullable Path rates;
 
-@Mixin
+    @Mixin
     private SecurityOptions security;
 
     @Mixin
@@ -109,7 +109,8 @@ private @Nullable Path rates;
                 guarded,
                 streams,
                 deliveries,
-                firehose.settings(streams, deliveries), RatesFile.read(rates));
+                firehose.settings(streams, deliveries),
+                RatesFile.read(rates));
     }
 
     private InetSocketAddress address(boolean hasCredentials) {

@@ -1,25 +1,25 @@
 package dev.millrace.server.console;
-import java.util.ArrayList;
+
 import dev.millrace.base.Scope;
-import dev.millrace.companions.leases.LeaseService;
-import java.util.Objects;
-import dev.millrace.store.LogId;
-import java.util.HashMap;
-import dev.millrace.streams.catalog.DataStream;
-import java.time.InstantSource;
 import dev.millrace.companions.leases.Application;
-import java.util.Map;
-import java.util.concurrent.atomic.AtomicLong;
-import dev.millrace.streams.sharding.SequenceNumber;
-import java.util.LinkedHashMap;
+import dev.millrace.companions.leases.LeaseService;
 import dev.millrace.store.DamagedDataException;
-import java.util.List;
-import dev.millrace.store.NoSuchLogException;
-import dev.millrace.wire.Permission;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
-import static java.util.stream.Collectors.joining;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.sharding.SequenceNumber;
+import dev.millrace.wire.Permission;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** What the console shows of KCL applications, from their lease tables. It may block. */
 record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, InstantSource clock) {
@@ -27,24 +27,38 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
      * @param streams those that its checkpoints show it to read
      * @param lagMillis the age of the oldest record past any checkpoint, or null if that cannot be told
      */
-    record Summary(String region, String name, List<String> streams, int leases, long workers, long unowned, @Nullable Long lagMillis) {}
+    record Summary(
+            String region,
+            String name,
+            List<String> streams,
+            int leases,
+            long workers,
+            long unowned,
+            @Nullable Long lagMillis) {}
 
     /** An epoch is one shard's in an account and region, so a sequence number shows its stream. */
     private record Origin(Scope scope, int shard, long epoch) {}
 
     List<Summary> all(Viewer viewer) {
-        List<Application> applications =
-                leases.applications(viewer.actor().account(), table -> viewer.may(Permission.on("dynamodb:Scan", table)));
+        List<Application> applications = leases.applications(
+                viewer.actor().account(), table -> viewer.may(Permission.on("dynamodb:Scan", table)));
         Map<Origin, DataStream> origins = new HashMap<>();
         for (DataStream stream : applications.isEmpty() ? List.<DataStream>of() : streams.visibleTo(viewer)) {
-            stream.shards().all().forEach(shard -> origins.put(new Origin(stream.arn().scope(), shard.index(), shard.epoch()), stream));
+            stream.shards()
+                    .all()
+                    .forEach(shard ->
+                            origins.put(new Origin(stream.arn().scope(), shard.index(), shard.epoch()), stream));
         }
-        return applications.stream().map(application -> summaryOf(application, origins)).toList();
+        return applications.stream()
+                .map(application -> summaryOf(application, origins))
+                .toList();
     }
 
     private Summary summaryOf(Application application, Map<Origin, DataStream> origins) {
         Scope scope = application.table().scope();
-        List<Application.Lease> open = application.leases().stream().filter(lease -> !lease.checkpoint().equals("SHARD_END")).toList();
+        List<Application.Lease> open = application.leases().stream()
+                .filter(lease -> !lease.checkpoint().equals("SHARD_END"))
+                .toList();
         Map<LogId, DataStream> read = new LinkedHashMap<>();
         List<Long> lags = new ArrayList<>();
         for (Application.Lease lease : open) {
@@ -68,7 +82,11 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
                 application.name(),
                 read.values().stream().map(stream -> stream.arn().name()).toList(),
                 open.size(),
-                open.stream().map(Application.Lease::owner).filter(Objects::nonNull).distinct().count(),
+                open.stream()
+                        .map(Application.Lease::owner)
+                        .filter(Objects::nonNull)
+                        .distinct()
+                        .count(),
                 open.stream().filter(lease -> lease.owner() == null).count(),
                 lags.stream().max(Long::compare).orElse(null));
     }

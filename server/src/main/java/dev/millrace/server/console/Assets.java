@@ -1,27 +1,44 @@
 package dev.millrace.server.console;
-import java.io.IOException;
-import java.util.HashMap;
-import dev.millrace.server.routes.OwnRoutes;
-import java.util.concurrent.Executor;
-import java.io.InputStream;
-import java.util.List;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import java.io.UncheckedIOException;
-import io.netty.handler.codec.http.HttpHeaderValues;
-import java.util.Map;
-import java.io.OutputStream;
-import java.util.concurrent.CompletableFuture;
+
 import static java.util.Objects.requireNonNull;
+
+import dev.millrace.server.routes.OwnRoutes;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 
 /** The console's files, served from the jar. Their policy lets a page load and call nothing but this server. */
 final class Assets {
     private static final String PREACT = "/META-INF/resources/webjars/preact/10.27.2/dist/preact.module.js";
     private static final List<String> OWN = List.of(
-            "console.css", "main.js", "api.js", "format.js", "parts.js", "charts.js", "streams.js", "stream.js", "shard-map.js",
-            "records.js", "payload.js", "consumers.js", "deliveries.js", "delivery.js", "cost.js");
-    private static final String POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
-            + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
-    private static final Map<String, String> TYPES = Map.of("html", "text/html", "css", "text/css", "js", "text/javascript");
+            "console.css",
+            "main.js",
+            "api.js",
+            "format.js",
+            "parts.js",
+            "charts.js",
+            "streams.js",
+            "stream.js",
+            "shard-map.js",
+            "records.js",
+            "payload.js",
+            "consumers.js",
+            "deliveries.js",
+            "delivery.js",
+            "cost.js");
+    private static final String POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:;"
+                    + " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+    private static final Map<String, String> TYPES =
+            Map.of("html", "text/html", "css", "text/css", "js", "text/javascript");
 
     private Assets() {}
 

@@ -1,28 +1,29 @@
 package dev.millrace.server.console;
-import dev.millrace.wire.http.Response;
-import dev.millrace.lake.schemas.Schemas;
-import dev.millrace.wire.codec.Members;
-import dev.millrace.companions.leases.LeaseService;
-import dev.millrace.wire.http.Request;
-import dev.millrace.delivery.scheduling.Reasons;
-import dev.millrace.streams.KinesisService;
-import dev.millrace.delivery.status.Deliveries;
-import dev.millrace.server.routes.OwnRoutes;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import dev.millrace.server.cost.MeteredCost;
-import io.netty.handler.codec.http.HttpHeaderValues;
-import dev.millrace.wire.auth.Refusal;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.IOException;
-import java.util.concurrent.CompletionStage;
-import io.netty.handler.codec.http.HttpMethod;
-import dev.millrace.access.keys.Vault;
-import dev.millrace.lake.tables.Lake;
-import java.util.concurrent.Executor;
 import dev.millrace.access.Actor;
-import java.util.concurrent.CompletableFuture;
+import dev.millrace.access.keys.Vault;
+import dev.millrace.companions.leases.LeaseService;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.delivery.status.Deliveries;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.server.cost.MeteredCost;
+import dev.millrace.server.routes.OwnRoutes;
+import dev.millrace.streams.KinesisService;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.auth.Refusal;
+import dev.millrace.wire.codec.Members;
+import dev.millrace.wire.http.Request;
+import dev.millrace.wire.http.Response;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaderValues;
+import io.netty.handler.codec.http.HttpMethod;
+import java.io.IOException;
 import java.io.PrintStream;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 
 /** The console's routes, and the cost route, which it shares with scripts. What is under {@code console/} is not public. */
 public final class Console {
@@ -36,7 +37,13 @@ public final class Console {
     private final Executor threads;
 
     /** What the console looks at. */
-    public record Subjects(Vault store, KinesisService kinesis, Deliveries deliveries, LeaseService leases, Lake lake, Schemas schemas) {}
+    public record Subjects(
+            Vault store,
+            KinesisService kinesis,
+            Deliveries deliveries,
+            LeaseService leases,
+            Lake lake,
+            Schemas schemas) {}
 
     private interface View {
         Object of(Viewer viewer, Query query) throws IOException;
@@ -58,13 +65,18 @@ public final class Console {
         Assets.pages(threads).forEach((path, page) -> own.addPage(HttpMethod.GET, path, ACTION, page));
         own.addPage(HttpMethod.GET, "console/streams", ACTION, pageOf((viewer, query) -> streams.overview(viewer)));
         own.addPage(HttpMethod.GET, "console/stream", ACTION, pageOf(streams::detail));
-        own.addPage(HttpMethod.GET, "console/applications", ACTION, pageOf((viewer, query) -> applications.all(viewer)));
+        own.addPage(
+                HttpMethod.GET, "console/applications", ACTION, pageOf((viewer, query) -> applications.all(viewer)));
         own.addPage(HttpMethod.GET, "console/deliveries", ACTION, pageOf(deliveries::list));
         own.addPage(HttpMethod.GET, "console/letters", ACTION, pageOf(deliveries::letters));
         // It only reads, but a cursor over many shards is too long for an address.
         own.addPage(HttpMethod.POST, "console/records", ACTION, pageOf(records::read));
         own.add(HttpMethod.POST, "console/put", ACTION, caller -> request -> put(caller, request));
-        own.addPage(HttpMethod.GET, "cost", "GetCost", pageOf((viewer, query) -> cost.of(viewer.actor().account())));
+        own.addPage(
+                HttpMethod.GET,
+                "cost",
+                "GetCost",
+                pageOf((viewer, query) -> cost.of(viewer.actor().account())));
     }
 
     /** The body is that of a PutRecord. */
@@ -75,7 +87,8 @@ public final class Console {
 
     private OwnRoutes.Page pageOf(View view) {
         return (caller, request) -> {
-            Query query = request.method().equals(HttpMethod.POST) ? Query.inBodyOf(request) : Query.inAddressOf(request);
+            Query query =
+                    request.method().equals(HttpMethod.POST) ? Query.inBodyOf(request) : Query.inAddressOf(request);
             return CompletableFuture.supplyAsync(() -> respond(request, view, new Viewer(caller), query), threads);
         };
     }

@@ -1,37 +1,39 @@
 package dev.millrace.server.console;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.ArrayList;
-import dev.millrace.lake.buckets.ObjectId;
-import dev.millrace.lake.buckets.Buckets;
-import java.util.UUID;
-import java.io.InputStream;
-import dev.millrace.base.Scope;
-import java.io.UncheckedIOException;
-import dev.millrace.delivery.scheduling.Reasons;
-import dev.millrace.delivery.activity.Product;
-import dev.millrace.delivery.status.Listed;
-import java.nio.file.NoSuchFileException;
-import dev.millrace.delivery.activity.DeliveryReport;
-import dev.millrace.delivery.status.Deliveries;
-import dev.millrace.delivery.scheduling.Trouble;
+
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
-import java.util.Map;
-import dev.millrace.lake.buckets.BucketRights;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.IOException;
-import dev.millrace.delivery.engine.Standing;
-import java.nio.ByteBuffer;
-import dev.millrace.delivery.engine.Source;
-import java.util.Optional;
-import dev.millrace.lake.tables.Lake;
-import dev.millrace.delivery.firehose.model.DeliveryStream;
-import dev.millrace.access.Actor;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import dev.millrace.wire.AwsException;
-import static java.util.Objects.requireNonNull;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.access.Actor;
+import dev.millrace.base.Scope;
+import dev.millrace.delivery.activity.DeliveryReport;
+import dev.millrace.delivery.activity.Product;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.engine.Standing;
+import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.delivery.scheduling.Trouble;
+import dev.millrace.delivery.status.Deliveries;
+import dev.millrace.delivery.status.Listed;
+import dev.millrace.lake.buckets.BucketRights;
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.tables.Lake;
+import dev.millrace.wire.AwsException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** What the console shows of channels, Firehose streams and triggers. Its methods may block. */
 record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
@@ -39,7 +41,7 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
     // The largest record, in base64. The letter that passes it is the last one read.
     private static final int MAX_LETTER_BYTES = 16 << 20;
 
-    record Overview( List<Summary> deliveries) {}
+    record Overview(List<Summary> deliveries) {}
 
     /**
      * @param stream null unless it reads a Kinesis stream
@@ -57,7 +59,7 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
             String destination,
             String target,
             long waitMillis,
-            
+
             @Nullable Long freshnessMillis,
             long expiredRecords,
             long deliveredRecords,
@@ -69,15 +71,25 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
     record Letters(List<Letter> letters, boolean more) {}
 
     /** A channel's letter names its record, and Firehose's holds it. */
-    record Letter(String code, String message,  @Nullable String sequenceNumber, @Nullable Integer subSequenceNumber, Payloads.@Nullable Payload data) {}
+    record Letter(
+            String code,
+            String message,
+            @Nullable String sequenceNumber,
+            @Nullable Integer subSequenceNumber,
+            Payloads.@Nullable Payload data) {}
 
     /** Returns all that the viewer may see, or with an id only that one, and what it has written. */
     Overview list(Viewer viewer, Query query) {
         boolean one = query.find("id").isPresent();
-        List<Listed> listed = one ? List.of(chosen(viewer, query)) : deliveries.all().stream().filter(delivery -> viewer.may(delivery.describe())).toList();
+        List<Listed> listed = one
+                ? List.of(chosen(viewer, query))
+                : deliveries.all().stream()
+                        .filter(delivery -> viewer.may(delivery.describe()))
+                        .toList();
         Map<UUID, Deliveries.Memory> memories = deliveries.recall(listed, one);
-        return new Overview(
-                listed.stream().map(delivery -> summaryOf(viewer, delivery, requireNonNull(memories.get(delivery.id())))).toList());
+        return new Overview(listed.stream()
+                .map(delivery -> summaryOf(viewer, delivery, requireNonNull(memories.get(delivery.id()))))
+                .toList());
     }
 
     /** Reads the start of an object of errors, as the viewer. */
@@ -89,12 +101,18 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
             throw AwsException.validation(objection);
         });
         ObjectMapper json = new ObjectMapper(JsonFactory.builder()
-                .streamReadConstraints(StreamReadConstraints.builder().maxDocumentLength(2L * MAX_LETTER_BYTES).maxTokenCount(100_000).build())
+                .streamReadConstraints(StreamReadConstraints.builder()
+                        .maxDocumentLength(2L * MAX_LETTER_BYTES)
+                        .maxTokenCount(100_000)
+                        .build())
                 .build());
         try (InputStream stored = buckets.read(object, 0);
-                MappingIterator<JsonNode> lines = json.readerFor(JsonNode.class).readValues(delivery.errorCompression().unwrap(stored))) {
+                MappingIterator<JsonNode> lines = json.readerFor(JsonNode.class)
+                        .readValues(delivery.errorCompression().unwrap(stored))) {
             List<Letter> letters = new ArrayList<>();
-            while (letters.size() < MAX_LETTERS && lines.getCurrentLocation().getByteOffset() < MAX_LETTER_BYTES && lines.hasNextValue()) {
+            while (letters.size() < MAX_LETTERS
+                    && lines.getCurrentLocation().getByteOffset() < MAX_LETTER_BYTES
+                    && lines.hasNextValue()) {
                 letters.add(letterOf(lines.nextValue(), viewer, delivery.scope()));
             }
             return new Letters(letters, lines.hasNextValue());
@@ -106,9 +124,10 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
     private Letter letterOf(JsonNode line, Viewer viewer, Scope scope) throws IOException {
         byte[] data = line.path("rawData").binaryValue();
         return new Letter(
-                Reasons.oneLine(line.path("errorCode").asText(line.path("lastErrorCode").asText())),
-                Reasons.oneLine(line.path("errorMessage").asText(line.path("lastErrorMessage").asText(line.toString()))),
-                
+                Reasons.oneLine(
+                        line.path("errorCode").asText(line.path("lastErrorCode").asText())),
+                Reasons.oneLine(line.path("errorMessage")
+                        .asText(line.path("lastErrorMessage").asText(line.toString()))),
                 line.path("sequenceNumber").textValue(),
                 line.has("subSequenceNumber") ? line.get("subSequenceNumber").asInt() : null,
                 data == null ? null : payloads.decode(ByteBuffer.wrap(data), viewer, scope));
@@ -117,9 +136,11 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
     private Listed chosen(Viewer viewer, Query query) {
         UUID id = query.parsed("id", UUID::fromString);
         Listed delivery = deliveries.all().stream()
-                .filter(one -> one.id().equals(id) && viewer.actor().isOf(one.scope().account()))
+                .filter(one ->
+                        one.id().equals(id) && viewer.actor().isOf(one.scope().account()))
                 .findAny()
-                .orElseThrow(() -> new AwsException(404, "NotFound", "There is no such delivery. It may have been deleted."));
+                .orElseThrow(() ->
+                        new AwsException(404, "NotFound", "There is no such delivery. It may have been deleted."));
         viewer.require(delivery.describe());
         return delivery;
     }
@@ -141,8 +162,9 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
                 delivery.destination(),
                 delivery.target(),
                 delivery.waitMillis(),
-                
-                standing.map(found -> Deliveries.freshnessMillis(found, lake.clock().millis())).orElse(null),
+                standing.map(found ->
+                                Deliveries.freshnessMillis(found, lake.clock().millis()))
+                        .orElse(null),
                 standing.map(Standing::expiredRecords).orElse(0L),
                 report.deliveredRecords(),
                 report.failedRecords(),
@@ -159,7 +181,15 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
                 .filter(product -> {
                     try {
                         return product.kind() == Product.Kind.SNAPSHOT
-                                || actor.access().allows(actor.caller(), rights.on("ListBucket", new ObjectId(ObjectId.parse(product.place()).bucket(), "")));
+                                || actor.access()
+                                        .allows(
+                                                actor.caller(),
+                                                rights.on(
+                                                        "ListBucket",
+                                                        new ObjectId(
+                                                                ObjectId.parse(product.place())
+                                                                        .bucket(),
+                                                                "")));
                     } catch (IOException e) {
                         throw new UncheckedIOException(e);
                     }

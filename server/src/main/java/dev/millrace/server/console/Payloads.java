@@ -1,27 +1,28 @@
 package dev.millrace.server.console;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.IOException;
-import dev.millrace.lake.schemas.Schemas;
-import dev.millrace.lake.json.RecordText;
-import java.util.ArrayList;
-import dev.millrace.streams.aggregation.Aggregate;
-import com.fasterxml.jackson.core.JsonGenerator;
-import java.util.UUID;
-import dev.millrace.lake.BadRecordException;
-import dev.millrace.base.Scope;
-import com.fasterxml.jackson.core.JsonFactory;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.ByteBuffer;
-import com.fasterxml.jackson.core.JsonParser;
-import dev.millrace.lake.schemas.FramedRecord;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.wire.Permission;
-import java.util.List;
-import com.fasterxml.jackson.core.util.Separators;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
+import dev.millrace.base.Scope;
+import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.json.RecordText;
+import dev.millrace.lake.schemas.FramedRecord;
+import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.streams.aggregation.Aggregate;
+import dev.millrace.wire.Permission;
+import java.io.IOException;
 import java.io.StringWriter;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a record's data readable: it opens the KPL's aggregates and the Schema Registry's framing, and lays out JSON. */
 record Payloads(Schemas schemas) {
@@ -35,7 +36,14 @@ record Payloads(Schemas schemas) {
      * @param cut whether {@code text} or {@code inner} is only the start
      * @param schema what its framing names, if it has one
      */
-    record Payload(String format, int bytes, String text, boolean cut, @Nullable String schema, int count, List<Inner> inner) {}
+    record Payload(
+            String format,
+            int bytes,
+            String text,
+            boolean cut,
+            @Nullable String schema,
+            int count,
+            List<Inner> inner) {}
 
     record Inner(String key, Payload data) {}
 
@@ -48,7 +56,8 @@ record Payloads(Schemas schemas) {
         AtomicInteger count = new AtomicInteger();
         aggregate.forEach((rank, key, userData) -> {
             if (count.getAndIncrement() < MAX_USER_RECORDS) {
-                inner.add(new Inner(startOf(key, MAX_KEY_BYTES), unframe(userData, MAX_SHOWN_BYTES / 16, viewer, scope)));
+                inner.add(
+                        new Inner(startOf(key, MAX_KEY_BYTES), unframe(userData, MAX_SHOWN_BYTES / 16, viewer, scope)));
             }
         });
         return new Payload("aggregate", data.remaining(), "", count.get() > inner.size(), null, count.get(), inner);
@@ -65,7 +74,8 @@ record Payloads(Schemas schemas) {
 
     private String nameOf(UUID version, Viewer viewer, Scope scope) {
         return schemas.version(scope, version)
-                .filter(found -> viewer.may(Permission.on("glue:GetSchemaVersion", found.schema().arn())))
+                .filter(found -> viewer.may(
+                        Permission.on("glue:GetSchemaVersion", found.schema().arn())))
                 .map(found -> found.schema().name() + ", version " + found.number() + " (" + found.format() + ")")
                 .orElse(version.toString());
     }
@@ -97,14 +107,23 @@ record Payloads(Schemas schemas) {
     private static Payload binary(ByteBuffer data, @Nullable String schema) {
         byte[] start = new byte[Math.min(data.remaining(), MAX_HEX_BYTES)];
         data.duplicate().get(start);
-        return new Payload("binary", data.remaining(), HexFormat.ofDelimiter(" ").formatHex(start), start.length < data.remaining(), schema, 1, List.of());
+        return new Payload(
+                "binary",
+                data.remaining(),
+                HexFormat.ofDelimiter(" ").formatHex(start),
+                start.length < data.remaining(),
+                schema,
+                1,
+                List.of());
     }
 
     /** Numbers keep their digits, which a browser's own parser would round. */
     private static String laidOut(JsonParser value) throws IOException {
         StringWriter text = new StringWriter();
-        try (JsonGenerator out = new JsonFactory().createGenerator(text).setPrettyPrinter(
-                new DefaultPrettyPrinter(Separators.createDefaultInstance().withObjectFieldValueSpacing(Separators.Spacing.AFTER)))) {
+        try (JsonGenerator out = new JsonFactory()
+                .createGenerator(text)
+                .setPrettyPrinter(new DefaultPrettyPrinter(
+                        Separators.createDefaultInstance().withObjectFieldValueSpacing(Separators.Spacing.AFTER)))) {
             do {
                 if (value.currentToken().isNumeric()) {
                     out.writeNumber(value.getText());
@@ -117,6 +136,7 @@ record Payloads(Schemas schemas) {
     }
 
     static String startOf(ByteBuffer bytes, int most) {
-        return UTF_8.decode(bytes.slice(bytes.position(), Math.min(bytes.remaining(), most))).toString();
+        return UTF_8.decode(bytes.slice(bytes.position(), Math.min(bytes.remaining(), most)))
+                .toString();
     }
 }

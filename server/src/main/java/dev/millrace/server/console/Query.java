@@ -1,15 +1,17 @@
 package dev.millrace.server.console;
-import java.util.Optional;
-import java.util.function.Function;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.access.Actor;
 import dev.millrace.base.Scope;
 import dev.millrace.streams.naming.StreamArn;
-import java.util.List;
-import dev.millrace.access.Actor;
-import dev.millrace.wire.http.Request;
-import java.util.Map;
-import io.netty.handler.codec.http.QueryStringDecoder;
 import dev.millrace.wire.AwsException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.millrace.wire.http.Request;
+import io.netty.handler.codec.http.QueryStringDecoder;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 
 /** The parameters of a request of the console's. Its mistakes are the caller's errors. */
 record Query(Map<String, List<String>> parameters) {
@@ -33,7 +35,9 @@ record Query(Map<String, List<String>> parameters) {
     }
 
     Optional<String> find(String name) {
-        return parameters.getOrDefault(name, List.of()).stream().filter(value -> !value.isEmpty()).findFirst();
+        return parameters.getOrDefault(name, List.of()).stream()
+                .filter(value -> !value.isEmpty())
+                .findFirst();
     }
 
     String text(String name) {
@@ -43,7 +47,8 @@ record Query(Map<String, List<String>> parameters) {
     /** {@code parser} refuses by an IllegalArgumentException. */
     <T> T parsed(String name, Function<String, T> parser) {
         try {
-            return parser.apply(find(name).orElseThrow(() -> AwsException.validation("The parameter " + name + " is required.")));
+            return parser.apply(
+                    find(name).orElseThrow(() -> AwsException.validation("The parameter " + name + " is required.")));
         } catch (IllegalArgumentException e) {
             throw AwsException.validation("The parameter " + name + " is not valid.");
         }

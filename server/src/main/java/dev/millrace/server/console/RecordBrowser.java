@@ -1,30 +1,31 @@
 package dev.millrace.server.console;
-import dev.millrace.streams.sharding.StreamShard;
-import dev.millrace.streams.sharding.SequenceNumber;
-import java.util.HashMap;
-import java.util.TreeMap;
-import java.util.ArrayList;
-import java.util.Optional;
-import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.store.DamagedDataException;
-import dev.millrace.streams.naming.StreamArn;
-import dev.millrace.streams.catalog.Catalog;
-import dev.millrace.streams.naming.KinesisErrors;
-import java.util.Comparator;
-import java.util.Map;
-import dev.millrace.store.Logs;
-import dev.millrace.access.keys.Vault;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.List;
-import dev.millrace.wire.AwsException;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.groupingBy;
-import java.util.function.ToLongFunction;
 
 import static java.util.Comparator.comparingLong;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
+
+import dev.millrace.access.keys.Vault;
+import dev.millrace.store.DamagedDataException;
+import dev.millrace.store.Logs;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.sharding.SequenceNumber;
+import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.wire.AwsException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.PriorityQueue;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.ToLongFunction;
 
 /**
  * Pages through the records of one shard or of all, in the order of their arrival. It may block.
@@ -70,7 +71,8 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
         /** Returns a position for each shard. One that a cursor does not know is new, and starts at its first record. */
         Map<Integer, Long> startOf(Query query) {
             List<StreamShard> shards = query.find("shard")
-                    .map(id -> List.of(stream.findShard(id, nowMillis).orElseThrow(() -> KinesisErrors.shardNotFound(stream.arn(), id))))
+                    .map(id -> List.of(stream.findShard(id, nowMillis)
+                            .orElseThrow(() -> KinesisErrors.shardNotFound(stream.arn(), id))))
                     .orElse(stream.shards().all());
             List<Integer> indexes = shards.stream().map(StreamShard::index).toList();
             ToLongFunction<Integer> start;
@@ -95,7 +97,8 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
         Page page(Map<Integer, Long> positions) {
             PriorityQueue<Place> earliest = new PriorityQueue<>(IN_ORDER.reversed());
             Map<Integer, Long> ends = logs.ends(stream.log(), positions.keySet());
-            positions.replaceAll((shard, from) -> from < requireNonNull(ends.get(shard)) ? search(shard, from, earliest) : from);
+            positions.replaceAll(
+                    (shard, from) -> from < requireNonNull(ends.get(shard)) ? search(shard, from, earliest) : from);
             boolean more = earliest.size() > PAGE_RECORDS;
             if (more) {
                 earliest.remove();
@@ -107,7 +110,9 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
             });
             return new Page(
                     List.copyOf(rows.values()),
-                    positions.entrySet().stream().map(shard -> shard.getKey() + "_" + shard.getValue()).collect(joining("-")),
+                    positions.entrySet().stream()
+                            .map(shard -> shard.getKey() + "_" + shard.getValue())
+                            .collect(joining("-")),
                     more,
                     damage);
         }
@@ -117,11 +122,19 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
             // Nodes' clocks differ, and a shard's records must stay in their order.
             AtomicLong latest = new AtomicLong(Long.MIN_VALUE);
             try {
-                store.logs().read(stream.log(), shard, from, stream.horizon(nowMillis), (position, millis, dataKey, key, data) -> {
-                    Place place = new Place(latest.accumulateAndGet(millis, Math::max), shard, position);
-                    earliest.add(place);
-                    return earliest.size() <= PAGE_RECORDS + 1 || !earliest.remove().equals(place);
-                });
+                store.logs()
+                        .read(
+                                stream.log(),
+                                shard,
+                                from,
+                                stream.horizon(nowMillis),
+                                (position, millis, dataKey, key, data) -> {
+                                    Place place =
+                                            new Place(latest.accumulateAndGet(millis, Math::max), shard, position);
+                                    earliest.add(place);
+                                    return earliest.size() <= PAGE_RECORDS + 1
+                                            || !earliest.remove().equals(place);
+                                });
                 return from;
             } catch (DamagedDataException e) {
                 damage.add(e.getMessage());
@@ -132,18 +145,26 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
         private void fetch(int index, List<Place> places, Map<Place, Row> rows) {
             StreamShard shard = stream.shards().find(index).orElseThrow();
             Map<Long, Place> wanted = places.stream().collect(toMap(Place::position, place -> place));
-            logs.read(stream.log(), index, places.get(0).position(), stream.horizon(nowMillis), (position, millis, dataKey, key, data) -> {
-                Place place = wanted.get(position);
-                if (place != null) {
-                    rows.put(place, new Row(
-                            index,
-                            shard.numberAt(position, millis).toString(),
-                            millis,
-                            Payloads.startOf(key, key.remaining()),
-                            payloads.decode(data, viewer, stream.arn().scope())));
-                }
-                return place != null;
-            });
+            logs.read(
+                    stream.log(),
+                    index,
+                    places.get(0).position(),
+                    stream.horizon(nowMillis),
+                    (position, millis, dataKey, key, data) -> {
+                        Place place = wanted.get(position);
+                        if (place != null) {
+                            rows.put(
+                                    place,
+                                    new Row(
+                                            index,
+                                            shard.numberAt(position, millis).toString(),
+                                            millis,
+                                            Payloads.startOf(key, key.remaining()),
+                                            payloads.decode(
+                                                    data, viewer, stream.arn().scope())));
+                        }
+                        return place != null;
+                    });
         }
     }
 
@@ -151,14 +172,18 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
         return Optional.of(digits)
                 .filter(text -> text.matches("\\d{56}"))
                 .flatMap(SequenceNumber::parse)
-                .filter(number -> shards.stream().anyMatch(shard -> shard.index() == number.shard() && shard.epoch() == number.epoch()))
-                .orElseThrow(() -> AwsException.validation("That sequence number is not from this stream, or its shard has expired."));
+                .filter(number -> shards.stream()
+                        .anyMatch(shard -> shard.index() == number.shard() && shard.epoch() == number.epoch()))
+                .orElseThrow(() -> AwsException.validation(
+                        "That sequence number is not from this stream, or its shard has expired."));
     }
 
     private static Map<Integer, Long> parseCursor(String text) {
         Map<Integer, Long> positions = new HashMap<>();
         for (String shard : text.split("-", DataStream.MAX_LISTED_SHARDS)) {
-            positions.put(Integer.valueOf(shard.substring(0, Math.max(0, shard.indexOf('_')))), Long.valueOf(shard.substring(shard.indexOf('_') + 1)));
+            positions.put(
+                    Integer.valueOf(shard.substring(0, Math.max(0, shard.indexOf('_')))),
+                    Long.valueOf(shard.substring(shard.indexOf('_') + 1)));
         }
         return positions;
     }

@@ -1,21 +1,22 @@
 package dev.millrace.server.console;
-import dev.millrace.streams.catalog.StreamSettings;
-import dev.millrace.streams.sharding.StreamShard;
-import java.util.Optional;
-import dev.millrace.streams.activity.ShardsReport;
+
 import dev.millrace.streams.activity.Series;
-import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.activity.ShardsReport;
 import dev.millrace.streams.activity.StreamActivities;
-import dev.millrace.streams.sharding.HashKey;
-import dev.millrace.streams.naming.StreamArn;
-import dev.millrace.streams.catalog.Catalog;
-import java.time.InstantSource;
-import dev.millrace.streams.naming.KinesisErrors;
-import java.util.Map;
 import dev.millrace.streams.activity.StreamReport;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamSettings;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.sharding.HashKey;
+import dev.millrace.streams.sharding.StreamShard;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.List;
 
 /** What the console shows of streams. Its methods may block. */
 record StreamViews(Catalog catalog, StreamActivities activities, InstantSource clock) {
@@ -33,20 +34,34 @@ record StreamViews(Catalog catalog, StreamActivities activities, InstantSource c
             Map<String, StreamReport.Reader> consumers) {}
 
     /** {@code keys} is null for a viewer who may not read the stream's records. */
-    record Detail(long nowMillis, int stepMillis, Summary stream, List<Shard> shards, List<ShardsReport.Shard> traffic, @Nullable List<ShardsReport.Key> keys) {}
+    record Detail(
+            long nowMillis,
+            int stepMillis,
+            Summary stream,
+            List<Shard> shards,
+            List<ShardsReport.Shard> traffic,
+            @Nullable List<ShardsReport.Key> keys) {}
 
     /** {@code from} and {@code to} are shares of the hash space. */
-    record Shard(int index, double from, double to, List<Integer> parents,  @Nullable Long closedMillis) {}
+    record Shard(
+            int index,
+            double from,
+            double to,
+            List<Integer> parents,
+            @Nullable Long closedMillis) {}
 
     Overview overview(Viewer viewer) {
         long now = clock.millis();
         List<DataStream> streams = visibleTo(viewer);
-        Map<String, StreamReport> reports = activities.report(streams.stream().map(DataStream::arn).toList(), now);
+        Map<String, StreamReport> reports =
+                activities.report(streams.stream().map(DataStream::arn).toList(), now);
         return new Overview(
                 viewer.actor().account(),
                 Series.STEP_MILLIS,
                 streams.stream()
-                        .flatMap(stream -> Stream.ofNullable(reports.get(stream.arn().toString())).map(report -> summaryOf(stream, report)))
+                        .flatMap(stream -> Stream.ofNullable(
+                                        reports.get(stream.arn().toString()))
+                                .map(report -> summaryOf(stream, report)))
                         .toList());
     }
 
@@ -55,7 +70,8 @@ record StreamViews(Catalog catalog, StreamActivities activities, InstantSource c
         viewer.require(Viewer.toDescribe(arn));
         DataStream stream = catalog.require(arn);
         long now = clock.millis();
-        StreamReport report = Optional.ofNullable(activities.report(List.of(arn), now).get(arn.toString()))
+        StreamReport report = Optional.ofNullable(
+                        activities.report(List.of(arn), now).get(arn.toString()))
                 .orElseThrow(() -> KinesisErrors.streamNotFound(arn));
         ShardsReport traffic = activities.reportShards(arn, now);
         return new Detail(
@@ -68,7 +84,9 @@ record StreamViews(Catalog catalog, StreamActivities activities, InstantSource c
     }
 
     List<DataStream> visibleTo(Viewer viewer) {
-        return catalog.all().stream().filter(stream -> viewer.may(Viewer.toDescribe(stream.arn()))).toList();
+        return catalog.all().stream()
+                .filter(stream -> viewer.may(Viewer.toDescribe(stream.arn())))
+                .toList();
     }
 
     private static Summary summaryOf(DataStream stream, StreamReport report) {
@@ -92,7 +110,6 @@ record StreamViews(Catalog catalog, StreamActivities activities, InstantSource c
                 shard.range().first().doubleValue() / space,
                 shard.range().last().doubleValue() / space,
                 shard.parents(),
-                
                 shard.closedMillis());
     }
 }

@@ -1,9 +1,10 @@
 package dev.millrace.server.cost;
-import java.util.LinkedHashMap;
+
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.util.List;
 
 /**
  * What one plan would charge for a month, in dollars.
@@ -11,7 +12,12 @@ import java.util.List;
  * @param rounding the part of that which pays for rounding records up
  * @param objection why the plan could not do this work, if it could not
  */
-public record Bill(String plan, double dollars, double rounding, List<Line> lines, @Nullable String objection) {
+public record Bill(
+        String plan,
+        double dollars,
+        double rounding,
+        List<Line> lines,
+        @Nullable String objection) {
     public record Line(String item, double quantity, String unit, double rate, double dollars) {}
 
     /** Gathers the lines. Those of no quantity are left out. */
@@ -36,20 +42,35 @@ public record Bill(String plan, double dollars, double rounding, List<Line> line
             rounding += Math.max(0, quantity - exact) * rates.of(rate);
         }
 
+        /** Takes back what was counted as rounding, for a quantity that would have been paid for anyway. */
+        void excuseRounding(double quantity, Rate rate) {
+            rounding -= quantity * rates.of(rate);
+        }
+
         Bill finish(String plan, @Nullable String objection) {
-            return new Bill(plan, lines.stream().mapToDouble(Line::dollars).sum(), rounding, List.copyOf(lines), objection);
+            return new Bill(
+                    plan, lines.stream().mapToDouble(Line::dollars).sum(), rounding, List.copyOf(lines), objection);
         }
     }
 
     /** Adds up bills of one plan, item by item. */
     static Bill sum(String plan, List<Bill> bills, @Nullable String objection) {
         Map<String, Line> lines = new LinkedHashMap<>();
-        bills.stream().flatMap(bill -> bill.lines().stream()).forEach(line -> lines.merge(
-                line.item(), line, (one, other) -> new Line(one.item(), one.quantity() + other.quantity(), one.unit(), one.rate(), one.dollars() + other.dollars())));
+        bills.stream()
+                .flatMap(bill -> bill.lines().stream())
+                .forEach(line -> lines.merge(
+                        line.item(),
+                        line,
+                        (one, other) -> new Line(
+                                one.item(),
+                                one.quantity() + other.quantity(),
+                                one.unit(),
+                                one.rate(),
+                                one.dollars() + other.dollars())));
         return new Bill(
                 plan,
                 bills.stream().mapToDouble(Bill::dollars).sum(),
-                bills.stream().mapToDouble(Bill::rounding).sum(),
+                Math.max(0, bills.stream().mapToDouble(Bill::rounding).sum()),
                 List.copyOf(lines.values()),
                 objection);
     }

@@ -1,4 +1,5 @@
 package dev.millrace.server.cost;
+
 import dev.millrace.base.metrics.Volume;
 import org.jspecify.annotations.Nullable;
 
@@ -7,7 +8,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param partitioning null without dynamic partitioning
  */
-public record FirehoseLoad(Volume ingested, Tariff tariff, boolean converts, boolean decompresses, @Nullable Partitioning partitioning) {
+public record FirehoseLoad(
+        Volume ingested,
+        Tariff tariff,
+        boolean converts,
+        boolean decompresses,
+        @Nullable Partitioning partitioning) {
     /** What sets the price of a GB. Only the plain tariff rounds records up. */
     public enum Tariff {
         PLAIN,
@@ -21,7 +27,8 @@ public record FirehoseLoad(Volume ingested, Tariff tariff, boolean converts, boo
 
     /** Returns the one that would deliver what a stream is given. */
     public static FirehoseLoad inPlaceOf(StreamLoad stream) {
-        return new FirehoseLoad(stream.written(), stream.toTable() ? Tariff.TO_ICEBERG : Tariff.PLAIN, false, false, null);
+        return new FirehoseLoad(
+                stream.written(), stream.toTable() ? Tariff.TO_ICEBERG : Tariff.PLAIN, false, false, null);
     }
 
     boolean needsFirehose() {
@@ -44,7 +51,10 @@ public record FirehoseLoad(Volume ingested, Tariff tariff, boolean converts, boo
         bill.add("Decompression", decompresses ? exact : 0, Rate.FIREHOSE_DECOMPRESSION);
         if (partitioning != null) {
             bill.add("Partitioning", rates.monthly(partitioning.deliveredBytes()), Rate.FIREHOSE_PARTITIONING);
-            bill.add("Partitioned objects", partitioning.objects() * Rates.MONTH_SECONDS / 1000, Rate.FIREHOSE_PARTITION_OBJECTS);
+            bill.add(
+                    "Partitioned objects",
+                    partitioning.objects() * Rates.MONTH_SECONDS / 1000,
+                    Rate.FIREHOSE_PARTITION_OBJECTS);
             bill.add("jq", partitioning.jqSeconds() * Rates.MONTH_HOURS, Rate.FIREHOSE_JQ);
         }
         return bill.finish("Firehose", null);

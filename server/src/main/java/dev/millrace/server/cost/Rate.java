@@ -1,4 +1,5 @@
 package dev.millrace.server.cost;
+
 import java.util.Locale;
 
 /** AWS's prices in us-east-1, in dollars, as they stood on {@link Rates#BUILT_IN}'s date. */

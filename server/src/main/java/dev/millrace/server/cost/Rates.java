@@ -1,6 +1,7 @@
 package dev.millrace.server.cost;
-import java.util.Map;
+
 import java.time.LocalDate;
+import java.util.Map;
 
 /**
  * A dated table of prices. A month has 30 days.

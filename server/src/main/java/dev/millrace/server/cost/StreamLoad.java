@@ -1,6 +1,7 @@
 package dev.millrace.server.cost;
-import dev.millrace.streams.catalog.Retention;
+
 import dev.millrace.base.metrics.Volume;
+import dev.millrace.streams.catalog.Retention;
 import dev.millrace.streams.limits.StreamThrottle;
 import java.util.stream.DoubleStream;
 
@@ -32,7 +33,9 @@ public record StreamLoad(
 
     /** Whether it is kept for long, or has more than one reader. Metered reads are never an exact multiple of writes. */
     boolean needsStream() {
-        double copies = (toS3 ? 1 : 0) + (toTable ? 1 : 0) + (written.bytes() > 0 ? (polledBytes + pushedBytes) / written.bytes() : 0);
+        double copies = (toS3 ? 1 : 0)
+                + (toTable ? 1 : 0)
+                + (written.bytes() > 0 ? (polledBytes + pushedBytes) / written.bytes() : 0);
         return retentionHours > Retention.MIN_HOURS || copies > 1.5;
     }
 

@@ -1,18 +1,19 @@
 package dev.millrace.server.metrics;
+
+import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.millrace.store.Store;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
-import dev.millrace.base.metrics.Metric;
-
-import java.nio.file.FileStore;
 
 /** The metrics of the node itself, which belong to no account. */
 public final class NodeMetrics {
-    private static final Metric SERVING = new Metric("millrace_serving", "1 unless this node has lost touch with its cluster.");
-    private static final Metric DISK_FREE = new Metric("millrace_disk_free_bytes", "Room on the data directory's file system.");
+    private static final Metric SERVING =
+            new Metric("millrace_serving", "1 unless this node has lost touch with its cluster.");
+    private static final Metric DISK_FREE =
+            new Metric("millrace_disk_free_bytes", "Room on the data directory's file system.");
     private static final Metric DISK_SIZE = new Metric("millrace_disk_size_bytes", "Size of that file system.");
     private static final Metric QUEUED = new Metric("millrace_pool_queued_tasks", "Tasks that wait for a thread.");
     private static final Metric BUSY = new Metric("millrace_pool_busy_threads", "Threads at work.");

@@ -1,14 +1,14 @@
 package dev.millrace.server.metrics;
-import java.util.concurrent.TimeUnit;
-import dev.millrace.base.metrics.Readings;
-import dev.millrace.base.metrics.Metric;
-import dev.millrace.base.metrics.Timing;
 
+import dev.millrace.base.metrics.Metric;
+import dev.millrace.base.metrics.Readings;
+import dev.millrace.base.metrics.Timing;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import java.util.concurrent.TimeUnit;
 
 /** Puts readings into a Micrometer registry that lasts for one scrape. */
 record Scrape(MeterRegistry registry, Tags labels) implements Readings {
@@ -21,17 +21,28 @@ record Scrape(MeterRegistry registry, Tags labels) implements Readings {
 
     @Override
     public void counter(Metric metric, double total) {
-        FunctionCounter.builder(metric.name(), registry, ignored -> total).description(metric.help()).tags(labels).register(registry);
+        FunctionCounter.builder(metric.name(), registry, ignored -> total)
+                .description(metric.help())
+                .tags(labels)
+                .register(registry);
     }
 
     @Override
     public void gauge(Metric metric, double value) {
-        Gauge.builder(metric.name(), registry, ignored -> value).description(metric.help()).tags(labels).register(registry);
+        Gauge.builder(metric.name(), registry, ignored -> value)
+                .description(metric.help())
+                .tags(labels)
+                .register(registry);
     }
 
     @Override
     public void timer(Metric metric, Timing timing) {
-        FunctionTimer.builder(metric.name(), registry, ignored -> timing.count(), ignored -> timing.seconds(), TimeUnit.SECONDS)
+        FunctionTimer.builder(
+                        metric.name(),
+                        registry,
+                        ignored -> timing.count(),
+                        ignored -> timing.seconds(),
+                        TimeUnit.SECONDS)
                 .description(metric.help())
                 .tags(labels)
                 .register(registry);

@@ -1,13 +1,11 @@
 package dev.millrace.server.routes;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import dev.millrace.access.keys.KeyException;
-import java.util.concurrent.RejectedExecutionException;
-import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
+import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.Futures;
 import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
@@ -20,6 +18,7 @@ import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
+import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -27,6 +26,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,9 +74,11 @@ public final class OwnRoutes implements HttpHandler {
             if (!testControls) {
                 throw new AwsException(403, "Forbidden", "This route needs a server started with --test-controls.");
             }
-            return route; })); }
+            return route;
+        }));
+    }
 
-/** Adds a route that anyone may call. */
+    /** Adds a route that anyone may call. */
     public void addOpen(HttpMethod method, String name, Route route) {
         put(method, name, request -> inJson(route, request));
     }
@@ -95,7 +97,10 @@ public final class OwnRoutes implements HttpHandler {
             caller.require(permission);
             return page.serve(caller, request)
                     .whenComplete((answer, failure) -> caller.report(
-                            permission, failure == null ? null : Futures.causeOf(failure).getClass().getSimpleName()));
+                            permission,
+                            failure == null
+                                    ? null
+                                    : Futures.causeOf(failure).getClass().getSimpleName()));
         });
     }
 
@@ -106,7 +111,8 @@ public final class OwnRoutes implements HttpHandler {
     @Override
     public CompletionStage<Response> handle(Request request) {
         if (isLanding(request)) {
-            return completedFuture(request.respond(302, HttpHeaderValues.TEXT_PLAIN, body -> {}).with(HttpHeaderNames.LOCATION, PREFIX));
+            return completedFuture(request.respond(302, HttpHeaderValues.TEXT_PLAIN, body -> {})
+                    .with(HttpHeaderNames.LOCATION, PREFIX));
         }
         CompletionStage<Response> answer;
         try {
@@ -118,11 +124,13 @@ public final class OwnRoutes implements HttpHandler {
     }
 
     private Function<Request, CompletionStage<Response>> routeOf(Request request) {
-        Map<HttpMethod, Function<Request, CompletionStage<Response>>> byMethod = routes.get(new QueryStringDecoder(request.uri()).rawPath());
+        Map<HttpMethod, Function<Request, CompletionStage<Response>>> byMethod =
+                routes.get(new QueryStringDecoder(request.uri()).rawPath());
         if (byMethod == null) {
             throw new AwsException(404, "NotFound", "There is no such route.");
         }
-        Function<Request, CompletionStage<Response>> route = byMethod.get(request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method());
+        Function<Request, CompletionStage<Response>> route =
+                byMethod.get(request.method().equals(HttpMethod.HEAD) ? HttpMethod.GET : request.method());
         if (route == null) {
             throw new AwsException(405, "MethodNotAllowed", "This route takes " + byMethod.keySet() + ".");
         }

@@ -52,7 +52,9 @@ function view({ ratesDate, regions }) {
                         "span",
                         { class: `price ${standingOf(bill, stream.cheapest)}` },
                         h("small", null, bill.plan),
-                        dollars(bill.dollars),
+                        bill.objection === null
+                          ? dollars(bill.dollars)
+                          : h("s", { title: bill.objection }, dollars(bill.dollars)),
                       ),
                     ),
                   ),

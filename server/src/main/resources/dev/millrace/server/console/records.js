@@ -67,7 +67,6 @@ function seekForm(place, query) {
 
 /** @extends {Component<{place: Place, query: URLSearchParams}, {rows?: Row[], more?: boolean, skipped?: boolean, paused?: boolean, expired?: boolean, problem?: string, damage?: string[]}>} */
 class RecordList extends Component {
-  
   cursor = "";
   timer = 0;
   gone = false;

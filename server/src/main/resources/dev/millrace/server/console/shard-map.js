@@ -20,6 +20,9 @@ const IDLE = { records: 0, bytes: 0, throttled: 0, readBytes: 0 };
 /** The server counts in steps of ten seconds, of which the sixth is under way. @param {StreamDetail} detail */
 const secondsOf = (detail) => 50 + (detail.nowMillis % 10_000) / 1000;
 
+/** Returns the seconds of a shard's write limit that some traffic takes. @param {{records: number, bytes: number}} traffic */
+export const loadOf = ({ records, bytes }) => Math.max(records / 1000, bytes / 2 ** 20);
+
 /** @param {StreamDetail} detail */
 function place(detail) {
   const traffic = new Map(detail.traffic.map((shard) => [shard.index, shard]));
@@ -32,7 +35,7 @@ function place(detail) {
       row: 0,
       children: [],
       traffic: seen,
-      load: Math.max(seen.records / 1000, seen.bytes / 2 ** 20) / secondsOf(detail),
+      load: loadOf(seen) / secondsOf(detail),
     });
   }
   // Children have higher indexes than their parents.
@@ -70,6 +73,11 @@ export class ShardMap extends Component {
       "div",
       { class: "panel" },
       h(
+        "span",
+        { class: "scale" },
+        top > 0 ? `The tallest bar is ${percent(top)} of a shard's write limit` : "No writes in the last minute",
+      ),
+      h(
         "svg",
         {
           class: `shard-map ${open.length > 200 ? "dense" : ""}`,
@@ -94,7 +102,15 @@ export class ShardMap extends Component {
               height,
             });
           }),
-        drawn.map((shard) => h("rect", { class: `cell ${shard.row === 0 ? "open" : "closed"}`, ...boxOf(shard) })),
+        // A parent reaches up behind its children, so each of them touches it.
+        drawn
+          .toSorted((one, other) => other.row - one.row)
+          .map((shard) =>
+            h("rect", {
+              class: `cell ${shard.row === 0 ? "open" : "closed"}`,
+              ...boxOf(shard, Math.min(1, shard.row)),
+            }),
+          ),
         h("rect", { class: "chosen", ...boxOf(chosen) }),
         drawn
           .filter((shard) => shard.to - shard.from >= LEAST_LABELLED_SHARE)
@@ -209,9 +225,9 @@ export class ShardMap extends Component {
 }
 
 /** @param {Placed} shard */
-const boxOf = (shard) => ({
+const boxOf = (shard, fromRow = shard.row) => ({
   x: across(shard.from),
   width: across(shard.to - shard.from),
-  y: BAR_HEIGHT + shard.row * ROW_HEIGHT + 1,
-  height: ROW_HEIGHT - 2,
+  y: BAR_HEIGHT + fromRow * ROW_HEIGHT + 1,
+  height: (shard.row - fromRow + 1) * ROW_HEIGHT - 2,
 });

@@ -6,7 +6,7 @@ import { getReaders, readersTable } from "./consumers.js";
 import { deliveriesTable } from "./deliveries.js";
 import { amount, bytes, count, counted, duration, modeName } from "./format.js";
 import { Empty, link, live, meter, NOTHING, section, table } from "./parts.js";
-import { ShardMap } from "./shard-map.js";
+import { loadOf, ShardMap } from "./shard-map.js";
 import { streamBadge } from "./streams.js";
 
 const SHOWN_KEYS = 8;
@@ -102,14 +102,15 @@ function keysTable(keys) {
   if (keys.length === 0) {
     return h(Empty, { title: "No key has stood out lately." });
   }
-  const most = Math.max(...keys.map((key) => key.records));
-  return table("Hottest keys", keys.slice(0, SHOWN_KEYS), [
+  const most = Math.max(...keys.map(loadOf));
+  const shown = keys.filter((key) => loadOf(key) >= most / 100).slice(0, SHOWN_KEYS);
+  return table("Hottest keys", shown, [
     {
       name: "Partition key",
       class: "key",
       cell: (key) => [
         h("code", { title: key.key }, key.key),
-        meter(key.records / most, key.throttled > 0 ? "bad" : ""),
+        meter(loadOf(key) / most, key.throttled > 0 ? "bad" : ""),
       ],
     },
     { name: "Shard", class: "number", cell: (key) => key.shard },

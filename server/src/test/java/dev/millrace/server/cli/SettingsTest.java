@@ -1,7 +1,4 @@
 package dev.millrace.server.cli;
-import dev.millrace.server.cost.Rate;
-import java.time.LocalDate;
-import dev.millrace.server.cost.Rates;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,6 +14,8 @@ import dev.millrace.lake.tables.ExternalCatalog;
 import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
+import dev.millrace.server.cost.Rate;
+import dev.millrace.server.cost.Rates;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
@@ -29,6 +28,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,13 +76,14 @@ class SettingsTest {
                                 DeliverySettings.NO_CAP,
                                 new FunctionSettings(Map.of(), null),
                                 RemoteSettings.NONE),
-                        new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false), Rates.BUILT_IN))
+                        new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false),
+                        Rates.BUILT_IN))
                 .isEqualTo(ServerSettings.plain(new InetSocketAddress("127.0.0.1", 4567), Path.of("millrace-data")));
     }
 
     @Test
     void everyKeyIsAppliedAndPathsStartAtTheFile() throws IOException {
-Files.writeString(directory.resolve("rates.yaml"), "date: 2027-01-02\nkilobyte: 1024\nfirehose-jq: 0.5");
+        Files.writeString(directory.resolve("rates.yaml"), "date: 2027-01-02\nkilobyte: 1024\nfirehose-jq: 0.5");
         Files.writeString(
                 directory.resolve("kafka.properties"), "\ufeffSecurity.Protocol = SSL \r\n\r\n# As needed\r\nacks=all");
         ServerSettings settings = fromFile("""
@@ -190,7 +191,9 @@ Files.writeString(directory.resolve("rates.yaml"), "date: 2027-01-02\nkilobyte: 
                                 new Limits(true, true, 2, 3, 4, 5),
                                 Duration.ofSeconds(6),
                                 Duration.ofSeconds(8),
-                                14, true), new Rates(LocalDate.of(2027, 1, 2), 1024, 25, Map.of(Rate.FIREHOSE_JQ, 0.5))));
+                                14,
+                                true),
+                        new Rates(LocalDate.of(2027, 1, 2), 1024, 25, Map.of(Rate.FIREHOSE_JQ, 0.5))));
     }
 
     @Test

@@ -1,8 +1,8 @@
 package dev.millrace.store.disk;
-import dev.millrace.base.metrics.Timing;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.metrics.Timing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

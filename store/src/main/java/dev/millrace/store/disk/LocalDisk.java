@@ -1,10 +1,10 @@
 package dev.millrace.store.disk;
-import dev.millrace.base.metrics.Timing;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.millrace.base.metrics.Timing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -30,7 +30,7 @@ public final class LocalDisk implements Disk {
 
     private final AtomicBoolean warnedOfPlainIo = new AtomicBoolean();
     private final Timing syncs = new Timing();
-private final DirectOpener directOpener;
+    private final DirectOpener directOpener;
 
     interface DirectOpener {
         FileChannel open(Path file) throws IOException;
@@ -151,8 +151,8 @@ private final DirectOpener directOpener;
         @Override
         public void sync() throws IOException {
             long begun = System.nanoTime();
-channel.force(false);
-syncs.addSince(begun);
+            channel.force(false);
+            syncs.addSince(begun);
         }
 
         @Override

@@ -1,6 +1,6 @@
 package dev.millrace.store.embedded;
-import dev.millrace.base.metrics.Readings;
 
+import dev.millrace.base.metrics.Readings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ServiceClock;

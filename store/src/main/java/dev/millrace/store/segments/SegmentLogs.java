@@ -1,10 +1,10 @@
 package dev.millrace.store.segments;
-import dev.millrace.base.metrics.Metric;
-import dev.millrace.base.metrics.Readings;
 
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.base.Threads;
+import dev.millrace.base.metrics.Metric;
+import dev.millrace.base.metrics.Readings;
 import dev.millrace.store.Entry;
 import dev.millrace.store.Extent;
 import dev.millrace.store.LogId;

@@ -1,18 +1,21 @@
 package dev.millrace.streams.activity;
-import dev.millrace.base.metrics.Readings;
-import java.util.Set;
-import java.util.HashSet;
+
 import dev.millrace.base.metrics.Metric;
+import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Window;
+import java.util.HashSet;
+import java.util.Set;
 
 /** What this node has pushed to one fan-out consumer, and how far behind its subscriptions are. */
 public final class ConsumerActivity {
     private static final Metric CALLS =
             new Metric("millrace_consumer_subscribe_calls_total", "SubscribeToShard calls, by their outcome.");
-    private static final Metric EVENTS = new Metric("millrace_consumer_events_total", "Events pushed, heartbeats included.");
+    private static final Metric EVENTS =
+            new Metric("millrace_consumer_events_total", "Events pushed, heartbeats included.");
     private static final Metric RECORDS = new Metric("millrace_consumer_records_total", "Records pushed.");
     private static final Metric BYTES = new Metric("millrace_consumer_bytes_total", "Bytes pushed.");
-    private static final Metric SUBSCRIPTIONS = new Metric("millrace_consumer_subscriptions", "Subscriptions that are open.");
+    private static final Metric SUBSCRIPTIONS =
+            new Metric("millrace_consumer_subscriptions", "Subscriptions that are open.");
     private static final Metric LAG =
             new Metric("millrace_consumer_lag_seconds", "How far the slowest open subscription is behind.");
 
@@ -78,6 +81,8 @@ public final class ConsumerActivity {
     }
 
     private long lagMillis(long nowMillis) {
-        return open.stream().mapToLong(subscription -> subscription.lagMillis(nowMillis)).reduce(0, Math::max);
+        return open.stream()
+                .mapToLong(subscription -> subscription.lagMillis(nowMillis))
+                .reduce(0, Math::max);
     }
 }

@@ -1,11 +1,13 @@
 package dev.millrace.streams.activity;
-import java.util.Arrays;
-import java.util.Map;
-import java.util.HashMap;
-import dev.millrace.streams.limits.StreamThrottle;
-import java.util.stream.Stream;
-import java.util.List;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.streams.limits.StreamThrottle;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * The partition keys that take most of a stream's write capacity, by Misra and Gries's sketch. Its owner guards it.
@@ -16,7 +18,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 final class HotKeys {
     private static final long MINUTE_MILLIS = 60_000;
     // A record takes a thousandth of a shard's second, however small it is.
-    private static final int LEAST_LOAD = StreamThrottle.WRITE_BYTES_PER_SECOND / StreamThrottle.WRITE_RECORDS_PER_SECOND;
+    private static final int LEAST_LOAD =
+            StreamThrottle.WRITE_BYTES_PER_SECOND / StreamThrottle.WRITE_RECORDS_PER_SECOND;
 
     private Map<Key, Count> current = new HashMap<>();
     private Map<Key, Count> previous = Map.of();

@@ -1,8 +1,9 @@
 package dev.millrace.streams.activity;
-import dev.millrace.base.metrics.Readings;
-import java.util.stream.LongStream;
+
 import dev.millrace.base.metrics.Metric;
+import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Window;
+import java.util.stream.LongStream;
 
 /** What one shard has stored, refused and given out on this node. Its stream's activity guards it. */
 final class ShardActivity {
@@ -10,14 +11,16 @@ final class ShardActivity {
     private static final int STEP_MILLIS = 10_000;
     private static final Metric IN_RECORDS = new Metric("millrace_shard_incoming_records_total", "Records stored.");
     private static final Metric IN_BYTES = new Metric("millrace_shard_incoming_bytes_total", "Bytes stored.");
-    private static final Metric OUT_RECORDS = new Metric("millrace_shard_outgoing_records_total", "Records polled or pushed.");
-    private static final Metric OUT_BYTES = new Metric("millrace_shard_outgoing_bytes_total", "Bytes polled or pushed.");
+    private static final Metric OUT_RECORDS =
+            new Metric("millrace_shard_outgoing_records_total", "Records polled or pushed.");
+    private static final Metric OUT_BYTES =
+            new Metric("millrace_shard_outgoing_bytes_total", "Bytes polled or pushed.");
     private static final Metric WRITE_THROTTLES =
             new Metric("millrace_shard_write_throttled_records_total", "Records refused for the write limit.");
     private static final Metric READ_THROTTLES =
             new Metric("millrace_shard_read_throttled_calls_total", "GetRecords calls refused for the read limit.");
-    private static final Metric AGE =
-            new Metric("millrace_shard_iterator_age_seconds", "The greatest age of a poll's last record, in the last minute.");
+    private static final Metric AGE = new Metric(
+            "millrace_shard_iterator_age_seconds", "The greatest age of a poll's last record, in the last minute.");
 
     private final Tally records = new Tally();
     private final Tally bytes = new Tally();

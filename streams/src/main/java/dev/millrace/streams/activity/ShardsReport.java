@@ -1,9 +1,10 @@
 package dev.millrace.streams.activity;
-import java.util.stream.Stream;
-import java.util.List;
 
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.toMap;
+
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Where in a stream the recent traffic went. It travels between nodes. Idle shards are left out. */
 public record ShardsReport(List<Shard> shards, List<Key> keys) {
@@ -38,7 +39,8 @@ public record ShardsReport(List<Shard> shards, List<Key> keys) {
 
     static List<Key> hottest(Stream<Key> counts) {
         return counts.collect(toMap(Key::key, key -> key, Key::plus)).values().stream()
-                .sorted(comparingLong((Key key) -> -HotKeys.loadOf(key.records(), key.bytes())).thenComparing(Key::key))
+                .sorted(comparingLong((Key key) -> -HotKeys.loadOf(key.records(), key.bytes()))
+                        .thenComparing(Key::key))
                 .limit(MAX_KEYS)
                 .toList();
     }

@@ -1,32 +1,33 @@
 package dev.millrace.streams.activity;
-import dev.millrace.store.Census;
-import dev.millrace.base.Scope;
-import java.util.stream.Stream;
-import dev.millrace.streams.catalog.Catalog;
-import dev.millrace.wire.rpc.Call;
-import dev.millrace.streams.naming.KinesisErrors;
-import java.util.Set;
-import dev.millrace.wire.Resource;
-import dev.millrace.streams.naming.StreamResource;
-import java.util.HashMap;
-import dev.millrace.streams.catalog.PerStream;
-import dev.millrace.wire.rpc.Interceptor;
-import dev.millrace.wire.http.Response;
-import java.util.concurrent.Executor;
-import dev.millrace.streams.naming.StreamArn;
-import java.util.concurrent.CompletionStage;
-import java.util.Map;
-import java.util.function.Predicate;
-import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.wire.AwsException;
-import dev.millrace.store.Store;
-import java.util.concurrent.CompletableFuture;
+
 import dev.millrace.base.Futures;
-import java.util.function.Supplier;
-import java.time.InstantSource;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.base.Scope;
 import dev.millrace.base.metrics.Readings;
+import dev.millrace.store.Census;
+import dev.millrace.store.Store;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.PerStream;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.naming.StreamResource;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Resource;
+import dev.millrace.wire.http.Response;
+import dev.millrace.wire.rpc.Call;
+import dev.millrace.wire.rpc.Interceptor;
+import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The activity of every stream. Each node counts its own calls, in memory, and reports add up those of all nodes. */
 public final class StreamActivities implements Interceptor {
@@ -50,8 +51,10 @@ public final class StreamActivities implements Interceptor {
         long startedMillis = clock.millis();
         activities = new PerStream<>(
                 catalog, stream -> new StreamActivity(Math.max(startedMillis, stream.createdMillis()), kilobyte));
-        streams = new Census<>(store.cluster(), "stream-activity", Wanted.class, Reports.class, this::reportHere, threads);
-        shards = new Census<>(store.cluster(), "shard-activity", Wanted.class, ShardsReport.class, this::reportShardsHere, threads);
+        streams = new Census<>(
+                store.cluster(), "stream-activity", Wanted.class, Reports.class, this::reportHere, threads);
+        shards = new Census<>(
+                store.cluster(), "shard-activity", Wanted.class, ShardsReport.class, this::reportShardsHere, threads);
     }
 
     public StreamActivity of(DataStream stream) {
@@ -110,12 +113,16 @@ public final class StreamActivities implements Interceptor {
 
     /** It may block. */
     public ShardsReport reportShards(StreamArn stream, long nowMillis) {
-        return shards.take(new Wanted(List.of(stream), nowMillis)).stream().reduce(ShardsReport::plus).orElseThrow();
+        return shards.take(new Wanted(List.of(stream), nowMillis)).stream()
+                .reduce(ShardsReport::plus)
+                .orElseThrow();
     }
 
     private Reports reportHere(Wanted wanted) {
         Map<String, StreamReport> reports = new HashMap<>();
-        found(wanted).forEach(stream -> reports.put(stream.arn().toString(), of(stream).report(stream, wanted.nowMillis())));
+        found(wanted)
+                .forEach(stream ->
+                        reports.put(stream.arn().toString(), of(stream).report(stream, wanted.nowMillis())));
         return new Reports(reports);
     }
 

@@ -1,28 +1,28 @@
 package dev.millrace.streams.activity;
-import dev.millrace.base.metrics.Readings;
-import dev.millrace.streams.naming.ConsumerArn;
-import java.time.Duration;
-import java.util.Map;
-import java.util.HashMap;
-import dev.millrace.base.metrics.Volume;
-import dev.millrace.streams.catalog.StreamConsumer;
-import dev.millrace.streams.catalog.DataStream;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.millrace.streams.sharding.StreamShard;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.base.metrics.Metric;
-import dev.millrace.base.metrics.Window;
-import java.util.List;
 
+import dev.millrace.base.metrics.Metric;
+import dev.millrace.base.metrics.Readings;
+import dev.millrace.base.metrics.Volume;
+import dev.millrace.base.metrics.Window;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamConsumer;
+import dev.millrace.streams.naming.ConsumerArn;
+import dev.millrace.streams.sharding.StreamShard;
+import java.time.Duration;
 import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The traffic of one stream on this node. A call takes its lock once, however many records it has. */
 public final class StreamActivity {
     /** AWS charges more to read records of this age. */
     public static final Duration OLD = Duration.ofDays(7);
 
-    private static final Metric AGE =
-            new Metric("millrace_stream_iterator_age_seconds", "The greatest age of a poll's last record, in the last minute.");
+    private static final Metric AGE = new Metric(
+            "millrace_stream_iterator_age_seconds", "The greatest age of a poll's last record, in the last minute.");
     private static final Metric SHARDS = new Metric("millrace_stream_open_shards", "Shards that take records.");
 
     private final long sinceMillis;
@@ -80,7 +80,8 @@ public final class StreamActivity {
     }
 
     /** Counts a page of GetRecords. {@code oldBytes} are those of its records that were {@link #OLD}. */
-    public synchronized void polled(int shard, long records, long bytes, long oldBytes, long ageMillis, long nowMillis) {
+    public synchronized void polled(
+            int shard, long records, long bytes, long oldBytes, long ageMillis, long nowMillis) {
         getRecords.successes.increment();
         oldPolledBytes += oldBytes;
         series(Series.ITERATOR_AGE).raise(ageMillis + 1, nowMillis);
@@ -122,7 +123,8 @@ public final class StreamActivity {
         if (refusal == Written.Fate.THROTTLED) {
             calls.throttled.increment();
             synchronized (this) {
-                series(calls == getRecords ? Series.READ_THROTTLES : Series.WRITE_THROTTLES).add(1, nowMillis);
+                series(calls == getRecords ? Series.READ_THROTTLES : Series.WRITE_THROTTLES)
+                        .add(1, nowMillis);
             }
         } else if (refusal == Written.Fate.FAILED && calls == putRecord) {
             calls.failed.increment();
@@ -132,12 +134,17 @@ public final class StreamActivity {
     synchronized void forgetWhatIsGone(DataStream stream, long nowMillis) {
         keys.moveTo(nowMillis);
         shards.keySet().removeIf(index -> stream.shards().find(index).isEmpty());
-        consumers.keySet().removeIf(consumer -> stream.consumers().find(consumer).isEmpty());
+        consumers
+                .keySet()
+                .removeIf(consumer -> stream.consumers().find(consumer).isEmpty());
     }
 
     StreamReport report(DataStream stream, long nowMillis) {
         Map<String, StreamReport.Reader> readers = new HashMap<>();
-        stream.consumers().all().forEach(consumer -> readers.put(consumer.name(), of(consumer.arnIn(stream.arn())).report(nowMillis)));
+        stream.consumers()
+                .all()
+                .forEach(consumer -> readers.put(
+                        consumer.name(), of(consumer.arnIn(stream.arn())).report(nowMillis)));
         double perSecond = Volume.perSecondSince(sinceMillis, nowMillis);
         synchronized (this) {
             Map<Series, List<Long>> steps = new EnumMap<>(Series.class);
@@ -173,13 +180,16 @@ public final class StreamActivity {
         getRecords.describePolls(readings);
         readings.gauge(SHARDS, stream.shards().open().size());
         synchronized (this) {
-            ShardActivity.describeAge(AGE, series(Series.ITERATOR_AGE).last(Series.STEPS_PER_MINUTE, nowMillis), readings);
+            ShardActivity.describeAge(
+                    AGE, series(Series.ITERATOR_AGE).last(Series.STEPS_PER_MINUTE, nowMillis), readings);
         }
         for (StreamConsumer consumer : stream.consumers().all()) {
             of(consumer.arnIn(stream.arn())).describe(readings.with("consumer", consumer.name()), nowMillis);
         }
         if (!stream.settings().shardMetrics().isEmpty()) {
-            stream.shards().all().forEach(shard -> describe(shard, stream.settings().shardMetrics(), readings, nowMillis));
+            stream.shards()
+                    .all()
+                    .forEach(shard -> describe(shard, stream.settings().shardMetrics(), readings, nowMillis));
         }
     }
 

@@ -1,9 +1,10 @@
 package dev.millrace.streams.activity;
-import java.util.stream.IntStream;
-import java.util.Map;
-import java.util.HashMap;
+
 import dev.millrace.base.metrics.Volume;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * What a stream has been doing. It travels between nodes.
@@ -30,7 +31,8 @@ public record StreamReport(Map<Series, List<Long>> history, Map<String, Reader> 
      *
      * @param oldPolledBytes those of {@code polledBytes} that were over seven days old
      */
-    public record Usage(long sinceMillis, Volume written, double polledBytes, double oldPolledBytes, double pushedBytes) {
+    public record Usage(
+            long sinceMillis, Volume written, double polledBytes, double oldPolledBytes, double pushedBytes) {
         Usage plus(Usage other) {
             return new Usage(
                     Math.min(sinceMillis, other.sinceMillis),
@@ -43,9 +45,12 @@ public record StreamReport(Map<Series, List<Long>> history, Map<String, Reader> 
 
     StreamReport plus(StreamReport other) {
         Map<Series, List<Long>> both = new HashMap<>(history);
-        other.history.forEach((series, steps) -> both.merge(series, steps, (ours, theirs) -> IntStream.range(0, Series.STEPS)
-                .mapToObj(step -> series.merge(ours.get(step), theirs.get(step)))
-                .toList()));
+        other.history.forEach((series, steps) -> both.merge(
+                series,
+                steps,
+                (ours, theirs) -> IntStream.range(0, Series.STEPS)
+                        .mapToObj(step -> series.merge(ours.get(step), theirs.get(step)))
+                        .toList()));
         Map<String, Reader> readers = new HashMap<>(consumers);
         other.consumers.forEach((name, reader) -> readers.merge(name, reader, Reader::plus));
         return new StreamReport(both, readers, usage.plus(other.usage));

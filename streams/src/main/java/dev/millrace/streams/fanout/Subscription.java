@@ -1,10 +1,9 @@
 package dev.millrace.streams.fanout;
-import java.util.concurrent.CompletionStage;
-import dev.millrace.streams.activity.ConsumerActivity;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.store.ReadResult;
+import dev.millrace.streams.activity.ConsumerActivity;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.reading.Cursor;
 import dev.millrace.streams.reading.PageLimits;
@@ -17,6 +16,7 @@ import dev.millrace.wire.rpc.EventStream;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -43,7 +43,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private final Context context;
     private final Seat seat;
     private final Call call;
-private final ConsumerActivity activity;
+    private final ConsumerActivity activity;
     private final long endMillis;
 
     // The wakes since the present turn began, plus one while there is a turn. It starts as if there were one,
@@ -69,7 +69,7 @@ private final ConsumerActivity activity;
             ShardReader reader, InstantSource clock, Executor readThreads, Function<Throwable, AwsException> errors) {}
 
     Subscription(Context context, Seat seat, Call call, ConsumerActivity activity, Cursor start) {
-this.activity = activity;
+        this.activity = activity;
         this.context = context;
         this.seat = seat;
         this.call = call;
@@ -79,7 +79,7 @@ this.activity = activity;
 
     void open(EventStream opened) {
         events = opened;
-activity.opened(this);
+        activity.opened(this);
         Future<?> ticks =
                 call.eventLoop().scheduleAtFixedRate(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
         opened.closed().thenRun(() -> {
@@ -161,7 +161,8 @@ activity.opened(this);
         cursor = end.next();
         seat.charge(end.bytes());
         paced = end.stop() == ReadResult.Stop.MORE && end.records() == 0;
-        if (end.endsShard()) { send(event, end, nowMillis);
+        if (end.endsShard()) {
+            send(event, end, nowMillis);
             finish(null);
             return;
         }
@@ -178,7 +179,7 @@ activity.opened(this);
         }
     }
 
-        private CompletionStage<Void> send(EventStream.Event event, ShardReader.PageEnd end, long nowMillis) {
+    private CompletionStage<Void> send(EventStream.Event event, ShardReader.PageEnd end, long nowMillis) {
         boolean more = end.stop() == ReadResult.Stop.MORE;
         activity.pushed(cursor.shard(), end.records(), end.bytes(), nowMillis);
         behindSinceMillis = more || end.records() > 0 ? end.reachedMillis() : nowMillis;
@@ -227,7 +228,7 @@ activity.opened(this);
     private void close() {
         closed = true;
         seat.leave(this);
-activity.closed(this);
+        activity.closed(this);
         stopAwaiting();
     }
 }

@@ -1,8 +1,8 @@
 package dev.millrace.streams.fanout;
-import dev.millrace.streams.activity.StreamActivities;
-import dev.millrace.streams.activity.ConsumerActivity;
 
 import dev.millrace.store.Store;
+import dev.millrace.streams.activity.ConsumerActivity;
+import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.limits.Limits;
@@ -28,7 +28,7 @@ import software.amazon.awssdk.services.kinesis.model.SubscribeToShardRequest;
 public final class Subscriptions {
     private final Catalog catalog;
     private final Throttles throttles;
-private final StreamActivities activities;
+    private final StreamActivities activities;
 
     private final Subscription.Context context;
 
@@ -38,13 +38,15 @@ private final StreamActivities activities;
     public Subscriptions(
             Catalog catalog,
             ShardReader reader,
-            Throttles throttles, StreamActivities activities, Limits limits,
+            Throttles throttles,
+            StreamActivities activities,
+            Limits limits,
             Store store,
             Executor readThreads,
             Function<Throwable, AwsException> errors) {
         this.catalog = catalog;
         this.throttles = throttles;
-this.activities = activities;
+        this.activities = activities;
         this.seats = new Seats(store.cluster(), limits.enforced());
         this.context = new Subscription.Context(reader, store.clock(), readThreads, errors);
         catalog.onChange(seats::wakeAllOf);

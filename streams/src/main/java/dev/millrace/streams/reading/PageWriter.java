@@ -1,8 +1,8 @@
 package dev.millrace.streams.reading;
-import dev.millrace.streams.activity.StreamActivity;
 
 import dev.millrace.store.Logs;
 import dev.millrace.store.RecordSink;
+import dev.millrace.streams.activity.StreamActivity;
 import dev.millrace.streams.sharding.RisingNumbers;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.codec.Output;
@@ -24,15 +24,15 @@ final class PageWriter implements RecordSink {
     private final RisingNumbers numbers;
     private final PageLimits limits;
     private final Output out;
-private final long oldBeforeMillis;
+    private final long oldBeforeMillis;
 
     private int records;
     private long bytes;
-private long oldBytes;
+    private long oldBytes;
     private long reachedMillis;
 
     PageWriter(StreamShard shard, PageLimits limits, Output out, long nowMillis) {
-this.oldBeforeMillis = nowMillis - StreamActivity.OLD.toMillis();
+        this.oldBeforeMillis = nowMillis - StreamActivity.OLD.toMillis();
         this.numbers = new RisingNumbers(shard);
         this.limits = limits;
         this.out = out;
@@ -63,7 +63,7 @@ this.oldBeforeMillis = nowMillis - StreamActivity.OLD.toMillis();
             throw new UncheckedIOException(e);
         }
         records++;
-oldBytes += arrivalMillis < oldBeforeMillis ? bytesAfter - bytes : 0;
+        oldBytes += arrivalMillis < oldBeforeMillis ? bytesAfter - bytes : 0;
         bytes = bytesAfter;
         reachedMillis = arrivalMillis;
         return true;
@@ -79,10 +79,10 @@ oldBytes += arrivalMillis < oldBeforeMillis ? bytesAfter - bytes : 0;
     }
 
     long oldBytes() {
-return oldBytes;
-}
+        return oldBytes;
+    }
 
-long bytes() {
+    long bytes() {
         return bytes;
     }
 

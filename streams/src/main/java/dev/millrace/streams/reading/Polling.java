@@ -1,7 +1,7 @@
 package dev.millrace.streams.reading;
+
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.activity.StreamActivity;
-
 import dev.millrace.streams.limits.StreamThrottle;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.KinesisErrors;
@@ -35,13 +35,19 @@ public final class Polling {
     private final ShardReader reader;
     private final Tokens tokens;
     private final Throttles throttles;
-private final StreamActivities activities;
+    private final StreamActivities activities;
     private final InstantSource clock;
     private final Executor readThreads;
 
-    public Polling(ShardReader reader, Tokens tokens, Throttles throttles, StreamActivities activities, InstantSource clock, Executor readThreads) {
+    public Polling(
+            ShardReader reader,
+            Tokens tokens,
+            Throttles throttles,
+            StreamActivities activities,
+            InstantSource clock,
+            Executor readThreads) {
         this.throttles = throttles;
-this.activities = activities;
+        this.activities = activities;
         this.reader = reader;
         this.tokens = tokens;
         this.clock = clock;
@@ -92,7 +98,8 @@ this.activities = activities;
         return call.reply(out -> {
             ShardReader.PageEnd end = reader.writePage(call.caller(), source, cursor, limits, out);
             throttle.chargeRead(source.shard(), end.bytes(), clock.millis());
-activity.polled(cursor.shard(), end.records(), end.bytes(), end.oldBytes(), end.ageMillis(), clock.millis());
+            activity.polled(
+                    cursor.shard(), end.records(), end.bytes(), end.oldBytes(), end.ageMillis(), clock.millis());
             if (!end.endsShard()) {
                 out.name("NextShardIterator").writeString(iterator(end.next()));
             }

@@ -43,7 +43,15 @@ public final class ShardReader {
      * @param ageMillis how old that record is, or 0 if there is none
      * @param endsShard whether it was the last page of a closed shard
      */
-    public record PageEnd(Cursor next, int records, long bytes, long oldBytes, long reachedMillis, long ageMillis, ReadResult.Stop stop, boolean endsShard) {}
+    public record PageEnd(
+            Cursor next,
+            int records,
+            long bytes,
+            long oldBytes,
+            long reachedMillis,
+            long ageMillis,
+            ReadResult.Stop stop,
+            boolean endsShard) {}
 
     public ShardReader(Catalog catalog, Vault vault, Access access) {
         this.catalog = catalog;
@@ -132,6 +140,14 @@ public final class ShardReader {
         if (endsShard) {
             ShapeWriter.write(out.name("ChildShards"), source.stream().shards().describeChildren(source.shard()));
         }
-        return new PageEnd(from.movedTo(result.next()), page.records(), page.bytes(), page.oldBytes(), page.reachedMillis(), ageMillis, result.stop(), endsShard);
+        return new PageEnd(
+                from.movedTo(result.next()),
+                page.records(),
+                page.bytes(),
+                page.oldBytes(),
+                page.reachedMillis(),
+                ageMillis,
+                result.stop(),
+                endsShard);
     }
 }

@@ -86,7 +86,7 @@ public final class Appender {
         StreamShard shard = fault == Faults.Effect.THROTTLE ? null : placement.admit(record.item(), first);
         if (shard == null) {
             record.place(first);
-record.fail(StreamThrottle.writeExceeded(stream.arn(), first));
+            record.fail(StreamThrottle.writeExceeded(stream.arn(), first));
         }
         return shard;
     }

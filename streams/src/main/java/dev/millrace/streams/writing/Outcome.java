@@ -1,10 +1,10 @@
 package dev.millrace.streams.writing;
-import dev.millrace.streams.activity.Written;
-import dev.millrace.streams.activity.StreamActivities;
-import static java.util.Objects.requireNonNullElse;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.activity.Written;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.streams.sharding.SequenceNumber;
 import dev.millrace.streams.sharding.ShardIds;

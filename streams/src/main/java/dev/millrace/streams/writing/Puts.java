@@ -1,16 +1,10 @@
 package dev.millrace.streams.writing;
-import java.util.concurrent.Executor;
-import dev.millrace.wire.codec.Encoding;
-import dev.millrace.streams.activity.StreamActivities;
-import dev.millrace.wire.codec.Members;
-import dev.millrace.wire.Permission;
-import dev.millrace.wire.Caller;
-import io.netty.buffer.ByteBuf;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.KeyName;
 import dev.millrace.access.keys.Keys;
 import dev.millrace.access.keys.Vault;
+import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamSettings;
@@ -20,16 +14,22 @@ import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.Permission;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.codec.Output;
 import dev.millrace.wire.http.Response;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Call;
 import dev.millrace.wire.rpc.Operation;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 
 /** PutRecord and PutRecords. */
 public final class Puts {
@@ -37,19 +37,26 @@ public final class Puts {
     private final Appender appender;
     private final Throttles throttles;
     private final Faults faults;
-private final StreamActivities activities;
+    private final StreamActivities activities;
     private final Access access;
     private final Keys keys;
     private final InstantSource clock;
 
     private record Stored(List<Outcome> outcomes, boolean encrypted) {}
 
-    public Puts(Catalog catalog, Appender appender, Throttles throttles, Faults faults, StreamActivities activities, Access access, Vault vault) {
+    public Puts(
+            Catalog catalog,
+            Appender appender,
+            Throttles throttles,
+            Faults faults,
+            StreamActivities activities,
+            Access access,
+            Vault vault) {
         this.catalog = catalog;
         this.appender = appender;
         this.throttles = throttles;
         this.faults = faults;
-this.activities = activities;
+        this.activities = activities;
         this.access = access;
         this.keys = vault.keys();
         this.clock = vault.clock();
@@ -60,7 +67,8 @@ this.activities = activities;
                 "PutRecord",
                 new PutDecoder(constraints)::decodeSingle,
                 Put::locate,
-                (call, arn, put) -> store(call.caller(), arn, put, false, call.eventLoop()).thenApply(stored -> call.reply(singleReply(stored))));
+                (call, arn, put) -> store(call.caller(), arn, put, false, call.eventLoop())
+                        .thenApply(stored -> call.reply(singleReply(stored))));
     }
 
     public Operation<?, ?> putRecords(Constraints constraints) {
@@ -68,11 +76,13 @@ this.activities = activities;
                 "PutRecords",
                 new PutDecoder(constraints)::decodeBatch,
                 Put::locate,
-                (call, arn, put) -> store(call.caller(), arn, put, true, call.eventLoop()).thenApply(stored -> batchReply(call, stored)));
+                (call, arn, put) -> store(call.caller(), arn, put, true, call.eventLoop())
+                        .thenApply(stored -> batchReply(call, stored)));
     }
 
     /** Carries out a PutRecord that has come by another route, in JSON. It checks the caller's permission itself. */
-    public CompletionStage<Members> putRecordFor(Caller caller, ByteBuf body, Constraints constraints, Executor eventLoop) {
+    public CompletionStage<Members> putRecordFor(
+            Caller caller, ByteBuf body, Constraints constraints, Executor eventLoop) {
         Put put = Encoding.JSON.decode(body, new PutDecoder(constraints)::decodeSingle);
         StreamArn arn = Put.locate(caller, put);
         access.require(caller, Permission.on("kinesis:PutRecord", arn.arn()));
@@ -99,9 +109,9 @@ this.activities = activities;
                         return appender.append(stream, key, outcomes, eventLoop);
                     });
             return appended.thenApply(done -> {
-activities.of(stream).wrote(stream, outcomes, batch, clock.millis());
-return new Stored(outcomes, encryption != null);
-});
+                activities.of(stream).wrote(stream, outcomes, batch, clock.millis());
+                return new Stored(outcomes, encryption != null);
+            });
         });
     }
 
@@ -111,7 +121,10 @@ return new Stored(outcomes, encryption != null);
         if (error != null) {
             throw error;
         }
-        return out -> { outcome.writeTo(out); writeEncryption(stored, out); };
+        return out -> {
+            outcome.writeTo(out);
+            writeEncryption(stored, out);
+        };
     }
 
     private static Response batchReply(Call call, Stored stored) {

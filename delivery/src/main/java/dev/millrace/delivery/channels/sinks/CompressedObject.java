@@ -35,10 +35,10 @@ final class CompressedObject implements Closeable {
     }
 
     boolean isEmpty() {
-return empty;
-}
+        return empty;
+    }
 
-void commit() throws IOException {
+    void commit() throws IOException {
         out.close();
         if (!empty) {
             object.commit();

@@ -1,9 +1,9 @@
 package dev.millrace.delivery.channels.sinks;
-import dev.millrace.delivery.activity.Amount;
-import static java.util.Objects.requireNonNull;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.engine.Batch;
@@ -79,8 +79,8 @@ public final class DeadLetterQueue {
             batch.forEach(letters);
             batch.checkWanted();
             letters.commit();
-batch.ledger().offered("", letters.offered.total());
-}
+            batch.ledger().offered("", letters.offered.total());
+        }
     }
 
     void discardUnfinished(Batch batch) throws IOException {
@@ -91,9 +91,10 @@ batch.ledger().offered("", letters.offered.total());
 
     private final class Letters implements Batch.Visitor, AutoCloseable {
         private final Map<BadRecordException.Code, ObjectWriter> objects = new EnumMap<>(BadRecordException.Code.class);
-        private final Map<BadRecordException.Code, Amount.Counter> refused = new EnumMap<>(BadRecordException.Code.class);
-private final Amount.Counter offered = new Amount.Counter();
-private final boolean unpacks = channel.definition().input().format() != RecordFormatType.BYTE_ARRAY;
+        private final Map<BadRecordException.Code, Amount.Counter> refused =
+                new EnumMap<>(BadRecordException.Code.class);
+        private final Amount.Counter offered = new Amount.Counter();
+        private final boolean unpacks = channel.definition().input().format() != RecordFormatType.BYTE_ARRAY;
         private final String channelArn = channel.arn().toString();
         private final String streamArn = channel.source().stream().toString();
         private final Batch batch;
@@ -116,13 +117,13 @@ private final boolean unpacks = channel.definition().input().format() != RecordF
         @Override
         public void visitDamage(SourceRecord place, String reason) {
             offered.add(0);
-add(place, 0, new BadRecordException(BadRecordException.Code.STORED_DATA_DAMAGED, reason));
+            add(place, 0, new BadRecordException(BadRecordException.Code.STORED_DATA_DAMAGED, reason));
         }
 
         private void offer(SourceRecord record) {
-int size = record.data().remaining();
-offered.add(size);
-try {
+            int size = record.data().remaining();
+            offered.add(size);
+            try {
                 intake.accept(record.data());
             } catch (BadRecordException e) {
                 add(record, size, e);
@@ -132,7 +133,7 @@ try {
         }
 
         private void add(SourceRecord record, int size, BadRecordException error) {
-refused.computeIfAbsent(error.code(), first -> new Amount.Counter()).add(size);
+            refused.computeIfAbsent(error.code(), first -> new Amount.Counter()).add(size);
             ByteArrayOutputStream line = new ByteArrayOutputStream(512);
             Encoding.JSON.encode(line, out -> describe(record, error, out));
             line.write('\n');
@@ -178,11 +179,15 @@ refused.computeIfAbsent(error.code(), first -> new Amount.Counter()).add(size);
                 ObjectId id = objectOf(code, batch.time(), batch.id());
                 if (object != null) {
                     object.commit();
-batch.ledger().wrote(id, object.keptBytes());
-batch.ledger().refused(id, code.name(), requireNonNull(refused.get(code)).total());
+                    batch.ledger().wrote(id, object.keptBytes());
+                    batch.ledger()
+                            .refused(
+                                    id,
+                                    code.name(),
+                                    requireNonNull(refused.get(code)).total());
                 } else if (batch.isReplay() && !batch.mayHaveExpired() && buckets.confirm(id)) {
                     buckets.delete(id);
-batch.ledger().deleted(id);
+                    batch.ledger().deleted(id);
                 }
             }
         }

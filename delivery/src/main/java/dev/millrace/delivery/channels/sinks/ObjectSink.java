@@ -60,9 +60,9 @@ public final class ObjectSink implements ChannelSink {
             deadLetters.sift(batch, data -> write(data, text, object));
             batch.checkWanted();
             object.commit();
-if (!object.isEmpty()) {
-batch.ledger().wrote(id, writer.keptBytes());
-}
+            if (!object.isEmpty()) {
+                batch.ledger().wrote(id, writer.keptBytes());
+            }
         }
     }
 

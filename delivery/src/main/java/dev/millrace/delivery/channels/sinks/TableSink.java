@@ -88,11 +88,11 @@ public final class TableSink implements ChannelSink {
             }
 
             @Override
-public void committed(DeliveryTable.Commit commit) {
-batch.ledger().committed(target.name(), commit);
-}
+            public void committed(DeliveryTable.Commit commit) {
+                batch.ledger().committed(target.name(), commit);
+            }
 
-@Override
+            @Override
             public void checkWanted() {
                 batch.checkWanted();
             }

@@ -1,8 +1,8 @@
 package dev.millrace.delivery.firehose.destination;
-import dev.millrace.delivery.activity.Amount;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
@@ -97,10 +97,10 @@ public final class Shipment {
     public void forEach(Batch.Part part, Handler handler) throws IOException {
         try (ErrorReport damage = report(Failure.PROCESSING, part.time(), part.id() + "/damage")) {
             Amount.Counter offered = new Amount.Counter();
-Consumer<SourceRecord> visitor = unchecked(record -> {
-offered.add(record.data().remaining());
-handler.accept(record);
-});
+            Consumer<SourceRecord> visitor = unchecked(record -> {
+                offered.add(record.data().remaining());
+                handler.accept(record);
+            });
             part.forEach(new Batch.Visitor() {
                 @Override
                 public void visit(SourceRecord record) {
@@ -114,12 +114,12 @@ handler.accept(record);
                 @Override
                 public void visitDamage(SourceRecord place, String reason) {
                     offered.add(0);
-unchecked(lost -> damage.add(lost, Failure.ofDamage(reason)))
+                    unchecked(lost -> damage.add(lost, Failure.ofDamage(reason)))
                             .accept(place);
                 }
             });
             damage.commit();
-batch.ledger().offered(part.id(), offered.total());
+            batch.ledger().offered(part.id(), offered.total());
         }
     }
 

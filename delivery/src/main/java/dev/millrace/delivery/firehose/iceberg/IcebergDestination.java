@@ -221,11 +221,11 @@ final class IcebergDestination implements Destination {
                     }
 
                     @Override
-public void committed(DeliveryTable.Commit commit) {
-batch.ledger().committed(table, commit);
-}
+                    public void committed(DeliveryTable.Commit commit) {
+                        batch.ledger().committed(table, commit);
+                    }
 
-@Override
+                    @Override
                     public void checkWanted() {
                         batch.checkWanted();
                     }

@@ -1,13 +1,13 @@
 package dev.millrace.delivery.firehose.ingest;
-import dev.millrace.delivery.activity.PutActivity;
-import dev.millrace.base.metrics.Volume;
-import dev.millrace.delivery.activity.DeliveryActivities;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.access.keys.KeyName;
 import dev.millrace.access.keys.Vault;
+import dev.millrace.base.metrics.Volume;
+import dev.millrace.delivery.activity.DeliveryActivities;
+import dev.millrace.delivery.activity.PutActivity;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
@@ -45,7 +45,7 @@ public final class Puts {
     private final Vault store;
     private final PutRates rates;
     private final Faults faults;
-private final DeliveryActivities activities;
+    private final DeliveryActivities activities;
     private final FirehoseSettings settings;
     private final PutDecoder decoder;
 
@@ -77,13 +77,15 @@ private final DeliveryActivities activities;
             DeliveryStreams streams,
             Vault store,
             PutRates rates,
-            Faults faults, DeliveryActivities activities, FirehoseSettings settings,
+            Faults faults,
+            DeliveryActivities activities,
+            FirehoseSettings settings,
             Constraints constraints) {
         this.streams = streams;
         this.store = store;
         this.rates = rates;
         this.faults = faults;
-this.activities = activities;
+        this.activities = activities;
         this.settings = settings;
         this.decoder = new PutDecoder(constraints);
     }
@@ -110,7 +112,7 @@ this.activities = activities;
         FirehoseErrors.require(
                 entries.stream().mapToLong(Entry::size).sum() <= MAX_BATCH_BYTES, "Records size exceeds 4 MB limit");
         long begun = System.nanoTime();
-return streams.findServing(arn).thenCompose(found -> {
+        return streams.findServing(arn).thenCompose(found -> {
             DeliveryStream stream = found.orElseThrow(arn::notFound);
             requireOpenTo(stream);
             PutActivity activity = activities.of(stream.id()).puts(batch);
@@ -120,17 +122,23 @@ return streams.findServing(arn).thenCompose(found -> {
         });
     }
 
-    private CompletionStage<Outcomes> store(Call call, DeliveryStream stream, List<Entry> entries, boolean batch, PutActivity activity) {
+    private CompletionStage<Outcomes> store(
+            Call call, DeliveryStream stream, List<Entry> entries, boolean batch, PutActivity activity) {
         Outcomes outcomes = new Outcomes(stream, entries.size());
         int[] admitted = admit(stream.arn(), entries, batch, outcomes, activity);
         if (admitted.length == 0) {
             return completedFuture(outcomes);
         }
-        List<Entry> taken = admitted.length == entries.size() ? entries : IntStream.of(admitted).mapToObj(entries::get).toList();
-        return append(stream, taken).thenApplyAsync(receipt -> {
-            activity.stored(volumeOf(stream, taken, receipt));
-            return note(receipt, admitted, outcomes);
-        }, call.eventLoop());
+        List<Entry> taken = admitted.length == entries.size()
+                ? entries
+                : IntStream.of(admitted).mapToObj(entries::get).toList();
+        return append(stream, taken)
+                .thenApplyAsync(
+                        receipt -> {
+                            activity.stored(volumeOf(stream, taken, receipt));
+                            return note(receipt, admitted, outcomes);
+                        },
+                        call.eventLoop());
     }
 
     private Volume volumeOf(DeliveryStream stream, List<Entry> sent, Receipt receipt) {
@@ -174,7 +182,7 @@ return streams.findServing(arn).thenCompose(found -> {
         PutRates.Allowance allowance = settings.limits().enforced() ? rates.of(arn) : null;
         if (allowance != null && !allowance.admitRequest(now)) {
             activity.throttled(entries.size());
-throw FirehoseErrors.slowDown();
+            throw FirehoseErrors.slowDown();
         }
         int[] admitted = new int[entries.size()];
         int count = 0;
@@ -186,7 +194,7 @@ throw FirehoseErrors.slowDown();
                     || (allowance != null
                             && !allowance.admitRecord(entries.get(index).size(), now))) {
                 activity.throttled(1);
-outcomes.errors[index] = FirehoseErrors.slowDown();
+                outcomes.errors[index] = FirehoseErrors.slowDown();
             } else {
                 outcomes.errors[index] = fault == Faults.Effect.LOSE_REPLY ? FirehoseErrors.internalFailure() : null;
                 admitted[count++] = index;

@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.time.Instant;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -42,8 +41,7 @@ public final class Bucket {
                 "EncryptionConfiguration must have exactly one of NoEncryptionConfig and KMSEncryptionConfig");
         this.buckets = lake.asRole(settings.text("RoleARN"), stream.scope()).buckets();
         this.names = new ObjectNames(settings, stream.name(), version);
-        this.compression =
-                Compression.of(settings);
+        this.compression = Compression.of(settings);
         this.kmsKey = encrypts ? settings.text("EncryptionConfiguration", "KMSEncryptionConfig", "AWSKMSKeyARN") : null;
     }
 
@@ -93,12 +91,13 @@ public final class Bucket {
             content.writeTo(writer.keptOpen());
             batch.checkWanted();
             writer.commit();
-batch.ledger().wrote(object, writer.keptBytes());
+            batch.ledger().wrote(object, writer.keptBytes());
         }
     }
 
-    public void delete(ObjectId object, Batch batch) throws IOException { buckets.delete(object);
-batch.ledger().deleted(object);
+    public void delete(ObjectId object, Batch batch) throws IOException {
+        buckets.delete(object);
+        batch.ledger().deleted(object);
     }
 
     /** Reads back what {@link #write} wrote, still compressed. */

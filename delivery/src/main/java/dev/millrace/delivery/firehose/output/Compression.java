@@ -1,21 +1,21 @@
 package dev.millrace.delivery.firehose.output;
-import java.io.InputStream;
-import dev.millrace.delivery.firehose.model.Settings;
-import java.util.Locale;
-import org.apache.hadoop.io.compress.snappy.SnappyDecompressor;
-import org.apache.hadoop.io.compress.BlockDecompressorStream;
-import org.xerial.snappy.SnappyInputStream;
-import java.util.zip.ZipInputStream;
-import java.util.zip.GZIPInputStream;
 
+import dev.millrace.delivery.firehose.model.Settings;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.Locale;
+import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.ZipEntry;
+import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import org.apache.hadoop.io.compress.BlockDecompressorStream;
+import org.apache.hadoop.io.compress.snappy.SnappyDecompressor;
 import org.jspecify.annotations.Nullable;
 import org.xerial.snappy.SnappyHadoopCompatibleOutputStream;
+import org.xerial.snappy.SnappyInputStream;
 import org.xerial.snappy.SnappyOutputStream;
 
 /** Firehose's compression formats, each in the container that AWS writes. */

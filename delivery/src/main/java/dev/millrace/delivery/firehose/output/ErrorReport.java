@@ -1,6 +1,6 @@
 package dev.millrace.delivery.firehose.output;
-import dev.millrace.delivery.activity.Amount;
 
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.lake.ScratchFile;
@@ -17,8 +17,8 @@ public final class ErrorReport implements Closeable {
     private final Batch batch;
     private final Lake lake;
     private final Amount.Counter failed = new Amount.Counter();
-private @Nullable ScratchFile lines;
-private String type = "";
+    private @Nullable ScratchFile lines;
+    private String type = "";
 
     public ErrorReport(Bucket bucket, ObjectId object, Batch batch, Lake lake) {
         this.bucket = bucket;
@@ -46,23 +46,25 @@ private String type = "";
             lines = new ScratchFile(lake.scratch());
         }
         type = failure.type();
-failed.add(record.data().remaining());
-lines.out().write(failure.lineFor(record, lake.clock().millis()));
+        failed.add(record.data().remaining());
+        lines.out().write(failure.lineFor(record, lake.clock().millis()));
     }
 
     public void commit() throws IOException {
         if (lines != null) {
-if (!wasWritten()) { bucket.write(object, batch, lines::copyTo); }
-batch.ledger().refused(object, type, failed.total());
-}
+            if (!wasWritten()) {
+                bucket.write(object, batch, lines::copyTo);
+            }
+            batch.ledger().refused(object, type, failed.total());
+        }
     }
 
     /** As {@link #commit}, where an earlier attempt may have found other errors. */
     public void replace() throws IOException {
         if (lines != null) {
             bucket.write(object, batch, lines::copyTo);
-batch.ledger().refused(object, type, failed.total());
-} else if (isKnownToBeWritten()) {
+            batch.ledger().refused(object, type, failed.total());
+        } else if (isKnownToBeWritten()) {
             bucket.delete(object, batch);
         }
     }

@@ -1,9 +1,9 @@
 package dev.millrace.delivery.firehose.processing;
-import dev.millrace.base.metrics.Timing;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Futures;
+import dev.millrace.base.metrics.Timing;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Stage;
@@ -174,7 +174,8 @@ public final class Pipeline implements Stage {
             }
             long begun = System.nanoTime();
             Timing calls = batch.activity().processing().function();
-            inFlight.add(new Call(number, ended, transform.start(ended).whenComplete((reply, failure) -> calls.addSince(begun))));
+            inFlight.add(new Call(
+                    number, ended, transform.start(ended).whenComplete((reply, failure) -> calls.addSince(begun))));
         }
 
         private void conclude(Call call) throws IOException {
@@ -186,7 +187,7 @@ public final class Pipeline implements Stage {
             try {
                 pass(call.chunk(), function.finish(call.pieces(), invocation, tries));
             } catch (Transform.Failed e) {
-batch.activity().processing().functionFailed();
+                batch.activity().processing().functionFailed();
                 String problem = "The function " + function.options().function().name() + " failed: " + Reasons.of(e);
                 if (tries > function.options().retries()) {
                     LOG.warn(

@@ -1,6 +1,6 @@
 package dev.millrace.delivery.firehose.processing;
-import dev.millrace.delivery.activity.Amount;
 
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.engine.Staging;
@@ -42,7 +42,9 @@ final class Sorter {
     }
 
     private void sortSome(List<Piece> pieces, Batch batch, Staging output) throws IOException {
-        Iterator<Verdict> verdicts = query == null ? Collections.emptyIterator() : ask(query, pieces, batch).iterator();
+        Iterator<Verdict> verdicts = query == null
+                ? Collections.emptyIterator()
+                : ask(query, pieces, batch).iterator();
         Amount.Counter passed = new Amount.Counter();
         for (Piece piece : pieces) {
             SourceRecord record = piece.record();
@@ -54,18 +56,22 @@ final class Sorter {
                         bufferOf(
                                 record,
                                 query == null ? piece.keys() : withQuery(piece.keys(), verdicts.next()),
-                                output), record);
-passed.add(record.data().remaining());
-} catch (Failure.Thrown e) {
+                                output),
+                        record);
+                passed.add(record.data().remaining());
+            } catch (Failure.Thrown e) {
                 output.add(
                         BufferKind.ERRORS.named(e.failure().type()),
-                        record.withData(ByteBuffer.wrap(e.failure().lineFor(record, clock.millis())))); } }
+                        record.withData(ByteBuffer.wrap(e.failure().lineFor(record, clock.millis()))));
+            }
+        }
         batch.activity().processing().passed(passed.total());
     }
 
     private List<Verdict> ask(String program, List<Piece> pieces, Batch batch) throws IOException {
         long begun = System.nanoTime();
-        List<Verdict> verdicts = jq.run(program, Transform.live(pieces).stream().map(Piece::data).toList(), batch::checkWanted);
+        List<Verdict> verdicts =
+                jq.run(program, Transform.live(pieces).stream().map(Piece::data).toList(), batch::checkWanted);
         batch.activity().processing().jq().addSince(begun);
         return verdicts;
     }

@@ -79,7 +79,11 @@ final class RedshiftDestination implements Destination {
             writeManifest(shipment, manifest, objects);
             if (!tryLoad(shipment, manifest, objects)) {
                 writeManifest(shipment, skipped, objects);
-batch.ledger().refusedWhole(skipped, "redshift-skipped", shipment.parts().stream().map(Batch.Part::id).toList());
+                batch.ledger()
+                        .refusedWhole(
+                                skipped,
+                                "redshift-skipped",
+                                shipment.parts().stream().map(Batch.Part::id).toList());
             }
         }
         shipment.parts().forEach(Batch.Part::finish);

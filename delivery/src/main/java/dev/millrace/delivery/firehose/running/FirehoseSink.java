@@ -1,5 +1,4 @@
 package dev.millrace.delivery.firehose.running;
-import java.util.List;
 
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Sink;
@@ -14,6 +13,7 @@ import dev.millrace.delivery.firehose.s3.S3Type;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.Lake;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -94,7 +94,7 @@ final class FirehoseSink implements Sink {
                 if (!batch.isReplay() || !shipment.bucket().holds(object)) {
                     shipment.bucket().write(object, batch, out -> shipment.writeRecords(part, out));
                 }
-batch.ledger().refusedWhole(object, type, List.of(part.id()));
+                batch.ledger().refusedWhole(object, type, List.of(part.id()));
                 part.finish();
             }
         }

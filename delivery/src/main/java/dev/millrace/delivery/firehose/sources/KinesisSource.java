@@ -1,5 +1,4 @@
 package dev.millrace.delivery.firehose.sources;
-import dev.millrace.streams.activity.StreamActivities;
 
 import static java.util.Objects.requireNonNull;
 
@@ -12,6 +11,7 @@ import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.store.Transaction;
+import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.StreamArn;
@@ -22,7 +22,8 @@ import java.util.UUID;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** A Kinesis stream, read from its tip on. */
-public record KinesisSource(Engine engine, Throttles throttles, StreamActivities activities, boolean limited) implements SourceType {
+public record KinesisSource(Engine engine, Throttles throttles, StreamActivities activities, boolean limited)
+        implements SourceType {
     @Override
     public DeliveryStreamType type() {
         return DeliveryStreamType.KINESIS_STREAM_AS_SOURCE;

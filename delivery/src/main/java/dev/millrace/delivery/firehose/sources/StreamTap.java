@@ -56,9 +56,9 @@ final class StreamTap implements Tap {
             @Override
             public Extent poll(StreamShard shard, long position, long maxBytes) {
                 if (!kinesis.limited()) {
-return super.poll(shard, position, maxBytes);
-}
-long allowed = polls.allowance(stream, shard, now);
+                    return super.poll(shard, position, maxBytes);
+                }
+                long allowed = polls.allowance(stream, shard, now);
                 if (allowed <= 0 && !flushing) {
                     return new Extent(position, 0, 0, Long.MAX_VALUE, Extent.Bound.TIME);
                 }

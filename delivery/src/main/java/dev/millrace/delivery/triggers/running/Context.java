@@ -1,11 +1,11 @@
 package dev.millrace.delivery.triggers.running;
-import dev.millrace.streams.activity.StreamActivities;
 
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.functions.Functions;
 import dev.millrace.delivery.triggers.failures.FailureDestinations;
 import dev.millrace.delivery.triggers.model.Roles;
 import dev.millrace.delivery.triggers.model.Triggers;
+import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Throttles;
 import java.time.Duration;
@@ -24,7 +24,8 @@ public record Context(
         Triggers triggers,
         Functions functions,
         FailureDestinations destinations,
-        Throttles throttles, StreamActivities activities,
+        Throttles throttles,
+        StreamActivities activities,
         Limits limits,
         Duration longestWait,
         Executor laneThreads,

@@ -1,11 +1,11 @@
 package dev.millrace.delivery.triggers.running;
-import dev.millrace.streams.naming.ConsumerArn;
-import dev.millrace.streams.activity.StreamActivity;
 
 import dev.millrace.delivery.triggers.events.Events;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
+import dev.millrace.streams.activity.StreamActivity;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.sharding.StreamShard;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,7 +20,7 @@ final class ShardTap {
 
     // These belong to the read that is under way.
     private long charge;
-private long chargedRecords;
+    private long chargedRecords;
     private boolean held;
 
     ShardTap(Plan plan, StreamShard shard, long position) {
@@ -53,14 +53,14 @@ private long chargedRecords;
         long allowed = flushing ? Long.MAX_VALUE : plan.pace().allowance(stream, shard, now);
         charge = 0;
         chargedRecords = 0;
-held = false;
+        held = false;
         ReadResult result = plan.logs()
                 .read(stream.log(), shard.index(), from, Long.MIN_VALUE, (position, millis, dataKey, key, data) -> {
                     int cost = position < chargedTo ? 0 : key.remaining() + data.remaining();
                     held = position >= chargedTo && charge >= allowed;
                     boolean taken = !held && sink.offer(position, millis, dataKey, key, data);
                     charge += taken ? cost : 0;
-chargedRecords += taken && position >= chargedTo ? 1 : 0;
+                    chargedRecords += taken && position >= chargedTo ? 1 : 0;
                     return taken;
                 });
         chargedTo = Math.max(chargedTo, result.next());

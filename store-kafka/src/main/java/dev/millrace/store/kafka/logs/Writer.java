@@ -41,7 +41,8 @@ final class Writer implements AutoCloseable {
     private final Layouts layouts;
     private final Fence fence;
     private final InstantSource clock;
-    private final List<? extends ExecutorService> lanes = Stream.generate(() -> Threads.pool("append", 1, MAX_QUEUED_APPENDS))
+    private final List<? extends ExecutorService> lanes = Stream.generate(
+                    () -> Threads.pool("append", 1, MAX_QUEUED_APPENDS))
             .limit(LANES)
             .toList();
     private final AtomicLong latestArrivalMillis = new AtomicLong();
