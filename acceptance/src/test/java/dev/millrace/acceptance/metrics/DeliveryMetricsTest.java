@@ -48,7 +48,7 @@ class DeliveryMetricsTest {
                     .containsExactly(100.0, 0.0, 300.0);
 
             stream.put("not JSON");
-            server.advanceClock(Duration.ofSeconds(900));
+            server.advanceClock(Duration.ofMinutes(15));
             assertThat(named(channel.name()).each(FRESHNESS, "delivery_failing"))
                     .containsExactly(1000.0, 1.0);
 
