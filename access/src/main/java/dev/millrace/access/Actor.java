@@ -2,6 +2,7 @@ package dev.millrace.access;
 
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
+import dev.millrace.wire.auth.Refusal;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,28 @@ public record Actor(Access access, Caller caller) implements Authority {
     @Override
     public void requireOfIdentity(String action, String resource, Map<String, List<String>> facts) {
         require(Permission.on(action, resource, account()).withFacts(facts));
+    }
+
+    /** Returns it for asking without an entry in the audit log, where a refusal is not the last word. */
+    public Authority quietly() {
+        return new Authority() {
+            @Override
+            public boolean isOf(String account) {
+                return Actor.this.isOf(account);
+            }
+
+            @Override
+            public void require(Permission permission) {
+                if (!access.allows(caller, permission)) {
+                    throw Refusal.denied(permission.action() + " is not allowed");
+                }
+            }
+
+            @Override
+            public void requireOfIdentity(String action, String resource, Map<String, List<String>> facts) {
+                require(Permission.on(action, resource, account()).withFacts(facts));
+            }
+        };
     }
 
     /** Whether it is a role that the server acts as, which has no key. */

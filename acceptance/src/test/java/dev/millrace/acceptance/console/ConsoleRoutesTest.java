@@ -12,6 +12,7 @@ import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
+import java.math.BigInteger;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,6 +58,28 @@ class ConsoleRoutesTest {
                         .isSorted());
         assertThat(Metrics.of(server).with("stream", stream.name()).get("stream_outgoing_records_total"))
                 .isZero();
+    }
+
+    @Test
+    void thePagesAfterASequenceNumberKeepToItsShard() {
+        TestStream stream = TestStream.create(server.kinesis(), 2);
+        stream.put("other", request -> request.explicitHashKey("0"));
+        String number = stream.put(
+                        "linked",
+                        request ->
+                                request.explicitHashKey(BigInteger.TWO.pow(127).toString()))
+                .sequenceNumber();
+        String query = "region=us-east-1&stream=" + stream.name() + "&sequence=" + number;
+
+        JsonNode first = server.raw().post("/_millrace/console/records", query).success();
+        JsonNode next = server.raw()
+                .post(
+                        "/_millrace/console/records",
+                        query + "&cursor=" + first.get("cursor").asText())
+                .success();
+
+        assertThat(first.get("records")).hasSize(1);
+        assertThat(next.get("records")).isEmpty();
     }
 
     @ParameterizedTest

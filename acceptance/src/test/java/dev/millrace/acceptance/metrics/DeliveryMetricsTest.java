@@ -158,6 +158,23 @@ class DeliveryMetricsTest {
     }
 
     @Test
+    void aFirehoseStreamWithABackupIsOneReaderOfItsSource() {
+        TestStream stream = TestStream.create(server.kinesis(), 1);
+        try (TestFirehose hose = TestFirehose.toS3(
+                house,
+                stream,
+                TestFirehose.BACKUP + ", "
+                        + TestFirehose.processors(
+                                TestFunction.transforming(TestFunction::ok).asProcessor()))) {
+            stream.put("x");
+            hose.flush();
+
+            assertThat(Metrics.of(server).with("stream", stream.name()).get("stream_outgoing_records_total"))
+                    .isEqualTo(1);
+        }
+    }
+
+    @Test
     void firehoseCountsTheRecordsThatItThrottles() {
         try (TestFirehose hose = TestFirehose.toS3(house, "")) {
             List<byte[]> megabytes = Collections.nCopies(4, new byte[1_000_000]);

@@ -81,6 +81,7 @@ class FanOutMetricsTest {
             assertThat(metrics.get().get("consumer_lag_seconds")).isGreaterThan(150);
             assertThat(metrics.get().get("consumer_records_total")).isLessThan(48);
         }
-        stream.delete();
+        stream.kinesis()
+                .deleteStream(request -> request.streamName(stream.name()).enforceConsumerDeletion(true));
     }
 }

@@ -155,7 +155,9 @@ class StreamMetricsTest {
         server.raw()
                 .post(
                         "/_millrace/faults",
-                        Json.json("{rules: [{effect: '%s', stream: '%s'}]}".formatted(effect, stream.name()))
+                        Json.json(
+                                        "{rules: [{effect: '%1$s', stream: '%2$s', operation: 'PutRecord'}, {effect: '%1$s', stream: '%2$s', perEntry: true}]}"
+                                                .formatted(effect, stream.name()))
                                 .toString())
                 .success();
     }

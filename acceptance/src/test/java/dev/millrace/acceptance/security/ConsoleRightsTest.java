@@ -11,6 +11,7 @@ import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
+import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import dev.millrace.acceptance.harness.Users;
 import java.net.URLEncoder;
@@ -39,8 +40,8 @@ class ConsoleRightsTest {
     void deliverADeadLetter() {
         server = new Users()
                 .user("guest", CONSOLE)
-                .user("watcher", CONSOLE, allow("kinesis:Describe*", "*"))
-                .user("reader", CONSOLE, allow("kinesis:GetRecords", "*"))
+                .user("watcher", CONSOLE, allow("kinesis:Describe*", "*"), allow("firehose:Describe*", "*"))
+                .user("reader", CONSOLE, allow("kinesis:GetRecords", "*"), allow("kinesis:Describe*", "*"))
                 .user(
                         "european",
                         CONSOLE,
@@ -98,6 +99,27 @@ class ConsoleRightsTest {
     }
 
     @Test
+    void onlyTheDeliverysOwnErrorsCanBeOpened() {
+        assertThat(get("test", letters + "-other").text()).contains("is not among the delivery's latest errors");
+    }
+
+    @Test
+    void theCauseOfAnErrorTakesTheRightToReadTheSource() {
+        TestStream source = TestStream.create(server.kinesis(), 1);
+        try (TestFirehose hose = TestFirehose.toS3(Lakehouse.local(server), source, "")) {
+            source.delete();
+
+            assertThat(Metrics.of(server).with("name", hose.name()).get("delivery_failing"))
+                    .isEqualTo(1);
+            assertThat(get("reader", "deliveries").text()).doesNotContain(hose.name());
+            assertThat(get("test", "deliveries").text()).contains("was deleted");
+            assertThat(get("watcher", "deliveries").text())
+                    .contains(hose.name(), "An attempt failed")
+                    .doesNotContain("was deleted");
+        }
+    }
+
+    @Test
     void encryptedRecordsTakeTheRightToTheirKeyToo() {
         String key = new KeysCommand(server.data().resolve("keyring.json")).output("create");
         TestStream encrypted = TestStream.create(server.kinesis(), 1).encrypt(key);
@@ -109,6 +131,9 @@ class ConsoleRightsTest {
         assertThat(post("reader", "records", query).text())
                 .contains("kms:Decrypt")
                 .doesNotContain("hidden");
+        assertThat(get("test", "stream?" + query).success().get("keys")).hasSize(1);
+        assertThat(get("reader", "stream?" + query).success().get("keys").isNull())
+                .isTrue();
     }
 
     @Test

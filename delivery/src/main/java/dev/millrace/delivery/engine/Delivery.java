@@ -130,7 +130,7 @@ public final class Delivery implements AutoCloseable {
         activity.waitingSince(backlog.oldestMillis());
         List<Intent.Range> due =
                 backlog.take(allDue ? Long.MAX_VALUE : Math.max(flushMillis, now - intake.waitMillis()));
-        due.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes()));
+
         if (!due.isEmpty() && route.stage() != null) {
             stage(feed, route, Intent.ofRanges(due), backlog.frontier(), flushMillis);
         } else if (!due.isEmpty()) {
@@ -196,6 +196,7 @@ public final class Delivery implements AutoCloseable {
             cursor.forget();
             throw e;
         }
+        intent.noteTakenFrom(feed);
         write(feed, sink, false);
     }
 

@@ -97,4 +97,9 @@ record Intent(
                 false,
                 terms);
     }
+
+    /** Call once a checkpoint is past it, so that an attempt that fails does not count. */
+    void noteTakenFrom(Feed feed) {
+        ranges.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes()));
+    }
 }

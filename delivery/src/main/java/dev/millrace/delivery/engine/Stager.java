@@ -80,6 +80,7 @@ final class Stager {
             cursor.store(
                     current.base().past(current.input()).with(current.past()).with(staged));
             activity.staged(current.passes().ledger());
+            current.input().noteTakenFrom(feed);
             attempt = null;
         } catch (RetryLater e) {
             throw e;

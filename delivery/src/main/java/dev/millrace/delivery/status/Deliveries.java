@@ -96,6 +96,7 @@ public final class Deliveries {
         Map<UUID, Memory> all = new HashMap<>();
         census.take(new Wanted(wanted.stream().map(Deliveries::nameOf).toList(), withProducts, now()))
                 .forEach(node -> node.byId().forEach((id, memory) -> all.merge(id, memory, Memory::plus)));
+        wanted.forEach(delivery -> all.computeIfPresent(delivery.id(), (id, memory) -> withSource(delivery, memory)));
         return all;
     }
 
@@ -131,7 +132,22 @@ public final class Deliveries {
     }
 
     Memory memoryHere(Listed delivery) {
-        return rememberHere(nameOf(delivery), false, now());
+        return withSource(delivery, rememberHere(nameOf(delivery), false, now()));
+    }
+
+    /** A Firehose stream that has lost its source has nothing to try, so no step of it fails. */
+    private Memory withSource(Listed delivery, Memory memory) {
+        Source source = delivery.source();
+        if (delivery.firehose() == null
+                || source == null
+                || engine.catalog().find(source.stream()).isPresent()) {
+            return memory;
+        }
+        long failedSteps = memory.trouble() == null ? 0 : memory.trouble().failedSteps();
+        return new Memory(
+                memory.report(),
+                new Trouble("Its source " + source.stream() + " was deleted", now(), true, failedSteps),
+                memory.waitingSinceMillis());
     }
 
     /** A store that cannot be reached would make each question wait. */

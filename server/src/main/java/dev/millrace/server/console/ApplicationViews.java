@@ -1,5 +1,6 @@
 package dev.millrace.server.console;
 
+import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.Scope;
 import dev.millrace.companions.leases.Application;
 import dev.millrace.companions.leases.LeaseService;
@@ -60,7 +61,7 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
                 .filter(lease -> !lease.checkpoint().equals("SHARD_END"))
                 .toList();
         Map<LogId, DataStream> read = new LinkedHashMap<>();
-        List<Long> lags = new ArrayList<>();
+        List<Optional<Long>> lags = new ArrayList<>();
         for (Application.Lease lease : open) {
             numberOf(lease).ifPresent(number -> {
                 DataStream stream = origins.get(new Origin(scope, number.shard(), number.epoch()));
@@ -88,14 +89,19 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
                         .distinct()
                         .count(),
                 open.stream().filter(lease -> lease.owner() == null).count(),
-                lags.stream().max(Long::compare).orElse(null));
+                lags.contains(Optional.empty())
+                        ? null
+                        : lags.stream()
+                                .map(Optional::orElseThrow)
+                                .max(Long::compare)
+                                .orElse(null));
     }
 
     private static Optional<SequenceNumber> numberOf(Application.Lease lease) {
         return lease.checkpoint().matches("\\d{1,129}") ? SequenceNumber.parse(lease.checkpoint()) : Optional.empty();
     }
 
-    private long ageAt(DataStream stream, int shard, long position) {
+    private Optional<Long> ageAt(DataStream stream, int shard, long position) {
         long now = clock.millis();
         AtomicLong arrival = new AtomicLong(now);
         try {
@@ -103,9 +109,10 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
                 arrival.set(millis);
                 return false;
             });
-        } catch (NoSuchLogException | DamagedDataException e) {
+        } catch (NoSuchLogException | DamagedDataException | KeyException e) {
             // One shard that cannot be read must not take the whole list away.
+            return Optional.empty();
         }
-        return Math.max(0, now - arrival.get());
+        return Optional.of(Math.max(0, now - arrival.get()));
     }
 }

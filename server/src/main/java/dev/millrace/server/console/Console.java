@@ -55,9 +55,10 @@ public final class Console {
         Payloads payloads = new Payloads(subjects.schemas());
         this.kinesis = subjects.kinesis();
         this.threads = threads;
-        streams = new StreamViews(kinesis.catalog(), kinesis.activities(), store.clock());
+        streams = new StreamViews(kinesis.catalog(), kinesis.activities(), store.keys(), store.clock());
         applications = new ApplicationViews(subjects.leases(), streams, store.logs(), store.clock());
-        deliveries = new DeliveryViews(subjects.deliveries(), subjects.lake(), payloads);
+        deliveries =
+                new DeliveryViews(subjects.deliveries(), kinesis.catalog(), store.keys(), subjects.lake(), payloads);
         records = new RecordBrowser(kinesis.catalog(), store, payloads);
     }
 

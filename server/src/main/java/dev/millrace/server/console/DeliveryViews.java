@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.Actor;
+import dev.millrace.access.keys.Keys;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.activity.Product;
@@ -22,6 +23,7 @@ import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.wire.AwsException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,7 +38,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What the console shows of channels, Firehose streams and triggers. Its methods may block. */
-record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
+record DeliveryViews(Deliveries deliveries, Catalog catalog, Keys keys, Lake lake, Payloads payloads) {
     private static final int MAX_LETTERS = 50;
     // The largest record, in base64. The letter that passes it is the last one read.
     private static final int MAX_LETTER_BYTES = 16 << 20;
@@ -96,10 +98,12 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
     Letters letters(Viewer viewer, Query query) throws IOException {
         Listed delivery = chosen(viewer, query);
         ObjectId object = query.parsed("object", ObjectId::parse);
+        // An S3 service is read with the server's credentials, so the viewer must not be free to choose the object.
+        if (requireNonNull(deliveries.recall(List.of(delivery), true).get(delivery.id())).report().errors().stream()
+                .noneMatch(written -> ObjectId.parse(written.place()).equals(object))) {
+            throw new AwsException(404, "NotFound", object + " is not among the delivery's latest errors.");
+        }
         Buckets buckets = lake.as(viewer.in(delivery.scope().region())).buckets();
-        buckets.objectionTo(object).ifPresent(objection -> {
-            throw AwsException.validation(objection);
-        });
         ObjectMapper json = new ObjectMapper(JsonFactory.builder()
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxDocumentLength(2L * MAX_LETTER_BYTES)
@@ -168,9 +172,29 @@ record DeliveryViews(Deliveries deliveries, Lake lake, Payloads payloads) {
                 standing.map(Standing::expiredRecords).orElse(0L),
                 report.deliveredRecords(),
                 report.failedRecords(),
-                memory.trouble(),
+                troubleOf(viewer, delivery, memory.trouble()),
                 listable(viewer, delivery, report.products()),
                 listable(viewer, delivery, report.errors()));
+    }
+
+    /** A function or a destination may quote records in its errors, so those are for viewers who could get at them. */
+    private @Nullable Trouble troubleOf(Viewer viewer, Listed delivery, @Nullable Trouble trouble) {
+        if (trouble == null) {
+            return null;
+        }
+        Source source = delivery.source();
+        boolean allowed = source == null
+                ? viewer.may(delivery.describe().withAction("firehose:UpdateDestination"))
+                : catalog.find(source.stream())
+                        .map(stream -> viewer.mayRead(stream, keys))
+                        .orElseGet(() -> viewer.may(Viewer.toRead(source.stream())));
+        return allowed
+                ? trouble
+                : new Trouble(
+                        "An attempt failed. The cause is in the server's log, and is shown to those who may read the records",
+                        trouble.millis(),
+                        trouble.lasts(),
+                        trouble.failedSteps());
     }
 
     /** Records may choose the keys of objects, so those are for viewers who could list them. */

@@ -78,6 +78,10 @@ record RecordBrowser(Catalog catalog, Vault store, Payloads payloads) {
             ToLongFunction<Integer> start;
             if (query.find("cursor").isPresent()) {
                 Map<Integer, Long> known = query.parsed("cursor", RecordBrowser::parseCursor);
+                if (query.find("sequence").isPresent()) {
+                    // The pages that follow a sequence number keep to its shard.
+                    indexes = indexes.stream().filter(known::containsKey).toList();
+                }
                 start = shard -> known.getOrDefault(shard, 0L);
             } else if (query.find("sequence").isPresent()) {
                 SequenceNumber number = query.parsed("sequence", digits -> numberIn(shards, digits));

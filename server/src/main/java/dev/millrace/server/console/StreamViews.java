@@ -1,5 +1,6 @@
 package dev.millrace.server.console;
 
+import dev.millrace.access.keys.Keys;
 import dev.millrace.streams.activity.Series;
 import dev.millrace.streams.activity.ShardsReport;
 import dev.millrace.streams.activity.StreamActivities;
@@ -19,7 +20,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the console shows of streams. Its methods may block. */
-record StreamViews(Catalog catalog, StreamActivities activities, InstantSource clock) {
+record StreamViews(Catalog catalog, StreamActivities activities, Keys keys, InstantSource clock) {
     record Overview(String account, int stepMillis, List<Summary> streams) {}
 
     record Summary(
@@ -80,7 +81,7 @@ record StreamViews(Catalog catalog, StreamActivities activities, InstantSource c
                 summaryOf(stream, report),
                 stream.shards().all().stream().map(StreamViews::shardOf).toList(),
                 traffic.shards(),
-                viewer.may(Viewer.toRead(arn)) ? traffic.keys() : null);
+                viewer.mayRead(stream, keys) ? traffic.keys() : null);
     }
 
     List<DataStream> visibleTo(Viewer viewer) {

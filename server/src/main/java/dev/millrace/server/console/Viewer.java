@@ -1,7 +1,14 @@
 package dev.millrace.server.console;
 
 import dev.millrace.access.Actor;
+import dev.millrace.access.keys.KeyException;
+import dev.millrace.access.keys.KeyName;
+import dev.millrace.access.keys.Keys;
 import dev.millrace.base.Arn;
+import dev.millrace.base.Futures;
+import dev.millrace.base.Scope;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.Permission;
 
@@ -11,6 +18,24 @@ record Viewer(Actor actor) {
     boolean may(Permission permission) {
         return actor.isOf(permission.account())
                 && actor.access().allows(addressing(permission).caller(), permission);
+    }
+
+    /** Whether it may see what comes from a stream's records, such as their keys. It may block. */
+    boolean mayRead(DataStream stream, Keys keys) {
+        StreamSettings.Encryption encryption = stream.settings().encryption();
+        Scope scope = stream.arn().scope();
+        if (!may(toRead(stream.arn()))) {
+            return false;
+        }
+        try {
+            if (encryption != null) {
+                Futures.await(keys.find(new KeyName(scope, encryption.keyId())))
+                        .requireUsableBy(in(scope.region()).quietly(), "kms:Decrypt");
+            }
+            return true;
+        } catch (KeyException unusable) {
+            return false;
+        }
     }
 
     /** Returns the caller as one who has called the resource's region. */

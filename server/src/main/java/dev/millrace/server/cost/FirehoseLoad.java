@@ -14,6 +14,8 @@ public record FirehoseLoad(
         boolean converts,
         boolean decompresses,
         @Nullable Partitioning partitioning) {
+    private static final int MAX_RECORD_BYTES = 1000 << 10;
+
     /** What sets the price of a GB. Only the plain tariff rounds records up. */
     public enum Tariff {
         PLAIN,
@@ -57,6 +59,7 @@ public record FirehoseLoad(
                     Rate.FIREHOSE_PARTITION_OBJECTS);
             bill.add("jq", partitioning.jqSeconds() * Rates.MONTH_HOURS, Rate.FIREHOSE_JQ);
         }
-        return bill.finish("Firehose", null);
+        boolean tooLarge = tariff != Tariff.FROM_KAFKA && ingested.bytes() > MAX_RECORD_BYTES * ingested.records();
+        return bill.finish("Firehose", tooLarge ? "Firehose takes no record over 1,000 KiB." : null);
     }
 }

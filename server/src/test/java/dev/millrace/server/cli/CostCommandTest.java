@@ -79,6 +79,7 @@ class CostCommandTest {
             --records-per-second 1000 --record-size 1KB --to-s3         | On-demand Standard
             --records-per-second 50k --record-size 1KB --to-s3          | On-demand Advantage
             --records-per-second 1000 --record-size 1KB --convert       | Firehose
+            --records-per-second 1 --record-size 5MB --to-s3            | On-demand Standard
             --records-per-second 1 --record-size 1KB --convert --consumers 2 | null
             """)
     void onlyAPlanThatCanDoTheWorkIsTheCheapest(String flags, String cheapest) throws IOException {

@@ -78,17 +78,18 @@ final class HotKeys {
         }
     }
 
-    /** Returns the hottest of this minute and the last. */
-    List<ShardsReport.Key> hottest(long nowMillis) {
+    /** Returns those of this minute and of the last, so a key may come twice. */
+    List<ShardsReport.Key> counts(long nowMillis) {
         moveTo(nowMillis);
-        return ShardsReport.hottest(Stream.of(previous, current)
+        return Stream.of(previous, current)
                 .flatMap(counts -> counts.entrySet().stream())
                 .map(entry -> new ShardsReport.Key(
                         new String(entry.getKey().bytes(), UTF_8),
                         entry.getValue().shard,
                         entry.getValue().records,
                         entry.getValue().bytes,
-                        entry.getValue().throttled)));
+                        entry.getValue().throttled))
+                .toList();
     }
 
     static long loadOf(long records, long bytes) {

@@ -11,6 +11,7 @@ import dev.millrace.streams.catalog.PerStream;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.StreamResource;
+import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Resource;
 import dev.millrace.wire.http.Response;
@@ -50,11 +51,16 @@ public final class StreamActivities implements Interceptor {
         this.clock = store.clock();
         long startedMillis = clock.millis();
         activities = new PerStream<>(
-                catalog, stream -> new StreamActivity(Math.max(startedMillis, stream.createdMillis()), kilobyte));
+                catalog, stream -> new StreamActivity(Math.max(startedMillis, madeMillis(stream)), kilobyte));
         streams = new Census<>(
                 store.cluster(), "stream-activity", Wanted.class, Reports.class, this::reportHere, threads);
         shards = new Census<>(
                 store.cluster(), "shard-activity", Wanted.class, ShardsReport.class, this::reportShardsHere, threads);
+    }
+
+    /** A stream's own time of creation is cut to the second, which would understate the rates of a new one. */
+    private static long madeMillis(DataStream stream) {
+        return stream.shards().find(0).map(StreamShard::openedMillis).orElse(stream.createdMillis());
     }
 
     public StreamActivity of(DataStream stream) {

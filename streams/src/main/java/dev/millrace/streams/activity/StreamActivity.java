@@ -165,13 +165,18 @@ public final class StreamActivity {
         }
     }
 
-    synchronized ShardsReport reportShards(long nowMillis) {
-        return new ShardsReport(
-                shards.entrySet().stream()
-                        .map(shard -> shard.getValue().report(shard.getKey(), nowMillis))
-                        .filter(shard -> shard.records() + shard.throttled() + shard.readBytes() > 0)
-                        .toList(),
-                keys.hottest(nowMillis));
+    /** Puts wait only while the counts are copied. */
+    ShardsReport reportShards(long nowMillis) {
+        List<ShardsReport.Shard> traffic;
+        List<ShardsReport.Key> counted;
+        synchronized (this) {
+            traffic = shards.entrySet().stream()
+                    .map(shard -> shard.getValue().report(shard.getKey(), nowMillis))
+                    .filter(shard -> shard.records() + shard.throttled() + shard.readBytes() > 0)
+                    .toList();
+            counted = keys.counts(nowMillis);
+        }
+        return new ShardsReport(traffic, ShardsReport.hottest(counted.stream()));
     }
 
     void describe(DataStream stream, Readings readings, long nowMillis) {

@@ -5,6 +5,7 @@ import dev.millrace.access.keys.KeyName;
 import dev.millrace.access.keys.Keys;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.activity.Written;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamSettings;
@@ -108,10 +109,13 @@ public final class Puts {
                         key.requireUsableBy(access.of(caller), "kms:GenerateDataKey");
                         return appender.append(stream, key, outcomes, eventLoop);
                     });
-            return appended.thenApply(done -> {
-                activities.of(stream).wrote(stream, outcomes, batch, clock.millis());
-                return new Stored(outcomes, encryption != null);
-            });
+            return appended.whenComplete((done, failure) -> {
+                        // A single record's failure is counted as its call's.
+                        if (failure == null || (batch && StreamActivities.refusalIn(failure) == Written.Fate.FAILED)) {
+                            activities.of(stream).wrote(stream, outcomes, batch, clock.millis());
+                        }
+                    })
+                    .thenApply(done -> new Stored(outcomes, encryption != null));
         });
     }
 

@@ -25,7 +25,7 @@ class HotKeysTest {
             add(hot ? "hot" : "key-" + count, 100);
         }
 
-        ShardsReport.Key hottest = keys.hottest(0).get(0);
+        ShardsReport.Key hottest = ShardsReport.hottest(keys.counts(0).stream()).get(0);
         assertThat(hottest.key()).isEqualTo("hot");
         assertThat(hottest.records()).isBetween(sent - 100_000 / CAPACITY, sent);
     }
@@ -35,15 +35,17 @@ class HotKeysTest {
         IntStream.range(0, 100).forEach(count -> add("small", 10));
         add("large", 500_000);
 
-        assertThat(keys.hottest(0)).map(ShardsReport.Key::key).containsExactly("large", "small");
+        assertThat(ShardsReport.hottest(keys.counts(0).stream()))
+                .map(ShardsReport.Key::key)
+                .containsExactly("large", "small");
     }
 
     @Test
     void aKeyIsForgottenInTheMinuteAfterNext() {
         add("key", 10);
 
-        assertThat(keys.hottest(119_999)).hasSize(1);
-        assertThat(keys.hottest(120_000)).isEmpty();
+        assertThat(ShardsReport.hottest(keys.counts(119_999).stream())).hasSize(1);
+        assertThat(ShardsReport.hottest(keys.counts(120_000).stream())).isEmpty();
     }
 
     private void add(String key, int size) {

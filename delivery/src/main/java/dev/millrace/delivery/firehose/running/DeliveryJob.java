@@ -86,7 +86,7 @@ final class DeliveryJob implements Job {
             Delivery delivery =
                     new Delivery(context.engine(), stream.feedKey(), role.deliveryOf(stream), role.jobOf(arn));
             Route route = routeOf(stream);
-            run = new Run(stream, context.sources().of(stream).tap(stream), delivery, route);
+            run = new Run(stream, context.sources().of(stream).tap(stream, role == Role.BACKUP), delivery, route);
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();

@@ -42,7 +42,7 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
     }
 
     @Override
-    public Tap tap(DeliveryStream stream) {
+    public Tap tap(DeliveryStream stream, boolean forBackup) {
         Optional<Feed> feed = Optional.of(feedOf(stream));
         return flushing -> feed;
     }

@@ -65,14 +65,15 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
     }
 
     @Override
-    public Tap tap(DeliveryStream stream) {
+    public Tap tap(DeliveryStream stream, boolean forBackup) {
         Actor role = engine.access()
                 .ofRole(stream.input().settings().text("RoleARN"), stream.arn().scope());
         return new StreamTap(
                 this,
                 stream.arn(),
                 requireNonNull(stream.input().stream()),
-                engine.store().logsReadBy(role));
+                engine.store().logsReadBy(role),
+                forBackup);
     }
 
     /** Returns the stream that has taken the name of a deleted source, if one has. */

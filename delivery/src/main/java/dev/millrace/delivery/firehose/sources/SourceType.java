@@ -24,5 +24,5 @@ public interface SourceType {
     /** Stores the checkpoint of a delivery that begins now. It may block. */
     void start(DeliveryStream stream, UUID delivery, Transaction transaction);
 
-    Tap tap(DeliveryStream stream);
+    Tap tap(DeliveryStream stream, boolean forBackup);
 }

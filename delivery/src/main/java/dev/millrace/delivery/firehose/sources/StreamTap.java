@@ -24,10 +24,12 @@ final class StreamTap implements Tap {
 
     private final Logs logs;
     private final SharedPolls polls;
+    private final boolean forBackup;
     private Optional<DataStream> seen = Optional.empty();
     private boolean reportedGone;
 
-    StreamTap(KinesisSource kinesis, FirehoseArn reader, Source source, Logs logs) {
+    StreamTap(KinesisSource kinesis, FirehoseArn reader, Source source, Logs logs, boolean forBackup) {
+        this.forBackup = forBackup;
         this.logs = logs;
         this.kinesis = kinesis;
         this.reader = reader;
@@ -69,7 +71,10 @@ final class StreamTap implements Tap {
 
             @Override
             public void noteTaken(int shard, long records, long bytes) {
-                kinesis.activities().of(stream).readInside(shard, records, bytes, now);
+                // On AWS, a Firehose stream is one reader, backup and all.
+                if (!forBackup) {
+                    kinesis.activities().of(stream).readInside(shard, records, bytes, now);
+                }
             }
         });
     }

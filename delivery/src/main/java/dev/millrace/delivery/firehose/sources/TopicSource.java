@@ -64,7 +64,7 @@ public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantS
     }
 
     @Override
-    public Tap tap(DeliveryStream stream) {
+    public Tap tap(DeliveryStream stream, boolean forBackup) {
         TopicReader reader = readerOf(stream);
         return new Tap() {
             @Override
