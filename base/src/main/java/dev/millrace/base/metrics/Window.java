@@ -9,6 +9,10 @@ public final class Window {
     private final long stepMillis;
     private long latest;
 
+    // The latest step's slot and end, which spare each record of a put two divisions.
+    private int slot;
+    private long endMillis = Long.MIN_VALUE;
+
     public Window(int steps, long stepMillis) {
         this.byStep = new long[steps];
         this.stepMillis = stepMillis;
@@ -20,8 +24,8 @@ public final class Window {
 
     /** Keeps the greatest value of the step. */
     public void raise(long value, long nowMillis) {
-        int slot = slotAt(nowMillis);
-        byStep[slot] = Math.max(byStep[slot], value);
+        int at = slotAt(nowMillis);
+        byStep[at] = Math.max(byStep[at], value);
     }
 
     public long sum(long nowMillis) {
@@ -41,11 +45,15 @@ public final class Window {
 
     /** Threads read the clock before they get their turn, so a time that has passed counts for the latest step. */
     private int slotAt(long nowMillis) {
-        long present = nowMillis / stepMillis;
-        for (latest = Math.max(latest, present - byStep.length); latest < present; ) {
-            byStep[slotOf(++latest)] = 0;
+        if (nowMillis >= endMillis) {
+            long present = nowMillis / stepMillis;
+            for (latest = Math.max(latest, present - byStep.length); latest < present; ) {
+                byStep[slotOf(++latest)] = 0;
+            }
+            slot = slotOf(latest);
+            endMillis = (latest + 1) * stepMillis;
         }
-        return slotOf(latest);
+        return slot;
     }
 
     private int slotOf(long step) {

@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
 /**
@@ -14,6 +15,8 @@ import java.util.stream.Stream;
  *
  * <p>It holds at most twice its capacity of keys for this minute, and as many for the last. A key with more than
  * 1/capacity of a minute's load is always among them. Counts begin when a key enters, so they are never too high.
+ *
+ * <p>Past {@link #SAMPLES} times two of the smallest records in one second, it takes an ever thinner sample of that second, weighted to stand for the rest. Counts are then estimates. To count each key of a stream at full speed costs a few percent of that speed.
  */
 final class HotKeys {
     private static final long MINUTE_MILLIS = 60_000;
@@ -21,9 +24,14 @@ final class HotKeys {
     private static final int LEAST_LOAD =
             StreamThrottle.WRITE_BYTES_PER_SECOND / StreamThrottle.WRITE_RECORDS_PER_SECOND;
 
+    private static final int SAMPLES = 8192;
+
+    private final SplittableRandom random = new SplittableRandom(0);
     private Map<Key, Count> current = new HashMap<>();
     private Map<Key, Count> previous = Map.of();
     private long minute;
+    private long second;
+    private long loadThisSecond;
 
     @SuppressWarnings("ArrayRecordComponent") // It is compared by content, and never changed.
     private record Key(byte[] bytes) implements Comparable<Key> {
@@ -58,11 +66,17 @@ final class HotKeys {
     }
 
     void add(byte[] key, int size, int shard, boolean throttled, int capacity) {
+        int load = Math.max(LEAST_LOAD, size);
+        loadThisSecond += load;
+        long weight = Math.max(1, loadThisSecond / SAMPLES / load);
+        if (weight > 1 && random.nextDouble() * (double) weight >= 1) {
+            return;
+        }
         Count count = current.computeIfAbsent(new Key(key), absent -> new Count());
-        count.credit += Math.max(LEAST_LOAD, size);
-        count.records++;
-        count.bytes += size;
-        count.throttled += throttled ? 1 : 0;
+        count.credit += weight * load;
+        count.records += weight;
+        count.bytes += weight * size;
+        count.throttled += throttled ? weight : 0;
         count.shard = shard;
         if (current.size() >= 2 * capacity) {
             purge(capacity);
@@ -70,6 +84,10 @@ final class HotKeys {
     }
 
     void moveTo(long nowMillis) {
+        if (nowMillis / 1000 > second) {
+            second = nowMillis / 1000;
+            loadThisSecond = 0;
+        }
         long present = nowMillis / MINUTE_MILLIS;
         if (present > minute) {
             previous = present == minute + 1 ? current : Map.of();

@@ -20,6 +20,7 @@ class HotKeysTest {
         Random random = new Random(seed);
         long sent = 0;
         for (int count = 0; count < 100_000; count++) {
+            keys.moveTo(count / 10);
             boolean hot = random.nextInt(CAPACITY / 2) == 0;
             sent += hot ? 1 : 0;
             add(hot ? "hot" : "key-" + count, 100);
@@ -28,6 +29,15 @@ class HotKeysTest {
         ShardsReport.Key hottest = ShardsReport.hottest(keys.counts(0).stream()).get(0);
         assertThat(hottest.key()).isEqualTo("hot");
         assertThat(hottest.records()).isBetween(sent - 100_000 / CAPACITY, sent);
+    }
+
+    @Test
+    void aFloodIsSampledAndItsHotKeyIsStillCountedClosely() {
+        IntStream.range(0, 1_000_000).forEach(count -> add(count % 10 == 0 ? "hot" : "key-" + count, 100));
+
+        ShardsReport.Key hottest = ShardsReport.hottest(keys.counts(0).stream()).get(0);
+        assertThat(hottest.key()).isEqualTo("hot");
+        assertThat(hottest.records()).isBetween(90_000L, 110_000L);
     }
 
     @Test
