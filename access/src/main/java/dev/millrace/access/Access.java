@@ -30,6 +30,9 @@ public final class Access implements Guard {
     private static final Set<String> ALWAYS_ROOTS =
             Set.of("kinesis:GetResourcePolicy", "kinesis:PutResourcePolicy", "kinesis:DeleteResourcePolicy");
 
+    // No request can carry it: a signature's key ends at a slash, and Basic's at a colon.
+    private static final String OPERATORS_KEY = "configuration:/";
+
     private final Callers callers;
     private final Audit audit;
     private final InstantSource realClock;
@@ -123,6 +126,11 @@ public final class Access implements Guard {
         return known == null || known.roles().containsKey(role) ? Optional.empty() : Optional.of(undefined(role));
     }
 
+    /** Returns who creates what the configuration file declares. Whoever writes that file may do anything. */
+    public static Caller operatorIn(Scope scope) {
+        return new Caller(scope, Caller.rootOf(scope), OPERATORS_KEY, null, true);
+    }
+
     public Actor of(Caller caller) {
         return new Actor(this, caller);
     }
@@ -144,7 +152,7 @@ public final class Access implements Guard {
 
     private Principal principalOf(Caller caller, Permission wanted) {
         Identities known = identities;
-        if (known == null) {
+        if (known == null || OPERATORS_KEY.equals(caller.accessKeyId())) {
             return new Principal(caller.arn(), Map.of(), List.of(Policy.ALLOW_ALL));
         }
         String key = caller.accessKeyId();

@@ -7,6 +7,7 @@ import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.S3Buckets;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.server.routes.Controls;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.disk.LocalDisk;
@@ -34,6 +35,7 @@ public final class Server implements AutoCloseable {
     private final Lake lake;
     private final HttpServer http;
     private final Certificate certificate;
+    private final Controls controls;
 
     /** Starts a server, and returns once it answers plain calls. */
     public Server(ServerSettings settings, InstantSource realClock) {
@@ -56,6 +58,8 @@ public final class Server implements AutoCloseable {
                     security.access(),
                     null);
             Services services = new Services(settings, store, security, lake, realClock, stops::push, stopping::get);
+            services.declare();
+            controls = services.controls();
             http = listen(settings, security.admission(), realClock, certificate, services.handler(certificate));
             stops.push(http::close);
         } catch (RuntimeException e) {
@@ -75,6 +79,10 @@ public final class Server implements AutoCloseable {
 
     public Lake lake() {
         return lake;
+    }
+
+    public Controls controls() {
+        return controls;
     }
 
     public int port() {

@@ -4,6 +4,7 @@ import dev.millrace.delivery.firehose.model.FirehoseSettings;
 import dev.millrace.delivery.functions.FunctionSettings;
 import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.server.cost.Rates;
+import dev.millrace.server.declared.Declaration;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.limits.Limits;
@@ -11,6 +12,7 @@ import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param kafka null for the embedded store
  * @param tls the operator's certificate, or null for a self-signed one in the data directory
+ * @param helperJava the arguments after which {@code java} can run a class of the server, in a process of its own
  */
 public record ServerSettings(
         InetSocketAddress address,
@@ -31,7 +34,9 @@ public record ServerSettings(
         KinesisSettings kinesis,
         DeliverySettings delivery,
         FirehoseSettings firehose,
-        Rates rates) {
+        Rates rates,
+        List<Declaration> declarations,
+        List<String> helperJava) {
     /** Returns the settings that no option has changed. */
     public static ServerSettings plain(InetSocketAddress address, Path data) {
         return new ServerSettings(
@@ -51,6 +56,12 @@ public record ServerSettings(
                         DeliverySettings.NO_CAP,
                         FirehoseSettings.DEFAULT_ACTIVE_PARTITIONS,
                         false),
-                Rates.BUILT_IN);
+                Rates.BUILT_IN,
+                List.of(),
+                sameClassPath());
+    }
+
+    public static List<String> sameClassPath() {
+        return List.of("-cp", System.getProperty("java.class.path"));
     }
 }

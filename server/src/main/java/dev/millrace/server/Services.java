@@ -16,7 +16,9 @@ import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.firehose.FirehoseService;
 import dev.millrace.delivery.firehose.Remotes;
+import dev.millrace.delivery.jq.Jq;
 import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.delivery.status.Deliveries;
 import dev.millrace.delivery.status.DeliveryMetrics;
@@ -34,10 +36,13 @@ import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.server.console.Console;
 import dev.millrace.server.cost.MeteredCost;
+import dev.millrace.server.declared.Apis;
+import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.metrics.MetricsPage;
 import dev.millrace.server.metrics.NodeMetrics;
 import dev.millrace.server.routes.BrowserGuard;
 import dev.millrace.server.routes.ClockRoute;
+import dev.millrace.server.routes.Controls;
 import dev.millrace.server.routes.FaultsRoute;
 import dev.millrace.server.routes.FlushRoute;
 import dev.millrace.server.routes.HealthRoute;
@@ -45,6 +50,7 @@ import dev.millrace.server.routes.OwnRoutes;
 import dev.millrace.server.routes.Protocols;
 import dev.millrace.store.Store;
 import dev.millrace.streams.KinesisService;
+import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.rpc.AwsJsonProtocol;
 import dev.millrace.wire.rpc.QueryProtocol;
@@ -61,9 +67,12 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The services of a running server. This is the one place where they are wired together. */
 final class Services {
+    private static final Logger LOG = LoggerFactory.getLogger(Services.class);
     private static final int CONTROL_THREADS = 8;
     private static final int LAKE_THREADS = 8;
     private static final int CONSOLE_THREADS = 4;
@@ -96,6 +105,8 @@ final class Services {
     private final MetricsPage metrics;
     private final Console console;
     private final MeteredCost cost;
+    private final HttpHandler s3;
+    private final Controls controls;
 
     /** {@code onStop} takes what ends each part, to be run last first. */
     Services(
@@ -116,6 +127,7 @@ final class Services {
                 settings.delivery().functions(),
                 settings.delivery().remotes(),
                 account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
+                new Jq(settings.helperJava()),
                 plainStore.clock(),
                 realClock);
         store = security.vaultOf(plainStore, remotes.reach(), elasticPool("keys", CONTROL_THREADS));
@@ -192,6 +204,15 @@ final class Services {
             start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
                     .toList());
         }
+        s3 = s3Protocol();
+        controls = new Controls(
+                new ClockRoute(store, start(chores), deliveries),
+                new FaultsRoute(
+                        kinesis.faults(),
+                        Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
+                        store.cluster(),
+                        settings.testControls()),
+                deliveries);
     }
 
     private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
@@ -214,13 +235,40 @@ final class Services {
         return elasticPool(name, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64));
     }
 
-    /** Starts the housekeeping, and returns what answers on the port. */
+    Controls controls() {
+        return controls;
+    }
+
+    /** Creates what the configuration file declares, unless it exists. */
+    void declare() {
+        Apis apis = new Apis(kinesis, glue, firehose, lambda.service());
+        List<String> created = new ArrayList<>();
+        for (Declaration declaration : settings.declarations()) {
+            try {
+                if (declaration.ensure(apis, access.operatorAccount())) {
+                    created.add(declaration.wanted().title());
+                }
+            } catch (AwsException e) {
+                throw new StartException(
+                        declaration.place() + ": cannot create "
+                                + declaration.wanted().title() + ": " + Reasons.oneLine(e.getMessage()),
+                        e);
+            }
+        }
+        if (!settings.declarations().isEmpty()) {
+            LOG.info(
+                    "Of the {} things declared, these were absent and are created: {}. Any others are left as they are",
+                    settings.declarations().size(),
+                    created);
+        }
+    }
+
+    /** Returns what answers on the port. */
     HttpHandler handler(Certificate certificate) {
-        HttpHandler s3 = s3Protocol();
         List<Service> services = new ArrayList<>(List.of(kinesis.operations(), glue, firehose));
         services.addAll(companions.services());
         Protocols protocols = new Protocols(
-                ownRoutes(certificate, start(chores)),
+                ownRoutes(certificate),
                 new AwsJsonProtocol(services, access),
                 new QueryProtocol(companions.queryApis(), access),
                 new RestJsonProtocol(lambda, access),
@@ -251,20 +299,15 @@ final class Services {
         return S3Protocol.referringTo(requireNonNull(settings.delivery().s3()).endpoint(), access);
     }
 
-    private OwnRoutes ownRoutes(Certificate certificate, PeriodicWork housekeeping) {
+    private OwnRoutes ownRoutes(Certificate certificate) {
         OwnRoutes own = new OwnRoutes(access, settings.testControls());
         own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
         own.add(HttpMethod.POST, "flush", "Flush", caller -> new FlushRoute(deliveries, caller));
         own.addPage(HttpMethod.GET, "metrics", "GetMetrics", metrics::serve);
         console.route(own, cost);
-        own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", new ClockRoute(store, housekeeping, deliveries));
-        FaultsRoute faults = new FaultsRoute(
-                kinesis.faults(),
-                Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
-                store.cluster(),
-                settings.testControls());
-        own.addTestControl(HttpMethod.POST, "faults", "SetFaults", faults::set);
-        own.addTestControl(HttpMethod.GET, "faults", "GetFaults", faults::report);
+        own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", controls.clock());
+        own.addTestControl(HttpMethod.POST, "faults", "SetFaults", controls.faults()::set);
+        own.addTestControl(HttpMethod.GET, "faults", "GetFaults", controls.faults()::report);
         return own;
     }
 

@@ -41,6 +41,7 @@ import dev.millrace.streams.writing.Puts;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.model.Shapes;
 import dev.millrace.wire.rpc.Interceptor;
 import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
@@ -124,6 +125,7 @@ public final class KinesisService {
     private final Meters meters;
     private final StreamActivities activities;
     private final Puts puts;
+    private final Lifecycle lifecycle;
     private final Advantage advantage;
     private final Tags tags;
     private final ResourcePolicies policies;
@@ -172,7 +174,7 @@ public final class KinesisService {
         jobs.add(new PeriodicWork.Job(Duration.ofSeconds(1), autoscaler::scaleAll));
         tidy(throttles::sweep, meters::sweep, callRates::sweep, appender::sweep, activities::sweep);
 
-        routeCapacity();
+        lifecycle = routeCapacity();
         routeSettings();
         routeListings();
         routeLabels();
@@ -202,6 +204,17 @@ public final class KinesisService {
         return puts.putRecordFor(caller, body, constraints, eventLoop);
     }
 
+    /** As {@link Service#call}, by way of {@link Lifecycle#createAtOnce}. */
+    public void createAtOnce(Caller caller, CreateStreamRequest request, int retentionHours) {
+        try {
+            CreateStreamRequest checked =
+                    Shapes.fromJson(Shapes.toJson(request), CreateStreamRequest::builder, constraints);
+            lifecycle.createAtOnce(StreamArn.of(caller, checked), checked, retentionHours);
+        } catch (RuntimeException e) {
+            throw failures.apply(e);
+        }
+    }
+
     public Tokens tokens() {
         return tokens;
     }
@@ -221,7 +234,7 @@ public final class KinesisService {
                 new PeriodicWork.Job(Duration.ofMillis(500), meters::share));
     }
 
-    private void routeCapacity() {
+    private Lifecycle routeCapacity() {
         Quotas quotas = new Quotas(catalog, dependents, epochs, limits, clock);
         CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
         Lifecycle lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
@@ -241,6 +254,7 @@ public final class KinesisService {
         api.query("DescribeLimits", DescribeLimitsRequest::builder, Account::of, quotas::describe);
         api.query("DescribeAccountSettings", DescribeAccountSettingsRequest::builder, Account::of, advantage::describe);
         api.query("UpdateAccountSettings", UpdateAccountSettingsRequest::builder, Account::of, advantage::update);
+        return lifecycle;
     }
 
     private void routeSettings() {

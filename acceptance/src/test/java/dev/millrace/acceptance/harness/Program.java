@@ -28,6 +28,15 @@ public final class Program implements AutoCloseable {
     private final Process process;
 
     public record Outcome(int status, String output, String errors) {
+        /** Returns what a command that has failed said, which must be one line. */
+        public String refusal(int expectedStatus) {
+            assertThat(status)
+                    .as("the exit status after:%n%s%s", output, errors)
+                    .isEqualTo(expectedStatus);
+            assertThat(errors).hasLineCount(1).startsWith("millrace: ");
+            return errors;
+        }
+
         public String successfulOutput() {
             assertThat(status)
                     .as("the exit status after:%n%s%s", output, errors)

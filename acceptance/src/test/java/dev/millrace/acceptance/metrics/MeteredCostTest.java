@@ -7,18 +7,16 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
-import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Metrics;
-import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.Subscriber;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -160,10 +158,8 @@ class MeteredCostTest {
     }
 
     private static JsonNode estimate(String flags) {
-        List<String> line = new ArrayList<>(List.of(
-                Program.ofJdk("java"), "-XX:TieredStopAtLevel=1", "-jar", Launch.JAR.toString(), "cost", "--json"));
-        line.addAll(List.of(flags.split(" ")));
-        return Json.json(Program.run(line.toArray(String[]::new)).successfulOutput())
+        return Json.json(Cli.offline((Object[]) ("cost --json " + flags).split(" "))
+                        .successfulOutput())
                 .get("plans");
     }
 

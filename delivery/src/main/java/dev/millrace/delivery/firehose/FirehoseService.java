@@ -110,7 +110,7 @@ public final class FirehoseService {
                         kinesis.activities(),
                         settings.limits().enforced()),
                 new TopicSource(reach.endpoints(), engine.checkpoints(), clock));
-        context = new Jobs.Context(engine, new DeliveryStreams(store), sources, routes);
+        context = new Jobs.Context(engine, new DeliveryStreams(store.state(), store.cluster()), sources, routes);
         jobs = new Jobs(context);
         engine.access()
                 .consult(

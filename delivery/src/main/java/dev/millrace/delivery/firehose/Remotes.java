@@ -21,7 +21,7 @@ import java.util.concurrent.Executors;
 public final class Remotes implements AutoCloseable {
     private final Outbound outbound = new Outbound(Addresses.Resolver.SYSTEM);
     private final Signer signer = new Signer();
-    private final Jq jq = new Jq();
+    private final Jq jq;
     private final ExecutorService callThreads = Executors.newCachedThreadPool(Threads.named("function"));
     private final Helpers helpers = new Helpers();
     private final Functions functions;
@@ -31,8 +31,10 @@ public final class Remotes implements AutoCloseable {
             FunctionSettings hosts,
             RemoteSettings settings,
             Owners owners,
+            Jq jq,
             InstantSource clock,
             InstantSource realClock) {
+        this.jq = jq;
         functions = new Functions(hosts, owners, outbound, signer, callThreads);
         reach = new Reach(
                 outbound,

@@ -25,7 +25,13 @@ public final class Jq implements AutoCloseable {
     // Fair, so that a program that is stopped again and again takes turns with the others.
     private final Semaphore turns = new Semaphore(MAX_WORKERS, true);
     private final Deque<JqProcess> idle = new ArrayDeque<>();
+    private final List<String> helperJava;
     private boolean closed;
+
+    /** After these arguments, {@code java} must be able to run a class of this package. */
+    public Jq(List<String> helperJava) {
+        this.helperJava = helperJava;
+    }
 
     /** Returns why a program cannot be compiled, if it cannot. It blocks. */
     public Optional<String> objectionTo(String program) throws IOException {
@@ -101,7 +107,7 @@ public final class Jq implements AutoCloseable {
 
     private synchronized JqProcess borrow() throws IOException {
         idle.removeIf(worker -> !worker.isAlive());
-        return idle.isEmpty() ? new JqProcess() : idle.removeFirst();
+        return idle.isEmpty() ? new JqProcess(helperJava) : idle.removeFirst();
     }
 
     private synchronized void giveBack(JqProcess worker) {

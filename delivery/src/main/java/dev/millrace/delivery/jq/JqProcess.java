@@ -17,20 +17,19 @@ final class JqProcess {
     private final DataInputStream in;
     private long usedNanos = System.nanoTime();
 
-    JqProcess() throws IOException {
-        ProcessBuilder command = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx128m",
-                        "-Xss16m",
-                        "-XX:+UseSerialGC",
-                        "-XX:-UsePerfData",
-                        // The JVM's own warnings would go to standard output, among the verdicts.
-                        "-Xlog:disable",
-                        "-XX:+DisplayVMOutputToStderr",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        JqWorker.class.getName())
-                .redirectError(ProcessBuilder.Redirect.DISCARD);
+    JqProcess(List<String> helperJava) throws IOException {
+        List<String> words = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Xmx128m",
+                "-Xss16m",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                // The JVM's own warnings would go to standard output, among the verdicts.
+                "-Xlog:disable",
+                "-XX:+DisplayVMOutputToStderr"));
+        words.addAll(helperJava);
+        words.add(JqWorker.class.getName());
+        ProcessBuilder command = new ProcessBuilder(words).redirectError(ProcessBuilder.Redirect.DISCARD);
         // A program can read its environment, and the server's holds credentials.
         command.environment().clear();
         process = command.start();

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class JqTest {
-    private static final Jq JQ = new Jq();
+    private static final Jq JQ = new Jq(List.of("-cp", System.getProperty("java.class.path")));
 
     @AfterAll
     static void endWorkers() {

@@ -173,6 +173,7 @@ public final class DeliveryTable {
         // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
         Queue<String> unused = new ConcurrentLinkedQueue<>();
         append.deleteWith(unused::add);
+        append.scanManifestsWith(Upkeep.onThisThread()).writeManifestsWith(Upkeep.onThisThread(), 1);
         boolean sent = false;
         Layout layout = rows == null ? new CurrentLayout(table) : new HourlyLayout(table, rows);
         try (PartitionedWriter files =

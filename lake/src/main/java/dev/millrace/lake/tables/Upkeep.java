@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import java.util.stream.StreamSupport;
@@ -14,6 +15,7 @@ import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.relocated.com.google.common.util.concurrent.MoreExecutors;
 import org.apache.iceberg.util.LocationUtil;
 import org.apache.iceberg.util.SnapshotUtil;
 
@@ -33,6 +35,11 @@ record Upkeep(BaseTable table, Buckets buckets) {
     // Expiry is a commit of its own, so it waits until it is worth one.
     private static final int SNAPSHOTS_PER_EXPIRY = 10;
 
+    /** Stands in for Iceberg's own pools, whose threads would outlive a server that is embedded in another program. */
+    static ExecutorService onThisThread() {
+        return MoreExecutors.newDirectExecutorService();
+    }
+
     void expireSnapshots(long nowMillis) {
         TableMetadata metadata = table.operations().current();
         long[] times = StreamSupport.stream(SnapshotUtil.currentAncestors(table).spliterator(), false)
@@ -46,7 +53,11 @@ record Upkeep(BaseTable table, Buckets buckets) {
                 TableProperties.MIN_SNAPSHOTS_TO_KEEP, TableProperties.MIN_SNAPSHOTS_TO_KEEP_DEFAULT);
         if (metadata.propertyAsBoolean(TableProperties.GC_ENABLED, true)
                 && LongStream.of(times).skip(kept).filter(time -> time < before).count() >= SNAPSHOTS_PER_EXPIRY) {
-            table.expireSnapshots().expireOlderThan(before).commit();
+            table.expireSnapshots()
+                    .planWith(onThisThread())
+                    .executeDeleteWith(onThisThread())
+                    .expireOlderThan(before)
+                    .commit();
         }
     }
 

@@ -12,10 +12,14 @@ final class Banner {
 
     private Banner() {}
 
-    static String of(ServerSettings settings, int port) {
+    static String endpointOf(ServerSettings settings, int port) {
         InetSocketAddress address = settings.address();
         String host = address.getAddress().isAnyLocalAddress() ? "127.0.0.1" : address.getHostString();
-        String endpoint = (settings.requireTls() ? "https://" : "http://") + NetUtil.toSocketAddressString(host, port);
+        return (settings.requireTls() ? "https://" : "http://") + NetUtil.toSocketAddressString(host, port);
+    }
+
+    static String of(ServerSettings settings, int port) {
+        String endpoint = endpointOf(settings, port);
         Path data = settings.data().toAbsolutePath().normalize();
         String trust = settings.requireTls() && settings.tls() == null
                 ? " --ca-bundle " + quoted(data.resolve("tls/cert.pem").toString())

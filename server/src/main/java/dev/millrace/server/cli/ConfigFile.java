@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
@@ -21,12 +22,15 @@ import picocli.CommandLine.Model.OptionSpec;
 /** The settings in a YAML file. Its mistakes are IllegalArgumentExceptions that name the line. */
 final class ConfigFile {
     // These hold more than a flag can, so only the file has them.
-    private static final List<String> SECTIONS = List.of(
-            FunctionOptions.SECTION,
-            RemoteOptions.ENDPOINTS,
-            RemoteOptions.SECRETS,
-            IdentityFile.CREDENTIALS,
-            IdentityFile.ROLES);
+    private static final List<String> SECTIONS = Stream.concat(
+                    Stream.of(
+                            FunctionOptions.SECTION,
+                            RemoteOptions.ENDPOINTS,
+                            RemoteOptions.SECRETS,
+                            IdentityFile.CREDENTIALS,
+                            IdentityFile.ROLES),
+                    DeclarationFile.SECTIONS.stream())
+            .toList();
 
     private final Map<String, Object> valuesByFlag = new HashMap<>();
     private final Map<String, Section> sections = new HashMap<>();

@@ -40,12 +40,9 @@ final class CostCommand implements Callable<Integer> {
     @Option(names = "--json", description = "Print the result as JSON.")
     private boolean json;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
+    @Mixin
     @SuppressWarnings("UnusedVariable")
-    private boolean help;
+    private HelpOption help;
 
     @Spec
     private CommandSpec spec;

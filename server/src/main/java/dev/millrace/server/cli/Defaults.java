@@ -33,7 +33,9 @@ final class Defaults {
         CommandSpec serve =
                 requireNonNull(command.root().subcommands().get("serve")).getCommandSpec();
         ConfigFile file = path == null ? ConfigFile.none() : ConfigFile.read(path, settingsOf(serve));
-        settingsOf(command).forEach(option -> fill(option, file));
+        settingsOf(command).stream()
+                .filter(option -> serve.findOption(option.longestName()) != null)
+                .forEach(option -> fill(option, file));
         return file;
     }
 

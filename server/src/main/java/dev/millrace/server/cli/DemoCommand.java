@@ -15,6 +15,7 @@ import java.time.InstantSource;
 import java.util.concurrent.Callable;
 import org.apache.commons.io.file.PathUtils;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -31,12 +32,9 @@ final class DemoCommand implements Callable<Integer> {
             description = "Port to serve on; 0 picks a free one (default: 4567).")
     private int port;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
+    @Mixin
     @SuppressWarnings("UnusedVariable")
-    private boolean help;
+    private HelpOption help;
 
     @Spec
     private CommandSpec spec;

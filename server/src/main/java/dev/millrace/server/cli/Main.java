@@ -1,11 +1,16 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
+import dev.millrace.server.client.ClientException;
+import dev.millrace.store.StoreException;
 import dev.millrace.store.sqlite.SqliteLibrary;
 import io.netty.util.ResourceLeakDetector;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -17,6 +22,9 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class)
 public final class Main {
+    /** The exit code of a command that has done its work, and found something wrong. */
+    static final int FOUND_TROUBLE = 3;
+
     private Main() {}
 
     public static void main(String[] arguments) {
@@ -31,10 +39,25 @@ public final class Main {
         SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
     }
 
+    /** Reads the flags of {@code serve} for a server in this process. A mistake is a {@link CommandLine.ParameterException}. */
+    static ServerSettings settingsOf(List<String> flags, Map<String, String> environment, List<String> helperJava) {
+        ServeCommand serve = new ServeCommand(new Defaults(environment), InstantSource.system());
+        new CommandLine(new Main())
+                .addSubcommand(serve)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .parseArgs(Stream.concat(Stream.of("serve"), flags.stream()).toArray(String[]::new));
+        return serve.settings(helperJava);
+    }
+
     static CommandLine commandLine(Map<String, String> environment, InstantSource realClock) {
 
         return new CommandLine(new Main())
                 .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
+                .addSubcommand(new PutCommand(environment))
+                .addSubcommand(new TailCommand(environment, realClock))
+                .addSubcommand(new StatusCommand(environment))
+                .addSubcommand(new CheckCommand(new Defaults(environment)))
                 .addSubcommand(new KeysCommand(new Defaults(environment), realClock))
                 .addSubcommand(new CostCommand())
                 .addSubcommand(new DemoCommand(realClock))
@@ -48,7 +71,9 @@ public final class Main {
                     return CommandLine.ExitCode.USAGE;
                 })
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    if (!(failure instanceof StartException)) {
+                    if (!(failure instanceof StartException
+                            || failure instanceof ClientException
+                            || failure instanceof StoreException)) {
                         throw failure;
                     }
                     command.getErr().println("millrace: " + failure.getMessage());

@@ -1,17 +1,16 @@
 package dev.millrace.server.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.server.Server;
+import dev.millrace.server.ServerSettings;
 import dev.millrace.server.demo.Calls;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Map;
 import org.apache.commons.io.file.PathUtils;
-import picocli.CommandLine;
 
 /** Starts a server, uses it and stops, so that the launcher can archive the classes that every start loads. */
 public final class Rehearsal {
@@ -20,11 +19,11 @@ public final class Rehearsal {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Main.prepareLibraries();
         Path data = Files.createTempDirectory("millrace-rehearsal-");
-        CommandLine millrace = Main.commandLine(Map.of(), InstantSource.system());
-        millrace.parseArgs("serve", "--port", "0", "--data", data.toString());
-        ServeCommand serve =
-                requireNonNull(millrace.getSubcommands().get("serve")).getCommand();
-        try (Server server = new Server(serve.settings(), InstantSource.system())) {
+        // A real start makes every command, and so loads their classes.
+        Main.commandLine(Map.of(), InstantSource.system());
+        ServerSettings settings = Main.settingsOf(
+                List.of("--port", "0", "--data", data.toString()), Map.of(), ServerSettings.sameClassPath());
+        try (Server server = new Server(settings, InstantSource.system())) {
             Calls calls = new Calls(URI.create("http://127.0.0.1:" + server.port()));
             calls.kinesis("CreateStream", Map.of("StreamName", "s"));
             calls.kinesis("ListStreams", Map.of());

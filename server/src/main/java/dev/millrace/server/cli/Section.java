@@ -3,6 +3,7 @@ package dev.millrace.server.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -10,6 +11,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
@@ -19,6 +22,9 @@ import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
 /** A value in the configuration file, and where it stands. Its mistakes are IllegalArgumentExceptions that name the line. */
 record Section(Path file, String key, Node keyNode, Node value) {
+    private static final Pattern JSON_LITERAL =
+            Pattern.compile("true|false|null|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?");
+
     /** Makes test-controls, test_controls and testControls one key. */
     static String letters(String name) {
         return name.strip().replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
@@ -37,6 +43,11 @@ record Section(Path file, String key, Node keyNode, Node value) {
             throw mistake("'" + key + "' needs a single value");
         }
         return scalar.getValue();
+    }
+
+    /** As {@link #text}, for a value that may be empty or blank if it is quoted. */
+    String textOrEmpty() {
+        return value instanceof ScalarNode scalar && !scalar.isPlain() ? scalar.getValue() : text();
     }
 
     int number(int least, int most) {
@@ -90,21 +101,36 @@ record Section(Path file, String key, Node keyNode, Node value) {
 
     /** Returns it as JSON whose values are all text. */
     JsonNode toJson(int maxDepth) {
+        return toJson(maxDepth, scalar -> JsonNodeFactory.instance.textNode(scalar.getValue()));
+    }
+
+    /** Returns it as JSON in which numbers, booleans and null keep their types, unless they are quoted. */
+    JsonNode toTypedJson(int maxDepth) {
+        JsonNodeFactory json = JsonNodeFactory.instance;
+        return toJson(maxDepth, scalar -> {
+            String text = scalar.getValue();
+            return scalar.isPlain() && JSON_LITERAL.matcher(text).matches()
+                    ? json.rawValueNode(new RawValue(text))
+                    : json.textNode(text);
+        });
+    }
+
+    private JsonNode toJson(int maxDepth, Function<ScalarNode, JsonNode> leaves) {
         if (maxDepth == 0) {
             throw mistake("'" + key + "' is nested too deeply");
         }
         JsonNodeFactory json = JsonNodeFactory.instance;
         if (value instanceof ScalarNode scalar) {
-            return json.textNode(scalar.getValue());
+            return leaves.apply(scalar);
         }
         if (value instanceof SequenceNode) {
             return json.arrayNode()
                     .addAll(entries().stream()
-                            .map(entry -> entry.toJson(maxDepth - 1))
+                            .map(entry -> entry.toJson(maxDepth - 1, leaves))
                             .toList());
         }
         ObjectNode object = json.objectNode();
-        members().forEach(member -> object.set(member.key(), member.toJson(maxDepth - 1)));
+        members().forEach(member -> object.set(member.key(), member.toJson(maxDepth - 1, leaves)));
         return object;
     }
 
@@ -130,7 +156,7 @@ record Section(Path file, String key, Node keyNode, Node value) {
                 && (scalar.getValue().isBlank() || Set.of("~", "null").contains(scalar.getValue()));
     }
 
-    private String place() {
+    String place() {
         return file
                 + keyNode.getStartMark()
                         .map(mark -> ", line " + (mark.getLine() + 1))

@@ -4,13 +4,13 @@ import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
@@ -32,12 +32,9 @@ final class ServeCommand implements Callable<Integer> {
     @Mixin
     private ServeOptions options;
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this help.")
+    @Mixin
     @SuppressWarnings("UnusedVariable")
-    private boolean help;
+    private HelpOption help;
 
     @Spec
     private CommandSpec spec;
@@ -51,8 +48,12 @@ final class ServeCommand implements Callable<Integer> {
     }
 
     ServerSettings settings() {
+        return settings(ServerSettings.sameClassPath());
+    }
+
+    ServerSettings settings(List<String> helperJava) {
         try {
-            return options.settings(defaults.applyTo(spec));
+            return options.settings(defaults.applyTo(spec), helperJava);
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         }

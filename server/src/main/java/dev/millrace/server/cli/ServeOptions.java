@@ -7,6 +7,7 @@ import dev.millrace.streams.KinesisSettings;
 import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -89,7 +90,7 @@ final class ServeOptions {
      *
      * @throws IllegalArgumentException with a message for the user
      */
-    ServerSettings settings(ConfigFile file) {
+    ServerSettings settings(ConfigFile file, List<String> helperJava) {
         if ((tlsCert == null) != (tlsKey == null)) {
             throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
         }
@@ -110,7 +111,9 @@ final class ServeOptions {
                 streams,
                 deliveries,
                 firehose.settings(streams, deliveries),
-                RatesFile.read(rates));
+                RatesFile.read(rates),
+                DeclarationFile.read(file),
+                helperJava);
     }
 
     private InetSocketAddress address(boolean hasCredentials) {

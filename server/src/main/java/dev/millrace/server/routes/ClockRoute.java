@@ -12,6 +12,7 @@ import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.http.Request;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.concurrent.CompletionStage;
 
 /** Moves service time forward, runs what fell due, and answers with the new time. */
@@ -38,13 +39,16 @@ public final class ClockRoute implements OwnRoutes.Route {
 
     @Override
     public CompletionStage<Members> answer(Request request) {
-        Duration step = Encoding.JSON.decode(request.body(), ClockRoute::readStep);
+        return advanceBy(Encoding.JSON.decode(request.body(), ClockRoute::readStep))
+                .thenApply(now -> out -> out.name("now").writeString(now.toString()));
+    }
+
+    public CompletionStage<Instant> advanceBy(Duration step) {
         return housekeeping
                 .runAfter(() -> advance(step))
                 .thenCompose(done -> otherNodesChores.askOthers(true, PATIENCE))
                 .thenCompose(done -> deliveries.runAllDue(PATIENCE))
-                .thenApply(done ->
-                        out -> out.name("now").writeString(clock.instant().toString()));
+                .thenApply(done -> clock.instant());
     }
 
     private void advance(Duration step) {

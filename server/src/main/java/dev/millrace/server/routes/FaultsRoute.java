@@ -12,6 +12,7 @@ import dev.millrace.wire.codec.Input;
 import dev.millrace.wire.codec.Members;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.model.ShapeWriter;
+import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,12 +53,21 @@ public final class FaultsRoute {
 
     /** Replaces all the rules. */
     public CompletionStage<Members> set(Request request) {
-        Plan plan = Encoding.JSON.decode(request.body(), this::readPlan);
+        return replaceWith(request.body()).thenApply(FaultsRoute::replyOf);
+    }
+
+    /** As {@link #set}, with the body of that request. */
+    public CompletionStage<List<Long>> replaceWith(ByteBuf json) {
+        Plan plan = Encoding.JSON.decode(json, this::readPlan);
         faults.replace(plan.rules(), plan.seed());
         return setElsewhere.askOthers(plan, PATIENCE).thenApply(this::totals);
     }
 
     public CompletionStage<Members> report(Request request) {
+        return hits().thenApply(FaultsRoute::replyOf);
+    }
+
+    public CompletionStage<List<Long>> hits() {
         return hitsElsewhere.askOthers(true, PATIENCE).thenApply(this::totals);
     }
 
@@ -65,14 +75,17 @@ public final class FaultsRoute {
         return faults.hits().stream().mapToLong(Long::longValue).toArray();
     }
 
-    private Members totals(List<long[]> elsewhere) {
+    private List<Long> totals(List<long[]> elsewhere) {
         long[] hits = hitsHere();
         // A node that has started since the rules were set has none.
         elsewhere.stream()
                 .filter(theirs -> theirs.length == hits.length)
                 .forEach(theirs -> Arrays.setAll(hits, rule -> hits[rule] + theirs[rule]));
-        return out ->
-                ShapeWriter.write(out.name("hits"), LongStream.of(hits).boxed().toList());
+        return LongStream.of(hits).boxed().toList();
+    }
+
+    private static Members replyOf(List<Long> hits) {
+        return out -> ShapeWriter.write(out.name("hits"), hits);
     }
 
     private Plan readPlan(Input in) throws IOException {

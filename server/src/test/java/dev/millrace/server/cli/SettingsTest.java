@@ -77,7 +77,9 @@ class SettingsTest {
                                 new FunctionSettings(Map.of(), null),
                                 RemoteSettings.NONE),
                         new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false),
-                        Rates.BUILT_IN))
+                        Rates.BUILT_IN,
+                        List.of(),
+                        ServerSettings.sameClassPath()))
                 .isEqualTo(ServerSettings.plain(new InetSocketAddress("127.0.0.1", 4567), Path.of("millrace-data")));
     }
 
@@ -193,7 +195,9 @@ class SettingsTest {
                                 Duration.ofSeconds(8),
                                 14,
                                 true),
-                        new Rates(LocalDate.of(2027, 1, 2), 1024, 25, Map.of(Rate.FIREHOSE_JQ, 0.5))));
+                        new Rates(LocalDate.of(2027, 1, 2), 1024, 25, Map.of(Rate.FIREHOSE_JQ, 0.5)),
+                        List.of(),
+                        ServerSettings.sameClassPath()));
     }
 
     @Test

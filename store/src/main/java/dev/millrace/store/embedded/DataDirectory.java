@@ -44,6 +44,15 @@ final class DataDirectory implements Closeable {
         }
     }
 
+    /** Keeps servers out of a directory that exists, and writes nothing to it. */
+    static Closeable claimToRead(Path path) throws IOException {
+        if (!Files.exists(path.resolve("format"))) {
+            throw new StoreException(path + " is not the data directory of a single node: it has no file 'format'");
+        }
+        checkFormat(new LocalDisk(), path);
+        return DirectoryLock.share(path);
+    }
+
     private static void createDurably(Disk disk, Path directory) throws IOException {
         Path parent = directory.getParent();
         if (parent != null && !Files.exists(directory)) {

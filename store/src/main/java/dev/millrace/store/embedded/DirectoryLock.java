@@ -1,6 +1,7 @@
 package dev.millrace.store.embedded;
 
 import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.millrace.store.StoreException;
@@ -8,6 +9,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
@@ -30,11 +32,21 @@ final class DirectoryLock implements Closeable {
         }
     }
 
+    /** Locks for a process that only reads, and runs no store. A copy of a directory may lack the file. */
+    static Closeable share(Path directory) throws IOException {
+        Path file = directory.resolve("lock");
+        return Files.exists(file) ? hold(FileChannel.open(file, READ), true, directory) : () -> {};
+    }
+
     private static FileChannel lock(Path directory, String name) throws IOException {
-        FileChannel file = FileChannel.open(directory.resolve(name), CREATE, WRITE);
+        return hold(FileChannel.open(directory.resolve(name), CREATE, WRITE), false, directory);
+    }
+
+    private static FileChannel hold(FileChannel file, boolean shared, Path directory) throws IOException {
         try {
-            if (!tryLock(file)) {
-                throw new StoreException("The data directory " + directory + " is in use by another Millrace server");
+            if (!tryLock(file, shared)) {
+                throw new StoreException("The data directory " + directory + " is in use by "
+                        + (shared ? "a" : "another") + " Millrace server");
             }
             return file;
         } catch (IOException | RuntimeException e) {
@@ -43,9 +55,9 @@ final class DirectoryLock implements Closeable {
         }
     }
 
-    private static boolean tryLock(FileChannel file) throws IOException {
+    private static boolean tryLock(FileChannel file, boolean shared) throws IOException {
         try {
-            return file.tryLock() != null;
+            return file.tryLock(0, Long.MAX_VALUE, shared) != null;
         } catch (OverlappingFileLockException heldByThisProcess) {
             return false;
         }

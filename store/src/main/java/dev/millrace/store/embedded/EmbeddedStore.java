@@ -1,5 +1,7 @@
 package dev.millrace.store.embedded;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Logs;
@@ -20,6 +22,9 @@ import java.util.List;
 
 /** The store of a single node, in one directory: logs in segment files, state in SQLite. */
 public final class EmbeddedStore implements Store {
+    static final String LOGS = "logs";
+    static final String STATE = "state/state.db";
+
     private final DataDirectory directory;
     private final SqliteState state;
     private final ServiceClock clock;
@@ -45,13 +50,13 @@ public final class EmbeddedStore implements Store {
     /** As above, with the logs on any disk. */
     public static EmbeddedStore open(Path directory, InstantSource realClock, Disk logDisk, SegmentSettings settings) {
         Path root = directory.toAbsolutePath().normalize();
-        Path logRoot = root.resolve("logs");
-        Path stateRoot = root.resolve("state");
+        Path logRoot = root.resolve(LOGS);
+        Path stateFile = root.resolve(STATE);
         try {
-            DataDirectory claimed = DataDirectory.claim(root, List.of(logRoot, stateRoot));
+            DataDirectory claimed = DataDirectory.claim(root, List.of(logRoot, requireNonNull(stateFile.getParent())));
             SqliteState state = null;
             try {
-                Path stateFile = stateRoot.resolve("state.db");
+
                 if (stateFile.toFile().length() == 0 && !logDisk.list(logRoot).isEmpty()) {
                     throw new StoreException(stateFile + " is missing or empty, and " + logRoot
                             + " cannot be read without it. Restore it, or use another directory");

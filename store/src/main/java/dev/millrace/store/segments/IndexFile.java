@@ -90,12 +90,27 @@ final class IndexFile implements SegmentIndex {
         if (page == pages || head.getInt(line) != shard) {
             return List.of();
         }
+        return pageAt(line).pageFrom(offset, notBeforeMillis);
+    }
+
+    /** Verifies every page, and returns where the last chunk that they list ends. */
+    long verifiedEnd() throws IOException {
+        long end = 0;
+        for (int line = HEADER_BYTES; line < head.limit(); line += LINE_BYTES) {
+            ChunkTable page = pageAt(line);
+            Chunk last = page.get(page.size() - 1);
+            end = Math.max(end, (long) last.offset() + last.length());
+        }
+        return end;
+    }
+
+    private ChunkTable pageAt(int line) throws IOException {
         ByteBuffer entries =
                 read(segment, files, head.getInt(line + 4), (long) head.getInt(line + 8) * ChunkTable.ENTRY_BYTES);
         if (head.getInt(line + 12) != checksum(segment, entries.slice(0, entries.limit()))) {
             throw new UnusableException(segment);
         }
-        return new ChunkTable(entries).pageFrom(offset, notBeforeMillis);
+        return new ChunkTable(entries);
     }
 
     @Override

@@ -24,14 +24,17 @@ record LogDirectory(Disk disk, LogId log, Path path) {
         // A killed process may have left changes that can be seen but would not survive a power loss.
         disk.syncDirectory(path);
         List<String> names = disk.list(path);
-        TreeMap<Long, Segment> found = new TreeMap<>();
-
         for (String name : names) {
-            Segment.ofFile(this, name).ifPresent(segment -> found.put(segment.number(), segment));
             if (name.endsWith(".tmp")) {
                 disk.delete(path.resolve(name));
             }
         }
+        return contentsAmong(names);
+    }
+
+    Contents contentsAmong(List<String> names) {
+        TreeMap<Long, Segment> found = new TreeMap<>();
+        names.forEach(name -> Segment.ofFile(this, name).ifPresent(segment -> found.put(segment.number(), segment)));
         boolean lastIsFinished = found.isEmpty()
                 || names.contains(
                         found.lastEntry().getValue().indexFile().getFileName().toString());

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.BitSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.zip.CRC32C;
 import org.slf4j.Logger;
@@ -33,17 +34,27 @@ final class Seals {
 
     /** Damage must not keep the records from being read, and a seal only fences writers that a restart has ended. */
     static Seals read(LogDirectory directory) throws IOException {
-        Path path = directory.path().resolve(FILE_NAME);
-        try (DiskFile file = directory.disk().open(path, Disk.Mode.READ)) {
+        return load(directory).orElseGet(() -> {
+            LOG.error("{} is damaged, and is ignored", fileIn(directory));
+            return new Seals(new BitSet());
+        });
+    }
+
+    /** Returns nothing if the file is damaged. */
+    static Optional<Seals> load(LogDirectory directory) throws IOException {
+        try (DiskFile file = directory.disk().open(fileIn(directory), Disk.Mode.READ)) {
             ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(Math.max(HEADER_BYTES, file.size())));
-            if (file.tryRead(bytes, 0) && bytes.getInt(0) == MAGIC_AND_VERSION && bytes.getInt(4) == checksum(bytes)) {
-                return new Seals(BitSet.valueOf(bytes.position(HEADER_BYTES)));
-            }
-            LOG.error("{} is damaged, and is ignored", path);
-        } catch (NoSuchFileException e) {
-            // No shard was ever sealed.
+            boolean intact = file.tryRead(bytes, 0)
+                    && bytes.getInt(0) == MAGIC_AND_VERSION
+                    && bytes.getInt(4) == checksum(bytes);
+            return intact ? Optional.of(new Seals(BitSet.valueOf(bytes.position(HEADER_BYTES)))) : Optional.empty();
+        } catch (NoSuchFileException neverSealed) {
+            return Optional.of(new Seals(new BitSet()));
         }
-        return new Seals(new BitSet());
+    }
+
+    static Path fileIn(LogDirectory directory) {
+        return directory.path().resolve(FILE_NAME);
     }
 
     void write(LogDirectory directory) throws IOException {
@@ -54,9 +65,7 @@ final class Seals {
                 .put(bits);
         directory
                 .disk()
-                .replace(
-                        directory.path().resolve(FILE_NAME),
-                        bytes.putInt(4, checksum(bytes)).flip());
+                .replace(fileIn(directory), bytes.putInt(4, checksum(bytes)).flip());
     }
 
     boolean contains(int shard) {

@@ -39,7 +39,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class SegmentLogs implements Logs, AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SegmentLogs.class);
-    private static final Pattern LOG_NAME = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+    static final Pattern LOG_NAME = Pattern.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
 
     private final Disk disk;
     private final Path root;

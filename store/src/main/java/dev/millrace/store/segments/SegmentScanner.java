@@ -5,6 +5,8 @@ import dev.millrace.store.disk.DiskFile;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,26 +67,32 @@ final class SegmentScanner {
 
     private static MemoryIndex scan(Segment segment, StoredBytes bytes, boolean mayBeTorn) throws IOException {
         MemoryIndex index = new MemoryIndex(segment);
-        for (int offset = 0; offset < bytes.size(); ) {
-            CommitHeader commit = CommitHeader.read(segment, offset, bytes).orElse(null);
-            if (commit == null) {
-                offset += CommitHeader.SECTOR_BYTES;
-                continue;
-            }
-            if (offset > index.end()) {
+        CommitHeader commit = nextCommit(segment, 0, bytes);
+        for (; commit != null; commit = nextCommit(segment, commit.end(), bytes)) {
+            if (commit.offset() > index.end()) {
                 LOG.error("Stored data is damaged in {} at offset {}", segment.dataFile(), index.end());
-                index.addUnreadable(offset, commit.millis());
+                index.addUnreadable(commit.offset(), commit.millis());
             }
             if (mayBeTorn && commit.end() >= bytes.size() && !isWhole(segment, commit, bytes)) {
                 break;
             }
             index.add(commit);
-            offset = commit.end();
         }
         return index;
     }
 
-    private static boolean isWhole(Segment segment, CommitHeader commit, StoredBytes bytes) throws IOException {
+    /** Returns the first intact header at or after an offset, or null. */
+    static @Nullable CommitHeader nextCommit(Segment segment, int from, StoredBytes bytes) throws IOException {
+        for (int offset = from; offset < bytes.size(); offset += CommitHeader.SECTOR_BYTES) {
+            Optional<CommitHeader> commit = CommitHeader.read(segment, offset, bytes);
+            if (commit.isPresent()) {
+                return commit.get();
+            }
+        }
+        return null;
+    }
+
+    static boolean isWhole(Segment segment, CommitHeader commit, StoredBytes bytes) throws IOException {
         for (CommitHeader.ShardChunk listed : commit.chunks()) {
             Chunk chunk = listed.chunk();
             if (!chunk.isIntact(segment, bytes.at(chunk.offset(), chunk.length()))) {
@@ -94,7 +102,7 @@ final class SegmentScanner {
         return true;
     }
 
-    private static int sizeOf(DiskFile file) throws IOException {
+    static int sizeOf(DiskFile file) throws IOException {
         return (int) Math.min(file.size(), Segment.MAX_OFFSET);
     }
 }

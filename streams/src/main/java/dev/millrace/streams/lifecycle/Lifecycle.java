@@ -59,7 +59,15 @@ public final class Lifecycle {
     }
 
     public void create(StreamArn arn, CreateStreamRequest request) {
-        StreamSettings settings = settingsOf(arn, request);
+        create(arn, request, settingsOf(arn, request), transitions.dueMillis());
+    }
+
+    /** Makes a stream that has its retention from the start, and is ACTIVE however long transitions take. */
+    public void createAtOnce(StreamArn arn, CreateStreamRequest request, int retentionHours) {
+        create(arn, request, settingsOf(arn, request).withRetention(new Retention(retentionHours, 0)), 0);
+    }
+
+    private void create(StreamArn arn, CreateStreamRequest request, StreamSettings settings, long dueMillis) {
         int shardCount = shardCountOf(settings, request);
         catalog.create(arn, transaction -> {
             long now = clock.millis();
@@ -68,7 +76,7 @@ public final class Lifecycle {
                     arn,
                     LogId.random(),
                     now / 1000 * 1000,
-                    new Transition(StreamStatus.CREATING, transitions.dueMillis(), null),
+                    new Transition(StreamStatus.CREATING, dueMillis, null),
                     settings,
                     ShardMap.even(shardCount, epochs.take(arn.scope(), now, transaction), now),
                     Consumers.NONE,

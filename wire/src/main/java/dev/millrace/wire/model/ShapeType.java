@@ -6,7 +6,7 @@ import software.amazon.awssdk.core.SdkField;
 import software.amazon.awssdk.core.protocol.MarshallingType;
 
 /** The types that members of the served APIs have. */
-enum ShapeType {
+public enum ShapeType {
     STRING,
     INTEGER,
     LONG,
@@ -30,7 +30,7 @@ enum ShapeType {
             MarshallingType.MAP, MAP,
             MarshallingType.SDK_POJO, STRUCTURE);
 
-    static ShapeType of(SdkField<?> field) {
+    public static ShapeType of(SdkField<?> field) {
         ShapeType type = BY_SDK_TYPE.get(field.marshallingType());
         if (type == null) {
             throw AwsException.validation("The member " + field.memberName() + " is not supported by Millrace.");

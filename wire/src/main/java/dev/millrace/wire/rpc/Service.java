@@ -1,12 +1,17 @@
 package dev.millrace.wire.rpc;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
+import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.ShapeReader;
 import dev.millrace.wire.model.ShapeWriter;
+import dev.millrace.wire.model.Shapes;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -27,6 +32,7 @@ public final class Service {
     private final Definition definition;
     private final Executor workers;
     private final Map<String, Operation<?, ?>> operations = new HashMap<>();
+    private final Map<String, BiFunction<Caller, SdkPojo, SdkPojo>> direct = new HashMap<>();
     private final Set<String> refused = new HashSet<>();
     private Function<String, AwsException> others;
     private String signingName;
@@ -98,6 +104,10 @@ public final class Service {
     /** As {@link #query}, for a handler that must know its caller. */
     public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> Routed<Q, R> queryBy(
             String name, Supplier<B> request, BiFunction<Caller, ? super Q, R> locator, CallersHandler<R, Q> handler) {
+        direct.put(name, (caller, unchecked) -> {
+            Q input = Shapes.fromJson(Shapes.toJson(unchecked), request, definition.constraints());
+            return handler.handle(caller, locator.apply(caller, input), input);
+        });
         return add(new Operation<Q, R>(
                 name,
                 ShapeReader.decoder(request, definition.constraints()),
@@ -124,6 +134,21 @@ public final class Service {
             throw new IllegalArgumentException(operation.name() + " is routed twice");
         }
         return new Routed<>(operation);
+    }
+
+    /**
+     * Carries out a {@link #query} for the server itself, on this thread. Its request is checked as ever, but no guard or interceptor sees it.
+     *
+     * @throws AwsException as a client would get it
+     */
+    public SdkPojo call(Caller caller, String name, SdkPojo request) {
+        try {
+            return requireNonNull(direct.get(name), name).apply(caller, request);
+        } catch (Refusal e) {
+            throw Dialect.JSON.word(e);
+        } catch (RuntimeException e) {
+            throw definition.errors().apply(e);
+        }
     }
 
     /** Names the service in signatures, where that differs from the prefix of its actions. */

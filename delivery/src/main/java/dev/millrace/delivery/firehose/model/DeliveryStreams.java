@@ -6,7 +6,6 @@ import dev.millrace.base.Scope;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Item;
 import dev.millrace.store.State;
-import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
@@ -33,9 +32,9 @@ public final class DeliveryStreams {
 
     private record Decoded(DeliveryStream stream, long version) {}
 
-    public DeliveryStreams(Store store) {
-        this.state = store.state();
-        this.cluster = store.cluster();
+    public DeliveryStreams(State state, Cluster cluster) {
+        this.state = state;
+        this.cluster = cluster;
         this.values = new Values<>(state, PREFIX, FORMAT);
         state.watch(PREFIX, key -> {
             cache.remove(key);

@@ -63,6 +63,6 @@ public final class Helpers implements AutoCloseable {
 
     @Override
     public void close() {
-        threads.shutdown();
+        Threads.drain(threads);
     }
 }

@@ -1,0 +1,7 @@
+# A configuration to start from. docs/configuration.md has every key, and docs/security.md the credentials that a server
+# needs before it may listen beyond loopback.
+limits: aws
+
+# Each is created at start if it is absent.
+streams:
+  events: {RetentionPeriodHours: 48}

@@ -1,0 +1,116 @@
+package dev.millrace.server.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.delivery.firehose.model.DeliveryStreams;
+import dev.millrace.store.Cluster;
+import dev.millrace.store.LogId;
+import dev.millrace.store.SingleNode;
+import dev.millrace.store.State;
+import dev.millrace.store.embedded.Inspection;
+import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.DataStream;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code millrace check}: verifies a data directory that no server is using. */
+@Command(
+        name = "check",
+        description = "Verify the checksums of a data directory, without changing it.",
+        footer = {
+            "",
+            "Stop the server first, or check a copy. It covers records, indexes and state. Objects in local buckets have no checksums.",
+            "",
+            "Exits with 0 if nothing is damaged, 1 if it cannot check, 2 for a mistake in the command, and 3 if it finds damage."
+        },
+        sortOptions = false,
+        abbreviateSynopsis = true)
+@SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.
+final class CheckCommand implements Callable<Integer> {
+    @Parameters(arity = "0..1", paramLabel = "DIR", description = "The same as --data.")
+    private @Nullable Path named;
+
+    @Option(
+            names = "--data",
+            paramLabel = "DIR",
+            defaultValue = "millrace-data",
+            description = "Data directory (default: ./millrace-data).")
+    private Path data;
+
+    @Option(
+            names = Defaults.CONFIG_FLAG,
+            paramLabel = "FILE",
+            description = "The server's YAML file, for that setting.")
+    @SuppressWarnings("UnusedVariable") // Defaults reads it.
+    private @Nullable Path config;
+
+    @Option(names = "--json", description = "Print JSON.")
+    private boolean json;
+
+    @Mixin
+    @SuppressWarnings("UnusedVariable")
+    private HelpOption help;
+
+    @Spec
+    private CommandSpec spec;
+
+    private final Defaults defaults;
+
+    CheckCommand(Defaults defaults) {
+        this.defaults = defaults;
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        try {
+            defaults.applyTo(spec);
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(spec.commandLine(), e.getMessage());
+        }
+        Inspection found = Inspection.of(requireNonNullElse(named, data), CheckCommand::ownersIn);
+        PrintWriter out = spec.commandLine().getOut();
+        if (json) {
+            out.println(new ObjectMapper().writeValueAsString(found));
+        } else {
+            found.damage().forEach(finding -> out.println("Damaged: " + finding));
+            found.notes().forEach(finding -> out.println("Harmless: " + finding));
+            out.println("Checked %d records in %d bytes, and %d items of state. %s"
+                    .formatted(
+                            found.records(),
+                            found.bytes(),
+                            found.items(),
+                            found.damage().isEmpty()
+                                    ? "Nothing is damaged."
+                                    : "Damaged files: " + found.damage().size() + "."));
+        }
+        return found.damage().isEmpty() ? 0 : Main.FOUND_TROUBLE;
+    }
+
+    /** One that is being made or deleted may rightly have no log. */
+    private static Map<LogId, String> ownersIn(State state) {
+        Map<LogId, String> owners = new HashMap<>();
+        Cluster alone = new SingleNode();
+        new Catalog(state, alone)
+                .all().stream()
+                        .filter(DataStream::servesData)
+                        .forEach(stream -> owners.put(stream.log(), stream.arn().toString()));
+        new DeliveryStreams(state, alone)
+                .all().stream()
+                        .filter(stream -> stream.servesData() && stream.takesPuts())
+                        .forEach(stream -> owners.put(stream.log(), stream.arn().toString()));
+        return owners;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.millrace.server.cli;
+
+import dev.millrace.server.client.Connection;
+import dev.millrace.server.client.StreamName;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import software.amazon.awssdk.profiles.ProfileFile;
+import software.amazon.awssdk.profiles.ProfileProperty;
+
+/** Says which Kinesis a command talks to. What the flags leave open is taken from where the AWS CLI would take it. */
+@SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
+final class EndpointOptions {
+    static final String CREDENTIALS = "Credentials come from AWS_ACCESS_KEY_ID and its like, or from the AWS profile.";
+
+    @Option(
+            names = {"--endpoint", "--endpoint-url"},
+            paramLabel = "URL",
+            description = "Any Kinesis endpoint (default: AWS_ENDPOINT_URL, or http://127.0.0.1:4567).")
+    private @Nullable String endpoint;
+
+    @Option(
+            names = "--region",
+            paramLabel = "REGION",
+            description = "Default: AWS_REGION, the profile's, or us-east-1.")
+    private @Nullable String region;
+
+    @Option(
+            names = "--ca-bundle",
+            paramLabel = "FILE",
+            description = "PEM certificates to trust (default: AWS_CA_BUNDLE).")
+    private @Nullable Path caBundle;
+
+    @Option(
+            names = "--retry-seconds",
+            paramLabel = "N",
+            description = "Give up when calls have failed for so long (default: 60).")
+    private int retrySeconds = 60;
+
+    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    Connection connect(Map<String, String> environment, @Nullable StreamName stream) {
+        if (retrySeconds < 0) {
+            throw new IllegalArgumentException("--retry-seconds cannot be negative");
+        }
+        URI uri = endpoint != null
+                ? OptionValues.url("--endpoint", endpoint)
+                : OptionValues.url(
+                        "AWS_ENDPOINT_URL",
+                        firstOf(environment, "AWS_ENDPOINT_URL_KINESIS", "AWS_ENDPOINT_URL")
+                                .orElse("http://127.0.0.1:4567"));
+        if (uri.getPort() > 0xffff) {
+            throw new IllegalArgumentException("The port of " + uri + " is over 65535");
+        }
+        String chosen = Optional.ofNullable(region)
+                .or(() -> Optional.ofNullable(stream).flatMap(StreamName::region))
+                .or(() -> firstOf(environment, "AWS_REGION", "AWS_DEFAULT_REGION"))
+                .or(() -> ProfileFile.defaultProfileFile()
+                        .profile(firstOf(environment, "AWS_PROFILE").orElse("default"))
+                        .flatMap(profile -> profile.property(ProfileProperty.REGION)))
+                .orElse("us-east-1");
+        return new Connection(new Connection.Settings(
+                uri,
+                chosen,
+                caBundle != null
+                        ? caBundle
+                        : firstOf(environment, "AWS_CA_BUNDLE").map(Path::of).orElse(null),
+                Duration.ofSeconds(retrySeconds)));
+    }
+
+    private static Optional<String> firstOf(Map<String, String> environment, String... names) {
+        return Stream.of(names)
+                .map(name -> environment.getOrDefault(name, "").strip())
+                .filter(value -> !value.isEmpty())
+                .findFirst();
+    }
+}
