@@ -171,6 +171,12 @@
         <artifactId>commons-collections4</artifactId>
         <version>4.4</version>
       </dependency>
+      <!-- The server and the benchmarks share one directory of libraries in a release. -->
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.18.0</version>
+      </dependency>
       <dependency>
         <groupId>org.xerial.snappy</groupId>
         <artifactId>snappy-java</artifactId>

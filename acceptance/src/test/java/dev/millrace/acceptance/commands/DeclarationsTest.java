@@ -9,7 +9,6 @@ import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
-import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,11 +25,7 @@ class DeclarationsTest {
     @Test
     void everythingIsThereOnceTheServerListensAndASecondStartLeavesItAlone() throws IOException {
         Declarations all = Declarations.ofEverything();
-        Launch launch = new Users()
-                .role("delivery", Users.EVERYTHING)
-                .role("declared", Users.EVERYTHING)
-                .beside(all.yaml())
-                .launch(data);
+        Launch launch = Launch.on(data).with("--config", all.secured().save());
         try (Server server = launch.start()) {
             TestStream orders = new TestStream(server.kinesis(), "orders");
             assertThat(orders.summary().retentionPeriodHours()).isEqualTo(48);

@@ -104,9 +104,8 @@ class EmbeddingTest {
         Path config = new Users()
                 .role("f", Users.EVERYTHING)
                 .beside("""
-                functions: {f: '%s'}
-                streams: {orders: }
-                triggers: {EventSourceArn: 'arn:aws:kinesis:us-east-1:000000000000:stream/orders', FunctionName: f, StartingPosition: LATEST}
+                functions: {f: '%s'}, streams: {orders: {}},
+                triggers: {EventSourceArn: 'arn:aws:kinesis:us-east-1:000000000000:stream/orders', FunctionName: 'f', StartingPosition: 'LATEST'}
                 """.formatted(failing.url()))
                 .save();
         try (Millrace millrace = Millrace.start("--config", config.toString());

@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.harness;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +19,16 @@ public record Declarations(String yaml, TestFunction function) {
 
     public static String order(int id) {
         return "{\"id\": " + id + ", \"at\": \"2027-01-01T00:00:00Z\"}";
+    }
+
+    /** Adds the {@link Users} that there are by default, and the roles that the deliveries name. */
+    public Declarations secured() throws IOException {
+        JsonNode users = Json.json(Files.readString(new Users()
+                .role("delivery", Users.EVERYTHING)
+                .role("declared", Users.EVERYTHING)
+                .save()));
+        return new Declarations(
+                yaml + "credentials: " + users.get("credentials") + "\nroles: " + users.get("roles"), function);
     }
 
     public Path save() throws IOException {

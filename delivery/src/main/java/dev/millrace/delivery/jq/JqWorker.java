@@ -31,7 +31,7 @@ import net.thisptr.jackson.jq.exception.JsonQueryException;
  * on standard output: a {@link Verdict} on the program, one on each of the first few records, and END
  * </pre>
  */
-final class JqWorker {
+public final class JqWorker {
     /** Of the processor's time, so that a busy machine fails no record. */
     private static final Duration LONGEST_RUN = Duration.ofSeconds(2);
 

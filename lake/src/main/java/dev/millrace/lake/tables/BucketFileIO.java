@@ -7,18 +7,21 @@ import dev.millrace.lake.buckets.WriteOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.BulkDeletionFailureException;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.io.SupportsBulkOperations;
 
 /** Iceberg's files as objects. A file appears, whole and durable, when it is closed. */
-final class BucketFileIO implements FileIO {
+final class BucketFileIO implements SupportsBulkOperations {
     private final transient Buckets buckets;
     private final transient WriteOptions options;
     private final transient Set<ObjectWriter> unfinished = ConcurrentHashMap.newKeySet();
@@ -68,6 +71,24 @@ final class BucketFileIO implements FileIO {
             buckets.delete(idOf(location));
             return location;
         });
+    }
+
+    /** Without this, Iceberg deletes old metadata on its own pool: see {@link Upkeep#onThisThread}. */
+    @Override
+    public void deleteFiles(Iterable<String> locations) {
+        List<RuntimeException> failures = new ArrayList<>();
+        for (String location : locations) {
+            try {
+                deleteFile(location);
+            } catch (RuntimeException e) {
+                failures.add(e);
+            }
+        }
+        if (!failures.isEmpty()) {
+            BulkDeletionFailureException failure = new BulkDeletionFailureException(failures.size());
+            failure.addSuppressed(failures.get(0));
+            throw failure;
+        }
     }
 
     @Override
