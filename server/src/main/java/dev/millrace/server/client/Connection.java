@@ -55,6 +55,8 @@ public final class Connection implements AutoCloseable {
     private volatile boolean answered;
 
     /**
+     * Where to call, and how.
+     *
      * @param caBundle the certificates to trust, or null for the JDK's
      * @param patience how long calls may go on failing
      */

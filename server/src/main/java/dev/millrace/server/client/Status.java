@@ -27,6 +27,8 @@ public record Status(
             String name, String status, String mode, int openShards, int retentionHours, int consumers) {}
 
     /**
+     * A channel, a Firehose stream or its backup, or a trigger.
+     *
      * @param freshnessSeconds the age of the oldest record that waits, or null if it has not begun
      * @param error why it is failing now, or null
      */

@@ -25,6 +25,8 @@ public final class Upload {
     private final int maxRecordBytes;
 
     /**
+     * What has been put.
+     *
      * @param bytes of keys and data
      * @param retries how often a line was refused by itself, and sent again
      */

@@ -1,5 +1,6 @@
 package dev.millrace.server.client;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -40,7 +41,7 @@ class LinesTest {
 
     @Test
     void utf16WithoutAMarkIsNotTakenForUtf8() {
-        assertThatThrownBy(() -> read("ab\n".getBytes("UTF-16LE"), UTF_8)).hasMessageContaining("UTF-16");
+        assertThatThrownBy(() -> read("ab\n".getBytes(UTF_16LE), UTF_8)).hasMessageContaining("UTF-16");
     }
 
     @Test
