@@ -67,10 +67,15 @@ final class Isolation {
     }
 
     void stop(Backend backend) {
+        // A test that has timed out is interrupted, and the server must still be waited for.
+        boolean interrupted = Thread.interrupted();
         try {
             backend.close();
         } finally {
             exit();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.extension.ParameterResolver;
 /**
  * Gives JUnit tests a {@link Millrace}, as a parameter or by {@link #server()}. Its faults end after each test.
  *
- * <p>On a class or in a static field, it starts a new server for each class. In an instance's field, it starts one for each test.
+ * <p>On a class or in a static field, it starts a new server for each class. In an instance's field, it starts one for each test, unless the class has a single instance.
  *
  * <pre>
  * &#64;RegisterExtension
@@ -89,7 +89,7 @@ public final class MillraceExtension
     }
 
     private synchronized void join(ExtensionContext context) {
-        if (server == null) {
+        if (server == null || server.isClosed()) {
             server = Millrace.start(flags);
         }
         users.add(context.getUniqueId());

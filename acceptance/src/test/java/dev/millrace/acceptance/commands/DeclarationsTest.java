@@ -93,6 +93,6 @@ class DeclarationsTest {
         assertThat(launch.refusal().refusal(2)).contains("line 2: unknown key 'Shards'");
 
         Files.writeString(file, "streams:\n  orders:\n  clicks: {ShardCount: 0}\n");
-        assertThat(launch.refusal().refusal(1)).contains("line 3: cannot create the stream 'clicks'", "shardCount");
+        assertThat(launch.refusal().refusal(2)).contains("line 3: cannot create the stream 'clicks'", "shardCount");
     }
 }

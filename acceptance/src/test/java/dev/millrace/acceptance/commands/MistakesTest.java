@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -50,6 +51,13 @@ class MistakesTest {
 
         assertThat(Cli.at(URI.create(address)).run(command, "orders").refusal(1))
                 .contains(address, "Kinesis");
+    }
+
+    @Test
+    void aProfileThatDoesNotExist() {
+        Cli cli = new Cli(Server.shared().endpoint(), Map.of("AWS_PROFILE", "typo", "AWS_ACCESS_KEY_ID", ""));
+
+        assertThat(cli.run("status").refusal(2)).contains("AWS_PROFILE names 'typo'");
     }
 
     @Test

@@ -154,8 +154,8 @@ class PutAndTailTest {
     }
 
     @Test
-    void tailPrintsJsonFromATimeWithAggregatesUnpacked() {
-        TestStream stream = TestStream.create(server.kinesis(), 1);
+    void tailPrintsJsonFromATimeWithAggregatesUnpackedWhateverTheirShard() {
+        TestStream stream = TestStream.create(server.kinesis(), 8);
         stream.put("early");
         server.advanceClock(Duration.ofSeconds(10));
         byte[] aggregate = Aggregates.of(List.of("a\"b", "c"), "caf\u00e9\n".getBytes(UTF_8), new byte[] {-1});

@@ -15,6 +15,7 @@ import dev.millrace.api.MillraceExtension;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.jar.JarFile;
@@ -89,7 +90,12 @@ class EmbeddingTest {
     }
 
     @Test
-    void mistakesAreNamed(Millrace millrace) {
+    void mistakesAreNamed(Millrace millrace) throws IOException {
+        Path ofCluster = Files.writeString(
+                directory.resolve("millrace.yaml"),
+                "kafka: " + millrace.endpoint().getAuthority());
+        assertThatThrownBy(() -> Millrace.start("--config", ofCluster.toString()))
+                .hasMessageContaining("give --kafka as a flag");
         assertThatThrownBy(() -> Millrace.start("--limit", "off"))
                 .isInstanceOf(MillraceException.class)
                 .hasMessageContaining("--limit");
@@ -135,6 +141,17 @@ class EmbeddingTest {
                     .isEqualTo(2);
             assertThat(millrace.faultHits()).containsExactly(0L, 0L, 0L, 1L, 2L);
         }
+    }
+
+    @RepeatedTest(2)
+    void aTestThatClosesItsServerEvenWhenInterruptedLeavesTheNextANewOne(Millrace millrace) {
+        assertThat(millrace.dataDirectory()).isDirectory();
+
+        Thread.currentThread().interrupt();
+        millrace.close();
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(millrace.dataDirectory()).doesNotExist();
     }
 
     @Nested

@@ -1,5 +1,6 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.lake.OwnCredentials;
 import dev.millrace.server.client.Connection;
 import dev.millrace.server.client.StreamName;
 import java.net.URI;
@@ -10,6 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.profiles.ProfileFile;
 import software.amazon.awssdk.profiles.ProfileProperty;
 
@@ -56,6 +58,17 @@ final class EndpointOptions {
         if (uri.getPort() > 0xffff) {
             throw new IllegalArgumentException("The port of " + uri + " is over 65535");
         }
+        // A profile that was asked for must not give way to the dummy key.
+        firstOf(environment, "AWS_PROFILE").ifPresent(profile -> {
+            try {
+                OwnCredentials.provider().resolveCredentials();
+            } catch (SdkClientException e) {
+                throw new IllegalArgumentException(
+                        "AWS_PROFILE names '" + profile
+                                + "', which does not exist or has no keys of its own. For SSO or a role, first run: eval $(aws configure export-credentials --format env)",
+                        e);
+            }
+        });
         String chosen = Optional.ofNullable(region)
                 .or(() -> Optional.ofNullable(stream).flatMap(StreamName::region))
                 .or(() -> firstOf(environment, "AWS_REGION", "AWS_DEFAULT_REGION"))

@@ -27,11 +27,16 @@ public final class InProcess implements AutoCloseable {
     public InProcess(List<String> flags, List<String> helperJava) throws IOException {
         scratch = Files.createTempDirectory("millrace-");
         try {
-            // As variables these give way to flags and not to the file, so a test can use the file of a real server.
+            // As variables these give way to flags and not to the file, so tests can share a file with a developer's
+            // own server.
             settings = Main.settingsOf(
                     flags,
                     Map.of("MILLRACE_PORT", "0", "MILLRACE_DATA", scratch.toString(), "MILLRACE_TEST_CONTROLS", "true"),
                     helperJava);
+            if (settings.kafka() != null && flags.stream().noneMatch(flag -> flag.matches("--kafka(=.*)?"))) {
+                throw new IllegalArgumentException(
+                        "The configuration file names a cluster, whose clock a test could move for good. To join it, give --kafka as a flag");
+            }
             server = new Server(settings, InstantSource.system());
         } catch (RuntimeException e) {
             PathUtils.deleteDirectory(scratch);

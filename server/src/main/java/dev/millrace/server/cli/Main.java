@@ -5,6 +5,7 @@ import dev.millrace.server.StartException;
 import dev.millrace.server.client.ClientException;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.sqlite.SqliteLibrary;
+import dev.millrace.wire.AwsException;
 import io.netty.util.ResourceLeakDetector;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -77,7 +78,9 @@ public final class Main {
                         throw failure;
                     }
                     command.getErr().println("millrace: " + failure.getMessage());
-                    return CommandLine.ExitCode.SOFTWARE;
+                    boolean refusedDeclaration =
+                            failure.getCause() instanceof AwsException refusal && refusal.status() < 500;
+                    return refusedDeclaration ? CommandLine.ExitCode.USAGE : CommandLine.ExitCode.SOFTWARE;
                 });
     }
 

@@ -6,11 +6,9 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.streams.aggregation.Aggregate;
-import dev.millrace.streams.sharding.KeyRange;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
@@ -43,7 +41,7 @@ public final class Printer {
     synchronized boolean print(Shard shard, List<Record> records) {
         try {
             for (Record record : records) {
-                for (Part part : partsOf(record, shard)) {
+                for (Part part : partsOf(record)) {
                     if (left > 0) {
                         left--;
                         print(shard, record, part);
@@ -61,20 +59,16 @@ public final class Printer {
         return left > 0;
     }
 
-    private static List<Part> partsOf(Record record, Shard shard) {
+    private static List<Part> partsOf(Record record) {
         ByteBuffer data = ByteBuffer.wrap(record.data().asByteArrayUnsafe());
         Aggregate aggregate = Aggregate.parse(data);
         if (aggregate == null) {
             return List.of(new Part(null, record.partitionKey(), data));
         }
         List<Part> parts = new ArrayList<>();
-        // The KPL sends again whatever a reshard has put in the wrong shard.
-        aggregate.forEachIn(
-                new KeyRange(
-                        new BigInteger(shard.hashKeyRange().startingHashKey()),
-                        new BigInteger(shard.hashKeyRange().endingHashKey())),
-                (rank, key, inner) ->
-                        parts.add(new Part(rank, UTF_8.decode(key.duplicate()).toString(), inner)));
+        // The KCL leaves out those whose keys are another shard's. On an AUTO stream that would be most of them.
+        aggregate.forEach((rank, key, inner) ->
+                parts.add(new Part(rank, UTF_8.decode(key.duplicate()).toString(), inner)));
         return parts;
     }
 

@@ -44,13 +44,16 @@ public record Status(
     public static Status of(Connection connection, @Nullable StreamName only) {
         List<StreamStatus> streams = only == null ? allStreams(connection) : List.of(describe(connection, only));
         try {
-            requireHealthy(connection);
+            boolean isMillrace = isHealthyMillrace(connection);
             return new Status(
                     connection.settings().endpoint().toString(),
                     connection.settings().region(),
                     streams,
-                    deliveriesOf(
-                            connection, only == null ? null : streams.get(0).name()));
+                    isMillrace
+                            ? deliveriesOf(
+                                    connection,
+                                    only == null ? null : streams.get(0).name())
+                            : null);
         } catch (IOException e) {
             throw new ClientException("No answer from " + connection.settings().endpoint() + ": " + Reasons.of(e), e);
         }
@@ -101,19 +104,24 @@ public record Status(
     }
 
     /** A node that has lost Kafka may still describe streams from memory. */
-    private static void requireHealthy(Connection connection) throws IOException {
+    private static boolean isHealthyMillrace(Connection connection) throws IOException {
         Connection.Page health = connection.get(OwnRoutes.HEALTH);
         if (health.status() == 503) {
             throw new ClientException(
                     connection.settings().endpoint() + " cannot serve: " + Reasons.oneLine(health.body()));
         }
+        return health.status() == 200 && health.body().equals("{\"status\":\"ok\"}");
     }
 
     private static @Nullable List<DeliveryStatus> deliveriesOf(Connection connection, @Nullable String stream)
             throws IOException {
         Connection.Page page = connection.get("console/deliveries");
-        if (page.status() != 200 || !page.body().startsWith("{\"deliveries\"")) {
+        if (page.status() == 403) {
             return null;
+        }
+        if (page.status() != 200) {
+            throw new ClientException(
+                    connection.settings().endpoint() + " cannot list its deliveries: " + Reasons.oneLine(page.body()));
         }
         return new ObjectMapper()
                 .readTree(page.body())

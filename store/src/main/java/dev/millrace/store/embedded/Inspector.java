@@ -71,6 +71,9 @@ final class Inspector implements LogCheck.Findings {
                 items = state.scan("").size();
                 owners = ownersIn.apply(state);
             } catch (StoreException e) {
+                if (!SqliteState.showsDamage(e)) {
+                    throw new StoreException("Cannot check " + file, e);
+                }
                 damage.add(new Inspection.Finding(
                         file.toString(),
                         null,

@@ -73,7 +73,10 @@ public final class LogCheck implements AutoCloseable {
             Segment segment = segments.get(index);
             boolean finished = index < segments.size() - 1 || contents.lastIsFinished();
             if (disk.attributes(segment.dataFile()).isEmpty()) {
-                findings.damage(directory.log(), segment.dataFile(), "segment " + segment.number() + " is missing");
+                // With both of its files gone, the time in their names is not known.
+                String name = segment.dataFile().getFileName().toString().replaceFirst("-\\d+", "-*");
+                findings.damage(
+                        directory.log(), directory.path().resolve(name), "segment " + segment.number() + " is missing");
             } else {
                 checkData(directory.log(), segment, finished, finished ? indexedEnd(directory.log(), segment) : 0);
             }

@@ -17,6 +17,7 @@ import java.sql.Statement;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
@@ -31,6 +32,12 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
 
     // The version of the latest transaction. Guarded by this, like the connection.
     private long revision;
+
+    private static final class Damage extends StoreException {
+        Damage(String message) {
+            super(message);
+        }
+    }
 
     public SqliteState(Path file) {
         this.file = file;
@@ -50,6 +57,17 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
             throw new StoreException("Cannot open " + file, e);
         }
         reserve.replenish();
+    }
+
+    /** Whether a failure to open shows damage, and not a newer release or a full disk. */
+    public static boolean showsDamage(StoreException failure) {
+        return failure.getCause() instanceof Damage
+                || (failure.getCause() instanceof SQLException sql
+                        && Stream.of(
+                                        SQLiteErrorCode.SQLITE_CORRUPT,
+                                        SQLiteErrorCode.SQLITE_NOTADB,
+                                        SQLiteErrorCode.SQLITE_ERROR)
+                                .anyMatch(kind -> kind.code == sql.getErrorCode()));
     }
 
     private void prepare() throws SQLException {
@@ -76,7 +94,7 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
     private void checkStructure() throws SQLException {
         if (queryNumber("SELECT count(*) FROM pragma_integrity_check WHERE integrity_check <> 'ok'") > 0
                 || queryNumber("SELECT count(*) FROM revision WHERE latest = ~complement") != 1) {
-            throw new StoreException("the database is damaged");
+            throw new Damage("the database is damaged");
         }
     }
 
@@ -87,7 +105,7 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
                 Item item = new Item(rows.getString(1), rows.getBytes(2), rows.getLong(3));
                 // SQLite has no checksums of its own outside its write-ahead log.
                 if (checksum(item) != rows.getLong(4)) {
-                    throw new StoreException("the value of " + item.key() + " is damaged");
+                    throw new Damage("the value of " + item.key() + " is damaged");
                 }
                 load(item);
             }

@@ -3,13 +3,16 @@ package dev.millrace.store.embedded;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
+import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
@@ -114,6 +117,18 @@ class InspectionTest {
         assertThat(inspect().damage())
                 .containsExactly(new Inspection.Finding(state.toString(), null, "the value of key is damaged"));
         assertThat(inspect().records()).isEqualTo(6);
+    }
+
+    @Test
+    void stateOfANewerReleaseIsNotCalledDamagedAndAFileOfAnotherKindIs() throws IOException {
+        Path state = data.resolve("state/state.db");
+        byte[] bytes = Files.readAllBytes(state);
+        ByteBuffer.wrap(bytes).putInt(60, 2); // SQLite's user_version
+        Files.write(state, bytes);
+        assertThatThrownBy(this::inspect).isInstanceOf(StoreException.class).hasMessageContaining("newer Millrace");
+
+        flip(state, 0);
+        assertThat(inspect().damage()).singleElement().asString().contains("not a database");
     }
 
     @Test
