@@ -256,10 +256,7 @@ final class Services {
             }
         }
         if (!settings.declarations().isEmpty()) {
-            LOG.info(
-                    "Of the {} things declared, these were absent and are created: {}. Any others are left as they are",
-                    settings.declarations().size(),
-                    created);
+            LOG.info("Declared, absent, and now created: {}. What existed is left as it is", created);
         }
     }
 

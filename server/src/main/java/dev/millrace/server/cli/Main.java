@@ -19,7 +19,7 @@ import picocli.CommandLine.Command;
 @Command(
         name = "millrace",
         description = "Amazon Kinesis Data Streams, with delivery to S3 and Iceberg, as one durable server.",
-        footer = "  bench  Put load on any Kinesis endpoint.",
+        footer = "  bench   Put load on any Kinesis endpoint.",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class)
 public final class Main {
