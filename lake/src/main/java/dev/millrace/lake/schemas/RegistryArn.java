@@ -9,7 +9,7 @@ import software.amazon.awssdk.services.glue.model.RegistryId;
 
 /** The name of a registry in its account and region. */
 public record RegistryArn(Scope scope, String name) implements Resource {
-    static final String DEFAULT_NAME = "default-registry";
+    public static final String DEFAULT_NAME = "default-registry";
 
     /** Stands for all of the caller's registries, in calls that name none. */
     static RegistryArn all(Caller caller) {

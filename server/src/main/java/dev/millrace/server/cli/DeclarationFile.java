@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.schemas.RegistryArn;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.declared.Declared;
 import dev.millrace.streams.catalog.Retention;
@@ -21,8 +22,6 @@ import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
 import software.amazon.awssdk.services.glue.model.CreateSchemaRequest;
-import software.amazon.awssdk.services.glue.model.CreateTableRequest;
-import software.amazon.awssdk.services.glue.model.RegistryId;
 import software.amazon.awssdk.services.glue.model.TableInput;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
@@ -71,7 +70,7 @@ final class DeclarationFile {
                         .channelName(name())
                         .build()));
             case "firehose-streams" ->
-                List.of(new Declared.Firehose(request(CreateDeliveryStreamRequest.builder(), "DeliveryStreamName")
+                List.of(Declared.firehose(request(CreateDeliveryStreamRequest.builder(), "DeliveryStreamName")
                         .deliveryStreamName(name())
                         .build()));
             default -> List.of(trigger());
@@ -100,16 +99,19 @@ final class DeclarationFile {
         if (file.isPresent() && given.schemaDefinition() != null) {
             throw file.get().mistake("give 'file' or 'SchemaDefinition', not both");
         }
-        Declared schema = new Declared.Schema(file.map(
+        CreateSchemaRequest request = file.map(
                         path -> given.toBuilder().schemaDefinition(textOf(path)).build())
-                .orElse(given));
-        RegistryId registry = given.registryId();
-        if (registry != null && registry.registryName() == null) {
+                .orElse(given);
+        String registry = given.registryId() == null
+                ? RegistryArn.DEFAULT_NAME
+                : given.registryId().registryName();
+        if (registry == null) {
             throw entry.mistake("name the registry by its 'RegistryName'");
         }
-        return registry == null || registry.registryName().equals("default-registry")
+        Declared schema = Declared.schema(registry, request);
+        return registry.equals(RegistryArn.DEFAULT_NAME)
                 ? List.of(schema)
-                : List.of(new Declared.Registry(registry.registryName()), schema);
+                : List.of(Declared.registry(registry), schema);
     }
 
     private List<Declared> table() {
@@ -118,12 +120,7 @@ final class DeclarationFile {
             throw entry.mistake("a table is named DATABASE.TABLE, not '" + name() + "'");
         }
         TableInput table = request(TableInput.builder(), "Name").name(parts[1]).build();
-        return List.of(
-                new Declared.Database(parts[0]),
-                new Declared.Table(CreateTableRequest.builder()
-                        .databaseName(parts[0])
-                        .tableInput(table)
-                        .build()));
+        return List.of(Declared.database(parts[0]), Declared.table(parts[0], table));
     }
 
     private Declared trigger() {

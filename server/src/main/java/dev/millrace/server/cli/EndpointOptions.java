@@ -3,6 +3,7 @@ package dev.millrace.server.cli;
 import dev.millrace.lake.OwnCredentials;
 import dev.millrace.server.client.Connection;
 import dev.millrace.server.client.StreamName;
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -10,13 +11,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
 import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.profiles.ProfileFile;
 import software.amazon.awssdk.profiles.ProfileProperty;
 
 /** Says which Kinesis a command talks to. What the flags leave open is taken from where the AWS CLI would take it. */
-@SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
+@SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.
 final class EndpointOptions {
     static final String CREDENTIALS = "Credentials come from AWS_ACCESS_KEY_ID and its like, or from the AWS profile.";
 
@@ -44,8 +48,29 @@ final class EndpointOptions {
             description = "Give up when calls have failed for so long (default: 60).")
     private int retrySeconds = 60;
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
-    Connection connect(Map<String, String> environment, @Nullable StreamName stream) {
+    @Spec(Spec.Target.MIXEE)
+    private CommandSpec command;
+
+    private final Map<String, String> environment;
+
+    /** A command's work, which returns its exit code. An IllegalArgumentException is a mistake in how it was called. */
+    interface Work {
+        int doAt(Connection connection) throws IOException;
+    }
+
+    EndpointOptions(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    int run(@Nullable StreamName stream, Work work) throws IOException {
+        try (Connection connection = connect(stream)) {
+            return work.doAt(connection);
+        } catch (IllegalArgumentException e) {
+            throw new ParameterException(command.commandLine(), e.getMessage());
+        }
+    }
+
+    private Connection connect(@Nullable StreamName stream) {
         if (retrySeconds < 0) {
             throw new IllegalArgumentException("--retry-seconds cannot be negative");
         }
@@ -53,13 +78,12 @@ final class EndpointOptions {
                 ? OptionValues.url("--endpoint", endpoint)
                 : OptionValues.url(
                         "AWS_ENDPOINT_URL",
-                        firstOf(environment, "AWS_ENDPOINT_URL_KINESIS", "AWS_ENDPOINT_URL")
-                                .orElse("http://127.0.0.1:4567"));
+                        firstOf("AWS_ENDPOINT_URL_KINESIS", "AWS_ENDPOINT_URL").orElse("http://127.0.0.1:4567"));
         if (uri.getPort() > 0xffff) {
             throw new IllegalArgumentException("The port of " + uri + " is over 65535");
         }
         // A profile that was asked for must not give way to the dummy key.
-        firstOf(environment, "AWS_PROFILE").ifPresent(profile -> {
+        firstOf("AWS_PROFILE").ifPresent(profile -> {
             try {
                 OwnCredentials.provider().resolveCredentials();
             } catch (SdkClientException e) {
@@ -71,9 +95,9 @@ final class EndpointOptions {
         });
         String chosen = Optional.ofNullable(region)
                 .or(() -> Optional.ofNullable(stream).flatMap(StreamName::region))
-                .or(() -> firstOf(environment, "AWS_REGION", "AWS_DEFAULT_REGION"))
+                .or(() -> firstOf("AWS_REGION", "AWS_DEFAULT_REGION"))
                 .or(() -> ProfileFile.defaultProfileFile()
-                        .profile(firstOf(environment, "AWS_PROFILE").orElse("default"))
+                        .profile(firstOf("AWS_PROFILE").orElse("default"))
                         .flatMap(profile -> profile.property(ProfileProperty.REGION)))
                 .orElse("us-east-1");
         return new Connection(new Connection.Settings(
@@ -81,11 +105,11 @@ final class EndpointOptions {
                 chosen,
                 caBundle != null
                         ? caBundle
-                        : firstOf(environment, "AWS_CA_BUNDLE").map(Path::of).orElse(null),
+                        : firstOf("AWS_CA_BUNDLE").map(Path::of).orElse(null),
                 Duration.ofSeconds(retrySeconds)));
     }
 
-    private static Optional<String> firstOf(Map<String, String> environment, String... names) {
+    private Optional<String> firstOf(String... names) {
         return Stream.of(names)
                 .map(name -> environment.getOrDefault(name, "").strip())
                 .filter(value -> !value.isEmpty())

@@ -43,27 +43,22 @@ public final class Main {
     /** Reads the flags of {@code serve} for a server in this process. A mistake is a {@link CommandLine.ParameterException}. */
     static ServerSettings settingsOf(List<String> flags, Map<String, String> environment, List<String> helperJava) {
         ServeCommand serve = new ServeCommand(new Defaults(environment), InstantSource.system());
-        new CommandLine(new Main())
-                .addSubcommand(serve)
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setExpandAtFiles(false)
+        parserOf(serve)
                 .parseArgs(Stream.concat(Stream.of("serve"), flags.stream()).toArray(String[]::new));
         return serve.settings(helperJava);
     }
 
     static CommandLine commandLine(Map<String, String> environment, InstantSource realClock) {
 
-        return new CommandLine(new Main())
-                .addSubcommand(new ServeCommand(new Defaults(environment), realClock))
-                .addSubcommand(new PutCommand(environment))
-                .addSubcommand(new TailCommand(environment, realClock))
-                .addSubcommand(new StatusCommand(environment))
-                .addSubcommand(new CheckCommand(new Defaults(environment)))
-                .addSubcommand(new KeysCommand(new Defaults(environment), realClock))
-                .addSubcommand(new CostCommand())
-                .addSubcommand(new DemoCommand(realClock))
-                .setCaseInsensitiveEnumValuesAllowed(true)
-                .setExpandAtFiles(false)
+        return parserOf(
+                        new ServeCommand(new Defaults(environment), realClock),
+                        new PutCommand(environment),
+                        new TailCommand(environment, realClock),
+                        new StatusCommand(environment),
+                        new CheckCommand(new Defaults(environment)),
+                        new KeysCommand(new Defaults(environment), realClock),
+                        new CostCommand(),
+                        new DemoCommand(realClock))
                 .setParameterExceptionHandler((mistake, arguments) -> {
                     CommandLine command = mistake.getCommandLine();
                     command.getErr()
@@ -82,6 +77,12 @@ public final class Main {
                             failure.getCause() instanceof AwsException refusal && refusal.status() < 500;
                     return refusedDeclaration ? CommandLine.ExitCode.USAGE : CommandLine.ExitCode.SOFTWARE;
                 });
+    }
+
+    private static CommandLine parserOf(Object... commands) {
+        CommandLine parser = new CommandLine(new Main());
+        Stream.of(commands).forEach(parser::addSubcommand);
+        return parser.setCaseInsensitiveEnumValuesAllowed(true).setExpandAtFiles(false);
     }
 
     static final class Version implements CommandLine.IVersionProvider {

@@ -3,7 +3,6 @@ package dev.millrace.server.cli;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.server.client.ClientException;
-import dev.millrace.server.client.Connection;
 import dev.millrace.server.client.PartitionKeys;
 import dev.millrace.server.client.StreamName;
 import dev.millrace.server.client.Upload;
@@ -21,7 +20,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -78,7 +76,7 @@ final class PutCommand implements Callable<Integer> {
     private boolean quiet;
 
     @Mixin
-    private EndpointOptions endpoint;
+    private final EndpointOptions endpoint;
 
     @Mixin
     @SuppressWarnings("UnusedVariable")
@@ -87,36 +85,36 @@ final class PutCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    private final Map<String, String> environment;
     private long reportedNanos = System.nanoTime();
 
     PutCommand(Map<String, String> environment) {
-        this.environment = environment;
+        this.endpoint = new EndpointOptions(environment);
     }
 
     @Override
     public Integer call() {
         StreamName name = new StreamName(stream);
-        try (Connection connection = endpoint.connect(environment, name)) {
-            Upload.Totals totals = send(new Upload(connection, name, keys(), charset()));
-            spec.commandLine()
-                    .getOut()
-                    .println(
-                            json
-                                    ? new ObjectMapper().writeValueAsString(totals)
-                                    : "Put %d %s to %s: %d bytes, %d retries"
-                                            .formatted(
-                                                    totals.lines(),
-                                                    totals.lines() == 1 ? "line" : "lines",
-                                                    stream,
-                                                    totals.bytes(),
-                                                    totals.retries()));
-            return 0;
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(spec.commandLine(), e.getMessage());
+        try {
+            return endpoint.run(name, connection -> {
+                Upload.Totals totals = send(new Upload(connection, name, keys(), charset()));
+                spec.commandLine()
+                        .getOut()
+                        .println(json ? new ObjectMapper().writeValueAsString(totals) : textOf(totals));
+                return 0;
+            });
         } catch (IOException e) {
             throw new ClientException("Cannot read the lines: " + Reasons.of(e), e);
         }
+    }
+
+    private String textOf(Upload.Totals totals) {
+        return "Put %d %s to %s: %d bytes, %d retries"
+                .formatted(
+                        totals.lines(),
+                        totals.lines() == 1 ? "line" : "lines",
+                        stream,
+                        totals.bytes(),
+                        totals.retries());
     }
 
     private Upload.Totals send(Upload upload) throws IOException {

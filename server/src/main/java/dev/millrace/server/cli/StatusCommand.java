@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.delivery.scheduling.Reasons;
-import dev.millrace.server.client.Connection;
 import dev.millrace.server.client.Status;
 import dev.millrace.server.client.StreamName;
 import java.io.IOException;
@@ -19,7 +18,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -44,7 +42,7 @@ final class StatusCommand implements Callable<Integer> {
     private boolean json;
 
     @Mixin
-    private EndpointOptions endpoint;
+    private final EndpointOptions endpoint;
 
     @Mixin
     @SuppressWarnings("UnusedVariable")
@@ -53,22 +51,18 @@ final class StatusCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    private final Map<String, String> environment;
-
     StatusCommand(Map<String, String> environment) {
-        this.environment = environment;
+        this.endpoint = new EndpointOptions(environment);
     }
 
     @Override
     public Integer call() throws IOException {
         StreamName only = stream == null ? null : new StreamName(stream);
-        try (Connection connection = endpoint.connect(environment, only)) {
+        return endpoint.run(only, connection -> {
             Status status = Status.of(connection, only);
             spec.commandLine().getOut().println(json ? new ObjectMapper().writeValueAsString(status) : textOf(status));
             return status.anyDeliveryFails() ? Main.FOUND_TROUBLE : 0;
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(spec.commandLine(), e.getMessage());
-        }
+        });
     }
 
     private static String textOf(Status status) {

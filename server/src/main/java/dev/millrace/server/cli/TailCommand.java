@@ -2,13 +2,13 @@ package dev.millrace.server.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.server.client.Connection;
 import dev.millrace.server.client.Printer;
 import dev.millrace.server.client.Start;
 import dev.millrace.server.client.StreamName;
 import dev.millrace.server.client.Tail;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.time.InstantSource;
 import java.time.ZoneId;
 import java.util.Map;
@@ -18,7 +18,6 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -68,7 +67,7 @@ final class TailCommand implements Callable<Integer> {
     private boolean quiet;
 
     @Mixin
-    private EndpointOptions endpoint;
+    private final EndpointOptions endpoint;
 
     @Mixin
     @SuppressWarnings("UnusedVariable")
@@ -77,18 +76,17 @@ final class TailCommand implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    private final Map<String, String> environment;
     private final InstantSource realClock;
 
     TailCommand(Map<String, String> environment, InstantSource realClock) {
-        this.environment = environment;
+        this.endpoint = new EndpointOptions(environment);
         this.realClock = realClock;
     }
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         StreamName name = new StreamName(stream);
-        try (Connection connection = endpoint.connect(environment, name)) {
+        return endpoint.run(name, connection -> {
             if (count < 1) {
                 throw new IllegalArgumentException("--count must be at least 1");
             }
@@ -104,8 +102,6 @@ final class TailCommand implements Callable<Integer> {
                 }
             });
             return 0;
-        } catch (IllegalArgumentException e) {
-            throw new ParameterException(spec.commandLine(), e.getMessage());
-        }
+        });
     }
 }

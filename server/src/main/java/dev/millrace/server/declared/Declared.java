@@ -2,7 +2,6 @@ package dev.millrace.server.declared;
 
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
-import dev.millrace.wire.rpc.Service;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamRequest;
@@ -14,6 +13,7 @@ import software.amazon.awssdk.services.glue.model.GetDatabaseRequest;
 import software.amazon.awssdk.services.glue.model.GetRegistryRequest;
 import software.amazon.awssdk.services.glue.model.GetSchemaRequest;
 import software.amazon.awssdk.services.glue.model.GetTableRequest;
+import software.amazon.awssdk.services.glue.model.TableInput;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeStreamSummaryRequest;
@@ -28,9 +28,69 @@ public sealed interface Declared {
     /** Returns words such as "the stream 'orders'". */
     String title();
 
+    SdkPojo request();
+
     boolean exists(Apis apis, Caller caller);
 
-    void create(Apis apis, Caller caller);
+    default void create(Apis apis, Caller caller) {
+        apis.call(caller, request());
+    }
+
+    static Declared registry(String name) {
+        return new Named(
+                "the registry '" + name + "'",
+                GetRegistryRequest.builder()
+                        .registryId(id -> id.registryName(name))
+                        .build(),
+                CreateRegistryRequest.builder().registryName(name).build());
+    }
+
+    static Declared schema(String registry, CreateSchemaRequest request) {
+        return new Named(
+                "the schema '" + request.schemaName() + "'",
+                GetSchemaRequest.builder()
+                        .schemaId(id -> id.registryName(registry).schemaName(request.schemaName()))
+                        .build(),
+                request);
+    }
+
+    static Declared database(String name) {
+        return new Named(
+                "the database '" + name + "'",
+                GetDatabaseRequest.builder().name(name).build(),
+                CreateDatabaseRequest.builder()
+                        .databaseInput(database -> database.name(name))
+                        .build());
+    }
+
+    static Declared table(String database, TableInput table) {
+        return new Named(
+                "the table '" + database + "." + table.name() + "'",
+                GetTableRequest.builder()
+                        .databaseName(database)
+                        .name(table.name())
+                        .build(),
+                CreateTableRequest.builder()
+                        .databaseName(database)
+                        .tableInput(table)
+                        .build());
+    }
+
+    static Declared firehose(CreateDeliveryStreamRequest request) {
+        String name = request.deliveryStreamName();
+        return new Named(
+                "the Firehose stream '" + name + "'",
+                DescribeDeliveryStreamRequest.builder().deliveryStreamName(name).build(),
+                request);
+    }
+
+    /** One that a single call finds by its name. */
+    record Named(String title, SdkPojo lookup, SdkPojo request) implements Declared {
+        @Override
+        public boolean exists(Apis apis, Caller caller) {
+            return apis.finds(caller, lookup);
+        }
+    }
 
     record Stream(CreateStreamRequest request, int retentionHours) implements Declared {
         @Override
@@ -40,10 +100,8 @@ public sealed interface Declared {
 
         @Override
         public boolean exists(Apis apis, Caller caller) {
-            return finds(
-                    apis.kinesis().operations(),
+            return apis.finds(
                     caller,
-                    "DescribeStreamSummary",
                     DescribeStreamSummaryRequest.builder()
                             .streamName(request.streamName())
                             .build());
@@ -52,112 +110,6 @@ public sealed interface Declared {
         @Override
         public void create(Apis apis, Caller caller) {
             apis.kinesis().createAtOnce(caller, request, retentionHours);
-        }
-    }
-
-    record Registry(String name) implements Declared {
-        @Override
-        public String title() {
-            return "the registry '" + name + "'";
-        }
-
-        @Override
-        public boolean exists(Apis apis, Caller caller) {
-            return finds(
-                    apis.glue(),
-                    caller,
-                    "GetRegistry",
-                    GetRegistryRequest.builder()
-                            .registryId(id -> id.registryName(name))
-                            .build());
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.glue()
-                    .call(
-                            caller,
-                            "CreateRegistry",
-                            CreateRegistryRequest.builder().registryName(name).build());
-        }
-    }
-
-    /** Its request names a registry by its name, or none. */
-    record Schema(CreateSchemaRequest request) implements Declared {
-        @Override
-        public String title() {
-            return "the schema '" + request.schemaName() + "'";
-        }
-
-        @Override
-        public boolean exists(Apis apis, Caller caller) {
-            String registry = request.registryId() == null
-                    ? "default-registry"
-                    : request.registryId().registryName();
-            return finds(
-                    apis.glue(),
-                    caller,
-                    "GetSchema",
-                    GetSchemaRequest.builder()
-                            .schemaId(id -> id.registryName(registry).schemaName(request.schemaName()))
-                            .build());
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.glue().call(caller, "CreateSchema", request);
-        }
-    }
-
-    record Database(String name) implements Declared {
-        @Override
-        public String title() {
-            return "the database '" + name + "'";
-        }
-
-        @Override
-        public boolean exists(Apis apis, Caller caller) {
-            return finds(
-                    apis.glue(),
-                    caller,
-                    "GetDatabase",
-                    GetDatabaseRequest.builder().name(name).build());
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.glue()
-                    .call(
-                            caller,
-                            "CreateDatabase",
-                            CreateDatabaseRequest.builder()
-                                    .databaseInput(database -> database.name(name))
-                                    .build());
-        }
-    }
-
-    record Table(CreateTableRequest request) implements Declared {
-        @Override
-        public String title() {
-            return "the table '" + request.databaseName() + "."
-                    + request.tableInput().name() + "'";
-        }
-
-        @Override
-        public boolean exists(Apis apis, Caller caller) {
-            return finds(
-                    apis.glue(),
-                    caller,
-                    "GetTable",
-                    GetTableRequest.builder()
-                            .databaseName(request.databaseName())
-                            .name(request.tableInput().name())
-                            .build());
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.glue().call(caller, "CreateTable", request);
         }
     }
 
@@ -171,12 +123,8 @@ public sealed interface Declared {
         public boolean exists(Apis apis, Caller caller) {
             String token = null;
             do {
-                ListChannelsResponse page = (ListChannelsResponse) apis.kinesis()
-                        .operations()
-                        .call(
-                                caller,
-                                "ListChannels",
-                                ListChannelsRequest.builder().nextToken(token).build());
+                ListChannelsResponse page = (ListChannelsResponse) apis.call(
+                        caller, ListChannelsRequest.builder().nextToken(token).build());
                 if (page.channelSummaries().stream()
                         .anyMatch(channel -> channel.channelName().equals(request.channelName()))) {
                     return true;
@@ -184,34 +132,6 @@ public sealed interface Declared {
                 token = page.nextToken();
             } while (token != null);
             return false;
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.kinesis().operations().call(caller, "CreateChannel", request);
-        }
-    }
-
-    record Firehose(CreateDeliveryStreamRequest request) implements Declared {
-        @Override
-        public String title() {
-            return "the Firehose stream '" + request.deliveryStreamName() + "'";
-        }
-
-        @Override
-        public boolean exists(Apis apis, Caller caller) {
-            return finds(
-                    apis.firehose(),
-                    caller,
-                    "DescribeDeliveryStream",
-                    DescribeDeliveryStreamRequest.builder()
-                            .deliveryStreamName(request.deliveryStreamName())
-                            .build());
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.firehose().call(caller, "CreateDeliveryStream", request);
         }
     }
 
@@ -224,33 +144,13 @@ public sealed interface Declared {
 
         @Override
         public boolean exists(Apis apis, Caller caller) {
-            return !((ListEventSourceMappingsResponse) apis.lambda()
-                            .call(
-                                    caller,
-                                    "ListEventSourceMappings",
-                                    ListEventSourceMappingsRequest.builder()
-                                            .eventSourceArn(request.eventSourceArn())
-                                            .functionName(request.functionName())
-                                            .build()))
+            SdkPojo lookup = ListEventSourceMappingsRequest.builder()
+                    .eventSourceArn(request.eventSourceArn())
+                    .functionName(request.functionName())
+                    .build();
+            return !((ListEventSourceMappingsResponse) apis.call(caller, lookup))
                     .eventSourceMappings()
                     .isEmpty();
-        }
-
-        @Override
-        public void create(Apis apis, Caller caller) {
-            apis.lambda().call(caller, "CreateEventSourceMapping", request);
-        }
-    }
-
-    private static boolean finds(Service service, Caller caller, String operation, SdkPojo request) {
-        try {
-            service.call(caller, operation, request);
-            return true;
-        } catch (AwsException e) {
-            if (e.type().endsWith("NotFoundException")) {
-                return false;
-            }
-            throw e;
         }
     }
 }

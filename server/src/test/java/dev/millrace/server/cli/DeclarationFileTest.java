@@ -16,6 +16,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import software.amazon.awssdk.services.glue.model.CreateSchemaRequest;
 
 class DeclarationFileTest {
     private static final String CLEAN = """
@@ -53,7 +54,7 @@ class DeclarationFileTest {
                                 .getBytes(UTF_8))
                         .get(0);
 
-        assertThat(((Declared.Schema) schema).request().schemaDefinition())
+        assertThat(((CreateSchemaRequest) schema.request()).schemaDefinition())
                 .isEqualTo("{\"maximum\":1.5,\"open\":false,\"const\":\"1\",\"type\":[\"string\",null]}");
     }
 
