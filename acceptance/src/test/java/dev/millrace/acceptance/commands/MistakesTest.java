@@ -72,6 +72,7 @@ class MistakesTest {
     void aDirectoryThatIsNotOursOrIsInUse(@TempDir Path empty) {
         assertThat(Cli.offline("check", empty).refusal(1)).contains("is not the data directory");
         assertThat(empty).isEmptyDirectory();
+        assertThat(Cli.offline("check", empty, "--data", empty).refusal(2)).contains("not both");
         assertThat(Cli.offline("check", "--data", Server.shared().data()).refusal(1))
                 .contains("in use");
     }

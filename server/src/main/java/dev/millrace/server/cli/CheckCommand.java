@@ -75,6 +75,9 @@ final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
+        if (named != null && spec.commandLine().getParseResult().hasMatchedOption("--data")) {
+            throw new ParameterException(spec.commandLine(), "Give DIR or --data, not both");
+        }
         try {
             defaults.applyTo(spec);
         } catch (IllegalArgumentException e) {
