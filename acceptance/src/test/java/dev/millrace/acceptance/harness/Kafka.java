@@ -13,7 +13,8 @@ import java.util.stream.Stream;
 
 /** Real Kafka brokers on loopback, each in a process of its own. Closing kills them. */
 public final class Kafka implements AutoCloseable {
-    private final Path directory = Repository.newScratchDirectory();
+    private final Path directory;
+    private final List<String> wrapper;
     private final List<Integer> ports;
     private final List<Integer> controllerPorts;
     private final Function<Kafka, List<String>> settings;
@@ -32,7 +33,18 @@ public final class Kafka implements AutoCloseable {
     }
 
     public Kafka(int count, Function<Kafka, List<String>> settings) {
+        this(count, Repository.newScratchDirectory(), List.of(), settings);
+    }
+
+    /** One broker, whose disk can be filled. */
+    public Kafka(SmallDisk disk, String... settings) {
+        this(1, disk.root(), disk.entrance(), kafka -> List.of(settings));
+    }
+
+    private Kafka(int count, Path directory, List<String> wrapper, Function<Kafka, List<String>> settings) {
         Tools.require("kafka", "");
+        this.directory = directory;
+        this.wrapper = wrapper;
         List<Integer> free = Ports.free(2 * count);
         this.ports = free.subList(0, count);
         this.controllerPorts = free.subList(count, 2 * count);
@@ -66,7 +78,8 @@ public final class Kafka implements AutoCloseable {
 
     /** Starts a broker, also after it was killed. Clients wait for it by themselves. */
     public void start(int broker) {
-        List<String> command = new ArrayList<>(List.of(
+        List<String> command = new ArrayList<>(wrapper);
+        command.addAll(List.of(
                 Repository.ROOT.resolve("scripts/kafka/broker").toString(),
                 directory.resolve("broker-" + broker).toString(),
                 Integer.toString(broker),

@@ -24,7 +24,7 @@ import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
 import software.amazon.awssdk.services.dynamodb.model.ResourceNotFoundException;
 
 /** A KCL application: its workers, its lease table, and what they have processed. Closing it kills the workers. */
-final class Application implements AutoCloseable {
+public final class Application implements AutoCloseable {
     private static final String LEADER = "Leader";
 
     private final String name = "application-" + UUID.randomUUID();
@@ -33,7 +33,7 @@ final class Application implements AutoCloseable {
     private final Map<String, Program> workers = new LinkedHashMap<>();
     private final TestTable table;
 
-    Application(Server server, KclWorker.Retrieval retrieval, int workerCount, TestStream... streams)
+    public Application(Server server, KclWorker.Retrieval retrieval, int workerCount, TestStream... streams)
             throws IOException {
         // Not a client of the server's, which would be closed by its restart.
         table = new TestTable(
@@ -48,6 +48,11 @@ final class Application implements AutoCloseable {
                     .ignoreException(ResourceNotFoundException.class)
                     .until(() -> !table.get(LEADER).isEmpty());
         }
+    }
+
+    /** Returns the file in which each processed record is a line: a worker's id, a space and its text. */
+    public Path journalFile() {
+        return journal;
     }
 
     Collection<Program> workers() {

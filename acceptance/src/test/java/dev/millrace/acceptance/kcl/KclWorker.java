@@ -51,7 +51,7 @@ public final class KclWorker implements ShardRecordProcessor {
     private final String id;
     private final Path journal;
 
-    enum Retrieval {
+    public enum Retrieval {
         POLLING,
         FAN_OUT
     }

@@ -2,12 +2,10 @@ package dev.millrace.acceptance.process;
 
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.SmallDisk;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,17 +17,15 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.model.KinesisException;
 import software.amazon.awssdk.services.kinesis.model.Record;
 
-/** The server runs on a small tmpfs that is mounted in a namespace of its own, and so vanishes with it. */
 @Tag("embedded")
 class FullDiskTest {
     private static final String LARGE = "x".repeat(100_000);
 
-    @TempDir
-    private Path disk;
+    @AutoClose
+    private final SmallDisk disk = new SmallDisk(16);
 
     @AutoClose
     private Server server;
@@ -38,23 +34,13 @@ class FullDiskTest {
 
     @BeforeEach
     void startOnASmallDisk() {
-        List<String> mount = List.of(
-                "env",
-                "unshare",
-                "--mount",
-                "--map-root-user",
-                "sh",
-                "-c",
-                "mount -t tmpfs -o size=16m tmpfs \"$0\" && exec \"$@\"",
-                disk.toString());
-        assumeTrue(new Program(mount, Map.of()).awaitExit().status() == 0, "unshare cannot mount a private tmpfs here");
-        server = Launch.on(disk.resolve("data")).through(mount).start();
+        server = Launch.on(disk.root().resolve("data")).through(disk.entrance()).start();
         stream = TestStream.create(server.kinesisWithoutRetries(), 1);
     }
 
     @Test
     void writesFailAndReadsGoOnUntilSpaceReturns() throws IOException {
-        Path ballast = Files.write(asTheServerSeesIt(disk).resolve("ballast"), new byte[8 << 20]);
+        Path ballast = Files.write(disk.fromOutside(disk.root().resolve("ballast")), new byte[8 << 20]);
         List<String> acknowledged = fill(stream);
 
         assertThat(stream.readAll()).map(Record::sequenceNumber).isEqualTo(acknowledged);
@@ -67,13 +53,12 @@ class FullDiskTest {
     }
 
     @Test
-    void deletingAStreamMakesRoomOnADiskWithNoByteLeft() {
+    void deletingAStreamMakesRoomOnADiskWithNoByteLeft() throws IOException {
         TestStream hog = TestStream.create(stream.kinesis(), 1);
         fill(hog);
         // Other changes come first, and whatever space they free is soon taken.
         for (int change = 0; change < 40; change++) {
-            Path ballast = asTheServerSeesIt(disk).resolve("ballast-" + change);
-            assertThatIOException().isThrownBy(() -> Files.write(ballast, new byte[2 << 20]));
+            disk.fill();
             Map<String, String> tags = Map.of("change", Integer.toString(change));
             stream.kinesis()
                     .addTagsToStream(
@@ -106,9 +91,5 @@ class FullDiskTest {
         return eventually()
                 .ignoreExceptionsInstanceOf(KinesisException.class)
                 .until(() -> stream.put(LARGE).sequenceNumber(), number -> true);
-    }
-
-    private Path asTheServerSeesIt(Path path) {
-        return Path.of("/proc/" + server.program().handle().pid() + "/root" + path);
     }
 }

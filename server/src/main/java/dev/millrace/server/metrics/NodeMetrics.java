@@ -2,8 +2,10 @@ package dev.millrace.server.metrics;
 
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
+import dev.millrace.store.Item;
 import dev.millrace.store.Store;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -15,6 +17,10 @@ public final class NodeMetrics {
     private static final Metric DISK_FREE =
             new Metric("millrace_disk_free_bytes", "Room on the data directory's file system.");
     private static final Metric DISK_SIZE = new Metric("millrace_disk_size_bytes", "Size of that file system.");
+    private static final Metric STATE_ITEMS =
+            new Metric("millrace_state_items", "Descriptions, checkpoints and the like.");
+    private static final Metric STATE_BYTES =
+            new Metric("millrace_state_bytes", "Size of their keys and values, which are all in memory.");
     private static final Metric QUEUED = new Metric("millrace_pool_queued_tasks", "Tasks that wait for a thread.");
     private static final Metric BUSY = new Metric("millrace_pool_busy_threads", "Threads at work.");
 
@@ -35,6 +41,13 @@ public final class NodeMetrics {
         readings.gauge(SERVING, store.cluster().trouble().isEmpty() ? 1 : 0);
         readings.gauge(DISK_FREE, (double) data.toFile().getUsableSpace());
         readings.gauge(DISK_SIZE, (double) data.toFile().getTotalSpace());
+        List<Item> items = store.state().scan("");
+        readings.gauge(STATE_ITEMS, items.size());
+        readings.gauge(
+                STATE_BYTES,
+                items.stream()
+                        .mapToDouble(item -> item.key().length() + item.value().length)
+                        .sum());
         store.report(readings);
         pools.forEach((job, pool) -> {
             readings.with("pool", job).gauge(QUEUED, pool.getQueue().size());
