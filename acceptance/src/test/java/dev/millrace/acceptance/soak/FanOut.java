@@ -12,6 +12,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import software.amazon.awssdk.services.kinesis.KinesisAsyncClient;
 import software.amazon.awssdk.services.kinesis.model.Record;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
@@ -21,6 +23,9 @@ import software.amazon.awssdk.services.kinesis.model.SubscribeToShardResponseHan
 
 /** A fan-out consumer that follows a stream's lineage, and subscribes again wherever a subscription broke off. */
 final class FanOut implements AutoCloseable {
+    // The SDK's Netty would print a stack trace for each connection that a killed node refuses.
+    private static final Logger NETTY_LOG = Logger.getLogger("io.netty");
+
     private final Sightings sightings = new Sightings("fan-out", Sightings.Promise.ONCE_IN_ORDER);
     private final Map<String, Event> flawedByNumber = new ConcurrentHashMap<>();
     private final Map<String, StartingPosition> places = new HashMap<>();
@@ -33,6 +38,7 @@ final class FanOut implements AutoCloseable {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Closing ends it.
     FanOut(KinesisAsyncClient kinesis, TestStream stream) {
+        NETTY_LOG.setLevel(Level.SEVERE);
         this.kinesis = kinesis;
         this.consumerArn = stream.register("soak");
         stream.shards().forEach(shard -> open(shard.shardId()));
