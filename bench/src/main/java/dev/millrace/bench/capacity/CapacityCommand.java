@@ -24,7 +24,7 @@ public final class CapacityCommand implements Callable<Integer> {
             names = "--parts",
             split = ",",
             paramLabel = "PART",
-            description = "Some of start-up, volume, shards, streams, small-records, security. Default: all.")
+            description = "Some of start-up, volume, shards, streams, small-records, security, tenfold. Default: all.")
     private Set<Part> parts = EnumSet.allOf(Part.class);
 
     @Option(
@@ -44,7 +44,8 @@ public final class CapacityCommand implements Callable<Integer> {
         SHARDS,
         STREAMS,
         SMALL_RECORDS,
-        SECURITY;
+        SECURITY,
+        TENFOLD;
 
         @Override
         public String toString() {
@@ -59,7 +60,7 @@ public final class CapacityCommand implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() throws IOException {
+    public Integer call() throws IOException, InterruptedException {
         schedule.check();
         Figures figures = new Figures();
         for (Part part : parts) {
@@ -70,6 +71,7 @@ public final class CapacityCommand implements Callable<Integer> {
                 case STREAMS -> new Breadth(schedule, figures).measureStreams();
                 case SMALL_RECORDS -> new SmallRecords(schedule, figures).measure();
                 case SECURITY -> new Secured(schedule, figures).measure();
+                case TENFOLD -> new Tenfold(schedule, figures).measure();
             }
         }
         System.out.printf("%s A figure without a range was taken once.%n%n%s", schedule, figures.table());

@@ -41,6 +41,10 @@ public record Workload(
         return new Workload(load, driver, Encoding.CBOR, connections, recordsPerCall, recordBytes);
     }
 
+    public Workload withConnections(int count) {
+        return new Workload(load, driver, encoding, count, recordsPerCall, recordBytes);
+    }
+
     public Workload withRecordBytes(int bytes) {
         return new Workload(load, driver, encoding, connections, recordsPerCall, bytes);
     }

@@ -32,7 +32,10 @@ public record Server(Program program, Endpoint endpoint, Generator generator) {
 
     /** Measures any load, warm, on a new stream of the usual shards. */
     public Measurement measureWarm(Workload workload, Schedule schedule) {
-        List<Shard> shards = createStreams(1, USUAL_SHARDS);
+        return measureWarm(workload, createStreams(1, USUAL_SHARDS), schedule);
+    }
+
+    public Measurement measureWarm(Workload workload, List<Shard> shards, Schedule schedule) {
         if (workload.load() != Load.GET_RECORDS) {
             return write(workload, shards, schedule);
         }

@@ -22,6 +22,15 @@ public record Usage(long pid) {
         return field("status", "VmHWM") / 1024.0;
     }
 
+    public double residentMebibytes() throws IOException {
+        return field("status", "VmRSS") / 1024.0;
+    }
+
+    /** Leaves out mapped files, whose pages all servers on a machine share. */
+    public double privateMebibytes() throws IOException {
+        return field("status", "RssAnon") / 1024.0;
+    }
+
     public long threads() throws IOException {
         return field("status", "Threads");
     }
