@@ -41,6 +41,7 @@
 
     <!-- Pinned exactly: the control plane binds requests through the SDK's SdkField, a protected API. -->
     <aws-sdk.version>2.59.7</aws-sdk.version>
+    <bouncy-castle.version>1.87</bouncy-castle.version>
     <iceberg.version>1.12.0</iceberg.version>
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>

@@ -105,7 +105,39 @@
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
+              <excludeGroupIds>org.bouncycastle</excludeGroupIds>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!--
+        Bouncy Castle goes into lib without its signatures. The JVM archives no class of a signed jar, and to verify them
+        takes as long as the rest of a first start. Only a provider of ciphers needs them, and it is not used as one.
+      -->
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <macrodef name="unsign">
+                  <attribute name="jar" />
+                  <sequential>
+                    <zip destfile="${project.build.directory}/lib/@{jar}-${bouncy-castle.version}.jar" level="1">
+                      <zipfileset src="${org.bouncycastle:@{jar}:jar}" excludes="META-INF/MANIFEST.MF META-INF/BC* META-INF/versions/**" />
+                    </zip>
+                  </sequential>
+                </macrodef>
+                <unsign jar="bcprov-jdk18on" />
+                <unsign jar="bcutil-jdk18on" />
+                <unsign jar="bcpkix-jdk18on" />
+              </target>
             </configuration>
           </execution>
         </executions>

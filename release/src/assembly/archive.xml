@@ -30,8 +30,12 @@
       </includes>
     </fileSet>
     <fileSet>
-      <directory>../server/target/lib/native</directory>
-      <outputDirectory>lib/native</outputDirectory>
+      <directory>../server/target/lib</directory>
+      <outputDirectory>lib</outputDirectory>
+      <includes>
+        <include>native/**</include>
+        <include>bc*-${bouncy-castle.version}.jar</include>
+      </includes>
     </fileSet>
     <fileSet>
       <directory>${project.build.directory}/licenses</directory>
@@ -46,6 +50,7 @@
       <excludes>
         <exclude>dev.millrace:millrace-server</exclude>
         <exclude>dev.millrace:millrace-bench</exclude>
+        <exclude>org.bouncycastle:*</exclude>
       </excludes>
     </dependencySet>
   </dependencySets>

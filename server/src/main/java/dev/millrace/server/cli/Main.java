@@ -30,7 +30,8 @@ public final class Main {
 
     public static void main(String[] arguments) {
         prepareLibraries();
-        System.exit(commandLine(System.getenv(), InstantSource.system()).execute(arguments));
+        System.exit(
+                commandLine(System.getenv(), InstantSource.system(), arguments).execute(arguments));
     }
 
     static void prepareLibraries() {
@@ -48,17 +49,23 @@ public final class Main {
         return serve.settings(helperJava);
     }
 
-    static CommandLine commandLine(Map<String, String> environment, InstantSource realClock) {
-
-        return parserOf(
-                        new ServeCommand(new Defaults(environment), realClock),
-                        new PutCommand(environment),
-                        new TailCommand(environment, realClock),
-                        new StatusCommand(environment),
-                        new CheckCommand(new Defaults(environment)),
-                        new KeysCommand(new Defaults(environment), realClock),
-                        new CostCommand(),
-                        new DemoCommand(realClock))
+    /** If the arguments name a command, it has only that one: picocli takes some 10 ms to read each one's options. */
+    static CommandLine commandLine(Map<String, String> environment, InstantSource realClock, String... given) {
+        List<Object> all = List.of(
+                new ServeCommand(new Defaults(environment), realClock),
+                new PutCommand(environment),
+                new TailCommand(environment, realClock),
+                new StatusCommand(environment),
+                new CheckCommand(new Defaults(environment)),
+                new KeysCommand(new Defaults(environment), realClock),
+                new CostCommand(),
+                new DemoCommand(realClock));
+        Object[] named = all.stream()
+                .filter(command -> given.length > 0
+                        && given[0].equals(
+                                command.getClass().getAnnotation(Command.class).name()))
+                .toArray();
+        return parserOf(named.length > 0 ? named : all.toArray())
                 .setParameterExceptionHandler((mistake, arguments) -> {
                     CommandLine command = mistake.getCommandLine();
                     command.getErr()
