@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 
@@ -54,11 +55,11 @@ public final class SmallDisk implements AutoCloseable {
         return Path.of("/proc/" + holder.handle().pid() + "/root" + path);
     }
 
-    /** Takes all the space that is free, and returns the file that holds it. */
-    public Path fill() throws IOException {
-        Path ballast = Files.createTempFile(fromOutside(root), "ballast", "");
+    /** Takes all the space that is free now. */
+    public void fill() throws IOException {
         byte[] block = new byte[1 << 20];
-        try (OutputStream out = Files.newOutputStream(ballast)) {
+        try (OutputStream out =
+                Files.newOutputStream(ballast(), StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
             assertThatIOException()
                     .isThrownBy(() -> {
                         while (true) {
@@ -67,7 +68,15 @@ public final class SmallDisk implements AutoCloseable {
                     })
                     .withMessageContaining("No space left");
         }
-        return ballast;
+    }
+
+    /** Gives back all that was taken. */
+    public void free() throws IOException {
+        Files.delete(ballast());
+    }
+
+    private Path ballast() {
+        return fromOutside(root.resolve("ballast"));
     }
 
     @Override

@@ -49,7 +49,6 @@ final class Deployment implements AutoCloseable {
     private final Path keyring = Repository.newScratchDirectory().resolve("keyring.json");
     private final List<Node> nodes = new ArrayList<>();
     private Kafka kafka;
-    private Path ballast;
 
     Deployment(boolean onKafka) throws IOException {
         if (onKafka) {
@@ -113,11 +112,11 @@ final class Deployment implements AutoCloseable {
     }
 
     void fillDisk() throws IOException {
-        ballast = disk.fill();
+        disk.fill();
     }
 
     void freeDisk() throws IOException {
-        Files.delete(ballast);
+        disk.free();
         if (kafka != null) {
             // A broker ends itself at a full disk.
             kafka.broker(0).close();

@@ -131,14 +131,13 @@ class Soak {
 
     private String fullDisk(boolean kills) throws IOException {
         int doubtsBefore = receipts.inDoubt().cardinality();
-        deployment.fillDisk();
-        awaitSecond(8 + random.nextDouble(4));
-        eventually()
-                .alias("puts fail on a full disk")
-                .until(() -> receipts.inDoubt().cardinality() > doubtsBefore);
+        keepDiskFullUntilSecond(8 + random.nextDouble(4));
+        assertThat(receipts.inDoubt().cardinality())
+                .as("puts that have failed on a full disk")
+                .isGreaterThan(doubtsBefore);
         Optional<Node> killed = kills ? Optional.of(kill()) : Optional.empty();
         killed.filter(node -> deployment.startsOnAFullDisk()).ifPresent(Node::start);
-        awaitSecond(22);
+        keepDiskFullUntilSecond(22);
         deployment.freeDisk();
         killed.filter(node -> !deployment.startsOnAFullDisk()).ifPresent(Node::start);
         return "a full disk";
@@ -165,8 +164,20 @@ class Soak {
         return node;
     }
 
+    /** Whatever a trim frees is taken too. */
+    private void keepDiskFullUntilSecond(double second) {
+        eventually().until(() -> {
+            deployment.fillDisk();
+            return isPast(second);
+        });
+    }
+
     private void awaitSecond(double second) {
-        eventually().until(() -> System.nanoTime() - roundBeganNanos >= second * 1e9);
+        eventually().until(() -> isPast(second));
+    }
+
+    private boolean isPast(double second) {
+        return System.nanoTime() - roundBeganNanos >= second * 1e9;
     }
 
     private static ConditionFactory patiently() {
