@@ -1,0 +1,128 @@
+package dev.millrace.acceptance.stored;
+
+import static dev.millrace.acceptance.harness.Json.json;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Kafka;
+import dev.millrace.acceptance.harness.Repository;
+import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.TestFunction;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/**
+ * The functions and destinations that a sample's deliveries call. The sample has only their names, which a
+ * configuration file gives this run's addresses. Until {@link #recover}, they refuse whatever says "stuck".
+ */
+final class Neighbours {
+    static final String COLLECTOR = "https://collector.test";
+    static final String SEARCH = "https://search.test";
+    static final String SNOWFLAKE = "https://acme.snowflakecomputing.com";
+    static final String REDSHIFT = "jdbc:redshift://cluster.example.us-east-1.redshift.amazonaws.com:5439/dev";
+    static final String FUNCTIONS = "arn:aws:lambda:us-east-1:" + Server.ACCOUNT + ":function:";
+
+    /** The texts that the triggers' function has taken. */
+    final List<String> handled = new CopyOnWriteArrayList<>();
+    /** The texts that the HTTP endpoint has taken, each after the access key that it came with. */
+    final List<String> collected = new CopyOnWriteArrayList<>();
+    /** The lines of the bulk requests that the search domain has taken. */
+    final List<String> indexed = new CopyOnWriteArrayList<>();
+
+    /** The first line of the last bulk request, whether that was taken or not. */
+    volatile String lastBulkAction;
+
+    private final String author;
+    private volatile boolean recovered;
+
+    /** The transforming function adds {@code author} to each record, which shows in which run it was staged. */
+    Neighbours(String author) {
+        this.author = author;
+    }
+
+    void recover() {
+        recovered = true;
+    }
+
+    /** Without a broker, the {@link SourceTopic} has no address. */
+    Path configuration(boolean withBroker) throws IOException {
+        String root = "/stored-" + UUID.randomUUID();
+        Map<String, String> endpoints = new HashMap<>(Map.of(
+                COLLECTOR,
+                StandIn.serve(root + "/collector", this::collect),
+                SEARCH,
+                StandIn.serve(root + "/search", this::index),
+                SNOWFLAKE,
+                StandIn.address() + root,
+                REDSHIFT,
+                StandIn.address().replace("http", "jdbc:postgresql") + "/dev"));
+        if (withBroker) {
+            endpoints.put(SourceTopic.CLUSTER, Kafka.shared().bootstrap());
+        }
+        Map<String, String> functions = Map.of(
+                "transform", TestFunction.transforming(this::transform).url(),
+                "handle", TestFunction.replying(this::handle).url());
+        return Files.writeString(
+                Repository.newScratchDirectory().resolve("millrace.yaml"),
+                Json.of(Map.of(
+                                "endpoints",
+                                endpoints,
+                                "functions",
+                                functions,
+                                "secrets",
+                                json("{login: {user: 'loader', private_key: 'unused'}}")))
+                        .toString());
+    }
+
+    private String transform(String text) {
+        if (!text.startsWith("{")) {
+            return "result: 'ProcessingFailed'";
+        }
+        ObjectNode record = ((ObjectNode) json(text)).put("by", author);
+        return TestFunction.ok(record + "\n") + ", metadata: {partitionKeys: {site: '"
+                + record.path("site").asText("none") + "'}}";
+    }
+
+    private StandIn.Reply handle(StandIn.Call call) {
+        return take(textsIn(call), handled, "null");
+    }
+
+    private StandIn.Reply collect(StandIn.Call call) {
+        return take(
+                textsIn(call).stream()
+                        .map(text -> call.header("X-Amz-Firehose-Access-Key") + " " + text)
+                        .toList(),
+                collected,
+                "{timestamp: 1, requestId: " + call.document().get("requestId") + "}");
+    }
+
+    private StandIn.Reply index(StandIn.Call call) {
+        List<String> lines = call.text().lines().toList();
+        lastBulkAction = lines.get(0);
+        return take(lines, indexed, "{items: " + Collections.nCopies(lines.size() / 2, "{index: {status: 201}}") + "}");
+    }
+
+    private StandIn.Reply take(List<String> texts, List<String> taken, String reply) {
+        if (!recovered && texts.stream().anyMatch(text -> text.contains("stuck"))) {
+            return StandIn.Reply.of(503, "{}");
+        }
+        taken.addAll(texts);
+        return StandIn.Reply.of(200, json(reply));
+    }
+
+    private static List<String> textsIn(StandIn.Call call) {
+        return call.document().findValuesAsText("data").stream()
+                .map(data -> new String(Base64.getDecoder().decode(data), UTF_8))
+                .toList();
+    }
+}
