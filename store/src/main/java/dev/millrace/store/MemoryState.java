@@ -72,9 +72,7 @@ public abstract class MemoryState implements State {
 
     protected final boolean conditionsHold(Transaction transaction) {
         return transaction.conditions().entrySet().stream()
-                .allMatch(condition -> condition
-                        .getValue()
-                        .equals(get(condition.getKey()).map(Item::version).orElse(Item.ABSENT)));
+                .allMatch(condition -> condition.getValue() == versionOf(condition.getKey()));
     }
 
     /** Shows a durable transaction to readers, all at once, and then to watchers. */

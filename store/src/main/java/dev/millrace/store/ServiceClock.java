@@ -45,17 +45,13 @@ public final class ServiceClock implements InstantSource {
      * @throws IllegalArgumentException if the step is negative, or takes the offset past {@link #MAX_OFFSET}
      */
     public void advance(Duration step) {
-        Transaction move;
-        do {
-            Optional<Item> stored = state.get(KEY);
-            Duration offset = Duration.ofMillis(millisIn(stored));
+        state.update(transaction -> {
+            Duration offset = Duration.ofMillis(millisIn(state.read(KEY, transaction)));
             if (step.isNegative() || step.compareTo(MAX_OFFSET.minus(offset)) > 0) {
                 throw new IllegalArgumentException("The clock moves only forward, by at most 1,000 years in all");
             }
-            move = new Transaction()
-                    .expect(KEY, stored.map(Item::version).orElse(Item.ABSENT))
-                    .put(KEY, FORMAT.encode(new Offset(offset.plus(step).toMillis())));
-        } while (!state.commit(move));
+            transaction.put(KEY, FORMAT.encode(new Offset(offset.plus(step).toMillis())));
+        });
     }
 
     private synchronized void refresh() {

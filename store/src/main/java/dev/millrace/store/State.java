@@ -22,6 +22,18 @@ public interface State {
 
     Optional<Item> get(String key);
 
+    /** As {@link #get}, and makes the transaction fail if the answer no longer holds. */
+    default Optional<Item> read(String key, Transaction transaction) {
+        Optional<Item> item = get(key);
+        transaction.expect(key, item.map(Item::version).orElse(Item.ABSENT));
+        return item;
+    }
+
+    /** Returns {@link Item#ABSENT} for a key that has no value. */
+    default long versionOf(String key) {
+        return get(key).map(Item::version).orElse(Item.ABSENT);
+    }
+
     /** Returns, in key order and as of one moment, up to {@code limit} items with the prefix and a key above {@code after}. */
     List<Item> scan(String prefix, String after, int limit);
 

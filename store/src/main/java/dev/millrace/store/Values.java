@@ -22,9 +22,7 @@ public final class Values<T> {
 
     /** As {@link #get}, and makes the transaction fail if the answer no longer holds. */
     public Optional<T> read(String key, Transaction transaction) {
-        Optional<Item> item = state.get(prefix + key);
-        transaction.expect(prefix + key, item.map(Item::version).orElse(Item.ABSENT));
-        return item.map(format::decode);
+        return state.read(prefix + key, transaction).map(format::decode);
     }
 
     public void expect(String key, long version, Transaction transaction) {
@@ -32,7 +30,7 @@ public final class Values<T> {
     }
 
     public long versionOf(String key) {
-        return state.get(prefix + key).map(Item::version).orElse(Item.ABSENT);
+        return state.versionOf(prefix + key);
     }
 
     /** Returns the keys that start with {@code start}, in order. */

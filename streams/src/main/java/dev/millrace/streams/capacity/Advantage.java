@@ -1,5 +1,6 @@
 package dev.millrace.streams.capacity;
 
+import dev.millrace.store.Values;
 import dev.millrace.base.Scope;
 import dev.millrace.store.Item;
 import dev.millrace.store.State;
@@ -23,9 +24,10 @@ import software.amazon.awssdk.services.kinesis.model.UpdateAccountSettingsRespon
 /** On-demand Advantage: the account's commitment to a minimum throughput, which binds for 24 hours. */
 public final class Advantage {
     private static final long BINDING_MILLIS = TimeUnit.HOURS.toMillis(24);
-    private static final ValueFormat<Commitment> FORMAT = new ValueFormat<>(Commitment.class, 1);
+    
 
     private final State state;
+ private final Values<Commitment> commitments;
     private final InstantSource clock;
 
     /** A stored format. The end is null until one is asked for, and may lie ahead. */
@@ -37,12 +39,13 @@ public final class Advantage {
 
     public Advantage(State state, InstantSource clock) {
         this.state = state;
+ this.commitments = new Values<>(state, "account-settings/", new ValueFormat<>(Commitment.class, 1));
         this.clock = clock;
     }
 
     public boolean isEnabled(Scope scope) {
         return load(scope)
-                .map(FORMAT::decode)
+                
                 .filter(commitment -> commitment.holdsAt(clock.millis()))
                 .isPresent();
     }
@@ -63,34 +66,29 @@ public final class Advantage {
     public UpdateAccountSettingsResponse update(Account account, UpdateAccountSettingsRequest request) {
         boolean enable = request.minimumThroughputBillingCommitment().status()
                 == MinimumThroughputBillingCommitmentInputStatus.ENABLED;
-        while (!tryUpdate(account.scope(), enable)) {
-            // Another call changed the setting first, so this one is judged against the new value.
-        }
+        state.update(transaction -> change(account.scope(), enable, transaction));
         return UpdateAccountSettingsResponse.builder()
                 .minimumThroughputBillingCommitment(report(account.scope()))
                 .build();
     }
 
-    private boolean tryUpdate(Scope scope, boolean enable) {
+    private void change(Scope scope, boolean enable, Transaction transaction) {
         long now = clock.millis();
-        Optional<Item> stored = load(scope);
-        Optional<Long> started = stored.map(FORMAT::decode)
+        Optional<Long> started = commitments.read(scope.key(), transaction)
                 .filter(commitment -> commitment.holdsAt(now))
                 .map(Commitment::startedMillis);
         if (!enable && started.isEmpty()) {
-            return true;
+            return;
         }
         long start = started.orElse(now);
         Commitment changed = new Commitment(start, enable ? null : Math.max(now, start + BINDING_MILLIS));
-        return state.commit(new Transaction()
-                .expect(key(scope), stored.map(Item::version).orElse(Item.ABSENT))
-                .put(key(scope), FORMAT.encode(changed)));
+        commitments.put(scope.key(), changed, transaction);
     }
 
     private MinimumThroughputBillingCommitmentOutput report(Scope scope) {
         MinimumThroughputBillingCommitmentOutput.Builder report = MinimumThroughputBillingCommitmentOutput.builder()
                 .status(MinimumThroughputBillingCommitmentOutputStatus.DISABLED);
-        load(scope).map(FORMAT::decode).ifPresent(commitment -> {
+        load(scope).ifPresent(commitment -> {
             Long end = commitment.endMillis();
             report.startedAt(Instant.ofEpochMilli(commitment.startedMillis()));
             if (end != null && !commitment.holdsAt(clock.millis())) {
@@ -107,12 +105,10 @@ public final class Advantage {
         return report.build();
     }
 
-    private Optional<Item> load(Scope scope) {
+    private Optional<Commitment> load(Scope scope) {
         state.catchUp();
-        return state.get(key(scope));
+        return commitments.get(scope.key());
     }
 
-    private static String key(Scope scope) {
-        return "account-settings/" + scope.key();
-    }
+    
 }

@@ -122,15 +122,12 @@ public final class Catalog {
 
     /** Stores a new stream. Losing a race reruns {@code describe}, so every check belongs inside it. */
     public void create(StreamArn arn, Function<Transaction, DataStream> describe) {
-        state.catchUp();
-        Transaction transaction;
-        do {
-            if (find(arn).isPresent()) {
+        state.update(transaction -> {
+            if (state.read(key(arn), transaction).isPresent()) {
                 throw KinesisErrors.inUse("Stream " + arn.inAccount() + " already exists.");
             }
-            transaction = new Transaction().expect(key(arn), Item.ABSENT);
             transaction.put(key(arn), FORMAT.encode(describe.apply(transaction)));
-        } while (!state.commit(transaction));
+        });
     }
 
     /**

@@ -1,11 +1,10 @@
 package dev.millrace.streams.catalog;
 
 import dev.millrace.base.Scope;
-import dev.millrace.store.Item;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
-import java.util.Optional;
+import dev.millrace.store.Values;
 
 /**
  * Hands out the epochs of new shards: the present second, but always above the last one in the account and region.
@@ -13,14 +12,14 @@ import java.util.Optional;
  * <p>Transactions that take an epoch conflict with each other, which also puts a scope's quota checks in a line.
  */
 public final class ShardEpochs {
-    private static final ValueFormat<Latest> FORMAT = new ValueFormat<>(Latest.class, 1);
-
     private final State state;
+    private final Values<Latest> latest;
 
     private record Latest(long epoch) {}
 
     public ShardEpochs(State state) {
         this.state = state;
+        this.latest = new Values<>(state, "shard-epochs/", new ValueFormat<>(Latest.class, 1));
     }
 
     public long take(Scope scope, long nowMillis, Transaction transaction) {
@@ -29,26 +28,15 @@ public final class ShardEpochs {
 
     /** Returns the first of several epochs. It commits by itself, so that a slow change does not keep losing to quick ones. */
     long reserve(Scope scope, long nowMillis, int count) {
-        while (true) {
-            Transaction transaction = new Transaction();
-            long first = take(scope, nowMillis, count, transaction);
-            if (state.commit(transaction)) {
-                return first;
-            }
-        }
+        return state.transact(transaction -> take(scope, nowMillis, count, transaction));
     }
 
     private long take(Scope scope, long nowMillis, int count, Transaction transaction) {
-        Optional<Item> stored = state.get(key(scope));
-        long epoch = Math.max(
-                nowMillis / 1000,
-                stored.map(item -> FORMAT.decode(item).epoch() + 1).orElse(0L));
-        transaction.expect(key(scope), stored.map(Item::version).orElse(Item.ABSENT));
-        transaction.put(key(scope), FORMAT.encode(new Latest(epoch + count - 1)));
+        long next = latest.read(scope.key(), transaction)
+                .map(stored -> stored.epoch() + 1)
+                .orElse(0L);
+        long epoch = Math.max(nowMillis / 1000, next);
+        latest.put(scope.key(), new Latest(epoch + count - 1), transaction);
         return epoch;
-    }
-
-    private static String key(Scope scope) {
-        return "shard-epochs/" + scope.key();
     }
 }

@@ -73,10 +73,9 @@ public final class ResourcePolicies {
     public void delete(StreamResource owner, DeleteResourcePolicyRequest request) {
         catalog.update(owner.stream(), (stream, transaction) -> {
             stream.requireServing();
-            Item stored = state.get(Attachments.key(stream, owner, KIND))
-                    .orElseThrow(() ->
+            Item stored = state.read(Attachments.key(stream, owner, KIND), transaction).orElseThrow(() ->
                             KinesisErrors.notFound("No resource policy found for resource ARN " + owner.arn() + "."));
-            transaction.expect(stored.key(), stored.version()).delete(stored.key());
+            transaction.delete(stored.key());
             return stream;
         });
         cluster.awaitAllNodes();

@@ -145,10 +145,9 @@ public final class Tags {
         catalog.update(owner.stream(), (stream, transaction) -> {
             stream.requireServing();
             String key = Attachments.key(stream, owner, KIND);
-            Optional<Item> stored = state.get(key);
-            SortedMap<String, String> tags = tagsIn(stored);
+            SortedMap<String, String> tags = tagsIn(state.read(key, transaction));
             change.accept(tags);
-            store(key, tags, transaction.expect(key, stored.map(Item::version).orElse(Item.ABSENT)));
+            store(key, tags, transaction);
             return stream;
         });
     }

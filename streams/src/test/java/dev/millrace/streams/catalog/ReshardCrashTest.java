@@ -18,6 +18,7 @@ import dev.millrace.streams.sharding.Boundaries;
 import dev.millrace.streams.sharding.Reshard;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -137,7 +138,12 @@ class ReshardCrashTest {
     private static <T> T aroundEachStep(Class<T> contract, T real, Runnable point) {
         return contract.cast(Proxy.newProxyInstance(
                 contract.getClassLoader(), new Class<?>[] {contract}, (proxy, method, arguments) -> {
-                    Runnable around = DURABLE_STEPS.contains(method.getName()) ? point : () -> {};
+                    boolean durable = DURABLE_STEPS.contains(method.getName());
+                    if (method.isDefault() && !durable) {
+                        // So that the commits which it makes come through here too.
+                        return InvocationHandler.invokeDefault(proxy, method, arguments);
+                    }
+                    Runnable around = durable ? point : () -> {};
                     around.run();
                     Object result = method.invoke(real, arguments);
                     around.run();

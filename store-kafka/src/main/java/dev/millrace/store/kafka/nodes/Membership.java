@@ -120,7 +120,7 @@ public final class Membership implements AutoCloseable {
             return;
         }
         state.commit(new Transaction().put(ROLL_CALL, new byte[] {1}));
-        long call = versionOf(ROLL_CALL);
+        long call = state.versionOf(ROLL_CALL);
         long deadline = System.nanoTime() + SILENCE.multipliedBy(3).toNanos();
         while (true) {
             CompletableFuture<Void> next = nextHeartbeat;
@@ -145,7 +145,7 @@ public final class Membership implements AutoCloseable {
             long sentNanos = System.nanoTime();
             Known seen = known;
             Transaction beat = new Transaction().expect(MEMBERS, seen.version());
-            heartbeats.put(self.toString(), new Heartbeat(versionOf(ROLL_CALL)), beat);
+            heartbeats.put(self.toString(), new Heartbeat(state.versionOf(ROLL_CALL)), beat);
             if (!seen.members().nodes().contains(self)) {
                 beat.put(MEMBERS, MEMBERS_FORMAT.encode(seen.members().with(self)));
             }
@@ -186,10 +186,6 @@ public final class Membership implements AutoCloseable {
 
     private synchronized void refresh() {
         state.get(MEMBERS).ifPresent(item -> known = new Known(MEMBERS_FORMAT.decode(item), item.version()));
-    }
-
-    private long versionOf(String key) {
-        return state.get(key).map(Item::version).orElse(Item.ABSENT);
     }
 
     private void report(Runnable work) {

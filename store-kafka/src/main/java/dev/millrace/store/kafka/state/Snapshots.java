@@ -42,13 +42,12 @@ public final class Snapshots {
     }
 
     public void take() {
-        Optional<Item> previous = state.get(KEY);
+        Transaction registration = new Transaction();
+        Optional<Item> previous = state.read(KEY, registration);
         Snapshot snapshot = state.snapshot();
         long firstPart = snapshot.writeTo(outbox, topics.names().snapshots());
         replayedBytesAtLast = state.replayedBytes();
-        if (state.commit(new Transaction()
-                .expect(KEY, previous.map(Item::version).orElse(Item.ABSENT))
-                .put(KEY, FORMAT.encode(new Registered(snapshot.nextOffset()))))) {
+        if (state.commit(registration.put(KEY, FORMAT.encode(new Registered(snapshot.nextOffset()))))) {
             // The proposals since the previous one stay, for nodes that lag a little.
             topics.deleteBefore(Map.of(
                     topics.names().state(), offsetOf(previous), topics.names().snapshots(), firstPart));
