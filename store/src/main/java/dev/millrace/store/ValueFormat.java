@@ -31,14 +31,18 @@ public final class ValueFormat<T> {
     }
 
     public T decode(Item item) {
-        byte[] bytes = item.value();
+        return parse(item.key(), item.value());
+    }
+
+    /** For bytes that were kept elsewhere than in State. Errors give their {@code name}. */
+    public T parse(String name, byte[] bytes) {
         if (Byte.toUnsignedInt(bytes[0]) > version) {
-            throw new StoreException("The value of " + item.key() + " was written by a newer Millrace");
+            throw new StoreException("The value of " + name + " was written by a newer Millrace");
         }
         try {
             return Json.MAPPER.readValue(bytes, 1, bytes.length - 1, type);
         } catch (IOException e) {
-            throw new StoreException("Cannot read the value of " + item.key(), e);
+            throw new StoreException("Cannot read the value of " + name, e);
         }
     }
 

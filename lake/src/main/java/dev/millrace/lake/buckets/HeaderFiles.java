@@ -1,7 +1,6 @@
 package dev.millrace.lake.buckets;
 
 import dev.millrace.lake.Digests;
-import dev.millrace.store.Item;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.DiskFile;
@@ -60,7 +59,7 @@ final class HeaderFiles {
         try (DiskFile file = disk.open(path, Disk.Mode.READ)) {
             ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(file.size()));
             file.read(bytes, 0);
-            Stored stored = FORMAT.decode(new Item(path.toString(), bytes.array(), Item.ABSENT));
+            Stored stored = FORMAT.parse(path.toString(), bytes.array());
             return stored.size() == size ? stored.headers() : Map.of();
         } catch (NoSuchFileException e) {
             return Map.of();

@@ -1,7 +1,6 @@
 package dev.millrace.lake.buckets;
 
 import dev.millrace.lake.Digests;
-import dev.millrace.store.Item;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.DiskFile;
@@ -32,8 +31,7 @@ final class TagFiles {
         try (DiskFile file = disk.open(path, Disk.Mode.READ)) {
             ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(file.size()));
             file.read(bytes, 0);
-            return FORMAT.decode(new Item(path.toString(), bytes.array(), Item.ABSENT))
-                    .tags();
+            return FORMAT.parse(path.toString(), bytes.array()).tags();
         } catch (NoSuchFileException e) {
             return Map.of();
         }

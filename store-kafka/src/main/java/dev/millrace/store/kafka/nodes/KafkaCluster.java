@@ -3,7 +3,6 @@ package dev.millrace.store.kafka.nodes;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.store.Cluster;
-import dev.millrace.store.Item;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.kafka.state.KafkaState;
@@ -47,7 +46,7 @@ public record KafkaCluster(KafkaState state, Membership membership, Messages mes
     public <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener) {
         ValueFormat<N> format = new ValueFormat<>(type, 1);
         messages.handle(subject, body -> {
-            listener.accept(decode(format, subject, body));
+            listener.accept(format.parse(subject, body));
             return completedFuture(new byte[0]);
         });
         return news -> {
@@ -63,17 +62,12 @@ public record KafkaCluster(KafkaState state, Membership membership, Messages mes
         ValueFormat<Q> questions = new ValueFormat<>(type, 1);
         ValueFormat<A> answers = new ValueFormat<>(answerType, 1);
         messages.handle(
-                subject,
-                body -> answerer.apply(decode(questions, subject, body)).thenApply(answers::encode));
+                subject, body -> answerer.apply(questions.parse(subject, body)).thenApply(answers::encode));
         return (question, patience) -> isAlone()
                 ? completedFuture(List.of())
                 : messages.ask(subject, questions.encode(question), patience)
                         .thenApply(bodies -> bodies.stream()
-                                .map(body -> decode(answers, subject, body))
+                                .map(body -> answers.parse(subject, body))
                                 .toList());
-    }
-
-    private static <T> T decode(ValueFormat<T> format, String subject, byte[] body) {
-        return format.decode(new Item(subject, body, Item.ABSENT));
     }
 }
