@@ -5,19 +5,20 @@ import dev.millrace.store.Cluster;
 import dev.millrace.store.Item;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
+import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.streams.catalog.Attachments;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.StreamResource;
 import dev.millrace.wire.AwsException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.kinesis.model.DeleteResourcePolicyRequest;
@@ -73,7 +74,8 @@ public final class ResourcePolicies {
     public void delete(StreamResource owner, DeleteResourcePolicyRequest request) {
         catalog.update(owner.stream(), (stream, transaction) -> {
             stream.requireServing();
-            Item stored = state.read(Attachments.key(stream, owner, KIND), transaction).orElseThrow(() ->
+            Item stored = state.read(Attachments.key(stream, owner, KIND), transaction)
+                    .orElseThrow(() ->
                             KinesisErrors.notFound("No resource policy found for resource ARN " + owner.arn() + "."));
             transaction.delete(stored.key());
             return stream;
@@ -81,26 +83,34 @@ public final class ResourcePolicies {
         cluster.awaitAllNodes();
     }
 
-    /** Throws AWS's error if the stream, or a consumer of it, is shared with another account. */
-    public void requireUnshared(DataStream stream) {
-        Stream<StreamResource> consumers = stream.consumers().all().stream()
-                .map(consumer -> new ConsumerArn(stream.arn(), consumer.name(), consumer.createdSecond()));
-        if (Stream.concat(Stream.of(stream.arn()), consumers)
-                .flatMap(owner -> find(stream, owner).stream())
-                .anyMatch(policy -> isShared(policy, stream))) {
-            throw sharedUnderManagedKey(stream);
+    /**
+     * Throws AWS's error if the stream, or a consumer of it, is shared with another account, and makes the transaction
+     * fail if a policy changes first. To put a policy leaves the description as it is, so its version does not show that.
+     */
+    public void requireUnshared(DataStream stream, Transaction transaction) {
+        List<StreamResource> owners = new ArrayList<>(List.of(stream.arn()));
+        stream.consumers().all().forEach(consumer -> owners.add(consumer.arnIn(stream.arn())));
+        for (StreamResource owner : owners) {
+            if (state.read(Attachments.key(stream, owner, KIND), transaction)
+                    .filter(item -> isShared(policyIn(item, owner), stream))
+                    .isPresent()) {
+                throw sharedUnderManagedKey(stream);
+            }
         }
     }
 
     /** Answers from this node's view, without blocking. */
     Optional<Policy> find(DataStream stream, StreamResource owner) {
-        return state.get(Attachments.key(stream, owner, KIND))
-                .map(item -> parsed.compute(
-                                item.key(),
-                                (key, known) -> known != null && known.version() == item.version()
-                                        ? known
-                                        : new Parsed(item.version(), parseStored(item, owner)))
-                        .policy());
+        return state.get(Attachments.key(stream, owner, KIND)).map(item -> policyIn(item, owner));
+    }
+
+    private Policy policyIn(Item item, StreamResource owner) {
+        return parsed.compute(
+                        item.key(),
+                        (key, known) -> known != null && known.version() == item.version()
+                                ? known
+                                : new Parsed(item.version(), parseStored(item, owner)))
+                .policy();
     }
 
     /** A stored policy may hold what is refused when one is set. Its author may have meant to deny anything. */

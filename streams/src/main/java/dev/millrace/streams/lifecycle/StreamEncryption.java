@@ -62,7 +62,7 @@ public final class StreamEncryption {
             ration(stream, stream.history().encryptionStarts(), "started");
             if (managed) {
                 dependents.requireNone(stream, "be encrypted with the AWS managed key", transaction);
-                policies.requireUnshared(stream);
+                policies.requireUnshared(stream, transaction);
             }
             return stream.with(
                             stream.settings().withEncryption(new StreamSettings.Encryption(request.keyId(), managed)))
