@@ -14,7 +14,11 @@ public final class ThrottledLog {
     private int suppressed;
 
     public ThrottledLog(Class<?> owner) {
-        log = LoggerFactory.getLogger(owner);
+        this(LoggerFactory.getLogger(owner));
+    }
+
+    public ThrottledLog(Logger log) {
+        this.log = log;
     }
 
     public synchronized void error(@Nullable String message) {

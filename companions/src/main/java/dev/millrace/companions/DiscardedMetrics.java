@@ -26,7 +26,7 @@ final class DiscardedMetrics {
                         "cloudwatch",
                         Constraints.NONE,
                         List.of(),
-                        failure -> Failures.worded(failure, "InternalServiceError"),
+                        new Failures("InternalServiceError"),
                         List.of(Encoding.JSON_1_0, Encoding.RPC_V2_CBOR)),
                 workers);
         api.add(new Operation<String, WholeAccount>(

@@ -27,7 +27,7 @@ final class Identity {
                         "sts",
                         Constraints.NONE,
                         List.of(),
-                        failure -> Failures.worded(failure, "InternalFailure"),
+                        new Failures("InternalFailure"),
                         List.of()),
                 workers);
         api.add(new Operation<Boolean, WholeAccount>(

@@ -1,22 +1,18 @@
 package dev.millrace.streams;
 
 import dev.millrace.access.keys.KeyException;
-import dev.millrace.base.ThrottledLog;
+import dev.millrace.store.CallFailures;
 import dev.millrace.store.NoSuchLogException;
-import dev.millrace.store.StoreException;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.wire.AwsException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Turns any failure into the error that AWS would give, and logs those that are not the caller's. */
 final class Failures implements Function<Throwable, AwsException> {
-    private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
-
-    private final ThrottledLog storeFailures = new ThrottledLog(Failures.class);
+    private final CallFailures ours =
+            new CallFailures(Failures.class, KinesisErrors.internalFailure().getMessage());
 
     private final Catalog catalog;
 
@@ -40,14 +36,10 @@ final class Failures implements Function<Throwable, AwsException> {
                         .noneMatch(stream -> stream.log().equals(absent.log()) && stream.servesData())) {
             return KinesisErrors.notFound("The stream was deleted during the call.");
         }
-        if (failure instanceof StoreException) {
-            storeFailures.error(failure.getMessage());
-            return AwsException.internalFailure(String.valueOf(failure.getMessage()));
-        }
+
         if (failure instanceof RejectedExecutionException) {
             return AwsException.internalFailure("The server has too much work queued. Try again.");
         }
-        LOG.error("A call failed", failure);
-        return KinesisErrors.internalFailure();
+        return AwsException.internalFailure(ours.report(failure));
     }
 }

@@ -1,25 +1,23 @@
 package dev.millrace.companions.errors;
 
-import dev.millrace.store.StoreException;
+import dev.millrace.store.CallFailures;
 import dev.millrace.wire.AwsException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Function;
 
 /** Words any failure of a call as an error that its client can read. */
-public final class Failures {
-    private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
-
-    private Failures() {}
+public final class Failures implements Function<Throwable, AwsException> {
+    private final CallFailures ours = new CallFailures(Failures.class, "Internal service error");
+    private final String internalType;
 
     /** {@code internalType} is the service's name for a failure that is not the caller's. */
-    public static AwsException worded(Throwable failure, String internalType) {
-        if (failure instanceof AwsException error) {
-            return error;
-        }
-        LOG.error("A call failed", failure);
-        return new AwsException(
-                500,
-                internalType,
-                failure instanceof StoreException ? String.valueOf(failure.getMessage()) : "Internal service error");
+    public Failures(String internalType) {
+        this.internalType = internalType;
+    }
+
+    @Override
+    public AwsException apply(Throwable failure) {
+        return failure instanceof AwsException error
+                ? error
+                : new AwsException(500, internalType, ours.report(failure));
     }
 }

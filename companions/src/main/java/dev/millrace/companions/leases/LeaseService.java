@@ -56,7 +56,7 @@ public final class LeaseService {
                         "dynamodb",
                         constraints,
                         List.of(),
-                        failure -> Failures.worded(failure, "InternalServerError"),
+                        new Failures("InternalServerError"),
                         List.of(Encoding.JSON_1_0)),
                 workers);
         api.refuseOthers(LeaseErrors::beyondLeases);

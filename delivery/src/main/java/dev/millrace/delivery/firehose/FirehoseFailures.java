@@ -1,27 +1,23 @@
 package dev.millrace.delivery.firehose;
 
 import dev.millrace.access.keys.KeyException;
-import dev.millrace.base.ThrottledLog;
 import dev.millrace.delivery.firehose.ingest.Puts;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.store.CallFailures;
 import dev.millrace.store.NoSuchLogException;
-import dev.millrace.store.StoreException;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Resource;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Turns any failure, and any injected fault, into the error that Firehose would give. */
 final class FirehoseFailures implements Function<Throwable, AwsException>, Faults.Victim {
-    private static final Logger LOG = LoggerFactory.getLogger(FirehoseFailures.class);
-
-    private final ThrottledLog storeFailures = new ThrottledLog(FirehoseFailures.class);
+    private final CallFailures ours = new CallFailures(
+            FirehoseFailures.class, FirehoseErrors.internalFailure().getMessage());
     private final DeliveryStreams streams;
 
     FirehoseFailures(DeliveryStreams streams) {
@@ -42,15 +38,11 @@ final class FirehoseFailures implements Function<Throwable, AwsException>, Fault
         if (failure instanceof KeyException unusable) {
             return FirehoseErrors.of(unusable);
         }
-        if (failure instanceof StoreException) {
-            storeFailures.error(failure.getMessage());
-            return FirehoseErrors.internalFailure(String.valueOf(failure.getMessage()));
-        }
+
         if (failure instanceof RejectedExecutionException) {
             return FirehoseErrors.slowDown();
         }
-        LOG.error("A call failed", failure);
-        return failed();
+        return FirehoseErrors.internalFailure(ours.report(failure));
     }
 
     @Override

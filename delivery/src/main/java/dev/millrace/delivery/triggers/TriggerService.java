@@ -18,7 +18,7 @@ import dev.millrace.delivery.triggers.model.TriggerArn;
 import dev.millrace.delivery.triggers.model.Triggers;
 import dev.millrace.delivery.triggers.running.Context;
 import dev.millrace.delivery.triggers.running.TriggerJob;
-import dev.millrace.store.StoreException;
+import dev.millrace.store.CallFailures;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Operation;
@@ -31,8 +31,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequest;
 import software.amazon.awssdk.services.lambda.model.DeleteEventSourceMappingRequest;
 import software.amazon.awssdk.services.lambda.model.GetEventSourceMappingRequest;
@@ -44,7 +42,7 @@ import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequ
 
 /** Lambda's event source mappings: their jobs, and the route to each operation. */
 public final class TriggerService implements Scheduler.Roster {
-    private static final Logger LOG = LoggerFactory.getLogger(TriggerService.class);
+
     private static final String MAPPINGS = "/2015-03-31/event-source-mappings";
     private static final String TAGS = "/2017-03-31/tags";
     private static final List<Binding> BINDINGS = List.of(
@@ -58,6 +56,7 @@ public final class TriggerService implements Scheduler.Roster {
             new Binding(DELETE, TAGS, "Resource", "UntagResource", 204));
 
     private final Context context;
+    private final CallFailures failures = new CallFailures(TriggerService.class, "An internal error occurred.");
 
     public TriggerService(Context context) {
         this.context = context;
@@ -82,8 +81,7 @@ public final class TriggerService implements Scheduler.Roster {
     public RestJsonProtocol.Api api(Dispatcher dispatcher, Duration transitionTime, Executor controlThreads) {
         Constraints constraints = Constraints.load(TriggerService.class, "constraints.tsv");
         Service api = new Service(
-                new Service.Definition("Lambda", "lambda", constraints, List.of(), TriggerService::worded),
-                controlThreads);
+                new Service.Definition("Lambda", "lambda", constraints, List.of(), this::worded), controlThreads);
         Triggers triggers = context.triggers();
 
         Mappings mappings = new Mappings(
@@ -126,19 +124,13 @@ public final class TriggerService implements Scheduler.Roster {
                 "Of Lambda's API, Millrace serves only event source mappings and their tags. It runs no functions: give their addresses in its configuration file.");
     }
 
-    private static AwsException worded(Throwable failure) {
+    private AwsException worded(Throwable failure) {
         if (failure instanceof AwsException error) {
             return error;
         }
         if (failure instanceof RejectedExecutionException) {
             return new AwsException(429, "TooManyRequestsException", "The server has too much work queued.");
         }
-        LOG.error("A call failed", failure);
-        return new AwsException(
-                500,
-                "ServiceException",
-                failure instanceof StoreException
-                        ? String.valueOf(failure.getMessage())
-                        : "An internal error occurred.");
+        return new AwsException(500, "ServiceException", failures.report(failure));
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.lake.schemas;
 
+import dev.millrace.store.CallFailures;
+import java.util.function.Function;
 import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
 import org.slf4j.Logger;
@@ -7,7 +9,7 @@ import org.slf4j.LoggerFactory;
 
 /** Glue's errors, in its words. AWS's serializer decides by the first sentence of a "not found" what to register. */
 public final class GlueErrors {
-    private static final Logger LOG = LoggerFactory.getLogger(GlueErrors.class);
+    
 
     private GlueErrors() {}
 
@@ -27,14 +29,14 @@ public final class GlueErrors {
         return AwsException.client("ResourceNumberLimitExceededException", message);
     }
 
-    static AwsException of(Throwable failure) {
-        if (failure instanceof AwsException error) {
-            return error.type().equals("ValidationException") ? invalidInput(error.getMessage()) : error;
-        }
-        LOG.error("A call failed", failure);
-        return new AwsException(
-                500,
-                "InternalServiceException",
-                failure instanceof StoreException ? String.valueOf(failure.getMessage()) : "Internal service error");
+    /** Returns what turns any failure of a call into one of these. */
+    static Function<Throwable, AwsException> newWording() {
+        CallFailures ours = new CallFailures(GlueErrors.class, "Internal service error");
+        return failure -> {
+            if (failure instanceof AwsException error) {
+                return error.type().equals("ValidationException") ? invalidInput(error.getMessage()) : error;
+            }
+            return new AwsException(500, "InternalServiceException", ours.report(failure));
+        };
     }
 }

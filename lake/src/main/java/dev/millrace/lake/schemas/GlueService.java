@@ -50,7 +50,7 @@ public final class GlueService {
                         "glue",
                         Constraints.load(GlueService.class, "constraints.tsv"),
                         List.of(),
-                        GlueErrors::of),
+                        GlueErrors.newWording()),
                 workers);
         RegistryCalls registries = new RegistryCalls(schemas, access, clock);
         api.query(
