@@ -58,10 +58,8 @@ public abstract class MemoryState implements State {
     }
 
     @Override
-    public final Watch watch(String prefix, Consumer<String> listener) {
-        Watcher watcher = new Watcher(prefix, listener);
-        watchers.add(watcher);
-        return () -> watchers.remove(watcher);
+    public final void watch(String prefix, Consumer<String> listener) {
+        watchers.add(new Watcher(prefix, listener));
     }
 
     protected final void load(Item item) {

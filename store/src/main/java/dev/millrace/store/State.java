@@ -54,7 +54,7 @@ public interface State {
      * Tells {@code listener} each key under the prefix that is written or deleted from now on, in commit order and
      * after reads show the change. The listener must neither block nor commit.
      */
-    Watch watch(String prefix, Consumer<String> listener);
+    void watch(String prefix, Consumer<String> listener);
 
     /** Completes once this node's reads show every write acknowledged anywhere before the call. */
     CompletableFuture<Void> barrier();
@@ -85,11 +85,5 @@ public interface State {
             change.accept(transaction);
             return transaction;
         });
-    }
-
-    /** Ends a watch. */
-    interface Watch extends AutoCloseable {
-        @Override
-        void close();
     }
 }

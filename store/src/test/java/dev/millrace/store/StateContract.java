@@ -132,17 +132,15 @@ public abstract class StateContract extends StoreContract {
     }
 
     @Test
-    void aWatcherHearsOfLaterChangesUnderItsPrefixInOrderUntilClosed() {
+    void aWatcherHearsOfLaterChangesUnderItsPrefixInOrder() {
         put("watched/before", "value");
         List<String> heard = new CopyOnWriteArrayList<>();
-        State.Watch watch = state().watch("watched/", heard::add);
+        state().watch("watched/", heard::add);
 
         put("watched/b", "value");
         put("other", "value");
         put("watched/a", "value");
         commit(new Transaction().delete("watched/b"));
-        watch.close();
-        put("watched/after", "value");
 
         assertThat(heard).containsExactly("watched/b", "watched/a", "watched/b");
     }

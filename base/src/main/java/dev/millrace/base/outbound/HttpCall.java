@@ -25,7 +25,6 @@ public record HttpCall(
 
     /** Bytes that can be read more than once. */
     public interface Body {
-        Body EMPTY = of(new byte[0]);
 
         long length() throws IOException;
 

@@ -100,7 +100,7 @@ class OutboundTest {
             assertFails(
                     OutboundException.Kind.NO_CONNECTION,
                     outbound,
-                    new HttpCall("POST", url, Map.of(), HttpCall.Body.EMPTY, Duration.ofMillis(500), 10));
+                    new HttpCall("POST", url, Map.of(), HttpCall.Body.of(new byte[0]), Duration.ofMillis(500), 10));
         }
     }
 
@@ -139,7 +139,7 @@ class OutboundTest {
                 "POST",
                 URI.create("http://" + host + ":" + server.getAddress().getPort() + "/secret"),
                 Map.of(),
-                HttpCall.Body.EMPTY,
+                HttpCall.Body.of(new byte[0]),
                 timeout,
                 10_000);
     }

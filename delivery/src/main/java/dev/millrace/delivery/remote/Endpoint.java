@@ -20,10 +20,6 @@ public record Endpoint(
         this(address, login, signs, properties, Set.of());
     }
 
-    public static Endpoint at(String address) {
-        return new Endpoint(address, null, false, Map.of());
-    }
-
     /** Returns the URL of a path below the address. */
     public URI resolve(String path) {
         return URI.create(path.isEmpty() ? address : address.replaceFirst("/$", "") + path);

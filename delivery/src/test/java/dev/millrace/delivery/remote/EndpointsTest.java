@@ -15,9 +15,9 @@ class EndpointsTest {
     private final Endpoints endpoints = new Endpoints(new RemoteSettings(
             Map.of(
                     "https://a.test/",
-                    Endpoint.at("http://127.0.0.1:1/"),
+                    new Endpoint("http://127.0.0.1:1/", null, false, Map.of()),
                     "https://a.test/deep",
-                    Endpoint.at("http://127.0.0.1:2/base")),
+                    new Endpoint("http://127.0.0.1:2/base", null, false, Map.of())),
             List.of("exact.test", "*.under.test", "*.amazonaws.com"),
             Map.of(),
             null));

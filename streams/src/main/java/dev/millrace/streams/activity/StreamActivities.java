@@ -69,7 +69,7 @@ public final class StreamActivities implements Interceptor {
 
     @Override
     public CompletionStage<Response> intercept(
-            Call call, String action, Resource resource, Supplier<CompletionStage<Response>> proceed) {
+            Call call, Resource resource, Supplier<CompletionStage<Response>> proceed) {
         if (!COUNTED.contains(call.operation()) || !(resource instanceof StreamResource owned)) {
             return proceed.get();
         }

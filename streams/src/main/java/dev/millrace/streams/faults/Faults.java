@@ -83,7 +83,7 @@ public final class Faults {
     }
 
     public Interceptor interceptorFor(Victim victim) {
-        return (call, action, resource, proceed) -> intercept(victim, call, resource, proceed);
+        return (call, resource, proceed) -> intercept(victim, call, resource, proceed);
     }
 
     private CompletionStage<Response> intercept(

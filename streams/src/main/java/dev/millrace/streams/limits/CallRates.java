@@ -53,7 +53,7 @@ public final class CallRates implements Interceptor {
 
     @Override
     public CompletionStage<Response> intercept(
-            Call call, String action, Resource resource, Supplier<CompletionStage<Response>> proceed) {
+            Call call, Resource resource, Supplier<CompletionStage<Response>> proceed) {
         Rate rate = rates.apply(call.operation(), resource).orElse(null);
         if (rate != null
                 && !admit(new Key(call.operation(), resource.arn().scope(), rate.stream()), rate.perSecond())) {

@@ -20,7 +20,7 @@ public record Limits(
         @Nullable Integer onDemandShardQuota,
         @Nullable Integer creatingStreamQuota) {
     public static final Limits AWS = new Limits(true, false, null, null, null, null);
-    public static final Limits OFF = new Limits(false, false, null, null, null, null);
+    
 
     /** The most that DescribeLimits can report, which stands for no limit. */
     public static final int UNLIMITED = 1_000_000;

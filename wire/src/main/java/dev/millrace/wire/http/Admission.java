@@ -11,7 +11,6 @@ import java.util.function.BiConsumer;
  * @param onRefusal hears of each that is closed instead, and why. It must not block.
  */
 public record Admission(List<Network> networks, int maxConnections, BiConsumer<InetAddress, String> onRefusal) {
-    public static final Admission ANY = new Admission(List.of(), Integer.MAX_VALUE, (source, reason) -> {});
 
     /** {@code open} counts this one too. */
     boolean admits(InetAddress source, int open) {

@@ -8,11 +8,6 @@ import java.util.function.Supplier;
 /** Stands between a decoded call and its handler, and may refuse, delay or watch it. It must not block. */
 @FunctionalInterface
 public interface Interceptor {
-    /**
-     * Decides about a call.
-     *
-     * @param action the IAM action, such as {@code kinesis:PutRecord}
-     */
-    CompletionStage<Response> intercept(
-            Call call, String action, Resource resource, Supplier<CompletionStage<Response>> proceed);
+    /** Answers a call, as a rule by way of {@code proceed}. */
+    CompletionStage<Response> intercept(Call call, Resource resource, Supplier<CompletionStage<Response>> proceed);
 }

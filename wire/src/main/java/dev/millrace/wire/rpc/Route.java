@@ -70,9 +70,7 @@ record Route(
         List<Interceptor> interceptors = service.interceptors();
         return next == interceptors.size()
                 ? handler.get()
-                : interceptors
-                        .get(next)
-                        .intercept(call, action, resource, () -> proceed(next + 1, call, resource, handler));
+                : interceptors.get(next).intercept(call, resource, () -> proceed(next + 1, call, resource, handler));
     }
 
     AwsException asAwsError(Throwable failure) {

@@ -11,6 +11,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -33,7 +34,8 @@ final class TestServer implements AutoCloseable {
 
     private TestServer(Duration second) {
         InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        HttpSettings settings = new HttpSettings(address, false, Admission.ANY, MEMORY_BYTES, second);
+        Admission any = new Admission(List.of(), Integer.MAX_VALUE, (source, reason) -> {});
+        HttpSettings settings = new HttpSettings(address, false, any, MEMORY_BYTES, second);
         try {
             server = new HttpServer(settings, InstantSource.system(), CompletableFuture::new, handler);
         } catch (IOException e) {

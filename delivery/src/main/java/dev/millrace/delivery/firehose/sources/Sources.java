@@ -2,18 +2,15 @@ package dev.millrace.delivery.firehose.sources;
 
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
-import java.util.List;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** The kinds of source that there are. */
 public record Sources(DirectPut direct, KinesisSource kinesis, TopicSource topics) {
-    public List<SourceType> all() {
-        return List.of(direct, kinesis, topics);
-    }
 
     /** Throws AWS's error for a kind that is not served. */
     public SourceType of(DeliveryStreamType type) {
-        return all().stream()
+        return Stream.of(direct, kinesis, topics)
                 .filter(source -> source.type() == type)
                 .findAny()
                 .orElseThrow(() ->
