@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.streams.lifecycle.Trimming;
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
@@ -258,7 +259,8 @@ public final class KinesisService {
     }
 
     private void routeSettings() {
-        RetentionPeriods retention = new RetentionPeriods(catalog, dependents, transitions, store);
+        Trimming trimming = new Trimming(catalog, dependents, store);
+RetentionPeriods retention = new RetentionPeriods(transitions, trimming, clock);
         SettingUpdates updates = new SettingUpdates(catalog, transitions);
         StreamEncryption encryption = new StreamEncryption(catalog, dependents, transitions, policies, limits, store);
         api.command(
@@ -293,7 +295,7 @@ public final class KinesisService {
                 updates::disableMonitoring);
         api.command("StartStreamEncryption", StartStreamEncryptionRequest::builder, StreamArn::of, encryption::start);
         api.command("StopStreamEncryption", StopStreamEncryptionRequest::builder, StreamArn::of, encryption::stop);
-        tidy(retention::trimAll);
+        tidy(trimming::trimAll);
     }
 
     private void routeListings() {
