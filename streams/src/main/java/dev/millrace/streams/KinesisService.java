@@ -112,7 +112,7 @@ public final class KinesisService {
     private final Dependents dependents;
     private final InstantSource clock;
     private final Limits limits;
-    private final Constraints constraints = Constraints.load(KinesisService.class, "constraints.tsv");
+    private final Constraints constraints = KinesisModel.CONSTRAINTS;
 
     private final Faults faults = new Faults();
     private final List<PeriodicWork.Job> jobs = new ArrayList<>();

@@ -22,6 +22,14 @@ public record SourceRecord(
         @Nullable Integer subSequenceNumber,
         ByteBuffer key,
         ByteBuffer data) {
+    // The most that 256 characters take.
+    private static final int MAX_KEY_BYTES = 1024;
+
+    /** Returns the key, for storing. One in an aggregate may be of any length, and be shared by any number of records. */
+    public ByteBuffer boundedKey() {
+        return key.slice(key.position(), Math.min(key.remaining(), MAX_KEY_BYTES));
+    }
+
     /** Visits the user records, if this is an aggregate of the KPL's, and otherwise this. */
     public void unpack(Consumer<SourceRecord> visitor) {
         Aggregate aggregate = Aggregate.parse(data);

@@ -25,16 +25,13 @@ final class StagedRecord {
     private static final int ORIGIN = 17;
     private static final int HEADER_BYTES = 49;
 
-    // The most that 256 characters take. A key in an aggregate may be of any length.
-    private static final int MAX_KEY_BYTES = 1024;
-
     private static final KeyRange ANY_RANGE = KeyRange.even(1).get(0);
 
     private StagedRecord() {}
 
     static Entry encode(long tag, long buffer, SourceRecord record) {
-        int keyBytes = Math.min(record.key().remaining(), MAX_KEY_BYTES);
-        ByteBuffer key = ByteBuffer.allocate(HEADER_BYTES + keyBytes)
+        ByteBuffer partitionKey = record.boundedKey();
+        ByteBuffer key = ByteBuffer.allocate(HEADER_BYTES + partitionKey.remaining())
                 .put(VERSION)
                 .putLong(tag)
                 .putLong(buffer)
@@ -43,7 +40,7 @@ final class StagedRecord {
                 .putLong(record.position())
                 .putLong(record.arrivalMillis())
                 .putInt(requireNonNullElse(record.subSequenceNumber(), -1))
-                .put(record.key().slice(record.key().position(), keyBytes));
+                .put(partitionKey);
         return new Entry(0, key.array(), record.bytes());
     }
 

@@ -19,6 +19,7 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.FirehoseModel;
 import dev.millrace.delivery.firehose.model.FirehoseSettings;
 import dev.millrace.delivery.firehose.processing.Pipeline;
 import dev.millrace.delivery.firehose.redshift.RedshiftType;
@@ -62,7 +63,7 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
 
 /** Amazon Data Firehose: its parts, wired together, and the route to each operation. */
 public final class FirehoseService {
-    private final Constraints constraints = Constraints.loadDiscreet(DeliveryStream.class, "constraints.tsv");
+    private final Constraints constraints = FirehoseModel.CONSTRAINTS;
     private final Vault store;
     private final FirehoseSettings settings;
     private final Faults faults;

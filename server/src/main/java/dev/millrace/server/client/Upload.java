@@ -3,6 +3,7 @@ package dev.millrace.server.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.streams.KinesisModel;
 import dev.millrace.streams.catalog.StreamSettings;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,7 +17,6 @@ import software.amazon.awssdk.services.kinesis.model.PutRecordsRequestEntry;
 
 /** Puts each line of a text to a stream, as one record, at least once. */
 public final class Upload {
-    private static final int LARGEST_RECORD_KIB = 10 << 10;
 
     private final Connection connection;
     private final StreamName stream;
@@ -105,7 +105,7 @@ public final class Upload {
         } catch (ClientException e) {
             // A producer may be allowed to put and nothing else.
             if (e.getCause() instanceof AccessDeniedException) {
-                return LARGEST_RECORD_KIB;
+                return KinesisModel.MAX_RECORD_KIB;
             }
             throw e;
         }

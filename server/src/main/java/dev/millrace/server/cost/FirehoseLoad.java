@@ -1,6 +1,8 @@
 package dev.millrace.server.cost;
 
 import dev.millrace.base.metrics.Volume;
+import dev.millrace.delivery.firehose.model.FirehoseModel;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +16,6 @@ public record FirehoseLoad(
         boolean converts,
         boolean decompresses,
         @Nullable Partitioning partitioning) {
-    private static final int MAX_RECORD_BYTES = 1000 << 10;
 
     /** What sets the price of a GB. Only the plain tariff rounds records up. */
     public enum Tariff {
@@ -59,7 +60,10 @@ public record FirehoseLoad(
                     Rate.FIREHOSE_PARTITION_OBJECTS);
             bill.add("jq", partitioning.jqSeconds() * Rates.MONTH_HOURS, Rate.FIREHOSE_JQ);
         }
-        boolean tooLarge = tariff != Tariff.FROM_KAFKA && ingested.bytes() > MAX_RECORD_BYTES * ingested.records();
-        return bill.finish("Firehose", tooLarge ? "Firehose takes no record over 1,000 KiB." : null);
+        long most = FirehoseModel.MAX_RECORD_BYTES;
+        boolean tooLarge = tariff != Tariff.FROM_KAFKA && ingested.bytes() > most * ingested.records();
+        return bill.finish(
+                "Firehose",
+                tooLarge ? String.format(Locale.ROOT, "Firehose takes no record over %,d KiB.", most >> 10) : null);
     }
 }

@@ -30,6 +30,11 @@ public final class Constraint {
         this.allowedValues = allowedValues;
     }
 
+    /** Returns the greatest value or length that is allowed. */
+    public long max() {
+        return max;
+    }
+
     /** Checks a string, number, blob, list or map, or the absence of one. The path is asked for only on a breach. */
     public void check(@Nullable Object value, Supplier<String> path, Violations violations) {
         if (value == null) {

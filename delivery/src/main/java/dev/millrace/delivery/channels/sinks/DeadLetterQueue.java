@@ -33,9 +33,6 @@ public final class DeadLetterQueue {
     private static final DateTimeFormatter HOUR =
             DateTimeFormatter.ofPattern("/uuuu/MM/dd/HH/", Locale.ROOT).withZone(ZoneOffset.UTC);
 
-    // The most that 256 characters take.
-    private static final int MAX_KEY_BYTES = 1024;
-
     private final Buckets buckets;
     private final Channel channel;
     private final Destination.DeadLetterTarget target;
@@ -158,13 +155,8 @@ public final class DeadLetterQueue {
                 out.name("subSequenceNumber").writeLong(record.subSequenceNumber());
             }
             if (record.key().hasRemaining()) {
-                // A key in an aggregate may be of any length, and is shared by any number of records.
                 out.name("partitionKey")
-                        .writeString(UTF_8.decode(record.key()
-                                        .slice(
-                                                record.key().position(),
-                                                Math.min(record.key().remaining(), MAX_KEY_BYTES)))
-                                .toString());
+                        .writeString(UTF_8.decode(record.boundedKey()).toString());
             }
             out.name("approximateArrivalTimestamp")
                     .writeString(Instant.ofEpochMilli(record.arrivalMillis()).toString());
