@@ -1,6 +1,7 @@
 package dev.millrace.streams;
 
-import dev.millrace.streams.lifecycle.Trimming;
+import static dev.millrace.streams.KinesisModel.CONSTRAINTS;
+
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
@@ -25,14 +26,13 @@ import dev.millrace.streams.lifecycle.Lifecycle;
 import dev.millrace.streams.lifecycle.RetentionPeriods;
 import dev.millrace.streams.lifecycle.SettingUpdates;
 import dev.millrace.streams.lifecycle.StreamEncryption;
+import dev.millrace.streams.lifecycle.Trimming;
 import dev.millrace.streams.limits.CallRates;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.listing.Descriptions;
 import dev.millrace.streams.listing.ShardListing;
-import dev.millrace.streams.naming.Account;
-import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.Tokens;
 import dev.millrace.streams.reading.Polling;
@@ -41,10 +41,8 @@ import dev.millrace.streams.writing.Appender;
 import dev.millrace.streams.writing.Puts;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.codec.Members;
-import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.Shapes;
 import dev.millrace.wire.rpc.Interceptor;
-import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
@@ -53,84 +51,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import software.amazon.awssdk.services.kinesis.model.AddTagsToStreamRequest;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
-import software.amazon.awssdk.services.kinesis.model.DecreaseStreamRetentionPeriodRequest;
-import software.amazon.awssdk.services.kinesis.model.DeleteResourcePolicyRequest;
-import software.amazon.awssdk.services.kinesis.model.DeleteStreamRequest;
-import software.amazon.awssdk.services.kinesis.model.DeregisterStreamConsumerRequest;
-import software.amazon.awssdk.services.kinesis.model.DescribeAccountSettingsRequest;
-import software.amazon.awssdk.services.kinesis.model.DescribeLimitsRequest;
-import software.amazon.awssdk.services.kinesis.model.DescribeStreamConsumerRequest;
-import software.amazon.awssdk.services.kinesis.model.DescribeStreamRequest;
-import software.amazon.awssdk.services.kinesis.model.DescribeStreamSummaryRequest;
-import software.amazon.awssdk.services.kinesis.model.DisableEnhancedMonitoringRequest;
-import software.amazon.awssdk.services.kinesis.model.EnableEnhancedMonitoringRequest;
-import software.amazon.awssdk.services.kinesis.model.GetResourcePolicyRequest;
-import software.amazon.awssdk.services.kinesis.model.GetShardIteratorRequest;
-import software.amazon.awssdk.services.kinesis.model.IncreaseStreamRetentionPeriodRequest;
-import software.amazon.awssdk.services.kinesis.model.ListShardsRequest;
-import software.amazon.awssdk.services.kinesis.model.ListStreamConsumersRequest;
-import software.amazon.awssdk.services.kinesis.model.ListStreamsRequest;
-import software.amazon.awssdk.services.kinesis.model.ListTagsForResourceRequest;
-import software.amazon.awssdk.services.kinesis.model.ListTagsForStreamRequest;
-import software.amazon.awssdk.services.kinesis.model.MergeShardsRequest;
-import software.amazon.awssdk.services.kinesis.model.PutResourcePolicyRequest;
-import software.amazon.awssdk.services.kinesis.model.RegisterStreamConsumerRequest;
-import software.amazon.awssdk.services.kinesis.model.RemoveTagsFromStreamRequest;
-import software.amazon.awssdk.services.kinesis.model.SplitShardRequest;
-import software.amazon.awssdk.services.kinesis.model.StartStreamEncryptionRequest;
-import software.amazon.awssdk.services.kinesis.model.StopStreamEncryptionRequest;
-import software.amazon.awssdk.services.kinesis.model.TagResourceRequest;
-import software.amazon.awssdk.services.kinesis.model.UntagResourceRequest;
-import software.amazon.awssdk.services.kinesis.model.UpdateAccountSettingsRequest;
-import software.amazon.awssdk.services.kinesis.model.UpdateMaxRecordSizeRequest;
-import software.amazon.awssdk.services.kinesis.model.UpdateShardCountRequest;
-import software.amazon.awssdk.services.kinesis.model.UpdateStreamModeRequest;
-import software.amazon.awssdk.services.kinesis.model.UpdateStreamRecordDistributionStrategyRequest;
-import software.amazon.awssdk.services.kinesis.model.UpdateStreamWarmThroughputRequest;
 
-/** Kinesis Data Streams: its parts, wired together, and the route to each operation. */
+/** Kinesis Data Streams: its parts, wired together and handed to {@link KinesisRoutes}. */
 public final class KinesisService {
-    /** Operations of the API that this server knows and refuses. */
-    private static final List<String> UNSUPPORTED = List.of(
-            "CreateQueue",
-            "DeleteQueue",
-            "DescribeQueue",
-            "ListQueues",
-            "UpdateQueue",
-            "ReceiveQueueRecords",
-            "AcknowledgeQueueRecords",
-            "UpdateQueueRecordsVisibility",
-            "ReceiveDeadLetterQueueRecords",
-            "AcknowledgeDeadLetterQueueRecords",
-            "UpdateDeadLetterQueueRecordsVisibility",
-            "RestoreDeadLetterQueueRecords");
-
-    private final Vault store;
-    private final Access access;
-    private final Dependents dependents;
-    private final InstantSource clock;
-    private final Limits limits;
-    private final Constraints constraints = KinesisModel.CONSTRAINTS;
-
     private final Faults faults = new Faults();
-    private final List<PeriodicWork.Job> jobs = new ArrayList<>();
-
     private final Catalog catalog;
     private final Failures failures;
     private final Tokens tokens;
-    private final ShardEpochs epochs;
-    private final Transitions transitions;
     private final Throttles throttles;
     private final Meters meters;
     private final StreamActivities activities;
     private final Puts puts;
     private final Lifecycle lifecycle;
-    private final Advantage advantage;
-    private final Tags tags;
-    private final ResourcePolicies policies;
     private final Service api;
+    private final List<PeriodicWork.Job> housekeeping;
 
     /** Both executors may be blocked: the first by the control plane, the second by reads. */
     public KinesisService(
@@ -141,47 +77,71 @@ public final class KinesisService {
             Dependents dependents,
             Executor controlThreads,
             Executor readThreads) {
-        this.store = store;
-        this.access = access;
-        this.dependents = dependents;
-        clock = store.clock();
-        limits = settings.limits();
+        InstantSource clock = store.clock();
+        Limits limits = settings.limits();
         catalog = new Catalog(store.state(), store.cluster());
         failures = new Failures(catalog);
         tokens = new Tokens(store.state(), clock);
-        epochs = new ShardEpochs(store.state());
-        transitions = new Transitions(catalog, epochs, store, settings.transitionTime());
         throttles = new Throttles(catalog, limits, store);
         meters = new Meters(catalog, store);
         activities = new StreamActivities(catalog, store, kilobyte, controlThreads);
-        Appender appender = new Appender(catalog, store, throttles, meters);
-        puts = new Puts(catalog, appender, throttles, faults, activities, access, store);
-        Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
-        advantage = new Advantage(store.state(), clock);
-        tags = new Tags(catalog, dependents, store.state());
-        policies = new ResourcePolicies(catalog, store);
-        access.consult("kinesis", new KinesisLabels(catalog, dependents, policies, tags));
 
         CallRates callRates = CallRates.ofKinesis(clock);
         Interceptor faulty = faults.interceptorFor(new KinesisFaults());
         List<Interceptor> interceptors =
                 limits.controlPlaneRates() ? List.of(activities, faulty, callRates) : List.of(activities, faulty);
         api = new Service(
-                new Service.Definition("Kinesis_20131202", "kinesis", constraints, interceptors, failures),
+                new Service.Definition("Kinesis_20131202", "kinesis", CONSTRAINTS, interceptors, failures),
                 controlThreads);
+        KinesisRoutes routes = new KinesisRoutes(api);
+
+        Appender appender = new Appender(catalog, store, throttles, meters);
+        puts = new Puts(catalog, appender, throttles, faults, activities, access, store);
+        ShardReader reader = new ShardReader(catalog, store, access);
+        Subscriptions subscriptions =
+                new Subscriptions(catalog, reader, throttles, activities, limits, store, readThreads, failures);
+        routes.records(puts, new Polling(reader, tokens, throttles, activities, clock, readThreads), subscriptions);
+
+        Tags tags = new Tags(catalog, dependents, store.state());
+        ResourcePolicies policies = new ResourcePolicies(catalog, store);
+        access.consult("kinesis", new KinesisLabels(catalog, dependents, policies, tags));
+        routes.labels(tags, policies);
+
+        ShardEpochs epochs = new ShardEpochs(store.state());
+        Quotas quotas = new Quotas(catalog, dependents, epochs, limits, clock);
+        Advantage advantage = new Advantage(store.state(), clock);
+        routes.account(quotas, advantage);
+
+        Transitions transitions = new Transitions(catalog, epochs, store, settings.transitionTime());
+        CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
+        lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
+        Trimming trimming = new Trimming(catalog, dependents, store);
+        routes.streams(
+                lifecycle,
+                new Descriptions(catalog, dependents, tokens, advantage, clock),
+                new ShardListing(catalog, tokens, clock));
+        routes.capacity(new Resharding(transitions, quotas, limits, clock), modes);
+        routes.settings(
+                new RetentionPeriods(transitions, trimming, clock),
+                new SettingUpdates(catalog, transitions),
+                new StreamEncryption(catalog, dependents, transitions, policies, limits, store));
+        routes.consumers(new ConsumerRegistry(catalog, transitions, advantage, tags, tokens, limits, clock));
 
         // After a jump of the clock, jobs run in this order.
+        Autoscaler autoscaler = new Autoscaler(catalog, transitions, meters, limits, store, settings.scalingDelay());
+        List<PeriodicWork.Job> jobs = new ArrayList<>();
         jobs.add(new PeriodicWork.Job(Duration.ofMillis(250), transitions::advanceAll));
         jobs.add(new PeriodicWork.Job(Duration.ofSeconds(1), autoscaler::scaleAll));
-        tidy(throttles::sweep, meters::sweep, callRates::sweep, appender::sweep, activities::sweep);
-
-        lifecycle = routeCapacity();
-        routeSettings();
-        routeListings();
-        routeLabels();
-        routeConsumers();
-        routeRecords(readThreads);
-        UNSUPPORTED.forEach(api::refuse);
+        Stream.<Runnable>of(
+                        throttles::sweep,
+                        meters::sweep,
+                        callRates::sweep,
+                        appender::sweep,
+                        activities::sweep,
+                        trimming::trimAll,
+                        subscriptions::sweep)
+                .forEach(chore -> jobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), chore)));
+        housekeeping = List.copyOf(jobs);
     }
 
     public Service operations() {
@@ -202,14 +162,14 @@ public final class KinesisService {
 
     /** See {@link Puts#putRecordFor}. */
     public CompletionStage<Members> putRecordFor(Caller caller, ByteBuf body, Executor eventLoop) {
-        return puts.putRecordFor(caller, body, constraints, eventLoop);
+        return puts.putRecordFor(caller, body, CONSTRAINTS, eventLoop);
     }
 
     /** As {@link Service#call}, by way of {@link Lifecycle#createAtOnce}. */
     public void createAtOnce(Caller caller, CreateStreamRequest request, int retentionHours) {
         try {
             CreateStreamRequest checked =
-                    Shapes.fromJson(Shapes.toJson(request), CreateStreamRequest::builder, constraints);
+                    Shapes.fromJson(Shapes.toJson(request), CreateStreamRequest::builder, CONSTRAINTS);
             lifecycle.createAtOnce(StreamArn.of(caller, checked), checked, retentionHours);
         } catch (RuntimeException e) {
             throw failures.apply(e);
@@ -225,7 +185,7 @@ public final class KinesisService {
     }
 
     public List<PeriodicWork.Job> housekeeping() {
-        return List.copyOf(jobs);
+        return housekeeping;
     }
 
     /** Returns what a node of a cluster must also do, on a thread that nothing else holds up. */
@@ -233,126 +193,5 @@ public final class KinesisService {
         return List.of(
                 new PeriodicWork.Job(Duration.ofMillis(100), throttles::share),
                 new PeriodicWork.Job(Duration.ofMillis(500), meters::share));
-    }
-
-    private Lifecycle routeCapacity() {
-        Quotas quotas = new Quotas(catalog, dependents, epochs, limits, clock);
-        CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
-        Lifecycle lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
-        Resharding resharding = new Resharding(transitions, quotas, limits, clock);
-        api.command("CreateStream", CreateStreamRequest::builder, StreamArn::of, lifecycle::create)
-                .needs(Operation.Needs.andToTag("kinesis:AddTagsToStream"));
-        api.command("DeleteStream", DeleteStreamRequest::builder, StreamArn::of, lifecycle::delete);
-        api.command("SplitShard", SplitShardRequest::builder, StreamArn::of, resharding::split);
-        api.command("MergeShards", MergeShardsRequest::builder, StreamArn::of, resharding::merge);
-        api.query("UpdateShardCount", UpdateShardCountRequest::builder, StreamArn::of, resharding::updateCount);
-        api.command("UpdateStreamMode", UpdateStreamModeRequest::builder, StreamArn::of, modes::updateMode);
-        api.query(
-                "UpdateStreamWarmThroughput",
-                UpdateStreamWarmThroughputRequest::builder,
-                StreamArn::of,
-                modes::updateWarm);
-        api.query("DescribeLimits", DescribeLimitsRequest::builder, Account::of, quotas::describe);
-        api.query("DescribeAccountSettings", DescribeAccountSettingsRequest::builder, Account::of, advantage::describe);
-        api.query("UpdateAccountSettings", UpdateAccountSettingsRequest::builder, Account::of, advantage::update);
-        return lifecycle;
-    }
-
-    private void routeSettings() {
-        Trimming trimming = new Trimming(catalog, dependents, store);
-RetentionPeriods retention = new RetentionPeriods(transitions, trimming, clock);
-        SettingUpdates updates = new SettingUpdates(catalog, transitions);
-        StreamEncryption encryption = new StreamEncryption(catalog, dependents, transitions, policies, limits, store);
-        api.command(
-                "IncreaseStreamRetentionPeriod",
-                IncreaseStreamRetentionPeriodRequest::builder,
-                StreamArn::of,
-                retention::increase);
-        api.command(
-                "DecreaseStreamRetentionPeriod",
-                DecreaseStreamRetentionPeriodRequest::builder,
-                StreamArn::of,
-                retention::decrease);
-        api.command(
-                "UpdateMaxRecordSize",
-                UpdateMaxRecordSizeRequest::builder,
-                StreamArn::of,
-                updates::updateMaxRecordSize);
-        api.command(
-                "UpdateStreamRecordDistributionStrategy",
-                UpdateStreamRecordDistributionStrategyRequest::builder,
-                StreamArn::of,
-                updates::updateDistribution);
-        api.query(
-                "EnableEnhancedMonitoring",
-                EnableEnhancedMonitoringRequest::builder,
-                StreamArn::of,
-                updates::enableMonitoring);
-        api.query(
-                "DisableEnhancedMonitoring",
-                DisableEnhancedMonitoringRequest::builder,
-                StreamArn::of,
-                updates::disableMonitoring);
-        api.command("StartStreamEncryption", StartStreamEncryptionRequest::builder, StreamArn::of, encryption::start);
-        api.command("StopStreamEncryption", StopStreamEncryptionRequest::builder, StreamArn::of, encryption::stop);
-        tidy(trimming::trimAll);
-    }
-
-    private void routeListings() {
-        Descriptions descriptions = new Descriptions(catalog, dependents, tokens, advantage, clock);
-        ShardListing shards = new ShardListing(catalog, tokens, clock);
-        api.query("DescribeStream", DescribeStreamRequest::builder, StreamArn::of, descriptions::describe);
-        api.query(
-                "DescribeStreamSummary", DescribeStreamSummaryRequest::builder, StreamArn::of, descriptions::summarize);
-        api.query("ListStreams", ListStreamsRequest::builder, Account::of, descriptions::list);
-        api.query("ListShards", ListShardsRequest::builder, shards::locate, shards::list);
-    }
-
-    private void routeLabels() {
-
-        api.command("AddTagsToStream", AddTagsToStreamRequest::builder, StreamArn::of, tags::addToStream);
-        api.command(
-                "RemoveTagsFromStream", RemoveTagsFromStreamRequest::builder, StreamArn::of, tags::removeFromStream);
-        api.query("ListTagsForStream", ListTagsForStreamRequest::builder, StreamArn::of, tags::listForStream);
-        api.command("TagResource", TagResourceRequest::builder, tags::locate, tags::tag);
-        api.command("UntagResource", UntagResourceRequest::builder, tags::locate, tags::untag);
-        api.query("ListTagsForResource", ListTagsForResourceRequest::builder, tags::locate, tags::listForResource);
-        api.command("PutResourcePolicy", PutResourcePolicyRequest::builder, ConsumerArn::orStream, policies::put);
-        api.query("GetResourcePolicy", GetResourcePolicyRequest::builder, ConsumerArn::orStream, policies::get);
-        api.command(
-                "DeleteResourcePolicy", DeleteResourcePolicyRequest::builder, ConsumerArn::orStream, policies::delete);
-    }
-
-    private void routeConsumers() {
-        ConsumerRegistry consumers = new ConsumerRegistry(catalog, transitions, advantage, tags, tokens, limits, clock);
-        api.query("RegisterStreamConsumer", RegisterStreamConsumerRequest::builder, StreamArn::of, consumers::register)
-                .needs(Operation.Needs.andToTag("kinesis:TagResource"));
-        api.command(
-                "DeregisterStreamConsumer",
-                DeregisterStreamConsumerRequest::builder,
-                ConsumerArn::of,
-                consumers::deregister);
-        api.query(
-                "DescribeStreamConsumer", DescribeStreamConsumerRequest::builder, ConsumerArn::of, consumers::describe);
-        api.query("ListStreamConsumers", ListStreamConsumersRequest::builder, StreamArn::of, consumers::list);
-    }
-
-    private void routeRecords(Executor readThreads) {
-        ShardReader reader = new ShardReader(catalog, store, access);
-        Polling polling = new Polling(reader, tokens, throttles, activities, clock, readThreads);
-        Subscriptions subscriptions =
-                new Subscriptions(catalog, reader, throttles, activities, limits, store, readThreads, failures);
-        api.add(puts.putRecord(constraints));
-        api.add(puts.putRecords(constraints));
-        api.query("GetShardIterator", GetShardIteratorRequest::builder, StreamArn::of, polling::getShardIterator);
-        api.add(polling.getRecords(constraints));
-        api.add(subscriptions.subscribeToShard(constraints));
-        tidy(subscriptions::sweep);
-    }
-
-    private void tidy(Runnable... chores) {
-        for (Runnable chore : chores) {
-            jobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), chore));
-        }
     }
 }
