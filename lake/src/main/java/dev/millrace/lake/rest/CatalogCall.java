@@ -1,10 +1,14 @@
 package dev.millrace.lake.rest;
 
 import dev.millrace.access.Actor;
+import dev.millrace.lake.tables.Warehouse;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.rest.RESTRequest;
 
 /**
  * A request to the REST catalog, in a form that outlives the event loop's call.
@@ -15,6 +19,29 @@ import java.util.stream.IntStream;
 @SuppressWarnings("ArrayRecordComponent") // Calls are not compared.
 record CatalogCall(
         String method, List<String> path, Map<String, List<String>> query, byte[] body, String origin, Actor caller) {
+    private static final String LEVEL_SEPARATOR = "\u001f";
+
+    static Namespace namespaceOf(String levels) {
+        return Namespace.of(levels.split(LEVEL_SEPARATOR, -1));
+    }
+
+    /** Paths have the form {@code v1/WAREHOUSE/namespaces/NAMESPACE/tables/TABLE}. */
+    Warehouse warehouse() {
+        return Warehouse.parse(path.get(1));
+    }
+
+    Namespace namespace() {
+        return namespaceOf(path.get(3));
+    }
+
+    TableIdentifier table() {
+        return TableIdentifier.of(namespace(), path.get(5));
+    }
+
+    <T extends RESTRequest> T request(Class<T> type) {
+        return CatalogJson.read(body, type);
+    }
+
     Optional<String> parameter(String name) {
         return query.getOrDefault(name, List.of()).stream().findFirst().filter(value -> !value.isEmpty());
     }

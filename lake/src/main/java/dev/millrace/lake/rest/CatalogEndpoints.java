@@ -1,29 +1,15 @@
 package dev.millrace.lake.rest;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.fasterxml.jackson.annotation.JsonAutoDetect;
-import com.fasterxml.jackson.annotation.PropertyAccessor;
-import com.fasterxml.jackson.core.JacksonException;
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.PropertyNamingStrategies;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.millrace.access.Actor;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.tables.CatalogSession;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.lake.tables.TableName;
-import dev.millrace.lake.tables.Warehouse;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Dialect;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
-import java.net.URLEncoder;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,15 +29,12 @@ import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.rest.CatalogHandlers;
 import org.apache.iceberg.rest.Endpoint;
 import org.apache.iceberg.rest.RESTCatalogProperties;
-import org.apache.iceberg.rest.RESTRequest;
 import org.apache.iceberg.rest.RESTResponse;
-import org.apache.iceberg.rest.RESTSerializers;
 import org.apache.iceberg.rest.requests.CreateNamespaceRequest;
 import org.apache.iceberg.rest.requests.CreateTableRequest;
 import org.apache.iceberg.rest.requests.RenameTableRequest;
 import org.apache.iceberg.rest.requests.UpdateNamespacePropertiesRequest;
 import org.apache.iceberg.rest.requests.UpdateTableRequest;
-import org.apache.iceberg.rest.responses.ConfigResponse;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,11 +42,6 @@ import org.slf4j.LoggerFactory;
 /** The endpoints of Iceberg's REST catalog, over the embedded catalog. Iceberg's own handlers do the work. */
 final class CatalogEndpoints {
     private static final Logger LOG = LoggerFactory.getLogger(CatalogEndpoints.class);
-    private static final ObjectMapper JSON = newMapper();
-    private static final String LEVEL_SEPARATOR = "\u001f";
-
-    // Iceberg's default of 32 MiB is more than one request to this server can carry.
-    private static final int PART_BYTES = 8 << 20;
 
     private static final Map<Class<?>, Integer> STATUSES = Map.of(
             NoSuchTableException.class, 404,
@@ -78,7 +56,7 @@ final class CatalogEndpoints {
             ValidationException.class, 400);
 
     private final Lake lake;
-    private final @Nullable S3Settings s3;
+    private final CatalogConfig config;
     private final Map<Endpoint, Route> routes = new LinkedHashMap<>();
 
     private interface Handler {
@@ -92,16 +70,17 @@ final class CatalogEndpoints {
 
     CatalogEndpoints(Lake lake, @Nullable S3Settings s3) {
         this.lake = lake;
-        this.s3 = s3;
+
         routeNamespaces();
         routeTables();
+        config = new CatalogConfig(lake, s3, List.copyOf(routes.keySet()));
     }
 
     /** Returns the JSON of the answer, which may be empty. */
     byte[] answer(CatalogCall call) {
         try {
-            RESTResponse response = call.isTo("GET /v1/config") ? config(call) : dispatch(call);
-            return response == null ? new byte[0] : JSON.writeValueAsBytes(response);
+            RESTResponse response = call.isTo("GET /v1/config") ? config.answer(call) : dispatch(call);
+            return response == null ? new byte[0] : CatalogJson.write(response);
         } catch (IOException | RuntimeException e) {
             Refusal.behind(e).ifPresent(refusal -> {
                 throw Dialect.HTTP.word(refusal);
@@ -132,7 +111,7 @@ final class CatalogEndpoints {
         Lake callers = lake.as(call.caller());
         List<Permission> needed = route.needs().apply(call);
         needed.forEach(callers::require);
-        try (CatalogSession session = new CatalogSession(callers, warehouse(call), WriteOptions.NONE)) {
+        try (CatalogSession session = new CatalogSession(callers, call.warehouse(), WriteOptions.NONE)) {
             RESTResponse response = route.handler().handle(session, call);
             call.caller().report(needed.get(0), null);
             return response;
@@ -148,68 +127,66 @@ final class CatalogEndpoints {
                 onBucket("ListNamespaces"),
                 (session, call) -> CatalogHandlers.listNamespaces(
                         session.namespaces(),
-                        call.parameter("parent")
-                                .map(CatalogEndpoints::namespace)
-                                .orElse(Namespace.empty())));
+                        call.parameter("parent").map(CatalogCall::namespaceOf).orElse(Namespace.empty())));
         query(
                 Endpoint.V1_CREATE_NAMESPACE,
                 onBucket("CreateNamespace"),
                 (session, call) -> CatalogHandlers.createNamespace(
-                        session.namespaces(), body(call, CreateNamespaceRequest.class)));
+                        session.namespaces(), call.request(CreateNamespaceRequest.class)));
         query(
                 Endpoint.V1_LOAD_NAMESPACE,
                 onBucket("GetNamespace"),
-                (session, call) -> CatalogHandlers.loadNamespace(session.namespaces(), namespace(call)));
+                (session, call) -> CatalogHandlers.loadNamespace(session.namespaces(), call.namespace()));
         query(
                 Endpoint.V1_UPDATE_NAMESPACE,
                 onBucket("CreateNamespace"),
                 (session, call) -> CatalogHandlers.updateNamespaceProperties(
-                        session.namespaces(), namespace(call), body(call, UpdateNamespacePropertiesRequest.class)));
+                        session.namespaces(), call.namespace(), call.request(UpdateNamespacePropertiesRequest.class)));
         command(
                 Endpoint.V1_NAMESPACE_EXISTS,
                 onBucket("GetNamespace"),
-                (session, call) -> CatalogHandlers.namespaceExists(session.namespaces(), namespace(call)));
+                (session, call) -> CatalogHandlers.namespaceExists(session.namespaces(), call.namespace()));
         command(
                 Endpoint.V1_DELETE_NAMESPACE,
                 onBucket("DeleteNamespace"),
-                (session, call) -> CatalogHandlers.dropNamespace(session.namespaces(), namespace(call)));
+                (session, call) -> CatalogHandlers.dropNamespace(session.namespaces(), call.namespace()));
     }
 
     private void routeTables() {
         query(
                 Endpoint.V1_LIST_TABLES,
                 onBucket("ListTables"),
-                (session, call) -> CatalogHandlers.listTables(session.catalog(), namespace(call)));
+                (session, call) -> CatalogHandlers.listTables(session.catalog(), call.namespace()));
         query(Endpoint.V1_CREATE_TABLE, onBucket("CreateTable"), (session, call) -> {
-            CreateTableRequest request = body(call, CreateTableRequest.class);
+            CreateTableRequest request = call.request(CreateTableRequest.class);
             return request.stageCreate()
-                    ? CatalogHandlers.stageTableCreate(session.catalog(), namespace(call), request)
-                    : CatalogHandlers.createTable(session.catalog(), namespace(call), request);
+                    ? CatalogHandlers.stageTableCreate(session.catalog(), call.namespace(), request)
+                    : CatalogHandlers.createTable(session.catalog(), call.namespace(), request);
         });
         query(
                 Endpoint.V1_LOAD_TABLE,
                 onTable("GetTableMetadataLocation"),
                 (session, call) -> CatalogHandlers.loadTable(
-                        session.catalog(), table(call), RESTCatalogProperties.SnapshotMode.ALL));
+                        session.catalog(), call.table(), RESTCatalogProperties.SnapshotMode.ALL));
         query(
                 Endpoint.V1_UPDATE_TABLE,
                 CatalogEndpoints::toCommit,
                 (session, call) -> CatalogHandlers.updateTable(
-                        session.catalog(), table(call), body(call, UpdateTableRequest.class)));
+                        session.catalog(), call.table(), call.request(UpdateTableRequest.class)));
         command(
                 Endpoint.V1_TABLE_EXISTS,
                 onTable("GetTable"),
-                (session, call) -> CatalogHandlers.tableExists(session.catalog(), table(call)));
+                (session, call) -> CatalogHandlers.tableExists(session.catalog(), call.table()));
         command(
                 Endpoint.V1_RENAME_TABLE,
                 CatalogEndpoints::toRename,
                 (session, call) ->
-                        CatalogHandlers.renameTable(session.catalog(), body(call, RenameTableRequest.class)));
+                        CatalogHandlers.renameTable(session.catalog(), call.request(RenameTableRequest.class)));
         command(Endpoint.V1_DELETE_TABLE, onTable("DeleteTable"), (session, call) -> {
             if (call.parameter("purgeRequested").filter(Boolean::parseBoolean).isPresent()) {
-                CatalogHandlers.purgeTable(session.catalog(), table(call));
+                CatalogHandlers.purgeTable(session.catalog(), call.table());
             } else {
-                CatalogHandlers.dropTable(session.catalog(), table(call));
+                CatalogHandlers.dropTable(session.catalog(), call.table());
             }
         });
     }
@@ -229,109 +206,27 @@ final class CatalogEndpoints {
     }
 
     private static Function<CatalogCall, List<Permission>> onBucket(String action) {
-        return call -> List.of(warehouse(call).permissionTo(action));
+        return call -> List.of(call.warehouse().permissionTo(action));
     }
 
     private static Function<CatalogCall, List<Permission>> onTable(String action) {
-        return call -> List.of(on(table(call), action, call));
+        return call -> List.of(on(call.table(), action, call));
     }
 
     /** The commit that ends a staged creation is the creation. */
     private static List<Permission> toCommit(CatalogCall call) {
-        boolean creates = body(call, UpdateTableRequest.class).requirements().stream()
+        boolean creates = call.request(UpdateTableRequest.class).requirements().stream()
                 .anyMatch(UpdateRequirement.AssertTableDoesNotExist.class::isInstance);
         return (creates ? onBucket("CreateTable") : onTable("UpdateTableMetadataLocation")).apply(call);
     }
 
     /** Policies know a table by its name, so to change that takes a right to both. */
     private static List<Permission> toRename(CatalogCall call) {
-        RenameTableRequest request = body(call, RenameTableRequest.class);
+        RenameTableRequest request = call.request(RenameTableRequest.class);
         return List.of(on(request.source(), "RenameTable", call), on(request.destination(), "RenameTable", call));
     }
 
     private static Permission on(TableIdentifier table, String action, CatalogCall call) {
-        return new TableName(warehouse(call), table.namespace().toString(), table.name()).permissionTo(action);
-    }
-
-    private static Warehouse warehouse(CatalogCall call) {
-        return Warehouse.parse(call.path().get(1));
-    }
-
-    /** Credentials are never handed out. Local buckets take any, on a server that has none. */
-    private ConfigResponse config(CatalogCall call) {
-        Warehouse warehouse =
-                call.parameter("warehouse").map(Warehouse::parse).orElseGet(() -> onlyWarehouse(call.caller()));
-        lake.as(call.caller()).require(warehouse.permissionTo("GetTableBucket"));
-        String region = s3 == null ? warehouse.scope().region() : s3.region();
-        ConfigResponse.Builder config = ConfigResponse.builder();
-        if (s3 == null) {
-            config.withDefault("s3.multipart.part-size-bytes", Integer.toString(PART_BYTES));
-        }
-        if (s3 == null && !call.caller().isChecked()) {
-            config.withDefault("s3.access-key-id", "millrace").withDefault("s3.secret-access-key", "millrace");
-        }
-        return config.withOverride("prefix", URLEncoder.encode(warehouse.toString(), UTF_8))
-                .withDefault(
-                        "s3.endpoint",
-                        s3 == null ? call.origin() : s3.endpoint().toString())
-                .withDefault("s3.path-style-access", "true")
-                .withDefault("s3.region", region)
-                .withDefault("client.region", region)
-                .withEndpoints(List.copyOf(routes.keySet()))
-                .build();
-    }
-
-    private Warehouse onlyWarehouse(Actor caller) {
-        List<Warehouse> all = CatalogSession.embeddedWarehouses(lake).stream()
-                .filter(found ->
-                        !caller.isChecked() || caller.isOf(found.scope().account()))
-                .toList();
-        if (all.size() != 1) {
-            caller.requireOfIdentity("s3tables:ListTableBuckets", "*", Map.of());
-            throw new IllegalArgumentException(
-                    "Set the warehouse to the ARN of a table bucket. Those in use are " + all);
-        }
-        return all.get(0);
-    }
-
-    private static <T extends RESTRequest> T body(CatalogCall call, Class<T> type) {
-        try {
-            T request = JSON.readValue(call.body(), type);
-            request.validate();
-            return request;
-        } catch (IOException | RuntimeException e) {
-            throw new IllegalArgumentException(
-                    "Cannot read the request: "
-                            + (e instanceof JacksonException known ? known.getOriginalMessage() : e.getMessage()),
-                    e);
-        }
-    }
-
-    private static Namespace namespace(String levels) {
-        return Namespace.of(levels.split(LEVEL_SEPARATOR, -1));
-    }
-
-    private static Namespace namespace(CatalogCall call) {
-        return namespace(call.path().get(3));
-    }
-
-    private static TableIdentifier table(CatalogCall call) {
-        return TableIdentifier.of(namespace(call), call.path().get(5));
-    }
-
-    /** Iceberg keeps its own mapper private. */
-    private static ObjectMapper newMapper() {
-        ObjectMapper mapper = JsonMapper.builder(JsonFactory.builder()
-                        .streamReadConstraints(StreamReadConstraints.builder()
-                                .maxNestingDepth(128)
-                                .maxTokenCount(1_000_000)
-                                .build())
-                        .build())
-                .visibility(PropertyAccessor.FIELD, JsonAutoDetect.Visibility.ANY)
-                .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-                .propertyNamingStrategy(PropertyNamingStrategies.KEBAB_CASE)
-                .build();
-        RESTSerializers.registerAll(mapper);
-        return mapper;
+        return new TableName(call.warehouse(), table.namespace().toString(), table.name()).permissionTo(action);
     }
 }
