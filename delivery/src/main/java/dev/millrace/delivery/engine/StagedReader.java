@@ -2,14 +2,14 @@ package dev.millrace.delivery.engine;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.millrace.lake.Piles;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads some staged buffers, on any threads. Their records are mixed in the log, so several are sorted out first. */
@@ -33,7 +33,7 @@ final class StagedReader implements Closeable {
     }
 
     void read(Staged.Buffer buffer, Batch.Visitor visitor) throws IOException {
-        BiConsumer<ByteBuffer, ByteBuffer> decoding = (key, data) -> visitor.visit(StagedRecord.decode(key, data));
+        Piles.Visitor decoding = (key, data) -> visitor.visit(StagedRecord.decode(key, data));
         if (buffers.size() == 1) {
             scan(decoding);
         } else {
@@ -59,7 +59,7 @@ final class StagedReader implements Closeable {
         return piles;
     }
 
-    private void scan(BiConsumer<ByteBuffer, ByteBuffer> taker) throws IOException {
+    private void scan(Piles.Visitor taker) throws IOException {
         damage.clear();
         Set<Long> wanted = buffers.stream().map(Staged.Buffer::number).collect(toSet());
         long start = buffers.get(0).origin().position();
@@ -72,7 +72,11 @@ final class StagedReader implements Closeable {
                 public void visit(SourceRecord stored) {
                     if (StagedRecord.tagOf(stored.key()) == run.tag()
                             && wanted.contains(StagedRecord.bufferOf(stored.key()))) {
-                        taker.accept(stored.key(), stored.data());
+                        try {
+                            taker.visit(stored.key(), stored.data());
+                        } catch (IOException e) {
+                            throw new UncheckedIOException(e);
+                        }
                     }
                 }
 

@@ -178,18 +178,15 @@ public final class DeliveryTable {
         Layout layout = rows == null ? new CurrentLayout(table) : new HourlyLayout(table, rows);
         try (PartitionedWriter files =
                 new PartitionedWriter(new DataFileSet(table, layout, attempt), layout, lake.scratch())) {
-            AtomicBoolean anyRow = new AtomicBoolean();
-            batch.feed(json -> {
-                files.add(layout.read(json), json);
-                anyRow.setPlain(true);
-            });
-            if (anyRow.get()) {
+            batch.feed(json -> files.add(layout.read(json), json));
+ boolean anyRow = !files.isEmpty();
+ if (anyRow) {
                 files.finishInto(append, batch::checkWanted);
             }
             batch.filesAreWhole();
             // Even without rows a replay commits, which shuts out a commit of an earlier attempt that is still under
             // way.
-            if (anyRow.get() || batch.isReplay()) {
+            if (anyRow || batch.isReplay()) {
                 sent = true;
                 append.commit();
                 tidy("delete unused manifests of", () -> unused.forEach(table.io()::deleteFile));

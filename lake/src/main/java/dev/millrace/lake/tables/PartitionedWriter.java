@@ -1,5 +1,6 @@
 package dev.millrace.lake.tables;
 
+import dev.millrace.lake.Piles;
 import dev.millrace.lake.rows.Row;
 import java.io.Closeable;
 import java.io.IOException;
@@ -8,7 +9,6 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.iceberg.AppendFiles;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts a batch's rows into one file for each partition, in bounded memory. The first few partitions are written as their rows
@@ -16,19 +16,20 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartitionedWriter implements Closeable {
     private static final int OPEN_PARTITIONS = 4;
+    private static final ByteBuffer NO_KEY = ByteBuffer.allocate(0);
     // Only records of megabytes that came compressed get this far.
     private static final long MAX_PINNED_BYTES = 96 << 20;
 
     private final DataFileSet files;
     private final Layout layout;
-    private final Path scratch;
+
     private final Map<Integer, DataFileSet.Partition> open = new LinkedHashMap<>();
-    private @Nullable Spill spill;
+    private final Piles setAside;
 
     PartitionedWriter(DataFileSet files, Layout layout, Path scratch) {
         this.files = files;
         this.layout = layout;
-        this.scratch = scratch;
+        this.setAside = new Piles(scratch);
     }
 
     /** The row must be what the record was read as. */
@@ -36,24 +37,23 @@ final class PartitionedWriter implements Closeable {
         int partition = layout.partitionOf(row);
         if (open.size() < OPEN_PARTITIONS || open.containsKey(partition)) {
             write(partition, row, record.remaining());
-            return;
+        } else {
+            setAside.add(partition, NO_KEY, record);
         }
-        if (spill == null) {
-            spill = new Spill(scratch);
-        }
-        spill.add(partition, record);
+    }
+
+    /** Whether no row has been added. Ask before {@link #finishInto}. */
+    boolean isEmpty() {
+        return open.isEmpty();
     }
 
     /** {@code betweenFiles} may throw, to give up. */
     void finishInto(AppendFiles append, Runnable betweenFiles) throws IOException {
-        if (spill != null) {
-            spill.forEach((partition, record) -> {
-                if (!open.containsKey(partition)) {
-                    finishOpen();
-                    betweenFiles.run();
-                }
-                write(partition, layout.read(record), record.remaining());
-            });
+        for (long partition : setAside.numbers()) {
+            finishOpen();
+            betweenFiles.run();
+            setAside.forEach(
+                    partition, (key, record) -> write((int) partition, layout.read(record), record.remaining()));
         }
         finishOpen();
         files.addTo(append);
@@ -76,8 +76,6 @@ final class PartitionedWriter implements Closeable {
 
     @Override
     public void close() throws IOException {
-        if (spill != null) {
-            spill.close();
-        }
+        setAside.close();
     }
 }

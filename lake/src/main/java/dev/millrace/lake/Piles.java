@@ -1,16 +1,14 @@
-package dev.millrace.delivery.engine;
+package dev.millrace.lake;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.lake.ScratchFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * record: length of the key (4), length of the data (4), key, data
  * </pre>
  */
-final class Piles implements Closeable {
+public final class Piles implements Closeable {
     private static final int MEMORY_BYTES = 6 << 20;
     private static final int BLOCK_HEADER_BYTES = 12;
     private static final int RECORD_HEADER_BYTES = 8;
@@ -38,11 +36,16 @@ final class Piles implements Closeable {
         long lastBlock = -1;
     }
 
-    Piles(Path scratch) {
+    /** The buffers are backed by an array. */
+    public interface Visitor {
+        void visit(ByteBuffer key, ByteBuffer data) throws IOException;
+    }
+
+    public Piles(Path scratch) {
         this.scratch = scratch;
     }
 
-    void add(long number, ByteBuffer key, ByteBuffer data) {
+    public void add(long number, ByteBuffer key, ByteBuffer data) throws IOException {
         Pile pile = piles.computeIfAbsent(number, absent -> new Pile());
         int bytes = RECORD_HEADER_BYTES + key.remaining() + data.remaining();
         if (pile.held.remaining() < bytes) {
@@ -56,15 +59,16 @@ final class Piles implements Closeable {
                 .put(data.duplicate());
         heldBytes += bytes;
         if (heldBytes >= MEMORY_BYTES) {
-            try {
-                spill();
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            spill();
         }
     }
 
-    void forEach(long number, BiConsumer<ByteBuffer, ByteBuffer> visitor) throws IOException {
+    /** Returns the numbers of the piles that have a record, in rising order. */
+    public List<Long> numbers() {
+        return piles.keySet().stream().sorted().toList();
+    }
+
+    public void forEach(long number, Visitor visitor) throws IOException {
         Pile pile = piles.getOrDefault(number, new Pile());
         for (long block = pile.firstBlock; block >= 0; ) {
             ByteBuffer header = requireNonNull(file).read(block, BLOCK_HEADER_BYTES);
@@ -74,12 +78,12 @@ final class Piles implements Closeable {
         visitAll(pile.held.duplicate().flip(), visitor);
     }
 
-    private static void visitAll(ByteBuffer records, BiConsumer<ByteBuffer, ByteBuffer> visitor) {
+    private static void visitAll(ByteBuffer records, Visitor visitor) throws IOException {
         for (int at = 0; at < records.limit(); ) {
             ByteBuffer key = records.slice(at + RECORD_HEADER_BYTES, records.getInt(at));
             ByteBuffer data = records.slice(at + RECORD_HEADER_BYTES + key.limit(), records.getInt(at + Integer.BYTES));
             at += RECORD_HEADER_BYTES + key.limit() + data.limit();
-            visitor.accept(key, data);
+            visitor.visit(key, data);
         }
     }
 

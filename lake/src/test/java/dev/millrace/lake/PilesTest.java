@@ -1,4 +1,4 @@
-package dev.millrace.delivery.engine;
+package dev.millrace.lake;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -26,6 +26,7 @@ class PilesTest {
                 expected.computeIfAbsent(pile, first -> new ArrayList<>()).addAll(List.of(rank, data.remaining()));
             }
 
+            assertThat(piles.numbers()).isSorted().containsExactlyInAnyOrderElementsOf(expected.keySet());
             for (long pile : expected.keySet()) {
                 List<Integer> found = new ArrayList<>();
                 piles.forEach(pile, (key, data) -> found.addAll(List.of(key.getInt(0), data.remaining())));
