@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.TableProperties;
@@ -58,10 +57,10 @@ public final class DeliveryTable {
         void feed(Intake intake) throws IOException;
 
         /** Tells that the attempt holds no more rows in memory. */
-        default void filesAreWhole() {}
+        void filesAreWhole();
 
         /** Tells that this attempt has made a snapshot. */
-        default void committed(Commit commit) {}
+        void committed(Commit commit);
 
         /** Throws if the work should be given up. */
         void checkWanted();
@@ -179,8 +178,8 @@ public final class DeliveryTable {
         try (PartitionedWriter files =
                 new PartitionedWriter(new DataFileSet(table, layout, attempt), layout, lake.scratch())) {
             batch.feed(json -> files.add(layout.read(json), json));
- boolean anyRow = !files.isEmpty();
- if (anyRow) {
+            boolean anyRow = !files.isEmpty();
+            if (anyRow) {
                 files.finishInto(append, batch::checkWanted);
             }
             batch.filesAreWhole();

@@ -7,6 +7,7 @@ import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.channels.model.PinnedSchema;
 import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.TableBatch;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.schemas.SchemaArn;
@@ -27,10 +28,6 @@ public final class TableSink implements ChannelSink {
     private final JsonRows rows;
     private final DeliveryTable table;
     private final DeadLetterQueue deadLetters;
-
-    private interface Feeder {
-        void feed(DeliveryTable.Intake intake) throws IOException;
-    }
 
     public TableSink(Lake lake, Schemas schemas, Channel channel, PinnedSchema pinned) {
         Destination destination = channel.definition().destination();
@@ -70,32 +67,7 @@ public final class TableSink implements ChannelSink {
         append(batch, intake -> deadLetters.discardUnfinished(batch));
     }
 
-    private void append(Batch batch, Feeder feeder) throws IOException {
-        table.append(new DeliveryTable.Records() {
-            @Override
-            public long number() {
-                return batch.number();
-            }
-
-            @Override
-            public boolean isReplay() {
-                return batch.isReplay();
-            }
-
-            @Override
-            public void feed(DeliveryTable.Intake intake) throws IOException {
-                feeder.feed(intake);
-            }
-
-            @Override
-            public void committed(DeliveryTable.Commit commit) {
-                batch.ledger().committed(target.name(), commit);
-            }
-
-            @Override
-            public void checkWanted() {
-                batch.checkWanted();
-            }
-        });
+    private void append(Batch batch, TableBatch.Feeder feeder) throws IOException {
+        table.append(new TableBatch(batch, target.name(), feeder, () -> {}));
     }
 }

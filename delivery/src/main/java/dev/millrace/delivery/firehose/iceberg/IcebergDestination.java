@@ -3,6 +3,7 @@ package dev.millrace.delivery.firehose.iceberg;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.TableBatch;
 import dev.millrace.delivery.firehose.destination.ColumnarMemory;
 import dev.millrace.delivery.firehose.destination.Destination;
 import dev.millrace.delivery.firehose.destination.Retrying;
@@ -120,10 +121,6 @@ final class IcebergDestination implements Destination {
         return new Bucket(lake, settings, stream.arn(), version);
     }
 
-    private interface Feeder {
-        void feed(DeliveryTable.Intake intake) throws IOException;
-    }
-
     /** The parts of a batch that are for one table. */
     private final class Share {
         private final Shipment shipment;
@@ -194,42 +191,14 @@ final class IcebergDestination implements Destination {
             }
         }
 
-        void append(Feeder feeder) throws IOException {
-            Batch batch = shipment.batch();
+        void append(TableBatch.Feeder feeder) throws IOException {
             // The share of the heap is taken only once the catalog has answered, and is held until the files are whole.
             try (ColumnarMemory.Share heap = memory.share()) {
-                target().append(new DeliveryTable.Records() {
-                    @Override
-                    public long number() {
-                        return batch.number();
-                    }
-
-                    @Override
-                    public boolean isReplay() {
-                        return batch.isReplay();
-                    }
-
-                    @Override
-                    public void feed(DeliveryTable.Intake intake) throws IOException {
-                        heap.take();
-                        feeder.feed(intake);
-                    }
-
-                    @Override
-                    public void filesAreWhole() {
-                        heap.close();
-                    }
-
-                    @Override
-                    public void committed(DeliveryTable.Commit commit) {
-                        batch.ledger().committed(table, commit);
-                    }
-
-                    @Override
-                    public void checkWanted() {
-                        batch.checkWanted();
-                    }
-                });
+                TableBatch.Feeder withHeap = intake -> {
+                    heap.take();
+                    feeder.feed(intake);
+                };
+                target().append(new TableBatch(shipment.batch(), table, withHeap, heap::close));
             }
         }
 
