@@ -124,12 +124,8 @@ public final class Delivery implements AutoCloseable {
                 : backlog.extend(feed, Long.MAX_VALUE, intake.bytes());
         boolean anyNew = backlog.bytes() > knownBytes;
 
-        boolean allDue = !intake.perShard()
-                && (backlog.bytes() >= intake.bytes()
-                        || backlog.oldestMillis() <= Math.max(flushMillis, now - intake.waitMillis()));
         activity.waitingSince(backlog.oldestMillis());
-        List<Intent.Range> due =
-                backlog.take(allDue ? Long.MAX_VALUE : Math.max(flushMillis, now - intake.waitMillis()));
+        List<Intent.Range> due = takeDue(backlog, intake, Math.max(flushMillis, now - intake.waitMillis()));
 
         if (!due.isEmpty() && route.stage() != null) {
             stage(feed, route, Intent.ofRanges(due), backlog.frontier(), flushMillis);
@@ -152,6 +148,13 @@ public final class Delivery implements AutoCloseable {
                             after(staged.earliestStartMillis(), route.buffering())));
         }
         return !caughtUp;
+    }
+
+    /** Where the shards share a buffer, all of it is due as soon as any of it is. */
+    private static List<Intent.Range> takeDue(Backlog backlog, Buffering intake, long dueMillis) {
+        boolean allDue =
+                !intake.perShard() && (backlog.bytes() >= intake.bytes() || backlog.oldestMillis() <= dueMillis);
+        return backlog.take(allDue ? Long.MAX_VALUE : dueMillis);
     }
 
     /** A stage that cannot work must not hold back what it has put out before. */
@@ -225,9 +228,7 @@ public final class Delivery implements AutoCloseable {
             lost = batch.recordsLost();
         }
 
-        expiry.store(
-                checkpoint.past(requireNonNull(checkpoint.intent())).losing(lost),
-                "They expired while the destination was failing");
+        expiry.store(checkpoint.past(requireNonNull(checkpoint.intent())).losing(lost), Expiry.WHILE_FAILING);
         countBatch();
     }
 

@@ -11,6 +11,8 @@ import org.slf4j.LoggerFactory;
 
 /** A destination that stays away must not fill the disk, so a delivery that keeps failing lets expired records go. */
 final class Expiry {
+    static final String WHILE_FAILING = "They expired while the destination was failing";
+
     private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
 
     // After a long stop, a destination that starts a little later than the server must not cost the backlog.
@@ -45,7 +47,7 @@ final class Expiry {
                 : withExpiredIntent(before, horizon);
         after = pastExpired(after, feed, horizon);
         if (!after.equals(before)) {
-            store(after, "They expired while the destination was failing");
+            store(after, WHILE_FAILING);
             cursor.forget();
         }
     }
