@@ -17,12 +17,12 @@ public record KeyName(Scope scope, String text) {
     private static final Pattern FORM =
             Pattern.compile("(arn:aws[-a-z]*:kms:[\\w-]+:\\d{12}:)?(alias/[\\w/-]{1,250}|(key/)?[0-9a-zA-Z-]{1,128})");
 
-    public static boolean hasValidForm(String text) {
+    static boolean hasValidForm(String text) {
         return FORM.matcher(text).matches();
     }
 
     /** Returns the bare id, or {@code alias/NAME}. */
-    public String shortForm() {
+    String shortForm() {
         return shortFormOf(text);
     }
 
@@ -40,7 +40,7 @@ public record KeyName(Scope scope, String text) {
     }
 
     /** Whether it names one of the keys that AWS would manage. */
-    public boolean namesManagedKey() {
+    boolean namesManagedKey() {
         return shortForm().startsWith(MANAGED_ALIAS);
     }
 

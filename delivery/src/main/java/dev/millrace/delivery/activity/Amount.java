@@ -2,7 +2,7 @@ package dev.millrace.delivery.activity;
 
 /** Some records, and the bytes of their data. */
 public record Amount(long records, long bytes) {
-    public static final Amount NONE = new Amount(0, 0);
+    static final Amount NONE = new Amount(0, 0);
 
     /** Adds up records. It belongs to one thread. */
     public static final class Counter {

@@ -1,15 +1,11 @@
 package dev.millrace.lake.schemas;
 
 import dev.millrace.store.CallFailures;
-import java.util.function.Function;
-import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.function.Function;
 
 /** Glue's errors, in its words. AWS's serializer decides by the first sentence of a "not found" what to register. */
 public final class GlueErrors {
-    
 
     private GlueErrors() {}
 
@@ -25,7 +21,7 @@ public final class GlueErrors {
         return AwsException.client("AlreadyExistsException", message);
     }
 
-    public static AwsException tooMany(String message) {
+    static AwsException tooMany(String message) {
         return AwsException.client("ResourceNumberLimitExceededException", message);
     }
 

@@ -1,11 +1,10 @@
 package dev.millrace.streams.capacity;
 
-import dev.millrace.store.Values;
 import dev.millrace.base.Scope;
-import dev.millrace.store.Item;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
+import dev.millrace.store.Values;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.wire.AwsException;
 import java.time.Instant;
@@ -24,10 +23,9 @@ import software.amazon.awssdk.services.kinesis.model.UpdateAccountSettingsRespon
 /** On-demand Advantage: the account's commitment to a minimum throughput, which binds for 24 hours. */
 public final class Advantage {
     private static final long BINDING_MILLIS = TimeUnit.HOURS.toMillis(24);
-    
 
     private final State state;
- private final Values<Commitment> commitments;
+    private final Values<Commitment> commitments;
     private final InstantSource clock;
 
     /** A stored format. The end is null until one is asked for, and may lie ahead. */
@@ -39,18 +37,17 @@ public final class Advantage {
 
     public Advantage(State state, InstantSource clock) {
         this.state = state;
- this.commitments = new Values<>(state, "account-settings/", new ValueFormat<>(Commitment.class, 1));
+        this.commitments = new Values<>(state, "account-settings/", new ValueFormat<>(Commitment.class, 1));
         this.clock = clock;
     }
 
     public boolean isEnabled(Scope scope) {
         return load(scope)
-                
                 .filter(commitment -> commitment.holdsAt(clock.millis()))
                 .isPresent();
     }
 
-    public void require(Scope scope) {
+    void require(Scope scope) {
         if (!isEnabled(scope)) {
             throw AwsException.validation(
                     "Account " + scope.account() + " is not enabled for minimum throughput billing commitment");
@@ -74,7 +71,8 @@ public final class Advantage {
 
     private void change(Scope scope, boolean enable, Transaction transaction) {
         long now = clock.millis();
-        Optional<Long> started = commitments.read(scope.key(), transaction)
+        Optional<Long> started = commitments
+                .read(scope.key(), transaction)
                 .filter(commitment -> commitment.holdsAt(now))
                 .map(Commitment::startedMillis);
         if (!enable && started.isEmpty()) {
@@ -109,6 +107,4 @@ public final class Advantage {
         state.catchUp();
         return commitments.get(scope.key());
     }
-
-    
 }

@@ -35,7 +35,7 @@ public record Consumers(List<StreamConsumer> all, long lastRemovedSecond) {
                 lastRemovedSecond);
     }
 
-    public Consumers without(StreamConsumer consumer) {
+    Consumers without(StreamConsumer consumer) {
         return new Consumers(others(consumer).toList(), Math.max(lastRemovedSecond, consumer.createdSecond()));
     }
 

@@ -13,7 +13,7 @@ public record Retention(int hours, long floorMillis) {
     public static final Retention DEFAULT = new Retention(MIN_HOURS, 0);
 
     /** Returns the time before which records have expired. */
-    public long horizon(long nowMillis) {
+    long horizon(long nowMillis) {
         return Math.max(floorMillis, nowMillis - TimeUnit.HOURS.toMillis(hours));
     }
 

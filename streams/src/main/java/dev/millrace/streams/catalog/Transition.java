@@ -11,5 +11,5 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
  */
 public record Transition(
         StreamStatus status, long dueMillis, @Nullable Reshard reshard) {
-    public static final Transition NONE = new Transition(StreamStatus.ACTIVE, 0, null);
+    static final Transition NONE = new Transition(StreamStatus.ACTIVE, 0, null);
 }

@@ -20,7 +20,6 @@ public record Limits(
         @Nullable Integer onDemandShardQuota,
         @Nullable Integer creatingStreamQuota) {
     public static final Limits AWS = new Limits(true, false, null, null, null, null);
-    
 
     /** The most that DescribeLimits can report, which stands for no limit. */
     public static final int UNLIMITED = 1_000_000;
@@ -29,11 +28,11 @@ public record Limits(
     private static final int MAX_ON_DEMAND_SHARDS = 10_240;
 
     /** Open shards of provisioned streams. */
-    public int shards(Scope scope) {
+    int shards(Scope scope) {
         return quota(shardQuota, LARGE_REGIONS.contains(scope.region()) ? 20_000 : 1000);
     }
 
-    public int onDemandStreams() {
+    int onDemandStreams() {
         return quota(onDemandStreamQuota, 50);
     }
 
@@ -43,7 +42,7 @@ public record Limits(
         return Math.min(DataStream.MAX_OPEN_SHARDS, quota(onDemandShardQuota, awsDefault));
     }
 
-    public int creatingStreams() {
+    int creatingStreams() {
         return quota(creatingStreamQuota, 5);
     }
 

@@ -58,7 +58,7 @@ public final class TokenBucket {
     }
 
     /** Charges for what has been served already. More than a burst must be paid for in full, with nothing saved up. */
-    public void chargeAfterwards(long amount, long nowMillis) {
+    void chargeAfterwards(long amount, long nowMillis) {
         refill(nowMillis);
         if (amount > perSecond) {
             level = Math.min(level, 0);

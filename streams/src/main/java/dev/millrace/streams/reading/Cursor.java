@@ -24,7 +24,7 @@ public record Cursor(StreamArn stream, LogId log, int shard, long position) impl
         out.writeLong(position);
     }
 
-    public Cursor movedTo(long next) {
+    Cursor movedTo(long next) {
         return new Cursor(stream, log, shard, next);
     }
 }

@@ -50,7 +50,7 @@ public record KeyRange(BigInteger first, BigInteger last) {
         return last.add(BigInteger.ONE).equals(next.first);
     }
 
-    public HashKeyRange describe() {
+    HashKeyRange describe() {
         return HashKeyRange.builder()
                 .startingHashKey(first.toString())
                 .endingHashKey(last.toString())

@@ -59,7 +59,7 @@ public final class Call {
     }
 
     /** The reply of an operation that has no output. */
-    public Response emptyReply() {
+    Response emptyReply() {
         return request.respond(200, encoding.contentType(), body -> {});
     }
 

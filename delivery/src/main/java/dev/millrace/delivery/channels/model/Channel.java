@@ -58,7 +58,7 @@ public record Channel(
         return new Channel(arn, definition, changed, phase, tags);
     }
 
-    public Channel withTags(SortedMap<String, String> changed) {
+    Channel withTags(SortedMap<String, String> changed) {
         return new Channel(arn, definition, options, phase, changed);
     }
 }

@@ -18,7 +18,7 @@ public record ChannelArn(Scope scope, String id) implements Resource {
                 caller, request.getValueForField("ChannelARN", String.class).orElseThrow());
     }
 
-    public static boolean isOne(String text) {
+    static boolean isOne(String text) {
         String[] parts = text.split(":", 6);
         return parts.length == 6 && parts[5].startsWith(PREFIX);
     }
@@ -44,7 +44,7 @@ public record ChannelArn(Scope scope, String id) implements Resource {
         return new ChannelArn(arn.scope(), arn.resource().substring(PREFIX.length()));
     }
 
-    public AwsException notFound() {
+    AwsException notFound() {
         return KinesisErrors.notFound("Channel " + id + " under account " + scope.account() + " not found.");
     }
 

@@ -18,7 +18,7 @@ public final class LambdaErrors {
         }
     }
 
-    public static AwsException notFound() {
+    static AwsException notFound() {
         return new AwsException(404, "ResourceNotFoundException", "The resource you requested does not exist.");
     }
 

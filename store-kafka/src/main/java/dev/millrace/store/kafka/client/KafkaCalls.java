@@ -31,7 +31,7 @@ public final class KafkaCalls {
         }
     }
 
-    public static void run(String doing, Runnable calls) {
+    static void run(String doing, Runnable calls) {
         try {
             calls.run();
         } catch (KafkaException e) {
