@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.base.Scope;
 import dev.millrace.store.Cluster;
+import dev.millrace.store.DecodedItems;
 import dev.millrace.store.Item;
 import dev.millrace.store.LogId;
 import dev.millrace.store.State;
@@ -27,13 +28,11 @@ public final class Catalog {
 
     private final State state;
     private final Cluster cluster;
-    private final Map<String, Decoded> cache = new ConcurrentHashMap<>();
+    private final DecodedItems<DataStream> decoded;
     private final Map<String, CompletableFuture<Void>> awaitedChanges = new ConcurrentHashMap<>();
 
     // What is being committed from this node, which spares the event loops the decoding of a large description.
     private final Map<String, Encoded> committing = new ConcurrentHashMap<>();
-
-    private record Decoded(DataStream stream, long version) {}
 
     @SuppressWarnings("ArrayRecordComponent") // The bytes are recognised by their identity.
     private record Encoded(DataStream stream, byte[] bytes) {}
@@ -48,8 +47,8 @@ public final class Catalog {
     public Catalog(State state, Cluster cluster) {
         this.state = state;
         this.cluster = cluster;
+        this.decoded = new DecodedItems<>(state, PREFIX);
         state.watch(PREFIX, key -> {
-            cache.remove(key);
             CompletableFuture<Void> change = awaitedChanges.remove(key);
             if (change != null) {
                 change.complete(null);
@@ -173,17 +172,9 @@ public final class Catalog {
         }
     }
 
+    /** Descriptions of one version are the same object, and so have the same shard map. */
     private DataStream decode(Item item) {
-        Decoded decoded = cache.get(item.key());
-        if (decoded == null || decoded.version() != item.version()) {
-            // Threads that come at once share one result, so descriptions of one version have the same shard map.
-            decoded = cache.compute(
-                    item.key(),
-                    (key, present) -> present != null && present.version() == item.version()
-                            ? present
-                            : new Decoded(recogniseOrParse(item), item.version()));
-        }
-        return decoded.stream();
+        return decoded.of(item, this::recogniseOrParse);
     }
 
     private DataStream recogniseOrParse(Item item) {

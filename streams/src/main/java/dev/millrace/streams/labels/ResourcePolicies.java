@@ -2,6 +2,7 @@ package dev.millrace.streams.labels;
 
 import dev.millrace.access.policy.Policy;
 import dev.millrace.store.Cluster;
+import dev.millrace.store.DecodedItems;
 import dev.millrace.store.Item;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
@@ -15,10 +16,8 @@ import dev.millrace.streams.naming.StreamResource;
 import dev.millrace.wire.AwsException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.kinesis.model.DeleteResourcePolicyRequest;
@@ -35,17 +34,15 @@ public final class ResourcePolicies {
     private final Catalog catalog;
     private final State state;
     private final Cluster cluster;
-    private final Map<String, Parsed> parsed = new ConcurrentHashMap<>();
+    private final DecodedItems<Policy> parsed;
 
     private record Stored(String document) {}
-
-    private record Parsed(long version, Policy policy) {}
 
     public ResourcePolicies(Catalog catalog, Store store) {
         this.catalog = catalog;
         this.state = store.state();
         this.cluster = store.cluster();
-        state.watch(Attachments.PREFIX, parsed::remove);
+        this.parsed = new DecodedItems<>(state, Attachments.PREFIX);
     }
 
     public void put(StreamResource owner, PutResourcePolicyRequest request) {
@@ -105,12 +102,7 @@ public final class ResourcePolicies {
     }
 
     private Policy policyIn(Item item, StreamResource owner) {
-        return parsed.compute(
-                        item.key(),
-                        (key, known) -> known != null && known.version() == item.version()
-                                ? known
-                                : new Parsed(item.version(), parseStored(item, owner)))
-                .policy();
+        return parsed.of(item, stored -> parseStored(stored, owner));
     }
 
     /** A stored policy may hold what is refused when one is set. Its author may have meant to deny anything. */

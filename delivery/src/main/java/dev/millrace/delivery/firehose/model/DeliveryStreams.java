@@ -4,16 +4,15 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.millrace.base.Scope;
 import dev.millrace.store.Cluster;
+import dev.millrace.store.DecodedItems;
 import dev.millrace.store.Item;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
@@ -27,19 +26,15 @@ public final class DeliveryStreams {
     private final State state;
     private final Cluster cluster;
     private final Values<DeliveryStream> values;
-    private final Map<String, Decoded> cache = new ConcurrentHashMap<>();
+    private final DecodedItems<DeliveryStream> decoded;
     private final AtomicLong changes = new AtomicLong();
-
-    private record Decoded(DeliveryStream stream, long version) {}
 
     public DeliveryStreams(State state, Cluster cluster) {
         this.state = state;
         this.cluster = cluster;
         this.values = new Values<>(state, PREFIX, FORMAT);
-        state.watch(PREFIX, key -> {
-            cache.remove(key);
-            changes.incrementAndGet();
-        });
+        this.decoded = new DecodedItems<>(state, PREFIX);
+        state.watch(PREFIX, key -> changes.incrementAndGet());
     }
 
     /** Rises after any stream has changed in this node's view. */
@@ -105,11 +100,6 @@ public final class DeliveryStreams {
     }
 
     private DeliveryStream decode(Item item) {
-        Decoded decoded = cache.get(item.key());
-        if (decoded == null || decoded.version() != item.version()) {
-            decoded = new Decoded(FORMAT.decode(item), item.version());
-            cache.put(item.key(), decoded);
-        }
-        return decoded.stream();
+        return decoded.of(item, FORMAT::decode);
     }
 }
