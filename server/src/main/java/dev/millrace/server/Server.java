@@ -2,15 +2,19 @@ package dev.millrace.server;
 
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.S3Buckets;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.server.declared.Apis;
+import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.routes.Controls;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.disk.LocalDisk;
+import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Admission;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.HttpServer;
@@ -21,13 +25,18 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A running Millrace: its store, its {@link Services} and its port. */
 public final class Server implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Server.class);
+
     // The newest is stopped first, so each part drains while those that it uses still run.
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
@@ -58,13 +67,33 @@ public final class Server implements AutoCloseable {
                     security.access(),
                     null);
             Services services = new Services(settings, store, security, lake, realClock, stops::push, stopping::get);
-            services.declare();
+            declare(settings.declarations(), services.apis(), security.access().operatorAccount());
             controls = services.controls();
             http = listen(settings, security.admission(), realClock, certificate, services.handler(certificate));
             stops.push(http::close);
         } catch (RuntimeException e) {
             close();
             throw e instanceof StoreException ? new StartException(String.valueOf(e.getMessage()), e) : e;
+        }
+    }
+
+    /** Creates what the configuration file declares, unless it exists. */
+    private static void declare(List<Declaration> declarations, Apis apis, String account) {
+        List<String> created = new ArrayList<>();
+        for (Declaration declaration : declarations) {
+            try {
+                if (declaration.ensure(apis, account)) {
+                    created.add(declaration.wanted().title());
+                }
+            } catch (AwsException e) {
+                throw new StartException(
+                        declaration.place() + ": cannot create "
+                                + declaration.wanted().title() + ": " + Reasons.oneLine(e.getMessage()),
+                        e);
+            }
+        }
+        if (!declarations.isEmpty()) {
+            LOG.info("Declared, absent, and now created: {}. What existed is left as it is", created);
         }
     }
 

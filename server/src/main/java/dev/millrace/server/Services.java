@@ -7,7 +7,6 @@ import dev.millrace.access.Audit;
 import dev.millrace.access.Labels;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.base.Threads;
 import dev.millrace.companions.Companions;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.channels.ChannelService;
@@ -18,7 +17,6 @@ import dev.millrace.delivery.firehose.FirehoseService;
 import dev.millrace.delivery.firehose.Remotes;
 import dev.millrace.delivery.jq.Jq;
 import dev.millrace.delivery.scheduling.Dispatcher;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.delivery.status.Deliveries;
 import dev.millrace.delivery.status.DeliveryMetrics;
@@ -37,7 +35,6 @@ import dev.millrace.lake.tables.Lake;
 import dev.millrace.server.console.Console;
 import dev.millrace.server.cost.MeteredCost;
 import dev.millrace.server.declared.Apis;
-import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.metrics.MetricsPage;
 import dev.millrace.server.metrics.NodeMetrics;
 import dev.millrace.server.routes.BrowserGuard;
@@ -50,7 +47,6 @@ import dev.millrace.server.routes.OwnRoutes;
 import dev.millrace.server.routes.Protocols;
 import dev.millrace.store.Store;
 import dev.millrace.streams.KinesisService;
-import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.rpc.AwsJsonProtocol;
 import dev.millrace.wire.rpc.QueryProtocol;
@@ -63,28 +59,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The services of a running server. This is the one place where they are wired together. */
 final class Services {
-    private static final Logger LOG = LoggerFactory.getLogger(Services.class);
-    private static final int CONTROL_THREADS = 8;
-    private static final int LAKE_THREADS = 8;
-    private static final int CONSOLE_THREADS = 4;
-    private static final int MAX_QUEUED_LOOKS = 64;
-    private static final int TRIGGER_THREADS = 32;
-    private static final int MAX_QUEUED_CALLS = 20_000;
 
-    // A channel's step may hold row groups. A Firehose stream's holds pages and a request, and mostly waits.
-    private static final long HEAP_PER_CHANNEL_STEP = 256 << 20;
-    private static final long HEAP_PER_FIREHOSE_STEP = 32 << 20;
-    // A trigger's lane holds the records that it has read, and their event.
-    private static final long HEAP_PER_LANE_TURN = 16 << 20;
+    private static final int KEY_THREADS = 8;
+    private static final int TRANSITION_THREADS = 8;
+    private static final int CONSOLE_THREADS = 4;
+    private static final int TRIGGER_THREADS = 32;
 
     private final ServerSettings settings;
     private final Vault store;
@@ -101,7 +86,7 @@ final class Services {
     private final RestJsonProtocol.Api lambda;
     private final Companions companions;
     private final Dispatcher deliveries;
-    private final NodeMetrics node;
+    private final Pools pools;
     private final MetricsPage metrics;
     private final Console console;
     private final MeteredCost cost;
@@ -122,7 +107,8 @@ final class Services {
         this.audit = security.audit();
         this.lake = lake;
         this.onStop = onStop;
-        node = new NodeMetrics(plainStore, settings.data());
+        NodeMetrics node = new NodeMetrics(plainStore, settings.data());
+        pools = new Pools(node, onStop);
         Remotes remotes = new Remotes(
                 settings.delivery().functions(),
                 settings.delivery().remotes(),
@@ -130,17 +116,17 @@ final class Services {
                 new Jq(settings.helperJava()),
                 plainStore.clock(),
                 realClock);
-        store = security.vaultOf(plainStore, remotes.reach(), elasticPool("keys", CONTROL_THREADS));
-        controlThreads = pool("control", CONTROL_THREADS);
-        lakeThreads = pool("lake", LAKE_THREADS);
-        Executor readThreads = pool("read", readThreadCount());
+        store = security.vaultOf(plainStore, remotes.reach(), pools.elastic("keys", KEY_THREADS));
+        controlThreads = pools.forCalls("control");
+        lakeThreads = pools.forCalls("lake");
+        Executor readThreads = pools.forReads(settings);
 
         Checkpoints checkpoints = new Checkpoints(store);
         Channels channels = new Channels(store, checkpoints);
         kinesis = new KinesisService(
                 store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
         // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
-        companions = new Companions(store.state(), access, store.clock(), pool("companions", CONTROL_THREADS));
+        companions = new Companions(store.state(), access, store.clock(), pools.forCalls("companions"));
         Schemas schemas = new Schemas(store.state());
         MetastoreService tables = new MetastoreService(new Metastore(store.state(), schemas), access, store.clock());
         glue = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
@@ -170,11 +156,12 @@ final class Services {
         TriggerService triggerService = triggers(engine, triggers, remotes);
         Scheduler scheduler = schedule(
                 remotes,
-                new Scheduler.Lane(channelService, pool("delivery", affordable(HEAP_PER_CHANNEL_STEP, 2, 16))),
-                new Scheduler.Lane(firehoseService.jobs().transitions(), elasticPool("transition", CONTROL_THREADS)),
-                new Scheduler.Lane(firehoseService.jobs().toBuckets(), firehosePool("firehose-s3")),
-                new Scheduler.Lane(firehoseService.jobs().deliveries(), firehosePool("firehose")),
-                new Scheduler.Lane(triggerService, elasticPool("trigger", TRIGGER_THREADS)));
+                new Scheduler.Lane(channelService, pools.forChannels()),
+                new Scheduler.Lane(
+                        firehoseService.jobs().transitions(), pools.elastic("transition", TRANSITION_THREADS)),
+                new Scheduler.Lane(firehoseService.jobs().toBuckets(), pools.forFirehose("firehose-s3")),
+                new Scheduler.Lane(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
+                new Scheduler.Lane(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
         deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
         channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
         firehose = firehoseService.operations(deliveries, controlThreads);
@@ -188,10 +175,10 @@ final class Services {
                 node,
                 kinesis.activities(),
                 new DeliveryMetrics(engine, watched, settings.firehose().limits()),
-                pool("metrics", 1, MAX_QUEUED_LOOKS));
+                pools.forLooks("metrics", 1));
         console = new Console(
                 new Console.Subjects(store, kinesis, watched, companions.leases(), lake, schemas),
-                pool("console", CONSOLE_THREADS, MAX_QUEUED_LOOKS));
+                pools.forLooks("console", CONSOLE_THREADS));
         cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), watched, settings.rates(), store.clock());
 
         chores.addAll(kinesis.housekeeping());
@@ -201,12 +188,12 @@ final class Services {
         chores.addAll(firehoseService.housekeeping());
         chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), remotes.jq()::sweep));
         if (settings.kafka() != null) {
-            start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
+            pools.start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
                     .toList());
         }
         s3 = s3Protocol();
         controls = new Controls(
-                new ClockRoute(store, start(chores), deliveries),
+                new ClockRoute(store, pools.start(chores), deliveries),
                 new FaultsRoute(
                         kinesis.faults(),
                         Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
@@ -216,7 +203,7 @@ final class Services {
     }
 
     private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
-        int threads = affordable(HEAP_PER_LANE_TURN, 8, 256);
+
         return new TriggerService(new Context(
                 engine,
                 triggers,
@@ -226,38 +213,17 @@ final class Services {
                 kinesis.activities(),
                 settings.kinesis().limits(),
                 settings.delivery().longestWait(),
-                elasticPool("lane", threads),
+                pools.elastic("lane", Pools.LANE_THREADS),
                 // So a function that hangs leaves threads for the others.
-                threads / 2));
-    }
-
-    private Executor firehosePool(String name) {
-        return elasticPool(name, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64));
+                Pools.LANE_THREADS / 2));
     }
 
     Controls controls() {
         return controls;
     }
 
-    /** Creates what the configuration file declares, unless it exists. */
-    void declare() {
-        Apis apis = new Apis(kinesis, glue, firehose, lambda.service());
-        List<String> created = new ArrayList<>();
-        for (Declaration declaration : settings.declarations()) {
-            try {
-                if (declaration.ensure(apis, access.operatorAccount())) {
-                    created.add(declaration.wanted().title());
-                }
-            } catch (AwsException e) {
-                throw new StartException(
-                        declaration.place() + ": cannot create "
-                                + declaration.wanted().title() + ": " + Reasons.oneLine(e.getMessage()),
-                        e);
-            }
-        }
-        if (!settings.declarations().isEmpty()) {
-            LOG.info("Declared, absent, and now created: {}. What existed is left as it is", created);
-        }
+    Apis apis() {
+        return new Apis(kinesis, glue, firehose, lambda.service());
     }
 
     /** Returns what answers on the port. */
@@ -283,7 +249,7 @@ final class Services {
         onStop.accept(lake.buckets()::close);
         onStop.accept(remotes::close);
         // The other chores may wait long for the store, and must not hold up a delivery.
-        start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
+        pools.start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
         return scheduler;
     }
 
@@ -306,40 +272,5 @@ final class Services {
         own.addTestControl(HttpMethod.POST, "faults", "SetFaults", controls.faults()::set);
         own.addTestControl(HttpMethod.GET, "faults", "GetFaults", controls.faults()::report);
         return own;
-    }
-
-    private int readThreadCount() {
-        // On Kafka a read mostly waits, and for seconds if its partition has no leader or its shard is being closed.
-        int wanted = (settings.kafka() == null ? 2 : 16) * Runtime.getRuntime().availableProcessors();
-        // Each may go past the budget for replies by the largest record, in base64.
-        return affordable(32 << 20, 8, wanted);
-    }
-
-    private static int affordable(long heapEach, int least, int most) {
-        return (int) Math.max(least, Math.min(most, Runtime.getRuntime().maxMemory() / heapEach));
-    }
-
-    private PeriodicWork start(List<PeriodicWork.Job> jobs) {
-        PeriodicWork work = new PeriodicWork(jobs);
-        onStop.accept(work::close);
-        return work;
-    }
-
-    private Executor pool(String job, int threads) {
-        return pool(job, threads, MAX_QUEUED_CALLS);
-    }
-
-    private Executor pool(String job, int threads, int maxQueued) {
-        return adopt(job, Threads.pool(job, threads, maxQueued));
-    }
-
-    private Executor elasticPool(String job, int maxThreads) {
-        return adopt(job, Threads.elasticPool(job, maxThreads));
-    }
-
-    private Executor adopt(String job, ThreadPoolExecutor pool) {
-        node.watch(job, pool);
-        onStop.accept(() -> Threads.drain(pool));
-        return pool;
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.base.metrics.Volume;
 import dev.millrace.server.cost.FirehoseLoad;
 import dev.millrace.server.cost.Rates;
 import dev.millrace.server.cost.StreamLoad;
+import dev.millrace.streams.KinesisModel;
 import dev.millrace.streams.activity.StreamActivity;
 import dev.millrace.streams.catalog.Retention;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,7 @@ import picocli.CommandLine.Option;
 /** The workload that {@code millrace cost} prices. Its mistakes are IllegalArgumentExceptions with a message for the user. */
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 final class WorkloadOptions {
-    private static final int MAX_RECORD_BYTES = 10 << 20;
+
     private static final double FIREHOSE_BUFFER_BYTES = 128 << 20;
     private static final double FIREHOSE_BUFFER_SECONDS = 300;
 
@@ -88,7 +89,7 @@ final class WorkloadOptions {
             throw new IllegalArgumentException("--records-per-second and --record-size are required");
         }
         int polling = requireNonNullElse(consumers, fanOutConsumers > 0 || toS3 || toTable ? 0 : 1);
-        require(size >= 1 && size <= MAX_RECORD_BYTES, "--record-size must be from 1 byte to 10 MiB");
+        require(size >= 1 && size <= KinesisModel.MAX_RECORD_KIB << 10, "--record-size must be from 1 byte to 10 MiB");
         require(polling >= 0 && fanOutConsumers >= 0, "A number of consumers cannot be negative");
         require(shards == null || shards > 0, "--shards must be at least 1");
         require(

@@ -1,0 +1,78 @@
+package dev.millrace.server;
+
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.Threads;
+import dev.millrace.server.metrics.NodeMetrics;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Consumer;
+
+/** Makes the services' threads, as many as the heap can afford, and sees that they are watched and drained. */
+final class Pools {
+    private static final int CONTROL_THREADS = 8;
+    private static final int MAX_QUEUED_CALLS = 20_000;
+    private static final int MAX_QUEUED_LOOKS = 64;
+    // A channel's step may hold row groups. A Firehose stream's holds pages and a request, and mostly waits.
+    private static final long HEAP_PER_CHANNEL_STEP = 256 << 20;
+    private static final long HEAP_PER_FIREHOSE_STEP = 32 << 20;
+    // A trigger's lane holds the records that it has read, and their event.
+    private static final long HEAP_PER_LANE_TURN = 16 << 20;
+    // A read may go past the budget for replies by the largest record, in base64.
+    private static final long HEAP_PER_READ = 32 << 20;
+
+    static final int LANE_THREADS = affordable(HEAP_PER_LANE_TURN, 8, 256);
+
+    private final NodeMetrics node;
+    private final Consumer<Runnable> onStop;
+
+    /** Pools are drained in the reverse of the order in which they are made. */
+    Pools(NodeMetrics node, Consumer<Runnable> onStop) {
+        this.node = node;
+        this.onStop = onStop;
+    }
+
+    Executor forCalls(String job) {
+        return adopt(job, Threads.pool(job, CONTROL_THREADS, MAX_QUEUED_CALLS));
+    }
+
+    /** For what only shows the server's state, and is better refused than queued for long. */
+    Executor forLooks(String job, int threads) {
+        return adopt(job, Threads.pool(job, threads, MAX_QUEUED_LOOKS));
+    }
+
+    Executor forReads(ServerSettings settings) {
+        // On Kafka a read mostly waits, and for seconds if its partition has no leader or its shard is being closed.
+        int wanted = (settings.kafka() == null ? 2 : 16) * Runtime.getRuntime().availableProcessors();
+        return adopt("read", Threads.pool("read", affordable(HEAP_PER_READ, 8, wanted), MAX_QUEUED_CALLS));
+    }
+
+    Executor forChannels() {
+        return adopt("delivery", Threads.pool("delivery", affordable(HEAP_PER_CHANNEL_STEP, 2, 16), MAX_QUEUED_CALLS));
+    }
+
+    Executor forFirehose(String job) {
+        return elastic(job, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64));
+    }
+
+    Executor elastic(String job, int maxThreads) {
+        return adopt(job, Threads.elasticPool(job, maxThreads));
+    }
+
+    /** Runs jobs on a thread of their own. */
+    PeriodicWork start(List<PeriodicWork.Job> jobs) {
+        PeriodicWork work = new PeriodicWork(jobs);
+        onStop.accept(work::close);
+        return work;
+    }
+
+    private Executor adopt(String job, ThreadPoolExecutor pool) {
+        node.watch(job, pool);
+        onStop.accept(() -> Threads.drain(pool));
+        return pool;
+    }
+
+    private static int affordable(long heapEach, int least, int most) {
+        return (int) Math.max(least, Math.min(most, Runtime.getRuntime().maxMemory() / heapEach));
+    }
+}
