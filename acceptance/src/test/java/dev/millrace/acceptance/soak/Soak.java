@@ -63,6 +63,8 @@ class Soak {
                         request -> request.streamName(stream.name()).retentionPeriodHours((int) RETENTION.toHours()));
         consumers = new Consumers(deployment, stream);
         producers = new Producers(deployment.clients().stream().map(stream::via).toList(), receipts);
+        // A KCL worker ends itself if its start meets an outage.
+        consumers.awaitReadersHave(eventually().until(receipts::acknowledged, events -> !events.isEmpty()));
         Footprint footprint = new Footprint(deployment);
         List<Integer> openShards = new ArrayList<>();
 
