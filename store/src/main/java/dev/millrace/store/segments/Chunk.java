@@ -1,5 +1,6 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.store.Logs;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 
@@ -16,6 +17,7 @@ import java.util.zip.CRC32C;
 record Chunk(int offset, int length, int count, long millis) {
     static final int HEADER_BYTES = 8;
     static final int RECORD_HEADER_BYTES = 6;
+    private static final int MAX_BYTES = HEADER_BYTES + RECORD_HEADER_BYTES + Logs.MAX_APPEND_BYTES;
 
     /** Indexes list under this shard the ranges whose commit header is unreadable, which may hold any shard's records. */
     static final int UNKNOWN_SHARD = -1;
@@ -40,7 +42,26 @@ record Chunk(int offset, int length, int count, long millis) {
         return (int) checksum.getValue();
     }
 
+    /** Whether a writer could have made it. A checksum is no proof of that: a record's data can hold a right one. */
+    boolean isPossible() {
+        return count > 0
+                && length >= HEADER_BYTES + (long) count * RECORD_HEADER_BYTES
+                && length <= MAX_BYTES
+                && offset <= Segment.MAX_OFFSET - length;
+    }
+
     boolean isIntact(Segment segment, ByteBuffer bytes) {
-        return bytes.limit() == length && bytes.getInt(0) == checksum(segment, bytes);
+        return bytes.limit() == length && bytes.getInt(0) == checksum(segment, bytes) && isFilledByRecords(bytes);
+    }
+
+    private boolean isFilledByRecords(ByteBuffer bytes) {
+        long at = HEADER_BYTES;
+        int found = 0;
+        for (; at <= length - RECORD_HEADER_BYTES; found++) {
+            at += RECORD_HEADER_BYTES
+                    + Short.toUnsignedInt(bytes.getShort((int) at))
+                    + Integer.toUnsignedLong(bytes.getInt((int) at + 2));
+        }
+        return at == length && found == count;
     }
 }

@@ -60,16 +60,23 @@ record CommitHeader(int offset, int length, long millis, List<ShardChunk> chunks
         if (header.limit() < bytesFor(count) || header.getInt(4) != checksum(segment, offset, header)) {
             return Optional.empty();
         }
+        int length = header.getInt(12);
+        if (length % SECTOR_BYTES != 0 || length <= 0 || length > Segment.MAX_OFFSET - offset) {
+            return Optional.empty();
+        }
         long millis = header.getLong(16);
         List<ShardChunk> chunks = new ArrayList<>(count);
         header.position(FIXED_BYTES);
         for (int at = offset + header.limit(); header.hasRemaining(); ) {
             int shard = header.getInt();
             Chunk chunk = new Chunk(at, header.getInt(), header.getInt(), millis);
+            if (shard < 0 || !chunk.isPossible() || at + chunk.length() > offset + length) {
+                return Optional.empty();
+            }
             chunks.add(new ShardChunk(shard, chunk));
             at += chunk.length();
         }
-        return Optional.of(new CommitHeader(offset, header.getInt(12), millis, chunks));
+        return Optional.of(new CommitHeader(offset, length, millis, chunks));
     }
 
     private static int checksum(Segment segment, int offset, ByteBuffer header) {

@@ -110,7 +110,26 @@ final class IndexFile implements SegmentIndex {
         if (head.getInt(line + 12) != checksum(segment, entries.slice(0, entries.limit()))) {
             throw new UnusableException(segment);
         }
-        return new ChunkTable(entries);
+        ChunkTable page = new ChunkTable(entries);
+        if (!isInOrder(line, page)) {
+            throw new UnusableException(segment);
+        }
+        return page;
+    }
+
+    /** Whether the chunks follow those of the shard's page before, and end where the line says. Readers rely on it. */
+    private boolean isInOrder(int line, ChunkTable page) {
+        int shard = head.getInt(line);
+        int before = line - LINE_BYTES;
+        long end = before >= HEADER_BYTES && head.getInt(before) == shard ? Math.max(0, head.getInt(before + 16)) : 0;
+        for (int index = 0; index < page.size(); index++) {
+            Chunk chunk = page.get(index);
+            if (chunk.offset() < end || !(shard == Chunk.UNKNOWN_SHARD ? chunk.count() > 0 : chunk.isPossible())) {
+                return false;
+            }
+            end = (long) chunk.offset() + chunk.count();
+        }
+        return page.size() > 0 && end == head.getInt(line + 16) && end <= Segment.MAX_OFFSET;
     }
 
     @Override
@@ -124,7 +143,7 @@ final class IndexFile implements SegmentIndex {
 
     private static ByteBuffer read(Segment segment, OpenFiles files, int offset, long length) throws IOException {
         try (OpenFiles.Lease lease = files.lease(segment.indexFile(), Disk.Mode.READ)) {
-            if (offset + length > lease.file().size()) {
+            if (offset < 0 || length < 0 || offset + length > lease.file().size()) {
                 throw new UnusableException(segment);
             }
             ByteBuffer bytes = ByteBuffer.allocate((int) length);

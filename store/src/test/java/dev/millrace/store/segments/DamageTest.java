@@ -18,10 +18,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -216,6 +218,41 @@ class DamageTest {
         assertThat(rig.disk.usedBytes()).isGreaterThan(10 * SECTOR_BYTES);
     }
 
+    /** The fields are the commit's length, and the shard, the length and the record count of its first chunk. */
+    @ParameterizedTest
+    @CsvSource({"12, 0", "12, -512", "12, 2147483136", "28, -1", "32, -1", "32, 2000000000", "36, 0", "36, 1000"})
+    void anImpossibleCommitHeaderIsDamageEvenWithTheRightChecksum(int field, int value) throws IOException {
+        Path file = dataFiles.get(UNFINISHED);
+        ByteBuffer content = contentOf(file).putInt(MIDDLE_COMMIT + field, value);
+
+        renewChecksum(file, content, MIDDLE_COMMIT, MIDDLE_COMMIT + 4, MIDDLE_COMMIT + 8, HEADER_BYTES - 8);
+
+        assertThat(readThrough(1)).isEqualTo(withDamage(UNFINISHED, MIDDLE_COMMIT, 7));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {-1, 0, 2})
+    void aRecordThatDoesNotFillItsChunkIsDamageEvenWithTheRightChecksum(int dataLength) throws IOException {
+        Path file = dataFiles.get(FINISHED);
+        int chunk = MIDDLE_COMMIT + HEADER_BYTES;
+        ByteBuffer content = contentOf(file).putInt(chunk + Chunk.HEADER_BYTES + 2, dataLength);
+
+        renewChecksum(file, content, chunk, chunk, chunk + 4, CHUNK_BYTES - 4);
+
+        assertThat(readThrough(0)).isEqualTo(withDamage(FINISHED, chunk, 4));
+    }
+
+    /** The fields are the offset, the entry count and the end of the first of the index's two pages. */
+    @ParameterizedTest
+    @CsvSource({"24, -1", "28, -1", "36, 2000"})
+    void anImpossibleIndexIsRebuiltEvenWithTheRightChecksum(int field, int value) throws IOException {
+        Path file = indexFiles.get(FINISHED);
+
+        renewChecksum(file, contentOf(file).putInt(field, value), 0, 4, 8, 68);
+
+        assertAllReadable();
+    }
+
     @Test
     void damagedSealsCostNoRecord() throws IOException {
         rig.logs().seal(LOG, Set.of(0));
@@ -231,6 +268,18 @@ class DamageTest {
             rig.kill();
             rig.disk.flipByte(file, offset);
         }
+    }
+
+    /** Stores the content, with the checksum that a range has if it belongs at {@code place} in the segment. */
+    private void renewChecksum(Path file, ByteBuffer content, int place, int checksumAt, int start, int length)
+            throws IOException {
+        CRC32C checksum = Segment.ofFile(
+                        new LogDirectory(rig.disk, LOG, file.getParent()),
+                        file.getFileName().toString())
+                .orElseThrow()
+                .checksumAt(place);
+        checksum.update(content.slice(start, length));
+        rig.disk.replace(file, content.putInt(checksumAt, (int) checksum.getValue()));
     }
 
     private void assertAllReadable() {
