@@ -66,6 +66,9 @@ public enum Encoding {
      */
     public <T> T decode(ByteBuf body, Decoder<T> decoder) {
         int start = body.arrayOffset() + body.readerIndex();
+        if (!isText()) {
+            CborTags.requireFew(body.array(), start, start + body.readableBytes());
+        }
         try (JsonParser parser = factory().createParser(body.array(), start, body.readableBytes())) {
             if (parser.nextToken() == null) {
                 throw AwsException.serialization("The request body is empty.");

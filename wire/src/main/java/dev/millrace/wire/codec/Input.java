@@ -86,7 +86,12 @@ public final class Input {
         if (!parser.hasToken(JsonToken.VALUE_NUMBER_INT)) {
             expect(JsonToken.VALUE_NUMBER_FLOAT, "a number");
         }
-        return parser.getDoubleValue();
+        double value = parser.getDoubleValue();
+        // CBOR can spell these, and so can a huge exponent, but the JSON in which requests are stored cannot.
+        if (!Double.isFinite(value)) {
+            throw AwsException.serialization("The number at " + path() + " is out of range.");
+        }
+        return value;
     }
 
     public boolean readBoolean() throws IOException {

@@ -35,6 +35,15 @@ class EncodingTest {
     }
 
     @Test
+    void aRunOfTagsIsRefusedButTheSameBytesInAStringAreNot() {
+        assertThat(Documents.fromCbor("c6".repeat(8) + "07", Input::readInt)).isEqualTo(7);
+        assertThat(Documents.fromCbor("5820" + "c6".repeat(32), Input::readBlob))
+                .hasSize(32);
+        assertUnreadable(() -> Documents.fromCbor("a1 6178" + "c6".repeat(9) + "07", Sample::readFrom))
+                .contains("at most 8 tags");
+    }
+
+    @Test
     void depthAndTheNumberOfValuesAreBoundedEvenInWhatIsSkipped() {
         String deep = "{\"x\":" + "[".repeat(100) + "]".repeat(100) + "}";
         String wide = "{\"x\":[" + "0,".repeat(200_000) + "0]}";

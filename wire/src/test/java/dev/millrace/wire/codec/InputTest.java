@@ -79,6 +79,15 @@ class InputTest {
     }
 
     @Test
+    void aNumberOrATimeMustBeFinite() {
+        byte[] notANumber = {(byte) 0xf9, 0x7e, 0};
+
+        assertUnreadable(() -> fromJson("1e999", Input::readDouble)).contains("out of range");
+        assertUnreadable(() -> Documents.decode(Encoding.RPC_V2_CBOR, notANumber, Input::readTimestamp))
+                .contains("out of range");
+    }
+
+    @Test
     void nothingIsCoerced() {
         assertUnreadable(() -> fromJson("1", Input::readString));
         assertUnreadable(() -> fromJson("1", Input::readBoolean));
