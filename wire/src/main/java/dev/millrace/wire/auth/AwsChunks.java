@@ -16,7 +16,7 @@ import java.util.function.BiConsumer;
  * <p>Each chunk is {@code HEX-LENGTH[;chunk-signature=HEX] CRLF bytes CRLF}. After an empty one come lines of trailers.
  */
 public final class AwsChunks {
-    private static final String SIGNATURE = "chunk-signature=";
+    private static final String SIGNATURE = ";chunk-signature=";
     private static final int MAX_LINE_BYTES = 1024;
     private static final int MAX_TRAILERS = 16;
 
@@ -32,11 +32,14 @@ public final class AwsChunks {
         Map<String, String> trailers = new LinkedHashMap<>();
         try {
             for (int length = -1; length != 0; ) {
-                String[] head = line(body).split(";" + SIGNATURE, 2);
-                length = Integer.parseInt(head[0], 16);
-                visitor.accept(body.readSlice(length).nioBuffer(), head.length == 2 ? head[1] : "");
-                if (length != 0) {
-                    line(body);
+                String head = line(body);
+                int signature = head.indexOf(SIGNATURE);
+                length = Integer.parseInt(head, 0, signature < 0 ? head.length() : signature, 16);
+                visitor.accept(
+                        body.readSlice(length).nioBuffer(),
+                        signature < 0 ? "" : head.substring(signature + SIGNATURE.length()));
+                if (length != 0 && !line(body).isEmpty()) {
+                    throw new IllegalArgumentException("A chunk is longer than it says");
                 }
             }
             for (int count = 0; body.isReadable() && count < MAX_TRAILERS; count++) {
@@ -57,6 +60,7 @@ public final class AwsChunks {
         if (length < 0) {
             throw new IllegalArgumentException("No end of line");
         }
-        return body.readCharSequence(length + 1, US_ASCII).toString().strip();
+        String line = body.readCharSequence(length + 1, US_ASCII).toString();
+        return line.substring(0, line.endsWith("\r\n") ? length - 1 : length);
     }
 }
