@@ -1,5 +1,6 @@
 package dev.millrace.wire.model;
 
+import dev.millrace.base.MeteredText;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,8 @@ public final class Constraint {
     static final Constraint NONE = new Constraint(false, Long.MIN_VALUE, Long.MAX_VALUE, null, List.of());
 
     private static final int ALWAYS_MATCHED_LENGTH = 512;
+    private static final int FREE_STEPS = 1000;
+    private static final int STEPS_PER_CHARACTER = 20;
 
     private final boolean required;
     private final long min;
@@ -56,10 +59,10 @@ public final class Constraint {
 
     private void checkString(String text, Supplier<String> path, Violations violations) {
         int length = text.codePointCount(0, text.length());
-        // Some patterns take polynomial time, so one is not tried on text that is far too long anyway.
+        // A pattern is not tried on text that is far too long anyway.
         if (patternText != null
                 && length <= Math.max(max, ALWAYS_MATCHED_LENGTH)
-                && !compiled(patternText).matcher(text).matches()) {
+                && !matches(compiled(patternText), text)) {
             violations.add(text, path.get(), "satisfy regular expression pattern: " + patternText);
         }
         checkRange("length", length, text, path, violations);
@@ -73,6 +76,16 @@ public final class Constraint {
             violations.add(value, path.get(), "have " + measure + " greater than or equal to " + min);
         } else if (actual > max) {
             violations.add(value, path.get(), "have " + measure + " less than or equal to " + max);
+        }
+    }
+
+    /** Some of AWS's patterns take seconds of an event loop on text that is built for it. No real name comes near. */
+    private static boolean matches(Pattern pattern, String text) {
+        try {
+            return pattern.matcher(new MeteredText(text, FREE_STEPS, STEPS_PER_CHARACTER))
+                    .matches();
+        } catch (MeteredText.ExhaustedException e) {
+            return false;
         }
     }
 

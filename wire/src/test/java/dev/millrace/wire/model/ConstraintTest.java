@@ -61,6 +61,15 @@ class ConstraintTest {
     }
 
     @Test
+    void textOnWhichAPatternBacktracksFarDoesNotMatch() {
+        Constraint arn = new Constraint(false, 1, 2048, "a.*b.*c.*d.*", List.of());
+
+        assertThat(breaches(arn, "abcd" + "x".repeat(2044))).isEmpty();
+        assertThat(breaches(arn, "abcd" + "bc".repeat(1022)))
+                .containsExactly("satisfy regular expression pattern: a.*b.*c.*d.*");
+    }
+
+    @Test
     void anEnumIsCaseSensitive() {
         Constraint choice = new Constraint(false, Long.MIN_VALUE, Long.MAX_VALUE, null, List.of("A", "B"));
 
