@@ -85,8 +85,7 @@ final class Operators {
 
     /** Each of an ARN's parts is matched by itself. */
     private static BiPredicate<String, Question> arnLike(String value, boolean hasVariables) {
-        // A colon inside a variable divides nothing.
-        List<Template> parts = Stream.of(value.split(":(?![^${}]*})", ARN_PARTS))
+        List<Template> parts = Stream.of(Template.splitAtColons(value, ARN_PARTS))
                 .map(part -> new Template(part, hasVariables))
                 .toList();
         if (value.equals("*")) {

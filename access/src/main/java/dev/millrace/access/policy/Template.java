@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A text of a policy, in which variables such as <code>${aws:username}</code> stand for parts of the request. */
 final class Template {
-    private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^},']+)(?:, *'([^']*)')?}");
+    // A name ends at the next brace, so a text full of openings is still read only once.
+    private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^{},']++)(?:, *'([^']*)')?}");
     private static final Set<String> ESCAPES = Set.of("*", "?", "$");
 
     private final List<Part> parts = new ArrayList<>();
@@ -40,6 +41,17 @@ final class Template {
         }
         addOwn(text.substring(end), hasVariables);
         constant = parts.size() == 1 ? Wildcard.of(text) : null;
+    }
+
+    /** Divides a text at its first colons, into at most so many parts. A colon inside a variable divides nothing. */
+    static String[] splitAtColons(String text, int most) {
+        String masked = VARIABLE.matcher(text)
+                .replaceAll(variable -> "_".repeat(variable.group().length()));
+        String[] parts = masked.split(":", most);
+        for (int index = 0, start = 0; index < parts.length; start += parts[index++].length() + 1) {
+            parts[index] = text.substring(start, start + parts[index].length());
+        }
+        return parts;
     }
 
     /** Returns nothing if a variable has no value. The template then equals and matches nothing. */
