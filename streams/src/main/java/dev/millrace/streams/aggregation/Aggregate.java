@@ -9,12 +9,10 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
-import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -45,10 +43,13 @@ public final class Aggregate {
     // Each user record may become a dead letter, so half a million empty ones are not taken for an aggregate.
     private static final int FEW_RECORDS = 10;
     private static final int MIN_MEAN_RECORD_BYTES = 7;
+    // Each user record repeats its key to whoever visits it, so keys longer than a producer's cannot be shared by many.
+    private static final int LONGEST_PROPER_KEY_BYTES = 1024;
+    private static final long MAX_EXCESS_KEY_BYTES = 16 << 20;
 
     private final ByteBuffer message;
-    private final List<ByteBuffer> keys = new ArrayList<>();
-    private final List<ByteBuffer> hashKeys = new ArrayList<>();
+    private final Table keys = new Table();
+    private final Table hashKeys = new Table();
     private long highestKeyIndex;
     private int count;
 
@@ -57,9 +58,42 @@ public final class Aggregate {
         void visit(int subSequenceNumber, ByteBuffer key, ByteBuffer data);
     }
 
+    private interface Keys {
+        void accept(int start, int length) throws IOException;
+    }
+
     private interface Entries {
         /** {@code hashKeyIndex} is negative if the record has no explicit hash key. */
         void accept(long keyIndex, long hashKeyIndex, ByteBuffer data) throws IOException;
+    }
+
+    /** Keys, by where they are in the message. A buffer for each would take 30 times the size of an empty one. */
+    private final class Table {
+        private int[] startsAndLengths = new int[16];
+        private int size;
+        private int longest;
+
+        void add(int start, int length) throws IOException {
+            if (keys.size + hashKeys.size == mostEntries() + FEW_RECORDS) {
+                throw new IOException("More keys than the records could use");
+            }
+            if (2 * size == startsAndLengths.length) {
+                startsAndLengths = Arrays.copyOf(startsAndLengths, 4 * size);
+            }
+            startsAndLengths[2 * size] = start;
+            startsAndLengths[2 * size++ + 1] = length;
+            longest = Math.max(longest, length);
+        }
+
+        ByteBuffer get(int index) {
+            return message.slice(startsAndLengths[2 * index], startsAndLengths[2 * index + 1]);
+        }
+
+        BitSet indexesOf(Predicate<ByteBuffer> chosen) {
+            BitSet indexes = new BitSet();
+            IntStream.range(0, size).filter(index -> chosen.test(get(index))).forEach(indexes::set);
+            return indexes;
+        }
     }
 
     private Aggregate(ByteBuffer message) {
@@ -84,30 +118,22 @@ public final class Aggregate {
     /** Visits only the user records whose hash key, explicit or not, is in a range. They keep their numbers. */
     public void forEachIn(KeyRange range, Visitor visitor) {
         // Many records may share one long key.
-        BitSet keysIn = indexesOf(keys, key -> range.contains(new BigInteger(1, md5(key).array())));
-        BitSet hashKeysIn = indexesOf(hashKeys, key -> {
+        BitSet keysIn = keys.indexesOf(key -> range.contains(new BigInteger(1, md5(key).array())));
+        BitSet hashKeysIn = hashKeys.indexesOf(key -> {
             String digits = US_ASCII.decode(key.duplicate()).toString();
             return HASH_KEY.matcher(digits).matches() && range.contains(new BigInteger(digits));
         });
         forEach(
-                (keyIndex, hashKeyIndex) -> (hashKeyIndex < 0 || hashKeyIndex >= hashKeys.size())
+                (keyIndex, hashKeyIndex) -> (hashKeyIndex < 0 || hashKeyIndex >= hashKeys.size)
                         ? keysIn.get(keyIndex.intValue())
                         : hashKeysIn.get(hashKeyIndex.intValue()),
                 visitor);
     }
 
-    private static BitSet indexesOf(List<ByteBuffer> table, Predicate<ByteBuffer> chosen) {
-        BitSet indexes = new BitSet();
-        IntStream.range(0, table.size())
-                .filter(index -> chosen.test(table.get(index)))
-                .forEach(indexes::set);
-        return indexes;
-    }
-
     private void forEach(BiPredicate<Long, Long> chosen, Visitor visitor) {
         AtomicInteger ranks = new AtomicInteger();
         try {
-            walk(key -> {}, hashKey -> {}, (keyIndex, hashKeyIndex, data) -> {
+            walk((start, length) -> {}, (start, length) -> {}, (keyIndex, hashKeyIndex, data) -> {
                 int rank = ranks.getAndIncrement();
                 if (chosen.test(keyIndex, hashKeyIndex)) {
                     visitor.visit(rank, keys.get((int) keyIndex), data);
@@ -125,19 +151,24 @@ public final class Aggregate {
                 highestKeyIndex = Math.max(highestKeyIndex, keyIndex < 0 ? Long.MAX_VALUE : keyIndex);
             });
             return count > 0
-                    && count <= Math.max(FEW_RECORDS, message.remaining() / MIN_MEAN_RECORD_BYTES)
-                    && highestKeyIndex < keys.size();
+                    && count <= mostEntries()
+                    && highestKeyIndex < keys.size
+                    && (long) count * (keys.longest - LONGEST_PROPER_KEY_BYTES) <= MAX_EXCESS_KEY_BYTES;
         } catch (IOException malformed) {
             return false;
         }
     }
 
-    private void walk(Consumer<ByteBuffer> onKey, Consumer<ByteBuffer> onHashKey, Entries entries) throws IOException {
+    private int mostEntries() {
+        return Math.max(FEW_RECORDS, message.remaining() / MIN_MEAN_RECORD_BYTES);
+    }
+
+    private void walk(Keys onKey, Keys onHashKey, Entries entries) throws IOException {
         CodedInputStream in = CodedInputStream.newInstance(message.duplicate());
         for (int tag; (tag = in.readTag()) != 0; ) {
             switch (tag) {
-                case KEY_TAG -> onKey.accept(readBytes(in));
-                case HASH_KEY_TAG -> onHashKey.accept(readBytes(in));
+                case KEY_TAG -> readKey(in, onKey);
+                case HASH_KEY_TAG -> readKey(in, onHashKey);
                 case RECORD_TAG -> readRecord(in, entries);
                 default -> in.skipField(tag);
             }
@@ -159,6 +190,12 @@ public final class Aggregate {
         }
         in.popLimit(outerLimit);
         entries.accept(keyIndex, hashKeyIndex, data);
+    }
+
+    private static void readKey(CodedInputStream in, Keys table) throws IOException {
+        int length = in.readRawVarint32();
+        in.skipRawBytes(length);
+        table.accept(in.getTotalBytesRead() - length, length);
     }
 
     private ByteBuffer readBytes(CodedInputStream in) throws IOException {

@@ -48,6 +48,23 @@ class AggregateTest {
     }
 
     @Test
+    void aFloodOfEmptyKeysIsAPlainRecord() throws NoSuchAlgorithmException {
+        assertThat(Aggregate.parse(framed("0a0161 120131 1a06 0800 1000 1a00".repeat(1000))))
+                .isNotNull();
+        assertThat(Aggregate.parse(framed("0a00".repeat(1000) + "1a03 1a0178"))).isNull();
+    }
+
+    @Test
+    void aHugeKeyThatManyRecordsShareMakesAPlainRecord() throws NoSuchAlgorithmException {
+        String keyOf64Kib = "0a808004" + "61".repeat(1 << 16);
+
+        assertThat(Aggregate.parse(framed(keyOf64Kib + "1a03 1a0178".repeat(100))))
+                .isNotNull();
+        assertThat(Aggregate.parse(framed(keyOf64Kib + "1a03 1a0178".repeat(1000))))
+                .isNull();
+    }
+
+    @Test
     void aWrongDigestMakesAPlainRecord() throws NoSuchAlgorithmException {
         ByteBuffer record = framed("0a0161 1a03 1a0178");
 
