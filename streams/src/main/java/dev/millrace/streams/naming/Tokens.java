@@ -120,8 +120,9 @@ public final class Tokens {
             long issuedMillis = in.readLong();
             in.readInt();
             return Optional.of(new Opened<>(content.readFrom(in), issuedMillis));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        } catch (IOException | IllegalArgumentException unreadable) {
+            // The key outlives a release, so another release may have signed content of another layout.
+            return Optional.empty();
         }
     }
 
