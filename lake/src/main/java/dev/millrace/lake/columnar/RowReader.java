@@ -26,6 +26,8 @@ import software.amazon.awssdk.services.firehose.model.Deserializer;
 public final class RowReader {
     // A few bytes of JSON can stand for a struct of thousands of absent fields.
     private static final int MAX_VALUES = 2_000_000;
+    // Every field holds its whole path, here and in a file's footer.
+    private static final int MAX_PATH_CHARS = 1024;
     private static final JsonFactory JSON = new JsonFactory();
 
     private final RecordText text = new RecordText();
@@ -60,6 +62,9 @@ public final class RowReader {
     }
 
     private Value valueOf(HiveType type, String path) {
+        if (path.length() > MAX_PATH_CHARS) {
+            throw new IllegalArgumentException("The path of a field is longer than " + MAX_PATH_CHARS + " characters");
+        }
         return switch (type.kind()) {
             case STRUCT -> struct(type, path);
             case ARRAY -> array(valueOf(type.children().get(0), path + "[]"), path);

@@ -1,6 +1,6 @@
 package dev.millrace.lake.rows;
 
-import dev.millrace.lake.BadRecordException;
+import dev.millrace.base.MeteredText;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 
@@ -8,6 +8,8 @@ import java.util.regex.PatternSyntaxException;
 final class BoundedPattern {
     private static final int FREE_STEPS = 100_000;
     private static final int STEPS_PER_CHARACTER = 100;
+    // An alternative that never matches. Without one, Java indexes a leading literal, in quadratic time.
+    private static final String NOTHING_OR = "(?!)|";
 
     private final Pattern pattern;
     private final Place place;
@@ -16,7 +18,7 @@ final class BoundedPattern {
         this.place = place;
         try {
             // In JSON Schema, unlike in Java, a final $ does not allow a line end before it.
-            this.pattern = Pattern.compile(expression.replaceFirst("(?<!\\\\)\\$\\z", "\\\\z"));
+            this.pattern = Pattern.compile(NOTHING_OR + expression.replaceFirst("(?<!\\\\)\\$\\z", "\\\\z"));
         } catch (PatternSyntaxException e) {
             throw place.unmappable("has a pattern that cannot be read: " + e.getDescription());
         }
@@ -24,48 +26,12 @@ final class BoundedPattern {
 
     void check(String text) {
         try {
-            if (!pattern.matcher(new Metered(text)).find()) {
+            if (!pattern.matcher(new MeteredText(text, FREE_STEPS, STEPS_PER_CHARACTER))
+                    .find()) {
                 throw place.mismatch("violates pattern");
             }
-        } catch (StackOverflowError e) {
-            throw tooCostly();
-        }
-    }
-
-    private BadRecordException tooCostly() {
-        return place.mismatch("takes too many steps to match against its pattern");
-    }
-
-    private final class Metered implements CharSequence {
-        private final String text;
-        private long stepsLeft;
-
-        Metered(String text) {
-            this.text = text;
-            this.stepsLeft = FREE_STEPS + (long) STEPS_PER_CHARACTER * text.length();
-        }
-
-        @Override
-        public char charAt(int index) {
-            if (--stepsLeft < 0) {
-                throw tooCostly();
-            }
-            return text.charAt(index);
-        }
-
-        @Override
-        public int length() {
-            return text.length();
-        }
-
-        @Override
-        public CharSequence subSequence(int start, int end) {
-            return text.subSequence(start, end);
-        }
-
-        @Override
-        public String toString() {
-            return text;
+        } catch (MeteredText.ExhaustedException | StackOverflowError e) {
+            throw place.mismatch("takes too many steps to match against its pattern");
         }
     }
 }

@@ -19,11 +19,15 @@ final class ColumnMapper {
     private static final int MAX_NESTING = 16;
     private static final int MAX_COLUMNS = 10_000;
     private static final int MAX_INDIRECTIONS = 32;
+    // Every field holds its whole path, and its own copy of an enum or a pattern that it refers to.
+    private static final int MAX_PATH_CHARS = 1024;
+    private static final int MAX_INLINED_CHARS = 2 << 20;
 
     private final SchemaDocument document;
     private final Set<JsonNode> beingMapped = Collections.newSetFromMap(new IdentityHashMap<>());
     private final List<Integer> partitionPath = new ArrayList<>();
     private int lastId;
+    private int inlinedChars;
 
     /** A schema with its references followed, and without its alternative of null. */
     private record Plain(JsonNode schema, boolean nullable) {}
@@ -39,7 +43,11 @@ final class ColumnMapper {
                 || root.path("properties").isEmpty()) {
             throw Place.ROOT.unmappable("must be an object with properties");
         }
-        return map(root, Place.ROOT, partitionColumn);
+        try {
+            return map(root, Place.ROOT, partitionColumn);
+        } catch (ArithmeticException e) {
+            throw new IllegalArgumentException("It has a number whose exponent is out of range", e);
+        }
     }
 
     /** Returns the positions that lead through structs towards the partition column, as far as they were found. */
@@ -90,6 +98,9 @@ final class ColumnMapper {
             Place inner = place.field(name);
             if (name.isEmpty()) {
                 throw place.unmappable("has a property without a name");
+            }
+            if (inner.path().length() > MAX_PATH_CHARS) {
+                throw place.unmappable("has a property whose path is longer than " + MAX_PATH_CHARS + " characters");
             }
             Plain plain = plain(property.getValue(), inner);
             String rest = null;
@@ -155,8 +166,7 @@ final class ColumnMapper {
         for (int step = 0; step < MAX_INDIRECTIONS; step++) {
             JsonNode alternatives = schema.has("oneOf") ? schema.get("oneOf") : schema.path("anyOf");
             if (schema.has("$ref")) {
-                schema = document.resolve(schema.get("$ref").asText())
-                        .orElseThrow(() -> place.unmappable("has a $ref that is not to a part of this schema"));
+                schema = inline(schema.get("$ref").asText(), place);
             } else if (schema.has("allOf")) {
                 throw place.unmappable("uses allOf");
             } else if (!alternatives.isMissingNode()) {
@@ -179,6 +189,17 @@ final class ColumnMapper {
             }
         }
         throw place.unmappable("refers to itself");
+    }
+
+    private JsonNode inline(String reference, Place place) {
+        JsonNode schema = document.resolve(reference)
+                .orElseThrow(() -> place.unmappable("has a $ref that is not to a part of this schema"));
+        inlinedChars += schema.toString().length();
+        if (inlinedChars > MAX_INLINED_CHARS) {
+            throw new IllegalArgumentException(
+                    "Its references stand for more than " + MAX_INLINED_CHARS + " characters");
+        }
+        return schema;
     }
 
     private static String typeOf(JsonNode schema, Place place) {

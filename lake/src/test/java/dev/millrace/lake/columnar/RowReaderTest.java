@@ -109,6 +109,15 @@ class RowReaderTest {
     }
 
     @Test
+    void aLongNameIsNotCopiedIntoEveryFieldBelowIt() {
+        HiveType table = HiveType.ofTable(Map.of("c", "struct<" + "n".repeat(1024) + ":struct<a:int>>"));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> new RowReader(table, OPEN_X))
+                .withMessageContaining("longer than 1024 characters");
+    }
+
+    @Test
     void aTypeThatIsNestedTooDeeplyIsRefused() {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> HiveType.ofTable(Map.of("c", "array<".repeat(20_000))))

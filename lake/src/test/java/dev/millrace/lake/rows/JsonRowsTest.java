@@ -10,6 +10,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -95,6 +96,7 @@ class JsonRowsTest {
             {'$ref': '#/properties/v'}                               | $.v refers to itself
             {'type': 'string', 'pattern': '('}                       | $.v has a pattern that cannot be read
             {'type': 'number', 'multipleOf': 1e-39}                  | $.v has a multipleOf
+            {'enum': [100e2147483647]}                               | It has a number whose exponent is out of range
             """)
     void aSchemaThatCannotBeMappedIsRefused(String schema, String message) {
         assertThatThrownBy(() -> rowsOf(schema))
@@ -140,6 +142,29 @@ class JsonRowsTest {
                 .isEqualTo(-1);
         assertThat(rows.partitionSpec().fields().get(0).name()).isEqualTo("a.b.c_hour");
         assertThatThrownBy(() -> rows.read(UTF_8.encode("{}"))).hasMessageStartingWith("$.a.b is required");
+    }
+
+    @Test
+    void neitherALargeEnumNorALongNameIsCopiedIntoThousandsOfFields() {
+        String fields = IntStream.range(0, 1000)
+                .mapToObj(field -> "'f" + field + "': {'$ref': '#/properties/v/shared'}")
+                .collect(Collectors.joining(", "));
+        String shared = "{'enum': ['" + "x".repeat(10_000) + "']}";
+
+        assertThatThrownBy(() -> rowsOf("{'type': 'object', 'shared': " + shared + ", 'properties': {" + fields + "}}"))
+                .hasMessageStartingWith("Its references stand for more than");
+        assertThatThrownBy(() -> rowsOf("{'type': 'object', 'properties': {'" + "n".repeat(1024) + "': {'enum': []}}}"))
+                .hasMessage("$.v has a property whose path is longer than 1024 characters");
+    }
+
+    @Test
+    @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void aLongLiteralPatternIsReadInLinearTime() {
+        String literal = "a".repeat(1_000_000);
+
+        assertThat(read(rowsOf("{'type': 'string', 'pattern': '" + literal + "'}"), "'" + literal + "'")
+                        .get(1, String.class))
+                .hasSameSizeAs(literal);
     }
 
     @Test
