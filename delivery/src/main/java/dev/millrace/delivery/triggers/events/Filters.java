@@ -1,6 +1,7 @@
 package dev.millrace.delivery.triggers.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import com.fasterxml.jackson.core.JacksonException;
@@ -16,10 +17,12 @@ import dev.millrace.delivery.engine.SourceRecord;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import software.amazon.event.ruler.GenericMachine;
 import software.amazon.event.ruler.JsonRuleCompiler;
 import software.amazon.event.ruler.MatchType;
@@ -34,6 +37,9 @@ public final class Filters {
     // The matcher expands every combination of a pattern's alternatives.
     private static final int MAX_COMBINATIONS = 1000;
     private static final int MAX_RECORD_DEPTH = 100;
+    private static final int MAX_RECORD_VALUES = 250_000;
+    // For a record that nearly matches, it tries every combination of values and of the operators that they pass.
+    private static final int MAX_TRIES = 250_000;
 
     private static final JsonFactory RECORDS = JsonFactory.builder()
             .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
@@ -45,6 +51,10 @@ public final class Filters {
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
             .build();
+
+    private final FieldByField fieldByField = new FieldByField();
+    private final Set<String> namedPaths = new HashSet<>();
+    private double operatorCombinations = 1;
 
     // A rule is named by whether it looks at the data.
     private final GenericMachine<Boolean> machine = GenericMachine.<Boolean>builder()
@@ -75,10 +85,15 @@ public final class Filters {
 
     public boolean passes(SourceRecord record) {
         String data = UTF_8.decode(record.data().duplicate()).toString();
-        boolean isJson = isJson(data);
+        Breadth breadth = breadthOf(data);
+        boolean isJson = breadth != null && breadth.values() <= MAX_RECORD_VALUES;
+
         String key = new String(EventRecord.quoted(record.key()), UTF_8);
         String event = "{\"" + KEY + "\":\"" + key + (isJson ? "\",\"" + DATA + "\":" + data + "}" : "\"}");
         try {
+            if (isJson && requireNonNull(breadth).combinations() * operatorCombinations > MAX_TRIES) {
+                return fieldByField.matches(event);
+            }
             List<Boolean> matches = machine.rulesForJSONEvent(event);
             return isJson ? !matches.isEmpty() : matches.contains(false);
         } catch (Exception e) {
@@ -96,8 +111,25 @@ public final class Filters {
                 throw new IllegalArgumentException("The operator wildcard is not supported");
             }
             exact.put(field, withLiteralNumbersAsText(patterns));
+            for (int end = field.length(); end > 0; end = field.lastIndexOf('.', end - 1)) {
+                namedPaths.add(field.substring(0, end));
+            }
         });
+        fieldByField.add(exact);
+        operatorCombinations = Math.max(
+                operatorCombinations,
+                exact.values().stream()
+                        .mapToDouble(Filters::mostThatOneValuePasses)
+                        .reduce(1, (product, factor) -> product * factor));
         machine.addPatternRule(!Set.of(KEY).equals(rule.keySet()), exact);
+    }
+
+    /** A value equals at most one of the literals. */
+    private static double mostThatOneValuePasses(List<Patterns> patterns) {
+        long operators = patterns.stream()
+                .filter(pattern -> pattern.type() != MatchType.EXACT)
+                .count();
+        return (double) Math.min(patterns.size(), operators + 1);
     }
 
     /** The compiler turns a literal number into a match of its value, and then one of its text. Lambda has only the second. */
@@ -122,12 +154,13 @@ public final class Filters {
                 .reduce(1, (product, factor) -> product * Math.max(1, factor));
     }
 
-    /** Only one whole value may go into the event, or a record could give itself another key. */
-    private static boolean isJson(String text) {
+    /** Returns null unless the text is one whole value. With more, a record could give itself another key. */
+    private @Nullable Breadth breadthOf(String text) {
         try (JsonParser parser = RECORDS.createParser(text)) {
-            return parser.nextToken() != null && parser.skipChildren().nextToken() == null;
+            Breadth breadth = parser.nextToken() == null ? null : Breadth.of(parser, DATA, namedPaths);
+            return parser.nextToken() == null ? breadth : null;
         } catch (IOException notJson) {
-            return false;
+            return null;
         }
     }
 }

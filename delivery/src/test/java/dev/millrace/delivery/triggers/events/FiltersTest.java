@@ -11,6 +11,7 @@ import dev.millrace.streams.sharding.StreamShard;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -93,6 +94,42 @@ class FiltersTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Filters.check(List.of(pattern)))
                 .withMessageContaining(fault);
+    }
+
+    @Test
+    @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void longArraysSideBySideAreJudgedWithoutTryingEveryCombination() {
+        Filters filters = new Filters(
+                List.of("{\"data\": {\"a\": [1], \"b\": [1], \"c\": [1], \"d\": [2], \"e\": [{\"exists\": false}]}}"));
+        String arrays = "{\"a\": %1$s, \"b\": %1$s, \"c\": %1$s, ".formatted("[" + "1,".repeat(10_000) + "1]");
+
+        assertThat(filters.passes(record("k", arrays + "\"d\": 2}"))).isTrue();
+        assertThat(filters.passes(record("k", arrays + "\"d\": 1}"))).isFalse();
+        assertThat(filters.passes(record("k", arrays + "\"d\": 2, \"e\": 0}"))).isFalse();
+    }
+
+    @Test
+    @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void operatorsThatOverlapAreJudgedWithoutTryingEveryCombination() {
+        Filters filters = new Filters(List.of(IntStream.range(0, 60)
+                .mapToObj(field -> "\"f" + field + "\": [1, {\"exists\": true}]")
+                .collect(joining(", ", "{\"data\": {", ", \"z\": [1]}}"))));
+        String ones = IntStream.range(0, 60)
+                .mapToObj(field -> "\"f" + field + "\": 1, ")
+                .collect(joining());
+
+        assertThat(filters.passes(record("k", "{" + ones + "\"z\": 1}"))).isTrue();
+        assertThat(filters.passes(record("k", "{" + ones + "\"z\": 2}"))).isFalse();
+    }
+
+    @Test
+    void aRecordWithTooManyValuesInNamedFieldsMatchesNoPatternOnData() {
+        Filters filters = new Filters(List.of("{\"data\": {\"a\": [1]}}"));
+        String many = "[" + "1,".repeat(250_000) + "1]";
+
+        assertThat(filters.passes(record("k", "{\"a\": 1, \"b\": " + many + "}")))
+                .isTrue();
+        assertThat(filters.passes(record("k", "{\"a\": " + many + "}"))).isFalse();
     }
 
     @Test
