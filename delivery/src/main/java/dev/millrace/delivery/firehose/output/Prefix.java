@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import java.time.DateTimeException;
+import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
@@ -125,12 +126,15 @@ public final class Prefix {
     private static String checked(String expression, String member) {
         String invalid = member + " has the invalid expression !{" + expression + "}: ";
         if (expression.startsWith(TIMESTAMP + ":") && expression.length() > TIMESTAMP.length() + 1) {
+            // A field that outgrows its padding would fail only at that time, and the JDK cannot even read some.
+            FirehoseErrors.require(
+                    !expression
+                            .substring(TIMESTAMP.length())
+                            .replaceAll("'[^']*'", "")
+                            .contains("p"),
+                    invalid + "padding with p is not supported");
             try {
-                // A field that is padded to less than its widest fails only at that time.
-                formatterOf(expression)
-                        .formatTo(
-                                ZonedDateTime.of(2025, 12, 31, 23, 59, 59, 999_000_000, ZoneOffset.UTC),
-                                new StringBuilder());
+                formatterOf(expression).formatTo(Instant.EPOCH.atZone(ZoneOffset.UTC), new StringBuilder());
             } catch (IllegalArgumentException | DateTimeException e) {
                 throw FirehoseErrors.invalid(invalid + e.getMessage());
             }
