@@ -28,6 +28,7 @@
     <module>delivery</module>
     <module>companions</module>
     <module>server</module>
+    <module>fuzz</module>
     <module>bench</module>
     <module>release</module>
     <module>embedded</module>
