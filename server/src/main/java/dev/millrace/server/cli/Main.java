@@ -49,24 +49,21 @@ public final class Main {
         return serve.settings(helperJava);
     }
 
-    /** If the arguments name a command, it has only that one: picocli takes some 10 ms to read each one's options. */
+    /** For {@code serve} it has no other command, since picocli takes some 10 ms to read each one's options. */
     static CommandLine commandLine(Map<String, String> environment, InstantSource realClock, String... given) {
-        List<Object> all = List.of(
-                new ServeCommand(new Defaults(environment), realClock),
-                new PutCommand(environment),
-                new TailCommand(environment, realClock),
-                new StatusCommand(environment),
-                new CheckCommand(new Defaults(environment)),
-                new KeysCommand(new Defaults(environment), realClock),
-                new CostCommand(),
-                new DemoCommand(realClock));
-        Object[] named = all.stream()
-                .filter(command -> given.length > 0
-                        && given[0].equals(
-                                command.getClass().getAnnotation(Command.class).name()))
-                .toArray();
-        return parserOf(named.length > 0 ? named : all.toArray())
-                .setParameterExceptionHandler((mistake, arguments) -> {
+        ServeCommand serve = new ServeCommand(new Defaults(environment), realClock);
+        CommandLine parser = given.length > 0 && given[0].equals("serve")
+                ? parserOf(serve)
+                : parserOf(
+                        serve,
+                        new PutCommand(environment),
+                        new TailCommand(environment, realClock),
+                        new StatusCommand(environment),
+                        new CheckCommand(new Defaults(environment)),
+                        new KeysCommand(new Defaults(environment), realClock),
+                        new CostCommand(),
+                        new DemoCommand(realClock));
+        return parser.setParameterExceptionHandler((mistake, arguments) -> {
                     CommandLine command = mistake.getCommandLine();
                     command.getErr()
                             .println("millrace: " + mistake.getMessage() + " (see '"

@@ -139,7 +139,7 @@ final class PutCommand implements Callable<Integer> {
     private void report(Upload.Totals totals, String ofAll) {
         if (!quiet && System.nanoTime() - reportedNanos > PROGRESS_NANOS) {
             reportedNanos = System.nanoTime();
-            spec.commandLine().getErr().println(totals.lines() + ofAll + " lines, " + totals.retries() + " retries");
+            spec.commandLine().getErr().println("Lines: " + totals.lines() + ofAll + ", retries: " + totals.retries());
         }
     }
 
