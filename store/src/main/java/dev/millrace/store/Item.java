@@ -10,4 +10,9 @@ package dev.millrace.store;
 public record Item(String key, byte[] value, long version) {
     /** The version of a key that has no value. */
     public static final long ABSENT = 0;
+
+    /** Returns about how much its key and value take. */
+    public long bytes() {
+        return (long) key.length() + value.length;
+    }
 }

@@ -26,6 +26,10 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.net.ssl.TrustManager;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.common.config.ConfigResource;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
@@ -58,9 +62,32 @@ final class Deployment implements AutoCloseable {
             for (int node = 0; node < 2; node++) {
                 nodes.add(new Node(launch(Repository.newScratchDirectory()).with("--kafka", kafka.bootstrap())));
             }
+            hastenOwnTopics();
         } else {
             nodes.add(new Node(launch(data()).through(disk.entrance())));
         }
+    }
+
+    /** Their segments roll, and their messages expire, after ten minutes of the broker's time, which no jump moves. */
+    private void hastenOwnTopics() {
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", kafka.bootstrap()))) {
+            admin.incrementalAlterConfigs(Map.of(
+                            topic("state"), List.of(hasten("segment.ms")),
+                            topic("snapshots"), List.of(hasten("segment.ms")),
+                            topic("messages"), List.of(hasten("segment.ms"), hasten("retention.ms"))))
+                    .all()
+                    .toCompletionStage()
+                    .toCompletableFuture()
+                    .join();
+        }
+    }
+
+    private static ConfigResource topic(String name) {
+        return new ConfigResource(ConfigResource.Type.TOPIC, "millrace." + name);
+    }
+
+    private static AlterConfigOp hasten(String setting) {
+        return new AlterConfigOp(new ConfigEntry(setting, "20000"), AlterConfigOp.OpType.SET);
     }
 
     private Launch launch(Path data) {

@@ -134,12 +134,13 @@ class Soak {
     private String fullDisk(boolean kills) throws IOException {
         int doubtsBefore = receipts.inDoubt().cardinality();
         keepDiskFullUntilSecond(8 + random.nextDouble(4));
-        assertThat(receipts.inDoubt().cardinality())
-                .as("puts that have failed on a full disk")
-                .isGreaterThan(doubtsBefore);
+
         Optional<Node> killed = kills ? Optional.of(kill()) : Optional.empty();
         killed.filter(node -> deployment.startsOnAFullDisk()).ifPresent(Node::start);
         keepDiskFullUntilSecond(22);
+        assertThat(receipts.inDoubt().cardinality())
+                .as("puts that have failed on a full disk")
+                .isGreaterThan(doubtsBefore);
         deployment.freeDisk();
         killed.filter(node -> !deployment.startsOnAFullDisk()).ifPresent(Node::start);
         return "a full disk";

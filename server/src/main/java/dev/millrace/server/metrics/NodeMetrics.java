@@ -43,11 +43,7 @@ public final class NodeMetrics {
         readings.gauge(DISK_SIZE, (double) data.toFile().getTotalSpace());
         List<Item> items = store.state().scan("");
         readings.gauge(STATE_ITEMS, items.size());
-        readings.gauge(
-                STATE_BYTES,
-                items.stream()
-                        .mapToDouble(item -> item.key().length() + item.value().length)
-                        .sum());
+        readings.gauge(STATE_BYTES, items.stream().mapToDouble(Item::bytes).sum());
         store.report(readings);
         pools.forEach((job, pool) -> {
             readings.with("pool", job).gauge(QUEUED, pool.getQueue().size());

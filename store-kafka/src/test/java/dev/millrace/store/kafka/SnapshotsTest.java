@@ -1,5 +1,6 @@
 package dev.millrace.store.kafka;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -85,6 +86,20 @@ class SnapshotsTest extends ClusterFixture {
         IntStream.range(0, 3).forEach(again -> put("value", 10 << 20));
         snapshots.takeIfDue();
         assertThat(state.scan(State.STORES_OWN)).hasSize(1);
+    }
+
+    @Test
+    void aSmallStateIsSavedAfterAThousandProposalsAndALargeOneOnlyOnceTheyOutweighIt() {
+        put("large", 1 << 20);
+        snapshots.take();
+        long first = state.scan(State.STORES_OWN).get(0).version();
+        IntStream.range(0, 1000).forEach(again -> put("small", 1));
+        snapshots.takeIfDue();
+        assertThat(state.scan(State.STORES_OWN).get(0).version()).isEqualTo(first);
+
+        state.commit(new Transaction().delete("large"));
+        snapshots.takeIfDue();
+        assertThat(state.scan(State.STORES_OWN).get(0).version()).isGreaterThan(first);
     }
 
     @Test

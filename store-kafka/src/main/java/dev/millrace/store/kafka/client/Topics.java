@@ -98,7 +98,9 @@ public final class Topics {
         settings.put("message.timestamp.after.max.ms", FOR_EVER);
         settings.put("message.timestamp.before.max.ms", FOR_EVER);
         // Kafka frees whole segments.
-        settings.put("segment.ms", Long.toString(Duration.ofHours(1).toMillis()));
+        settings.put(
+                "segment.ms",
+                Long.toString(Duration.ofMinutes(names.isLog(topic) ? 60 : 10).toMillis()));
         settings.put("segment.bytes", Integer.toString(names.isLog(topic) ? 512 << 20 : 64 << 20));
         if (topic.equals(names.messages().topic())) {
             settings.put("retention.ms", Long.toString(Duration.ofMinutes(10).toMillis()));

@@ -18,8 +18,9 @@ import java.util.Optional;
 public final class Snapshots {
     private static final String KEY = State.STORES_OWN + "snapshot";
     private static final ValueFormat<Registered> FORMAT = new ValueFormat<>(Registered.class, 1);
-    private static final long PROPOSALS_BETWEEN = 20_000;
-    private static final long BYTES_BETWEEN = 32 << 20;
+    private static final long FEWEST_PROPOSALS_BETWEEN = 1_000;
+    private static final long MOST_PROPOSALS_BETWEEN = 20_000;
+    private static final long MOST_BYTES_BETWEEN = 32 << 20;
 
     private final KafkaState state;
     private final Topics topics;
@@ -34,11 +35,19 @@ public final class Snapshots {
         this.outbox = outbox;
     }
 
+    /** A small state is saved as soon as that is cheaper than to keep its proposals, which a node replays at each start. */
     public void takeIfDue() {
-        if (state.nextOffset() - offsetOf(state.get(KEY)) > PROPOSALS_BETWEEN
-                || state.replayedBytes() - replayedBytesAtLast > BYTES_BETWEEN) {
+        long proposals = state.nextOffset() - offsetOf(state.get(KEY));
+        long bytes = state.replayedBytes() - replayedBytesAtLast;
+        if (proposals > MOST_PROPOSALS_BETWEEN
+                || bytes > MOST_BYTES_BETWEEN
+                || (proposals > FEWEST_PROPOSALS_BETWEEN && bytes > bytesOfState())) {
             take();
         }
+    }
+
+    private long bytesOfState() {
+        return state.scan("").stream().mapToLong(Item::bytes).sum();
     }
 
     public void take() {
