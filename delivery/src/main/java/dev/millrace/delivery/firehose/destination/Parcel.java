@@ -39,20 +39,21 @@ public final class Parcel {
 
         /** Keeps it out of later tries, as delivered. */
         public void settle() {
-            tries.settled().put(index, Optional.empty());
+            tries.settled().set(index);
         }
 
         /** Sends it to the error output, without another try. */
         public void reject(String code, String message) {
-            tries.settled().put(index, Optional.of(new Failure(errorType, code, message).after(tries.failures() + 1)));
+            tries.settled().set(index);
+            tries.rejections().put(index, new Failure(errorType, code, message).after(tries.failures() + 1));
         }
 
         boolean isPending() {
-            return !tries.settled().containsKey(index);
+            return !tries.settled().get(index);
         }
 
         Optional<Failure> rejection() {
-            return tries.settled().getOrDefault(index, Optional.empty());
+            return Optional.ofNullable(tries.rejections().get(index));
         }
     }
 
@@ -82,7 +83,9 @@ public final class Parcel {
     }
 
     public List<Item> pending() {
-        return items.stream().filter(Item::isPending).toList();
+        return tries.settled().isEmpty()
+                ? items
+                : items.stream().filter(Item::isPending).toList();
     }
 
     /** Pauses a destination that polls for an answer, for longer each time, unless the delivery should end. */

@@ -2,13 +2,15 @@ package dev.millrace.delivery.firehose.destination;
 
 import dev.millrace.delivery.firehose.output.Failure;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 
 /** How one piece of work has fared. It is kept in memory, so a restart grants the whole time for retries anew. */
 public final class Tries {
-    private final Map<Integer, Optional<Failure>> settled = new HashMap<>();
+    // Records go by their index in the parcel.
+    private final BitSet settled = new BitSet();
+    private final Map<Integer, Failure> rejections = new HashMap<>();
     private int failures;
     private long failingSinceMillis;
     private boolean over;
@@ -30,9 +32,13 @@ public final class Tries {
         failingSinceMillis += millis;
     }
 
-    /** By its index, each record that is delivered, or that was refused for good and why. */
-    Map<Integer, Optional<Failure>> settled() {
+    /** The records that are delivered, or refused for good. */
+    BitSet settled() {
         return settled;
+    }
+
+    Map<Integer, Failure> rejections() {
+        return rejections;
     }
 
     boolean isOver() {
@@ -42,5 +48,6 @@ public final class Tries {
     void end() {
         over = true;
         settled.clear();
+        rejections.clear();
     }
 }
