@@ -1,6 +1,5 @@
 package dev.millrace.store.kafka;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
