@@ -1,7 +1,6 @@
 package dev.millrace.delivery.triggers.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import com.fasterxml.jackson.core.JacksonException;
@@ -86,12 +85,16 @@ public final class Filters {
     public boolean passes(SourceRecord record) {
         String data = UTF_8.decode(record.data().duplicate()).toString();
         Breadth breadth = breadthOf(data);
-        boolean isJson = breadth != null && breadth.values() <= MAX_RECORD_VALUES;
+        if (breadth != null && breadth.values() > MAX_RECORD_VALUES) {
+            // The function can pass over a record that it does not want, but cannot ask for one that was dropped.
+            return true;
+        }
+        boolean isJson = breadth != null;
 
         String key = new String(EventRecord.quoted(record.key()), UTF_8);
         String event = "{\"" + KEY + "\":\"" + key + (isJson ? "\",\"" + DATA + "\":" + data + "}" : "\"}");
         try {
-            if (isJson && requireNonNull(breadth).combinations() * operatorCombinations > MAX_TRIES) {
+            if (breadth != null && breadth.combinations() * operatorCombinations > MAX_TRIES) {
                 return fieldByField.matches(event);
             }
             List<Boolean> matches = machine.rulesForJSONEvent(event);

@@ -123,13 +123,13 @@ class FiltersTest {
     }
 
     @Test
-    void aRecordWithTooManyValuesInNamedFieldsMatchesNoPatternOnData() {
+    void aRecordWithTooManyValuesInNamedFieldsPassesUnjudged() {
         Filters filters = new Filters(List.of("{\"data\": {\"a\": [1]}}"));
         String many = "[" + "1,".repeat(250_000) + "1]";
 
-        assertThat(filters.passes(record("k", "{\"a\": 1, \"b\": " + many + "}")))
-                .isTrue();
-        assertThat(filters.passes(record("k", "{\"a\": " + many + "}"))).isFalse();
+        assertThat(filters.passes(record("k", "{\"a\": 2, \"b\": " + many + "}")))
+                .isFalse();
+        assertThat(filters.passes(record("k", "{\"a\": " + many + "}"))).isTrue();
     }
 
     @Test
