@@ -17,8 +17,6 @@ import org.apache.iceberg.Table;
 
 /** The layout of a table that someone else has made: its current schema and partitioning, whatever they are. */
 final class CurrentLayout implements Layout {
-    // Each costs a file, and an entry here.
-    private static final int MAX_PARTITIONS = 50_000;
 
     private final Table table;
     private final TypedRows rows;

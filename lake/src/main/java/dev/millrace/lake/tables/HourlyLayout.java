@@ -1,9 +1,12 @@
 package dev.millrace.lake.tables;
 
+import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.rows.Row;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
+import java.util.Set;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
@@ -16,6 +19,7 @@ final class HourlyLayout implements Layout {
     private final JsonRows rows;
     private final Schema schema;
     private final PartitionSpec spec;
+    private final Set<Integer> hours = new HashSet<>();
 
     HourlyLayout(Table table, JsonRows rows) {
         this.rows = rows;
@@ -40,7 +44,13 @@ final class HourlyLayout implements Layout {
 
     @Override
     public int partitionOf(Row row) {
-        return rows.hourOf(row);
+        int hour = rows.hourOf(row);
+        if (hours.add(hour) && hours.size() > MAX_PARTITIONS) {
+            hours.remove(hour);
+            throw new BadRecordException(
+                    BadRecordException.Code.SCHEMA_MISMATCH, "The record's batch has 50,000 other hours");
+        }
+        return hour;
     }
 
     @Override

@@ -9,6 +9,9 @@ import org.apache.iceberg.StructLike;
 
 /** How one attempt makes a table's rows of records, and sorts them into its partitions. It belongs to one thread. */
 interface Layout {
+    /** Each partition of a batch costs a file, and an entry in memory until the commit. */
+    int MAX_PARTITIONS = 50_000;
+
     Schema schema();
 
     PartitionSpec spec();
@@ -16,7 +19,7 @@ interface Layout {
     /** Throws {@link BadRecordException} if the record does not fit. */
     Row read(ByteBuffer json);
 
-    /** Returns a number that stands for the row's partition. */
+    /** Returns a number that stands for the row's partition, or throws {@link BadRecordException} if it can have none. */
     int partitionOf(Row row);
 
     StructLike partition(int number);
