@@ -25,8 +25,6 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** One of each kind of consumer, all on one stream. */
@@ -117,10 +115,12 @@ final class Consumers implements AutoCloseable {
     }
 
     private Sightings objects() {
-        Sightings objects = new Sightings("the channel to objects", Promise.ONCE);
-        objectChannel
-                .objectKeys()
-                .forEach(key -> new String(house.read(key), UTF_8).lines().forEach(objects::add));
+        Sightings objects = new Sightings("the channel to objects", Promise.ONCE_IN_ORDER);
+        for (String key : objectChannel.objectKeys()) {
+            // Their keys do not say which object came first.
+            objects.forgetOrder();
+            new String(house.read(key), UTF_8).lines().forEach(objects::add);
+        }
         assertThat(objectChannel.deadLetters()).isEmpty();
         return objects;
     }
@@ -138,14 +138,20 @@ final class Consumers implements AutoCloseable {
     private Sightings converted() {
         Sightings converted = new Sightings("Firehose", Promise.ONCE);
         addRows(firehose.open("parquet_in_pyarrow", "data/"), converted);
-        Map<String, Integer> errors = new TreeMap<>();
+        int untransformed = 0;
         for (JsonNode error : firehose.errors("")) {
             Event event = Event.parse(TestFirehose.rawText(error));
             converted.add(event);
-            errors.merge(event.isFlawed() ? "flawed" : error.path("errorCode").asText(), 1, Integer::sum);
+            if (!event.isFlawed()) {
+                assertThat(error.path("errorCode").asText())
+                        .as("why a sound event failed")
+                        .startsWith("Lambda.");
+                untransformed++;
+            }
         }
-        // A sound event ends there if an outage outlasts its retries.
-        System.out.println("Firehose's error output: " + errors);
+        // The function is away for a ninth of the time, which outlasts Firehose's retries.
+        System.out.printf("Firehose's error output: %,d sound events%n", untransformed);
+        assertThat(untransformed).isLessThan(converted.seen().cardinality() / 9);
         return converted;
     }
 

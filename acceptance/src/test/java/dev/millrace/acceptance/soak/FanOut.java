@@ -92,11 +92,10 @@ final class FanOut implements AutoCloseable {
             return;
         }
         for (Record record : event.records()) {
-            Event taken = Event.parse(record.data().asUtf8String());
-            sightings.add(taken);
-            if (taken.isFlawed()) {
-                flawedByNumber.put(record.sequenceNumber(), taken);
-            }
+            sightings
+                    .add(record.data().asUtf8String())
+                    .filter(Event::isFlawed)
+                    .ifPresent(flawed -> flawedByNumber.put(record.sequenceNumber(), flawed));
         }
         if (event.continuationSequenceNumber() != null) {
             places.put(

@@ -26,21 +26,20 @@ final class Footprint {
             "-XX:TieredStopAtLevel=4");
 
     private static final double MEBIBYTE = 1 << 20;
-    private static final double TOLERATED_GROWTH = 1.05;
 
     private final Deployment deployment;
     private final List<Map<Resource, Double>> samples = new ArrayList<>();
 
-    /** The slack is for what a sample catches in passing: a batch under way, a pool's spare threads, a split shard. */
+    /** The slack is for what differs between two calm moments: caches, compiled code, a pool's spare threads. */
     enum Resource {
-        HEAP_MIB(4),
+        HEAP_MIB(6),
         DIRECT_MIB(8),
-        RESIDENT_MIB(16),
-        THREADS(8),
-        OPEN_FILES(12),
-        RECORDS_MIB(8),
-        STATE_ITEMS(4),
-        STATE_KIB(4),
+        RESIDENT_MIB(32),
+        THREADS(5),
+        OPEN_FILES(6),
+        RECORDS_MIB(12),
+        STATE_ITEMS(1),
+        STATE_KIB(2),
         STATE_FILES_MIB(1);
 
         private final double slack;
@@ -96,25 +95,25 @@ final class Footprint {
         return Double.parseDouble(found.group(1));
     }
 
-    /** Returns the resources whose peak in the last {@code rounds} samples is clearly above that in as many before them. */
+    /** Compares the last {@code rounds} samples with as many before them, by their lowest: work under way only adds to that. */
     List<String> growing(int rounds) {
         List<String> growing = new ArrayList<>();
         for (Resource resource : Resource.values()) {
-            double before = peak(resource, samples.size() - rounds, rounds);
-            double after = peak(resource, samples.size(), rounds);
+            double before = lowest(resource, samples.size() - rounds, rounds);
+            double after = lowest(resource, samples.size(), rounds);
             String change = "%s went from %.1f to %.1f".formatted(resource, before, after);
             System.out.println(change);
-            if (after > before * TOLERATED_GROWTH + resource.slack) {
+            if (after > before + resource.slack) {
                 growing.add(change);
             }
         }
         return growing;
     }
 
-    private double peak(Resource resource, int end, int count) {
+    private double lowest(Resource resource, int end, int count) {
         return samples.subList(end - count, end).stream()
                 .mapToDouble(sample -> sample.get(resource))
-                .max()
+                .min()
                 .orElseThrow();
     }
 }

@@ -50,7 +50,7 @@ final class Node implements AutoCloseable {
     List<String> defects() {
         Pattern defect = Pattern.compile(
                 "OutOf\\w*MemoryError|StackOverflowError|NullPointerException|IndexOutOfBounds|"
-                        + "ClassCastException|ConcurrentModification|IllegalReferenceCount|IllegalStateException|expiredRecords=");
+                        + "ClassCastException|ConcurrentModification|IllegalReferenceCount|IllegalStateException|expiredRecords=|A call failed|Stored data is damaged");
         return lives.stream()
                 .flatMap(life -> life.program().errors().lines())
                 .filter(defect.asPredicate())

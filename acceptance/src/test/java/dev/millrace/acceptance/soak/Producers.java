@@ -24,7 +24,7 @@ final class Producers implements AutoCloseable {
     private static final int HOT_KEY = 0;
     private static final int KEY_OF_SINGLE_PUTS = 1;
 
-    private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(4);
+    private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(5);
     private final List<ScheduledFuture<?>> writers = new ArrayList<>();
     private final int[] ranks = new int[Event.KEYS];
     private final Receipts receipts;
@@ -112,6 +112,20 @@ final class Producers implements AutoCloseable {
                 writer.get();
             }
         }
+    }
+
+    /** Waits for three seconds in which puts succeed and none fails. */
+    void awaitCalm() {
+        eventually().alias("puts that succeed again").until(() -> {
+            int acknowledged = receipts.acknowledged().cardinality();
+            int inDoubt = receipts.inDoubt().cardinality();
+            return threads.schedule(
+                            () -> receipts.acknowledged().cardinality() > acknowledged
+                                    && receipts.inDoubt().cardinality() == inDoubt,
+                            3,
+                            TimeUnit.SECONDS)
+                    .get();
+        });
     }
 
     @Override

@@ -3,9 +3,11 @@ package dev.millrace.acceptance.soak;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntPredicate;
 
 /** The events that reached one consumer, to be held against its promise. */
@@ -40,12 +42,19 @@ final class Sightings {
     }
 
     /** Keeps what is no event for the verdict, since a failure on a consumer's thread would only be retried. */
-    synchronized void add(String json) {
+    synchronized Optional<Event> add(String json) {
         try {
-            add(Event.parse(json));
+            Event event = Event.parse(json);
+            add(event);
+            return Optional.of(event);
         } catch (RuntimeException | AssertionError e) {
             garbled.add(json);
+            return Optional.empty();
         }
+    }
+
+    synchronized void forgetOrder() {
+        Arrays.fill(highestOfKey, 0);
     }
 
     synchronized BitSet seen() {

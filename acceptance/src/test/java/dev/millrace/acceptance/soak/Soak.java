@@ -72,6 +72,7 @@ class Soak {
             BitSet aboutToExpire = receipts.acknowledged();
             String trouble = play(round);
             producers.assertRunning();
+            producers.awaitCalm();
             consumers.awaitReadersHave(aboutToExpire);
             openShards.add(patiently().until(() -> stream.openShards().size(), count -> true));
             System.out.printf(
@@ -116,7 +117,7 @@ class Soak {
             awaitSecond(30 + random.nextDouble(15));
             kill().start();
         }
-        awaitSecond(58);
+        awaitSecond(55);
         return trouble + (kills ? ", with kills" : "");
     }
 
