@@ -113,7 +113,7 @@
       </plugin>
       <!--
         Bouncy Castle goes into lib without its signatures. The JVM archives no class of a signed jar, and to verify them
-        takes as long as the rest of a first start. Only a provider of ciphers needs them, and it is not used as one.
+        takes as long as the rest of a first start. Only Oracle's JDK asks for them, and only to decrypt a key for Snowflake.
       -->
       <plugin>
         <artifactId>maven-antrun-plugin</artifactId>
