@@ -26,6 +26,9 @@ public final class Main {
     /** The exit code of a command that has done its work, and found something wrong. */
     static final int FOUND_TROUBLE = 3;
 
+    // Room for a chunk of the embedded store, whose reads should reuse their buffer.
+    private static final int MAX_CACHED_BUFFER_BYTES = 260 << 10;
+
     private Main() {}
 
     public static void main(String[] arguments) {
@@ -35,6 +38,9 @@ public final class Main {
     }
 
     static void prepareLibraries() {
+        // Each thread would otherwise keep direct memory as large as the largest fetch or request that it has ever
+        // made.
+        System.setProperty("jdk.nio.maxCachedBufferSize", Integer.toString(MAX_CACHED_BUFFER_BYTES));
         // Netty would otherwise take a stack trace for one buffer in 128.
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         Path jar = Path.of(System.getProperty("java.class.path"));
