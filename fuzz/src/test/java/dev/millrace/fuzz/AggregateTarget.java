@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
 import dev.millrace.streams.aggregation.Aggregate;
 import dev.millrace.streams.sharding.KeyRange;
 import java.io.IOException;
@@ -75,6 +76,9 @@ final class AggregateTarget implements Target {
         for (int tag; (tag = in.readTag()) != 0; ) {
             if (tag == wantedTag) {
                 values.add(value.read(in));
+            } else if (WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_VARINT) {
+                // Protobuf reads some overlong numbers that it refuses to skip.
+                in.readUInt64();
             } else {
                 in.skipField(tag);
             }
@@ -90,6 +94,7 @@ final class AggregateTarget implements Target {
     public List<byte[]> seeds() {
         return Stream.of(
                         "0a0161 1a05 0800 1a0178",
+                        "0a0161 1a0b 10ffffffffffffffffffff",
                         "1a05 0801 1a0178 1a0b 0800 1000 1a00 22030a0174 0a0161 0a0162 120131")
                 .map(hex -> HexFormat.of().parseHex(hex.replace(" ", "")))
                 .toList();
