@@ -10,6 +10,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.List;
 
@@ -22,12 +23,11 @@ record Envelope(String requestId, long timestamp, List<Parcel.Item> items, boole
 
     @Override
     public long length() {
-        long records = 0;
-        for (Parcel.Item item : items) {
-            records += OPEN.length()
-                    + (item.record().data().remaining() + (delimits ? 1 : 0) + 2L) / 3 * 4
-                    + CLOSE.length();
-        }
+        long records = items.stream()
+                .mapToLong(item -> OPEN.length()
+                        + (item.record().data().remaining() + (delimits ? 1 : 0) + 2L) / 3 * 4
+                        + CLOSE.length())
+                .sum();
         return start().length + records + items.size() - 1 + END.length();
     }
 
@@ -36,19 +36,19 @@ record Envelope(String requestId, long timestamp, List<Parcel.Item> items, boole
         OutputStream out = new BufferedOutputStream(target, BUFFER_BYTES);
         byte[] between = (CLOSE + "," + OPEN).getBytes(US_ASCII);
         // The encoder takes only whole arrays. Fresh ones for each record would cost as much as the encoding.
-        byte[] delimited = new byte[0];
+        byte[] plain = new byte[0];
         byte[] encoded = new byte[0];
         out.write(start());
 
         for (int index = 0; index < items.size(); index++) {
-            byte[] plain = items.get(index).record().bytes();
+            ByteBuffer data = items.get(index).record().data();
+            int length = data.remaining() + (delimits ? 1 : 0);
+            plain = plain.length == length ? plain : new byte[length];
+            encoded = encoded.length >= 2 * length + 4 ? encoded : new byte[2 * length + 4];
+            data.get(data.position(), plain, 0, data.remaining());
             if (delimits) {
-                delimited = delimited.length == plain.length + 1 ? delimited : new byte[plain.length + 1];
-                System.arraycopy(plain, 0, delimited, 0, plain.length);
-                delimited[plain.length] = '\n';
-                plain = delimited;
+                plain[length - 1] = '\n';
             }
-            encoded = encoded.length >= 2 * plain.length + 4 ? encoded : new byte[2 * plain.length + 4];
 
             out.write(index == 0 ? OPEN.getBytes(US_ASCII) : between);
             out.write(encoded, 0, Base64.getEncoder().encode(plain, encoded));
