@@ -10,6 +10,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,6 +23,9 @@ public abstract class MemoryState implements State {
 
     private final NavigableMap<String, Item> items = new TreeMap<>();
     private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
+
+    // Guarded by items, and changed with them.
+    private long bytes;
 
     private record Watcher(String prefix, Consumer<String> listener) {
         void tell(String key) {
@@ -58,13 +62,20 @@ public abstract class MemoryState implements State {
     }
 
     @Override
+    public final Size size() {
+        synchronized (items) {
+            return new Size(items.size(), bytes);
+        }
+    }
+
+    @Override
     public final void watch(String prefix, Consumer<String> listener) {
         watchers.add(new Watcher(prefix, listener));
     }
 
     protected final void load(Item item) {
         synchronized (items) {
-            items.put(item.key(), item);
+            put(item);
         }
     }
 
@@ -79,7 +90,7 @@ public abstract class MemoryState implements State {
             transaction
                     .writes()
                     .forEach((key, value) -> value.ifPresentOrElse(
-                            bytes -> items.put(key, new Item(key, bytes, version)), () -> items.remove(key)));
+                            written -> put(new Item(key, written, version)), () -> discount(items.remove(key))));
         }
         tellWatchers(transaction.writes().keySet());
     }
@@ -91,9 +102,10 @@ public abstract class MemoryState implements State {
             Map<String, Item> before = new TreeMap<>(items);
             changed = new TreeSet<>(before.keySet());
             items.clear();
+            bytes = 0;
             for (Item item : later) {
                 Item old = before.get(item.key());
-                items.put(item.key(), item);
+                put(item);
                 if (old != null && old.version() == item.version()) {
                     changed.remove(item.key());
                 } else {
@@ -102,6 +114,17 @@ public abstract class MemoryState implements State {
             }
         }
         tellWatchers(changed);
+    }
+
+    private void put(Item item) {
+        discount(items.put(item.key(), item));
+        bytes += item.bytes();
+    }
+
+    private void discount(@Nullable Item gone) {
+        if (gone != null) {
+            bytes -= gone.bytes();
+        }
     }
 
     private void tellWatchers(Set<String> keys) {

@@ -20,6 +20,9 @@ public interface State {
     /** Keys that start so belong to the store itself. */
     String STORES_OWN = "store/";
 
+    /** How many items there are, and the sum of their {@link Item#bytes}. */
+    record Size(int items, long bytes) {}
+
     Optional<Item> get(String key);
 
     /** As {@link #get}, and makes the transaction fail if the answer no longer holds. */
@@ -40,6 +43,9 @@ public interface State {
     default List<Item> scan(String prefix) {
         return scan(prefix, "", Integer.MAX_VALUE);
     }
+
+    /** Takes no longer for a large state. */
+    Size size();
 
     /**
      * Applies all of a transaction's writes if all of its conditions hold. Blocks until they are durable, and this

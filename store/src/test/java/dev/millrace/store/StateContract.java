@@ -3,6 +3,7 @@ package dev.millrace.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
 
 import java.time.Duration;
 import java.util.List;
@@ -38,6 +39,20 @@ public abstract class StateContract extends StoreContract {
 
         assertThat(keysOf(before)).isEqualTo(keys);
         assertThat(allItems()).usingRecursiveComparison().isEqualTo(before);
+    }
+
+    @Test
+    void theSizeFollowsWritesAndDeletionsAndSurvivesReopening() {
+        put("kept", "first");
+        put("kept", "a longer one");
+        put("deleted", "value");
+        commit(new Transaction().delete("deleted").delete("never there"));
+        assertThatTheSizeIsOfAllItems();
+
+        reopen();
+        state().catchUp();
+
+        assertThatTheSizeIsOfAllItems();
     }
 
     @Test
@@ -188,6 +203,16 @@ public abstract class StateContract extends StoreContract {
             done += state().commit(increment) ? 1 : 0;
         }
         return done;
+    }
+
+    /** Awaits it, since a store may write keys of its own between the two looks. */
+    private void assertThatTheSizeIsOfAllItems() {
+        await().untilAsserted(() -> {
+            List<Item> all = state().scan("");
+            assertThat(state().size())
+                    .isEqualTo(new State.Size(
+                            all.size(), all.stream().mapToLong(Item::bytes).sum()));
+        });
     }
 
     private List<Item> allItems() {

@@ -2,10 +2,9 @@ package dev.millrace.server.metrics;
 
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
-import dev.millrace.store.Item;
+import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -41,9 +40,9 @@ public final class NodeMetrics {
         readings.gauge(SERVING, store.cluster().trouble().isEmpty() ? 1 : 0);
         readings.gauge(DISK_FREE, (double) data.toFile().getUsableSpace());
         readings.gauge(DISK_SIZE, (double) data.toFile().getTotalSpace());
-        List<Item> items = store.state().scan("");
-        readings.gauge(STATE_ITEMS, items.size());
-        readings.gauge(STATE_BYTES, items.stream().mapToDouble(Item::bytes).sum());
+        State.Size state = store.state().size();
+        readings.gauge(STATE_ITEMS, state.items());
+        readings.gauge(STATE_BYTES, (double) state.bytes());
         store.report(readings);
         pools.forEach((job, pool) -> {
             readings.with("pool", job).gauge(QUEUED, pool.getQueue().size());

@@ -68,7 +68,7 @@ final class Inspector implements LogCheck.Findings {
                 copy(wal, scratch);
             }
             try (SqliteState state = new SqliteState(copy)) {
-                items = state.scan("").size();
+                items = state.size().items();
                 owners = ownersIn.apply(state);
             } catch (StoreException e) {
                 if (!SqliteState.showsDamage(e)) {

@@ -41,13 +41,9 @@ public final class Snapshots {
         long bytes = state.replayedBytes() - replayedBytesAtLast;
         if (proposals > MOST_PROPOSALS_BETWEEN
                 || bytes > MOST_BYTES_BETWEEN
-                || (proposals > FEWEST_PROPOSALS_BETWEEN && bytes > bytesOfState())) {
+                || (proposals > FEWEST_PROPOSALS_BETWEEN && bytes > state.size().bytes())) {
             take();
         }
-    }
-
-    private long bytesOfState() {
-        return state.scan("").stream().mapToLong(Item::bytes).sum();
     }
 
     public void take() {
