@@ -15,6 +15,11 @@ import java.util.concurrent.ThreadLocalRandom;
  * engines' compaction and expiry.
  */
 record Attempt(UUID writer, long batch, String id) {
+    /** Stands for the last attempt at a table that has taken no batch. */
+    static Attempt none(UUID writer) {
+        return new Attempt(writer, 0, "");
+    }
+
     static Attempt next(UUID writer, long batch) {
         return new Attempt(
                 writer,

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The Parquet files of one attempt. They are listed straight into a manifest, so their number costs no memory. */
 final class DataFileSet {
+    // Each open file holds a row group in memory.
+    static final int ROW_GROUP_BYTES = 32 << 20;
+
     private static final int ROWS_BETWEEN_SIZE_CHECKS = 1000;
 
     // With this, Iceberg copies the manifest and fills in the snapshot's id. With none, readers would have to infer
@@ -72,7 +75,7 @@ final class DataFileSet {
 
         /** Until a file ends, Parquet keeps the least and the greatest value of each row group, however large. */
         long pinnedBytes() {
-            return recordBytes / DeliveryTable.ROW_GROUP_BYTES * 2 * largestRecordBytes;
+            return recordBytes / ROW_GROUP_BYTES * 2 * largestRecordBytes;
         }
 
         void finish() throws IOException {
@@ -106,7 +109,7 @@ final class DataFileSet {
                 .set(
                         TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
                         Integer.toString(Math.min(
-                                DeliveryTable.ROW_GROUP_BYTES,
+                                ROW_GROUP_BYTES,
                                 PropertyUtil.propertyAsInt(
                                         table.properties(),
                                         TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,

@@ -1,29 +1,18 @@
 package dev.millrace.lake.tables;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.lake.BadRecordException;
-import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
-import dev.millrace.lake.rows.JsonRows;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.apache.iceberg.exceptions.NoSuchWarehouseException;
-import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.metrics.CommitMetricsResult;
 import org.apache.iceberg.metrics.CommitReport;
 import org.apache.iceberg.metrics.CounterResult;
@@ -36,14 +25,10 @@ import org.slf4j.LoggerFactory;
 public final class DeliveryTable {
     private static final Logger LOG = LoggerFactory.getLogger(DeliveryTable.class);
 
-    // Each open file holds a row group in memory.
-    static final int ROW_GROUP_BYTES = 32 << 20;
-
     private final Lake lake;
     private final TableName name;
     private final UUID writer;
-    // Null for a table that is not the writer's own, which it neither creates nor keeps up.
-    private final @Nullable JsonRows rows;
+    private final Tenure tenure;
     private final WriteOptions options;
 
     /** A batch of JSON records. */
@@ -78,23 +63,23 @@ public final class DeliveryTable {
         void run() throws IOException;
     }
 
-    public DeliveryTable(Lake lake, TableName name, UUID writer, @Nullable JsonRows rows, WriteOptions options) {
+    DeliveryTable(Lake lake, Tenure tenure, UUID writer, WriteOptions options) {
         this.lake = lake;
-        this.name = name;
+        this.name = tenure.name();
         this.writer = writer;
-        this.rows = rows;
+        this.tenure = tenure;
         this.options = options;
     }
 
-    /** Returns a table that someone else has made, whose columns and partitions are taken as they are at each attempt. */
+    /** Returns a table that someone else has made. For one that the writer makes, see {@link OwnTable}. */
     public static DeliveryTable ofAnother(Lake lake, TableName name, UUID writer, WriteOptions options) {
-        return new DeliveryTable(lake, name, writer, null, options);
+        return new DeliveryTable(lake, new GivenTable(name), writer, options);
     }
 
     /** Whether the table has a batch. It is false if the catalog cannot say. */
     public boolean isKnownToHave(long batch) {
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            return lastAttempt(session.catalog().loadTable(identifier()).properties())
+            return lastAttempt(session.catalog().loadTable(name.identifier()).properties())
                             .batch()
                     >= batch;
         } catch (IOException | RuntimeException e) {
@@ -102,47 +87,11 @@ public final class DeliveryTable {
         }
     }
 
-    /** Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it. */
-    public void create(String codec) throws IOException {
-        JsonRows own = requireNonNull(rows);
-        lake.require(name.warehouse().permissionTo("CreateTable"));
-        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            try {
-                if (!session.namespaces().namespaceExists(identifier().namespace())) {
-                    lake.require(name.warehouse().permissionTo("CreateNamespace"));
-                    session.namespaces().createNamespace(identifier().namespace());
-                }
-            } catch (AlreadyExistsException meanwhile) {
-                // That is as good.
-            }
-            if (!session.catalog().tableExists(identifier())) {
-                session.catalog()
-                        .buildTable(identifier(), own.schema())
-                        .withPartitionSpec(own.partitionSpec())
-                        .withProperty(TableProperties.FORMAT_VERSION, "2")
-                        .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
-                        .withProperty(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(ROW_GROUP_BYTES))
-                        // Otherwise Parquet looks only every hundred rows, which may inflate to a gigabyte.
-                        .withProperty("write.parquet.row-group-size-track-uncompressed", "true")
-                        .withProperties(Upkeep.PROPERTIES)
-                        .withProperties(new Attempt(writer, 0, "").asProperties())
-                        .create();
-            } else if (Attempt.lastOf(
-                            writer, session.catalog().loadTable(identifier()).properties())
-                    .isEmpty()) {
-                throw new UnusableDestinationException("The table " + name + " already exists");
-            }
-        } catch (NotAuthorizedException | ForbiddenException | NoSuchWarehouseException | BadRequestException e) {
-            throw new UnusableDestinationException("The catalog refuses to create " + name + ": " + e.getMessage());
-        }
-    }
-
     /** Returns once the batch is in the table, whether by this attempt or by an earlier one. */
     public void append(Records batch) throws IOException {
-        lake.require(
-                rows == null ? name.gluePermissionTo("UpdateTable") : name.permissionTo("UpdateTableMetadataLocation"));
+        lake.require(tenure.permissionToAppend());
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            BaseTable table = (BaseTable) session.catalog().loadTable(identifier());
+            BaseTable table = (BaseTable) session.catalog().loadTable(name.identifier());
             Upkeep upkeep = new Upkeep(table, lake.buckets());
             Attempt attempt = Attempt.next(writer, batch.number());
             if (lastAttempt(table.properties()).batch() < batch.number()) {
@@ -152,14 +101,13 @@ public final class DeliveryTable {
             if (winner.batch() == batch.number() && (batch.isReplay() || !winner.equals(attempt))) {
                 tidy("delete what failed attempts left in", () -> upkeep.deleteRivalsOf(winner));
             }
-            if (rows != null) {
+            if (tenure.expiresSnapshots()) {
                 tidy(
                         "expire the snapshots of",
                         () -> upkeep.expireSnapshots(lake.clock().millis()));
             }
         } catch (NoSuchTableException | NoSuchNamespaceException e) {
-            throw new UnusableDestinationException(
-                    "The table " + name + (rows == null ? " does not exist" : " was deleted"));
+            throw tenure.absence();
         }
     }
 
@@ -174,7 +122,7 @@ public final class DeliveryTable {
         append.deleteWith(unused::add);
         append.scanManifestsWith(Upkeep.onThisThread()).writeManifestsWith(Upkeep.onThisThread(), 1);
         boolean sent = false;
-        Layout layout = rows == null ? new CurrentLayout(table) : new HourlyLayout(table, rows);
+        Layout layout = tenure.layoutOf(table);
         try (PartitionedWriter files =
                 new PartitionedWriter(new DataFileSet(table, layout, attempt), layout, lake.scratch())) {
             batch.feed(json -> files.add(layout.read(json), json));
@@ -183,8 +131,7 @@ public final class DeliveryTable {
                 files.finishInto(append, batch::checkWanted);
             }
             batch.filesAreWhole();
-            // Even without rows a replay commits, which shuts out a commit of an earlier attempt that is still under
-            // way.
+            // Even without rows a replay commits, which shuts out an earlier attempt's commit that is under way.
             if (anyRow || batch.isReplay()) {
                 sent = true;
                 append.commit();
@@ -235,16 +182,6 @@ public final class DeliveryTable {
     }
 
     private Attempt lastAttempt(Map<String, String> properties) {
-        return Attempt.lastOf(writer, properties)
-                .or(() -> rows == null ? Optional.of(new Attempt(writer, 0, "")) : Optional.empty())
-                .orElseThrow(() -> new UnusableDestinationException(
-                        "The table " + name + " was replaced, or has lost its delivery's properties"));
-    }
-
-    private TableIdentifier identifier() {
-        if (name.table().isEmpty()) {
-            throw new UnusableDestinationException("No table is named");
-        }
-        return TableIdentifier.of(name.namespace(), name.table());
+        return Attempt.lastOf(writer, properties).orElseGet(() -> tenure.unrecordedAttemptOf(writer));
     }
 }

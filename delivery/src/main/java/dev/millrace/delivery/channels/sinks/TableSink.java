@@ -12,8 +12,8 @@ import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.schemas.SchemaArn;
 import dev.millrace.lake.schemas.Schemas;
-import dev.millrace.lake.tables.DeliveryTable;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.lake.tables.OwnTable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.UnaryOperator;
@@ -26,7 +26,7 @@ public final class TableSink implements ChannelSink {
     private final Destination.TableTarget target;
     private final PinnedSchema pinned;
     private final JsonRows rows;
-    private final DeliveryTable table;
+    private final OwnTable table;
     private final DeadLetterQueue deadLetters;
 
     public TableSink(Lake lake, Schemas schemas, Channel channel, PinnedSchema pinned) {
@@ -36,7 +36,7 @@ public final class TableSink implements ChannelSink {
         this.target = requireNonNull(destination.table());
         this.pinned = pinned;
         this.rows = new JsonRows(pinned.definition(), target.partitionColumn());
-        this.table = new DeliveryTable(
+        this.table = new OwnTable(
                 lake, target.name(), channel.arn().uuid(), rows, new WriteOptions(null, null, destination.kmsKeyId()));
         this.deadLetters = new DeadLetterQueue(lake.buckets(), channel);
     }
@@ -68,6 +68,6 @@ public final class TableSink implements ChannelSink {
     }
 
     private void append(Batch batch, TableBatch.Feeder feeder) throws IOException {
-        table.append(new TableBatch(batch, target.name(), feeder, () -> {}));
+        table.forAppends().append(new TableBatch(batch, target.name(), feeder, () -> {}));
     }
 }
