@@ -64,10 +64,10 @@ class MovingDeliveriesTest {
                             .startingPosition(EventSourcePosition.LATEST)));
 
             String first = stream.put("1").sequenceNumber();
-            survivor.raw().post("/_millrace/flush", "").success();
+            survivor.flush();
             doomed.close();
             String second = stream.via(survivor.kinesis()).put("2").sequenceNumber();
-            survivor.raw().post("/_millrace/flush", "").success();
+            survivor.flush();
 
             assertThat(functions)
                     .allSatisfy(function -> assertThat(function.calls())

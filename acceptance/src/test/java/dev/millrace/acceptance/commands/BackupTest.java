@@ -91,7 +91,6 @@ class BackupTest {
     }
 
     private static void flush(Server server) {
-        assertThat(server.raw().post("/_millrace/flush", "").success().get("remaining"))
-                .isEmpty();
+        assertThat(server.flush()).isEmpty();
     }
 }

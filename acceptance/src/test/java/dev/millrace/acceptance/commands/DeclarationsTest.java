@@ -39,8 +39,7 @@ class DeclarationsTest {
                     .hasSize(2);
 
             orders.put(Declarations.order(2));
-            assertThat(server.raw().post("/_millrace/flush", "").success().get("remaining"))
-                    .isEmpty();
+            assertThat(server.flush()).isEmpty();
 
             assertThat(Lakehouse.local(server).keys("archive", ""))
                     .hasSize(2)

@@ -3,11 +3,13 @@ package dev.millrace.acceptance.harness;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -49,6 +51,8 @@ public final class Server implements AutoCloseable {
     private GlueClient glue;
     private FirehoseClient firehose;
     private LambdaClient lambda;
+
+    public record Remainder(String delivery, String reason) {}
 
     private static final class Shared {
         static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory()));
@@ -277,6 +281,19 @@ public final class Server implements AutoCloseable {
 
     public Instant now() {
         return advanceClock(Duration.ZERO);
+    }
+
+    /** Returns the deliveries that have not caught up, each with its reason. */
+    public List<Remainder> flush() {
+        JsonNode reply =
+                raw.post("/_millrace/flush", "{\"timeoutSeconds\": 100}").success();
+        assertThat(reply.get("complete").asBoolean())
+                .isEqualTo(reply.get("remaining").isEmpty());
+        return reply.get("remaining")
+                .valueStream()
+                .map(left -> new Remainder(
+                        left.get("delivery").asText(), left.get("reason").asText()))
+                .toList();
     }
 
     @Override

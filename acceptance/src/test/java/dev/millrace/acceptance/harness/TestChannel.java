@@ -35,16 +35,9 @@ public record TestChannel(Lakehouse house, String arn, String name) implements A
 
     /** Returns why this channel has not caught up, or nothing if it has. */
     public Optional<String> tryFlush() {
-        JsonNode reply = house.server()
-                .raw()
-                .post("/_millrace/flush", "{\"timeoutSeconds\": 100}")
-                .success();
-        assertThat(reply.get("complete").asBoolean())
-                .isEqualTo(reply.get("remaining").isEmpty());
-        return reply.get("remaining")
-                .valueStream()
-                .filter(left -> left.get("delivery").asText().equals(arn))
-                .map(left -> left.get("reason").asText())
+        return house.server().flush().stream()
+                .filter(left -> left.delivery().equals(arn))
+                .map(Server.Remainder::reason)
                 .findAny();
     }
 

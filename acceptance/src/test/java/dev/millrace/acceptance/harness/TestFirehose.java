@@ -158,14 +158,9 @@ public record TestFirehose(Lakehouse house, String name) implements AutoCloseabl
 
     /** Returns why each of its deliveries has not caught up, if any has not. */
     public List<String> tryFlush() {
-        return house.server()
-                .raw()
-                .post("/_millrace/flush", "{\"timeoutSeconds\": 100}")
-                .success()
-                .get("remaining")
-                .valueStream()
-                .filter(left -> left.get("delivery").asText().startsWith(arn()))
-                .map(left -> left.get("reason").asText())
+        return house.server().flush().stream()
+                .filter(left -> left.delivery().startsWith(arn()))
+                .map(Server.Remainder::reason)
                 .toList();
     }
 

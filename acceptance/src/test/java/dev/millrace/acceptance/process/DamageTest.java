@@ -92,7 +92,7 @@ class DamageTest {
                             .startingPosition(EventSourcePosition.TRIM_HORIZON)
                             .destinationConfig(config -> config.onFailure(
                                     failure -> failure.destination("arn:aws:s3:::" + Lakehouse.BUCKET))));
-            server.raw().post("/_millrace/flush", "").success();
+            server.flush();
 
             Lakehouse lake = Lakehouse.local(server);
             assertThat(function.calls())

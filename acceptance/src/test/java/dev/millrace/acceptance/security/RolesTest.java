@@ -146,7 +146,7 @@ class RolesTest {
         assertThat(server.raw().post("/_millrace/flush", "").text()).contains("kinesis:GetRecords");
         assertThat(function.calls()).isEmpty();
         users.role(function.name(), allow("kinesis:GetRecords", stream.arn())).applyTo(server);
-        server.raw().post("/_millrace/flush", "").success();
+        server.flush();
         assertThat(function.calls()).hasSize(1);
     }
 

@@ -112,14 +112,8 @@ record DeliveryScenario(Lakehouse house) {
 
     /** Returns the deliveries that have not caught up, each with its reason. */
     List<String> flush() {
-        return house.server()
-                .raw()
-                .post("/_millrace/flush", "{\"timeoutSeconds\": 100}")
-                .success()
-                .get("remaining")
-                .valueStream()
-                .map(left -> left.get("delivery").asText() + ": "
-                        + left.get("reason").asText())
+        return house.server().flush().stream()
+                .map(left -> left.delivery() + ": " + left.reason())
                 .toList();
     }
 

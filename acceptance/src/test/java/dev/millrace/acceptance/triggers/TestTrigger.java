@@ -67,13 +67,9 @@ record TestTrigger(Server server, String id) implements AutoCloseable {
 
     /** Returns why the flush left this trigger behind, or nothing. */
     String flush() {
-        return server.raw()
-                .post("/_millrace/flush", "")
-                .success()
-                .get("remaining")
-                .valueStream()
-                .filter(remainder -> remainder.get("delivery").asText().endsWith(id))
-                .map(remainder -> remainder.get("reason").asText())
+        return server.flush().stream()
+                .filter(left -> left.delivery().endsWith(id))
+                .map(Server.Remainder::reason)
                 .collect(joining());
     }
 
