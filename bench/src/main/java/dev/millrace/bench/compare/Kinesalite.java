@@ -21,16 +21,10 @@ final class Kinesalite {
             Files.copy(SOURCE.resolve(file), HOME.resolve(file), StandardCopyOption.REPLACE_EXISTING);
         }
         try (Sandbox sandbox = new Sandbox()) {
+            // Through a link, npm would take the prefix for a package that the lock file lacks.
+            String prefix = HOME.toRealPath().toString();
             // The one install script builds LevelDB, which a server in memory never loads.
-            sandbox.run(
-                    "npm",
-                    "npm",
-                    "ci",
-                    "--prefix",
-                    HOME.toString(),
-                    "--ignore-scripts",
-                    "--prefer-offline",
-                    "--no-audit");
+            sandbox.run("npm", "npm", "ci", "--prefix", prefix, "--ignore-scripts", "--prefer-offline", "--no-audit");
         }
         return new Kinesalite();
     }
