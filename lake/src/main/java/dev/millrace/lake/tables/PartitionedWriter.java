@@ -25,11 +25,15 @@ final class PartitionedWriter implements Closeable {
 
     private final Map<Integer, DataFileSet.Partition> open = new LinkedHashMap<>();
     private final Piles setAside;
+    private final WriteBehind writes = new WriteBehind();
+    private final long heapBytesPerRecordByte;
 
     PartitionedWriter(DataFileSet files, Layout layout, Path scratch) {
         this.files = files;
         this.layout = layout;
         this.setAside = new Piles(scratch);
+        // At worst every few bytes of a record are a struct, with room for all of the schema's fields.
+        this.heapBytesPerRecordByte = 16 + 2L * layout.schema().idToName().size();
     }
 
     /** The row must be what the record was read as. */
@@ -61,13 +65,19 @@ final class PartitionedWriter implements Closeable {
 
     private void write(int partition, Row row, int recordBytes) throws IOException {
         DataFileSet.Partition file = open.computeIfAbsent(partition, first -> files.new Partition(first));
-        file.write(row, recordBytes);
-        if (file.pinnedBytes() * open.size() > MAX_PINNED_BYTES) {
-            file.finish();
-        }
+        int openFiles = open.size();
+        writes.add(
+                () -> {
+                    file.write(row, recordBytes);
+                    if (file.pinnedBytes() * openFiles > MAX_PINNED_BYTES) {
+                        file.finish();
+                    }
+                },
+                recordBytes * heapBytesPerRecordByte);
     }
 
     private void finishOpen() throws IOException {
+        writes.finish();
         for (DataFileSet.Partition partition : open.values()) {
             partition.finish();
         }
@@ -76,6 +86,7 @@ final class PartitionedWriter implements Closeable {
 
     @Override
     public void close() throws IOException {
+        writes.close();
         setAside.close();
     }
 }
