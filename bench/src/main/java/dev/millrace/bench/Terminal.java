@@ -6,7 +6,6 @@ import dev.millrace.bench.load.Encoding;
 import dev.millrace.bench.load.Load;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ITypeConverter;
@@ -27,11 +26,7 @@ public final class Terminal {
         spec.usageMessage().sortOptions(false).abbreviateSynopsis(true).width(100);
         return new CommandLine(spec)
                 .registerConverter(Duration.class, Quantities::duration)
-                .registerConverter(
-                        Load.class,
-                        oneOf(Stream.of(Load.values())
-                                .filter(load -> !load.isFirehose())
-                                .toArray(Load[]::new)))
+                .registerConverter(Load.class, oneOf(Load.ofKinesis().toArray(Load[]::new)))
                 .registerConverter(Driver.class, oneOf(Driver.values()))
                 .registerConverter(Encoding.class, oneOf(Encoding.values()))
                 .setParameterExceptionHandler((mistake, arguments) -> {

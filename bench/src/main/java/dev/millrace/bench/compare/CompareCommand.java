@@ -30,7 +30,7 @@ public final class CompareCommand implements Callable<Integer> {
             split = ",",
             paramLabel = "LOAD",
             description = "Some of put-records, put-record, get-records, fan-out. Default: all.")
-    private Set<Load> loads = EnumSet.allOf(Load.class);
+    private Set<Load> loads = Load.ofKinesis();
 
     @Option(
             names = "--systems",

@@ -1,5 +1,8 @@
 package dev.millrace.bench.load;
 
+import java.util.EnumSet;
+import java.util.Set;
+
 /** The operation that a run repeats. */
 public enum Load {
     PUT_RECORDS("put-records", "PutRecords", 8, 500),
@@ -20,6 +23,10 @@ public enum Load {
         this.operation = operation;
         this.usualConnections = usualConnections;
         this.usualRecordsPerCall = usualRecordsPerCall;
+    }
+
+    public static Set<Load> ofKinesis() {
+        return EnumSet.complementOf(EnumSet.of(PUT_RECORD_BATCH));
     }
 
     public String operation() {
