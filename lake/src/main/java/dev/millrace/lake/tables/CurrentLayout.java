@@ -61,7 +61,7 @@ final class CurrentLayout implements Layout {
                     BadRecordException.Code.SCHEMA_MISMATCH,
                     "The record's partition values are too long for a key, or its batch has 50,000 other partitions");
         }
-        partitions.add(key.copy());
+        partitions.add(copyOfKey());
         numbers.put(partitions.get(partitions.size() - 1), partitions.size() - 1);
         return partitions.size() - 1;
     }
@@ -69,5 +69,16 @@ final class CurrentLayout implements Layout {
     @Override
     public StructLike partition(int number) {
         return partitions.get(number);
+    }
+
+    /** Parquet moves a row's buffers as it writes them, on another thread, so a key that is kept must not share one. */
+    private PartitionKey copyOfKey() {
+        PartitionKey copy = key.copy();
+        for (int position = 0; position < copy.size(); position++) {
+            if (copy.get(position, Object.class) instanceof ByteBuffer bytes) {
+                copy.set(position, bytes.duplicate());
+            }
+        }
+        return copy;
     }
 }

@@ -19,7 +19,10 @@ import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The Parquet files of one attempt. They are listed straight into a manifest, so their number costs no memory. One thread at a time writes them. */
+/**
+ * The Parquet files of one attempt, which one thread at a time writes. They are listed straight into a manifest, so their
+ * number costs no memory.
+ */
 final class DataFileSet {
     // Each open file holds a row group in memory.
     static final int ROW_GROUP_BYTES = 32 << 20;

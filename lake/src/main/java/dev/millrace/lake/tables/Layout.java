@@ -7,7 +7,10 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 
-/** How one attempt makes a table's rows of records, and sorts them into its partitions. It belongs to one thread, but any may ask for its schema and spec. */
+/**
+ * How one attempt makes a table's rows of records, and sorts them into its partitions. It belongs to one thread, but any
+ * may ask for its schema and spec.
+ */
 interface Layout {
     /** Each partition of a batch costs a file, and an entry in memory until the commit. */
     int MAX_PARTITIONS = 50_000;

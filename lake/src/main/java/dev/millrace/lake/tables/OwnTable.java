@@ -65,7 +65,6 @@ public final class OwnTable {
 
     /** Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it. */
     public void create(String codec) throws IOException {
-
         lake.require(name.warehouse().permissionTo("CreateTable"));
         TableIdentifier identifier = name.identifier();
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {

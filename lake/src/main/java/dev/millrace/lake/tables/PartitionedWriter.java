@@ -26,14 +26,13 @@ final class PartitionedWriter implements Closeable {
     private final Map<Integer, DataFileSet.Partition> open = new LinkedHashMap<>();
     private final Piles setAside;
     private final WriteBehind writes = new WriteBehind();
-    private final long heapBytesPerRecordByte;
+    private final RowHeap rowHeap;
 
     PartitionedWriter(DataFileSet files, Layout layout, Path scratch) {
         this.files = files;
         this.layout = layout;
         this.setAside = new Piles(scratch);
-        // At worst every few bytes of a record are a struct, with room for all of the schema's fields.
-        this.heapBytesPerRecordByte = 16 + 2L * layout.schema().idToName().size();
+        this.rowHeap = RowHeap.of(layout.schema());
     }
 
     /** The row must be what the record was read as. */
@@ -73,7 +72,7 @@ final class PartitionedWriter implements Closeable {
                         file.finish();
                     }
                 },
-                recordBytes * heapBytesPerRecordByte);
+                rowHeap.bytesFor(recordBytes));
     }
 
     private void finishOpen() throws IOException {

@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
@@ -68,6 +69,12 @@ final class WriteBehind implements Closeable {
             Futures.await(underWay);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
+        } catch (CompletionException e) {
+            // A lack of heap is no failure of the destination, so it must not use up retries.
+            if (e.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw e;
         }
     }
 

@@ -61,6 +61,22 @@ class WriteBehindTest {
     }
 
     @Test
+    void anErrorStaysAnError() throws IOException {
+        OutOfMemoryError lack = new OutOfMemoryError();
+
+        try (WriteBehind writes = new WriteBehind()) {
+            writes.add(
+                    () -> {
+                        throw lack;
+                    },
+                    HALF_A_CHUNK);
+            writes.add(() -> written.add(1), HALF_A_CHUNK);
+
+            assertThatThrownBy(writes::finish).isSameAs(lack);
+        }
+    }
+
+    @Test
     void theCallerGoesOnDuringAChunkAndClosingWaitsOnlyForThat() throws IOException {
         CompletableFuture<Integer> callerWentOn = new CompletableFuture<>();
 
