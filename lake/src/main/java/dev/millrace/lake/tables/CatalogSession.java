@@ -1,5 +1,6 @@
 package dev.millrace.lake.tables;
 
+import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import java.io.Closeable;
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.rest.RESTClient;
 import org.apache.iceberg.rest.RESTSessionCatalog;
@@ -28,6 +30,14 @@ public final class CatalogSession implements AutoCloseable {
     /** Returns the table buckets that hold anything in the embedded catalog. */
     public static List<Warehouse> embeddedWarehouses(Lake lake) {
         return new CatalogEntries(lake.state()).warehouses();
+    }
+
+    /** It is not {@link TableName}'s own, since to store one of those must load none of Iceberg. */
+    static TableIdentifier identifierOf(TableName name) {
+        if (name.table().isEmpty()) {
+            throw new UnusableDestinationException("No table is named");
+        }
+        return TableIdentifier.of(name.namespace(), name.table());
     }
 
     public Catalog catalog() {

@@ -79,7 +79,9 @@ public final class DeliveryTable {
     /** Whether the table has a batch. It is false if the catalog cannot say. */
     public boolean isKnownToHave(long batch) {
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            return lastAttempt(session.catalog().loadTable(name.identifier()).properties())
+            return lastAttempt(session.catalog()
+                                    .loadTable(CatalogSession.identifierOf(name))
+                                    .properties())
                             .batch()
                     >= batch;
         } catch (IOException | RuntimeException e) {
@@ -91,7 +93,7 @@ public final class DeliveryTable {
     public void append(Records batch) throws IOException {
         lake.require(tenure.permissionToAppend());
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            BaseTable table = (BaseTable) session.catalog().loadTable(name.identifier());
+            BaseTable table = (BaseTable) session.catalog().loadTable(CatalogSession.identifierOf(name));
             Upkeep upkeep = new Upkeep(table, lake.buckets());
             Attempt attempt = Attempt.next(writer, batch.number());
             if (lastAttempt(table.properties()).batch() < batch.number()) {

@@ -66,7 +66,7 @@ public final class OwnTable {
     /** Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it. */
     public void create(String codec) throws IOException {
         lake.require(name.warehouse().permissionTo("CreateTable"));
-        TableIdentifier identifier = name.identifier();
+        TableIdentifier identifier = CatalogSession.identifierOf(name);
         try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
             try {
                 if (!session.namespaces().namespaceExists(identifier.namespace())) {

@@ -1,9 +1,7 @@
 package dev.millrace.lake.tables;
 
 import dev.millrace.base.Arn;
-import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.wire.Permission;
-import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Where a delivery's table is. This is part of stored formats. */
 public record TableName(Warehouse warehouse, String namespace, String table) {
@@ -21,12 +19,5 @@ public record TableName(Warehouse warehouse, String namespace, String table) {
         return Permission.on(
                 "glue:" + action,
                 new Arn("glue", warehouse.scope(), "table/" + warehouse.gluePath() + namespace + "/" + table));
-    }
-
-    TableIdentifier identifier() {
-        if (table.isEmpty()) {
-            throw new UnusableDestinationException("No table is named");
-        }
-        return TableIdentifier.of(namespace, table);
     }
 }
