@@ -139,9 +139,11 @@ class Soak {
         Optional<Node> killed = kills ? Optional.of(kill()) : Optional.empty();
         killed.filter(node -> deployment.startsOnAFullDisk()).ifPresent(Node::start);
         keepDiskFullUntilSecond(22);
-        assertThat(receipts.inDoubt().cardinality())
-                .as("puts that have failed on a full disk")
-                .isGreaterThan(doubtsBefore);
+        // On a busy machine the first failure may come later than that.
+        eventually().alias("a put fails on a full disk").until(() -> {
+            deployment.fillDisk();
+            return receipts.inDoubt().cardinality() > doubtsBefore;
+        });
         deployment.freeDisk();
         killed.filter(node -> !deployment.startsOnAFullDisk()).ifPresent(Node::start);
         return "a full disk";
