@@ -47,9 +47,9 @@ public record Cli(URI endpoint, Map<String, String> variables) {
     }
 
     private static List<String> commandOf(Object... words) {
-        return Stream.concat(
-                        Stream.of(Program.ofJdk("java"), "-XX:TieredStopAtLevel=1", "-jar", Launch.JAR.toString()),
-                        Stream.of(words).map(String::valueOf))
+        return Stream.of(QuickJvm.COMMAND, List.of("-jar", Launch.JAR), List.of(words))
+                .flatMap(List::stream)
+                .map(String::valueOf)
                 .toList();
     }
 }

@@ -107,11 +107,9 @@ public final class Launch {
 
     private Program run() {
         List<String> command = new ArrayList<>(wrapper);
-        command.add(Program.ofJdk("java"));
+        command.addAll(QuickJvm.COMMAND);
         // A killed server cannot clear away its temporary files.
         command.add("-Djava.io.tmpdir=" + Repository.newScratchDirectory());
-        // Most servers here end before the optimising compiler would have paid for itself.
-        command.add("-XX:TieredStopAtLevel=1");
         command.addAll(jvmOptions);
         command.addAll(entryPoint);
         command.add("serve");

@@ -1,25 +1,16 @@
 package dev.millrace.acceptance.security;
 
-import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.stream.Stream;
 
 /** {@code millrace keys} on one keyring. */
 record KeysCommand(Path keyring) {
     Program.Outcome run(String... words) {
-        List<String> line = new ArrayList<>(List.of(
-                Program.ofJdk("java"),
-                "-XX:TieredStopAtLevel=1",
-                "-jar",
-                Launch.JAR.toString(),
-                "keys",
-                "--keyring",
-                keyring.toString()));
-        line.addAll(List.of(words));
-        return Program.run(line.toArray(String[]::new));
+        return Cli.offline(Stream.concat(Stream.of("keys", "--keyring", keyring), Stream.of(words))
+                .toArray());
     }
 
     String output(String... words) {
