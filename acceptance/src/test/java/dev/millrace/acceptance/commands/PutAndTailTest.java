@@ -210,7 +210,7 @@ class PutAndTailTest {
                                 .get("retries")
                                 .asLong())
                         .isPositive();
-                assertThat(put.errors()).contains(" of 1000000 lines");
+                assertThat(put.errors()).contains(" of 1000000, retries: ");
                 assertThat(tail.awaitExit()
                                 .successfulOutput()
                                 .lines()
