@@ -203,14 +203,14 @@ final class ChannelJob implements Job {
         return context.engine().access().ofRole(channel.definition().roleArn(), arn.scope());
     }
 
-    private ChannelSink sinkOf(Channel channel) {
+    private ChannelSink sinkOf(Channel channel) throws IOException {
         if (sink == null) {
             sink = newSink(channel);
         }
         return sink;
     }
 
-    private ChannelSink newSink(Channel channel) {
+    private ChannelSink newSink(Channel channel) throws IOException {
         Lake lake = context.lake().as(roleOf(channel));
         Destination.ObjectTarget objects = channel.definition().destination().objects();
         if (objects != null) {

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** The records of an intent, streamed from the log. Every attempt at a batch sees the same ones, in the same order. */
 public final class Batch implements Closeable {
     private final Engine engine;
-    private final String job;
+    private final Cursor cursor;
     private final Feed feed;
     private final long number;
     private final Intent intent;
@@ -92,9 +92,10 @@ public final class Batch implements Closeable {
         }
     }
 
-    private Batch(Engine engine, String job, Feed feed, long number, Intent intent, boolean replay, Attempts attempts) {
+    private Batch(
+            Engine engine, Cursor cursor, Feed feed, long number, Intent intent, boolean replay, Attempts attempts) {
         this.engine = engine;
-        this.job = job;
+        this.cursor = cursor;
         this.feed = feed;
         this.number = number;
         this.intent = intent;
@@ -109,16 +110,17 @@ public final class Batch implements Closeable {
     }
 
     /** Before an encrypted record is visited, {@code output} is told its key. */
-    static Batch ofInput(Engine engine, String job, Feed feed, Intent input, Staging output, Attempts attempts) {
-        Batch batch = new Batch(engine, job, feed, 0, input, false, attempts);
+    static Batch ofInput(Engine engine, Cursor cursor, Feed feed, Intent input, Staging output, Attempts attempts) {
+        Batch batch = new Batch(engine, cursor, feed, 0, input, false, attempts);
         batch.output = output;
         return batch;
     }
 
     /** If the intent is of staged buffers, the feed must be the stage's log. */
-    static Batch of(Engine engine, String job, Feed feed, Checkpoint checkpoint, boolean replay, Attempts attempts) {
+    static Batch of(Engine engine, Cursor cursor, Feed feed, boolean replay, Attempts attempts) {
+        Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
-        Batch batch = new Batch(engine, job, feed, checkpoint.batches(), intent, replay, attempts);
+        Batch batch = new Batch(engine, cursor, feed, checkpoint.batches(), intent, replay, attempts);
         if (intent.buffers() != null) {
             List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
                     .filter(buffer -> !batch.finished.contains(buffer.partId()))
@@ -132,13 +134,19 @@ public final class Batch implements Closeable {
         return batch;
     }
 
-    /** Counts from 1 for each delivery. */
+    /** Counts from 1 for each delivery. A restore makes numbers repeat, so a number does not identify a batch. */
     public long number() {
         return number;
     }
 
+    /** Is the same at each attempt, and no other batch's. */
     public UUID id() {
         return intent.id();
+    }
+
+    /** Whether it was begun under version 2 of the checkpoint, when destinations marked a batch by its {@link #number}. */
+    public boolean isKnownByNumber() {
+        return !intent.knownById();
     }
 
     /** When its oldest record arrived. */
@@ -163,7 +171,15 @@ public final class Batch implements Closeable {
 
     /** Throws if the server is stopping, or the delivery has moved. Whoever runs it next replays the batch. */
     public void checkWanted() {
-        engine.checkWanted(job);
+        cursor.checkWanted();
+    }
+
+    /**
+     * As {@link #checkWanted}, and also throws if another node has finished the batch. A sink that reads a destination's mark,
+     * calls this, and then commits on condition that the mark is unchanged, never commits a batch after its successor.
+     */
+    public void requireCurrent() {
+        cursor.requireIntent(intent.id());
     }
 
     /** It lasts over all attempts on this node, and is counted when the batch is finished. */

@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,24 @@ final class Cursor {
         Checkpoints.Versioned before = requireNonNull(stored);
         stored = null;
         stored = engine.checkpoints().replace(key, before, checkpoint, transaction -> engine.claim(job, transaction));
+    }
+
+    /** Throws unless the latest checkpoint, on any node, still has this intent. Any thread may call it, and it may block. */
+    void requireIntent(UUID id) {
+        engine.store().state().catchUp();
+        engine.checkWanted(job);
+        boolean open = engine.checkpoints()
+                .load(key)
+                .map(latest -> latest.checkpoint().intent())
+                .filter(intent -> intent.id().equals(id))
+                .isPresent();
+        if (!open) {
+            throw new CancellationException("The batch was finished elsewhere");
+        }
+    }
+
+    void checkWanted() {
+        engine.checkWanted(job);
     }
 
     void forget() {

@@ -40,7 +40,7 @@ public final class Delivery implements AutoCloseable {
         this.cursor = new Cursor(engine, feedKey + id, name);
         this.activity = engine.activities().of(id);
         this.attempts = Attempts.none(activity);
-        this.stager = new Stager(engine, cursor, stageLog, name, activity);
+        this.stager = new Stager(engine, cursor, stageLog, activity);
         this.expiry = new Expiry(cursor, engine.store().clock(), name);
     }
 
@@ -238,9 +238,8 @@ public final class Delivery implements AutoCloseable {
     }
 
     private Batch batchOf(Feed feed, boolean replay) {
-        Checkpoint checkpoint = cursor.current();
-        boolean staged = requireNonNull(checkpoint.intent()).buffers() != null;
-        return Batch.of(engine, name, staged ? stageFeed() : feed, checkpoint, replay, attempts);
+        boolean staged = requireNonNull(cursor.current().intent()).buffers() != null;
+        return Batch.of(engine, cursor, staged ? stageFeed() : feed, replay, attempts);
     }
 
     private Feed stageFeed() {

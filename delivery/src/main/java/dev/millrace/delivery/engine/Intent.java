@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param buffers the numbers of the staged buffers that it holds in place of ranges
  * @param expired whether the stream may trim its records, because the destination failed until they expired
  * @param terms what the sink has fixed for it, such as a version of its configuration
+ * @param knownById whether destinations mark it by its id. Up to version 2 of the format, they marked a batch by its number.
  */
 record Intent(
         UUID id,
@@ -23,7 +24,8 @@ record Intent(
         List<Range> ranges,
         @Nullable Set<Long> buffers,
         boolean expired,
-        @Nullable String terms) {
+        @Nullable String terms,
+        boolean knownById) {
     /** From a position up to, and without, another. Version 1 of the format has only the first three. */
     record Range(int shard, long from, long to, long oldestMillis, long bytes, long records) {
         Range followedBy(Range next) {
@@ -42,60 +44,60 @@ record Intent(
     }
 
     static Intent ofRanges(List<Range> ranges) {
-        return of(UUID.randomUUID(), ranges, null);
+        return empty().withRanges(ranges);
     }
 
     static Intent ofBuffers(List<Staged.Buffer> buffers) {
-        return ofBuffers(UUID.randomUUID(), buffers, null);
+        return empty().withBuffers(buffers);
     }
 
     Intent asExpired() {
-        return new Intent(id, oldestMillis, records, ranges, buffers, true, terms);
+        return new Intent(id, oldestMillis, records, ranges, buffers, true, terms, knownById);
     }
 
     Intent with(@Nullable String changed) {
-        return new Intent(id, oldestMillis, records, ranges, buffers, expired, changed);
+        return new Intent(id, oldestMillis, records, ranges, buffers, expired, changed, knownById);
     }
 
     /** Returns the same batch with only some of its parts, or null if none is left. */
     @Nullable
     Intent without(Set<String> partIds, Staged staged) {
         Intent rest = buffers == null
-                ? of(
-                        id,
-                        ranges.stream()
-                                .filter(range -> !partIds.contains(range.partId()))
-                                .toList(),
-                        terms)
-                : ofBuffers(
-                        id,
-                        staged.among(buffers).stream()
-                                .filter(buffer -> !partIds.contains(buffer.partId()))
-                                .toList(),
-                        terms);
+                ? withRanges(ranges.stream()
+                        .filter(range -> !partIds.contains(range.partId()))
+                        .toList())
+                : withBuffers(staged.among(buffers).stream()
+                        .filter(buffer -> !partIds.contains(buffer.partId()))
+                        .toList());
         return rest.oldestMillis == Long.MAX_VALUE ? null : rest;
     }
 
-    private static Intent of(UUID id, List<Range> ranges, @Nullable String terms) {
-        return new Intent(
-                id,
-                ranges.stream().mapToLong(Range::oldestMillis).min().orElse(Long.MAX_VALUE),
-                ranges.stream().mapToLong(Range::records).sum(),
-                ranges,
-                null,
-                false,
-                terms);
+    private static Intent empty() {
+        return new Intent(UUID.randomUUID(), Long.MAX_VALUE, 0, List.of(), null, false, null, true);
     }
 
-    private static Intent ofBuffers(UUID id, List<Staged.Buffer> buffers, @Nullable String terms) {
+    private Intent withRanges(List<Range> parts) {
         return new Intent(
                 id,
-                buffers.stream().mapToLong(Staged.Buffer::oldestMillis).min().orElse(Long.MAX_VALUE),
-                buffers.stream().mapToLong(Staged.Buffer::records).sum(),
-                List.of(),
-                buffers.stream().map(Staged.Buffer::number).collect(toSet()),
+                parts.stream().mapToLong(Range::oldestMillis).min().orElse(Long.MAX_VALUE),
+                parts.stream().mapToLong(Range::records).sum(),
+                parts,
+                null,
                 false,
-                terms);
+                terms,
+                knownById);
+    }
+
+    private Intent withBuffers(List<Staged.Buffer> parts) {
+        return new Intent(
+                id,
+                parts.stream().mapToLong(Staged.Buffer::oldestMillis).min().orElse(Long.MAX_VALUE),
+                parts.stream().mapToLong(Staged.Buffer::records).sum(),
+                List.of(),
+                parts.stream().map(Staged.Buffer::number).collect(toSet()),
+                false,
+                terms,
+                knownById);
     }
 
     /** Call once a checkpoint is past it, so that an attempt that fails does not count. */

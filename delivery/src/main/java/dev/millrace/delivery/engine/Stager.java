@@ -18,7 +18,6 @@ final class Stager {
     private final Engine engine;
     private final Cursor cursor;
     private final LogId log;
-    private final String job;
     private final DeliveryActivity activity;
 
     private long tag = ThreadLocalRandom.current().nextLong();
@@ -33,12 +32,11 @@ final class Stager {
             Attempts passes,
             long begunMillis) {}
 
-    Stager(Engine engine, Cursor cursor, LogId log, String job, DeliveryActivity activity) {
+    Stager(Engine engine, Cursor cursor, LogId log, DeliveryActivity activity) {
         this.activity = activity;
         this.engine = engine;
         this.cursor = cursor;
         this.log = log;
-        this.job = job;
     }
 
     /** Goes on with the attempt that had to wait, or gives it up if it no longer counts. Returns false if there is none. */
@@ -71,7 +69,7 @@ final class Stager {
 
     private void run(Attempt current, Feed feed) throws IOException {
         attempt = current;
-        try (Batch batch = Batch.ofInput(engine, job, feed, current.input(), current.output(), current.passes())) {
+        try (Batch batch = Batch.ofInput(engine, cursor, feed, current.input(), current.output(), current.passes())) {
             current.stage().process(batch, current.output());
             Staged staged = current.output().finish();
             if (isTooOld(current)) {

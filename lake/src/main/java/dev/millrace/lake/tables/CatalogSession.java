@@ -33,7 +33,7 @@ public final class CatalogSession implements AutoCloseable {
     }
 
     /** It is not {@link TableName}'s own, since to store one of those must load none of Iceberg. */
-    static TableIdentifier identifierOf(TableName name) {
+    static TableIdentifier identifierOf(TableName name) throws IOException {
         if (name.table().isEmpty()) {
             throw new UnusableDestinationException("No table is named");
         }

@@ -115,7 +115,10 @@ public final class DeliveryTable {
 
     private void write(BaseTable table, Attempt attempt, Records batch, Upkeep upkeep) throws IOException {
         AppendFiles append = new BaseTable(
-                        new CountedOperations(table.operations(), attempt, this::lastAttempt),
+                        new CountedOperations(
+                                table.operations(),
+                                attempt,
+                                properties -> BucketFileIO.unchecked(() -> lastAttempt(properties))),
                         table.name(),
                         report -> tell(report, batch))
                 .newAppend();
@@ -183,7 +186,9 @@ public final class DeliveryTable {
         }
     }
 
-    private Attempt lastAttempt(Map<String, String> properties) {
-        return Attempt.lastOf(writer, properties).orElseGet(() -> tenure.unrecordedAttemptOf(writer));
+    private Attempt lastAttempt(Map<String, String> properties) throws IOException {
+        return Attempt.lastOf(writer, properties).isPresent()
+                ? Attempt.lastOf(writer, properties).orElseThrow()
+                : tenure.unrecordedAttemptOf(writer);
     }
 }

@@ -4,6 +4,7 @@ import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.rows.Row;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.Set;
@@ -21,7 +22,7 @@ final class HourlyLayout implements Layout {
     private final PartitionSpec spec;
     private final Set<Integer> hours = new HashSet<>();
 
-    HourlyLayout(Table table, JsonRows rows) {
+    HourlyLayout(Table table, JsonRows rows) throws IOException {
         this.rows = rows;
         this.schema = withIdsOf(table, rows.schema());
         this.spec = hourlySpecOf(table, schema.findField(rows.partitionColumn()));
@@ -61,7 +62,7 @@ final class HourlyLayout implements Layout {
     }
 
     /** Another engine may have added optional columns. Any other change leaves no place for the rows. */
-    private static Schema withIdsOf(Table table, Schema ours) {
+    private static Schema withIdsOf(Table table, Schema ours) throws IOException {
         try {
             Schema schema = TypeUtil.reassignIds(ours, table.schema());
             TypeUtil.validateWriteSchema(table.schema(), schema, true, false);
@@ -71,7 +72,7 @@ final class HourlyLayout implements Layout {
         }
     }
 
-    private static PartitionSpec hourlySpecOf(Table table, Types.NestedField column) {
+    private static PartitionSpec hourlySpecOf(Table table, Types.NestedField column) throws IOException {
         return table.specs().values().stream()
                 .filter(spec -> spec.fields().size() == 1
                         && spec.fields().get(0).sourceId() == column.fieldId()

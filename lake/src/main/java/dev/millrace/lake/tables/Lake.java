@@ -5,6 +5,7 @@ import dev.millrace.access.Actor;
 import dev.millrace.base.Scope;
 import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.DestinationBuckets;
 import dev.millrace.lake.buckets.GuardedBuckets;
 import dev.millrace.store.State;
 import dev.millrace.wire.Permission;
@@ -30,7 +31,7 @@ public record Lake(
     public Lake as(Actor user) {
         return new Lake(
                 state,
-                new GuardedBuckets(new BucketRights(buckets, state, user)),
+                new DestinationBuckets(new GuardedBuckets(new BucketRights(buckets, state, user))),
                 external,
                 scratch,
                 clock,

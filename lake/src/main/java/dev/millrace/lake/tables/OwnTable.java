@@ -30,12 +30,12 @@ public final class OwnTable {
         }
 
         @Override
-        public Layout layoutOf(Table table) {
+        public Layout layoutOf(Table table) throws IOException {
             return new HourlyLayout(table, rows);
         }
 
         @Override
-        public Attempt unrecordedAttemptOf(UUID writer) {
+        public Attempt unrecordedAttemptOf(UUID writer) throws IOException {
             throw new UnusableDestinationException(
                     "The table " + name + " was replaced, or has lost its delivery's properties");
         }

@@ -2,6 +2,7 @@ package dev.millrace.lake.tables;
 
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.wire.Permission;
+import java.io.IOException;
 import java.util.UUID;
 import org.apache.iceberg.Table;
 
@@ -11,10 +12,10 @@ interface Tenure {
 
     Permission permissionToAppend();
 
-    Layout layoutOf(Table table);
+    Layout layoutOf(Table table) throws IOException;
 
     /** Returns what counts as the last attempt where the table records none, or throws if it must record one. */
-    Attempt unrecordedAttemptOf(UUID writer);
+    Attempt unrecordedAttemptOf(UUID writer) throws IOException;
 
     boolean expiresSnapshots();
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.rows.JsonRows;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Map;
@@ -21,8 +22,11 @@ class HourlyLayoutTest {
             "at");
     private final TableMetadata table =
             TableMetadata.newTableMetadata(rows.schema(), rows.partitionSpec(), "s3://lake/t", Map.of());
-    private final Layout layout =
-            new HourlyLayout(new BaseTable(new StaticTableOperations(table, null, null), "t"), rows);
+    private final Layout layout;
+
+    HourlyLayoutTest() throws IOException {
+        layout = new HourlyLayout(new BaseTable(new StaticTableOperations(table, null, null), "t"), rows);
+    }
 
     @Test
     void aFullBatchRefusesANewHourAndStillTakesItsOwn() {

@@ -3,6 +3,7 @@ package dev.millrace.delivery.firehose.output;
 import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.ScratchFile;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.Lake;
@@ -33,10 +34,10 @@ public final class ErrorReport implements Closeable {
     }
 
     /** As {@link #wasWritten}, and false if the bucket cannot say, for a destination that may work although it does not. */
-    public boolean isKnownToBeWritten() {
+    public boolean isKnownToBeWritten() throws IOException {
         try {
             return wasWritten();
-        } catch (IOException e) {
+        } catch (DestinationException e) {
             return false;
         }
     }

@@ -10,6 +10,7 @@ import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.output.BufferKind;
 import dev.millrace.delivery.firehose.s3.S3Type;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.Lake;
 import java.io.IOException;
@@ -71,7 +72,7 @@ final class FirehoseSink implements Sink {
                     part.finish();
                 }
             }
-        } catch (IOException e) {
+        } catch (DestinationException e) {
             if (shipment.terms().isFor(stream.destination())) {
                 throw e;
             }

@@ -15,6 +15,7 @@ import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.firehose.output.ObjectNames;
 import dev.millrace.delivery.firehose.processing.Router;
 import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.ScratchFile;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.metastore.Metastore;
@@ -110,14 +111,14 @@ final class S3Destination implements Destination {
             }
             try {
                 write(shipment, part, format);
-            } catch (IOException e) {
+            } catch (DestinationException e) {
                 Tries tries = shipment.triesOf(part.id());
                 Duration retryTime = Duration.ofSeconds(stream.destination()
                         .settings()
                         .number(Partitioner.MEMBER, "RetryOptions", "DurationInSeconds"));
                 // In a local bucket, the prefix may run through a file, which waiting does not change.
                 if (!tries.noteFailure(shipment.nowMillis(), shipment.nowMillis(), retryTime)
-                        && !(e instanceof FileAlreadyExistsException)) {
+                        && !(e.getCause() instanceof FileAlreadyExistsException)) {
                     throw e;
                 }
                 if (!shipment.bucket().holds(objectOf(shipment, part, format))) {
