@@ -63,6 +63,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The {{ $labels.kind }} {{ $labels.name }} keeps failing. The console says why.
+      # The node's own counter also shows the records of a delivery that has been deleted.
+      - alert: MillraceRecordsExpired
+        expr: increase(millrace_expired_records_total[15m]) > 0 or (millrace_expired_records_total > 0 unless millrace_expired_records_total offset 15m)
+        labels: {severity: critical}
+        annotations:
+          summary: Records were given up undelivered on {{ $labels.instance }}. The log's lines with expiredRecords name the delivery.
       # The series of a reason begins with its first record, which increase() does not see.
       - alert: MillraceDeadLetters
         expr: >

@@ -13,6 +13,7 @@ import dev.millrace.delivery.channels.ChannelService;
 import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Source;
 import dev.millrace.delivery.firehose.FirehoseService;
 import dev.millrace.delivery.firehose.Remotes;
 import dev.millrace.delivery.jq.Jq;
@@ -70,6 +71,7 @@ final class Services {
     private static final int TRANSITION_THREADS = 8;
     private static final int CONSOLE_THREADS = 4;
     private static final int TRIGGER_THREADS = 32;
+    private static final Duration DELETE_CALL_WAIT = Duration.ofSeconds(5);
 
     private final ServerSettings settings;
     private final Vault store;
@@ -86,6 +88,7 @@ final class Services {
     private final RestJsonProtocol.Api lambda;
     private final Companions companions;
     private final Dispatcher deliveries;
+    private final Deliveries watched;
     private final Pools pools;
     private final MetricsPage metrics;
     private final Console console;
@@ -122,7 +125,7 @@ final class Services {
         Executor readThreads = pools.forReads(settings);
 
         Checkpoints checkpoints = new Checkpoints(store);
-        Channels channels = new Channels(store, checkpoints);
+        Channels channels = new Channels(store, checkpoints, this::runReadersOf);
         kinesis = new KinesisService(
                 store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
         // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
@@ -168,8 +171,7 @@ final class Services {
 
         lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
 
-        Deliveries watched =
-                new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
+        watched = new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
         // A scrape has a thread of its own, so that no page of the console can hold up an alert.
         metrics = new MetricsPage(
                 node,
@@ -202,8 +204,15 @@ final class Services {
                 deliveries);
     }
 
-    private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
+    /** The deletion is stored, so the call has succeeded whatever comes of this. */
+    private void runReadersOf(Source deleted) {
+        deliveries
+                .runDue(watched.jobsReading(deleted), DELETE_CALL_WAIT)
+                .exceptionally(failure -> List.of())
+                .join();
+    }
 
+    private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
         return new TriggerService(new Context(
                 engine,
                 triggers,

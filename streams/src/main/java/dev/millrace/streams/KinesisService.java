@@ -112,7 +112,8 @@ public final class KinesisService {
         Advantage advantage = new Advantage(store.state(), clock);
         routes.account(quotas, advantage);
 
-        Transitions transitions = new Transitions(catalog, epochs, store, settings.transitionTime());
+        Transitions transitions =
+                new Transitions(catalog, epochs, store, settings.transitionTime(), dependents::awaitsDelivery);
         CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
         lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
         Trimming trimming = new Trimming(catalog, dependents, store);

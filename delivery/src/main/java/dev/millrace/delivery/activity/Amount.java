@@ -2,7 +2,7 @@ package dev.millrace.delivery.activity;
 
 /** Some records, and the bytes of their data. */
 public record Amount(long records, long bytes) {
-    static final Amount NONE = new Amount(0, 0);
+    public static final Amount NONE = new Amount(0, 0);
 
     /** Adds up records. It belongs to one thread. */
     public static final class Counter {
@@ -23,7 +23,7 @@ public record Amount(long records, long bytes) {
         return new Amount(records + other.records, bytes + other.bytes);
     }
 
-    Amount minus(Amount other) {
+    public Amount minus(Amount other) {
         return new Amount(Math.max(0, records - other.records), Math.max(0, bytes - other.bytes));
     }
 }

@@ -7,8 +7,13 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 
-/** What one channel, Firehose stream or backup has done on this node. Any thread may use it. */
+/**
+ * What one delivery has done on this node. Any thread may use it.
+ *
+ * <p>Invariant, while nothing is staged: read + unpacked = delivered + failed + dropped + expired.
+ */
 public final class DeliveryActivity {
     private static final Metric READ_RECORDS =
             new Metric("millrace_delivery_read_records_total", "Records read from the source.");
@@ -21,6 +26,13 @@ public final class DeliveryActivity {
     private static final Metric FAILED_RECORDS =
             new Metric("millrace_delivery_failed_records_total", "Records in the dead letters or the error output.");
     private static final Metric FAILED_BYTES = new Metric("millrace_delivery_failed_bytes_total", "Their bytes.");
+    private static final Metric UNPACKED = new Metric(
+            "millrace_delivery_unpacked_records_total",
+            "Records gained by unpacking aggregates and splitting records.");
+    private static final Metric DROPPED =
+            new Metric("millrace_delivery_dropped_records_total", "Records dropped by a function or a filter.");
+    private static final Metric EXPIRED =
+            new Metric("millrace_delivery_expired_records_total", "Records that were given up undelivered.");
     private static final Metric BATCHES = new Metric("millrace_delivery_batches_total", "Batches finished.");
     private static final Metric OBJECTS =
             new Metric("millrace_delivery_objects_total", "Objects written, other than of errors.");
@@ -29,6 +41,7 @@ public final class DeliveryActivity {
             "millrace_delivery_written_bytes_total", "Bytes of those objects, and of the commits' data files.");
 
     private final int kilobyte;
+    private final LongAdder expiredOnNode;
     private final PutActivity putRecord = new PutActivity();
     private final PutActivity putRecordBatch = new PutActivity();
     private final ProcessingActivity processing = new ProcessingActivity();
@@ -38,6 +51,10 @@ public final class DeliveryActivity {
     private final Map<String, Amount> failed = new HashMap<>();
     private Volume read = Volume.NONE;
     private Amount delivered = Amount.NONE;
+    private long passedUnread;
+    private long unpacked;
+    private long dropped;
+    private long expired;
     private long batches;
     private long objects;
     private long commits;
@@ -45,7 +62,8 @@ public final class DeliveryActivity {
     private List<Product> products = List.of();
     private List<Product> errors = List.of();
 
-    DeliveryActivity(int kilobyte) {
+    DeliveryActivity(int kilobyte, LongAdder expiredOnNode) {
+        this.expiredOnNode = expiredOnNode;
         this.kilobyte = kilobyte;
     }
 
@@ -72,7 +90,39 @@ public final class DeliveryActivity {
 
     /** Counts a batch whose processed records are committed. */
     public synchronized void staged(Ledger ledger) {
-        read = read.plus(ledger.balance(0).read());
+        Ledger.Balance balance = ledger.balance(0);
+        read = read.plus(balance.read());
+        unpacked += balance.unpacked();
+        dropped += balance.dropped();
+    }
+
+    /** Counts records that were given up. Those that were not staged also count as read, so that the counters add up. */
+    public synchronized void expired(long ofSource, long staged) {
+        passedUnread += ofSource;
+        expired += ofSource + staged;
+        expiredOnNode.add(ofSource + staged);
+    }
+
+    /** Counts records that a trigger's function has taken. */
+    public synchronized void invoked(Amount amount) {
+        passedByTrigger(amount);
+        delivered = delivered.plus(amount);
+    }
+
+    /** Counts records that a trigger has reported to its on-failure destination. */
+    public synchronized void reported(String reason, Amount amount) {
+        passedByTrigger(amount);
+        failed.merge(reason, amount, Amount::plus);
+    }
+
+    /** Counts records that a trigger's filters have dropped. */
+    public synchronized void filtered(Amount amount) {
+        passedByTrigger(amount);
+        dropped += amount.records();
+    }
+
+    private void passedByTrigger(Amount amount) {
+        read = read.plus(new Volume((double) amount.records(), (double) amount.bytes(), 0, 0, 0));
     }
 
     /** Counts a batch that is finished. */
@@ -80,6 +130,7 @@ public final class DeliveryActivity {
         Ledger.Balance balance = ledger.balance(nowMillis);
         batches++;
         read = read.plus(balance.read());
+        unpacked += balance.unpacked();
         delivered = delivered.plus(balance.delivered());
         balance.failed().forEach((reason, amount) -> failed.merge(reason, amount, Amount::plus));
         List<Product> good = new ArrayList<>();
@@ -111,7 +162,10 @@ public final class DeliveryActivity {
     }
 
     public synchronized void describe(Readings readings) {
-        readings.counter(READ_RECORDS, read.records());
+        readings.counter(READ_RECORDS, read.records() + (double) passedUnread);
+        readings.counter(UNPACKED, (double) unpacked);
+        readings.counter(DROPPED, (double) dropped);
+        readings.counter(EXPIRED, (double) expired);
         readings.counter(READ_BYTES, read.bytes());
         readings.counter(RECORDS, (double) delivered.records());
         readings.counter(BYTES, (double) delivered.bytes());

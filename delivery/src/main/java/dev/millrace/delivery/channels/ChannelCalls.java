@@ -74,8 +74,7 @@ record ChannelCalls(
                 arn,
                 (channel, transaction) -> channel.phase().status() == ChannelStatus.DELETING
                         ? channel
-                        : channel.with(new Channel.Phase(
-                                ChannelStatus.DELETING, clock.millis() + transitionTime.toMillis(), null)));
+                        : channel.with(channel.phase().deleting(clock.millis() + transitionTime.toMillis())));
         awaitJobOf(arn);
     }
 

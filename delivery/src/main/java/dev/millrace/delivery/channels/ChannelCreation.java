@@ -78,7 +78,7 @@ record ChannelCreation(
                         + " is provisioned.");
             }
             rights.checkKeyOf(stream, request.serviceExecutionRoleARN());
-            channels.add(channel, schema, transaction);
+            channels.add(channel, stream, schema, transaction);
             return stream;
         });
         return channels.require(arn);

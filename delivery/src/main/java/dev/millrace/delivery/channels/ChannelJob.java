@@ -9,13 +9,17 @@ import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.channels.model.PinnedSchema;
 import dev.millrace.delivery.channels.sinks.ChannelSink;
 import dev.millrace.delivery.channels.sinks.ObjectSink;
+import dev.millrace.delivery.channels.sinks.PreparingSink;
 import dev.millrace.delivery.channels.sinks.TableSink;
 import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
+import dev.millrace.delivery.engine.Drain;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Feed;
 import dev.millrace.delivery.engine.LogFeed;
 import dev.millrace.delivery.engine.Route;
+import dev.millrace.delivery.engine.Sink;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.UnusableDestinationException;
@@ -29,7 +33,6 @@ import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +40,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 
-/** Takes one channel through its states, and delivers while it is ACTIVE or UPDATING. */
+/** Takes one channel through its states, and delivers what its stream takes between its creation and its deletion. */
 final class ChannelJob implements Job {
     private static final Logger LOG = LoggerFactory.getLogger(ChannelJob.class);
 
@@ -73,27 +76,18 @@ final class ChannelJob implements Job {
         }
         long now = context.engine().store().clock().millis();
         boolean due = now >= channel.phase().dueMillis();
-        try {
-            return switch (channel.phase().status()) {
-                case CREATING -> due ? activate(channel) : Progress.DONE;
-                case DELETING -> due ? remove(channel) : Progress.DONE;
-                case FAILED ->
-                    new Progress(
-                            false, "The channel has FAILED: " + channel.phase().reason());
-                default -> {
-                    long waitMillis = Math.min(
-                            context.longestWait().toMillis(),
-                            TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
-                    DataStream stream = streamOf(channel);
-                    Route route = new Route(
-                            null, new Buffering(context.engine().batchBytes(), waitMillis, false), sinkOf(channel));
-                    seen = new Seen(version, stream);
-                    yield new Progress(deliveryOf(channel).step(feedOf(stream, channel), route, flushMillis), null);
-                }
-            };
-        } catch (UnusableDestinationException e) {
-            return fail(Reasons.of(e));
-        }
+        return switch (channel.phase().status()) {
+            case CREATING -> create(channel, due, flushMillis);
+            case DELETING -> delete(channel, due);
+            case FAILED ->
+                new Progress(false, "The channel has FAILED: " + channel.phase().reason());
+            default -> {
+                DataStream stream = streamOf(channel);
+                Route route = new Route(null, bufferingOf(channel), sinkOf(channel));
+                seen = new Seen(version, stream);
+                yield new Progress(deliveryOf(channel).step(feedOf(stream, channel), route, flushMillis), null);
+            }
+        };
     }
 
     @Override
@@ -112,21 +106,38 @@ final class ChannelJob implements Job {
         }
     }
 
-    /** The tips are stored with the status, so every record acknowledged after anyone has seen ACTIVE is delivered. */
-    private Progress activate(Channel channel) throws IOException {
+    /** Records wait from the create call on. They expire as they would if an ACTIVE channel's destination were away. */
+    private Progress create(Channel channel, boolean due, long flushMillis) throws IOException {
+        Checkpoints checkpoints = context.engine().checkpoints();
+        DataStream stream = streamOf(channel);
+        Feed feed = feedOf(stream, channel);
+        if (!checkpoints.exists(channel.source().key(), arn.uuid())) {
+            // Version 1 of the channel's format stored no checkpoint before ACTIVE.
+            changeWhileCreating((current, transaction) -> {
+                checkpoints.startAtTime(stream, current.definition().createdMillis(), arn.uuid(), transaction);
+                return current;
+            });
+            return Progress.MORE;
+        }
+        if (!due) {
+            return flushMillis != NO_FLUSH
+                            && checkpoints.hasRecordsWaiting(channel.source().key(), arn.uuid(), feed)
+                    ? Progress.waiting("The channel is CREATING")
+                    : Progress.DONE;
+        }
         try {
             prepare(channel);
+        } catch (UnusableDestinationException e) {
+            fail(channel, feed, Reasons.of(e));
+            return Progress.MORE;
         } catch (IOException | RuntimeException e) {
             changeWhileCreating((current, transaction) -> current.with(
                     new Channel.Phase(ChannelStatus.CREATING, current.phase().dueMillis(), Reasons.of(e))));
+            deliveryOf(channel).noteFailure(feed, bufferingOf(channel), e);
             throw e;
         }
-        changeWhileCreating((current, transaction) -> {
-            Feed feed = feedOf(context.engine().catalog().require(current.source().stream()), current);
-            context.engine().checkpoints().startAtTip(current.source().key(), feed, arn.uuid(), transaction);
-            return current.with(Channel.Phase.ACTIVE);
-        });
-        return Progress.DONE;
+        changeWhileCreating((current, transaction) -> current.with(Channel.Phase.ACTIVE));
+        return Progress.MORE;
     }
 
     private void prepare(Channel channel) throws IOException {
@@ -153,33 +164,49 @@ final class ChannelJob implements Job {
         });
     }
 
-    private Progress fail(String reason) {
+    private void fail(Channel channel, Feed feed, String reason) {
         LOG.error("delivery={} has FAILED: {}", arn, reason);
+        deliveryOf(channel).dropAll(feed, "The channel could not be created");
         update((current, transaction) -> {
             context.engine().checkpoints().delete(current.source().key(), arn.uuid(), transaction);
             return current.phase().status() == ChannelStatus.DELETING
                     ? current
                     : current.with(new Channel.Phase(ChannelStatus.FAILED, 0, reason));
         });
-        return new Progress(true, null);
     }
 
-    /** A destination that is away must not keep its channel, and so its stream, from being deleted. */
-    private Progress remove(Channel channel) {
-        try {
-            if (context.engine().checkpoints().hasIntent(channel.source().key(), arn.uuid())) {
-                deliveryOf(channel).abandon(feedOf(streamOf(channel), channel), sinkOf(channel));
-            }
-        } catch (CancellationException leftToAnotherRun) {
-            throw leftToAnotherRun;
-        } catch (IOException | RuntimeException e) {
-            LOG.warn("delivery={} is deleted, and may leave files of its last batch: {}", arn, Reasons.of(e));
+    private Progress delete(Channel channel, boolean due) throws IOException {
+        if (context.engine().checkpoints().exists(channel.source().key(), arn.uuid()) && !drain(channel)) {
+            return Progress.MORE;
         }
-        context.engine().store().state().update(transaction -> {
-            context.engine().claim(arn.toString(), transaction);
-            context.channels().remove(arn, transaction);
-        });
+        if (due) {
+            context.engine().store().state().update(transaction -> {
+                context.engine().claim(arn.toString(), transaction);
+                context.channels().remove(arn, transaction);
+            });
+        }
         return Progress.DONE;
+    }
+
+    /** Returns true once nothing is left of what was acknowledged before the delete call. */
+    private boolean drain(Channel channel) throws IOException {
+        Feed feed = feedOf(streamOf(channel), channel);
+        try {
+            Sink last = channel.phase().neverActive() ? new PreparingSink(sinkOf(channel)) : sinkOf(channel);
+            return deliveryOf(channel)
+                    .drain(Drain.Cause.DELIVERY_DELETED)
+                    .step(() -> Optional.of(feed), new Route(null, bufferingOf(channel), last));
+        } catch (UnusableDestinationException noSchema) {
+            fail(channel, feed, Reasons.of(noSchema));
+            return true;
+        }
+    }
+
+    private Buffering bufferingOf(Channel channel) {
+        long waitMillis = Math.min(
+                context.longestWait().toMillis(),
+                TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
+        return new Buffering(context.engine().batchBytes(), waitMillis, false);
     }
 
     private Delivery deliveryOf(Channel channel) {

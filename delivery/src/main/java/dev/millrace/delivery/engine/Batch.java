@@ -3,6 +3,7 @@ package dev.millrace.delivery.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.metrics.Volume;
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.activity.Ledger;
 import dev.millrace.store.Logs;
@@ -12,7 +13,6 @@ import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -24,13 +24,12 @@ public final class Batch implements Closeable {
     private final long number;
     private final Intent intent;
     private final boolean replay;
-    private final Set<String> finished;
+    private final Attempts attempts;
     private final DeliveryActivity activity;
     private final Ledger ledger;
     private final List<Part> parts = new ArrayList<>();
     private @Nullable StagedReader staged;
     private @Nullable Staging output;
-    private long recordsRead = -1;
 
     /** Its failures to write are UncheckedIOExceptions. */
     public interface Visitor {
@@ -60,7 +59,7 @@ public final class Batch implements Closeable {
 
         /** Is the same at each attempt, and no other part's. */
         public String id() {
-            return intent.id() + "/" + partId;
+            return attempts.idOf(partId);
         }
 
         /** As text, it sorts after those of the parts before it. */
@@ -88,7 +87,7 @@ public final class Batch implements Closeable {
 
         /** Notes that it is delivered, so that the next attempt leaves it out unless the server has restarted. */
         public void finish() {
-            finished.add(partId);
+            attempts.finished().add(partId);
         }
     }
 
@@ -100,12 +99,13 @@ public final class Batch implements Closeable {
         this.number = number;
         this.intent = intent;
         this.replay = replay;
-        this.finished = attempts.finished();
-        this.activity = attempts.activity();
+        this.attempts = attempts;
+        this.activity = cursor.activity();
         this.ledger = attempts.ledger();
         for (Intent.Range range : intent.ranges()) {
             parts.add(new Part(
                     range.partId(), null, range.oldestMillis(), visitor -> readSource(List.of(range), visitor)));
+            ledger.expectOfSource(attempts.idOf(range.partId()), new Amount(range.records(), range.bytes()));
         }
     }
 
@@ -117,17 +117,20 @@ public final class Batch implements Closeable {
     }
 
     /** If the intent is of staged buffers, the feed must be the stage's log. */
-    static Batch of(Engine engine, Cursor cursor, Feed feed, boolean replay, Attempts attempts) {
+    static Batch of(Engine engine, Cursor cursor, Feed feed, boolean replay) {
+        Attempts attempts = cursor.attempts();
         Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
         Batch batch = new Batch(engine, cursor, feed, checkpoint.batches(), intent, replay, attempts);
         if (intent.buffers() != null) {
             List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
-                    .filter(buffer -> !batch.finished.contains(buffer.partId()))
+                    .filter(buffer -> !attempts.finished().contains(buffer.partId()))
                     .toList();
             StagedReader reader =
                     new StagedReader(batch::read, checkpoint.staged().runs(), buffers, engine.scratch());
             batch.staged = reader;
+            buffers.forEach(buffer -> batch.ledger.expectStaged(
+                    attempts.idOf(buffer.partId()), new Amount(buffer.records(), buffer.bytes())));
             buffers.forEach(buffer -> batch.parts.add(batch
             .new Part(buffer.partId(), buffer.name(), buffer.oldestMillis(), visitor -> reader.read(buffer, visitor))));
         }
@@ -182,6 +185,11 @@ public final class Batch implements Closeable {
         cursor.requireIntent(intent.id());
     }
 
+    /** Is false once a deletion has waited long enough. A failure then sends records to the error output, if there is one. */
+    public boolean mayRetry() {
+        return cursor.mayRetry();
+    }
+
     /** It lasts over all attempts on this node, and is counted when the batch is finished. */
     public Ledger ledger() {
         return ledger;
@@ -193,21 +201,28 @@ public final class Batch implements Closeable {
 
     /** Returns the parts that are not known to be delivered. */
     public List<Part> parts() {
-        return parts.stream().filter(part -> !finished.contains(part.partId)).toList();
+        return parts.stream()
+                .filter(part -> !attempts.finished().contains(part.partId))
+                .toList();
     }
 
     /** Visits all of a batch that is not staged, as one. */
     public void forEach(Visitor visitor) throws IOException {
         try {
-            recordsRead = readSource(intent.ranges(), visitor);
+            readSource(intent.ranges(), visitor);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         }
     }
 
-    /** Returns how many of its records the stream had trimmed by the time they were read. */
+    /** Notes the records that {@link #forEach} gave the sink, with aggregates unpacked. */
+    public void noteOffered(Amount amount) {
+        ledger.offered(idsOf(intent.ranges()), amount);
+    }
+
+    /** Returns how many of its records the feed had deleted by the time they were read. */
     long recordsLost() {
-        return intent.expired() && recordsRead >= 0 ? intent.records() - recordsRead : 0;
+        return intent.expired() || feed.log().isEmpty() ? ledger.recordsMissing() : 0;
     }
 
     @Override
@@ -217,29 +232,34 @@ public final class Batch implements Closeable {
         }
     }
 
-    private long readSource(List<Intent.Range> ranges, Visitor visitor) throws IOException {
-        Volume volume = read(ranges, visitor);
-        if (!ranges.isEmpty()) {
-            ledger.read(ranges.get(0).partId(), volume);
-        }
-        return (long) volume.records();
+    private void readSource(List<Intent.Range> ranges, Visitor visitor) throws IOException {
+        ledger.read(idsOf(ranges), read(ranges, visitor));
+    }
+
+    private List<String> idsOf(List<Intent.Range> ranges) {
+        return ranges.stream().map(range -> attempts.idOf(range.partId())).toList();
     }
 
     private Volume read(List<Intent.Range> ranges, Visitor visitor) throws IOException {
         Volume.Counter counter = activity.newCounter();
-        ReadAhead pages = new ReadAhead(engine.readThreads(), feed, ranges, intent.oldestMillis());
-        for (ReadAhead.Page page; (page = pages.next()) != null; ) {
-            if (output != null && page.dataKey().get() != Logs.NO_DATA_KEY) {
-                output.encryptWith(engine.store()
-                        .masterOf(feed.log().orElseThrow(), page.dataKey().get()));
-            }
-            page.damage().forEach(damage -> visitor.visitDamage(damage.place(), damage.reason()));
-            for (SourceRecord record : page.records()) {
-                checkWanted();
-                counter.add(record.data().remaining());
-                visitor.visit(record);
+        try (ReadAhead pages = new ReadAhead(engine.readThreads(), feed, ranges, intent.oldestMillis())) {
+            for (ReadAhead.Page page; (page = pages.next()) != null; ) {
+                if (output != null && page.dataKey().get() != Logs.NO_DATA_KEY) {
+                    output.encryptWith(engine.store()
+                            .masterOf(feed.log().orElseThrow(), page.dataKey().get()));
+                }
+                for (ReadAhead.Damage damage : page.damage()) {
+                    counter.add(0);
+                    visitor.visitDamage(damage.place(), damage.reason());
+                }
+                for (SourceRecord record : page.records()) {
+                    checkWanted();
+                    counter.add(record.data().remaining());
+                    visitor.visit(record);
+                }
             }
         }
+        feed.requireSameId();
         return counter.total();
     }
 }

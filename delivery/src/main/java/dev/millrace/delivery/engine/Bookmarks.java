@@ -23,8 +23,8 @@ public final class Bookmarks {
 
     /** Reads the checkpoint. {@code feedKey} starts the keys of the feed's checkpoints, and {@code job} names the job. */
     public Bookmarks(Engine engine, String feedKey, UUID id, String job, int laneCount) {
-        this.cursor = new Cursor(engine, feedKey + id, job);
-        this.expiry = new Expiry(cursor, engine.store().clock(), job);
+        this.cursor = new Cursor(engine, feedKey, id, job);
+        this.expiry = new Expiry(cursor, engine.store().clock());
         this.laneCount = laneCount;
         Frontier stored = cursor.refresh().frontier();
         shards = new ShardPositions(stored);
@@ -59,21 +59,23 @@ public final class Bookmarks {
         lanes.remove(shard.index());
     }
 
-    /** Stores what has moved. After a failure, this object must not be used again. */
-    public void commit() {
+    /**
+     * Stores what has moved. After a failure, this object must not be used again.
+     *
+     * @param givenUp how many of the records that were passed have expired. The caller has counted and logged them.
+     */
+    public void commit(long givenUp) {
         Frontier now = new Frontier(
                 new TreeMap<>(shards.all()), shards.nextShard(), lanes.isEmpty() ? null : new TreeMap<>(lanes));
-        if (!now.equals(cursor.current().frontier())) {
-            cursor.store(cursor.current().with(now));
+        if (givenUp > 0 || !now.equals(cursor.current().frontier())) {
+            cursor.store(cursor.current().with(now).losing(givenUp));
         }
     }
 
-    /** Moves a delivery that stands still past the records that have expired, so that its stream can be trimmed. */
-    public void dropExpired(Feed feed, long nowMillis, String why) {
-        Checkpoint after = Expiry.pastExpired(cursor.current(), feed, feed.horizon(nowMillis));
-        if (!after.equals(cursor.current())) {
-            expiry.store(after, why);
-            shards = new ShardPositions(after.frontier());
+    /** Moves a delivery that stands still past the records that arrived before a time, and counts them as expired. */
+    public void drop(Feed feed, long beforeMillis, String why) {
+        if (expiry.dropBacklog(feed, beforeMillis, why)) {
+            shards = new ShardPositions(cursor.current().frontier());
             lanes.clear();
         }
     }

@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param frontier what lies before it is delivered, is staged, or is in the intent
  * @param passedMillis when some record arrived that is delivered or staged. A feed of one shard may be trimmed up to it.
  * @param expiredRecords how many it has had to let go
+ * @param feedId the {@link Feed#id} that the positions belong to, if the feed has one. It is new in version 3.
  */
 record Checkpoint(
         long batches,
@@ -19,29 +21,43 @@ record Checkpoint(
         @Nullable Intent intent,
         @Nullable Staged stage,
         long passedMillis,
-        long expiredRecords) {
+        long expiredRecords,
+        @Nullable String feedId) {
     static Checkpoint at(Frontier start) {
-        return new Checkpoint(0, start, null, null, 0, 0);
+        return new Checkpoint(0, start, null, null, 0, 0, null);
     }
 
     Staged staged() {
         return requireNonNullElse(stage, Staged.NOTHING);
     }
 
+    boolean hasIntentOfFeed() {
+        return intent != null && intent.buffers() == null;
+    }
+
+    /** Whether its positions are known to be this feed's. */
+    boolean reads(Feed feed) {
+        return Objects.equals(feedId, feed.id());
+    }
+
+    Checkpoint reading(@Nullable String id) {
+        return new Checkpoint(batches, frontier, intent, stage, passedMillis, expiredRecords, id);
+    }
+
     Checkpoint beginning(Intent next, Frontier past) {
-        return new Checkpoint(batches + 1, past, next, stage, passedMillis, expiredRecords);
+        return new Checkpoint(batches + 1, past, next, stage, passedMillis, expiredRecords, feedId);
     }
 
     Checkpoint with(@Nullable Intent changed) {
-        return new Checkpoint(batches, frontier, changed, stage, passedMillis, expiredRecords);
+        return new Checkpoint(batches, frontier, changed, stage, passedMillis, expiredRecords, feedId);
     }
 
     Checkpoint with(Frontier changed) {
-        return new Checkpoint(batches, changed, intent, stage, passedMillis, expiredRecords);
+        return new Checkpoint(batches, changed, intent, stage, passedMillis, expiredRecords, feedId);
     }
 
     Checkpoint with(Staged changed) {
-        return new Checkpoint(batches, frontier, intent, changed, passedMillis, expiredRecords);
+        return new Checkpoint(batches, frontier, intent, changed, passedMillis, expiredRecords, feedId);
     }
 
     /** Forgets some parts of the intent, or staged buffers. */
@@ -52,7 +68,8 @@ record Checkpoint(
                 intent == null ? null : intent.without(partIds, staged()),
                 stage == null ? null : stage.without(buffer -> partIds.contains(buffer.partId())),
                 passedMillis,
-                expiredRecords);
+                expiredRecords,
+                feedId);
     }
 
     /** Notes that a batch of the feed's, or of staged buffers, is no longer needed. */
@@ -64,10 +81,11 @@ record Checkpoint(
                 null,
                 buffers == null ? stage : staged().without(buffer -> buffers.contains(buffer.number())),
                 done.ranges().stream().mapToLong(Intent.Range::oldestMillis).reduce(passedMillis, Math::max),
-                expiredRecords);
+                expiredRecords,
+                feedId);
     }
 
     Checkpoint losing(long records) {
-        return new Checkpoint(batches, frontier, intent, stage, passedMillis, expiredRecords + records);
+        return new Checkpoint(batches, frontier, intent, stage, passedMillis, expiredRecords + records, feedId);
     }
 }

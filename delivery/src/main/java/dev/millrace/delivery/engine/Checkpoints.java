@@ -1,10 +1,15 @@
 package dev.millrace.delivery.engine;
 
+import static java.util.stream.Collectors.toMap;
+
+import dev.millrace.store.Item;
+import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
+import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.StreamShard;
 import java.time.Duration;
 import java.util.List;
@@ -40,34 +45,59 @@ public final class Checkpoints {
                 transaction);
     }
 
-    /** Starts a delivery at a position in each of the shards that the feed has now. */
-    public void startAt(String feedKey, Map<Integer, Long> positions, UUID delivery, Transaction transaction) {
+    /** Starts a delivery with the records that arrived at or after a time. It may block. */
+    public void startAtTime(DataStream stream, long millis, UUID delivery, Transaction transaction) {
+        Map<Integer, Long> positions = stream.shards().all().stream()
+                .collect(toMap(
+                        StreamShard::index, shard -> store.logs().positionAt(stream.log(), shard.index(), millis)));
+        startAt(Source.of(stream).key(), null, positions, delivery, transaction);
+    }
+
+    /** Starts a delivery at a position in each of the shards that the feed has now. See {@link Feed#id}. */
+    public void startAt(
+            String feedKey,
+            @Nullable String feedId,
+            Map<Integer, Long> positions,
+            UUID delivery,
+            Transaction transaction) {
         int nextShard =
                 positions.keySet().stream().mapToInt(shard -> shard + 1).max().orElse(0);
-        values.put(feedKey + delivery, Checkpoint.at(new Frontier(positions, nextShard)), transaction);
+        values.put(
+                feedKey + delivery,
+                Checkpoint.at(new Frontier(positions, nextShard)).reading(feedId),
+                transaction);
     }
 
     public void startAtBeginning(String feedKey, UUID delivery, Transaction transaction) {
-        startAt(feedKey, Map.of(), delivery, transaction);
+        values.put(feedKey + delivery, Checkpoint.at(Frontier.BEGINNING), transaction);
     }
 
     /**
      * Moves a delivery to the beginning of another feed. It keeps what it has staged, and goes on counting its batches.
-     * A batch of the old feed's is lost with that feed.
+     * It must have no batch of the old feed's under way.
      */
     public void move(String feedKey, String newFeedKey, UUID delivery, Transaction transaction) {
         values.read(feedKey + delivery, transaction).ifPresent(checkpoint -> {
-            Intent intent = checkpoint.intent();
-            Checkpoint kept = intent != null && intent.buffers() == null
-                    ? checkpoint.past(intent).losing(intent.records())
-                    : checkpoint;
             values.delete(feedKey + delivery, transaction);
-            values.put(newFeedKey + delivery, kept.with(new Frontier(Map.of(), 0)), transaction);
+            values.put(newFeedKey + delivery, checkpoint.with(Frontier.BEGINNING), transaction);
         });
     }
 
-    public boolean hasIntent(String feedKey, UUID delivery) {
-        return values.get(feedKey + delivery).map(Checkpoint::intent).isPresent();
+    public boolean exists(String feedKey, UUID delivery) {
+        return values.versionOf(feedKey + delivery) != Item.ABSENT;
+    }
+
+    public boolean hasIntentOfFeed(String feedKey, UUID delivery) {
+        return values.get(feedKey + delivery)
+                .filter(Checkpoint::hasIntentOfFeed)
+                .isPresent();
+    }
+
+    /** Whether any delivery has yet to deliver, stage or give up a record of the feed. It may block. */
+    public boolean anyNeeds(String feedKey, Feed feed) {
+        return values.all(feedKey)
+                .anyMatch(checkpoint ->
+                        checkpoint.hasIntentOfFeed() || checkpoint.frontier().oldestIn(feed) != Long.MAX_VALUE);
     }
 
     public void delete(String feedKey, UUID delivery, Transaction transaction) {
@@ -98,23 +128,29 @@ public final class Checkpoints {
      */
     public Optional<Standing> standingOf(String feedKey, UUID delivery, @Nullable Feed feed) {
         return values.get(feedKey + delivery).map(checkpoint -> {
-            Backlog backlog = new Backlog(checkpoint.frontier());
-            if (feed != null) {
-                backlog.extend(feed, Long.MAX_VALUE, 1);
-            }
+            long unread = feed == null ? Long.MAX_VALUE : checkpoint.frontier().oldestIn(feed);
             Intent intent = checkpoint.intent();
             List<Staged.Buffer> buffers = checkpoint.staged().buffers();
             return new Standing(
                     buffers.stream()
                             .mapToLong(Staged.Buffer::oldestMillis)
                             .reduce(
-                                    Math.min(
-                                            backlog.oldestMillis(),
-                                            intent == null ? Long.MAX_VALUE : intent.oldestMillis()),
+                                    Math.min(unread, intent == null ? Long.MAX_VALUE : intent.oldestMillis()),
                                     Math::min),
                     checkpoint.expiredRecords(),
                     buffers.stream().map(Staged.Buffer::name).toList());
         });
+    }
+
+    /** Whether a delivery has records left to deliver, by {@link #standingOf}. A deleted log has none. It may block. */
+    public boolean hasRecordsWaiting(String feedKey, UUID delivery, @Nullable Feed feed) {
+        try {
+            return standingOf(feedKey, delivery, feed)
+                    .filter(standing -> standing.oldestMillis() != Long.MAX_VALUE)
+                    .isPresent();
+        } catch (NoSuchLogException beingMadeOrDeleted) {
+            return false;
+        }
     }
 
     /** Returns a time before which every delivery has taken all records of a feed of one shard. */

@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.delivery.activity.DeliveryActivity;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
@@ -11,13 +12,17 @@ final class Cursor {
     private final Engine engine;
     private final String key;
     private final String job;
+    private final DeliveryActivity activity;
 
     private Checkpoints.@Nullable Versioned stored;
     private @Nullable Backlog backlog;
+    private @Nullable Attempts attempts;
+    private volatile boolean retriesEnded;
 
-    Cursor(Engine engine, String key, String job) {
+    Cursor(Engine engine, String feedKey, UUID delivery, String job) {
         this.engine = engine;
-        this.key = key;
+        this.key = feedKey + delivery;
+        this.activity = engine.activities().of(delivery);
         this.job = job;
     }
 
@@ -36,7 +41,37 @@ final class Cursor {
         return requireNonNull(stored).checkpoint();
     }
 
-    /** Who takes from it must store the frontier that follows, or forget. */
+    DeliveryActivity activity() {
+        return activity;
+    }
+
+    String job() {
+        return job;
+    }
+
+    /** Returns what is remembered of the current intent. Parts of another batch may have the same names, so none is kept. */
+    Attempts attempts() {
+        Intent intent = current().intent();
+        if (attempts == null || intent == null || !attempts.batch().equals(intent.id())) {
+            attempts = Attempts.at(intent == null ? UUID.randomUUID() : intent.id());
+        }
+        return attempts;
+    }
+
+    /** See {@link Batch#mayRetry}. */
+    boolean mayRetry() {
+        return !retriesEnded;
+    }
+
+    void endRetries() {
+        retriesEnded = true;
+    }
+
+    void resumeRetries() {
+        retriesEnded = false;
+    }
+
+    /** After taking from it, either store the frontier that follows or call {@link #forget}. */
     Backlog backlog() {
         if (backlog == null) {
             backlog = new Backlog(current().frontier());
@@ -67,6 +102,10 @@ final class Cursor {
 
     void checkWanted() {
         engine.checkWanted(job);
+    }
+
+    void forgetBacklog() {
+        backlog = null;
     }
 
     void forget() {

@@ -3,15 +3,18 @@ package dev.millrace.delivery.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.store.LogId;
-import dev.millrace.store.StoreException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Moves one feed's records to one sink, exactly once. It is used by one thread at a time.
@@ -21,8 +24,9 @@ import java.util.concurrent.CancellationException;
  * what that has put out.
  */
 public final class Delivery implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Delivery.class);
+
     private final Engine engine;
-    private final String name;
     private final LogId stageLog;
     private final Cursor cursor;
     private final Stager stager;
@@ -30,18 +34,16 @@ public final class Delivery implements AutoCloseable {
     private final Alarm alarm = new Alarm();
 
     private final DeliveryActivity activity;
-    private Attempts attempts;
+    private @Nullable Drain drain;
 
     /** {@code feedKey} starts the keys of the feed's checkpoints, and {@code name} is that of the job. */
     public Delivery(Engine engine, String feedKey, UUID id, String name) {
         this.engine = engine;
-        this.name = name;
         this.stageLog = stageLogOf(id);
-        this.cursor = new Cursor(engine, feedKey + id, name);
-        this.activity = engine.activities().of(id);
-        this.attempts = Attempts.none(activity);
-        this.stager = new Stager(engine, cursor, stageLog, activity);
-        this.expiry = new Expiry(cursor, engine.store().clock(), name);
+        this.cursor = new Cursor(engine, feedKey, id, name);
+        this.activity = cursor.activity();
+        this.expiry = new Expiry(cursor, engine.store().clock());
+        this.stager = new Stager(engine, cursor, stageLog, expiry);
     }
 
     /** Names the log, of one shard, that must exist before a route has a stage. */
@@ -58,15 +60,21 @@ public final class Delivery implements AutoCloseable {
         alarm.ring();
         try {
             boolean more = advance(feed, route, flushMillis);
-            expiry.noteSuccess();
+            expiry.noteNotFailing();
             return more;
         } catch (IOException | RuntimeException | Error e) {
-            engine.checkWanted(name);
-            // The destination is not to blame for an outage of the store.
-            if (!(e instanceof StoreException)) {
-                expiry.noteFailure(feed, route.buffering(), attempts.finished());
-            }
+            noteFailure(feed, route.buffering(), e);
             throw e;
+        }
+    }
+
+    /** Lets expired records go if the destination has been failing for long. Any other failure starts that time anew. */
+    public void noteFailure(Feed feed, Buffering buffering, Throwable failure) {
+        cursor.checkWanted();
+        if (FailureKind.of(failure) == FailureKind.DESTINATION) {
+            expiry.noteFailure(feed, buffering);
+        } else if (FailureKind.of(failure) == FailureKind.OURS) {
+            expiry.noteNotFailing();
         }
     }
 
@@ -76,26 +84,49 @@ public final class Delivery implements AutoCloseable {
     }
 
     /** Delivers what is staged, for a feed that is gone. Returns whether more is due. */
-    public boolean drain(Route route) throws IOException {
-        route.sink().requireAllowed();
+    public boolean stepWithoutFeed(Route route) throws IOException {
         Checkpoint checkpoint = cursor.refresh();
-        Intent intent = checkpoint.intent();
-        if (intent == null) {
-            return deliverStaged(route, checkpoint.staged().buffers());
+        if (checkpoint.hasIntentOfFeed()) {
+            expiry.dropFeed(null, "Their stream was deleted");
+            return true;
         }
-        if (intent.buffers() == null) {
-            Intent lost = intent.without(attempts.finished(), checkpoint.staged());
-            expiry.store(checkpoint.past(intent).losing(lost == null ? 0 : lost.records()), "Their stream was deleted");
+        if (checkpoint.staged().buffers().isEmpty()) {
+            return false;
+        }
+        route.sink().requireAllowed();
+        if (checkpoint.intent() == null) {
+            deliverStaged(route, checkpoint.staged().buffers());
         } else {
             replay(stageFeed(), route.sink());
         }
+        expiry.noteNotFailing();
         return true;
     }
 
+    /** Begins a drain, or returns the one that is under way for the same cause. */
+    public Drain drain(Drain.Cause cause) {
+        if (drain == null || drain.cause() != cause) {
+            cursor.resumeRetries();
+            drain = new Drain(this, cursor, expiry, engine.store().clock(), cause);
+        }
+        return drain;
+    }
+
+    /** Forgets a drain, since the delivery goes on after all. */
+    public void cancelDrain() {
+        drain = null;
+        cursor.resumeRetries();
+    }
+
+    /** Counts all that waits as expired, for a delivery that can never begin. */
+    public void dropAll(Feed feed, String why) {
+        expiry.dropFeed(feed, why);
+    }
+
     /** Clears away what is half written of the batch under way, which there must be. */
-    public void abandon(Feed feed, Sink sink) throws IOException {
-        cursor.refresh();
-        try (Batch batch = batchOf(feed, true)) {
+    void abandon(Sink sink) throws IOException {
+        // Clearing away reads no record, so any feed will do.
+        try (Batch batch = batchOf(stageFeed(), true)) {
             sink.abandon(batch);
         }
     }
@@ -106,7 +137,11 @@ public final class Delivery implements AutoCloseable {
     }
 
     private boolean advance(Feed feed, Route route, long flushMillis) throws IOException {
-        Intent begun = cursor.refresh().intent();
+        if (!cursor.refresh().reads(feed)) {
+            follow(feed);
+            return true;
+        }
+        Intent begun = cursor.current().intent();
         route.sink().requireAllowed();
         if (begun != null) {
             replay(feed, route.sink());
@@ -148,6 +183,21 @@ public final class Delivery implements AutoCloseable {
                             after(staged.earliestStartMillis(), route.buffering())));
         }
         return !caughtUp;
+    }
+
+    /** Positions mean nothing in a feed that was made anew. A checkpoint before version 3 names no feed, and adopts this one. */
+    private void follow(Feed feed) {
+        Checkpoint checkpoint = cursor.current();
+        if (checkpoint.feedId() != null) {
+            expiry.dropFeed(null, "Their source was deleted and made anew");
+            LOG.error(
+                    "delivery={} reads its source from the start, because that was deleted and made anew."
+                            + " Records of the old one that it had not yet seen are lost",
+                    cursor.job());
+            checkpoint = cursor.current().with(Frontier.BEGINNING);
+        }
+        cursor.store(checkpoint.reading(feed.id()));
+        cursor.forgetBacklog();
     }
 
     /** Where the shards share a buffer, all of it is due as soon as any of it is. */
@@ -192,7 +242,6 @@ public final class Delivery implements AutoCloseable {
     }
 
     private void deliver(Feed feed, Sink sink, Intent intent, Frontier past) throws IOException {
-        attempts = Attempts.none(activity);
         try {
             cursor.store(cursor.current().beginning(intent.with(sink.terms(null)), past));
         } catch (RuntimeException | Error e) {
@@ -206,6 +255,7 @@ public final class Delivery implements AutoCloseable {
     private void replay(Feed feed, Sink sink) throws IOException {
         Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
+        Attempts attempts = cursor.attempts();
         String terms = sink.terms(intent.terms());
         if (!Objects.equals(terms, intent.terms())) {
             try (Batch batch = batchOf(feed, true)) {
@@ -216,30 +266,30 @@ public final class Delivery implements AutoCloseable {
         if (cursor.current().intent() != null) {
             write(feed, sink, true);
         } else {
-            countBatch();
+            count(attempts);
         }
     }
 
     private void write(Feed feed, Sink sink, boolean replay) throws IOException {
         Checkpoint checkpoint = cursor.current();
+        Intent intent = requireNonNull(checkpoint.intent());
+        Attempts attempts = cursor.attempts();
         long lost;
         try (Batch batch = batchOf(feed, replay)) {
             sink.deliver(batch);
             lost = batch.recordsLost();
         }
-
-        expiry.store(checkpoint.past(requireNonNull(checkpoint.intent())).losing(lost), Expiry.WHILE_FAILING);
-        countBatch();
+        expiry.store(checkpoint.past(intent), lost, intent.expired() ? Expiry.WHILE_FAILING : Expiry.BY_SOURCE);
+        count(attempts);
     }
 
-    private void countBatch() {
+    private void count(Attempts attempts) {
         activity.delivered(attempts.ledger(), engine.store().clock().millis());
-        attempts = Attempts.none(activity);
     }
 
     private Batch batchOf(Feed feed, boolean replay) {
         boolean staged = requireNonNull(cursor.current().intent()).buffers() != null;
-        return Batch.of(engine, cursor, staged ? stageFeed() : feed, replay, attempts);
+        return Batch.of(engine, cursor, staged ? stageFeed() : feed, replay);
     }
 
     private Feed stageFeed() {

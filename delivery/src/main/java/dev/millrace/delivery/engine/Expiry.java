@@ -1,17 +1,27 @@
 package dev.millrace.delivery.engine;
 
+import static java.util.stream.Collectors.toMap;
+
+import dev.millrace.delivery.activity.DeliveryActivity;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.HashMap;
-import java.util.List;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A destination that stays away must not fill the disk, so a delivery that keeps failing lets expired records go. */
+/**
+ * The one place where a delivery lets records go. Each is counted in the checkpoint and the metrics, and logged as an error.
+ *
+ * <p>A destination that stays away must not fill the disk, so a delivery that keeps failing lets expired records go.
+ */
 final class Expiry {
     static final String WHILE_FAILING = "They expired while the destination was failing";
+    static final String BY_SOURCE = "Their source deleted them before they were delivered";
 
     private static final Logger LOG = LoggerFactory.getLogger(Expiry.class);
 
@@ -19,82 +29,135 @@ final class Expiry {
     private static final Duration GRACE = Duration.ofMinutes(10);
 
     private final Cursor cursor;
+    private final DeliveryActivity activity;
     private final InstantSource clock;
-    private final String job;
     private long failingSinceMillis = Long.MAX_VALUE;
 
-    Expiry(Cursor cursor, InstantSource clock, String job) {
+    Expiry(Cursor cursor, InstantSource clock) {
         this.cursor = cursor;
+        this.activity = cursor.activity();
         this.clock = clock;
-        this.job = job;
     }
 
-    void noteSuccess() {
+    /** Returns {@link Long#MAX_VALUE} unless the destination is failing. */
+    long failingSinceMillis() {
+        return failingSinceMillis;
+    }
+
+    void noteFailingSince(long millis) {
+        failingSinceMillis = Math.min(failingSinceMillis, millis);
+    }
+
+    void noteNotFailing() {
         failingSinceMillis = Long.MAX_VALUE;
     }
 
-    /** {@code finished} names the parts of the intent that are delivered. */
-    void noteFailure(Feed feed, Buffering buffering, Set<String> finished) {
+    /** Notes a failure of the destination. */
+    void noteFailure(Feed feed, Buffering buffering) {
         long now = clock.millis();
-        failingSinceMillis = Math.min(failingSinceMillis, now);
+        noteFailingSince(now);
         if (now - failingSinceMillis < GRACE.toMillis()) {
             return;
         }
         long horizon = feed.horizon(now);
-        Checkpoint before = cursor.refresh();
-        Checkpoint after = buffering.perShard()
-                ? withoutExpiredParts(before.without(finished), feed, horizon)
-                : withExpiredIntent(before, horizon);
-        after = pastExpired(after, feed, horizon);
-        if (!after.equals(before)) {
-            store(after, WHILE_FAILING);
-            cursor.forget();
+        Checkpoint checkpoint = cursor.refresh();
+        Intent intent = checkpoint.intent();
+        if (buffering.perShard()) {
+            drop(
+                    range -> range.oldestMillis() < horizon
+                            && feed.measure(range.shard(), range.from(), horizon, 2 * range.bytes())
+                                            .records()
+                                    >= range.records(),
+                    buffer -> buffer.newestMillis() < horizon,
+                    WHILE_FAILING);
+        } else if (intent != null && !intent.expired() && intent.oldestMillis() < horizon) {
+            // A batch that is one object stays, and later delivers whatever the stream still has of it.
+            cursor.store(checkpoint.with(intent.asExpired()));
+        }
+        dropBacklog(feed, horizon, WHILE_FAILING);
+    }
+
+    /** Moves the frontier past the records that arrived before a time, and returns whether there were any. */
+    boolean dropBacklog(Feed feed, long beforeMillis, String why) {
+        Backlog expired = new Backlog(cursor.current().frontier());
+        expired.extend(feed, beforeMillis, Long.MAX_VALUE);
+        return dropAll(expired, why);
+    }
+
+    /** Lets go of all that is neither delivered nor staged. Without the feed, only what was measured before is known. */
+    void dropFeed(@Nullable Feed feed, String why) {
+        cursor.refresh();
+        Backlog measured = cursor.backlog();
+        drop(range -> true, buffer -> false, why);
+        if (feed == null) {
+            dropAll(measured, why);
+        } else {
+            dropBacklog(feed, Long.MAX_VALUE, why);
         }
     }
 
-    /** Moves a checkpoint's frontier past the records that arrived before the horizon, and counts them as lost. */
-    static Checkpoint pastExpired(Checkpoint checkpoint, Feed feed, long horizon) {
-        Backlog expired = new Backlog(checkpoint.frontier());
-        expired.extend(feed, horizon, Long.MAX_VALUE);
-        return expired.bytes() == 0
-                ? checkpoint
-                : checkpoint
-                        .losing(Intent.ofRanges(expired.take(Long.MAX_VALUE)).records())
-                        .with(expired.frontier());
+    void dropStaged(String why) {
+        cursor.refresh();
+        drop(range -> false, buffer -> true, why);
     }
 
-    /** Stores a checkpoint, and logs the records that it has lost. */
-    void store(Checkpoint after, String why) {
-        long lost = after.expiredRecords() - cursor.current().expiredRecords();
-        cursor.store(after);
+    /** Stores a checkpoint that is past some records of the feed which were never read. */
+    void store(Checkpoint after, long lost, String why) {
+        store(after, lost, 0, why);
+    }
+
+    private boolean dropAll(Backlog backlog, String why) {
+        if (backlog.bytes() == 0) {
+            return false;
+        }
+        try {
+            long lost = Intent.ofRanges(backlog.take(Long.MAX_VALUE)).records();
+            store(cursor.current().with(backlog.frontier()), lost, why);
+        } finally {
+            cursor.forgetBacklog();
+        }
+        return true;
+    }
+
+    /** Takes the chosen parts out of the checkpoint, and those that are known to be delivered with them. */
+    private void drop(Predicate<Intent.Range> ranges, Predicate<Staged.Buffer> buffers, String why) {
+        Attempts attempts = cursor.attempts();
+        Checkpoint rest = cursor.current().without(attempts.finished());
+        Intent intent = rest.intent();
+        Map<String, Long> ofFeed = (intent == null ? Stream.<Intent.Range>of() : intent.ranges().stream())
+                .filter(ranges)
+                .collect(toMap(Intent.Range::partId, Intent.Range::records));
+        Map<String, Long> staged = rest.staged().buffers().stream()
+                .filter(buffers)
+                .collect(toMap(Staged.Buffer::partId, Staged.Buffer::records));
+        Set<String> gone = new HashSet<>(ofFeed.keySet());
+        gone.addAll(staged.keySet());
+        Checkpoint after = rest.without(gone);
+        if (after.equals(cursor.current())) {
+            return;
+        }
+        store(after, sumOf(ofFeed), sumOf(staged), why);
+        gone.forEach(attempts::forget);
+        if (cursor.current().intent() == null && !attempts.finished().isEmpty()) {
+            activity.delivered(attempts.ledger(), clock.millis());
+        }
+    }
+
+    private void store(Checkpoint after, long unread, long staged, String why) {
+        long lost = unread + staged;
+        cursor.store(after.losing(lost));
         if (lost > 0) {
-            LOG.error("delivery={} expiredRecords={} {}. That makes {} in all", job, lost, why, after.expiredRecords());
+            activity.expired(unread, staged);
+            LOG.error(
+                    "delivery={} expiredRecords={} {}. That makes {} in all",
+                    cursor.job(),
+                    lost,
+                    why,
+                    cursor.current().expiredRecords());
         }
     }
 
-    /** A batch that is one object stays, and later delivers whatever the stream still has of it. */
-    private static Checkpoint withExpiredIntent(Checkpoint checkpoint, long horizon) {
-        Intent intent = checkpoint.intent();
-        return intent != null && intent.oldestMillis() < horizon ? checkpoint.with(intent.asExpired()) : checkpoint;
-    }
-
-    /** A part goes once all of its records have expired. */
-    private static Checkpoint withoutExpiredParts(Checkpoint checkpoint, Feed feed, long horizon) {
-        Map<String, Long> expired = new HashMap<>();
-        Intent intent = checkpoint.intent();
-        for (Intent.Range range : intent == null ? List.<Intent.Range>of() : intent.ranges()) {
-            if (range.oldestMillis() < horizon
-                    && feed.measure(range.shard(), range.from(), horizon, 2 * range.bytes())
-                                    .records()
-                            >= range.records()) {
-                expired.put(range.partId(), range.records());
-            }
-        }
-        checkpoint.staged().buffers().stream()
-                .filter(buffer -> buffer.newestMillis() < horizon)
-                .forEach(buffer -> expired.put(buffer.partId(), buffer.records()));
-        return checkpoint
-                .without(expired.keySet())
-                .losing(expired.values().stream().mapToLong(Long::longValue).sum());
+    private static long sumOf(Map<String, Long> counts) {
+        return counts.values().stream().mapToLong(Long::longValue).sum();
     }
 }

@@ -11,6 +11,7 @@ import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** What a delivery reads, as it is described at one moment. The methods mean what those of {@link Logs} do. */
 public interface Feed {
@@ -20,6 +21,14 @@ public interface Feed {
     default Optional<LogId> log() {
         return Optional.empty();
     }
+
+    /** Tells it from an earlier feed of the same name. It is null where the checkpoint's key already does so. */
+    default @Nullable String id() {
+        return null;
+    }
+
+    /** Throws if the name has passed to another feed since this was described, whose records may then have been read. */
+    default void requireSameId() {}
 
     /** Records that arrived before this time have expired. */
     long horizon(long nowMillis);

@@ -15,7 +15,23 @@ record Frontier(
         Map<Integer, Long> positions,
         int nextShard,
         @Nullable Map<Integer, List<Long>> lanes) {
+    static final Frontier BEGINNING = new Frontier(Map.of(), 0);
+
     Frontier(Map<Integer, Long> positions, int nextShard) {
         this(positions, nextShard, null);
+    }
+
+    /** Whether each of these shards is finished, or has come to the given position. */
+    boolean hasPassed(Map<Integer, Long> ends) {
+        return ends.entrySet().stream()
+                .allMatch(end -> end.getKey() < nextShard
+                        && positions.getOrDefault(end.getKey(), Long.MAX_VALUE) >= end.getValue());
+    }
+
+    /** Returns when the oldest record past it arrived, or {@link Long#MAX_VALUE} if there is none. It may block. */
+    long oldestIn(Feed feed) {
+        Backlog backlog = new Backlog(this);
+        backlog.extend(feed, Long.MAX_VALUE, 1);
+        return backlog.oldestMillis();
     }
 }

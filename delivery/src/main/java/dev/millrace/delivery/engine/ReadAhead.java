@@ -1,12 +1,12 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.base.Futures;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
 import dev.millrace.streams.sharding.StreamShard;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -15,13 +15,14 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a batch from the log in pages, a few at once, so that the disk works while records are being delivered. */
-final class ReadAhead {
+final class ReadAhead implements AutoCloseable {
     private static final int PAGE_BYTES = 512 << 10;
     private static final int PAGES = 6;
 
@@ -30,6 +31,10 @@ final class ReadAhead {
     private final long damageMillis;
     private final Deque<Intent.Range> unread;
     private final Queue<CompletableFuture<Page>> ahead = new ArrayDeque<>();
+
+    // Each read holds it shared, so that close can wait for those under way.
+    private final ReadWriteLock reading = new ReentrantReadWriteLock();
+    private volatile boolean closed;
 
     /** {@code dataKey} is that of the last record that was encrypted, if any was. */
     record Page(List<SourceRecord> records, List<Damage> damage, AtomicInteger dataKey) {}
@@ -46,16 +51,20 @@ final class ReadAhead {
 
     /** Returns null at the end. A shard that has expired and gone is passed over. */
     @Nullable
-    Page next() throws IOException {
+    Page next() {
         while (ahead.size() < PAGES && !unread.isEmpty()) {
             Intent.Range range = unread.remove();
             feed.shards().find(range.shard()).ifPresent(shard -> startReading(shard, range));
         }
-        try {
-            return ahead.isEmpty() ? null : ahead.remove().join();
-        } catch (CompletionException e) {
-            throw new IOException("Cannot read the stream", e.getCause());
-        }
+        return ahead.isEmpty() ? null : Futures.await(ahead.remove());
+    }
+
+    /** Returns once no thread reads the feed for this batch, so that its owner may close the feed. */
+    @Override
+    public void close() {
+        closed = true;
+        reading.writeLock().lock();
+        reading.writeLock().unlock();
     }
 
     private void startReading(StreamShard shard, Intent.Range range) {
@@ -67,7 +76,16 @@ final class ReadAhead {
             requireReached(end, range.from() + 1, shard);
             unread.addFirst(new Intent.Range(shard.index(), end, range.to(), 0, 0, 0));
         }
-        ahead.add(CompletableFuture.supplyAsync(() -> read(shard, range.from(), end), threads));
+        ahead.add(CompletableFuture.supplyAsync(() -> readUnlessClosed(shard, range.from(), end), threads));
+    }
+
+    private Page readUnlessClosed(StreamShard shard, long from, long to) {
+        reading.readLock().lock();
+        try {
+            return read(shard, from, to);
+        } finally {
+            reading.readLock().unlock();
+        }
     }
 
     private Page read(StreamShard shard, long from, long to) {
@@ -80,7 +98,7 @@ final class ReadAhead {
                     && page.records()
                             .add(new SourceRecord(shard, position, arrivalMillis, null, copy(key), copy(data)));
         };
-        for (long position = from; position < to; ) {
+        for (long position = from; position < to && !closed; ) {
             try {
                 ReadResult result = feed.read(shard.index(), position, sink);
                 if (result.stop() != ReadResult.Stop.MORE) {

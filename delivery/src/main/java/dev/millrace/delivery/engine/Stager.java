@@ -2,7 +2,6 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.store.LogId;
 import java.io.IOException;
@@ -18,7 +17,7 @@ final class Stager {
     private final Engine engine;
     private final Cursor cursor;
     private final LogId log;
-    private final DeliveryActivity activity;
+    private final Expiry expiry;
 
     private long tag = ThreadLocalRandom.current().nextLong();
     private @Nullable Attempt attempt;
@@ -32,8 +31,8 @@ final class Stager {
             Attempts passes,
             long begunMillis) {}
 
-    Stager(Engine engine, Cursor cursor, LogId log, DeliveryActivity activity) {
-        this.activity = activity;
+    Stager(Engine engine, Cursor cursor, LogId log, Expiry expiry) {
+        this.expiry = expiry;
         this.engine = engine;
         this.cursor = cursor;
         this.log = log;
@@ -59,7 +58,7 @@ final class Stager {
         try {
             Staging output = new Staging(engine.store(), log, tag, base.staged(), route);
             next = new Attempt(
-                    base, requireNonNull(route.stage()), input, past, output, Attempts.none(activity), now());
+                    base, requireNonNull(route.stage()), input, past, output, Attempts.at(input.id()), now());
         } catch (RuntimeException | Error e) {
             discard();
             throw e;
@@ -75,9 +74,11 @@ final class Stager {
             if (isTooOld(current)) {
                 throw new IOException("Processing a batch took too long, and starts again");
             }
-            cursor.store(
-                    current.base().past(current.input()).with(current.past()).with(staged));
-            activity.staged(current.passes().ledger());
+            expiry.store(
+                    current.base().past(current.input()).with(current.past()).with(staged),
+                    batch.recordsLost(),
+                    Expiry.BY_SOURCE);
+            cursor.activity().staged(current.passes().ledger());
             current.input().noteTakenFrom(feed);
             attempt = null;
         } catch (RetryLater e) {

@@ -7,6 +7,7 @@ import dev.millrace.store.Cluster;
 import dev.millrace.store.State;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -54,6 +55,10 @@ public final class Dispatcher {
     /** Completes once one job has done what is due, or has failed to, or at the latest after {@code patience}. */
     public CompletableFuture<List<Remainder>> runDue(String name, Duration patience) {
         return dispatch(name::equals, Job.NO_FLUSH, patience);
+    }
+
+    public CompletableFuture<List<Remainder>> runDue(Collection<String> names, Duration patience) {
+        return dispatch(names::contains, Job.NO_FLUSH, patience);
     }
 
     public CompletableFuture<List<Remainder>> runAllDue(Duration patience) {

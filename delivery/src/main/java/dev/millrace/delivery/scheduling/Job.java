@@ -11,10 +11,21 @@ public interface Job {
     /**
      * What a step left.
      *
-     * @param problem why the job can never go on
+     * @param problem why the job cannot catch up
+     * @param expected whether that is as its owner wants it, so that only a flush hears of it
      */
-    record Progress(boolean moreDue, @Nullable String problem) {
+    record Progress(boolean moreDue, @Nullable String problem, boolean expected) {
         public static final Progress DONE = new Progress(false, null);
+        public static final Progress MORE = new Progress(true, null);
+
+        public Progress(boolean moreDue, @Nullable String problem) {
+            this(moreDue, problem, false);
+        }
+
+        /** Records wait although nothing has failed, as for a trigger that is disabled. */
+        public static Progress waiting(String reason) {
+            return new Progress(false, reason, true);
+        }
     }
 
     /** Does some of what is due. Records that had arrived by {@code flushMillis} are due whatever their age. */
@@ -25,6 +36,6 @@ public interface Job {
         return false;
     }
 
-    /** Ends the job on this node. It is called between steps, and must not block. */
+    /** Frees what the job holds on this node. It is called between steps, and must not block. More steps may follow. */
     default void retire() {}
 }

@@ -26,7 +26,7 @@ public final class RetryLater extends IOException {
         return pauseMillis;
     }
 
-    boolean isCounted() {
+    public boolean isCounted() {
         return counted;
     }
 }

@@ -21,11 +21,11 @@ final class Runner {
 
     private final String name;
     private final Job job;
-    private final Executor threads;
     private final InstantSource clock;
 
     // Guarded by this.
     private final List<Waiter> waiters = new ArrayList<>();
+    private Executor threads;
     private boolean running;
     private boolean retired;
     private long pauseMillis;
@@ -54,6 +54,19 @@ final class Runner {
         if (!running) {
             job.retire();
         }
+    }
+
+    /** Takes back {@link #retire}. A step that is still under way is followed by the next, and never joined by it. */
+    synchronized void resume(Executor lane) {
+        threads = lane;
+        retired = false;
+        trouble = null;
+        pauseMillis = 0;
+        resumeMillis = Long.MIN_VALUE;
+    }
+
+    synchronized boolean isRunning() {
+        return running;
     }
 
     /** Tries at once. Completes when a step that began after this call leaves nothing due, or with why one failed. */
@@ -107,17 +120,32 @@ final class Runner {
                 hurried = later.isCounted() && served.stream().anyMatch(waiter -> waiter.flushMillis() != Job.NO_FLUSH);
             }
             progress = new Job.Progress(hurried, failure);
-            LOG.warn("delivery={} failed, and will be tried again: {}", name, failure);
-            LOG.debug("The cause", e);
+            log(e, failure);
         }
         if (!cancelled) {
-            note(progress.problem(), failure != null);
+            note(progress.expected() ? null : progress.problem(), failure != null);
         }
         if (!progress.moreDue()) {
             Optional<String> problem = Optional.ofNullable(progress.problem());
             served.forEach(waiter -> waiter.problem().complete(problem));
         }
         finish(progress.moreDue(), failure, chosenPause);
+    }
+
+    private void log(Throwable failure, String reason) {
+        if (FailureKind.of(failure) != FailureKind.OURS) {
+            LOG.warn("delivery={} failed, and will be tried again: {}", name, reason);
+            LOG.debug("The cause", failure);
+        } else {
+            // An outage of the store repeats one failure for hours, and its stack trace says nothing new.
+            LOG.atError()
+                    .setCause(isRepeat(reason) ? null : failure)
+                    .log("delivery={} failed inside Millrace, and will be tried again: {}", name, reason);
+        }
+    }
+
+    private synchronized boolean isRepeat(String reason) {
+        return reason.equals(lastFailure);
     }
 
     private synchronized void note(@Nullable String problem, boolean failed) {

@@ -6,6 +6,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,9 @@ public final class Scheduler {
     private final Cluster cluster;
     private final InstantSource clock;
     private Map<String, Runner> runners = Map.of();
+
+    // A job that comes back, as after a lapsed lease, gets its old runner, which may still be in the middle of a step.
+    private final Map<String, Runner> retired = new HashMap<>();
 
     /** The jobs that should run, on any node, by their ARNs. Neither method blocks. */
     public interface Roster {
@@ -87,24 +91,37 @@ public final class Scheduler {
     private synchronized Map<String, Runner> current() {
         Map<String, Runner> before = runners;
         Map<String, Runner> now = new HashMap<>(2 * before.size());
+        Set<String> elsewhere = new HashSet<>();
         for (Lane lane : lanes) {
             for (String name : lane.roster().names()) {
-                if (cluster.runs(name) && !now.containsKey(name)) {
+                if (!cluster.runs(name)) {
+                    elsewhere.add(name);
+                } else if (!now.containsKey(name)) {
                     Runner known = before.get(name);
-                    now.put(
-                            name,
-                            known != null
-                                    ? known
-                                    : new Runner(name, lane.roster().jobOf(name), lane.threads(), clock));
+                    now.put(name, known != null ? known : runnerOf(name, lane));
                 }
             }
         }
         before.forEach((name, runner) -> {
             if (!now.containsKey(name)) {
                 runner.retire();
+                retired.put(name, runner);
             }
         });
+        // A trigger's calls outlast its step, and only its job knows of them. So a job that may come back is kept.
+        retired.entrySet()
+                .removeIf(entry ->
+                        !elsewhere.contains(entry.getKey()) && !entry.getValue().isRunning());
         runners = now;
         return now;
+    }
+
+    private Runner runnerOf(String name, Lane lane) {
+        Runner earlier = retired.remove(name);
+        if (earlier == null) {
+            return new Runner(name, lane.roster().jobOf(name), lane.threads(), clock);
+        }
+        earlier.resume(lane.threads());
+        return earlier;
     }
 }

@@ -91,6 +91,13 @@ public final class Deliveries {
                 .toList();
     }
 
+    public List<String> jobsReading(Source source) {
+        return all().stream()
+                .filter(delivery -> source.equals(delivery.source()))
+                .map(Listed::job)
+                .toList();
+    }
+
     /** Returns what all nodes remember of each. */
     public Map<UUID, Memory> recall(List<Listed> wanted, boolean withProducts) {
         Map<UUID, Memory> all = new HashMap<>();

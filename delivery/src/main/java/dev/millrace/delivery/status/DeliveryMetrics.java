@@ -27,8 +27,6 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
             new Metric("millrace_delivery_failing", "1 if the last attempt failed, or none can succeed.");
     private static final Metric FAILURES =
             new Metric("millrace_delivery_failed_attempts_total", "Attempts that failed.");
-    private static final Metric EXPIRED =
-            new Metric("millrace_delivery_expired_records_total", "Records that expired undelivered.");
     private static final Metric PARTITIONS =
             new Metric("millrace_firehose_active_partitions", "Dynamic partitions with records waiting.");
     private static final Metric LIMIT =
@@ -43,15 +41,18 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
         }
     }
 
+    /** Describes what only the operator's account may see. */
+    public void describeNode(Readings readings) {
+        engine.activities().describe(readings);
+    }
+
     private void describe(Listed delivery, Readings named) {
         Source source = delivery.source();
         Readings readings = named.with("kind", delivery.kind().label())
                 .with("destination", delivery.destination())
                 .with("stream", source == null ? "" : source.stream().name());
         DeliveryActivity activity = engine.activities().of(delivery.id());
-        if (delivery.kind() != Listed.Kind.TRIGGER) {
-            activity.describe(readings);
-        }
+        activity.describe(readings);
         if (delivery.kind() == Listed.Kind.FIREHOSE) {
             describeFirehose(requireNonNull(delivery.firehose()), activity, named);
         }
@@ -72,7 +73,6 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
             readings.gauge(
                     FRESHNESS,
                     Deliveries.freshnessMillis(standing, engine.store().clock().millis()) / 1000.0);
-            readings.counter(EXPIRED, (double) standing.expiredRecords());
             if (delivery.kind() == Listed.Kind.FIREHOSE) {
                 named.gauge(PARTITIONS, (double) standing.buffers().stream()
                         .filter(BufferKind.PARTITION::includes)

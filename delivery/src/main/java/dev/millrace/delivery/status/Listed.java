@@ -91,8 +91,10 @@ public record Listed(
         if (firehose == null) {
             return Compression.UNCOMPRESSED;
         }
-        Configuration to = firehose.destination();
-        return Compression.of(kind == Kind.BACKUP ? to.backup().orElseThrow() : to.bucket());
+        return Compression.of(
+                kind == Kind.BACKUP
+                        ? firehose.backup().orElseThrow()
+                        : firehose.destination().bucket());
     }
 
     /** Returns its main delivery and, if it has one, its backup. */
@@ -109,7 +111,7 @@ public record Listed(
                         to.type().replace("Extended", ""),
                         to.settings(),
                         functionMillis + waitOf(to.buffered()))),
-                to.backup().stream().map(bucket -> of(stream, Role.BACKUP, S3, bucket, waitOf(bucket))));
+                stream.backup().stream().map(bucket -> of(stream, Role.BACKUP, S3, bucket, waitOf(bucket))));
     }
 
     static Listed of(Trigger trigger) {

@@ -174,8 +174,8 @@ final class Rig implements AutoCloseable {
         SegmentLogs segments = new SegmentLogs(logDisk, ROOT, clock, new SegmentSettings(1 << 20, 1 << 16, 16, 0, 1));
         store = new Parts(segments, withLaggingReads(segments), state, clock);
         catalog = new Catalog(state, new SingleNode());
-        transitions = new Transitions(catalog, new ShardEpochs(state), store, Duration.ZERO);
-        channels = new Channels(store, new Checkpoints(store));
+        transitions = new Transitions(catalog, new ShardEpochs(state), store, Duration.ZERO, stream -> false);
+        channels = new Channels(store, new Checkpoints(store), source -> {});
         StreamSettings settings = new StreamSettings(
                 StreamMode.ON_DEMAND,
                 Retention.DEFAULT,
@@ -196,8 +196,8 @@ final class Rig implements AutoCloseable {
                         Consumers.NONE,
                         History.NONE));
         transitions.advance(streamArn);
-        state.update(
-                transaction -> channels.add(channel(target), new PinnedSchema(UUID.randomUUID(), SCHEMA), transaction));
+        state.update(transaction ->
+                channels.add(channel(target), stream(), new PinnedSchema(UUID.randomUUID(), SCHEMA), transaction));
         restart();
     }
 

@@ -40,6 +40,7 @@ public record MetricsPage(NodeMetrics node, StreamActivities streams, DeliveryMe
             deliveries.describe(visible, readings);
             if (isOperator) {
                 node.describe(readings);
+                deliveries.describeNode(readings);
                 new JvmMemoryMetrics().bindTo(registry);
                 new FileDescriptorMetrics().bindTo(registry);
                 new UptimeMetrics().bindTo(registry);

@@ -26,10 +26,13 @@ public final class Transitions {
     private final ShardEpochs epochs;
     private final Store store;
     private final Duration duration;
+    private final Predicate<DataStream> awaitsDelivery;
     private final ThrottledLog failures = new ThrottledLog(Transitions.class);
 
-    /** Each status lasts for {@code duration} of service time. */
-    public Transitions(Catalog catalog, ShardEpochs epochs, Store store, Duration duration) {
+    /** Each status lasts for {@code duration} of service time. DELETING also lasts while a stream {@code awaitsDelivery}. */
+    public Transitions(
+            Catalog catalog, ShardEpochs epochs, Store store, Duration duration, Predicate<DataStream> awaitsDelivery) {
+        this.awaitsDelivery = awaitsDelivery;
         this.catalog = catalog;
         this.epochs = epochs;
         this.store = store;
@@ -100,6 +103,9 @@ public final class Transitions {
 
     private @Nullable DataStream finish(DataStream stream, Transaction transaction) {
         if (stream.status() == StreamStatus.DELETING) {
+            if (awaitsDelivery.test(stream)) {
+                return stream;
+            }
             store.logs().delete(stream.log());
             deleteAll(Attachments.prefix(stream), transaction);
             return null;

@@ -24,6 +24,12 @@ public interface Dependents {
     /** Returns the time before which the stream may be trimmed: the horizon, unless older records await delivery. */
     long neededFrom(DataStream stream, long horizonMillis);
 
+    /** Whether a delivery still needs records of a stream that is DELETING. Each gives up in a bounded time. It may block. */
+    boolean awaitsDelivery(DataStream stream);
+
+    /** Has the deliveries of a stream that is DELETING take its last records, and waits a few seconds for that. */
+    void deliverRest(DataStream stream);
+
     /** Returns nothing unless the ARN has the form of a dependent's. It does not block. */
     Optional<Tagged> locate(Caller caller, String arn);
 

@@ -88,7 +88,7 @@ public final class Lifecycle {
     }
 
     public void delete(StreamArn arn, DeleteStreamRequest request) {
-        catalog.update(arn, (stream, transaction) -> {
+        DataStream deleted = catalog.update(arn, (stream, transaction) -> {
             stream.requireActive();
             dependents.requireNone(stream, "be deleted", transaction);
             if (!stream.consumers().all().isEmpty() && !Boolean.TRUE.equals(request.enforceConsumerDeletion())) {
@@ -101,6 +101,10 @@ public final class Lifecycle {
             return stream.with(new Transition(StreamStatus.DELETING, transitions.dueMillis(), null));
         });
         transitions.advance(arn);
+        if (catalog.find(arn, deleted.log()).isPresent()) {
+            dependents.deliverRest(deleted);
+            transitions.advance(arn);
+        }
     }
 
     private void admit(Scope scope, StreamSettings settings, int shardCount, Transaction transaction) {

@@ -110,7 +110,11 @@ class ReshardCrashTest {
 
     private static Transitions transitionsOf(Store store) {
         return new Transitions(
-                new Catalog(store.state(), store.cluster()), new ShardEpochs(store.state()), store, Duration.ZERO);
+                new Catalog(store.state(), store.cluster()),
+                new ShardEpochs(store.state()),
+                store,
+                Duration.ZERO,
+                stream -> false);
     }
 
     private static boolean takesRecords(Store store, DataStream stream, StreamShard shard) {

@@ -28,10 +28,23 @@ public record Channel(
             @Nullable String group,
             @Nullable String stream) {}
 
-    /** {@code dueMillis} is when CREATING, UPDATING or DELETING may end. */
+    /**
+     * The channel's status.
+     *
+     * @param dueMillis when CREATING, UPDATING or DELETING may end
+     * @param neverActive whether DELETING began before the destination was prepared. It is new in version 2.
+     */
     public record Phase(
-            ChannelStatus status, long dueMillis, @Nullable String reason) {
+            ChannelStatus status, long dueMillis, @Nullable String reason, boolean neverActive) {
         public static final Phase ACTIVE = new Phase(ChannelStatus.ACTIVE, 0, null);
+
+        public Phase(ChannelStatus status, long dueMillis, @Nullable String reason) {
+            this(status, dueMillis, reason, false);
+        }
+
+        public Phase deleting(long due) {
+            return new Phase(ChannelStatus.DELETING, due, null, status == ChannelStatus.CREATING);
+        }
     }
 
     /** An update takes effect at once, so nothing has to be done when its time is up. */

@@ -6,6 +6,7 @@ import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.LogFeed;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelDestinationType;
@@ -31,17 +33,20 @@ public final class Channels implements Dependents {
     private final Logs logs;
     private final InstantSource clock;
     private final Checkpoints checkpoints;
+    private final Consumer<Source> runReaders;
     private final Values<Channel> byId;
     private final Values<ChannelArn> byName;
     private final Values<ChannelArn> byStream;
     private final Values<PinnedSchema> schemas;
 
-    public Channels(Store store, Checkpoints checkpoints) {
+    /** {@code runReaders} has the deliveries of a stream do what is due, and waits a few seconds for them. */
+    public Channels(Store store, Checkpoints checkpoints, Consumer<Source> runReaders) {
+        this.runReaders = runReaders;
         this.state = store.state();
         this.logs = store.logs();
         this.clock = store.clock();
         this.checkpoints = checkpoints;
-        byId = new Values<>(state, "channels/", new ValueFormat<>(Channel.class, 1));
+        byId = new Values<>(state, "channels/", new ValueFormat<>(Channel.class, 2));
         byName = new Values<>(state, "channel-names/", new ValueFormat<>(ChannelArn.class, 1));
         byStream = new Values<>(state, "channel-slots/", new ValueFormat<>(ChannelArn.class, 1));
         schemas = new Values<>(state, "channel-schemas/", new ValueFormat<>(PinnedSchema.class, 1));
@@ -80,8 +85,8 @@ public final class Channels implements Dependents {
         return byName.all(scope.key()).flatMap(arn -> find(arn).stream());
     }
 
-    /** The transaction must be conditional on the channel's stream. */
-    public void add(Channel channel, @Nullable PinnedSchema schema, Transaction transaction) {
+    /** Adds a channel that starts at its stream's tip. The transaction must be conditional on that stream. It may block. */
+    public void add(Channel channel, DataStream stream, @Nullable PinnedSchema schema, Transaction transaction) {
         if (byName.read(nameKey(channel), transaction).isPresent()) {
             throw KinesisErrors.inUse("Channel " + channel.definition().name() + " under account "
                     + channel.arn().scope().account() + " already exists.");
@@ -95,6 +100,8 @@ public final class Channels implements Dependents {
         byId.put(channel.arn().key(), channel, transaction);
         byName.put(nameKey(channel), channel.arn(), transaction);
         byStream.put(slotKey(channel), channel.arn(), transaction);
+        checkpoints.startAtTip(
+                channel.source().key(), new LogFeed(logs, stream), channel.arn().uuid(), transaction);
         if (schema != null) {
             schemas.put(channel.arn().key(), schema, transaction);
         }
@@ -145,6 +152,20 @@ public final class Channels implements Dependents {
     @Override
     public long neededFrom(DataStream stream, long horizonMillis) {
         return checkpoints.neededFrom(Source.of(stream).key(), new LogFeed(logs, stream), horizonMillis);
+    }
+
+    @Override
+    public boolean awaitsDelivery(DataStream stream) {
+        try {
+            return checkpoints.anyNeeds(Source.of(stream).key(), new LogFeed(logs, stream));
+        } catch (NoSuchLogException deletedAlready) {
+            return false;
+        }
+    }
+
+    @Override
+    public void deliverRest(DataStream stream) {
+        runReaders.accept(Source.of(stream));
     }
 
     @Override

@@ -4,8 +4,8 @@ import dev.millrace.delivery.engine.Sink;
 import dev.millrace.lake.UnusableDestinationException;
 import java.io.IOException;
 
-/** A channel's destination. An {@link UnusableDestinationException} from it ends the channel. */
+/** A channel's destination. */
 public interface ChannelSink extends Sink {
-    /** Makes the destination ready for the first batch. Safe to repeat. */
+    /** Makes the destination ready for the first batch. Safe to repeat. An {@link UnusableDestinationException} fails the channel. */
     void prepare() throws IOException;
 }

@@ -76,7 +76,7 @@ public final class DeadLetterQueue {
             batch.forEach(letters);
             batch.checkWanted();
             letters.commit();
-            batch.ledger().offered("", letters.offered.total());
+            batch.noteOffered(letters.offered.total());
         }
     }
 

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamResponse;
 import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamRequest;
@@ -54,6 +55,7 @@ public record Lifecycle(
                 source.inputOf(arn, sourceSettings(source, request)),
                 destination,
                 Tags.added(new TreeMap<>(), request.tags()),
+                null,
                 null);
         source.check(destination);
         new Grants(context.engine().access(), plain).verify(caller);
@@ -74,7 +76,7 @@ public record Lifecycle(
                 source.start(stream, stream.backupId(), transaction);
             }
         });
-        awaitTransitionOf(arn);
+        awaitJobsOf(arn, Role.TRANSITION);
         return CreateDeliveryStreamResponse.builder()
                 .deliveryStreamARN(arn.toString())
                 .build();
@@ -98,13 +100,13 @@ public record Lifecycle(
             context.sources().of(stream).check(changed.destination());
             new Grants(context.engine().access(), changed).verify(caller);
             context.routes().verify(changed);
-            if (changed.destination().backup().isEmpty() && before.backup().isPresent()) {
-                context.engine().checkpoints().delete(stream.feedKey(), stream.backupId(), transaction);
-            } else if (changed.destination().backup().isPresent()
-                    && before.backup().isEmpty()) {
+            if (changed.destination().backup().isEmpty()) {
+                return changed.withEndingBackup(stream.backup().orElse(null));
+            }
+            if (stream.backup().isEmpty()) {
                 context.sources().of(stream).start(stream, stream.backupId(), transaction);
             }
-            return changed;
+            return changed.withEndingBackup(null);
         });
         return UpdateDestinationResponse.builder().build();
     }
@@ -115,7 +117,7 @@ public record Lifecycle(
             case DELETING -> stream;
             default -> stream.with(transitionTo(DeliveryStreamStatus.DELETING));
         });
-        awaitTransitionOf(arn);
+        awaitJobsOf(arn, Role.values());
         return DeleteDeliveryStreamResponse.builder().build();
     }
 
@@ -135,9 +137,9 @@ public record Lifecycle(
     }
 
     /** The change is stored, so the call has succeeded whatever comes of this. */
-    private void awaitTransitionOf(FirehoseArn arn) {
+    private void awaitJobsOf(FirehoseArn arn, Role... roles) {
         dispatcher
-                .runDue(Role.TRANSITION.jobOf(arn), PATIENCE)
+                .runDue(Stream.of(roles).map(role -> role.jobOf(arn)).toList(), PATIENCE)
                 .exceptionally(failure -> List.of())
                 .join();
     }

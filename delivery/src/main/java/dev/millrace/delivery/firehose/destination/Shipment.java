@@ -90,7 +90,11 @@ public final class Shipment {
 
     /** Returns how some piece of the work has fared in earlier attempts, since the server started. */
     public Tries triesOf(String work) {
-        return tries.computeIfAbsent(work, first -> new Tries());
+        Tries ofWork = tries.computeIfAbsent(work, first -> new Tries());
+        if (!batch.mayRetry()) {
+            ofWork.allowNoMore();
+        }
+        return ofWork;
     }
 
     /** Visits a part's records, with the KPL's aggregates unpacked. Stored data that is damaged is reported as an error. */

@@ -14,6 +14,7 @@ public final class Tries {
     private int failures;
     private long failingSinceMillis;
     private boolean over;
+    private boolean last;
 
     public int failures() {
         return failures;
@@ -24,7 +25,12 @@ public final class Tries {
         if (failures++ == 0) {
             failingSinceMillis = sinceMillis;
         }
-        return nowMillis - failingSinceMillis >= retryTime.toMillis();
+        return last || nowMillis - failingSinceMillis >= retryTime.toMillis();
+    }
+
+    /** Makes the next failure end the time for retries. */
+    public void allowNoMore() {
+        last = true;
     }
 
     /** Leaves some time out of that for retries. */

@@ -6,6 +6,7 @@ import dev.millrace.delivery.engine.Source;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.catalog.RecentChanges;
 import dev.millrace.wire.AwsException;
+import java.util.Optional;
 import java.util.SortedMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,7 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
  *
  * @param id tells it from an earlier or later one of the same name, and names its main delivery
  * @param encryption null if it has never been encrypted
+ * @param endingBackup the bucket of a backup that was turned off and still has records to deliver. It is new in version 3.
  */
 public record DeliveryStream(
         FirehoseArn arn,
@@ -26,7 +28,8 @@ public record DeliveryStream(
         Input input,
         Configuration destination,
         SortedMap<String, String> tags,
-        @Nullable Encryption encryption) {
+        @Nullable Encryption encryption,
+        @Nullable Settings endingBackup) {
     /** {@code dueMillis} is when CREATING or DELETING may end. */
     public record Phase(DeliveryStreamStatus status, long dueMillis) {
         public static final Phase ACTIVE = new Phase(DeliveryStreamStatus.ACTIVE, 0);
@@ -67,6 +70,11 @@ public record DeliveryStream(
         return new LogId(id);
     }
 
+    /** Returns the bucket that its backup writes to, if it has one or is ending one. */
+    public Optional<Settings> backup() {
+        return destination.backup().or(() -> Optional.ofNullable(endingBackup));
+    }
+
     public UUID backupId() {
         return UUID.nameUUIDFromBytes(("backup/" + id).getBytes(UTF_8));
     }
@@ -88,7 +96,7 @@ public record DeliveryStream(
     }
 
     public DeliveryStream with(Phase changed) {
-        return new DeliveryStream(arn, id, createdMillis, changed, input, destination, tags, encryption);
+        return new DeliveryStream(arn, id, createdMillis, changed, input, destination, tags, encryption, endingBackup);
     }
 
     public DeliveryStream with(Source changed) {
@@ -100,18 +108,23 @@ public record DeliveryStream(
                 new Input(input.type(), input.settings(), changed),
                 destination,
                 tags,
-                encryption);
+                encryption,
+                endingBackup);
     }
 
     public DeliveryStream with(Configuration changed) {
-        return new DeliveryStream(arn, id, createdMillis, phase, input, changed, tags, encryption);
+        return new DeliveryStream(arn, id, createdMillis, phase, input, changed, tags, encryption, endingBackup);
+    }
+
+    public DeliveryStream withEndingBackup(@Nullable Settings changed) {
+        return new DeliveryStream(arn, id, createdMillis, phase, input, destination, tags, encryption, changed);
     }
 
     public DeliveryStream withTags(SortedMap<String, String> changed) {
-        return new DeliveryStream(arn, id, createdMillis, phase, input, destination, changed, encryption);
+        return new DeliveryStream(arn, id, createdMillis, phase, input, destination, changed, encryption, endingBackup);
     }
 
     public DeliveryStream with(Encryption changed) {
-        return new DeliveryStream(arn, id, createdMillis, phase, input, destination, tags, changed);
+        return new DeliveryStream(arn, id, createdMillis, phase, input, destination, tags, changed, endingBackup);
     }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** The Firehose streams of every account and region, kept in {@link State} and decoded once for each version. */
 public final class DeliveryStreams {
     private static final String PREFIX = "firehoses/";
-    private static final ValueFormat<DeliveryStream> FORMAT = new ValueFormat<>(DeliveryStream.class, 2);
+    private static final ValueFormat<DeliveryStream> FORMAT = new ValueFormat<>(DeliveryStream.class, 3);
 
     private final State state;
     private final Cluster cluster;
@@ -88,15 +88,28 @@ public final class DeliveryStreams {
 
     /** Changes a stream, or removes it if {@code change} returns null. Losing a race reruns {@code change}. */
     public void update(FirehoseArn arn, BiFunction<DeliveryStream, Transaction, @Nullable DeliveryStream> change) {
-        state.update(transaction -> {
-            DeliveryStream current = values.read(arn.key(), transaction).orElseThrow(arn::notFound);
-            DeliveryStream changed = change.apply(current, transaction);
-            if (changed == null) {
-                values.delete(arn.key(), transaction);
-            } else if (!changed.equals(current)) {
-                put(changed, transaction);
-            }
-        });
+        state.update(transaction ->
+                apply(values.read(arn.key(), transaction).orElseThrow(arn::notFound), change, transaction));
+    }
+
+    /** As {@link #update}, and does nothing if the stream is gone or another has taken its name. */
+    public void updateIfSame(
+            DeliveryStream seen, BiFunction<DeliveryStream, Transaction, @Nullable DeliveryStream> change) {
+        state.update(transaction -> values.read(seen.arn().key(), transaction)
+                .filter(current -> current.id().equals(seen.id()))
+                .ifPresent(current -> apply(current, change, transaction)));
+    }
+
+    private void apply(
+            DeliveryStream current,
+            BiFunction<DeliveryStream, Transaction, @Nullable DeliveryStream> change,
+            Transaction transaction) {
+        DeliveryStream changed = change.apply(current, transaction);
+        if (changed == null) {
+            values.delete(current.arn().key(), transaction);
+        } else if (!changed.equals(current)) {
+            put(changed, transaction);
+        }
     }
 
     private DeliveryStream decode(Item item) {

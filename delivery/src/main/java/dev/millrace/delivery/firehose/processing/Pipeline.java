@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Futures;
 import dev.millrace.base.metrics.Timing;
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Stage;
@@ -16,6 +17,7 @@ import dev.millrace.delivery.functions.Invocation;
 import dev.millrace.delivery.jq.Jq;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -109,7 +111,7 @@ public final class Pipeline implements Stage {
     private final class Pass {
         private final Batch batch;
         private final Staging output;
-        private final int maxInFlight = transform == null ? 0 : transform.maxInFlight();
+        private final int maxInFlight;
         private final Queue<Call> inFlight = new ArrayDeque<>();
         private List<Piece> pieces = new ArrayList<>();
         private long dataBytes;
@@ -117,7 +119,8 @@ public final class Pipeline implements Stage {
         private int chunk;
         private @Nullable RetryLater retry;
 
-        Pass(Batch batch, Staging output) {
+        Pass(Batch batch, Staging output) throws DestinationException {
+            this.maxInFlight = transform == null ? 0 : transform.maxInFlight();
             this.batch = batch;
             this.output = output;
         }
@@ -125,7 +128,12 @@ public final class Pipeline implements Stage {
         void run() throws IOException {
             try {
                 for (Batch.Part part : batch.parts()) {
-                    part.forEach(opener.feeding(this::add));
+                    Amount.Counter opened = new Amount.Counter();
+                    part.forEach(opener.feeding(piece -> {
+                        opened.add(piece.data().remaining());
+                        add(piece);
+                    }));
+                    batch.ledger().offered(part.id(), opened.total());
                     endChunk();
                 }
             } catch (RetryLater busy) {
@@ -185,11 +193,13 @@ public final class Pipeline implements Stage {
             batch.checkWanted();
             int tries = failedTries.getOrDefault(call.chunk(), 0) + 1;
             try {
-                pass(call.chunk(), function.finish(call.pieces(), invocation, tries));
+                List<Piece> kept = function.finish(call.pieces(), invocation, tries);
+                pass(call.chunk(), kept);
+                batch.ledger().dropped(call.pieces().size() - kept.size());
             } catch (Transform.Failed e) {
                 batch.activity().processing().functionFailed();
                 String problem = "The function " + function.options().function().name() + " failed: " + Reasons.of(e);
-                if (tries > function.options().retries()) {
+                if (tries > function.options().retries() || !batch.mayRetry()) {
                     LOG.warn(
                             "delivery={} failedRecords={} {}",
                             stream,

@@ -5,6 +5,7 @@ import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.functions.Functions;
 import dev.millrace.delivery.functions.Invocation;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,8 +45,11 @@ final class Transform {
     }
 
     /** Throws if the function is no longer configured, so that its records wait. */
-    int maxInFlight() {
-        return Math.min(MAX_IN_FLIGHT, functions.require(options.function()).concurrency());
+    int maxInFlight() throws DestinationException {
+        Functions.Callee callee = functions
+                .find(options.function())
+                .orElseThrow(() -> new DestinationException(functions.howToConfigure(options.function())));
+        return Math.min(MAX_IN_FLIGHT, callee.concurrency());
     }
 
     /** Fails a piece that no event has room for. */

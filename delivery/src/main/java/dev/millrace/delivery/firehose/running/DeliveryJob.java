@@ -2,7 +2,9 @@ package dev.millrace.delivery.firehose.running;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
+import dev.millrace.delivery.engine.Drain;
 import dev.millrace.delivery.engine.Feed;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.engine.Source;
@@ -10,11 +12,15 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.sources.Tap;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
 /** Runs a Firehose stream's main delivery or its backup, and follows the changes of its settings and its source. */
 final class DeliveryJob implements Job {
@@ -44,25 +50,66 @@ final class DeliveryJob implements Job {
             return Progress.DONE;
         }
         try {
-            Run current = runOf(stream);
-            Feed feed = current.tap().feed(flushMillis != NO_FLUSH).orElse(null);
-            if (feed != null) {
-                return new Progress(current.delivery().step(feed, current.route(), flushMillis), null);
-            }
-            boolean more = followSuccessor(stream) || current.delivery().drain(current.route());
-            sourceGone = !more;
-            return new Progress(more, null);
+            return role.isEndedBy(stream) ? end(stream) : deliver(stream, flushMillis);
         } catch (IOException | RuntimeException e) {
-            if (isStillServing(stream)) {
-                throw e;
+            if (hasEnded(stream)) {
+                return Progress.DONE;
             }
-            return Progress.DONE;
+            if (e instanceof NoSuchLogException missing && isDeletedSource(missing.log(), stream)) {
+                return Progress.MORE;
+            }
+            throw e;
         }
+    }
+
+    private Progress deliver(DeliveryStream stream, long flushMillis) throws IOException {
+        Run current = runOf(stream);
+        Delivery delivery = current.delivery();
+        Optional<Feed> feed = current.tap().feed(flushMillis != NO_FLUSH);
+        if (current.tap().isBeingDeleted()) {
+            boolean drained = delivery.drain(Drain.Cause.SOURCE_DELETED)
+                    .step(() -> current.tap().feed(true), current.route());
+            return new Progress(!drained || delivery.stepWithoutFeed(current.route()), null);
+        }
+        delivery.cancelDrain();
+        if (feed.isPresent()) {
+            return new Progress(delivery.step(feed.get(), current.route(), flushMillis), null);
+        }
+        boolean more = followSuccessor(stream) || delivery.stepWithoutFeed(current.route());
+        sourceGone = !more;
+        return new Progress(more, null);
+    }
+
+    /** Delivers what was acknowledged before the stream was deleted or the backup turned off, and then ends the delivery. */
+    private Progress end(DeliveryStream stream) throws IOException {
+        if (context.sources().of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
+            Run current = runOf(stream);
+            Drain drain = current.delivery().drain(Drain.Cause.DELIVERY_DELETED);
+            if (!drain.step(() -> current.tap().feed(true), current.route())) {
+                return Progress.MORE;
+            }
+        }
+        if (!hasEnded(stream)) {
+            context.streams().updateIfSame(stream, (current, transaction) -> {
+                if (!role.isEndedBy(current)) {
+                    return current;
+                }
+                context.engine().claim(role.jobOf(arn), transaction);
+                context.engine().checkpoints().delete(current.feedKey(), role.deliveryOf(current), transaction);
+                return role == Role.BACKUP ? current.withEndingBackup(null) : current;
+            });
+        }
+        if (stream.status() == DeliveryStreamStatus.DELETING) {
+            new Removal(context, role.jobOf(arn)).removeIfDrained(stream);
+        }
+        return Progress.DONE;
     }
 
     @Override
     public boolean isIdle(long nowMillis) {
         return run != null
+                && !role.isEndedBy(run.stream())
+                && !run.tap().isBeingDeleted()
                 && run.tap().isUnchanged(nowMillis)
                 && (sourceGone || run.delivery().isIdle(nowMillis))
                 && context.streams().find(arn).filter(run.stream()::equals).isPresent();
@@ -102,8 +149,9 @@ final class DeliveryJob implements Job {
         if (route.stage() != null) {
             Logs logs = context.engine().store().logs();
             logs.create(Delivery.stageLogOf(stream.id()), 1);
-            // A deletion that began before that may have missed the log.
-            if (!isStillServing(stream)) {
+            // A removal that began before that may have missed the log.
+            context.engine().store().state().catchUp();
+            if (hasEnded(stream)) {
                 logs.delete(Delivery.stageLogOf(stream.id()));
             }
         }
@@ -113,23 +161,40 @@ final class DeliveryJob implements Job {
     /** A stream that is made again under its old name feeds the Firehose stream again, from its first record. */
     private boolean followSuccessor(DeliveryStream stream) {
         Source gone = requireNonNull(stream.input().stream());
-        Optional<Source> successor = context.sources().kinesis().successorOf(gone);
-        successor.ifPresent(next -> context.streams().update(arn, (current, transaction) -> {
-            if (!current.id().equals(stream.id()) || !gone.equals(current.input().stream())) {
+        Checkpoints checkpoints = context.engine().checkpoints();
+        List<UUID> deliveries = List.of(stream.id(), stream.backupId());
+        // A job that has a batch of the old stream's counts it as expired first, and then comes here itself.
+        Optional<Source> successor = context.sources()
+                .kinesis()
+                .successorOf(gone)
+                .filter(next -> deliveries.stream().noneMatch(id -> checkpoints.hasIntentOfFeed(gone.key(), id)));
+        successor.ifPresent(next -> context.streams().updateIfSame(stream, (current, transaction) -> {
+            if (!current.servesData() || !gone.equals(current.input().stream())) {
                 return current;
             }
-            Stream.of(current.id(), current.backupId())
-                    .forEach(delivery ->
-                            context.engine().checkpoints().move(gone.key(), next.key(), delivery, transaction));
+            deliveries.forEach(delivery -> checkpoints.move(gone.key(), next.key(), delivery, transaction));
             return current.with(next);
         }));
         return successor.isPresent();
     }
 
-    private boolean isStillServing(DeliveryStream stream) {
+    private boolean hasEnded(DeliveryStream stream) {
         return context.streams()
                 .find(arn)
-                .filter(current -> current.id().equals(stream.id()) && current.servesData())
-                .isPresent();
+                .filter(current -> current.id().equals(stream.id())
+                        && context.engine().checkpoints().exists(current.feedKey(), role.deliveryOf(current)))
+                .isEmpty();
+    }
+
+    /** A stream's log is deleted once no delivery needs it, and a moment before its description. */
+    private boolean isDeletedSource(LogId log, DeliveryStream stream) {
+        Source source = stream.input().stream();
+        return source != null
+                && source.log().equals(log)
+                && context.engine()
+                        .catalog()
+                        .findLatest(source.stream())
+                        .filter(found -> found.log().equals(log) && found.servesData())
+                        .isEmpty();
     }
 }

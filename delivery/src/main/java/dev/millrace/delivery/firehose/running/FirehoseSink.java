@@ -16,6 +16,7 @@ import dev.millrace.lake.tables.Lake;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,7 @@ final class FirehoseSink implements Sink {
     private final boolean delimits;
 
     private final Map<String, Tries> tries = new ConcurrentHashMap<>();
+    private @Nullable UUID triedBatch;
 
     FirehoseSink(DeliveryStream stream, Destination destination, Lake lake, long bufferBytes, boolean delimits) {
         this.stream = stream;
@@ -81,7 +83,8 @@ final class FirehoseSink implements Sink {
 
     @Override
     public void deliver(Batch batch) throws IOException {
-        if (!batch.isReplay()) {
+        if (!batch.id().equals(triedBatch)) {
+            triedBatch = batch.id();
             tries.clear();
         }
         Shipment shipment = shipmentOf(batch);

@@ -4,12 +4,13 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import java.util.UUID;
 import java.util.stream.Stream;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
 /** The jobs of a Firehose stream. They run apart, so that a backup goes on while the destination is down. */
 public enum Role {
     MAIN(""),
     BACKUP("#backup"),
-    /** Ends CREATING and DELETING, however long the others are held up. */
+    /** Ends CREATING, and DELETING if no record waits, however long the others are held up. */
     TRANSITION("#transition");
 
     private final String suffix;
@@ -24,10 +25,15 @@ public enum Role {
 
     boolean isNeededBy(DeliveryStream stream) {
         return switch (this) {
-            case MAIN -> stream.servesData();
-            case BACKUP -> stream.servesData() && stream.destination().backup().isPresent();
+            case MAIN -> stream.status() != DeliveryStreamStatus.CREATING;
+            case BACKUP -> MAIN.isNeededBy(stream) && stream.backup().isPresent();
             case TRANSITION -> !stream.servesData();
         };
+    }
+
+    /** Whether this delivery is to deliver what it has, and then end. */
+    boolean isEndedBy(DeliveryStream stream) {
+        return stream.status() == DeliveryStreamStatus.DELETING || (this == BACKUP && stream.endingBackup() != null);
     }
 
     public UUID deliveryOf(DeliveryStream stream) {

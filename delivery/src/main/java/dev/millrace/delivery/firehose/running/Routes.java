@@ -78,7 +78,7 @@ public record Routes(List<DestinationType> types, S3Type s3, Pipeline.Tools tool
     /** A backup is a stream of its own in all but name, with no processors. */
     Route backupOf(DeliveryStream stream) {
         Configuration main = stream.destination();
-        Settings bucket = main.backup().orElseThrow();
+        Settings bucket = stream.backup().orElseThrow();
         DeliveryStream plain =
                 stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
         Buffering buffering = tools.settings().bufferingOf(bucket);

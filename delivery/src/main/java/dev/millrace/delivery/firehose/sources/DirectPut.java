@@ -42,6 +42,11 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
     }
 
     @Override
+    public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
+        return checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, feedOf(stream));
+    }
+
+    @Override
     public Tap tap(DeliveryStream stream, boolean forBackup) {
         Optional<Feed> feed = Optional.of(feedOf(stream));
         return flushing -> feed;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.access.Actor;
 import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Feed;
 import dev.millrace.delivery.engine.LogFeed;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
@@ -56,12 +57,21 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
         Source source = requireNonNull(stream.input().stream());
         engine.catalog()
                 .find(source.stream(), source.log())
-                .filter(DataStream::servesData)
                 .ifPresentOrElse(
                         found -> engine.checkpoints()
                                 .startAtTip(
                                         source.key(), new LogFeed(engine.store().logs(), found), delivery, transaction),
                         () -> engine.checkpoints().startAtBeginning(source.key(), delivery, transaction));
+    }
+
+    @Override
+    public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
+        Source source = requireNonNull(stream.input().stream());
+        Feed feed = engine.catalog()
+                .find(source.stream(), source.log())
+                .map(found -> new LogFeed(engine.store().logs(), found))
+                .orElse(null);
+        return engine.checkpoints().hasRecordsWaiting(source.key(), delivery, feed);
     }
 
     @Override

@@ -24,5 +24,8 @@ public interface SourceType {
     /** Stores the checkpoint of a delivery that begins now. It may block. */
     void start(DeliveryStream stream, UUID delivery, Transaction transaction);
 
+    /** Is false only if a delivery surely has no record left. It asks nothing but the store, and may block. */
+    boolean mayHaveWaiting(DeliveryStream stream, UUID delivery);
+
     Tap tap(DeliveryStream stream, boolean forBackup);
 }

@@ -13,6 +13,7 @@ import dev.millrace.streams.sharding.StreamShard;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 
 /** Reads a Kinesis stream, under AWS's limits by {@link SharedPolls}. A flush is charged too, and is not held back. */
 final class StreamTap implements Tap {
@@ -87,7 +88,13 @@ final class StreamTap implements Tap {
         return kinesis.engine().catalog().find(source.stream()).equals(seen);
     }
 
+    @Override
+    public boolean isBeingDeleted() {
+        return seen.filter(stream -> isSource(stream) && stream.status() == StreamStatus.DELETING)
+                .isPresent();
+    }
+
     private boolean isSource(DataStream stream) {
-        return stream.log().equals(source.log()) && stream.servesData();
+        return stream.log().equals(source.log());
     }
 }

@@ -13,6 +13,11 @@ public interface Tap {
         return true;
     }
 
+    /** Whether the source that {@link #feed} last gave is being deleted, and waits only for its deliveries. */
+    default boolean isBeingDeleted() {
+        return false;
+    }
+
     /** Must not block. */
     default void close() {}
 }

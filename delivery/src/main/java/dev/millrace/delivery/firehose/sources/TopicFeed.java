@@ -1,6 +1,7 @@
 package dev.millrace.delivery.firehose.sources;
 
 import dev.millrace.delivery.engine.Feed;
+import dev.millrace.delivery.scheduling.SourceException;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Extent;
 import dev.millrace.store.Logs;
@@ -17,8 +18,15 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** A topic as a feed: a partition is a shard, an offset a position, and a record's timestamp its arrival. */
-record TopicFeed(TopicReader reader, ShardMap shards, InstantSource clock) implements Feed {
+record TopicFeed(TopicReader reader, String id, ShardMap shards, InstantSource clock) implements Feed {
     private static final int MAX_RECORD_BYTES = 10 << 20;
+
+    @Override
+    public void requireSameId() {
+        if (!reader.describe().id().equals(id)) {
+            throw new SourceException("The topic was deleted and made anew while it was being read");
+        }
+    }
 
     /** Kafka lets records expire by itself. */
     @Override
@@ -31,20 +39,29 @@ record TopicFeed(TopicReader reader, ShardMap shards, InstantSource clock) imple
         return reader.ends(partitions);
     }
 
-    /** A topic that was made anew can end before a position. Reading it then says so. */
+    /** A topic that was truncated can end before a position. Reading it then says so. */
     @Override
     public boolean isAtEnd(long position, long end) {
         return position == end;
     }
 
-    /** A producer sets the timestamps, and one in the future must not keep a buffer waiting. */
+    /**
+     * Offsets that Kafka has deleted are measured as records, so the batch finds them missing and counts them as expired.
+     * A producer sets the timestamps, and one in the future must not keep a buffer waiting.
+     */
     @Override
     public Extent measure(int shard, long position, long beforeMillis, long maxBytes) {
         long bytes = 0;
         long count = 0;
+        boolean begun = false;
         long firstMillis = Long.MAX_VALUE;
         for (long next = position; ; ) {
             TopicReader.Fetched fetched = reader.fetch(shard, next);
+            if (fetched.deleted()) {
+                bytes++;
+                count += fetched.next() - next;
+                firstMillis = Math.min(firstMillis, clock.millis());
+            }
             for (ConsumerRecord<byte[], byte[]> record : fetched.records()) {
                 if (bytes >= maxBytes || arrivalOf(record) >= beforeMillis) {
                     return new Extent(
@@ -56,7 +73,9 @@ record TopicFeed(TopicReader reader, ShardMap shards, InstantSource clock) imple
                 }
                 if (record.value() != null) {
                     bytes += Math.max(1, record.value().length);
-                    firstMillis = count++ == 0 ? Math.min(arrivalOf(record), clock.millis()) : firstMillis;
+                    firstMillis = begun ? firstMillis : Math.min(arrivalOf(record), clock.millis());
+                    begun = true;
+                    count++;
                 }
             }
             next = fetched.next();

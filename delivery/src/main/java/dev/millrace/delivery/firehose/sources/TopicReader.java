@@ -3,9 +3,9 @@ package dev.millrace.delivery.firehose.sources;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
-import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.base.Futures;
 import dev.millrace.delivery.remote.Endpoint;
-import dev.millrace.store.StoreException;
+import dev.millrace.delivery.scheduling.SourceException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -13,42 +13,49 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.CompletionException;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Reads the committed records of one topic by offset, in no consumer group. Its failures are StoreExceptions. */
+/** Reads the committed records of one topic by offset, in no consumer group. Its failures are SourceExceptions. */
 final class TopicReader implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(TopicReader.class);
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final KafkaConsumer<byte[], byte[]> consumer;
     private final String topic;
-    private final FirehoseArn stream;
+    private final Admin admin;
 
-    // How far each partition's loss has been reported.
-    private final Map<Integer, Long> expiredUpTo = new HashMap<>();
+    /** The topic that has the name now. One that is deleted and made anew has another id. */
+    record Topic(String id, int partitions) {}
 
-    /** Some records in order, and the offset to go on from. There are none only at the end, or in a gap. */
-    record Fetched(List<ConsumerRecord<byte[], byte[]>> records, long next, boolean atEnd) {}
+    /**
+     * Some records in order, and the offset to go on from. There are none only at the end, or in a gap.
+     *
+     * @param deleted whether Kafka has deleted the offsets before {@code next}
+     */
+    record Fetched(List<ConsumerRecord<byte[], byte[]>> records, long next, boolean atEnd, boolean deleted) {}
 
-    TopicReader(Endpoint brokers, String topic, FirehoseArn stream) {
+    TopicReader(Endpoint brokers, String topic) {
         Map<String, Object> properties = new HashMap<>(brokers.properties());
+        properties.put("bootstrap.servers", brokers.address());
+        properties.put("enable.metrics.push", "false");
+        Map<String, Object> adminProperties = new HashMap<>(properties);
         properties.putAll(Map.of(
-                "bootstrap.servers", brokers.address(),
                 "allow.auto.create.topics", "false",
                 "auto.offset.reset", "none",
                 "enable.auto.commit", "false",
-                "enable.metrics.push", "false",
                 "isolation.level", "read_committed",
                 // A fetch at the tip would otherwise hold up the next one, for another partition.
                 "fetch.max.wait.ms", "10",
@@ -56,15 +63,30 @@ final class TopicReader implements AutoCloseable {
                 "metadata.max.age.ms", "10000"));
         this.consumer = new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         this.topic = topic;
-        this.stream = stream;
+        try {
+            this.admin = Admin.create(adminProperties);
+        } catch (KafkaException e) {
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+            throw e;
+        }
     }
 
-    int partitionCount() {
-        int count = call(() -> consumer.partitionsFor(topic, PATIENCE).size());
-        if (count == 0) {
-            throw new StoreException("The topic " + topic + " does not exist");
+    /** Asks a broker. The consumer's own metadata may be old, and does not show a topic's id. */
+    Topic describe() {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().timeoutMs((int) PATIENCE.toMillis());
+        try {
+            TopicDescription found = requireNonNull(admin.describeTopics(List.of(topic), options)
+                    .allTopicNames()
+                    .toCompletionStage()
+                    .toCompletableFuture()
+                    .join()
+                    .get(topic));
+            return new Topic(found.topicId().toString(), found.partitions().size());
+        } catch (CompletionException e) {
+            throw Futures.causeOf(e) instanceof UnknownTopicOrPartitionException
+                    ? new SourceException("The topic " + topic + " does not exist")
+                    : new SourceException("Cannot read the topic " + topic, Futures.causeOf(e));
         }
-        return count;
     }
 
     Map<Integer, Long> ends(Collection<Integer> partitions) {
@@ -76,9 +98,9 @@ final class TopicReader implements AutoCloseable {
     }
 
     /** Returns where each partition's records from a time on begin, or its end for null. */
-    Map<Integer, Long> offsetsAt(@Nullable Instant time) {
-        Map<Integer, Long> offsets =
-                new TreeMap<>(ends(IntStream.range(0, partitionCount()).boxed().toList()));
+    Map<Integer, Long> offsetsAt(Topic described, @Nullable Instant time) {
+        Map<Integer, Long> offsets = new TreeMap<>(
+                ends(IntStream.range(0, described.partitions()).boxed().toList()));
         if (time != null) {
             Map<TopicPartition, Long> times = offsets.keySet().stream()
                     .collect(toMap(this::partition, index -> Math.max(0, time.toEpochMilli())));
@@ -102,21 +124,22 @@ final class TopicReader implements AutoCloseable {
                             consumer.poll(Duration.ofMillis(50)).records(partition);
                     long next = consumer.position(partition, PATIENCE);
                     if (next > offset) {
-                        return new Fetched(records, next, false);
+                        return new Fetched(records, next, false, false);
                     }
                     if (requireNonNull(ends(List.of(index)).get(index)) <= offset) {
-                        return new Fetched(List.of(), offset, true);
+                        return new Fetched(List.of(), offset, true, false);
                     }
                 } catch (OffsetOutOfRangeException e) {
                     return pastExpired(partition, offset, e);
                 }
             }
-            throw new StoreException("The topic " + topic + " gives no records in time");
+            throw new SourceException("The topic " + topic + " gives no records in time");
         });
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        admin.close(Duration.ZERO);
         consumer.close(CloseOptions.timeout(Duration.ZERO));
     }
 
@@ -124,21 +147,9 @@ final class TopicReader implements AutoCloseable {
         long first = requireNonNull(
                 consumer.beginningOffsets(List.of(partition), PATIENCE).get(partition));
         if (first <= offset) {
-            throw new StoreException(
-                    partition + " ends before offset " + offset
-                            + ", which was delivered. If the topic was made anew, make the Firehose stream anew too",
-                    cause);
+            throw new SourceException(partition + " ends before offset " + offset + ", which was delivered", cause);
         }
-        long reported = expiredUpTo.getOrDefault(partition.partition(), 0L);
-        if (first > reported) {
-            LOG.error(
-                    "delivery={} expiredRecords={} Kafka deleted them from {} before they were delivered",
-                    stream,
-                    first - Math.max(offset, reported),
-                    partition);
-            expiredUpTo.put(partition.partition(), first);
-        }
-        return new Fetched(List.of(), first, false);
+        return new Fetched(List.of(), first, false, true);
     }
 
     private TopicPartition partition(int index) {
@@ -150,7 +161,7 @@ final class TopicReader implements AutoCloseable {
         try {
             return call.get();
         } catch (KafkaException e) {
-            throw new StoreException("Cannot read the topic " + topic, e);
+            throw new SourceException("Cannot read the topic " + topic, e);
         }
     }
 }

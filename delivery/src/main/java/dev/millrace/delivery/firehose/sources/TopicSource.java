@@ -9,7 +9,7 @@ import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoints;
 import dev.millrace.delivery.scheduling.Reasons;
-import dev.millrace.store.StoreException;
+import dev.millrace.delivery.scheduling.SourceException;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.sharding.ShardMap;
 import java.time.Instant;
@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 import software.amazon.awssdk.services.firehose.model.MSKSourceConfiguration;
 
@@ -57,36 +58,53 @@ public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantS
         Instant from =
                 stream.input().settings().as(MSKSourceConfiguration::builder).readFromTimestamp();
         try (TopicReader reader = readerOf(stream)) {
-            checkpoints.startAt(stream.feedKey(), reader.offsetsAt(from), delivery, transaction);
-        } catch (StoreException | KafkaException | IllegalArgumentException e) {
+            TopicReader.Topic topic = reader.describe();
+            checkpoints.startAt(stream.feedKey(), topic.id(), reader.offsetsAt(topic, from), delivery, transaction);
+        } catch (SourceException e) {
             throw FirehoseErrors.invalid(Reasons.of(e) + ".");
         }
     }
 
+    /** Only the brokers know of the records past the checkpoint. */
+    @Override
+    public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
+        return checkpoints.exists(stream.feedKey(), delivery);
+    }
+
     @Override
     public Tap tap(DeliveryStream stream, boolean forBackup) {
-        TopicReader reader = readerOf(stream);
         return new Tap() {
+            private @Nullable TopicReader reader;
+
             @Override
             public Optional<Feed> feed(boolean flushing) {
+                if (reader == null) {
+                    reader = readerOf(stream);
+                }
+                TopicReader.Topic topic = reader.describe();
                 return Optional.of(new TopicFeed(
                         reader,
-                        ShardMap.even(reader.partitionCount(), stream.createdMillis() / 1000, stream.createdMillis()),
+                        topic.id(),
+                        ShardMap.even(topic.partitions(), stream.createdMillis() / 1000, stream.createdMillis()),
                         clock));
             }
 
             @Override
             public void close() {
-                reader.close();
+                if (reader != null) {
+                    reader.close();
+                }
             }
         };
     }
 
     private TopicReader readerOf(DeliveryStream stream) {
         Settings settings = stream.input().settings();
-        return new TopicReader(
-                endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"),
-                settings.text("TopicName"),
-                stream.arn());
+        try {
+            return new TopicReader(
+                    endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"), settings.text("TopicName"));
+        } catch (KafkaException | IllegalArgumentException e) {
+            throw new SourceException(Reasons.of(e), e);
+        }
     }
 }

@@ -3,7 +3,6 @@ package dev.millrace.delivery.triggers.api;
 import static dev.millrace.delivery.triggers.model.LambdaErrors.require;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.engine.Engine;
@@ -17,11 +16,9 @@ import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.StreamResource;
-import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import java.time.Instant;
-import java.util.Map;
 import java.util.UUID;
 import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequest;
 import software.amazon.awssdk.services.lambda.model.EventSourcePosition;
@@ -78,9 +75,7 @@ public record Starts(Engine engine) {
         } else if (from <= stream.createdMillis()) {
             engine.checkpoints().startAtBeginning(source.key(), id, transaction);
         } else {
-            Map<Integer, Long> positions = stream.shards().all().stream()
-                    .collect(toMap(StreamShard::index, shard -> logs.positionAt(stream.log(), shard.index(), from)));
-            engine.checkpoints().startAt(source.key(), positions, id, transaction);
+            engine.checkpoints().startAtTime(stream, from, id, transaction);
         }
     }
 

@@ -21,6 +21,12 @@ import java.util.Base64;
 @SuppressWarnings("ArrayRecordComponent") // The bytes are neither changed nor compared.
 public record EventRecord(
         long position, int rank, long arrivalMillis, byte[] sequenceNumber, byte[] key, byte[] data, boolean damaged) {
+    /** Returns the size that its data has outside base64. */
+    public int dataBytes() {
+        int padding = data.length == 0 || data[data.length - 1] != '=' ? 0 : data[data.length - 2] == '=' ? 2 : 1;
+        return data.length / 4 * 3 - padding;
+    }
+
     /** It keeps none of the record's buffers. */
     public static EventRecord of(SourceRecord record, byte[] sequenceNumber) {
         return new EventRecord(

@@ -31,6 +31,9 @@ final class Courier {
     // Since when every report has failed. It spans batches, or each would wait out the grace anew.
     private @Nullable Long failingSinceMillis;
 
+    private boolean functionFailing;
+    private long lateSinceMillis = Rest.NEVER;
+
     /** The first records of the batch, which are to be reported. */
     private record Condemned(int count, Verdict verdict) {}
 
@@ -49,9 +52,10 @@ final class Courier {
         List<EventRecord> batch = reader.peek(attempts.nextSize());
         attempts.begin(batch.size());
         long now = plan.context().now();
-        long oldestAllowed = plan.oldestAllowed(stream, now);
+        long oldestAllowed = Math.max(plan.oldestAllowed(now), stream.horizon(now));
         if (condemned == null) {
-            condemned = judge(batch, reader, oldestAllowed, now);
+            boolean spared = isSpared(batch.get(0).arrivalMillis() < stream.horizon(now), now);
+            condemned = judge(batch, reader, spared ? plan.oldestAllowed(now) : oldestAllowed, now);
         }
         return condemned != null
                 ? report(condemned, batch, reader, stream)
@@ -62,6 +66,22 @@ final class Courier {
     Rest pause(Problem problem, long latestMillis) {
         plan.note(problem, tap.shard());
         return new Rest(Math.min(latestMillis, plan.context().now() + attempts.nextPauseMillis()), null, problem);
+    }
+
+    /**
+     * A stop of the server or a failure of ours may have held records past the stream's retention. They go on to the function,
+     * unless that is failing, or is too slow to catch up within the grace.
+     */
+    private boolean isSpared(boolean pastRetention, long nowMillis) {
+        lateSinceMillis = pastRetention ? Math.min(lateSinceMillis, nowMillis) : Rest.NEVER;
+        return !functionFailing && nowMillis - lateSinceMillis < GRACE.toMillis();
+    }
+
+    /** Notes a failure of ours, which takes nothing from the time that the function has. */
+    void excuse() {
+        functionFailing = false;
+        lateSinceMillis = Rest.NEVER;
+        failingSinceMillis = null;
     }
 
     private @Nullable Condemned judge(List<EventRecord> batch, LaneReader reader, long oldestAllowed, long now) {
@@ -86,6 +106,7 @@ final class Courier {
             return Optional.of(Rest.NONE);
         }
         failingSinceMillis = null;
+        functionFailing = true;
         boolean returned = invocation.outcome() == Invocation.Outcome.RETURNED;
         if (!returned) {
             // A stop ends the calls under way, and the function is not to blame for that.
@@ -96,7 +117,9 @@ final class Courier {
         }
         int done = returned ? countDone(invocation, batch) : 0;
         reader.remove(done);
+        plan.activity().invoked(Plan.amountOf(batch.subList(0, done)));
         if (done == batch.size()) {
+            functionFailing = false;
             attempts.pass(done);
             plan.noteSuccess();
             return Optional.empty();

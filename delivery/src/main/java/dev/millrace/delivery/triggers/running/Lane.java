@@ -3,6 +3,7 @@ package dev.millrace.delivery.triggers.running;
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.streams.catalog.DataStream;
@@ -72,6 +73,10 @@ final class Lane {
                 barredSinceMillis = Rest.NEVER;
                 return rest;
             } catch (Refusal | KeyException e) {
+                if (FailureKind.of(e) == FailureKind.OURS) {
+                    excuse();
+                    return courier.pause(new Problem("Cannot access the stream", Reasons.of(e), true), Rest.NEVER);
+                }
                 skipExpired();
                 return courier.pause(new Problem("Cannot access the stream", Reasons.of(e)), Rest.NEVER);
             }
@@ -79,8 +84,16 @@ final class Lane {
             return Rest.until(plan.context().now() + READ_LIMIT_PAUSE_MILLIS);
         } catch (IOException | RuntimeException | Error e) {
             // Anything that got out would end the lane for good.
-            return courier.pause(new Problem("Internal error", Reasons.of(e)), Rest.NEVER);
+            Problem problem = Problem.ofOurs(e);
+            plan.trace(problem, e);
+            excuse();
+            return courier.pause(problem, Rest.NEVER);
         }
+    }
+
+    private void excuse() {
+        barredSinceMillis = Rest.NEVER;
+        courier.excuse();
     }
 
     /** A trigger that may not read must not keep its stream from being trimmed. */
@@ -91,9 +104,19 @@ final class Lane {
             DataStream stream = stream();
             long kept = plan.logs().positionAt(stream.log(), tap.shard().index(), stream.horizon(now));
             if (kept > place.position()) {
-                plan.note(
-                        new Problem("Cannot access the stream", "Records have expired meanwhile, and were given up"),
-                        tap.shard());
+                // Without their keys the records cannot be dealt out to the lanes, so the first lane counts for all.
+                if (index == 0) {
+                    plan.expire(
+                            plan.logs()
+                                    .measure(
+                                            stream.log(),
+                                            tap.shard().index(),
+                                            place.position(),
+                                            stream.horizon(now),
+                                            Long.MAX_VALUE)
+                                    .records(),
+                            "They expired while the trigger could not access its stream");
+                }
                 place = new LaneReader.Place(kept, 0);
                 gathered = null;
                 courier = new Courier(plan, tap);
@@ -107,7 +130,6 @@ final class Lane {
                 .engine()
                 .catalog()
                 .find(source.stream(), source.log())
-                .filter(DataStream::servesData)
                 .orElseThrow(CancellationException::new);
     }
 
@@ -133,7 +155,7 @@ final class Lane {
         for (long start = System.nanoTime(); !orders.stopping(); ) {
             engine.checkWanted(plan.trigger().arn().toString());
             reader.fill(orders.flushMillis() != Job.NO_FLUSH);
-            place = reader.place();
+            moveTo(reader);
             if (reader.count() == 0 && reader.end() != LaneReader.End.NOT_REACHED) {
                 return restAtEnd(reader, stream, Rest.NEVER);
             }
@@ -149,7 +171,7 @@ final class Lane {
                 }
                 due = false;
                 Optional<Rest> pause = courier.advance(reader, stream);
-                place = reader.place();
+                moveTo(reader);
                 if (pause.isPresent()) {
                     return pause.get();
                 }
@@ -159,6 +181,11 @@ final class Lane {
             }
         }
         return Rest.NONE;
+    }
+
+    private void moveTo(LaneReader reader) {
+        place = reader.place();
+        plan.activity().filtered(reader.takeFiltered());
     }
 
     private boolean isDue(Gathered before, LaneReader more, Orders orders) {

@@ -1,5 +1,8 @@
 package dev.millrace.delivery.triggers.running;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.functions.Functions;
 import dev.millrace.delivery.triggers.events.EventRecord;
@@ -38,6 +41,11 @@ final class LaneReader implements RecordSink {
     private final RisingNumbers numbers;
     private final CRC32 checksum = new CRC32();
     private final Deque<EventRecord> records = new ArrayDeque<>();
+
+    // For each of the records, what the filters had dropped in all when it was read.
+    private final Deque<Amount> filteredBefore = new ArrayDeque<>();
+    private final Amount.Counter filtered = new Amount.Counter();
+    private Amount filteredTaken = Amount.NONE;
     private Place next;
     private End end = End.NOT_REACHED;
     private long eventBytes;
@@ -74,6 +82,14 @@ final class LaneReader implements RecordSink {
     Place place() {
         EventRecord first = records.peek();
         return first == null ? next : new Place(first.position(), first.rank());
+    }
+
+    /** Returns what the filters have dropped before {@link #place}, and no earlier call has returned. */
+    Amount takeFiltered() {
+        Amount passed = requireNonNullElse(filteredBefore.peek(), filtered.total());
+        Amount news = passed.minus(filteredTaken);
+        filteredTaken = passed;
+        return news;
     }
 
     End end() {
@@ -144,6 +160,7 @@ final class LaneReader implements RecordSink {
     void remove(int count) {
         for (int removed = 0; removed < count; removed++) {
             eventBytes -= sizeOf(records.remove());
+            filteredBefore.remove();
         }
     }
 
@@ -180,15 +197,21 @@ final class LaneReader implements RecordSink {
     }
 
     private void take(SourceRecord record) {
-        if (laneOf(record) == lane && plan.wants(record)) {
+        if (laneOf(record) != lane) {
+            return;
+        }
+        if (plan.wants(record)) {
             add(EventRecord.of(
                     record,
                     numbers.ascii(record.position(), record.arrivalMillis()).clone()));
+        } else {
+            filtered.add(record.data().remaining());
         }
     }
 
     private void add(EventRecord record) {
         records.add(record);
+        filteredBefore.add(filtered.total());
         eventBytes += sizeOf(record);
     }
 

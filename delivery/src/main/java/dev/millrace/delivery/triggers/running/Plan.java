@@ -2,10 +2,13 @@ package dev.millrace.delivery.triggers.running;
 
 import dev.millrace.access.Actor;
 import dev.millrace.base.ThrottledLog;
+import dev.millrace.delivery.activity.Amount;
+import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.engine.SharedPolls;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.functions.Functions;
 import dev.millrace.delivery.functions.Invocation;
+import dev.millrace.delivery.triggers.events.EventRecord;
 import dev.millrace.delivery.triggers.events.Events;
 import dev.millrace.delivery.triggers.events.Filters;
 import dev.millrace.delivery.triggers.failures.FailureReport;
@@ -13,11 +16,12 @@ import dev.millrace.delivery.triggers.model.Roles;
 import dev.millrace.delivery.triggers.model.Trigger;
 import dev.millrace.delivery.triggers.model.TriggerSettings;
 import dev.millrace.store.Logs;
-import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,11 +42,15 @@ final class Plan {
     private final Logs logs;
     private final Functions.@Nullable Callee callee;
     private final ThrottledLog failures = new ThrottledLog(Plan.class);
+    private final DeliveryActivity activity;
+    private final AtomicLong givenUp = new AtomicLong();
     private volatile @Nullable String lastResult;
+    private volatile @Nullable Problem lastTraced;
 
     Plan(Context context, Trigger trigger) {
         this.context = context;
         this.trigger = trigger;
+        activity = context.engine().activities().of(trigger.arn().id());
         role = context.roles().of(trigger);
         logs = context.engine().store().logsReadBy(role);
         filters = settings().filters().isEmpty() ? null : new Filters(settings().filters());
@@ -53,6 +61,10 @@ final class Plan {
 
     Context context() {
         return context;
+    }
+
+    DeliveryActivity activity() {
+        return activity;
     }
 
     Trigger trigger() {
@@ -90,11 +102,10 @@ final class Plan {
                 settings().windowSeconds() * 1000L, context.longestWait().toMillis());
     }
 
-    /** Records that arrived before this time are too old to be delivered. */
-    long oldestAllowed(DataStream stream, long nowMillis) {
+    /** Records that arrived before this time are older than MaximumRecordAgeInSeconds. */
+    long oldestAllowed(long nowMillis) {
         int seconds = settings().maxAgeSeconds();
-        long horizon = stream.horizon(nowMillis);
-        return seconds == TriggerSettings.NO_LIMIT ? horizon : Math.max(horizon, nowMillis - seconds * 1000L);
+        return seconds == TriggerSettings.NO_LIMIT ? Long.MIN_VALUE : nowMillis - seconds * 1000L;
     }
 
     /** A lane that waited for the function would only keep a thread from other triggers. */
@@ -131,11 +142,38 @@ final class Plan {
         } catch (IllegalArgumentException noLongerConfigured) {
             throw new IOException(noLongerConfigured.getMessage(), noLongerConfigured);
         }
+        activity.reported(report.verdict().condition().toString(), amountOf(report.records()));
         LOG.warn("delivery={} {} The records were given up, and reported to {}", trigger.arn(), report, arn);
     }
 
     void drop(FailureReport report, String why) {
-        LOG.error("delivery={} {} The records were given up. {}", trigger.arn(), report, why);
+        expire(report.records().size(), report + " The records were given up. " + why);
+    }
+
+    /** Counts and logs records that reach neither the function nor an on-failure destination. */
+    void expire(long records, String why) {
+        activity.expired(records, 0);
+        givenUp.addAndGet(records);
+        LOG.error("delivery={} expiredRecords={} {}", trigger.arn(), records, why);
+    }
+
+    /** Returns how many records have expired since the last call, for the checkpoint. */
+    long takeGivenUp() {
+        return givenUp.getAndSet(0);
+    }
+
+    /** Logs the stack trace of a failure of ours, unless it only repeats the last. */
+    void trace(Problem problem, Throwable failure) {
+        if (!problem.equals(lastTraced)) {
+            lastTraced = problem;
+            LOG.error("delivery={} failed inside Millrace, and will be tried again", trigger.arn(), failure);
+        }
+    }
+
+    static Amount amountOf(List<EventRecord> records) {
+        return new Amount(
+                records.size(),
+                records.stream().mapToLong(EventRecord::dataBytes).sum());
     }
 
     void noteSuccess() {

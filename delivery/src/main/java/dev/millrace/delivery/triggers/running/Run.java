@@ -80,7 +80,11 @@ final class Run {
     }
 
     Optional<Problem> problem() {
-        return turns.problem();
+        return turns.problems().stream().findAny();
+    }
+
+    boolean hasProblemOfOurs() {
+        return turns.problems().stream().anyMatch(Problem::ours);
     }
 
     Optional<String> lastResult() {
@@ -123,7 +127,7 @@ final class Run {
                         one.shard(), one.lanes().stream().map(Lane::position).toList());
             }
         }
-        bookmarks.commit();
+        bookmarks.commit(plan.takeGivenUp());
         return begun.size() < before;
     }
 }

@@ -1,11 +1,15 @@
 package dev.millrace.delivery.triggers.running;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.delivery.engine.Bookmarks;
+import dev.millrace.delivery.engine.Feed;
 import dev.millrace.delivery.engine.LogFeed;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.triggers.model.Trigger;
 import dev.millrace.delivery.triggers.model.TriggerArn;
+import dev.millrace.store.LogId;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamConsumer;
@@ -27,6 +31,9 @@ public final class TriggerJob implements Job {
 
     // Its calls may be under way still, and a new run must not overtake them.
     private @Nullable Run abandoned;
+
+    // The stream being deleted whose last records the function has been offered.
+    private @Nullable LogId drained;
 
     // Null while a step is called for.
     private @Nullable Seen seen;
@@ -82,8 +89,8 @@ public final class TriggerJob implements Job {
     private Progress step(Trigger trigger, long version, long flushMillis) throws IOException {
         Source source = trigger.input().source();
         Optional<DataStream> named = context.engine().catalog().find(source.stream());
-        DataStream stream = named.filter(
-                        found -> found.servesData() && found.log().equals(source.log()))
+        DataStream stream = named.filter(found ->
+                        found.log().equals(source.log()) && (found.servesData() || hasRecordsWaiting(trigger, found)))
                 .orElse(null);
         Problem missing = whatIsMissing(trigger, stream);
         if (run != null && (missing != null || !run.suits(trigger))) {
@@ -104,16 +111,28 @@ public final class TriggerJob implements Job {
             follow(Source.of(named.get()));
             return new Progress(true, null);
         }
+        if (stream != null && !stream.servesData()) {
+            return drain(trigger, stream, missing == null && status.runs());
+        }
         if (stream != null && missing == null && status.runs()) {
             Progress progress = work(trigger, stream, flushMillis);
             seen = new Seen(version, source.stream(), named, Rest.NEVER);
             return progress;
         }
         Progress progress = standStill(trigger, stream, status.runs() ? missing : null);
+        if (progress.problem() == null
+                && flushMillis != NO_FLUSH
+                && stream != null
+                && hasRecordsWaiting(trigger, stream)) {
+            progress = Progress.waiting("The trigger is " + status.label());
+        }
         long until = status.phase() == Trigger.Phase.SETTLED
                 ? context.now() + TIDYING_PERIOD.toMillis()
                 : status.dueMillis();
-        seen = new Seen(version, source.stream(), named, until);
+        // A put that was under way may yet give a stream that is DELETING a record, which then waits for this job.
+        boolean deleting = stream == null
+                && named.filter(found -> found.log().equals(source.log())).isPresent();
+        seen = deleting ? null : new Seen(version, source.stream(), named, until);
         return progress;
     }
 
@@ -127,12 +146,39 @@ public final class TriggerJob implements Job {
         return new Progress(more, current.problem().map(Problem::toString).orElse(null));
     }
 
+    /** The stream is being deleted. Each lane tries once more, and what the function has not taken then is counted. */
+    private Progress drain(Trigger trigger, DataStream stream, boolean runs) throws IOException {
+        if (runs && !stream.log().equals(drained)) {
+            Progress progress = work(trigger, stream, Long.MAX_VALUE);
+            if (progress.moreDue() || requireNonNull(run).hasProblemOfOurs()) {
+                return progress;
+            }
+            drained = stream.log();
+        }
+        if (run != null) {
+            run = run.windDown() ? null : run;
+        } else {
+            bookmarksOf(trigger).drop(feedOf(stream), Long.MAX_VALUE, "Their stream was deleted");
+        }
+        return Progress.MORE;
+    }
+
+    private boolean hasRecordsWaiting(Trigger trigger, DataStream stream) {
+        return context.engine()
+                .checkpoints()
+                .hasRecordsWaiting(trigger.input().source().key(), arn.id(), feedOf(stream));
+    }
+
+    private Feed feedOf(DataStream stream) {
+        return new LogFeed(context.engine().store().logs(), stream);
+    }
+
     private Progress standStill(Trigger trigger, @Nullable DataStream stream, @Nullable Problem problem) {
         if (stream != null) {
             bookmarksOf(trigger)
-                    .dropExpired(
-                            new LogFeed(context.engine().store().logs(), stream),
-                            context.now(),
+                    .drop(
+                            feedOf(stream),
+                            stream.horizon(context.now()),
                             "They expired while the trigger was not running");
         }
         if (problem == null) {

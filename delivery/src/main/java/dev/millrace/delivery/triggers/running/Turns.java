@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -96,10 +95,10 @@ final class Turns implements Lane.Orders {
         return isQuiet();
     }
 
-    synchronized Optional<Problem> problem() {
+    synchronized List<Problem> problems() {
         return resting.values().stream()
                 .flatMap(rest -> Stream.ofNullable(rest.problem()))
-                .findAny();
+                .toList();
     }
 
     /** No turn begins after this, and those under way end after their present call. */
