@@ -3,14 +3,15 @@ package dev.millrace.acceptance.destinations;
 import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.destinations.BulkApi.Refusal;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
+import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,47 +19,44 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What is sent to OpenSearch and Elasticsearch, seen by a stand-in: a real cluster cannot be told to be busy, and knows no SigV4. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class BulkRequestsTest {
-    private final List<StandIn.Call> calls = new CopyOnWriteArrayList<>();
+    private final BulkApi cluster = new BulkApi();
+    private final List<StandIn.Call> calls = cluster.calls;
+    private Launch launch;
     private Server server;
 
     @BeforeAll
     void start(@TempDir Path data) throws IOException {
-        String address = StandIn.serve("/bulk", call -> {
-            boolean first = calls.isEmpty();
-            calls.add(call);
-            Stream<String> items = call.text()
-                    .lines()
-                    .filter(line -> !line.contains("_index"))
-                    .map(line -> "{index: {status: " + (first && line.contains("busy") ? 429 : 201) + "}}");
-            return StandIn.Reply.of(200, json(items.collect(joining(", ", "{items: [", "]}"))));
-        });
+        String address = StandIn.serve("/bulk", cluster);
         Path file = Files.writeString(data.resolve("millrace.yaml"), """
                 endpoints:
                   https://basic.test: {url: "%s", username: admin, password: sécret}
                   https://signed.test: {url: "%1$s", sign: true}
                 """.formatted(address));
-        server = Launch.on(data.resolve("data"))
+        launch = Launch.on(data.resolve("data"))
                 .with("--config", file)
                 .with("--allow-hosts", "none")
-                .withFrozenClock()
-                .start();
+                .withFrozenClock();
+        server = launch.start();
     }
 
     @BeforeEach
     void forget() {
         calls.clear();
+        cluster.documents.clear();
+        cluster.refusals = document -> null;
     }
 
     @AfterAll
@@ -71,7 +69,10 @@ class BulkRequestsTest {
         try (TestFirehose hose = create(
                 "Elasticsearch",
                 "ClusterEndpoint: 'https://basic.test', TypeName: 'doc', IndexRotationPeriod: 'NoRotation'")) {
+            cluster.refusals =
+                    document -> document.has("busy") ? new Refusal(429, "rejected_execution_exception") : null;
             assertThat(hose.putJson("{a: 1}", "{busy: 1}").tryFlush()).isNotEmpty();
+            cluster.refusals = document -> null;
             hose.flush();
 
             List<String> lines = calls.get(0).text().lines().toList();
@@ -81,6 +82,55 @@ class BulkRequestsTest {
                     .isNotEqualTo(lines.get(2));
             assertThat(calls.get(0).header("Authorization"))
                     .isEqualTo("Basic " + Base64.getEncoder().encodeToString("admin:sécret".getBytes(UTF_8)));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "403, cluster_block_exception",
+        "403, security_exception",
+        "404, index_not_found_exception",
+        "400, index_closed_exception"
+    })
+    void aRefusalThatIsNotTheDocumentsFaultIsRetried(int status, String type) {
+        try (TestFirehose hose = create("Amazonopensearchservice", "ClusterEndpoint: 'https://basic.test'")) {
+            cluster.refusalOfRequests = new Refusal(status, type);
+            List<String> whole = hose.putJson("{id: 1}", "{id: 'text'}").tryFlush();
+            cluster.refusalOfRequests = null;
+            cluster.refusals = document -> new Refusal(status, type);
+            assertThat(List.of(whole, hose.tryFlush()))
+                    .allSatisfy(reasons ->
+                            assertThat(reasons).singleElement().asString().contains(type));
+
+            cluster.refusals =
+                    document -> document.get("id").isTextual() ? new Refusal(400, "mapper_parsing_exception") : null;
+
+            assertThat(hose.flush().failures("")).containsExactly("{\"id\":\"text\"} 400");
+            assertThat(cluster.documents.values()).containsExactly(json("{id: 1}"));
+        }
+    }
+
+    @Tag("embedded")
+    @Test
+    void documentsThatArePutAfterARestoreReplaceNoneThatWereDelivered() {
+        TestStream source = TestStream.create(server.kinesis(), 1);
+        TestFirehose direct = create("Amazonopensearchservice", "ClusterEndpoint: 'https://basic.test'");
+        TestFirehose reading = create(
+                TestFirehose.from(source) + ", Amazonopensearchservice", "ClusterEndpoint: 'https://basic.test'");
+        DataBackup backup = DataBackup.of(server);
+        source.put("{\"id\":1}");
+        direct.putJson("{id: 2}").flush();
+
+        server = backup.restore(launch);
+
+        try (TestFirehose restored = direct.via(Lakehouse.local(server));
+                TestFirehose alsoRestored = reading.via(restored.house())) {
+            source.via(server.kinesis()).put("{\"id\":3}");
+            restored.putJson("{id: 4}").flush();
+            alsoRestored.flush();
+            assertThat(cluster.documents.values())
+                    .map(document -> document.get("id").asInt())
+                    .containsExactlyInAnyOrder(1, 2, 3, 4);
         }
     }
 

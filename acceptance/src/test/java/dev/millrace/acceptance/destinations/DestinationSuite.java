@@ -11,6 +11,7 @@ import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Repetition;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
@@ -81,6 +82,9 @@ abstract class DestinationSuite {
 
     void change(Launch flags) {}
 
+    /** Asserts what else must hold once a restored stream has delivered, with six batches sent in all. */
+    void assertRestoreWasHarmless(TestFirehose hose) {}
+
     List<String> failed(TestFirehose hose) {
         return hose.errors("").stream().map(TestFirehose::rawText).toList();
     }
@@ -148,6 +152,7 @@ abstract class DestinationSuite {
 
             assertThat(arrived(hose.put(event(2)).flush())).containsExactly(2L);
             assertThat(failed(hose)).containsExactly(event(1));
+            assertCounts(hose, 1, 1);
             assertErrorFormat(hose);
         }
     }
@@ -162,6 +167,23 @@ abstract class DestinationSuite {
             assertThat(arrived(hose.put(event(3)).flush()))
                     .containsExactlyInAnyOrderElementsOf(rejectsOneByOne() ? List.of(1L, 2L, 3L) : List.of(3L));
             assertThat(failed(hose)).isEqualTo(rejectsOneByOne() ? List.of(bad) : List.of(event(1), bad, event(2)));
+        }
+    }
+
+    @Tag("embedded")
+    @Test
+    void everyRecordThatIsPutAfterARestoreArrives() throws Exception {
+        TestFirehose created = create("").put(event(1)).flush();
+        DataBackup backup = DataBackup.of(server);
+        created.put(event(2)).flush().put(event(3)).flush();
+
+        server = backup.restore(launch);
+
+        try (TestFirehose hose = created.via(Lakehouse.local(server))) {
+            hose.put(event(4)).flush().put(event(5)).flush().put(event(6)).flush();
+            assertThat(arrived(hose)).containsExactlyInAnyOrder(1L, 2L, 3L, 4L, 5L, 6L);
+            assertCounts(hose, 3, 0);
+            assertRestoreWasHarmless(hose);
         }
     }
 
@@ -224,6 +246,24 @@ abstract class DestinationSuite {
                     .doesNotContain("heap space");
             gate.set(Gate.Mode.CLOSED);
         }
+    }
+
+    /** Kills the server, starts the next, and returns the stream there. */
+    TestFirehose restart(TestFirehose hose) {
+        server.close();
+        server = launch.start();
+        return hose.via(Lakehouse.local(server));
+    }
+
+    /** Asserts the counts since the server's start, and that they add up to what was read. */
+    void assertCounts(TestFirehose hose, int delivered, int failed) {
+        Metrics metrics = Metrics.of(server).with("name", hose.name());
+        assertThat(Stream.of("read", "delivered", "failed")
+                        .map(kind -> metrics.all("delivery_" + kind + "_records_total").stream()
+                                .mapToInt(Double::intValue)
+                                .sum()))
+                .as("read, delivered and failed")
+                .containsExactly(delivered + failed, delivered, failed);
     }
 
     /** {@code changes} are merged into the destination's members. */

@@ -1,34 +1,28 @@
 package dev.millrace.acceptance.destinations;
 
 import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Ports;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
-import java.io.IOException;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -37,46 +31,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Against a strict receiver, written from AWS's specification for HTTP endpoints. */
+/** Against the {@link EndpointReceiver} stand-in. */
 class HttpEndpointTest extends DestinationSuite {
-    private final Map<String, Receiver> receivers = new ConcurrentHashMap<>();
+    private final Map<String, EndpointReceiver> receivers = new ConcurrentHashMap<>();
     private final int tlsPort = Ports.free(1).get(0);
     private volatile String secret = "{\"api_key\": \"from-the-manager\"}";
-
-    private static final class Receiver implements StandIn.Script {
-        final List<StandIn.Call> calls = new CopyOnWriteArrayList<>();
-        final Queue<String> records = new ConcurrentLinkedQueue<>();
-        volatile UnaryOperator<StandIn.Reply> fault;
-
-        @Override
-        public StandIn.Reply answer(StandIn.Call call) throws IOException {
-            calls.add(call);
-            JsonNode request = Encoding.JSON.read(inflated(call));
-            assertThat(List.of(
-                            call.method(),
-                            call.header("Content-Type"),
-                            call.header("X-Amz-Firehose-Protocol-Version"),
-                            call.header("Content-Length")))
-                    .containsExactly("POST", "application/json", "1.0", Integer.toString(call.body().length));
-            assertThat(UUID.fromString(call.header("X-Amz-Firehose-Request-Id")))
-                    .hasToString(request.get("requestId").textValue());
-            assertThat(request.get("timestamp").isIntegralNumber()).isTrue();
-            assertThat(request.get("records").size()).isBetween(1, 10_000);
-            List<String> texts = request.findValuesAsText("data").stream()
-                    .map(text -> new String(Base64.getDecoder().decode(text), UTF_8))
-                    .toList();
-            StandIn.Reply reply = StandIn.Reply.of(
-                    texts.stream().anyMatch(text -> text.contains("bad")) ? 400 : 200,
-                    json("{timestamp: '1', requestId: " + request.get("requestId") + "}"));
-            if (fault != null) {
-                return fault.apply(reply);
-            }
-            if (reply.status() == 200) {
-                records.addAll(texts);
-            }
-            return reply;
-        }
-    }
 
     @Override
     int start() {
@@ -106,7 +65,7 @@ class HttpEndpointTest extends DestinationSuite {
 
     @Override
     String prepare(String stream) {
-        StandIn.serve("/http/" + stream, receivers.computeIfAbsent(stream, absent -> new Receiver()));
+        StandIn.serve("/http/" + stream, receivers.computeIfAbsent(stream, absent -> new EndpointReceiver()));
         return "EndpointConfiguration: {Url: 'https://collector.test/~'}";
     }
 
@@ -133,6 +92,32 @@ class HttpEndpointTest extends DestinationSuite {
     @Override
     boolean neverDuplicates() {
         return false;
+    }
+
+    @Override
+    void assertRestoreWasHarmless(TestFirehose hose) {
+        assertThat(receivers.get(hose.name()).calls)
+                .map(call -> call.header("X-Amz-Firehose-Request-Id"))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void recordsThatWereGivenUpBeforeARestartStillCountAsFailed() throws Exception {
+        TestFirehose created = create("S3Configuration: {CompressionFormat: 'GZIP'}");
+        EndpointReceiver receiver = receivers.get(created.name());
+        receiver.fault = reply -> StandIn.Reply.of(receiver.calls.size() == 1 ? 413 : 503, reply.body());
+        IntStream.range(0, 20).forEach(batch -> created.putBytes(Collections.nCopies(500, new byte[2])));
+        assertThat(created.put(event(1)).tryFlush()).isNotEmpty();
+
+        try (TestFirehose hose = restart(created)) {
+            receiver.fault = null;
+            eventually().until(() -> hose.tryFlush().isEmpty());
+
+            assertThat(arrived(hose)).containsExactly(1L);
+            assertCounts(hose, 1, 10_000);
+            assertThat(Metrics.of(server).with("name", hose.name()).get("delivery_failed_bytes_total"))
+                    .isEqualTo(20_000);
+        }
     }
 
     @Test
@@ -208,7 +193,7 @@ class HttpEndpointTest extends DestinationSuite {
     @Test
     void aRetryKeepsItsIdTakesTheLatestKeyAndIsNotMadeAfter413() throws Exception {
         try (TestFirehose hose = create(BY_SECRET + ", EndpointConfiguration: {AccessKey: 'overridden'}")) {
-            Receiver receiver = receivers.get(hose.name());
+            EndpointReceiver receiver = receivers.get(hose.name());
             receiver.fault = reply -> StandIn.Reply.of(503, reply.body());
             assertThat(hose.put("a").tryFlush()).isNotEmpty();
             secret = "{\"api_key\": \"rotated\"}";

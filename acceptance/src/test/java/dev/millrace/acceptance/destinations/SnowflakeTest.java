@@ -3,8 +3,10 @@ package dev.millrace.acceptance.destinations;
 import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
 
 import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
@@ -63,6 +65,50 @@ class SnowflakeTest extends DestinationSuite {
     void assertErrorFormat(TestFirehose hose) {
         assertThat(errorWith(hose, "snowflake-failed").get("errorCode").asText())
                 .startsWith("Snowflake.");
+    }
+
+    @Override
+    void assertRestoreWasHarmless(TestFirehose hose) {
+        assertThat(server.program().errors().lines().filter(line -> line.contains(hose.arn())))
+                .singleElement()
+                .asString()
+                .contains("WARN", "Records that the backup still held may arrive twice");
+    }
+
+    @Test
+    void rowsThatSnowflakeRejectsReachTheErrorOutputAndAreNotCountedAsDelivered() throws Exception {
+        try (TestFirehose hose = create("")) {
+            hose.putJson("{unfit: 1}", "{unfit: 2}").flush();
+            snowflake.losesAnswer = true;
+            hose.putJson("{id: 1}", "{unfit: 3}").flush().put(event(2)).flush();
+
+            assertThat(arrived(hose)).containsExactly(1L, 2L);
+            assertThat(hose.failures(""))
+                    .containsExactlyInAnyOrder(
+                            "{\"unfit\":1} Snowflake.RowRejected",
+                            "{\"unfit\":2} Snowflake.RowRejected",
+                            "{\"id\":1} Snowflake.RowPossiblyRejected",
+                            "{\"unfit\":3} Snowflake.RowPossiblyRejected");
+            assertThat(hose.lines("errors").toString()).contains("rejected 1 of the 2 rows", "Failed to cast a value");
+            assertCounts(hose, 1, 4);
+        }
+    }
+
+    @Test
+    void aRejectedRowIsReportedAlthoughTheServerDiesAsItIsCommitted() throws Exception {
+        TestFirehose created = create("").putJson("{unfit: 1}").flush();
+        Server doomed = server;
+        snowflake.afterCommit = () -> doomed.program().close();
+        created.putJson("{unfit: 2}");
+        assertThatException().isThrownBy(created::tryFlush);
+        snowflake.afterCommit = () -> {};
+
+        try (TestFirehose hose = restart(created)) {
+            assertThat(hose.flush().failures(""))
+                    .containsExactlyInAnyOrder(
+                            "{\"unfit\":1} Snowflake.RowRejected", "{\"unfit\":2} Snowflake.RowRejected");
+            assertCounts(hose, 0, 1);
+        }
     }
 
     @Test

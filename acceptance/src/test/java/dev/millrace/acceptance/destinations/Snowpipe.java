@@ -28,18 +28,28 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A stand-in for Snowpipe Streaming, written from Snowflake's REST reference. It commits rows when it is next asked. */
-final class Snowpipe implements StandIn.Script {
-    static final String INGEST_HOST = "acme.ingest.snowflakecomputing.com";
+/**
+ * A stand-in for Snowpipe Streaming, written from Snowflake's REST reference. It commits rows when it is next asked. It
+ * rejects a row that has a member "unfit", and as Snowflake does, tells only how many it has rejected.
+ *
+ * <p>Its account is acme, its user loader, and its tables are in DB.PUBLIC.
+ */
+public final class Snowpipe implements StandIn.Script {
+    public static final String INGEST_HOST = "acme.ingest.snowflakecomputing.com";
 
     private static final Pattern PIPE = Pattern.compile(
-            "/snowflake/v2/streaming/(data/)?databases/DB/schemas/PUBLIC/pipes/(.+)-STREAMING(?:/channels/(\\w+)(/rows)?|:bulk-channel-status)");
+            ".*/v2/streaming/(data/)?databases/DB/schemas/PUBLIC/pipes/(.+)-STREAMING(?:/channels/(\\w+)(/rows)?|:bulk-channel-status)");
 
-    final Map<String, List<JsonNode>> tables = new ConcurrentHashMap<>();
+    /** A table exists once it has a list here. */
+    public final Map<String, List<JsonNode>> tables = new ConcurrentHashMap<>();
+
     final List<String> scopes = new CopyOnWriteArrayList<>();
 
     /** Whether the next commit's answer is lost. */
-    volatile boolean losesAnswer;
+    public volatile boolean losesAnswer;
+
+    /** Runs after each commit, before its answer. */
+    public volatile Runnable afterCommit = () -> {};
 
     private final PublicKey key;
     private final Map<String, Channel> channels = new HashMap<>();
@@ -49,9 +59,10 @@ final class Snowpipe implements StandIn.Script {
         String continuation;
         String offset;
         String committed;
+        long errors;
     }
 
-    Snowpipe(PublicKey key) {
+    public Snowpipe(PublicKey key) {
         this.key = key;
     }
 
@@ -90,25 +101,33 @@ final class Snowpipe implements StandIn.Script {
         channel.continuation = UUID.randomUUID().toString();
         return StandIn.Reply.of(
                 200,
-                json("{next_continuation_token: '" + channel.continuation + "', channel_status: " + statusOf(channel)
-                        + "}"));
+                json("{next_continuation_token: '" + channel.continuation + "', channel_status: "
+                        + statusOf(channel, "rows_error_count") + "}"));
     }
 
     private StandIn.Reply commit(Channel channel, String table, String name) {
-        tables.get(table).addAll(channel.rows);
+        for (JsonNode row : channel.rows) {
+            if (row.has("unfit")) {
+                channel.errors++;
+            } else {
+                tables.get(table).add(row);
+            }
+        }
         channel.rows.clear();
         channel.committed = channel.offset;
+        afterCommit.run();
         boolean lost = losesAnswer;
         losesAnswer = false;
         return StandIn.Reply.of(
-                lost ? 503 : 200, lost ? "" : json("{channel_statuses: {'" + name + "': " + statusOf(channel) + "}}"));
+                lost ? 503 : 200,
+                lost ? "" : json("{channel_statuses: {'" + name + "': " + statusOf(channel, "rows_errors") + "}}"));
     }
 
     private StandIn.Reply signIn(StandIn.Call call) {
-        if (call.uri().getPath().equals("/snowflake/v2/streaming/hostname")) {
+        if (call.uri().getPath().endsWith("/v2/streaming/hostname")) {
             return StandIn.Reply.of(200, INGEST_HOST);
         }
-        assertThat(call.uri().getPath()).isEqualTo("/snowflake/oauth/token");
+        assertThat(call.uri().getPath()).endsWith("/oauth/token");
         assertThat(form(call.text())).containsEntry("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
         scopes.add(form(call.text()).get("scope"));
         return StandIn.Reply.of(200, json("{token: 'scoped'}"));
@@ -139,8 +158,9 @@ final class Snowpipe implements StandIn.Script {
                 && claims.get("exp").asLong() <= now + 3600;
     }
 
-    private static String statusOf(Channel channel) {
-        return "{rows_errors: 0, last_committed_offset_token: "
+    private static String statusOf(Channel channel, String errorsMember) {
+        return "{" + errorsMember + ": " + channel.errors + ", last_error_message: "
+                + (channel.errors == 0 ? "null" : "'Failed to cast a value'") + ", last_committed_offset_token: "
                 + (channel.committed == null ? "null" : "'" + channel.committed + "'") + "}";
     }
 

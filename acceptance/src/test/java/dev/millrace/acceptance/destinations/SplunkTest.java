@@ -1,75 +1,38 @@
 package dev.millrace.acceptance.destinations;
 
-import static dev.millrace.acceptance.harness.Json.json;
+import dev.millrace.acceptance.harness.Repository;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
-import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.destinations.EventCollector.Index;
+import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
-import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Against a strict stand-in, written from the reference of Splunk's HTTP Event Collector. A token stands for an index. */
+/** Against the {@link EventCollector} stand-in. */
 class SplunkTest extends DestinationSuite {
-    private final Map<String, Index> indexes = new ConcurrentHashMap<>();
+    private static final String EVENTS = "HECEndpointType: 'Event'";
 
-    private static final class Index {
-        final Queue<String> lines = new ConcurrentLinkedQueue<>();
-        final Map<String, List<String>> unacknowledged = new ConcurrentHashMap<>();
-        final AtomicLong lastAck = new AtomicLong();
-        volatile boolean acknowledges = true;
-        volatile boolean stalls;
-    }
+    private final EventCollector splunk = new EventCollector();
+    private final Map<String, Index> indexes = splunk.indexes;
 
     @Override
     int start() {
-        StandIn.serve("/splunk/services/collector/", this::answer);
+        StandIn.serve("/splunk/services/collector/", splunk);
         indexes.put("secret-token", new Index());
         return standInPort();
-    }
-
-    /** Events count as indexed only once they have been acknowledged, on their channel and with the balancer's cookie. */
-    private StandIn.Reply answer(StandIn.Call call) throws IOException {
-        Index index = indexes.get(call.header("Authorization").replaceFirst("^Splunk ", ""));
-        String channel =
-                UUID.fromString(call.header("X-Splunk-Request-Channel")).toString();
-        if (index == null) {
-            return StandIn.Reply.of(403, json("{text: 'Invalid token', code: 4}"));
-        }
-        if (call.uri().getPath().endsWith("/ack")) {
-            assertThat(call.header("Cookie")).isEqualTo("AWSELB=indexer-1");
-            long id = call.document().at("/acks/0").longValue();
-            List<String> lines = index.stalls ? null : index.unacknowledged.remove(channel + id);
-            index.lines.addAll(requireNonNullElse(lines, List.of()));
-            return StandIn.Reply.of(200, json("{acks: {'" + id + "': " + (lines != null) + "}}"));
-        }
-        boolean raw = call.uri().getPath().endsWith("/raw");
-        if (call.text().contains("bad")
-                || !(raw || call.text().lines().allMatch(line -> json(line).has("event")))) {
-            return StandIn.Reply.of(400, json("{text: 'Invalid data format', code: 6}"));
-        }
-        long id = index.lastAck.getAndIncrement();
-        index.unacknowledged.put(
-                channel + id,
-                call.text()
-                        .lines()
-                        .map(line -> raw ? line : json(line).get("event").toString())
-                        .toList());
-        return StandIn.Reply.of(
-                        200, json("{text: 'Success', code: 0" + (index.acknowledges ? ", ackId: " + id : "") + "}"))
-                .with("Set-Cookie", "AWSELB=indexer-1; Path=/");
     }
 
     @Override
@@ -119,6 +82,91 @@ class SplunkTest extends DestinationSuite {
             hose.putJson("{event: 1}", "{event: 2}").flush();
 
             assertThat(indexes.get("secret-token").lines).containsExactly("1", "2");
+        }
+    }
+
+    @Test
+    void anInvalidEventFailsAloneAndTheOthersAreIndexedOnce() throws Exception {
+        try (TestFirehose hose = create(EVENTS)) {
+            hose.put(
+                            "{\"event\":1}{\"event\":2}",
+                            "\n",
+                            "{}",
+                            "{\"event\":3}",
+                            "{\"event\":0,\"index\":\"x\"}",
+                            "{\"event\":4}",
+                            "{\"event\":",
+                            "{\"event\":5}",
+                            "text",
+                            "{\"event\":6}")
+                    .flush();
+
+            assertThat(indexes.get(hose.name()).lines).containsExactly("1", "2", "3", "4", "5", "6");
+            assertThat(hose.failures(""))
+                    .containsExactly(
+                            "{} Splunk.InvalidDataFormat",
+                            "{\"event\":0,\"index\":\"x\"} Splunk.InvalidIndex",
+                            "{\"event\": Splunk.InvalidDataFormat",
+                            "text Splunk.InvalidDataFormat");
+            assertCounts(hose, 6, 4);
+        }
+    }
+
+    @Test
+    void manyInvalidEventsDoNotMultiplyWhatIsSent() throws Exception {
+        Random random = new Random(1);
+        List<String> records = IntStream.range(100, 300)
+                .mapToObj(id -> "{\"" + (random.nextInt(3) == 0 ? "other" : "event") + "\":" + id + "}")
+                .toList();
+        try (TestFirehose hose = create(EVENTS)) {
+            hose.put(records.toArray(String[]::new)).flush();
+
+            Index index = indexes.get(hose.name());
+            assertThat(index.lines.stream().map(id -> "{\"event\":" + id + "}"))
+                    .containsExactlyElementsOf(records.stream()
+                            .filter(text -> text.contains("event"))
+                            .toList());
+            assertThat(failed(hose))
+                    .isEqualTo(records.stream()
+                            .filter(text -> text.contains("other"))
+                            .toList());
+            assertThat(index.bytesPosted)
+                    .hasValueLessThan(5L * String.join("", records).length());
+        }
+    }
+
+    @Test
+    void aCollectorThatGetsBusyInMidRequestIsSentOnlyTheRestAgain() throws Exception {
+        try (TestFirehose hose = create(EVENTS)) {
+            indexes.get(hose.name()).busyAt = 2;
+            assertThat(hose.putJson("{event: 1}", "{event: 2}", "{event: 3}").tryFlush())
+                    .isNotEmpty();
+
+            assertThat(failed(hose.flush())).isEmpty();
+            assertThat(indexes.get(hose.name()).lines).containsExactly("1", "2", "3");
+        }
+    }
+
+    @Tag("embedded")
+    @Test
+    void aFailureOfTheServersOwnDoesNotUseUpTheRetryTime() throws Exception {
+        Path away = Repository.newScratchDirectory().resolve("away");
+        try (TestFirehose hose = create("")) {
+            gate.set(Gate.Mode.CLOSED);
+            assertThat(hose.put(event(1)).tryFlush()).isNotEmpty();
+            // Open files still work, but no scratch file can be made.
+            Files.move(data, away);
+            try {
+                server.advanceClock(Duration.ofHours(2));
+                assertThat(hose.tryFlush()).singleElement().asString().doesNotContain("Splunk.");
+            } finally {
+                Files.move(away, data);
+            }
+            assertThat(hose.tryFlush()).singleElement().asString().contains("Splunk.ConnectionClosed");
+            gate.set(Gate.Mode.OPEN);
+
+            assertThat(arrived(hose.flush())).containsExactly(1L);
+            assertCounts(hose, 1, 0);
         }
     }
 

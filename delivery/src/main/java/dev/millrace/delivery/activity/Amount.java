@@ -14,6 +14,11 @@ public record Amount(long records, long bytes) {
             bytes += size;
         }
 
+        public void add(Amount amount) {
+            records += amount.records;
+            bytes += amount.bytes;
+        }
+
         public Amount total() {
             return new Amount(records, bytes);
         }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.base.outbound.Outbound;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -79,7 +80,7 @@ public final class Secrets {
     private Map<String, String> fetch(String arn) throws IOException {
         URI endpoint = settings.secretsEndpoint();
         if (endpoint == null) {
-            throw new IOException(objectionTo(arn).orElseThrow());
+            throw new DestinationException(objectionTo(arn).orElseThrow());
         }
         HttpCall call = new HttpCall(
                 "POST",
@@ -90,7 +91,7 @@ public final class Secrets {
                 MAX_REPLY_BYTES);
         HttpReply reply = outbound.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
         if (!reply.isSuccess()) {
-            throw new IOException("Cannot get the secret " + arn + ": " + reply.excerpt());
+            throw new DestinationException("Cannot get the secret " + arn + ": " + reply.excerpt());
         }
         try {
             return JSON.readTree(
@@ -100,7 +101,7 @@ public final class Secrets {
                             toMap(Map.Entry::getKey, member -> member.getValue().asText()));
         } catch (JsonProcessingException e) {
             // Its message would quote the secret.
-            throw new IOException("The secret " + arn + " is not a JSON object");
+            throw new DestinationException("The secret " + arn + " is not a JSON object");
         }
     }
 

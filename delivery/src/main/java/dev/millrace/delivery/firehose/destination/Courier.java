@@ -1,12 +1,14 @@
 package dev.millrace.delivery.firehose.destination;
 
+import dev.millrace.base.outbound.OutboundException;
 import dev.millrace.delivery.firehose.output.Failure;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 
 /** A destination that takes records in requests. {@link Parcels} cuts them, tries them again, and reports what fails. */
 public interface Courier {
     /** A request has failed, and may be tried again. */
-    final class Undelivered extends IOException {
+    final class Undelivered extends DestinationException {
         private final String code;
 
         public Undelivered(String code, String message) {
@@ -32,10 +34,13 @@ public interface Courier {
         return true;
     }
 
-    /** Returns once the records that it has neither settled nor rejected are at the destination. */
+    /**
+     * Returns once the records that it has neither settled nor rejected are at the destination. Only a {@link
+     * DestinationException} or an {@link OutboundException} uses up the time for retries. Any other failure is Millrace's own.
+     */
     void send(Parcel parcel) throws IOException;
 
-    /** Returns the code for a failure that is not {@link Undelivered}. */
+    /** Returns the code for a failure of the destination's that is not {@link Undelivered}. */
     String codeOf(IOException failure);
 
     /** Adds the members that this destination's lines of the error output have. */

@@ -4,6 +4,7 @@ import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Secrets;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 
 /** A destination's passwords and keys: those of its secret if it has one enabled, and otherwise those of its settings. */
@@ -44,7 +45,7 @@ public final class Credentials {
     public String get(String key, String... path) throws IOException {
         String value = optional(key, path);
         if (areSecret() && value.isEmpty()) {
-            throw new IOException("The secret " + arn() + " has no " + key);
+            throw new DestinationException("The secret " + arn() + " has no " + key);
         }
         return value;
     }
@@ -57,7 +58,7 @@ public final class Credentials {
     public String forHeader(String key, String... path) throws IOException {
         String value = get(key, path);
         if (!HttpCall.isHeaderValue(value)) {
-            throw new IOException("The " + key + " has a control character, such as a line feed at its end");
+            throw new DestinationException("The " + key + " has a control character, such as a line feed at its end");
         }
         return value;
     }

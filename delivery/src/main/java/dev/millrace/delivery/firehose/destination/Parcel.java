@@ -37,6 +37,11 @@ public final class Parcel {
             return shipment.idOf(record);
         }
 
+        /** Names it in the error output. */
+        public String sourceId() {
+            return shipment.sourceIdOf(record);
+        }
+
         /** Keeps it out of later tries, as delivered. */
         public void settle() {
             tries.settled().set(index);
@@ -77,7 +82,7 @@ public final class Parcel {
         return part.id() + "/" + number;
     }
 
-    /** As text, it sorts after that of every parcel that the stream sent before. */
+    /** As text, it sorts after that of every parcel before it. It starts with the batch's number, which a restore repeats. */
     public String rank() {
         return "%019d/%s/%09d".formatted(shipment.batch().number(), part.rank(), number);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.destination;
 
+import dev.millrace.base.outbound.OutboundException;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
@@ -7,6 +8,7 @@ import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.output.ErrorReport;
 import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -35,11 +37,16 @@ public final class Parcels {
     }
 
     public void deliver(Shipment shipment) throws IOException {
-        for (Batch.Part part : shipment.parts()) {
-            Cutter cutter = new Cutter(shipment, part);
-            shipment.forEach(part, cutter::add);
-            cutter.cut();
-            part.finish();
+        try {
+            for (Batch.Part part : shipment.parts()) {
+                Cutter cutter = new Cutter(shipment, part);
+                shipment.forEach(part, cutter::add);
+                cutter.cut();
+                part.finish();
+            }
+        } catch (IOException | RuntimeException | Error e) {
+            shipment.noteFailure(e, retrying);
+            throw e;
         }
     }
 
@@ -83,6 +90,7 @@ public final class Parcels {
     private void conclude(Parcel parcel, Instant time) throws IOException {
         try (ErrorReport errors = parcel.shipment().report(courier.errorType(), time, parcel.id())) {
             if (errors.isKnownToBeWritten()) {
+                parcel.shipment().countReport(courier.errorType(), time, parcel.id());
                 return;
             }
             Failure last = parcel.pending().isEmpty() ? null : send(parcel);
@@ -96,25 +104,15 @@ public final class Parcels {
         }
     }
 
-    /** An address that passed when it was set may be refused since, and that is an outage like any other. */
-    private void call(Parcel parcel) throws IOException {
-        try {
-            courier.send(parcel);
-        } catch (IllegalArgumentException e) {
-            throw new IOException(e.getMessage(), e);
-        }
-    }
-
     /** Returns why the pending records are given up, or null if there are none. */
     private @Nullable Failure send(Parcel parcel) throws IOException {
         long begun = retrying.now();
         try {
-            call(parcel);
-
+            courier.send(parcel);
             parcel.pending().forEach(Parcel.Item::settle);
             retrying.noteSuccess();
             return null;
-        } catch (IOException e) {
+        } catch (DestinationException | OutboundException e) {
             // A call that the server's own stop has cut short is no failure of the destination's.
             parcel.shipment().batch().checkWanted();
             long ended = retrying.now();
@@ -126,6 +124,8 @@ public final class Parcels {
                     parcel.items().get(parcel.items().size() - 1).record().arrivalMillis();
             retrying.giveUpOrRetry(
                     parcel.tries(), courier.countsWaiting() ? begun : ended, arrival, code + ": " + Reasons.of(e));
+            // Another node may have taken the destination over, and delivered these records.
+            parcel.shipment().batch().requireCurrent();
             LOG.warn(
                     "delivery={} failedRecords={} {}: {}",
                     stream,

@@ -2,6 +2,9 @@ package dev.millrace.delivery.firehose.destination;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
@@ -11,9 +14,13 @@ import dev.millrace.delivery.firehose.output.Bucket;
 import dev.millrace.delivery.firehose.output.BufferKind;
 import dev.millrace.delivery.firehose.output.ErrorReport;
 import dev.millrace.delivery.firehose.output.Failure;
+import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.ScratchFile;
+import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.Lake;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
@@ -25,6 +32,7 @@ import java.util.function.Consumer;
 /** One attempt at a batch, as a {@link Destination} sees it. */
 public final class Shipment {
     private static final String ENCRYPTION = "EncryptionConfiguration";
+    private static final JsonFactory JSON = new JsonFactory();
 
     private final Batch batch;
     private final Terms terms;
@@ -70,10 +78,22 @@ public final class Shipment {
         return bucketSettings;
     }
 
-    /** Returns an id that a record has at every try. Only a Kinesis stream's sequence numbers are unlike all others. */
+    /**
+     * Returns an id that a record has at every try, and that no other record ever has. Positions repeat after a restore, so
+     * the id holds that of the batch. A batch that was begun without such ids keeps those that it may have sent already.
+     */
     public String idOf(SourceRecord record) {
+        if (stream.input().stream() != null) {
+            return batch.isKnownByNumber() ? sourceIdOf(record) : batch.id() + "-" + sourceIdOf(record);
+        }
+        return (batch.isKnownByNumber() ? stream.id() : batch.id()) + "-"
+                + record.shard().index() + "-" + record.position() + ".0";
+    }
+
+    /** Names a record in the error output. As on AWS, one from a Kinesis stream is named by its sequence number. */
+    public String sourceIdOf(SourceRecord record) {
         return stream.input().stream() == null
-                ? stream.id() + "-" + record.shard().index() + "-" + record.position() + ".0"
+                ? idOf(record)
                 : record.sequenceNumber() + "." + requireNonNullElse(record.subSequenceNumber(), 0);
     }
 
@@ -97,11 +117,29 @@ public final class Shipment {
         return ofWork;
     }
 
-    /** Visits a part's records, with the KPL's aggregates unpacked. Stored data that is damaged is reported as an error. */
-    public void forEach(Batch.Part part, Handler handler) throws IOException {
+    /**
+     * Notes why an attempt has failed. Nothing is known of the destination while Millrace itself fails, so such a failure
+     * grants the whole time for retries anew, as a restart does.
+     */
+    public void noteFailure(Throwable failure, Retrying retrying) {
+        if (!(failure instanceof RetryLater)
+                && DestinationException.behind(failure).isEmpty()) {
+            tries.values().forEach(Tries::resetTime);
+            retrying.noteSuccess();
+        }
+    }
+
+    /**
+     * Visits a part's records, with the KPL's aggregates unpacked. Stored data that is damaged is reported as an error.
+     *
+     * @return what the handler was given
+     */
+    public Amount forEach(Batch.Part part, Handler handler) throws IOException {
         try (ErrorReport damage = report(Failure.PROCESSING, part.time(), part.id() + "/damage")) {
             Amount.Counter offered = new Amount.Counter();
+            Amount.Counter handled = new Amount.Counter();
             Consumer<SourceRecord> visitor = unchecked(record -> {
+                handled.add(record.data().remaining());
                 offered.add(record.data().remaining());
                 handler.accept(record);
             });
@@ -124,14 +162,15 @@ public final class Shipment {
             });
             damage.commit();
             batch.ledger().offered(part.id(), offered.total());
+            return handled.total();
         }
     }
 
     /** Writes a part's records one after another, with a line feed between them if the stream has a delimiter. */
-    public void writeRecords(Batch.Part part, OutputStream out) throws IOException {
+    public Amount writeRecords(Batch.Part part, OutputStream out) throws IOException {
         boolean delimits = terms.delimits() && !BufferKind.ERRORS.includes(part.buffer());
         AtomicBoolean begun = new AtomicBoolean();
-        forEach(part, record -> {
+        return forEach(part, record -> {
             if (delimits && begun.getPlain()) {
                 out.write('\n');
             }
@@ -143,6 +182,21 @@ public final class Shipment {
     /** Begins an object of the error output. The same seed gives the same key. */
     public ErrorReport report(String type, Instant time, String seed) {
         return new ErrorReport(bucket, bucket.errorsOf(type, time, seed), batch, lake);
+    }
+
+    /** Counts the records of a {@link #report} that an earlier attempt wrote, which would otherwise count as delivered. */
+    void countReport(String type, Instant time, String seed) throws IOException {
+        ObjectId object = bucket.errorsOf(type, time, seed);
+        Amount.Counter failed = new Amount.Counter();
+        try (InputStream stored = bucket.read(object);
+                JsonParser lines = JSON.createParser(bucket.compression().unwrap(stored))) {
+            while (lines.nextToken() != null) {
+                if (lines.hasToken(JsonToken.VALUE_STRING) && "rawData".equals(lines.currentName())) {
+                    failed.add(lines.readBinaryValue(OutputStream.nullOutputStream()));
+                }
+            }
+        }
+        batch.ledger().refused(object, type, failed.total());
     }
 
     public ScratchFile newScratchFile() throws IOException {

@@ -13,6 +13,7 @@ public final class Tries {
     private final Map<Integer, Failure> rejections = new HashMap<>();
     private int failures;
     private long failingSinceMillis;
+    private boolean timeRuns;
     private boolean over;
     private boolean last;
 
@@ -22,7 +23,9 @@ public final class Tries {
 
     /** Counts a failure, and returns whether the time for retries is up. The first one starts it, at {@code sinceMillis}. */
     public boolean noteFailure(long sinceMillis, long nowMillis, Duration retryTime) {
-        if (failures++ == 0) {
+        failures++;
+        if (!timeRuns) {
+            timeRuns = true;
             failingSinceMillis = sinceMillis;
         }
         return last || nowMillis - failingSinceMillis >= retryTime.toMillis();
@@ -31,6 +34,11 @@ public final class Tries {
     /** Makes the next failure end the time for retries. */
     public void allowNoMore() {
         last = true;
+    }
+
+    /** Makes the next failure start the time for retries anew. */
+    void resetTime() {
+        timeRuns = false;
     }
 
     /** Leaves some time out of that for retries. */

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
+import dev.millrace.delivery.firehose.destination.AddressLookup;
 import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Credentials;
 import dev.millrace.delivery.firehose.destination.Destination;
@@ -138,13 +139,14 @@ final class HttpDestination implements Destination, Courier {
     public Failure describe(Failure failure, Parcel.Item item) {
         return failure.with(
                         "subsequenceNumber", requireNonNullElse(item.record().subSequenceNumber(), 0))
-                .with("dataId", item.id());
+                .with("dataId", item.sourceId());
     }
 
     private HttpReply post(Parcel parcel, Envelope envelope) throws IOException {
+        URI url = AddressLookup.run(this::url);
         Map<String, String> headers = headersFor(envelope.requestId());
         if (requests.contentEncoding() != ContentEncoding.GZIP) {
-            return reach.outbound().send(new HttpCall("POST", url(), headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
+            return reach.outbound().send(new HttpCall("POST", url, headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
         }
         headers.put("Content-Encoding", "gzip");
         try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> {
@@ -152,7 +154,7 @@ final class HttpDestination implements Destination, Courier {
                 envelope.writeTo(out);
             }
         })) {
-            return reach.outbound().send(new HttpCall("POST", url(), headers, body, TIMEOUT, MAX_REPLY_BYTES));
+            return reach.outbound().send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
         }
     }
 

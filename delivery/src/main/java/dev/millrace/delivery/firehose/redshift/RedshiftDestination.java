@@ -8,7 +8,9 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.base.outbound.Outbound;
 import dev.millrace.base.outbound.OutboundException;
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.firehose.destination.AddressLookup;
 import dev.millrace.delivery.firehose.destination.Credentials;
 import dev.millrace.delivery.firehose.destination.Destination;
 import dev.millrace.delivery.firehose.destination.Retrying;
@@ -68,39 +70,48 @@ final class RedshiftDestination implements Destination {
 
     @Override
     public void deliver(Shipment shipment) throws IOException {
+        try {
+            loadOrSkip(shipment);
+        } catch (IOException | RuntimeException | Error e) {
+            shipment.noteFailure(e, retrying);
+            throw e;
+        }
+        shipment.parts().forEach(Batch.Part::finish);
+    }
+
+    private void loadOrSkip(Shipment shipment) throws IOException {
         Batch batch = shipment.batch();
         Bucket bucket = shipment.bucket();
         ObjectId manifest =
                 bucket.names().ofDataIn("manifests/", batch.time(), batch.id().toString(), "");
         ObjectId skipped = bucket.names()
                 .ofDataIn("errors/manifests/", batch.time(), batch.id().toString(), "");
-        if (!batch.isReplay() || !bucket.holds(skipped)) {
-            List<ObjectId> objects = stage(shipment);
-            writeManifest(shipment, manifest, objects);
-            if (!tryLoad(shipment, manifest, objects)) {
-                writeManifest(shipment, skipped, objects);
-                batch.ledger()
-                        .refusedWhole(
-                                skipped,
-                                "redshift-skipped",
-                                shipment.parts().stream().map(Batch.Part::id).toList());
-            }
+        List<ObjectId> objects = new ArrayList<>();
+        Amount.Counter staged = new Amount.Counter();
+        for (Batch.Part part : shipment.parts()) {
+            objects.add(stage(shipment, part, staged));
         }
-        shipment.parts().forEach(Batch.Part::finish);
+        if (!batch.isReplay() || !bucket.holds(skipped)) {
+            writeManifest(shipment, manifest, objects);
+            if (tryLoad(shipment, manifest, objects)) {
+                return;
+            }
+            writeManifest(shipment, skipped, objects);
+        }
+        batch.ledger().refused(skipped, "redshift-skipped", staged.total());
     }
 
-    private static List<ObjectId> stage(Shipment shipment) throws IOException {
+    /** A part that an earlier attempt staged is read all the same, since a restart has forgotten its counts. */
+    private static ObjectId stage(Shipment shipment, Batch.Part part, Amount.Counter staged) throws IOException {
         Bucket bucket = shipment.bucket();
-        List<ObjectId> objects = new ArrayList<>();
-        for (Batch.Part part : shipment.parts()) {
-            ObjectId object = bucket.names()
-                    .ofData(part.time(), part.id(), bucket.compression().extension());
-            if (!shipment.batch().isReplay() || !bucket.holds(object)) {
-                bucket.write(object, shipment.batch(), out -> shipment.writeRecords(part, out));
-            }
-            objects.add(object);
+        ObjectId object = bucket.names()
+                .ofData(part.time(), part.id(), bucket.compression().extension());
+        if (shipment.batch().isReplay() && bucket.holds(object)) {
+            staged.add(shipment.forEach(part, record -> {}));
+        } else {
+            bucket.write(object, shipment.batch(), out -> staged.add(shipment.writeRecords(part, out)));
         }
-        return objects;
+        return object;
     }
 
     private static void writeManifest(Shipment shipment, ObjectId manifest, List<ObjectId> objects) throws IOException {
@@ -116,14 +127,17 @@ final class RedshiftDestination implements Destination {
                         out -> out.write(document.toString().getBytes(UTF_8)));
     }
 
-    /** Returns false once the time for retries is up. */
+    /**
+     * Returns false once the time for retries is up. A load reads neither the log nor a scratch file, so each checked failure
+     * is that of the database, of its bucket, of its login or of the rows.
+     */
     private boolean tryLoad(Shipment shipment, ObjectId manifest, List<ObjectId> objects) throws IOException {
         long begun = retrying.now();
         try {
             load(shipment, manifest, objects);
             retrying.noteSuccess();
             return true;
-        } catch (SQLException | IOException | IllegalArgumentException e) {
+        } catch (SQLException | IOException e) {
             shipment.batch().checkWanted();
             Retrying.waitIfDenied(e);
             String reason = "Redshift." + codeOf(e) + ": " + Reasons.of(e);
@@ -135,7 +149,7 @@ final class RedshiftDestination implements Destination {
     }
 
     private void load(Shipment shipment, ObjectId manifest, List<ObjectId> objects) throws SQLException, IOException {
-        Database database = database();
+        Database database = AddressLookup.run(this::database);
         String user = credentials.get("username", "Username");
         String password = credentials.get("password", "Password");
         try (Connection connection = database.connect(user, password, reach.outbound());
@@ -155,7 +169,7 @@ final class RedshiftDestination implements Destination {
                     statement.execute(copy.statement(manifest, settings.text("RoleARN")));
                 }
             }
-            shipment.batch().checkWanted();
+            shipment.batch().requireCurrent();
             connection.commit();
         }
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
+import dev.millrace.delivery.firehose.destination.AddressLookup;
 import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Destination;
 import dev.millrace.delivery.firehose.destination.Parcel;
@@ -29,12 +30,18 @@ import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** Indexes records through the Bulk API, and tries again only the documents that the cluster could not take for now. */
 final class SearchDestination implements Destination, Courier {
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_REPLY_BYTES = 16 << 20;
-    private static final int TOO_MANY_REQUESTS = 429;
+
+    // A missing right, a blocked or absent index, or a busy cluster. The same document may be taken later.
+    private static final Set<Integer> PASSING_STATUSES = Set.of(401, 403, 404, 408, 429);
+
+    // These have status 400, although they tell of a closed index and of a cluster that has no room for another index.
+    private static final Set<String> PASSING_ERRORS = Set.of("index_closed_exception", "validation_exception");
 
     private final SearchType.Flavour flavour;
     private final DeliveryStream stream;
@@ -98,7 +105,7 @@ final class SearchDestination implements Destination, Courier {
             int status = result.path("status").asInt();
             if (status / 100 == 2) {
                 sent.get(index).settle();
-            } else if (status / 100 == 4 && status != TOO_MANY_REQUESTS) {
+            } else if (isDocumentsFault(status, result.at("/error/type").asText())) {
                 sent.get(index)
                         .reject(Integer.toString(status), result.path("error").toString());
             } else if (postponed == null) {
@@ -126,6 +133,10 @@ final class SearchDestination implements Destination, Courier {
         return flavour == SearchType.Flavour.SERVERLESS ? described : described.with("esTypeName", indexing.type());
     }
 
+    private static boolean isDocumentsFault(int status, String errorType) {
+        return status / 100 == 4 && !PASSING_STATUSES.contains(status) && !PASSING_ERRORS.contains(errorType);
+    }
+
     /** A record of several lines would be taken for commands. */
     private void writeDocuments(Parcel parcel, List<Parcel.Item> sent, OutputStream out) throws IOException {
         RecordText text = new RecordText();
@@ -146,7 +157,7 @@ final class SearchDestination implements Destination, Courier {
     }
 
     private HttpReply post(HttpCall.Body body) throws IOException {
-        Endpoint endpoint = endpoint();
+        Endpoint endpoint = AddressLookup.run(this::endpoint);
         Map<String, String> headers = new LinkedHashMap<>(Map.of("Content-Type", "application/x-ndjson"));
         String login = endpoint.login();
         if (login != null) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.Digests;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -45,7 +46,7 @@ final class KeyPairToken {
                 | OperatorCreationException
                 | PKCSException
                 | RuntimeException e) {
-            throw new IOException(
+            throw new DestinationException(
                     "The private key is not an RSA key in PKCS #8 and base64, or its passphrase is wrong or missing");
         }
     }
@@ -74,7 +75,7 @@ final class KeyPairToken {
             rsa.update(signed.getBytes(UTF_8));
             return signed + "." + encode(rsa.sign());
         } catch (GeneralSecurityException e) {
-            throw new IOException("Cannot sign with the private key", e);
+            throw new DestinationException("Cannot sign with the private key", e);
         }
     }
 

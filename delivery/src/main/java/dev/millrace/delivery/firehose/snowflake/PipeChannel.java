@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
+import dev.millrace.delivery.firehose.destination.AddressLookup;
 import dev.millrace.delivery.firehose.destination.Replies;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoint;
 import dev.millrace.delivery.remote.Reach;
+import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -38,7 +40,7 @@ final class PipeChannel {
     private JsonNode status;
 
     /** Snowflake will not open the channel with these settings, however often it is asked. */
-    static final class Refused extends IOException {
+    static final class Refused extends DestinationException {
         Refused(String message) {
             super(message);
         }
@@ -50,7 +52,7 @@ final class PipeChannel {
         this.name = name;
         this.pipe = "databases/" + escaped(settings.text("Database")) + "/schemas/" + escaped(settings.text("Schema"))
                 + "/pipes/" + escaped(settings.text("Table") + "-STREAMING");
-        Endpoint account = accountOf(settings, reach);
+        Endpoint account = AddressLookup.run(() -> accountOf(settings, reach));
         Map<String, String> signedIn =
                 Map.of("Authorization", "Bearer " + jwt, "X-Snowflake-Authorization-Token-Type", "KEYPAIR_JWT");
         String host = textOf(
@@ -59,7 +61,7 @@ final class PipeChannel {
                         "hostname")
                 .replace('_', '-');
         if (!host.matches("[A-Za-z0-9.-]+") || !host.endsWith(DOMAIN)) {
-            throw new IOException("Snowflake named an ingest host outside " + DOMAIN);
+            throw new DestinationException("Snowflake named an ingest host outside " + DOMAIN);
         }
         String scope = settings.isEnabled("SnowflakeRoleConfiguration")
                 ? "session:role:" + settings.text("SnowflakeRoleConfiguration", "SnowflakeRole") + " " + host
@@ -71,9 +73,9 @@ final class PipeChannel {
                         "POST", account.resolve("/oauth/token"), signedIn, "application/x-www-form-urlencoded", grant)),
                 "token");
         if (!HttpCall.isHeaderValue(token)) {
-            throw new IOException("Snowflake gave no usable token");
+            throw new DestinationException("Snowflake gave no usable token");
         }
-        this.ingest = reach.endpoints().ofUrlWithoutLogin("https://" + host);
+        this.ingest = AddressLookup.run(() -> reach.endpoints().ofUrlWithoutLogin("https://" + host));
         JsonNode opened = Replies.documentOf(opening(call(
                 "PUT",
                 ingest.resolve("/v2/streaming/" + pipe + "/channels/" + name),
@@ -89,20 +91,25 @@ final class PipeChannel {
                 .ofUrlWithoutLogin("https://" + settings.text("AccountUrl").replaceFirst("^https://", ""));
     }
 
-    /** Whether rows up to an offset token were committed when the status was last fetched. */
-    boolean hasCommitted(String offset) {
-        return status.path("last_committed_offset_token").asText("").compareTo(offset) >= 0;
+    /** Returns the last token that was committed when the status was last fetched. */
+    OffsetToken committed() {
+        return OffsetToken.parse(status.path("last_committed_offset_token").asText(""));
     }
 
+    String lastError() {
+        return status.path("last_error_message").asText("");
+    }
+
+    /** Returns how many rows it has rejected since it was created. The two kinds of reply name this differently. */
     long rowErrors() {
         return status.path("rows_errors").asLong(status.path("rows_error_count").asLong());
     }
 
-    void append(HttpCall.Body gzippedRows, String offset) throws IOException {
+    void append(HttpCall.Body gzippedRows, OffsetToken offset) throws IOException {
         Map<String, String> headers = new HashMap<>(bearer());
         headers.putAll(Map.of("Content-Type", "application/x-ndjson", "Content-Encoding", "gzip"));
         URI url = ingest.resolve("/v2/streaming/data/" + pipe + "/channels/" + name + "/rows?continuationToken="
-                + escaped(continuation) + "&offsetToken=" + escaped(offset));
+                + escaped(continuation) + "&offsetToken=" + escaped(offset.text()));
         continuation = Replies.documentOf(successful(reach.outbound()
                         .send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES))))
                 .path("next_continuation_token")
@@ -139,7 +146,7 @@ final class PipeChannel {
 
     private static HttpReply successful(HttpReply reply) throws IOException {
         if (!reply.isSuccess()) {
-            throw new IOException("Snowflake answered with status " + reply.status() + ": " + reply.excerpt());
+            throw new DestinationException("Snowflake answered with status " + reply.status() + ": " + reply.excerpt());
         }
         return reply;
     }

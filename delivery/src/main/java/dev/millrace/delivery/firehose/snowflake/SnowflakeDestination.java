@@ -3,6 +3,7 @@ package dev.millrace.delivery.firehose.snowflake;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.outbound.HttpCall;
+import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Credentials;
 import dev.millrace.delivery.firehose.destination.Destination;
@@ -22,13 +23,14 @@ import java.io.OutputStream;
 import java.security.interfaces.RSAPrivateCrtKey;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Locale;
 import java.util.zip.GZIPOutputStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Appends each parcel under an offset token that rises, so one that Snowflake has committed is never sent again. */
+/** Appends each parcel under an {@link OffsetToken} of its own, so one that Snowflake has committed is never sent again. */
 final class SnowflakeDestination implements Destination, Courier {
     private static final Logger LOG = LoggerFactory.getLogger(SnowflakeDestination.class);
     private static final Duration COMMIT_TIME = Duration.ofMinutes(2);
@@ -104,10 +106,12 @@ final class SnowflakeDestination implements Destination, Courier {
         open = null;
         try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> writeRows(parcel, file))) {
             if (!parcel.pending().isEmpty()) {
-                PipeChannel channel = kept == null ? openChannel() : kept;
-                if (!channel.hasCommitted(parcel.rank())) {
+                PipeChannel channel = kept == null ? openChannel(parcel) : kept;
+                if (!hasCommitted(channel, parcel)) {
+                    warnIfAhead(channel, parcel.shipment().batch());
                     channel = commitOrFindCommitted(channel, body, parcel);
                 }
+                reportRejectedRows(channel, parcel);
                 open = channel;
             }
         } catch (PipeChannel.Refused e) {
@@ -133,8 +137,8 @@ final class SnowflakeDestination implements Destination, Courier {
             return channel;
         } catch (IOException failure) {
             try {
-                PipeChannel reopened = openChannel();
-                if (reopened.hasCommitted(parcel.rank())) {
+                PipeChannel reopened = openChannel(parcel);
+                if (hasCommitted(reopened, parcel)) {
                     return reopened;
                 }
             } catch (IOException e) {
@@ -145,10 +149,10 @@ final class SnowflakeDestination implements Destination, Courier {
     }
 
     private void commit(PipeChannel channel, HttpCall.Body body, Parcel parcel) throws IOException {
-        long errorsBefore = channel.rowErrors();
         long deadline = clock.millis() + COMMIT_TIME.toMillis();
-        channel.append(body, parcel.rank());
-        for (int polls = 0; !channel.hasCommitted(parcel.rank()); polls++) {
+        channel.append(
+                body, new OffsetToken(parcel.rank(), parcel.shipment().batch().id(), channel.rowErrors()));
+        for (int polls = 0; !hasCommitted(channel, parcel); polls++) {
             if (clock.millis() >= deadline) {
                 throw new Undelivered(
                         "Snowflake.CommitTimeout",
@@ -157,12 +161,43 @@ final class SnowflakeDestination implements Destination, Courier {
             parcel.pauseBeforePoll(polls);
             channel.fetchStatus();
         }
-        if (channel.rowErrors() > errorsBefore) {
-            LOG.error(
-                    "delivery={} refusedRows={} Snowflake does not say which. Its error table or channel history does",
-                    stream.arn(),
-                    channel.rowErrors() - errorsBefore);
+    }
+
+    private static boolean hasCommitted(PipeChannel channel, Parcel parcel) {
+        Batch batch = parcel.shipment().batch();
+        return batch.isKnownByNumber()
+                ? channel.committed().coversByNumber(parcel.rank())
+                : channel.committed().covers(parcel.rank(), batch.id());
+    }
+
+    private void warnIfAhead(PipeChannel channel, Batch batch) {
+        if (channel.committed().isAheadOf(batch.number(), batch.id())) {
+            LOG.warn(
+                    "delivery={} Snowflake is ahead of the checkpoint, as after a restore. Records that the backup still held may arrive twice",
+                    stream.arn());
         }
+    }
+
+    /**
+     * Snowflake loads the good rows of a request and only counts the others. Sending fewer rows to find those would load
+     * the good ones twice, so all rows of the request go to the error output. A parcel's errors are written before the next
+     * parcel is sent, so only the last committed one can lack them.
+     */
+    private void reportRejectedRows(PipeChannel channel, Parcel parcel) {
+        OffsetToken committed = channel.committed();
+        long rejected = channel.rowErrors() - committed.errorsBefore();
+        if (rejected <= 0 || committed.batch() == null || !committed.rank().equals(parcel.rank())) {
+            return;
+        }
+        List<Parcel.Item> sent = parcel.pending();
+        boolean all = rejected >= sent.size();
+        String message = (all
+                        ? "Snowflake rejected the row."
+                        : "Snowflake rejected " + rejected + " of the " + sent.size()
+                                + " rows of this request and loaded the others. It does not say which.")
+                + " Its last error: " + channel.lastError();
+        sent.forEach(item -> item.reject(all ? "Snowflake.RowRejected" : "Snowflake.RowPossiblyRejected", message));
+        LOG.warn("delivery={} failedRecords={} Snowflake rejected {} of them", stream.arn(), sent.size(), rejected);
     }
 
     private void writeRows(Parcel parcel, OutputStream file) throws IOException {
@@ -181,13 +216,19 @@ final class SnowflakeDestination implements Destination, Courier {
         }
     }
 
-    private PipeChannel openChannel() throws IOException {
+    /**
+     * A token says nothing of earlier batches, so it cannot stop a node that has lost the delivery from sending one again.
+     * The check after opening does: a node that opens the channel later makes this one's appends fail.
+     */
+    private PipeChannel openChannel(Parcel parcel) throws IOException {
         openedMillis = reach.realClock().millis();
-        return new PipeChannel(
+        PipeChannel channel = new PipeChannel(
                 reach,
                 settings,
                 signIn(),
                 "MILLRACE_" + stream.id().toString().replace("-", "").toUpperCase(Locale.ROOT));
+        parcel.shipment().batch().requireCurrent();
+        return channel;
     }
 
     private String signIn() throws IOException {

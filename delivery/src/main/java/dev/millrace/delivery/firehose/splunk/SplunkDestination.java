@@ -1,10 +1,8 @@
 package dev.millrace.delivery.firehose.splunk;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.outbound.HttpCall;
-import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Credentials;
 import dev.millrace.delivery.firehose.destination.Destination;
@@ -17,59 +15,38 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.output.Failure;
-import dev.millrace.delivery.remote.Endpoint;
 import dev.millrace.delivery.remote.Reach;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Posts records to the collector, and polls until the indexers have acknowledged them. */
 final class SplunkDestination implements Destination, Courier {
-    private static final Duration TIMEOUT = Duration.ofMinutes(1);
-    private static final int MAX_REPLY_BYTES = 64 << 10;
-    private static final Pattern ENDPOINT =
-            Pattern.compile("(https://[^/?#]+)(/|/services/collector(/raw|/event)?/?)?");
-    private static final Map<Integer, String> CODES = Map.of(
-            1, "DisabledToken",
-            2, "InvalidToken",
-            3, "InvalidToken",
-            4, "InvalidToken",
-            5, "InvalidDataFormat",
-            6, "InvalidDataFormat",
-            7, "InvalidIndex",
-            12, "InvalidDataFormat",
-            13, "InvalidDataFormat",
-            14, "DisabledAck");
+    // The answer for this many fits the limit on a reply's size.
+    private static final int MAX_ACKS_PER_POLL = 1000;
 
     private final Settings settings;
-    private final Reach reach;
     private final InstantSource clock;
     private final Credentials credentials;
     private final Parcels parcels;
-
-    // Acknowledgements are numbered within a channel, on the one indexer that a balancer's cookies lead to.
-    private final String channel = UUID.randomUUID().toString();
-    private final Map<String, String> cookies = new LinkedHashMap<>();
+    private final Collector collector;
 
     SplunkDestination(DeliveryStream stream, Reach reach, InstantSource clock) {
         this.settings = stream.destination().settings();
-        this.reach = reach;
         this.clock = clock;
         this.credentials = new Credentials(settings, reach.secrets());
+        this.collector = new Collector(settings, reach, credentials);
         this.parcels = new Parcels(stream, this, clock);
     }
 
     @Override
     public void verify() {
-        endpoint();
+        collector.endpoint();
         credentials.verify("HECToken");
         FirehoseErrors.require(
                 HttpCall.isHeaderValue(settings.text("HECToken")), "HECToken must have no control characters.");
@@ -92,25 +69,19 @@ final class SplunkDestination implements Destination, Courier {
 
     @Override
     public void send(Parcel parcel) throws IOException {
-        JsonNode accepted;
-        try (SpooledBody body = SpooledBody.of(parcel.shipment(), out -> {
-            for (Parcel.Item item : parcel.pending()) {
-                item.record().writeDataTo(out);
-                if (parcel.shipment().terms().delimits()) {
-                    out.write('\n');
-                }
+        Map<Long, List<Parcel.Item>> unacknowledged = new LinkedHashMap<>();
+        try {
+            postAll(parcel, unacknowledged);
+        } catch (IOException failure) {
+            // Records that are acknowledged now are left out of the next try.
+            try {
+                awaitAcknowledgements(parcel, unacknowledged);
+            } catch (IOException e) {
+                failure.addSuppressed(e);
             }
-        })) {
-            if (body.length() == 0) {
-                return;
-            }
-            accepted = post(settings.text("HECEndpointType").toLowerCase(Locale.ROOT), body);
+            throw failure;
         }
-        if (!accepted.path("ackId").isIntegralNumber()) {
-            throw new Undelivered(
-                    "Splunk.DisabledAck", "The HEC token does not have indexer acknowledgement turned on.");
-        }
-        awaitAcknowledgement(accepted.path("ackId").asLong(), parcel);
+        awaitAcknowledgements(parcel, unacknowledged);
     }
 
     @Override
@@ -129,66 +100,94 @@ final class SplunkDestination implements Destination, Courier {
 
     @Override
     public Failure describe(Failure failure, Parcel.Item item) {
-        return failure.with("EventId", item.id());
+        return failure.with("EventId", item.sourceId());
     }
 
-    private void awaitAcknowledgement(long id, Parcel parcel) throws IOException {
+    /**
+     * The event service indexes a request up to its first invalid event and drops the rest, which is then posted again. A
+     * request after a refusal is at most twice as long as what the last one achieved. So the bytes that are sent stay in
+     * proportion to the parcel, however many of its events are invalid.
+     */
+    private void postAll(Parcel parcel, Map<Long, List<Parcel.Item>> unacknowledged) throws IOException {
+        String service = settings.text("HECEndpointType").toLowerCase(Locale.ROOT);
+        boolean delimits = parcel.shipment().terms().delimits();
+        List<Parcel.Item> rest = new ArrayList<>(parcel.pending());
+        rest.removeIf(item -> !delimits && !item.record().data().hasRemaining());
+        int limit = rest.size();
+        while (!rest.isEmpty()) {
+            parcel.shipment().batch().checkWanted();
+            List<Parcel.Item> request = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
+            Collector.Answer answer = post(service, request, parcel.shipment());
+            if (answer.isSuccess()) {
+                expect(answer, request, unacknowledged);
+                rest.subList(0, request.size()).clear();
+                limit = 2 * request.size();
+                continue;
+            }
+            if (service.equals("raw")) {
+                throw answer.failure();
+            }
+
+            FirstInvalidEvent invalid = FirstInvalidEvent.find(
+                    request.stream().map(item -> item.record().data()).toList(), answer.eventsTaken());
+            // Without an id to acknowledge them by, the records before it are not known to be indexed.
+            int taken = answer.ackId().isPresent() ? invalid.recordsBefore() : 0;
+            if (taken > 0) {
+                expect(answer, request.subList(0, taken), unacknowledged);
+            }
+            if (!answer.blamesAnEvent()) {
+                throw answer.failure();
+            }
+            // A request that is refused as a whole names its first event, so that record is blamed only when it is
+            // alone.
+            if (request.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
+                rest.remove(invalid.recordsBefore()).reject(answer.errorCode(), answer.errorMessage());
+            }
+            rest.subList(0, taken).clear();
+            limit = Math.max(1, taken > 0 && invalid.isCertain() ? 2 * taken : invalid.recordsBefore() - taken);
+        }
+    }
+
+    private Collector.Answer post(String service, List<Parcel.Item> request, Shipment shipment) throws IOException {
+        try (SpooledBody body = SpooledBody.of(shipment, out -> {
+            for (Parcel.Item item : request) {
+                item.record().writeDataTo(out);
+                if (shipment.terms().delimits()) {
+                    out.write('\n');
+                }
+            }
+        })) {
+            return collector.post(service, body);
+        }
+    }
+
+    private static void expect(
+            Collector.Answer answer, List<Parcel.Item> taken, Map<Long, List<Parcel.Item>> unacknowledged)
+            throws Undelivered {
+        long id = answer.ackId()
+                .orElseThrow(() -> new Undelivered(
+                        "Splunk.DisabledAck", "The HEC token does not have indexer acknowledgement turned on."));
+        if (unacknowledged.put(id, taken) != null) {
+            // The indexer has restarted, or the balancer has chosen another. The earlier records must be sent again.
+            throw new Undelivered("Splunk.ServerError", "Splunk gave the same ackId to two requests.");
+        }
+    }
+
+    private void awaitAcknowledgements(Parcel parcel, Map<Long, List<Parcel.Item>> unacknowledged) throws IOException {
         long deadline =
                 clock.millis() + TimeUnit.SECONDS.toMillis(settings.number("HECAcknowledgmentTimeoutInSeconds"));
-        HttpCall.Body question = HttpCall.Body.of(("{\"acks\":[" + id + "]}").getBytes(UTF_8));
-        for (int polls = 0;
-                !post("ack", question).path("acks").path(Long.toString(id)).asBoolean();
-                polls++) {
-            if (clock.millis() >= deadline) {
-                throw new Undelivered("Splunk.AckTimeout", "The HEC acknowledgement did not come within its timeout.");
-            }
-            parcel.pauseBeforePoll(polls);
-        }
-    }
-
-    private JsonNode post(String service, HttpCall.Body body) throws IOException {
-        Map<String, String> headers = new LinkedHashMap<>();
-        String token = credentials.forHeader("hec_token", "HECToken");
-        headers.put("Authorization", "Splunk " + token);
-        headers.put("X-Splunk-Request-Channel", channel);
-        headers.put("Content-Type", service.equals("raw") ? "text/plain" : "application/json");
-        if (!cookies.isEmpty()) {
-            headers.put("Cookie", String.join("; ", cookies.values()));
-        }
-        HttpReply reply = reach.outbound()
-                .send(new HttpCall(
-                        "POST",
-                        endpoint().resolve("/services/collector/" + service),
-                        headers,
-                        body,
-                        TIMEOUT,
-                        MAX_REPLY_BYTES));
-        keepCookiesOf(reply);
-        JsonNode document = Replies.documentOf(reply);
-        if (reply.status() != 200) {
-            String code = CODES.getOrDefault(
-                    document.path("code").asInt(), reply.status() / 100 == 5 ? "ServerError" : "InvalidEndpoint");
-            throw new Undelivered(
-                    "Splunk." + code,
-                    "Splunk answered with status " + reply.status() + ": " + reply.excerptWithout(token));
-        }
-        return document;
-    }
-
-    private void keepCookiesOf(HttpReply reply) {
-        for (String header : reply.headers().getOrDefault("set-cookie", List.of())) {
-            String cookie = header.split(";", 2)[0].strip();
-            String name = cookie.split("=", 2)[0];
-            if (HttpCall.isHeaderValue(cookie) && (cookies.size() < 20 || cookies.containsKey(name))) {
-                cookies.put(name, cookie);
+        for (int polls = 0; !unacknowledged.isEmpty(); polls++) {
+            List<Long> asked =
+                    unacknowledged.keySet().stream().limit(MAX_ACKS_PER_POLL).toList();
+            List<Long> acknowledged = collector.acknowledgedAmong(asked);
+            acknowledged.forEach(id -> requireNonNull(unacknowledged.remove(id)).forEach(Parcel.Item::settle));
+            if (acknowledged.size() < asked.size()) {
+                if (clock.millis() >= deadline) {
+                    throw new Undelivered(
+                            "Splunk.AckTimeout", "The HEC acknowledgement did not come within its timeout.");
+                }
+                parcel.pauseBeforePoll(polls);
             }
         }
-    }
-
-    private Endpoint endpoint() {
-        Matcher parts = ENDPOINT.matcher(settings.text("HECEndpoint"));
-        FirehoseErrors.require(
-                parts.matches(), "Invalid HECEndpoint. Supported endpoint format is https://<domain>:<port>.");
-        return reach.endpoints().ofUrlWithoutLogin(parts.group(1));
     }
 }
