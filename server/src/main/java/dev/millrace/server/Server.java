@@ -30,6 +30,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -48,8 +49,13 @@ public final class Server implements AutoCloseable {
 
     /** Starts a server, and returns once it answers plain calls. */
     public Server(ServerSettings settings, InstantSource realClock) {
+        this(settings, realClock, UnaryOperator.identity());
+    }
+
+    /** As above, on whatever {@code decorator} makes of the store. Tests inject its failures that way. */
+    public Server(ServerSettings settings, InstantSource realClock, UnaryOperator<Store> decorator) {
         try {
-            Store store = Stores.open(settings, realClock);
+            Store store = decorator.apply(Stores.open(settings, realClock));
             stops.push(store::close);
             certificate = new Certificate(settings, realClock);
             stops.push(() -> certificate.ready().exceptionally(failure -> null).join());

@@ -1,5 +1,6 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
 import dev.millrace.server.client.ClientException;
@@ -11,6 +12,7 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -49,7 +51,8 @@ public final class Main {
 
     /** Reads the flags of {@code serve} for a server in this process. A mistake is a {@link CommandLine.ParameterException}. */
     static ServerSettings settingsOf(List<String> flags, Map<String, String> environment, List<String> helperJava) {
-        ServeCommand serve = new ServeCommand(new Defaults(environment), InstantSource.system());
+        ServeCommand serve =
+                new ServeCommand(new Defaults(environment), settings -> new Server(settings, InstantSource.system()));
         parserOf(serve)
                 .parseArgs(Stream.concat(Stream.of("serve"), flags.stream()).toArray(String[]::new));
         return serve.settings(helperJava);
@@ -57,7 +60,15 @@ public final class Main {
 
     /** For {@code serve} it has no other command, since picocli takes some 10 ms to read each one's options. */
     static CommandLine commandLine(Map<String, String> environment, InstantSource realClock, String... given) {
-        ServeCommand serve = new ServeCommand(new Defaults(environment), realClock);
+        return commandLine(environment, realClock, settings -> new Server(settings, realClock), given);
+    }
+
+    static CommandLine commandLine(
+            Map<String, String> environment,
+            InstantSource realClock,
+            Function<ServerSettings, Server> starter,
+            String... given) {
+        ServeCommand serve = new ServeCommand(new Defaults(environment), starter);
         CommandLine parser = given.length > 0 && given[0].equals("serve")
                 ? parserOf(serve)
                 : parserOf(

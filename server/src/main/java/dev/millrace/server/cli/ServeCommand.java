@@ -3,9 +3,9 @@ package dev.millrace.server.cli;
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -40,11 +40,11 @@ final class ServeCommand implements Callable<Integer> {
     private CommandSpec spec;
 
     private final Defaults defaults;
-    private final InstantSource realClock;
+    private final Function<ServerSettings, Server> starter;
 
-    ServeCommand(Defaults defaults, InstantSource realClock) {
+    ServeCommand(Defaults defaults, Function<ServerSettings, Server> starter) {
         this.defaults = defaults;
-        this.realClock = realClock;
+        this.starter = starter;
     }
 
     ServerSettings settings() {
@@ -62,7 +62,7 @@ final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         ServerSettings settings = settings();
-        Server server = new Server(settings, realClock);
+        Server server = starter.apply(settings);
         Thread onSignal = new Thread(() -> stop(server), "millrace-stop");
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
