@@ -64,14 +64,14 @@ class ExternalCatalogTest {
                     .as("a commit that comes after the channel is deleted")
                     .isEqualTo(409);
 
-            assertThat(channel.via(remote).ids()).containsExactlyInAnyOrder(0L, 1L, 2L, 3L);
-            assertThat(channel.tableFiles(".parquet")).hasSize(4);
+            assertThat(channel.via(remote).ids()).containsExactlyInAnyOrder(0L, 1L, 2L, 3L, 4L);
+            assertThat(channel.tableFiles(".parquet")).hasSize(5);
             server.raw().get("/iceberg/v1/config").assertCatalogError(404).contains(gateway.url());
         }
     }
 
     @ParameterizedTest
-    @CsvSource({CatalogGateway.TOKEN + ", ACTIVE", "wrong, FAILED"})
+    @CsvSource({CatalogGateway.TOKEN + ", ACTIVE", "wrong, CREATING"})
     void theTokenDecidesWhetherATableCanBeMade(String token, ChannelStatus status) throws IOException {
         try (CatalogGateway gateway = new CatalogGateway(remote.server());
                 Server server = launch(gateway)

@@ -102,6 +102,9 @@ class EveryRouteTest {
                 "upload", upload("parts"),
                 "abandoned", upload("abandoned")));
         server.s3().putObject(request -> request.bucket(NAME).key("object"), RequestBody.fromString("x"));
+        server.s3().putObject(request -> request.bucket(NAME).key("table.json"), RequestBody.fromString("""
+                {"format-version": 1, "location": "s3://walked/table", "last-updated-ms": 0, "last-column-id": 0,
+                 "schema": {"type": "struct", "fields": []}, "partition-spec": []}"""));
         server.advanceClock(Duration.ZERO);
         routes = Route.readAll(values).stream()
                 .map(route -> route.naming("second"))

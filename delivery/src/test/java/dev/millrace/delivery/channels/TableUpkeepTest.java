@@ -3,6 +3,7 @@ package dev.millrace.delivery.channels;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.delivery.engine.Engine;
+import dev.millrace.lake.tables.TableRows;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -74,14 +75,26 @@ class TableUpkeepTest {
     }
 
     @Test
+    void theServiceClockAgesNoSnapshot() throws IOException {
+        for (int id = 0; id < 21; id++) {
+            rig.realClock.advance(Duration.ofHours(25));
+            rig.put("k", List.of(Rig.event(id, 0)));
+            rig.flush();
+        }
+
+        assertThat(rig.table().snapshots()).hasSize(21);
+    }
+
+    @Test
     void oldSnapshotsAndMetadataAreRemovedAndTheRowsStay() throws IOException {
         for (int id = 0; id < 24; id++) {
             rig.put("k", List.of(Rig.event(id, 0)));
             rig.flush();
         }
-        assertThat(rig.table().snapshots()).hasSize(24);
-
-        rig.realClock.advance(Duration.ofHours(25));
+        rig.table()
+                .updateProperties()
+                .set(TableProperties.MAX_SNAPSHOT_AGE_MS, "0")
+                .commit();
         rig.put("k", List.of(Rig.event(24, 0)));
         rig.flush();
 
@@ -94,7 +107,7 @@ class TableUpkeepTest {
     }
 
     @Test
-    void anAddedColumnIsLeftEmptyAndARemovedOneFailsTheChannel() throws IOException {
+    void anAddedColumnIsLeftEmptyAndARemovedOneIsLeftOut() throws IOException {
         rig.table()
                 .updateSchema()
                 .addColumn("note", Types.StringType.get())
@@ -108,7 +121,7 @@ class TableUpkeepTest {
         rig.put("k", List.of(Rig.event(2, 0)));
         rig.flush();
 
-        assertThat(rig.phase().status()).isEqualTo(ChannelStatus.FAILED);
-        assertThat(rig.phase().reason()).startsWith("The table's columns have changed");
+        assertThat(rig.phase().status()).isEqualTo(ChannelStatus.ACTIVE);
+        assertThat(TableRows.first(Long.MAX_VALUE, rig.table())).hasSize(2);
     }
 }

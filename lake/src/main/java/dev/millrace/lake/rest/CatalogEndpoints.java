@@ -32,6 +32,7 @@ import org.apache.iceberg.rest.RESTCatalogProperties;
 import org.apache.iceberg.rest.RESTResponse;
 import org.apache.iceberg.rest.requests.CreateNamespaceRequest;
 import org.apache.iceberg.rest.requests.CreateTableRequest;
+import org.apache.iceberg.rest.requests.RegisterTableRequest;
 import org.apache.iceberg.rest.requests.RenameTableRequest;
 import org.apache.iceberg.rest.requests.UpdateNamespacePropertiesRequest;
 import org.apache.iceberg.rest.requests.UpdateTableRequest;
@@ -163,6 +164,11 @@ final class CatalogEndpoints {
                     ? CatalogHandlers.stageTableCreate(session.catalog(), call.namespace(), request)
                     : CatalogHandlers.createTable(session.catalog(), call.namespace(), request);
         });
+        query(
+                Endpoint.V1_REGISTER_TABLE,
+                onBucket("CreateTable"),
+                (session, call) -> CatalogHandlers.registerTable(
+                        session.catalog(), call.namespace(), call.request(RegisterTableRequest.class)));
         query(
                 Endpoint.V1_LOAD_TABLE,
                 onTable("GetTableMetadataLocation"),

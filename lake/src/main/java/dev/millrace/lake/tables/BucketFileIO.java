@@ -19,6 +19,7 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SupportsBulkOperations;
+import org.jspecify.annotations.Nullable;
 
 /** Iceberg's files as objects. A file appears, whole and durable, when it is closed. */
 final class BucketFileIO implements SupportsBulkOperations {
@@ -143,6 +144,7 @@ final class BucketFileIO implements SupportsBulkOperations {
         private final ObjectWriter writer;
         private long position;
         private boolean torn;
+        private @Nullable IOException failure;
 
         Writing(ObjectWriter writer) {
             this.writer = writer;
@@ -163,7 +165,12 @@ final class BucketFileIO implements SupportsBulkOperations {
         public void write(byte[] bytes, int offset, int length) throws IOException {
             boolean tornBefore = torn;
             torn = true;
-            writer.write(bytes, offset, length);
+            try {
+                writer.write(bytes, offset, length);
+            } catch (IOException e) {
+                failure = e;
+                throw e;
+            }
             torn = tornBefore;
             position += length;
         }
@@ -174,7 +181,7 @@ final class BucketFileIO implements SupportsBulkOperations {
             if (unfinished.remove(writer)) {
                 try (writer) {
                     if (torn) {
-                        throw new IOException("An earlier write to this file failed");
+                        throw new IOException("An earlier write to this file failed", failure);
                     }
                     writer.commit();
                 }

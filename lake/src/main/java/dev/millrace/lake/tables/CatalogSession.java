@@ -1,6 +1,5 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import java.io.Closeable;
 import java.io.IOException;
@@ -33,10 +32,7 @@ public final class CatalogSession implements AutoCloseable {
     }
 
     /** It is not {@link TableName}'s own, since to store one of those must load none of Iceberg. */
-    static TableIdentifier identifierOf(TableName name) throws IOException {
-        if (name.table().isEmpty()) {
-            throw new UnusableDestinationException("No table is named");
-        }
+    static TableIdentifier identifierOf(TableName name) {
         return TableIdentifier.of(name.namespace(), name.table());
     }
 

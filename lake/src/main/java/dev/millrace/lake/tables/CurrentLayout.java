@@ -2,12 +2,12 @@ package dev.millrace.lake.tables;
 
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.rows.Row;
-import dev.millrace.lake.rows.TypedRows;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.PartitionSpec;
@@ -15,34 +15,36 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 
-/** The layout of a table that someone else has made: its current schema and partitioning, whatever they are. */
+/** A table's current schema and partitioning, whatever they are. */
 final class CurrentLayout implements Layout {
-
-    private final Table table;
-    private final TypedRows rows;
+    private final Schema schema;
+    private final PartitionSpec spec;
+    private final Function<ByteBuffer, Row> reader;
     private final PartitionKey key;
     private final Map<PartitionKey, Integer> numbers = new HashMap<>();
     private final List<PartitionKey> partitions = new ArrayList<>();
 
-    CurrentLayout(Table table) {
-        this.table = table;
-        this.rows = new TypedRows(table.schema());
+    /** {@code reader} gives rows of the table's current schema. */
+    CurrentLayout(Table table, Function<ByteBuffer, Row> reader) {
+        this.schema = table.schema();
+        this.spec = table.spec();
+        this.reader = reader;
         this.key = new PartitionKey(table.spec(), table.schema());
     }
 
     @Override
     public Schema schema() {
-        return table.schema();
+        return schema;
     }
 
     @Override
     public PartitionSpec spec() {
-        return table.spec();
+        return spec;
     }
 
     @Override
     public Row read(ByteBuffer json) {
-        return rows.read(json);
+        return reader.apply(json);
     }
 
     @Override

@@ -36,12 +36,14 @@ final class DataFileSet {
     private final Table table;
     private final Layout layout;
     private final Attempt attempt;
+    private final TableFailures failures;
     private final long targetBytes;
     private final ManifestWriter<DataFile> manifest;
     private long filesBegun;
 
-    DataFileSet(BaseTable table, Layout layout, Attempt attempt) {
+    DataFileSet(BaseTable table, Layout layout, Attempt attempt, TableFailures failures) {
         this.table = table;
+        this.failures = failures;
         this.attempt = attempt;
         this.layout = layout;
         TableMetadata metadata = table.operations().current();
@@ -66,7 +68,7 @@ final class DataFileSet {
 
         void write(Row row, int bytes) throws IOException {
             if (file == null) {
-                file = begin(partition);
+                file = failures.bySettings(() -> begin(partition));
             }
             file.write(row);
             recordBytes += bytes;
@@ -117,6 +119,8 @@ final class DataFileSet {
                                         table.properties(),
                                         TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
                                         Integer.MAX_VALUE))))
+                // Otherwise Parquet looks only every hundred rows, which may inflate to a gigabyte.
+                .set("write.parquet.row-group-size-track-uncompressed", "true")
                 .withSpec(spec)
                 .withPartition(spec.isUnpartitioned() ? null : partition)
                 .createWriterFunc(InternalWriter::createWriter)

@@ -1,27 +1,21 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
-import java.util.Queue;
+import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
-import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.apache.iceberg.metrics.CommitMetricsResult;
-import org.apache.iceberg.metrics.CommitReport;
-import org.apache.iceberg.metrics.CounterResult;
-import org.apache.iceberg.metrics.MetricsReport;
-import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table that a writer appends numbered batches to, each exactly once. It belongs to one thread. */
+/**
+ * A table that a writer appends batches to, each exactly once. It belongs to one thread. Its methods throw a {@link
+ * DestinationException} if the catalog, the table or its bucket is at fault.
+ */
 public final class DeliveryTable {
     private static final Logger LOG = LoggerFactory.getLogger(DeliveryTable.class);
 
@@ -30,16 +24,27 @@ public final class DeliveryTable {
     private final UUID writer;
     private final Tenure tenure;
     private final WriteOptions options;
+    private final TableFailures failures;
+    private final Leftovers leftovers;
 
     /** A batch of JSON records. */
     public interface Records {
+        /** Is the same at each attempt, and no other batch's. */
+        UUID id();
+
         long number();
+
+        /** Whether it was begun when batches were marked by number, and so may be committed under that. */
+        boolean isKnownByNumber();
 
         /** Whether an earlier attempt at it may have begun. */
         boolean isReplay();
 
-        /** Gives each record to the table, and returns once those that it refused are safe elsewhere. */
-        void feed(Intake intake) throws IOException;
+        /** Gives each record to the table. Returns those that it refused, by their reason, once they are safe elsewhere. */
+        Map<String, Refused> feed(Intake intake) throws IOException;
+
+        /** Tells that an earlier attempt has committed it, and what that one's {@link #feed} returned. */
+        void foundCommitted(Map<String, Refused> refused) throws IOException;
 
         /** Tells that the attempt holds no more rows in memory. */
         void filesAreWhole();
@@ -49,146 +54,109 @@ public final class DeliveryTable {
 
         /** Throws if the work should be given up. */
         void checkWanted();
+
+        /** Throws unless the delivery, on any node, is still at this batch. */
+        void requireCurrent();
     }
 
     /** What a snapshot has added. */
     public record Commit(long snapshot, long rows, long bytes) {}
+
+    /** Records that did not fit, and the bytes of their data. This is part of a stored format. */
+    public record Refused(long records, long bytes) {}
 
     public interface Intake {
         /** Throws {@link BadRecordException} if the record does not fit. The buffer must be backed by an array. */
         void add(ByteBuffer json) throws IOException;
     }
 
-    private interface Chore {
-        void run() throws IOException;
-    }
-
-    DeliveryTable(Lake lake, Tenure tenure, UUID writer, WriteOptions options) {
+    DeliveryTable(Lake lake, Tenure tenure, UUID writer, WriteOptions options, Leftovers leftovers) {
+        this.leftovers = leftovers;
         this.lake = lake;
         this.name = tenure.name();
         this.writer = writer;
         this.tenure = tenure;
         this.options = options;
+        this.failures = new TableFailures(lake, name);
     }
 
     /** Returns a table that someone else has made. For one that the writer makes, see {@link OwnTable}. */
-    public static DeliveryTable ofAnother(Lake lake, TableName name, UUID writer, WriteOptions options) {
-        return new DeliveryTable(lake, new GivenTable(name), writer, options);
-    }
-
-    /** Whether the table has a batch. It is false if the catalog cannot say. */
-    public boolean isKnownToHave(long batch) {
-        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            return lastAttempt(session.catalog()
-                                    .loadTable(CatalogSession.identifierOf(name))
-                                    .properties())
-                            .batch()
-                    >= batch;
-        } catch (IOException | RuntimeException e) {
-            return false;
-        }
+    public static DeliveryTable ofAnother(
+            Lake lake, TableName name, UUID writer, WriteOptions options, Leftovers leftovers) {
+        return new DeliveryTable(lake, new GivenTable(name, lake.external() == null), writer, options, leftovers);
     }
 
     /** Returns once the batch is in the table, whether by this attempt or by an earlier one. */
     public void append(Records batch) throws IOException {
+        settle(batch, TableCommit::append);
+    }
+
+    /**
+     * Makes sure that no earlier attempt at the batch can still commit, and deletes their files. The batch may be appended
+     * afterwards all the same.
+     *
+     * @return whether one of them has committed
+     */
+    public boolean abandon(Records batch) throws IOException {
+        return settle(batch, TableCommit::abandon);
+    }
+
+    private interface Action {
+        /** Returns the table's marks afterwards. */
+        Marks run(TableCommit commit) throws IOException;
+    }
+
+    private boolean settle(Records batch, Action action) throws IOException {
         lake.require(tenure.permissionToAppend());
-        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            BaseTable table = (BaseTable) session.catalog().loadTable(CatalogSession.identifierOf(name));
+        return failures.inSession(options, session -> {
+            BaseTable table = load(session);
             Upkeep upkeep = new Upkeep(table, lake.buckets());
-            Attempt attempt = Attempt.next(writer, batch.number());
-            if (lastAttempt(table.properties()).batch() < batch.number()) {
-                write(table, attempt, batch, upkeep);
+            Marks before = Marks.of(writer, table.properties());
+            tenure.requireMarks(before);
+            TableCommit commit = new TableCommit(table, tenure, failures, before, batch);
+            Marks after = before.hasRowsOf(batch) ? before : run(action, commit, before, batch);
+            if (!commit.isLastOf(after) && after.hasRowsOf(batch)) {
+                batch.foundCommitted(after.of(batch).map(Mark::refused).orElse(Map.of()));
             }
-            Attempt winner = lastAttempt(table.properties());
-            if (winner.batch() == batch.number() && (batch.isReplay() || !winner.equals(attempt))) {
-                tidy("delete what failed attempts left in", () -> upkeep.deleteRivalsOf(winner));
+            boolean moved = !after.equals(before);
+            Set<UUID> earlier = moved ? leftovers.take(name) : Set.of();
+            if (batch.isReplay() || !earlier.isEmpty() || (moved && !commit.isLastOf(after))) {
+                upkeep.tryTo(
+                        "delete what failed attempts left in",
+                        () -> upkeep.deleteRivals(
+                                file -> after.isRival(file, batch, earlier) || before.isRival(file, earlier)));
             }
             if (tenure.expiresSnapshots()) {
-                tidy(
-                        "expire the snapshots of",
-                        () -> upkeep.expireSnapshots(lake.clock().millis()));
+                upkeep.tryTo("expire the snapshots of", () -> upkeep.expireSnapshots(tenure.wroteDefaultAge(after)));
             }
-        } catch (NoSuchTableException | NoSuchNamespaceException e) {
-            throw tenure.absence();
+            return after.hasRowsOf(batch);
+        });
+    }
+
+    private Marks run(Action action, TableCommit commit, Marks before, Records batch) throws IOException {
+        if (before.isAheadOf(batch)) {
+            // A runner that has lost the delivery finds the table ahead too.
+            batch.requireCurrent();
+            LOG.warn(
+                    "The table {} is ahead of the checkpoint of delivery {}, as it is after a restore. Records that the backup still held may arrive twice",
+                    name,
+                    writer);
         }
-    }
-
-    private void write(BaseTable table, Attempt attempt, Records batch, Upkeep upkeep) throws IOException {
-        AppendFiles append = new BaseTable(
-                        new CountedOperations(
-                                table.operations(),
-                                attempt,
-                                properties -> BucketFileIO.unchecked(() -> lastAttempt(properties))),
-                        table.name(),
-                        report -> tell(report, batch))
-                .newAppend();
-        // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
-        Queue<String> unused = new ConcurrentLinkedQueue<>();
-        append.deleteWith(unused::add);
-        append.scanManifestsWith(Upkeep.onThisThread()).writeManifestsWith(Upkeep.onThisThread(), 1);
-        boolean sent = false;
-        Layout layout = tenure.layoutOf(table);
-        try (PartitionedWriter files =
-                new PartitionedWriter(new DataFileSet(table, layout, attempt), layout, lake.scratch())) {
-            batch.feed(json -> files.add(layout.read(json), json));
-            boolean anyRow = !files.isEmpty();
-            if (anyRow) {
-                files.finishInto(append, batch::checkWanted);
-            }
-            batch.filesAreWhole();
-            // Even without rows a replay commits, which shuts out an earlier attempt's commit that is under way.
-            if (anyRow || batch.isReplay()) {
-                sent = true;
-                append.commit();
-                tidy("delete unused manifests of", () -> unused.forEach(table.io()::deleteFile));
-            }
-        } catch (CountedOperations.AlreadyCommitted e) {
-            LOG.debug("{} has batch {} already", name, batch.number());
-        } catch (IOException | RuntimeException e) {
-            if (!sent || e instanceof ForbiddenException) {
-                discard(attempt, sent, table, upkeep, e);
-            }
-            throw e;
-        }
-    }
-
-    private static void tell(MetricsReport report, Records batch) {
-        if (report instanceof CommitReport commit) {
-            CommitMetricsResult added = commit.commitMetrics();
-            batch.committed(new Commit(
-                    commit.snapshotId(), valueOf(added.addedRecords()), valueOf(added.addedFilesSizeInBytes())));
-        }
-    }
-
-    private static long valueOf(@Nullable CounterResult counter) {
-        return counter == null ? 0 : counter.value();
-    }
-
-    /** Keeps a failure that repeats from piling up files. */
-    private void discard(Attempt attempt, boolean sent, BaseTable table, Upkeep upkeep, Exception cause) {
         try {
-            table.refresh();
-            if (!sent || lastAttempt(table.properties()).batch() < attempt.batch()) {
-                upkeep.deleteFilesOf(attempt);
+            return action.run(commit);
+        } finally {
+            if (commit.hasLeftFiles()) {
+                leftovers.add(name, batch.id());
             }
-        } catch (IOException | RuntimeException e) {
-            // The attempt that wins will delete them.
-            cause.addSuppressed(e);
         }
     }
 
-    /** A catalog may keep expiry to itself, and credentials may not allow deleting. Neither must hold up the rows. */
-    private void tidy(String action, Chore chore) {
-        try {
-            chore.run();
-        } catch (IOException | RuntimeException e) {
-            LOG.warn("Cannot {} {}: {}", action, name, e.toString());
+    private BaseTable load(CatalogSession session) throws IOException {
+        TableIdentifier identifier = CatalogSession.identifierOf(name);
+        // Iceberg gives a metadata table for a name such as "events.snapshots".
+        if (failures.inCatalog(() -> session.catalog().loadTable(identifier)) instanceof BaseTable table) {
+            return table;
         }
-    }
-
-    private Attempt lastAttempt(Map<String, String> properties) throws IOException {
-        return Attempt.lastOf(writer, properties).isPresent()
-                ? Attempt.lastOf(writer, properties).orElseThrow()
-                : tenure.unrecordedAttemptOf(writer);
+        throw new DestinationException(name + " is no table that can take rows");
     }
 }

@@ -1,12 +1,16 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.UnusableDestinationException;
+import dev.millrace.lake.rows.TypedRows;
 import dev.millrace.wire.Permission;
-import java.util.UUID;
+import java.util.Map;
 import org.apache.iceberg.Table;
 
-/** A table that someone else has made and keeps up. Its columns and partitions are taken as they are at each attempt. */
-record GivenTable(TableName name) implements Tenure {
+/**
+ * A table that someone else has made. Its columns and partitions are taken as they are at each attempt.
+ *
+ * @param embedded whether it is in the embedded catalog, where nothing else would remove its old metadata and snapshots
+ */
+record GivenTable(TableName name, boolean embedded) implements Tenure {
     @Override
     public Permission permissionToAppend() {
         return name.gluePermissionTo("UpdateTable");
@@ -14,21 +18,29 @@ record GivenTable(TableName name) implements Tenure {
 
     @Override
     public Layout layoutOf(Table table) {
-        return new CurrentLayout(table);
+        FormerNames names = new FormerNames(table);
+        TypedRows rows = new TypedRows(names.schema());
+        RowProjection projection = new RowProjection(names.schema(), names.tableIds(), table.schema());
+        return new CurrentLayout(table, json -> projection.apply(rows.read(json)));
     }
 
     @Override
-    public Attempt unrecordedAttemptOf(UUID writer) {
-        return Attempt.none(writer);
+    public Map<String, String> propertiesToSet(Table table) {
+        return embedded ? Upkeep.defaultsFor(table.properties()) : Map.of();
+    }
+
+    @Override
+    public void requireMarks(Marks marks) {
+        // Whichever table has the name is the one that the user means.
     }
 
     @Override
     public boolean expiresSnapshots() {
-        return false;
+        return embedded;
     }
 
     @Override
-    public UnusableDestinationException absence() {
-        return new UnusableDestinationException("The table " + name + " does not exist");
+    public boolean wroteDefaultAge(Marks marks) {
+        return false;
     }
 }

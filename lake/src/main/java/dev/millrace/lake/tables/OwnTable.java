@@ -1,19 +1,22 @@
 package dev.millrace.lake.tables;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.wire.Permission;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Map;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.BadRequestException;
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.NoSuchWarehouseException;
-import org.apache.iceberg.exceptions.NotAuthorizedException;
 
 /** A table that a writer makes for itself from a JSON Schema, and keeps up. */
 public final class OwnTable {
@@ -23,21 +26,34 @@ public final class OwnTable {
     private final JsonRows rows;
     private final WriteOptions options;
 
-    private record Ownership(TableName name, JsonRows rows) implements Tenure {
+    private record Ownership(TableName name, JsonRows rows, FieldIds fieldIds) implements Tenure {
         @Override
         public Permission permissionToAppend() {
             return name.permissionTo("UpdateTableMetadataLocation");
         }
 
         @Override
-        public Layout layoutOf(Table table) throws IOException {
-            return new HourlyLayout(table, rows);
+        public Layout layoutOf(Table table) {
+            Map<Integer, Integer> ids = fieldIds.in(table);
+            RowProjection projection = new RowProjection(rows.schema(), ids, table.schema());
+            int timeId = requireNonNull(
+                    ids.get(rows.schema().findField(rows.partitionColumn()).fieldId()));
+            return projection.changesNothing() && HourlyLayout.isByHourOf(timeId, table.spec())
+                    ? new HourlyLayout(table, rows)
+                    : new CurrentLayout(table, json -> projection.apply(rows.read(json)));
         }
 
         @Override
-        public Attempt unrecordedAttemptOf(UUID writer) throws IOException {
-            throw new UnusableDestinationException(
-                    "The table " + name + " was replaced, or has lost its delivery's properties");
+        public Map<String, String> propertiesToSet(Table table) {
+            return fieldIds.asProperty(table);
+        }
+
+        @Override
+        public void requireMarks(Marks marks) throws DestinationException {
+            if (marks.isEmpty()) {
+                throw new DestinationException(
+                        "The table " + name + " was replaced, or has lost its delivery's properties");
+            }
         }
 
         @Override
@@ -45,9 +61,10 @@ public final class OwnTable {
             return true;
         }
 
+        /** Tables were made with it for as long as batches were marked by number. */
         @Override
-        public UnusableDestinationException absence() {
-            return new UnusableDestinationException("The table " + name + " was deleted");
+        public boolean wroteDefaultAge(Marks marks) {
+            return marks.numbered() >= 0;
         }
     }
 
@@ -60,43 +77,62 @@ public final class OwnTable {
     }
 
     public DeliveryTable forAppends() {
-        return new DeliveryTable(lake, new Ownership(name, rows), writer, options);
+        return new DeliveryTable(
+                lake, new Ownership(name, rows, new FieldIds(rows.schema(), writer)), writer, options, new Leftovers());
     }
 
-    /** Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it. */
+    /**
+     * Creates the table, and its namespace. Safe to repeat. {@code codec} is Parquet's name for it.
+     *
+     * @throws UnusableDestinationException if the name is another table's, or the catalog finds the request wrong. That it
+     *     denies access or finds no warehouse is an outage.
+     */
     public void create(String codec) throws IOException {
         lake.require(name.warehouse().permissionTo("CreateTable"));
         TableIdentifier identifier = CatalogSession.identifierOf(name);
-        try (CatalogSession session = new CatalogSession(lake, name.warehouse(), options)) {
-            try {
-                if (!session.namespaces().namespaceExists(identifier.namespace())) {
-                    lake.require(name.warehouse().permissionTo("CreateNamespace"));
-                    session.namespaces().createNamespace(identifier.namespace());
-                }
-            } catch (AlreadyExistsException meanwhile) {
-                // That is as good.
+        TableFailures failures = new TableFailures(lake, name);
+        Map<String, String> properties = failures.inSession(options, session -> {
+            if (!failures.inCatalog(() -> session.namespaces().namespaceExists(identifier.namespace()))) {
+                lake.require(name.warehouse().permissionTo("CreateNamespace"));
+                failures.inCatalog(() -> unlessRejected(() -> createNamespace(session, identifier)));
             }
-            if (!session.catalog().tableExists(identifier)) {
-                session.catalog()
-                        .buildTable(identifier, rows.schema())
-                        .withPartitionSpec(rows.partitionSpec())
-                        .withProperty(TableProperties.FORMAT_VERSION, "2")
-                        .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
-                        .withProperty(
-                                TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
-                                Integer.toString(DataFileSet.ROW_GROUP_BYTES))
-                        // Otherwise Parquet looks only every hundred rows, which may inflate to a gigabyte.
-                        .withProperty("write.parquet.row-group-size-track-uncompressed", "true")
-                        .withProperties(Upkeep.PROPERTIES)
-                        .withProperties(Attempt.none(writer).asProperties())
-                        .create();
-            } else if (Attempt.lastOf(
-                            writer, session.catalog().loadTable(identifier).properties())
-                    .isEmpty()) {
-                throw new UnusableDestinationException("The table " + name + " already exists");
-            }
-        } catch (NotAuthorizedException | ForbiddenException | NoSuchWarehouseException | BadRequestException e) {
-            throw new UnusableDestinationException("The catalog refuses to create " + name + ": " + e.getMessage());
+            return failures.inCatalog(() -> session.catalog().tableExists(identifier)
+                    ? session.catalog().loadTable(identifier).properties()
+                    : unlessRejected(() -> createTable(session, identifier, codec)));
+        });
+        if (Marks.of(writer, properties).isEmpty()) {
+            throw new UnusableDestinationException("The table " + name + " already exists");
+        }
+    }
+
+    /** Returns false if it has come into being meanwhile, which is as good. */
+    private static boolean createNamespace(CatalogSession session, TableIdentifier table) {
+        try {
+            session.namespaces().createNamespace(table.namespace());
+            return true;
+        } catch (AlreadyExistsException e) {
+            return false;
+        }
+    }
+
+    private Map<String, String> createTable(CatalogSession session, TableIdentifier identifier, String codec) {
+        return session.catalog()
+                .buildTable(identifier, rows.schema())
+                .withPartitionSpec(rows.partitionSpec())
+                .withProperty(TableProperties.FORMAT_VERSION, "2")
+                .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
+                .withProperties(Upkeep.defaultsFor(Map.of()))
+                .withProperties(Mark.ofNewTable().asProperty(writer))
+                .create()
+                .properties();
+    }
+
+    private <T> T unlessRejected(Supplier<T> creation) {
+        try {
+            return creation.get();
+        } catch (BadRequestException | IllegalArgumentException e) {
+            throw new UncheckedIOException(
+                    new UnusableDestinationException("The catalog refuses to create " + name + ": " + e.getMessage()));
         }
     }
 }

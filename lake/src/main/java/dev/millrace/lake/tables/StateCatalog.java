@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.iceberg.BaseMetastoreCatalog;
 import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Namespace;
@@ -66,6 +67,17 @@ final class StateCatalog extends BaseMetastoreCatalog implements SupportsNamespa
             files.buckets().createFor(new ObjectId(warehouse.bucket(), directory + "/metadata"));
             return new ObjectId(warehouse.bucket(), directory).toString();
         });
+    }
+
+    /** The file is read with the caller's rights. */
+    @Override
+    public Table registerTable(TableIdentifier table, String metadataLocation) {
+        enter(table, new Transaction());
+        if (entries.tables().get(keyOf(table)).isPresent()) {
+            throw new AlreadyExistsException("Table already exists: %s", table);
+        }
+        newTableOps(table).commit(null, new MetadataFiles(files).readGiven(metadataLocation));
+        return loadTable(table);
     }
 
     @Override

@@ -1,16 +1,11 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.iceberg.BaseMetastoreTableOperations;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
@@ -20,6 +15,7 @@ import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,13 +24,14 @@ import org.slf4j.LoggerFactory;
 /** Commits to a table of the embedded catalog: writes a metadata file, and then swaps the pointer to it in State. */
 final class StateTableOperations extends BaseMetastoreTableOperations {
     private static final Logger LOG = LoggerFactory.getLogger(StateTableOperations.class);
-    private static final Pattern METADATA_FILE = Pattern.compile("(\\d{5,9})-[0-9a-f-]{36}(\\.gz)?\\.metadata\\.json");
 
     private final CatalogEntries entries;
     private final TableIdentifier table;
     private final String key;
     private final Consumer<Transaction> onCreation;
     private final BucketFileIO files;
+    private final MetadataFiles metadataFiles;
+    private @Nullable String uuid;
 
     StateTableOperations(
             CatalogEntries entries,
@@ -47,6 +44,7 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
         this.key = key;
         this.onCreation = onCreation;
         this.files = files;
+        this.metadataFiles = new MetadataFiles(files);
     }
 
     @Override
@@ -64,7 +62,7 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
         entries.state().catchUp();
         Optional<CatalogEntries.TableEntry> entry = entries.tables().get(key);
         if (entry.isPresent()) {
-            refreshFromMetadataLocation(entry.get().metadataLocation(), 0);
+            load(entry.get());
         } else if (currentMetadataLocation() != null) {
             throw new NoSuchTableException("Table does not exist: %s", table);
         } else {
@@ -74,9 +72,14 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
 
     @Override
     protected void doCommit(@Nullable TableMetadata base, TableMetadata metadata) {
-        String location = writeNewMetadataIfRequired(base == null, metadata);
+        if (base != null) {
+            entries.state().update(transaction -> begin(base, transaction));
+        }
+        String location = base == null && metadata.metadataFileLocation() != null
+                ? toRegister(metadata)
+                : writeNewMetadata(metadata, currentVersion() + 1);
         try {
-            entries.state().update(transaction -> swap(base, location, transaction));
+            entries.state().update(transaction -> swap(base, metadata, location, transaction));
         } catch (StoreException e) {
             throw new CommitStateUnknownException(e);
         } catch (CommitFailedException
@@ -84,57 +87,111 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
                 | NoSuchNamespaceException
                 | IllegalArgumentException e) {
             try {
-                files.deleteFile(location);
+                if (!location.equals(metadata.metadataFileLocation())) {
+                    files.deleteFile(location);
+                }
             } catch (UncheckedIOException left) {
                 // The caller must hear of the conflict, to try again.
                 e.addSuppressed(left);
             }
             throw e;
         }
-        if (metadata.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)) {
-            deleteUnlisted(ObjectId.parse(location), metadata);
+        if (base != null
+                && metadata.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)
+                && Upkeep.mayDelete(metadata.properties())) {
+            try {
+                metadataFiles.deleteUnlisted(location, metadata);
+            } catch (IOException e) {
+                LOG.warn("Old metadata of {} stays until its next commit: {}", table, e.toString());
+            }
         }
     }
 
-    private void swap(@Nullable TableMetadata base, String location, Transaction transaction) {
-        Optional<String> current =
-                entries.tables().read(key, transaction).map(CatalogEntries.TableEntry::metadataLocation);
+    /** State may have been restored from a backup, while the table's files are on an S3 service and have moved on. */
+    private void load(CatalogEntries.TableEntry entry) {
+        if (uuid != null && entry.uuid() != null && !uuid.equals(entry.uuid())) {
+            throw new NoSuchTableException("Table was dropped and made anew: %s", table);
+        }
+        uuid = entry.uuid();
+        boolean first = currentMetadataLocation() == null;
+        NotFoundException missing = null;
+        try {
+            refreshFromMetadataLocation(entry.metadataLocation(), 0);
+            if (!first || !metadataFiles.wasSuperseded(entry)) {
+                return;
+            }
+        } catch (NotFoundException e) {
+            missing = e;
+        }
+        Optional<TableMetadata> newest = metadataFiles.newestAfter(entry.metadataLocation(), entry.uuid());
+        boolean unchanged = entries.state().transact(transaction -> {
+            boolean same = entries.tables().read(key, transaction).equals(Optional.of(entry));
+            if (same && newest.isPresent()) {
+                entries.tables().put(key, entryOf(newest.get().metadataFileLocation(), newest.get()), transaction);
+            }
+            return same;
+        });
+        if (!unchanged) {
+            doRefresh();
+        } else if (newest.isPresent()) {
+            LOG.warn(
+                    "The catalog was behind the files of {}, as it is after a restore. It goes on from {}",
+                    table,
+                    newest.get().metadataFileLocation());
+            refreshFromMetadataLocation(newest.get().metadataFileLocation(), 0);
+        } else if (missing != null) {
+            throw new NotFoundException(
+                    "The metadata file %s does not exist, and no newer one beside it is known to be of %s. Drop the table without purging it, and call register_table with its newest metadata file",
+                    entry.metadataLocation(), table);
+        }
+    }
+
+    /** A file that has later ones beside it is copied to a version past them, or they would be taken for its successors. */
+    private String toRegister(TableMetadata metadata) {
+        String given = metadata.metadataFileLocation();
+        int highest = metadataFiles.highestVersionIn(metadataFileLocation(metadata, ""), given);
+        return highest < 0 || highest < MetadataFiles.versionOf(given)
+                ? given
+                : writeNewMetadata(metadata, highest + 1);
+    }
+
+    /** Comes before the next metadata file is written, so that no reader takes that file for a sign of a restore. */
+    private void begin(TableMetadata base, Transaction transaction) {
+        CatalogEntries.TableEntry entry = requireAt(base, transaction);
+        if (entry.settled()) {
+            entries.tables()
+                    .put(
+                            key,
+                            new CatalogEntries.TableEntry(entry.metadataLocation(), entry.uuid(), false),
+                            transaction);
+        }
+    }
+
+    private CatalogEntries.TableEntry requireAt(TableMetadata base, Transaction transaction) {
+        return entries.tables()
+                .read(key, transaction)
+                .filter(entry -> entry.metadataLocation().equals(base.metadataFileLocation()))
+                .orElseThrow(() -> new CommitFailedException("Another commit to %s came first", table));
+    }
+
+    private void swap(@Nullable TableMetadata base, TableMetadata metadata, String location, Transaction transaction) {
         if (base == null) {
-            if (current.isPresent()) {
+            if (entries.tables().read(key, transaction).isPresent()) {
                 throw new AlreadyExistsException("Table already exists: %s", table);
             }
             onCreation.accept(transaction);
-        } else if (!current.equals(Optional.of(base.metadataFileLocation()))) {
-            throw new CommitFailedException("Another commit to %s came first", table);
+        } else {
+            requireAt(base, transaction);
         }
-        entries.tables().put(key, new CatalogEntries.TableEntry(location), transaction);
+        if (base == null
+                || !base.location().equals(metadata.location())
+                || !metadataFileLocation(base, "").equals(metadataFileLocation(metadata, ""))) {
+            entries.claim(key, entryOf(location, metadata), metadata.location(), transaction);
+        }
+        entries.tables().put(key, entryOf(location, metadata), transaction);
     }
 
-    /** Deletes metadata files that a crash left. One whose version is not past ours can no longer become current. */
-    private void deleteUnlisted(ObjectId current, TableMetadata metadata) {
-        Set<String> listed = metadata.previousFiles().stream()
-                .map(TableMetadata.MetadataLogEntry::file)
-                .collect(Collectors.toSet());
-        // A custom directory may be shared with other tables.
-        String directory = metadata.location() + "/metadata/";
-        if (!current.toString().startsWith(directory)) {
-            return;
-        }
-        try {
-            files.buckets().forEach(ObjectId.parse(directory + "0"), file -> {
-                if (versionOf(file) <= versionOf(current)
-                        && !file.equals(current)
-                        && !listed.contains(file.toString())) {
-                    files.buckets().delete(file);
-                }
-            });
-        } catch (IOException e) {
-            LOG.warn("Old metadata of {} stays until its next commit: {}", table, e.toString());
-        }
-    }
-
-    private static long versionOf(ObjectId file) {
-        Matcher name = METADATA_FILE.matcher(file.fileName());
-        return name.matches() ? Long.parseLong(name.group(1)) : Long.MAX_VALUE;
+    private static CatalogEntries.TableEntry entryOf(String location, TableMetadata metadata) {
+        return new CatalogEntries.TableEntry(location, metadata.uuid(), true);
     }
 }

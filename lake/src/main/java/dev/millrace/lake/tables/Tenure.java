@@ -1,9 +1,8 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.UnusableDestinationException;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.wire.Permission;
-import java.io.IOException;
-import java.util.UUID;
+import java.util.Map;
 import org.apache.iceberg.Table;
 
 /** What differs between a table that a writer has made for itself and one that it was given. */
@@ -12,12 +11,17 @@ interface Tenure {
 
     Permission permissionToAppend();
 
-    Layout layoutOf(Table table) throws IOException;
+    /** Throws an IllegalArgumentException if the table has no place for the rows. */
+    Layout layoutOf(Table table);
 
-    /** Returns what counts as the last attempt where the table records none, or throws if it must record one. */
-    Attempt unrecordedAttemptOf(UUID writer) throws IOException;
+    /** Returns the table properties that go with a commit of rows, besides the mark. */
+    Map<String, String> propertiesToSet(Table table);
+
+    /** Throws if the marks show that this is not the writer's table. */
+    void requireMarks(Marks marks) throws DestinationException;
 
     boolean expiresSnapshots();
 
-    UnusableDestinationException absence();
+    /** Whether the table's properties hold the default age of snapshots because the writer put it there. */
+    boolean wroteDefaultAge(Marks marks);
 }

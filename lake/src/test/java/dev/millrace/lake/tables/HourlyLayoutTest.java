@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.rows.JsonRows;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Map;
@@ -24,7 +23,7 @@ class HourlyLayoutTest {
             TableMetadata.newTableMetadata(rows.schema(), rows.partitionSpec(), "s3://lake/t", Map.of());
     private final Layout layout;
 
-    HourlyLayoutTest() throws IOException {
+    HourlyLayoutTest() {
         layout = new HourlyLayout(new BaseTable(new StaticTableOperations(table, null, null), "t"), rows);
     }
 

@@ -25,6 +25,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
 
@@ -67,8 +68,8 @@ public final class DeadLetterQueue {
                 options);
     }
 
-    /** Offers each record of a batch to {@code intake}, and returns once those that it refused are durably here. */
-    void sift(Batch batch, Intake intake) throws IOException {
+    /** Offers each record of a batch to {@code intake}, and returns those that it refused, by code, once they are durably here. */
+    Map<String, Amount> sift(Batch batch, Intake intake) throws IOException {
         if (batch.isReplay()) {
             discardUnfinished(batch);
         }
@@ -77,7 +78,23 @@ public final class DeadLetterQueue {
             batch.checkWanted();
             letters.commit();
             batch.noteOffered(letters.offered.total());
+            Map<String, Amount> refused = new TreeMap<>();
+            letters.refused.forEach((code, some) -> refused.put(code.name(), some.total()));
+            return refused;
         }
+    }
+
+    /** Counts a batch that an earlier attempt has delivered, whose {@link #sift} returned this. It writes nothing. */
+    void recount(Batch batch, Map<String, Amount> refused) throws IOException {
+        // Records that were trimmed after their delivery would count as expired.
+        if (!batch.mayHaveExpired()) {
+            try (Letters uncommitted = new Letters(batch, data -> {})) {
+                batch.forEach(uncommitted);
+                batch.noteOffered(uncommitted.offered.total());
+            }
+        }
+        refused.forEach((code, amount) -> batch.ledger()
+                .refused(objectOf(BadRecordException.Code.valueOf(code), batch.time(), batch.id()), code, amount));
     }
 
     void discardUnfinished(Batch batch) throws IOException {

@@ -58,16 +58,18 @@ public final class TableSink implements ChannelSink {
                 ? new RegistryFraming(schemas, SchemaArn.of(Arn.parse(requireNonNull(input.schemaArn()))), pinned, rows)
                         ::unwrap
                 : UnaryOperator.identity();
-        append(batch, intake -> deadLetters.sift(batch, data -> intake.add(unwrap.apply(data))));
+        table.forAppends()
+                .append(new TableBatch(
+                        batch,
+                        target.name(),
+                        intake -> deadLetters.sift(batch, data -> intake.add(unwrap.apply(data))),
+                        refused -> deadLetters.recount(batch, refused),
+                        () -> {}));
     }
 
-    /** A commit without rows takes the batch's number, after which its files can be deleted safely. */
     @Override
     public void abandon(Batch batch) throws IOException {
-        append(batch, intake -> deadLetters.discardUnfinished(batch));
-    }
-
-    private void append(Batch batch, TableBatch.Feeder feeder) throws IOException {
-        table.forAppends().append(new TableBatch(batch, target.name(), feeder, () -> {}));
+        table.forAppends().abandon(TableBatch.toAbandon(batch, target.name()));
+        deadLetters.discardUnfinished(batch);
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.delivery.firehose.iceberg;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.TableBatch;
 import dev.millrace.delivery.firehose.destination.ColumnarMemory;
@@ -19,24 +20,30 @@ import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.firehose.processing.Router;
 import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.BadRecordException;
-import dev.millrace.lake.UnusableDestinationException;
+import dev.millrace.lake.DestinationException;
+import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.tables.DeliveryTable;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.lake.tables.Leftovers;
+import dev.millrace.lake.tables.TableAbsentException;
 import dev.millrace.lake.tables.TableName;
 import dev.millrace.lake.tables.Warehouse;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.firehose.model.DestinationTableConfiguration;
 
-/** Appends each table's share of a batch in one commit, which the table counts, so that a replay adds nothing. */
+/** Appends each table's share of a batch in one commit, which the table marks, so that a replay adds nothing. */
 final class IcebergDestination implements Destination {
     private static final Logger LOG = LoggerFactory.getLogger(IcebergDestination.class);
 
@@ -45,6 +52,10 @@ final class IcebergDestination implements Destination {
     private final Lake lake;
     private final ColumnarMemory memory;
     private final Retrying retrying;
+
+    // The tables that have been there. Only a table that exists gets in, which bounds it.
+    private final Set<TableName> found = new HashSet<>();
+    private final Leftovers leftovers = new Leftovers();
 
     IcebergDestination(DeliveryStream stream, Tables tables, Lake lake, ColumnarMemory memory) {
         this.stream = stream;
@@ -88,11 +99,16 @@ final class IcebergDestination implements Destination {
         }
     }
 
-    /** A commit without rows takes the batch's number, after which its files can be deleted safely. */
     @Override
     public void abandon(Shipment shipment) throws IOException {
         for (Share share : sharesOf(shipment)) {
-            share.append(intake -> {});
+            try {
+                if (!share.table.table().isEmpty()) {
+                    share.target().abandon(TableBatch.toAbandon(shipment.batch(), share.table));
+                }
+            } catch (TableAbsentException e) {
+                LOG.debug("delivery={} finds no table {} to clean up", stream.arn(), share.table);
+            }
         }
     }
 
@@ -139,67 +155,106 @@ final class IcebergDestination implements Destination {
         void deliver() throws IOException {
             try (ErrorReport undelivered = report("undelivered");
                     ErrorReport misfits = report("misfits")) {
-                if (!undelivered.isKnownToBeWritten()) {
-                    Failure failure = tryAppend();
-                    if (failure == null) {
-                        return;
-                    }
-                    LOG.warn("delivery={} gives up a batch for {}: {}", stream.arn(), table, failure.message());
-                    for (Batch.Part part : parts) {
-                        shipment.forEach(part, record -> undelivered.add(record, failure));
-                    }
-                    undelivered.commit();
+                // An object that exists is not written again, so its records are then only counted.
+                Failure failure = undelivered.isKnownToBeWritten()
+                        ? Tables.failure("CommitFailed", "An earlier attempt gave the records up")
+                        : tryAppend();
+                if (failure == null) {
+                    return;
                 }
+                LOG.warn("delivery={} gives up a batch for {}: {}", stream.arn(), table, failure.message());
+                for (Batch.Part part : parts) {
+                    shipment.forEach(part, record -> undelivered.add(record, failure));
+                }
+                undelivered.commit();
                 misfits.withdraw();
             }
         }
 
-        /** Returns why the records are given up, or null if they are in the table. */
+        /** Returns why the records are given up, or null if they are in the table. Our own failures give up nothing. */
         private @Nullable Failure tryAppend() throws IOException {
+            if (table.table().isEmpty()) {
+                return Tables.failure("NoSuchTable", "No table is named");
+            }
             long begun = retrying.now();
             try {
-                append(this::feed);
-                retrying.noteSuccess();
-                return null;
-            } catch (UnusableDestinationException e) {
-                return Tables.failure("NoSuchTable", Reasons.of(e));
-            } catch (IOException | RuntimeException e) {
-                shipment.batch().checkWanted();
-                Retrying.waitIfDenied(e);
-                Tries tries = shipment.triesOf(table.toString());
-                retrying.giveUpOrRetry(tries, begun, shipment.batch().time().toEpochMilli(), Reasons.of(e));
-                // The last commit may have landed although its reply did not.
-                return target().isKnownToHave(shipment.batch().number())
-                        ? null
-                        : Tables.failure("CommitFailed", Reasons.of(e)).after(tries.failures());
+                append();
+            } catch (DestinationException e) {
+                return retryOrGiveUp(e, begun);
+            }
+            retrying.noteSuccess();
+            found.add(table);
+            return null;
+        }
+
+        private @Nullable Failure retryOrGiveUp(DestinationException failure, long begun) throws IOException {
+            Batch batch = shipment.batch();
+            batch.checkWanted();
+            Retrying.waitIfDenied(failure);
+            boolean absent = failure instanceof TableAbsentException;
+            // A name that only a record gives, and that was never a table's, is the record's fault. It must hold up no
+            // other.
+            if (absent && !tables.lists(table) && !found.contains(table) && !batch.isReplay()) {
+                return Tables.failure("NoSuchTable", Reasons.of(failure));
+            }
+            Tries tries = shipment.triesOf(table.toString());
+            retrying.giveUpOrRetry(tries, begun, batch.time().toEpochMilli(), Reasons.of(failure));
+            return abandonFindsItCommitted()
+                    ? null
+                    : Tables.failure(absent ? "NoSuchTable" : "CommitFailed", Reasons.of(failure))
+                            .after(tries.failures());
+        }
+
+        /** The last commit may have landed although its reply did not, or may still be on its way. */
+        private boolean abandonFindsItCommitted() throws IOException {
+            try {
+                return target().abandon(asTableBatch(intake -> Map.of(), () -> {}));
+            } catch (DestinationException e) {
+                return false;
+            }
+        }
+
+        private void append() throws IOException {
+            // The share of the heap is taken only once the catalog has answered, and is held until the files are whole.
+            try (ColumnarMemory.Share heap = memory.share()) {
+                TableBatch.Feeder withHeap = intake -> {
+                    heap.take();
+                    return feed(intake);
+                };
+                target().append(asTableBatch(withHeap, heap::close));
             }
         }
 
         /** The misfits are written before the commit. The table may have changed since an earlier attempt found others. */
-        private void feed(DeliveryTable.Intake intake) throws IOException {
+        private Map<String, Amount> feed(DeliveryTable.Intake intake) throws IOException {
+            Amount.Counter refused = new Amount.Counter();
             try (ErrorReport misfits = report("misfits")) {
                 for (Batch.Part part : parts) {
                     shipment.forEach(part, record -> {
                         try {
                             intake.add(record.data());
                         } catch (BadRecordException e) {
+                            refused.add(record.data().remaining());
                             misfits.add(record, Tables.failure(codeOf(e), String.valueOf(e.getMessage())));
                         }
                     });
                 }
                 misfits.replace();
             }
+            return refused.total().records() == 0 ? Map.of() : Map.of(Tables.ERROR_TYPE, refused.total());
         }
 
-        void append(TableBatch.Feeder feeder) throws IOException {
-            // The share of the heap is taken only once the catalog has answered, and is held until the files are whole.
-            try (ColumnarMemory.Share heap = memory.share()) {
-                TableBatch.Feeder withHeap = intake -> {
-                    heap.take();
-                    feeder.feed(intake);
-                };
-                target().append(new TableBatch(shipment.batch(), table, withHeap, heap::close));
+        private void recount(Map<String, Amount> refused) throws IOException {
+            Batch batch = shipment.batch();
+            // Records that were trimmed after their delivery would count as expired.
+            for (Batch.Part part : batch.mayHaveExpired() ? List.<Batch.Part>of() : parts) {
+                shipment.forEach(part, record -> {});
             }
+            refused.forEach((type, amount) -> batch.ledger().refused(objectOf("misfits"), type, amount));
+        }
+
+        private TableBatch asTableBatch(TableBatch.Feeder feeder, Runnable onFilesWhole) {
+            return new TableBatch(shipment.batch(), table, feeder, this::recount, onFilesWhole);
         }
 
         private DeliveryTable target() {
@@ -209,20 +264,20 @@ final class IcebergDestination implements Destination {
                             stream.arn().scope()),
                     table,
                     stream.id(),
-                    new WriteOptions(null, null, errors.kmsKey()));
+                    new WriteOptions(null, null, errors.kmsKey()),
+                    leftovers);
         }
 
         private ErrorReport report(String kind) {
-            Batch batch = shipment.batch();
+            return new ErrorReport(errors, objectOf(kind), shipment.batch(), lake);
+        }
+
+        private ObjectId objectOf(String kind) {
             Instant time = parts.stream()
                     .map(Batch.Part::time)
                     .min(Comparator.naturalOrder())
                     .orElseThrow();
-            return new ErrorReport(
-                    errors,
-                    errors.errorsOf(Tables.ERROR_TYPE, time, batch.id() + "/" + table + "/" + kind),
-                    batch,
-                    lake);
+            return errors.errorsOf(Tables.ERROR_TYPE, time, shipment.batch().id() + "/" + table + "/" + kind);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.iceberg;
 
+import dev.millrace.access.keys.Keys;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.firehose.model.Settings;
@@ -30,7 +31,7 @@ final class Tables implements Router {
         this.listed = pinned.as(IcebergDestinationConfiguration::builder).destinationTableConfigurationList();
     }
 
-    /** A batch keeps its tables, since each counts the batches that it has. */
+    /** A batch keeps its tables, since each marks the last batch that it has. */
     static Settings pinnedOf(Settings destination) {
         return destination.only("CatalogConfiguration", "DestinationTableConfigurationList");
     }
@@ -88,12 +89,20 @@ final class Tables implements Router {
         return new TableName(warehouse(), names[0], names[1]);
     }
 
+    boolean lists(TableName name) {
+        return entriesOf(name).findAny().isPresent();
+    }
+
     Optional<String> errorPrefixOf(TableName name) {
-        return listed.stream()
-                .filter(table -> table.destinationDatabaseName().equals(name.namespace())
-                        && table.destinationTableName().equals(name.table()))
+        return entriesOf(name)
                 .flatMap(table -> Stream.ofNullable(table.s3ErrorOutputPrefix()))
                 .findFirst();
+    }
+
+    private Stream<DestinationTableConfiguration> entriesOf(TableName name) {
+        return listed.stream()
+                .filter(table -> table.destinationDatabaseName().equals(name.namespace())
+                        && table.destinationTableName().equals(name.table()));
     }
 
     static Failure failure(String code, String message) {
