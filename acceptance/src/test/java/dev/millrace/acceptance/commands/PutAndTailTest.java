@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -59,6 +60,38 @@ class PutAndTailTest {
         assertThat(totals.get("lines").asInt()).isEqualTo(1200);
         assertThat(totals.get("retries"))
                 .isEqualTo(server.raw().get("/_millrace/faults").success().at("/hits/1"));
+    }
+
+    @Test
+    void linesWithOneKeyKeepTheirOrderUnderThrottling() throws IOException {
+        TestStream stream = TestStream.create(server.kinesis(), 1);
+        List<String> lines = IntStream.range(0, 60).mapToObj(Integer::toString).toList();
+        inject("{effect: 'throttle', perEntry: true, share: 0.3}");
+
+        JsonNode totals = Json.json(
+                cli.run("put", stream.name(), Files.write(directory.resolve("lines"), lines), "--key", "k", "--json")
+                        .successfulOutput());
+
+        assertThat(totals.get("retries").asInt()).isPositive();
+        assertThat(stream.readTexts()).isEqualTo(lines);
+    }
+
+    @Test
+    void eachKeyOfAFieldKeepsItsOrderUnderThrottling() throws IOException {
+        TestStream stream = TestStream.create(server.kinesis(), 2);
+        List<String> lines = IntStream.range(0, 4000)
+                .mapToObj(number -> "{\"user\": " + number / 5 + ", \"number\": " + number + "}")
+                .toList();
+        inject("{effect: 'throttle', perEntry: true, share: 0.2}");
+
+        cli.run("put", stream.name(), Files.write(directory.resolve("lines"), lines), "--key-field", "user")
+                .successfulOutput();
+
+        // The sort is stable, so it keeps the order within each key.
+        assertThat(stream.readTexts().stream()
+                        .sorted(Comparator.comparing(
+                                line -> Json.json(line).get("user").asInt())))
+                .containsExactlyElementsOf(lines);
     }
 
     @Test

@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
         description = "Put each line of a file, or of standard input, to a stream as one record.",
         footer = {
             "",
-            "Blank lines are skipped, and records are UTF-8 without line ends. A file is checked whole before any of it is sent. A line that is throttled is sent again, so it may arrive after later ones.",
+            "Blank lines are skipped, and records are UTF-8 without line ends. A file is checked whole before any of it is sent. Lines with the same key arrive in order, even under throttling, because each call has only one of them.",
             EndpointOptions.CREDENTIALS,
             "",
             "Exits with 0 if every line was put, 1 if not, and 2 for a mistake in the command.",

@@ -9,11 +9,17 @@ final class Backoff {
     private static final long LONGEST_PAUSE_MILLIS = 1000;
 
     private final Duration patience;
+    private final long firstPauseMillis;
     private long pauseMillis;
     private long failingSinceNanos;
 
     Backoff(Duration patience) {
+        this(patience, FIRST_PAUSE_MILLIS);
+    }
+
+    Backoff(Duration patience, long firstPauseMillis) {
         this.patience = patience;
+        this.firstPauseMillis = firstPauseMillis;
     }
 
     void reset() {
@@ -28,7 +34,7 @@ final class Backoff {
         if (System.nanoTime() - failingSinceNanos >= patience.toNanos()) {
             throw new ClientException("Gave up after " + patience.toSeconds() + " s: " + reason);
         }
-        pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(FIRST_PAUSE_MILLIS, 2 * pauseMillis));
+        pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(firstPauseMillis, 2 * pauseMillis));
         sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis));
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.server.client;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -46,6 +48,9 @@ public interface PartitionKeys {
                 throw Lines.mistake(
                         number,
                         "has no '" + field + "' that is a number, or a text of 1 to " + MAX_CHARACTERS + " characters");
+            }
+            if (!UTF_8.newEncoder().canEncode(value.asText())) {
+                throw Lines.mistake(number, "has half of a surrogate pair in its '" + field + "'");
             }
             return value.asText();
         };
