@@ -61,7 +61,7 @@ class ConversionTest {
         try (TestFirehose hose =
                 TestFirehose.toS3(kind.get(), table.conversion(deserializer + ": {}", serializer + ": {}"))) {
             String[] records = new String[300];
-            Arrays.fill(records, FULL + "{\"unknown\": [1]}");
+            Arrays.fill(records, FULL + "{\"unknown\": [1], \"flag\": null}");
 
             JsonNode rows = hose.put(records).flush().open(reader, "data");
 
@@ -110,6 +110,28 @@ class ConversionTest {
                     .isEqualTo(json(
                             "{catalogId: '%s', databaseName: '%s', tableName: '%2$s', region: 'us-east-1', versionId: '0', catalogArn: 'arn:aws:glue:us-east-1:%1$s:catalog'}"
                                     .formatted(Server.ACCOUNT, table.name())));
+        }
+    }
+
+    @Test
+    void aRecordThatConversionWouldChangeGoesToTheErrorOutput() {
+        GlueTable table = GlueTable.create(house.server(), "sku string", "at timestamp");
+        try (TestFirehose hose = TestFirehose.toS3(house, table.conversion())) {
+            hose.put(
+                            "{\"sku\": \"a\"}",
+                            "{\"op\": \"c\", \"after\": {\"sku\": \"b\"}}",
+                            "{\"sku\": \"\\ud83d\"}",
+                            "{\"at\": 157766400000}")
+                    .flush();
+
+            assertThat(hose.open("parquet_in_duckdb", "data")).isEqualTo(json("[{sku: 'a', at: null}]"));
+            assertThat(hose.errors(""))
+                    .map(error ->
+                            error.get("lastErrorMessage").asText().replace("Data does not match the schema: ", ""))
+                    .containsExactly(
+                            "no member of the record matches a column",
+                            "sku holds half of a surrogate pair",
+                            "at looks like milliseconds since 1970, but is read as seconds");
         }
     }
 

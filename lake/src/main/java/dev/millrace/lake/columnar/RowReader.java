@@ -6,7 +6,9 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
 import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.json.EpochUnit;
 import dev.millrace.lake.json.RecordText;
+import dev.millrace.lake.json.Surrogates;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.ByteBuffer;
@@ -77,7 +79,10 @@ public final class RowReader {
         };
     }
 
-    /** Keys that are not columns are dropped. Of two that match one column, the later counts. */
+    /**
+     * Keys that are not columns are dropped, but a whole row must have one that is. Of two that match one column, the
+     * later counts.
+     */
     private Value struct(HiveType type, String path) {
         int count = type.names().size();
         Value[] fields = new Value[count];
@@ -105,16 +110,21 @@ public final class RowReader {
                 return row;
             }
             require(parser, JsonToken.START_OBJECT, path, "an object");
+            boolean anyMatched = false;
             // Keys mostly come in the table's order, and one that is expected costs no string and no look-up.
             for (int expected = 0; ; ) {
                 boolean asExpected = parser.nextFieldName(keys[expected]);
                 if (parser.hasToken(JsonToken.END_OBJECT)) {
+                    if (path.isEmpty() && !anyMatched) {
+                        throw malformed("Data does not match the schema: no member of the record matches a column");
+                    }
                     return row;
                 }
                 int position =
                         asExpected ? expected : positions.getOrDefault(dialect.matchOf(parser.currentName()), -1);
                 parser.nextToken();
                 fill(row, position, fields, parser);
+                anyMatched |= position >= 0;
                 expected = position < 0 ? expected : (position + 1) % count;
             }
         };
@@ -181,8 +191,13 @@ public final class RowReader {
     private Function<String, Object> parserOf(HiveType type, String path) {
         Function<String, Object> parse = Scalars.parserOf(type, dialect.timestamps());
         return spelling -> {
+            if (Surrogates.hasUnpaired(spelling)) {
+                throw malformed("Data does not match the schema: " + path + " " + Surrogates.PROBLEM);
+            }
             try {
                 return parse.apply(spelling);
+            } catch (EpochUnit.WrongUnitException e) {
+                throw malformed("Data does not match the schema: " + path + " " + e.getMessage());
             } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
                 throw mismatch(path, type);
             }

@@ -1,6 +1,7 @@
 package dev.millrace.lake.columnar;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import dev.millrace.lake.json.EpochUnit;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -73,7 +74,13 @@ final class Scalars {
                                         Integer.parseInt(parts.group(2)),
                                         Integer.parseInt(parts.group(3)))
                                 .toEpochDay()
-                        : Long.parseLong(text));
+                        : epochDay(text));
+    }
+
+    private static long epochDay(String text) {
+        long day = Long.parseLong(text);
+        EpochUnit.DAYS.check(BigDecimal.valueOf(day));
+        return day;
     }
 
     private static long requireDay(long day) {

@@ -3,6 +3,7 @@ package dev.millrace.lake.columnar;
 import static java.util.Objects.requireNonNullElse;
 
 import com.ethlo.time.ITU;
+import dev.millrace.lake.json.EpochUnit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Instant;
@@ -26,12 +27,18 @@ interface Timestamps {
     static Timestamps ofHive(List<String> formats) {
         List<Timestamps> choices = formats.stream().map(Spellings::joda).toList();
         return text -> {
+            EpochUnit.WrongUnitException wrongUnit = null;
             for (Timestamps choice : choices) {
                 try {
                     return choice.parse(text);
+                } catch (EpochUnit.WrongUnitException e) {
+                    wrongUnit = e;
                 } catch (IllegalArgumentException | ArithmeticException another) {
                     // The next may fit.
                 }
+            }
+            if (wrongUnit != null) {
+                throw wrongUnit;
             }
             return Spellings.jdbc(text);
         };
@@ -53,12 +60,13 @@ interface Timestamps {
                 return jdbc(text);
             }
             BigDecimal number = new BigDecimal(text);
-            return sinceEpoch(number, number.scale() == 0 && number.precision() >= MILLISECOND_DIGITS ? 3 : 0);
+            boolean inMillis = number.scale() == 0 && number.precision() >= MILLISECOND_DIGITS;
+            return sinceEpoch(number, inMillis ? EpochUnit.MILLISECONDS : EpochUnit.SECONDS);
         }
 
         private static Timestamps joda(String format) {
             if (format.equalsIgnoreCase("millis")) {
-                return text -> sinceEpoch(new BigDecimal(text), 3);
+                return text -> sinceEpoch(new BigDecimal(text), EpochUnit.MILLISECONDS);
             }
             var formatter = DateTimeFormat.forPattern(format).withZoneUTC().withLocale(Locale.US);
             if (!formatter.isParser()) {
@@ -85,9 +93,9 @@ interface Timestamps {
                     .toInstant(ZoneOffset.UTC);
         }
 
-        private static Instant sinceEpoch(BigDecimal count, int digitsPerSecond) {
-            BigDecimal seconds =
-                    Decimals.rounded(count, MAX_WHOLE_DIGITS + 9, 9).movePointLeft(digitsPerSecond);
+        private static Instant sinceEpoch(BigDecimal count, EpochUnit unit) {
+            unit.check(count);
+            BigDecimal seconds = unit.toSeconds(Decimals.rounded(count, MAX_WHOLE_DIGITS + 9, 9));
             BigDecimal whole = seconds.setScale(0, RoundingMode.FLOOR);
             return Instant.ofEpochSecond(
                     whole.longValueExact(),

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.lake.BadRecordException;
 import java.util.Arrays;
@@ -50,7 +51,7 @@ class RowReaderTest {
             timestamp             | 1772360430                   | 2026-03-01T10:20:30Z        | -
             timestamp             | "1772360430123"              | 2026-03-01T10:20:30.123Z    | -
             timestamp             | 1772360430.25                | 2026-03-01T10:20:30.250Z    | -
-            timestamp             | 100000000000                 | 5138-11-16T09:46:40Z        | -
+            timestamp             | 253402300799                 | 9999-12-31T23:59:59Z        | -
             timestamp             | 999999999999                 | -                           | -
             timestamp             | "03/01/2026"                 | -                           | -
             ARRAY<Integer>        | 1                            | [1]                         | -
@@ -83,7 +84,7 @@ class RowReaderTest {
 
         assertThat(read(exact, "userId", "int", "{\"userId\": 1, \"userid\": 2}"))
                 .isEqualTo("1");
-        assertThat(read(OPEN_X, "a_b", "int", "{\"a.b\": 1}")).isEqualTo("null");
+        assertThat(read(OPEN_X, "a_b", "int", "{\"a.b\": 1}")).isEqualTo("-");
         assertThat(read(dotted, "a_b", "int", "{\"A.b\": 1}")).isEqualTo("1");
         assertThat(read(mapped, "ts", "int", "{\"TIMESTAMP\": 1, \"ts\": 2}")).isEqualTo("1");
     }
@@ -96,6 +97,41 @@ class RowReaderTest {
                 .build();
 
         assertThat(read(formats, "c", "timestamp", "{\"c\": " + value + "}")).isEqualTo("2026-03-01T10:20:30Z");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            string          | {"sku": "a"}               | no member of the record matches a column
+            string          | {"c": "a"} {"after": {"c": "a"}} | no member of the record matches a column
+            string          | {}                         | no member of the record matches a column
+            string          | {"c": "a\\ud83d"}          | c holds half of a surrogate pair
+            varchar(9)      | {"c": "\\ude00\\ud83d"}    | c holds half of a surrogate pair
+            map<string,int> | {"c": {"\\ud83d": 1}}      | not valid JSON, near line 1, column 15
+            date            | {"c": 1772360430}          | c looks like seconds since 1970, but is read as days
+            """)
+    void neitherDeserializerChangesARecordInSilence(String type, String record, String message) {
+        assertRefused(OPEN_X, type, record, message);
+        assertRefused(HIVE, type, record, message);
+    }
+
+    @Test
+    void halfOfASurrogatePairIsRefusedInJsonThatIsKeptAsText() {
+        assertRefused(OPEN_X, "string", "{\"c\": [\"\\ud83d\"]}", "c holds half of a surrogate pair");
+    }
+
+    @Test
+    void aTimestampInAnotherUnitIsRefusedWithThatUnit() {
+        Deserializer millis = Deserializer.builder()
+                .hiveJsonSerDe(options -> options.timestampFormats("millis"))
+                .build();
+
+        assertRefused(millis, "timestamp", "{\"c\": 1772360430}", "seconds since 1970, but is read as milliseconds");
+        assertRefused(OPEN_X, "timestamp", "{\"c\": 157766400000}", "milliseconds since 1970, but is read as seconds");
+        assertRefused(
+                OPEN_X,
+                "timestamp",
+                "{\"c\": 1772360430123456}",
+                "microseconds since 1970, but is read as milliseconds");
     }
 
     @Test
@@ -122,6 +158,14 @@ class RowReaderTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> HiveType.ofTable(Map.of("c", "array<".repeat(20_000))))
                 .withMessageContaining("deeper than 100");
+    }
+
+    private static void assertRefused(Deserializer deserializer, String type, String record, String message) {
+        RowReader reader = new RowReader(HiveType.ofTable(Map.of("c", type)), deserializer);
+
+        assertThatThrownBy(() -> reader.read(UTF_8.encode(record)))
+                .isInstanceOf(BadRecordException.class)
+                .hasMessageEndingWith(" " + message);
     }
 
     private static String read(Deserializer deserializer, String column, String type, String record) {
