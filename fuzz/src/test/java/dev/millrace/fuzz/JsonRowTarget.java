@@ -81,7 +81,10 @@ final class JsonRowTarget implements Target {
                         "u": "00000000-0000-0001-0000-000000000002\""""), seed("""
                         "a": {"type": "array", "minItems": 1, "items": {"$ref": "#/properties/m"}}, "m": {"type": "object"}, \
                         "o": {"oneOf": [{"type": "null"}, {"type": "object", "additionalProperties": {"type": "integer"}}]}""", """
-                        "a": [{"k": [1, {}]}], "m": {"k": "v"}, "o": {"k": 1}, "other": [1]"""));
+                        "a": [{"k": [1, {}]}], "m": {"k": "v"}, "o": {"k": 1}, "other": [1]"""), seed("""
+                        "p": {"type": "string", "pattern": "(?i)^(?:[a-c\\\\s]|\\\\x41{2,1200}|[^\\\\d])*?\\\\Q.\\\\E$"}, \
+                        "w": {"type": "string", "format": "date-time"}""", """
+                        "p": "aB c.", "w": "2030-01-01 10:00 +0100 CET\""""));
     }
 
     private static byte[] seed(String properties, String members) {
@@ -93,6 +96,7 @@ final class JsonRowTarget implements Target {
     @Override
     public String words() {
         return Words.JSON
-                + "anyOf allOf \"#\" %2 ~1 t_hour 23:59:60Z -00:00 \"exclusiveMinimum\":true, \"properties\":{";
+                + "anyOf allOf \"#\" %2 ~1 t_hour 23:59:60Z -00:00 \"exclusiveMinimum\":true, \"properties\":{"
+                + " (?= (?<n> (?m) {0,999} \\\\1 \\\\p{L} && UTC +00";
     }
 }

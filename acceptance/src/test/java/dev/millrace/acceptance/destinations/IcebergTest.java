@@ -97,6 +97,7 @@ class IcebergTest extends DestinationSuite {
                             "{id: 1.5}",
                             "{id: 1, list: [null]}",
                             "{id: 1, money: 0.001}",
+                            "{id: 1, at: 1798592523123}",
                             "{id: 1, kind: '" + "x".repeat(300) + "'}")
                     .flush();
 
@@ -120,7 +121,9 @@ class IcebergTest extends DestinationSuite {
                             "Iceberg.MalformedField",
                             "Iceberg.MissingColumn",
                             "Iceberg.MalformedField",
+                            "Iceberg.MalformedField",
                             "Iceberg.MalformedField");
+            assertThat(hose.errors("").get(4).get("errorMessage").asText()).contains("looks like milliseconds");
         }
     }
 

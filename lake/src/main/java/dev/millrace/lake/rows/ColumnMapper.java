@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.lake.json.SchemaDocument;
+import dev.millrace.lake.json.SchemaKeywords;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -24,16 +26,20 @@ final class ColumnMapper {
     private static final int MAX_INLINED_CHARS = 2 << 20;
 
     private final SchemaDocument document;
+    private final Function<String, BoundedPattern> patterns;
+    private final List<String> flaws = new ArrayList<>();
     private final Set<JsonNode> beingMapped = Collections.newSetFromMap(new IdentityHashMap<>());
     private final List<Integer> partitionPath = new ArrayList<>();
     private int lastId;
     private int inlinedChars;
+    private @Nullable Place roundedByMistake;
 
     /** A schema with its references followed, and without its alternative of null. */
     private record Plain(JsonNode schema, boolean nullable) {}
 
-    ColumnMapper(SchemaDocument document) {
+    ColumnMapper(SchemaDocument document, Function<String, BoundedPattern> patterns) {
         this.document = document;
+        this.patterns = patterns;
     }
 
     Column mapRoot(String partitionColumn) {
@@ -55,15 +61,27 @@ final class ColumnMapper {
         return List.copyOf(partitionPath);
     }
 
+    /** Describes each keyword that the columns do not enforce as it is written. */
+    List<String> flaws() {
+        return List.copyOf(flaws);
+    }
+
+    /** Throws for the one flaw that changes values: a column that was meant to be a decimal is a double. */
+    void requireDecimalsKept() {
+        if (roundedByMistake != null) {
+            throw roundedByMistake.unmappable("has the keyword multipleOf, which must be a number above 0");
+        }
+    }
+
     /** {@code partitionBelow} is what remains of the partition column's name, if that is inside this value. */
     private Column map(JsonNode schema, Place place, @Nullable String partitionBelow) {
         if (schema.path("enum").isArray()) {
             return TextColumns.ofEnum(schema.get("enum"), place);
         }
         return switch (typeOf(schema, place)) {
-            case "string" -> TextColumns.of(schema, place);
+            case "string" -> TextColumns.of(schema, patternOf(schema, place), place);
             case "integer" -> NumberColumns.ofInteger(schema, place);
-            case "number" -> NumberColumns.ofNumber(schema, place);
+            case "number" -> number(schema, place);
             case "boolean" -> ofBoolean(place);
             case "array" -> nested(schema, place, () -> list(schema, place));
             case "object" ->
@@ -75,6 +93,22 @@ final class ColumnMapper {
                                 : struct(schema, place, partitionBelow));
             default -> throw place.unmappable("has a type that no column can hold");
         };
+    }
+
+    private Column number(JsonNode schema, Place place) {
+        if (schema.has("multipleOf") && !schema.get("multipleOf").isNumber()) {
+            roundedByMistake = place;
+        }
+        return NumberColumns.ofNumber(schema, place);
+    }
+
+    private BoundedPattern patternOf(JsonNode schema, Place place) {
+        JsonNode written = schema.path("pattern");
+        BoundedPattern pattern = written.isTextual() ? patterns.apply(written.asText()) : BoundedPattern.ANY;
+        if (pattern.flaw() != null) {
+            flaws.add(place.path() + " " + pattern.flaw());
+        }
+        return pattern;
     }
 
     private Column nested(JsonNode schema, Place place, Supplier<Column> mapping) {
@@ -164,6 +198,7 @@ final class ColumnMapper {
         JsonNode schema = written;
         boolean nullable = false;
         for (int step = 0; step < MAX_INDIRECTIONS; step++) {
+            SchemaKeywords.mistakeIn(schema).ifPresent(mistake -> flaws.add(place.path() + " " + mistake));
             JsonNode alternatives = schema.has("oneOf") ? schema.get("oneOf") : schema.path("anyOf");
             if (schema.has("$ref")) {
                 schema = inline(schema.get("$ref").asText(), place);

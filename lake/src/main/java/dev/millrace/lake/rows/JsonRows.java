@@ -24,15 +24,20 @@ public final class JsonRows {
     private final Schema schema;
     private final int[] partitionPath;
     private final String partitionColumn;
+    private final List<String> flaws;
 
     /**
-     * Maps a schema.
+     * Maps a schema. It may have {@link #flaws}, because a channel keeps the schema that an earlier release accepted.
      *
      * @throws IllegalArgumentException with a message for the schema's author
      */
     public JsonRows(String jsonSchema, String partitionColumn) {
-        ColumnMapper mapper = new ColumnMapper(new SchemaDocument(jsonSchema));
+        this(new ColumnMapper(new SchemaDocument(jsonSchema), new SchemaPatterns()::compile), partitionColumn);
+    }
+
+    private JsonRows(ColumnMapper mapper, String partitionColumn) {
         this.root = mapper.mapRoot(partitionColumn);
+        this.flaws = mapper.flaws();
         this.partitionPath =
                 mapper.partitionPath().stream().mapToInt(Integer::intValue).toArray();
         this.partitionColumn = partitionColumn;
@@ -54,17 +59,29 @@ public final class JsonRows {
         }
     }
 
-    /** Throws as the constructor does. */
+    /** Checks the schema of a new channel. Throws as the constructor does, and also for a flaw. */
     public static void check(String jsonSchema, String partitionColumn) {
-        new JsonRows(jsonSchema, partitionColumn).partitionSpec();
+        JsonRows rows = new JsonRows(jsonSchema, partitionColumn);
+        rows.partitionSpec();
+        if (!rows.flaws.isEmpty()) {
+            throw new IllegalArgumentException(rows.flaws.get(0));
+        }
     }
 
-    /** Returns the columns that a JSON Schema describes. Throws as the constructor does. */
+    /** Returns the columns that a JSON Schema describes. Throws as the constructor does, and if a flaw would round values. */
     public static Types.StructType columnsOf(String jsonSchema) {
-        return new ColumnMapper(new SchemaDocument(jsonSchema))
-                .mapRoot("")
-                .type()
-                .asStructType();
+        ColumnMapper mapper = withoutPatterns(jsonSchema);
+        Types.StructType columns = mapper.mapRoot("").type().asStructType();
+        mapper.requireDecimalsKept();
+        return columns;
+    }
+
+    /**
+     * Describes each keyword that is not enforced as it is written: one of the wrong type, or a pattern that cannot be
+     * matched in linear time. No valid record is refused because of one.
+     */
+    public List<String> flaws() {
+        return flaws;
     }
 
     public Schema schema() {
@@ -96,10 +113,15 @@ public final class JsonRows {
     /** Whether another JSON Schema gives the same columns, in whatever order. */
     public boolean hasSameColumnsAs(String otherSchema) {
         try {
-            return outline(new JsonRows(otherSchema, partitionColumn).schema).equals(outline(schema));
+            return outline(new JsonRows(withoutPatterns(otherSchema), partitionColumn).schema)
+                    .equals(outline(schema));
         } catch (IllegalArgumentException unmappable) {
             return false;
         }
+    }
+
+    private static ColumnMapper withoutPatterns(String jsonSchema) {
+        return new ColumnMapper(new SchemaDocument(jsonSchema), expression -> BoundedPattern.ANY);
     }
 
     private static Set<List<Object>> outline(Schema schema) {

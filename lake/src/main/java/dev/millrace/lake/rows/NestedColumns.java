@@ -3,6 +3,7 @@ package dev.millrace.lake.rows;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -18,13 +19,20 @@ final class NestedColumns {
 
     record Field(Types.NestedField declaration, Column column, Place place) {}
 
-    /** Members that the schema does not name are dropped. Of two with one name, the later counts. */
+    /**
+     * Members that the schema does not name are dropped, but a whole record must have one that it does name. Of two
+     * with one name, the later counts. A field that is absent gets its write default.
+     */
     static Column struct(List<Field> fields, Place place) {
         Map<String, Integer> positions = new HashMap<>();
         fields.forEach(field -> positions.put(field.declaration().name(), positions.size()));
         int[] required = IntStream.range(0, fields.size())
                 .filter(position -> fields.get(position).declaration().isRequired())
                 .toArray();
+        int[] defaulted = IntStream.range(0, fields.size())
+                .filter(position -> fields.get(position).declaration().writeDefault() != null)
+                .toArray();
+        boolean isRecord = place.equals(Place.ROOT);
         SerializedString[] names = fields.stream()
                 .map(field -> new SerializedString(field.declaration().name()))
                 .toArray(SerializedString[]::new);
@@ -34,6 +42,10 @@ final class NestedColumns {
                     JsonParser parser = expect(in, JsonToken.START_OBJECT, "an object", place);
                     in.count(columns.length);
                     Row row = new Row(columns.length);
+                    for (int position : defaulted) {
+                        row.set(position, writeDefaultOf(fields.get(position)));
+                    }
+                    boolean anyMatched = false;
                     // Members mostly come in the schema's order, and a name that is expected costs no string and no
                     // look-up.
                     for (int expected = 0; ; ) {
@@ -47,6 +59,7 @@ final class NestedColumns {
                             parser.skipChildren();
                         } else {
                             row.set(position, columns[position].readOrNull(in));
+                            anyMatched = true;
                             expected = position + 1 < names.length ? position + 1 : 0;
                         }
                     }
@@ -54,6 +67,9 @@ final class NestedColumns {
                         if (row.get(position, Object.class) == null) {
                             throw fields.get(position).place().missing();
                         }
+                    }
+                    if (isRecord && !anyMatched) {
+                        throw place.mismatch("has no member that matches a column. Names must match in case too");
                     }
                     return row;
                 });
@@ -78,13 +94,19 @@ final class NestedColumns {
             Map<String, @Nullable Object> members = new LinkedHashMap<>();
             for (String key; (key = parser.nextFieldName()) != null; ) {
                 in.count(2);
-                TextColumns.countCharacters(key, place);
+                TextColumns.encodable(key, place);
                 parser.nextToken();
                 members.put(key, value.readOrNull(in));
             }
             size.check(members.size(), place);
             return members;
         });
+    }
+
+    /** Writers move a buffer's position, so rows must not share one. */
+    private static Object writeDefaultOf(Field field) {
+        Object value = field.declaration().writeDefault();
+        return value instanceof ByteBuffer bytes ? bytes.duplicate() : value;
     }
 
     private static JsonParser expect(Reading in, JsonToken start, String kind, Place place) {

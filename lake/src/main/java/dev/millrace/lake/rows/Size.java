@@ -9,9 +9,14 @@ record Size(long least, long most, String measure) {
     /** The measure is the end of the keywords' names: Length, Items or Properties. */
     static Size of(JsonNode schema, String measure) {
         return new Size(
-                schema.path("min" + measure).asLong(0),
-                schema.path("max" + measure).asLong(Long.MAX_VALUE),
+                countOf(schema.path("min" + measure), 0),
+                countOf(schema.path("max" + measure), Long.MAX_VALUE),
                 measure);
+    }
+
+    private static long countOf(JsonNode keyword, long absent) {
+        // A double saturates where a long would wrap around.
+        return keyword.isNumber() ? (long) keyword.doubleValue() : keyword.asLong(absent);
     }
 
     void check(int size, Place place) {

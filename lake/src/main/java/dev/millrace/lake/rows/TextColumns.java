@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.lake.json.SchemaDocument;
+import dev.millrace.lake.json.Surrogates;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.ByteBuffer;
@@ -33,21 +34,16 @@ final class TextColumns {
 
     private TextColumns() {}
 
-    static Column of(JsonNode schema, Place place) {
+    static Column of(JsonNode schema, BoundedPattern pattern, Place place) {
         Size size = Size.of(schema, "Length");
-        BoundedPattern pattern = schema.path("pattern").isTextual()
-                ? new BoundedPattern(schema.get("pattern").asText(), place)
-                : null;
         Format format = formatOf(schema);
         return new Column(format.type(), in -> {
             if (!in.parser().hasToken(JsonToken.VALUE_STRING)) {
                 throw place.mismatch("is not a string");
             }
-            String text = in.parser().getText();
-            size.check(countCharacters(text, place), place);
-            if (pattern != null) {
-                pattern.check(text);
-            }
+            String text = encodable(in.parser().getText(), place);
+            size.check(text.codePointCount(0, text.length()), place);
+            pattern.check(text, place);
             try {
                 return format.parser().apply(text);
             } catch (DateTimeException | IllegalArgumentException | IndexOutOfBoundsException e) {
@@ -68,7 +64,7 @@ final class TextColumns {
             if (text == null) {
                 throw place.mismatch("violates enum");
             }
-            return text;
+            return encodable(text, place);
         });
     }
 
@@ -77,20 +73,16 @@ final class TextColumns {
         return new Column(Types.StringType.get(), in -> {
             String text =
                     in.parser().hasToken(JsonToken.VALUE_STRING) ? in.parser().getText() : jsonText(in);
-            countCharacters(text, place);
-            return text;
+            return encodable(text, place);
         });
     }
 
-    /** Refuses half of a surrogate pair, which JSON can spell and UTF-8 cannot. */
-    static int countCharacters(String text, Place place) {
-        int count = 0;
-        for (int at = 0; at < text.length(); at++, count++) {
-            if (Character.isSurrogate(text.charAt(at)) && !Character.isSupplementaryCodePoint(text.codePointAt(at++))) {
-                throw place.mismatch("holds half of a surrogate pair");
-            }
+    /** Returns the text, unless UTF-8 cannot spell it. */
+    static String encodable(String text, Place place) {
+        if (Surrogates.hasUnpaired(text)) {
+            throw place.mismatch(Surrogates.PROBLEM);
         }
-        return count;
+        return text;
     }
 
     private record Format(Type type, String description, Function<String, Object> parser) {}
@@ -120,8 +112,7 @@ final class TextColumns {
     private static long epochMicros(String text) {
         OffsetDateTime time;
         try {
-            // RFC 3339 has -00:00 for a time in UTC whose local offset is unknown, and the library refuses it.
-            time = ITU.parseDateTime(text.endsWith("-00:00") ? text.replace("-00:00", "Z") : text);
+            time = ITU.parseDateTime(TimeSpellings.ofDateTime(text));
         } catch (LeapSecondException e) {
             time = e.getNearestDateTime();
         }
@@ -136,7 +127,7 @@ final class TextColumns {
     }
 
     private static long microOfDay(String text) {
-        TemporalAccessor parsed = DateTimeFormatter.ISO_TIME.parse(text);
+        TemporalAccessor parsed = DateTimeFormatter.ISO_TIME.parse(TimeSpellings.ofTime(text));
         int offset = parsed.isSupported(ChronoField.OFFSET_SECONDS) ? parsed.get(ChronoField.OFFSET_SECONDS) : 0;
         return LocalTime.from(parsed).minusSeconds(offset).toNanoOfDay() / 1000;
     }

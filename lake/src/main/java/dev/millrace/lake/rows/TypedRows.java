@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.json.EpochUnit;
 import dev.millrace.lake.json.RecordText;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
@@ -71,6 +72,8 @@ public final class TypedRows {
             Map<Object, @Nullable Object> typed = new LinkedHashMap<>();
             try {
                 members.forEach((key, value) -> typed.put(keys.apply((String) key), value));
+            } catch (EpochUnit.WrongUnitException e) {
+                throw place.mismatch("has a key that " + e.getMessage());
             } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
                 throw place.mismatch("has a key that is not of the type " + type.keyType());
             }
@@ -84,7 +87,8 @@ public final class TypedRows {
             if (!in.parser().hasToken(JsonToken.VALUE_STRING)) {
                 return column.reader().read(in);
             }
-            return new RecordText().parse(UTF_8.encode(in.parser().getText()), parser -> {
+            String json = TextColumns.encodable(in.parser().getText(), place);
+            return new RecordText().parse(UTF_8.encode(json), parser -> {
                 if (!parser.currentToken().isStructStart()) {
                     throw place.mismatch("is not of the type " + column.type());
                 }

@@ -1,5 +1,6 @@
 package dev.millrace.lake.rows;
 
+import dev.millrace.lake.json.EpochUnit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
@@ -18,6 +19,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -25,6 +27,7 @@ import org.apache.iceberg.types.Types;
 final class TypedValues {
     private static final int MAX_SHORT_CHARS = 1000;
     private static final long MICROS_PER_DAY = TimeUnit.DAYS.toMicros(1);
+    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d++(?:\\.\\d++)?(?:[eE][+-]?\\d{1,3})?");
 
     private TypedValues() {}
 
@@ -37,9 +40,11 @@ final class TypedValues {
             try {
                 require(in.parser().currentToken().isScalarValue() && (isLong || text.length() <= MAX_SHORT_CHARS));
                 if (type.typeId() == Type.TypeID.STRING) {
-                    TextColumns.countCharacters(text, place);
+                    TextColumns.encodable(text, place);
                 }
                 return parser.apply(text);
+            } catch (EpochUnit.WrongUnitException e) {
+                throw place.mismatch(String.valueOf(e.getMessage()));
             } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
                 throw place.mismatch("is not of the type " + type);
             }
@@ -63,7 +68,7 @@ final class TypedValues {
             case DATE ->
                 text -> Math.toIntExact(withinYears(
                         isNumber(text)
-                                ? Long.parseLong(text)
+                                ? sinceEpoch(text, EpochUnit.DAYS)
                                 : LocalDate.parse(text).toEpochDay(),
                         1));
             case TIME ->
@@ -72,7 +77,8 @@ final class TypedValues {
                                 ? Long.parseLong(text)
                                 : LocalTime.parse(text).getLong(ChronoField.MICRO_OF_DAY));
             case TIMESTAMP ->
-                text -> withinYears(isNumber(text) ? Long.parseLong(text) : microsOf(text), MICROS_PER_DAY);
+                text -> withinYears(
+                        isNumber(text) ? sinceEpoch(text, EpochUnit.MICROSECONDS) : microsOf(text), MICROS_PER_DAY);
             case UUID ->
                 text -> {
                     require(text.length() == 36);
@@ -107,9 +113,16 @@ final class TypedValues {
         return shortest.setScale(type.scale(), RoundingMode.UNNECESSARY);
     }
 
+    private static long sinceEpoch(String text, EpochUnit unit) {
+        BigDecimal count = new BigDecimal(text);
+        unit.check(count);
+        return count.longValueExact();
+    }
+
     /** A time without an offset is in UTC. */
     private static long microsOf(String text) {
-        TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parse(text.replace(' ', 'T'));
+        TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parse(
+                TimeSpellings.ofDateTime(text).replace(' ', 'T'));
         Instant instant = time.isSupported(ChronoField.OFFSET_SECONDS)
                 ? Instant.from(time)
                 : LocalDateTime.from(time).toInstant(ZoneOffset.UTC);
@@ -135,7 +148,7 @@ final class TypedValues {
     }
 
     private static boolean isNumber(String text) {
-        return text.chars().skip(1).allMatch(Character::isDigit);
+        return NUMBER.matcher(text).matches();
     }
 
     private static void require(boolean fits) {

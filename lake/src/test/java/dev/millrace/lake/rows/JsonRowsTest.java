@@ -6,13 +6,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.lake.BadRecordException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Schemas and records are written with single quotes. The column under test is "v". */
 class JsonRowsTest {
@@ -28,6 +30,8 @@ class JsonRowsTest {
             {'type': 'string', 'format': 'date-time'}             | timestamptz    | '1972-06-30T23:59:60Z'      | 78796800000000
             {'type': 'string', 'format': 'date'}                  | date           | '1970-01-03'                | 2
             {'type': 'string', 'format': 'time'}                  | time           | '00:00:02'                  | 2000000
+            {'type': 'string', 'format': 'time'}                  | time           | '01:00:02+0100'             | 2000000
+            {'type': 'string', 'maxLength': 18446744073709551616} | string         | 'a'                         | a
             {'type': 'integer', 'exclusiveMaximum': 2147483648}   | int            | 1.0                         | 1
             {'type': 'integer', 'maximum': 2147483649}            | long           | 1e3                         | 1000
             {'type': 'number', 'multipleOf': 0.010}               | decimal(38, 2) | 1.500                       | 1.50
@@ -49,7 +53,7 @@ class JsonRowsTest {
             {'type': 'string'}                                    | '\\ud83d'             | $.v holds half of a surrogate pair
             {'type': 'string', 'minLength': 2}                    | 'a'                   | $.v violates minLength
             {'type': 'string', 'pattern': '^a+$'}                 | 'a\\n'                | $.v violates pattern
-            {'type': 'string', 'pattern': '^(.*a){12}x'}          | 'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa' | $.v takes too many steps
+            {'enum': ['\\ud83d']}                                 | '\\ud83d'             | $.v holds half of a surrogate pair
             {'enum': ['1']}                                       | 1                     | $.v violates enum
             {'enum': [1]}                                         | 1e99999999999         | $.v violates enum
             {'type': 'string', 'format': 'date-time'}             | '2026-01-01T00:00:00' | $.v is not an RFC 3339 date-time with an offset
@@ -94,7 +98,6 @@ class JsonRowsTest {
             {'$ref': 'https://example.com/s.json'}                   | $.v has a $ref that is not to a part of this schema
             {'$ref': '#'}                                            | $.v refers to itself
             {'$ref': '#/properties/v'}                               | $.v refers to itself
-            {'type': 'string', 'pattern': '('}                       | $.v has a pattern that cannot be read
             {'type': 'number', 'multipleOf': 1e-39}                  | $.v has a multipleOf
             {'enum': [100e2147483647]}                               | It has a number whose exponent is out of range
             """)
@@ -157,14 +160,95 @@ class JsonRowsTest {
                 .hasMessage("$.v has a property whose path is longer than 1024 characters");
     }
 
-    @Test
-    @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-    void aLongLiteralPatternIsReadInLinearTime() {
-        String literal = "a".repeat(1_000_000);
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            2026-03-01T10:20:30+0000                  | 2026-03-01T10:20:30Z
+            2026-03-01T10:20:30.5-0130                | 2026-03-01T11:50:30.5Z
+            2026-03-01 10:20:30+00                    | 2026-03-01T10:20:30Z
+            2026-03-01 10:20:30.123456-05             | 2026-03-01T15:20:30.123456Z
+            2026-03-01 10:20:30Z                      | 2026-03-01T10:20:30Z
+            2026-03-01T10:20Z                         | 2026-03-01T10:20:00Z
+            2026-03-01 10:20+01:00                    | 2026-03-01T09:20:00Z
+            2026-03-01 10:20:30 UTC                   | 2026-03-01T10:20:30Z
+            2026-03-01 10:20:30 -0000                 | 2026-03-01T10:20:30Z
+            2026-03-01 10:20:30 +0100 CET             | 2026-03-01T09:20:30Z
+            2026-03-01T10:20:30+01:00[Europe/Paris]   | 2026-03-01T09:20:30Z
+            2026-03-01T10:20:30,5Z                    | 2026-03-01T10:20:30.5Z
+            2026-03-01T10:20:30.123456789012Z         | 2026-03-01T10:20:30.123456Z
+            2026-03-01T10:20:30-00:00                 | 2026-03-01T10:20:30Z
+            2026-03-01 10:20:30.5 +01:00              | 2026-03-01T09:20:30.5Z
+            2026-03-01 10:20:30+00:00 UTC             | 2026-03-01T10:20:30Z
+            20260301T102030Z                          | 2026-03-01T10:20:30Z
+            """)
+    void aTimeWhoseMeaningIsPlainIsTaken(String spelling, Instant meaning) {
+        Row row = read(rowsOf("{'type': 'string', 'format': 'date-time'}"), "'" + spelling + "'");
 
-        assertThat(read(rowsOf("{'type': 'string', 'pattern': '" + literal + "'}"), "'" + literal + "'")
-                        .get(1, String.class))
-                .hasSameSizeAs(literal);
+        assertThat(row.get(1, Long.class)).isEqualTo(ChronoUnit.MICROS.between(Instant.EPOCH, meaning));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "2026-03-01 10:20:30",
+                "2026-03-01T10:20",
+                "2026-03-01",
+                "2026-03-01 10:20:30 CST",
+                "2026-03-01T10:20:30[Europe/Paris]",
+                "2026-03-01 10:20:30 GMT+01",
+                "2026-03-01T10:20:30+2500",
+                "2026-02-30 10:20 UTC"
+            })
+    void aTimeWithoutAPlainOffsetIsADeadLetter(String spelling) {
+        assertThatThrownBy(() -> read(rowsOf("{'type': 'string', 'format': 'date-time'}"), "'" + spelling + "'"))
+                .isInstanceOf(BadRecordException.class)
+                .hasMessage("$.v is not an RFC 3339 date-time with an offset");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            {'type': 'number', 'multipleOf': '0.01'}              | multipleOf       | double
+            {'type': 'number', 'multipleOf': 0}                   | multipleOf       | decimal(38, 0)
+            {'type': 'integer', 'maximum': '100'}                 | maximum          | long
+            {'type': 'integer', 'exclusiveMinimum': '0'}          | exclusiveMinimum | long
+            {'type': 'string', 'maxLength': 1.5}                  | maxLength        | string
+            {'type': 'string', 'pattern': 1}                      | pattern          | string
+            {'type': 'string', 'format': ['date']}                | format           | string
+            {'type': 'string', 'enum': 'a'}                       | enum             | string
+            {'type': 'string', 'required': true}                  | required         | string
+            {'type': 'object', 'additionalProperties': 'integer'} | additionalProperties | map<string, string>
+            {'$ref': '#/properties/v/x', 'x': {'type': 'number', 'minimum': null}} | minimum | double
+            """)
+    void aKeywordOfTheWrongTypeIsRefusedButAStoredChannelKeepsItsColumn(String schema, String keyword, String type) {
+        assertThatThrownBy(() -> JsonRows.check(schemaOf(schema), "at"))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageStartingWith("$.v has the keyword " + keyword + ", which must be ");
+        assertThat(rowsOf(schema).schema().findType("v")).hasToString(type);
+    }
+
+    @Test
+    void aSchemaThatWouldRoundDecimalsGivesNoColumnsForConversion() {
+        assertThatThrownBy(() -> JsonRows.columnsOf(schemaOf("{'type': 'number', 'multipleOf': '0.01'}")))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessage("$.v has the keyword multipleOf, which must be a number above 0");
+        assertThat(JsonRows.columnsOf(schemaOf("{'type': 'number', 'multipleOf': 0.01, 'required': true}"))
+                        .fieldType("v"))
+                .hasToString("decimal(38, 2)");
+    }
+
+    @Test
+    void halfOfASurrogatePairIsRefusedInANameToo() {
+        assertThatThrownBy(() -> rowsOf("{'type': 'object', 'properties': {'\\ud83d': {'type': 'string'}}}"))
+                .isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> read(rowsOf("{'type': 'object'}"), "{'\\ud83d': 'a'}"))
+                .isInstanceOf(BadRecordException.class);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{'AT': '2026-01-01T00:00:00Z', 'V': 'a'}", "{'after': {'at': '2026-01-01T00:00:00Z'}}"})
+    void aRecordInWhichNoMemberMatchesAColumnIsADeadLetter(String record) {
+        assertThatThrownBy(() -> rowsOf("{'type': 'string'}").read(UTF_8.encode(quoted(record))))
+                .isInstanceOf(BadRecordException.class)
+                .hasMessageStartingWith("$.at is required");
     }
 
     @Test
@@ -179,10 +263,12 @@ class JsonRowsTest {
     }
 
     private static JsonRows rowsOf(String column) {
-        return new JsonRows(
-                quoted("{'type': 'object', 'properties': {'at': {'type': 'string', 'format': 'date-time'}, 'v': "
-                        + column + "}}"),
-                "at");
+        return new JsonRows(schemaOf(column), "at");
+    }
+
+    private static String schemaOf(String column) {
+        return quoted("{'type': 'object', 'properties': {'at': {'type': 'string', 'format': 'date-time'}, 'v': "
+                + column + "}}");
     }
 
     private static Row read(JsonRows rows, String value) {

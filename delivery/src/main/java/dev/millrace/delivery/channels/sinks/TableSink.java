@@ -17,10 +17,14 @@ import dev.millrace.lake.tables.OwnTable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.UnaryOperator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
 
 /** Appends each batch to an Iceberg table in one commit. Its dead letters are written before that. */
 public final class TableSink implements ChannelSink {
+    private static final Logger LOG = LoggerFactory.getLogger(TableSink.class);
+
     private final Schemas schemas;
     private final Channel.Input input;
     private final Destination.TableTarget target;
@@ -36,6 +40,9 @@ public final class TableSink implements ChannelSink {
         this.target = requireNonNull(destination.table());
         this.pinned = pinned;
         this.rows = new JsonRows(pinned.definition(), target.partitionColumn());
+        rows.flaws()
+                .forEach(
+                        flaw -> LOG.warn("The channel {} does not enforce all of its schema: {}", channel.arn(), flaw));
         this.table = new OwnTable(
                 lake, target.name(), channel.arn().uuid(), rows, new WriteOptions(null, null, destination.kmsKeyId()));
         this.deadLetters = new DeadLetterQueue(lake.buckets(), channel);
