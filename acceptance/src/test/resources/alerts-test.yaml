@@ -79,6 +79,14 @@ tests:
         exp_samples: [{labels: '{alertname="MillraceDeadLetters"}', value: 1}]
   - interval: 1m
     input_series:
+      - {series: 'millrace_expired_records_total{instance="n"}', values: 0x35 3x10}
+    promql_expr_test:
+      - {expr: count(ALERTS), eval_time: 9m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 40m
+        exp_samples: [{labels: '{alertname="MillraceRecordsExpired"}', value: 1}]
+  - interval: 1m
+    input_series:
       - {series: 'millrace_firehose_throttled_records_total{account="a",region="r",name="f"}', values: 0x9 5+5x40}
     promql_expr_test:
       - {expr: count(ALERTS), eval_time: 9m, exp_samples: []}

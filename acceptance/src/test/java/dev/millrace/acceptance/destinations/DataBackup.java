@@ -7,8 +7,8 @@ import dev.millrace.acceptance.harness.Server;
 import java.nio.file.Path;
 
 /** A copy of a running server's data directory at one instant. */
-record DataBackup(Server server, Path copy) {
-    static DataBackup of(Server server) {
+public record DataBackup(Server server, Path copy) {
+    public static DataBackup of(Server server) {
         Path copy = Repository.newScratchDirectory().resolve("backup");
         server.program().signal("STOP");
         try {
@@ -20,7 +20,7 @@ record DataBackup(Server server, Path copy) {
     }
 
     /** Kills the server, and starts another on the copy, in the place of its data. */
-    Server restore(Launch launch) {
+    public Server restore(Launch launch) {
         server.close();
         Program.run("rm", "-r", server.data().toString()).successfulOutput();
         Program.run("mv", copy.toString(), server.data().toString()).successfulOutput();

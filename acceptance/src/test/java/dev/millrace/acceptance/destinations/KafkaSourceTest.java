@@ -6,10 +6,12 @@ import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestChannel;
@@ -18,6 +20,8 @@ import dev.millrace.acceptance.harness.TestFunction;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -35,6 +39,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against a real broker. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -101,22 +107,50 @@ class KafkaSourceTest {
         }
     }
 
-    @Test
-    void aTopicThatEndsBeforeWhatWasDeliveredIsReported() throws Exception {
-        try (TestFirehose hose = create("", TestFirehose.s3(""))) {
-            send(0, "a");
-            hose.flush();
-            admin.deleteTopics(List.of(topic)).all().get();
-            eventually()
-                    .ignoreExceptions()
-                    .until(() -> admin.createTopics(List.of(new NewTopic(topic, 2, (short) 1)))
-                                    .topicId(topic)
-                                    .get()
-                            != null);
-
-            eventually()
-                    .untilAsserted(() -> assertThat(hose.tryFlush().toString()).contains("ends before offset 1"));
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void aTopicThatIsMadeAnewIsReadFromItsStartWhetherItIsShorterOrLonger(int count) throws Exception {
+        List<String> values = new ArrayList<>(List.of("old-1", "old-2"));
+        TestFirehose created = create("", TestFirehose.s3(processors(processor("AppendDelimiterToRecord"))));
+        for (String value : values) {
+            send(0, value);
         }
+        created.flush();
+        server.close();
+        admin.deleteTopics(List.of(topic)).all().get();
+        eventually()
+                .ignoreExceptions()
+                .until(() -> admin.createTopics(List.of(new NewTopic(topic, 2, (short) 1)))
+                                .topicId(topic)
+                                .get()
+                        != null);
+        for (int number = 0; number < count; number++) {
+            values.add("new-" + number);
+            send(0, "new-" + number);
+        }
+        server = launch.start();
+
+        try (TestFirehose hose = created.via(Lakehouse.local(server))) {
+            assertThat(hose.flush().lines("data")).containsExactlyInAnyOrderElementsOf(values);
+            assertThat(server.program().errors()).contains(hose.arn() + " reads its source from the start");
+        }
+    }
+
+    @Test
+    void aDeletionDeliversWhatTheTopicHoldsAndEndsAlthoughTheTopicIsGone() throws Exception {
+        TestFirehose first = create("", TestFirehose.s3(""));
+        TestFirehose second = create("", TestFirehose.s3(""));
+        send(0, "a");
+
+        first.close();
+        eventually().untilAsserted(() -> assertThat(first.bodies("data")).containsExactly("a"));
+
+        admin.deleteTopics(List.of(topic)).all().get();
+        eventually()
+                .untilAsserted(() -> assertThat(second.tryFlush().toString()).contains("does not exist"));
+        second.close();
+        server.advanceClock(Duration.ofMinutes(2));
+        assertThatThrownBy(second::describe).hasMessageContaining("not found");
     }
 
     @Test
@@ -176,6 +210,13 @@ class KafkaSourceTest {
 
             assertThat(hose.flush().bodies("data")).containsExactly("c");
             assertThat(server.program().errors()).contains(hose.arn() + " expiredRecords=2 ");
+            assertThat(Metrics.of(server)
+                            .with("name", hose.name())
+                            .each(
+                                    "delivery_read_records_total",
+                                    "delivery_delivered_records_total",
+                                    "delivery_expired_records_total"))
+                    .containsExactly(3.0, 1.0, 2.0);
         }
     }
 

@@ -83,6 +83,11 @@ public final class Launch {
         return this;
     }
 
+    /** Freezes the clock, and makes reads of records fail while a file exists. Its text is "storage", "defect" or "memory". */
+    public Launch withReadFaults(Path file) {
+        return withFrozenClock().withJvmOption("-DreadFaultFile=" + file);
+    }
+
     /** Lets classes take the place of the server's own. */
     public Launch withClassesInFront(Path classes) {
         entryPoint = List.of("-cp", classes + File.pathSeparator + JAR, "dev.millrace.server.cli.Main");

@@ -10,10 +10,12 @@ import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.channels.model.Destination;
 import dev.millrace.delivery.channels.model.PinnedSchema;
 import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Counters;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Engines;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.lake.Digests;
+import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.WriteOptions;
@@ -60,6 +62,7 @@ import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -74,6 +77,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ReachableFileUtil;
@@ -111,6 +115,11 @@ final class Rig implements AutoCloseable {
     /** Whether a delivery's reads find nothing, as they may at a deposed Kafka leader. */
     boolean readsLag;
 
+    /** What a delivery's reads fail with, if anything. */
+    Throwable readFailure;
+
+    boolean bucketsAway;
+
     private final StreamArn streamArn = new StreamArn(SCOPE, "events");
     private final ChannelArn arn = new ChannelArn(SCOPE, UUID.randomUUID().toString());
     private final Path scratch;
@@ -119,6 +128,7 @@ final class Rig implements AutoCloseable {
     private final Catalog catalog;
     private final Transitions transitions;
     private final Channels channels;
+    private Engine engine;
     private Lake lake;
     private ChannelJob job;
 
@@ -207,21 +217,38 @@ final class Rig implements AutoCloseable {
                     if (readsLag && method.getName().equals("readOnce")) {
                         return new ReadResult((long) arguments[2], ReadResult.Stop.CAUGHT_UP);
                     }
-                    try {
-                        return method.invoke(logs, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
+                    if (readFailure != null && method.getName().equals("readOnce")) {
+                        throw readFailure;
                     }
+                    return invoke(method, logs, arguments);
                 });
+    }
+
+    private Buckets withOutages(Buckets buckets) {
+        return (Buckets) Proxy.newProxyInstance(
+                Buckets.class.getClassLoader(), new Class<?>[] {Buckets.class}, (proxy, method, arguments) -> {
+                    if (bucketsAway && method.getExceptionTypes().length > 0) {
+                        throw new IOException("Connection refused");
+                    }
+                    return invoke(method, buckets, arguments);
+                });
+    }
+
+    private static Object invoke(Method method, Object target, Object[] arguments) throws Throwable {
+        try {
+            return method.invoke(target, arguments);
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
     }
 
     /** Forgets all that a process would. */
     void restart() throws IOException {
         disk.restart();
-        Engine engine = Engines.on(store, catalog, new Checkpoints(store), scratch, batchBytes);
+        engine = Engines.on(store, catalog, new Checkpoints(store), scratch, batchBytes);
         lake = new Lake(
                 store.state(),
-                new LocalBuckets(disk, ROOT.resolve("buckets")),
+                withOutages(new LocalBuckets(disk, ROOT.resolve("buckets"))),
                 null,
                 scratch,
                 store.clock(),
@@ -278,6 +305,40 @@ final class Rig implements AutoCloseable {
 
     Channel.Phase phase() {
         return channels.require(arn).phase();
+    }
+
+    /** As DeleteChannel does. */
+    void delete() {
+        channels.update(
+                arn, (channel, transaction) -> channel.with(channel.phase().deleting(0)));
+    }
+
+    boolean exists() {
+        return channels.find(arn).isPresent();
+    }
+
+    /** Makes the channel as version 1 of its format had it while CREATING. */
+    void forgetCheckpoint() {
+        store.state()
+                .update(transaction ->
+                        engine.checkpoints().delete(Source.of(stream()).key(), arn.uuid(), transaction));
+    }
+
+    /** Frees what retention allows. */
+    void trim() {
+        store.logs()
+                .trim(
+                        stream().log(),
+                        channels.neededFrom(
+                                stream(), stream().horizon(store.clock().millis())));
+    }
+
+    /** Returns the counts of records read, delivered, failed and expired since the last restart. */
+    List<Long> counts() {
+        Counters counters = Counters.of(engine.activities().of(arn.uuid()));
+        return Stream.of("read", "delivered", "failed", "expired")
+                .map(counters::records)
+                .toList();
     }
 
     List<ObjectId> files(String bucket) throws IOException {

@@ -2,11 +2,13 @@ package dev.millrace.delivery.scheduling;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.store.Cluster;
 import dev.millrace.store.ManualClock;
 import dev.millrace.store.SingleNode;
 import dev.millrace.store.VolatileState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,8 +25,10 @@ class SchedulerTest implements Scheduler.Roster {
 
     private final ManualClock clock = new ManualClock();
     private final Queue<Runnable> threads = new ArrayDeque<>();
-    private final Scheduler scheduler =
-            new Scheduler(List.of(new Scheduler.Lane(this, threads::add)), new SingleNode(), clock);
+    private boolean leaseHolds = true;
+    private final Cluster cluster = (Cluster) Proxy.newProxyInstance(
+            Cluster.class.getClassLoader(), new Class<?>[] {Cluster.class}, (proxy, method, arguments) -> leaseHolds);
+    private final Scheduler scheduler = new Scheduler(List.of(new Scheduler.Lane(this, threads::add)), cluster, clock);
     private final Dispatcher dispatcher = new Dispatcher(scheduler, new VolatileState(), new SingleNode(), clock);
     private final Map<String, Job> jobs = new HashMap<>();
     private final List<String> steps = new ArrayList<>();
@@ -90,6 +94,37 @@ class SchedulerTest implements Scheduler.Roster {
         runQueued();
 
         assertThat(flushes.get(0)).isDone();
+    }
+
+    @Test
+    void aLeaseThatLapsesAndComesBackDuringAStepStartsNoSecondRunner() {
+        List<Integer> queuedMeanwhile = new ArrayList<>();
+        jobs.put("job", flushMillis -> {
+            leaseHolds = false;
+            scheduler.tick();
+            leaseHolds = true;
+            scheduler.tick();
+            queuedMeanwhile.add(threads.size());
+            return Job.Progress.DONE;
+        });
+
+        scheduler.tick();
+        threads.remove().run();
+        scheduler.tick();
+
+        assertThat(queuedMeanwhile).containsExactly(0);
+        assertThat(threads).as("the next step").hasSize(1);
+    }
+
+    @Test
+    void recordsThatWaitAsTheirOwnerWantsShowInAFlushAndAreNoTrouble() {
+        jobs.put("paused", flushMillis -> Job.Progress.waiting("It is disabled"));
+
+        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(job -> true, LONG);
+        runQueued();
+
+        assertThat(flush).isCompletedWithValue(List.of(new Dispatcher.Remainder("paused", "It is disabled")));
+        assertThat(scheduler.troubleOf("paused")).isEmpty();
     }
 
     @Test
