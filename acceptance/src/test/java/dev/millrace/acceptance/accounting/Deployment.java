@@ -1,5 +1,7 @@
 package dev.millrace.acceptance.accounting;
 
+import java.net.http.HttpRequest;
+
 import static dev.millrace.acceptance.harness.Json.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -159,19 +161,9 @@ final class Deployment implements AutoCloseable {
     }
 
     void createTable(String name) {
-        catalog()
-                .raw()
-                .post(
-                        CATALOG_PATH + "/namespaces",
-                        json("{namespace: ['" + ChannelRequest.NAMESPACE + "']}")
-                                .toString());
-        catalog()
-                .raw()
-                .post(
-                        CATALOG_PATH + "/namespaces/" + ChannelRequest.NAMESPACE + "/tables",
-                        json("{name: '" + name
-                                        + "', schema: {type: 'struct', fields: [{id: 1, name: 'id', required: true, type: 'long'}]}}")
-                                .toString())
+        postToCatalog("/namespaces", "{namespace: ['" + ChannelRequest.NAMESPACE + "']}");
+        postToCatalog("/namespaces/" + ChannelRequest.NAMESPACE + "/tables",
+                "{name: '" + name + "', schema: {type: 'struct', fields: [{id: 1, name: 'id', required: true, type: 'long'}]}}")
                 .success();
         addTable(name);
     }
@@ -207,10 +199,15 @@ final class Deployment implements AutoCloseable {
         String request =
                 "{source: {namespace: ['%1$s'], name: '%2$s'}, destination: {namespace: ['%1$s'], name: '%3$s'}}"
                         .formatted(ChannelRequest.NAMESPACE, from, to);
-        RawClient.Reply reply = catalog()
-                .raw()
-                .post(CATALOG_PATH + "/tables/rename", json(request).toString());
+        RawClient.Reply reply = postToCatalog("/tables/rename", request);
         assertThat(reply.status()).as(reply::text).isIn(204, 404);
+    }
+
+    private RawClient.Reply postToCatalog(String route, String body) {
+        RawClient raw = catalog().raw();
+        return raw.send(raw.as("test", CATALOG_PATH + route)
+                .header("Content-Type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofString(json(body).toString())));
     }
 
     private Server catalog() {

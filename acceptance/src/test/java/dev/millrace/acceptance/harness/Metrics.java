@@ -21,8 +21,9 @@ public record Metrics(String text) {
 
     /** Keeps the series that have a label. */
     public Metrics with(String label, String value) {
+        String pair = label + "=\"" + value + "\"";
         return new Metrics(text.lines()
-                .filter(line -> line.matches(".*[{,]" + Pattern.quote(label + "=\"" + value + "\"") + ".*"))
+                .filter(line -> line.contains("{" + pair) || line.contains("," + pair))
                 .collect(joining("\n")));
     }
 

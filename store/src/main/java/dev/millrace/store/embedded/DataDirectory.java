@@ -1,5 +1,11 @@
 package dev.millrace.store.embedded;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.store.StoreException;
@@ -15,6 +21,7 @@ import java.util.regex.Pattern;
 
 /** Claims a data directory for this process, and checks that this release can read it. */
 final class DataDirectory implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(DataDirectory.class);
     private static final int FORMAT = 1;
     private static final Pattern FORMAT_LINE = Pattern.compile("millrace-data (\\d{1,9})\\s*");
 
@@ -33,6 +40,7 @@ final class DataDirectory implements Closeable {
         DirectoryLock lock = new DirectoryLock(path);
         try {
             checkFormat(disk, path);
+            warnIfRestored(path);
             for (Path subdirectory : subdirectories) {
                 disk.createDirectory(subdirectory);
             }
@@ -51,6 +59,24 @@ final class DataDirectory implements Closeable {
         }
         checkFormat(new LocalDisk(), path);
         return DirectoryLock.share(path);
+    }
+
+    /**
+     * The file "format" is written once. Backup tools keep a file's time of modification, so in a restored directory it was
+     * modified before it was created. Setting that time again makes the warning appear once.
+     */
+    private static void warnIfRestored(Path path) throws IOException {
+        Path file = path.resolve("format");
+        BasicFileAttributes times = Files.readAttributes(file, BasicFileAttributes.class);
+        if (times.lastModifiedTime().compareTo(times.creationTime()) < 0) {
+            LOG.warn("The data directory {} is a copy, such as a restored backup. Deliveries go on from its checkpoints, so records that it still held may arrive twice", path);
+            try {
+                Files.setLastModifiedTime(file, FileTime.from(times.creationTime().toInstant().plusSeconds(1)));
+            } catch (IOException e) {
+                // Only the file's owner may set its time, and that is no reason to refuse the start.
+                LOG.warn("That warning will be repeated at each start, since {} cannot be changed: {}", file, e.toString());
+            }
+        }
     }
 
     private static void createDurably(Disk disk, Path directory) throws IOException {
