@@ -50,11 +50,14 @@ record Pipeline(
     }
 
     interface Source {
-        /** Returns whether the record is acknowledged. A source that was deleted is made anew first. */
+        /** Returns whether the record is acknowledged. */
         boolean put(Event event) throws Exception;
 
         /** Deletes the source, if that can be done while a delivery reads it. */
         default void delete() throws Exception {}
+
+        /** Makes it anew if its deletion has ended. */
+        default void recreate() {}
 
         /** Whether its records are in the server's data directory. */
         default boolean isInBackup() {

@@ -266,7 +266,7 @@ record Pipelines(Deployment deployment) {
 
         @Override
         public boolean put(Event event) {
-            if (status().orElseGet(() -> create().summary().streamStatus()) != StreamStatus.ACTIVE) {
+            if (!isActive()) {
                 return false;
             }
             stream().put(event.text(), request -> request.partitionKey(event.key()));
@@ -275,9 +275,20 @@ record Pipelines(Deployment deployment) {
 
         @Override
         public void delete() {
-            if (deletable && status().equals(Optional.of(StreamStatus.ACTIVE))) {
+            if (deletable && isActive()) {
                 deployment.server().kinesis().deleteStream(request -> request.streamName(name));
             }
+        }
+
+        @Override
+        public void recreate() {
+            if (status().isEmpty()) {
+                create();
+            }
+        }
+
+        private boolean isActive() {
+            return status().equals(Optional.of(StreamStatus.ACTIVE));
         }
 
         private Optional<StreamStatus> status() {

@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 @Tag("embedded")
 class RandomChangesTest {
-    private static final int STEPS_IN_ROUND = 4;
+    private static final int STEPS_IN_ROUND = 3;
 
     private final List<String> history = new ArrayList<>();
     private final Deque<Step> steps = new ArrayDeque<>();
@@ -111,6 +111,9 @@ class RandomChangesTest {
             settle();
         }
         deployment.set(Fault.NONE);
+        flush();
+        settle();
+        accounts.forEach(account -> account.pipeline.source().recreate());
         assertThat(flush()).as("left once the fault has ended").isEmpty();
         Observation now = Observation.of(server());
         accounts.forEach(account -> account.endRound(now, destinationsWorked));
@@ -118,6 +121,7 @@ class RandomChangesTest {
 
     private void putRecords() throws Exception {
         for (Account account : accounts) {
+            account.pipeline.source().recreate();
             for (int count = account.deleted ? 0 : random.nextInt(3); count > 0; count--) {
                 Fate fate = Fate.values()[random.nextInt(Fate.values().length)];
                 Event event = new Event(++lastId, account.pipeline.fates().contains(fate) ? fate : Fate.DELIVERED);

@@ -31,7 +31,7 @@ final class Courier {
     // Since when every report has failed. It spans batches, or each would wait out the grace anew.
     private @Nullable Long failingSinceMillis;
 
-    private boolean functionFailing;
+    private long functionFailingSinceMillis = Rest.NEVER;
     private long lateSinceMillis = Rest.NEVER;
 
     /** The first records of the batch, which are to be reported. */
@@ -70,16 +70,16 @@ final class Courier {
 
     /**
      * A stop of the server or a failure of ours may have held records past the stream's retention. They go on to the function,
-     * unless that is failing, or is too slow to catch up within the grace.
+     * unless that has been failing, or too slow to catch up, for the whole grace.
      */
     private boolean isSpared(boolean pastRetention, long nowMillis) {
         lateSinceMillis = pastRetention ? Math.min(lateSinceMillis, nowMillis) : Rest.NEVER;
-        return !functionFailing && nowMillis - lateSinceMillis < GRACE.toMillis();
+        return nowMillis - Math.min(lateSinceMillis, functionFailingSinceMillis) < GRACE.toMillis();
     }
 
     /** Notes a failure of ours, which takes nothing from the time that the function has. */
     void excuse() {
-        functionFailing = false;
+        functionFailingSinceMillis = Rest.NEVER;
         lateSinceMillis = Rest.NEVER;
         failingSinceMillis = null;
     }
@@ -106,7 +106,7 @@ final class Courier {
             return Optional.of(Rest.NONE);
         }
         failingSinceMillis = null;
-        functionFailing = true;
+        functionFailingSinceMillis = Math.min(functionFailingSinceMillis, plan.context().now());
         boolean returned = invocation.outcome() == Invocation.Outcome.RETURNED;
         if (!returned) {
             // A stop ends the calls under way, and the function is not to blame for that.
@@ -119,7 +119,7 @@ final class Courier {
         reader.remove(done);
         plan.activity().invoked(Plan.amountOf(batch.subList(0, done)));
         if (done == batch.size()) {
-            functionFailing = false;
+            functionFailingSinceMillis = Rest.NEVER;
             attempts.pass(done);
             plan.noteSuccess();
             return Optional.empty();
