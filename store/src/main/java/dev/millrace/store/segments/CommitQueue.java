@@ -26,6 +26,7 @@ final class CommitQueue {
     private final Deque<Append> waiting = new ArrayDeque<>();
     // Of all the store's queues together.
     private final AtomicLong waitingBytes;
+    // True exactly while a call of drain is queued or running. Were it left set, no append would ever be answered.
     private boolean draining;
 
     /** The committer acknowledges every append that it is given, or throws. */
@@ -47,37 +48,72 @@ final class CommitQueue {
             }
             draining = true;
         }
-        pool.execute(this::drain);
-    }
-
-    private void drain() {
-        for (List<Append> group = nextGroup(); !group.isEmpty(); group = nextGroup()) {
-            try {
-                committer.accept(group);
-            } catch (RuntimeException | OutOfMemoryError e) {
-                group.forEach(append -> append.receipt().completeExceptionally(e));
-            }
-            if (!pool.getQueue().isEmpty() && !pool.isShutdown()) {
-                // Other logs are waiting for a thread, so this one goes to the back.
-                pool.execute(this::drain);
-                return;
-            }
+        try {
+            pool.execute(this::drain);
+        } catch (RuntimeException | Error e) {
+            failWaiting(e);
         }
     }
 
+    private void drain() {
+        try {
+            for (List<Append> group = nextGroup(); !group.isEmpty(); group = nextGroup()) {
+                commit(group);
+                if (!pool.getQueue().isEmpty() && !pool.isShutdown()) {
+                    // Other logs are waiting for a thread, so this one goes to the back.
+                    pool.execute(this::drain);
+                    return;
+                }
+            }
+        } catch (RuntimeException | Error e) {
+            failWaiting(e);
+        }
+    }
+
+    private void commit(List<Append> group) {
+        try {
+            committer.accept(group);
+        } catch (RuntimeException | Error e) {
+            fail(group, e);
+        }
+    }
+
+    /** No thread works for the queue any more. The next append starts one. */
+    private void failWaiting(Throwable cause) {
+        List<Append> abandoned;
+        synchronized (this) {
+            draining = false;
+            abandoned = new ArrayList<>(waiting);
+            remove(abandoned.size());
+        }
+        fail(abandoned, cause);
+    }
+
+    private static void fail(List<Append> appends, Throwable cause) {
+        appends.forEach(append -> append.receipt().completeExceptionally(cause));
+    }
+
+    /** If it throws, all appends are still waiting. */
     private synchronized List<Append> nextGroup() {
         List<Append> group = new ArrayList<>();
         long bytes = 0;
         int records = 0;
-        for (Append next; (next = waiting.peek()) != null; group.add(waiting.remove())) {
+        for (Append next : waiting) {
             bytes += next.bytes();
             records += Math.max(1, next.entries().size());
             if (!group.isEmpty() && (bytes > MAX_GROUP_BYTES || records > Commit.MAX_RECORDS)) {
                 break;
             }
-            waitingBytes.addAndGet(-next.bytes());
+            group.add(next);
         }
+        remove(group.size());
         draining = !group.isEmpty();
         return group;
+    }
+
+    private void remove(int count) {
+        for (int removed = 0; removed < count; removed++) {
+            waitingBytes.addAndGet(-waiting.remove().bytes());
+        }
     }
 }
