@@ -3,80 +3,83 @@ package dev.millrace.store;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.pcollections.TreePMap;
 
 /**
  * The reading half of {@link State}: every item in memory, and the watchers. A store adds durability by deciding the
  * order of transactions and handing each to {@link #apply}, one at a time.
+ *
+ * <p>The items are an immutable map. A change builds its successor and then swaps it in, so it shows whole or not at all,
+ * even if the heap runs out.
  */
 public abstract class MemoryState implements State {
-    private static final Logger LOG = LoggerFactory.getLogger(MemoryState.class);
+    private final Watchers watchers = new Watchers();
+    private volatile Contents contents = Contents.EMPTY;
 
-    private final NavigableMap<String, Item> items = new TreeMap<>();
-    private final List<Watcher> watchers = new CopyOnWriteArrayList<>();
+    private record Contents(TreePMap<String, Item> items, long bytes) {
+        static final Contents EMPTY = new Contents(TreePMap.empty(), 0);
 
-    // Guarded by items, and changed with them.
-    private long bytes;
+        Contents with(Item item) {
+            return new Contents(items.plus(item.key(), item), bytes - bytesOf(items.get(item.key())) + item.bytes());
+        }
 
-    private record Watcher(String prefix, Consumer<String> listener) {
-        void tell(String key) {
-            try {
-                listener.accept(key);
-            } catch (RuntimeException e) {
-                // The transaction is durable, so its author and the other watchers must still hear of it.
-                LOG.error("A watcher failed on a change of {}", key, e);
-            }
+        Contents without(String key) {
+            return new Contents(items.minus(key), bytes - bytesOf(items.get(key)));
+        }
+
+        private static long bytesOf(@Nullable Item item) {
+            return item == null ? 0 : item.bytes();
+        }
+    }
+
+    /** A change that is ready for {@link #publish}. It is valid until another is published. */
+    protected static final class Prepared {
+        private final Contents after;
+        private final Watchers.ChangedKeys keys;
+
+        private Prepared(Contents after, Set<String> keys) {
+            this.after = after;
+            this.keys = new Watchers.ChangedKeys(List.copyOf(keys));
         }
     }
 
     @Override
     public final Optional<Item> get(String key) {
-        synchronized (items) {
-            return Optional.ofNullable(items.get(key));
-        }
+        return Optional.ofNullable(contents.items().get(key));
     }
 
     @Override
     public final List<Item> scan(String prefix, String after, int limit) {
         boolean fromStart = after.compareTo(prefix) < 0;
         List<Item> found = new ArrayList<>();
-        synchronized (items) {
-            for (Item item :
-                    items.tailMap(fromStart ? prefix : after, fromStart).values()) {
-                if (found.size() == limit || !item.key().startsWith(prefix)) {
-                    break;
-                }
-                found.add(item);
+        for (Item item :
+                contents.items().tailMap(fromStart ? prefix : after, fromStart).values()) {
+            if (found.size() == limit || !item.key().startsWith(prefix)) {
+                break;
             }
+            found.add(item);
         }
         return found;
     }
 
     @Override
     public final Size size() {
-        synchronized (items) {
-            return new Size(items.size(), bytes);
-        }
+        Contents seen = contents;
+        return new Size(seen.items().size(), seen.bytes());
     }
 
     @Override
     public final void watch(String prefix, Consumer<String> listener) {
-        watchers.add(new Watcher(prefix, listener));
+        watchers.add(prefix, listener);
     }
 
     protected final void load(Item item) {
-        synchronized (items) {
-            put(item);
-        }
+        contents = contents.with(item);
     }
 
     protected final boolean conditionsHold(Transaction transaction) {
@@ -84,56 +87,46 @@ public abstract class MemoryState implements State {
                 .allMatch(condition -> condition.getValue() == versionOf(condition.getKey()));
     }
 
-    /** Shows a durable transaction to readers, all at once, and then to watchers. */
+    /** Shows a durable transaction to readers, all at once, and then to watchers. If it throws, nothing has changed. */
     protected final void apply(Transaction transaction, long version) {
-        synchronized (items) {
-            transaction
-                    .writes()
-                    .forEach((key, value) -> value.ifPresentOrElse(
-                            written -> put(new Item(key, written, version)), () -> discount(items.remove(key))));
+        publish(prepare(transaction, version));
+    }
+
+    /** The half of {@link #apply} that needs memory. A store that cannot replay a transaction calls it before it writes. */
+    protected final Prepared prepare(Transaction transaction, long version) {
+        Contents after = contents;
+        for (Map.Entry<String, Optional<byte[]>> write : transaction.writes().entrySet()) {
+            after = write.getValue().isPresent()
+                    ? after.with(new Item(write.getKey(), write.getValue().get(), version))
+                    : after.without(write.getKey());
         }
-        tellWatchers(transaction.writes().keySet());
+        return new Prepared(after, transaction.writes().keySet());
+    }
+
+    /** The half of {@link #apply} that a full heap cannot fail. */
+    protected final void publish(Prepared change) {
+        contents = change.after;
+        watchers.append(change.keys);
+        tellWatchers();
+    }
+
+    /** Repeats the calls of watchers that ran out of memory. Each change does so too. */
+    protected final void tellWatchers() {
+        watchers.tell();
     }
 
     /** Jumps to a later state, all at once, and tells the watchers each key that differs. */
     protected final void replaceAll(List<Item> later) {
-        Set<String> changed;
-        synchronized (items) {
-            Map<String, Item> before = new TreeMap<>(items);
-            changed = new TreeSet<>(before.keySet());
-            items.clear();
-            bytes = 0;
-            for (Item item : later) {
-                Item old = before.get(item.key());
-                put(item);
-                if (old != null && old.version() == item.version()) {
-                    changed.remove(item.key());
-                } else {
-                    changed.add(item.key());
-                }
+        Set<String> changed = new TreeSet<>(contents.items().keySet());
+        Contents after = Contents.EMPTY;
+        for (Item item : later) {
+            after = after.with(item);
+            if (versionOf(item.key()) == item.version()) {
+                changed.remove(item.key());
+            } else {
+                changed.add(item.key());
             }
         }
-        tellWatchers(changed);
-    }
-
-    private void put(Item item) {
-        discount(items.put(item.key(), item));
-        bytes += item.bytes();
-    }
-
-    private void discount(@Nullable Item gone) {
-        if (gone != null) {
-            bytes -= gone.bytes();
-        }
-    }
-
-    private void tellWatchers(Set<String> keys) {
-        for (String key : keys) {
-            for (Watcher watcher : watchers) {
-                if (key.startsWith(watcher.prefix())) {
-                    watcher.tell(key);
-                }
-            }
-        }
+        publish(new Prepared(after, changed));
     }
 }

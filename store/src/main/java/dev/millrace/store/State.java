@@ -58,7 +58,8 @@ public interface State {
 
     /**
      * Tells {@code listener} each key under the prefix that is written or deleted from now on, in commit order and
-     * after reads show the change. The listener must neither block nor commit.
+     * after reads show the change. The listener must neither block nor commit. If it runs out of memory, it is told of that
+     * key again later.
      */
     void watch(String prefix, Consumer<String> listener);
 

@@ -118,12 +118,15 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
             return false;
         }
         long version = ++revision;
+        // Once the write is durable, a lack of memory must not keep it from readers.
+        Prepared change = prepare(transaction, version);
         try {
             writeUsingReserve(transaction, version);
         } catch (SQLException e) {
             throw new StoreException("Cannot write to " + file, e);
         }
-        apply(transaction, version);
+        publish(change);
+        reserve.replenish();
         return true;
     }
 
@@ -135,7 +138,6 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
                     execute("PRAGMA wal_checkpoint(RESTART)");
                 }
                 write(transaction, version);
-                reserve.replenish();
                 return;
             } catch (SQLException e) {
                 if (e.getErrorCode() != SQLiteErrorCode.SQLITE_FULL.code || (attempt > 0 && !reserve.spendSome())) {
@@ -160,7 +162,8 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
             }
             execute("UPDATE revision SET latest = ?, complement = ?", version, ~version);
             execute("COMMIT");
-        } catch (SQLException e) {
+        } catch (SQLException | RuntimeException | Error e) {
+            // A transaction that stayed open would make every later BEGIN fail.
             try {
                 execute("ROLLBACK");
             } catch (SQLException alreadyRolledBack) {

@@ -22,7 +22,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -50,6 +49,9 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
     private final Object replay = new Object();
     private long nextOffset;
     private long replayedBytes;
+
+    // Whether the consumer may be ahead of the replay. It belongs to the thread that polls.
+    private boolean mustSeek;
 
     // Set by a proposal that fails, and cleared by the next one that comes back.
     private volatile @Nullable String outage;
@@ -137,28 +139,27 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         });
     }
 
+    /** A failure anywhere, in the consumer too, may drop fetched proposals. So the next turn fetches them again. */
     private void poll() {
-        ConsumerRecords<byte[], byte[]> records;
+        if (mustSeek) {
+            consumer.seek(names.state(), nextOffset());
+        }
+        mustSeek = true;
         try {
-            records = consumer.poll(LONG_POLL);
+            consumer.poll(LONG_POLL).forEach(this::replay);
         } catch (OffsetOutOfRangeException e) {
             skipToSnapshot();
-            return;
-        }
-        try {
-            records.forEach(this::replay);
         } catch (StoreException unreadable) {
             // To pass over a proposal would be to disagree with the other nodes from then on.
             stopForGood(String.valueOf(unreadable.getMessage()));
-        } catch (RuntimeException | OutOfMemoryError e) {
-            consumer.seek(names.state(), nextOffset());
-            throw e;
         }
+        mustSeek = false;
     }
 
+    /** Either the proposal is decided and the offset moves, or nothing changes. */
     private void replay(ConsumerRecord<byte[], byte[]> record) {
         Proposal proposal = Framing.decode(record, Proposal::decode);
-        Pending own = pending.remove(proposal.id());
+        Pending own = pending.get(proposal.id());
         // The author's arrays, by which it recognises its values.
         Transaction transaction = own != null ? own.transaction() : proposal.transaction();
         boolean committed;
@@ -166,11 +167,15 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
             committed = conditionsHold(transaction);
             if (committed) {
                 apply(transaction, record.offset() + 1);
+            } else {
+                // A watcher that is behind may be the reason that this node's proposals lose.
+                tellWatchers();
             }
             nextOffset = record.offset() + 1;
             replayedBytes += record.serializedValueSize();
         }
         if (own != null) {
+            pending.remove(proposal.id());
             outage = null;
             own.outcome().complete(committed);
         }
