@@ -150,6 +150,55 @@ class RedshiftTest extends DestinationSuite {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiterString = " ; ", quoteCharacter = '`', textBlock = """
+            JSON 'auto' ; {"note":"a"}/{"id":null,"note":null}/{"id":9,"twice":1}/{} ; 1|a|2/2|null|4/9|none|18/3|none|6
+            ``          ; a/b                                                        ; 1|a|2/2|b|4
+            ``          ; |a/9|b                                                     ; 1|a|2/9|b|18
+            CSV         ; a/"b,c"                                                    ; 1|a|2/2|b,c|4
+            CSV         ; ,"a""b"/9,\\.                                             ; 1|a"b|2/9|\\.|18
+            CSV         ; ,a/9,b                                                     ; 1|a|2/9|b|18
+            """)
+    void theDatabaseFillsIdentityDefaultAndGeneratedColumns(String options, String records, String rows)
+            throws Exception {
+        try (TestFirehose hose = create("CopyCommand: {CopyOptions: \"" + options + "\"}")) {
+            sql("""
+                    DROP TABLE "%s";
+                    CREATE TABLE "%1$s" (id bigint GENERATED ALWAYS AS IDENTITY, note text DEFAULT 'none',
+                      twice bigint GENERATED ALWAYS AS (2 * id) STORED)""".formatted(hose.name()));
+
+            hose.put(records.replace('/', '\n') + "\n").flush();
+
+            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo(rows.replace('/', '\n') + "\n");
+        }
+    }
+
+    @Test
+    void listedColumnsThatTheDatabaseFillsNeedNoMember() throws Exception {
+        try (TestFirehose hose = create("CopyCommand: {DataTableColumns: 'id, note, twice'}")) {
+            sql("""
+                    DROP TABLE "%s";
+                    CREATE TABLE "%1$s" (id serial, note text NOT NULL DEFAULT 'none', other int DEFAULT 7,
+                      twice int GENERATED ALWAYS AS (2 * id) STORED)""".formatted(hose.name()));
+
+            hose.put("{\"other\":1}", "{\"note\":\"a\",\"twice\":1}").flush();
+
+            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|none|7|2\n2|a|7|4\n");
+        }
+    }
+
+    @Test
+    void aRowThatLacksAFieldIsNotTakenForOneWithoutItsSerialColumn() throws Exception {
+        try (TestFirehose hose = create("CopyCommand: {CopyOptions: 'CSV'}")) {
+            sql("DROP TABLE \"%s\"; CREATE TABLE \"%1$s\" (id serial, a int, b int)".formatted(hose.name()));
+
+            assertThat(hose.put("1,2,3\n", "4,5\n").tryFlush())
+                    .singleElement()
+                    .asString()
+                    .contains("Redshift.DataLoadFailed", "A row has 2 fields, and 3 are expected");
+        }
+    }
+
     @Test
     void csvGoesIntoTheListedColumnsWithALoginFromASecret() throws Exception {
         try (TestFirehose hose = create("Username: null, Password: null, " + BY_SECRET
