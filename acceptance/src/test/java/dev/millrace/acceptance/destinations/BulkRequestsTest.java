@@ -134,6 +134,27 @@ class BulkRequestsTest {
         }
     }
 
+    @Tag("embedded")
+    @Test
+    void aBatchThatWasBegunUnderTheOldCheckpointKeepsTheIdsThatItMayHaveSent() throws Exception {
+        TestStream source = TestStream.create(server.kinesis(), 1);
+        TestFirehose begun = create(
+                TestFirehose.from(source) + ", Amazonopensearchservice", "ClusterEndpoint: 'https://basic.test'");
+        cluster.refusals = document -> BulkApi.Refusal.BLOCKED;
+        String sequenceNumber = source.put("{\"id\":1}").sequenceNumber();
+        assertThat(begun.tryFlush()).isNotEmpty();
+        server.close();
+        OldCheckpoints.rewriteIn(server.data());
+        cluster.refusals = document -> null;
+
+        server = launch.start();
+
+        try (TestFirehose hose = begun.via(Lakehouse.local(server))) {
+            hose.flush();
+            assertThat(cluster.documents.keySet()).singleElement().asString().endsWith("/" + sequenceNumber + ".0");
+        }
+    }
+
     @Test
     void indexesRotateByTheArrivalAndAWeekStartsOnSunday() {
         // The last Sunday of a year whose next Saturday is in January.

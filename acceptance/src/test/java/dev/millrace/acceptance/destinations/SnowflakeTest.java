@@ -20,6 +20,7 @@ import javax.crypto.Cipher;
 import javax.crypto.EncryptedPrivateKeyInfo;
 import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Against the {@link Snowpipe} stand-in. */
@@ -91,6 +92,23 @@ class SnowflakeTest extends DestinationSuite {
                             "{\"unfit\":3} Snowflake.RowPossiblyRejected");
             assertThat(hose.lines("errors").toString()).contains("rejected 1 of the 2 rows", "Failed to cast a value");
             assertCounts(hose, 1, 4);
+        }
+    }
+
+    @Tag("embedded")
+    @Test
+    void aBatchThatWasCommittedUnderTheFirstTokenFormatIsNotLoadedAgain() throws Exception {
+        TestFirehose created = create("");
+        Server doomed = server;
+        snowflake.afterCommit = () -> doomed.program().close();
+        created.put(event(1));
+        assertThatException().isThrownBy(created::tryFlush);
+        snowflake.afterCommit = () -> {};
+        snowflake.shortenToken(created.name());
+        OldCheckpoints.rewriteIn(data);
+
+        try (TestFirehose hose = restart(created)) {
+            assertThat(arrived(hose.flush().put(event(2)).flush())).containsExactly(1L, 2L);
         }
     }
 

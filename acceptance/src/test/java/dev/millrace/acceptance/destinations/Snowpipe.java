@@ -105,6 +105,15 @@ public final class Snowpipe implements StandIn.Script {
                         + statusOf(channel, "rows_error_count") + "}"));
     }
 
+    /** Cuts a table's committed token down to its first version, which has no batch id. */
+    synchronized void shortenToken(String table) {
+        channels.forEach((name, channel) -> {
+            if (name.startsWith(table + "/")) {
+                channel.committed = channel.committed.replaceFirst("(/[^/]+){2}$", "");
+            }
+        });
+    }
+
     private StandIn.Reply commit(Channel channel, String table, String name) {
         for (JsonNode row : channel.rows) {
             if (row.has("unfit")) {
