@@ -25,6 +25,7 @@ import dev.millrace.delivery.triggers.TriggerService;
 import dev.millrace.delivery.triggers.failures.FailureDestinations;
 import dev.millrace.delivery.triggers.model.Triggers;
 import dev.millrace.delivery.triggers.running.Context;
+import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.metastore.Metastore;
 import dev.millrace.lake.metastore.MetastoreService;
@@ -155,6 +156,13 @@ final class Services {
                 engine, channels, lake, schemas, settings.delivery().longestWait());
         FirehoseService firehoseService =
                 new FirehoseService(engine, kinesis, lake, tables.metastore(), remotes, settings.firehose());
+        if (settings.kafka() != null) {
+            new BucketLocation(store.state(), store.cluster(), lake.buckets())
+                    .admitNode(
+                            () -> !channels.all().isEmpty()
+                                    || !firehoseService.streams().all().isEmpty(),
+                            settings.data().toAbsolutePath().normalize().resolve("buckets"));
+        }
         Triggers triggers = new Triggers(store.state(), checkpoints);
         TriggerService triggerService = triggers(engine, triggers, remotes);
         Scheduler scheduler = schedule(

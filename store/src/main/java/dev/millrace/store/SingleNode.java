@@ -16,6 +16,11 @@ public final class SingleNode implements Cluster {
     }
 
     @Override
+    public boolean claimAlone(Transaction transaction) {
+        return true;
+    }
+
+    @Override
     public Optional<String> trouble() {
         return Optional.empty();
     }

@@ -3,6 +3,9 @@ package dev.millrace.bench.delivery;
 import dev.millrace.bench.rig.Millrace;
 import dev.millrace.bench.rig.Sandbox;
 import dev.millrace.bench.rig.Server;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +25,7 @@ public final class Takeover {
                 .limit(CHANNELS)
                 .toList();
         pipelines.forEach(Pipeline::toObjects);
+        copyBucketsId(sandbox);
         Server second = new Millrace(sandbox)
                 .on(kafka, "second")
                 .with("--max-buffer-seconds", "0")
@@ -35,6 +39,16 @@ public final class Takeover {
                 .await(() -> pipelines.stream().allMatch(pipeline -> hasFiles(objects.resolve(pipeline.stream())))
                         ? Optional.of((System.nanoTime() - startNanos) / 1e9)
                         : Optional.empty());
+    }
+
+    /** Only a node whose local buckets have the id of the first node's may run its channels. */
+    private static void copyBucketsId(Sandbox sandbox) {
+        try {
+            Path internal = Files.createDirectories(sandbox.resolve("second/buckets/.millrace"));
+            Files.copy(sandbox.resolve("data/buckets/.millrace/id"), internal.resolve("id"));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private static boolean hasFiles(Path directory) {

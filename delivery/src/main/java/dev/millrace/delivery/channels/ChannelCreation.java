@@ -10,14 +10,13 @@ import dev.millrace.delivery.channels.sinks.DeadLetterQueue;
 import dev.millrace.delivery.channels.sinks.KeyTemplate;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.lake.BadRecordException;
+import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.buckets.Buckets;
-import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.schemas.SchemaArn;
 import dev.millrace.lake.schemas.SchemaVersion;
 import dev.millrace.lake.schemas.Schemas;
-import dev.millrace.store.Cluster;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.naming.StreamArn;
@@ -41,14 +40,10 @@ record ChannelCreation(
         Schemas schemas,
         Buckets buckets,
         ChannelRights rights,
-        Cluster cluster,
+        BucketLocation bucketLocation,
         InstantSource clock,
         Duration transitionTime) {
     Channel create(Caller caller, StreamArn streamArn, CreateChannelRequest request) {
-        if (buckets instanceof LocalBuckets && !cluster.isAlone()) {
-            throw AwsException.validation(
-                    "A channel would scatter its files over the nodes' local buckets. Start the nodes with --s3-endpoint.");
-        }
         ChannelArn arn = new ChannelArn(streamArn.scope(), UUID.randomUUID().toString());
         Destination destination = ChannelRequests.destinationOf(arn, request);
         Channel.Options options = ChannelRequests.optionsOf(arn, request);
@@ -57,6 +52,10 @@ record ChannelCreation(
         RecordConfiguration records = request.streamConfigurationList().get(0).recordConfiguration();
         PinnedSchema schema = destination.table() == null ? null : pin(records.gsrSchemaARN(), destination.table());
         catalog.update(streamArn, (stream, transaction) -> {
+            if (!bucketLocation.claim(transaction)) {
+                throw AwsException.validation(
+                        "A channel would scatter its files over the nodes' local buckets. Start the nodes with --s3-endpoint.");
+            }
             long now = clock.millis();
             Channel.Input input = new Channel.Input(
                     Source.of(stream), stream.createdMillis(), records.recordFormatType(), records.gsrSchemaARN());

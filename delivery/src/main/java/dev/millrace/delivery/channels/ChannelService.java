@@ -6,6 +6,7 @@ import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.streams.KinesisService;
@@ -42,7 +43,10 @@ public final class ChannelService implements Scheduler.Roster {
                 context.lake().buckets(),
                 new ChannelRights(
                         context.engine().access(), context.engine().store().keys()),
-                context.engine().store().cluster(),
+                new BucketLocation(
+                        context.lake().state(),
+                        context.engine().store().cluster(),
+                        context.lake().buckets()),
                 clock,
                 transitionTime);
         ChannelCalls calls =

@@ -99,6 +99,19 @@ class TwoNodesTest extends ClusterFixture {
     }
 
     @Test
+    void aClaimToBeAloneDoesNotCommitAfterAnotherNodeHasJoined() {
+        assertThat(one.cluster().claimAlone(new Transaction())).isFalse();
+        other.close();
+        one.state().catchUp();
+        Transaction late = new Transaction().put("delivery", new byte[1]);
+        assertThat(one.cluster().claimAlone(late)).isTrue();
+
+        newNode();
+
+        assertThat(one.state().commit(late)).isFalse();
+    }
+
+    @Test
     void aClaimThatWasMadeBeforeAJobCouldMoveDoesNotCommit() {
         String job = JOBS.stream().filter(one.cluster()::runs).findFirst().orElseThrow();
         Transaction late = new Transaction().put("progress", new byte[1]);

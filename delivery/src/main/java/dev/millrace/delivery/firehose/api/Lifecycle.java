@@ -63,6 +63,7 @@ public record Lifecycle(
         DeliveryStream stream =
                 encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput());
         context.engine().store().state().update(transaction -> {
+            context.routes().claimBuckets(transaction);
             context.streams().requireAbsent(arn, transaction);
             int quota =
                     settings.limits().fixed(RegionalLimits.streamsIn(arn.scope().region()));

@@ -13,9 +13,10 @@ import dev.millrace.delivery.firehose.processing.Pipeline;
 import dev.millrace.delivery.firehose.processing.Processors;
 import dev.millrace.delivery.firehose.s3.S3Type;
 import dev.millrace.delivery.scheduling.Reasons;
-import dev.millrace.lake.buckets.LocalBuckets;
+import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.store.Cluster;
+import dev.millrace.store.Transaction;
 import java.io.IOException;
 import java.util.List;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
@@ -31,12 +32,15 @@ public record Routes(List<DestinationType> types, S3Type s3, Pipeline.Tools tool
                         () -> FirehoseErrors.invalid("The destination " + name + " is not supported by Millrace."));
     }
 
+    /** Ties a new stream to this node's buckets, or throws AWS's error. */
+    public void claimBuckets(Transaction creation) {
+        FirehoseErrors.require(
+                new BucketLocation(lake.state(), cluster, lake.buckets()).claim(creation),
+                "The stream would scatter its objects over the nodes' local buckets. Start the nodes with --s3-endpoint.");
+    }
+
     /** Throws AWS's error unless the stream could deliver. It may block. */
     public void verify(DeliveryStream stream) {
-        FirehoseErrors.require(
-                cluster.isAlone() || !(lake.buckets() instanceof LocalBuckets),
-                "The stream would scatter its objects over the nodes' local buckets. Start the nodes with --s3-endpoint.");
-
         Configuration configuration = stream.destination();
         Processors processors = new Processors(configuration.settings());
         Destination destination = typeNamed(configuration.type()).open(stream, processors);

@@ -20,6 +20,11 @@ public record KafkaCluster(KafkaState state, Membership membership, Messages mes
     }
 
     @Override
+    public boolean claimAlone(Transaction transaction) {
+        return membership.claimAlone(transaction);
+    }
+
+    @Override
     public Optional<String> trouble() {
         return state.trouble()
                 .or(() -> membership.lease().isHeld()

@@ -114,6 +114,12 @@ public final class Membership implements AutoCloseable {
         return seen.members().givesTo(self, job);
     }
 
+    boolean claimAlone(Transaction transaction) {
+        Known seen = known;
+        transaction.expect(MEMBERS, seen.version());
+        return seen.members().without(self).nodes().isEmpty();
+    }
+
     /** A node that joins later replays its own first heartbeat, and so all that came before, before it holds a lease. */
     void awaitAllNodes() {
         if (others().isEmpty()) {
