@@ -1,6 +1,5 @@
 package dev.millrace.acceptance.destinations;
 
-import dev.millrace.acceptance.harness.Repository;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.destinations.EventCollector.Index;
 import dev.millrace.acceptance.harness.Gate;
+import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.nio.file.Files;

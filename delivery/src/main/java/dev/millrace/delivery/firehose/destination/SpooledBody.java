@@ -45,7 +45,7 @@ public record SpooledBody(ScratchFile file) implements HttpCall.Body, Closeable 
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            out.write(piece.array(), 0, piece.limit());
+            out.write(piece.array(), piece.arrayOffset(), piece.limit());
         }
     }
 
