@@ -26,6 +26,7 @@ final class CatalogGateway implements AutoCloseable {
     private final Queue<Mishap> mishaps = new ConcurrentLinkedQueue<>();
     private final Server catalog;
     private volatile HttpRequest.Builder heldBack;
+    private volatile int refusal;
 
     /** What happens to a commit. Its sender is told of a time-out, unless this says otherwise. */
     enum Mishap {
@@ -52,6 +53,11 @@ final class CatalogGateway implements AutoCloseable {
     /** Each strikes the next commit that none has struck. */
     void plan(Mishap mishap) {
         mishaps.add(mishap);
+    }
+
+    /** Answers every call about a namespace or a table with this status, or none for 0. */
+    void refuseWith(int status) {
+        refusal = status;
     }
 
     /** Lets the commit that was held back reach the catalog, and returns the catalog's status. */
@@ -83,6 +89,17 @@ final class CatalogGateway implements AutoCloseable {
                     exchange,
                     401,
                     "{\"error\": {\"message\": \"No such token\", \"type\": \"NotAuthorizedException\", \"code\": 401}}");
+            return;
+        }
+        int status = refusal;
+        if (status != 0 && path.contains("/namespaces")) {
+            reply(
+                    exchange,
+                    status,
+                    exchange.getRequestMethod().equals("HEAD")
+                            ? ""
+                            : "{\"error\": {\"message\": \"Refused\", \"type\": \"Refused\", \"code\": " + status
+                                    + "}}");
             return;
         }
         HttpRequest.Builder request = HttpRequest.newBuilder(catalog.endpoint().resolve(path))

@@ -4,6 +4,7 @@ import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.destinations.DataBackup;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
@@ -12,10 +13,13 @@ import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 
 /** One server delivers, and another is its S3 service and its REST catalog. */
@@ -88,6 +92,67 @@ class ExternalCatalogTest {
             assertThat(channel.status()).isEqualTo(status);
             assertThat(remote.server().raw().get(channel.tablePath()).status())
                     .isEqualTo(status == ChannelStatus.ACTIVE ? 200 : 404);
+        }
+    }
+
+    @Test
+    void aCatalogThatHidesOrForbidsATableHoldsTheChannelUpOnlyMeanwhile() throws IOException {
+        try (CatalogGateway gateway = new CatalogGateway(remote.server());
+                Server server = launch(gateway)
+                        .with("--iceberg-token", CatalogGateway.TOKEN)
+                        .start()) {
+            TestStream stream = TestStream.createOnDemand(server.kinesis());
+            gateway.refuseWith(404);
+            TestChannel channel = request(server, stream).submit(new Lakehouse(server, remote.s3()));
+            assertThat(channel.tryFlush()).isPresent();
+            gateway.refuseWith(0);
+            channel.tryFlush();
+
+            for (int status : List.of(404, 403)) {
+                gateway.refuseWith(status);
+                stream.put(event(status));
+                assertThat(channel.tryFlush().orElseThrow()).contains(channel.name());
+                assertThat(channel.status()).isEqualTo(ChannelStatus.ACTIVE);
+                gateway.refuseWith(0);
+                channel.flush();
+            }
+
+            assertThat(channel.via(remote).total("records")).isEqualTo(2);
+        }
+    }
+
+    @Tag("embedded")
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void everyRecordThatIsPutAfterARestoreArrives(boolean embeddedCatalog) throws IOException {
+        try (CatalogGateway gateway = new CatalogGateway(remote.server())) {
+            Launch launch = embeddedCatalog
+                    ? launch(gateway).without("--iceberg-catalog")
+                    : launch(gateway).with("--iceberg-token", CatalogGateway.TOKEN);
+            try (Server first = launch.start()) {
+                TestStream stream = TestStream.createOnDemand(first.kinesis());
+                TestChannel channel = request(first, stream).create(new Lakehouse(first, remote.s3()));
+                DataBackup backup = DataBackup.of(first);
+                // After 12 commits, the metadata file that the embedded catalog's backup names is deleted.
+                int before = embeddedCatalog ? 12 : 2;
+                deliver(stream, channel, 0, before);
+
+                try (Server restored = backup.restore(launch)) {
+                    TestChannel again = channel.via(new Lakehouse(restored, remote.s3()));
+                    deliver(new TestStream(restored.kinesis(), stream.name()), again, before, before + 3);
+
+                    assertThat((embeddedCatalog ? again : channel.via(remote)).total("records"))
+                            .isEqualTo(before + 3);
+                    assertThat(restored.program().errors()).containsOnlyOnce("may arrive twice");
+                }
+            }
+        }
+    }
+
+    private static void deliver(TestStream stream, TestChannel channel, int from, int to) {
+        for (int id = from; id < to; id++) {
+            stream.put(event(id));
+            channel.flush();
         }
     }
 

@@ -3,6 +3,7 @@ package dev.millrace.acceptance.destinations;
 import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static dev.millrace.acceptance.harness.TestFirehose.query;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,19 +17,28 @@ import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.Tools;
 import java.io.IOException;
+import java.net.URLEncoder;
+import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** PyIceberg makes and reads the tables. Their catalog is a second server, which shares the buckets and so has them embedded. */
 class IcebergTest extends DestinationSuite {
     private static final String CATALOG = "CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:" + Server.ACCOUNT
             + ":catalog/s3tablescatalog/lake'}";
+
+    private static final String ROOT = "/iceberg/v1/" + URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8);
 
     private Server catalog;
 
@@ -80,6 +90,72 @@ class IcebergTest extends DestinationSuite {
     @Override
     void assertErrorFormat(TestFirehose hose) {
         assertThat(errorWith(hose, "iceberg-failed").get("errorCode").asText()).isEqualTo("Iceberg.CommitFailed");
+    }
+
+    @Override
+    void assertRestoreWasHarmless(TestFirehose hose) {
+        assertThat(server.program().errors()).contains("may arrive twice");
+    }
+
+    @Test
+    void aTableThatIsRenamedAndRenamedBackLosesNothing() throws Exception {
+        try (TestFirehose hose = create("")) {
+            rename(tableOf(hose.name()), "aside");
+            assertThat(hose.put(event(1)).tryFlush()).singleElement().asString().contains("has no table");
+
+            rename("aside", tableOf(hose.name()));
+
+            assertThat(arrived(hose.flush())).containsExactly(1L);
+            assertThat(failed(hose)).isEmpty();
+        }
+    }
+
+    @Test
+    void ourOwnFailuresUseUpNoRetryTime(@TempDir Path scratch) throws IOException {
+        Path fault = scratch.resolve("fault");
+        try (Server faulty = Launch.on(Repository.newScratchDirectory())
+                .withJvmOption("-DreadFaultFile=" + fault)
+                .withFrozenClock()
+                .start()) {
+            TestFirehose hose =
+                    toNewTable(faulty, "RetryOptions: {DurationInSeconds: 0}").put(event(1));
+            for (String kind : List.of("storage", "defect")) {
+                Files.writeString(fault, kind);
+                assertThat(hose.tryFlush()).isNotEmpty();
+                faulty.advanceClock(Duration.ofMinutes(10));
+            }
+
+            Files.delete(fault);
+            // An attempt that began before may still fail.
+            hose.tryFlush();
+            hose.flush();
+
+            assertThat(rowCounts(faulty)).containsExactly("1");
+            assertThat(faulty.program().errors()).doesNotContain("gives up");
+        }
+    }
+
+    @Tag("slow")
+    @Test
+    void recordsOfAMegabyteReachAUsersTableInASmallHeap() {
+        try (Server small = Launch.on(Repository.newScratchDirectory())
+                .withJvmOption("-Xmx512m")
+                .withFrozenClock()
+                .start()) {
+            TestFirehose hose = toNewTable(small, "BufferingHints: {SizeInMBs: 64, IntervalInSeconds: 900}");
+            Random random = new Random(1);
+            byte[] noise = new byte[750_000];
+            for (int id = 0; id < 130; id++) {
+                random.nextBytes(noise);
+                hose.put("{\"id\": " + id + ", \"pairs\": {\"1\": \""
+                        + Base64.getEncoder().encodeToString(noise) + "\"}}");
+            }
+
+            hose.flush();
+
+            assertThat(rowCounts(small)).contains("130");
+            assertThat(small.program().errors()).doesNotContain("OutOfMemoryError");
+        }
     }
 
     @Test
@@ -160,6 +236,32 @@ class IcebergTest extends DestinationSuite {
                             "4Iceberg.UnsupportedOperation", "5Iceberg.NoSuchTable", "6Iceberg.InvalidTableName");
             assertThat(hose.lines("right/iceberg-failed/")).hasSize(1);
         }
+    }
+
+    /** Makes a table in the server's own catalog, and a stream to it with these members besides. */
+    private static TestFirehose toNewTable(Server own, String members) {
+        TestChannel.engine("create", own.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db.own");
+        return TestFirehose.named(Lakehouse.local(own))
+                .create("""
+                IcebergDestinationConfiguration: {RoleARN: '%s', %s, S3Configuration: {%s}, %s,
+                  DestinationTableConfigurationList: [{DestinationDatabaseName: 'db', DestinationTableName: 'own'}]}""".formatted(TestFirehose.ROLE, CATALOG, TestFirehose.BUCKET, members));
+    }
+
+    /** Returns how many rows each snapshot of that table has. */
+    private static List<String> rowCounts(Server own) {
+        return own.raw().get(ROOT + "/namespaces/db/tables/own").success().findValuesAsText("total-records");
+    }
+
+    private void rename(String from, String to) {
+        String body = json("{source: {namespace: ['db'], name: '%s'}, destination: {namespace: ['db'], name: '%s'}}"
+                        .formatted(from, to))
+                .toString();
+        assertThat(catalog.raw()
+                        .send(HttpRequest.newBuilder(catalog.endpoint().resolve(ROOT + "/tables/rename"))
+                                .header("Content-Type", "application/json")
+                                .POST(HttpRequest.BodyPublishers.ofString(body)))
+                        .status())
+                .isEqualTo(204);
     }
 
     private List<Long> idsIn(String table) {

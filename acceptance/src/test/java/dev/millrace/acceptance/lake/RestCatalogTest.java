@@ -66,6 +66,24 @@ class RestCatalogTest {
     }
 
     @Test
+    void aTableIsRegisteredByItsMetadataFileUnlessAnotherHasItsFiles() {
+        call("POST", "/namespaces", "{\"namespace\": [\"n\"]}").success();
+        JsonNode created =
+                call("POST", "/namespaces/n/tables", TABLE.formatted("old")).success();
+        String file = created.get("metadata-location").asText();
+
+        register("old", file).assertCatalogError(409);
+        register("new", file).assertCatalogError(400).contains("Another table");
+        register("new", file + "x").assertCatalogError(400).contains("does not exist");
+        register("new", "file:/tmp/t.metadata.json").assertCatalogError(400).contains("s3://");
+        call("DELETE", "/namespaces/n/tables/old", "");
+        register("new", file).success();
+
+        assertThat(call("GET", "/namespaces/n/tables/new", "").success().at("/metadata/table-uuid"))
+                .isEqualTo(created.at("/metadata/table-uuid"));
+    }
+
+    @Test
     void badRequestsAreRefusedWithTheirCause() {
         call("POST", "/namespaces/absent/tables", TABLE.formatted("t"))
                 .assertCatalogError(404)
@@ -87,6 +105,13 @@ class RestCatalogTest {
                 .contains("s3://");
         call("GET", "/namespaces/n/views", "").assertCatalogError(406);
         server.raw().post(root + "/namespaces", "{}").assertCatalogError(415);
+    }
+
+    private RawClient.Reply register(String name, String file) {
+        return call(
+                "POST",
+                "/namespaces/n/register",
+                "{\"name\": \"%s\", \"metadata-location\": \"%s\"}".formatted(name, file));
     }
 
     private RawClient.Reply call(String method, String path, String body) {

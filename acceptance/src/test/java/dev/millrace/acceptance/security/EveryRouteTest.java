@@ -102,8 +102,11 @@ class EveryRouteTest {
                 "upload", upload("parts"),
                 "abandoned", upload("abandoned")));
         server.s3().putObject(request -> request.bucket(NAME).key("object"), RequestBody.fromString("x"));
-        server.s3().putObject(request -> request.bucket(NAME).key("table.json"), RequestBody.fromString("""
-                {"format-version": 1, "location": "s3://walked/table", "last-updated-ms": 0, "last-column-id": 0,
+        server.s3().createBucket(request -> request.bucket("metadata"));
+        server.s3()
+                .putObject(
+                        request -> request.bucket("metadata").key("table.metadata.json"), RequestBody.fromString("""
+                {"format-version": 1, "location": "s3://metadata/table", "last-updated-ms": 0, "last-column-id": 0,
                  "schema": {"type": "struct", "fields": []}, "partition-spec": []}"""));
         server.advanceClock(Duration.ZERO);
         routes = Route.readAll(values).stream()

@@ -50,7 +50,8 @@ record MetadataFiles(BucketFileIO files) {
             if (DestinationException.behind(e).isPresent()) {
                 throw e;
             }
-            throw new IllegalArgumentException(location + " is not the metadata file of an Iceberg table", e);
+            throw new IllegalArgumentException(
+                    location + " does not end in .metadata.json, or is not an Iceberg table's metadata", e);
         }
     }
 
