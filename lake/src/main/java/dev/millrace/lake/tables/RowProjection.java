@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns rows that were read by one schema into those of a table's present schema, by field id. */
 final class RowProjection {
-    private static final UnaryOperator<Object> SAME = value -> value;
+    private static final UnaryOperator<Object> SAME = UnaryOperator.identity();
 
     private final Map<Integer, Integer> tableIds;
     private final UnaryOperator<Object> root;
