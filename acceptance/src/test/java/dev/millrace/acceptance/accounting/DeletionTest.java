@@ -128,14 +128,33 @@ class DeletionTest {
     @Test
     void recordsThatAnEndpointStillRefusesGoToTheErrorOutputBeforeTheirRetryTimeIsUp() {
         TestFirehose hose = toRefusingEndpoint("FailedDataOnly");
-        hose.put("a");
+        hose.put("a".repeat(700_000), "b".repeat(700_000));
 
         hose.close();
         assertThat(hose.tryFlush()).isNotEmpty();
         server.advanceClock(TIMEOUT);
 
         awaitGone(hose::describe);
-        assertThat(hose.errors("")).map(TestFirehose::rawText).containsExactly("a");
+        assertThat(hose.errors(""))
+                .as("each record, and whether its request was ever sent")
+                .map(error -> TestFirehose.rawText(error).charAt(0) + " " + (error.get("attemptsMade").asInt() > 0))
+                .containsExactlyInAnyOrder("a true", "b false");
+    }
+
+    @Test
+    void onceADeletionsTimeIsUpAFailingFunctionGetsOneMoreCallHoweverManyRecordsWait() {
+        TestFunction function = TestFunction.replying(call -> TestFunction.thrown());
+        TestFirehose hose = TestFirehose.toS3(house, processors(function.asProcessor("BufferSizeInMBs", "0.2", "NumberOfRetries", "300")));
+        hose.put(Collections.nCopies(4, "x".repeat(150_000)).toArray(String[]::new));
+        hose.close();
+        server.advanceClock(Duration.ZERO);
+        int before = function.calls().size();
+
+        server.advanceClock(TIMEOUT);
+
+        awaitGone(hose::describe);
+        assertThat(function.calls()).hasSize(before + 1);
+        assertThat(hose.errors("processing-failed")).hasSize(4);
     }
 
     @Test
@@ -160,7 +179,7 @@ class DeletionTest {
         String url = "https://127.0.0.1:" + Ports.free(1).get(0);
         return TestFirehose.named(house).create("""
                 HttpEndpointDestinationConfiguration: {RoleARN: '%s', EndpointConfiguration: {Url: '%s'}, S3BackupMode: '%s',
-                  RetryOptions: {DurationInSeconds: 7200}, S3Configuration: {%s}}""".formatted(TestFirehose.ROLE, url, backupMode, TestFirehose.BUCKET));
+                  RetryOptions: {DurationInSeconds: 7200}, BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 300}, S3Configuration: {%s}}""".formatted(TestFirehose.ROLE, url, backupMode, TestFirehose.BUCKET));
     }
 
     /** Puts a file where the delivery needs a directory. */

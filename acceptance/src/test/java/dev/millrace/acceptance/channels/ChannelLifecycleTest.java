@@ -145,7 +145,7 @@ class ChannelLifecycleTest {
     }
 
     @Test
-    void aDeletedChannelDeliversNoMoreAndLeavesWhatItDelivered() {
+    void aDeletedChannelDeliversWhatWaitedAndNoMore() {
         TestChannel channel = ChannelRequest.toObjects(stream).create(house);
         String id = channel.describe().channelId();
         stream.put("1");
@@ -154,8 +154,10 @@ class ChannelLifecycleTest {
 
         channel.close();
         channel.flush();
+        stream.put("3");
+        channel.flush();
 
-        assertThat(channel.lines()).containsExactly("1");
+        assertThat(channel.lines()).containsExactlyInAnyOrder("1", "2");
         assertNotFound(channel::describe).isEqualTo("Channel " + id + " under account 000000000000 not found.");
         assertNotFound(channel::close);
         stream.delete();
@@ -278,7 +280,7 @@ class ChannelLifecycleTest {
     }
 
     @Test
-    void aChannelWhoseTableIsDroppedFails() {
+    void aChannelWhoseTableIsDroppedWaitsAndDoesNotMakeItAgain() {
         try (TestChannel channel =
                 ChannelRequest.toTable(server, stream, EVENT_SCHEMA).create(house)) {
             assertThat(server.raw()
@@ -289,7 +291,8 @@ class ChannelLifecycleTest {
                     .isEqualTo(204);
             stream.put(event(1));
 
-            assertFails(channel, "was deleted");
+            assertThat(channel.tryFlush().orElseThrow()).contains("The catalog has no table");
+            assertThat(channel.status()).isEqualTo(ChannelStatus.ACTIVE);
             assertThat(channel.tableFiles("")).isEmpty();
         }
     }
@@ -327,7 +330,7 @@ class ChannelLifecycleTest {
                     .updateChannel(request -> request.channelARN(channel.arn())
                             .s3DestinationConfiguration(to -> to.dataFreshnessInSeconds(600)));
             channel.flush();
-            assertThat(channel.lines()).containsExactly("1");
+            assertThat(channel.lines()).containsExactly("\"early\"", "1");
             assertLasts(ChannelStatus.UPDATING, channel);
             assertThat(channel.status()).isEqualTo(ChannelStatus.ACTIVE);
             channel.close();

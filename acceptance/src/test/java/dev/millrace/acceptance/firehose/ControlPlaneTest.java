@@ -144,7 +144,7 @@ class ControlPlaneTest {
     }
 
     @Test
-    void aNameIsTakenOnceAndIsFreeAgainWithoutItsRecords() {
+    void aNameIsTakenOnceAndIsFreeAgainOnceItsRecordsAreDelivered() {
         TestFirehose hose = TestFirehose.toS3(house, "").put("old");
         assertInUse(() -> hose.submit(TestFirehose.s3("")))
                 .isEqualTo("Firehose %s under accountId %s already exists", hose.name(), Server.ACCOUNT);
@@ -155,7 +155,7 @@ class ControlPlaneTest {
         assertNotFound(hose::close);
 
         try (TestFirehose again = hose.create(TestFirehose.s3(""))) {
-            assertThat(again.put("new").flush().bodies("data")).containsExactly("new");
+            assertThat(again.put("new").flush().bodies("data")).containsExactlyInAnyOrder("old", "new");
         }
     }
 
@@ -241,7 +241,7 @@ class ControlPlaneTest {
             assertThat(direct.describe().deliveryStreamStatus()).isEqualTo(DeliveryStreamStatus.DELETING);
             server.advanceClock(Duration.ofMinutes(10));
             assertNotFound(direct::describe);
-            assertThat(direct.keys("")).isEmpty();
+            assertThat(direct.bodies("data")).containsExactly("buffered");
         }
     }
 }

@@ -97,7 +97,8 @@ class OutageTest {
             assertThat(String.join("", hose.bodies("backup")))
                     .as("the backup went on")
                     .hasSize(4);
-            assertThat(server.program().errors()).contains("delivery=" + hose.arn() + " expiredRecords=3 ");
+            assertThat(server.program().errors())
+                    .containsPattern("delivery=" + hose.arn() + " expiredRecords=.* That makes 3 in all");
         }
     }
 
@@ -127,7 +128,7 @@ class OutageTest {
     }
 
     @Test
-    void deliveriesThatHangLeaveTheOthersAloneAndCanBeDeleted() {
+    void deliveriesThatHangHoldUpNeitherTheOthersNorAStop() {
         CountDownLatch release = new CountDownLatch(1);
         try (Server server = Launch.on(data)
                 .with("--max-buffer-seconds", 0)
@@ -149,7 +150,7 @@ class OutageTest {
                     TestFirehose.toS3(Lakehouse.local(server), "").put("a");
             eventually().untilAsserted(() -> assertThat(healthy.bodies("data")).containsExactly("a"));
             stuck.get(0).close();
-            assertNotFound(stuck.get(0)::describe);
+            assertThat(stuck.get(0).describe().deliveryStreamStatusAsString()).isEqualTo("DELETING");
             assertThat(server.program().terminate().status())
                     .as("a stop waits for none of them")
                     .isZero();

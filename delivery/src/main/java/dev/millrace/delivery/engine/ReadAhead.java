@@ -64,7 +64,11 @@ final class ReadAhead implements AutoCloseable {
     public void close() {
         closed = true;
         reading.writeLock().lock();
-        reading.writeLock().unlock();
+        try {
+            ahead.clear();
+        } finally {
+            reading.writeLock().unlock();
+        }
     }
 
     private void startReading(StreamShard shard, Intent.Range range) {

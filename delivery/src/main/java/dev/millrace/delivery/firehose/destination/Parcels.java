@@ -30,6 +30,9 @@ public final class Parcels {
     private final Courier courier;
     private final Retrying retrying;
 
+    // A deletion whose time is up makes no call after this failure, since each might hang until its deadline.
+    private @Nullable Failure finalFailure;
+
     public Parcels(DeliveryStream stream, Courier courier, InstantSource clock) {
         this.stream = stream.arn();
         this.courier = courier;
@@ -106,6 +109,13 @@ public final class Parcels {
 
     /** Returns why the pending records are given up, or null if there are none. */
     private @Nullable Failure send(Parcel parcel) throws IOException {
+        Batch batch = parcel.shipment().batch();
+        if (batch.mayRetry()) {
+            finalFailure = null;
+        } else if (finalFailure != null) {
+            batch.requireCurrent();
+            return finalFailure.after(parcel.tries().failures());
+        }
         long begun = retrying.now();
         try {
             courier.send(parcel);
@@ -114,7 +124,7 @@ public final class Parcels {
             return null;
         } catch (DestinationException | OutboundException e) {
             // A call that the server's own stop has cut short is no failure of the destination's.
-            parcel.shipment().batch().checkWanted();
+            batch.checkWanted();
             long ended = retrying.now();
             if (!courier.countsWaiting()) {
                 parcel.tries().excuse(ended - begun);
@@ -125,15 +135,16 @@ public final class Parcels {
             retrying.giveUpOrRetry(
                     parcel.tries(), courier.countsWaiting() ? begun : ended, arrival, code + ": " + Reasons.of(e));
             // Another node may have taken the destination over, and delivered these records.
-            parcel.shipment().batch().requireCurrent();
+            batch.requireCurrent();
             LOG.warn(
                     "delivery={} failedRecords={} {}: {}",
                     stream,
                     parcel.pending().size(),
                     code,
                     Reasons.of(e));
-            return new Failure(courier.errorType(), code, Reasons.of(e))
-                    .after(parcel.tries().failures());
+            Failure failure = new Failure(courier.errorType(), code, Reasons.of(e));
+            finalFailure = batch.mayRetry() ? null : failure;
+            return failure.after(parcel.tries().failures());
         }
     }
 }

@@ -62,6 +62,9 @@ public final class Pipeline implements Stage {
     private final BitSet done = new BitSet();
     private final Map<Integer, Integer> failedTries = new HashMap<>();
 
+    // A deletion whose time is up makes no call after this failure, since each might hang until its deadline.
+    private Transform.@Nullable Failed finalFailure;
+
     /** What the pipelines of all streams share. */
     public record Tools(Functions functions, Jq jq, FirehoseSettings settings, InstantSource clock) {}
 
@@ -104,6 +107,9 @@ public final class Pipeline implements Stage {
             batchId = batch.id();
             done.clear();
             failedTries.clear();
+        }
+        if (batch.mayRetry()) {
+            finalFailure = null;
         }
         new Pass(batch, output).run();
     }
@@ -180,6 +186,10 @@ public final class Pipeline implements Stage {
             if (inFlight.size() == maxInFlight) {
                 conclude(inFlight.remove());
             }
+            if (finalFailure != null) {
+                pass(number, transform.giveUp(ended, finalFailure, failedTries.getOrDefault(number, 0)));
+                return;
+            }
             long begun = System.nanoTime();
             Timing calls = batch.activity().processing().function();
             inFlight.add(new Call(
@@ -205,6 +215,7 @@ public final class Pipeline implements Stage {
                             stream,
                             call.pieces().size(),
                             problem);
+                    finalFailure = batch.mayRetry() ? null : e;
                     pass(call.chunk(), function.giveUp(call.pieces(), e, tries));
                 } else {
                     failedTries.put(call.chunk(), tries);
