@@ -29,49 +29,18 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RedshiftTest extends DestinationSuite {
     private static final String CLUSTER = "jdbc:redshift://cluster.example.us-east-1.redshift.amazonaws.com:5439/";
 
-    private final int port = Ports.free(1).get(0);
-    private Program postgres;
+    private Postgres postgres;
 
     @Override
     int start() throws IOException {
-        Path programs = Unprivileged.require("postgresql", "bin");
-        Path directory = Unprivileged.newDirectory();
-        Files.writeString(directory.resolve("password"), "password");
-        Unprivileged.start(
-                        directory,
-                        Map.of(),
-                        programs.resolve("initdb"),
-                        "--no-sync",
-                        "--locale=C",
-                        "--encoding=UTF8",
-                        "--username=loader",
-                        "--pwfile=password",
-                        "--auth=scram-sha-256",
-                        "data")
-                .awaitExit()
-                .successfulOutput();
-        postgres = Unprivileged.start(
-                directory,
-                Map.of(),
-                programs.resolve("postgres"),
-                "-D",
-                "data",
-                "-h",
-                "127.0.0.1",
-                "-p",
-                port,
-                "-k",
-                "",
-                "-F");
-        eventually().until(() -> postgres.errors().contains("ready to accept connections"));
-        return port;
+        postgres = new Postgres();
+        return postgres.port();
     }
 
     @AfterAll
     void stop() {
         if (postgres != null) {
-            postgres.signal("QUIT");
-            postgres.awaitExit();
+            postgres.close();
         }
     }
 
@@ -88,7 +57,7 @@ class RedshiftTest extends DestinationSuite {
 
     @Override
     String prepare(String stream) {
-        sql("CREATE TABLE \"" + stream + "\" (id bigint, note text, amount numeric)");
+        postgres.sql("CREATE TABLE \"" + stream + "\" (id bigint, note text, amount numeric)");
         return """
                 ClusterJDBCURL: '%sdev', Username: 'loader', Password: 'password', S3Configuration: {ErrorOutputPrefix: null},
                 CopyCommand: {DataTableName: '"~"', CopyOptions: "JSON 'auto'"}""".formatted(CLUSTER);
@@ -96,7 +65,7 @@ class RedshiftTest extends DestinationSuite {
 
     @Override
     List<Long> arrived(TestFirehose hose) {
-        return sql("SELECT id FROM \"" + hose.name() + "\"")
+        return postgres.sql("SELECT id FROM \"" + hose.name() + "\"")
                 .lines()
                 .map(Long::valueOf)
                 .toList();
@@ -146,7 +115,7 @@ class RedshiftTest extends DestinationSuite {
                     .put("\n")
                     .flush();
 
-            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a\\b|2.50\n2||null\n3|null|1\n");
+            assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a\\b|2.50\n2||null\n3|null|1\n");
         }
     }
 
@@ -162,35 +131,35 @@ class RedshiftTest extends DestinationSuite {
     void theDatabaseFillsIdentityDefaultAndGeneratedColumns(String options, String records, String rows)
             throws Exception {
         try (TestFirehose hose = create("CopyCommand: {CopyOptions: \"" + options + "\"}")) {
-            sql("""
+            postgres.sql("""
                     DROP TABLE "%s";
                     CREATE TABLE "%1$s" (id bigint GENERATED ALWAYS AS IDENTITY, note text DEFAULT 'none',
                       twice bigint GENERATED ALWAYS AS (2 * id) STORED)""".formatted(hose.name()));
 
             hose.put(records.replace('/', '\n') + "\n").flush();
 
-            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo(rows.replace('/', '\n') + "\n");
+            assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo(rows.replace('/', '\n') + "\n");
         }
     }
 
     @Test
     void listedColumnsThatTheDatabaseFillsNeedNoMember() throws Exception {
         try (TestFirehose hose = create("CopyCommand: {DataTableColumns: 'id, note, twice'}")) {
-            sql("""
+            postgres.sql("""
                     DROP TABLE "%s";
                     CREATE TABLE "%1$s" (id serial, note text NOT NULL DEFAULT 'none', other int DEFAULT 7,
                       twice int GENERATED ALWAYS AS (2 * id) STORED)""".formatted(hose.name()));
 
             hose.put("{\"other\":1}", "{\"note\":\"a\",\"twice\":1}").flush();
 
-            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|none|7|2\n2|a|7|4\n");
+            assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|none|7|2\n2|a|7|4\n");
         }
     }
 
     @Test
     void aRowThatLacksAFieldIsNotTakenForOneWithoutItsSerialColumn() throws Exception {
         try (TestFirehose hose = create("CopyCommand: {CopyOptions: 'CSV'}")) {
-            sql("DROP TABLE \"%s\"; CREATE TABLE \"%1$s\" (id serial, a int, b int)".formatted(hose.name()));
+            postgres.sql("DROP TABLE \"%s\"; CREATE TABLE \"%1$s\" (id serial, a int, b int)".formatted(hose.name()));
 
             assertThat(hose.put("1,2,3\n", "4,5\n").tryFlush())
                     .singleElement()
@@ -206,7 +175,7 @@ class RedshiftTest extends DestinationSuite {
                 + processors(processor("AppendDelimiterToRecord")))) {
             hose.put("\"a,\"\"b\",1", ",").flush();
 
-            assertThat(sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a,\"b|null\nnull||null\n");
+            assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a,\"b|null\nnull||null\n");
         }
     }
 
@@ -215,7 +184,7 @@ class RedshiftTest extends DestinationSuite {
         try (TestFirehose hose = create("CopyCommand: {DataTableColumns: 'note', CopyOptions: 'CSV'}")) {
             hose.put("\\.\n", "\"a\n\\b\"\n").flush();
 
-            assertThat(sql("SELECT note FROM \"" + hose.name() + "\"")).isEqualTo("\\.\na\n\\b\n");
+            assertThat(postgres.sql("SELECT note FROM \"" + hose.name() + "\"")).isEqualTo("\\.\na\n\\b\n");
         }
     }
 
@@ -227,7 +196,7 @@ class RedshiftTest extends DestinationSuite {
             assertThat(hose.put(event(1)).tryFlush()).singleElement().asString().contains("Redshift.SyntaxError");
 
             String bucket = "s3://" + Lakehouse.BUCKET + "/";
-            assertThat(postgres.errors())
+            assertThat(postgres.log())
                     .contains(
                             "COPY public.events (a, b) FROM '%s' CREDENTIALS 'aws_iam_role=%s' MANIFEST JSON 's3://b/paths' MAXERROR 5"
                                     .formatted(
@@ -265,16 +234,5 @@ class RedshiftTest extends DestinationSuite {
             """)
     void whatIsNotAPartOfOneCopyIsRefused(String member, String complaint) {
         assertInvalid(() -> create("CopyCommand: {" + member + "}")).contains(complaint);
-    }
-
-    private String sql(String statement) {
-        return Program.run(
-                        Tools.require("postgresql", "bin/psql").toString(),
-                        "-XAt",
-                        "--pset=null=null",
-                        "-c",
-                        statement,
-                        "postgresql://loader:password@127.0.0.1:" + port + "/postgres")
-                .successfulOutput();
     }
 }

@@ -20,16 +20,19 @@ import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 /**
- * Saves this version's {@link Sample}, for each store. Its name keeps it out of the test runs, and {@code
+ * Saves the {@link Sample} of today's formats, for each store. Its name keeps it out of the test runs, and {@code
  * docs/storage-format.md} has its command.
  *
  * <p>{@link SamplesTest} expects the same of every sample, so the scenarios may be added to and not changed.
  */
 @Tag("store")
 class SampleWriter {
+    /** Raise it when a format changes after this version has been released. */
+    private static final String VERSION = "2";
+
     private final Path data = Repository.newScratchDirectory();
     private final Neighbours neighbours = new Neighbours("the writer");
-    private final Sample sample = new Sample(version(), Launch.ON_KAFKA);
+    private final Sample sample = new Sample(VERSION, Launch.ON_KAFKA);
 
     @Test
     void write() throws IOException {
@@ -91,9 +94,5 @@ class SampleWriter {
                         sample.onKafka() ? sample.topics().values("") : Stream.empty()))
                 .map(bytes -> new String(bytes, UTF_8))
                 .noneMatch(text -> text.contains(Repository.ROOT.toString()));
-    }
-
-    private static String version() {
-        return Cli.offline("--version").successfulOutput().strip().replaceAll("^Millrace |-SNAPSHOT$", "");
     }
 }
