@@ -137,14 +137,16 @@ class DeletionTest {
         awaitGone(hose::describe);
         assertThat(hose.errors(""))
                 .as("each record, and whether its request was ever sent")
-                .map(error -> TestFirehose.rawText(error).charAt(0) + " " + (error.get("attemptsMade").asInt() > 0))
+                .map(error -> TestFirehose.rawText(error).charAt(0) + " "
+                        + (error.get("attemptsMade").asInt() > 0))
                 .containsExactlyInAnyOrder("a true", "b false");
     }
 
     @Test
     void onceADeletionsTimeIsUpAFailingFunctionGetsOneMoreCallHoweverManyRecordsWait() {
         TestFunction function = TestFunction.replying(call -> TestFunction.thrown());
-        TestFirehose hose = TestFirehose.toS3(house, processors(function.asProcessor("BufferSizeInMBs", "0.2", "NumberOfRetries", "300")));
+        TestFirehose hose = TestFirehose.toS3(
+                house, processors(function.asProcessor("BufferSizeInMBs", "0.2", "NumberOfRetries", "300")));
         hose.put(Collections.nCopies(4, "x".repeat(150_000)).toArray(String[]::new));
         hose.close();
         server.advanceClock(Duration.ZERO);

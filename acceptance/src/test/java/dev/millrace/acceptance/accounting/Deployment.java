@@ -1,7 +1,5 @@
 package dev.millrace.acceptance.accounting;
 
-import java.net.http.HttpRequest;
-
 import static dev.millrace.acceptance.harness.Json.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,6 +22,7 @@ import dev.millrace.acceptance.harness.TestChannel;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -162,8 +161,10 @@ final class Deployment implements AutoCloseable {
 
     void createTable(String name) {
         postToCatalog("/namespaces", "{namespace: ['" + ChannelRequest.NAMESPACE + "']}");
-        postToCatalog("/namespaces/" + ChannelRequest.NAMESPACE + "/tables",
-                "{name: '" + name + "', schema: {type: 'struct', fields: [{id: 1, name: 'id', required: true, type: 'long'}]}}")
+        postToCatalog(
+                        "/namespaces/" + ChannelRequest.NAMESPACE + "/tables",
+                        "{name: '" + name
+                                + "', schema: {type: 'struct', fields: [{id: 1, name: 'id', required: true, type: 'long'}]}}")
                 .success();
         addTable(name);
     }

@@ -1,21 +1,21 @@
 package dev.millrace.acceptance.accounting;
 
+import static dev.millrace.acceptance.harness.ChannelRequest.event;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.acceptance.destinations.DataBackup;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.millrace.acceptance.harness.ChannelRequest.event;
-import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Server;
-import org.junit.jupiter.api.Tag;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 
 class OutsideChangesTest {

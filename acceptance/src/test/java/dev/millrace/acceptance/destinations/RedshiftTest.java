@@ -1,7 +1,6 @@
 package dev.millrace.acceptance.destinations;
 
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
@@ -9,16 +8,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Lakehouse;
-import dev.millrace.acceptance.harness.Ports;
-import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.TestFirehose;
-import dev.millrace.acceptance.harness.Tools;
-import dev.millrace.acceptance.harness.Unprivileged;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
@@ -115,7 +107,8 @@ class RedshiftTest extends DestinationSuite {
                     .put("\n")
                     .flush();
 
-            assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\"")).isEqualTo("1|a\\b|2.50\n2||null\n3|null|1\n");
+            assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\""))
+                    .isEqualTo("1|a\\b|2.50\n2||null\n3|null|1\n");
         }
     }
 

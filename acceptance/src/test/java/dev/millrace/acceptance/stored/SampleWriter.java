@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;

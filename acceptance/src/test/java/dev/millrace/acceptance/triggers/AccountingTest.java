@@ -1,18 +1,18 @@
 package dev.millrace.acceptance.triggers;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.triggers.TestTrigger.reportingToBucket;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.acceptance.harness.Metrics;
+import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import static dev.millrace.acceptance.harness.Patience.eventually;
-import static dev.millrace.acceptance.triggers.TestTrigger.reportingToBucket;
-import dev.millrace.acceptance.harness.Metrics;
-import dev.millrace.acceptance.harness.Server;
 
 /** Each record that a trigger reads is counted as delivered, failed, dropped or expired. */
 class AccountingTest {
@@ -26,7 +26,9 @@ class AccountingTest {
         Stream.of("a", "poison", "b").forEach(stream::put);
         stream.put("filtered", request -> request.partitionKey("other"));
 
-        try (TestTrigger trigger = create("BisectBatchOnFunctionError: true, MaximumRetryAttempts: 0, FilterCriteria: {Filters: [{Pattern: '{\"partitionKey\": [\"key\"]}'}]}" + (reports ? ", " + reportingToBucket() : ""))) {
+        try (TestTrigger trigger = create(
+                "BisectBatchOnFunctionError: true, MaximumRetryAttempts: 0, FilterCriteria: {Filters: [{Pattern: '{\"partitionKey\": [\"key\"]}'}]}"
+                        + (reports ? ", " + reportingToBucket() : ""))) {
             assertThat(trigger.flush()).isEmpty();
 
             assertThat(counts(trigger)).containsExactly(4, 2, reports ? 1 : 0, 1, reports ? 0 : 1);
@@ -64,7 +66,9 @@ class AccountingTest {
     private List<Integer> counts(TestTrigger trigger) {
         Metrics metrics = Metrics.of(server).with("name", trigger.id());
         return Stream.of("read", "delivered", "failed", "dropped", "expired")
-                .map(what -> metrics.all("delivery_" + what + "_records_total").stream().mapToInt(Double::intValue).sum())
+                .map(what -> metrics.all("delivery_" + what + "_records_total").stream()
+                        .mapToInt(Double::intValue)
+                        .sum())
                 .toList();
     }
 }

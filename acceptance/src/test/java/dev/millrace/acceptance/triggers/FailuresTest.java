@@ -272,7 +272,8 @@ class FailuresTest {
                 .settle()) {
             assertThat(handler.batches()).containsExactly("poison", "b");
             assertThat(server.program().errors())
-                    .contains("%s expiredRecords=1 shard=shardId-000000000000 records=1 from=%s".formatted(trigger.id(), number));
+                    .contains("%s expiredRecords=1 shard=shardId-000000000000 records=1 from=%s"
+                            .formatted(trigger.id(), number));
         }
     }
 

@@ -1,11 +1,5 @@
 package dev.millrace.store.embedded;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.FileTime;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.store.StoreException;
@@ -15,9 +9,13 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Claims a data directory for this process, and checks that this release can read it. */
 final class DataDirectory implements Closeable {
@@ -69,12 +67,18 @@ final class DataDirectory implements Closeable {
         Path file = path.resolve("format");
         BasicFileAttributes times = Files.readAttributes(file, BasicFileAttributes.class);
         if (times.lastModifiedTime().compareTo(times.creationTime()) < 0) {
-            LOG.warn("The data directory {} is a copy, such as a restored backup. Deliveries go on from its checkpoints, so records that it still held may arrive twice", path);
+            LOG.warn(
+                    "The data directory {} is a copy, such as a restored backup. Deliveries go on from its checkpoints, so records that it still held may arrive twice",
+                    path);
             try {
-                Files.setLastModifiedTime(file, FileTime.from(times.creationTime().toInstant().plusSeconds(1)));
+                Files.setLastModifiedTime(
+                        file, FileTime.from(times.creationTime().toInstant().plusSeconds(1)));
             } catch (IOException e) {
                 // Only the file's owner may set its time, and that is no reason to refuse the start.
-                LOG.warn("That warning will be repeated at each start, since {} cannot be changed: {}", file, e.toString());
+                LOG.warn(
+                        "That warning will be repeated at each start, since {} cannot be changed: {}",
+                        file,
+                        e.toString());
             }
         }
     }

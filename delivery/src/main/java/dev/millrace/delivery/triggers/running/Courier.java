@@ -106,7 +106,8 @@ final class Courier {
             return Optional.of(Rest.NONE);
         }
         failingSinceMillis = null;
-        functionFailingSinceMillis = Math.min(functionFailingSinceMillis, plan.context().now());
+        functionFailingSinceMillis =
+                Math.min(functionFailingSinceMillis, plan.context().now());
         boolean returned = invocation.outcome() == Invocation.Outcome.RETURNED;
         if (!returned) {
             // A stop ends the calls under way, and the function is not to blame for that.
