@@ -123,7 +123,7 @@ class RandomChangesTest {
         for (Account account : accounts) {
             account.pipeline.source().recreate();
             for (int count = account.deleted ? 0 : random.nextInt(3); count > 0; count--) {
-                Fate fate = Fate.values()[random.nextInt(Fate.values().length)];
+                Fate fate = shuffled(Fate.values()).get(0);
                 Event event = new Event(++lastId, account.pipeline.fates().contains(fate) ? fate : Fate.DELIVERED);
                 if (account.pipeline.source().put(event)) {
                     account.acknowledge(event);

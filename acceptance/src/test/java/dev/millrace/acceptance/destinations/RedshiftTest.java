@@ -8,6 +8,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Postgres;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.io.IOException;
 import java.util.List;
