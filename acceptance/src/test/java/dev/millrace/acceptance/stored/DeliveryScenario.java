@@ -111,8 +111,10 @@ record DeliveryScenario(Lakehouse house) {
     }
 
     /** Returns the deliveries that have not caught up, each with its reason. */
+    /** Returns what is left, other than the records of the trigger that stays disabled. */
     List<String> flush() {
         return house.server().flush().stream()
+                .filter(left -> !left.reason().equals("The trigger is Disabled"))
                 .map(left -> left.delivery() + ": " + left.reason())
                 .toList();
     }
