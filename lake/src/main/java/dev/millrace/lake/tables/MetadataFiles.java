@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.toSet;
 import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.wire.auth.Refusal;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -17,6 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -41,7 +45,9 @@ record MetadataFiles(BucketFileIO files) {
     /** Reads a file that a caller names. Throws an IllegalArgumentException, which quotes none of it, if it is unfit. */
     TableMetadata readGiven(String location) {
         InputFile file = files.newInputFile(location);
-        if (!file.exists() || file.getLength() > MAX_GIVEN_BYTES) {
+        if (!file.exists()
+                || file.getLength() > MAX_GIVEN_BYTES
+                || BucketFileIO.unchecked(() -> inflatesTooFar(file))) {
             throw new IllegalArgumentException(location + " does not exist, or has more than 64 MiB");
         }
         try {
@@ -52,6 +58,16 @@ record MetadataFiles(BucketFileIO files) {
             }
             throw new IllegalArgumentException(
                     location + " does not end in .metadata.json, or is not an Iceberg table's metadata", e);
+        }
+    }
+
+    /** Iceberg inflates a file whose name says so, and parses all of it into the heap. */
+    private static boolean inflatesTooFar(InputFile file) throws IOException {
+        try (InputStream stored = file.newStream();
+                InputStream inflated = new GZIPInputStream(stored)) {
+            return inflated.skip(MAX_GIVEN_BYTES + 1) > MAX_GIVEN_BYTES;
+        } catch (ZipException | EOFException notGzip) {
+            return false;
         }
     }
 
@@ -118,24 +134,27 @@ record MetadataFiles(BucketFileIO files) {
                 .orElse(-1);
     }
 
-    /** Deletes files that a crash left. One whose version is not past the current one's can no longer become current. */
-    void deleteUnlisted(String current, TableMetadata metadata) throws IOException {
+    /**
+     * Deletes files that a crash left. One whose version is not past the current one's can no longer become current. Iceberg
+     * itself deletes those that this commit has dropped from the base's list.
+     */
+    void deleteUnlisted(String current, TableMetadata base, TableMetadata metadata) {
         String directory = directoryOf(current);
         // A custom directory may be shared with other tables.
         if (!directory.equals(metadata.location() + "/metadata/")) {
             return;
         }
-        Set<String> listed = previousOf(metadata);
+        Set<String> listed = new HashSet<>(previousOf(metadata));
+        listed.addAll(previousOf(base));
+        listed.add(current);
         // Few manifests start with the same digit, which keeps the listing short.
-        files.buckets().forEach(ObjectId.parse(current.substring(0, directory.length() + 1)), object -> {
-            String file = object.toString();
-            if (isVersionIn(directory, file)
-                    && versionOf(file) <= versionOf(current)
-                    && !file.equals(current)
-                    && !listed.contains(file)) {
-                files.buckets().delete(object);
-            }
-        });
+        list(current.substring(0, directory.length() + 1)).stream()
+                .filter(file -> versionOf(file) <= versionOf(current) && !listed.contains(file))
+                // Another table may have had this location, or still have it. Reading all its files would slow each
+                // commit.
+                .takeWhile(file ->
+                        Objects.equals(TableMetadataParser.read(files, file).uuid(), metadata.uuid()))
+                .forEach(files::deleteFile);
     }
 
     private List<String> list(String start) {

@@ -2,7 +2,6 @@ package dev.millrace.lake.tables;
 
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
-import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -100,8 +99,8 @@ final class StateTableOperations extends BaseMetastoreTableOperations {
                 && metadata.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)
                 && Upkeep.mayDelete(metadata.properties())) {
             try {
-                metadataFiles.deleteUnlisted(location, metadata);
-            } catch (IOException e) {
+                metadataFiles.deleteUnlisted(location, base, metadata);
+            } catch (RuntimeException e) {
                 LOG.warn("Old metadata of {} stays until its next commit: {}", table, e.toString());
             }
         }

@@ -1,13 +1,17 @@
 package dev.millrace.lake.tables;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.lake.DestinationException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.LongStream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -74,6 +78,26 @@ class RestoredCatalogTest {
         table.append(batch);
 
         assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L);
+    }
+
+    @Test
+    void aCompressedFileIsRegisteredOnlyIfItsContentIsWithinTheLimit() throws IOException {
+        lake.createGiven(Map.of(TableProperties.METADATA_COMPRESSION, "gzip"));
+        String small = lake.metadataLocation();
+        String large = "s3://lake/large.gz.metadata.json";
+        try (OutputStream out =
+                new GZIPOutputStream(lake.table().io().newOutputFile(large).create())) {
+            byte[] mebibyte = " ".repeat(1 << 20).getBytes(UTF_8);
+            for (int written = 0; written <= 64; written++) {
+                out.write(mebibyte);
+            }
+        }
+        lake.catalog.dropTable(TestLake.ID, false);
+
+        assertThatThrownBy(() -> lake.catalog.registerTable(TestLake.ID, large))
+                .hasMessageContaining("more than 64 MiB");
+        lake.catalog.registerTable(TestLake.ID, small);
+        assertThat(lake.metadataLocation()).isEqualTo(small);
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.lake.buckets.WriteOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -113,6 +114,22 @@ class UpkeepTest {
         assertThat(lake.files(".metadata.json"))
                 .filteredOn(file -> file.contains("/metadata/"))
                 .hasSize(11);
+    }
+
+    @Test
+    void theMetadataOfAnotherTableInTheSameLocationStays() throws IOException {
+        String location =
+                lake.catalog.createTable(TestLake.ID, TestLake.COLUMNS).location();
+        String dropped = lake.metadataLocation();
+        lake.catalog.dropTable(TestLake.ID, false);
+        lake.catalog
+                .buildTable(TestLake.ID, TestLake.COLUMNS)
+                .withLocation(location)
+                .create();
+
+        append(DeliveryTable.ofAnother(lake.lake, TestLake.NAME, lake.writer, WriteOptions.NONE, new Leftovers()), 13);
+
+        assertThat(lake.files(".metadata.json")).contains(dropped).hasSize(12);
     }
 
     @Test
