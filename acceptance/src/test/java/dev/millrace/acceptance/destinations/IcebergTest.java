@@ -111,6 +111,33 @@ class IcebergTest extends DestinationSuite {
     }
 
     @Test
+    void aTableThatOnlyRecordsNameIsWaitedForButWrongNamesHoldUpTheStreamOnceAnHour() {
+        try (Server own =
+                Launch.on(Repository.newScratchDirectory()).withFrozenClock().start()) {
+            TestFirehose hose = toNewTable(
+                    own, "RetryOptions: {DurationInSeconds: 300}, " + processors(query("{destinationTableName: .to}")));
+
+            assertThat(hose.putJson("{id: 1, to: 'late'}", "{id: 2, to: 'own'}", "{id: 3, to: 'absent'}")
+                            .tryFlush())
+                    .isNotEmpty();
+            assertThat(rowCounts(own, "own")).containsExactly("1");
+            TestChannel.engine("create", own.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db.late");
+            own.advanceClock(Duration.ofSeconds(301));
+            hose.flush();
+            assertThat(rowCounts(own, "late")).containsExactly("1");
+
+            hose.putJson("{id: 4, to: 'other'}").flush();
+            assertThat(hose.errors("iceberg-failed"))
+                    .map(error -> idIn(TestFirehose.rawText(error))
+                            + error.get("errorCode").asText())
+                    .containsExactlyInAnyOrder("3Iceberg.NoSuchTable", "4Iceberg.NoSuchTable");
+
+            own.advanceClock(Duration.ofHours(1));
+            assertThat(hose.putJson("{id: 5, to: 'other'}").tryFlush()).isNotEmpty();
+        }
+    }
+
+    @Test
     void ourOwnFailuresUseUpNoRetryTime(@TempDir Path scratch) throws IOException {
         Path fault = scratch.resolve("fault");
         try (Server faulty = Launch.on(Repository.newScratchDirectory())
@@ -130,7 +157,7 @@ class IcebergTest extends DestinationSuite {
             hose.tryFlush();
             hose.flush();
 
-            assertThat(rowCounts(faulty)).containsExactly("1");
+            assertThat(rowCounts(faulty, "own")).containsExactly("1");
             assertThat(faulty.program().errors()).doesNotContain("gives up");
         }
     }
@@ -153,7 +180,7 @@ class IcebergTest extends DestinationSuite {
 
             hose.flush();
 
-            assertThat(rowCounts(small)).contains("130");
+            assertThat(rowCounts(small, "own")).contains("130");
             assertThat(small.program().errors()).doesNotContain("OutOfMemoryError");
         }
     }
@@ -209,7 +236,8 @@ class IcebergTest extends DestinationSuite {
         TestFunction function = TestFunction.transforming(text -> TestFunction.ok(text)
                 + (idIn(text) == 3 ? ", metadata: {otfMetadata: {destinationTableName: 'right'}}" : ""));
         try (TestFirehose hose = TestFirehose.named(Lakehouse.local(catalog)).create("""
-                IcebergDestinationConfiguration: {RoleARN: '%s', %s, S3Configuration: {%s}, %s, DestinationTableConfigurationList: [
+                IcebergDestinationConfiguration: {RoleARN: '%s', %s, S3Configuration: {%s}, %s,
+                  RetryOptions: {DurationInSeconds: 0}, DestinationTableConfigurationList: [
                   {DestinationDatabaseName: 'db', DestinationTableName: 'left'},
                   {DestinationDatabaseName: 'db', DestinationTableName: 'right', S3ErrorOutputPrefix: '~/right/'}]}""".formatted(
                 TestFirehose.ROLE,
@@ -247,9 +275,9 @@ class IcebergTest extends DestinationSuite {
                   DestinationTableConfigurationList: [{DestinationDatabaseName: 'db', DestinationTableName: 'own'}]}""".formatted(TestFirehose.ROLE, CATALOG, TestFirehose.BUCKET, members));
     }
 
-    /** Returns how many rows each snapshot of that table has. */
-    private static List<String> rowCounts(Server own) {
-        return own.raw().get(ROOT + "/namespaces/db/tables/own").success().findValuesAsText("total-records");
+    /** Returns how many rows each snapshot of a table has. */
+    private static List<String> rowCounts(Server own, String table) {
+        return own.raw().get(ROOT + "/namespaces/db/tables/" + table).success().findValuesAsText("total-records");
     }
 
     private void rename(String from, String to) {

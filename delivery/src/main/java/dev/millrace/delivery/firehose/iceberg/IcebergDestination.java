@@ -19,6 +19,7 @@ import dev.millrace.delivery.firehose.output.ErrorReport;
 import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.firehose.processing.Router;
 import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.ObjectId;
@@ -30,6 +31,7 @@ import dev.millrace.lake.tables.TableAbsentException;
 import dev.millrace.lake.tables.TableName;
 import dev.millrace.lake.tables.Warehouse;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -47,6 +49,9 @@ import software.amazon.awssdk.services.firehose.model.DestinationTableConfigurat
 final class IcebergDestination implements Destination {
     private static final Logger LOG = LoggerFactory.getLogger(IcebergDestination.class);
 
+    // Each wait for a table holds up the stream, so wrong names may cause only one in this time.
+    private static final long MILLIS_BETWEEN_WAITS = Duration.ofHours(1).toMillis();
+
     private final DeliveryStream stream;
     private final Tables tables;
     private final Lake lake;
@@ -56,6 +61,7 @@ final class IcebergDestination implements Destination {
     // The tables that have been there. Only a table that exists gets in, which bounds it.
     private final Set<TableName> found = new HashSet<>();
     private final Leftovers leftovers = new Leftovers();
+    private long waitsForUnknownFromMillis = Long.MIN_VALUE;
 
     IcebergDestination(DeliveryStream stream, Tables tables, Lake lake, ColumnarMemory memory) {
         this.stream = stream;
@@ -93,9 +99,21 @@ final class IcebergDestination implements Destination {
 
     @Override
     public void deliver(Shipment shipment) throws IOException {
+        RetryLater forAbsentTable = null;
         for (Share share : sharesOf(shipment)) {
-            share.deliver();
-            share.parts.forEach(Batch.Part::finish);
+            try {
+                share.deliver();
+                share.parts.forEach(Batch.Part::finish);
+            } catch (RetryLater e) {
+                if (!share.absent) {
+                    throw e;
+                }
+                // The other tables get their records meanwhile, and the retry times of absent ones run side by side.
+                forAbsentTable = e;
+            }
+        }
+        if (forAbsentTable != null) {
+            throw forAbsentTable;
         }
     }
 
@@ -143,6 +161,7 @@ final class IcebergDestination implements Destination {
         private final TableName table;
         private final List<Batch.Part> parts;
         private final Bucket errors;
+        private boolean absent;
 
         Share(Shipment shipment, TableName table, List<Batch.Part> parts, Bucket errors) {
             this.shipment = shipment;
@@ -191,14 +210,17 @@ final class IcebergDestination implements Destination {
             Batch batch = shipment.batch();
             batch.checkWanted();
             Retrying.waitIfDenied(failure);
-            boolean absent = failure instanceof TableAbsentException;
-            // A name that only a record gives, and that was never a table's, is the record's fault. It must hold up no
-            // other.
-            if (absent && !tables.lists(table) && !found.contains(table) && !batch.isReplay()) {
+            absent = failure instanceof TableAbsentException;
+            // Only a record gives this name. It may be a wrong one, or that of a table which the catalog hides for now.
+            boolean unknown = absent && !tables.lists(table) && !found.contains(table);
+            if (unknown && !batch.isReplay() && retrying.now() < waitsForUnknownFromMillis) {
                 return Tables.failure("NoSuchTable", Reasons.of(failure));
             }
             Tries tries = shipment.triesOf(table.toString());
             retrying.giveUpOrRetry(tries, begun, batch.time().toEpochMilli(), Reasons.of(failure));
+            if (unknown) {
+                waitsForUnknownFromMillis = retrying.now() + MILLIS_BETWEEN_WAITS;
+            }
             return abandonFindsItCommitted()
                     ? null
                     : Tables.failure(absent ? "NoSuchTable" : "CommitFailed", Reasons.of(failure))
