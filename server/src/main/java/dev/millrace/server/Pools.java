@@ -51,6 +51,10 @@ final class Pools {
         return adopt("delivery", Threads.pool("delivery", affordable(HEAP_PER_CHANNEL_STEP, 2, 16), MAX_QUEUED_CALLS));
     }
 
+    Executor forSlowChannels() {
+        return elastic("delivery-slow", affordable(2 * HEAP_PER_CHANNEL_STEP, 1, 8));
+    }
+
     Executor forFirehose(String job) {
         return elastic(job, affordable(HEAP_PER_FIREHOSE_STEP, 8, 64));
     }

@@ -153,7 +153,7 @@ final class Services {
                 stopping);
 
         ChannelService channelService = new ChannelService(
-                engine, channels, lake, schemas, settings.delivery().longestWait());
+                engine, channels, lake, schemas, settings.delivery().longestWait(), pools.forSlowChannels());
         FirehoseService firehoseService =
                 new FirehoseService(engine, kinesis, lake, tables.metastore(), remotes, settings.firehose());
         if (settings.kafka() != null) {

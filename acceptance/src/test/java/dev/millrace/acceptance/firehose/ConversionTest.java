@@ -2,6 +2,7 @@ package dev.millrace.acceptance.firehose;
 
 import static dev.millrace.acceptance.harness.Json.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Json;
@@ -161,22 +162,27 @@ class ConversionTest {
             """)
     void columnsMayComeFromTheRegistryAndPartitionKeysStayOutOfTheFile(String format, String definition) {
         GlueTable table = GlueTable.create(house.server());
-        String version = table.glue()
-                .createSchema(request -> request.schemaName(table.name())
-                        .dataFormat(format)
-                        .compatibility("NONE")
-                        .schemaDefinition(json(definition).toString()))
-                .schemaVersionId();
-        table.glue()
-                .updateTable(request -> request.databaseName(table.name())
-                        .tableInput(input -> input.name(table.name())
-                                .partitionKeys(key -> key.name("day").type("string"))
-                                .storageDescriptor(storage ->
-                                        storage.schemaReference(reference -> reference.schemaVersionId(version)))));
+        referToSchema(table, format, definition);
 
         try (TestFirehose hose = TestFirehose.toS3(house, table.conversion())) {
             assertThat(hose.putJson("{n: 1, tags: ['a'], day: 'x'}").flush().open("parquet_in_duckdb", "data"))
                     .isEqualTo(json("[{n: 1, tags: ['a']}]"));
+        }
+    }
+
+    @Test
+    void aSchemaThatRoundsDecimalsIsRefusedButStopsNoStreamThatRuns() {
+        GlueTable table = GlueTable.create(house.server(), "price double");
+        try (TestFirehose hose = TestFirehose.toS3(house, table.conversion())) {
+            referToSchema(table, "JSON", "{type: 'object', properties: {price: {type: 'number', multipleOf: '0.01'}}}");
+
+            assertThat(hose.putJson("{price: 1.25}").flush().errors("")).isEmpty();
+            assertThat(hose.open("parquet_in_duckdb", "data")).isEqualTo(json("[{price: 1.25}]"));
+            assertThat(house.server().program().errors()).contains(hose.arn() + " writes a column as a double");
+            assertThatThrownBy(() -> hose.updateS3("Prefix: 'other/'"))
+                    .hasMessageContaining("$.price has the keyword multipleOf");
+            assertThatThrownBy(() -> TestFirehose.toS3(house, table.conversion()))
+                    .hasMessageContaining("$.price has the keyword multipleOf");
         }
     }
 
@@ -223,5 +229,20 @@ class ConversionTest {
             assertThat(Json.merged(chosen.open("orc_footer", "data"), json("{bytes: null}")))
                     .isEqualTo(json("{compression: 'ZLIB', version: '0.11', stride: 2000, stripes: 1}"));
         }
+    }
+
+    private static void referToSchema(GlueTable table, String format, String definition) {
+        String version = table.glue()
+                .createSchema(request -> request.schemaName(table.name())
+                        .dataFormat(format)
+                        .compatibility("NONE")
+                        .schemaDefinition(json(definition).toString()))
+                .schemaVersionId();
+        table.glue()
+                .updateTable(request -> request.databaseName(table.name())
+                        .tableInput(input -> input.name(table.name())
+                                .partitionKeys(key -> key.name("day").type("string"))
+                                .storageDescriptor(storage ->
+                                        storage.schemaReference(reference -> reference.schemaVersionId(version)))));
     }
 }

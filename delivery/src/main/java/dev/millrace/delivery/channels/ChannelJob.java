@@ -33,6 +33,7 @@ import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +58,10 @@ final class ChannelJob implements Job {
      * What the jobs of all channels share.
      *
      * @param longestWait caps each channel's freshness
+     * @param slowThreads run the channels whose sinks are slow, so that those hold up only each other
      */
-    record Context(Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait) {}
+    record Context(
+            Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait, Executor slowThreads) {}
 
     ChannelJob(Context context, ChannelArn arn) {
         this.context = context;
@@ -82,6 +85,9 @@ final class ChannelJob implements Job {
             case FAILED ->
                 new Progress(false, "The channel has FAILED: " + channel.phase().reason());
             default -> {
+                if (mustChangeThreads(channel)) {
+                    yield Progress.MORE;
+                }
                 DataStream stream = streamOf(channel);
                 Route route = new Route(null, bufferingOf(channel), sinkOf(channel));
                 seen = new Seen(version, stream);
@@ -97,6 +103,16 @@ final class ChannelJob implements Job {
                 && delivery.isIdle(nowMillis)
                 && seen.channelVersion() == context.channels().versionOf(arn)
                 && context.engine().catalog().find(seen.stream().arn()).equals(Optional.of(seen.stream()));
+    }
+
+    @Override
+    public Executor threadsForNextStep(Executor lane) {
+        return sink != null && sink.isSlow() ? context.slowThreads() : lane;
+    }
+
+    /** A step that makes the sink has begun on the lane's threads. */
+    private boolean mustChangeThreads(Channel channel) throws IOException {
+        return sink == null && sinkOf(channel).isSlow();
     }
 
     @Override
@@ -192,6 +208,9 @@ final class ChannelJob implements Job {
     private boolean drain(Channel channel) throws IOException {
         Feed feed = feedOf(streamOf(channel), channel);
         try {
+            if (mustChangeThreads(channel)) {
+                return false;
+            }
             Sink last = channel.phase().neverActive() ? new PreparingSink(sinkOf(channel)) : sinkOf(channel);
             return deliveryOf(channel)
                     .drain(Drain.Cause.DELIVERY_DELETED)

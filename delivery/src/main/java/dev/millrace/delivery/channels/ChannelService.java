@@ -19,6 +19,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.Executor;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.DeleteChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeChannelRequest;
@@ -29,9 +30,10 @@ import software.amazon.awssdk.services.kinesis.model.UpdateChannelRequest;
 public final class ChannelService implements Scheduler.Roster {
     private final ChannelJob.Context context;
 
-    /** No record waits longer than {@code longestWait}, whatever its channel's freshness. */
-    public ChannelService(Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait) {
-        context = new ChannelJob.Context(engine, channels, lake, schemas, longestWait);
+    /** No record waits longer than {@code longestWait}, whatever its channel's freshness. Channels with a large pattern run on {@code slowThreads}. */
+    public ChannelService(
+            Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait, Executor slowThreads) {
+        context = new ChannelJob.Context(engine, channels, lake, schemas, longestWait, slowThreads);
     }
 
     public void route(KinesisService kinesis, Dispatcher dispatcher, Duration transitionTime) {

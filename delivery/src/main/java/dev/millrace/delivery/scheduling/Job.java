@@ -1,6 +1,7 @@
 package dev.millrace.delivery.scheduling;
 
 import java.io.IOException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Background work that comes in steps, such as a channel's. One thread at a time runs it, and it may block. */
@@ -38,4 +39,9 @@ public interface Job {
 
     /** Frees what the job holds on this node. It is called between steps, and must not block. More steps may follow. */
     default void retire() {}
+
+    /** Returns where its next step runs, given the threads of its lane. It is called between steps, and must not block. */
+    default Executor threadsForNextStep(Executor lane) {
+        return lane;
+    }
 }

@@ -89,7 +89,7 @@ final class Runner {
         if (!running) {
             running = true;
             try {
-                threads.execute(this::step);
+                job.threadsForNextStep(threads).execute(this::step);
             } catch (RejectedExecutionException stopping) {
                 waiters.forEach(waiter -> waiter.problem().complete(Optional.of("The server is stopping")));
             }

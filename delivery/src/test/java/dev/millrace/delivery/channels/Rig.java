@@ -255,7 +255,9 @@ final class Rig implements AutoCloseable {
                 engine.access(),
                 null);
         job = new ChannelJob(
-                new ChannelJob.Context(engine, channels, lake, new Schemas(store.state()), Duration.ofDays(1)), arn);
+                new ChannelJob.Context(
+                        engine, channels, lake, new Schemas(store.state()), Duration.ofDays(1), Runnable::run),
+                arn);
     }
 
     static String event(long id, int hour) {

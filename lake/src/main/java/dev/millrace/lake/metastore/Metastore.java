@@ -35,8 +35,15 @@ public final class Metastore {
     /** A stored format. {@code input} is the JSON of Glue's TableInput. */
     record StoredTable(CatalogName name, long version, String input, long createdMillis, long updatedMillis) {}
 
-    /** What a version of a table says of its files: each column's name and Hive type, in order. */
-    public record Layout(long version, Map<String, String> columns) {}
+    /**
+     * What a version of a table says of its files: each column's name and Hive type, in order.
+     *
+     * @param roundingFlaw the mistake in the registry's schema that makes a column round its values, if there is one
+     */
+    public record Layout(
+            long version,
+            Map<String, String> columns,
+            @Nullable String roundingFlaw) {}
 
     public Metastore(State state, Schemas schemas) {
         this.state = state;
@@ -58,8 +65,9 @@ public final class Metastore {
         StorageDescriptor storage = requireNonNullElse(
                 input.storageDescriptor(), StorageDescriptor.builder().build());
         Map<String, String> columns = new LinkedHashMap<>();
+        String roundingFlaw = null;
         if (storage.columns().isEmpty() && storage.schemaReference() != null) {
-            columns.putAll(RegistryColumns.of(schemas.referredTo(name.scope(), storage.schemaReference())));
+            roundingFlaw = RegistryColumns.addTo(columns, schemas.referredTo(name.scope(), storage.schemaReference()));
         }
         for (Column column : storage.columns()) {
             if (columns.put(column.name(), requireNonNullElse(column.type(), "")) != null) {
@@ -67,7 +75,7 @@ public final class Metastore {
             }
         }
         input.partitionKeys().forEach(key -> columns.remove(key.name()));
-        return new Layout(table.version(), columns);
+        return new Layout(table.version(), columns, roundingFlaw);
     }
 
     /** Returns the tags of a database in this node's view, without blocking. */

@@ -5,30 +5,32 @@ import static java.util.stream.Collectors.joining;
 import dev.millrace.lake.rows.JsonRows;
 import dev.millrace.lake.schemas.GlueErrors;
 import dev.millrace.lake.schemas.SchemaVersion;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.Schema;
 import org.apache.iceberg.avro.AvroSchemaUtil;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** The columns of a table that names a schema of the registry in their place. */
 final class RegistryColumns {
     private RegistryColumns() {}
 
-    static Map<String, String> of(SchemaVersion schema) {
-        Map<String, String> columns = new LinkedHashMap<>();
+    /** Adds them to {@code columns}, and returns why one rounds values that it was meant to keep, if one does. */
+    static @Nullable String addTo(Map<String, String> columns, SchemaVersion schema) {
         try {
-            Types.StructType struct = switch (schema.format()) {
+            JsonRows.Columns described = switch (schema.format()) {
                 case JSON -> JsonRows.columnsOf(schema.definition());
                 case AVRO ->
-                    AvroSchemaUtil.toIceberg(new Schema.Parser().parse(schema.definition()))
-                            .asStruct();
+                    new JsonRows.Columns(
+                            AvroSchemaUtil.toIceberg(new Schema.Parser().parse(schema.definition()))
+                                    .asStruct(),
+                            null);
                 default -> throw new IllegalArgumentException("Only AVRO and JSON schemas can");
             };
-            struct.fields().forEach(field -> columns.put(field.name(), hiveName(field.type())));
+            described.struct().fields().forEach(field -> columns.put(field.name(), hiveName(field.type())));
+            return described.roundingFlaw();
         } catch (IllegalArgumentException
                 | IllegalStateException
                 | UnsupportedOperationException
@@ -36,7 +38,6 @@ final class RegistryColumns {
             throw GlueErrors.invalidInput(
                     "The schema " + schema.schema() + " cannot give a table its columns: " + e.getMessage());
         }
-        return columns;
     }
 
     private static String hiveName(Type type) {

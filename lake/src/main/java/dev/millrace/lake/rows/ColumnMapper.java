@@ -32,6 +32,7 @@ final class ColumnMapper {
     private final List<Integer> partitionPath = new ArrayList<>();
     private int lastId;
     private int inlinedChars;
+    private boolean slowPattern;
     private @Nullable Place roundedByMistake;
 
     /** A schema with its references followed, and without its alternative of null. */
@@ -66,11 +67,16 @@ final class ColumnMapper {
         return List.copyOf(flaws);
     }
 
-    /** Throws for the one flaw that changes values: a column that was meant to be a decimal is a double. */
-    void requireDecimalsKept() {
-        if (roundedByMistake != null) {
-            throw roundedByMistake.unmappable("has the keyword multipleOf, which must be a number above 0");
-        }
+    boolean hasSlowPattern() {
+        return slowPattern;
+    }
+
+    /** Describes the one flaw that changes values, if there is one: a column that was meant to be a decimal is a double. */
+    @Nullable
+    String roundingFlaw() {
+        return roundedByMistake == null
+                ? null
+                : roundedByMistake.path() + " has the keyword multipleOf, which must be a number above 0";
     }
 
     /** {@code partitionBelow} is what remains of the partition column's name, if that is inside this value. */
@@ -105,6 +111,7 @@ final class ColumnMapper {
     private BoundedPattern patternOf(JsonNode schema, Place place) {
         JsonNode written = schema.path("pattern");
         BoundedPattern pattern = written.isTextual() ? patterns.apply(written.asText()) : BoundedPattern.ANY;
+        slowPattern |= pattern.isSlow();
         if (pattern.flaw() != null) {
             flaws.add(place.path() + " " + pattern.flaw());
         }

@@ -16,6 +16,7 @@ import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** Turns JSON records into the rows of a table, and checks each against its JSON Schema. It belongs to one thread. */
 public final class JsonRows {
@@ -25,6 +26,7 @@ public final class JsonRows {
     private final int[] partitionPath;
     private final String partitionColumn;
     private final List<String> flaws;
+    private final boolean slow;
 
     /**
      * Maps a schema. It may have {@link #flaws}, because a channel keeps the schema that an earlier release accepted.
@@ -37,6 +39,7 @@ public final class JsonRows {
 
     private JsonRows(ColumnMapper mapper, String partitionColumn) {
         this.root = mapper.mapRoot(partitionColumn);
+        this.slow = mapper.hasSlowPattern();
         this.flaws = mapper.flaws();
         this.partitionPath =
                 mapper.partitionPath().stream().mapToInt(Integer::intValue).toArray();
@@ -68,12 +71,18 @@ public final class JsonRows {
         }
     }
 
-    /** Returns the columns that a JSON Schema describes. Throws as the constructor does, and if a flaw would round values. */
-    public static Types.StructType columnsOf(String jsonSchema) {
+    /**
+     * The columns that a schema describes.
+     *
+     * @param roundingFlaw why one of them rounds values that it was meant to keep, if one does
+     */
+    public record Columns(Types.StructType struct, @Nullable String roundingFlaw) {}
+
+    /** Throws as the constructor does. */
+    public static Columns columnsOf(String jsonSchema) {
         ColumnMapper mapper = withoutPatterns(jsonSchema);
         Types.StructType columns = mapper.mapRoot("").type().asStructType();
-        mapper.requireDecimalsKept();
-        return columns;
+        return new Columns(columns, mapper.roundingFlaw());
     }
 
     /**
@@ -82,6 +91,11 @@ public final class JsonRows {
      */
     public List<String> flaws() {
         return flaws;
+    }
+
+    /** Whether a pattern is so large that matching it may take many times longer than all other work on a record. */
+    public boolean hasSlowPattern() {
+        return slow;
     }
 
     public Schema schema() {

@@ -33,11 +33,12 @@ final class SchemaPatterns {
                     Pattern.compile(whole.text()),
                     loosened == null
                             ? null
-                            : "has a pattern with " + loosened + ", which cannot be matched in linear time");
+                            : "has a pattern with " + loosened + ", which cannot be matched in linear time",
+                    whole.size());
         } catch (IllegalArgumentException e) {
-            return new BoundedPattern(null, "has a pattern that " + e.getMessage());
+            return new BoundedPattern(null, "has a pattern that " + e.getMessage(), 0);
         } catch (PatternSyntaxException e) {
-            return new BoundedPattern(null, "has a pattern that cannot be read: " + e.getDescription());
+            return new BoundedPattern(null, "has a pattern that cannot be read: " + e.getDescription(), 0);
         }
     }
 }

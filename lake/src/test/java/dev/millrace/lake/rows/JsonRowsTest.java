@@ -226,13 +226,14 @@ class JsonRowsTest {
     }
 
     @Test
-    void aSchemaThatWouldRoundDecimalsGivesNoColumnsForConversion() {
-        assertThatThrownBy(() -> JsonRows.columnsOf(schemaOf("{'type': 'number', 'multipleOf': '0.01'}")))
-                .isInstanceOf(IllegalArgumentException.class)
-                .hasMessage("$.v has the keyword multipleOf, which must be a number above 0");
-        assertThat(JsonRows.columnsOf(schemaOf("{'type': 'number', 'multipleOf': 0.01, 'required': true}"))
-                        .fieldType("v"))
-                .hasToString("decimal(38, 2)");
+    void columnsForConversionTellOfTheOneFlawThatRoundsValues() {
+        JsonRows.Columns rounding = JsonRows.columnsOf(schemaOf("{'type': 'number', 'multipleOf': '0.01'}"));
+        JsonRows.Columns exact =
+                JsonRows.columnsOf(schemaOf("{'type': 'number', 'multipleOf': 0.01, 'required': true}"));
+
+        assertThat(rounding.roundingFlaw()).isEqualTo("$.v has the keyword multipleOf, which must be a number above 0");
+        assertThat(exact.roundingFlaw()).isNull();
+        assertThat(exact.struct().fieldType("v")).hasToString("decimal(38, 2)");
     }
 
     @Test

@@ -8,4 +8,9 @@ import java.io.IOException;
 public interface ChannelSink extends Sink {
     /** Makes the destination ready for the first batch. Safe to repeat. An {@link UnusableDestinationException} fails the channel. */
     void prepare() throws IOException;
+
+    /** Whether its own work on one batch may keep a thread busy for many minutes. */
+    default boolean isSlow() {
+        return false;
+    }
 }

@@ -60,6 +60,11 @@ public final class TableSink implements ChannelSink {
     }
 
     @Override
+    public boolean isSlow() {
+        return rows.hasSlowPattern();
+    }
+
+    @Override
     public void deliver(Batch batch) throws IOException {
         UnaryOperator<ByteBuffer> unwrap = input.format() == RecordFormatType.GSR_JSON
                 ? new RegistryFraming(schemas, SchemaArn.of(Arn.parse(requireNonNull(input.schemaArn()))), pinned, rows)

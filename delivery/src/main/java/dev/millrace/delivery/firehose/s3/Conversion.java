@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.firehose.model.DataFormatConversionConfiguration;
@@ -77,8 +78,8 @@ final class Conversion {
                 : null;
     }
 
-    /** Looks up the table as it is now. It may block. */
-    TableColumns columnsIn(Metastore metastore) {
+    /** Looks up the table as it is now, and reports a column that rounds values by mistake. It may block. */
+    TableColumns columnsIn(Metastore metastore, Consumer<String> onRoundingFlaw) {
         try {
             CatalogName table = table();
             if (!table.scope().account().equals(stream.scope().account())) {
@@ -88,7 +89,11 @@ final class Conversion {
             String version = schema.versionId() == null || schema.versionId().equalsIgnoreCase("LATEST")
                     ? null
                     : schema.versionId();
-            TableColumns columns = TableColumns.of(metastore.layoutOf(table, version));
+            Metastore.Layout layout = metastore.layoutOf(table, version);
+            if (layout.roundingFlaw() != null) {
+                onRoundingFlaw.accept(layout.roundingFlaw());
+            }
+            TableColumns columns = TableColumns.of(layout);
             RowWriter.check(columns.type(), serializer);
             readerOf(columns);
             return columns;

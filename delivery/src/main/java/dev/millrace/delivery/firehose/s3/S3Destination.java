@@ -22,16 +22,24 @@ import dev.millrace.lake.metastore.Metastore;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Writes each part of a batch as one object. Its key comes from the intent, so a replay finds it or writes it again. */
 final class S3Destination implements Destination {
+    private static final Logger LOG = LoggerFactory.getLogger(S3Destination.class);
+
     private final DeliveryStream stream;
     private final Router router;
     private final Metastore metastore;
     private final ColumnarMemory memory;
     private final Helpers helpers;
     private final Runnable namesCheck;
+    private String lastRoundingFlaw = "";
 
     S3Destination(
             DeliveryStream stream,
@@ -51,10 +59,12 @@ final class S3Destination implements Destination {
     @Override
     public void verify() {
         namesCheck.run();
-        columns().map(TableColumns::problem).ifPresent(problem -> {
+        List<String> problems = new ArrayList<>();
+        columns(problems::add).map(TableColumns::problem).ifPresent(problems::add);
+        if (!problems.isEmpty()) {
             throw FirehoseErrors.invalid(
-                    "The table of SchemaConfiguration cannot be used for data format conversion. " + problem);
-        });
+                    "The table of SchemaConfiguration cannot be used for data format conversion. " + problems.get(0));
+        }
     }
 
     @Override
@@ -64,7 +74,15 @@ final class S3Destination implements Destination {
 
     @Override
     public Settings pin() {
-        return columns().map(TableColumns::pinned).orElseGet(Destination.super::pin);
+        return columns(this::warnOfRounding).map(TableColumns::pinned).orElseGet(Destination.super::pin);
+    }
+
+    /** A stream that runs keeps its columns, as a channel does. */
+    private void warnOfRounding(String flaw) {
+        if (!flaw.equals(lastRoundingFlaw)) {
+            lastRoundingFlaw = flaw;
+            LOG.warn("delivery={} writes a column as a double, and not as a decimal: {}", stream.arn(), flaw);
+        }
     }
 
     @Override
@@ -178,10 +196,10 @@ final class S3Destination implements Destination {
                 .orElseGet(() -> names.ofData(part.time(), part.id(), format.extension()));
     }
 
-    private Optional<TableColumns> columns() {
+    private Optional<TableColumns> columns(Consumer<String> onRoundingFlaw) {
         Settings settings = stream.destination().settings();
         return settings.isEnabled(Conversion.MEMBER)
-                ? Optional.of(new Conversion(settings, stream.arn()).columnsIn(metastore))
+                ? Optional.of(new Conversion(settings, stream.arn()).columnsIn(metastore, onRoundingFlaw))
                 : Optional.empty();
     }
 }
