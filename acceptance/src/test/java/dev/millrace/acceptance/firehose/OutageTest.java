@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Ports;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
@@ -123,6 +124,27 @@ class OutageTest {
             assertThat(restarted.flush().bodies("data")).containsExactly("good");
             assertThat(restarted.keys("new/")).isEmpty();
             assertThat(restarted.lines("new-errors/")).hasSize(1);
+        }
+    }
+
+    @Test
+    void aFailingBackupThatIsTurnedOffAndOnAgainDeliversItsLaterRecordsBeforeADeletion() throws IOException {
+        try (Server server = Launch.on(data).withFrozenClock().start()) {
+            TestFirehose hose = TestFirehose.named(Lakehouse.local(server))
+                    .create("""
+                    HttpEndpointDestinationConfiguration: {RoleARN: '%s', EndpointConfiguration: {Url: 'https://127.0.0.1:%d'},
+                      S3BackupMode: 'AllData', S3Configuration: {%s}}""".formatted(TestFirehose.ROLE, Ports.free(1).get(0), TestFirehose.BUCKET));
+            Path obstacle = block(hose);
+            hose.put("a").update("HttpEndpointDestinationUpdate: {S3BackupMode: 'FailedDataOnly'}");
+            assertThat(hose.tryFlush()).anyMatch(reason -> reason.contains("a file is where a directory is needed"));
+            hose.update("HttpEndpointDestinationUpdate: {S3BackupMode: 'AllData'}");
+            hose.put("b");
+            Files.delete(obstacle);
+
+            hose.close();
+            hose.tryFlush();
+
+            assertThat(hose.bodies("data")).containsExactlyInAnyOrder("a", "b");
         }
     }
 

@@ -137,6 +137,11 @@ final class DeliveryJob implements Job {
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();
+            if (updated) {
+                // A backup may have been on again since its drain began, and then has records past where that would
+                // stop.
+                last.delivery().cancelDrain();
+            }
             run = new Run(stream, last.tap(), last.delivery(), updated ? routeOf(stream) : last.route());
         }
         return run;
