@@ -105,6 +105,7 @@ final class ChannelJob implements Job {
                 && context.engine().catalog().find(seen.stream().arn()).equals(Optional.of(seen.stream()));
     }
 
+    /** If the job comes back, the destination may have worked meanwhile, so how long it had been failing is forgotten. */
     @Override
     public Executor threadsForNextStep(Executor lane) {
         return sink != null && sink.isSlow() ? context.slowThreads() : lane;
@@ -119,6 +120,7 @@ final class ChannelJob implements Job {
     public void retire() {
         if (delivery != null) {
             delivery.close();
+            delivery = null;
         }
     }
 

@@ -93,11 +93,14 @@ public final class Checkpoints {
                 .isPresent();
     }
 
-    /** Whether any delivery has yet to deliver, stage or give up a record of the feed. It may block. */
+    /**
+     * Whether any delivery has yet to deliver, stage or give up a record of the feed. It may block. The feed is asked first,
+     * so that a deleted log throws even if a batch of it is open, which could never be finished.
+     */
     public boolean anyNeeds(String feedKey, Feed feed) {
         return values.all(feedKey)
                 .anyMatch(checkpoint ->
-                        checkpoint.hasIntentOfFeed() || checkpoint.frontier().oldestIn(feed) != Long.MAX_VALUE);
+                        checkpoint.frontier().oldestIn(feed) != Long.MAX_VALUE || checkpoint.hasIntentOfFeed());
     }
 
     public void delete(String feedKey, UUID delivery, Transaction transaction) {
@@ -142,14 +145,14 @@ public final class Checkpoints {
         });
     }
 
-    /** Whether a delivery has records left to deliver, by {@link #standingOf}. A deleted log has none. It may block. */
+    /** Whether a delivery has records left to deliver, by {@link #standingOf}. Staged ones outlast the feed's log. It may block. */
     public boolean hasRecordsWaiting(String feedKey, UUID delivery, @Nullable Feed feed) {
         try {
             return standingOf(feedKey, delivery, feed)
                     .filter(standing -> standing.oldestMillis() != Long.MAX_VALUE)
                     .isPresent();
         } catch (NoSuchLogException beingMadeOrDeleted) {
-            return false;
+            return hasRecordsWaiting(feedKey, delivery, null);
         }
     }
 

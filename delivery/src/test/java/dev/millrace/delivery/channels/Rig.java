@@ -326,6 +326,20 @@ final class Rig implements AutoCloseable {
                         engine.checkpoints().delete(Source.of(stream()).key(), arn.uuid(), transaction));
     }
 
+    /** Takes the job from this node, until the next step. */
+    void retire() {
+        job.retire();
+    }
+
+    /** As the last step of the stream's deletion does, before it removes the description. */
+    void deleteLog() {
+        store.logs().delete(stream().log());
+    }
+
+    boolean streamAwaitsDelivery() {
+        return channels.awaitsDelivery(stream());
+    }
+
     /** Frees what retention allows. */
     void trim() {
         store.logs()

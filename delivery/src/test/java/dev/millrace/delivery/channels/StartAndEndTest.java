@@ -146,6 +146,40 @@ class StartAndEndTest {
         }
     }
 
+    @Test
+    void aStreamWhoseLogIsDeletedAlreadyWaitsForNoBatch() throws IOException {
+        try (Rig rig = rig(Rig.Target.OBJECTS)) {
+            rig.flush();
+            rig.bucketsAway = true;
+            put(rig, 1);
+            assertFails(rig);
+            assertThat(rig.streamAwaitsDelivery()).isTrue();
+
+            rig.deleteLog();
+
+            assertThat(rig.streamAwaitsDelivery()).isFalse();
+        }
+    }
+
+    @Test
+    void theTimeInWhichANodeDidNotHaveTheJobDoesNotCountAsTheDestinationsFailure() throws IOException {
+        try (Rig rig = rig(Rig.Target.OBJECTS)) {
+            rig.flush();
+            rig.bucketsAway = true;
+            put(rig, 1);
+            assertFails(rig);
+            put(rig, 2);
+
+            rig.retire();
+            rig.realClock.advance(Duration.ofDays(2));
+            assertFails(rig);
+            rig.bucketsAway = false;
+            rig.flush();
+
+            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactlyInAnyOrder(1L, 2L);
+        }
+    }
+
     @ParameterizedTest
     @MethodSource("ourFailures")
     void noFailureOfOursCostsARecordHoweverLongItLastsAndAlthoughTheChannelIsDeleted(Throwable failure)

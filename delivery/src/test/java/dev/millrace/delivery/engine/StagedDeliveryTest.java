@@ -158,6 +158,19 @@ class StagedDeliveryTest implements Stage, Sink, Store {
     }
 
     @Test
+    void stagedRecordsStillWaitWhenTheLogOfTheirSourceIsDeleted() throws IOException {
+        put(0);
+        delivery.step(feed(), route, Job.NO_FLUSH);
+
+        logs.delete(SOURCE);
+
+        assertThat(checkpoints.hasRecordsWaiting(KEY, ID, feed())).isTrue();
+        delivery.stepWithoutFeed(route);
+        assertThat(deliveredIds()).containsExactly(0);
+        assertThat(checkpoints.hasRecordsWaiting(KEY, ID, feed())).isFalse();
+    }
+
+    @Test
     void aCheckpointOfTheFirstFormatIsTakenUp() throws IOException {
         put(0);
         long end = logs.end(SOURCE, 0);

@@ -7,6 +7,7 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.Transaction;
 import java.time.Duration;
 import java.util.Optional;
@@ -43,7 +44,17 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
 
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
-        return checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, feedOf(stream));
+        return hasLog(stream) && checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, feedOf(stream));
+    }
+
+    /** Up to version 2 of the stream's format, a removal deleted the logs before the checkpoints. One may be half done. */
+    private boolean hasLog(DeliveryStream stream) {
+        try {
+            logs.end(stream.log(), 0);
+            return true;
+        } catch (NoSuchLogException beingMadeOrDeleted) {
+            return false;
+        }
     }
 
     @Override
