@@ -144,11 +144,11 @@ class DeletionTest {
     }
 
     @Test
-    void onceADeletionsTimeIsUpAFailingFunctionGetsOneMoreCallHoweverManyRecordsWait() {
+    void onceADeletionsTimeIsUpAFailingFunctionGetsOneMoreRoundOfCallsHoweverManyRecordsWait() {
         TestFunction function = TestFunction.replying(call -> TestFunction.thrown());
         TestFirehose hose = TestFirehose.toS3(
-                house, processors(function.asProcessor("BufferSizeInMBs", "0.2", "NumberOfRetries", "300")));
-        hose.put(Collections.nCopies(4, "x".repeat(150_000)).toArray(String[]::new));
+                house, processors(function.asProcessor("BufferSizeInMBs", "0.2", "BufferIntervalInSeconds", "60", "NumberOfRetries", "300")));
+        hose.put(Collections.nCopies(8, "x".repeat(150_000)).toArray(String[]::new));
         hose.close();
         server.advanceClock(Duration.ZERO);
         int before = function.calls().size();
@@ -156,8 +156,8 @@ class DeletionTest {
         server.advanceClock(TIMEOUT);
 
         awaitGone(hose::describe);
-        assertThat(function.calls()).hasSize(before + 1);
-        assertThat(hose.errors("processing-failed")).hasSize(4);
+        assertThat(function.calls()).as("five calls are under way at once").hasSize(before + 5);
+        assertThat(hose.errors("processing-failed")).hasSize(8);
     }
 
     @Test
