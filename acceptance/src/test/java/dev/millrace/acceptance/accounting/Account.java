@@ -23,6 +23,7 @@ final class Account {
 
     private Counts atLastRound = Counts.NONE;
     private int acknowledgedByLastRound;
+    private long loggedBeforeRestores;
     /** False once the server reads records again that the test cannot number. */
     private boolean readsOnce = true;
 
@@ -63,10 +64,16 @@ final class Account {
         next.atLastRound = atLastRound;
         next.acknowledgedByLastRound = acknowledgedByLastRound;
         next.readsOnce = readsOnce;
+        next.loggedBeforeRestores = loggedBeforeRestores;
         return next;
     }
 
-    void restored() {
+    /**
+     * Takes the place of a later state of this account. A record that expired since then may stay away, since its batch
+     * is found delivered.
+     */
+    void restoreOver(Account later) {
+        loggedBeforeRestores = later.loggedBeforeRestores + later.ofEarlierServers.logged() - ofEarlierServers.logged();
         readsOnce &= pipeline.source().isInBackup();
     }
 
@@ -128,7 +135,7 @@ final class Account {
         assertThat(acknowledged)
                 .filteredOn(event -> event.fate() != Fate.DROPPED && !found.contains(event.id()))
                 .as("%s: records that are nowhere, against %s", this, counts)
-                .hasSizeLessThanOrEqualTo((int) counts.logged());
+                .hasSizeLessThanOrEqualTo((int) (counts.logged() + loggedBeforeRestores));
         assertThat(acknowledged)
                 .filteredOn(event -> event.fate() != Fate.DELIVERED && delivered.contains(event.id()))
                 .as("%s: records that must not arrive", this)

@@ -170,10 +170,13 @@ class RandomChangesTest {
             backup = new Backup(DataBackup.of(server()).copy(), carriedOver(), destinationsWorked);
             return;
         }
+        List<Account> later = carriedOver();
         deployment.restore(backup.copy());
         deployment.set(fault);
         accounts = backup.accounts();
-        accounts.forEach(Account::restored);
+        for (int index = 0; index < accounts.size(); index++) {
+            accounts.get(index).restoreOver(later.get(index));
+        }
         destinationsWorked &= backup.destinationsWorked();
         restored = true;
         backup = null;

@@ -13,6 +13,7 @@ import dev.millrace.acceptance.harness.TestStream;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -183,7 +184,7 @@ class SnowflakeTest extends DestinationSuite {
     }
 
     @Test
-    void aWrongPlaceUserOrKeyIsNotTriedAgain() throws Exception {
+    void aWrongPlaceUserOrKeyIsAnOutageWithACodeOfItsOwn() throws Exception {
         for (String wrong : List.of(
                 "Table: 'absent'",
                 "Database: 'absent'",
@@ -191,7 +192,12 @@ class SnowflakeTest extends DestinationSuite {
                 "User: 'other'",
                 "PrivateKey: '" + base64(newKeys().getPrivate().getEncoded()) + "'")) {
             try (TestFirehose hose = create(wrong)) {
-                assertThat(hose.put("{}").flush().failures("")).containsExactly("{} Snowflake.ChannelOpenFailure");
+                assertThat(hose.put("{}").tryFlush())
+                        .singleElement()
+                        .asString()
+                        .contains("Snowflake.ChannelOpenFailure");
+                server.advanceClock(Duration.ofHours(2));
+                assertThat(hose.flush().failures("")).containsExactly("{} Snowflake.ChannelOpenFailure");
             }
         }
         assertInvalid(() -> create("AccountUrl: 'https://other.snowflakecomputing.com'"))

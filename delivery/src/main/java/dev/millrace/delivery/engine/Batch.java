@@ -30,6 +30,7 @@ public final class Batch implements Closeable {
     private final List<Part> parts = new ArrayList<>();
     private @Nullable StagedReader staged;
     private @Nullable Staging output;
+    private @Nullable Expiry expiry;
 
     /** Its failures to write are UncheckedIOExceptions. */
     public interface Visitor {
@@ -105,8 +106,8 @@ public final class Batch implements Closeable {
         for (Intent.Range range : intent.ranges()) {
             parts.add(new Part(
                     range.partId(), null, range.oldestMillis(), visitor -> readSource(List.of(range), visitor)));
-            ledger.expectOfSource(attempts.idOf(range.partId()), new Amount(range.records(), range.bytes()));
         }
+        expect(intent);
     }
 
     /** Before an encrypted record is visited, {@code output} is told its key. */
@@ -117,11 +118,12 @@ public final class Batch implements Closeable {
     }
 
     /** If the intent is of staged buffers, the feed must be the stage's log. */
-    static Batch of(Engine engine, Cursor cursor, Feed feed, boolean replay) {
+    static Batch of(Engine engine, Cursor cursor, Expiry expiry, Feed feed, boolean replay) {
         Attempts attempts = cursor.attempts();
         Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
         Batch batch = new Batch(engine, cursor, feed, checkpoint.batches(), intent, replay, attempts);
+        batch.expiry = expiry;
         if (intent.buffers() != null) {
             List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
                     .filter(buffer -> !attempts.finished().contains(buffer.partId()))
@@ -213,6 +215,10 @@ public final class Batch implements Closeable {
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         }
+        // This comes before the sink commits, since a replay that finds the batch delivered cannot tell what it lacked.
+        if (intent.expired() && ledger.recordsMissing() > 0) {
+            expect(requireNonNull(expiry).dropTrimmed(ledger.recordsMissing()));
+        }
     }
 
     /** Notes the records that {@link #forEach} gave the sink, with aggregates unpacked. */
@@ -220,15 +226,21 @@ public final class Batch implements Closeable {
         ledger.offered(idsOf(intent.ranges()), amount);
     }
 
-    /** Returns how many of its records the feed had deleted by the time they were read. */
+    /** Returns how many of its records a Kafka topic had deleted by the time they were read. */
     long recordsLost() {
-        return intent.expired() || feed.log().isEmpty() ? ledger.recordsMissing() : 0;
+        return feed.log().isEmpty() ? ledger.recordsMissing() : 0;
     }
 
     @Override
     public void close() throws IOException {
         if (staged != null) {
             staged.close();
+        }
+    }
+
+    private void expect(Intent measured) {
+        for (Intent.Range range : measured.ranges()) {
+            ledger.expectOfSource(attempts.idOf(range.partId()), new Amount(range.records(), range.bytes()));
         }
     }
 

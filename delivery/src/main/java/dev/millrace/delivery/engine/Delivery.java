@@ -271,15 +271,14 @@ public final class Delivery implements AutoCloseable {
     }
 
     private void write(Feed feed, Sink sink, boolean replay) throws IOException {
-        Checkpoint checkpoint = cursor.current();
-        Intent intent = requireNonNull(checkpoint.intent());
         Attempts attempts = cursor.attempts();
         long lost;
         try (Batch batch = batchOf(feed, replay)) {
             sink.deliver(batch);
             lost = batch.recordsLost();
         }
-        expiry.store(checkpoint.past(intent), lost, intent.expired() ? Expiry.WHILE_FAILING : Expiry.BY_SOURCE);
+        Checkpoint checkpoint = cursor.current();
+        expiry.store(checkpoint.past(requireNonNull(checkpoint.intent())), lost, Expiry.BY_SOURCE);
         count(attempts);
     }
 
@@ -289,7 +288,7 @@ public final class Delivery implements AutoCloseable {
 
     private Batch batchOf(Feed feed, boolean replay) {
         boolean staged = requireNonNull(cursor.current().intent()).buffers() != null;
-        return Batch.of(engine, cursor, staged ? stageFeed() : feed, replay);
+        return Batch.of(engine, cursor, expiry, staged ? stageFeed() : feed, replay);
     }
 
     private Feed stageFeed() {

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.engine;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.delivery.activity.DeliveryActivity;
@@ -99,6 +100,13 @@ final class Expiry {
     void dropStaged(String why) {
         cursor.refresh();
         drop(range -> false, buffer -> true, why);
+    }
+
+    /** Lets go of records that the stream has trimmed from the batch under way, and returns the batch as it is then. */
+    Intent dropTrimmed(long lost) {
+        Intent smaller = requireNonNull(cursor.current().intent()).lacking(lost);
+        store(cursor.current().with(smaller), lost, WHILE_FAILING);
+        return smaller;
     }
 
     /** Stores a checkpoint that is past some records of the feed which were never read. */

@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import static java.util.stream.Collectors.toSet;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -53,6 +54,24 @@ record Intent(
 
     Intent asExpired() {
         return new Intent(id, oldestMillis, records, ranges, buffers, true, terms, knownById);
+    }
+
+    /** Returns the same batch with fewer records. Only the total matters, so it does not say which range lost them. */
+    Intent lacking(long lost) {
+        List<Range> smaller = new ArrayList<>();
+        long rest = lost;
+        for (Range range : ranges) {
+            long taken = Math.min(rest, range.records());
+            rest -= taken;
+            smaller.add(new Range(
+                    range.shard(),
+                    range.from(),
+                    range.to(),
+                    range.oldestMillis(),
+                    range.bytes(),
+                    range.records() - taken));
+        }
+        return new Intent(id, oldestMillis, records - lost, smaller, buffers, expired, terms, knownById);
     }
 
     Intent with(@Nullable String changed) {

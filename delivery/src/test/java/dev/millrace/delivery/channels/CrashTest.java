@@ -1,6 +1,7 @@
 package dev.millrace.delivery.channels;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.engine.Engine;
@@ -11,12 +12,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.OutputFile;
+import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +69,28 @@ class CrashTest {
     }
 
     @ParameterizedTest
+    @EnumSource(Rig.Target.class)
+    void aBatchThatIsFoundDeliveredIsCountedWithItsDeadLetters(Rig.Target target) throws IOException {
+        try (Rig rig = killedBeforeClearingTheIntent(target, made -> made.put("a", List.of(Rig.event(1, 0), "bad")))) {
+            rig.flush();
+
+            assertThat(rig.counts()).containsExactly(2L, 1L, 1L, 0L);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(Rig.Target.class)
+    void recordsThatWereTrimmedFromABatchAreCountedAlthoughItIsFoundDelivered(Rig.Target target) throws IOException {
+        try (Rig rig = killedBeforeClearingTheIntent(target, CrashTest::expireOneRecordOfABatch)) {
+            rig.flush();
+
+            assertThat(rig.ids(target)).containsExactly(2L);
+            assertThat(rig.counts()).as("since the restart").containsExactly(1L, 1L, 0L, 0L);
+            assertThat(rig.expiredInAll()).isOne();
+        }
+    }
+
+    @ParameterizedTest
     @EnumSource(Fault.class)
     void aTableIsCreatedOnceHoweverItsCreationIsCutShort(Fault fault) throws IOException {
         int call = 0;
@@ -83,15 +108,8 @@ class CrashTest {
 
     @Test
     void aCommitIsRecognisedAfterAnotherEngineHasRewrittenItAndExpiredItsSnapshot() throws IOException {
-        int calls;
-        try (Rig rehearsal = tableWithOneRecordWaiting()) {
-            int before = rehearsal.disk.calls().size();
-            rehearsal.flush();
-            calls = rehearsal.disk.calls().size() - before;
-        }
-        try (Rig rig = tableWithOneRecordWaiting()) {
-            // The last two calls are those of the commit that clears the intent.
-            assertThat(flushThrough(Fault.KILL, calls - 1, rig)).isTrue();
+        try (Rig rig =
+                killedBeforeClearingTheIntent(Rig.Target.TABLE, made -> made.put("a", List.of(Rig.event(1, 0))))) {
             Table table = rig.table();
             long ours = table.currentSnapshot().snapshotId();
             DataFile file = table.newScan().planFiles().iterator().next().file();
@@ -116,14 +134,39 @@ class CrashTest {
         }
     }
 
-    private Rig tableWithOneRecordWaiting() throws IOException {
-        Rig rig = new Rig(Rig.Target.TABLE, 1, scratch, Engine.BATCH_BYTES);
-        rig.flush();
-        rig.put("a", List.of(Rig.event(1, 0)));
+    /** Returns whether the fault struck. */
+    /** The last two calls of a flush are those of the commit that clears the intent. */
+    private Rig killedBeforeClearingTheIntent(Rig.Target target, ThrowingConsumer<Rig> arrange) throws IOException {
+        int calls;
+        try (Rig rehearsal = arranged(target, arrange)) {
+            int before = rehearsal.disk.calls().size();
+            rehearsal.flush();
+            calls = rehearsal.disk.calls().size() - before;
+        }
+        Rig rig = arranged(target, arrange);
+        assertThat(flushThrough(Fault.KILL, calls - 1, rig)).isTrue();
         return rig;
     }
 
-    /** Returns whether the fault struck. */
+    private Rig arranged(Rig.Target target, ThrowingConsumer<Rig> arrange) throws IOException {
+        Rig rig = new Rig(target, 1, scratch, Engine.BATCH_BYTES);
+        rig.flush();
+        arrange.accept(rig);
+        return rig;
+    }
+
+    private static void expireOneRecordOfABatch(Rig rig) {
+        rig.put("a", List.of(Rig.event(1, 0)));
+        rig.realClock.advance(Duration.ofHours(2));
+        rig.put("a", List.of(Rig.event(2, 0)));
+        rig.bucketsAway = true;
+        assertThatThrownBy(rig::flush).hasMessageContaining("Connection refused");
+        rig.realClock.advance(Duration.ofHours(23));
+        assertThatThrownBy(rig::flush).hasMessageContaining("Connection refused");
+        rig.trim();
+        rig.bucketsAway = false;
+    }
+
     private static boolean flushThrough(Fault fault, int call, Rig rig) throws IOException {
         rig.disk.inject(fault, call);
         try {

@@ -357,6 +357,14 @@ final class Rig implements AutoCloseable {
                 .toList();
     }
 
+    /** Returns the checkpoint's count of expired records, which outlives a restart. */
+    long expiredInAll() {
+        return engine.checkpoints()
+                .standingOf(Source.of(stream()).key(), arn.uuid(), null)
+                .orElseThrow()
+                .expiredRecords();
+    }
+
     List<ObjectId> files(String bucket) throws IOException {
         List<ObjectId> files = new ArrayList<>();
         lake.buckets().forEach(new ObjectId(bucket, ""), files::add);

@@ -86,15 +86,24 @@ public final class DeadLetterQueue {
 
     /** Counts a batch that an earlier attempt has delivered, whose {@link #sift} returned this. It writes nothing. */
     void recount(Batch batch, Map<String, Amount> refused) throws IOException {
+        recountBy(batch, data -> {});
+        refused.forEach((code, amount) -> noteRefused(batch, BadRecordException.Code.valueOf(code), amount));
+    }
+
+    /** As {@link #recount}, where {@code check} refuses the same records at every attempt. */
+    void recountBy(Batch batch, Intake check) throws IOException {
         // Records that were trimmed after their delivery would count as expired.
         if (!batch.mayHaveExpired()) {
-            try (Letters uncommitted = new Letters(batch, data -> {})) {
+            try (Letters uncommitted = new Letters(batch, check)) {
                 batch.forEach(uncommitted);
                 batch.noteOffered(uncommitted.offered.total());
+                uncommitted.refused.forEach((code, some) -> noteRefused(batch, code, some.total()));
             }
         }
-        refused.forEach((code, amount) -> batch.ledger()
-                .refused(objectOf(BadRecordException.Code.valueOf(code), batch.time(), batch.id()), code, amount));
+    }
+
+    private void noteRefused(Batch batch, BadRecordException.Code code, Amount amount) {
+        batch.ledger().refused(objectOf(code, batch.time(), batch.id()), code.name(), amount);
     }
 
     void discardUnfinished(Batch batch) throws IOException {
@@ -189,11 +198,7 @@ public final class DeadLetterQueue {
                 if (object != null) {
                     object.commit();
                     batch.ledger().wrote(id, object.keptBytes());
-                    batch.ledger()
-                            .refused(
-                                    id,
-                                    code.name(),
-                                    requireNonNull(refused.get(code)).total());
+                    noteRefused(batch, code, requireNonNull(refused.get(code)).total());
                 } else if (batch.isReplay() && !batch.mayHaveExpired() && buckets.confirm(id)) {
                     buckets.delete(id);
                     batch.ledger().deleted(id);

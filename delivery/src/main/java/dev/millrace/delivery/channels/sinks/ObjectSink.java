@@ -47,14 +47,15 @@ public final class ObjectSink implements ChannelSink {
     @Override
     public void deliver(Batch batch) throws IOException {
         ObjectId id = objectOf(batch);
+        RecordText text = new RecordText();
         if (batch.isReplay()) {
             buckets.discardUnfinished(id, id::equals);
             // Writing it again could lose records that have expired since, and would notify its readers twice.
             if (buckets.confirm(id)) {
+                deadLetters.recountBy(batch, data -> check(data, text));
                 return;
             }
         }
-        RecordText text = new RecordText();
         try (ObjectWriter writer = buckets.write(id, options);
                 CompressedObject object = new CompressedObject(writer, target.compression())) {
             deadLetters.sift(batch, data -> write(data, text, object));
@@ -73,12 +74,16 @@ public final class ObjectSink implements ChannelSink {
         deadLetters.discardUnfinished(batch);
     }
 
-    private void write(ByteBuffer data, RecordText text, CompressedObject object) throws IOException {
+    private void check(ByteBuffer data, RecordText text) throws IOException {
         switch (format) {
             case JSON -> text.requireJson(data);
             case STRING -> text.requireUtf8(data);
             default -> {}
         }
+    }
+
+    private void write(ByteBuffer data, RecordText text, CompressedObject object) throws IOException {
+        check(data, text);
         object.write(data);
         if (format != RecordFormatType.BYTE_ARRAY && (!data.hasRemaining() || data.get(data.limit() - 1) != '\n')) {
             object.write(lineEnd);

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.firehose.destination.AddressLookup;
+import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Replies;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoint;
@@ -38,13 +39,6 @@ final class PipeChannel {
 
     private String continuation;
     private JsonNode status;
-
-    /** Snowflake will not open the channel with these settings, however often it is asked. */
-    static final class Refused extends DestinationException {
-        Refused(String message) {
-            super(message);
-        }
-    }
 
     /** Signs in, and opens the channel. */
     PipeChannel(Reach reach, Settings settings, String jwt, String name) throws IOException {
@@ -139,7 +133,9 @@ final class PipeChannel {
 
     private static HttpReply opening(HttpReply reply) throws IOException {
         if (reply.status() / 100 == 4 && !PASSING.contains(reply.status())) {
-            throw new Refused("Snowflake answered with status " + reply.status() + ": " + reply.excerpt());
+            throw new Courier.Undelivered(
+                    "Snowflake.ChannelOpenFailure",
+                    "Snowflake answered with status " + reply.status() + ": " + reply.excerpt());
         }
         return successful(reply);
     }

@@ -15,7 +15,6 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Reach;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.BadRecordException;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -114,13 +113,6 @@ final class SnowflakeDestination implements Destination, Courier {
                 reportRejectedRows(channel, parcel);
                 open = channel;
             }
-        } catch (PipeChannel.Refused e) {
-            LOG.warn(
-                    "delivery={} failedRecords={} {}",
-                    stream.arn(),
-                    parcel.pending().size(),
-                    Reasons.of(e));
-            parcel.pending().forEach(item -> item.reject("Snowflake.ChannelOpenFailure", Reasons.of(e)));
         }
     }
 

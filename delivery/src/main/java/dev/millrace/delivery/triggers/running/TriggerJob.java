@@ -79,6 +79,8 @@ public final class TriggerJob implements Job {
 
     @Override
     public void retire() {
+        // A run that is abandoned may have ended its turn early, so its last offer does not count.
+        drained = null;
         if (run != null) {
             run.abandon();
             abandoned = run;
