@@ -147,7 +147,9 @@ class DeletionTest {
     void onceADeletionsTimeIsUpAFailingFunctionGetsOneMoreRoundOfCallsHoweverManyRecordsWait() {
         TestFunction function = TestFunction.replying(call -> TestFunction.thrown());
         TestFirehose hose = TestFirehose.toS3(
-                house, processors(function.asProcessor("BufferSizeInMBs", "0.2", "BufferIntervalInSeconds", "60", "NumberOfRetries", "300")));
+                house,
+                processors(function.asProcessor(
+                        "BufferSizeInMBs", "0.2", "BufferIntervalInSeconds", "60", "NumberOfRetries", "300")));
         hose.put(Collections.nCopies(8, "x".repeat(150_000)).toArray(String[]::new));
         hose.close();
         server.advanceClock(Duration.ZERO);
