@@ -143,7 +143,8 @@ class ExternalCatalogTest {
 
                     assertThat((embeddedCatalog ? again : channel.via(remote)).total("records"))
                             .isEqualTo(before + 3);
-                    assertThat(restored.program().errors()).containsOnlyOnce("may arrive twice");
+                    assertThat(restored.program().errors())
+                            .containsOnlyOnce("Records that the backup still held may arrive twice");
                 }
             }
         }

@@ -47,7 +47,7 @@ final class Probes {
                         + Observer.SECRET + "one'}";
             case "Iceberg" ->
                 BUCKET
-                        + "CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:000000000000:catalog'}, DestinationTableConfigurationList: [{DestinationDatabaseName: 'd', DestinationTableName: 't'}]";
+                        + "RetryOptions: {DurationInSeconds: 0}, CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:000000000000:catalog'}, DestinationTableConfigurationList: [{DestinationDatabaseName: 'd', DestinationTableName: 't'}]";
             default -> throw new AssertionError("No probes for " + type);
         };
         if (type.endsWith("S3")) {

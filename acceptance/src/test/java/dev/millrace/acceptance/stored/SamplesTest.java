@@ -243,8 +243,12 @@ class SamplesTest {
 
     @Test
     @EnabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "It needs a broker")
-    void aFirehoseStreamResumesInItsTopic() {
-        assertThat(deliveries.hose("topic").lines("data")).containsExactlyInAnyOrder("done", "new");
+    void aFirehoseStreamResumesInItsTopicUnlessItKnowsThatTheTopicIsNew() {
+        boolean knowsTopicId = !sample.version().equals("0.1.0");
+
+        assertThat(deliveries.hose("topic").lines("data"))
+                .containsExactlyInAnyOrderElementsOf(
+                        knowsTopicId ? List.of("done", "done", "new") : List.of("done", "new"));
     }
 
     @Test
