@@ -70,6 +70,7 @@ final class Deployment implements AutoCloseable {
     private final Path readFault;
     private final Launch launch;
     private Server server;
+    private Fault current = Fault.NONE;
 
     enum Fault {
         NONE(false),
@@ -146,9 +147,11 @@ final class Deployment implements AutoCloseable {
     /** Ends whichever fault there is, and begins this one. */
     void set(Fault fault) throws IOException {
         Files.deleteIfExists(readFault);
-        for (Map.Entry<Fault, Gate> gate : gates.entrySet()) {
-            gate.getValue().set(Gate.Mode.OPEN);
+        // Setting a gate ends its connections, which would be a short outage of a service that is meant to work.
+        if (gates.containsKey(current)) {
+            gates.get(current).set(Gate.Mode.OPEN);
         }
+        current = fault;
         tables.forEach(table -> rename(table + "_renamed", table));
         switch (fault) {
             case NONE -> {}

@@ -1,6 +1,7 @@
 package dev.millrace.acceptance.accounting;
 
 import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.BUCKET;
 import static dev.millrace.acceptance.harness.TestFirehose.ROLE;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
@@ -165,7 +166,9 @@ record Pipelines(Deployment deployment) {
         ChannelRequest request = toTable
                 ? ChannelRequest.toTable(deployment.server(), stream, ChannelRequest.EVENT_SCHEMA)
                 : ChannelRequest.toObjects(stream);
-        TestChannel created = request.create(deployment.house());
+        TestChannel created = request.submit(deployment.house());
+        // The clock stands still, so only a flush repeats a creation that met a connection which an outage had cut.
+        eventually().until(() -> created.tryFlush().isEmpty());
         Supplier<TestChannel> channel = () -> created.via(deployment.house());
         if (toTable) {
             deployment.addTable(created.name());

@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.accounting;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.accounting.Account.Observation;
@@ -111,10 +112,13 @@ class RandomChangesTest {
             settle();
         }
         deployment.set(Fault.NONE);
-        flush();
-        settle();
-        accounts.forEach(account -> account.pipeline.source().recreate());
-        assertThat(flush()).as("left once the fault has ended").isEmpty();
+        // Each pooled connection that an outage has cut may cost one more attempt.
+        eventually().alias("a complete flush once the fault has ended").until(() -> {
+            flush();
+            settle();
+            accounts.forEach(account -> account.pipeline.source().recreate());
+            return flush().isEmpty();
+        });
         Observation now = Observation.of(server());
         accounts.forEach(account -> account.endRound(now, destinationsWorked));
     }
