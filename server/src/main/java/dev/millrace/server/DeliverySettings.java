@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param s3 null for buckets in the data directory
  * @param catalog null for the embedded one
  * @param longestWait caps every buffering wait
+ * @param instanceRole whether the server's own credentials may be those of its EC2 instance
  */
 public record DeliverySettings(
         @Nullable S3Settings s3,
         @Nullable ExternalCatalog catalog,
         Duration longestWait,
         FunctionSettings functions,
-        RemoteSettings remotes) {
+        RemoteSettings remotes,
+        boolean instanceRole) {
     public static final Duration NO_CAP = Duration.ofSeconds(Integer.MAX_VALUE);
 }

@@ -3,6 +3,7 @@ package dev.millrace.server;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.lake.OwnCredentials;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.S3Buckets;
@@ -55,6 +56,8 @@ public final class Server implements AutoCloseable {
     /** As above, on whatever {@code decorator} makes of the store. Tests inject its failures that way. */
     public Server(ServerSettings settings, InstantSource realClock, UnaryOperator<Store> decorator) {
         try {
+            OwnCredentials credentials = new OwnCredentials(settings.delivery().instanceRole());
+            stops.push(credentials::close);
             Store store = decorator.apply(Stores.open(settings, realClock));
             stops.push(store::close);
             certificate = new Certificate(settings, realClock);
@@ -66,13 +69,14 @@ public final class Server implements AutoCloseable {
             S3Settings s3 = settings.delivery().s3();
             lake = new Lake(
                     store.state(),
-                    s3 == null ? localBuckets(settings.data()) : new S3Buckets(s3),
+                    s3 == null ? localBuckets(settings.data()) : new S3Buckets(s3, credentials),
                     settings.delivery().catalog(),
                     settings.data(),
                     store.clock(),
                     security.access(),
                     null);
-            Services services = new Services(settings, store, security, lake, realClock, stops::push, stopping::get);
+            Services services =
+                    new Services(settings, store, security, credentials, lake, realClock, stops::push, stopping::get);
             declare(settings.declarations(), services.apis(), security.access().operatorAccount());
             controls = services.controls();
             http = listen(settings, security.admission(), realClock, certificate, services.handler(certificate));

@@ -49,7 +49,12 @@ public record ServerSettings(
                 SecuritySettings.OPEN,
                 new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
                 new DeliverySettings(
-                        null, null, DeliverySettings.NO_CAP, new FunctionSettings(Map.of(), null), RemoteSettings.NONE),
+                        null,
+                        null,
+                        DeliverySettings.NO_CAP,
+                        new FunctionSettings(Map.of(), null),
+                        RemoteSettings.NONE,
+                        false),
                 new FirehoseSettings(
                         Limits.AWS,
                         Duration.ZERO,

@@ -25,6 +25,7 @@ import dev.millrace.delivery.triggers.TriggerService;
 import dev.millrace.delivery.triggers.failures.FailureDestinations;
 import dev.millrace.delivery.triggers.model.Triggers;
 import dev.millrace.delivery.triggers.running.Context;
+import dev.millrace.lake.OwnCredentials;
 import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.metastore.Metastore;
@@ -102,6 +103,7 @@ final class Services {
             ServerSettings settings,
             Store plainStore,
             Security security,
+            OwnCredentials credentials,
             Lake lake,
             InstantSource realClock,
             Consumer<Runnable> onStop,
@@ -117,6 +119,7 @@ final class Services {
                 settings.delivery().functions(),
                 settings.delivery().remotes(),
                 account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
+                credentials,
                 new Jq(settings.helperJava()),
                 plainStore.clock(),
                 realClock);

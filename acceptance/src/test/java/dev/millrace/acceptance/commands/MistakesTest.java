@@ -57,7 +57,7 @@ class MistakesTest {
     void aProfileThatDoesNotExist() {
         Cli cli = new Cli(Server.shared().endpoint(), Map.of("AWS_PROFILE", "typo", "AWS_ACCESS_KEY_ID", ""));
 
-        assertThat(cli.run("status").refusal(2)).contains("AWS_PROFILE names 'typo'");
+        assertThat(cli.run("status").refusal(2)).contains("there is no profile 'typo'");
     }
 
     @Test

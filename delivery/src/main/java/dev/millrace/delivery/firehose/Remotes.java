@@ -13,6 +13,7 @@ import dev.millrace.delivery.remote.Reach;
 import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.delivery.remote.Secrets;
 import dev.millrace.delivery.remote.Signer;
+import dev.millrace.lake.OwnCredentials;
 import java.time.InstantSource;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -20,7 +21,6 @@ import java.util.concurrent.Executors;
 /** What deliveries use to reach beyond this process, and the threads that wait for it. Closing it fails the calls under way. */
 public final class Remotes implements AutoCloseable {
     private final Outbound outbound = new Outbound(Addresses.Resolver.SYSTEM);
-    private final Signer signer = new Signer();
     private final Jq jq;
     private final ExecutorService callThreads = Executors.newCachedThreadPool(Threads.named("function"));
     private final Helpers helpers = new Helpers();
@@ -31,10 +31,12 @@ public final class Remotes implements AutoCloseable {
             FunctionSettings hosts,
             RemoteSettings settings,
             Owners owners,
+            OwnCredentials credentials,
             Jq jq,
             InstantSource clock,
             InstantSource realClock) {
         this.jq = jq;
+        Signer signer = new Signer(credentials);
         functions = new Functions(hosts, owners, outbound, signer, callThreads);
         reach = new Reach(
                 outbound,

@@ -7,9 +7,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentials;
-import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpRequest;
@@ -17,7 +15,15 @@ import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 
 /** Signs calls to AWS's services, and to those that copy them, with the server's own credentials. */
 public final class Signer {
-    private @Nullable AwsCredentialsProvider credentials;
+    private final OwnCredentials credentials;
+
+    public Signer(OwnCredentials credentials) {
+        this.credentials = credentials;
+    }
+
+    public OwnCredentials credentials() {
+        return credentials;
+    }
 
     public HttpCall sign(HttpCall call, String service, String region) throws IOException {
         SdkHttpRequest.Builder request = SdkHttpRequest.builder()
@@ -25,7 +31,7 @@ public final class Signer {
                 .uri(call.url());
         call.headers().forEach(request::putHeader);
         try {
-            AwsCredentials identity = credentials().resolveCredentials();
+            AwsCredentials identity = credentials.resolveCredentials();
             SdkHttpRequest signed = AwsV4HttpSigner.create()
                     .sign(signing -> signing.identity(identity)
                             .request(request.build())
@@ -37,16 +43,8 @@ public final class Signer {
             signed.forEachHeader((name, values) -> headers.put(name, String.join(",", values)));
             return call.withHeaders(headers);
         } catch (SdkClientException e) {
-            throw new IOException("Cannot sign a call to " + service
-                    + ": set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or an AWS profile, for the server");
+            throw new IOException("Cannot sign a call to " + service + ". " + e.getMessage());
         }
-    }
-
-    private synchronized AwsCredentialsProvider credentials() {
-        if (credentials == null) {
-            credentials = OwnCredentials.provider();
-        }
-        return credentials;
     }
 
     private static InputStream open(HttpCall.Body body) {

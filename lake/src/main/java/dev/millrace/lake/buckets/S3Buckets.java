@@ -1,5 +1,6 @@
 package dev.millrace.lake.buckets;
 
+import dev.millrace.lake.OwnCredentials;
 import dev.millrace.lake.UnusableDestinationException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,8 +31,8 @@ public final class S3Buckets implements Buckets {
     private final S3Calls s3;
     private final String region;
 
-    public S3Buckets(S3Settings settings) {
-        this.s3 = new S3Calls(settings);
+    public S3Buckets(S3Settings settings, OwnCredentials credentials) {
+        this.s3 = new S3Calls(settings, credentials);
         this.region = settings.region();
     }
 

@@ -20,6 +20,7 @@ final class S3Calls implements AutoCloseable {
     private static final Duration SILENCE = Duration.ofSeconds(20);
 
     private final S3Settings settings;
+    private final OwnCredentials credentials;
     private @Nullable S3Client client;
     private boolean closed;
 
@@ -37,7 +38,8 @@ final class S3Calls implements AutoCloseable {
         }
     }
 
-    S3Calls(S3Settings settings) {
+    S3Calls(S3Settings settings, OwnCredentials credentials) {
+        this.credentials = credentials;
         this.settings = settings;
     }
 
@@ -61,7 +63,7 @@ final class S3Calls implements AutoCloseable {
                     .forcePathStyle(true)
                     // The "auto" mode of a user's profile would ask the metadata address.
                     .defaultsMode(DefaultsMode.STANDARD)
-                    .credentialsProvider(OwnCredentials.provider())
+                    .credentialsProvider(credentials)
                     // Many services that speak S3 know neither trailing checksums nor signed chunks.
                     .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
                     .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)

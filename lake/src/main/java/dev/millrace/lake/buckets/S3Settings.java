@@ -2,5 +2,5 @@ package dev.millrace.lake.buckets;
 
 import java.net.URI;
 
-/** An S3 service. Its credentials come from the AWS SDK's variables or profile, and never from instance metadata. */
+/** An S3 service. */
 public record S3Settings(URI endpoint, String region) {}

@@ -1,6 +1,5 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.lake.OwnCredentials;
 import dev.millrace.server.client.Connection;
 import dev.millrace.server.client.StreamName;
 import java.io.IOException;
@@ -15,14 +14,14 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
-import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.profiles.ProfileFile;
 import software.amazon.awssdk.profiles.ProfileProperty;
 
 /** Says which Kinesis a command talks to. What the flags leave open is taken from where the AWS CLI would take it. */
 @SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.
 final class EndpointOptions {
-    static final String CREDENTIALS = "Credentials come from AWS_ACCESS_KEY_ID and its like, or from the AWS profile.";
+    static final String CREDENTIALS =
+            "Credentials come from AWS_ACCESS_KEY_ID and its like, a web identity, the AWS profile or a container's role.";
 
     @Option(
             names = {"--endpoint", "--endpoint-url"},
@@ -82,17 +81,6 @@ final class EndpointOptions {
         if (uri.getPort() > 0xffff) {
             throw new IllegalArgumentException("The port of " + uri + " is over 65535");
         }
-        // A profile that was asked for must not give way to the dummy key.
-        firstOf("AWS_PROFILE").ifPresent(profile -> {
-            try {
-                OwnCredentials.provider().resolveCredentials();
-            } catch (SdkClientException e) {
-                throw new IllegalArgumentException(
-                        "AWS_PROFILE names '" + profile
-                                + "', which does not exist or has no keys of its own. For SSO or a role, first run: eval $(aws configure export-credentials --format env)",
-                        e);
-            }
-        });
         String chosen = Optional.ofNullable(region)
                 .or(() -> Optional.ofNullable(stream).flatMap(StreamName::region))
                 .or(() -> firstOf("AWS_REGION", "AWS_DEFAULT_REGION"))

@@ -20,11 +20,11 @@ import javax.net.ssl.TrustManagerFactory;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
-import software.amazon.awssdk.auth.credentials.AwsCredentialsProviderChain;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.awscore.retry.AwsRetryStrategy;
+import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.http.AbortableInputStream;
 import software.amazon.awssdk.http.HttpExecuteRequest;
@@ -47,9 +47,8 @@ public final class Connection implements AutoCloseable {
     private static final int MAX_PAGE_BYTES = 64 << 20;
 
     private final Settings settings;
-    private final AwsCredentialsProvider credentials = AwsCredentialsProviderChain.of(
-            OwnCredentials.provider(),
-            StaticCredentialsProvider.create(AwsBasicCredentials.create("anonymous", "anonymous")));
+    private final OwnCredentials own = new OwnCredentials(false);
+    private final AwsCredentialsProvider credentials;
     private final SdkHttpClient http;
     private final KinesisClient kinesis;
     private volatile boolean answered;
@@ -67,6 +66,7 @@ public final class Connection implements AutoCloseable {
 
     public Connection(Settings settings) {
         this.settings = settings;
+        credentials = signingWith(own);
         http = Apache5HttpClient.builder()
                 .tlsTrustManagersProvider(trust(settings.caBundle())::getTrustManagers)
                 .proxyConfiguration(ProxyConfiguration.builder()
@@ -133,6 +133,21 @@ public final class Connection implements AutoCloseable {
     public void close() {
         kinesis.close();
         http.close();
+        own.close();
+    }
+
+    /** A server without credentials takes any key. A source that someone has named must not give way to a dummy. */
+    private static AwsCredentialsProvider signingWith(OwnCredentials own) {
+        try {
+            own.resolveCredentials();
+            return own;
+        } catch (SdkClientException e) {
+            if (own.isNamedByEnvironment()) {
+                own.close();
+                throw new IllegalArgumentException(Reasons.oneLine(e.getMessage()), e);
+            }
+            return StaticCredentialsProvider.create(AwsBasicCredentials.create("anonymous", "anonymous"));
+        }
     }
 
     private boolean isPassing(SdkException failure) {

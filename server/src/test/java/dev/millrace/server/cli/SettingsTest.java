@@ -75,7 +75,8 @@ class SettingsTest {
                                 null,
                                 DeliverySettings.NO_CAP,
                                 new FunctionSettings(Map.of(), null),
-                                RemoteSettings.NONE),
+                                RemoteSettings.NONE,
+                                false),
                         new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false),
                         Rates.BUILT_IN,
                         List.of(),
@@ -113,6 +114,8 @@ class SettingsTest {
                 iceberg-warehouse: lake
                 iceberg-credential: id:secret
                 iceberg-scope: all
+                iceberg-token-url: https://localhost:25/token
+                instance-role: yes
                 kafka: 127.0.0.1:11
                 kafka-topic-prefix: twelve
                 kafka-replication-factor: 13
@@ -163,7 +166,13 @@ class SettingsTest {
                         new DeliverySettings(
                                 new S3Settings(URI.create("http://127.0.0.1:9"), "eu-west-1"),
                                 new ExternalCatalog(
-                                        URI.create("https://localhost:10/api"), "lake", null, "id:secret", "all"),
+                                        URI.create("https://localhost:10/api"),
+                                        "lake",
+                                        null,
+                                        "id:secret",
+                                        "all",
+                                        URI.create("https://localhost:25/token"),
+                                        null),
                                 Duration.ofSeconds(8),
                                 new FunctionSettings(
                                         Map.of(
@@ -188,7 +197,8 @@ class SettingsTest {
                                                 new Endpoint("127.0.0.1:22", null, false, Map.of("client.id", "c"))),
                                         List.of("a.test", "*.b.test"),
                                         Map.of("name", Map.of("api_key", "k")),
-                                        URI.create("http://127.0.0.1:20"))),
+                                        URI.create("http://127.0.0.1:20")),
+                                true),
                         new FirehoseSettings(
                                 new Limits(true, true, 2, 3, 4, 5),
                                 Duration.ofSeconds(6),
