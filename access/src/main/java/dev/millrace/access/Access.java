@@ -179,8 +179,9 @@ public final class Access implements Guard {
     }
 
     private Refusal denial(Caller caller, Permission permission, String message) {
-        audit.denial(caller, permission, message);
-        return Refusal.denied(message);
+        String logged = message.replace(permission.resource(), permission.loggedResource());
+        audit.denial(caller, permission, logged);
+        return new Refusal(Refusal.Kind.DENIED, message, logged);
     }
 
     private static String undefined(String principal) {

@@ -121,7 +121,7 @@ public final class Audit {
         text(out, "accessKeyId", caller.accessKeyId());
         text(out, "source", caller.source() == null ? null : NetUtil.toAddressString(caller.source()));
         text(out, "action", permission.action());
-        text(out, "resource", permission.resource());
+        text(out, "resource", permission.loggedResource());
     }
 
     private static void text(Output out, String name, @Nullable String value) throws IOException {

@@ -1,6 +1,7 @@
 package dev.millrace.base;
 
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,13 +22,21 @@ public final class ThrottledLog {
         this.log = log;
     }
 
-    public synchronized void error(@Nullable String message) {
+    public void error(@Nullable String message) {
+        write(log::error, message);
+    }
+
+    public void warn(String message) {
+        write(log::warn, message);
+    }
+
+    private synchronized void write(Consumer<String> level, @Nullable String message) {
         long now = System.nanoTime();
         if (now - lastNanos < QUIET_NANOS) {
             suppressed++;
             return;
         }
-        log.error("{}{}", message, suppressed == 0 ? "" : " (after " + suppressed + " failures that were not logged)");
+        level.accept(message + (suppressed == 0 ? "" : " (after " + suppressed + " failures that were not logged)"));
         lastNanos = now;
         suppressed = 0;
     }

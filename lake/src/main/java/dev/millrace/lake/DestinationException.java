@@ -1,5 +1,6 @@
 package dev.millrace.lake;
 
+import dev.millrace.base.Explained;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.Optional;
@@ -9,7 +10,7 @@ import java.util.stream.Stream;
  * A destination is away, refuses, or lacks what a delivery needs. Only such a failure uses up the user's retry time or lets
  * records expire. Any other is Millrace's own, and is tried again for ever.
  */
-public class DestinationException extends IOException {
+public class DestinationException extends IOException implements Explained {
     public DestinationException(String message) {
         super(message);
     }

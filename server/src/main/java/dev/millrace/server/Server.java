@@ -2,7 +2,7 @@ package dev.millrace.server;
 
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.lake.OwnCredentials;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
@@ -98,7 +98,7 @@ public final class Server implements AutoCloseable {
             } catch (AwsException e) {
                 throw new StartException(
                         declaration.place() + ": cannot create "
-                                + declaration.wanted().title() + ": " + Reasons.oneLine(e.getMessage()),
+                                + declaration.wanted().title() + ": " + Reason.oneLine(e.getMessage()),
                         e);
             }
         }

@@ -43,6 +43,7 @@ import dev.millrace.server.metrics.NodeMetrics;
 import dev.millrace.server.routes.BrowserGuard;
 import dev.millrace.server.routes.ClockRoute;
 import dev.millrace.server.routes.Controls;
+import dev.millrace.server.routes.DeliveryErrors;
 import dev.millrace.server.routes.FaultsRoute;
 import dev.millrace.server.routes.FlushRoute;
 import dev.millrace.server.routes.HealthRoute;
@@ -212,7 +213,8 @@ final class Services {
                         Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
                         store.cluster(),
                         settings.testControls()),
-                deliveries);
+                new FlushRoute(
+                        deliveries, watched, new DeliveryErrors(kinesis.catalog(), store.keys()), controlThreads));
     }
 
     /** The deletion is stored, so the call has succeeded whatever comes of this. */
@@ -285,7 +287,11 @@ final class Services {
     private OwnRoutes ownRoutes(Certificate certificate) {
         OwnRoutes own = new OwnRoutes(access, settings.testControls());
         own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
-        own.add(HttpMethod.POST, "flush", "Flush", caller -> new FlushRoute(deliveries, caller));
+        own.add(
+                HttpMethod.POST,
+                "flush",
+                "Flush",
+                caller -> request -> controls.flush().answer(caller, request));
         own.addPage(HttpMethod.GET, "metrics", "GetMetrics", metrics::serve);
         console.route(own, cost);
         own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", controls.clock());

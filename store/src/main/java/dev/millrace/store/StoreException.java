@@ -1,9 +1,10 @@
 package dev.millrace.store;
 
+import dev.millrace.base.Explained;
 import java.nio.file.FileSystemException;
 
 /** The storage failed, or refused to open. The message is fit for an operator. */
-public class StoreException extends RuntimeException {
+public class StoreException extends RuntimeException implements Explained {
     public StoreException(String message) {
         super(message);
     }

@@ -2,10 +2,11 @@ package dev.millrace.wire;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Explained;
 import java.util.Map;
 
 /** An error as AWS reports it. Clients branch on the type, and retry by the type and the status. */
-public final class AwsException extends RuntimeException {
+public final class AwsException extends RuntimeException implements Explained {
     private final int status;
     private final String type;
     private final transient Map<String, Object> members;

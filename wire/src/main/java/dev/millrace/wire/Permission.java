@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One thing that a caller must be allowed.
  *
+ * @param loggedResource is the resource as logs name it, which is without any name that a record may have chosen
  * @param account that owns the resource
  * @param regional the resource again, if its ARN has an account and a region
  * @param facts the condition keys that the request itself sets, in lower case
@@ -16,23 +17,34 @@ import org.jspecify.annotations.Nullable;
 public record Permission(
         String action,
         String resource,
+        String loggedResource,
         String account,
         @Nullable Arn regional,
         Map<String, List<String>> facts) {
     public static Permission on(String action, Arn resource) {
-        return new Permission(action, resource.toString(), resource.scope().account(), resource, Map.of());
+        return new Permission(
+                action,
+                resource.toString(),
+                resource.toString(),
+                resource.scope().account(),
+                resource,
+                Map.of());
     }
 
     public static Permission on(String action, String resource, String account) {
-        return new Permission(action, resource, account, null, Map.of());
+        return new Permission(action, resource, resource, account, null, Map.of());
     }
 
     public Permission withAction(String other) {
-        return new Permission(other, resource, account, regional, facts);
+        return new Permission(other, resource, loggedResource, account, regional, facts);
+    }
+
+    public Permission loggedAs(String name) {
+        return new Permission(action, resource, name, account, regional, facts);
     }
 
     public Permission withFacts(Map<String, List<String>> others) {
-        return new Permission(action, resource, account, regional, others);
+        return new Permission(action, resource, loggedResource, account, regional, others);
     }
 
     public Permission withFact(String key, String value) {

@@ -2,8 +2,10 @@ package dev.millrace.access.keys;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Explained;
+
 /** A key cannot be used at present. What it has encrypted is unharmed. */
-public final class KeyException extends RuntimeException {
+public final class KeyException extends RuntimeException implements Explained {
     private final Kind kind;
 
     public enum Kind {

@@ -2,6 +2,7 @@ package dev.millrace.base.outbound;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.base.Reason;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +22,11 @@ public record HttpReply(int status, Map<String, List<String>> headers, byte[] bo
 
     public String text() {
         return new String(body, UTF_8);
+    }
+
+    /** Words an error of the named server's. Its text may quote what it was sent. */
+    public Reason reason(String server) {
+        return Reason.of(server + " answered with status " + status).quoting(excerpt());
     }
 
     /** Returns the start of the body, for a message. */

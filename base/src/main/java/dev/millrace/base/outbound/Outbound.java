@@ -175,8 +175,7 @@ public final class Outbound implements AutoCloseable {
                         || failure instanceof NoRouteToHostException
                 ? new OutboundException(OutboundException.Kind.NO_CONNECTION, "Cannot connect to " + host)
                 : new OutboundException(
-                        OutboundException.Kind.CONNECTION_LOST,
-                        "The connection to " + host + " broke: " + failure.getMessage());
+                        OutboundException.Kind.CONNECTION_LOST, "The connection to " + host + " broke", failure);
     }
 
     private static String hostOf(HttpCall call) {

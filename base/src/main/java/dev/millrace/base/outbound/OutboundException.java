@@ -1,9 +1,10 @@
 package dev.millrace.base.outbound;
 
+import dev.millrace.base.Explained;
 import java.io.IOException;
 
 /** A call got no usable reply. The message names the host, and nothing else of the URL, which may hold a secret. */
-public final class OutboundException extends IOException {
+public final class OutboundException extends IOException implements Explained {
     private final Kind kind;
 
     public enum Kind {
@@ -18,6 +19,11 @@ public final class OutboundException extends IOException {
 
     public OutboundException(Kind kind, String message) {
         super(message);
+        this.kind = kind;
+    }
+
+    public OutboundException(Kind kind, String message, Throwable cause) {
+        super(message, cause);
         this.kind = kind;
     }
 

@@ -125,8 +125,8 @@ public final class DeliveryActivity {
         read = read.plus(new Volume((double) amount.records(), (double) amount.bytes(), 0, 0, 0));
     }
 
-    /** Counts a batch that is finished. */
-    public synchronized void delivered(Ledger ledger, long nowMillis) {
+    /** Counts a batch that is finished, and returns its objects of errors. */
+    public synchronized List<Product> delivered(Ledger ledger, long nowMillis) {
         Ledger.Balance balance = ledger.balance(nowMillis);
         batches++;
         read = read.plus(balance.read());
@@ -143,6 +143,7 @@ public final class DeliveryActivity {
         }
         products = DeliveryReport.latest(good, products);
         errors = DeliveryReport.latest(bad, errors);
+        return bad;
     }
 
     public synchronized DeliveryReport report(long sinceMillis, long nowMillis) {

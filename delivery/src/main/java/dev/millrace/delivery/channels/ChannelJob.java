@@ -2,6 +2,7 @@ package dev.millrace.delivery.channels;
 
 import dev.millrace.access.Actor;
 import dev.millrace.base.Arn;
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.ChannelArn;
 import dev.millrace.delivery.channels.model.Channels;
@@ -21,7 +22,6 @@ import dev.millrace.delivery.engine.LogFeed;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.engine.Sink;
 import dev.millrace.delivery.scheduling.Job;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
@@ -146,11 +146,13 @@ final class ChannelJob implements Job {
         try {
             prepare(channel);
         } catch (UnusableDestinationException e) {
-            fail(channel, feed, Reasons.of(e));
+            fail(channel, feed, Reason.of(e));
             return Progress.MORE;
         } catch (IOException | RuntimeException e) {
-            changeWhileCreating((current, transaction) -> current.with(
-                    new Channel.Phase(ChannelStatus.CREATING, current.phase().dueMillis(), Reasons.of(e))));
+            changeWhileCreating((current, transaction) -> current.with(new Channel.Phase(
+                    ChannelStatus.CREATING,
+                    current.phase().dueMillis(),
+                    Reason.of(e).summary())));
             deliveryOf(channel).noteFailure(feed, bufferingOf(channel), e);
             throw e;
         }
@@ -166,7 +168,7 @@ final class ChannelJob implements Job {
             }
             sinkOf(channel).prepare();
         } catch (Refusal e) {
-            throw new UnusableDestinationException(e.getMessage());
+            throw new UnusableDestinationException(e.reason().summary());
         }
     }
 
@@ -182,14 +184,14 @@ final class ChannelJob implements Job {
         });
     }
 
-    private void fail(Channel channel, Feed feed, String reason) {
-        LOG.error("delivery={} has FAILED: {}", arn, reason);
+    private void fail(Channel channel, Feed feed, Reason reason) {
+        LOG.error("{} has FAILED: {}", channel.jobName(), reason);
         deliveryOf(channel).dropAll(feed, "The channel could not be created");
         update((current, transaction) -> {
             context.engine().checkpoints().delete(current.source().key(), arn.uuid(), transaction);
             return current.phase().status() == ChannelStatus.DELETING
                     ? current
-                    : current.with(new Channel.Phase(ChannelStatus.FAILED, 0, reason));
+                    : current.with(new Channel.Phase(ChannelStatus.FAILED, 0, reason.summary()));
         });
     }
 
@@ -218,7 +220,7 @@ final class ChannelJob implements Job {
                     .drain(Drain.Cause.DELIVERY_DELETED)
                     .step(() -> Optional.of(feed), new Route(null, bufferingOf(channel), last));
         } catch (UnusableDestinationException noSchema) {
-            fail(channel, feed, Reasons.of(noSchema));
+            fail(channel, feed, Reason.of(noSchema));
             return true;
         }
     }
@@ -232,7 +234,7 @@ final class ChannelJob implements Job {
 
     private Delivery deliveryOf(Channel channel) {
         if (delivery == null) {
-            delivery = new Delivery(context.engine(), channel.source().key(), arn.uuid(), arn.toString());
+            delivery = new Delivery(context.engine(), channel.source().key(), arn.uuid(), channel.jobName());
         }
         return delivery;
     }

@@ -1,10 +1,12 @@
 package dev.millrace.delivery.channels;
 
+import dev.millrace.delivery.channels.model.Channel;
 import dev.millrace.delivery.channels.model.ChannelArn;
 import dev.millrace.delivery.channels.model.Channels;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.schemas.Schemas;
@@ -79,5 +81,13 @@ public final class ChannelService implements Scheduler.Roster {
     @Override
     public Job jobOf(String name) {
         return new ChannelJob(context, ChannelArn.parse(name));
+    }
+
+    @Override
+    public JobName nameOf(String job) {
+        return context.channels()
+                .find(ChannelArn.parse(job))
+                .map(Channel::jobName)
+                .orElse(JobName.of(job));
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.base.metrics.Volume;
 import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.activity.Ledger;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.store.Logs;
 import java.io.Closeable;
 import java.io.IOException;
@@ -190,6 +191,10 @@ public final class Batch implements Closeable {
     /** Is false once a deletion has waited long enough. A failure then sends records to the error output, if there is one. */
     public boolean mayRetry() {
         return cursor.mayRetry();
+    }
+
+    JobName job() {
+        return cursor.job();
     }
 
     /** It lasts over all attempts on this node, and is counted when the batch is finished. */

@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
 import java.util.Collections;
@@ -21,8 +22,8 @@ public final class Bookmarks {
     private final Map<Integer, List<Long>> lanes = new TreeMap<>();
     private ShardPositions shards;
 
-    /** Reads the checkpoint. {@code feedKey} starts the keys of the feed's checkpoints, and {@code job} names the job. */
-    public Bookmarks(Engine engine, String feedKey, UUID id, String job, int laneCount) {
+    /** Reads the checkpoint. {@code feedKey} starts the keys of the feed's checkpoints. */
+    public Bookmarks(Engine engine, String feedKey, UUID id, JobName job, int laneCount) {
         this.cursor = new Cursor(engine, feedKey, id, job);
         this.expiry = new Expiry(cursor, engine.store().clock());
         this.laneCount = laneCount;

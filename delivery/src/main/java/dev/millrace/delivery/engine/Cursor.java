@@ -1,8 +1,13 @@
 package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
+import dev.millrace.base.ThrottledLog;
 import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.activity.Product;
+import dev.millrace.delivery.scheduling.JobName;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
@@ -11,15 +16,16 @@ import org.jspecify.annotations.Nullable;
 final class Cursor {
     private final Engine engine;
     private final String key;
-    private final String job;
+    private final JobName job;
     private final DeliveryActivity activity;
+    private final ThrottledLog deadLetters = new ThrottledLog(Delivery.class);
 
     private Checkpoints.@Nullable Versioned stored;
     private @Nullable Backlog backlog;
     private @Nullable Attempts attempts;
     private volatile boolean retriesEnded;
 
-    Cursor(Engine engine, String feedKey, UUID delivery, String job) {
+    Cursor(Engine engine, String feedKey, UUID delivery, JobName job) {
         this.engine = engine;
         this.key = feedKey + delivery;
         this.activity = engine.activities().of(delivery);
@@ -45,7 +51,25 @@ final class Cursor {
         return activity;
     }
 
-    String job() {
+    /** Counts a batch that is finished, and logs its dead letters. */
+    void countDelivered(Attempts attempts) {
+        List<Product> errors =
+                activity.delivered(attempts.ledger(), engine.store().clock().millis());
+        if (!errors.isEmpty()) {
+            deadLetters.warn("%s failedRecords=%d They are in the error output, as %s. See %s"
+                    .formatted(
+                            job,
+                            errors.stream().mapToLong(Product::records).sum(),
+                            errors.stream()
+                                    .map(Product::detail)
+                                    .distinct()
+                                    .sorted()
+                                    .collect(joining(", ")),
+                            errors.get(0).place()));
+        }
+    }
+
+    JobName job() {
         return job;
     }
 
@@ -83,13 +107,14 @@ final class Cursor {
     void store(Checkpoint checkpoint) {
         Checkpoints.Versioned before = requireNonNull(stored);
         stored = null;
-        stored = engine.checkpoints().replace(key, before, checkpoint, transaction -> engine.claim(job, transaction));
+        stored = engine.checkpoints()
+                .replace(key, before, checkpoint, transaction -> engine.claim(job.id(), transaction));
     }
 
     /** Throws unless the latest checkpoint, on any node, still has this intent. Any thread may call it, and it may block. */
     void requireIntent(UUID id) {
         engine.store().state().catchUp();
-        engine.checkWanted(job);
+        engine.checkWanted(job.id());
         boolean open = engine.checkpoints()
                 .load(key)
                 .map(latest -> latest.checkpoint().intent())
@@ -101,7 +126,7 @@ final class Cursor {
     }
 
     void checkWanted() {
-        engine.checkWanted(job);
+        engine.checkWanted(job.id());
     }
 
     void forgetBacklog() {

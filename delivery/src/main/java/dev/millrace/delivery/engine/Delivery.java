@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.scheduling.FailureKind;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.store.LogId;
 import java.io.IOException;
@@ -37,7 +38,7 @@ public final class Delivery implements AutoCloseable {
     private @Nullable Drain drain;
 
     /** {@code feedKey} starts the keys of the feed's checkpoints, and {@code name} is that of the job. */
-    public Delivery(Engine engine, String feedKey, UUID id, String name) {
+    public Delivery(Engine engine, String feedKey, UUID id, JobName name) {
         this.engine = engine;
         this.stageLog = stageLogOf(id);
         this.cursor = new Cursor(engine, feedKey, id, name);
@@ -191,7 +192,7 @@ public final class Delivery implements AutoCloseable {
         if (checkpoint.feedId() != null) {
             expiry.dropFeed(null, "Their source was deleted and made anew");
             LOG.error(
-                    "delivery={} reads its source from the start, because that was deleted and made anew."
+                    "{} reads its source from the start, because that was deleted and made anew."
                             + " Records of the old one that it had not yet seen are lost",
                     cursor.job());
             checkpoint = cursor.current().with(Frontier.BEGINNING);
@@ -283,7 +284,7 @@ public final class Delivery implements AutoCloseable {
     }
 
     private void count(Attempts attempts) {
-        activity.delivered(attempts.ledger(), engine.store().clock().millis());
+        cursor.countDelivered(attempts);
     }
 
     private Batch batchOf(Feed feed, boolean replay) {

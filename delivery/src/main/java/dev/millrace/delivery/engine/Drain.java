@@ -1,7 +1,7 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.scheduling.FailureKind;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.delivery.scheduling.SourceException;
 import dev.millrace.streams.sharding.StreamShard;
@@ -88,9 +88,9 @@ public final class Drain {
             if (!lastTry) {
                 throw e instanceof RetryLater later && later.isCounted()
                         ? later
-                        : RetryLater.after(PAUSE_MILLIS, Reasons.of(e));
+                        : RetryLater.after(PAUSE_MILLIS, Reason.of(e));
             }
-            giveUp(e instanceof SourceException ? null : feed, route, Reasons.of(e));
+            giveUp(e instanceof SourceException ? null : feed, route, Reason.of(e));
             return true;
         }
     }
@@ -123,7 +123,7 @@ public final class Drain {
         return frontier.hasPassed(ends);
     }
 
-    private void giveUp(@Nullable Feed feed, Route route, String reason) {
+    private void giveUp(@Nullable Feed feed, Route route, Reason reason) {
         Intent intent = cursor.refresh().intent();
         if (intent != null && (cause == Cause.DELIVERY_DELETED || intent.buffers() == null)) {
             try {
@@ -131,7 +131,7 @@ public final class Drain {
             } catch (CancellationException e) {
                 throw e;
             } catch (IOException | RuntimeException e) {
-                LOG.warn("delivery={} may leave files of its last batch: {}", cursor.job(), Reasons.of(e));
+                LOG.warn("{} may leave files of its last batch: {}", cursor.job(), Reason.of(e));
             }
         }
         String why = cause.explanation + ": " + reason;

@@ -147,7 +147,7 @@ final class Expiry {
         store(after, sumOf(ofFeed), sumOf(staged), why);
         gone.forEach(attempts::forget);
         if (cursor.current().intent() == null && !attempts.finished().isEmpty()) {
-            activity.delivered(attempts.ledger(), clock.millis());
+            cursor.countDelivered(attempts);
         }
     }
 
@@ -157,7 +157,7 @@ final class Expiry {
         if (lost > 0) {
             activity.expired(unread, staged);
             LOG.error(
-                    "delivery={} expiredRecords={} {}. That makes {} in all",
+                    "{} expiredRecords={} {}. That makes {} in all",
                     cursor.job(),
                     lost,
                     why,

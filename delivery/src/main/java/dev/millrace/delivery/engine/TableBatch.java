@@ -42,6 +42,11 @@ public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter 
     }
 
     @Override
+    public String label() {
+        return batch.job().label();
+    }
+
+    @Override
     public boolean isReplay() {
         return batch.isReplay();
     }

@@ -3,6 +3,7 @@ package dev.millrace.delivery.functions;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.base.outbound.OutboundException;
 import java.io.IOException;
@@ -13,10 +14,10 @@ import java.util.regex.Pattern;
  * What came of calling a function.
  *
  * @param payload what it returned, or nothing after a failure
- * @param problem words a failure for the server's log
+ * @param problem why it failed
  */
 @SuppressWarnings("ArrayRecordComponent") // Payloads are neither copied nor compared.
-public record Invocation(Outcome outcome, byte[] payload, String problem) {
+public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
     private static final Pattern TIMEOUT_TEXT = Pattern.compile("Task timed out after [\\d.]+ seconds");
     private static final Set<String> ERROR_MEMBERS = Set.of("errorMessage", "errorType");
     private static final JsonFactory JSON = JsonFactory.builder()
@@ -47,16 +48,18 @@ public record Invocation(Outcome outcome, byte[] payload, String problem) {
             default -> Outcome.UNREACHABLE;
         };
         return outcome == Outcome.RETURNED
-                ? new Invocation(outcome, reply.body(), "")
-                : new Invocation(outcome, new byte[0], "Status " + reply.status() + ": " + reply.excerpt());
+                ? new Invocation(outcome, reply.body(), Reason.of(""))
+                : new Invocation(
+                        outcome,
+                        new byte[0],
+                        Reason.of("Status " + reply.status()).quoting(reply.excerpt()));
     }
 
     static Invocation of(IOException failure) {
         boolean ran = failure instanceof OutboundException known
                 && (known.kind() == OutboundException.Kind.TIMEOUT
                         || known.kind() == OutboundException.Kind.REPLY_TOO_LARGE);
-        return new Invocation(
-                ran ? Outcome.FAILED : Outcome.UNREACHABLE, new byte[0], String.valueOf(failure.getMessage()));
+        return new Invocation(ran ? Outcome.FAILED : Outcome.UNREACHABLE, new byte[0], Reason.of(failure));
     }
 
     private static boolean looksLikeError(HttpReply reply) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.base.outbound.Outbound;
@@ -91,7 +92,8 @@ public final class Secrets {
                 MAX_REPLY_BYTES);
         HttpReply reply = outbound.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
         if (!reply.isSuccess()) {
-            throw new DestinationException("Cannot get the secret " + arn + ": " + reply.excerpt());
+            throw new ErrorReplyException(
+                    Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
         }
         try {
             return JSON.readTree(

@@ -32,7 +32,7 @@ public final class Dispatcher {
     private final InstantSource clock;
     private final Cluster.Question<Order, Report> others;
 
-    /** A delivery that has not caught up. */
+    /** A delivery that has not caught up. The reason may quote records. */
     public record Remainder(String delivery, String reason) {}
 
     /** These two are messages between nodes. */

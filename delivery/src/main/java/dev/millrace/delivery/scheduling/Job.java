@@ -12,7 +12,7 @@ public interface Job {
     /**
      * What a step left.
      *
-     * @param problem why the job cannot catch up
+     * @param problem why the job cannot catch up. It may quote records
      * @param expected whether that is as its owner wants it, so that only a flush hears of it
      */
     record Progress(boolean moreDue, @Nullable String problem, boolean expected) {

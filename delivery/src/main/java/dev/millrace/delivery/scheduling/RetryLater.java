@@ -1,25 +1,34 @@
 package dev.millrace.delivery.scheduling;
 
+import dev.millrace.base.Explained;
+import dev.millrace.base.Reason;
 import java.io.IOException;
 
 /** A failure whose pause the job itself has chosen. */
-public final class RetryLater extends IOException {
+public final class RetryLater extends IOException implements Explained {
+    private final transient Reason reason;
     private final long pauseMillis;
     private final boolean counted;
 
-    private RetryLater(String message, long pauseMillis, boolean counted) {
-        super(message);
+    private RetryLater(Reason reason, long pauseMillis, boolean counted) {
+        super(reason.summary());
+        this.reason = reason;
         this.pauseMillis = pauseMillis;
         this.counted = counted;
     }
 
-    public static RetryLater after(long pauseMillis, String message) {
-        return new RetryLater(message, pauseMillis, false);
+    public static RetryLater after(long pauseMillis, Reason reason) {
+        return new RetryLater(reason, pauseMillis, false);
     }
 
     /** For work that ends after a number of tries, which a flush therefore need not wait between. */
-    public static RetryLater counted(long pauseMillis, String message) {
-        return new RetryLater(message, pauseMillis, true);
+    public static RetryLater counted(long pauseMillis, Reason reason) {
+        return new RetryLater(reason, pauseMillis, true);
+    }
+
+    @Override
+    public Reason reason() {
+        return reason;
     }
 
     long pauseMillis() {

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.scheduling;
 
+import dev.millrace.base.Reason;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,7 +21,7 @@ final class Runner {
     private static final long FIRST_PAUSE_MILLIS = 1000;
     private static final long LONGEST_PAUSE_MILLIS = 60_000;
 
-    private final String name;
+    private final Supplier<JobName> name;
     private final Job job;
     private final InstantSource clock;
 
@@ -35,7 +37,7 @@ final class Runner {
 
     private record Waiter(long flushMillis, CompletableFuture<Optional<String>> problem) {}
 
-    Runner(String name, Job job, Executor threads, InstantSource clock) {
+    Runner(Supplier<JobName> name, Job job, Executor threads, InstantSource clock) {
         this.name = name;
         this.job = job;
         this.threads = threads;
@@ -109,18 +111,19 @@ final class Runner {
             progress = job.step(
                     served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH));
         } catch (CancellationException e) {
-            progress = new Job.Progress(false, Reasons.of(e));
+            progress = new Job.Progress(false, Reason.of(e).detail());
             cancelled = true;
         } catch (IOException | RuntimeException | Error e) {
             // Anything that got out would end the job for good.
-            failure = Reasons.of(e);
+            Reason reason = Reason.of(e);
+            failure = reason.detail();
             boolean hurried = false;
             if (e instanceof RetryLater later) {
                 chosenPause = later.pauseMillis();
                 hurried = later.isCounted() && served.stream().anyMatch(waiter -> waiter.flushMillis() != Job.NO_FLUSH);
             }
             progress = new Job.Progress(hurried, failure);
-            log(e, failure);
+            log(e, reason);
         }
         if (!cancelled) {
             note(progress.expected() ? null : progress.problem(), failure != null);
@@ -132,15 +135,15 @@ final class Runner {
         finish(progress.moreDue(), failure, chosenPause);
     }
 
-    private void log(Throwable failure, String reason) {
+    private void log(Throwable failure, Reason reason) {
         if (FailureKind.of(failure) != FailureKind.OURS) {
-            LOG.warn("delivery={} failed, and will be tried again: {}", name, reason);
-            LOG.debug("The cause", failure);
+            LOG.warn("{} failed, and will be tried again: {}", name.get(), reason);
+            LOG.debug("The cause", Reason.traceOf(failure));
         } else {
             // An outage of the store repeats one failure for hours, and its stack trace says nothing new.
             LOG.atError()
-                    .setCause(isRepeat(reason) ? null : failure)
-                    .log("delivery={} failed inside Millrace, and will be tried again: {}", name, reason);
+                    .setCause(isRepeat(reason.detail()) ? null : Reason.traceOf(failure))
+                    .log("{} failed inside Millrace, and will be tried again: {}", name.get(), reason);
         }
     }
 

@@ -27,11 +27,15 @@ public final class Scheduler {
     // A job that comes back, as after a lapsed lease, gets its old runner, which may still be in the middle of a step.
     private final Map<String, Runner> retired = new HashMap<>();
 
-    /** The jobs that should run, on any node, by their ARNs. Neither method blocks. */
+    /** The jobs that should run, on any node, by their ARNs. No method blocks. */
     public interface Roster {
         Collection<String> names();
 
         Job jobOf(String name);
+
+        default JobName nameOf(String job) {
+            return JobName.of(job);
+        }
     }
 
     /** Jobs of one kind, and the threads that they share. A job stays in the first lane that named it. */
@@ -119,7 +123,7 @@ public final class Scheduler {
     private Runner runnerOf(String name, Lane lane) {
         Runner earlier = retired.remove(name);
         if (earlier == null) {
-            return new Runner(name, lane.roster().jobOf(name), lane.threads(), clock);
+            return new Runner(() -> lane.roster().nameOf(name), lane.roster().jobOf(name), lane.threads(), clock);
         }
         earlier.resume(lane.threads());
         return earlier;

@@ -1,7 +1,9 @@
 package dev.millrace.delivery.scheduling;
 
+import dev.millrace.base.Explained;
+
 /** A source outside Millrace, such as a Kafka topic, cannot be read. It keeps its records, so the delivery waits for it. */
-public final class SourceException extends RuntimeException {
+public final class SourceException extends RuntimeException implements Explained {
     public SourceException(String message) {
         super(message);
     }

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param job its name for the scheduler
  * @param describe what it takes to see it
+ * @param title is the name, or for a trigger its stream and its function
  * @param source null unless it reads a Kinesis stream
  * @param destination the type, such as S3
  * @param target a bucket, a table or a function, or empty
@@ -39,6 +40,7 @@ public record Listed(
         Permission describe,
         Scope scope,
         String name,
+        String title,
         String state,
         long createdMillis,
         @Nullable Source source,
@@ -72,6 +74,7 @@ public record Listed(
                 channel.arn().toString(),
                 Permission.on("kinesis:DescribeChannel", channel.arn().arn()),
                 channel.arn().scope(),
+                channel.definition().name(),
                 channel.definition().name(),
                 channel.statusAt(nowMillis).toString(),
                 channel.definition().createdMillis(),
@@ -123,6 +126,7 @@ public record Listed(
                 Permission.on("lambda:GetEventSourceMapping", trigger.arn().arn()),
                 trigger.arn().scope(),
                 trigger.arn().id().toString(),
+                trigger.title(),
                 trigger.status().label(),
                 trigger.status().modifiedMillis(),
                 source,
@@ -142,6 +146,7 @@ public record Listed(
                 role.jobOf(stream.arn()),
                 Permission.on("firehose:DescribeDeliveryStream", stream.arn().arn()),
                 stream.arn().scope(),
+                stream.arn().name(),
                 stream.arn().name(),
                 stream.status().toString(),
                 stream.createdMillis(),

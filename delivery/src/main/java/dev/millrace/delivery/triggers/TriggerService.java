@@ -8,12 +8,14 @@ import static io.netty.handler.codec.http.HttpMethod.PUT;
 import dev.millrace.access.Labels;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.delivery.triggers.api.Descriptions;
 import dev.millrace.delivery.triggers.api.Mappings;
 import dev.millrace.delivery.triggers.api.Requests;
 import dev.millrace.delivery.triggers.api.Starts;
 import dev.millrace.delivery.triggers.api.Tags;
+import dev.millrace.delivery.triggers.model.Trigger;
 import dev.millrace.delivery.triggers.model.TriggerArn;
 import dev.millrace.delivery.triggers.model.Triggers;
 import dev.millrace.delivery.triggers.running.Context;
@@ -75,6 +77,14 @@ public final class TriggerService implements Scheduler.Roster {
     @Override
     public Job jobOf(String name) {
         return new TriggerJob(context, TriggerArn.parse(name));
+    }
+
+    @Override
+    public JobName nameOf(String job) {
+        return context.triggers()
+                .find(TriggerArn.parse(job))
+                .map(Trigger::jobName)
+                .orElse(JobName.of(job));
     }
 
     /** The operations run on {@code controlThreads}, where they may block. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
@@ -246,7 +247,7 @@ class StagedDeliveryTest implements Stage, Sink, Store {
 
     private Delivery newDelivery() {
         Engine engine = Engines.on(this, new Catalog(state, cluster()), checkpoints, scratch, 1000);
-        return new Delivery(engine, KEY, ID, "job");
+        return new Delivery(engine, KEY, ID, JobName.of("job"));
     }
 
     private Feed feed() {

@@ -23,11 +23,13 @@ public record BucketRights(Buckets buckets, State state, Actor actor) {
 
     /** An empty key stands for the bucket itself. */
     public Permission on(String action, ObjectId subject) throws IOException {
-        String path = subject.bucket() + (subject.key().isEmpty() ? "" : "/" + subject.key());
-        return Permission.on(
+        String bucket = "arn:" + actor.caller().scope().partition() + ":s3:::" + subject.bucket();
+        Permission permission = Permission.on(
                 "s3:" + action,
-                "arn:" + actor.caller().scope().partition() + ":s3:::" + path,
+                subject.key().isEmpty() ? bucket : bucket + "/" + subject.key(),
                 ownerOf(subject.bucket()));
+        // Partitions put values of records into the keys of a delivery's objects.
+        return actor.isDelivery() && !subject.key().isEmpty() ? permission.loggedAs(bucket + "/...") : permission;
     }
 
     public void require(String action, ObjectId subject) throws IOException {

@@ -1,12 +1,9 @@
 package dev.millrace.lake.buckets;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.lake.DestinationException;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -29,7 +26,7 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
 
     @Override
     public void require(ObjectId example, WriteOptions options) throws IOException {
-        run(() -> buckets.require(example, options));
+        run(example, () -> buckets.require(example, options));
     }
 
     @Override
@@ -39,21 +36,21 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
 
     @Override
     public void createFor(ObjectId example) throws IOException {
-        run(() -> buckets.createFor(example));
+        run(example, () -> buckets.createFor(example));
     }
 
     @Override
     public ObjectWriter write(ObjectId object, WriteOptions options) throws IOException {
-        ObjectWriter writer = call(() -> buckets.write(object, options));
+        ObjectWriter writer = call(object, () -> buckets.write(object, options));
         return new ObjectWriter() {
             @Override
             public void commit() throws IOException {
-                run(writer::commit);
+                run(object, writer::commit);
             }
 
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
-                run(() -> writer.write(bytes, offset, length));
+                run(object, () -> writer.write(bytes, offset, length));
             }
 
             @Override
@@ -65,12 +62,12 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
 
     @Override
     public boolean confirm(ObjectId object) throws IOException {
-        return call(() -> buckets.confirm(object));
+        return call(object, () -> buckets.confirm(object));
     }
 
     @Override
     public OptionalLong size(ObjectId object) throws IOException {
-        return call(() -> buckets.size(object));
+        return call(object, () -> buckets.size(object));
     }
 
     /** That an object is missing stays a {@link NoSuchFileException}, which gets the destination's failure as its cause. */
@@ -81,42 +78,43 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
             content = buckets.read(object, offset);
         } catch (NoSuchFileException e) {
             NoSuchFileException missing = new NoSuchFileException(e.getFile());
-            missing.initCause(new DestinationException(object + " does not exist"));
+            missing.initCause(
+                    new DestinationException("An object in the bucket " + object.bucket() + " does not exist"));
             throw missing;
         } catch (IOException e) {
-            throw ofDestination(e);
+            throw ofDestination(object, e);
         }
         return new FilterInputStream(content) {
             @Override
             public int read() throws IOException {
-                return call(content::read);
+                return call(object, content::read);
             }
 
             @Override
             public int read(byte[] bytes, int start, int length) throws IOException {
-                return call(() -> content.read(bytes, start, length));
+                return call(object, () -> content.read(bytes, start, length));
             }
 
             @Override
             public long skip(long count) throws IOException {
-                return call(() -> content.skip(count));
+                return call(object, () -> content.skip(count));
             }
         };
     }
 
     @Override
     public void delete(ObjectId object) throws IOException {
-        run(() -> buckets.delete(object));
+        run(object, () -> buckets.delete(object));
     }
 
     @Override
     public void forEach(ObjectId prefix, Visitor visitor) throws IOException {
-        run(() -> buckets.forEach(prefix, visitor));
+        run(prefix, () -> buckets.forEach(prefix, visitor));
     }
 
     @Override
     public void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) throws IOException {
-        run(() -> buckets.discardUnfinished(prefix, chosen));
+        run(prefix, () -> buckets.discardUnfinished(prefix, chosen));
     }
 
     @Override
@@ -124,28 +122,26 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
         buckets.close();
     }
 
-    private static void run(Action action) throws DestinationException {
+    private static void run(ObjectId subject, Action action) throws DestinationException {
         try {
             action.run();
         } catch (IOException e) {
-            throw ofDestination(e);
+            throw ofDestination(subject, e);
         }
     }
 
-    private static <T> T call(Call<T> call) throws DestinationException {
+    private static <T> T call(ObjectId subject, Call<T> call) throws DestinationException {
         try {
             return call.run();
         } catch (IOException e) {
-            throw ofDestination(e);
+            throw ofDestination(subject, e);
         }
     }
 
-    private static DestinationException ofDestination(IOException failure) {
-        // The message of a FileSystemException may be the bare path.
-        boolean bare = failure.getMessage() == null
-                || (failure instanceof FileSystemException file && file.getReason() == null);
+    /** The message leaves out the key, which may hold values of records. */
+    private static DestinationException ofDestination(ObjectId subject, IOException failure) {
         return failure instanceof DestinationException known
                 ? known
-                : new DestinationException(bare ? failure.toString() : requireNonNull(failure.getMessage()), failure);
+                : new DestinationException("Cannot use the bucket " + subject.bucket(), failure);
     }
 }

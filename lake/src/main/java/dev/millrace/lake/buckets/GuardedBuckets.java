@@ -1,6 +1,7 @@
 package dev.millrace.lake.buckets;
 
 import dev.millrace.access.keys.KeyName;
+import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.wire.auth.Refusal;
@@ -30,7 +31,7 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
         try {
             requireToWrite(example, options);
         } catch (Denial e) {
-            throw new UnusableDestinationException(String.valueOf(e.getMessage()));
+            throw new UnusableDestinationException(Reason.of(e).summary());
         }
         all().require(example, options);
     }

@@ -128,7 +128,7 @@ public final class S3Buckets implements Buckets {
             abortUploads(prefix, chosen);
         } catch (S3Calls.Refusal e) {
             // Credentials that may write need not be allowed this, and it must not hold up a delivery.
-            LOG.warn("Unfinished uploads may stay: {}", e.getMessage());
+            LOG.warn("Unfinished uploads may stay: {}", e.reason());
         }
     }
 

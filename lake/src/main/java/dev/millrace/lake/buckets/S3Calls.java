@@ -1,5 +1,7 @@
 package dev.millrace.lake.buckets;
 
+import dev.millrace.base.Explained;
+import dev.millrace.base.Reason;
 import dev.millrace.lake.OwnCredentials;
 import java.io.IOException;
 import java.time.Duration;
@@ -24,12 +26,27 @@ final class S3Calls implements AutoCloseable {
     private @Nullable S3Client client;
     private boolean closed;
 
+    /** A call has failed. Only the detail of its reason names the object, whose key may hold values of records. */
+    static class Failure extends IOException implements Explained {
+        private final transient Reason reason;
+
+        private Failure(String summary, String message, SdkException cause) {
+            super(message, cause);
+            this.reason = new Reason(summary, message);
+        }
+
+        @Override
+        public Reason reason() {
+            return reason;
+        }
+    }
+
     /** The service has answered with an error. */
-    static final class Refusal extends IOException {
+    static final class Refusal extends Failure {
         private final int status;
 
-        private Refusal(String message, S3Exception cause) {
-            super(message, cause);
+        private Refusal(String summary, String message, S3Exception cause) {
+            super(summary, message, cause);
             this.status = cause.statusCode();
         }
 
@@ -48,7 +65,15 @@ final class S3Calls implements AutoCloseable {
             return call.apply(client());
         } catch (SdkException e) {
             String message = "Cannot " + action + " " + subject + " at " + settings.endpoint() + ": " + e.getMessage();
-            throw e instanceof S3Exception refusal ? new Refusal(message, refusal) : new IOException(message, e);
+            String service = "The S3 service at " + settings.endpoint();
+            if (e instanceof S3Exception refusal) {
+                String code = refusal.awsErrorDetails().errorCode();
+                throw new Refusal(
+                        service + " answered with status " + refusal.statusCode() + (code == null ? "" : ", " + code),
+                        message,
+                        refusal);
+            }
+            throw new Failure(service + " cannot be used: " + e.getMessage(), message, e);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.lake.buckets;
 
+import dev.millrace.base.Reason;
 import dev.millrace.lake.Digests;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -96,7 +97,7 @@ final class S3Upload extends ObjectWriter {
                 uploadId = null;
             }
         } catch (IOException e) {
-            LOG.debug("The next attempt will discard it", e);
+            LOG.debug("The next attempt will discard it", Reason.traceOf(e));
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.millrace.lake.rest;
 
+import dev.millrace.base.Reason;
 import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.lake.tables.CatalogSession;
@@ -92,7 +93,7 @@ final class CatalogEndpoints {
                     .findAny()
                     .orElse(500);
             if (status == 500) {
-                LOG.error("A call to the catalog failed", e);
+                LOG.error("A call to the catalog failed", Reason.traceOf(e));
             }
             throw new AwsException(status, e.getClass().getSimpleName(), String.valueOf(e.getMessage()));
         }

@@ -34,6 +34,9 @@ public final class DeliveryTable {
 
         long number();
 
+        /** Returns how the log names its delivery. */
+        String label();
+
         /** Whether it was begun when batches were marked by number, and so may be committed under that. */
         boolean isKnownByNumber();
 
@@ -138,9 +141,9 @@ public final class DeliveryTable {
             // A runner that has lost the delivery finds the table ahead too.
             batch.requireCurrent();
             LOG.warn(
-                    "The table {} is ahead of the checkpoint of delivery {}, as it is after a restore. Records that the backup still held may arrive twice",
-                    name,
-                    writer);
+                    "{} The table {} is ahead of the checkpoint, as it is after a restore. Records that the backup still held may arrive twice",
+                    batch.label(),
+                    name);
         }
         try {
             return action.run(commit);

@@ -15,7 +15,7 @@ public record TableName(Warehouse warehouse, String namespace, String table) {
         return Permission.on("s3tables:" + action, warehouse.arnOf("/table/" + namespace + "/" + table));
     }
 
-    Permission gluePermissionTo(String action) {
+    public Permission gluePermissionTo(String action) {
         return Permission.on(
                 "glue:" + action,
                 new Arn("glue", warehouse.scope(), "table/" + warehouse.gluePath() + namespace + "/" + table));

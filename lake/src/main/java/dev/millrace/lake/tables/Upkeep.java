@@ -2,6 +2,7 @@ package dev.millrace.lake.tables;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.Reason;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
 import java.io.IOException;
@@ -86,9 +87,9 @@ final class Upkeep {
         try {
             chore.run();
         } catch (IOException | RESTException | CommitFailedException | UncheckedIOException e) {
-            LOG.warn("Cannot {} {}: {}", action, table.name(), e.toString());
+            LOG.warn("Cannot {} {}: {}", action, table.name(), Reason.of(e));
         } catch (RuntimeException e) {
-            LOG.warn("Cannot {} {}", action, table.name(), e);
+            LOG.warn("Cannot {} {}", action, table.name(), Reason.traceOf(e));
         }
     }
 

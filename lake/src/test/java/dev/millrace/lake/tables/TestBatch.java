@@ -103,4 +103,9 @@ final class TestBatch implements DeliveryTable.Records {
             throw new CancellationException("The delivery has moved on");
         }
     }
+
+    @Override
+    public String label() {
+        return "delivery=test";
+    }
 }

@@ -2,8 +2,8 @@ package dev.millrace.server.cli;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.schemas.RegistryArn;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.declared.Declared;
@@ -165,7 +165,7 @@ final class DeclarationFile {
         } catch (NoSuchFileException e) {
             throw given.mistake(path + " does not exist");
         } catch (IOException e) {
-            throw given.mistake("cannot read " + path + ": " + Reasons.of(e));
+            throw given.mistake("cannot read " + path + ": " + Reason.of(e));
         }
     }
 }

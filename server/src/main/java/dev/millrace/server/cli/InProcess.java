@@ -64,8 +64,8 @@ public final class InProcess implements AutoCloseable {
 
     /** Returns a line for each delivery that is not done. */
     public List<String> flush(Duration timeout) {
-        return Futures.await(server.controls().deliveries().flush(job -> true, timeout)).stream()
-                .map(left -> left.delivery() + ": " + left.reason())
+        return server.controls().flush().flushAll(timeout).stream()
+                .map(left -> left.name() + " (" + left.delivery() + "): " + left.reason())
                 .toList();
     }
 

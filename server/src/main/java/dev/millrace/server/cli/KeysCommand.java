@@ -3,7 +3,7 @@ package dev.millrace.server.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.keys.KeyringFile;
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.server.SecuritySettings;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -87,7 +87,7 @@ final class KeysCommand implements Callable<Integer> {
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         } catch (IOException e) {
-            spec.commandLine().getErr().println("millrace: " + Reasons.of(e));
+            spec.commandLine().getErr().println("millrace: " + Reason.of(e));
             return CommandLine.ExitCode.SOFTWARE;
         }
     }

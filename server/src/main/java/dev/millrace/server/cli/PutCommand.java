@@ -1,7 +1,7 @@
 package dev.millrace.server.cli;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.server.client.ClientException;
 import dev.millrace.server.client.PartitionKeys;
 import dev.millrace.server.client.StreamName;
@@ -103,7 +103,7 @@ final class PutCommand implements Callable<Integer> {
                 return 0;
             });
         } catch (IOException e) {
-            throw new ClientException("Cannot read the lines: " + Reasons.of(e), e);
+            throw new ClientException("Cannot read the lines: " + Reason.of(e), e);
         }
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.server.client.Status;
 import dev.millrace.server.client.StreamName;
 import java.io.IOException;
@@ -106,7 +106,7 @@ final class StatusCommand implements Callable<Integer> {
                                 .orElseThrow() + "s")
                 .collect(joining("  "));
         return all.stream()
-                .map(row -> layout.formatted(row.stream().map(Reasons::oneLine).toArray())
+                .map(row -> layout.formatted(row.stream().map(Reason::oneLine).toArray())
                         .stripTrailing())
                 .collect(joining("\n", "\n\n", ""));
     }

@@ -1,6 +1,6 @@
 package dev.millrace.server.client;
 
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -121,7 +121,7 @@ final class Batches {
         totals = new Upload.Totals(totals.lines() + stored, totals.bytes() + storedBytes, totals.retries() + failed);
         onProgress.accept(totals);
         if (stored == 0) {
-            backoff.pause(Reasons.oneLine(reason));
+            backoff.pause(Reason.oneLine(reason));
         } else {
             backoff.reset();
             // One hot shard among many should hardly slow the rest, nor one refused line the few beside it.

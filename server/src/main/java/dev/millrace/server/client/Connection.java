@@ -2,7 +2,7 @@ package dev.millrace.server.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.lake.OwnCredentials;
 import dev.millrace.server.routes.OwnRoutes;
 import java.io.IOException;
@@ -163,7 +163,7 @@ public final class Connection implements AutoCloseable {
         if (failure instanceof AwsServiceException error) {
             return codeOf(error) == null
                     ? settings.endpoint() + " does not answer as Kinesis does: its HTTP status is " + error.statusCode()
-                    : Reasons.oneLine(codeOf(error) + " from " + settings.endpoint() + " in " + settings.region() + ": "
+                    : Reason.oneLine(codeOf(error) + " from " + settings.endpoint() + " in " + settings.region() + ": "
                             + error.awsErrorDetails().errorMessage());
         }
         Throwable root = failure;
@@ -173,7 +173,7 @@ public final class Connection implements AutoCloseable {
         if (root instanceof GeneralSecurityException) {
             return "The certificate of " + settings.endpoint() + " is not trusted. Name it with --ca-bundle";
         }
-        return "No answer as from Kinesis at " + settings.endpoint() + ": " + Reasons.of(root);
+        return "No answer as from Kinesis at " + settings.endpoint() + ": " + Reason.of(root);
     }
 
     private static @Nullable String codeOf(AwsServiceException error) {
@@ -186,7 +186,7 @@ public final class Connection implements AutoCloseable {
             trust.init(bundle == null ? null : certificatesIn(bundle));
             return trust;
         } catch (IOException | GeneralSecurityException e) {
-            throw new ClientException("Cannot read certificates from " + bundle + ": " + Reasons.of(e), e);
+            throw new ClientException("Cannot read certificates from " + bundle + ": " + Reason.of(e), e);
         }
     }
 

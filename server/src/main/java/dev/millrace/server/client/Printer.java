@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.streams.aggregation.Aggregate;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -52,7 +52,7 @@ public final class Printer {
         } catch (IOException e) {
             // The reader of a pipe, such as head, has had enough.
             if (!"Broken pipe".equals(e.getMessage())) {
-                throw new ClientException("Cannot write the records: " + Reasons.of(e), e);
+                throw new ClientException("Cannot write the records: " + Reason.of(e), e);
             }
             left = 0;
         }

@@ -3,7 +3,7 @@ package dev.millrace.server.client;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 import dev.millrace.server.routes.OwnRoutes;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ public record Status(
                                     only == null ? null : streams.get(0).name())
                             : null);
         } catch (IOException e) {
-            throw new ClientException("No answer from " + connection.settings().endpoint() + ": " + Reasons.of(e), e);
+            throw new ClientException("No answer from " + connection.settings().endpoint() + ": " + Reason.of(e), e);
         }
     }
 
@@ -108,7 +108,7 @@ public record Status(
         Connection.Page health = connection.get(OwnRoutes.HEALTH);
         if (health.status() == 503) {
             throw new ClientException(
-                    connection.settings().endpoint() + " cannot serve: " + Reasons.oneLine(health.body()));
+                    connection.settings().endpoint() + " cannot serve: " + Reason.oneLine(health.body()));
         }
         return health.status() == 200 && health.body().equals("{\"status\":\"ok\"}");
     }
@@ -121,7 +121,7 @@ public record Status(
         }
         if (page.status() != 200) {
             throw new ClientException(
-                    connection.settings().endpoint() + " cannot list its deliveries: " + Reasons.oneLine(page.body()));
+                    connection.settings().endpoint() + " cannot list its deliveries: " + Reason.oneLine(page.body()));
         }
         return new ObjectMapper()
                 .readTree(page.body())

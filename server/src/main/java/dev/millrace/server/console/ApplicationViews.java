@@ -4,6 +4,7 @@ import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.Scope;
 import dev.millrace.companions.leases.Application;
 import dev.millrace.companions.leases.LeaseService;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;

@@ -3,13 +3,15 @@ package dev.millrace.server.console;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.Actor;
 import dev.millrace.access.keys.Vault;
+import dev.millrace.base.Reason;
 import dev.millrace.companions.leases.LeaseService;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.status.Deliveries;
 import dev.millrace.lake.schemas.Schemas;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.server.cost.MeteredCost;
+import dev.millrace.server.routes.DeliveryErrors;
 import dev.millrace.server.routes.OwnRoutes;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.Refusal;
@@ -57,8 +59,8 @@ public final class Console {
         this.threads = threads;
         streams = new StreamViews(kinesis.catalog(), kinesis.activities(), store.keys(), store.clock());
         applications = new ApplicationViews(subjects.leases(), streams, store.logs(), store.clock());
-        deliveries =
-                new DeliveryViews(subjects.deliveries(), kinesis.catalog(), store.keys(), subjects.lake(), payloads);
+        deliveries = new DeliveryViews(
+                subjects.deliveries(), new DeliveryErrors(kinesis.catalog(), store.keys()), subjects.lake(), payloads);
         records = new RecordBrowser(kinesis.catalog(), store, payloads);
     }
 
@@ -102,7 +104,7 @@ public final class Console {
             Refusal.behind(e).ifPresent(refusal -> {
                 throw refusal;
             });
-            throw new AwsException(502, "Unreadable", "It cannot be read: " + Reasons.of(e));
+            throw new AwsException(502, "Unreadable", "It cannot be read: " + Reason.of(e));
         }
         return request.respond(200, HttpHeaderValues.APPLICATION_JSON, body -> new PrintStream(body).writeBytes(json))
                 .with(HttpHeaderNames.CACHE_CONTROL, HttpHeaderValues.NO_STORE);

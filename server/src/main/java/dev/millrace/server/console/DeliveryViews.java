@@ -8,14 +8,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.Actor;
-import dev.millrace.access.keys.Keys;
+import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.activity.Product;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.delivery.engine.Standing;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.Trouble;
 import dev.millrace.delivery.status.Deliveries;
 import dev.millrace.delivery.status.Listed;
@@ -23,7 +22,8 @@ import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.tables.Lake;
-import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.server.routes.DeliveryErrors;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.wire.AwsException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +38,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What the console shows of channels, Firehose streams and triggers. Its methods may block. */
-record DeliveryViews(Deliveries deliveries, Catalog catalog, Keys keys, Lake lake, Payloads payloads) {
+record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Payloads payloads) {
     private static final int MAX_LETTERS = 50;
     // The largest record, in base64. The letter that passes it is the last one read.
     private static final int MAX_LETTER_BYTES = 16 << 20;
@@ -128,9 +128,9 @@ record DeliveryViews(Deliveries deliveries, Catalog catalog, Keys keys, Lake lak
     private Letter letterOf(JsonNode line, Viewer viewer, Scope scope) throws IOException {
         byte[] data = line.path("rawData").binaryValue();
         return new Letter(
-                Reasons.oneLine(
+                Reason.oneLine(
                         line.path("errorCode").asText(line.path("lastErrorCode").asText())),
-                Reasons.oneLine(line.path("errorMessage")
+                Reason.oneLine(line.path("errorMessage")
                         .asText(line.path("lastErrorMessage").asText(line.toString()))),
                 line.path("sequenceNumber").textValue(),
                 line.has("subSequenceNumber") ? line.get("subSequenceNumber").asInt() : null,
@@ -177,21 +177,11 @@ record DeliveryViews(Deliveries deliveries, Catalog catalog, Keys keys, Lake lak
                 listable(viewer, delivery, report.errors()));
     }
 
-    /** A function or a destination may quote records in its errors, so those are for viewers who could get at them. */
     private @Nullable Trouble troubleOf(Viewer viewer, Listed delivery, @Nullable Trouble trouble) {
-        if (trouble == null) {
-            return null;
-        }
-        Source source = delivery.source();
-        boolean allowed = source == null
-                ? viewer.may(delivery.describe().withAction("firehose:UpdateDestination"))
-                : catalog.find(source.stream())
-                        .map(stream -> viewer.mayRead(stream, keys))
-                        .orElseGet(() -> viewer.may(Viewer.toRead(source.stream())));
-        return allowed
-                ? trouble
+        return trouble == null
+                ? null
                 : new Trouble(
-                        "An attempt failed. The cause is in the server's log, and is shown to those who may read the records",
+                        errors.shownTo(viewer, delivery, trouble.reason()),
                         trouble.millis(),
                         trouble.lasts(),
                         trouble.failedSteps());

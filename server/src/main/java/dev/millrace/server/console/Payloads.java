@@ -12,6 +12,7 @@ import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.json.RecordText;
 import dev.millrace.lake.schemas.FramedRecord;
 import dev.millrace.lake.schemas.Schemas;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.streams.aggregation.Aggregate;
 import dev.millrace.wire.Permission;
 import java.io.IOException;

@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.access.keys.Vault;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Logs;
 import dev.millrace.streams.catalog.Catalog;

@@ -1,6 +1,7 @@
 package dev.millrace.server.console;
 
 import dev.millrace.access.keys.Keys;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.streams.activity.Series;
 import dev.millrace.streams.activity.ShardsReport;
 import dev.millrace.streams.activity.StreamActivities;

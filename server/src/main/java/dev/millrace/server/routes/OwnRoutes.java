@@ -7,6 +7,7 @@ import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.Futures;
+import dev.millrace.base.Reason;
 import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Permission;
@@ -158,9 +159,9 @@ public final class OwnRoutes implements HttpHandler {
             return new AwsException(409, "Conflict", String.valueOf(unusable.getMessage()));
         }
         if (!(cause instanceof StoreException)) {
-            LOG.error("A route failed", cause);
+            LOG.error("A route failed", Reason.traceOf(cause));
         }
-        return AwsException.internalFailure(String.valueOf(cause.getMessage()));
+        return AwsException.internalFailure(Reason.of(cause).summary());
     }
 
     private static Page inJson(Function<Actor, Route> route) {

@@ -2,13 +2,16 @@ package dev.millrace.wire.auth;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Explained;
+import dev.millrace.base.Reason;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The caller is not who it says, or may not do what it asks. Each protocol has its own {@link Dialect} for that. */
-public final class Refusal extends RuntimeException {
+public final class Refusal extends RuntimeException implements Explained {
     private final Kind kind;
+    private final String logged;
 
     public enum Kind {
         UNSIGNED,
@@ -23,8 +26,14 @@ public final class Refusal extends RuntimeException {
     }
 
     public Refusal(Kind kind, String message) {
+        this(kind, message, message);
+    }
+
+    /** {@code logged} is the message without any name that a record has chosen. */
+    public Refusal(Kind kind, String message, String logged) {
         super(message, null, false, false);
         this.kind = kind;
+        this.logged = logged;
     }
 
     public static Refusal denied(String message) {
@@ -41,6 +50,11 @@ public final class Refusal extends RuntimeException {
 
     public Kind kind() {
         return kind;
+    }
+
+    @Override
+    public Reason reason() {
+        return new Reason(logged, getMessage());
     }
 
     @Override

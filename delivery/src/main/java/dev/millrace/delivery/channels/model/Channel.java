@@ -1,6 +1,7 @@
 package dev.millrace.delivery.channels.model;
 
 import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.wire.AwsException;
 import java.util.SortedMap;
@@ -73,5 +74,9 @@ public record Channel(
 
     Channel withTags(SortedMap<String, String> changed) {
         return new Channel(arn, definition, options, phase, changed);
+    }
+
+    public JobName jobName() {
+        return JobName.of(arn.toString(), "channel", definition.name());
     }
 }

@@ -40,9 +40,7 @@ public final class TableSink implements ChannelSink {
         this.target = requireNonNull(destination.table());
         this.pinned = pinned;
         this.rows = new JsonRows(pinned.definition(), target.partitionColumn());
-        rows.flaws()
-                .forEach(
-                        flaw -> LOG.warn("The channel {} does not enforce all of its schema: {}", channel.arn(), flaw));
+        rows.flaws().forEach(flaw -> LOG.warn("{} does not enforce all of its schema: {}", channel.jobName(), flaw));
         this.table = new OwnTable(
                 lake, target.name(), channel.arn().uuid(), rows, new WriteOptions(null, null, destination.kmsKeyId()));
         this.deadLetters = new DeadLetterQueue(lake.buckets(), channel);

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.destination;
 
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.OutboundException;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
@@ -7,7 +8,6 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.output.ErrorReport;
 import dev.millrace.delivery.firehose.output.Failure;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 import java.time.Instant;
@@ -132,8 +132,12 @@ public final class Parcels {
             String code = e instanceof Courier.Undelivered known ? known.code() : courier.codeOf(e);
             long arrival =
                     parcel.items().get(parcel.items().size() - 1).record().arrivalMillis();
+            Reason reason = Reason.of(e);
             retrying.giveUpOrRetry(
-                    parcel.tries(), courier.countsWaiting() ? begun : ended, arrival, code + ": " + Reasons.of(e));
+                    parcel.tries(),
+                    courier.countsWaiting() ? begun : ended,
+                    arrival,
+                    Reason.of(code).then(reason));
             // Another node may have taken the destination over, and delivered these records.
             batch.requireCurrent();
             LOG.warn(
@@ -141,8 +145,8 @@ public final class Parcels {
                     stream,
                     parcel.pending().size(),
                     code,
-                    Reasons.of(e));
-            Failure failure = new Failure(courier.errorType(), code, Reasons.of(e));
+                    reason);
+            Failure failure = new Failure(courier.errorType(), code, reason.detail());
             finalFailure = batch.mayRetry() ? null : failure;
             return failure.after(parcel.tries().failures());
         }

@@ -1,7 +1,7 @@
 package dev.millrace.delivery.firehose.destination;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.firehose.model.Configuration;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
@@ -36,7 +36,7 @@ public final class Retrying {
     /** A role's lack of a right is no failure of the destination. The delivery waits for it, however long. */
     public static void waitIfDenied(Exception failure) throws IOException {
         if (Refusal.behind(failure).isPresent()) {
-            throw new IOException(Reasons.of(failure), failure);
+            throw new IOException(failure);
         }
     }
 
@@ -54,13 +54,13 @@ public final class Retrying {
      * @param sinceMillis when the time starts if this is the first failure
      * @param arrivalMillis of the work's newest record
      */
-    public void giveUpOrRetry(Tries tries, long sinceMillis, long arrivalMillis, String reason) throws RetryLater {
+    public void giveUpOrRetry(Tries tries, long sinceMillis, long arrivalMillis, Reason reason) throws RetryLater {
         long pause = Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS << Math.min(tries.failures(), 16));
         giveUpOrRetry(tries, sinceMillis, arrivalMillis, reason, (long)
                 (pause * ThreadLocalRandom.current().nextDouble(1 - JITTER, 1 + JITTER)));
     }
 
-    public void giveUpOrRetry(Tries tries, long sinceMillis, long arrivalMillis, String reason, long pauseMillis)
+    public void giveUpOrRetry(Tries tries, long sinceMillis, long arrivalMillis, Reason reason, long pauseMillis)
             throws RetryLater {
         failingSinceMillis = Math.min(failingSinceMillis, sinceMillis);
         long since = Math.min(sinceMillis, Math.max(failingSinceMillis, arrivalMillis + bufferMillis));

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.firehose.destination.AddressLookup;
@@ -104,18 +105,20 @@ final class HttpDestination implements Destination, Courier {
                         clock.millis(),
                         parcel.pending(),
                         parcel.shipment().terms().delimits()));
-        String received =
-                "Received the following response from the endpoint destination. " + reply.excerptWithout(accessKey());
+        Reason received = new Reason(
+                "The endpoint answered with status " + reply.status() + ".",
+                "Received the following response from the endpoint destination. " + reply.excerptWithout(accessKey()));
         if (reply.status() == TOO_LARGE) {
             // AWS drops these. Trying again would not help, but they can be kept.
-            parcel.pending().forEach(item -> item.reject("HttpEndpoint.DestinationException", received));
+            parcel.pending().forEach(item -> item.reject("HttpEndpoint.DestinationException", received.detail()));
             return;
         }
         String breach = breachIn(reply, id);
         if (breach != null) {
             throw new Undelivered(
                     "HttpEndpoint.InvalidResponseFromDestination",
-                    "The response, with status " + reply.status() + ", " + breach + ". " + received);
+                    Reason.of("The response, with status " + reply.status() + ", " + breach + ".")
+                            .quoting(received.detail()));
         }
         if (reply.status() != 200) {
             throw new Undelivered("HttpEndpoint.DestinationException", received);

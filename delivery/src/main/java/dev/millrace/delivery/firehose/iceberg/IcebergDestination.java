@@ -2,6 +2,7 @@ package dev.millrace.delivery.firehose.iceberg;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.TableBatch;
@@ -18,7 +19,6 @@ import dev.millrace.delivery.firehose.output.Bucket;
 import dev.millrace.delivery.firehose.output.ErrorReport;
 import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.firehose.processing.Router;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.lake.BadRecordException;
 import dev.millrace.lake.DestinationException;
@@ -125,7 +125,7 @@ final class IcebergDestination implements Destination {
                     share.target().abandon(TableBatch.toAbandon(shipment.batch(), share.table));
                 }
             } catch (TableAbsentException e) {
-                LOG.debug("delivery={} finds no table {} to clean up", stream.arn(), share.table);
+                LOG.debug("delivery={} finds no table to clean up", stream.arn());
             }
         }
     }
@@ -181,7 +181,7 @@ final class IcebergDestination implements Destination {
                 if (failure == null) {
                     return;
                 }
-                LOG.warn("delivery={} gives up a batch for {}: {}", stream.arn(), table, failure.message());
+                LOG.warn("delivery={} gives up a batch for {}: {}", stream.arn(), loggedName(), failure.code());
                 for (Batch.Part part : parts) {
                     shipment.forEach(part, record -> undelivered.add(record, failure));
                 }
@@ -211,20 +211,37 @@ final class IcebergDestination implements Destination {
             batch.checkWanted();
             Retrying.waitIfDenied(failure);
             absent = failure instanceof TableAbsentException;
-            // Only a record gives this name. It may be a wrong one, or that of a table which the catalog hides for now.
-            boolean unknown = absent && !tables.lists(table) && !found.contains(table);
+            // The name may be a wrong one, or that of a table which the catalog hides for now.
+            boolean unknown = absent && isNamedOnlyByRecords();
+            Reason reason = reasonOf(failure);
             if (unknown && !batch.isReplay() && retrying.now() < waitsForUnknownFromMillis) {
-                return Tables.failure("NoSuchTable", Reasons.of(failure));
+                return Tables.failure("NoSuchTable", reason.detail());
             }
             Tries tries = shipment.triesOf(table.toString());
-            retrying.giveUpOrRetry(tries, begun, batch.time().toEpochMilli(), Reasons.of(failure));
+            retrying.giveUpOrRetry(tries, begun, batch.time().toEpochMilli(), reason);
             if (unknown) {
                 waitsForUnknownFromMillis = retrying.now() + MILLIS_BETWEEN_WAITS;
             }
             return abandonFindsItCommitted()
                     ? null
-                    : Tables.failure(absent ? "NoSuchTable" : "CommitFailed", Reasons.of(failure))
+                    : Tables.failure(absent ? "NoSuchTable" : "CommitFailed", reason.detail())
                             .after(tries.failures());
+        }
+
+        /** Until a table has been seen to exist, its name is the content of a record, and stays out of the log. */
+        private boolean isNamedOnlyByRecords() {
+            return !tables.lists(table) && !found.contains(table);
+        }
+
+        private String loggedName() {
+            return isNamedOnlyByRecords() ? "a table that records name" : table.toString();
+        }
+
+        private Reason reasonOf(DestinationException failure) {
+            Reason reason = Reason.of(failure);
+            return isNamedOnlyByRecords()
+                    ? new Reason((absent ? "The catalog lacks " : "Cannot write to ") + loggedName(), reason.detail())
+                    : reason;
         }
 
         /** The last commit may have landed although its reply did not, or may still be on its way. */
@@ -280,14 +297,15 @@ final class IcebergDestination implements Destination {
         }
 
         private DeliveryTable target() {
+            Lake asRole = lake.asRole(
+                    Configuration.roleOf(stream.destination().settings()),
+                    stream.arn().scope());
+            if (isNamedOnlyByRecords()) {
+                // The table asks for this too, and its denial would put the name into the audit log.
+                asRole.require(table.gluePermissionTo("UpdateTable").loggedAs(loggedName()));
+            }
             return DeliveryTable.ofAnother(
-                    lake.asRole(
-                            Configuration.roleOf(stream.destination().settings()),
-                            stream.arn().scope()),
-                    table,
-                    stream.id(),
-                    new WriteOptions(null, null, errors.kmsKey()),
-                    leftovers);
+                    asRole, table, stream.id(), new WriteOptions(null, null, errors.kmsKey()), leftovers);
         }
 
         private ErrorReport report(String kind) {

@@ -3,6 +3,7 @@ package dev.millrace.delivery.firehose.processing;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Futures;
+import dev.millrace.base.Reason;
 import dev.millrace.base.metrics.Timing;
 import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
@@ -15,7 +16,6 @@ import dev.millrace.delivery.firehose.model.FirehoseSettings;
 import dev.millrace.delivery.functions.Functions;
 import dev.millrace.delivery.functions.Invocation;
 import dev.millrace.delivery.jq.Jq;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.lake.DestinationException;
 import java.io.IOException;
@@ -208,7 +208,9 @@ public final class Pipeline implements Stage {
                 batch.ledger().dropped(call.pieces().size() - kept.size());
             } catch (Transform.Failed e) {
                 batch.activity().processing().functionFailed();
-                String problem = "The function " + function.options().function().name() + " failed: " + Reasons.of(e);
+                Reason problem = Reason.of(
+                                "The function " + function.options().function().name() + " failed")
+                        .then(e.reason());
                 if (tries > function.options().retries() || !batch.mayRetry()) {
                     LOG.warn(
                             "delivery={} failedRecords={} {}",

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.processing;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.functions.Functions;
@@ -27,10 +28,16 @@ final class Transform {
     /** The whole call has failed, and may be tried again. */
     static final class Failed extends Exception {
         private final transient Failure failure;
+        private final transient Reason reason;
 
-        Failed(Failure failure, String problem) {
-            super(problem, null, false, false);
+        Failed(Failure failure, Reason reason) {
+            super(reason.summary(), null, false, false);
+            this.reason = reason;
             this.failure = failure;
+        }
+
+        Reason reason() {
+            return reason;
         }
     }
 
@@ -70,7 +77,7 @@ final class Transform {
                 .require(options.function())
                 .tryInvoke(() -> events.of(live(pieces)), PATIENCE)
                 .orElseThrow(() -> RetryLater.counted(
-                        0, "The function " + options.function().name() + " is busy with other calls"));
+                        0, Reason.of("The function " + options.function().name() + " is busy with other calls")));
     }
 
     /** Returns the pieces that were not dropped. */
@@ -106,7 +113,10 @@ final class Transform {
                         "InvokeLimitExceeded",
                         "Lambda concurrent execution limit is exceeded. Increase the concurrent execution limit.");
             case UNREACHABLE ->
-                TransformReply.failure("InternalError", "The function could not be invoked. " + invocation.problem());
+                TransformReply.failure(
+                        "InternalError",
+                        "The function could not be invoked. "
+                                + invocation.problem().detail());
         };
         if (failure != null) {
             throw new Failed(failure, invocation.problem());
@@ -115,7 +125,8 @@ final class Transform {
             return new TransformReply(invocation.payload(), events.dataMember(), pieces);
         } catch (Failure.Thrown e) {
             throw new Failed(
-                    e.failure(), "Its reply is not JSON with records that each have a result, and data in base64");
+                    e.failure(),
+                    Reason.of("Its reply is not JSON with records that each have a result, and data in base64"));
         }
     }
 

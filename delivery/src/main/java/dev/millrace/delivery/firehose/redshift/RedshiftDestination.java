@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.Outbound;
 import dev.millrace.base.outbound.OutboundException;
 import dev.millrace.delivery.activity.Amount;
@@ -20,7 +21,6 @@ import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.output.Bucket;
 import dev.millrace.delivery.remote.Reach;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.buckets.ObjectId;
 import java.io.IOException;
 import java.io.InputStream;
@@ -140,7 +140,7 @@ final class RedshiftDestination implements Destination {
         } catch (SQLException | IOException e) {
             shipment.batch().checkWanted();
             Retrying.waitIfDenied(e);
-            String reason = "Redshift." + codeOf(e) + ": " + Reasons.of(e);
+            Reason reason = Reason.of("Redshift." + codeOf(e)).then(Reason.of(e));
             long arrival = shipment.batch().time().toEpochMilli();
             retrying.giveUpOrRetry(shipment.triesOf(manifest.key()), begun, arrival, reason, PAUSE.toMillis());
             LOG.warn("delivery={} skippedObjects={} {}", stream.arn(), objects.size(), reason);

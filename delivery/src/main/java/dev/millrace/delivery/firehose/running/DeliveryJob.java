@@ -12,6 +12,7 @@ import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.sources.Tap;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.NoSuchLogException;
@@ -130,8 +131,8 @@ final class DeliveryJob implements Job {
                 || !last.stream().id().equals(stream.id())
                 || !last.stream().input().equals(stream.input())) {
             retire();
-            Delivery delivery =
-                    new Delivery(context.engine(), stream.feedKey(), role.deliveryOf(stream), role.jobOf(arn));
+            Delivery delivery = new Delivery(
+                    context.engine(), stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
             Route route = routeOf(stream);
             run = new Run(stream, context.sources().of(stream).tap(stream, role == Role.BACKUP), delivery, route);
         } else {

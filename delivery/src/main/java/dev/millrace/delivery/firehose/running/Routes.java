@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.running;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.firehose.destination.Destination;
@@ -12,7 +13,6 @@ import dev.millrace.delivery.firehose.output.Bucket;
 import dev.millrace.delivery.firehose.processing.Pipeline;
 import dev.millrace.delivery.firehose.processing.Processors;
 import dev.millrace.delivery.firehose.s3.S3Type;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.buckets.BucketLocation;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.store.Cluster;
@@ -95,7 +95,7 @@ public record Routes(List<DestinationType> types, S3Type s3, Pipeline.Tools tool
                 throw FirehoseErrors.invalid("MetadataExtractionQuery is not a valid jq 1.6 program: " + objection);
             });
         } catch (IOException e) {
-            throw FirehoseErrors.internalFailure(Reasons.of(e));
+            throw FirehoseErrors.internalFailure(Reason.of(e).summary());
         }
     }
 }

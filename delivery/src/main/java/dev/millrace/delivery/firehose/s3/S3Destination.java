@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.s3;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.firehose.destination.ColumnarMemory;
 import dev.millrace.delivery.firehose.destination.Destination;
@@ -14,7 +15,6 @@ import dev.millrace.delivery.firehose.output.ErrorReport;
 import dev.millrace.delivery.firehose.output.Failure;
 import dev.millrace.delivery.firehose.output.ObjectNames;
 import dev.millrace.delivery.firehose.processing.Router;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.ScratchFile;
 import dev.millrace.lake.buckets.ObjectId;
@@ -140,7 +140,10 @@ final class S3Destination implements Destination {
                     throw e;
                 }
                 if (!shipment.bucket().holds(objectOf(shipment, part, format))) {
-                    Failure failure = new Failure(Failure.METADATA, "DynamicPartitioning.DeliveryFailed", Reasons.of(e))
+                    Failure failure = new Failure(
+                                    Failure.METADATA,
+                                    "DynamicPartitioning.DeliveryFailed",
+                                    Reason.of(e).detail())
                             .after(tries.failures());
                     shipment.forEach(part, record -> undelivered.add(record, failure));
                     undelivered.commit();

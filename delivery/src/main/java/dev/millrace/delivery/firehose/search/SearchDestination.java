@@ -3,6 +3,7 @@ package dev.millrace.delivery.firehose.search;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.firehose.destination.AddressLookup;
@@ -91,7 +92,7 @@ final class SearchDestination implements Destination, Courier {
             reply = post(body);
         }
         if (reply.status() != 200) {
-            throw new Undelivered(Integer.toString(reply.status()), reply.excerpt());
+            throw new Undelivered(Integer.toString(reply.status()), reply.reason("The cluster"));
         }
         JsonNode results = Replies.documentOf(reply).path("items");
         if (results.size() != sent.size()) {
@@ -109,11 +110,10 @@ final class SearchDestination implements Destination, Courier {
                 sent.get(index)
                         .reject(Integer.toString(status), result.path("error").toString());
             } else if (postponed == null) {
-                // The cluster's reason may quote a document, which must stay out of the log.
                 postponed = new Undelivered(
                         Integer.toString(status),
-                        "The cluster could not index some documents: "
-                                + result.at("/error/type").asText());
+                        Reason.of("The cluster could not index some documents")
+                                .quoting(result.at("/error/type").asText()));
             }
         }
         if (postponed != null) {

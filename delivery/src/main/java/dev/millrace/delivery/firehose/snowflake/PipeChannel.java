@@ -10,6 +10,7 @@ import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Replies;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoint;
+import dev.millrace.delivery.remote.ErrorReplyException;
 import dev.millrace.delivery.remote.Reach;
 import dev.millrace.lake.DestinationException;
 import java.io.IOException;
@@ -133,16 +134,14 @@ final class PipeChannel {
 
     private static HttpReply opening(HttpReply reply) throws IOException {
         if (reply.status() / 100 == 4 && !PASSING.contains(reply.status())) {
-            throw new Courier.Undelivered(
-                    "Snowflake.ChannelOpenFailure",
-                    "Snowflake answered with status " + reply.status() + ": " + reply.excerpt());
+            throw new Courier.Undelivered("Snowflake.ChannelOpenFailure", reply.reason("Snowflake"));
         }
         return successful(reply);
     }
 
     private static HttpReply successful(HttpReply reply) throws IOException {
         if (!reply.isSuccess()) {
-            throw new DestinationException("Snowflake answered with status " + reply.status() + ": " + reply.excerpt());
+            throw new ErrorReplyException(reply.reason("Snowflake"));
         }
         return reply;
     }

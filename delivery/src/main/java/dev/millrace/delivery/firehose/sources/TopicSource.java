@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.sources;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Feed;
 import dev.millrace.delivery.firehose.model.Configuration;
@@ -8,7 +9,6 @@ import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoints;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.scheduling.SourceException;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.sharding.ShardMap;
@@ -61,7 +61,7 @@ public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantS
             TopicReader.Topic topic = reader.describe();
             checkpoints.startAt(stream.feedKey(), topic.id(), reader.offsetsAt(topic, from), delivery, transaction);
         } catch (SourceException e) {
-            throw FirehoseErrors.invalid(Reasons.of(e) + ".");
+            throw FirehoseErrors.invalid(Reason.of(e) + ".");
         }
     }
 
@@ -103,8 +103,10 @@ public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantS
         try {
             return new TopicReader(
                     endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"), settings.text("TopicName"));
-        } catch (KafkaException | IllegalArgumentException e) {
-            throw new SourceException(Reasons.of(e), e);
+        } catch (IllegalArgumentException notConfigured) {
+            throw new SourceException(String.valueOf(notConfigured.getMessage()));
+        } catch (KafkaException e) {
+            throw new SourceException("Cannot make a Kafka client with the endpoint's properties", e);
         }
     }
 }

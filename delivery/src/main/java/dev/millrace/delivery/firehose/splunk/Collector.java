@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.firehose.destination.AddressLookup;
@@ -84,12 +85,12 @@ final class Collector {
             return "Splunk." + CODES.getOrDefault(splunkCode(), blamesAnEvent() ? "InvalidDataFormat" : usual);
         }
 
-        String errorMessage() {
-            return "Splunk answered with status " + status + ": " + excerpt;
+        Reason reason() {
+            return Reason.of("Splunk answered with status " + status).quoting(excerpt);
         }
 
         Courier.Undelivered failure() {
-            return new Courier.Undelivered(errorCode(), errorMessage());
+            return new Courier.Undelivered(errorCode(), reason());
         }
 
         private int splunkCode() {

@@ -141,7 +141,8 @@ final class SplunkDestination implements Destination, Courier {
             // A request that is refused as a whole names its first event, so that record is blamed only when it is
             // alone.
             if (request.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
-                rest.remove(invalid.recordsBefore()).reject(answer.errorCode(), answer.errorMessage());
+                rest.remove(invalid.recordsBefore())
+                        .reject(answer.errorCode(), answer.reason().detail());
             }
             rest.subList(0, taken).clear();
             limit = Math.max(1, taken > 0 && invalid.isCertain() ? 2 * taken : invalid.recordsBefore() - taken);

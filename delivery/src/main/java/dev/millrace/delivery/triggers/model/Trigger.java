@@ -1,6 +1,7 @@
 package dev.millrace.delivery.triggers.model;
 
 import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.naming.ConsumerArn;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
@@ -95,5 +96,14 @@ public record Trigger(
 
     public Trigger withTags(NavigableMap<String, String> changed) {
         return new Trigger(arn, input, settings, status, lastResult, changed);
+    }
+
+    /** A trigger has no name of its own, so people know it by its stream and its function, as in {@code orders->ship}. */
+    public String title() {
+        return input.source().stream().name() + "->" + settings.functionArn().name();
+    }
+
+    public JobName jobName() {
+        return JobName.of(arn.toString(), "trigger", title());
     }
 }

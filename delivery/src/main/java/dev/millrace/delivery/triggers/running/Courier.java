@@ -5,8 +5,8 @@ import static dev.millrace.delivery.triggers.failures.Verdict.Condition.RECORD_A
 import static dev.millrace.delivery.triggers.failures.Verdict.Condition.RETRY_ATTEMPTS_EXHAUSTED;
 import static dev.millrace.delivery.triggers.failures.Verdict.Condition.STORED_DATA_DAMAGED;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.functions.Invocation;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.delivery.triggers.events.EventRecord;
 import dev.millrace.delivery.triggers.events.ItemFailures;
 import dev.millrace.delivery.triggers.failures.FailureReport;
@@ -126,7 +126,10 @@ final class Courier {
             return Optional.empty();
         }
         Problem problem = Problem.ofCall(
-                returned ? "It failed the records from " + batch.get(done).sequenceText() : invocation.problem());
+                returned
+                        ? Reason.of(
+                                "It failed the records from " + batch.get(done).sequenceText())
+                        : invocation.problem());
         if (attempts.fail(done, returned ? null : "Unhandled") || attempts.areExhausted()) {
             plan.note(problem, tap.shard());
             return Optional.empty();
@@ -155,7 +158,7 @@ final class Courier {
             if (now - failingSinceMillis < GRACE.toMillis()
                     || records.get(records.size() - 1).arrivalMillis() >= stream.horizon(now)) {
                 return Optional.of(
-                        pause(new Problem("Failed to reach the on-failure destination", Reasons.of(e)), Rest.NEVER));
+                        pause(new Problem("Failed to reach the on-failure destination", Reason.of(e)), Rest.NEVER));
             }
             plan.drop(report, "They expired while the on-failure destination was failing");
         }

@@ -1,11 +1,11 @@
 package dev.millrace.delivery.triggers.running;
 
 import dev.millrace.access.keys.KeyException;
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Source;
 import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.Job;
-import dev.millrace.delivery.scheduling.Reasons;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.auth.Refusal;
@@ -75,10 +75,10 @@ final class Lane {
             } catch (Refusal | KeyException e) {
                 if (FailureKind.of(e) == FailureKind.OURS) {
                     excuse();
-                    return courier.pause(new Problem("Cannot access the stream", Reasons.of(e), true), Rest.NEVER);
+                    return courier.pause(new Problem("Cannot access the stream", Reason.of(e), true), Rest.NEVER);
                 }
                 skipExpired();
-                return courier.pause(new Problem("Cannot access the stream", Reasons.of(e)), Rest.NEVER);
+                return courier.pause(new Problem("Cannot access the stream", Reason.of(e)), Rest.NEVER);
             }
         } catch (CancellationException movedOrStopping) {
             return Rest.until(plan.context().now() + READ_LIMIT_PAUSE_MILLIS);

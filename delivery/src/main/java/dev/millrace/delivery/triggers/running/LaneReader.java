@@ -131,7 +131,7 @@ final class LaneReader implements RecordSink {
             };
         } catch (DamagedDataException e) {
             if (tap.claimDamage(e.resumePosition(), lane)) {
-                LOG.error("delivery={} shard={} {}", plan.trigger().arn(), shard.id(), e.getMessage());
+                LOG.error("{} shard={} {}", plan.trigger().jobName(), shard.id(), e.getMessage());
                 add(EventRecord.ofDamage(shard, next.position(), plan.context().now()));
             }
             next = new Place(e.resumePosition(), 0);

@@ -1,6 +1,7 @@
 package dev.millrace.delivery.triggers.running;
 
 import dev.millrace.access.Actor;
+import dev.millrace.base.Reason;
 import dev.millrace.base.ThrottledLog;
 import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.activity.DeliveryActivity;
@@ -15,6 +16,7 @@ import dev.millrace.delivery.triggers.failures.FailureReport;
 import dev.millrace.delivery.triggers.model.Roles;
 import dev.millrace.delivery.triggers.model.Trigger;
 import dev.millrace.delivery.triggers.model.TriggerSettings;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.store.Logs;
 import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
@@ -42,6 +44,7 @@ final class Plan {
     private final Logs logs;
     private final Functions.@Nullable Callee callee;
     private final ThrottledLog failures = new ThrottledLog(Plan.class);
+    private final ThrottledLog deadLetters = new ThrottledLog(Plan.class);
     private final DeliveryActivity activity;
     private final AtomicLong givenUp = new AtomicLong();
     private volatile @Nullable String lastResult;
@@ -127,7 +130,7 @@ final class Plan {
                 ? Optional.of(new Invocation(
                         Invocation.Outcome.NOT_FOUND,
                         new byte[0],
-                        context.functions().howToConfigure(settings().functionArn())))
+                        Reason.of(context.functions().howToConfigure(settings().functionArn()))))
                 : callee.tryInvokeAndWait(event, PATIENCE);
     }
 
@@ -140,10 +143,10 @@ final class Plan {
         try {
             context.destinations().of(arn).send(report, role);
         } catch (IllegalArgumentException noLongerConfigured) {
-            throw new IOException(noLongerConfigured.getMessage(), noLongerConfigured);
+            throw new DestinationException(String.valueOf(noLongerConfigured.getMessage()));
         }
         activity.reported(report.verdict().condition().toString(), amountOf(report.records()));
-        LOG.warn("delivery={} {} The records were given up, and reported to {}", trigger.arn(), report, arn);
+        deadLetters.warn(trigger.jobName() + " " + report + " The records were given up, and reported to " + arn);
     }
 
     void drop(FailureReport report, String why) {
@@ -154,7 +157,7 @@ final class Plan {
     void expire(long records, String why) {
         activity.expired(records, 0);
         givenUp.addAndGet(records);
-        LOG.error("delivery={} expiredRecords={} {}", trigger.arn(), records, why);
+        LOG.error("{} expiredRecords={} {}", trigger.jobName(), records, why);
     }
 
     /** Returns how many records have expired since the last call, for the checkpoint. */
@@ -166,7 +169,7 @@ final class Plan {
     void trace(Problem problem, Throwable failure) {
         if (!problem.equals(lastTraced)) {
             lastTraced = problem;
-            LOG.error("delivery={} failed inside Millrace, and will be tried again", trigger.arn(), failure);
+            LOG.error("{} failed inside Millrace, and will be tried again", trigger.jobName(), Reason.traceOf(failure));
         }
     }
 
@@ -182,7 +185,7 @@ final class Plan {
 
     void note(Problem problem, StreamShard shard) {
         lastResult = problem.result();
-        failures.error("delivery=" + trigger.arn() + " shard=" + shard.id() + " " + problem);
+        failures.error(trigger.jobName() + " shard=" + shard.id() + " " + problem);
     }
 
     Optional<String> lastResult() {

@@ -1,24 +1,24 @@
 package dev.millrace.delivery.triggers.running;
 
-import dev.millrace.delivery.scheduling.Reasons;
+import dev.millrace.base.Reason;
 
 /**
  * What holds a trigger up.
  *
- * @param detail may quote a function, so it is for the log and not for the API
+ * @param summary is all that the API shows
  * @param ours whether it is a failure of Millrace's own
  */
-record Problem(String summary, String detail, boolean ours) {
-    Problem(String summary, String detail) {
-        this(summary, detail, false);
+record Problem(String summary, Reason reason, boolean ours) {
+    Problem(String summary, Reason reason) {
+        this(summary, reason, false);
     }
 
     static Problem ofOurs(Throwable failure) {
-        return new Problem("Internal error", Reasons.of(failure), true);
+        return new Problem("Internal error", Reason.of(failure), true);
     }
 
-    static Problem ofCall(String detail) {
-        return new Problem("Function call failed", Reasons.oneLine(detail));
+    static Problem ofCall(Reason reason) {
+        return new Problem("Function call failed", reason);
     }
 
     /** Returns it as a LastProcessingResult. */
@@ -26,8 +26,13 @@ record Problem(String summary, String detail, boolean ours) {
         return "PROBLEM: " + summary;
     }
 
+    /** It may quote records. */
+    String inDetail() {
+        return summary + ": " + reason.detail();
+    }
+
     @Override
     public String toString() {
-        return summary + ": " + detail;
+        return summary + ": " + reason;
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.delivery.triggers.running;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Bookmarks;
 import dev.millrace.delivery.engine.Feed;
 import dev.millrace.delivery.engine.LogFeed;
@@ -145,7 +146,7 @@ public final class TriggerJob implements Job {
         Run current = run;
         boolean more = current.step(stream, flushMillis);
         current.lastResult().ifPresent(result -> publish(trigger, result));
-        return new Progress(more, current.problem().map(Problem::toString).orElse(null));
+        return new Progress(more, current.problem().map(Problem::inDetail).orElse(null));
     }
 
     /** The stream is being deleted. Each lane tries once more, and what the function has not taken then is counted. */
@@ -187,14 +188,15 @@ public final class TriggerJob implements Job {
             return Progress.DONE;
         }
         publish(trigger, problem.result());
-        return new Progress(false, problem.toString());
+        return new Progress(false, problem.inDetail());
     }
 
     private static @Nullable Problem whatIsMissing(Trigger trigger, @Nullable DataStream stream) {
         ConsumerArn consumer = trigger.input().consumer();
         if (stream == null) {
             return new Problem(
-                    "Stream not found", trigger.input().source().stream().toString());
+                    "Stream not found",
+                    Reason.of(trigger.input().source().stream().toString()));
         }
         return consumer == null
                         || stream.consumers()
@@ -202,7 +204,7 @@ public final class TriggerJob implements Job {
                                 .filter(StreamConsumer::active)
                                 .isPresent()
                 ? null
-                : new Problem("Consumer not found", consumer.toString());
+                : new Problem("Consumer not found", Reason.of(consumer.toString()));
     }
 
     /** No call is under way by now, so a mapping that shows as changed or gone calls no more on its old terms. */
@@ -248,7 +250,7 @@ public final class TriggerJob implements Job {
                 context.engine(),
                 trigger.input().source().key(),
                 arn.id(),
-                arn.toString(),
+                trigger.jobName(),
                 trigger.settings().lanes());
     }
 }

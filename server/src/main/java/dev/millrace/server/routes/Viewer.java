@@ -1,4 +1,4 @@
-package dev.millrace.server.console;
+package dev.millrace.server.routes;
 
 import dev.millrace.access.Actor;
 import dev.millrace.access.keys.KeyException;
@@ -12,16 +12,16 @@ import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.Permission;
 
-/** Who looks at the console. It sees a thing only if the API would show it that thing. */
-record Viewer(Actor actor) {
+/** The caller of one of the server's own routes. It sees a thing only if the API would show it that thing. */
+public record Viewer(Actor actor) {
     /** Asks without an entry in the audit log, for what is only left out of a list. */
-    boolean may(Permission permission) {
+    public boolean may(Permission permission) {
         return actor.isOf(permission.account())
                 && actor.access().allows(addressing(permission).caller(), permission);
     }
 
     /** Whether it may see what comes from a stream's records, such as their keys. It may block. */
-    boolean mayRead(DataStream stream, Keys keys) {
+    public boolean mayRead(DataStream stream, Keys keys) {
         StreamSettings.Encryption encryption = stream.settings().encryption();
         Scope scope = stream.arn().scope();
         if (!may(toRead(stream.arn()))) {
@@ -39,21 +39,21 @@ record Viewer(Actor actor) {
     }
 
     /** Returns the caller as one who has called the resource's region. */
-    Actor require(Permission permission) {
+    public Actor require(Permission permission) {
         Actor there = addressing(permission);
         there.require(permission);
         return there;
     }
 
-    Actor in(String region) {
+    public Actor in(String region) {
         return actor.access().of(actor.caller().in(region));
     }
 
-    static Permission toDescribe(StreamArn stream) {
+    public static Permission toDescribe(StreamArn stream) {
         return Permission.on("kinesis:DescribeStreamSummary", stream.arn());
     }
 
-    static Permission toRead(StreamArn stream) {
+    public static Permission toRead(StreamArn stream) {
         return Permission.on("kinesis:GetRecords", stream.arn());
     }
 
