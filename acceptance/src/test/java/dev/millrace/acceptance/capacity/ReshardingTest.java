@@ -62,16 +62,18 @@ class ReshardingTest {
                 .isEqualTo(shardId(2));
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, 1", "1, 0"})
-    void aMergedShardNamesItsParentsInTheOrderGiven(int shard, int adjacent) {
+    @Test
+    void aMergeTakesTheLowerShardFirstAndNamesItsParentsSo() {
         TestStream stream = TestStream.create(kinesis, 2);
 
-        stream.merge(shard, adjacent);
+        assertInvalid(() -> stream.merge(1, 0))
+                .startsWith("Shards " + shardId(1) + " and " + shardId(0) + " in stream")
+                .endsWith("are not an adjacent pair of shards eligible for merging");
+        stream.merge(0, 1);
 
         assertThat(stream.openShards())
                 .extracting(Shard::shardId, Shard::parentShardId, Shard::adjacentParentShardId)
-                .containsExactly(tuple(shardId(2), shardId(shard), shardId(adjacent)));
+                .containsExactly(tuple(shardId(2), shardId(0), shardId(1)));
         assertThat(HashSpace.firstKeys(stream.openShards())).hasSize(1);
     }
 

@@ -1,6 +1,7 @@
 package dev.millrace.acceptance.destinations;
 
 import static dev.millrace.acceptance.harness.Json.json;
+import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static dev.millrace.acceptance.harness.TestFirehose.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -107,6 +108,57 @@ class IcebergTest extends DestinationSuite {
 
             assertThat(arrived(hose.flush())).containsExactly(1L);
             assertThat(failed(hose)).isEmpty();
+        }
+    }
+
+    @Test
+    void aTableMustExistWhenItIsFirstListed() throws Exception {
+        String list =
+                "DestinationTableConfigurationList: [{DestinationDatabaseName: '%s', DestinationTableName: '%s'}]";
+        String refusal = "Role " + TestFirehose.ROLE
+                + " is not authorized to perform: glue:GetTable for the given table or the table does not exist.";
+        try (TestFirehose hose = create("")) {
+            for (Server either : List.of(server, catalog)) {
+                for (String database : List.of("db", "absent")) {
+                    assertInvalid(() -> TestFirehose.named(Lakehouse.local(either))
+                                    .submit(
+                                            "IcebergDestinationConfiguration: {RoleARN: '%s', S3Configuration: {%s}, %s, %s}"
+                                                    .formatted(
+                                                            TestFirehose.ROLE,
+                                                            TestFirehose.BUCKET,
+                                                            CATALOG,
+                                                            list.formatted(database, "absent"))))
+                            .isEqualTo(refusal);
+                }
+            }
+            assertInvalid(() -> hose.update("IcebergDestinationUpdate: {" + list.formatted("db", "absent") + "}"))
+                    .isEqualTo(refusal);
+
+            rename(tableOf(hose.name()), "gone");
+            hose.update("IcebergDestinationUpdate: {RetryOptions: {DurationInSeconds: 7}, "
+                    + list.formatted("db", tableOf(hose.name())) + "}");
+
+            assertThat(hose.describe().versionId()).isEqualTo("2");
+        }
+    }
+
+    @Test
+    void aDeclaredStreamWaitsForItsTable(@TempDir Path scratch) throws IOException {
+        Path file = Files.writeString(
+                scratch.resolve("millrace.yaml"), """
+                firehose-streams:
+                  declared:
+                    IcebergDestinationConfiguration: {RoleARN: '%s', S3Configuration: {%s}, %s,
+                      DestinationTableConfigurationList: [{DestinationDatabaseName: db, DestinationTableName: late}]}
+                """.formatted(TestFirehose.ROLE, TestFirehose.PLACE, CATALOG));
+        try (Server own = Launch.on(Repository.newScratchDirectory())
+                .with("--config", file)
+                .start()) {
+            TestChannel.engine("create", own.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db.late");
+
+            new TestFirehose(Lakehouse.local(own), "declared").put(event(1)).flush();
+
+            assertThat(rowCounts(own, "late")).containsExactly("1");
         }
     }
 

@@ -8,10 +8,15 @@ import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Server;
 import java.util.Locale;
 import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import software.amazon.awssdk.services.glue.GlueClient;
 import software.amazon.awssdk.services.glue.model.Database;
+import software.amazon.awssdk.services.glue.model.TableInput;
 import software.amazon.awssdk.services.glue.model.TableVersion;
 
 @Tag("store")
@@ -118,5 +123,37 @@ class DataCatalogTest {
                                 request -> request.databaseName(name).tableName(name))
                         .partitionIndexDescriptorList())
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            SchemaVersionNumber: 1                                                     | either SchemaId or SchemaVersionId
+            SchemaId: {SchemaName: 's'}, SchemaVersionId: '%s'                         | either SchemaId or SchemaVersionId
+            SchemaId: {RegistryName: 'r'}                                              | SchemaName and RegistryName has
+            SchemaId: {SchemaName: 's', SchemaArn: 'arn:aws:glue:us-east-1:0:schema/s'} | SchemaName and RegistryName has
+            """)
+    void aReferenceNamesItsSchemaInOneWay(String members, String complaint) {
+        Function<String, TableInput> referring = reference -> {
+            TableInput.Builder input = TableInput.builder().name(name);
+            Json.fill(
+                    input,
+                    json("{StorageDescriptor: {SchemaReference: {" + reference.formatted(UUID.randomUUID()) + "}}}"));
+            return input.build();
+        };
+        TableInput wrong = referring.apply(members);
+
+        assertRefused(
+                        "InvalidInputException",
+                        () -> glue.createTable(
+                                request -> request.databaseName(name).tableInput(wrong)))
+                .contains(complaint);
+        assertRefused(
+                        "InvalidInputException",
+                        () -> glue.updateTable(
+                                request -> request.databaseName(name).tableInput(wrong)))
+                .contains(complaint);
+        // Terraform sends a number with an id.
+        glue.updateTable(request -> request.databaseName(name)
+                .tableInput(referring.apply("SchemaVersionId: '%s', SchemaVersionNumber: 1")));
     }
 }

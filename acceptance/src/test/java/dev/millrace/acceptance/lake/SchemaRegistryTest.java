@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.acceptance.harness.RegistrySerializer;
 import dev.millrace.acceptance.harness.Server;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -204,11 +205,53 @@ class SchemaRegistryTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"JSON, DISABLED, does not allow versioning", "PROTOBUF, BACKWARD, cannot check the compatibility"})
-    void aSecondVersionThatCannotBeAllowedIsRefused(String format, String mode, String cause) {
-        create(format, mode, closed("a"));
+    @CsvSource({
+        "NONE,         AVAILABLE, AVAILABLE, AVAILABLE",
+        "BACKWARD,     FAILURE,   AVAILABLE, AVAILABLE",
+        "BACKWARD_ALL, FAILURE,   AVAILABLE, FAILURE",
+        "FORWARD,      AVAILABLE, FAILURE,   AVAILABLE",
+        "FORWARD_ALL,  AVAILABLE, FAILURE,   FAILURE",
+        "FULL,         FAILURE,   FAILURE,   AVAILABLE",
+        "FULL_ALL,     FAILURE,   FAILURE,   FAILURE"
+    })
+    void protobufIsJudgedUnderEachMode(String mode, String addsRequired, String dropsRequired, String reusesNumber) {
+        String message = "syntax = 'proto2'; message Person {%s}";
+        String id = "required int32 id = 1; ";
+        List<String> statuses = new ArrayList<>();
+        for (String third : List.of(id + "required string zip = 3;", "", id + "optional string age = 2;")) {
+            create("PROTOBUF", mode, message.formatted(id + "optional int32 age = 2;"));
+            assertThat(register(message.formatted(id)).statusAsString()).isEqualTo("AVAILABLE");
+            RegisterSchemaVersionResponse version = register(message.formatted(third));
+            statuses.add(version.statusAsString());
+            String arn = glue.getSchemaVersion(request -> request.schemaVersionId(version.schemaVersionId()))
+                    .schemaArn();
+            glue.deleteSchema(request -> request.schemaId(schema -> schema.schemaArn(arn)));
+        }
 
-        assertRefused("InvalidInputException", () -> register(closed("a", "b"))).contains(cause);
+        assertThat(statuses).containsExactly(addsRequired, dropsRequired, reusesNumber);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PROTOBUF, message A {}, message A {optional B b = 1;}", "AVRO, \"int\", \"integer\"", "JSON, {}, []"})
+    void aCheckOfValidityAgreesWithCreation(String format, String valid, String invalid) {
+        assertThat(glue.checkSchemaVersionValidity(
+                                request -> request.dataFormat(format).schemaDefinition(valid))
+                        .valid())
+                .isTrue();
+
+        var reply = glue.checkSchemaVersionValidity(
+                request -> request.dataFormat(format).schemaDefinition(invalid));
+
+        assertThat(reply.valid()).isFalse();
+        assertRefused("InvalidInputException", () -> create(format, null, invalid))
+                .isEqualTo(reply.error());
+    }
+
+    @Test
+    void aSecondVersionIsRefusedIfVersioningIsDisabled() {
+        create("JSON", "DISABLED", closed("a"));
+
+        assertRefused("InvalidInputException", () -> register(closed("a", "b"))).contains("does not allow versioning");
     }
 
     @Test

@@ -82,6 +82,7 @@ final class Observer implements AutoCloseable {
         server = Launch.on(data.resolve("data"))
                 .with("--config", file)
                 .with("--allow-hosts", "none")
+                .with("--iceberg-catalog", "http://127.0.0.1:" + Ports.free(1).get(0))
                 .with("--s3-endpoint", StandIn.address())
                 .withJvmOption("-Xmx2g")
                 .withFrozenClock()

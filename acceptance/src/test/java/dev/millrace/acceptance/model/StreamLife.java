@@ -112,8 +112,7 @@ final class StreamLife implements AutoCloseable {
                             .max(first.add(BigInteger.TWO)));
         } else if (way == 1 && open.size() > 1) {
             int lower = random.nextInt(open.size() - 1);
-            int first = random.nextInt(2);
-            stream.merge(indexOf(open.get(lower + first)), indexOf(open.get(lower + 1 - first)));
+            stream.merge(indexOf(open.get(lower)), indexOf(open.get(lower + 1)));
         } else {
             int target = random.nextInt((open.size() + 1) / 2, Math.min(MOST_SHARDS, 2 * open.size()) + 1);
             stream.scaleTo(target);

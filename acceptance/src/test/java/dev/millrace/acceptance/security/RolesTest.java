@@ -45,6 +45,7 @@ class RolesTest {
             .role(
                     "least",
                     Stream.of(
+                                    "glue:GetTable",
                                     "kinesis:GetRecords",
                                     "s3:PutObject",
                                     "s3:GetObject",
@@ -191,6 +192,29 @@ class RolesTest {
 
             assertThat(firehose.flush().errors("")).isEmpty();
             assertThat(channel.total("records")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aRoleThatMayNotSeeATableIsToldWhatAnyRoleIsToldOfAnAbsentOne() {
+        users.role("blind", allow("s3:*", "*")).applyTo(server);
+        String destination = """
+                IcebergDestinationConfiguration: {RoleARN: '%s', S3Configuration: {%s},
+                  CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:%s:catalog/s3tablescatalog/lake'},
+                  DestinationTableConfigurationList: [{DestinationDatabaseName: 'tests', DestinationTableName: '%s'}]}""";
+        String blind = Users.arn(Server.ACCOUNT, "role/blind");
+        try (TestChannel channel = ChannelRequest.toTable(
+                        server, TestStream.createOnDemand(server.kinesis()), ChannelRequest.EVENT_SCHEMA)
+                .create(house)) {
+            for (String table : List.of(channel.name(), "absent")) {
+                assertInvalid(() -> TestFirehose.named(house)
+                                .submit(destination.formatted(blind, TestFirehose.BUCKET, Server.ACCOUNT, table)))
+                        .endsWith("glue:GetTable for the given table or the table does not exist.");
+                assertInvalid(() -> TestFirehose.named(house)
+                                .submit(destination.formatted(
+                                        TestFirehose.ROLE, TestFirehose.BUCKET, "111111111111", table)))
+                        .isEqualTo("The catalog is another account's.");
+            }
         }
     }
 

@@ -28,9 +28,8 @@ final class JqProgram {
 
     /** What jq 1.6 has and the library lacks, besides the dates. It is one line, so that errors name the user's lines. */
     private static final String PRELUDE = """
-            def todate: strftime("%Y-%m-%dT%H:%M:%SZ"); def todateiso8601: todate; def date: todate;
+            def todate: strftime("%Y-%m-%dT%H:%M:%SZ"); def todateiso8601: todate;
             def fromdate: strptime("%Y-%m-%dT%H:%M:%SZ") | mktime; def fromdateiso8601: fromdate;
-            def dateadd(unit; n): . + n; def datesub(unit; n): . - n;
             def localtime: gmtime; def strflocaltime(format): strftime(format);
             def isempty(g): [limit(1; g)] == []; def repeat(f): def again: f, again; again; def env: {};
             def IN(s): . as $x | isempty(s | select(. == $x)) | not; def IN(source; s): isempty(source | select(IN(s))) | not;

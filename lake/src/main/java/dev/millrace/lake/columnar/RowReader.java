@@ -1,5 +1,7 @@
 package dev.millrace.lake.columnar;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -14,6 +16,7 @@ import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,6 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.Deserializer;
 
@@ -37,8 +41,9 @@ public final class RowReader {
     private final Value root;
     private int values;
 
-    /** Starts on the first token of a value that is not null, and ends on its last. */
+    /** Starts on the first token of a value that is not JSON's null, and ends on its last. */
     private interface Value {
+        @Nullable
         Object read(JsonParser parser) throws IOException;
     }
 
@@ -55,7 +60,7 @@ public final class RowReader {
             if (!parser.hasToken(JsonToken.START_OBJECT)) {
                 throw malformed("A record must consist of JSON objects");
             }
-            return (Object[]) root.read(parser);
+            return (Object[]) requireNonNull(root.read(parser));
         });
         if (rows.isEmpty()) {
             throw malformed("The record is empty");
@@ -68,15 +73,26 @@ public final class RowReader {
             throw new IllegalArgumentException("The path of a field is longer than " + MAX_PATH_CHARS + " characters");
         }
         return switch (type.kind()) {
-            case STRUCT -> struct(type, path);
-            case ARRAY -> array(valueOf(type.children().get(0), path + "[]"), path);
+            case STRUCT -> nullIfBlank(struct(type, path));
+            case ARRAY -> nullIfBlank(array(valueOf(type.children().get(0), path + "[]"), path));
             case MAP ->
-                map(
+                nullIfBlank(map(
                         parserOf(type.children().get(0), "a key of " + path),
                         valueOf(type.children().get(1), path + "{}"),
-                        path);
+                        path));
             default -> scalar(type, path);
         };
+    }
+
+    /** OpenX reads a blank string in place of a struct, an array or a map as null. */
+    private Value nullIfBlank(Value container) {
+        if (!dialect.coerces()) {
+            return container;
+        }
+        return parser -> parser.hasToken(JsonToken.VALUE_STRING)
+                        && parser.getText().trim().isEmpty()
+                ? null
+                : container.read(parser);
     }
 
     /**
@@ -99,6 +115,10 @@ public final class RowReader {
             if (positions.put(dialect.matchOf(dialect.keyOf(name)), index) != null) {
                 throw new IllegalArgumentException("Two columns are read from the key " + dialect.keyOf(name));
             }
+        }
+        if (!dialect.coerces()) {
+            // Hive also knows a column by its position.
+            IntStream.range(0, count).forEach(index -> positions.putIfAbsent("_col" + index, index));
         }
         return parser -> {
             count(count);
@@ -143,7 +163,7 @@ public final class RowReader {
         return parser -> {
             if (dialect.coerces() && !parser.hasToken(JsonToken.START_ARRAY)) {
                 count(1);
-                return List.of(element.read(parser));
+                return Collections.singletonList(element.read(parser));
             }
             require(parser, JsonToken.START_ARRAY, path, "an array");
             List<@Nullable Object> elements = new ArrayList<>();
@@ -174,7 +194,12 @@ public final class RowReader {
                 .contains(type.kind());
         boolean takesStrings = dialect.coerces()
                 || isText
-                || Set.of(HiveType.Kind.BINARY, HiveType.Kind.DATE, HiveType.Kind.TIMESTAMP)
+                || Set.of(
+                                HiveType.Kind.BINARY,
+                                HiveType.Kind.BOOLEAN,
+                                HiveType.Kind.DECIMAL,
+                                HiveType.Kind.DATE,
+                                HiveType.Kind.TIMESTAMP)
                         .contains(type.kind());
         return parser -> {
             JsonToken token = parser.currentToken();

@@ -53,10 +53,17 @@ final class Scalars {
     }
 
     private static Long integer(String text, long max) {
-        boolean plain = text.indexOf('.') < 0 && text.indexOf('e') < 0 && text.indexOf('E') < 0;
-        long value = plain ? Long.parseLong(brief(text)) : new BigDecimal(brief(text)).longValueExact();
+        long value = wholeNumber(brief(text));
         require(value <= max && value >= -max - 1);
         return value;
+    }
+
+    private static long wholeNumber(String text) {
+        if (text.startsWith("0x") || text.startsWith("0X")) {
+            return Long.parseLong(text.substring(2), 16);
+        }
+        boolean plain = text.indexOf('.') < 0 && text.indexOf('e') < 0 && text.indexOf('E') < 0;
+        return plain ? Long.parseLong(text) : new BigDecimal(text).longValueExact();
     }
 
     private static Double real(String text, double max) {

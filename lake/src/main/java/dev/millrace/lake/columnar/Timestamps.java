@@ -47,6 +47,7 @@ interface Timestamps {
     final class Spellings {
         private static final Pattern JDBC =
                 Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?) (\\d\\d?):(\\d\\d?):(\\d\\d?)(?:\\.(\\d{1,9}))?");
+        private static final Pattern WITH_OFFSET = Pattern.compile("([\\d-]+T[\\d:.]+)([Zz]|[-+]\\d\\d:?\\d\\d)");
         private static final int MILLISECOND_DIGITS = 13;
         private static final int MAX_WHOLE_DIGITS = 18;
 
@@ -54,14 +55,27 @@ interface Timestamps {
 
         private static Instant openX(String text) {
             if (text.indexOf('T') > 0) {
-                return ITU.parseDateTime(text).toInstant();
+                return withOffset(text);
             }
             if (text.indexOf(':') > 0) {
                 return jdbc(text);
             }
             BigDecimal number = new BigDecimal(text);
-            boolean inMillis = number.scale() == 0 && number.precision() >= MILLISECOND_DIGITS;
+            // OpenX goes by the length of the text, so a minus counts as a digit.
+            int digits = number.precision() + (number.signum() < 0 ? 1 : 0);
+            boolean inMillis = number.scale() == 0 && digits >= MILLISECOND_DIGITS;
             return sinceEpoch(number, inMillis ? EpochUnit.MILLISECONDS : EpochUnit.SECONDS);
+        }
+
+        /** RFC 3339, which the library follows, has no offset without a colon, and gives -00:00 another meaning. */
+        private static Instant withOffset(String text) {
+            Matcher parts = WITH_OFFSET.matcher(text);
+            if (!parts.matches()) {
+                throw new IllegalArgumentException();
+            }
+            return ITU.parseDateTime(parts.group(1) + "Z")
+                    .withOffsetSameLocal(ZoneOffset.of(parts.group(2).toUpperCase(Locale.ROOT)))
+                    .toInstant();
         }
 
         private static Timestamps joda(String format) {

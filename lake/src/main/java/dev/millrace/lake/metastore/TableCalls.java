@@ -3,6 +3,7 @@ package dev.millrace.lake.metastore;
 import dev.millrace.access.Access;
 import dev.millrace.lake.schemas.GlueErrors;
 import dev.millrace.lake.schemas.GluePage;
+import dev.millrace.lake.schemas.SchemaArn;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
@@ -11,6 +12,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import software.amazon.awssdk.services.glue.model.CreateTableRequest;
 import software.amazon.awssdk.services.glue.model.CreateTableResponse;
@@ -26,7 +28,10 @@ import software.amazon.awssdk.services.glue.model.GetTableVersionsRequest;
 import software.amazon.awssdk.services.glue.model.GetTableVersionsResponse;
 import software.amazon.awssdk.services.glue.model.GetTablesRequest;
 import software.amazon.awssdk.services.glue.model.GetTablesResponse;
+import software.amazon.awssdk.services.glue.model.SchemaReference;
+import software.amazon.awssdk.services.glue.model.StorageDescriptor;
 import software.amazon.awssdk.services.glue.model.Table;
+import software.amazon.awssdk.services.glue.model.TableInput;
 import software.amazon.awssdk.services.glue.model.TableVersion;
 import software.amazon.awssdk.services.glue.model.UpdateTableRequest;
 import software.amazon.awssdk.services.glue.model.UpdateTableResponse;
@@ -35,6 +40,7 @@ import software.amazon.awssdk.services.glue.model.UpdateTableResponse;
 record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     CreateTableResponse create(CatalogName name, CreateTableRequest request) {
         Unsupported.refuseIn(request, request.tableInput());
+        referenceOf(request.tableInput()).ifPresent(TableCalls::check);
         return metastore.transact(view -> {
             if (view.findTable(name).isPresent()) {
                 throw GlueErrors.alreadyExists("Table already exists.");
@@ -76,6 +82,11 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
             if (request.versionId() != null && !request.versionId().equals(Long.toString(before.version()))) {
                 throw AwsException.client(
                         "ConcurrentModificationException", "Update table failed due to concurrent modifications.");
+            }
+            // A stored reference may break the rules, and must not hold up a change of something else.
+            Optional<SchemaReference> reference = referenceOf(request.tableInput());
+            if (!reference.equals(referenceOf(Shapes.fromJson(before.input(), TableInput::builder)))) {
+                reference.ifPresent(TableCalls::check);
             }
             if (!Boolean.TRUE.equals(request.skipArchive())) {
                 view.archive(before);
@@ -124,6 +135,21 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
         return GetPartitionIndexesResponse.builder()
                 .partitionIndexDescriptorList(List.of())
                 .build();
+    }
+
+    private static Optional<SchemaReference> referenceOf(TableInput table) {
+        return Optional.ofNullable(table.storageDescriptor()).map(StorageDescriptor::schemaReference);
+    }
+
+    /** A version's number may go with its id, since Terraform always sends one. */
+    private static void check(SchemaReference reference) {
+        if ((reference.schemaId() == null) == (reference.schemaVersionId() == null)) {
+            throw GlueErrors.invalidInput(
+                    "A SchemaReference must have either SchemaId or SchemaVersionId, and not both.");
+        }
+        if (reference.schemaId() != null) {
+            SchemaArn.requireOneForm(reference.schemaId());
+        }
     }
 
     private static TableVersion describeVersion(Metastore.StoredTable stored) {

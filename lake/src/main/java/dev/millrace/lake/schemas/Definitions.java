@@ -3,6 +3,7 @@ package dev.millrace.lake.schemas;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.lake.Digests;
 import dev.millrace.lake.json.SchemaDocument;
+import dev.millrace.wire.AwsException;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -15,14 +16,27 @@ final class Definitions {
 
     private Definitions() {}
 
-    /** Checks a definition, and returns what it has in common with those that differ only in layout. */
+    /** Returns what a definition has in common with those that differ only in layout. It may still be invalid. */
     static String digest(DataFormat format, String definition) {
+        try {
+            return Digests.sha256Hex(
+                    format == DataFormat.PROTOBUF
+                            ? definition.strip().replaceAll("\\s+", " ")
+                            : new SchemaDocument(definition).canonical());
+        } catch (IllegalArgumentException e) {
+            throw invalid(format, e);
+        }
+    }
+
+    /** Throws Glue's error unless the definition is valid. */
+    static void check(DataFormat format, String definition) {
         try {
             if (definition.isBlank()) {
                 throw new IllegalArgumentException("It is blank");
             }
             if (format == DataFormat.PROTOBUF) {
-                return Digests.sha256Hex(definition.strip().replaceAll("\\s+", " "));
+                ProtobufFile.parse(definition);
+                return;
             }
             SchemaDocument document = new SchemaDocument(definition);
             if (format == DataFormat.AVRO) {
@@ -30,10 +44,8 @@ final class Definitions {
             } else {
                 checkJsonSchema(document.root());
             }
-            return Digests.sha256Hex(document.canonical());
         } catch (IllegalArgumentException e) {
-            throw GlueErrors.invalidInput(
-                    "Schema definition of " + format + " data format is invalid: " + e.getMessage());
+            throw invalid(format, e);
         }
     }
 
@@ -42,10 +54,23 @@ final class Definitions {
         return switch (format) {
             case JSON -> new JsonInclusion(new SchemaDocument(reader), new SchemaDocument(writer)).holds();
             case AVRO -> AvroRules.canRead(reader, writer);
-            default ->
-                throw GlueErrors.invalidInput(
-                        "Millrace cannot check the compatibility of PROTOBUF schemas. Set the schema's compatibility to NONE to add versions.");
+            default -> canReadProtobuf(reader, writer);
         };
+    }
+
+    /** A stored definition may be from before Protobuf was parsed. */
+    private static boolean canReadProtobuf(String reader, String writer) {
+        try {
+            return ProtobufRules.canRead(reader, writer);
+        } catch (IllegalArgumentException e) {
+            throw GlueErrors.invalidInput("An earlier version of the schema is invalid: " + e.getMessage()
+                    + ". Add a version under the compatibility NONE, and make it the checkpoint.");
+        }
+    }
+
+    private static AwsException invalid(DataFormat format, IllegalArgumentException cause) {
+        return GlueErrors.invalidInput(
+                "Schema definition of " + format + " data format is invalid: " + cause.getMessage());
     }
 
     private static void checkJsonSchema(JsonNode schema) {

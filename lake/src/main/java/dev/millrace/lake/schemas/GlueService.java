@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;
 import software.amazon.awssdk.core.SdkRequest;
+import software.amazon.awssdk.services.glue.model.CheckSchemaVersionValidityRequest;
 import software.amazon.awssdk.services.glue.model.CreateRegistryRequest;
 import software.amazon.awssdk.services.glue.model.CreateSchemaRequest;
 import software.amazon.awssdk.services.glue.model.DeleteRegistryRequest;
@@ -86,6 +87,11 @@ public final class GlueService {
                 GetSchemaByDefinitionRequest::builder,
                 GlueService::schema,
                 versions::getByDefinition);
+        api.query(
+                "CheckSchemaVersionValidity",
+                CheckSchemaVersionValidityRequest::builder,
+                (caller, request) -> RegistryArn.all(caller),
+                versions::checkValidity);
         api.query("GetSchemaVersion", GetSchemaVersionRequest::builder, version, versions::get);
         api.query("ListSchemaVersions", ListSchemaVersionsRequest::builder, GlueService::schema, versions::list);
 

@@ -17,15 +17,20 @@ public record SchemaArn(RegistryArn registry, String name) implements Resource {
     }
 
     static SchemaArn of(Caller caller, SchemaId id) {
-        if (id.schemaArn() != null && id.schemaName() == null && id.registryName() == null) {
+        requireOneForm(id);
+        if (id.schemaArn() != null) {
             return parse(caller, id.schemaArn());
-        }
-        if (id.schemaArn() != null || id.schemaName() == null) {
-            throw GlueErrors.invalidInput("Either SchemaArn or SchemaName and RegistryName has to be provided.");
         }
         return new SchemaArn(
                 new RegistryArn(caller.scope(), requireNonNullElse(id.registryName(), RegistryArn.DEFAULT_NAME)),
                 id.schemaName());
+    }
+
+    /** Throws Glue's error unless the id has an ARN or names, and not both. */
+    public static void requireOneForm(SchemaId id) {
+        if (id.schemaArn() == null ? id.schemaName() == null : id.schemaName() != null || id.registryName() != null) {
+            throw GlueErrors.invalidInput("Either SchemaArn or SchemaName and RegistryName has to be provided.");
+        }
     }
 
     static SchemaArn parse(Caller caller, String text) {

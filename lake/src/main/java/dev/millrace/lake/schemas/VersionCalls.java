@@ -1,10 +1,13 @@
 package dev.millrace.lake.schemas;
 
+import dev.millrace.wire.AwsException;
 import java.time.InstantSource;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import software.amazon.awssdk.services.glue.model.CheckSchemaVersionValidityRequest;
+import software.amazon.awssdk.services.glue.model.CheckSchemaVersionValidityResponse;
 import software.amazon.awssdk.services.glue.model.Compatibility;
 import software.amazon.awssdk.services.glue.model.GetSchemaByDefinitionRequest;
 import software.amazon.awssdk.services.glue.model.GetSchemaByDefinitionResponse;
@@ -37,6 +40,7 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
         if (known.isPresent() && known.get().available()) {
             return known.get();
         }
+        Definitions.check(schema.format(), definition);
         boolean compatible = isCompatible(view, schema, definition);
         if (known.isPresent() && !compatible) {
             return known.get();
@@ -55,10 +59,23 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
         return line;
     }
 
+    CheckSchemaVersionValidityResponse checkValidity(RegistryArn any, CheckSchemaVersionValidityRequest request) {
+        CheckSchemaVersionValidityResponse.Builder reply = CheckSchemaVersionValidityResponse.builder();
+        try {
+            Definitions.check(request.dataFormat(), request.schemaDefinition());
+            return reply.valid(true).build();
+        } catch (AwsException e) {
+            return reply.valid(false).error(e.getMessage()).build();
+        }
+    }
+
     GetSchemaByDefinitionResponse getByDefinition(SchemaArn arn, GetSchemaByDefinitionRequest request) {
         RegisteredSchema schema = schemas.transact(view -> view.require(arn));
         RegisteredSchema.Line line = schema.withDigest(Definitions.digest(schema.format(), request.schemaDefinition()))
-                .orElseThrow(() -> arn.versionNotFound(""));
+                .orElseThrow(() -> {
+                    Definitions.check(schema.format(), request.schemaDefinition());
+                    return arn.versionNotFound("");
+                });
         return GetSchemaByDefinitionResponse.builder()
                 .schemaVersionId(line.id().toString())
                 .schemaArn(arn.toString())

@@ -38,7 +38,7 @@ class RowReaderTest {
             decimal(4,2)          | 99.995                       | -                           | -
             decimal(4,2)          | 1e-999999999                 | 0.00                        | 0.00
             decimal               | 1e999999999                  | -                           | -
-            boolean               | "TRUE"                       | true                        | -
+            boolean               | "TRUE"                       | true                        | true
             boolean               | 1                            | -                           | -
             string                | 1.50                         | 1.50                        | 1.50
             string                | {"K": [1.50, {"L": null}]}   | {"k":[1.50,{"l":null}]}     | -
@@ -61,6 +61,23 @@ class RowReaderTest {
             map<string,int>       | {"K": 1}                     | {k=1}                       | {K=1}
             map<int,int>          | {"1": null}                  | {1=null}                    | {1=null}
             map<int,int>          | {"x": 1}                     | -                           | -
+            timestamp             | "2026-03-01T10:20:30+0600"   | 2026-03-01T04:20:30Z        | -
+            timestamp             | "2026-03-01T10:20:30.5-0530" | 2026-03-01T15:50:30.500Z    | -
+            timestamp             | "2026-03-01T10:20:30-00:00"  | 2026-03-01T10:20:30Z        | -
+            timestamp             | "2026-03-01T10:20:30-0000"   | 2026-03-01T10:20:30Z        | -
+            timestamp             | "2026-03-01T10:20:30+0660"   | -                           | -
+            timestamp             | "2026-03-01T10:20:30Z+0600"  | -                           | -
+            timestamp             | -157766400000                | 1965-01-01T00:00:00Z        | -
+            int                   | "0x1E"                       | 30                          | -
+            tinyint               | "0X80"                       | -                           | -
+            decimal(4,2)          | "1.5"                        | 1.50                        | 1.50
+            struct<a:int>         | ""                           | null                        | -
+            map<string,int>       | " "                          | null                        | -
+            array<string>         | ""                           | null                        | -
+            array<struct<a:int>>  | [""]                         | [null]                      | -
+            array<string>         | [""]                         | []                          | []
+            map<string,int>       | "x"                          | -                           | -
+            struct<a:int, b:int>  | {"_col1": 2}                 | [null, null]                | [null, 2]
             map<string,int>       | [1]                          | -                           | -
             """)
     void eachDeserializerFollowsItsRules(String type, String value, String byOpenX, String byHive) {

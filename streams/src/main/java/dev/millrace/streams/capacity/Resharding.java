@@ -59,13 +59,12 @@ public final class Resharding {
             requireProvisioned(stream);
             StreamShard shard = openShard(stream, request.shardToMerge());
             StreamShard adjacent = openShard(stream, request.adjacentShardToMerge());
-            boolean upperFirst = adjacent.range().precedes(shard.range());
-            if (!upperFirst && !shard.range().precedes(adjacent.range())) {
+            if (!shard.range().precedes(adjacent.range())) {
                 throw KinesisErrors.invalidArgument("Shards " + shard.id() + " and " + adjacent.id() + " in stream "
                         + arn.inAccount() + " are not an adjacent pair of shards eligible for merging");
             }
-            BigInteger boundary = (upperFirst ? shard : adjacent).range().first();
-            return plan(stream, new Reshard(stream.shards().boundaries().without(boundary), upperFirst), transaction);
+            BigInteger boundary = adjacent.range().first();
+            return plan(stream, Reshard.to(stream.shards().boundaries().without(boundary)), transaction);
         });
     }
 

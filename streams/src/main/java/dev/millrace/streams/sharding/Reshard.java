@@ -13,7 +13,8 @@ import java.util.stream.Collectors;
 /**
  * A planned change to a stream's open shards. This is a stored format.
  *
- * @param upperParentFirst whether a merged shard names the upper of its parents as its ParentShardId
+ * @param upperParentFirst whether a merged shard names the upper of its parents as its ParentShardId. Only a merge that
+ *     was stored while MergeShards took either order has it
  */
 public record Reshard(Boundaries target, boolean upperParentFirst) {
 

@@ -18,7 +18,7 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
 
 /** Makes the stored configuration of a destination from a request to create or to update it. */
 public record Configurations(Routes routes, Constraints constraints) {
-    private static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
+    static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
     private static final int LEAST_BACKUP_SECONDS = 60;
 
     /** The one destination that a request names. */

@@ -2,6 +2,7 @@ package dev.millrace.delivery.firehose.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.access.Access;
 import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
@@ -58,8 +59,11 @@ public record Lifecycle(
                 null,
                 null);
         source.check(destination);
+        MemberRules.requireNoNewBreach(
+                Settings.parse("{}"), destination.settings(), arn.scope().region());
         new Grants(context.engine().access(), plain).verify(caller);
         context.routes().verify(plain);
+        verifyAdded(caller, plain, Settings.parse("{}"));
         DeliveryStream stream =
                 encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput());
         context.engine().store().state().update(transaction -> {
@@ -99,8 +103,13 @@ public record Lifecycle(
                     "Destination Id " + request.destinationId() + " not found");
             DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
             context.sources().of(stream).check(changed.destination());
+            MemberRules.requireNoNewBreach(
+                    before.settings(),
+                    changed.destination().settings(),
+                    arn.scope().region());
             new Grants(context.engine().access(), changed).verify(caller);
             context.routes().verify(changed);
+            verifyAdded(caller, changed, before.settings());
             if (changed.destination().backup().isEmpty()) {
                 return changed.withEndingBackup(stream.backup().orElse(null));
             }
@@ -120,6 +129,16 @@ public record Lifecycle(
         });
         awaitJobsOf(arn, Role.values());
         return DeleteDeliveryStreamResponse.builder().build();
+    }
+
+    /**
+     * The configuration file is applied at the start, before a channel or a client can have made a table. A stream that it
+     * declares waits for its tables.
+     */
+    private void verifyAdded(Caller caller, DeliveryStream stream, Settings before) {
+        if (!caller.equals(Access.operatorIn(caller.scope()))) {
+            context.routes().typeNamed(stream.destination().type()).verifyAdded(stream, before);
+        }
     }
 
     private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {

@@ -2,6 +2,7 @@ package dev.millrace.delivery.firehose.destination;
 
 import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
+import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.processing.LambdaOptions;
 import dev.millrace.delivery.firehose.processing.Processors;
@@ -28,4 +29,20 @@ public interface DestinationType {
 
     /** Throws AWS's error if an update may not do this. Either may be of another type. */
     default void checkChange(Configuration before, Configuration after) {}
+
+    /**
+     * Throws AWS's error if the stream names something that does not exist, and that {@code before} does not name. For a
+     * new stream, {@code before} is empty. It may block.
+     */
+    default void verifyAdded(DeliveryStream stream, Settings before) {}
+
+    /** Throws AWS's error if an update within one type turns the source backup off. */
+    static void requireBackupKept(Configuration before, Configuration after) {
+        FirehoseErrors.require(
+                !before.type().equals(after.type())
+                        || before.backup().isEmpty()
+                        || after.backup().isPresent(),
+                "S3BackupMode cannot be changed from " + before.settings().text("S3BackupMode") + " to "
+                        + after.settings().text("S3BackupMode") + ".");
+    }
 }

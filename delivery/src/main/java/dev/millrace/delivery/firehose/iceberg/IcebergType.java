@@ -3,11 +3,14 @@ package dev.millrace.delivery.firehose.iceberg;
 import dev.millrace.delivery.firehose.destination.ColumnarMemory;
 import dev.millrace.delivery.firehose.destination.Destination;
 import dev.millrace.delivery.firehose.destination.DestinationType;
+import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.processing.Processors;
 import dev.millrace.lake.tables.Lake;
+import dev.millrace.lake.tables.TableLookup;
+import dev.millrace.lake.tables.TableName;
 import java.util.List;
 import software.amazon.awssdk.services.firehose.model.DestinationTableConfiguration;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
@@ -55,5 +58,31 @@ public record IcebergType(Lake lake, ColumnarMemory memory) implements Destinati
                         || processors.has(ProcessorType.METADATA_EXTRACTION),
                 "A single default destination table configuration must be provided when both Lambda and MetadataExtraction processors are not provided");
         return new IcebergDestination(stream, tables, lake, memory);
+    }
+
+    /** As on AWS, a table that the role may not see gets the same answer as one that does not exist. */
+    @Override
+    public void verifyAdded(DeliveryStream stream, Settings before) {
+        Settings settings = stream.destination().settings();
+        List<TableName> known = new Tables(Tables.pinnedOf(before)).listedNames();
+        List<TableName> added = new Tables(Tables.pinnedOf(settings))
+                .listedNames().stream().filter(name -> !known.contains(name)).toList();
+        String role = Configuration.roleOf(settings);
+        FirehoseErrors.require(
+                !TableLookup.anyIsMissing(
+                        lake, lake.access().ofRole(role, stream.arn().scope()), added),
+                "Role " + role
+                        + " is not authorized to perform: glue:GetTable for the given table or the table does not exist.");
+    }
+
+    @Override
+    public void checkChange(Configuration before, Configuration after) {
+        FirehoseErrors.require(
+                !before.type().equals(after.type()) || isAppendOnly(before) == isAppendOnly(after),
+                "AppendOnly can only be set when the Firehose stream is created.");
+    }
+
+    private static boolean isAppendOnly(Configuration configuration) {
+        return Boolean.parseBoolean(configuration.settings().text("AppendOnly"));
     }
 }

@@ -44,6 +44,12 @@ final class Tables implements Router {
         return listed;
     }
 
+    List<TableName> listedNames() {
+        return listed.stream()
+                .map(table -> new TableName(warehouse(), table.destinationDatabaseName(), table.destinationTableName()))
+                .toList();
+    }
+
     /** Throws IllegalArgumentException with a message for the caller. */
     Warehouse warehouse() {
         if (!settings.has("CatalogConfiguration", "CatalogARN")) {

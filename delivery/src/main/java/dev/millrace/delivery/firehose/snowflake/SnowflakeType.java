@@ -2,6 +2,7 @@ package dev.millrace.delivery.firehose.snowflake;
 
 import dev.millrace.delivery.firehose.destination.Destination;
 import dev.millrace.delivery.firehose.destination.DestinationType;
+import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.processing.LambdaOptions;
@@ -32,5 +33,20 @@ public record SnowflakeType(Reach reach, InstantSource clock) implements Destina
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut();
         return new SnowflakeDestination(stream, reach.of(stream.arn().scope().account()), clock);
+    }
+
+    /** An update cannot remove a member, so a new way of loading drops the columns that it has no use for. */
+    @Override
+    public Settings beforeUpdate(Settings before, Settings changes) {
+        return switch (changes.text("DataLoadingOption")) {
+            case "JSON_MAPPING" -> before.without("ContentColumnName").without("MetaDataColumnName");
+            case "VARIANT_CONTENT_MAPPING" -> before.without("MetaDataColumnName");
+            default -> before;
+        };
+    }
+
+    @Override
+    public void checkChange(Configuration before, Configuration after) {
+        DestinationType.requireBackupKept(before, after);
     }
 }

@@ -4,7 +4,6 @@ import dev.millrace.delivery.firehose.destination.Destination;
 import dev.millrace.delivery.firehose.destination.DestinationType;
 import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
-import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.processing.LambdaOptions;
 import dev.millrace.delivery.firehose.processing.Processors;
@@ -39,10 +38,6 @@ public record SplunkType(Reach reach, InstantSource clock) implements Destinatio
 
     @Override
     public void checkChange(Configuration before, Configuration after) {
-        FirehoseErrors.require(
-                !before.type().equals(after.type())
-                        || before.backup().isEmpty()
-                        || after.backup().isPresent(),
-                "S3BackupMode cannot be changed from AllEvents to FailedEventsOnly.");
+        DestinationType.requireBackupKept(before, after);
     }
 }
