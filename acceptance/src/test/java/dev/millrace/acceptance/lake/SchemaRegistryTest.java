@@ -232,7 +232,7 @@ class SchemaRegistryTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"PROTOBUF, message A {}, message A {optional B b = 1;}", "AVRO, \"int\", \"integer\"", "JSON, {}, []"})
+    @CsvSource({"PROTOBUF, message A {}, message A {optional B b = 1;}", "AVRO, \"int\", {}", "JSON, {}, []"})
     void aCheckOfValidityAgreesWithCreation(String format, String valid, String invalid) {
         assertThat(glue.checkSchemaVersionValidity(
                                 request -> request.dataFormat(format).schemaDefinition(valid))
