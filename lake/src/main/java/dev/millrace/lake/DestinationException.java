@@ -1,7 +1,7 @@
 package dev.millrace.lake;
 
-import dev.millrace.base.Explained;
-import java.io.IOException;
+import dev.millrace.base.ExplainedException;
+import dev.millrace.base.Reason;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -10,13 +10,17 @@ import java.util.stream.Stream;
  * A destination is away, refuses, or lacks what a delivery needs. Only such a failure uses up the user's retry time or lets
  * records expire. Any other is Millrace's own, and is tried again for ever.
  */
-public class DestinationException extends IOException implements Explained {
+public class DestinationException extends ExplainedException {
     public DestinationException(String message) {
         super(message);
     }
 
     public DestinationException(String message, Throwable cause) {
-        super(message, cause);
+        super(Reason.of(message), cause);
+    }
+
+    public DestinationException(Reason reason) {
+        super(reason, null);
     }
 
     /** Returns the destination's failure that another goes back to, if there is one. Libraries wrap it on its way. */

@@ -124,7 +124,8 @@ class TransformTest {
                 Lakehouse.local(server),
                 processors(function.asProcessor("BufferSizeInMBs", "0.2", "BufferIntervalInSeconds", "900")))) {
             hose.put("a".repeat(250_000), "b".repeat(250_000), "c".repeat(250_000));
-            eventually().until(() -> server.program().errors().contains(function.name() + " failed: Status 200"));
+            eventually()
+                    .until(() -> server.program().errors().contains(function.name() + " failed: It returned an error"));
 
             assertThat(function.calls())
                     .as("one call for each buffer's worth, and no retry before its time")

@@ -114,7 +114,7 @@ class ConsoleRightsTest {
             assertThat(get("reader", "deliveries").text()).doesNotContain(hose.name());
             assertThat(get("test", "deliveries").text()).contains("was deleted");
             assertThat(get("watcher", "deliveries").text())
-                    .contains(hose.name(), "An attempt failed")
+                    .contains(hose.name(), "those who may read the records")
                     .doesNotContain("was deleted");
         }
     }

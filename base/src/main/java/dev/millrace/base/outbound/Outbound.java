@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.millrace.base.ExplainedException;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -185,7 +186,7 @@ public final class Outbound implements AutoCloseable {
 
     private synchronized CloseableHttpClient client() throws IOException {
         if (closed) {
-            throw new IOException("The server is stopping");
+            throw new ExplainedException("The server is stopping");
         }
         if (client == null) {
             client = HttpClients.custom()

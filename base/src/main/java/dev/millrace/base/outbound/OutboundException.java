@@ -1,10 +1,10 @@
 package dev.millrace.base.outbound;
 
-import dev.millrace.base.Explained;
-import java.io.IOException;
+import dev.millrace.base.ExplainedException;
+import dev.millrace.base.Reason;
 
 /** A call got no usable reply. The message names the host, and nothing else of the URL, which may hold a secret. */
-public final class OutboundException extends IOException implements Explained {
+public final class OutboundException extends ExplainedException {
     private final Kind kind;
 
     public enum Kind {
@@ -23,7 +23,7 @@ public final class OutboundException extends IOException implements Explained {
     }
 
     public OutboundException(Kind kind, String message, Throwable cause) {
-        super(message, cause);
+        super(Reason.of(message), cause);
         this.kind = kind;
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.delivery.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.ExplainedException;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.store.LogId;
 import java.io.IOException;
@@ -72,7 +73,7 @@ final class Stager {
             current.stage().process(batch, current.output());
             Staged staged = current.output().finish();
             if (isTooOld(current)) {
-                throw new IOException("Processing a batch took too long, and starts again");
+                throw new ExplainedException("Processing a batch took too long, and starts again");
             }
             expiry.store(
                     current.base().past(current.input()).with(current.past()).with(staged),

@@ -52,7 +52,9 @@ public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
                 : new Invocation(
                         outcome,
                         new byte[0],
-                        Reason.of("Status " + reply.status()).quoting(reply.excerpt()));
+                        reply.status() == 200
+                                ? Reason.of("It returned an error").quoting(reply.excerpt())
+                                : reply.reason("It"));
     }
 
     static Invocation of(IOException failure) {

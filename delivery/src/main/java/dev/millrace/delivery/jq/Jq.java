@@ -1,5 +1,7 @@
 package dev.millrace.delivery.jq;
 
+import dev.millrace.base.ExplainedException;
+import dev.millrace.base.Reason;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -45,7 +47,7 @@ public final class Jq implements AutoCloseable {
             betweenTurns.run();
             List<Verdict> turn = takeTurn(program, records.subList(verdicts.size(), records.size()));
             if (turn.get(0).problem() != null) {
-                throw new IOException(
+                throw new ExplainedException(
                         "The jq program cannot be compiled: " + turn.get(0).problem());
             }
             verdicts.addAll(turn.subList(1, turn.size()));
@@ -96,7 +98,7 @@ public final class Jq implements AutoCloseable {
                 return worker.takeTurn(program, records);
             } catch (IOException e) {
                 worker.end();
-                throw new IOException("The process that runs jq programs has ended", e);
+                throw new ExplainedException(Reason.of("The process that runs jq programs has ended"), e);
             } finally {
                 giveBack(worker);
             }

@@ -92,7 +92,7 @@ public final class Secrets {
                 MAX_REPLY_BYTES);
         HttpReply reply = outbound.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
         if (!reply.isSuccess()) {
-            throw new ErrorReplyException(
+            throw new DestinationException(
                     Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
         }
         try {

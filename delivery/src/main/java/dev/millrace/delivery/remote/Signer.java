@@ -1,5 +1,6 @@
 package dev.millrace.delivery.remote;
 
+import dev.millrace.base.ExplainedException;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.lake.OwnCredentials;
 import java.io.IOException;
@@ -43,7 +44,7 @@ public final class Signer {
             signed.forEachHeader((name, values) -> headers.put(name, String.join(",", values)));
             return call.withHeaders(headers);
         } catch (SdkClientException e) {
-            throw new IOException("Cannot sign a call to " + service + ". " + e.getMessage());
+            throw new ExplainedException("Cannot sign a call to " + service + ". " + e.getMessage());
         }
     }
 

@@ -1,18 +1,15 @@
 package dev.millrace.delivery.scheduling;
 
-import dev.millrace.base.Explained;
+import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Reason;
-import java.io.IOException;
 
 /** A failure whose pause the job itself has chosen. */
-public final class RetryLater extends IOException implements Explained {
-    private final transient Reason reason;
+public final class RetryLater extends ExplainedException {
     private final long pauseMillis;
     private final boolean counted;
 
     private RetryLater(Reason reason, long pauseMillis, boolean counted) {
-        super(reason.summary());
-        this.reason = reason;
+        super(reason, null);
         this.pauseMillis = pauseMillis;
         this.counted = counted;
     }
@@ -24,11 +21,6 @@ public final class RetryLater extends IOException implements Explained {
     /** For work that ends after a number of tries, which a flush therefore need not wait between. */
     public static RetryLater counted(long pauseMillis, Reason reason) {
         return new RetryLater(reason, pauseMillis, true);
-    }
-
-    @Override
-    public Reason reason() {
-        return reason;
     }
 
     long pauseMillis() {

@@ -135,7 +135,7 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
 
     private static final class Denial extends IOException {
         Denial(Refusal cause) {
-            super(cause.getMessage(), cause);
+            super(cause);
         }
     }
 }

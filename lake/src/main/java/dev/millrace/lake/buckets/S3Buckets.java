@@ -170,7 +170,7 @@ public final class S3Buckets implements Buckets {
                         case MOVED -> "The bucket " + bucket + " is not in " + region;
                         case FORBIDDEN ->
                             "Access to the bucket " + bucket + " is denied, or it has another owner than expected";
-                        case BAD_REQUEST -> String.valueOf(e.getMessage());
+                        case BAD_REQUEST -> e.reason().detail();
                         default -> throw e;
                     });
         }

@@ -1,6 +1,6 @@
 package dev.millrace.lake.buckets;
 
-import dev.millrace.base.Explained;
+import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Reason;
 import dev.millrace.lake.OwnCredentials;
 import java.io.IOException;
@@ -26,27 +26,12 @@ final class S3Calls implements AutoCloseable {
     private @Nullable S3Client client;
     private boolean closed;
 
-    /** A call has failed. Only the detail of its reason names the object, whose key may hold values of records. */
-    static class Failure extends IOException implements Explained {
-        private final transient Reason reason;
-
-        private Failure(String summary, String message, SdkException cause) {
-            super(message, cause);
-            this.reason = new Reason(summary, message);
-        }
-
-        @Override
-        public Reason reason() {
-            return reason;
-        }
-    }
-
     /** The service has answered with an error. */
-    static final class Refusal extends Failure {
+    static final class Refusal extends ExplainedException {
         private final int status;
 
-        private Refusal(String summary, String message, S3Exception cause) {
-            super(summary, message, cause);
+        private Refusal(Reason reason, S3Exception cause) {
+            super(reason, cause);
             this.status = cause.statusCode();
         }
 
@@ -64,22 +49,25 @@ final class S3Calls implements AutoCloseable {
         try {
             return call.apply(client());
         } catch (SdkException e) {
+            // Only the detail names the object, whose key may hold values of records.
             String message = "Cannot " + action + " " + subject + " at " + settings.endpoint() + ": " + e.getMessage();
             String service = "The S3 service at " + settings.endpoint();
             if (e instanceof S3Exception refusal) {
                 String code = refusal.awsErrorDetails().errorCode();
                 throw new Refusal(
-                        service + " answered with status " + refusal.statusCode() + (code == null ? "" : ", " + code),
-                        message,
+                        new Reason(
+                                service + " answered with status " + refusal.statusCode()
+                                        + (code == null ? "" : ", " + code),
+                                message),
                         refusal);
             }
-            throw new Failure(service + " cannot be used: " + e.getMessage(), message, e);
+            throw new ExplainedException(new Reason(service + " cannot be used: " + e.getMessage(), message), e);
         }
     }
 
     private synchronized S3Client client() throws IOException {
         if (closed) {
-            throw new IOException("The server is stopping");
+            throw new ExplainedException("The server is stopping");
         }
         if (client == null) {
             client = S3Client.builder()

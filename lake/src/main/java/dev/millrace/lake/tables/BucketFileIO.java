@@ -1,5 +1,7 @@
 package dev.millrace.lake.tables;
 
+import dev.millrace.base.ExplainedException;
+import dev.millrace.base.Reason;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.ObjectWriter;
@@ -181,7 +183,7 @@ final class BucketFileIO implements SupportsBulkOperations {
             if (unfinished.remove(writer)) {
                 try (writer) {
                     if (torn) {
-                        throw new IOException("An earlier write to this file failed", failure);
+                        throw new ExplainedException(Reason.of("An earlier write to this file failed"), failure);
                     }
                     writer.commit();
                 }

@@ -35,7 +35,7 @@ export const getRecords = (query) => call("console/records", {}, String(new URLS
 /** @returns {Promise<Statement>} */
 export const getCost = () => call("cost", {});
 
-/** @returns {Promise<{complete: boolean, remaining: {delivery: string, reason: string}[]}>} */
+/** @returns {Promise<{complete: boolean, remaining: {name: string, reason: string}[], hidden?: number}>} */
 export const flush = () => call("flush", {}, "");
 
 /** @param {Place} place @param {string} key @param {string} text @returns {Promise<{ShardId: string, SequenceNumber: string}>} */

@@ -82,12 +82,13 @@ export class FlushHeading extends Component {
   async flush() {
     this.setState({ busy: true, outcome: undefined });
     const outcome = await flush().then(
-      ({ complete, remaining }) =>
+      ({ complete, remaining, hidden }) =>
         complete
           ? h("p", { class: "notice", role: "status" }, "Everything is delivered.")
-          : remaining.map(({ delivery, reason }) =>
-              problemNote(`${delivery.slice(delivery.indexOf("/") + 1)} has not caught up: ${reason}`),
-            ),
+          : [
+              ...remaining.map(({ name, reason }) => problemNote(`${name} has not caught up: ${reason}`)),
+              hidden && problemNote(`Deliveries that you may not see have not caught up: ${hidden}`),
+            ],
       (error) => problemNote(error.message),
     );
     this.setState({ busy: false, outcome });

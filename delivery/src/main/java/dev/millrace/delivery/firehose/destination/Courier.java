@@ -3,14 +3,13 @@ package dev.millrace.delivery.firehose.destination;
 import dev.millrace.base.Reason;
 import dev.millrace.base.outbound.OutboundException;
 import dev.millrace.delivery.firehose.output.Failure;
-import dev.millrace.delivery.remote.ErrorReplyException;
 import dev.millrace.lake.DestinationException;
 import java.io.IOException;
 
 /** A destination that takes records in requests. {@link Parcels} cuts them, tries them again, and reports what fails. */
 public interface Courier {
     /** A request has failed, and may be tried again. */
-    final class Undelivered extends ErrorReplyException {
+    final class Undelivered extends DestinationException {
         private final String code;
 
         /** The message must quote nothing. */

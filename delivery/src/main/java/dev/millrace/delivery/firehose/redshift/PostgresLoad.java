@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.millrace.base.ExplainedException;
 import dev.millrace.delivery.firehose.redshift.TargetColumn.Fill;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -82,7 +83,7 @@ final class PostgresLoad {
                     field.setLength(0);
                 }
             } else if (quoted) {
-                throw new IOException("A quoted field has no end");
+                throw new ExplainedException("A quoted field has no end");
             } else if (next < 0 ? rowChars > 0 : !(previous == '\r' && next == '\n')) {
                 fields.add(field.toString());
                 copyFields(fields);
@@ -116,7 +117,8 @@ final class PostgresLoad {
             positions = !columnsAreListed && fields.size() == fewer.size() ? fewer : columns;
         }
         if (fields.size() != positions.size()) {
-            throw new IOException("A row has " + fields.size() + " fields, and " + positions.size() + " are expected");
+            throw new ExplainedException(
+                    "A row has " + fields.size() + " fields, and " + positions.size() + " are expected");
         }
         for (int index = 0; index < fields.size(); index++) {
             TargetColumn column = positions.get(index);
@@ -134,7 +136,7 @@ final class PostgresLoad {
             while (parser.nextToken() != null) {
                 JsonNode object = JSON.readTree(parser);
                 if (!object.isObject()) {
-                    throw new IOException("A record is not a JSON object");
+                    throw new ExplainedException("A record is not a JSON object");
                 }
                 for (TargetColumn column : columns) {
                     JsonNode value = object.path(column.name());
@@ -147,7 +149,7 @@ final class PostgresLoad {
             }
         } catch (JsonProcessingException e) {
             // Its message would quote the record.
-            throw new IOException("A record is not valid JSON");
+            throw new ExplainedException("A record is not valid JSON");
         }
     }
 
@@ -159,7 +161,7 @@ final class PostgresLoad {
 
     private static void requireShortRow(int chars) throws IOException {
         if (chars > MAX_ROW_CHARS) {
-            throw new IOException("A row is longer than 12 MB. Does each record end in a line feed?");
+            throw new ExplainedException("A row is longer than 12 MB. Does each record end in a line feed?");
         }
     }
 

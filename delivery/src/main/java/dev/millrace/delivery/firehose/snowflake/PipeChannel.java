@@ -10,7 +10,6 @@ import dev.millrace.delivery.firehose.destination.Courier;
 import dev.millrace.delivery.firehose.destination.Replies;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoint;
-import dev.millrace.delivery.remote.ErrorReplyException;
 import dev.millrace.delivery.remote.Reach;
 import dev.millrace.lake.DestinationException;
 import java.io.IOException;
@@ -141,7 +140,7 @@ final class PipeChannel {
 
     private static HttpReply successful(HttpReply reply) throws IOException {
         if (!reply.isSuccess()) {
-            throw new ErrorReplyException(reply.reason("Snowflake"));
+            throw new DestinationException(reply.reason("Snowflake"));
         }
         return reply;
     }

@@ -8,8 +8,8 @@ import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.remote.Endpoint;
 import dev.millrace.delivery.remote.Endpoints;
-import dev.millrace.delivery.remote.ErrorReplyException;
 import dev.millrace.delivery.remote.Reach;
+import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.ObjectWriter;
@@ -79,7 +79,7 @@ public record FailureDestinations(Lake lake, Reach reach) {
             HttpReply reply = reach.outbound()
                     .send(endpoint.signs() ? reach.signer().sign(call, service, remote.group(2)) : call);
             if (!reply.isSuccess()) {
-                throw new ErrorReplyException(reply.reason(arn));
+                throw new DestinationException(reply.reason(arn));
             }
         };
     }

@@ -1,0 +1,24 @@
+package dev.millrace.base;
+
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** An I/O failure whose reason is worded by Millrace. Its message is the reason's summary, and so may be logged. */
+public class ExplainedException extends IOException implements Explained {
+    private final transient Reason reason;
+
+    /** The message must quote no record and no secret. */
+    public ExplainedException(String message) {
+        this(Reason.of(message), null);
+    }
+
+    public ExplainedException(Reason reason, @Nullable Throwable cause) {
+        super(reason.summary(), cause);
+        this.reason = reason;
+    }
+
+    @Override
+    public Reason reason() {
+        return reason;
+    }
+}
