@@ -39,7 +39,7 @@ final class Security implements AutoCloseable {
         try {
             keyring = new Keyring(
                     new KeyringFile(requireNonNullElse(settings.keyring(), SecuritySettings.keyringIn(data))),
-                    settings.strictKeys(),
+                    settings.strictKeys() || settings.identities() != null,
                     realClock);
             auditFile = settings.auditLog() == null ? null : new AuditFile(settings.auditLog());
             audit = new Audit(auditFile == null ? line -> {} : auditFile::append, realClock);

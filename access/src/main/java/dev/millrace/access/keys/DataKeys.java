@@ -90,7 +90,8 @@ final class DataKeys {
             if (known == null) {
                 byte[] wrapped = Base64.getDecoder()
                         .decode(stored.get(key).map(Stored::wrapped).orElse(""));
-                known = new Unwrapped(master, Gcm.keyOf(home.unwrap(master, log, wrapped)), clock.millis());
+                known = new Unwrapped(
+                        master, Gcm.keyOf(home.unwrap(master, KeyContext.of(log), wrapped)), clock.millis());
                 unwrapped.put(key, known);
             }
             return known.secret();
@@ -133,7 +134,7 @@ final class DataKeys {
 
     /** Numbers are drawn at random, so none comes back for another key after a trim. */
     private Writing create(Use use, long retiresMillis) {
-        KeyService.Generated key = keys.homeOf(use.master()).generate(use.master(), use.log());
+        KeyService.Generated key = keys.homeOf(use.master()).generate(use.master(), KeyContext.of(use.log()));
         Stored value =
                 new Stored(use.master(), retiresMillis, Base64.getEncoder().encodeToString(key.wrapped()));
         while (true) {

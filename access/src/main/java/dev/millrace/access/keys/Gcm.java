@@ -9,13 +9,13 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /** AES in Galois/Counter Mode. One thread at a time uses it. */
-final class Gcm {
-    static final int NONCE_BYTES = 12;
-    static final int TAG_BYTES = 16;
+public final class Gcm {
+    public static final int NONCE_BYTES = 12;
+    public static final int TAG_BYTES = 16;
 
     private final Cipher cipher;
 
-    Gcm() {
+    public Gcm() {
         try {
             cipher = Cipher.getInstance("AES/GCM/NoPadding");
         } catch (GeneralSecurityException e) {
@@ -28,7 +28,7 @@ final class Gcm {
     }
 
     /** Encrypts in place all from {@code start} on but the last {@link #TAG_BYTES}, which take the tag. */
-    void seal(SecretKey key, byte[] nonce, byte[] bytes, int start) {
+    public void seal(SecretKey key, byte[] nonce, byte[] bytes, int start) {
         try {
             cipher.init(Cipher.ENCRYPT_MODE, key, new GCMParameterSpec(TAG_BYTES * Byte.SIZE, nonce));
             cipher.doFinal(bytes, start, bytes.length - start - TAG_BYTES, bytes, start);
@@ -38,7 +38,7 @@ final class Gcm {
     }
 
     /** Decrypts to the start of {@code into}, and returns the length, or -1 if the bytes are not what was sealed. */
-    int open(SecretKey key, byte[] nonce, ByteBuffer sealed, byte[] into) {
+    public int open(SecretKey key, byte[] nonce, ByteBuffer sealed, byte[] into) {
         try {
             cipher.init(Cipher.DECRYPT_MODE, key, new GCMParameterSpec(TAG_BYTES * Byte.SIZE, nonce));
             return sealed.remaining() < TAG_BYTES

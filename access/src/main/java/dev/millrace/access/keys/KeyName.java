@@ -11,6 +11,8 @@ public record KeyName(Scope scope, String text) {
 
     public static final String OF_KINESIS = "alias/aws/kinesis";
 
+    public static final String OF_S3 = "alias/aws/s3";
+
     static final String ALIAS = "alias/";
     static final String MANAGED_ALIAS = "alias/aws/";
 

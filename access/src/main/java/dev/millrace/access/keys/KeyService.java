@@ -1,6 +1,5 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.store.LogId;
 import java.util.concurrent.CompletableFuture;
 
 /** A place where master keys are kept. Any thread may use it, and its failures are {@link KeyException}s. */
@@ -16,9 +15,9 @@ interface KeyService {
     /** As {@link #find}, by the latest state, for a stream that is about to take the key up. It may block. */
     MasterKey admit(KeyName name);
 
-    /** Makes a data key that can be unwrapped only for the same log. It may block. */
-    Generated generate(MasterKey key, LogId log);
+    /** Makes a data key that can be unwrapped only for the same context. It may block. */
+    Generated generate(MasterKey key, KeyContext context);
 
     /** It may block. */
-    byte[] unwrap(MasterKey key, LogId log, byte[] wrapped);
+    byte[] unwrap(MasterKey key, KeyContext context, byte[] wrapped);
 }

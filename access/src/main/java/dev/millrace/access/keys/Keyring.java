@@ -5,7 +5,6 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.Futures;
-import dev.millrace.store.LogId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
@@ -23,7 +22,7 @@ import org.slf4j.LoggerFactory;
  * The master keys in a local file. Each serves every account and region, under an ARN of that scope.
  *
  * <pre>
- * wrapped data key: random nonce (12), AES-GCM of the data key (32) and the log's UUID (16), tag (16)
+ * wrapped data key: random nonce (12), AES-GCM of the data key (32) and its context (16), tag (16)
  * </pre>
  */
 public final class Keyring implements KeyService {
@@ -97,13 +96,13 @@ public final class Keyring implements KeyService {
     }
 
     @Override
-    public Generated generate(MasterKey key, LogId log) {
+    public Generated generate(MasterKey key, KeyContext context) {
         byte[] secret = new byte[DATA_KEY_BYTES];
         byte[] nonce = new byte[Gcm.NONCE_BYTES];
         SecureRandom random = new SecureRandom();
         random.nextBytes(secret);
         random.nextBytes(nonce);
-        byte[] content = bind(secret, log);
+        byte[] content = bind(secret, context);
         byte[] wrapped = ByteBuffer.allocate(nonce.length + content.length + Gcm.TAG_BYTES)
                 .put(nonce)
                 .put(content)
@@ -113,7 +112,7 @@ public final class Keyring implements KeyService {
     }
 
     @Override
-    public byte[] unwrap(MasterKey key, LogId log, byte[] wrapped) {
+    public byte[] unwrap(MasterKey key, KeyContext context, byte[] wrapped) {
         byte[] content = new byte[Math.max(wrapped.length, DATA_KEY_BYTES)];
         int length = new Gcm()
                 .open(
@@ -122,19 +121,19 @@ public final class Keyring implements KeyService {
                         ByteBuffer.wrap(wrapped).position(Math.min(wrapped.length, Gcm.NONCE_BYTES)),
                         content);
         byte[] secret = Arrays.copyOf(content, DATA_KEY_BYTES);
-        if (length < 0 || !Arrays.equals(Arrays.copyOf(content, length), bind(secret, log))) {
+        if (length < 0 || !Arrays.equals(Arrays.copyOf(content, length), bind(secret, context))) {
             throw new KeyException(
                     KeyException.Kind.INVALID_STATE,
-                    "The keyring's " + key.name().text() + " is not the key that these records were encrypted under.");
+                    "The keyring's " + key.name().text() + " is not the key that this data was encrypted under.");
         }
         return secret;
     }
 
-    private static byte[] bind(byte[] secret, LogId log) {
-        return ByteBuffer.allocate(secret.length + 2 * Long.BYTES)
+    private static byte[] bind(byte[] secret, KeyContext context) {
+        byte[] binding = context.forKeyring();
+        return ByteBuffer.allocate(secret.length + binding.length)
                 .put(secret)
-                .putLong(log.value().getMostSignificantBits())
-                .putLong(log.value().getLeastSignificantBits())
+                .put(binding)
                 .array();
     }
 

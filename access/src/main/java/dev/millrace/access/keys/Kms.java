@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.base.outbound.HttpCall;
 import dev.millrace.base.outbound.HttpReply;
-import dev.millrace.store.LogId;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -71,18 +70,18 @@ public final class Kms implements KeyService {
     }
 
     @Override
-    public Generated generate(MasterKey key, LogId log) {
-        JsonNode reply =
-                call("GenerateDataKey", key.name(), Map.of("KeySpec", "AES_256", "EncryptionContext", contextOf(log)));
+    public Generated generate(MasterKey key, KeyContext context) {
+        JsonNode reply = call(
+                "GenerateDataKey", key.name(), Map.of("KeySpec", "AES_256", "EncryptionContext", context.forKms()));
         return new Generated(
                 secretIn(reply),
                 Base64.getDecoder().decode(reply.path("CiphertextBlob").asText()));
     }
 
     @Override
-    public byte[] unwrap(MasterKey key, LogId log, byte[] wrapped) {
+    public byte[] unwrap(MasterKey key, KeyContext context, byte[] wrapped) {
         return secretIn(
-                call("Decrypt", key.name(), Map.of("CiphertextBlob", wrapped, "EncryptionContext", contextOf(log))));
+                call("Decrypt", key.name(), Map.of("CiphertextBlob", wrapped, "EncryptionContext", context.forKms())));
     }
 
     void sweep() {
@@ -168,10 +167,6 @@ public final class Kms implements KeyService {
             throw new KeyException(KeyException.Kind.UNAVAILABLE, "The KMS endpoint gave no data key of 256 bits.");
         }
         return secret;
-    }
-
-    private static Map<String, String> contextOf(LogId log) {
-        return Map.of("millrace:log", log.toString());
     }
 
     /** Loaded on first use, which keeps Jackson's data binding out of start-up. */

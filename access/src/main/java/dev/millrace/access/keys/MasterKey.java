@@ -20,6 +20,11 @@ public record MasterKey(KeyName name, Home home) {
 
     /** Throws a {@link KeyException} unless a principal may use it for a stream's records. It does not block. */
     public void requireUsableBy(Authority user, String action) {
+        requireUsableBy(user, action, "kinesis");
+    }
+
+    /** As above, for the data of another service, such as {@code s3}. */
+    public void requireUsableBy(Authority user, String action, String service) {
         if (home == Home.MANAGED) {
             if (!user.isOf(name.scope().account())) {
                 throw new KeyException(
@@ -34,7 +39,9 @@ public record MasterKey(KeyName name, Home home) {
             user.requireOfIdentity(
                     action,
                     name.text(),
-                    Map.of("kms:viaservice", List.of("kinesis." + name.scope().region() + ".amazonaws.com")));
+                    Map.of(
+                            "kms:viaservice",
+                            List.of(service + "." + name.scope().region() + ".amazonaws.com")));
         } catch (Refusal e) {
             throw new KeyException(KeyException.Kind.ACCESS_DENIED, e.getMessage());
         }

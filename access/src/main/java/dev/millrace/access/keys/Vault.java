@@ -23,6 +23,7 @@ public final class Vault implements Store {
     private final Store store;
     private final Keys keys;
     private final DataKeys dataKeys;
+    private final Envelopes envelopes;
     private final Logs logs;
     // To make a cipher and expand its key costs more than to encrypt a record.
     private final ThreadLocal<RecordCipher> ciphers = ThreadLocal.withInitial(RecordCipher::new);
@@ -32,11 +33,17 @@ public final class Vault implements Store {
         this.store = store;
         this.keys = keys;
         this.dataKeys = new DataKeys(store.state(), keys, store.clock(), threads);
+        this.envelopes = new Envelopes(keys, store.clock());
         this.logs = logsReadBy(Authority.SERVER);
     }
 
     public Keys keys() {
         return keys;
+    }
+
+    /** Returns the encryption of what is not in a log. */
+    public Envelopes envelopes() {
+        return envelopes;
     }
 
     /** As {@link Logs#append}, under a key that was just found usable, or in the clear for null. It does not block. */
@@ -60,7 +67,10 @@ public final class Vault implements Store {
     }
 
     public PeriodicWork.Job housekeeping() {
-        return new PeriodicWork.Job(Duration.ofSeconds(30), dataKeys::sweep);
+        return new PeriodicWork.Job(Duration.ofSeconds(30), () -> {
+            dataKeys.sweep();
+            envelopes.sweep();
+        });
     }
 
     @Override

@@ -4,6 +4,7 @@ import static dev.millrace.store.StoredRecord.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.access.Authority;
 import dev.millrace.base.Scope;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Entry;
@@ -250,5 +251,24 @@ class VaultTest {
         assertThatThrownBy(call)
                 .isInstanceOfSatisfying(
                         KeyException.class, error -> assertThat(error.kind()).isEqualTo(kind));
+    }
+
+    @Test
+    void anEnvelopeOpensAfterARestartButOnlyForItsContextAndWhileItsKeyIsEnabled() throws IOException {
+        KeyContext context = new KeyContext("bucket", "lake");
+        Envelopes.DataKey made =
+                vault.envelopes().create(vault.keys().admit(ORDERS, KeyName.OF_S3), context, Authority.SERVER, "s3");
+        restart();
+        Envelopes envelopes = vault.envelopes();
+
+        assertThat(envelopes.unwrap(made.wrapped(), context, Authority.SERVER, "s3"))
+                .isEqualTo(made.secret());
+        assertThatThrownBy(() ->
+                        envelopes.unwrap(made.wrapped(), new KeyContext("bucket", "other"), Authority.SERVER, "s3"))
+                .hasMessageContaining("is not the key");
+        file.setEnabled("orders", false);
+        keyring.reread();
+        assertThatThrownBy(() -> envelopes.unwrap(made.wrapped(), context, Authority.SERVER, "s3"))
+                .hasMessageContaining("is disabled");
     }
 }

@@ -59,7 +59,9 @@ final class SecurityOptions {
     @Option(names = "--keyring", paramLabel = "FILE", description = "The master keys (default: DIR/keyring.json).")
     private @Nullable Path keyring;
 
-    @Option(names = "--strict-keys", description = "Refuse a key that is not in the keyring, and do not make it.")
+    @Option(
+            names = "--strict-keys",
+            description = "Refuse a key that is not in the keyring, and do not make it (always so with credentials).")
     private boolean strictKeys;
 
     @Option(

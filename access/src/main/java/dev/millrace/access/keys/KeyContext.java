@@ -1,0 +1,48 @@
+package dev.millrace.access.keys;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.store.LogId;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.UUID;
+
+/**
+ * What a data key is for. The key unwraps only for the same context, so it cannot be moved to other data.
+ *
+ * @param kind a fixed word, such as {@code bucket}
+ * @param name of the one thing of that kind; a KMS endpoint sees it, and may log it
+ */
+public record KeyContext(String kind, String name) {
+    private static final String LOG = "log";
+    private static final int BINDING_BYTES = 16;
+
+    static KeyContext of(LogId log) {
+        return new KeyContext(LOG, log.toString());
+    }
+
+    /** Returns KMS's {@code EncryptionContext}. */
+    Map<String, String> forKms() {
+        return Map.of("millrace:" + kind, name);
+    }
+
+    /** Returns the bytes that the keyring encrypts beside the data key: a log's UUID, or else the start of a hash. */
+    byte[] forKeyring() {
+        if (kind.equals(LOG)) {
+            UUID id = UUID.fromString(name);
+            return ByteBuffer.allocate(BINDING_BYTES)
+                    .putLong(id.getMostSignificantBits())
+                    .putLong(id.getLeastSignificantBits())
+                    .array();
+        }
+        try {
+            return Arrays.copyOf(
+                    MessageDigest.getInstance("SHA-256").digest((kind + ":" + name).getBytes(UTF_8)), BINDING_BYTES);
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("Every JDK has SHA-256", e);
+        }
+    }
+}
