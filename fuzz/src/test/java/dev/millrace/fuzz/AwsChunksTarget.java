@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.AwsChunks;
-import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -35,9 +35,16 @@ final class AwsChunksTarget implements Target {
 
     private static List<String> read(byte[] body) {
         List<String> chunks = new ArrayList<>();
-        AwsChunks.read(
-                Unpooled.wrappedBuffer(body),
-                (chunk, signature) -> chunks.add(ISO_8859_1.decode(chunk).toString()));
+        StringBuilder chunk = new StringBuilder();
+        AwsChunks decoder = new AwsChunks(signature -> {
+            chunks.add(chunk.toString());
+            chunk.setLength(0);
+        });
+        ByteBuffer piece = ByteBuffer.wrap(body);
+        for (ByteBuffer content; (content = decoder.nextContent(piece)) != null; ) {
+            chunk.append(ISO_8859_1.decode(content));
+        }
+        decoder.finish();
         return chunks;
     }
 

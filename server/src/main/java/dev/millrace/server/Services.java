@@ -125,6 +125,9 @@ final class Services {
                 plainStore.clock(),
                 realClock);
         store = security.vaultOf(plainStore, remotes.reach(), pools.elastic("keys", KEY_THREADS));
+        if (lake.buckets() instanceof LocalBuckets local) {
+            local.keys().use(store.keys(), store.envelopes());
+        }
         controlThreads = pools.forCalls("control");
         lakeThreads = pools.forCalls("lake");
         Executor readThreads = pools.forReads(settings);

@@ -1,11 +1,13 @@
 package dev.millrace.acceptance.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import org.assertj.core.api.AbstractStringAssert;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.services.s3.model.S3Exception;
 
 /** Assertions on the errors that SDK calls end in. Each demands status 400. */
 public final class Refusals {
@@ -54,5 +56,14 @@ public final class Refusals {
         assertRefused("ValidationException", call)
                 .isEqualTo(
                         "1 validation error detected: %s failed to satisfy constraint: Member must %s", subject, rule);
+    }
+
+    public static void assertS3Error(int status, String code, ThrowingCallable call) {
+        assertThatThrownBy(call)
+                .isInstanceOfSatisfying(
+                        S3Exception.class,
+                        error -> assertThat(error.statusCode() + " "
+                                        + error.awsErrorDetails().errorCode())
+                                .isEqualTo(status + " " + code));
     }
 }

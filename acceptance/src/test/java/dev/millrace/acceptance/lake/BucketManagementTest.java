@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.lake;
 
-import static dev.millrace.acceptance.lake.S3Test.assertError;
+import static dev.millrace.acceptance.harness.Refusals.assertS3Error;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Server;
@@ -41,7 +41,7 @@ class BucketManagementTest {
         assertThat(tags()).containsExactly(tag("a", ""), tag("b", "<é>"));
 
         s3.deleteBucketTagging(request -> request.bucket(bucket));
-        assertError(404, "NoSuchTagSet", this::tags);
+        assertS3Error(404, "NoSuchTagSet", this::tags);
     }
 
     @Test
@@ -54,7 +54,7 @@ class BucketManagementTest {
                 List.of(tag("", "v")),
                 List.of(tag("k", "v".repeat(257))),
                 List.of(tag("k", "1"), tag("k", "2")))) {
-            assertError(400, "InvalidTag", () -> putTags(bad));
+            assertS3Error(400, "InvalidTag", () -> putTags(bad));
         }
 
         assertThat(tags()).containsExactly(tag("team", "web"));
@@ -64,7 +64,7 @@ class BucketManagementTest {
     void aBucketIsEmptiedByItsVersionsAndThenDeleted() {
         List<String> keys = List.of("a b/1", "a b/2", "c+d");
         keys.forEach(key -> s3.putObject(request -> request.bucket(bucket).key(key), RequestBody.fromString("x")));
-        assertError(409, "BucketNotEmpty", () -> s3.deleteBucket(request -> request.bucket(bucket)));
+        assertS3Error(409, "BucketNotEmpty", () -> s3.deleteBucket(request -> request.bucket(bucket)));
         assertThat(tags()).isNotEmpty();
 
         List<ObjectVersion> versions = s3
@@ -83,16 +83,16 @@ class BucketManagementTest {
         s3.deleteBucket(request -> request.bucket(bucket));
 
         assertThat(versions).map(ObjectVersion::key).isEqualTo(keys);
-        assertError(404, "NoSuchBucket", this::tags);
+        assertS3Error(404, "NoSuchBucket", this::tags);
         s3.createBucket(request -> request.bucket(bucket));
-        assertError(404, "NoSuchTagSet", this::tags);
+        assertS3Error(404, "NoSuchTagSet", this::tags);
     }
 
     @Test
     void anObjectIsReadAndDeletedByItsOnlyVersionAndByNoOther() {
         s3.putObject(request -> request.bucket(bucket).key("k"), RequestBody.fromString("x"));
 
-        assertError(
+        assertS3Error(
                 501,
                 "NotImplemented",
                 () -> s3.deleteObject(request -> request.bucket(bucket).key("k").versionId("7")));
@@ -101,7 +101,7 @@ class BucketManagementTest {
                         .asUtf8String())
                 .isEqualTo("x");
         s3.deleteObject(request -> request.bucket(bucket).key("k").versionId("null"));
-        assertError(
+        assertS3Error(
                 404,
                 "NoSuchKey",
                 () -> s3.getObjectAsBytes(request -> request.bucket(bucket).key("k")));
@@ -109,8 +109,8 @@ class BucketManagementTest {
 
     @Test
     void otherSettingsAreRefusedAndDoNotDeleteTheBucket() {
-        assertError(501, "NotImplemented", () -> s3.deleteBucketPolicy(request -> request.bucket(bucket)));
-        assertError(
+        assertS3Error(501, "NotImplemented", () -> s3.deleteBucketPolicy(request -> request.bucket(bucket)));
+        assertS3Error(
                 501,
                 "NotImplemented",
                 () -> s3.createBucket(request -> request.bucket(bucket).objectLockEnabledForBucket(true)));

@@ -1,9 +1,10 @@
 package dev.millrace.acceptance.lake;
 
+import static dev.millrace.acceptance.harness.Refusals.assertS3Error;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.Tools;
@@ -13,13 +14,13 @@ import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -33,8 +34,9 @@ import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
+import software.amazon.awssdk.services.s3.model.ListObjectsRequest;
+import software.amazon.awssdk.services.s3.model.ListObjectsResponse;
 import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
-import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** The part of S3 that the server offers over its local buckets. */
@@ -56,7 +58,7 @@ class S3Test {
                 .map(bucket -> bucket.name())
                 .contains(bucket)
                 .noneMatch(name -> name.startsWith("."));
-        assertError(404, "NoSuchBucket", () -> s3.listObjectsV2(request -> request.bucket("absent")));
+        assertS3Error(404, "NoSuchBucket", () -> s3.listObjectsV2(request -> request.bucket("absent")));
         assertThat(server.raw()
                         .send(HttpRequest.newBuilder(server.endpoint().resolve("/Capital"))
                                 .PUT(HttpRequest.BodyPublishers.noBody()))
@@ -122,17 +124,17 @@ class S3Test {
                                 request -> request.bucket(bucket).key("k").ifMatch(etag))
                         .asByteArray())
                 .isEmpty();
-        assertError(
+        assertS3Error(
                 412,
                 "PreconditionFailed",
                 () -> s3.getObjectAsBytes(
                         request -> request.bucket(bucket).key("k").ifMatch("\"other\"")));
-        assertError(
+        assertS3Error(
                 304,
                 null,
                 () -> s3.getObjectAsBytes(
                         request -> request.bucket(bucket).key("k").ifNoneMatch(etag)));
-        assertError(
+        assertS3Error(
                 416,
                 "InvalidRange",
                 () -> s3.getObjectAsBytes(
@@ -150,13 +152,14 @@ class S3Test {
         assertThat(list("a/", "/", null, size)).containsExactly("a/a", "a/b/", "a/c");
         assertThat(list("a", "b", null, size)).containsExactly("a-b", "a.b", "a/a", "a/b", "a/c", "a0");
         assertThat(list("a/", null, "a/b/c", size)).containsExactly("a/b/d", "a/c");
+        assertThat(listByMarker(size)).containsExactly("a-b", "a.b/", "a/", "a0", "b");
     }
 
     @Test
     void deletingFreesAKeyAndTheDirectoriesAboveIt() {
         Stream.of("a/b/1", "a/b/2", "a/3").forEach(key -> put(key, "x"));
-        assertError(400, "InvalidArgument", () -> put("a", "x"));
-        assertError(400, "InvalidArgument", () -> put("a/3/4", "x"));
+        assertS3Error(400, "InvalidArgument", () -> put("a", "x"));
+        assertS3Error(400, "InvalidArgument", () -> put("a/3/4", "x"));
 
         s3.deleteObject(request -> request.bucket(bucket).key("a/3"));
         s3.deleteObjects(request -> request.bucket(bucket)
@@ -166,7 +169,7 @@ class S3Test {
 
         put("a", "x");
         assertThat(list("", null, null, 10)).containsExactly("a");
-        assertError(
+        assertS3Error(
                 404,
                 "NoSuchKey",
                 () -> s3.getObjectAsBytes(request -> request.bucket(bucket).key("a/3")));
@@ -196,34 +199,26 @@ class S3Test {
     void whatWouldNotHappenIsRefused() {
         put("k", "x");
 
-        assertError(
+        assertS3Error(
                 501,
                 "NotImplemented",
                 () -> s3.putObject(
                         request -> request.bucket(bucket).key("k").serverSideEncryption("AES256"),
                         RequestBody.empty()));
-        assertError(
+        assertS3Error(
                 501,
                 "NotImplemented",
-                () -> s3.copyObject(request -> request.sourceBucket(bucket)
-                        .sourceKey("k")
-                        .destinationBucket(bucket)
-                        .destinationKey("k")));
-        assertError(
+                () -> s3.deleteObject(request -> request.bucket(bucket).key("k").ifMatch("other")));
+        assertS3Error(
                 501,
                 "NotImplemented",
                 () -> s3.deleteObjectTagging(request -> request.bucket(bucket).key("k")));
-        assertError(
+        assertS3Error(
                 400,
                 "BadDigest",
                 () -> s3.putObject(
                         request -> request.bucket(bucket).key("k").checksumCRC32("AAAAAA=="),
                         RequestBody.fromString("y")));
-        assertError(
-                400,
-                "EntityTooLarge",
-                () -> s3.putObject(
-                        request -> request.bucket(bucket).key("k"), RequestBody.fromBytes(new byte[17 << 20])));
         assertThat(s3.getObjectAsBytes(request -> request.bucket(bucket).key("k"))
                         .asUtf8String())
                 .isEqualTo("x");
@@ -248,35 +243,40 @@ class S3Test {
         Consumer<List<CompletedPart>> complete = chosen -> s3.completeMultipartUpload(request ->
                 request.bucket(bucket).key("k").uploadId(id).multipartUpload(upload -> upload.parts(chosen)));
 
-        assertError(400, "EntityTooSmall", () -> complete.accept(parts));
-        assertError(
+        assertS3Error(400, "EntityTooSmall", () -> complete.accept(parts));
+        assertS3Error(
                 400, "InvalidPart", () -> complete.accept(List.of(parts.get(0).copy(part -> part.eTag("other")))));
         assertThat(list("", null, null, 10)).isEmpty();
         server.advanceClock(Duration.ofHours(25));
-        assertError(404, "NoSuchUpload", () -> complete.accept(parts.subList(0, 1)));
+        assertS3Error(404, "NoSuchUpload", () -> complete.accept(parts.subList(0, 1)));
     }
 
     @Test
-    void theAwsCliCopiesALargeFileUpAndDown(@TempDir Path directory) throws IOException {
+    void theAwsCliCopiesALargeFileUpMovesItAndCopiesItDown(@TempDir Path directory) throws IOException {
         byte[] content = new byte[20 << 20];
         new Random(1).nextBytes(content);
         Path original = Files.write(directory.resolve("original"), content);
         Path copy = directory.resolve("copy");
         String object = "s3://" + bucket + "/dir/large";
 
-        for (List<?> fromAndTo : List.of(List.of(original, object), List.of(object, copy))) {
+        String first = "s3://" + bucket + "-first/large";
+        s3.createBucket(request -> request.bucket(bucket + "-first"));
+
+        for (List<?> step :
+                List.of(List.of("cp", original, first), List.of("mv", first, object), List.of("cp", object, copy))) {
             Program.run(
                             Tools.require("awscli", "bin/aws").toString(),
                             "--endpoint-url",
                             server.endpoint().toString(),
                             "s3",
-                            "cp",
-                            "--quiet",
-                            fromAndTo.get(0).toString(),
-                            fromAndTo.get(1).toString())
+                            step.get(0).toString(),
+                            "--only-show-errors",
+                            step.get(1).toString(),
+                            step.get(2).toString())
                     .successfulOutput();
         }
 
+        assertThat(Lakehouse.local(server).keys(bucket + "-first", "")).isEmpty();
         assertThat(Files.mismatch(original, copy)).isEqualTo(-1);
         assertThat(s3.headObject(request -> request.bucket(bucket).key("dir/large"))
                         .eTag())
@@ -296,19 +296,28 @@ class S3Test {
                         .startAfter(after)
                         .maxKeys(size))
                 .stream()
-                .flatMap(page -> Stream.concat(
-                                page.contents().stream().map(S3Object::key),
-                                page.commonPrefixes().stream().map(CommonPrefix::prefix))
-                        .sorted())
+                .flatMap(page -> namesOf(page.contents(), page.commonPrefixes()))
                 .toList();
     }
 
-    static void assertError(int status, String code, ThrowingCallable call) {
-        assertThatThrownBy(call)
-                .isInstanceOfSatisfying(
-                        S3Exception.class,
-                        error -> assertThat(error.statusCode() + " "
-                                        + error.awsErrorDetails().errorCode())
-                                .isEqualTo(status + " " + code));
+    private List<String> listByMarker(int size) {
+        List<String> names = new ArrayList<>();
+        for (String marker = ""; marker != null; ) {
+            ListObjectsResponse page = s3.listObjects(ListObjectsRequest.builder()
+                    .bucket(bucket)
+                    .delimiter("/")
+                    .marker(marker)
+                    .maxKeys(size)
+                    .build());
+            namesOf(page.contents(), page.commonPrefixes()).forEach(names::add);
+            marker = page.nextMarker();
+        }
+        return names;
+    }
+
+    private static Stream<String> namesOf(List<S3Object> objects, List<CommonPrefix> prefixes) {
+        return Stream.concat(
+                        objects.stream().map(S3Object::key), prefixes.stream().map(CommonPrefix::prefix))
+                .sorted();
     }
 }

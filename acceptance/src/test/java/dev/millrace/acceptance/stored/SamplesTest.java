@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
@@ -171,6 +172,16 @@ class SamplesTest {
         assertThat(channel("objects").deadLetters()).hasSize(1);
         assertThat(channel("rows").total("records")).isEqualTo(3);
         assertThat(channel("rows").deadLetters()).hasSize(1);
+    }
+
+    /** The first release took the channel's key without making it, and wrote in clear. */
+    @Test
+    void aChannelWithAKeyEncryptsItsObjectsBesideThoseThatWereStoredInClear() {
+        assertThat(channel("objects").objectKeys())
+                .map(key -> server.s3()
+                        .headObject(request -> request.bucket(Lakehouse.BUCKET).key(key)))
+                .map(head -> String.valueOf(head.serverSideEncryptionAsString()))
+                .hasSameElementsAs(sample.version().equals("0.1.0") ? List.of("null", "aws:kms") : List.of("aws:kms"));
     }
 
     @Test

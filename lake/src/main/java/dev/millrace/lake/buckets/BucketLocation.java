@@ -10,7 +10,6 @@ import dev.millrace.store.ValueFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 
@@ -94,7 +93,7 @@ public record BucketLocation(State state, Cluster cluster, Buckets buckets) {
         }
         try {
             if (!local.confirm(ID)) {
-                try (ObjectWriter out = local.writeWithHeaders(ID, Map.of())) {
+                try (ObjectWriter out = local.write(ID, WriteOptions.NONE)) {
                     out.write((UUID.randomUUID() + "\n").getBytes(UTF_8));
                     out.commit();
                 }

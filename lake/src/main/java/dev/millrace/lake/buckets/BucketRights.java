@@ -1,12 +1,20 @@
 package dev.millrace.lake.buckets;
 
 import dev.millrace.access.Actor;
+import dev.millrace.access.keys.KeyException;
+import dev.millrace.access.keys.KeyName;
+import dev.millrace.access.keys.MasterKey;
+import dev.millrace.base.Scope;
 import dev.millrace.store.State;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Callers;
+import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one caller or role may do with buckets. Its methods may block, and refuse by a {@link Refusal}.
@@ -34,6 +42,40 @@ public record BucketRights(Buckets buckets, State state, Actor actor) {
 
     public void require(String action, ObjectId subject) throws IOException {
         actor.require(on(action, subject));
+    }
+
+    /**
+     * Refuses unless the actor may encrypt with a key. Returns the key for local buckets, and null for an S3 service, which
+     * finds it by itself.
+     */
+    public @Nullable MasterKey keyToEncryptWith(String keyId) throws IOException {
+        Scope scope = actor.caller().scope();
+        if (!(buckets instanceof LocalBuckets local)) {
+            actor.requireOfIdentity(
+                    "kms:GenerateDataKey",
+                    new KeyName(scope, keyId).arn(),
+                    Map.of("kms:viaservice", List.of("s3." + scope.region() + ".amazonaws.com")));
+            return null;
+        }
+        MasterKey key = local.keys().find(keyId, scope);
+        requireToEncrypt(key);
+        return key;
+    }
+
+    public void requireToEncrypt(MasterKey key) {
+        requireOfKey("kms:GenerateDataKey", key);
+    }
+
+    public void requireToDecrypt(MasterKey key) {
+        requireOfKey("kms:Decrypt", key);
+    }
+
+    private void requireOfKey(String action, MasterKey key) {
+        try {
+            key.requireUsableBy(actor, action, ObjectKeys.SERVICE);
+        } catch (KeyException e) {
+            throw Refusal.denied(e.getMessage());
+        }
     }
 
     /** Whether the bucket is the actor's account's, or nobody's yet. */

@@ -1,17 +1,16 @@
 package dev.millrace.lake.buckets;
 
-import dev.millrace.access.keys.KeyName;
+import dev.millrace.access.keys.KeyException;
+import dev.millrace.access.keys.MasterKey;
 import dev.millrace.base.Reason;
-import dev.millrace.base.Scope;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Buckets as one caller or role may use them. A denial is an IOException caused by a {@link Refusal}, so a delivery
@@ -32,6 +31,12 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
             requireToWrite(example, options);
         } catch (Denial e) {
             throw new UnusableDestinationException(Reason.of(e).summary());
+        } catch (IOException e) {
+            // A key that is disabled, or whose service is away, may come back.
+            if (e.getCause() instanceof KeyException key && key.kind() == KeyException.Kind.NOT_FOUND) {
+                throw new UnusableDestinationException(key.getMessage());
+            }
+            throw e;
         }
         all().require(example, options);
     }
@@ -54,8 +59,8 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
 
     @Override
     public ObjectWriter write(ObjectId object, WriteOptions options) throws IOException {
-        requireToWrite(object, options);
-        return all().write(object, options);
+        MasterKey key = requireToWrite(object, options);
+        return all() instanceof LocalBuckets local ? local.write(object, options, key) : all().write(object, options);
     }
 
     @Override
@@ -73,7 +78,13 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
     @Override
     public InputStream read(ObjectId object, long offset) throws IOException {
         requireTo("GetObject", object);
-        return all().read(object, offset);
+        try {
+            return all() instanceof LocalBuckets local
+                    ? local.read(object, offset, rights::requireToDecrypt)
+                    : all().read(object, offset);
+        } catch (Refusal e) {
+            throw new Denial(e);
+        }
     }
 
     @Override
@@ -97,22 +108,18 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
     @Override
     public void close() {}
 
-    private void requireToWrite(ObjectId object, WriteOptions options) throws IOException {
+    /** Returns the key that a local bucket is to encrypt with, if there is one. */
+    private @Nullable MasterKey requireToWrite(ObjectId object, WriteOptions options) throws IOException {
         requireTo("PutObject", object);
-        String key = options.kmsKeyId();
-        if (key != null) {
-            Scope scope = rights.actor().caller().scope();
-            try {
-                rights.actor()
-                        .requireOfIdentity(
-                                "kms:GenerateDataKey",
-                                new KeyName(scope, key).arn(),
-                                Map.of("kms:viaservice", List.of("s3." + scope.region() + ".amazonaws.com")));
-            } catch (Refusal e) {
-                throw new Denial(e);
-            }
+        String keyId = options.kmsKeyId();
+        MasterKey key;
+        try {
+            key = keyId == null ? null : rights.keyToEncryptWith(keyId);
+        } catch (Refusal e) {
+            throw new Denial(e);
         }
         requireOwn(rights.claim(object.bucket()), object.bucket());
+        return key;
     }
 
     private void requireTo(String action, ObjectId object) throws IOException {

@@ -29,14 +29,15 @@ final class HeaderFiles {
         this.directory = directory;
     }
 
-    StoredObject describe(ObjectId id, Disk.Attributes file) throws IOException {
+    /** {@code size} is that of the content, which is not the file's if that has a header. */
+    StoredObject describe(ObjectId id, Disk.Attributes file, long size) throws IOException {
         Map<String, String> headers = new TreeMap<>(read(id, file.size()));
         // The suffix marks it as no MD5, so that clients do not compare it with one.
         Instant time = file.modified();
         headers.putIfAbsent(
                 StoredObject.ETAG,
                 "\"%016x%08x%08x-1\"".formatted(file.size(), (int) time.getEpochSecond(), time.getNano()));
-        return new StoredObject(id, file.size(), time, headers);
+        return new StoredObject(id, size, time, headers);
     }
 
     void write(ObjectId id, long size, Map<String, String> headers) throws IOException {

@@ -14,7 +14,6 @@ import org.slf4j.LoggerFactory;
 /** A local object that is being written, in a file of its own until it is whole and synced. */
 final class StagedFile extends ObjectWriter {
     private static final Logger LOG = LoggerFactory.getLogger(StagedFile.class);
-    private static final int BUFFER_BYTES = 1 << 20;
 
     private final Disk disk;
     private final Path path;
@@ -30,14 +29,14 @@ final class StagedFile extends ObjectWriter {
         void publish(Path staged, long size) throws IOException;
     }
 
-    StagedFile(Disk disk, Path path, Publisher publisher) throws IOException {
+    StagedFile(Disk disk, Path path, int bufferBytes, Publisher publisher) throws IOException {
         this.disk = disk;
         this.path = path;
         this.publisher = publisher;
         disk.createFile(path);
         // Objects are seldom read soon, and the page cache would only slow down writing them.
         this.file = disk.open(path, Disk.Mode.DIRECT);
-        this.memory = new AlignedBuffer(PooledByteBufAllocator.DEFAULT, BUFFER_BYTES);
+        this.memory = new AlignedBuffer(PooledByteBufAllocator.DEFAULT, bufferBytes);
         this.buffer = memory.bytes();
     }
 

@@ -3,7 +3,7 @@ package dev.millrace.lake.buckets;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an S3 service is told with each object. Local buckets keep only the content encoding.
+ * What an S3 service is told with each object. Local buckets apply only the key and the content encoding.
  *
  * @param acl the name of a canned one
  */

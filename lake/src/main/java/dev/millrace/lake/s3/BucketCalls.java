@@ -1,5 +1,6 @@
 package dev.millrace.lake.s3;
 
+import dev.millrace.lake.Digests;
 import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.wire.AwsException;
@@ -12,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 
-/** ListBuckets, CreateBucket, DeleteBucket, HeadBucket and GetBucketLocation. */
+/** ListBuckets, CreateBucket, DeleteBucket, HeadBucket, GetBucketLocation and GetBucketAcl. */
 final class BucketCalls {
     private final LocalBuckets buckets;
 
@@ -81,6 +82,26 @@ final class BucketCalls {
     Response head(S3Request request) {
         request.allow();
         return request.emptyReply(200);
+    }
+
+    /** As in a bucket whose ACLs are disabled, the owner has the one grant. */
+    static Response acl(S3Request request, String owner) {
+        request.allow("acl");
+        String id = Digests.sha256Hex(owner);
+        return Xml.respond(
+                request.http(),
+                200,
+                "AccessControlPolicy",
+                xml -> xml.element("Owner", account -> account.text("ID", id))
+                        .element(
+                                "AccessControlList",
+                                list -> list.element(
+                                        "Grant",
+                                        grant -> grant.element(
+                                                        "Grantee",
+                                                        account -> account.ofType("CanonicalUser")
+                                                                .text("ID", id))
+                                                .text("Permission", "FULL_CONTROL"))));
     }
 
     Response location(S3Request request) {

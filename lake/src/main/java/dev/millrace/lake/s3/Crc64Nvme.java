@@ -9,13 +9,17 @@ final class Crc64Nvme {
     private static final long[] TABLE =
             IntStream.range(0, 256).mapToLong(Crc64Nvme::remainder).toArray();
 
-    private Crc64Nvme() {}
+    private long crc = -1;
 
-    static byte[] of(byte[] bytes) {
-        long crc = -1;
-        for (byte next : bytes) {
-            crc = TABLE[(int) (crc ^ next) & 0xff] ^ (crc >>> 8);
+    void update(ByteBuffer bytes) {
+        long value = crc;
+        while (bytes.hasRemaining()) {
+            value = TABLE[(int) (value ^ bytes.get()) & 0xff] ^ (value >>> 8);
         }
+        crc = value;
+    }
+
+    byte[] finish() {
         return ByteBuffer.allocate(Long.BYTES).putLong(~crc).array();
     }
 

@@ -1,17 +1,18 @@
 package dev.millrace.lake.s3;
 
+import dev.millrace.access.keys.MasterKey;
 import dev.millrace.lake.Digests;
+import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.Listing;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.ObjectWriter;
-import dev.millrace.lake.buckets.StoredObject;
-import dev.millrace.lake.buckets.WriteOptions;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
@@ -23,7 +24,11 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /** Uploads in parts. One that is unfinished lasts a day, or until the server stops. */
 final class MultipartUploads {
@@ -31,94 +36,151 @@ final class MultipartUploads {
     private static final int MAX_UPLOADS = 1000;
     private static final int MAX_PARTS = 10_000;
     private static final int MIN_PART_BYTES = 5 << 20;
+    private static final int PIECE_BYTES = 64 << 10;
 
     private final LocalBuckets buckets;
+    private final Receiver receiver;
     private final InstantSource clock;
+    private final Executor workers;
     private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
 
     /** Its lock guards its parts, and its removal. */
     private record Upload(
-            String id, ObjectId target, Map<String, String> headers, Instant began, Map<Integer, Part> parts) {
+            String id,
+            ObjectId target,
+            Map<String, String> headers,
+            @Nullable MasterKey key,
+            Instant began,
+            Map<Integer, Part> parts) {
         ObjectId place(String name) {
             return new ObjectId(LocalBuckets.INTERNAL, LocalBuckets.TEMPORARY.key() + id + "/" + name);
         }
     }
 
-    private record Part(ObjectId object, String etag, int size) {}
+    private record Part(ObjectId object, String etag, long size) {}
 
-    MultipartUploads(LocalBuckets buckets, InstantSource clock) {
+    MultipartUploads(LocalBuckets buckets, Receiver receiver, InstantSource clock, Executor workers) {
         this.buckets = buckets;
+        this.receiver = receiver;
         this.clock = clock;
+        this.workers = workers;
     }
 
-    Response begin(S3Request request) {
+    CompletionStage<Response> begin(S3Request request, BucketRights rights) throws IOException {
         request.allow("uploads");
+        request.allowHeaders(S3Encryption.HEADERS);
         if (uploads.size() >= MAX_UPLOADS) {
-            throw new AwsException(503, "SlowDown", "At most " + MAX_UPLOADS + " uploads can be unfinished at once.");
+            throw S3Errors.slowDown("At most " + MAX_UPLOADS + " uploads can be unfinished at once.");
         }
         Upload upload = new Upload(
                 UUID.randomUUID().toString(),
                 ObjectWrites.storable(buckets, request.target()),
                 request.headersToStore(),
+                S3Encryption.keyOf(request, rights),
                 clock.instant(),
                 new HashMap<>());
         uploads.put(upload.id(), upload);
-        return Xml.respond(
+        Response response = Xml.respond(
                 request.http(),
                 200,
                 "InitiateMultipartUploadResult",
                 xml -> xml.text("Bucket", upload.target().bucket())
                         .text("Key", upload.target().key())
                         .text("UploadId", upload.id()));
+        return CompletableFuture.completedFuture(S3Encryption.describe(response, upload.key()));
     }
 
-    Response putPart(S3Request request) throws IOException {
+    CompletionStage<Response> putPart(S3Request request, BucketRights rights) throws IOException {
+        request.allowHeaders();
+        int number = partNumber(request);
+        Upload upload = findToWrite(request, rights);
+        return receiver.receive(request, upload.place(Integer.toString(number)), upload.key(), part -> {
+            String etag = keep(request, upload, number, part);
+            return S3Encryption.describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag), upload.key());
+        });
+    }
+
+    CompletionStage<Response> copyPart(S3Request request, BucketRights rights) {
+        request.allowHeaders(CopySource.HEADERS, List.of(CopySource.RANGE));
+        int number = partNumber(request);
+        Upload upload = findToWrite(request, rights);
+        SlowReply.Work work = () -> {
+            try (CopySource source = CopySource.open(request, rights, buckets);
+                    NewObject part = new NewObject(buckets, upload.place(Integer.toString(number)), upload.key())) {
+                source.copyTo(part);
+                String etag = keep(request, upload, number, part);
+                return xml -> xml.text("LastModified", clock.instant()).text("ETag", etag);
+            }
+        };
+        return new SlowReply(request.http(), "CopyPartResult", upload.key()).start(work, workers, SlowReply.PERIOD);
+    }
+
+    private static int partNumber(S3Request request) {
         request.allow("uploadId", "partNumber");
         int number = request.number("partNumber", 0);
         if (number < 1 || number > MAX_PARTS) {
             throw S3Errors.invalidArgument(
                     "Part number must be an integer between 1 and " + MAX_PARTS + ", inclusive.");
         }
-        Upload upload = find(request);
-        byte[] content = Payload.of(request);
-        Part part = new Part(upload.place(Integer.toString(number)), Payload.etagOf(content), content.length);
-        try (ObjectWriter writer = buckets.write(part.object(), WriteOptions.NONE)) {
-            writer.write(content);
-            synchronized (upload) {
-                find(request);
-                writer.commit();
-                upload.parts().put(number, part);
-            }
-        }
-        return request.emptyReply(200).with(HttpHeaderNames.ETAG, part.etag());
+        return number;
     }
 
-    Response complete(S3Request request) throws IOException {
-        request.allow("uploadId");
-        Upload upload = find(request);
-        String etag;
+    /** Adds a part to its upload, unless that has ended meanwhile. Returns its ETag. */
+    private String keep(S3Request request, Upload upload, int number, NewObject content) throws IOException {
+        Part part = new Part(upload.place(Integer.toString(number)), content.finishEtag(), content.size());
         synchronized (upload) {
-            List<Part> parts =
-                    chosen(find(request), Xml.read(request.body(), "Part").entries());
-            etag = etagOf(parts);
-            upload.headers().put(StoredObject.ETAG, etag);
-            try (ObjectWriter whole = buckets.writeWithHeaders(upload.target(), upload.headers())) {
-                for (Part part : parts) {
-                    try (InputStream content = buckets.read(part.object(), 0)) {
-                        content.transferTo(whole);
+            find(request);
+            upload.parts().remove(number);
+            content.publish(Map::of);
+            upload.parts().put(number, part);
+        }
+        return part.etag();
+    }
+
+    /** If a condition or a checksum fails, the upload stays as it was. */
+    CompletionStage<Response> complete(S3Request request, BucketRights rights) throws IOException {
+        request.allow("uploadId");
+        request.allowHeaders(WriteConditions.HEADERS);
+        Upload upload = findToWrite(request, rights);
+        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
+        List<Map<String, String>> listed = Xml.read(request.body(), "Part").entries();
+        SlowReply.Work work = () -> {
+            String etag;
+            synchronized (upload) {
+                List<Part> parts = chosen(find(request), listed);
+                etag = etagOf(parts);
+                join(
+                        upload,
+                        parts,
+                        Checksums.ofWholeObject(request.headers()),
+                        conditions.publishing(upload.headers(), etag));
+                remove(upload);
+            }
+            return xml -> xml.text("Bucket", upload.target().bucket())
+                    .text("Key", upload.target().key())
+                    .text("ETag", etag);
+        };
+        return new SlowReply(request.http(), "CompleteMultipartUploadResult", upload.key())
+                .start(work, workers, SlowReply.PERIOD);
+    }
+
+    private void join(
+            Upload upload, List<Part> parts, Map<String, String> expected, LocalBuckets.Publication publication)
+            throws IOException {
+        Checksums checksums = new Checksums(expected.keySet());
+        byte[] piece = new byte[PIECE_BYTES];
+        try (ObjectWriter whole = buckets.upload(upload.target(), upload.key(), publication)) {
+            for (Part part : parts) {
+                try (InputStream content = buckets.read(part.object(), 0)) {
+                    for (int count; (count = content.read(piece)) >= 0; ) {
+                        checksums.update(ByteBuffer.wrap(piece, 0, count));
+                        whole.write(piece, 0, count);
                     }
                 }
-                whole.commit();
             }
-            remove(upload);
+            checksums.verify(expected);
+            whole.commit();
         }
-        return Xml.respond(
-                request.http(),
-                200,
-                "CompleteMultipartUploadResult",
-                xml -> xml.text("Bucket", upload.target().bucket())
-                        .text("Key", upload.target().key())
-                        .text("ETag", etag));
     }
 
     Response abort(S3Request request) throws IOException {
@@ -162,6 +224,17 @@ final class MultipartUploads {
             uploads.remove(upload.id());
             buckets.forEach(upload.place(""), buckets::delete);
         }
+    }
+
+    /** As on S3, an upload in parts under a key needs the right to decrypt too. */
+    private Upload findToWrite(S3Request request, BucketRights rights) {
+        Upload upload = find(request);
+        MasterKey key = upload.key();
+        if (key != null) {
+            rights.requireToEncrypt(key);
+            rights.requireToDecrypt(key);
+        }
+        return upload;
     }
 
     private Upload find(S3Request request) {

@@ -16,7 +16,7 @@ import java.util.Map;
 import javax.xml.stream.XMLStreamException;
 import org.jspecify.annotations.Nullable;
 
-/** ListObjectsV2 and ListObjectVersions. */
+/** ListObjects, ListObjectsV2 and ListObjectVersions. */
 final class ObjectLists {
     /** S3's name for the one version that an object has in a bucket without versioning. */
     static final String ONLY_VERSION = "null";
@@ -28,13 +28,30 @@ final class ObjectLists {
     private record Page(
             List<StoredObject> objects,
             List<String> prefixes,
-            @Nullable String resumeAfter) {}
+            @Nullable String resumeAfter,
+            int maxKeys,
+            boolean encode) {}
 
     ObjectLists(LocalBuckets buckets) {
         this.buckets = buckets;
     }
 
     Response listObjects(S3Request request) throws IOException {
+        return request.query().containsKey("list-type") ? listByToken(request) : listByMarker(request);
+    }
+
+    private Response listByMarker(S3Request request) throws IOException {
+        request.allow("prefix", "delimiter", "max-keys", "marker", "encoding-type");
+        String after = request.query().getOrDefault("marker", "");
+        Page page = page(request, after);
+        boolean encode = page.encode();
+        return respond(request, "ListBucketResult", page, xml -> {
+            xml.text("Marker", spelled(after, encode)).text("NextMarker", spelled(page.resumeAfter(), encode));
+            writeContents(page, xml);
+        });
+    }
+
+    private Response listByToken(S3Request request) throws IOException {
         request.allow(
                 "list-type",
                 "prefix",
@@ -46,36 +63,18 @@ final class ObjectLists {
                 "fetch-owner");
         Map<String, String> query = request.query();
         if (!query.getOrDefault("list-type", "").equals("2")) {
-            throw S3Errors.notImplemented("A listing other than ListObjectsV2");
+            throw S3Errors.invalidArgument("list-type must be 2.");
         }
-        int size = Math.min(MAX_PAGE, request.number("max-keys", MAX_PAGE));
-        String prefix = query.getOrDefault("prefix", "");
-        Page page = page(
-                new ObjectId(request.target().bucket(), prefix),
-                query.getOrDefault("delimiter", ""),
-                startAfter(query),
-                size);
-        boolean encode = query.containsKey("encoding-type");
-        return Xml.respond(request.http(), 200, "ListBucketResult", xml -> {
-            xml.text("Name", request.target().bucket())
-                    .text("Prefix", spelled(prefix, encode))
-                    .text("Delimiter", spelled(query.get("delimiter"), encode))
-                    .text("StartAfter", spelled(query.get("start-after"), encode))
-                    .text("EncodingType", encode ? "url" : null)
-                    .text("MaxKeys", size)
+        Page page = page(request, startAfter(query));
+        String next = page.resumeAfter();
+        return respond(request, "ListBucketResult", page, xml -> {
+            xml.text("StartAfter", spelled(query.get("start-after"), page.encode()))
                     .text("KeyCount", page.objects().size() + page.prefixes().size())
-                    .text("IsTruncated", page.resumeAfter() != null)
                     .text("ContinuationToken", query.get("continuation-token"))
                     .text(
                             "NextContinuationToken",
-                            page.resumeAfter() == null
-                                    ? null
-                                    : HexFormat.of()
-                                            .formatHex(page.resumeAfter().getBytes(UTF_8)));
-            for (StoredObject object : page.objects()) {
-                xml.element("Contents", entry -> describe(object, entry, encode));
-            }
-            writePrefixes(page, xml, encode);
+                            next == null ? null : HexFormat.of().formatHex(next.getBytes(UTF_8)));
+            writeContents(page, xml);
         });
     }
 
@@ -87,20 +86,11 @@ final class ObjectLists {
         if (!List.of("", ONLY_VERSION).contains(query.getOrDefault("version-id-marker", ""))) {
             throw S3Errors.invalidArgument("Invalid version id specified");
         }
-        int size = Math.min(MAX_PAGE, request.number("max-keys", MAX_PAGE));
-        String prefix = query.getOrDefault("prefix", "");
         String after = query.getOrDefault("key-marker", "");
-        Page page =
-                page(new ObjectId(request.target().bucket(), prefix), query.getOrDefault("delimiter", ""), after, size);
-        boolean encode = query.containsKey("encoding-type");
-        return Xml.respond(request.http(), 200, "ListVersionsResult", xml -> {
-            xml.text("Name", request.target().bucket())
-                    .text("Prefix", spelled(prefix, encode))
-                    .text("Delimiter", spelled(query.get("delimiter"), encode))
-                    .text("KeyMarker", spelled(after, encode))
-                    .text("EncodingType", encode ? "url" : null)
-                    .text("MaxKeys", size)
-                    .text("IsTruncated", page.resumeAfter() != null)
+        Page page = page(request, after);
+        boolean encode = page.encode();
+        return respond(request, "ListVersionsResult", page, xml -> {
+            xml.text("KeyMarker", spelled(after, encode))
                     .text("NextKeyMarker", spelled(page.resumeAfter(), encode))
                     .text("NextVersionIdMarker", page.resumeAfter() == null ? null : ONLY_VERSION);
             for (StoredObject object : page.objects()) {
@@ -110,8 +100,30 @@ final class ObjectLists {
                                 .text("VersionId", ONLY_VERSION)
                                 .text("IsLatest", true));
             }
-            writePrefixes(page, xml, encode);
         });
+    }
+
+    /** Writes what all listings have, around what is this one's own. */
+    private static Response respond(S3Request request, String root, Page page, Xml.Content own) {
+        boolean encode = page.encode();
+        return Xml.respond(request.http(), 200, root, xml -> {
+            xml.text("Name", request.target().bucket())
+                    .text("Prefix", spelled(request.query().getOrDefault("prefix", ""), encode))
+                    .text("Delimiter", spelled(request.query().get("delimiter"), encode))
+                    .text("EncodingType", encode ? "url" : null)
+                    .text("MaxKeys", page.maxKeys())
+                    .text("IsTruncated", page.resumeAfter() != null);
+            own.writeTo(xml);
+            for (String common : page.prefixes()) {
+                xml.element("CommonPrefixes", entry -> entry.text("Prefix", spelled(common, encode)));
+            }
+        });
+    }
+
+    private static void writeContents(Page page, Xml xml) throws XMLStreamException {
+        for (StoredObject object : page.objects()) {
+            xml.element("Contents", entry -> describe(object, entry, page.encode()));
+        }
     }
 
     private static Xml describe(StoredObject object, Xml entry, boolean encode) throws XMLStreamException {
@@ -122,19 +134,18 @@ final class ObjectLists {
                 .text("StorageClass", "STANDARD");
     }
 
-    private static void writePrefixes(Page page, Xml xml, boolean encode) throws XMLStreamException {
-        for (String common : page.prefixes()) {
-            xml.element("CommonPrefixes", entry -> entry.text("Prefix", spelled(common, encode)));
-        }
-    }
-
-    private Page page(ObjectId prefix, String delimiter, String after, int size) throws IOException {
+    private Page page(S3Request request, String after) throws IOException {
+        ObjectId prefix =
+                new ObjectId(request.target().bucket(), request.query().getOrDefault("prefix", ""));
+        String delimiter = request.query().getOrDefault("delimiter", "");
+        int size = Math.min(MAX_PAGE, request.number("max-keys", MAX_PAGE));
+        boolean encode = request.query().containsKey("encoding-type");
         List<StoredObject> objects = new ArrayList<>();
         List<String> prefixes = new ArrayList<>();
         Listing listing = buckets.list(prefix, after);
         String last = after;
-        for (StoredObject object; size > 0 && (object = listing.next()) != null; ) {
-            String key = object.id().key();
+        for (ObjectId object; size > 0 && (object = listing.next()) != null; ) {
+            String key = object.key();
             int cut = delimiter.isEmpty()
                     ? -1
                     : key.indexOf(delimiter, prefix.key().length());
@@ -146,16 +157,16 @@ final class ObjectLists {
                 continue;
             }
             if (objects.size() + prefixes.size() == size) {
-                return new Page(objects, prefixes, last);
+                return new Page(objects, prefixes, last, size, encode);
             }
             if (cut < 0) {
-                objects.add(object);
+                buckets.describe(object).ifPresent(objects::add);
             } else {
                 prefixes.add(name);
             }
             last = name;
         }
-        return new Page(objects, prefixes, null);
+        return new Page(objects, prefixes, null, size, encode);
     }
 
     private static String startAfter(Map<String, String> query) {

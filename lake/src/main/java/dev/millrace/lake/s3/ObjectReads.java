@@ -1,5 +1,7 @@
 package dev.millrace.lake.s3;
 
+import dev.millrace.access.keys.MasterKey;
+import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.StoredObject;
 import dev.millrace.wire.AwsException;
@@ -9,16 +11,15 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.Date;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** GetObject and HeadObject. */
+/** GetObject, HeadObject and GetObjectTagging. */
 final class ObjectReads {
     private static final Pattern RANGE = Pattern.compile("bytes=(?:(\\d{1,18})-(\\d{1,18})?|-(\\d{1,18}))");
 
@@ -32,32 +33,59 @@ final class ObjectReads {
         this.workers = workers;
     }
 
-    Response read(S3Request request) throws IOException {
+    Response read(S3Request request, BucketRights rights) throws IOException {
+        Map<String, String> overrides = takeOverrides(request.query());
         request.allowOnlyVersion();
         LocalBuckets.Opened opened = buckets.open(request.target()).orElseThrow(S3Errors::noSuchKey);
         boolean handedOver = false;
         try {
             StoredObject object = opened.object();
-            if (isUnchanged(request.headers(), object)) {
+            if (ReadConditions.isUnchanged(request.headers(), "", object)) {
                 return request.emptyReply(304).with(HttpHeaderNames.ETAG, object.etag());
             }
             Span span = spanOf(request.headers().getOrDefault("range", ""), object.size());
             int status = span.partial() ? 206 : 200;
-            handedOver = request.http().method().equals(HttpMethod.GET);
-            Response response = handedOver
-                    ? request.http()
-                            .respondWithStream(
-                                    status,
-                                    HttpHeaderValues.APPLICATION_OCTET_STREAM,
-                                    reply -> new Download(opened.from(span.start()), span.length(), reply, workers)
-                                            .start())
-                    : request.http().respond(status, HttpHeaderValues.APPLICATION_OCTET_STREAM, body -> {});
-            return describe(response, object, span);
+            MasterKey key = opened.key();
+            Response response;
+            if (request.http().method().equals(HttpMethod.GET)) {
+                InputStream content = opened.from(span.start(), rights::requireToDecrypt);
+                response = request.http()
+                        .respondWithStream(
+                                status,
+                                HttpHeaderValues.APPLICATION_OCTET_STREAM,
+                                reply -> new Download(content, span.length(), reply, workers).start());
+                handedOver = true;
+            } else {
+                response = request.http().respond(status, HttpHeaderValues.APPLICATION_OCTET_STREAM, body -> {});
+            }
+            overrides.forEach(S3Encryption.describe(describe(response, object, span), key)::with);
+            return response;
         } finally {
             if (!handedOver) {
                 opened.close();
             }
         }
+    }
+
+    /** GetObjectTagging, which tools call before they copy an object in parts. No object has tags. */
+    Response tags(S3Request request) throws IOException {
+        request.allowOnlyVersion("tagging");
+        if (buckets.describe(request.target()).isEmpty()) {
+            throw S3Errors.noSuchKey();
+        }
+        return Xml.respond(request.http(), 200, "Tagging", xml -> xml.element("TagSet", none -> {}));
+    }
+
+    /** Removes the response-* parameters from the query, and returns the headers that they set. */
+    private static Map<String, String> takeOverrides(Map<String, String> query) {
+        Map<String, String> overrides = new HashMap<>();
+        for (String header : S3Request.STORED) {
+            String value = query.remove("response-" + header);
+            if (value != null) {
+                overrides.put(header, S3Request.headerValue("response-" + header, value));
+            }
+        }
+        return overrides;
     }
 
     private static Response describe(Response response, StoredObject object, Span span) {
@@ -73,34 +101,6 @@ final class ObjectReads {
                 // An object may be a page, which a browser must not run with this server's origin.
                 .with(HttpHeaderNames.CONTENT_SECURITY_POLICY, "sandbox")
                 .with("x-content-type-options", "nosniff");
-    }
-
-    /** Applies the conditions of RFC 9110, in its order. */
-    private static boolean isUnchanged(Map<String, String> headers, StoredObject object) {
-        String match = headers.get("if-match");
-        if (match != null
-                ? !matches(match, object)
-                : isModifiedSince(headers.get("if-unmodified-since"), object).orElse(false)) {
-            throw new AwsException(
-                    412, "PreconditionFailed", "At least one of the pre-conditions you specified did not hold.");
-        }
-        String noneMatch = headers.get("if-none-match");
-        return noneMatch != null
-                ? matches(noneMatch, object)
-                : !isModifiedSince(headers.get("if-modified-since"), object).orElse(true);
-    }
-
-    private static boolean matches(String etags, StoredObject object) {
-        return Stream.of(etags.split(",", -1))
-                .map(etag -> etag.strip().replace("\"", ""))
-                .anyMatch(etag -> etag.equals("*") || object.etag().equals('"' + etag + '"'));
-    }
-
-    private static Optional<Boolean> isModifiedSince(@Nullable String date, StoredObject object) {
-        return Optional.ofNullable(date)
-                .map(DateFormatter::parseHttpDate)
-                .map(since ->
-                        object.modified().getEpochSecond() > since.toInstant().getEpochSecond());
     }
 
     /** As on S3, anything but one well-formed range asks for the whole object. */

@@ -1,39 +1,87 @@
 package dev.millrace.lake.s3;
 
+import dev.millrace.access.keys.MasterKey;
+import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
-import dev.millrace.lake.buckets.ObjectWriter;
 import dev.millrace.lake.buckets.StoredObject;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.IOException;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
 
-/** PutObject, DeleteObject and DeleteObjects. */
+/** PutObject, CopyObject, DeleteObject and DeleteObjects. */
 final class ObjectWrites {
     private static final int MAX_DELETES = 1000;
+    private static final String TAGGING_DIRECTIVE = "x-amz-tagging-directive";
 
     private final LocalBuckets buckets;
+    private final Receiver receiver;
+    private final InstantSource clock;
+    private final Executor workers;
 
-    ObjectWrites(LocalBuckets buckets) {
+    ObjectWrites(LocalBuckets buckets, Receiver receiver, InstantSource clock, Executor workers) {
         this.buckets = buckets;
+        this.receiver = receiver;
+        this.clock = clock;
+        this.workers = workers;
     }
 
-    Response put(S3Request request) throws IOException {
+    CompletionStage<Response> put(S3Request request, BucketRights rights) throws IOException {
         request.allow();
-        byte[] content = Payload.of(request);
-        String etag = Payload.etagOf(content);
+        request.allowHeaders(WriteConditions.HEADERS, S3Encryption.HEADERS);
+        Map<String, String> headers = request.headersToStore();
         // File systems over S3 mark a directory with an empty object. Here directories come with their objects.
-        if (content.length > 0 || !request.target().key().endsWith("/")) {
-            Map<String, String> headers = request.headersToStore();
-            headers.put(StoredObject.ETAG, etag);
-            try (ObjectWriter object = buckets.writeWithHeaders(storable(buckets, request.target()), headers)) {
-                object.write(content);
-                object.commit();
+        boolean marksDirectory = request.target().key().endsWith("/");
+        ObjectId place = marksDirectory ? LocalBuckets.newTemporary() : storable(buckets, request.target());
+        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
+        MasterKey key = S3Encryption.keyOf(request, rights);
+        return receiver.receive(request, place, key, object -> {
+            String etag = object.finishEtag();
+            if (!marksDirectory) {
+                object.publish(conditions.publishing(headers, etag));
+            } else if (object.size() > 0) {
+                throw S3Errors.invalidArgument("In a local bucket, an object whose key ends in '/' must be empty.");
             }
+            return S3Encryption.describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag), key);
+        });
+    }
+
+    /** As on S3, the copy is encrypted as the request says, and not as its source is. */
+    CompletionStage<Response> copy(S3Request request, BucketRights rights) throws IOException {
+        request.allow();
+        request.allowHeaders(
+                CopySource.HEADERS, WriteConditions.HEADERS, S3Encryption.HEADERS, List.of(TAGGING_DIRECTIVE));
+        String directive = request.headers().getOrDefault("x-amz-metadata-directive", "COPY");
+        if (!List.of("COPY", "REPLACE").contains(directive)) {
+            throw S3Errors.invalidArgument("x-amz-metadata-directive must be COPY or REPLACE.");
         }
-        return request.emptyReply(200).with(HttpHeaderNames.ETAG, etag);
+        Map<String, String> replacing = directive.equals("REPLACE") ? request.headersToStore() : null;
+        ObjectId target = storable(buckets, request.target());
+        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
+        MasterKey key = S3Encryption.keyOf(request, rights);
+        SlowReply.Work work = () -> {
+            try (CopySource source = CopySource.open(request, rights, buckets);
+                    NewObject object = new NewObject(buckets, target, key)) {
+                if (source.object().id().equals(target) && replacing == null && key == null) {
+                    throw S3Errors.invalidRequest(
+                            "A copy of an object onto itself must change its metadata or its encryption.");
+                }
+                source.copyTo(object);
+                String etag = object.finishEtag();
+                object.publish(conditions.publishing(
+                        replacing == null ? source.object().headers() : replacing, etag));
+                Instant modified =
+                        buckets.describe(target).map(StoredObject::modified).orElseGet(clock::instant);
+                return xml -> xml.text("LastModified", modified).text("ETag", etag);
+            }
+        };
+        return new SlowReply(request.http(), "CopyObjectResult", key).start(work, workers, SlowReply.PERIOD);
     }
 
     Response delete(S3Request request) throws IOException {
@@ -45,7 +93,7 @@ final class ObjectWrites {
     /** What a DeleteObjects call asks for. */
     record Deletions(List<ObjectId> objects, boolean quiet) {}
 
-    static Deletions deletionsOf(S3Request request) {
+    static Deletions deletionsOf(S3Request request) throws IOException {
         request.allow("delete");
         Xml.Document document = Xml.read(Payload.of(request), "Object");
         List<Map<String, String>> objects = document.entries();

@@ -5,6 +5,7 @@ import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.store.State;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.auth.Callers;
 import dev.millrace.wire.auth.Dialect;
 import dev.millrace.wire.auth.Door;
 import dev.millrace.wire.auth.Guard;
@@ -12,10 +13,11 @@ import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpMethod;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
-import java.nio.file.FileAlreadyExistsException;
 import java.time.InstantSource;
 import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
@@ -23,14 +25,17 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.regex.Pattern;
 
 /** Enough of S3, in path style, for people and engines to use what was delivered to local buckets. */
 public final class S3Protocol implements HttpHandler {
-    private static final Logger LOG = LoggerFactory.getLogger(S3Protocol.class);
 
     private static final Door DOOR = new Door(Dialect.S3, "s3");
+
+    // A body up to this size is read whole, so that refusing it does not cost the client its connection.
+    private static final int SMALL_BODY_BYTES = 64 << 10;
+
+    private static final Pattern OBJECT_PATH = Pattern.compile("/[^/?]+/[^?]");
 
     private final LocalBuckets local;
     private final State state;
@@ -45,8 +50,9 @@ public final class S3Protocol implements HttpHandler {
         this.state = state;
         this.access = access;
         this.workers = workers;
-        this.uploads = new MultipartUploads(local, clock);
-        this.routes = new S3Routes(local, uploads, workers);
+        Receiver receiver = new Receiver(local, workers);
+        this.uploads = new MultipartUploads(local, receiver, clock, workers);
+        this.routes = new S3Routes(local, new ObjectWrites(local, receiver, clock, workers), uploads, workers);
     }
 
     /** Returns what answers in S3's place on a server whose buckets are elsewhere. */
@@ -85,6 +91,16 @@ public final class S3Protocol implements HttpHandler {
     }
 
     @Override
+    public boolean streamsBodyOf(Request head) {
+        if (!head.method().equals(HttpMethod.PUT) || !Callers.isVerifiableByHead(head)) {
+            return false;
+        }
+        String length = head.header(HttpHeaderNames.CONTENT_LENGTH);
+        boolean small = length != null && length.matches("\\d{1,9}") && Integer.parseInt(length) <= SMALL_BODY_BYTES;
+        return !small && OBJECT_PATH.matcher(head.uri()).lookingAt();
+    }
+
+    @Override
     public CompletionStage<Response> handle(Request http) {
         try {
             BucketRights rights = new BucketRights(local, state, access.of(access.identify(http, DOOR)));
@@ -92,14 +108,12 @@ public final class S3Protocol implements HttpHandler {
                 return CompletableFuture.completedFuture(withId(S3Control.refuse(http)));
             }
             S3Request request = S3Request.of(http);
-            return CompletableFuture.supplyAsync(() -> answer(request, rights), workers);
-        } catch (Refusal e) {
-            return CompletableFuture.completedFuture(refuse(http, Dialect.S3.word(e)));
-        } catch (AwsException e) {
-            return CompletableFuture.completedFuture(refuse(http, e));
-        } catch (RejectedExecutionException e) {
-            return CompletableFuture.completedFuture(
-                    refuse(http, new AwsException(503, "SlowDown", "Please reduce your request rate.")));
+            return CompletableFuture.supplyAsync(() -> answer(request, rights), workers)
+                    .thenCompose(answer -> answer)
+                    .handle((response, failure) ->
+                            failure == null ? withId(response) : refuse(http, S3Errors.of(failure)));
+        } catch (Refusal | AwsException | RejectedExecutionException e) {
+            return CompletableFuture.completedFuture(refuse(http, S3Errors.of(e)));
         }
     }
 
@@ -107,38 +121,27 @@ public final class S3Protocol implements HttpHandler {
     public Response refuse(Request request, AwsException error) {
         return errorReply(
                 request,
-                error.status() == 413
-                        ? new AwsException(
+                switch (error.status()) {
+                    case 408 -> new AwsException(400, "RequestTimeout", error.getMessage());
+                    case 413 ->
+                        new AwsException(
                                 400,
                                 "EntityTooLarge",
-                                "One request carries at most 16 MiB. Upload larger objects in parts.")
-                        : error);
+                                "A body has at most 16 MiB, unless it is an object or a part. A signed one must also come with x-amz-content-sha256.");
+                    default -> error;
+                });
     }
 
-    private Response answer(S3Request request, BucketRights rights) {
+    private CompletionStage<Response> answer(S3Request request, BucketRights rights) {
         try {
-            return withId(routes.answer(request, rights));
-        } catch (Refusal e) {
-            return refuse(request.http(), Dialect.S3.word(e));
-        } catch (AwsException e) {
-            return refuse(request.http(), e);
-        } catch (FileAlreadyExistsException e) {
-            return refuse(
-                    request.http(),
-                    S3Errors.invalidArgument(
-                            "In a local bucket, one key cannot be both an object and the directory of another."));
-        } catch (IOException | RuntimeException e) {
-            LOG.error("An S3 call failed", e);
-            return refuse(request.http(), new AwsException(500, "InternalError", e.toString()));
+            return routes.answer(request, rights);
+        } catch (IOException e) {
+            return CompletableFuture.failedFuture(e);
         }
     }
 
     private static Response errorReply(Request request, AwsException error) {
-        return withId(Xml.respond(
-                request,
-                error.status(),
-                "Error",
-                xml -> xml.text("Code", error.type()).text("Message", error.getMessage())));
+        return withId(Xml.respond(request, error.status(), Xml.ERROR, S3Errors.contentOf(error)));
     }
 
     private static Response withId(Response response) {

@@ -6,8 +6,10 @@ import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.handler.codec.http.HttpHeaderValidationUtil;
+import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,12 +25,17 @@ import java.util.stream.Stream;
  */
 @SuppressWarnings("ArrayRecordComponent") // Requests are not compared.
 record S3Request(Request http, ObjectId target, Map<String, String> query, Map<String, String> headers, byte[] body) {
-    private static final Set<String> STORED = Set.of(
+    private static final Set<String> NOT_PARAMETERS =
+            Set.of("x-id", "AWSAccessKeyId", "Expires", "Signature", "content-md5", "content-type");
+
+    /** With user metadata, these are the headers that an object keeps. */
+    static final Set<String> STORED = Set.of(
             "cache-control", "content-disposition", "content-encoding", "content-language", "content-type", "expires");
+
     private static final String USER_METADATA = "x-amz-meta-";
     private static final int MAX_METADATA_BYTES = 2048;
 
-    // Each asks for something that would not happen.
+    // A header that starts like this is refused, unless the operation serves it.
     private static final List<String> REFUSED = List.of(
             "x-amz-copy-source",
             "x-amz-server-side-encryption",
@@ -40,7 +47,7 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
             "if-");
 
     static S3Request of(Request http) {
-        Map<String, String> query = new HashMap<>();
+        Map<String, String> query = new LinkedHashMap<>();
         String[] path;
         try {
             QueryStringDecoder uri =
@@ -50,16 +57,35 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
         } catch (IllegalArgumentException e) {
             throw new AwsException(400, "InvalidURI", "Couldn't parse the specified URI.");
         }
-        // SDKs name the operation, and presigned URLs carry their signature.
-        query.keySet().removeIf(name -> name.equals("x-id") || name.startsWith("X-Amz-"));
         Map<String, String> headers = new HashMap<>();
         http.headers()
                 .forEach(header -> headers.merge(
                         header.getKey().toLowerCase(Locale.ROOT),
                         header.getValue(),
                         (first, next) -> first + "," + next));
+        moveHeaders(query, headers);
         ObjectId target = new ObjectId(path.length > 1 ? path[1] : "", path.length > 2 ? path[2] : "");
         return new S3Request(http, target, query, headers, ByteBufUtil.getBytes(http.body()));
+    }
+
+    /** A presigned URL carries its signature as parameters, and may carry headers so too. SDKs add the operation's name. */
+    private static void moveHeaders(Map<String, String> query, Map<String, String> headers) {
+        // The JavaScript SDK presigns a PutObject with the checksum of an empty body, whatever will be sent.
+        query.remove("x-amz-checksum-crc32", "AAAAAA==");
+        query.forEach((name, value) -> {
+            if (isAmz(name)) {
+                headers.putIfAbsent(name.toLowerCase(Locale.ROOT), headerValue("An x-amz- parameter", value));
+            }
+        });
+        query.keySet().removeIf(name -> isAmz(name) || NOT_PARAMETERS.contains(name));
+    }
+
+    private static boolean isAmz(String parameter) {
+        return parameter.toLowerCase(Locale.ROOT).startsWith("x-amz-");
+    }
+
+    boolean isRead() {
+        return http.method().equals(HttpMethod.GET) || http.method().equals(HttpMethod.HEAD);
     }
 
     /** Refuses any parameter but these, since it would make the request another one. */
@@ -72,13 +98,10 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
                 });
     }
 
-    /** As {@link #allow} with no parameter, but the request may name the one version that an object has. */
-    void allowOnlyVersion() {
-        if (ObjectLists.ONLY_VERSION.equals(query.get("versionId"))) {
-            allow("versionId");
-        } else {
-            allow();
-        }
+    /** As {@link #allow}, but the request may also name the one version that an object has. */
+    void allowOnlyVersion(String... parameters) {
+        query.remove("versionId", ObjectLists.ONLY_VERSION);
+        allow(parameters);
     }
 
     int number(String parameter, int fallback) {
@@ -89,10 +112,12 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
         return (int) Math.min(Integer.MAX_VALUE, Long.parseLong(text));
     }
 
-    void refuseUnservedHeaders() {
+    /** Refuses each header that asks for something that would not happen. */
+    void allowHeaders(List<?>... served) {
         for (String name : headers.keySet()) {
-            if (REFUSED.stream().anyMatch(name::startsWith)) {
-                throw S3Errors.notImplemented("The header " + name + " on a write");
+            if (REFUSED.stream().anyMatch(name::startsWith)
+                    && Stream.of(served).noneMatch(names -> names.contains(name))) {
+                throw S3Errors.notImplemented("The header " + name + " on this request");
             }
         }
     }
@@ -125,6 +150,14 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
                     400, "MetadataTooLarge", "Your metadata headers exceed the maximum allowed metadata size.");
         }
         return stored;
+    }
+
+    /** Returns the text of a parameter as the value of a header, if it can be one. */
+    static String headerValue(String parameter, String text) {
+        if (text.chars().anyMatch(letter -> letter > 0xff || Character.isISOControl(letter))) {
+            throw S3Errors.invalidArgument(parameter + " must be text in ISO-8859-1, without control characters.");
+        }
+        return text.strip();
     }
 
     Response emptyReply(int status) {

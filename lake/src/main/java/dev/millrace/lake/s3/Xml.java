@@ -4,8 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.StringReader;
+import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -15,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
+import javax.xml.XMLConstants;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamConstants;
@@ -26,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 /** Writes and reads S3's documents. */
 final class Xml {
     static final String CONTENT_TYPE = "application/xml";
+    static final String DECLARATION = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
+    static final String ERROR = "Error";
 
     private static final String NAMESPACE = "http://s3.amazonaws.com/doc/2006-03-01/";
     private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern(
@@ -50,21 +56,40 @@ final class Xml {
 
     static Response respond(Request request, int status, String root, Content content) {
         return request.respond(status, CONTENT_TYPE, body -> {
-            try {
-                XMLStreamWriter out =
-                        XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(new OutputStreamWriter(body, UTF_8));
-                out.writeStartDocument("UTF-8", "1.0");
-                out.writeStartElement(root);
-                if (status == 200) {
-                    out.writeDefaultNamespace(NAMESPACE);
-                }
-                content.writeTo(new Xml(out));
-                out.writeEndDocument();
-                out.flush();
-            } catch (XMLStreamException e) {
-                throw new IllegalStateException(e);
-            }
+            writeText(body, DECLARATION);
+            writeRoot(body, root, content);
         });
+    }
+
+    static void writeText(OutputStream body, String text) {
+        try {
+            body.write(text.getBytes(UTF_8));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static void writeRoot(OutputStream body, String root, Content content) {
+        try {
+            XMLStreamWriter out =
+                    XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(new OutputStreamWriter(body, UTF_8));
+            out.writeStartElement(root);
+            if (!root.startsWith(ERROR)) {
+                out.writeDefaultNamespace(NAMESPACE);
+            }
+            content.writeTo(new Xml(out));
+            out.writeEndDocument();
+            out.flush();
+        } catch (XMLStreamException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    /** Gives the element that was just started an XML Schema type. */
+    Xml ofType(String type) throws XMLStreamException {
+        out.writeNamespace("xsi", XMLConstants.W3C_XML_SCHEMA_INSTANCE_NS_URI);
+        out.writeAttribute("xsi", XMLConstants.W3C_XML_SCHEMA_INSTANCE_NS_URI, "type", type);
+        return this;
     }
 
     /** Leaves the element out if the value is null. */

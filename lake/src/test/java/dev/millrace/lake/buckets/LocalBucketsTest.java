@@ -37,7 +37,7 @@ class LocalBucketsTest {
 
             try (LocalBuckets.Opened found =
                     new LocalBuckets(disk, ROOT).open(OBJECT).orElseThrow()) {
-                String content = new String(found.from(0).readAllBytes(), UTF_8);
+                String content = new String(found.from(0, key -> {}).readAllBytes(), UTF_8);
                 assertThat(content).isIn(acknowledged ? List.of("new") : List.of("old", "new"));
                 assertThat(found.object().headers().get("x-amz-meta-of")).isIn(content, acknowledged ? content : null);
             }
@@ -76,13 +76,15 @@ class LocalBucketsTest {
 
         Files.writeString(root.resolve("bucket/a/b"), "by hand");
 
-        StoredObject object = buckets.list(new ObjectId("bucket", ""), "").next();
+        StoredObject object = buckets.describe(
+                        buckets.list(new ObjectId("bucket", ""), "").next())
+                .orElseThrow();
         assertThat(object.size()).isEqualTo(7);
         assertThat(object.headers()).containsOnlyKeys(StoredObject.ETAG);
     }
 
     private static void put(LocalBuckets buckets, String content) throws IOException {
-        try (ObjectWriter writer = buckets.writeWithHeaders(OBJECT, Map.of("x-amz-meta-of", content))) {
+        try (ObjectWriter writer = buckets.upload(OBJECT, null, () -> Map.of("x-amz-meta-of", content))) {
             writer.write(content.getBytes(UTF_8));
             writer.commit();
         }

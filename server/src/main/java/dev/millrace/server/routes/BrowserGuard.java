@@ -40,6 +40,11 @@ public record BrowserGuard(HttpHandler next, @Nullable Set<String> hostNames, Au
     }
 
     @Override
+    public boolean streamsBodyOf(Request head) {
+        return next.streamsBodyOf(head);
+    }
+
+    @Override
     public Response refuse(Request request, AwsException error) {
         return next.refuse(request, error);
     }

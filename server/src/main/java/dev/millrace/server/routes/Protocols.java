@@ -27,6 +27,11 @@ public record Protocols(
     }
 
     @Override
+    public boolean streamsBodyOf(Request head) {
+        return s3.streamsBodyOf(head) && handlerOf(head).equals(s3);
+    }
+
+    @Override
     public Response refuse(Request request, AwsException error) {
         return handlerOf(request).refuse(request, error);
     }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Callers {
     public static final String DEFAULT_ACCOUNT = "000000000000";
 
-    private static final Scope DEFAULT_SCOPE = new Scope(DEFAULT_ACCOUNT, "us-east-1");
+    public static final Scope DEFAULT_SCOPE = new Scope(DEFAULT_ACCOUNT, "us-east-1");
     private static final String BASIC = "Basic ";
     private static final Duration SKEW = Duration.ofMinutes(5);
     private static final Duration S3_SKEW = Duration.ofMinutes(15);
@@ -52,8 +52,22 @@ public final class Callers {
         return authorization != null && authorization.contains("/" + service + "/aws4_request");
     }
 
-    /** Accepts any access key, and none. All of them belong to one account. */
+    /** Whether a request to S3 can be authenticated before its body has come. */
+    public static boolean isVerifiableByHead(Request request) {
+        return request.header(HttpHeaderNames.AUTHORIZATION) == null || request.header(ContentHash.HEADER) != null;
+    }
+
+    /** Accepts any access key, and none. All of them belong to one account. S3's presigned URLs still expire. */
     public Caller onTrust(Request request, Door door) {
+        if (door.dialect() == Dialect.S3) {
+            SigV2Query presigned = SigV2Query.of(request);
+            if (presigned != null) {
+                checkExpiry(presigned);
+            } else if (Claim.isPresigned(request)) {
+                checkTime(Claim.of(request), S3_SKEW);
+            }
+            ContentHash.checkIfGiven(request);
+        }
         boolean regional = door.dialect() != Dialect.S3 && door.dialect() != Dialect.HTTP;
         Claim.CredentialScope claimed = regional ? Claim.CredentialScope.of(request) : null;
         Scope scope = claimed == null ? DEFAULT_SCOPE : scopeOf(DEFAULT_ACCOUNT, claimed.region());
@@ -65,6 +79,10 @@ public final class Callers {
         String authorization = requireNonNullElse(request.header(HttpHeaderNames.AUTHORIZATION), "");
         if (door.dialect() == Dialect.HTTP && authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
             return callerOf(byPassword(request, authorization, credentials), DEFAULT_SCOPE.region(), request);
+        }
+        SigV2Query presigned = door.dialect() == Dialect.S3 ? SigV2Query.of(request) : null;
+        if (presigned != null) {
+            return callerOf(bySigV2(request, presigned, credentials), DEFAULT_SCOPE.region(), request);
         }
         Claim claim = Claim.of(request);
         Credential credential = credentials
@@ -85,6 +103,27 @@ public final class Callers {
             signingKeys.put(name, key);
         }
         return caller;
+    }
+
+    private Credential bySigV2(
+            Request request, SigV2Query presigned, Function<String, Optional<Credential>> credentials) {
+        Credential credential =
+                credentials.apply(presigned.accessKeyId()).orElseThrow(() -> invalidToken(Refusal.Kind.UNKNOWN_KEY));
+        checkExpiry(presigned);
+        presigned.verify(credential.secret());
+        checkSession(credential, presigned.sessionToken());
+        ContentHash.checkIfGiven(request);
+        return credential;
+    }
+
+    private void checkExpiry(SigV2Query presigned) {
+        if (realClock.instant().isAfter(presigned.expires())) {
+            throw expired();
+        }
+    }
+
+    private static Refusal expired() {
+        return Refusal.denied("Request has expired");
     }
 
     private Credential byPassword(
@@ -135,7 +174,7 @@ public final class Callers {
         Instant earliest = now.minus(requireNonNullElse(claim.life(), skew));
         if (signed.isBefore(earliest)) {
             throw claim.life() != null
-                    ? Refusal.denied("Request has expired")
+                    ? expired()
                     : wrongTime(
                             "Signature expired: %s is now earlier than %s (%s - %d min.)", claim, earliest, now, skew);
         }

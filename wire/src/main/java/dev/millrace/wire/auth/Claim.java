@@ -91,6 +91,11 @@ record Claim(
                 null);
     }
 
+    static boolean isPresigned(Request request) {
+        return request.header(HttpHeaderNames.AUTHORIZATION) == null
+                && queryOf(request).containsKey(CREDENTIAL_PARAMETER);
+    }
+
     Instant instant() {
         try {
             return TIME.parse(time, Instant::from);
@@ -137,7 +142,7 @@ record Claim(
                 .strip();
     }
 
-    private static String required(Map<String, List<String>> query, String name) {
+    static String required(Map<String, List<String>> query, String name) {
         String value = parameter(query, name);
         if (value == null) {
             throw incomplete("A presigned request requires the '" + name + "' parameter.");

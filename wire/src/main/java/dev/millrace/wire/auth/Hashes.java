@@ -16,15 +16,23 @@ final class Hashes {
 
     private static final ThreadLocal<Hashes> OF_THREAD = ThreadLocal.withInitial(Hashes::new);
 
-    private final MessageDigest digest;
+    private final MessageDigest digest = newSha256();
     private final Mac mac;
 
     private Hashes() {
         try {
-            digest = MessageDigest.getInstance("SHA-256");
             mac = Mac.getInstance(HMAC);
         } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("Every JDK has SHA-256 and its HMAC", e);
+            throw new IllegalStateException("Every JDK has " + HMAC, e);
+        }
+    }
+
+    /** For bytes that come in pieces, on changing threads. */
+    static MessageDigest newSha256() {
+        try {
+            return MessageDigest.getInstance("SHA-256");
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("Every JDK has SHA-256", e);
         }
     }
 

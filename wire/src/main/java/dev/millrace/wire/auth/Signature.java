@@ -3,7 +3,10 @@ package dev.millrace.wire.auth;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.wire.http.BodyCheck;
 import dev.millrace.wire.http.Request;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -13,7 +16,6 @@ import java.util.Set;
 
 /** The check of one request's SigV4 signature, with those of its chunks if it has any. */
 final class Signature {
-    private static final String CONTENT_HASH = "x-amz-content-sha256";
     private static final String UNSIGNED_PAYLOAD = "UNSIGNED-PAYLOAD";
     private static final String UNSIGNED_CHUNKS = "STREAMING-UNSIGNED-PAYLOAD-TRAILER";
     private static final String SIGNED_CHUNKS = "STREAMING-" + Claim.ALGORITHM + "-PAYLOAD";
@@ -70,7 +72,7 @@ final class Signature {
         for (Map.Entry<String, String> header : request.headers()) {
             String name = header.getKey().toLowerCase(Locale.ROOT);
             boolean vital = dialect == Dialect.S3
-                    ? name.startsWith("x-amz-") && !name.equals(CONTENT_HASH)
+                    ? name.startsWith("x-amz-") && !name.equals(ContentHash.HEADER)
                     : name.equals("x-amz-target");
             if (vital && !signed.contains(name)) {
                 throw Claim.incomplete("The header " + name + " is present in the request, and must be signed.");
@@ -79,7 +81,7 @@ final class Signature {
     }
 
     private String announcedHash() {
-        String announced = request.header(CONTENT_HASH);
+        String announced = request.header(ContentHash.HEADER);
         if (announced != null) {
             return announced;
         }
@@ -88,30 +90,52 @@ final class Signature {
 
     private void verifyBody(String announced) {
         if (announced.startsWith(SIGNED_CHUNKS)) {
-            verifyChunks(announced.endsWith("-TRAILER"));
-        } else if (!announced.equals(UNSIGNED_PAYLOAD)
-                && !announced.equals(UNSIGNED_CHUNKS)
-                && !announced.equals(hashOfBody())) {
-            throw new Refusal(
-                    Refusal.Kind.WRONG_BODY,
-                    "The provided '" + CONTENT_HASH + "' header does not match what was computed.");
+            request.checkBody(new SignedChunks(announced.endsWith("-TRAILER")));
+        } else if (!announced.equals(UNSIGNED_PAYLOAD) && !announced.equals(UNSIGNED_CHUNKS)) {
+            request.checkBody(new ContentHash(announced));
         }
     }
 
-    private void verifyChunks(boolean hasTrailers) {
-        Map<String, String> trailers = AwsChunks.read(
-                request.body().duplicate(),
-                (chunk, signature) -> expect(
-                        signature,
-                        Claim.ALGORITHM + "-PAYLOAD",
-                        previous + "\n" + HASH_OF_NOTHING + "\n" + Hashes.sha256Hex(chunk)));
-        if (hasTrailers || !trailers.isEmpty()) {
-            String signature = requireNonNullElse(trailers.remove(TRAILER_SIGNATURE), "");
-            StringBuilder lines = new StringBuilder();
-            trailers.forEach((name, value) ->
-                    lines.append(name).append(':').append(value).append('\n'));
-            expect(signature, Claim.ALGORITHM + "-TRAILER", previous + "\n" + Hashes.sha256Hex(lines.toString()));
+    private final class SignedChunks implements BodyCheck {
+        private final boolean hasTrailers;
+        private final MessageDigest digest = Hashes.newSha256();
+        private final AwsChunks chunks = new AwsChunks(this::endChunk);
+
+        SignedChunks(boolean hasTrailers) {
+            this.hasTrailers = hasTrailers;
         }
+
+        @Override
+        public void update(ByteBuffer piece) {
+            for (ByteBuffer content; (content = chunks.nextContent(piece)) != null; ) {
+                digest.update(content);
+            }
+        }
+
+        private void endChunk(String signature) {
+            expect(
+                    signature,
+                    Claim.ALGORITHM + "-PAYLOAD",
+                    previous + "\n" + HASH_OF_NOTHING + "\n" + HexFormat.of().formatHex(digest.digest()));
+        }
+
+        @Override
+        public void finish() {
+            Map<String, String> trailers = chunks.finish();
+            if (hasTrailers || !trailers.isEmpty()) {
+                String signature = requireNonNullElse(trailers.remove(TRAILER_SIGNATURE), "");
+                StringBuilder lines = new StringBuilder();
+                trailers.forEach((name, value) ->
+                        lines.append(name).append(':').append(value).append('\n'));
+                expect(signature, Claim.ALGORITHM + "-TRAILER", previous + "\n" + Hashes.sha256Hex(lines.toString()));
+            }
+        }
+    }
+
+    static Refusal mismatch() {
+        return new Refusal(
+                Refusal.Kind.WRONG_SIGNATURE,
+                "The request signature we calculated does not match the signature you provided. Check your AWS Secret Access Key and signing method.");
     }
 
     private void expect(String given, String algorithm, String content) {
@@ -120,9 +144,7 @@ final class Signature {
                         key,
                         algorithm + "\n" + claim.time() + "\n" + claim.scope().withoutKey() + "\n" + content));
         if (!Hashes.isSame(given, expected)) {
-            throw new Refusal(
-                    Refusal.Kind.WRONG_SIGNATURE,
-                    "The request signature we calculated does not match the signature you provided. Check your AWS Secret Access Key and signing method.");
+            throw mismatch();
         }
         previous = expected;
     }

@@ -49,11 +49,13 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private final Progress progress = new Progress();
 
     private @Nullable Upload upload;
+    private @Nullable RequestStream incoming;
     private @Nullable ReplyStream stream;
     private @Nullable Future<?> watchdog;
     private boolean readBroughtMessage;
     private boolean closeAfterReply;
     private boolean omitBody;
+    private boolean owesContinue;
     private boolean advancing;
 
     Exchanges(Site site, boolean overTls) {
@@ -74,6 +76,9 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         backlog.clear();
         if (stream != null) {
             stream.abandon();
+        }
+        if (incoming != null) {
+            incoming.fail(HttpErrors.cutOff());
         }
         // A call that is under way keeps its charge, or clients could pile up work by hanging up.
         if (progress.phase() != Phase.ANSWER) {
@@ -137,26 +142,66 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         }
         if (part instanceof HttpRequest head) {
             begin(context, head);
+        } else if (incoming != null && part instanceof HttpContent content) {
+            streamContent(incoming, content);
         }
         return upload == null || !(part instanceof HttpContent content) || addContent(context, upload, content);
     }
 
     private void begin(ChannelHandlerContext context, HttpRequest head) {
         omitBody = head.method().equals(HttpMethod.HEAD);
+        closeAfterReply |= !HttpUtil.isKeepAlive(head);
+        owesContinue = HttpUtil.is100ContinueExpected(head);
         if (head.decoderResult().isFailure()) {
             refuse(context, head, HttpErrors.malformed(head));
         } else if (site.settings().requireTls() && !overTls) {
             refuse(context, head, HttpErrors.tlsRequired());
-        } else {
+        } else if (!tryStreaming(context, head)) {
             upload = new Upload(head, site.uploadMemory());
-            closeAfterReply |= !HttpUtil.isKeepAlive(head);
             progress.enter(Phase.BODY);
             if (upload.wouldBeTooLargeWith(0)) {
                 refuse(context, head, HttpErrors.tooLarge());
-            } else if (HttpUtil.is100ContinueExpected(head)) {
-                context.writeAndFlush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
+            } else {
+                inviteBody(context);
             }
         }
+    }
+
+    private void inviteBody(ChannelHandlerContext context) {
+        if (owesContinue) {
+            owesContinue = false;
+            context.writeAndFlush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
+        }
+    }
+
+    private boolean tryStreaming(ChannelHandlerContext context, HttpRequest head) {
+        Request request = request(context, head, Unpooled.EMPTY_BUFFER);
+        if (head instanceof LastHttpContent || !site.handler().streamsBodyOf(request)) {
+            return false;
+        }
+        incoming = new RequestStream(context.executor(), () -> {
+            inviteBody(context);
+            progress.enter(Phase.BODY);
+            advance(context);
+        });
+        awaitAnswer(context, site.handler().handle(request.streaming(incoming)));
+        return true;
+    }
+
+    private void streamContent(RequestStream body, HttpContent content) {
+        progress.moved(content.content().readableBytes());
+        if (content.decoderResult().isFailure()) {
+            failStream(body, HttpErrors.malformed(content));
+        } else if (body.fill(content)) {
+            progress.enter(Phase.ANSWER);
+            body.handOver();
+        }
+    }
+
+    /** The handler discards what it has, and then answers with the error. */
+    private void failStream(RequestStream body, AwsException error) {
+        progress.enter(Phase.ANSWER);
+        body.fail(error);
     }
 
     private boolean addContent(ChannelHandlerContext context, Upload current, HttpContent content) {
@@ -188,6 +233,10 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private void dispatch(ChannelHandlerContext context, Upload complete) {
         CompletionStage<Response> answer = site.handler().handle(request(context, complete.head(), complete.body()));
         complete.releaseBody();
+        awaitAnswer(context, answer);
+    }
+
+    private void awaitAnswer(ChannelHandlerContext context, CompletionStage<Response> answer) {
         progress.enter(Phase.ANSWER);
         answer.whenComplete((response, failure) -> {
             if (context.executor().inEventLoop()) {
@@ -207,6 +256,13 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         if (response.isLost()) {
             context.close();
         }
+        boolean bodyUnread = incoming != null && !incoming.hasEnded();
+        incoming = null;
+        if (bodyUnread) {
+            linger(context, response);
+            advance(context);
+            return;
+        }
         progress.enter(Phase.REPLY);
         progress.owe(response.body().size());
         Consumer<ReplyStream> onOpen = response.onOpen();
@@ -225,9 +281,13 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
 
     private void refuse(ChannelHandlerContext context, HttpRequest head, AwsException error) {
         endUpload();
+        linger(context, site.handler().refuse(request(context, head, Unpooled.EMPTY_BUFFER), error));
+    }
+
+    private void linger(ChannelHandlerContext context, Response refusal) {
         closeAfterReply = true;
         progress.enter(Phase.LINGER);
-        send(context, site.handler().refuse(request(context, head, Unpooled.EMPTY_BUFFER), error), bytes -> {});
+        send(context, refusal, bytes -> {});
     }
 
     private ChannelFuture send(ChannelHandlerContext context, Response response, IntConsumer onSent) {
@@ -291,6 +351,10 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         }
         if (gathering != null) {
             refuse(context, gathering.head(), HttpErrors.stalled());
+            return;
+        }
+        if (incoming != null) {
+            failStream(incoming, HttpErrors.stalled());
             return;
         }
         if (context.channel() instanceof Http2StreamChannel stalled) {

@@ -37,6 +37,10 @@ final class HttpErrors {
         return new AwsException(408, "RequestTimeoutException", "The request body stopped arriving.");
     }
 
+    static AwsException cutOff() {
+        return AwsException.client("IncompleteBody", "The connection closed before the end of the request body.");
+    }
+
     /** Whether a connection failed through the network or the client's bytes, and so is not worth a log line. */
     static boolean isClientsDoing(Throwable cause) {
         return cause instanceof IOException

@@ -8,6 +8,14 @@ public interface HttpHandler {
     /** Starts to answer. Errors are responses: a stage that fails closes the connection. */
     CompletionStage<Response> handle(Request request);
 
+    /**
+     * Whether to be called as soon as this request's head has come, and to read its body from {@link Request#stream}.
+     * Such a body may have any size.
+     */
+    default boolean streamsBodyOf(Request head) {
+        return false;
+    }
+
     /** Words an error in the way that the sender of this request will understand. */
     Response refuse(Request request, AwsException error);
 }

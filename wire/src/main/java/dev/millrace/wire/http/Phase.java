@@ -9,7 +9,7 @@ enum Phase {
     BODY(10),
     /** Room for the body, which other requests hold. */
     MEMORY(Integer.MAX_VALUE),
-    /** The handler's answer. */
+    /** The handler's answer, or its demand for the next piece of a streamed body. */
     ANSWER(Integer.MAX_VALUE),
     /** The client to take the reply. */
     REPLY(60),

@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** An HTTP request of either version, with its whole body. */
+/** An HTTP request of either version, with its whole body unless that is streamed. */
 public final class Request {
     private static final Pattern ORIGIN = Pattern.compile("^(?i)https?://[^/?]*/?");
 
@@ -25,6 +25,7 @@ public final class Request {
     private final Channel channel;
     private final ReplyMemory replyMemory;
     private final boolean overTls;
+    private @Nullable RequestStream stream;
 
     Request(HttpRequest head, ByteBuf body, Channel channel, ReplyMemory replyMemory, boolean overTls) {
         this.overTls = overTls;
@@ -88,6 +89,26 @@ public final class Request {
     /** Backed by an array, and valid only until {@link HttpHandler#handle} returns. */
     public ByteBuf body() {
         return body;
+    }
+
+    /** Returns null unless the handler {@link HttpHandler#streamsBodyOf asked} for it. {@link #body} is then empty. */
+    public @Nullable RequestStream stream() {
+        return stream;
+    }
+
+    Request streaming(RequestStream body) {
+        stream = body;
+        return this;
+    }
+
+    /** Checks a whole body at once, and a streamed one as it is read. */
+    public void checkBody(BodyCheck check) {
+        if (stream != null) {
+            stream.add(check);
+        } else {
+            check.update(body.nioBuffer());
+            check.finish();
+        }
     }
 
     /** The thread that owns the connection. Short work that follows a wait belongs here. */

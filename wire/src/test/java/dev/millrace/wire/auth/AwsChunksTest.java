@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.netty.buffer.Unpooled;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -17,11 +17,26 @@ class AwsChunksTest {
                 .hasMessageContaining("not in the aws-chunked encoding");
     }
 
+    @Test
+    void aBodyThatEndsEarlyIsRefused() {
+        for (String body : List.of("", "5\r\nhel", "5\r\nhello\r\n", "5\r\nhello\r\n0\r\nx-amz-check")) {
+            assertThatThrownBy(() -> read(body)).hasMessageContaining("not in the aws-chunked encoding");
+        }
+    }
+
+    /** It gives one byte at a time, as the network may. */
     private static List<String> read(String body) {
         List<String> chunks = new ArrayList<>();
-        AwsChunks.read(
-                Unpooled.copiedBuffer(body, UTF_8),
-                (chunk, signature) -> chunks.add(UTF_8.decode(chunk) + "/" + signature));
+        StringBuilder chunk = new StringBuilder();
+        AwsChunks decoder = new AwsChunks(signature -> {
+            chunks.add(chunk + "/" + signature);
+            chunk.setLength(0);
+        });
+        for (byte next : body.getBytes(UTF_8)) {
+            ByteBuffer content = decoder.nextContent(ByteBuffer.wrap(new byte[] {next}));
+            chunk.append(content == null ? "" : UTF_8.decode(content));
+        }
+        assertThat(decoder.finish()).isEmpty();
         return chunks;
     }
 }

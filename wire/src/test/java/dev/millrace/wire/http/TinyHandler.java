@@ -11,6 +11,7 @@ import java.io.UncheckedIOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A handler with one path for each way of answering. Its errors have their type for a body. */
 final class TinyHandler implements HttpHandler {
@@ -21,12 +22,22 @@ final class TinyHandler implements HttpHandler {
     final CompletableFuture<Void> release = new CompletableFuture<>();
     final CompletableFuture<ReplyStream> opened = new CompletableFuture<>();
 
+    final AtomicLong counted = new AtomicLong();
+    final CompletableFuture<String> streamFailure = new CompletableFuture<>();
+
+    @Override
+    public boolean streamsBodyOf(Request head) {
+        return head.uri().startsWith("/count");
+    }
+
     @Override
     public CompletionStage<Response> handle(Request request) {
         byte[] body = ByteBufUtil.getBytes(request.body());
         CompletionStage<Response> answer = switch (request.uri()) {
             case "/echo" -> completedFuture(respond(request, 200, body));
             case "/held" -> release.thenApplyAsync(released -> respond(request, 200, body));
+            case "/count" -> count(request);
+            case "/count-refused" -> completedFuture(respond(request, 403, "refused"));
             case "/never" -> new CompletableFuture<>();
             case "/large" -> completedFuture(respond(request, 200, new byte[LARGE_BYTES]));
             case "/memory" -> completedFuture(respond(request, 200, request.isReplyMemoryShort() ? "short" : "ample"));
@@ -35,6 +46,21 @@ final class TinyHandler implements HttpHandler {
         };
         calls.incrementAndGet();
         return answer;
+    }
+
+    /** Holds the first piece until it is released. */
+    private CompletionStage<Response> count(Request request) {
+        RequestStream.Sink sink = piece -> {
+            counted.addAndGet(piece.remaining());
+            release.join();
+        };
+        return request.stream().readInto(sink, task -> new Thread(task).start()).handle((whole, failure) -> {
+            if (failure instanceof AwsException error) {
+                streamFailure.complete(error.type());
+                return refuse(request, error);
+            }
+            return respond(request, 200, counted.toString());
+        });
     }
 
     @Override

@@ -1,0 +1,68 @@
+package dev.millrace.lake.s3;
+
+import dev.millrace.access.keys.MasterKey;
+import dev.millrace.lake.Digests;
+import dev.millrace.lake.buckets.LocalBuckets;
+import dev.millrace.lake.buckets.ObjectId;
+import dev.millrace.lake.buckets.ObjectWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** An object or a part that a request is writing. Nothing of it is seen before {@link #publish}. */
+final class NewObject extends OutputStream {
+    private final @Nullable MasterKey key;
+    private final ObjectWriter writer;
+    private final MessageDigest md5 = Digests.named("MD5");
+    private LocalBuckets.Publication publication = Map::of;
+    private long size;
+
+    NewObject(LocalBuckets buckets, ObjectId id, @Nullable MasterKey key) throws IOException {
+        this.key = key;
+        this.writer = buckets.upload(id, key, () -> publication.headers());
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        writer.write(bytes, offset, length);
+        size += length;
+        if (key == null) {
+            md5.update(bytes, offset, length);
+        }
+    }
+
+    long size() {
+        return size;
+    }
+
+    /**
+     * Call it once, after the last write. As on S3, the ETag of encrypted content is not its MD5, which would let anyone
+     * who reads the disk test guesses of the content.
+     */
+    String finishEtag() {
+        return '"'
+                + (key == null
+                        ? HexFormat.of().formatHex(md5.digest())
+                        : UUID.randomUUID().toString().replace("-", ""))
+                + '"';
+    }
+
+    void publish(LocalBuckets.Publication headers) throws IOException {
+        publication = headers;
+        writer.commit();
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+    }
+}

@@ -1,0 +1,194 @@
+package dev.millrace.lake.buckets;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.millrace.access.keys.Envelopes;
+import dev.millrace.access.keys.Gcm;
+import dev.millrace.access.keys.Keyring;
+import dev.millrace.access.keys.KeyringFile;
+import dev.millrace.access.keys.Keys;
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.Fault;
+import dev.millrace.store.disk.SimulatedDisk;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class EncryptedObjectsTest {
+    private static final Path ROOT = Path.of("/data/buckets");
+    private static final ObjectId OBJECT = new ObjectId("bucket", "a/b");
+    private static final Path FILE = ROOT.resolve("bucket/a/b");
+    private static final WriteOptions UNDER_KEY = new WriteOptions(null, null, "alias/mine");
+    private static final int BLOCK = BlockCipher.CONTENT_BYTES;
+
+    private SimulatedDisk disk = new SimulatedDisk(1, ROOT.getParent());
+    private KeyringFile keyringFile;
+    private LocalBuckets buckets;
+
+    @BeforeEach
+    void open(@TempDir Path directory) throws IOException {
+        keyringFile = new KeyringFile(directory.resolve("keyring.json"));
+        restart();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, BLOCK - 1, BLOCK, BLOCK + 1, 3 * BLOCK, 20 * BLOCK + 7})
+    void anObjectOfAnySizeIsReadFromAnyOffset(int size) throws IOException {
+        byte[] content = new byte[size];
+        Random random = new Random(size);
+        random.nextBytes(content);
+
+        put(OBJECT, content, UNDER_KEY);
+
+        assertThat(buckets.size(OBJECT)).hasValue(size);
+        for (int offset : List.of(0, size, size / BLOCK * BLOCK, random.nextInt(size + 1))) {
+            assertThat(read(OBJECT, offset)).isEqualTo(Arrays.copyOfRange(content, offset, size));
+        }
+    }
+
+    @Test
+    void noContentReachesTheDiskInClearAndAFooterCostsOneBlock() throws IOException {
+        byte[] content = "marker".repeat(400_000).getBytes(UTF_8);
+        try (ObjectWriter writer = buckets.write(OBJECT, UNDER_KEY)) {
+            writer.write(content);
+            Path staging = ROOT.resolve(".millrace/tmp");
+            assertThat(raw(staging.resolve(disk.list(staging).get(0))))
+                    .asString(ISO_8859_1)
+                    .isNotEmpty()
+                    .doesNotContain("marker");
+            writer.commit();
+        }
+
+        assertThat(read(OBJECT, content.length - 6)).asString(UTF_8).isEqualTo("marker");
+        assertThat(disk.bytesRead("a/b")).isLessThan(2L * BLOCK);
+        assertThat(raw(FILE)).asString(ISO_8859_1).doesNotContain("marker");
+    }
+
+    @Test
+    void aFileThatWasChangedOrCutIsAnErrorAndNeverData() throws IOException {
+        put(OBJECT, new byte[2 * BLOCK], UNDER_KEY);
+        byte[] file = raw(FILE);
+        int firstBlock = file.length - 2 * BlockCipher.STORED_BYTES - Gcm.TAG_BYTES;
+        List<byte[]> damaged = new ArrayList<>();
+        for (int length : List.of(
+                firstBlock - 9, firstBlock, firstBlock + BlockCipher.STORED_BYTES, file.length - 16, file.length + 1)) {
+            damaged.add(Arrays.copyOf(file, length));
+        }
+        for (int offset : List.of(40, 43, 45, firstBlock - 9, firstBlock, file.length - 1)) {
+            byte[] flipped = file.clone();
+            flipped[offset] ^= 1;
+            damaged.add(flipped);
+        }
+        byte[] reordered = file.clone();
+        System.arraycopy(file, firstBlock, reordered, firstBlock + BlockCipher.STORED_BYTES, BlockCipher.STORED_BYTES);
+        damaged.add(reordered);
+
+        for (byte[] bytes : damaged) {
+            disk.replace(FILE, ByteBuffer.wrap(bytes));
+            assertThatThrownBy(() -> read(OBJECT, 0)).isInstanceOf(IOException.class);
+        }
+        assertThat(disk.openFiles()).isZero();
+    }
+
+    @Test
+    void plainContentThatImitatesAnEncryptedFileStaysPlainData() throws IOException {
+        put(OBJECT, "secret".getBytes(UTF_8), UNDER_KEY);
+        byte[] file = raw(FILE);
+        ObjectId uploaded = new ObjectId("bucket", "uploaded");
+
+        put(OBJECT, file, WriteOptions.NONE);
+        put(uploaded, file, WriteOptions.NONE);
+        disk.replace(ROOT.resolve("bucket/dropped"), ByteBuffer.wrap(file));
+
+        for (ObjectId object : List.of(OBJECT, uploaded, new ObjectId("bucket", "dropped"))) {
+            assertThat(read(object, 0)).isEqualTo(file);
+            assertThat(buckets.size(object)).hasValue(file.length);
+        }
+        assertThat(raw(ROOT.resolve("bucket/uploaded"))).isEqualTo(file);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Fault.class)
+    void aCrashLeavesTheOldObjectOrTheNewAndEitherCanBeRead(Fault fault) throws IOException {
+        boolean acknowledged = false;
+        for (int call = 1; !acknowledged; call++) {
+            disk = new SimulatedDisk(call, ROOT.getParent());
+            restart();
+            put(OBJECT, "old".getBytes(UTF_8), call % 2 == 0 ? UNDER_KEY : WriteOptions.NONE);
+            disk.inject(fault, call);
+
+            acknowledged = catchThrowable(() -> put(OBJECT, "new".getBytes(UTF_8), UNDER_KEY)) == null;
+            disk.cancelFaults();
+            disk.losePower();
+            disk.restart();
+            restart();
+
+            assertThat(new String(read(OBJECT, 0), UTF_8)).isIn(acknowledged ? List.of("new") : List.of("old", "new"));
+        }
+    }
+
+    @Test
+    void aKeyThatIsLostIsAnOutageAndIsNotMadeAnew() throws IOException {
+        put(OBJECT, "text".getBytes(UTF_8), UNDER_KEY);
+        Path away = Files.move(keyringFile.path(), keyringFile.path().resolveSibling("away"));
+        restart();
+
+        assertThatThrownBy(() -> read(OBJECT, 0))
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining("does not exist");
+        assertThatThrownBy(() -> put(OBJECT, new byte[0], UNDER_KEY))
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining("alias/mine");
+        assertThat(buckets.describe(OBJECT).orElseThrow().size())
+                .as("the size, which needs no key")
+                .isEqualTo(4);
+
+        Files.move(away, keyringFile.path());
+        assertThat(read(OBJECT, 0)).asString(UTF_8).isEqualTo("text");
+    }
+
+    private void restart() throws IOException {
+        Keyring keyring = new Keyring(keyringFile, false, InstantSource.system());
+        buckets = new LocalBuckets(disk, ROOT);
+        Keys keys = new Keys(keyring, null, () -> true, Runnable::run);
+        buckets.keys().use(keys, new Envelopes(keys, InstantSource.system()));
+    }
+
+    private void put(ObjectId object, byte[] content, WriteOptions options) throws IOException {
+        try (ObjectWriter writer = buckets.write(object, options)) {
+            int first = Math.min(7, content.length);
+            writer.write(content, 0, first);
+            writer.write(content, first, content.length - first);
+            writer.commit();
+        }
+    }
+
+    private byte[] read(ObjectId object, long offset) throws IOException {
+        try (InputStream content = buckets.read(object, offset)) {
+            return content.readAllBytes();
+        }
+    }
+
+    private byte[] raw(Path file) throws IOException {
+        try (InputStream content = new FileStream(disk.open(file, Disk.Mode.READ), 0)) {
+            return content.readAllBytes();
+        }
+    }
+}
