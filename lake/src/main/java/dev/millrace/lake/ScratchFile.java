@@ -1,5 +1,6 @@
 package dev.millrace.lake;
 
+import dev.millrace.base.PrivateFiles;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -26,7 +27,7 @@ public final class ScratchFile implements Closeable {
 
     public ScratchFile(Path directory) throws IOException {
         // On Unix the name goes at once, so not even a crash leaves the file behind.
-        file = FileChannel.open(
+        file = PrivateFiles.open(
                 directory.resolve("spill-" + UUID.randomUUID() + ".tmp"),
                 StandardOpenOption.CREATE_NEW,
                 StandardOpenOption.READ,

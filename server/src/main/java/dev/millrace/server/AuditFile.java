@@ -1,9 +1,11 @@
 package dev.millrace.server;
 
+import dev.millrace.base.PrivateFiles;
 import dev.millrace.base.Threads;
 import dev.millrace.base.ThrottledLog;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.OutputStream;
+import java.nio.channels.Channels;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.concurrent.ExecutorService;
@@ -39,7 +41,10 @@ final class AuditFile implements AutoCloseable {
     }
 
     private void write(byte[] bytes) throws IOException {
-        Files.write(path, bytes, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+        try (OutputStream out = Channels.newOutputStream(PrivateFiles.open(
+                path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.APPEND))) {
+            out.write(bytes);
+        }
     }
 
     @Override

@@ -10,6 +10,7 @@ import dev.millrace.access.keys.Keys;
 import dev.millrace.access.keys.Kms;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.base.FileWatch;
+import dev.millrace.base.PrivateFiles;
 import dev.millrace.delivery.remote.Reach;
 import dev.millrace.store.Store;
 import dev.millrace.wire.http.Admission;
@@ -19,6 +20,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -36,6 +38,9 @@ final class Security implements AutoCloseable {
 
     Security(SecuritySettings settings, Path data, InstantSource realClock) {
         this.settings = settings;
+        // A copy or a mounted volume may have opened these up. Files that are kept elsewhere are the operator's.
+        Stream.of(SecuritySettings.keyringIn(data), data.resolve("audit.log"), data.resolve("tls/key.pem"))
+                .forEach(PrivateFiles::restrict);
         try {
             keyring = new Keyring(
                     new KeyringFile(requireNonNullElse(settings.keyring(), SecuritySettings.keyringIn(data))),

@@ -12,12 +12,14 @@ import java.time.InstantSource;
 import java.util.Base64;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
 import javax.crypto.SecretKey;
 
 /**
@@ -31,6 +33,8 @@ final class DataKeys {
 
     // A trim frees whole segments, so a record may outlast it by the age of one.
     private static final long TRIM_MARGIN_MILLIS = TimeUnit.DAYS.toMillis(1);
+
+    private static final ValueFormat<Stored> FORMAT = new ValueFormat<>(Stored.class, 1);
 
     private final State state;
     private final Values<Stored> stored;
@@ -59,10 +63,19 @@ final class DataKeys {
 
     DataKeys(State state, Keys keys, InstantSource clock, Executor threads) {
         this.state = state;
-        this.stored = new Values<>(state, PREFIX, new ValueFormat<>(Stored.class, 1));
+        this.stored = new Values<>(state, PREFIX, FORMAT);
         this.keys = keys;
         this.clock = clock;
         this.threads = threads;
+    }
+
+    /** Visits every stored key. */
+    static void forEach(State state, BiConsumer<LogId, WrappedKey> visitor) {
+        for (Item item : state.scan(PREFIX)) {
+            Stored key = FORMAT.decode(item);
+            String log = item.key().substring(PREFIX.length(), item.key().lastIndexOf('/'));
+            visitor.accept(new LogId(UUID.fromString(log)), new WrappedKey(key.master(), key.wrapped()));
+        }
     }
 
     /** Completes once the key is durable. It does not block. */

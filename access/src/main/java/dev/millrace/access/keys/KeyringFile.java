@@ -4,6 +4,8 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.PrivateFiles;
+import dev.millrace.store.disk.LocalDisk;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -11,13 +13,10 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
-import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -31,7 +30,6 @@ import org.jspecify.annotations.Nullable;
 public record KeyringFile(Path path) {
     private static final int VERSION = 1;
     private static final int MAX_KEYS = 10_000;
-    private static final Set<PosixFilePermission> OWNER_ONLY = Set.copyOf(PosixFilePermissions.fromString("rw-------"));
 
     /**
      * This is a stored format.
@@ -176,18 +174,16 @@ public record KeyringFile(Path path) {
         }
         // A record may be acknowledged under the key at once, so its name, and that of a new directory, must last.
         for (Path above = directory; above != null && Files.isWritable(above); above = above.getParent()) {
-            try (FileChannel entries = FileChannel.open(above)) {
-                entries.force(true);
-            }
+            new LocalDisk().syncDirectory(above);
         }
     }
 
     private void write(Content content) throws IOException {
         Path temporary = sibling(".tmp");
         Files.deleteIfExists(temporary);
-        Files.createFile(temporary, PosixFilePermissions.asFileAttribute(OWNER_ONLY));
+        PrivateFiles.createFile(temporary);
         // A keyring that root has changed must stay the server's.
-        if (Files.exists(path)) {
+        if (PrivateFiles.isPosix(path) && Files.exists(path)) {
             Files.setOwner(temporary, Files.getOwner(path));
         }
         Files.write(

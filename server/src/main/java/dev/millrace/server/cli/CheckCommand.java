@@ -3,7 +3,9 @@ package dev.millrace.server.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
+import dev.millrace.server.SecuritySettings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.LogId;
 import dev.millrace.store.SingleNode;
@@ -15,8 +17,10 @@ import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,10 +33,11 @@ import picocli.CommandLine.Spec;
 /** {@code millrace check}: verifies a data directory that no server is using. */
 @Command(
         name = "check",
-        description = "Verify the checksums of a data directory, without changing it.",
+        description = "Verify the checksums and keys of a data directory, without changing it.",
         footer = {
             "",
             "Stop the server first, or check a copy. It covers records, indexes and state. Objects in local buckets have no checksums.",
+            "It unwraps every data key with the keyring. Keys at a KMS endpoint are listed, and not checked.",
             "",
             "Exits with 0 if nothing is damaged, 1 if it cannot check, 2 for a mistake in the command, and 3 if it finds damage."
         },
@@ -50,10 +55,13 @@ final class CheckCommand implements Callable<Integer> {
             description = "Data directory (default: ./millrace-data).")
     private Path data;
 
+    @Option(names = "--keyring", paramLabel = "FILE", description = "The master keys (default: DIR/keyring.json).")
+    private @Nullable Path keyring;
+
     @Option(
             names = Defaults.CONFIG_FLAG,
             paramLabel = "FILE",
-            description = "The server's YAML file, for that setting.")
+            description = "The server's YAML file, for those two settings.")
     @SuppressWarnings("UnusedVariable") // Defaults reads it.
     private @Nullable Path config;
 
@@ -69,6 +77,20 @@ final class CheckCommand implements Callable<Integer> {
 
     private final Defaults defaults;
 
+    /**
+     * The members of {@code --json}.
+     *
+     * @param uncheckedKeys the ARNs of master keys at a KMS endpoint
+     */
+    private record Report(
+            long records,
+            long bytes,
+            long items,
+            long dataKeys,
+            List<Inspection.Finding> damage,
+            List<Inspection.Finding> notes,
+            List<String> uncheckedKeys) {}
+
     CheckCommand(Defaults defaults) {
         this.defaults = defaults;
     }
@@ -83,13 +105,17 @@ final class CheckCommand implements Callable<Integer> {
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         }
-        Inspection found = Inspection.of(requireNonNullElse(named, data), CheckCommand::ownersIn);
+        Report found = check(requireNonNullElse(named, data));
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
             out.println(new ObjectMapper().writeValueAsString(found));
         } else {
             found.damage().forEach(finding -> out.println("Damaged: " + finding));
             found.notes().forEach(finding -> out.println("Harmless: " + finding));
+            found.uncheckedKeys().forEach(key -> out.println("Not checked: " + key + " is at a KMS endpoint"));
+            if (found.dataKeys() > 0) {
+                out.println("Data keys unwrapped: " + found.dataKeys() + ".");
+            }
             out.println("Checked %d records in %d bytes, and %d items of state. %s"
                     .formatted(
                             found.records(),
@@ -97,9 +123,30 @@ final class CheckCommand implements Callable<Integer> {
                             found.items(),
                             found.damage().isEmpty()
                                     ? "Nothing is damaged."
-                                    : "Damaged files: " + found.damage().size() + "."));
+                                    : "Damaged files: "
+                                            + found.damage().stream()
+                                                    .map(Inspection.Finding::file)
+                                                    .distinct()
+                                                    .count() + "."));
         }
         return found.damage().isEmpty() ? 0 : Main.FOUND_TROUBLE;
+    }
+
+    private Report check(Path directory) throws IOException {
+        KeyCheck keys = new KeyCheck(requireNonNullElse(keyring, SecuritySettings.keyringIn(directory)));
+        Inspection files = Inspection.of(directory, state -> {
+            Map<LogId, String> owners = ownersIn(state);
+            keys.checkLogs(state, owners);
+            return owners;
+        });
+        return new Report(
+                files.records(),
+                files.bytes(),
+                files.items(),
+                keys.unwrapped(),
+                Stream.concat(files.damage().stream(), keys.damage().stream()).toList(),
+                Stream.concat(files.notes().stream(), keys.notes().stream()).toList(),
+                keys.atKms());
     }
 
     /** One that is being made or deleted may rightly have no log. */

@@ -4,7 +4,9 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.millrace.base.PrivateFiles;
 import dev.millrace.base.metrics.Timing;
+import dev.millrace.store.disk.Disk.Mode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -31,17 +33,29 @@ public final class LocalDisk implements Disk {
     private final AtomicBoolean warnedOfPlainIo = new AtomicBoolean();
     private final Timing syncs = new Timing();
     private final DirectOpener directOpener;
+    private final boolean ownerOnly;
 
     interface DirectOpener {
         FileChannel open(Path file) throws IOException;
     }
 
+    /** What it creates follows the umask. */
     public LocalDisk() {
         this(DirectIo::open);
     }
 
     LocalDisk(DirectOpener directOpener) {
+        this(directOpener, false);
+    }
+
+    private LocalDisk(DirectOpener directOpener, boolean ownerOnly) {
         this.directOpener = directOpener;
+        this.ownerOnly = ownerOnly;
+    }
+
+    /** Returns a disk that creates {@link PrivateFiles}. */
+    public static LocalDisk ownerOnly() {
+        return new LocalDisk(DirectIo::open, true);
     }
 
     @Override
@@ -87,12 +101,20 @@ public final class LocalDisk implements Disk {
 
     @Override
     public void createFile(Path file) throws IOException {
-        FileChannel.open(file, CREATE, WRITE).close();
+        if (ownerOnly) {
+            PrivateFiles.createFile(file);
+        } else {
+            FileChannel.open(file, CREATE, WRITE).close();
+        }
     }
 
     @Override
     public void createDirectory(Path directory) throws IOException {
-        Files.createDirectories(directory);
+        if (ownerOnly) {
+            PrivateFiles.createDirectory(directory);
+        } else {
+            Files.createDirectories(directory);
+        }
     }
 
     @Override
@@ -114,8 +136,11 @@ public final class LocalDisk implements Disk {
 
     @Override
     public void syncDirectory(Path directory) throws IOException {
-        try (FileChannel channel = FileChannel.open(directory, READ)) {
-            channel.force(true);
+        // Windows cannot open a directory. NTFS keeps changes of names in its journal.
+        if (PrivateFiles.isPosix(directory)) {
+            try (FileChannel channel = FileChannel.open(directory, READ)) {
+                channel.force(true);
+            }
         }
     }
 

@@ -2,6 +2,7 @@ package dev.millrace.store.embedded;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.base.PrivateFiles;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.LocalDisk;
@@ -29,6 +30,7 @@ final class DataDirectory implements Closeable {
         this.lock = lock;
     }
 
+    /** The subdirectories are private. The directory itself follows the umask, so that others can reach its buckets. */
     static DataDirectory claim(Path path, List<Path> subdirectories) throws IOException {
         Disk disk = new LocalDisk();
         if (Files.exists(path) && !Files.isDirectory(path)) {
@@ -40,7 +42,8 @@ final class DataDirectory implements Closeable {
             checkFormat(disk, path);
             warnIfRestored(path);
             for (Path subdirectory : subdirectories) {
-                disk.createDirectory(subdirectory);
+                PrivateFiles.createDirectory(subdirectory);
+                PrivateFiles.restrict(subdirectory);
             }
             disk.syncDirectory(path);
             return new DataDirectory(lock);

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.millrace.base.PrivateFiles;
 import dev.millrace.store.StoreException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -39,7 +40,9 @@ final class DirectoryLock implements Closeable {
     }
 
     private static FileChannel lock(Path directory, String name) throws IOException {
-        return hold(FileChannel.open(directory.resolve(name), CREATE, WRITE), false, directory);
+        // Whoever can read the file can lock it, and so keep the server from starting.
+        PrivateFiles.restrict(directory.resolve(name));
+        return hold(PrivateFiles.open(directory.resolve(name), CREATE, WRITE), false, directory);
     }
 
     private static FileChannel hold(FileChannel file, boolean shared, Path directory) throws IOException {

@@ -44,7 +44,7 @@ public final class EmbeddedStore implements Store {
      * @throws StoreException if another server has it, or a newer release wrote it
      */
     public static EmbeddedStore open(Path directory, InstantSource realClock) {
-        return open(directory, realClock, new LocalDisk(), SegmentSettings.defaults());
+        return open(directory, realClock, LocalDisk.ownerOnly(), SegmentSettings.defaults());
     }
 
     /** As above, with the logs on any disk. */

@@ -62,6 +62,8 @@ record LogDirectory(Disk disk, LogId log, Path path) {
         Path root = requireNonNull(path.getParent());
         Path remains = root.resolve(log + DELETED_SUFFIX);
         try {
+            // Windows does not rename a directory that has open files.
+            disk.list(path).forEach(name -> files.forget(path.resolve(name)));
             disk.rename(path, remains);
         } catch (NoSuchFileException e) {
             // An earlier attempt got further, or there never was such a log.

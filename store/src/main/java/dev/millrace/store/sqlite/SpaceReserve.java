@@ -2,6 +2,7 @@ package dev.millrace.store.sqlite;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -34,6 +35,7 @@ final class SpaceReserve {
             return;
         }
         try {
+            PrivateFiles.createFile(file);
             Files.write(file, new byte[BYTES]);
             held = true;
         } catch (IOException e) {

@@ -3,11 +3,14 @@ package dev.millrace.store.sqlite;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.millrace.base.PrivateFiles;
 import dev.millrace.store.Item;
 import dev.millrace.store.MemoryState;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -44,8 +47,12 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
         this.reserve = new SpaceReserve(file.resolveSibling("reserve"));
         SQLiteConfig config = new SQLiteConfig();
         try {
+            // SQLite gives its other files the permissions of this one. To close a file would release its locks.
+            if (!Files.exists(file)) {
+                PrivateFiles.createFile(file);
+            }
             connection = config.createConnection("jdbc:sqlite:" + file.toUri());
-        } catch (SQLException e) {
+        } catch (SQLException | IOException e) {
             throw new StoreException("Cannot open " + file, e);
         }
         try {

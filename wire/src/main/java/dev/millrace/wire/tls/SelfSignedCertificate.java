@@ -1,12 +1,12 @@
 package dev.millrace.wire.tls;
 
+import dev.millrace.base.PrivateFiles;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
@@ -75,7 +75,7 @@ final class SelfSignedCertificate {
     private static void writePem(Path file, String type, byte[] content, String permissions) throws IOException {
         Path temporary = file.resolveSibling(file.getFileName() + ".tmp");
         Files.deleteIfExists(temporary);
-        Files.createFile(temporary, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString(permissions)));
+        Files.createFile(temporary, PrivateFiles.permissions(temporary, permissions));
         try (PemWriter out = new PemWriter(Files.newBufferedWriter(temporary, StandardOpenOption.SYNC))) {
             out.writeObject(new PemObject(type, content));
         }
