@@ -8,6 +8,8 @@ import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.S3Buckets;
 import dev.millrace.lake.buckets.S3Settings;
+import dev.millrace.lake.tables.CatalogClients;
+import dev.millrace.lake.tables.ExternalCatalog;
 import dev.millrace.lake.tables.Lake;
 import dev.millrace.server.declared.Apis;
 import dev.millrace.server.declared.Declaration;
@@ -58,7 +60,7 @@ public final class Server implements AutoCloseable {
         try {
             OwnCredentials credentials = new OwnCredentials(settings.delivery().instanceRole());
             stops.push(credentials::close);
-            Store store = decorator.apply(Stores.open(settings, realClock));
+            Store store = decorator.apply(Stores.open(settings, credentials, realClock));
             stops.push(store::close);
             certificate = new Certificate(settings, realClock);
             stops.push(() -> certificate.ready().exceptionally(failure -> null).join());
@@ -66,11 +68,12 @@ public final class Server implements AutoCloseable {
             stops.push(security::close);
             stops.push(new PeriodicWork(
                     List.of(new PeriodicWork.Job(FileWatch.PERIOD, () -> security.refresh(certificate))))::close);
+            ExternalCatalog catalog = settings.delivery().catalog();
             S3Settings s3 = settings.delivery().s3();
             lake = new Lake(
                     store.state(),
                     s3 == null ? localBuckets(settings.data()) : new S3Buckets(s3, credentials),
-                    settings.delivery().catalog(),
+                    catalog == null ? null : new CatalogClients(catalog, credentials, realClock),
                     settings.data(),
                     store.clock(),
                     security.access(),

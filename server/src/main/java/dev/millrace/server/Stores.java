@@ -1,5 +1,7 @@
 package dev.millrace.server;
 
+import dev.millrace.delivery.remote.MskLogin;
+import dev.millrace.lake.OwnCredentials;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.embedded.EmbeddedStore;
@@ -9,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,7 +21,7 @@ final class Stores {
 
     private Stores() {}
 
-    static Store open(ServerSettings settings, InstantSource realClock) {
+    static Store open(ServerSettings settings, OwnCredentials credentials, InstantSource realClock) {
         KafkaSettings kafka = settings.kafka();
         if (kafka == null) {
             return EmbeddedStore.open(settings.data(), realClock);
@@ -38,6 +41,14 @@ final class Stores {
             LOG.warn(
                     "Buckets are local to this node, so other nodes cannot see them, and they are lost with it. A cluster needs --s3-endpoint");
         }
-        return new KafkaStore(kafka, realClock);
+        return new KafkaStore(kafka, loginOf(kafka, credentials), realClock);
+    }
+
+    private static Map<String, Object> loginOf(KafkaSettings kafka, OwnCredentials credentials) {
+        try {
+            return MskLogin.overridesFor(kafka.clientProperties(), credentials);
+        } catch (IllegalArgumentException e) {
+            throw new StoreException("Cannot use Kafka at " + kafka.bootstrap(), e);
+        }
     }
 }

@@ -27,6 +27,7 @@ final class CatalogGateway implements AutoCloseable {
     private final Server catalog;
     private volatile HttpRequest.Builder heldBack;
     private volatile int refusal;
+    private volatile String tokenPath = "/iceberg/v1/oauth/tokens";
 
     /** What happens to a commit. Its sender is told of a time-out, unless this says otherwise. */
     enum Mishap {
@@ -48,6 +49,12 @@ final class CatalogGateway implements AutoCloseable {
 
     String url() {
         return "http://127.0.0.1:" + http.getAddress().getPort() + "/iceberg";
+    }
+
+    /** Moves the token endpoint out of the catalog, and returns its new URL. */
+    String moveTokens() {
+        tokenPath = "/realms/lake/token";
+        return url().replace("/iceberg", tokenPath);
     }
 
     /** Each strikes the next commit that none has struck. */
@@ -73,7 +80,7 @@ final class CatalogGateway implements AutoCloseable {
     private void serve(HttpExchange exchange) throws IOException {
         byte[] body = exchange.getRequestBody().readAllBytes();
         String path = exchange.getRequestURI().toString();
-        if (path.endsWith("/v1/oauth/tokens")) {
+        if (path.equals(tokenPath)) {
             boolean known = Set.of(new String(body, UTF_8).split("&", -1))
                     .containsAll(Set.of("client_id=millrace", "client_secret=secret", "scope=tables"));
             reply(

@@ -2,18 +2,24 @@ package dev.millrace.acceptance.channels;
 
 import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.destinations.DataBackup;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
+import java.net.URLEncoder;
+import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -92,6 +98,71 @@ class ExternalCatalogTest {
             assertThat(channel.status()).isEqualTo(status);
             assertThat(remote.server().raw().get(channel.tablePath()).status())
                     .isEqualTo(status == ChannelStatus.ACTIVE ? 200 : 404);
+        }
+    }
+
+    @Test
+    void tokensMayComeFromAnIdentityProvider() throws IOException {
+        try (CatalogGateway gateway = new CatalogGateway(remote.server());
+                Server server = launch(gateway)
+                        .with("--iceberg-credential", CatalogGateway.CREDENTIAL)
+                        .with("--iceberg-scope", "tables")
+                        .with("--iceberg-token-url", gateway.moveTokens())
+                        .start()) {
+            TestStream stream = TestStream.createOnDemand(server.kinesis());
+            TestChannel channel = request(server, stream).create(new Lakehouse(server, remote.s3()));
+
+            deliver(stream, channel, 0, 1);
+
+            assertThat(channel.via(remote).total("records")).isEqualTo(1);
+        }
+    }
+
+    /** The catalog is a server that checks signatures. The warehouse's ARN is escaped in each path, and the schema is not ASCII. */
+    @ParameterizedTest
+    @CsvSource({"s3tables, ''", "glue, ''", "glue, s3://deliveries/database/"})
+    void callsAreSignedAndGlueIsToldTheLocation(String service, String ofDatabase) {
+        Lakehouse secured = Lakehouse.local(Server.secured());
+        secured.s3().createBucket(request -> request.bucket(Lakehouse.BUCKET));
+        String namespace = "n" + UUID.randomUUID().toString().replace("-", "");
+        String namespaces = "/iceberg/v1/" + URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8) + "/namespaces";
+        if (!ofDatabase.isEmpty()) {
+            RawClient raw = secured.server().raw();
+            raw.send(raw.as("test", namespaces)
+                            .header("Content-Type", "application/json")
+                            .POST(HttpRequest.BodyPublishers.ofString(
+                                    "{\"namespace\": [\"%s\"], \"properties\": {\"location\": \"%s\"}}"
+                                            .formatted(namespace, ofDatabase))))
+                    .success();
+        }
+        try (Server server = Launch.on(data)
+                .with("--s3-endpoint", secured.server().endpoint())
+                .with("--iceberg-catalog", secured.server().endpoint().resolve("/iceberg"))
+                .with("--iceberg-signing-name", service)
+                .with("--iceberg-warehouse", ChannelRequest.TABLE_BUCKET_ARN)
+                .start()) {
+            TestStream stream = TestStream.createOnDemand(server.kinesis());
+            TestChannel channel = ChannelRequest.toTable(
+                            server,
+                            stream,
+                            EVENT_SCHEMA.replaceFirst("\"properties\": ?\\{", "$0\"größe\": {\"type\": \"string\"}, "))
+                    .with(request -> request.table
+                            .namespace(namespace)
+                            .tableBucketARN(ChannelRequest.TABLE_BUCKET_ARN + "-of-channel"))
+                    .create(new Lakehouse(server, secured.s3()));
+
+            deliver(stream, channel, 0, 1);
+
+            JsonNode table = secured.server()
+                    .raw()
+                    .get(namespaces + "/" + namespace + "/tables/" + channel.name())
+                    .success()
+                    .get("metadata");
+            String unlessGiven = (service.equals("glue") ? "s3://lake-of-channel/" : "s3://lake/") + namespace + "/";
+            assertThat(table.get("location").asText())
+                    .startsWith((ofDatabase.isEmpty() ? unlessGiven : ofDatabase) + channel.name() + "/");
+            assertThat(table.at("/snapshots/0/summary/total-records").asInt()).isEqualTo(1);
+            assertThat(table.get("schemas").toString()).contains("größe");
         }
     }
 

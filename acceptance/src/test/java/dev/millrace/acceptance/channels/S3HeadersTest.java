@@ -10,6 +10,7 @@ import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
+import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -31,7 +32,7 @@ class S3HeadersTest {
                 .start()) {
             TestStream stream = TestStream.createOnDemand(server.kinesis());
             ChannelRequest request = ChannelRequest.toObjects(stream);
-            request.storage.storageClass("GLACIER_IR");
+            request.storage.storageClass("GLACIER_IR").expectedBucketOwner(Users.OTHER_ACCOUNT);
             request.channel.encryptionConfiguration(
                     key -> key.encryptionType("KMS").keyId("alias/mine"));
             TestChannel channel = request.create(Lakehouse.local(server));
@@ -49,7 +50,7 @@ class S3HeadersTest {
                         put -> put.getFirst("x-amz-server-side-encryption"),
                         put -> put.getFirst("x-amz-server-side-encryption-aws-kms-key-id"),
                         put -> put.getFirst("x-amz-expected-bucket-owner"))
-                .containsExactly("GLACIER_IR", "aws:kms", "alias/mine", Server.ACCOUNT);
+                .containsExactly("GLACIER_IR", "aws:kms", "alias/mine", Users.OTHER_ACCOUNT);
     }
 
     private HttpServer startRecorder() throws IOException {

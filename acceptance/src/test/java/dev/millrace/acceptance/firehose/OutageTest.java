@@ -219,10 +219,7 @@ class OutageTest {
                             put -> put.header("x-amz-server-side-encryption"),
                             put -> put.header("x-amz-server-side-encryption-aws-kms-key-id"))
                     .containsOnly(tuple(
-                            "application/octet-stream",
-                            "bucket-owner-full-control",
-                            "aws:kms",
-                            "arn:aws:kms:us-east-1:000000000000:key/k"));
+                            "application/octet-stream", null, "aws:kms", "arn:aws:kms:us-east-1:000000000000:key/k"));
         }
     }
 

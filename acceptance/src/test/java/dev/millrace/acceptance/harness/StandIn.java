@@ -53,12 +53,25 @@ public final class StandIn {
     }
 
     public static String address() {
-        return "http://127.0.0.1:" + SERVER.getAddress().getPort();
+        return addressOf(SERVER);
+    }
+
+    private static String addressOf(HttpServer server) {
+        return "http://127.0.0.1:" + server.getAddress().getPort();
     }
 
     /** Answers every request whose path starts like this, and returns the address of that. */
     public static String serve(String path, Script script) {
-        SERVER.createContext(path, exchange -> {
+        return serve(SERVER, path, script);
+    }
+
+    /** As {@link #serve}, on a port of its own, for a client that drops its endpoint's path. */
+    public static String serveAtRoot(Script script) {
+        return serve(start(), "/", script);
+    }
+
+    private static String serve(HttpServer server, String path, Script script) {
+        server.createContext(path, exchange -> {
             try (exchange) {
                 Reply reply = answer(
                         script,
@@ -73,7 +86,7 @@ public final class StandIn {
                 exchange.getResponseBody().write(body);
             }
         });
-        return address() + path;
+        return addressOf(server) + path;
     }
 
     private static Reply answer(Script script, Call call) {

@@ -1,7 +1,6 @@
 package dev.millrace.acceptance.security;
 
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,19 +8,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Ports;
-import dev.millrace.acceptance.harness.Program;
-import dev.millrace.acceptance.harness.RawClient;
+import dev.millrace.acceptance.harness.Moto;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
-import dev.millrace.acceptance.harness.Tools;
 import java.io.IOException;
-import java.net.URI;
-import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -34,21 +27,17 @@ class KmsTest {
 
     @Test
     void keysAtKmsEncryptAndTheirStateIsFollowedThroughAnOutageAndARestart() throws IOException {
-        int port = Ports.free(1).get(0);
-        List<String> command =
-                List.of(Tools.require("moto", "bin/moto_server").toString(), "-H", "127.0.0.1", "-p", "" + port);
-        try (Program moto = new Program(command, Map.of("MOTO_ACCOUNT_ID", Server.ACCOUNT));
-                Gate gate = new Gate(port)) {
-            eventually().until(() -> moto.errors().contains("Running on"));
+        try (Moto moto = new Moto();
+                Gate gate = new Gate(moto.awaitPort())) {
             Launch launch = Launch.on(data).with("--kms-endpoint", "http://127.0.0.1:" + gate.port());
             String secret = "secret-" + UUID.randomUUID();
             String key;
             TestStream written;
             try (Server server = launch.start()) {
-                key = kms(server, port, "CreateKey", "{}")
+                key = kms(server, moto, "CreateKey", "{}")
                         .at("/KeyMetadata/KeyId")
                         .asText();
-                kms(server, port, "CreateAlias", "{AliasName: 'alias/orders', TargetKeyId: '" + key + "'}");
+                kms(server, moto, "CreateAlias", "{AliasName: 'alias/orders', TargetKeyId: '" + key + "'}");
                 written = TestStream.create(server.kinesis(), 1);
 
                 assertRefused("KMSNotFoundException", () -> written.encrypt("alias/absent"));
@@ -67,7 +56,7 @@ class KmsTest {
                 assertThat(stream.readTexts()).containsExactly(secret);
 
                 Consumer<String> change = operation -> {
-                    kms(server, port, operation, "{KeyId: '" + key + "', PendingWindowInDays: 7}");
+                    kms(server, moto, operation, "{KeyId: '" + key + "', PendingWindowInDays: 7}");
                     server.advanceClock(Duration.ofMinutes(6));
                 };
                 change.accept("DisableKey");
@@ -82,16 +71,14 @@ class KmsTest {
         }
     }
 
-    private static JsonNode kms(Server server, int port, String operation, String members) {
-        RawClient.Reply reply = server.raw()
-                .send(HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/"))
-                        .header("X-Amz-Target", "TrentService." + operation)
-                        .header("Content-Type", "application/x-amz-json-1.1")
-                        .header(
-                                "Authorization",
-                                "AWS4-HMAC-SHA256 Credential=test/20250101/us-east-1/kms/aws4_request, SignedHeaders=host, Signature=0")
-                        .POST(HttpRequest.BodyPublishers.ofString(json(members).toString())));
-        assertThat(reply.status()).as(reply::text).isEqualTo(200);
-        return json(reply.text());
+    private static JsonNode kms(Server server, Moto moto, String operation, String members) {
+        return json(moto.call(
+                server.raw(),
+                "kms",
+                json(members).toString(),
+                "X-Amz-Target",
+                "TrentService." + operation,
+                "Content-Type",
+                "application/x-amz-json-1.1"));
     }
 }

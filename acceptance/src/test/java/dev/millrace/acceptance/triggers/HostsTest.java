@@ -174,8 +174,9 @@ class HostsTest {
                 .containsEntry("Action", "SendMessage")
                 .containsEntry("QueueUrl", MESSAGING + "/000000000000/failures");
         assertThat(published).containsEntry("Action", "Publish").containsEntry("TopicArn", TOPIC);
-        assertThat(MESSAGES.get(0).header("Authorization")).isNull();
-        assertThat(MESSAGES.get(1).header("Authorization")).contains("/us-east-1/sns/aws4_request");
+        assertThat(MESSAGES.get(0).header("Authorization"))
+                .contains("Credential=anonymous/", "/us-east-1/sqs/aws4_request");
+        assertThat(MESSAGES.get(1).header("Authorization")).contains("Credential=test/", "/us-east-1/sns/aws4_request");
         for (JsonNode report : List.of(json(sent.get("MessageBody")), json(published.get("Message")))) {
             assertThat(report.at("/KinesisBatchInfo/startSequenceNumber").asText())
                     .isEqualTo(number);

@@ -110,7 +110,7 @@ public final class FirehoseService {
                         kinesis.throttles(),
                         kinesis.activities(),
                         settings.limits().enforced()),
-                new TopicSource(reach.endpoints(), engine.checkpoints(), clock));
+                new TopicSource(reach.endpoints(), remotes.credentials(), engine.checkpoints(), clock));
         context = new Jobs.Context(engine, new DeliveryStreams(store.state(), store.cluster()), sources, routes);
         jobs = new Jobs(context);
         engine.access()

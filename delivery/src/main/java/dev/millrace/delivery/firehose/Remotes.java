@@ -21,6 +21,7 @@ import java.util.concurrent.Executors;
 /** What deliveries use to reach beyond this process, and the threads that wait for it. Closing it fails the calls under way. */
 public final class Remotes implements AutoCloseable {
     private final Outbound outbound = new Outbound(Addresses.Resolver.SYSTEM);
+    private final OwnCredentials credentials;
     private final Jq jq;
     private final ExecutorService callThreads = Executors.newCachedThreadPool(Threads.named("function"));
     private final Helpers helpers = new Helpers();
@@ -36,8 +37,9 @@ public final class Remotes implements AutoCloseable {
             InstantSource clock,
             InstantSource realClock) {
         this.jq = jq;
+        this.credentials = credentials;
         Signer signer = new Signer(credentials);
-        functions = new Functions(hosts, owners, outbound, signer, callThreads);
+        functions = new Functions(hosts, owners, outbound::send, signer, callThreads);
         reach = new Reach(
                 outbound,
                 new Endpoints(settings),
@@ -49,6 +51,10 @@ public final class Remotes implements AutoCloseable {
 
     public Reach reach() {
         return reach;
+    }
+
+    public OwnCredentials credentials() {
+        return credentials;
     }
 
     public Helpers helpers() {

@@ -3,7 +3,7 @@ package dev.millrace.delivery.functions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.outbound.HttpCall;
-import dev.millrace.base.outbound.Outbound;
+import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.remote.Owners;
 import dev.millrace.delivery.remote.Signer;
 import java.io.IOException;
@@ -27,18 +27,26 @@ public final class Functions {
     public static final int MAX_PAYLOAD_BYTES = 6 << 20;
 
     private static final int LAMBDA_CONCURRENCY = 10;
+    // Lambda ends a call itself after 900 s at most. The rest is for the function's start, and for the reply's way.
+    private static final Duration LAMBDA_TIMEOUT = Duration.ofSeconds(930);
+    private static final Duration FIREHOSE_TIMEOUT = Duration.ofMinutes(5);
 
     private final FunctionSettings settings;
     private final Owners owners;
-    private final Outbound outbound;
+    private final Transport outbound;
     private final Signer signer;
     private final Executor threads;
 
     // By address, since several names may stand for one host.
     private final Map<URI, Semaphore> slots = new ConcurrentHashMap<>();
 
+    /** Sends a call, and waits for its reply until the call's time-out. */
+    public interface Transport {
+        HttpReply send(HttpCall call) throws IOException;
+    }
+
     /** {@code threads} must start one for each task. The functions' concurrency bounds them. */
-    public Functions(FunctionSettings settings, Owners owners, Outbound outbound, Signer signer, Executor threads) {
+    public Functions(FunctionSettings settings, Owners owners, Transport outbound, Signer signer, Executor threads) {
         this.settings = settings;
         this.owners = owners;
         this.outbound = outbound;
@@ -61,10 +69,7 @@ public final class Functions {
         return Optional.ofNullable(settings.lambdaEndpoint()).map(lambda -> {
             URI url = URI.create(lambda.toString().replaceFirst("/$", "") + "/2015-03-31/functions/"
                     + URLEncoder.encode(arn.text(), UTF_8) + "/invocations");
-            return new Callee(
-                    arn,
-                    new FunctionSettings.Host(url, LAMBDA_CONCURRENCY, FunctionSettings.DEFAULT_TIMEOUT, null),
-                    true);
+            return new Callee(arn, new FunctionSettings.Host(url, LAMBDA_CONCURRENCY, LAMBDA_TIMEOUT, null), true);
         });
     }
 
@@ -98,24 +103,25 @@ public final class Functions {
             return host.role();
         }
 
-        /** Starts a call once fewer than its concurrency are under way, or returns nothing after {@code patience}. */
+        /** Starts a call of Firehose's once fewer than its concurrency are under way, or returns nothing after {@code patience}. */
         public Optional<CompletableFuture<Invocation>> tryInvoke(Supplier<byte[]> event, Duration patience)
                 throws InterruptedIOException {
             if (!tryReserve(patience)) {
                 return Optional.empty();
             }
             try {
-                return Optional.of(CompletableFuture.supplyAsync(() -> invoke(event), threads));
+                return Optional.of(CompletableFuture.supplyAsync(
+                        () -> invoke(event, onLambda ? FIREHOSE_TIMEOUT : host.timeout()), threads));
             } catch (RuntimeException | Error e) {
                 free.release();
                 throw e;
             }
         }
 
-        /** As {@link #tryInvoke}, on the calling thread. */
+        /** As {@link #tryInvoke}, for a trigger: on the calling thread, and for as long as the function may run. */
         public Optional<Invocation> tryInvokeAndWait(Supplier<byte[]> event, Duration patience)
                 throws InterruptedIOException {
-            return tryReserve(patience) ? Optional.of(invoke(event)) : Optional.empty();
+            return tryReserve(patience) ? Optional.of(invoke(event, host.timeout())) : Optional.empty();
         }
 
         private boolean tryReserve(Duration patience) throws InterruptedIOException {
@@ -127,14 +133,14 @@ public final class Functions {
             }
         }
 
-        private Invocation invoke(Supplier<byte[]> event) {
+        private Invocation invoke(Supplier<byte[]> event, Duration timeout) {
             try {
                 HttpCall call = new HttpCall(
                         "POST",
                         host.url(),
                         Map.of("Content-Type", "application/json", "X-Amz-Invocation-Type", "RequestResponse"),
                         HttpCall.Body.of(event.get()),
-                        host.timeout(),
+                        timeout,
                         MAX_PAYLOAD_BYTES);
                 return Invocation.of(
                         outbound.send(onLambda ? signer.sign(call, "lambda", arn.region()) : call), onLambda);

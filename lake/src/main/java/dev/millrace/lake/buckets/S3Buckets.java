@@ -1,6 +1,5 @@
 package dev.millrace.lake.buckets;
 
-import dev.millrace.lake.OwnCredentials;
 import dev.millrace.lake.UnusableDestinationException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -14,6 +13,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
@@ -29,11 +29,11 @@ public final class S3Buckets implements Buckets {
     private static final int NOT_FOUND = 404;
 
     private final S3Calls s3;
-    private final String region;
+    private final S3Settings settings;
 
-    public S3Buckets(S3Settings settings, OwnCredentials credentials) {
+    public S3Buckets(S3Settings settings, AwsCredentialsProvider credentials) {
         this.s3 = new S3Calls(settings, credentials);
-        this.region = settings.region();
+        this.settings = settings;
     }
 
     @Override
@@ -50,8 +50,8 @@ public final class S3Buckets implements Buckets {
         onBucket(
                 "find the bucket",
                 bucket,
-                client -> client.headBucket(
-                        request -> request.bucket(bucket).expectedBucketOwner(options.expectedOwner())));
+                client -> client.headBucket(request -> request.bucket(bucket)
+                        .expectedBucketOwner(settings.applicable(options).expectedOwner())));
     }
 
     @Override
@@ -68,7 +68,7 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public ObjectWriter write(ObjectId object, WriteOptions options) {
-        return new S3Upload(s3, object, options);
+        return new S3Upload(s3, object, settings.applicable(options));
     }
 
     @Override
@@ -167,7 +167,7 @@ public final class S3Buckets implements Buckets {
             throw new UnusableDestinationException(
                     switch (e.status()) {
                         case NOT_FOUND -> "The bucket " + bucket + " does not exist";
-                        case MOVED -> "The bucket " + bucket + " is not in " + region;
+                        case MOVED -> "The bucket " + bucket + " is not in " + settings.region();
                         case FORBIDDEN ->
                             "Access to the bucket " + bucket + " is denied, or it has another owner than expected";
                         case BAD_REQUEST -> e.reason().detail();

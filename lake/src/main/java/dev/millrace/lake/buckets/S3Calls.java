@@ -2,11 +2,11 @@ package dev.millrace.lake.buckets;
 
 import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Reason;
-import dev.millrace.lake.OwnCredentials;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
@@ -22,7 +22,7 @@ final class S3Calls implements AutoCloseable {
     private static final Duration SILENCE = Duration.ofSeconds(20);
 
     private final S3Settings settings;
-    private final OwnCredentials credentials;
+    private final AwsCredentialsProvider credentials;
     private @Nullable S3Client client;
     private boolean closed;
 
@@ -40,7 +40,7 @@ final class S3Calls implements AutoCloseable {
         }
     }
 
-    S3Calls(S3Settings settings, OwnCredentials credentials) {
+    S3Calls(S3Settings settings, AwsCredentialsProvider credentials) {
         this.credentials = credentials;
         this.settings = settings;
     }

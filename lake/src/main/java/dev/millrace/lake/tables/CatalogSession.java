@@ -20,10 +20,8 @@ public final class CatalogSession implements AutoCloseable {
 
     public CatalogSession(Lake lake, Warehouse warehouse, WriteOptions options) {
         files = new BucketFileIO(lake.buckets(), options);
-        ExternalCatalog external = lake.external();
-        catalog = external == null
-                ? new StateCatalog(lake.state(), warehouse, files)
-                : connect(external.properties(warehouse));
+        CatalogClients external = lake.external();
+        catalog = external == null ? new StateCatalog(lake.state(), warehouse, files) : connect(external, warehouse);
     }
 
     /** Returns the table buckets that hold anything in the embedded catalog. */
@@ -51,14 +49,14 @@ public final class CatalogSession implements AutoCloseable {
         }
     }
 
-    private Catalog connect(Map<String, String> properties) {
-        RESTCatalog rest = new RESTCatalog() {
+    private Catalog connect(CatalogClients external, Warehouse warehouse) {
+        RESTCatalog rest = new RESTCatalog(external::open) {
             @Override
             protected RESTSessionCatalog newSessionCatalog(Function<Map<String, String>, RESTClient> clients) {
                 return new RESTSessionCatalog(clients, (context, settings) -> files);
             }
         };
-        rest.initialize("external", properties);
+        rest.initialize("external", external.catalog().properties(warehouse));
         return rest;
     }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An Iceberg REST catalog that holds the tables in place of the embedded one.
  *
- * @param warehouse null to name each table bucket by its ARN
+ * @param warehouse null to name each table bucket by its ARN, or for Glue by the id of its catalog
  * @param credential {@code CLIENT:SECRET} for OAuth 2, in place of a token
  * @param tokenUrl null for the catalog's own
  * @param signing null unless calls are signed with the server's own credentials
@@ -25,6 +25,12 @@ public record ExternalCatalog(
         @Nullable String scope,
         @Nullable URI tokenUrl,
         @Nullable Signing signing) {
+    // The delivery has its own retries.
+    static final Map<String, String> HTTP_PROPERTIES = Map.of(
+            "rest.client.max-retries", "1",
+            "rest.client.connection-timeout-ms", "5000",
+            "rest.client.socket-timeout-ms", "20000");
+
     /** The service and the region in a SigV4 signature. */
     public record Signing(String name, String region) {
         private static final Pattern AWS_HOST = Pattern.compile(
@@ -38,29 +44,29 @@ public record ExternalCatalog(
     }
 
     Map<String, String> properties(Warehouse tableBucket) {
-        Map<String, @Nullable String> properties = new HashMap<>();
+        Map<String, String> properties = new HashMap<>(HTTP_PROPERTIES);
         properties.put("uri", uri.toString());
-        properties.put("warehouse", warehouse == null ? tableBucket.toString() : warehouse);
-        properties.put("rest.auth.type", token == null && credential == null ? "none" : "oauth2");
-        properties.put(
-                "oauth2-server-uri",
-                tokenUrl != null ? tokenUrl.toString() : uri.toString().replaceFirst("/*$", "/v1/oauth/tokens"));
-        properties.put("token", token);
-        properties.put("credential", credential);
-        properties.put("scope", scope);
-        // A client lasts for one batch, and the delivery has its own retries.
-        properties.put("token-refresh-enabled", "false");
-        properties.put("rest.client.max-retries", "1");
-        properties.put("rest.client.connection-timeout-ms", "5000");
-        properties.put("rest.client.socket-timeout-ms", "20000");
+        properties.put("warehouse", warehouseOf(tableBucket));
+        // CatalogClients authenticates.
+        properties.put("rest.auth.type", "none");
         properties.put("rest-metrics-reporting-enabled", "false");
-        Map<String, String> given = new HashMap<>();
-        properties.forEach((name, value) -> {
-            if (value != null) {
-                given.put(name, value);
-            }
-        });
-        return given;
+        return properties;
+    }
+
+    /** Glue chooses no location for a new table, unless its catalog stands for a table bucket. */
+    boolean needsLocations(Warehouse tableBucket) {
+        return isGlue() && !warehouseOf(tableBucket).contains("s3tablescatalog/");
+    }
+
+    private String warehouseOf(Warehouse tableBucket) {
+        if (warehouse != null) {
+            return warehouse;
+        }
+        return isGlue() ? tableBucket.glueCatalogId() : tableBucket.toString();
+    }
+
+    private boolean isGlue() {
+        return signing != null && signing.name().equals("glue");
     }
 
     @Override

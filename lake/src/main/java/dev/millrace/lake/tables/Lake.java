@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public record Lake(
         State state,
         Buckets buckets,
-        @Nullable ExternalCatalog external,
+        @Nullable CatalogClients external,
         Path scratch,
         InstantSource clock,
         Access access,

@@ -17,6 +17,8 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.util.LocationUtil;
+import org.jspecify.annotations.Nullable;
 
 /** A table that a writer makes for itself from a JSON Schema, and keeps up. */
 public final class OwnTable {
@@ -118,6 +120,7 @@ public final class OwnTable {
     private Map<String, String> createTable(CatalogSession session, TableIdentifier identifier, String codec) {
         return session.catalog()
                 .buildTable(identifier, rows.schema())
+                .withLocation(locationFor(session, identifier))
                 .withPartitionSpec(rows.partitionSpec())
                 .withProperty(TableProperties.FORMAT_VERSION, "2")
                 .withProperty(TableProperties.PARQUET_COMPRESSION, codec)
@@ -125,6 +128,21 @@ public final class OwnTable {
                 .withProperties(Mark.ofNewTable().asProperty(writer))
                 .create()
                 .properties();
+    }
+
+    /** Returns null to let the catalog choose. */
+    private @Nullable String locationFor(CatalogSession session, TableIdentifier identifier) {
+        CatalogClients external = lake.external();
+        if (external == null || !external.catalog().needsLocations(name.warehouse())) {
+            return null;
+        }
+        String ofDatabase = session.namespaces()
+                .loadNamespaceMetadata(identifier.namespace())
+                .getOrDefault("location", "");
+        return ofDatabase.isEmpty()
+                ? BucketFileIO.unchecked(
+                        () -> name.warehouse().newLocation(lake.buckets(), name.namespace(), name.table()))
+                : LocationUtil.stripTrailingSlash(ofDatabase) + "/" + Warehouse.directoryOf(name.table());
     }
 
     private <T> T unlessRejected(Supplier<T> creation) {

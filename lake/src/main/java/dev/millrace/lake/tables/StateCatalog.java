@@ -1,13 +1,11 @@
 package dev.millrace.lake.tables;
 
-import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.apache.iceberg.BaseMetastoreCatalog;
@@ -58,15 +56,11 @@ final class StateCatalog extends BaseMetastoreCatalog implements SupportsNamespa
         return new StateTableOperations(entries, table, keyOf(table), transaction -> enter(table, transaction), files);
     }
 
-    /** The last part keeps a table's files apart from those of an earlier one with its name. */
     @Override
     protected String defaultWarehouseLocation(TableIdentifier table) {
         enter(table, new Transaction());
-        return BucketFileIO.unchecked(() -> {
-            String directory = table.namespace() + "/" + table.name() + "/" + UUID.randomUUID();
-            files.buckets().createFor(new ObjectId(warehouse.bucket(), directory + "/metadata"));
-            return new ObjectId(warehouse.bucket(), directory).toString();
-        });
+        return BucketFileIO.unchecked(
+                () -> warehouse.newLocation(files.buckets(), table.namespace().toString(), table.name()));
     }
 
     /** The file is read with the caller's rights. */

@@ -102,7 +102,7 @@ final class Upkeep {
         long[] times = StreamSupport.stream(SnapshotUtil.currentAncestors(table).spliterator(), false)
                 .mapToLong(Snapshot::timestampMillis)
                 .toArray();
-        if (times.length == 0 || !mayDelete(metadata.properties())) {
+        if (times.length == 0 || !mayDelete(metadata.properties()) || isOnS3Tables()) {
             return;
         }
         long age = metadata.propertyAsLong(TableProperties.MAX_SNAPSHOT_AGE_MS, SNAPSHOT_AGE_MILLIS);
@@ -127,6 +127,11 @@ final class Upkeep {
                     .retainLast(kept)
                     .commit();
         }
+    }
+
+    /** That service expires snapshots by its own settings. It gives each table a bucket with a suffix that S3 reserves. */
+    private boolean isOnS3Tables() {
+        return table.location().matches("s3://[^/]+--table-s3(/.*)?");
     }
 
     /** Deletes the files of attempts that the table's marks show to have lost. */

@@ -4,8 +4,12 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
+import dev.millrace.lake.buckets.Buckets;
+import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Callers;
+import java.io.IOException;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -54,11 +58,27 @@ public record Warehouse(Scope scope, String name) {
         return name.equals(OF_GLUE) ? "" : "s3tablescatalog/" + name + "/";
     }
 
+    String glueCatalogId() {
+        return scope.account() + (name.equals(OF_GLUE) ? "" : ":s3tablescatalog/" + name);
+    }
+
     /** Returns the bucket that its files go to. Every account has Glue's catalog, and a bucket's name is only one's. */
     public String bucket() {
         return name.equals(OF_GLUE) && !scope.account().equals(Callers.DEFAULT_ACCOUNT)
                 ? name + "-" + scope.account()
                 : name;
+    }
+
+    /** Makes room in its bucket for a new table, and returns the location. */
+    String newLocation(Buckets buckets, String namespace, String table) throws IOException {
+        String directory = namespace + "/" + directoryOf(table);
+        buckets.createFor(new ObjectId(bucket(), directory + "/metadata"));
+        return new ObjectId(bucket(), directory).toString();
+    }
+
+    /** The last part keeps a table's files apart from those of an earlier one with its name. */
+    static String directoryOf(String table) {
+        return table + "/" + UUID.randomUUID();
     }
 
     Arn arnOf(String path) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.lake.buckets.WriteOptions;
 import java.io.IOException;
 import java.io.InputStream;
@@ -130,6 +131,18 @@ class UpkeepTest {
         append(DeliveryTable.ofAnother(lake.lake, TestLake.NAME, lake.writer, WriteOptions.NONE, new Leftovers()), 13);
 
         assertThat(lake.files(".metadata.json")).contains(dropped).hasSize(12);
+    }
+
+    @Test
+    void s3TablesExpiresItsOwnSnapshots() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of());
+        lake.lake.buckets().createFor(new ObjectId("1a2b--table-s3", "metadata"));
+        lake.table().updateLocation().setLocation("s3://1a2b--table-s3").commit();
+        addSnapshots(40, Duration.ofMinutes(70));
+
+        append(table, 1);
+
+        assertThat(lake.table().snapshots()).hasSize(41);
     }
 
     @Test

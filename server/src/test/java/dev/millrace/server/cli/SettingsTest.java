@@ -264,6 +264,10 @@ class SettingsTest {
             s3-endpoint: localhost:9 | --s3-endpoint must be a URL
             s3-region: eu-west-1     | --s3-region needs --s3-endpoint
             iceberg-token: t         | --iceberg-token needs --iceberg-catalog
+            iceberg-catalog: http://127.0.0.1:9;iceberg-token-url: http://127.0.0.1:9 | --iceberg-token-url needs --iceberg-credential
+            iceberg-catalog: http://127.0.0.1:9;iceberg-signing-region: eu-west-1     | needs --iceberg-signing-name
+            iceberg-catalog: http://127.0.0.1:9;iceberg-signing-name: a/b             | takes letters, digits and hyphens
+            iceberg-catalog: http://127.0.0.1:9;iceberg-signing-name: glue;iceberg-token: t | exclude each other
             max-buffer-seconds: -1   | must be a whole number
             allow-networks: office   | 'office' is neither an IP address nor a network
             host-names: a.test:4567  | names without a port

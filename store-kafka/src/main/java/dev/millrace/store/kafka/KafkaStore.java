@@ -23,6 +23,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
@@ -42,11 +43,12 @@ public final class KafkaStore implements Store {
     /**
      * Joins the cluster, which it founds if there is none.
      *
+     * @param login client properties that overrule those of the settings, and need not be text
      * @throws StoreException if Kafka is away or is set up unsafely, or a newer release has written to it
      */
-    public KafkaStore(KafkaSettings settings, InstantSource realClock) {
+    public KafkaStore(KafkaSettings settings, Map<String, Object> login, InstantSource realClock) {
         try {
-            Clients clients = new Clients(settings);
+            Clients clients = new Clients(settings, login);
             Admin admin = clients.admin();
             stops.push(() -> admin.close(Duration.ZERO));
             Preflight preflight = new Preflight(admin, settings);

@@ -15,6 +15,7 @@ import dev.millrace.store.kafka.client.Topics;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import org.apache.kafka.clients.admin.Admin;
 import org.awaitility.Awaitility;
@@ -39,7 +40,7 @@ abstract class ClusterFixture {
     final void chooseCluster() {
         settings = SharedBroker.newCluster();
         names = new TopicNames(settings.topicPrefix());
-        clients = new Clients(settings);
+        clients = new Clients(settings, Map.of());
         admin = closedLater(clients.admin());
     }
 
@@ -56,7 +57,7 @@ abstract class ClusterFixture {
     }
 
     final KafkaStore newNode() {
-        return closedLater(new KafkaStore(settings, realClock));
+        return closedLater(new KafkaStore(settings, Map.of(), realClock));
     }
 
     final Topics topics() {

@@ -4,6 +4,7 @@ import dev.millrace.store.LogsContract;
 import dev.millrace.store.Store;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import java.time.InstantSource;
+import java.util.Map;
 
 class KafkaLogsTest extends LogsContract {
     private KafkaSettings settings;
@@ -11,6 +12,6 @@ class KafkaLogsTest extends LogsContract {
     @Override
     protected Store open(InstantSource realClock) {
         settings = settings == null ? SharedBroker.newCluster() : settings;
-        return new KafkaStore(settings, realClock);
+        return new KafkaStore(settings, Map.of(), realClock);
     }
 }

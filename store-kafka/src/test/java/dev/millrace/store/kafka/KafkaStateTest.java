@@ -4,6 +4,7 @@ import dev.millrace.store.StateContract;
 import dev.millrace.store.Store;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import java.time.InstantSource;
+import java.util.Map;
 
 class KafkaStateTest extends StateContract {
     private KafkaSettings settings;
@@ -11,6 +12,6 @@ class KafkaStateTest extends StateContract {
     @Override
     protected Store open(InstantSource realClock) {
         settings = settings == null ? SharedBroker.newCluster() : settings;
-        return new KafkaStore(settings, realClock);
+        return new KafkaStore(settings, Map.of(), realClock);
     }
 }

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.base.Futures;
 import dev.millrace.delivery.remote.Endpoint;
+import dev.millrace.delivery.remote.MskLogin;
 import dev.millrace.delivery.scheduling.SourceException;
+import dev.millrace.lake.OwnCredentials;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -47,8 +49,9 @@ final class TopicReader implements AutoCloseable {
      */
     record Fetched(List<ConsumerRecord<byte[], byte[]>> records, long next, boolean atEnd, boolean deleted) {}
 
-    TopicReader(Endpoint brokers, String topic) {
+    TopicReader(Endpoint brokers, OwnCredentials credentials, String topic) {
         Map<String, Object> properties = new HashMap<>(brokers.properties());
+        properties.putAll(MskLogin.overridesFor(brokers.properties(), credentials));
         properties.put("bootstrap.servers", brokers.address());
         properties.put("enable.metrics.push", "false");
         Map<String, Object> adminProperties = new HashMap<>(properties);

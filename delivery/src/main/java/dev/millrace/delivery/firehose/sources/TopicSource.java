@@ -10,6 +10,7 @@ import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.remote.Endpoints;
 import dev.millrace.delivery.scheduling.SourceException;
+import dev.millrace.lake.OwnCredentials;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.sharding.ShardMap;
 import java.time.Instant;
@@ -23,7 +24,8 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 import software.amazon.awssdk.services.firehose.model.MSKSourceConfiguration;
 
 /** A Kafka topic. The operator says which brokers a cluster's ARN stands for. */
-public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantSource clock) implements SourceType {
+public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Checkpoints checkpoints, InstantSource clock)
+        implements SourceType {
     private static final Set<String> DESTINATIONS = Set.of("ExtendedS3", "Iceberg");
 
     @Override
@@ -102,7 +104,9 @@ public record TopicSource(Endpoints endpoints, Checkpoints checkpoints, InstantS
         Settings settings = stream.input().settings();
         try {
             return new TopicReader(
-                    endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"), settings.text("TopicName"));
+                    endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"),
+                    credentials,
+                    settings.text("TopicName"));
         } catch (IllegalArgumentException notConfigured) {
             throw new SourceException(String.valueOf(notConfigured.getMessage()));
         } catch (KafkaException e) {

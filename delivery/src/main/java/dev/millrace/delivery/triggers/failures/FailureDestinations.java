@@ -9,6 +9,8 @@ import dev.millrace.base.outbound.HttpReply;
 import dev.millrace.delivery.remote.Endpoint;
 import dev.millrace.delivery.remote.Endpoints;
 import dev.millrace.delivery.remote.Reach;
+import dev.millrace.delivery.remote.Signer;
+import dev.millrace.lake.AwsHosts;
 import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.ObjectId;
@@ -66,6 +68,7 @@ public record FailureDestinations(Lake lake, Reach reach) {
                     "The entry of " + arn + " in the server's endpoints has a 'username', which "
                             + service.toUpperCase(Locale.ROOT) + " does not take");
         }
+        Signer signer = endpoint.signs() || AwsHosts.include(url) ? reach.signer() : Signer.forEmulators();
         String form = isQueue
                 ? "Action=SendMessage&Version=2012-11-05&QueueUrl=" + escaped(endpoint.address()) + "&MessageBody="
                 : "Action=Publish&Version=2010-03-31&TopicArn=" + escaped(arn) + "&Message=";
@@ -76,8 +79,7 @@ public record FailureDestinations(Lake lake, Reach reach) {
                 throw new IOException(e.getMessage(), e);
             }
             HttpCall call = post(url, form + escaped(report.summary()));
-            HttpReply reply = reach.outbound()
-                    .send(endpoint.signs() ? reach.signer().sign(call, service, remote.group(2)) : call);
+            HttpReply reply = reach.outbound().send(signer.sign(call, service, remote.group(2)));
             if (!reply.isSuccess()) {
                 throw new DestinationException(reply.reason(arn));
             }

@@ -35,9 +35,11 @@ public final class Clients {
             "metric.reporters", "");
 
     private final KafkaSettings settings;
+    private final Map<String, Object> login;
     private final AtomicInteger count = new AtomicInteger();
 
-    public Clients(KafkaSettings settings) {
+    public Clients(KafkaSettings settings, Map<String, Object> login) {
+        this.login = login;
         this.settings = settings;
     }
 
@@ -78,6 +80,7 @@ public final class Clients {
         Map<String, Object> all = new HashMap<>(COMMON);
         all.putAll(own);
         all.putAll(settings.clientProperties());
+        all.putAll(login);
         all.putAll(ClientProperties.FIXED);
         all.put("bootstrap.servers", settings.bootstrap());
         all.put("client.id", all.getOrDefault("client.id", "millrace") + "-" + job + "-" + count.incrementAndGet());

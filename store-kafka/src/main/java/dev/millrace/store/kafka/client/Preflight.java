@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.store.StoreException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
@@ -19,7 +20,7 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a node makes sure of at its start: that Kafka answers, has the cluster's own topics, and keeps what it is given. */
+/** What a node makes sure of at its start: that Kafka answers, is new enough, has the cluster's own topics, and keeps what it is given. */
 public final class Preflight {
     private static final Logger LOG = LoggerFactory.getLogger(Preflight.class);
     // Brokers are often started together with the nodes.
@@ -82,6 +83,9 @@ public final class Preflight {
     }
 
     private static void requireKeeping(String topic, Config config) {
+        if (Topics.NEWEST_SETTINGS.stream().map(config::get).anyMatch(Objects::isNull)) {
+            throw Topics.tooOld();
+        }
         Topics.KEEPING.forEach((name, needed) -> {
             String value = config.get(name).value();
             if (!needed.equals(value)) {

@@ -2,6 +2,7 @@ package dev.millrace.store.kafka.client;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.millrace.store.StoreException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidConfigurationException;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -36,6 +38,10 @@ public final class Topics {
             "retention.bytes", "-1",
             "unclean.leader.election.enable", "false",
             "message.timestamp.type", "CreateTime");
+
+    /** Service time may be centuries from the brokers' clocks, so these are lifted. They are why Kafka 3.6 is the least. */
+    static final List<String> NEWEST_SETTINGS =
+            List.of("message.timestamp.after.max.ms", "message.timestamp.before.max.ms");
 
     // A controller refuses a request that would write more than 10,000 records of metadata.
     private static final int PARTITIONS_PER_REQUEST = 2000;
@@ -78,7 +84,18 @@ public final class Topics {
             return true;
         } catch (TopicExistsException e) {
             return false;
+        } catch (InvalidConfigurationException e) {
+            throw NEWEST_SETTINGS.stream()
+                            .anyMatch(name -> ("Unknown topic config name: " + name).equals(e.getMessage()))
+                    ? tooOld()
+                    : e;
         }
+    }
+
+    /** A broker does not tell its version, so the settings that it knows stand for that. */
+    static StoreException tooOld() {
+        return new StoreException("Millrace needs Kafka 3.6 or later. These brokers do not know the topic settings "
+                + String.join(" and ", NEWEST_SETTINGS));
     }
 
     private void grow(String topic, int partitions) {
@@ -94,9 +111,7 @@ public final class Topics {
         Map<String, String> settings = new HashMap<>(KEEPING);
         settings.put("min.insync.replicas", replicas >= SAFE_REPLICAS ? "2" : "1");
         settings.put("max.message.bytes", Integer.toString(Clients.MAX_MESSAGE_BYTES));
-        // Service time may be centuries ahead of the brokers' clocks.
-        settings.put("message.timestamp.after.max.ms", FOR_EVER);
-        settings.put("message.timestamp.before.max.ms", FOR_EVER);
+        NEWEST_SETTINGS.forEach(name -> settings.put(name, FOR_EVER));
         // Kafka frees whole segments.
         settings.put(
                 "segment.ms",
