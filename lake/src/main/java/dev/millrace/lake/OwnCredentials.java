@@ -1,5 +1,6 @@
 package dev.millrace.lake;
 
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,7 +25,6 @@ import software.amazon.awssdk.auth.credentials.ProfileCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
 import software.amazon.awssdk.core.SdkSystemSetting;
-import software.amazon.awssdk.core.exception.SdkClientException;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.profiles.Profile;
 import software.amazon.awssdk.profiles.ProfileFile;
@@ -55,9 +55,11 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
             ProfileProperty.SSO_ROLE_NAME);
 
     private final boolean instanceRole;
-    private final Map<String, AwsCredentialsProvider> profiles = new HashMap<>();
+    private final Map<String, AwsCredentialsProvider> providers = new HashMap<>();
     private final List<SdkAutoCloseable> clients = new ArrayList<>();
-    private @Nullable AwsCredentialsProvider source;
+    private @Nullable Source source;
+
+    private record Source(String name, Supplier<AwsCredentialsProvider> provider) {}
 
     /** {@code instanceRole} allows calls to the metadata service of an EC2 instance. */
     public OwnCredentials(boolean instanceRole) {
@@ -67,12 +69,12 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
     /** It may block. Its failures are SdkClientExceptions, with a message for the operator. */
     @Override
     public AwsCredentials resolveCredentials() {
-        return resolve(this::source);
+        return resolve(source());
     }
 
     /** Returns the credentials of a profile, whatever the environment holds. */
     public AwsCredentials resolveProfile(String name) {
-        return resolve(() -> profile(name));
+        return resolve(ofProfile(name));
     }
 
     /** Whether a variable names a source. The default profile may be there for other programs. */
@@ -92,51 +94,57 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
         clients.forEach(SdkAutoCloseable::close);
     }
 
-    private static AwsCredentials resolve(Supplier<AwsCredentialsProvider> provider) {
+    private AwsCredentials resolve(Source from) {
         try {
-            return provider.get().resolveCredentials();
+            return providerOf(from).resolveCredentials();
         } catch (RuntimeException e) {
-            throw SdkClientException.create("Cannot get AWS credentials: " + e.getMessage(), e);
+            throw NoCredentialsException.from(from.name(), e);
         }
     }
 
-    private synchronized AwsCredentialsProvider source() {
+    private synchronized AwsCredentialsProvider providerOf(Source from) {
+        return providers.computeIfAbsent(from.name(), name -> from.provider().get());
+    }
+
+    private synchronized Source source() {
         if (source == null) {
             source = findSource();
         }
         return source;
     }
 
-    private AwsCredentialsProvider findSource() {
+    private Source findSource() {
         if (hasKeys()) {
-            return EnvironmentVariableCredentialsProvider.create();
+            return new Source(
+                    "AWS_ACCESS_KEY_ID with AWS_SECRET_ACCESS_KEY", EnvironmentVariableCredentialsProvider::create);
         } else if (hasWebIdentity()) {
-            return webIdentity(regionOfProfile())
-                    .roleSessionName(
-                            valueOf(SdkSystemSetting.AWS_ROLE_SESSION_NAME).orElse(SESSION_NAME))
-                    .build();
+            return new Source(
+                    "AWS_WEB_IDENTITY_TOKEN_FILE with AWS_ROLE_ARN",
+                    () -> webIdentity(regionOfProfile())
+                            .roleSessionName(valueOf(SdkSystemSetting.AWS_ROLE_SESSION_NAME)
+                                    .orElse(SESSION_NAME))
+                            .build());
         } else if (hasProfile()) {
-            return profile(ProfileFileSystemSetting.AWS_PROFILE.getStringValueOrThrow());
+            return ofProfile(ProfileFileSystemSetting.AWS_PROFILE.getStringValueOrThrow());
         } else if (hasContainer()) {
-            return ContainerCredentialsProvider.create();
+            return new Source("the container's agent", ContainerCredentialsProvider::create);
         } else if (instanceRole) {
-            return InstanceProfileCredentialsProvider.create();
+            return new Source("the instance's metadata service", InstanceProfileCredentialsProvider::create);
         }
-        throw new IllegalStateException(
+        throw new NoCredentialsException(
                 "there are none. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the"
                         + " server a profile, a web identity or a container's role. An EC2 instance's role needs --instance-role");
     }
 
-    private synchronized AwsCredentialsProvider profile(String name) {
-        return profiles.computeIfAbsent(
-                name, first -> ofProfile(ProfileFile.defaultProfileFile(), name, new HashSet<>()));
+    private Source ofProfile(String name) {
+        return new Source("the profile '" + name + "'", () -> ofProfile(profileFile(), name, new HashSet<>()));
     }
 
     private AwsCredentialsProvider ofProfile(ProfileFile file, String name, Set<String> visited) {
         Profile profile =
-                file.profile(name).orElseThrow(() -> new IllegalStateException("there is no profile '" + name + "'"));
+                file.profile(name).orElseThrow(() -> new NoCredentialsException("there is no profile '" + name + "'"));
         if (!visited.add(name)) {
-            throw new IllegalStateException("the source_profile settings from '" + name + "' on form a cycle");
+            throw new NoCredentialsException("the source_profile settings from '" + name + "' on form a cycle");
         }
         Optional<String> role = profile.property(ProfileProperty.ROLE_ARN);
         if (role.isEmpty()) {
@@ -171,7 +179,7 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
 
     private static AwsCredentialsProvider withoutRole(Profile profile) {
         if (profile.property(ProfileProperty.SSO_ROLE_NAME).isPresent()) {
-            throw new IllegalStateException("the profile '" + profile.name()
+            throw new NoCredentialsException("the profile '" + profile.name()
                     + "' uses SSO. First run: eval $(aws configure export-credentials --format env)");
         }
         Optional<String> key = profile.property(ProfileProperty.AWS_ACCESS_KEY_ID);
@@ -180,7 +188,7 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
         }
         Optional<String> secret = profile.property(ProfileProperty.AWS_SECRET_ACCESS_KEY);
         if (key.isEmpty() || secret.isEmpty()) {
-            throw new IllegalStateException("the profile '" + profile.name() + "' is its own source, and has no keys");
+            throw new NoCredentialsException("the profile '" + profile.name() + "' is its own source, and has no keys");
         }
         return StaticCredentialsProvider.create(profile.property(ProfileProperty.AWS_SESSION_TOKEN)
                 .<AwsCredentials>map(token -> AwsSessionCredentials.create(key.get(), secret.get(), token))
@@ -194,10 +202,10 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
         } else if (named.equalsIgnoreCase("EcsContainer")) {
             return ContainerCredentialsProvider.create();
         } else if (!named.equalsIgnoreCase("Ec2InstanceMetadata")) {
-            throw new IllegalStateException("the profile '" + profile.name() + "' needs a source_profile, or a"
+            throw new NoCredentialsException("the profile '" + profile.name() + "' needs a source_profile, or a"
                     + " credential_source of Environment, EcsContainer or Ec2InstanceMetadata");
         } else if (!instanceRole) {
-            throw new IllegalStateException(
+            throw new NoCredentialsException(
                     "the profile '" + profile.name() + "' uses the EC2 instance's role, which needs --instance-role");
         }
         return InstanceProfileCredentialsProvider.create();
@@ -249,8 +257,16 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
                 .anyMatch(OwnCredentials::isSet);
     }
 
+    private static ProfileFile profileFile() {
+        try {
+            return ProfileFile.defaultProfileFile();
+        } catch (IllegalArgumentException | IllegalStateException | UncheckedIOException e) {
+            throw NoCredentialsException.from("AWS's config or credentials file", e);
+        }
+    }
+
     private static Optional<Profile> chosenProfile() {
-        return ProfileFile.defaultProfileFile().profile(ProfileFileSystemSetting.AWS_PROFILE.getStringValueOrThrow());
+        return profileFile().profile(ProfileFileSystemSetting.AWS_PROFILE.getStringValueOrThrow());
     }
 
     private static Optional<String> regionOfProfile() {

@@ -72,7 +72,7 @@ class OwnCredentialsTest {
         try (Server server = launch().with("--instance-role").start()) {
             TestFirehose hose = hose(server, "").put("a");
             assertThat(hose.tryFlush()).isNotEmpty();
-            assertThat(server.program().errors()).contains("Not trusted");
+            assertThat(server.program().errors()).contains("AccessDenied");
 
             sources.stsRefuses = false;
             hose.flush();
@@ -179,6 +179,14 @@ class OwnCredentialsTest {
 
         assertThat(runCommand().refusal(2)).contains(reason);
         assertThat(sources.metadataCalls).isEmpty();
+    }
+
+    @Test
+    void whatAFailingSourceHasSaidIsNotQuoted() throws IOException {
+        variables.put("AWS_PROFILE", "default");
+        useProfiles("[default]\ncredential_process = echo hidden >&2; exit 1");
+
+        assertThat(runCommand().refusal(2)).contains("the profile 'default'").doesNotContain("hidden");
     }
 
     @Test

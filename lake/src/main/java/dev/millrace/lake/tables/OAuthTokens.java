@@ -3,12 +3,14 @@ package dev.millrace.lake.tables;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.Explained;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.rest.HTTPClient;
 import org.apache.iceberg.rest.RESTClient;
@@ -27,6 +29,25 @@ final class OAuthTokens {
     private volatile @Nullable Token token;
 
     private record Token(String value, Instant renewal) {}
+
+    /** In its own type, a provider's "bad request" would pass for the catalog's verdict on the call that needed the token. */
+    private static final class NoTokenException extends RESTException implements Explained {
+        private static final Pattern CODE =
+                Pattern.compile("invalid_(request|client|grant|scope)|unauthorized_client|unsupported_grant_type");
+
+        NoTokenException(URI url, Exception cause) {
+            super(
+                    cause,
+                    "Cannot get a token from %s%s%s",
+                    url.getAuthority(),
+                    url.getRawPath(),
+                    CODE.matcher(String.valueOf(cause.getMessage()))
+                            .results()
+                            .map(code -> ": " + code.group())
+                            .findFirst()
+                            .orElse(""));
+        }
+    }
 
     OAuthTokens(ExternalCatalog catalog, InstantSource realClock) {
         this.catalog = catalog;
@@ -66,10 +87,7 @@ final class OAuthTokens {
                     url.toString(),
                     Map.of());
         } catch (IOException | RuntimeException e) {
-            // As it is, a provider's "bad request" would pass for the catalog's verdict on the call that needed the
-            // token.
-            throw new RESTException(
-                    e, "Cannot get a token from %s: %s", url.getAuthority() + url.getRawPath(), e.getMessage());
+            throw new NoTokenException(url, e);
         }
     }
 }

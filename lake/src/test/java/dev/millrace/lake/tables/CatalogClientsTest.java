@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.millrace.base.Explained;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -16,7 +17,6 @@ import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
-import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.rest.ErrorHandlers;
 import org.apache.iceberg.rest.RESTClient;
 import org.junit.jupiter.api.AfterEach;
@@ -97,7 +97,7 @@ class CatalogClientsTest {
         providerRefuses = true;
 
         assertThatThrownBy(this::callOnce)
-                .isExactlyInstanceOf(RESTException.class)
+                .isInstanceOf(Explained.class)
                 .hasMessageContainingAll("/realm/token", "invalid_scope")
                 .hasMessageNotContaining("hidden");
     }
