@@ -1,9 +1,12 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.Reason;
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
 import dev.millrace.server.client.ClientException;
+import dev.millrace.server.logging.Log;
+import dev.millrace.server.logging.LogFormat;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.sqlite.SqliteLibrary;
 import dev.millrace.wire.AwsException;
@@ -14,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
@@ -45,6 +49,10 @@ public final class Main {
         System.setProperty("jdk.nio.maxCachedBufferSize", Integer.toString(MAX_CACHED_BUFFER_BYTES));
         // Netty would otherwise take a stack trace for one buffer in 128.
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
+        System.setProperty("java.util.logging.config.class", "dev.millrace.server.logging.JulBridge");
+        // The JVM would print these in a format of its own.
+        Thread.setDefaultUncaughtExceptionHandler((thread, failure) -> LoggerFactory.getLogger(Main.class)
+                .error("The thread {} has failed", thread.getName(), Reason.traceOf(failure)));
         Path jar = Path.of(System.getProperty("java.class.path"));
         SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
     }
@@ -82,8 +90,9 @@ public final class Main {
                         new DemoCommand(realClock));
         return parser.setParameterExceptionHandler((mistake, arguments) -> {
                     CommandLine command = mistake.getCommandLine();
-                    command.getErr()
-                            .println("millrace: " + mistake.getMessage() + " (see '"
+                    complain(
+                            command,
+                            mistake.getMessage() + " (see '"
                                     + command.getCommandSpec().qualifiedName() + " --help')");
                     return CommandLine.ExitCode.USAGE;
                 })
@@ -93,11 +102,22 @@ public final class Main {
                             || failure instanceof StoreException)) {
                         throw failure;
                     }
-                    command.getErr().println("millrace: " + failure.getMessage());
+                    complain(command, String.valueOf(failure.getMessage()));
                     boolean refusedDeclaration =
                             failure.getCause() instanceof AwsException refusal && refusal.status() < 500;
                     return refusedDeclaration ? CommandLine.ExitCode.USAGE : CommandLine.ExitCode.SOFTWARE;
                 });
+    }
+
+    /** The message has a line for each mistake. */
+    private static void complain(CommandLine command, String message) {
+        for (String line : message.lines().toList()) {
+            if (Log.format() == LogFormat.JSON) {
+                LoggerFactory.getLogger(Main.class).error("{}", line);
+            } else {
+                command.getErr().println("millrace: " + line);
+            }
+        }
     }
 
     private static CommandLine parserOf(Object... commands) {

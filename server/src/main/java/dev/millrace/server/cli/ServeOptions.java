@@ -65,6 +65,9 @@ final class ServeOptions {
     private @Nullable Path rates;
 
     @Mixin
+    private LogOptions log;
+
+    @Mixin
     private SecurityOptions security;
 
     @Mixin
@@ -91,6 +94,7 @@ final class ServeOptions {
      * @throws IllegalArgumentException with a message for the user
      */
     ServerSettings settings(ConfigFile file, List<String> helperJava) {
+        log.apply();
         if ((tlsCert == null) != (tlsKey == null)) {
             throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
         }

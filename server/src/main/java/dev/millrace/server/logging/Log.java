@@ -1,0 +1,100 @@
+package dev.millrace.server.logging;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Marker;
+import org.slf4j.event.Level;
+import org.slf4j.helpers.LegacyAbstractLogger;
+import org.slf4j.helpers.MessageFormatter;
+
+/**
+ * A logger that writes to standard error. Loggers are made before the flags are read, so the level and the format are
+ * shared by all of them, and can be set at any time.
+ */
+public final class Log extends LegacyAbstractLogger {
+    private static final long serialVersionUID = 1;
+
+    private static final AtomicReference<Level> THRESHOLD = new AtomicReference<>(Level.INFO);
+    private static final AtomicReference<LogFormat> FORMAT = new AtomicReference<>(LogFormat.TEXT);
+
+    private final Level finest;
+
+    Log(String name) {
+        this.name = name;
+        this.finest = finestLevelOf(name);
+    }
+
+    public static void configure(Level level, LogFormat format) {
+        THRESHOLD.set(level);
+        FORMAT.set(format);
+    }
+
+    public static LogFormat format() {
+        return requireNonNull(FORMAT.get());
+    }
+
+    /** Libraries print requests, records and secrets at their finer levels, so no setting turns those on. */
+    private static Level finestLevelOf(String name) {
+        if (name.startsWith("dev.millrace.")) {
+            return Level.TRACE;
+        }
+        // Iceberg, Parquet and Hadoop tell of every file that they write, and warn of native code that they do not
+        // need.
+        return name.startsWith("org.apache.") || name.startsWith("io.netty.") ? Level.ERROR : Level.INFO;
+    }
+
+    @Override
+    public boolean isTraceEnabled() {
+        return writes(Level.TRACE);
+    }
+
+    @Override
+    public boolean isDebugEnabled() {
+        return writes(Level.DEBUG);
+    }
+
+    @Override
+    public boolean isInfoEnabled() {
+        return writes(Level.INFO);
+    }
+
+    @Override
+    public boolean isWarnEnabled() {
+        return writes(Level.WARN);
+    }
+
+    @Override
+    public boolean isErrorEnabled() {
+        return true;
+    }
+
+    @Override
+    protected @Nullable String getFullyQualifiedCallerName() {
+        return null;
+    }
+
+    @Override
+    protected void handleNormalizedLoggingCall(
+            Level level,
+            @Nullable Marker marker,
+            @Nullable String pattern,
+            Object @Nullable [] arguments,
+            @Nullable Throwable failure) {
+        String message = String.valueOf(MessageFormatter.basicArrayFormat(pattern, arguments));
+        byte[] event = format().format(OffsetDateTime.now(ZoneId.systemDefault()), level, name, message, failure)
+                .getBytes(UTF_8);
+        // One write, so that the events of two threads do not mix.
+        System.err.write(event, 0, event.length);
+        System.err.flush();
+    }
+
+    private boolean writes(Level level) {
+        return level.toInt()
+                >= Math.max(finest.toInt(), requireNonNull(THRESHOLD.get()).toInt());
+    }
+}
