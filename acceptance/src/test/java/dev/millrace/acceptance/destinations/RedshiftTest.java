@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Postgres;
+import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.io.IOException;
 import java.util.List;
@@ -110,6 +111,23 @@ class RedshiftTest extends DestinationSuite {
 
             assertThat(postgres.sql("SELECT * FROM \"" + hose.name() + "\""))
                     .isEqualTo("1|a\\b|2.50\n2||null\n3|null|1\n");
+        }
+    }
+
+    @Test
+    void objectsThatAreStagedUnderAKeyAreEncryptedAndLoaded() throws Exception {
+        String key = "arn:aws:kms:us-east-1:" + Server.ACCOUNT + ":key/staging";
+        try (TestFirehose hose = create(
+                "S3Configuration: {EncryptionConfiguration: {KMSEncryptionConfig: {AWSKMSKeyARN: '" + key + "'}}}")) {
+            hose.putJson("{id: 1, note: 'staged'}").flush();
+
+            assertThat(postgres.sql("SELECT note FROM \"" + hose.name() + "\"")).isEqualTo("staged\n");
+            assertThat(hose.keys(""))
+                    .map(name -> server.s3()
+                            .headObject(
+                                    request -> request.bucket(Lakehouse.BUCKET).key(name))
+                            .ssekmsKeyId())
+                    .containsOnly(key);
         }
     }
 

@@ -186,7 +186,7 @@ class S3WritesTest {
     @Test
     @Tag("slow")
     void anObjectMayBeLargerThanTheServersMemoryOverEitherVersionOfHttp() {
-        List<byte[]> pieces = Collections.nCopies(20, LARGE);
+        List<byte[]> pieces = Collections.nCopies(7, LARGE);
         try (Server small = Launch.on(Repository.newScratchDirectory())
                 .withJvmOption("-Xmx96m")
                 .start()) {

@@ -7,7 +7,10 @@ import static dev.millrace.acceptance.harness.Users.deny;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
@@ -15,6 +18,7 @@ import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
@@ -23,6 +27,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 import software.amazon.awssdk.services.s3.S3Client;
@@ -221,6 +226,23 @@ class EncryptedBucketsTest {
         assertThat(hose.keys("")).containsExactly(first);
         keys.change(server, "enable", "later");
         assertThat(hose.flush().bodies("")).containsExactlyInAnyOrder("first", "second");
+    }
+
+    @Test
+    @DisabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "Only the embedded store is checked")
+    void checkNoticesThatTheKeyOfAnObjectIsMissing() throws IOException {
+        Path data = Repository.newScratchDirectory();
+        try (Server own = Launch.on(data).start()) {
+            own.s3().createBucket(request -> request.bucket(BUCKET));
+            put(own.s3(), "k", "text", request -> request.ssekmsKeyId(arnOf("lost")));
+            own.program().terminate();
+        }
+        Files.delete(data.resolve("keyring.json"));
+
+        Program.Outcome outcome = Cli.offline("check", data);
+
+        assertThat(outcome.status()).isEqualTo(3);
+        assertThat(outcome.output()).contains("bucket " + BUCKET, arnOf("lost") + " is missing");
     }
 
     private static ChannelRequest under(String keyId, ChannelRequest request) {

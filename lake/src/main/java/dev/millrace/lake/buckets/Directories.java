@@ -7,7 +7,11 @@ import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** The directories of the local buckets: each exists, durably, exactly while an object needs it. */
 final class Directories {
@@ -58,6 +62,19 @@ final class Directories {
         }
         disk.delete(directory);
         disk.syncDirectory(parentOf(directory));
+    }
+
+    /** Returns the buckets that exist, each with the time of its last change. */
+    static SortedMap<String, Instant> bucketsIn(Disk disk, Path root) throws IOException {
+        SortedMap<String, Instant> buckets = new TreeMap<>();
+        for (String name : disk.attributes(root).isPresent() ? disk.list(root) : List.<String>of()) {
+            if (LocalNames.isBucket(name)) {
+                disk.attributes(root.resolve(name))
+                        .filter(Disk.Attributes::directory)
+                        .ifPresent(bucket -> buckets.put(name, bucket.modified()));
+            }
+        }
+        return buckets;
     }
 
     static Path parentOf(Path path) {

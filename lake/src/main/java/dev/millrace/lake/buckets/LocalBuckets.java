@@ -13,12 +13,10 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -132,15 +130,7 @@ public final class LocalBuckets implements Buckets {
 
     /** Returns the buckets that exist, each with the time of its last change. */
     public SortedMap<String, Instant> all() throws IOException {
-        SortedMap<String, Instant> buckets = new TreeMap<>();
-        for (String name : disk.attributes(root).isPresent() ? disk.list(root) : List.<String>of()) {
-            if (isBucketName(name)) {
-                disk.attributes(pathOf(name))
-                        .filter(Disk.Attributes::directory)
-                        .ifPresent(bucket -> buckets.put(name, bucket.modified()));
-            }
-        }
-        return buckets;
+        return Directories.bucketsIn(disk, root);
     }
 
     public boolean exists(String bucket) throws IOException {

@@ -94,10 +94,12 @@ final class MultipartUploads {
         request.allowHeaders();
         int number = partNumber(request);
         Upload upload = findToWrite(request, rights);
-        return receiver.receive(request, upload.place(Integer.toString(number)), upload.key(), part -> {
-            String etag = keep(request, upload, number, part);
-            return S3Encryption.describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag), upload.key());
-        });
+        return receiver.receive(
+                request, new Payload(request), upload.place(Integer.toString(number)), upload.key(), part -> {
+                    String etag = keep(request, upload, number, part);
+                    return S3Encryption.describe(
+                            request.emptyReply(200).with(HttpHeaderNames.ETAG, etag), upload.key());
+                });
     }
 
     CompletionStage<Response> copyPart(S3Request request, BucketRights rights) {

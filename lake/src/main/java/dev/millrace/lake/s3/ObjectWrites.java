@@ -36,12 +36,13 @@ final class ObjectWrites {
         request.allow();
         request.allowHeaders(WriteConditions.HEADERS, S3Encryption.HEADERS);
         Map<String, String> headers = request.headersToStore();
+        Payload payload = new Payload(request);
         // File systems over S3 mark a directory with an empty object. Here directories come with their objects.
-        boolean marksDirectory = request.target().key().endsWith("/");
+        boolean marksDirectory = request.target().key().endsWith("/") && payload.mayBeEmpty();
         ObjectId place = marksDirectory ? LocalBuckets.newTemporary() : storable(buckets, request.target());
         WriteConditions conditions = WriteConditions.of(request, rights, buckets);
         MasterKey key = S3Encryption.keyOf(request, rights);
-        return receiver.receive(request, place, key, object -> {
+        return receiver.receive(request, payload, place, key, object -> {
             String etag = object.finishEtag();
             if (!marksDirectory) {
                 object.publish(conditions.publishing(headers, etag));

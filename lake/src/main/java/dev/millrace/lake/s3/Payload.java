@@ -53,6 +53,10 @@ final class Payload {
         return content.toByteArray();
     }
 
+    boolean mayBeEmpty() {
+        return announcedBytes <= 0;
+    }
+
     /** Writes the content that is in the next piece of the body. */
     void decode(ByteBuffer piece, OutputStream out) throws IOException {
         if (chunks == null) {

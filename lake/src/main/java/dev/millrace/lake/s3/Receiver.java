@@ -33,9 +33,9 @@ final class Receiver {
         this.workers = workers;
     }
 
-    CompletionStage<Response> receive(S3Request request, ObjectId place, @Nullable MasterKey key, Ending ending)
+    CompletionStage<Response> receive(
+            S3Request request, Payload payload, ObjectId place, @Nullable MasterKey key, Ending ending)
             throws IOException {
-        Payload payload = new Payload(request);
         RequestStream stream = request.http().stream();
         if (stream == null) {
             try (NewObject object = new NewObject(buckets, place, key)) {

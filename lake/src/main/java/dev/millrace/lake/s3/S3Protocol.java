@@ -92,7 +92,9 @@ public final class S3Protocol implements HttpHandler {
 
     @Override
     public boolean streamsBodyOf(Request head) {
-        if (!head.method().equals(HttpMethod.PUT) || !Callers.isVerifiableByHead(head)) {
+        if (!head.method().equals(HttpMethod.PUT)
+                || head.header(CopySource.HEADER) != null
+                || !Callers.isVerifiableByHead(head)) {
             return false;
         }
         String length = head.header(HttpHeaderNames.CONTENT_LENGTH);

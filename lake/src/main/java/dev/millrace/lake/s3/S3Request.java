@@ -64,6 +64,8 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
                         header.getValue(),
                         (first, next) -> first + "," + next));
         moveHeaders(query, headers);
+        // That is the default, so it asks for nothing.
+        headers.remove("x-amz-server-side-encryption-bucket-key-enabled", "false");
         ObjectId target = new ObjectId(path.length > 1 ? path[1] : "", path.length > 2 ? path[2] : "");
         return new S3Request(http, target, query, headers, ByteBufUtil.getBytes(http.body()));
     }

@@ -8,12 +8,14 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.access.keys.Envelopes;
 import dev.millrace.access.keys.Gcm;
+import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.access.keys.Keyring;
 import dev.millrace.access.keys.KeyringFile;
 import dev.millrace.access.keys.Keys;
 import dev.millrace.store.disk.Disk;
 import dev.millrace.store.disk.Fault;
 import dev.millrace.store.disk.SimulatedDisk;
+import dev.millrace.store.embedded.Inspection;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -162,6 +164,25 @@ class EncryptedObjectsTest {
 
         Files.move(away, keyringFile.path());
         assertThat(read(OBJECT, 0)).asString(UTF_8).isEqualTo("text");
+    }
+
+    @Test
+    void aCheckFindsTheMasterKeysThatAreMissingAndTheDataKeysThatAreDamaged() throws IOException {
+        put(OBJECT, new byte[9], UNDER_KEY);
+        put(new ObjectId("bucket", "other"), new byte[9], UNDER_KEY);
+        put(new ObjectId("plain", "k"), new byte[99], WriteOptions.NONE);
+        KeyCheck whole = new KeyCheck(keyringFile.path());
+        KeyCheck lost = new KeyCheck(keyringFile.path().resolveSibling("absent"));
+
+        assertThat(BucketCheck.run(disk, ROOT, whole)).isEmpty();
+        disk.flipByte(FILE, 45);
+        assertThat(BucketCheck.run(disk, ROOT, lost))
+                .map(Inspection.Finding::file)
+                .containsExactly(FILE.toString());
+
+        assertThat(whole.damage()).isEmpty();
+        assertThat(whole.unwrapped()).isEqualTo(2);
+        assertThat(lost.damage()).singleElement().asString().contains("bucket bucket", "is missing");
     }
 
     private void restart() throws IOException {

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
+import dev.millrace.lake.buckets.BucketCheck;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.LogId;
 import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
+import dev.millrace.store.disk.LocalDisk;
 import dev.millrace.store.embedded.Inspection;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
@@ -36,7 +38,7 @@ import picocli.CommandLine.Spec;
         description = "Verify the checksums and keys of a data directory, without changing it.",
         footer = {
             "",
-            "Stop the server first, or check a copy. It covers records, indexes and state. Objects in local buckets have no checksums.",
+            "Stop the server first, or check a copy. It covers records, indexes and state. Of objects in local buckets, it covers only the keys.",
             "It unwraps every data key with the keyring. Keys at a KMS endpoint are listed, and not checked.",
             "",
             "Exits with 0 if nothing is damaged, 1 if it cannot check, 2 for a mistake in the command, and 3 if it finds damage."
@@ -139,12 +141,15 @@ final class CheckCommand implements Callable<Integer> {
             keys.checkLogs(state, owners);
             return owners;
         });
+        List<Inspection.Finding> objects = BucketCheck.run(new LocalDisk(), directory.resolve("buckets"), keys);
         return new Report(
                 files.records(),
                 files.bytes(),
                 files.items(),
                 keys.unwrapped(),
-                Stream.concat(files.damage().stream(), keys.damage().stream()).toList(),
+                Stream.of(files.damage(), objects, keys.damage())
+                        .flatMap(List::stream)
+                        .toList(),
                 Stream.concat(files.notes().stream(), keys.notes().stream()).toList(),
                 keys.atKms());
     }

@@ -176,7 +176,9 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
 
     private boolean tryStreaming(ChannelHandlerContext context, HttpRequest head) {
         Request request = request(context, head, Unpooled.EMPTY_BUFFER);
-        if (head instanceof LastHttpContent || !site.handler().streamsBodyOf(request)) {
+        boolean hasBody = !(head instanceof LastHttpContent)
+                && (HttpUtil.isContentLengthSet(head) || HttpUtil.isTransferEncodingChunked(head));
+        if (!hasBody || !site.handler().streamsBodyOf(request)) {
             return false;
         }
         incoming = new RequestStream(context.executor(), () -> {
