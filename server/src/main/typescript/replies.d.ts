@@ -106,7 +106,7 @@ type Statement = {
   regions: {
     region: string;
     allStreams: Comparison;
-    streams: (Comparison & { name: string; mode: string; meteredSeconds: number })[];
+    streams: (Comparison & { name: string; mode: string; meteredSeconds: number; amongAll: string | null })[];
     firehoseStreams: { name: string; meteredSeconds: number; bill: Bill }[];
   }[];
 };

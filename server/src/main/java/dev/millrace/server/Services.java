@@ -161,8 +161,14 @@ final class Services {
 
         ChannelService channelService = new ChannelService(
                 engine, channels, lake, schemas, settings.delivery().longestWait(), pools.forSlowChannels());
-        FirehoseService firehoseService =
-                new FirehoseService(engine, kinesis, lake, tables.metastore(), remotes, settings.firehose());
+        FirehoseService firehoseService = new FirehoseService(
+                engine,
+                kinesis,
+                lake,
+                tables.metastore(),
+                remotes,
+                settings.firehose(),
+                settings.kafka() == null || settings.security().keyring() != null);
         if (settings.kafka() != null) {
             new BucketLocation(store.state(), store.cluster(), lake.buckets())
                     .admitNode(
@@ -170,6 +176,7 @@ final class Services {
                                     || !firehoseService.streams().all().isEmpty(),
                             settings.data().toAbsolutePath().normalize().resolve("buckets"));
         }
+        firehoseService.migrateSecrets();
         Triggers triggers = new Triggers(store.state(), checkpoints);
         TriggerService triggerService = triggers(engine, triggers, remotes);
         Scheduler scheduler = schedule(

@@ -18,6 +18,9 @@ public interface Cluster {
     /** Whether no other node holds a lease. */
     boolean isAlone();
 
+    /** Returns how many other nodes hold a lease. */
+    int otherNodes();
+
     /** Makes a transaction fail unless this node is alone when it commits. Returns false if it is not so now. */
     boolean claimAlone(Transaction transaction);
 

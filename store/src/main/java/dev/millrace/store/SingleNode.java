@@ -16,6 +16,11 @@ public final class SingleNode implements Cluster {
     }
 
     @Override
+    public int otherNodes() {
+        return 0;
+    }
+
+    @Override
     public boolean claimAlone(Transaction transaction) {
         return true;
     }

@@ -66,6 +66,12 @@ public interface State {
     /** Completes once this node's reads show every write acknowledged anywhere before the call. */
     CompletableFuture<Void> barrier();
 
+    /**
+     * Erases from the disk the values that have been replaced or deleted, if the store can. Kafka cannot, and drops them as
+     * it trims its topic. Blocks.
+     */
+    default void eraseOldValues() {}
+
     /** Waits for a {@link #barrier()}. */
     default void catchUp() {
         Futures.await(barrier());

@@ -4,6 +4,7 @@ import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -12,6 +13,7 @@ import java.util.function.UnaryOperator;
 /** The nodes of one cluster. Each start has an empty data directory, since a node needs nothing from an earlier one. */
 final class Nodes implements AutoCloseable {
     private final String prefix = "t-" + UUID.randomUUID();
+    private final Path keyring = Repository.newScratchDirectory().resolve("keyring.json");
     private final Kafka kafka;
     private final UnaryOperator<Launch> changes;
     private final List<Server> started = new CopyOnWriteArrayList<>();
@@ -28,6 +30,7 @@ final class Nodes implements AutoCloseable {
     Launch launch() {
         return changes.apply(Launch.on(Repository.newScratchDirectory())
                 .with("--kafka", kafka.bootstrap())
+                .with("--keyring", keyring)
                 .with("--kafka-topic-prefix", prefix));
     }
 

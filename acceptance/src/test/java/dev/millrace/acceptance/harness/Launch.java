@@ -40,6 +40,7 @@ public final class Launch {
         Launch launch = new Launch(data);
         if (ON_KAFKA) {
             launch.with("--kafka", Kafka.shared().bootstrap())
+                    .with("--keyring", data.resolve("keyring.json"))
                     .with(
                             "--kafka-topic-prefix",
                             UUID.nameUUIDFromBytes(data.toString().getBytes(UTF_8)));

@@ -6,19 +6,26 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
 /** Runs the servers that refuse to run as root. */
 public final class Unprivileged {
+    /** Starts a command of root's. */
+    public static final List<String> AS_NOBODY = List.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups");
+
     private Unprivileged() {}
 
     /** As {@link Tools#require}, and skips the test too if the checkout is closed to the user that the server runs as. */
     public static Path require(String tool, String file) {
-        Path path = Tools.require(tool, file);
+        return requireReadable(Tools.require(tool, file));
+    }
+
+    public static Path requireReadable(Path path) {
         assumeTrue(
                 start(Path.of("/"), Map.of(), "test", "-r", path).awaitExit().status() == 0,
-                "only root can read " + tool);
+                "only root can read " + path);
         return path;
     }
 
@@ -28,9 +35,7 @@ public final class Unprivileged {
     }
 
     public static Program start(Path directory, Map<String, String> variables, Object... command) {
-        Stream<String> asNobody = System.getProperty("user.name").equals("root")
-                ? Stream.of("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
-                : Stream.empty();
+        Stream<String> asNobody = System.getProperty("user.name").equals("root") ? AS_NOBODY.stream() : Stream.empty();
         return new Program(
                 Stream.of(
                                 Stream.of("sh", "-c", "cd \"$0\" && exec \"$@\"", directory.toString()),

@@ -44,11 +44,11 @@ class MeteredCostTest {
 
         JsonNode metered = metered("streams", stream.name());
 
-        assertSamePlans(metered.get("plans"), estimate(EXAMPLE + "--consumers 1 --shards 2"));
+        assertSamePlans(metered.get("plans"), estimate(EXAMPLE + "--consumers 1"));
         assertThat(metered.get("plans")
                         .valueStream()
                         .map(plan -> Math.round(plan.get("dollars").asDouble())))
-                .containsExactly(58L, 340L, 3261L, 376L);
+                .containsExactly(47L, 340L, 3261L, 376L);
         assertThat(metered.get("cheapest").asText()).isEqualTo("Provisioned");
     }
 
@@ -71,7 +71,18 @@ class MeteredCostTest {
 
             assertSamePlans(
                     metered("streams", stream.name()).get("plans"),
-                    estimate(EXAMPLE + "--fan-out-consumers 1 --shards 4 --retention 30d --to-s3"));
+                    estimate(EXAMPLE + "--fan-out-consumers 1 --retention 30d --to-s3"));
+        }
+    }
+
+    @Test
+    void aFirehoseStreamThatOnlyDeliversIsComparedWithAChannel() {
+        TestStream stream = TestStream.create(server.kinesis(), 3);
+        try (TestFirehose hose = TestFirehose.toS3(Lakehouse.local(server), stream, "")) {
+            writeForASecond(stream);
+            hose.flush();
+
+            assertSamePlans(metered("streams", stream.name()).get("plans"), estimate(EXAMPLE + "--to-s3"));
         }
     }
 

@@ -40,6 +40,8 @@ class ConsoleRightsTest {
     void deliverADeadLetter() {
         server = new Users()
                 .user("guest", CONSOLE)
+                .user("payer", allow("millrace:GetCost", "*"))
+                .user("planner", allow("millrace:GetCost", "*"), allow("kinesis:Describe*", "*"))
                 .user("watcher", CONSOLE, allow("kinesis:Describe*", "*"), allow("firehose:Describe*", "*"))
                 .user("reader", CONSOLE, allow("kinesis:GetRecords", "*"), allow("kinesis:Describe*", "*"))
                 .user(
@@ -96,6 +98,15 @@ class ConsoleRightsTest {
                 .doesNotContain("s3://");
         assertThat(get("watcher", letters).status()).isEqualTo(403);
         assertThat(post("watcher", "records", PLACE + "&from=oldest").status()).isEqualTo(403);
+    }
+
+    @Test
+    void theCostRoutePricesOnlyWhatTheKeyMayDescribe() {
+        try (TestFirehose hose = TestFirehose.toS3(Lakehouse.local(server), "")) {
+            assertThat(costFor("test")).contains(stream.name(), hose.name());
+            assertThat(costFor("planner")).contains(stream.name()).doesNotContain(hose.name());
+            assertThat(costFor("payer")).contains("\"regions\":[]");
+        }
     }
 
     @Test

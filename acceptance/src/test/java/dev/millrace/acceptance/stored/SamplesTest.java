@@ -2,6 +2,7 @@ package dev.millrace.acceptance.stored;
 
 import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Patience.eventually;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -242,6 +243,19 @@ class SamplesTest {
     void directPutsThatWaitedOrWereRefusedArriveOnce() {
         assertThat(deliveries.hose("plain").bodies("data")).containsExactlyInAnyOrder("done", "waiting");
         assertThat(neighbours.collected).containsExactly("test-key stuck");
+    }
+
+    @Test
+    @DisabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "Kafka keeps old values for a while")
+    void noSecretIsLeftInTheClear() throws IOException {
+        for (String file : List.of("state/state.db", "state/state.db-wal")) {
+            assertThat(Files.readString(server.data().resolve(file), ISO_8859_1).contains("test-key"))
+                    .as(file)
+                    .isFalse();
+            assertThat(Files.readString(server.data().resolve(file), ISO_8859_1).contains("test-token"))
+                    .as(file)
+                    .isFalse();
+        }
     }
 
     /** The id comes from where the staged record says that it came from. */

@@ -21,10 +21,12 @@ import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.FirehoseModel;
 import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.firehose.model.InlineSecrets;
 import dev.millrace.delivery.firehose.processing.Pipeline;
 import dev.millrace.delivery.firehose.redshift.RedshiftType;
 import dev.millrace.delivery.firehose.running.Jobs;
 import dev.millrace.delivery.firehose.running.Routes;
+import dev.millrace.delivery.firehose.running.SecretsMigration;
 import dev.millrace.delivery.firehose.s3.S3Type;
 import dev.millrace.delivery.firehose.search.SearchType;
 import dev.millrace.delivery.firehose.snowflake.SnowflakeType;
@@ -69,6 +71,7 @@ public final class FirehoseService {
     private final Faults faults;
     private final Jobs.Context context;
     private final Jobs jobs;
+    private final SecretsMigration migration;
     private final PutRates rates;
     private final CallRates callRates;
 
@@ -78,7 +81,8 @@ public final class FirehoseService {
             Lake lake,
             Metastore metastore,
             Remotes remotes,
-            FirehoseSettings settings) {
+            FirehoseSettings settings,
+            boolean keyringServesAllNodes) {
         this.store = engine.store();
         this.settings = settings;
         this.faults = kinesis.faults();
@@ -102,7 +106,8 @@ public final class FirehoseService {
                 s3,
                 new Pipeline.Tools(remotes.functions(), remotes.jq(), settings, store.clock()),
                 lake,
-                store.cluster());
+                store.cluster(),
+                new InlineSecrets(store, keyringServesAllNodes));
         Sources sources = new Sources(
                 new DirectPut(store.logs(), engine.checkpoints()),
                 new KinesisSource(
@@ -113,6 +118,7 @@ public final class FirehoseService {
                 new TopicSource(reach.endpoints(), remotes.credentials(), engine.checkpoints(), clock));
         context = new Jobs.Context(engine, new DeliveryStreams(store.state(), store.cluster()), sources, routes);
         jobs = new Jobs(context);
+        migration = new SecretsMigration(context.streams(), routes.secrets(), store.state(), store.cluster());
         engine.access()
                 .consult(
                         Puts.SERVICE,
@@ -134,12 +140,17 @@ public final class FirehoseService {
         return context.streams();
     }
 
+    /** Encrypts the secrets that an earlier release stored. What a cluster must wait for is left to housekeeping. */
+    public void migrateSecrets() {
+        migration.run();
+    }
+
     public Jobs jobs() {
         return jobs;
     }
 
     public List<PeriodicWork.Job> housekeeping() {
-        return Stream.<Runnable>of(jobs::trimAll, rates::sweep, callRates::sweep)
+        return Stream.<Runnable>of(jobs::trimAll, rates::sweep, callRates::sweep, migration)
                 .map(chore -> new PeriodicWork.Job(Duration.ofSeconds(30), chore))
                 .toList();
     }
@@ -169,7 +180,8 @@ public final class FirehoseService {
         api.queryBy("UpdateDestination", UpdateDestinationRequest::builder, FirehoseArn::of, lifecycle::update);
         api.query("DeleteDeliveryStream", DeleteDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::delete);
 
-        Descriptions descriptions = new Descriptions(streams, context.sources(), encryption);
+        Descriptions descriptions = new Descriptions(
+                streams, context.sources(), encryption, context.routes().secrets());
         api.query(
                 "DescribeDeliveryStream",
                 DescribeDeliveryStreamRequest::builder,

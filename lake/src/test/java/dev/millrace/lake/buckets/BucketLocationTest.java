@@ -41,6 +41,11 @@ class BucketLocationTest {
         }
 
         @Override
+        public int otherNodes() {
+            return isAlone() ? 0 : 1;
+        }
+
+        @Override
         public boolean claimAlone(Transaction transaction) {
             return isAlone();
         }

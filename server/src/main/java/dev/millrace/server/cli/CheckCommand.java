@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
 import dev.millrace.lake.buckets.BucketCheck;
+import dev.millrace.delivery.firehose.model.InlineSecrets;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.LogId;
@@ -139,6 +140,7 @@ final class CheckCommand implements Callable<Integer> {
         Inspection files = Inspection.of(directory, state -> {
             Map<LogId, String> owners = ownersIn(state);
             keys.checkLogs(state, owners);
+            new DeliveryStreams(state, new SingleNode()).all().forEach(stream -> InlineSecrets.check(stream, keys));
             return owners;
         });
         List<Inspection.Finding> objects = BucketCheck.run(new LocalDisk(), directory.resolve("buckets"), keys);

@@ -22,7 +22,7 @@ import picocli.CommandLine.Spec;
 /** {@code millrace cost}: prices a described workload under each of AWS's plans. */
 @Command(
         name = "cost",
-        description = "Price a month of a workload on AWS, in each capacity mode and on Firehose.",
+        description = "Price a month of a workload on AWS, in each capacity mode and each way of delivery.",
         footer = {"", "Example:", "  millrace cost --records-per-second 1000 --record-size 1KB --shards 2"},
         sortOptions = false,
         abbreviateSynopsis = true)

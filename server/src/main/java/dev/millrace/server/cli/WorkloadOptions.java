@@ -36,7 +36,7 @@ final class WorkloadOptions {
     @Option(
             names = "--consumers",
             paramLabel = "N",
-            description = "Readers that poll every record (default: 1, or 0 with fan-out or a channel).")
+            description = "Readers that poll every record (default: 1, or 0 with fan-out or a delivery).")
     private @Nullable Integer consumers;
 
     @Option(names = "--fan-out-consumers", paramLabel = "N", description = "Readers by enhanced fan-out.")
@@ -45,7 +45,7 @@ final class WorkloadOptions {
     @Option(
             names = "--shards",
             paramLabel = "N",
-            description = "Shards, if provisioned (default: the fewest that fit).")
+            description = "The least shards, if provisioned, as room for peaks (default: the fewest that fit).")
     private @Nullable Integer shards;
 
     @Option(
@@ -88,7 +88,8 @@ final class WorkloadOptions {
         if (records == null || size == null) {
             throw new IllegalArgumentException("--records-per-second and --record-size are required");
         }
-        int polling = requireNonNullElse(consumers, fanOutConsumers > 0 || toS3 || toTable ? 0 : 1);
+        boolean writesObjects = toS3 || converts || partitions > 0;
+        int polling = requireNonNullElse(consumers, fanOutConsumers > 0 || writesObjects || toTable ? 0 : 1);
         require(size >= 1 && size <= KinesisModel.MAX_RECORD_KIB << 10, "--record-size must be from 1 byte to 10 MiB");
         require(polling >= 0 && fanOutConsumers >= 0, "A number of consumers cannot be negative");
         require(shards == null || shards > 0, "--shards must be at least 1");
@@ -110,10 +111,12 @@ final class WorkloadOptions {
                 old,
                 fanOutConsumers * written.bytes(),
                 fanOutConsumers,
-                requireNonNullElse(shards, StreamLoad.shardsFor(written, polled)),
+                requireNonNullElse(shards, 1),
                 (int) Math.ceil(retentionHours),
-                toS3,
-                toTable);
+                writesObjects,
+                toTable,
+                // The one reader that is assumed, and not asked for, may as well be Firehose's destination.
+                fanOutConsumers > 0 || (consumers != null && consumers > 0));
     }
 
     FirehoseLoad firehose(StreamLoad stream) {

@@ -75,11 +75,7 @@ public final class Console {
         // It only reads, but a cursor over many shards is too long for an address.
         own.addPage(HttpMethod.POST, "console/records", ACTION, pageOf(records::read));
         own.add(HttpMethod.POST, "console/put", ACTION, caller -> request -> put(caller, request));
-        own.addPage(
-                HttpMethod.GET,
-                "cost",
-                "GetCost",
-                pageOf((viewer, query) -> cost.of(viewer.actor().account())));
+        own.addPage(HttpMethod.GET, "cost", "GetCost", pageOf((viewer, query) -> cost.of(viewer)));
     }
 
     /** The body is that of a PutRecord. */

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,13 +54,13 @@ public record Bill(
         }
     }
 
-    /** Adds up bills of one plan, item by item. */
-    static Bill sum(String plan, List<Bill> bills, @Nullable String objection) {
-        Map<String, Line> lines = new LinkedHashMap<>();
+    /** Adds up bills, item by item and rate by rate. The first objection is that of the sum. */
+    static Bill sum(String plan, List<Bill> bills) {
+        Map<List<Object>, Line> lines = new LinkedHashMap<>();
         bills.stream()
                 .flatMap(bill -> bill.lines().stream())
                 .forEach(line -> lines.merge(
-                        line.item(),
+                        List.of(line.item(), line.unit(), line.rate()),
                         line,
                         (one, other) -> new Line(
                                 one.item(),
@@ -72,7 +73,11 @@ public record Bill(
                 bills.stream().mapToDouble(Bill::dollars).sum(),
                 Math.max(0, bills.stream().mapToDouble(Bill::rounding).sum()),
                 List.copyOf(lines.values()),
-                objection);
+                bills.stream()
+                        .map(Bill::objection)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null));
     }
 
     Bill objecting(String reason) {

@@ -3,7 +3,6 @@ package dev.millrace.server.cost;
 import static java.util.Comparator.comparingDouble;
 
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The same work under several plans. {@code cheapest} is null if none of them can do it. */
@@ -18,20 +17,18 @@ public record Comparison(List<Bill> plans, @Nullable String cheapest) {
                         .orElse(null));
     }
 
-    /** Prices one stream, as if it were alone in its account, beside the Firehose stream that would take its place. */
+    /** Prices one stream, as if it were alone in its account. {@code firehose} would take its place, or deliver from it. */
     public static Comparison of(StreamLoad stream, FirehoseLoad firehose, Rates rates) {
-        Stream<Bill> modes = StreamPrices.of(List.of(stream), rates).stream()
-                .map(bill -> firehose.needsFirehose()
-                        ? bill.objecting("Only Firehose reads Kafka, converts and partitions.")
-                        : bill);
-        Bill hose = firehose.price(rates);
-        return of(Stream.concat(
-                        modes,
-                        Stream.of(
-                                stream.needsStream()
-                                        ? hose.objecting(
-                                                "Firehose feeds one destination, and keeps nothing to read again.")
-                                        : hose))
+        return alone(StreamPrices.plansOf(stream, firehose, rates), rates);
+    }
+
+    static Comparison alone(List<Plan> plans, Rates rates) {
+        return of(plans.stream()
+                .map(plan -> plan.mode() == Plan.Mode.ADVANTAGE
+                        ? Bill.sum(
+                                plan.bill().plan(),
+                                List.of(plan.bill(), new Commitment(rates).shortfallOf(List.of(plan))))
+                        : plan.bill())
                 .toList());
     }
 }

@@ -30,8 +30,11 @@ public record FirehoseLoad(
 
     /** Returns the one that would deliver what a stream is given. */
     public static FirehoseLoad inPlaceOf(StreamLoad stream) {
-        return new FirehoseLoad(
-                stream.written(), stream.toTable() ? Tariff.TO_ICEBERG : Tariff.PLAIN, false, false, null);
+        return of(stream.written(), stream.toTable() ? Tariff.TO_ICEBERG : Tariff.PLAIN);
+    }
+
+    static FirehoseLoad of(Volume ingested, Tariff tariff) {
+        return new FirehoseLoad(ingested, tariff, false, false, null);
     }
 
     boolean needsFirehose() {

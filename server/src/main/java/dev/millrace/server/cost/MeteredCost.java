@@ -2,8 +2,7 @@ package dev.millrace.server.cost;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.mapping;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.activity.DeliveryReport;
@@ -13,6 +12,7 @@ import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.processing.Processors;
 import dev.millrace.delivery.status.Deliveries;
 import dev.millrace.delivery.status.Listed;
+import dev.millrace.server.routes.Viewer;
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.activity.StreamReport;
 import dev.millrace.streams.catalog.Catalog;
@@ -21,8 +21,9 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
@@ -31,6 +32,9 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 /** Prices a month of the traffic that an account's streams have really had, with their settings as they are now. */
 public record MeteredCost(
         Catalog catalog, StreamActivities activities, Deliveries deliveries, Rates rates, InstantSource clock) {
+    // A stream and its Firehose stream are metered over different times, so their figures never quite agree.
+    private static final double METERING_ERROR = 0.01;
+
     /** The reply of the cost route. */
     public record Statement(String ratesDate, List<Region> regions) {}
 
@@ -38,22 +42,27 @@ public record MeteredCost(
     public record Region(
             String region, Comparison allStreams, List<OfStream> streams, List<OfFirehose> firehoseStreams) {}
 
+    /**
+     * @param cheapest if the stream were alone
+     * @param amongAll its plan in the cheapest of {@code allStreams}
+     */
     public record OfStream(
             String name,
             String mode,
             double meteredSeconds,
             List<Bill> plans,
-            @Nullable String cheapest) {}
+            @Nullable String cheapest,
+            @Nullable String amongAll) {}
 
     public record OfFirehose(String name, double meteredSeconds, Bill bill) {}
 
-    /** It may block. */
-    public Statement of(String account) {
+    /** Leaves out what the viewer may not describe. It may block. */
+    public Statement of(Viewer viewer) {
         List<DataStream> streams = catalog.all().stream()
-                .filter(stream -> stream.arn().scope().account().equals(account))
+                .filter(stream -> viewer.may(Viewer.toDescribe(stream.arn())))
                 .toList();
         List<Listed> listed = deliveries.all().stream()
-                .filter(delivery -> delivery.scope().account().equals(account))
+                .filter(delivery -> viewer.may(delivery.describe()))
                 .toList();
         return new Statement(
                 rates.date().toString(),
@@ -80,63 +89,108 @@ public record MeteredCost(
         long now = clock.millis();
         Map<String, StreamReport> reports =
                 activities.report(streams.stream().map(DataStream::arn).toList(), now);
-        Map<String, Set<String>> channels = listed.stream()
-                .filter(delivery -> delivery.kind() == Listed.Kind.CHANNEL)
-                .collect(groupingBy(Listed::feedKey, mapping(Listed::destination, toSet())));
-        List<StreamLoad> loads = new ArrayList<>();
-        List<OfStream> priced = new ArrayList<>();
-        for (DataStream stream : streams) {
-            StreamReport report = reports.get(stream.arn().toString());
-            if (report != null) {
-                StreamLoad load = loadOf(
-                        stream,
-                        report.usage(),
-                        channels.getOrDefault(Source.of(stream).key(), Set.of()));
-                Comparison plans = Comparison.of(load, FirehoseLoad.inPlaceOf(load), rates);
-                loads.add(load);
-                priced.add(new OfStream(
-                        stream.arn().name(),
-                        stream.settings().mode().toString(),
-                        (now - report.usage().sinceMillis()) / 1000.0,
-                        plans.plans(),
-                        plans.cheapest()));
-            }
-        }
-        return new Region(
-                region,
-                Comparison.of(loads.isEmpty() ? List.of() : StreamPrices.of(loads, rates)),
-                priced,
-                firehosesAmong(listed, now));
-    }
-
-    private static StreamLoad loadOf(DataStream stream, StreamReport.Usage usage, Set<String> channels) {
-        return new StreamLoad(
-                usage.written(),
-                usage.polledBytes(),
-                usage.oldPolledBytes(),
-                usage.pushedBytes(),
-                stream.consumers().all().size(),
-                stream.shards().open().size(),
-                stream.settings().retention().hours(),
-                channels.contains(Listed.S3),
-                channels.contains(Listed.ICEBERG));
-    }
-
-    private List<OfFirehose> firehosesAmong(List<Listed> listed, long nowMillis) {
         List<Listed> firehoses = listed.stream()
                 .filter(delivery -> delivery.kind() == Listed.Kind.FIREHOSE)
                 .toList();
         Map<UUID, Deliveries.Memory> memories = deliveries.recall(firehoses, false);
-        return firehoses.stream()
-                .map(firehose -> {
-                    DeliveryReport.Usage usage =
-                            requireNonNull(memories.get(firehose.id())).report().usage();
-                    return new OfFirehose(
-                            firehose.name(),
-                            (nowMillis - usage.sinceMillis()) / 1000.0,
-                            loadOf(requireNonNull(firehose.firehose()), usage).price(rates));
-                })
+        Function<Listed, DeliveryReport.Usage> usages =
+                firehose -> requireNonNull(memories.get(firehose.id())).report().usage();
+        Map<String, List<Listed>> byFeed = listed.stream().collect(groupingBy(Listed::feedKey));
+
+        List<DataStream> metered = streams.stream()
+                .filter(stream -> reports.containsKey(stream.arn().toString()))
                 .toList();
+        List<StreamReport.Usage> traffic = metered.stream()
+                .map(stream ->
+                        requireNonNull(reports.get(stream.arn().toString())).usage())
+                .toList();
+        List<List<Plan>> plans = new ArrayList<>();
+        for (int at = 0; at < metered.size(); at++) {
+            DataStream stream = metered.get(at);
+            StreamLoad load = loadOf(
+                    stream,
+                    traffic.get(at),
+                    byFeed.getOrDefault(Source.of(stream).key(), List.of()),
+                    usages);
+            plans.add(StreamPrices.plansOf(load, FirehoseLoad.inPlaceOf(load), rates));
+        }
+        AccountPlans account = AccountPlans.of(plans, rates);
+        return new Region(
+                region,
+                account.comparison(),
+                IntStream.range(0, metered.size())
+                        .mapToObj(at -> {
+                            Comparison alone = Comparison.alone(plans.get(at), rates);
+                            return new OfStream(
+                                    metered.get(at).arn().name(),
+                                    metered.get(at).settings().mode().toString(),
+                                    (now - traffic.get(at).sinceMillis()) / 1000.0,
+                                    alone.plans(),
+                                    alone.cheapest(),
+                                    account.choices().isEmpty()
+                                            ? null
+                                            : account.choices().get(at));
+                        })
+                        .toList(),
+                firehoses.stream()
+                        .map(firehose -> {
+                            DeliveryReport.Usage usage = usages.apply(firehose);
+                            return new OfFirehose(
+                                    firehose.name(),
+                                    (now - usage.sinceMillis()) / 1000.0,
+                                    loadOf(requireNonNull(firehose.firehose()), usage)
+                                            .price(rates));
+                        })
+                        .toList());
+    }
+
+    /** One delivery to S3 and one to a table may go by a channel or by Firehose. Any other is a reader like the rest. */
+    private static StreamLoad loadOf(
+            DataStream stream,
+            StreamReport.Usage usage,
+            List<Listed> fed,
+            Function<Listed, DeliveryReport.Usage> usages) {
+        Map<String, Listed> movable = fed.stream()
+                .filter(MeteredCost::suitsChannel)
+                .collect(toMap(
+                        Listed::destination,
+                        delivery -> delivery,
+                        (one, other) -> one.kind() == Listed.Kind.CHANNEL ? one : other));
+        double polled = usage.polledBytes()
+                - movable.values().stream()
+                        .filter(delivery -> delivery.kind() == Listed.Kind.FIREHOSE)
+                        .mapToDouble(firehose -> usages.apply(firehose).read().bytes())
+                        .sum();
+        boolean isPolled = polled > METERING_ERROR * usage.polledBytes();
+        int consumers = stream.consumers().all().size();
+        return new StreamLoad(
+                usage.written(),
+                isPolled ? polled : 0,
+                usage.oldPolledBytes(),
+                usage.pushedBytes(),
+                consumers,
+                1,
+                stream.settings().retention().hours(),
+                movable.containsKey(Listed.S3),
+                movable.containsKey(Listed.ICEBERG),
+                isPolled || consumers > 0 || movable.isEmpty() || fed.size() > 1);
+    }
+
+    private static boolean suitsChannel(Listed delivery) {
+        DeliveryStream firehose = delivery.firehose();
+        if (firehose == null || delivery.kind() != Listed.Kind.FIREHOSE) {
+            return delivery.kind() == Listed.Kind.CHANNEL;
+        }
+        Settings settings = firehose.destination().settings();
+        return firehose.backup().isEmpty()
+                && Stream.of(
+                                "ProcessingConfiguration",
+                                "DataFormatConversionConfiguration",
+                                "DynamicPartitioningConfiguration")
+                        .noneMatch(settings::isEnabled)
+                && (delivery.destination().equals(Listed.S3)
+                        || (delivery.destination().equals(Listed.ICEBERG)
+                                && settings.text("AppendOnly").equals("true")));
     }
 
     private static FirehoseLoad loadOf(DeliveryStream stream, DeliveryReport.Usage usage) {

@@ -1,15 +1,16 @@
 package dev.millrace.server.cost;
 
 import dev.millrace.base.metrics.Volume;
-import dev.millrace.streams.catalog.Retention;
 import dev.millrace.streams.limits.StreamThrottle;
 import java.util.stream.DoubleStream;
 
 /**
  * A stream and its steady traffic, described or metered. Volumes and bytes are for one second.
  *
+ * @param polledBytes without what is read to deliver it to S3 or to a table
  * @param oldPolledBytes those of {@code polledBytes} that are over seven days old
- * @param shards that it has if it is provisioned
+ * @param leastShards if it is provisioned, it has these or as many as its traffic needs
+ * @param needsStream whether a reader needs a stream, so that Firehose cannot take its place
  */
 public record StreamLoad(
         Volume written,
@@ -17,26 +18,35 @@ public record StreamLoad(
         double oldPolledBytes,
         double pushedBytes,
         int fanOutConsumers,
-        int shards,
+        int leastShards,
         int retentionHours,
         boolean toS3,
-        boolean toTable) {
+        boolean toTable,
+        boolean needsStream) {
 
-    /** Returns the fewest shards that take such traffic, if its keys spread it evenly. */
-    public static int shardsFor(Volume written, double polledBytes) {
+    /** Returns the shards that take its traffic, if its keys spread it evenly. */
+    int shards() {
         return (int) Math.ceil(DoubleStream.of(
                         written.records() / StreamThrottle.WRITE_RECORDS_PER_SECOND,
                         written.bytes() / StreamThrottle.WRITE_BYTES_PER_SECOND,
-                        polledBytes / StreamThrottle.READ_BYTES_PER_SECOND)
-                .reduce(1, Math::max));
+                        polledBytes / StreamThrottle.READ_BYTES_PER_SECOND,
+                        pushedBytes / Math.max(1, fanOutConsumers) / StreamThrottle.READ_BYTES_PER_SECOND)
+                .reduce(leastShards, Math::max));
     }
 
-    /** Whether it is kept for long, or has more than one reader. Metered reads are never an exact multiple of writes. */
-    boolean needsStream() {
-        double copies = (toS3 ? 1 : 0)
-                + (toTable ? 1 : 0)
-                + (written.bytes() > 0 ? (polledBytes + pushedBytes) / written.bytes() : 0);
-        return retentionHours > Retention.MIN_HOURS || copies > 1.5;
+    /** Returns the load once Firehose makes some of the deliveries. It polls every record for each. */
+    StreamLoad withFirehose(boolean forS3, boolean forTable) {
+        return new StreamLoad(
+                written,
+                polledBytes + ((forS3 ? 1 : 0) + (forTable ? 1 : 0)) * written.bytes(),
+                oldPolledBytes,
+                pushedBytes,
+                fanOutConsumers,
+                leastShards,
+                retentionHours,
+                toS3 && !forS3,
+                toTable && !forTable,
+                needsStream);
     }
 
     /** Returns the bytes that it holds, once it is full, with an age between two numbers of hours. */

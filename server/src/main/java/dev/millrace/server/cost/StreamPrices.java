@@ -3,16 +3,17 @@ package dev.millrace.server.cost;
 import dev.millrace.base.metrics.Volume;
 import dev.millrace.streams.activity.StreamActivity;
 import dev.millrace.streams.catalog.Retention;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Prices the streams of one account and region in each capacity mode. */
+/** Prices each way to do one stream's work. */
 final class StreamPrices {
-    static final String PROVISIONED = "Provisioned";
-    static final String STANDARD = "On-demand Standard";
-    static final String ADVANTAGE = "On-demand Advantage";
+    private static final List<Plan.Mode> STREAM_MODES =
+            List.of(Plan.Mode.PROVISIONED, Plan.Mode.STANDARD, Plan.Mode.ADVANTAGE);
+    private static final int MAX_CONSUMERS = 20;
+    private static final int MAX_ADVANTAGE_CONSUMERS = 50;
 
     private static final long EXTENDED_HOURS = StreamActivity.OLD.toHours();
     private static final String EXTENDED = "Retention up to 7 days";
@@ -40,29 +41,80 @@ final class StreamPrices {
 
     private StreamPrices() {}
 
-    static List<Bill> of(List<StreamLoad> streams, Rates rates) {
-        List<Bill> provisioned =
-                streams.stream().map(stream -> provisioned(stream, rates)).toList();
-        return List.of(
+    /**
+     * Returns each mode with channels, then Firehose alone, then each mode with Firehose in place of one channel or both.
+     *
+     * @param firehose would take the stream's place, or make its one delivery
+     */
+    static List<Plan> plansOf(StreamLoad stream, FirehoseLoad firehose, Rates rates) {
+        List<Plan> plans = new ArrayList<>();
+        String objection = firehose.needsFirehose() ? "Only Firehose reads Kafka, converts and partitions." : null;
+        STREAM_MODES.forEach(mode -> plans.add(plan(mode, "", stream, List.of(), objection, rates)));
+
+        boolean both = stream.toS3() && stream.toTable();
+        Bill alone = firehose.price(rates);
+        plans.add(new Plan(
+                Plan.Mode.FIREHOSE,
+                both || stream.needsStream() || stream.retentionHours() > Retention.MIN_HOURS
+                        ? alone.objecting(
+                                "Firehose feeds one destination and no reader, and keeps nothing to read again.")
+                        : alone,
+                Plan.Traffic.NONE));
+        if ((!stream.toS3() && !stream.toTable()) || firehose.tariff() == FirehoseLoad.Tariff.FROM_KAFKA) {
+            return plans;
+        }
+
+        Bill toS3 = FirehoseLoad.of(stream.written(), FirehoseLoad.Tariff.PLAIN).price(rates);
+        for (Plan.Mode mode : STREAM_MODES) {
+            plans.add(plan(
+                    mode,
+                    " + Firehose",
+                    stream.withFirehose(stream.toS3(), stream.toTable()),
+                    both ? List.of(toS3, alone) : List.of(alone),
+                    null,
+                    rates));
+            if (both && mode != Plan.Mode.PROVISIONED) {
+                plans.add(
+                        plan(mode, " + Firehose to S3", stream.withFirehose(true, false), List.of(toS3), null, rates));
+                plans.add(plan(
+                        mode,
+                        " + Firehose to the table",
+                        stream.withFirehose(false, true),
+                        List.of(alone),
+                        null,
+                        rates));
+            }
+        }
+        return plans;
+    }
+
+    private static Plan plan(
+            Plan.Mode mode,
+            String suffix,
+            StreamLoad stream,
+            List<Bill> firehoses,
+            @Nullable String objection,
+            Rates rates) {
+        boolean advantage = mode == Plan.Mode.ADVANTAGE;
+        Bill own = advantage
+                ? advantage(stream, rates)
+                : mode == Plan.Mode.STANDARD ? standard(stream, rates) : provisioned(stream, rates);
+        int mostConsumers = advantage ? MAX_ADVANTAGE_CONSUMERS : MAX_CONSUMERS;
+        if (objection != null) {
+            own = own.objecting(objection);
+        } else if (stream.fanOutConsumers() > mostConsumers) {
+            own = own.objecting("In this mode a stream has at most " + mostConsumers + " fan-out consumers.");
+        }
+        Volume written = stream.written();
+        return new Plan(
+                mode,
                 Bill.sum(
-                        PROVISIONED,
-                        provisioned,
-                        provisioned.stream()
-                                .map(Bill::objection)
-                                .filter(Objects::nonNull)
-                                .findFirst()
-                                .orElse(null)),
-                Bill.sum(
-                        STANDARD,
-                        streams.stream().map(stream -> standard(stream, rates)).toList(),
-                        null),
-                Bill.sum(
-                        ADVANTAGE,
-                        Stream.concat(
-                                        streams.stream().map(stream -> advantage(stream, rates)),
-                                        Stream.of(shortfall(streams, rates)))
-                                .toList(),
-                        null));
+                        mode.title() + suffix,
+                        Stream.concat(Stream.of(own), firehoses.stream()).toList()),
+                advantage
+                        ? new Plan.Traffic(
+                                written.onDemandBytes(), written.bytes(), stream.polledBytes() + stream.pushedBytes())
+                        : Plan.Traffic.NONE);
     }
 
     private static Bill provisioned(StreamLoad stream, Rates rates) {
@@ -88,30 +140,22 @@ final class StreamPrices {
                 Rate.PROVISIONED_LONG_RETENTION);
         bill.add(
                 "Reads of records over 7 days old", rates.monthly(stream.oldPolledBytes()), Rate.PROVISIONED_OLD_READS);
-        return bill.finish(PROVISIONED, objectionToProvisioning(stream));
-    }
-
-    private static @Nullable String objectionToProvisioning(StreamLoad stream) {
-        if (stream.toS3() || stream.toTable()) {
-            return "A channel needs an on-demand stream.";
-        }
-        int needed = StreamLoad.shardsFor(stream.written(), stream.polledBytes());
-        return needed > stream.shards()
-                ? "This traffic needs " + needed + " shards, not " + stream.shards() + "."
-                : null;
+        return bill.finish(
+                Plan.Mode.PROVISIONED.title(),
+                stream.toS3() || stream.toTable() ? "A channel needs an on-demand stream." : null);
     }
 
     private static Bill standard(StreamLoad stream, Rates rates) {
         Bill.Draft bill = new Bill.Draft(rates);
         bill.add("Streams", Rates.MONTH_HOURS, Rate.STANDARD_STREAM);
         addTraffic(stream, STANDARD_RATES, rates, bill);
-        return bill.finish(STANDARD, null);
+        return bill.finish(Plan.Mode.STANDARD.title(), null);
     }
 
     private static Bill advantage(StreamLoad stream, Rates rates) {
         Bill.Draft bill = new Bill.Draft(rates);
         addTraffic(stream, ADVANTAGE_RATES, rates, bill);
-        return bill.finish(ADVANTAGE, null);
+        return bill.finish(Plan.Mode.ADVANTAGE.title(), null);
     }
 
     private static void addTraffic(StreamLoad stream, OnDemand mode, Rates rates, Bill.Draft bill) {
@@ -124,24 +168,5 @@ final class StreamPrices {
         bill.add(LONG, rates.gigabytes(stream.storedBetween(EXTENDED_HOURS, Retention.MAX_HOURS)), mode.longer());
         bill.add("Channel to S3", stream.toS3() ? written : 0, mode.toS3());
         bill.add("Channel to a table", stream.toTable() ? written : 0, mode.toTable());
-    }
-
-    /** The minimum is the account's, so all of its streams count towards it. */
-    private static Bill shortfall(List<StreamLoad> streams, Rates rates) {
-        double minimum = rates.advantageMinimumMibps() * (1 << 20);
-        double written = streams.stream()
-                .mapToDouble(stream -> stream.written().onDemandBytes())
-                .sum();
-        double read = streams.stream()
-                .mapToDouble(stream -> stream.polledBytes() + stream.pushedBytes())
-                .sum();
-        Bill.Draft bill = new Bill.Draft(rates);
-        bill.add("Writes short of the minimum", rates.monthly(minimum - written), Rate.ADVANTAGE_WRITES);
-        double exact =
-                streams.stream().mapToDouble(stream -> stream.written().bytes()).sum();
-        bill.excuseRounding(
-                rates.monthly(Math.min(minimum, written) - Math.min(minimum, exact)), Rate.ADVANTAGE_WRITES);
-        bill.add("Reads short of the minimum", rates.monthly(minimum - read), Rate.ADVANTAGE_READS);
-        return bill.finish(ADVANTAGE, null);
     }
 }

@@ -47,6 +47,7 @@ function view({ ratesDate, regions }) {
                       { class: "hint" },
                       `${modeName(stream.mode)}, metered for ${duration(1000 * stream.meteredSeconds)}`,
                     ),
+                    stream.amongAll !== null && h("span", { class: "hint" }, `Among all streams: ${stream.amongAll}`),
                     stream.plans.map((bill) =>
                       h(
                         "span",

@@ -75,15 +75,30 @@ class CostCommandTest {
     @CsvSource(delimiter = '|', textBlock = """
             --records-per-second 1 --record-size 5KB                    | Firehose
             --records-per-second 1 --record-size 5KB --consumers 2      | Provisioned
-            --records-per-second 5k --record-size 1KB --shards 1        | On-demand Standard
+            --records-per-second 5k --record-size 1KB --shards 1        | Provisioned
             --records-per-second 1000 --record-size 1KB --to-s3         | On-demand Standard
             --records-per-second 50k --record-size 1KB --to-s3          | On-demand Advantage
             --records-per-second 1000 --record-size 1KB --convert       | Firehose
             --records-per-second 1 --record-size 5MB --to-s3            | On-demand Standard
-            --records-per-second 1 --record-size 1KB --convert --consumers 2 | null
+            --records-per-second 1 --record-size 1KB --convert --consumers 2 | Provisioned + Firehose
+            --records-per-second 1 --record-size 5KB --consumers 1      | Provisioned
+            --records-per-second 1 --record-size 1KB --fan-out-consumers 21  | On-demand Advantage
+            --records-per-second 1 --record-size 1KB --from-kafka --consumers 2 | null
             """)
     void onlyAPlanThatCanDoTheWorkIsTheCheapest(String flags, String cheapest) throws IOException {
         assertThat(estimate(flags).get("cheapest").asText()).isEqualTo(cheapest);
+    }
+
+    @Test
+    void aProvisionedStreamMayFeedFirehoseAndHasShardsForItsReadsToo() {
+        assertThat(run("--records-per-second 500 --record-size 2KB --consumers 2 --to-s3"))
+                .isZero();
+
+        assertThat(out.toString().replaceAll(" +", " "))
+                .contains(
+                        "On-demand Standard $514.80",
+                        "Provisioned + Firehose $227.66",
+                        "Cheapest: Provisioned + Firehose");
     }
 
     @Test

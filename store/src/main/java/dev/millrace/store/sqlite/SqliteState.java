@@ -22,12 +22,18 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import java.util.zip.CRC32C;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
 
 /** {@link State} in one SQLite database, which is read whole at start and then only written. */
 public final class SqliteState extends MemoryState implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(SqliteState.class);
     private static final int SCHEMA_VERSION = 1;
+
+    // SQLite's application_id. Without it, the free pages may hold secrets that an earlier release stored in the clear.
+    private static final int ERASED = 1;
 
     private final Path file;
     private final Connection connection;
@@ -59,6 +65,9 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
             prepare();
             checkStructure();
             loadItems();
+            if (queryNumber("PRAGMA application_id") != ERASED) {
+                eraseAtStart();
+            }
         } catch (SQLException | RuntimeException e) {
             close();
             throw new StoreException("Cannot open " + file, e);
@@ -92,6 +101,7 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
             execute("CREATE TABLE item (key TEXT PRIMARY KEY, value BLOB, version INTEGER, checksum INTEGER)");
             execute("CREATE TABLE revision AS SELECT 0 AS latest, ~0 AS complement");
             execute("PRAGMA user_version = " + SCHEMA_VERSION);
+            execute("PRAGMA application_id = " + ERASED);
             execute("COMMIT");
         }
         revision = queryNumber("SELECT latest FROM revision");
@@ -177,6 +187,29 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
                 e.addSuppressed(alreadyRolledBack);
             }
             throw e;
+        }
+    }
+
+    /** A server must start on a full disk too, so that streams can be deleted. */
+    private void eraseAtStart() {
+        try {
+            eraseOldValues();
+            execute("PRAGMA application_id = " + ERASED);
+        } catch (SQLException | StoreException e) {
+            LOG.warn("Old values stay in {} until the next start: {}", file, e.getMessage());
+        }
+    }
+
+    /** Builds the database anew from its rows, and empties the write-ahead log. */
+    @Override
+    public synchronized void eraseOldValues() {
+        try {
+            // The copy would otherwise lie in the temporary directory.
+            execute("PRAGMA temp_store = MEMORY");
+            execute("VACUUM");
+            execute("PRAGMA wal_checkpoint(TRUNCATE)");
+        } catch (SQLException e) {
+            throw new StoreException("Cannot rebuild " + file, e);
         }
     }
 

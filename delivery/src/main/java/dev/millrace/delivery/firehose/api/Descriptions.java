@@ -6,6 +6,7 @@ import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
+import dev.millrace.delivery.firehose.model.InlineSecrets;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.s3.S3Type;
 import dev.millrace.delivery.firehose.sources.Sources;
@@ -22,14 +23,14 @@ import software.amazon.awssdk.services.firehose.model.ListDeliveryStreamsRespons
 import software.amazon.awssdk.services.firehose.model.SourceDescription;
 
 /** The operations that describe and list Firehose streams. */
-public record Descriptions(DeliveryStreams streams, Sources sources, Encryption encryption) {
+public record Descriptions(DeliveryStreams streams, Sources sources, Encryption encryption, InlineSecrets secrets) {
     static final String DESTINATION_ID = "destinationId-000000000001";
 
     private static final int DEFAULT_PAGE = 10;
 
     public DescribeDeliveryStreamResponse describe(FirehoseArn arn, DescribeDeliveryStreamRequest request) {
         DeliveryStream stream = streams.require(arn);
-        Configuration destination = stream.destination();
+        Configuration destination = secrets.unwrapOrOmit(stream).destination();
         boolean passed = request.exclusiveStartDestinationId() != null
                 && request.exclusiveStartDestinationId().compareTo(DESTINATION_ID) >= 0;
         return DescribeDeliveryStreamResponse.builder()
@@ -62,7 +63,7 @@ public record Descriptions(DeliveryStreams streams, Sources sources, Encryption 
                 .build();
     }
 
-    /** The "Description" shapes have no members for passwords and keys, so reading the settings as one drops those. */
+    /** Of the secrets, the "Description" shapes have only Splunk's token, so reading the settings as one drops the others. */
     private static DestinationDescription describe(Configuration destination) {
         Settings settings = destination
                 .settings()

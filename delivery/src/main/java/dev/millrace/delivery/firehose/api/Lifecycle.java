@@ -3,11 +3,13 @@ package dev.millrace.delivery.firehose.api;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.Access;
+import dev.millrace.access.keys.KeyException;
 import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseArn;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
 import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.firehose.model.InlineSecrets;
 import dev.millrace.delivery.firehose.model.RegionalLimits;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.running.Grants;
@@ -64,8 +66,10 @@ public record Lifecycle(
         new Grants(context.engine().access(), plain).verify(caller);
         context.routes().verify(plain);
         verifyAdded(caller, plain, Settings.parse("{}"));
-        DeliveryStream stream =
-                encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput());
+        DeliveryStream stream = secrets()
+                .toStore(
+                        encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput()),
+                        null);
         context.engine().store().state().update(transaction -> {
             context.routes().claimBuckets(transaction);
             context.streams().requireAbsent(arn, transaction);
@@ -88,7 +92,8 @@ public record Lifecycle(
     }
 
     public UpdateDestinationResponse update(Caller caller, FirehoseArn arn, UpdateDestinationRequest request) {
-        context.streams().update(arn, (stream, transaction) -> {
+        context.streams().update(arn, (stored, transaction) -> {
+            DeliveryStream stream = secrets().unwrapOrOmit(stored);
             Configuration before = stream.destination();
             stream.requireActive();
             if (!request.currentDeliveryStreamVersionId().equals(Long.toString(before.version()))) {
@@ -102,6 +107,7 @@ public record Lifecycle(
                     request.destinationId().equals(Descriptions.DESTINATION_ID),
                     "Destination Id " + request.destinationId() + " not found");
             DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
+            requireNoSecretLost(stored, changed);
             context.sources().of(stream).check(changed.destination());
             MemberRules.requireNoNewBreach(
                     before.settings(),
@@ -110,13 +116,15 @@ public record Lifecycle(
             new Grants(context.engine().access(), changed).verify(caller);
             context.routes().verify(changed);
             verifyAdded(caller, changed, before.settings());
+            DeliveryStream next =
+                    changed.destination().equals(before) ? stored : secrets().toStore(changed, stored);
             if (changed.destination().backup().isEmpty()) {
-                return changed.withEndingBackup(stream.backup().orElse(null));
+                return next.withEndingBackup(stream.backup().orElse(null));
             }
             if (stream.backup().isEmpty()) {
                 context.sources().of(stream).start(stream, stream.backupId(), transaction);
             }
-            return changed.withEndingBackup(null);
+            return next.withEndingBackup(null);
         });
         return UpdateDestinationResponse.builder().build();
     }
@@ -139,6 +147,24 @@ public record Lifecycle(
         if (!caller.equals(Access.operatorIn(caller.scope()))) {
             context.routes().typeNamed(stream.destination().type()).verifyAdded(stream, before);
         }
+    }
+
+    /** A secret whose key is missing may be replaced. To drop it in passing would lose it when the key comes back. */
+    private void requireNoSecretLost(DeliveryStream stored, DeliveryStream changed) {
+        Configuration after = changed.destination();
+        if (after.type().equals(stored.destination().type())
+                && !InlineSecrets.hasClear(changed)
+                && !after.settings().isEnabled("SecretsManagerConfiguration")) {
+            try {
+                secrets().unwrap(stored);
+            } catch (KeyException e) {
+                throw FirehoseErrors.invalid(e.getMessage());
+            }
+        }
+    }
+
+    private InlineSecrets secrets() {
+        return context.routes().secrets();
     }
 
     private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {

@@ -20,7 +20,7 @@ import software.amazon.awssdk.utils.builder.SdkBuilder;
  * is part of stored formats.
  */
 public final class Settings {
-    private static final ObjectMapper JSON = new ObjectMapper();
+    static final ObjectMapper JSON = new ObjectMapper();
 
     /** An update replaces these whole. Any other structure it changes member by member. */
     private static final Set<String> REPLACED_WHOLE =
@@ -29,7 +29,7 @@ public final class Settings {
     private final ObjectNode tree;
 
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
-    private Settings(ObjectNode tree) {
+    Settings(ObjectNode tree) {
         this.tree = tree;
     }
 

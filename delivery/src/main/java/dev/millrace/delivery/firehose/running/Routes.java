@@ -8,6 +8,7 @@ import dev.millrace.delivery.firehose.destination.DestinationType;
 import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.DeliveryStream;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
+import dev.millrace.delivery.firehose.model.InlineSecrets;
 import dev.millrace.delivery.firehose.model.Settings;
 import dev.millrace.delivery.firehose.output.Bucket;
 import dev.millrace.delivery.firehose.processing.Pipeline;
@@ -22,7 +23,13 @@ import java.util.List;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Turns a Firehose stream's settings into the routes of its deliveries, and so finds what is wrong with them. */
-public record Routes(List<DestinationType> types, S3Type s3, Pipeline.Tools tools, Lake lake, Cluster cluster) {
+public record Routes(
+        List<DestinationType> types,
+        S3Type s3,
+        Pipeline.Tools tools,
+        Lake lake,
+        Cluster cluster,
+        InlineSecrets secrets) {
     /** Throws AWS's error for a type that is not served. */
     public DestinationType typeNamed(String name) {
         return types.stream()
@@ -64,7 +71,12 @@ public record Routes(List<DestinationType> types, S3Type s3, Pipeline.Tools tool
     Route mainOf(DeliveryStream stream) {
         Configuration configuration = stream.destination();
         Processors processors = new Processors(configuration.settings());
-        Destination destination = typeNamed(configuration.type()).open(stream, processors);
+        DestinationType type = typeNamed(configuration.type());
+        Destination destination = InlineSecrets.hasWrapped(stream)
+                ? new UnwrappingDestination(
+                        type.open(InlineSecrets.withoutWrapped(stream), processors),
+                        () -> type.open(secrets.unwrap(stream), processors))
+                : type.open(stream, processors);
         Buffering buffering = tools.settings().bufferingOf(configuration.buffered());
         return new Route(
                 processors.needStage()

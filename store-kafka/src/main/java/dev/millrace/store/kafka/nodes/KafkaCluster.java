@@ -20,6 +20,11 @@ public record KafkaCluster(KafkaState state, Membership membership, Messages mes
     }
 
     @Override
+    public int otherNodes() {
+        return membership.others().size();
+    }
+
+    @Override
     public boolean claimAlone(Transaction transaction) {
         return membership.claimAlone(transaction);
     }
