@@ -158,6 +158,13 @@ class ConsoleRightsTest {
         theirs.delete();
     }
 
+    private String costFor(String key) {
+        return server.raw()
+                .send(server.raw().as(key, "/_millrace/cost"))
+                .success()
+                .toString();
+    }
+
     private RawClient.Reply get(String key, String path) {
         return server.raw().send(server.raw().as(key, "/_millrace/console/" + path));
     }

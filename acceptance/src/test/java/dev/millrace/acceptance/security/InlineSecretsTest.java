@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.acceptance.harness.Cli;
+import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Program;
@@ -32,7 +33,8 @@ class InlineSecretsTest {
     private final List<String> keysReceived = new CopyOnWriteArrayList<>();
     private final String collector = StandIn.serve("/" + UUID.randomUUID(), call -> {
         keysReceived.add(call.header("X-Amz-Firehose-Access-Key"));
-        return StandIn.Reply.of(200, Map.of("requestId", call.header("X-Amz-Firehose-Request-Id"), "timestamp", 1));
+        return StandIn.Reply.of(
+                200, Json.of(Map.of("requestId", call.header("X-Amz-Firehose-Request-Id"), "timestamp", 1)));
     });
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Moto;
@@ -45,6 +46,10 @@ class KmsTest {
             }
             assertThat(DataFiles.holding(List.of(secret), data)).isEmpty();
             assertThat(data.resolve("keyring.json")).doesNotExist();
+            if (!Launch.ON_KAFKA) {
+                assertThat(Cli.offline("check", data).successfulOutput())
+                        .contains("Not checked: ", key + " is at a KMS endpoint");
+            }
 
             try (Server server = launch.start()) {
                 TestStream stream = written.via(server.kinesisWithoutRetries());

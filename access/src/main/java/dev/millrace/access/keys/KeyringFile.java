@@ -191,7 +191,7 @@ public record KeyringFile(Path path) {
                 new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsBytes(content),
                 StandardOpenOption.WRITE,
                 StandardOpenOption.SYNC);
-        Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
     }
 
     private Path sibling(String suffix) {

@@ -79,6 +79,6 @@ final class SelfSignedCertificate {
         try (PemWriter out = new PemWriter(Files.newBufferedWriter(temporary, StandardOpenOption.SYNC))) {
             out.writeObject(new PemObject(type, content));
         }
-        Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+        Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
     }
 }
