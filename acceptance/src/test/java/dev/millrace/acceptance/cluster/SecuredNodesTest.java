@@ -3,6 +3,7 @@ package dev.millrace.acceptance.cluster;
 import static dev.millrace.acceptance.harness.Refusals.assertDenied;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
@@ -29,6 +30,8 @@ class SecuredNodesTest {
             String arn = here.arn();
             there.put("clear");
 
+            Cli.offline("keys", "--keyring", shared.resolve("keyring.json"), "create", "new")
+                    .successfulOutput();
             here.encrypt("alias/new");
             assertThat(there.put("there").encryptionTypeAsString()).isEqualTo("KMS");
             here.put("here");

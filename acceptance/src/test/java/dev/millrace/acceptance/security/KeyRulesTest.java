@@ -77,7 +77,8 @@ class KeyRulesTest {
     void anotherAccountReadsWhatIsUnderACustomersKeyButNotWhatTheManagedKeyLeftBehind() {
         TestStream stream = TestStream.create(server.kinesis(), 1).encrypt(MANAGED);
         stream.put("managed");
-        String later = stream.encrypt("alias/shared").put("customer's").sequenceNumber();
+        String later =
+                stream.encrypt(createKey("alias/shared")).put("customer's").sequenceNumber();
         share(stream.arn());
         TestStream strangers = stream.via(server.kinesisAs("stranger"));
 
@@ -95,7 +96,7 @@ class KeyRulesTest {
         keyless.put("managed");
         assertThat(keyless.readTexts()).containsExactly("managed");
 
-        stream.encrypt("alias/guarded").put("guarded");
+        stream.encrypt(createKey("alias/guarded")).put("guarded");
 
         assertRefused("KMSAccessDeniedException", () -> keyless.put("refused")).contains("kms:GenerateDataKey");
         assertRefused("KMSAccessDeniedException", keyless::readAll).contains("kms:Decrypt");
@@ -116,6 +117,17 @@ class KeyRulesTest {
     }
 
     @Test
+    void withCredentialsAKeyThatIsNotInTheKeyringIsRefusedAndNotMade() {
+        TestStream stream = TestStream.create(server.kinesis(), 1);
+
+        assertRefused(
+                "KMSNotFoundException",
+                () -> stream.encrypt("arn:aws:kms:us-east-1:" + Server.ACCOUNT + ":key/made-up"));
+
+        assertThat(keys().output("list")).doesNotContain("made-up");
+    }
+
+    @Test
     void encryptionStartsAtMost25TimesADayAndStopsOnlyIfItIsOn() {
         TestStream stream = TestStream.create(server.kinesisWithoutRetries(), 1);
         assertInvalid(() -> stream.stopEncrypting(MANAGED)).contains("not encrypted");
@@ -126,7 +138,7 @@ class KeyRulesTest {
 
         assertOverLimit(() -> stream.encrypt(MANAGED)).contains("25 times");
         server.advanceClock(Duration.ofHours(25));
-        assertThat(stream.encrypt("alias/next").summary().keyId()).isEqualTo("alias/next");
+        assertThat(stream.encrypt(MANAGED).summary().keyId()).isEqualTo(MANAGED);
     }
 
     @Test
@@ -165,5 +177,14 @@ class KeyRulesTest {
         server.kinesis()
                 .putResourcePolicy(
                         request -> request.resourceARN(arn).policy(sharing(arn, Users.OTHER_ACCOUNT, action)));
+    }
+
+    private String createKey(String alias) {
+        keys().output("create", alias);
+        return alias;
+    }
+
+    private KeysCommand keys() {
+        return new KeysCommand(server.data().resolve("keyring.json"));
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.acceptance.soak;
 
 import static dev.millrace.acceptance.harness.Patience.eventually;
 
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
@@ -55,6 +56,7 @@ final class Deployment implements AutoCloseable {
     private Kafka kafka;
 
     Deployment(boolean onKafka) throws IOException {
+        Cli.offline("keys", "--keyring", keyring, "create", "soak").successfulOutput();
         if (onKafka) {
             // By default a broker frees what was trimmed only after up to six minutes.
             kafka = new Kafka(disk, "log.retention.check.interval.ms=2000", "log.segment.delete.delay.ms=1000");

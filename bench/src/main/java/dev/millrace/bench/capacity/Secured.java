@@ -39,7 +39,7 @@ record Secured(Schedule schedule, Figures figures) {
         try (Sandbox sandbox = new Sandbox()) {
             Server server = new Millrace(sandbox).withCredentials().start();
             List<Shard> shards = server.createStreams(1, Server.USUAL_SHARDS);
-            server.generator().controlPlane().encrypt(shards.get(0).stream(), "alias/bench");
+            server.generator().controlPlane().encrypt(shards.get(0).stream(), "alias/aws/kinesis");
             return server.write(Workload.usual(load), shards, schedule).recordsPerSecond();
         }
     }

@@ -2,6 +2,7 @@ package dev.millrace.lake.buckets;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -13,6 +14,12 @@ final class LocalNames {
     private static final int MAX_KEY_BYTES = 1024;
     private static final int MAX_SEGMENT_BYTES = 255;
 
+    private static final boolean ON_WINDOWS = File.separatorChar == '\\';
+
+    // Windows takes these for a separator, a drive, a stream or a device, or drops them from a name's end.
+    private static final Pattern SPECIAL_ON_WINDOWS =
+            Pattern.compile("(?is).*[\\\\:*?\"<>|].*|.*[. ]|(CON|PRN|AUX|NUL|COM\\d|LPT\\d) *(\\..*)?");
+
     private LocalNames() {}
 
     static boolean isBucket(String name) {
@@ -20,6 +27,10 @@ final class LocalNames {
     }
 
     static Optional<String> objectionToKey(String key) {
+        return objectionToKey(key, ON_WINDOWS);
+    }
+
+    static Optional<String> objectionToKey(String key, boolean onWindows) {
         if (key.getBytes(UTF_8).length > MAX_KEY_BYTES) {
             return Optional.of("A key has at most " + MAX_KEY_BYTES + " bytes");
         }
@@ -29,6 +40,10 @@ final class LocalNames {
         for (String segment : key.split("/", -1)) {
             if (segment.isEmpty() || segment.equals(".") || segment.equals("..")) {
                 return Optional.of("A key in a local bucket is a path, so no part of it can be empty, '.' or '..'");
+            }
+            if (onWindows && SPECIAL_ON_WINDOWS.matcher(segment).matches()) {
+                return Optional.of(
+                        "On Windows no part of a key can hold any of \\:*?\"<>|, end in a dot or a space, or be a device's name");
             }
             if (segment.getBytes(UTF_8).length > MAX_SEGMENT_BYTES) {
                 return Optional.of(
