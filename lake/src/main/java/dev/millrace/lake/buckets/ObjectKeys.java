@@ -19,6 +19,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -37,11 +39,14 @@ public final class ObjectKeys {
 
     static final ValueFormat<WrappedKey> FORMAT = new ValueFormat<>(WrappedKey.class, 1);
 
-    private static final Pattern KEY_ARN = Pattern.compile("arn:[^:]*:kms:([a-z]+(?:-[a-z]+)+-\\d+):.*");
+    private static final int MAX_ADMITTED = 1000;
+    private static final Pattern KEY_ARN = Pattern.compile("arn:[^:]*:kms:([a-z][a-z0-9-]{0,31}):.*");
 
     private final Disk disk;
     private final Directories directories;
     private final Path usedNames;
+    // To admit a key asks a KMS endpoint each time, and to find it does not.
+    private final Set<KeyName> admitted = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Services services;
 
     private record Services(Keys keys, Envelopes envelopes) {}
@@ -68,7 +73,7 @@ public final class ObjectKeys {
         Path mark = usedNames.resolve(
                 Digests.sha256Hex(name.arn().substring(name.arn().lastIndexOf(':') + 1)));
         try {
-            if (disk.attributes(mark).isPresent()) {
+            if (admitted.contains(name) || disk.attributes(mark).isPresent()) {
                 return Futures.await(services().keys().find(name));
             }
             MasterKey key = services().keys().admit(name, KeyName.OF_S3);
@@ -76,6 +81,8 @@ public final class ObjectKeys {
                 directories.create(usedNames);
                 disk.createFile(mark);
                 directories.syncAbove(mark);
+            } else if (admitted.size() < MAX_ADMITTED) {
+                admitted.add(name);
             }
             return key;
         } catch (KeyException e) {

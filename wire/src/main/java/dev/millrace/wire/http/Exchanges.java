@@ -8,17 +8,10 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpHeaderValues;
-import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObject;
 import io.netty.handler.codec.http.HttpRequest;
-import io.netty.handler.codec.http.HttpResponse;
-import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpUtil;
-import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http2.Http2ResetFrame;
 import io.netty.handler.codec.http2.Http2StreamChannel;
@@ -29,7 +22,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,20 +39,18 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     private final boolean overTls;
     private final Deque<HttpObject> backlog = new ArrayDeque<>(4);
     private final Progress progress = new Progress();
+    private final ReplyWriter replies;
 
     private @Nullable Upload upload;
     private @Nullable RequestStream incoming;
-    private @Nullable ReplyStream stream;
     private @Nullable Future<?> watchdog;
     private boolean readBroughtMessage;
-    private boolean closeAfterReply;
-    private boolean omitBody;
-    private boolean owesContinue;
     private boolean advancing;
 
     Exchanges(Site site, boolean overTls) {
         this.site = site;
         this.overTls = overTls;
+        this.replies = new ReplyWriter(site, progress);
     }
 
     @Override
@@ -74,9 +64,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         requireNonNull(watchdog).cancel(false);
         backlog.forEach(ReferenceCountUtil::release);
         backlog.clear();
-        if (stream != null) {
-            stream.abandon();
-        }
+        replies.abandon();
         if (incoming != null) {
             incoming.fail(HttpErrors.cutOff());
         }
@@ -149,9 +137,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private void begin(ChannelHandlerContext context, HttpRequest head) {
-        omitBody = head.method().equals(HttpMethod.HEAD);
-        closeAfterReply |= !HttpUtil.isKeepAlive(head);
-        owesContinue = HttpUtil.is100ContinueExpected(head);
+        replies.begin(head);
         if (head.decoderResult().isFailure()) {
             refuse(context, head, HttpErrors.malformed(head));
         } else if (site.settings().requireTls() && !overTls) {
@@ -162,15 +148,8 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
             if (upload.wouldBeTooLargeWith(0)) {
                 refuse(context, head, HttpErrors.tooLarge());
             } else {
-                inviteBody(context);
+                replies.inviteBody(context);
             }
-        }
-    }
-
-    private void inviteBody(ChannelHandlerContext context) {
-        if (owesContinue) {
-            owesContinue = false;
-            context.writeAndFlush(new DefaultFullHttpResponse(HttpVersion.HTTP_1_1, HttpResponseStatus.CONTINUE));
         }
     }
 
@@ -182,7 +161,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
             return false;
         }
         incoming = new RequestStream(context.executor(), () -> {
-            inviteBody(context);
+            replies.inviteBody(context);
             progress.enter(Phase.BODY);
             advance(context);
         });
@@ -268,11 +247,11 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
         progress.enter(Phase.REPLY);
         progress.owe(response.body().size());
         Consumer<ReplyStream> onOpen = response.onOpen();
-        ChannelFuture last =
-                onOpen == null ? send(context, response, progress::moved) : openStream(context, response, onOpen);
+        ChannelFuture last = onOpen == null
+                ? replies.send(context, response, progress::moved)
+                : replies.openStream(context, response, onOpen);
         last.addListener(sent -> {
-            stream = null;
-            if (!sent.isSuccess() || closeAfterReply) {
+            if (!sent.isSuccess() || replies.isLast()) {
                 context.close();
             } else {
                 progress.enter(Phase.IDLE);
@@ -287,49 +266,9 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     }
 
     private void linger(ChannelHandlerContext context, Response refusal) {
-        closeAfterReply = true;
+        replies.makeLast();
         progress.enter(Phase.LINGER);
-        send(context, refusal, bytes -> {});
-    }
-
-    private ChannelFuture send(ChannelHandlerContext context, Response response, IntConsumer onSent) {
-        if (!HttpUtil.isContentLengthSet(response.head())) {
-            HttpUtil.setContentLength(response.head(), response.body().size());
-        }
-        writeHead(context, response.head());
-        if (omitBody) {
-            response.body().discard();
-        }
-        ChannelFuture sent = response.body().sendTo(context, true, onSent);
-        context.flush();
-        return sent;
-    }
-
-    private ChannelFuture openStream(ChannelHandlerContext context, Response response, Consumer<ReplyStream> onOpen) {
-        boolean endless = !HttpUtil.isContentLengthSet(response.head());
-        if (endless) {
-            HttpUtil.setTransferEncodingChunked(response.head(), true);
-        }
-        writeHead(context, response.head());
-        ReplyStream opened = new ReplyStream(context, site.replyMemory(), progress);
-        stream = opened;
-        if (endless) {
-            site.openStreams().add(opened);
-            opened.closed().thenRun(() -> site.openStreams().remove(opened));
-        }
-        if (context.isRemoved()) {
-            opened.abandon();
-        }
-        onOpen.accept(opened);
-        return opened.lastSent();
-    }
-
-    private void writeHead(ChannelHandlerContext context, HttpResponse head) {
-        head.headers().set(HttpHeaderNames.DATE, site.date().now());
-        if (closeAfterReply) {
-            head.headers().set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
-        }
-        context.write(head);
+        replies.send(context, refusal, bytes -> {});
     }
 
     private Request request(ChannelHandlerContext context, HttpRequest head, ByteBuf body) {
@@ -368,7 +307,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
         if (event == Drain.EVENT) {
-            closeAfterReply = true;
+            replies.makeLast();
             if (progress.phase() == Phase.IDLE || progress.phase() == Phase.HEAD) {
                 context.close();
             }

@@ -48,19 +48,23 @@ final class TinyHandler implements HttpHandler {
         return answer;
     }
 
-    /** Holds the first piece until it is released. */
+    /** Holds the first piece until it is released. It answers on the event loop, so that the server cannot stop in between. */
     private CompletionStage<Response> count(Request request) {
         RequestStream.Sink sink = piece -> {
             counted.addAndGet(piece.remaining());
             release.join();
         };
-        return request.stream().readInto(sink, task -> new Thread(task).start()).handle((whole, failure) -> {
-            if (failure instanceof AwsException error) {
-                streamFailure.complete(error.type());
-                return refuse(request, error);
-            }
-            return respond(request, 200, counted.toString());
-        });
+        return request.stream()
+                .readInto(sink, task -> new Thread(task).start())
+                .handleAsync(
+                        (whole, failure) -> {
+                            if (failure instanceof AwsException error) {
+                                streamFailure.complete(error.type());
+                                return refuse(request, error);
+                            }
+                            return respond(request, 200, counted.toString());
+                        },
+                        request.eventLoop());
     }
 
     @Override
