@@ -2,6 +2,6 @@
 # needs before it may listen beyond loopback.
 limits: aws
 
-# Each is created at start if it is absent.
+# Each is created at start if it is absent, and a change here is applied at the next start.
 streams:
   events: {RetentionPeriodHours: 48}

@@ -2,7 +2,6 @@ package dev.millrace.server;
 
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.base.Reason;
 import dev.millrace.lake.OwnCredentials;
 import dev.millrace.lake.buckets.Buckets;
 import dev.millrace.lake.buckets.LocalBuckets;
@@ -11,8 +10,7 @@ import dev.millrace.lake.buckets.S3Settings;
 import dev.millrace.lake.tables.CatalogClients;
 import dev.millrace.lake.tables.ExternalCatalog;
 import dev.millrace.lake.tables.Lake;
-import dev.millrace.server.declared.Apis;
-import dev.millrace.server.declared.Declaration;
+import dev.millrace.server.declared.Reconciler;
 import dev.millrace.server.routes.Controls;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
@@ -28,18 +26,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A running Millrace: its store, its {@link Services} and its port. */
 public final class Server implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Server.class);
 
     // The newest is stopped first, so each part drains while those that it uses still run.
     private final Deque<Runnable> stops = new ArrayDeque<>();
@@ -80,7 +74,11 @@ public final class Server implements AutoCloseable {
                     null);
             Services services =
                     new Services(settings, store, security, credentials, lake, realClock, stops::push, stopping::get);
-            declare(settings.declarations(), services.apis(), security.access().operatorAccount());
+            declare(new Reconciler(
+                    settings.declarations(),
+                    services.apis(),
+                    store,
+                    security.access().operatorAccount()));
             controls = services.controls();
             http = listen(settings, security.admission(), realClock, certificate, services.handler(certificate));
             stops.push(http::close);
@@ -90,23 +88,11 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    /** Creates what the configuration file declares, unless it exists. */
-    private static void declare(List<Declaration> declarations, Apis apis, String account) {
-        List<String> created = new ArrayList<>();
-        for (Declaration declaration : declarations) {
-            try {
-                if (declaration.ensure(apis, account)) {
-                    created.add(declaration.wanted().title());
-                }
-            } catch (AwsException e) {
-                throw new StartException(
-                        declaration.place() + ": cannot create "
-                                + declaration.wanted().title() + ": " + Reason.oneLine(e.getMessage()),
-                        e);
-            }
-        }
-        if (!declarations.isEmpty()) {
-            LOG.info("Declared, absent, and now created: {}. What existed is left as it is", created);
+    private static void declare(Reconciler declarations) {
+        try {
+            declarations.run();
+        } catch (AwsException e) {
+            throw new StartException(e.getMessage(), e);
         }
     }
 

@@ -88,6 +88,7 @@ final class Services {
     private final KinesisService kinesis;
     private final Service glue;
     private final Service firehose;
+    private final Apis.DestinationUpdater destinations;
     private final RestJsonProtocol.Api lambda;
     private final Companions companions;
     private final Dispatcher deliveries;
@@ -191,6 +192,8 @@ final class Services {
         channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
         firehose = firehoseService.operations(deliveries, controlThreads);
 
+        destinations =
+                (caller, request, reset) -> firehoseService.updateDestination(deliveries, caller, request, reset);
         lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
 
         watched = new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
@@ -255,7 +258,7 @@ final class Services {
     }
 
     Apis apis() {
-        return new Apis(kinesis, glue, firehose, lambda.service());
+        return new Apis(kinesis, glue, firehose, lambda.service(), destinations);
     }
 
     /** Returns what answers on the port. */

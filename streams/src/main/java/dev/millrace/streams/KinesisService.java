@@ -65,6 +65,7 @@ public final class KinesisService {
     private final StreamActivities activities;
     private final Puts puts;
     private final Lifecycle lifecycle;
+    private final Transitions transitions;
     private final Service api;
     private final List<PeriodicWork.Job> housekeeping;
 
@@ -112,8 +113,7 @@ public final class KinesisService {
         Advantage advantage = new Advantage(store.state(), clock);
         routes.account(quotas, advantage);
 
-        Transitions transitions =
-                new Transitions(catalog, epochs, store, settings.transitionTime(), dependents::awaitsDelivery);
+        transitions = new Transitions(catalog, epochs, store, settings.transitionTime(), dependents::awaitsDelivery);
         CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
         lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
         Trimming trimming = new Trimming(catalog, dependents, store);
@@ -175,6 +175,11 @@ public final class KinesisService {
         } catch (RuntimeException e) {
             throw failures.apply(e);
         }
+    }
+
+    /** Makes a stream that is CREATING or UPDATING ACTIVE, however long transitions take. */
+    public void finishTransition(Caller caller, String streamName) {
+        transitions.finishNow(new StreamArn(caller.scope(), streamName));
     }
 
     public Tokens tokens() {

@@ -30,6 +30,9 @@ final class Neighbours {
     static final String SEARCH = "https://search.test";
     static final String SNOWFLAKE = "https://acme.snowflakecomputing.com";
     static final String REDSHIFT = "jdbc:redshift://cluster.example.us-east-1.redshift.amazonaws.com:5439/dev";
+    /** The file declares a stream there, whose tag names the author. */
+    static final String DECLARED_REGION = "ca-central-1";
+
     static final String FUNCTIONS = "arn:aws:lambda:us-east-1:" + Server.ACCOUNT + ":function:";
 
     /** The texts that the triggers' function has taken. */
@@ -79,6 +82,16 @@ final class Neighbours {
                                 endpoints,
                                 "functions",
                                 functions,
+                                "streams",
+                                Map.of(
+                                        "declared",
+                                        Map.of(
+                                                "region",
+                                                DECLARED_REGION,
+                                                "ShardCount",
+                                                1,
+                                                "Tags",
+                                                Map.of("author", author))),
                                 "secrets",
                                 json("{login: {user: 'loader', private_key: 'unused'}}")))
                         .toString());

@@ -46,6 +46,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
 import software.amazon.awssdk.core.ResponseBytes;
+import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.kinesis.model.EncryptionType;
 import software.amazon.awssdk.services.kinesis.model.LimitExceededException;
 import software.amazon.awssdk.services.kinesis.model.Record;
@@ -141,6 +142,15 @@ class SamplesTest {
                 .isGreaterThan(new BigInteger(before.get(5).sequenceNumber()));
         assertThat(TestStream.texts(streams.orders().readShard(TestStream.shardId(2))))
                 .containsExactly("in the child", "before the kill", "new");
+    }
+
+    @Test
+    void aDeclaredStreamFollowsTheChangeInItsEntry() {
+        assertThat(server.kinesisWithoutRetriesIn(Region.of(Neighbours.DECLARED_REGION))
+                        .listTagsForStream(request -> request.streamName("declared"))
+                        .tags())
+                .singleElement()
+                .satisfies(tag -> assertThat(tag.value()).isEqualTo("the reader"));
     }
 
     @Test

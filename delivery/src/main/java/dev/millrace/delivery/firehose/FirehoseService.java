@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import dev.millrace.access.Labels;
 import dev.millrace.access.keys.Vault;
 import dev.millrace.base.PeriodicWork;
@@ -42,6 +43,7 @@ import dev.millrace.lake.tables.Lake;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.streams.limits.CallRates;
+import dev.millrace.wire.Caller;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Interceptor;
 import dev.millrace.wire.rpc.Operation;
@@ -171,10 +173,8 @@ public final class FirehoseService {
                 new Service.Definition("Firehose_20150804", Puts.SERVICE, constraints, interceptors, failures),
                 controlThreads);
 
-        Encryption encryption =
-                new Encryption(streams, store.keys(), context.engine().access(), store.clock(), settings);
-        Lifecycle lifecycle = new Lifecycle(
-                context, new Configurations(context.routes(), constraints), encryption, dispatcher, settings);
+        Lifecycle lifecycle = lifecycle(dispatcher, List.of());
+        Encryption encryption = lifecycle.encryption();
         api.queryBy("CreateDeliveryStream", CreateDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::create)
                 .needs(Operation.Needs.andToTag("firehose:TagDeliveryStream"));
         api.queryBy("UpdateDestination", UpdateDestinationRequest::builder, FirehoseArn::of, lifecycle::update);
@@ -209,5 +209,24 @@ public final class FirehoseService {
         api.add(puts.putRecord());
         api.add(puts.putRecordBatch());
         return api;
+    }
+
+    /** Carries out UpdateDestination for the server itself. The members in {@code reset} first get their defaults. */
+    public void updateDestination(
+            Dispatcher dispatcher, Caller caller, UpdateDestinationRequest request, List<JsonPointer> reset) {
+        try {
+            lifecycle(dispatcher, reset).update(caller, FirehoseArn.of(caller, request), request);
+        } catch (RuntimeException e) {
+            throw new FirehoseFailures(context.streams()).apply(e);
+        }
+    }
+
+    private Lifecycle lifecycle(Dispatcher dispatcher, List<JsonPointer> reset) {
+        return new Lifecycle(
+                context,
+                new Configurations(context.routes(), constraints, reset),
+                new Encryption(context.streams(), store.keys(), context.engine().access(), store.clock(), settings),
+                dispatcher,
+                settings);
     }
 }

@@ -61,11 +61,17 @@ final class ClusterOptions {
             throw new IllegalArgumentException(
                     "--kafka must be HOST:PORT, or several with commas, not '" + bootstrap + "'");
         }
-        return new KafkaSettings(
-                bootstrap.strip(),
-                requireNonNullElse(topicPrefix, "millrace"),
-                replicationFactor,
-                propertiesFile == null ? Map.of() : read(propertiesFile));
+        // The settings are built a member at a time, so that a mistake is blamed on its own flag.
+        String brokers = bootstrap.strip();
+        String prefix = requireNonNullElse(topicPrefix, "millrace");
+        OptionValues.naming("--kafka-topic-prefix", () -> new KafkaSettings(brokers, prefix, null, Map.of()));
+        KafkaSettings plain = OptionValues.naming(
+                "--kafka-replication-factor", () -> new KafkaSettings(brokers, prefix, replicationFactor, Map.of()));
+        Path file = propertiesFile;
+        return file == null
+                ? plain
+                : OptionValues.naming(
+                        "--kafka-properties", () -> new KafkaSettings(brokers, prefix, replicationFactor, read(file)));
     }
 
     private static Map<String, String> read(Path file) {

@@ -1,13 +1,20 @@
 package dev.millrace.server.cli;
 
-import static java.util.Objects.requireNonNullElse;
-
+import com.fasterxml.jackson.core.JsonParser;
 import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
 import dev.millrace.lake.schemas.RegistryArn;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.declared.Declared;
+import dev.millrace.server.declared.DeclaredChannel;
+import dev.millrace.server.declared.DeclaredFirehose;
+import dev.millrace.server.declared.DeclaredParent;
+import dev.millrace.server.declared.DeclaredSchema;
+import dev.millrace.server.declared.DeclaredStream;
+import dev.millrace.server.declared.DeclaredTable;
+import dev.millrace.server.declared.DeclaredTrigger;
 import dev.millrace.streams.catalog.Retention;
+import dev.millrace.wire.auth.Callers;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.charset.CharacterCodingException;
@@ -15,10 +22,15 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
 import software.amazon.awssdk.services.glue.model.CreateSchemaRequest;
@@ -34,6 +46,8 @@ final class DeclarationFile {
             List.of("streams", "schemas", "tables", "channels", "firehose-streams", "triggers");
 
     private static final int MAX_SCHEMA_BYTES = 1 << 20;
+    private static final int MAX_PLACES = 200;
+    private static final String DEFAULT_REGION = "us-east-1";
 
     private final Section entry;
     private final List<Section> members;
@@ -43,48 +57,74 @@ final class DeclarationFile {
         this.members = new ArrayList<>(entry.members());
     }
 
+    /** An entry with a mistake is reported, and left out. */
     static List<Declaration> read(ConfigFile file) {
         List<Declaration> all = new ArrayList<>();
         for (String name : SECTIONS) {
             file.find(name)
-                    .ifPresent(section -> (name.equals("triggers") ? section.entries() : section.members())
-                            .forEach(entry -> all.addAll(new DeclarationFile(entry).as(name))));
+                    .flatMap(section -> section.read(name.equals("triggers") ? Section::entries : Section::members))
+                    .orElse(List.of())
+                    .forEach(entry -> entry.read(given -> new DeclarationFile(given).as(name))
+                            .ifPresent(all::addAll));
         }
         return all;
     }
 
     private List<Declaration> as(String kind) {
-        String region = take("region").map(given -> given.text().strip()).orElse("us-east-1");
-        String account = take("account").map(given -> given.text().strip()).orElse(null);
-        try {
-            new Scope(requireNonNullElse(account, "0".repeat(12)), region);
-        } catch (IllegalArgumentException e) {
-            throw entry.mistake(String.valueOf(e.getMessage()));
-        }
+        Map<String, String> places = new HashMap<>();
+        notePlaces("", members, places);
+        String region = readOwn(
+                        "region",
+                        given -> scopeOf(given, Callers.DEFAULT_ACCOUNT, given.text())
+                                .region())
+                .orElse(DEFAULT_REGION);
+        String account = readOwn(
+                        "account",
+                        given -> scopeOf(given, given.text(), DEFAULT_REGION).account())
+                .orElse(null);
+        String revision = readOwn("revision", Section::text).orElse(null);
         List<Declared> wanted = switch (kind) {
             case "streams" -> List.of(stream());
             case "schemas" -> schema();
             case "tables" -> table();
             case "channels" ->
-                List.of(new Declared.Channel(request(CreateChannelRequest.builder(), "ChannelName")
+                List.of(new DeclaredChannel(request(CreateChannelRequest.builder(), "ChannelName")
                         .channelName(name())
                         .build()));
             case "firehose-streams" ->
-                List.of(Declared.firehose(request(CreateDeliveryStreamRequest.builder(), "DeliveryStreamName")
+                List.of(new DeclaredFirehose(request(CreateDeliveryStreamRequest.builder(), "DeliveryStreamName")
                         .deliveryStreamName(name())
                         .build()));
             default -> List.of(trigger());
         };
         return wanted.stream()
-                .map(one -> new Declaration(one, entry.place(), region, account))
+                .map(one -> new Declaration(one, entry.place(), region, account, revision, places))
                 .toList();
     }
 
+    private static Scope scopeOf(Section given, String account, String region) {
+        try {
+            return new Scope(account.strip(), region.strip());
+        } catch (IllegalArgumentException e) {
+            throw given.mistake("'" + given.key() + "': " + e.getMessage());
+        }
+    }
+
+    /** An alias may make a mapping its own member, so the number of places has a bound. */
+    private static void notePlaces(String prefix, List<Section> keys, Map<String, String> places) {
+        for (Section key : keys) {
+            String name = prefix + Section.letters(key.key());
+            places.put(name, key.place());
+            if (key.value() instanceof MappingNode && places.size() < MAX_PLACES) {
+                notePlaces(name + ".", key.members(), places);
+            }
+        }
+    }
+
     private Declared stream() {
-        int hours = take("RetentionPeriodHours")
-                .map(given -> given.number(Retention.MIN_HOURS, Retention.MAX_HOURS))
+        int hours = readOwn("RetentionPeriodHours", given -> given.number(Retention.MIN_HOURS, Retention.MAX_HOURS))
                 .orElse(Retention.MIN_HOURS);
-        return new Declared.Stream(
+        return new DeclaredStream(
                 request(CreateStreamRequest.builder(), "StreamName")
                         .streamName(name())
                         .build(),
@@ -102,34 +142,52 @@ final class DeclarationFile {
         CreateSchemaRequest request = file.map(
                         path -> given.toBuilder().schemaDefinition(textOf(path)).build())
                 .orElse(given);
+        if (request.schemaDefinition() != null && request.dataFormat() != null) {
+            checkSyntax(request, file.orElse(entry));
+        }
         String registry = given.registryId() == null
                 ? RegistryArn.DEFAULT_NAME
                 : given.registryId().registryName();
         if (registry == null) {
             throw entry.mistake("name the registry by its 'RegistryName'");
         }
-        Declared schema = Declared.schema(registry, request);
+        Declared schema = new DeclaredSchema(registry, request);
         return registry.equals(RegistryArn.DEFAULT_NAME)
                 ? List.of(schema)
-                : List.of(Declared.registry(registry), schema);
+                : List.of(DeclaredParent.registry(registry), schema);
+    }
+
+    private void checkSyntax(CreateSchemaRequest request, Section source) {
+        Optional<String> problem = switch (request.dataFormat()) {
+            case JSON -> JsonSyntax.problemIn(request.schemaDefinition());
+            case AVRO -> JsonSyntax.problemIn(request.schemaDefinition(), JsonParser.Feature.ALLOW_COMMENTS);
+            default -> Optional.empty();
+        };
+        problem.ifPresent(words -> source.report(source.mistake((source.equals(entry)
+                        ? "'SchemaDefinition'"
+                        : "the schema file " + source.file().resolveSibling(source.text()))
+                + " " + words)));
     }
 
     private List<Declared> table() {
+        TableInput.Builder table = request(TableInput.builder(), "Name");
         String[] parts = name().split("\\.", -1);
         if (parts.length != 2) {
             throw entry.mistake("a table is named DATABASE.TABLE, not '" + name() + "'");
         }
-        TableInput table = request(TableInput.builder(), "Name").name(parts[1]).build();
-        return List.of(Declared.database(parts[0]), Declared.table(parts[0], table));
+        return List.of(
+                DeclaredParent.database(parts[0]),
+                new DeclaredTable(parts[0], table.name(parts[1]).build()));
     }
 
     private Declared trigger() {
         CreateEventSourceMappingRequest request = RequestReader.fill(CreateEventSourceMappingRequest.builder(), members)
                 .build();
-        if (request.eventSourceArn() == null || request.functionName() == null) {
+        if (!Stream.of("EventSourceArn", "FunctionName")
+                .allMatch(key -> members.stream().anyMatch(member -> member.is(key)))) {
             throw entry.mistake("a trigger needs an 'EventSourceArn' and a 'FunctionName'");
         }
-        return new Declared.Trigger(request);
+        return new DeclaredTrigger(request);
     }
 
     private String name() {
@@ -137,18 +195,20 @@ final class DeclarationFile {
     }
 
     private <B extends SdkPojo> B request(B builder, String nameMember) {
-        take(nameMember).ifPresent(given -> {
-            throw given.mistake("leave out '" + given.key() + "': the name is '" + name() + "'");
-        });
+        take(nameMember)
+                .ifPresent(given ->
+                        given.report(given.mistake("leave out '" + given.key() + "': the name is '" + name() + "'")));
         return RequestReader.fill(builder, members);
+    }
+
+    private <T> Optional<T> readOwn(String key, Function<Section, T> reader) {
+        return take(key).flatMap(given -> given.read(reader));
     }
 
     /** Removes a key that is ours, and not one of the request. */
     private Optional<Section> take(String key) {
         List<Section> found = members.stream().filter(member -> member.is(key)).toList();
-        if (found.size() > 1) {
-            throw found.get(1).setTwice();
-        }
+        found.stream().skip(1).forEach(again -> again.report(again.setTwice()));
         members.removeAll(found);
         return found.stream().findAny();
     }

@@ -3,9 +3,17 @@ package dev.millrace.server.cli;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -18,25 +26,78 @@ import picocli.CommandLine.Model.OptionSpec;
 final class Defaults {
     static final String CONFIG_FLAG = "--config";
 
+    private static final Pattern FLAG = Pattern.compile("--[a-z0-9-]+");
+    // Kubernetes and Docker's links set MILLRACE_PORT so, for a service named millrace.
+    private static final Pattern SERVICE_LINK = Pattern.compile("(tcp|udp|sctp)://.*");
+
     private final Map<String, String> environment;
+    private final Variables variables;
+    private final Mistakes mistakes = new Mistakes();
+    private final Map<String, Filled> filledByFlag = new HashMap<>();
+    private final Set<String> faultyFlags = new HashSet<>();
+
+    /** @param source the variable, or the file's line and key */
+    private record Filled(
+            OptionSpec option, String source, @Nullable Object builtIn) {}
 
     Defaults(Map<String, String> environment) {
-        this.environment = environment;
+        this(environment, new Variables(environment));
     }
 
-    /** Returns the file. Its mistakes are IllegalArgumentExceptions, with a message for the user. */
-    ConfigFile applyTo(CommandSpec command) {
+    Defaults(Map<String, String> environment, Variables variables) {
+        this.environment = environment;
+        this.variables = variables;
+    }
+
+    /** Its mistakes are one IllegalArgumentException, with a message for the user. */
+    void applyTo(CommandSpec command) {
+        fill(command).mistakes().throwIfAny();
+    }
+
+    /** As {@link #applyTo}, but leaves the mistakes in the file that it returns, so that more can be added. */
+    ConfigFile fill(CommandSpec command) {
         OptionSpec config = command.findOption(CONFIG_FLAG);
-        fill(config, ConfigFile.none());
+        fill(config, ConfigFile.none(mistakes));
         Path path = config.getValue();
         // Every command reads the server's file.
         CommandSpec serve =
                 requireNonNull(command.root().subcommands().get("serve")).getCommandSpec();
-        ConfigFile file = path == null ? ConfigFile.none() : ConfigFile.read(path, settingsOf(serve));
+        ConfigFile file = path == null
+                ? ConfigFile.none(mistakes)
+                : ConfigFile.read(new YamlFile(path, variables, mistakes), settingsOf(serve));
         settingsOf(command).stream()
                 .filter(option -> serve.findOption(option.longestName()) != null)
                 .forEach(option -> fill(option, file));
         return file;
+    }
+
+    /**
+     * Runs a check of options, whose IllegalArgumentExceptions name flags. Each is collected with the place where the
+     * flag was set. That setting is then taken back and the check runs again, to find the next mistake.
+     */
+    <T> Optional<T> check(Supplier<T> check) {
+        while (true) {
+            try {
+                return Optional.of(check.get());
+            } catch (IllegalArgumentException e) {
+                String message = String.valueOf(e.getMessage());
+                List<String> named =
+                        FLAG.matcher(message).results().map(MatchResult::group).toList();
+                Optional<Filled> blamed = named.stream()
+                        .filter(filledByFlag::containsKey)
+                        .findFirst()
+                        .map(filledByFlag::remove);
+                // One that names a faulty setting only follows from that.
+                if (named.stream().noneMatch(faultyFlags::contains)) {
+                    mistakes.add(blamed.map(filled -> filled.source() + ": ").orElse("") + message);
+                }
+                if (blamed.isEmpty()) {
+                    return Optional.empty();
+                }
+                blamed.get().option().setValue(blamed.get().builtIn());
+                faultyFlags.add(blamed.get().option().longestName());
+            }
+        }
     }
 
     private static List<OptionSpec> settingsOf(CommandSpec command) {
@@ -46,14 +107,33 @@ final class Defaults {
     }
 
     private void fill(OptionSpec option, ConfigFile file) {
+        Optional<Section> key = file.keyOf(option);
+        // A mistake in the file counts even where a flag or a variable wins.
+        Optional<Object> inFile = key.flatMap(given -> given.read(setting -> OptionValues.parse(option, setting)));
         if (option.command().commandLine().getParseResult().hasMatchedOption(option)) {
             return;
         }
         String variable = "MILLRACE_"
                 + option.longestName().substring(2).replace('-', '_').toUpperCase(Locale.ROOT);
         String text = environment.getOrDefault(variable, "");
-        Object value = text.isEmpty() ? file.valueOf(option) : OptionValues.parse(option, text, variable);
-        if (value != null) {
+        if (!text.isEmpty()
+                && !(variable.endsWith("_PORT") && SERVICE_LINK.matcher(text).matches())) {
+            set(
+                    option,
+                    variable,
+                    mistakes.attempt(() -> OptionValues.parse(option, text, variable))
+                            .orElse(null));
+        } else {
+            key.ifPresent(given -> set(option, given.source(), inFile.orElse(null)));
+        }
+    }
+
+    /** {@code value} is null if it could not be read. */
+    private void set(OptionSpec option, String source, @Nullable Object value) {
+        if (value == null) {
+            faultyFlags.add(option.longestName());
+        } else {
+            filledByFlag.put(option.longestName(), new Filled(option, source, option.getValue()));
             option.setValue(value);
         }
     }

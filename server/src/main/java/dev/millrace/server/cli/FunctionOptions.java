@@ -1,10 +1,9 @@
 package dev.millrace.server.cli;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.millrace.delivery.functions.FunctionSettings;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -22,29 +21,31 @@ final class FunctionOptions {
     /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
     FunctionSettings settings(ConfigFile file) {
         return new FunctionSettings(
-                file.section(SECTION).stream()
-                        .collect(toMap(function -> function.key().strip(), FunctionOptions::hostOf)),
+                file.section(SECTION, FunctionOptions::hostOf),
                 lambdaEndpoint == null ? null : OptionValues.url("--lambda-endpoint", lambdaEndpoint));
     }
 
-    private static FunctionSettings.Host hostOf(Section function) {
+    private static Optional<FunctionSettings.Host> hostOf(Section function) {
         Map<String, Section> members = function.isText()
                 ? Map.of("url", function)
                 : function.membersAmong("url", "concurrency", "timeout-seconds", "role");
-        Section url = members.get("url");
-        Section concurrency = members.get("concurrency");
-        Section timeout = members.get("timeout-seconds");
-        Section role = members.get("role");
-        if (role != null && !role.text().strip().matches("arn:aws[a-z-]*:iam::\\d{12}:role/[\\w+=,.@/-]{1,512}")) {
-            throw role.mistake("'role' must be the ARN of a role");
-        }
-        if (url == null) {
+        int concurrency = Section.read(members, "concurrency", given -> given.number(1, 1000))
+                .orElse(FunctionSettings.DEFAULT_CONCURRENCY);
+        Duration timeout = Section.read(members, "timeout-seconds", given -> Duration.ofSeconds(given.number(1, 900)))
+                .orElse(FunctionSettings.DEFAULT_TIMEOUT);
+        String role = Section.read(members, "role", FunctionOptions::roleOf).orElse(null);
+        if (!members.containsKey("url")) {
             throw function.mistake("the function '" + function.key() + "' needs a url");
         }
-        return new FunctionSettings.Host(
-                OptionValues.url(url.source(), url.text()),
-                concurrency == null ? FunctionSettings.DEFAULT_CONCURRENCY : concurrency.number(1, 1000),
-                timeout == null ? FunctionSettings.DEFAULT_TIMEOUT : Duration.ofSeconds(timeout.number(1, 900)),
-                role == null ? null : role.text().strip());
+        return Section.read(members, "url", url -> OptionValues.url(url.source(), url.text()))
+                .map(url -> new FunctionSettings.Host(url, concurrency, timeout, role));
+    }
+
+    private static String roleOf(Section role) {
+        String arn = role.text().strip();
+        if (!arn.matches("arn:aws[a-z-]*:iam::\\d{12}:role/[\\w+=,.@/-]{1,512}")) {
+            throw role.mistake("'role' must be the ARN of a role");
+        }
+        return arn;
     }
 }

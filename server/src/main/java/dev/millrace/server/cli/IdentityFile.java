@@ -1,8 +1,8 @@
 package dev.millrace.server.cli;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toMap;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.access.Identities;
 import dev.millrace.access.Principal;
@@ -21,10 +21,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The users and the roles of the configuration file. Its mistakes are IllegalArgumentExceptions that name the line. */
+/** The users and the roles of the configuration file. An entry with a mistake is reported, and left out. */
 final class IdentityFile {
     static final String CREDENTIALS = "credentials";
     static final String ROLES = "roles";
@@ -44,18 +46,20 @@ final class IdentityFile {
     Identities read(ConfigFile file, @Nullable String operatorAccount) {
         Map<String, Principal> roles = new HashMap<>();
         for (Section entry : entriesOf(file, ROLES)) {
-            Map<String, Section> members = entry.membersAmong("arn", "tags", "policies");
-            String arn = matching(required(entry, members, "arn"), ACCOUNT + "role" + NAME, "the ARN of a role");
-            if (roles.put(arn, principal(arn, members)) != null) {
-                throw entry.mistake("the role " + arn + " is defined twice");
-            }
+            entry.read(this::roleOf).flatMap(role -> role).ifPresent(role -> {
+                if (roles.put(role.arn(), role) != null) {
+                    entry.report(entry.mistake("the role " + role.arn() + " is defined twice"));
+                }
+            });
         }
         Map<String, Identities.User> users = new LinkedHashMap<>();
         for (Section entry : entriesOf(file, CREDENTIALS)) {
-            Identities.User user = userOf(entry, roles);
-            if (users.put(user.credential().accessKeyId(), user) != null) {
-                throw entry.mistake("the access key " + user.credential().accessKeyId() + " is defined twice");
-            }
+            entry.read(given -> userOf(given, roles)).flatMap(user -> user).ifPresent(user -> {
+                String key = user.credential().accessKeyId();
+                if (users.put(key, user) != null) {
+                    entry.report(entry.mistake("the access key " + key + " is defined twice"));
+                }
+            });
         }
         String first = users.values().stream()
                 .map(user -> user.credential().account())
@@ -64,43 +68,61 @@ final class IdentityFile {
         return new Identities(users, roles, requireNonNullElse(operatorAccount, first));
     }
 
-    private Identities.User userOf(Section entry, Map<String, Principal> roles) {
-        Map<String, Section> members = entry.membersAmong(
-                "accessKeyId", "secretAccessKey", "sessionToken", "expiration", "principal", "tags", "policies");
-        String arn = matching(
-                required(entry, members, "principal"),
-                ACCOUNT + "(root|(user|role)" + NAME + ")",
-                "the ARN of a user, a role or an account's root");
-        Section token = members.get("sessionToken");
-        Section expiration = members.get("expiration");
-        Credential credential = new Credential(
-                matching(
-                        required(entry, members, "accessKeyId"),
-                        "[\\w.-]{1,128}",
-                        "up to 128 letters, digits, '.', '_' or '-'"),
-                required(entry, members, "secretAccessKey").text().strip(),
-                token == null ? null : token.text().strip(),
-                expiration == null ? null : timeOf(expiration),
-                arn);
-        Principal role = roles.get(arn);
-        if (role != null && (members.containsKey("tags") || members.containsKey("policies"))) {
-            throw entry.mistake(arn + " has its tags and policies under 'roles'");
-        }
-        return new Identities.User(credential, role != null ? role : principal(arn, members));
+    private Optional<Principal> roleOf(Section entry) {
+        Map<String, Section> members = entry.membersAmong("arn", "tags", "policies");
+        Function<String, Principal> principal = principalOf(members);
+        return required(entry, members, "arn", arn -> matching(arn, ACCOUNT + "role" + NAME, "the ARN of a role"))
+                .map(principal);
     }
 
-    /** An account's root may do all that its policies do not deny. */
-    private Principal principal(String arn, Map<String, Section> members) {
-        Map<String, String> tags = Stream.ofNullable(members.get("tags"))
-                .flatMap(all -> all.members().stream())
-                .collect(toMap(Section::key, Section::text));
-        Stream<Policy> listed = Stream.ofNullable(members.get("policies"))
+    private Optional<Identities.User> userOf(Section entry, Map<String, Principal> roles) {
+        Map<String, Section> members = entry.membersAmong(
+                "accessKeyId", "secretAccessKey", "sessionToken", "expiration", "principal", "tags", "policies");
+        Optional<String> arn = required(
+                entry,
+                members,
+                "principal",
+                given -> matching(
+                        given,
+                        ACCOUNT + "(root|(user|role)" + NAME + ")",
+                        "the ARN of a user, a role or an account's root"));
+        Optional<String> key = required(
+                entry,
+                members,
+                "accessKeyId",
+                given -> matching(given, "[\\w.-]{1,128}", "up to 128 letters, digits, '.', '_' or '-'"));
+        Optional<String> secret = required(
+                entry, members, "secretAccessKey", given -> given.text().strip());
+        String token = Section.read(
+                        members, "sessionToken", given -> given.text().strip())
+                .orElse(null);
+        Instant expiration =
+                Section.read(members, "expiration", IdentityFile::timeOf).orElse(null);
+        Function<String, Principal> principal = principalOf(members);
+        if (arn.isEmpty() || key.isEmpty() || secret.isEmpty()) {
+            return Optional.empty();
+        }
+        Principal role = roles.get(arn.get());
+        if (role != null && (members.containsKey("tags") || members.containsKey("policies"))) {
+            throw entry.mistake(arn.get() + " has its tags and policies under 'roles'");
+        }
+        return Optional.of(new Identities.User(
+                new Credential(key.get(), secret.get(), token, expiration, arn.get()),
+                role != null ? role : principal.apply(arn.get())));
+    }
+
+    /** Reads the tags and policies, and returns what adds the ARN. An account's root may do all that its policies do not deny. */
+    private Function<String, Principal> principalOf(Map<String, Section> members) {
+        Map<String, String> tags = Section.read(members, "tags", all -> all.readMembers(Section::text))
+                .orElse(Map.of());
+        List<Policy> listed = Stream.ofNullable(members.get("policies"))
                 .flatMap(all -> all.entries().stream())
-                .map(this::policyOf);
-        return new Principal(
+                .flatMap(entry -> entry.read(this::policyOf).stream())
+                .toList();
+        return arn -> new Principal(
                 arn,
                 tags,
-                Stream.concat(arn.endsWith(":root") ? Stream.of(Policy.ALLOW_ALL) : Stream.empty(), listed)
+                Stream.concat(arn.endsWith(":root") ? Stream.of(Policy.ALLOW_ALL) : Stream.empty(), listed.stream())
                         .toList());
     }
 
@@ -110,7 +132,7 @@ final class IdentityFile {
             try {
                 return Policy.ofIdentity(document);
             } catch (IllegalArgumentException e) {
-                throw entry.mistake(String.valueOf(e.getMessage()));
+                throw entry.mistake("in '" + entry.key() + "': " + e.getMessage());
             }
         }
         Path path = watch.noting(entry.file().resolveSibling(entry.text().strip()));
@@ -119,7 +141,10 @@ final class IdentityFile {
         } catch (NoSuchFileException e) {
             throw entry.mistake("the policy file " + path + " does not exist");
         } catch (IOException | IllegalArgumentException e) {
-            throw entry.mistake(path + ": " + e.getMessage());
+            throw entry.mistake("the policy file " + path
+                    + (e.getCause() instanceof JsonProcessingException syntax
+                            ? " " + JsonSyntax.problemAt(syntax.getLocation())
+                            : ": " + e.getMessage()));
         }
     }
 
@@ -137,12 +162,12 @@ final class IdentityFile {
         return file.find(section).map(Section::entries).orElse(List.of());
     }
 
-    private static Section required(Section entry, Map<String, Section> members, String name) {
-        Section member = members.get(name);
-        if (member == null) {
-            throw entry.mistake("each entry of '" + entry.key() + "' needs '" + name + "'");
+    private static Optional<String> required(
+            Section entry, Map<String, Section> members, String name, Function<Section, String> reader) {
+        if (!members.containsKey(name)) {
+            entry.report(entry.mistake("each entry of '" + entry.key() + "' needs '" + name + "'"));
         }
-        return member;
+        return Section.read(members, name, reader);
     }
 
     /** The message does not quote the value, which may be a secret in the wrong place. */

@@ -13,6 +13,7 @@ import dev.millrace.wire.AwsException;
 import io.netty.util.ResourceLeakDetector;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -59,8 +60,12 @@ public final class Main {
 
     /** Reads the flags of {@code serve} for a server in this process. A mistake is a {@link CommandLine.ParameterException}. */
     static ServerSettings settingsOf(List<String> flags, Map<String, String> environment, List<String> helperJava) {
-        ServeCommand serve =
-                new ServeCommand(new Defaults(environment), settings -> new Server(settings, InstantSource.system()));
+        // The file's ${NAME} is the process's variable, though the process's MILLRACE_ settings do not count.
+        Map<String, String> all = new HashMap<>(System.getenv());
+        all.putAll(environment);
+        ServeCommand serve = new ServeCommand(
+                new Defaults(environment, new Variables(all)),
+                settings -> new Server(settings, InstantSource.system()));
         parserOf(serve)
                 .parseArgs(Stream.concat(Stream.of("serve"), flags.stream()).toArray(String[]::new));
         return serve.settings(helperJava);

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -15,6 +16,22 @@ final class OptionValues {
     private static final Set<String> FALSE = Set.of("false", "no", "off", "0");
 
     private OptionValues() {}
+
+    /** A relative path starts at the file's directory. */
+    static Object parse(OptionSpec option, Section setting) {
+        return option.type() == Path.class
+                ? setting.file().resolveSibling(setting.text())
+                : parse(option, setting.text(), setting.source());
+    }
+
+    /** Puts the flag before a mistake that {@code reader} words without it. */
+    static <T> T naming(String flag, Supplier<T> reader) {
+        try {
+            return reader.get();
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(flag + ": " + e.getMessage(), e);
+        }
+    }
 
     /** Returns a value of the option's type. */
     static Object parse(OptionSpec option, String value, String source) {

@@ -9,7 +9,6 @@ import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,27 +33,25 @@ final class RatesFile {
                         Stream.of(DATE, KILOBYTE, MINIMUM),
                         Stream.of(Rate.values()).map(Rate::key))
                 .toArray(String[]::new);
-        Map<String, Section> given = ConfigFile.rootOf(path, "file of rates")
+        Mistakes mistakes = new Mistakes();
+        Map<String, Section> given = new YamlFile(path, null, mistakes)
+                .root("file of rates")
                 .map(root -> root.membersAmong(keys))
                 .orElse(Map.of());
-        Section date = given.get(DATE);
-        if (date == null) {
-            throw new IllegalArgumentException(
-                    path + ": a table of rates needs a '" + DATE + "', such as " + builtIn.date());
+        if (!given.containsKey(DATE)) {
+            mistakes.add(path + ": a table of rates needs a '" + DATE + "', such as " + builtIn.date());
         }
         Map<Rate, Double> changed = new HashMap<>();
         for (Rate rate : Rate.values()) {
-            Optional.ofNullable(given.get(rate.key())).ifPresent(price -> changed.put(rate, amountOf(price)));
+            Section.read(given, rate.key(), RatesFile::amountOf).ifPresent(price -> changed.put(rate, price));
         }
-        return new Rates(
-                dateOf(date),
-                Optional.ofNullable(given.get(KILOBYTE))
-                        .map(RatesFile::kilobyteOf)
-                        .orElse(builtIn.kilobyte()),
-                Optional.ofNullable(given.get(MINIMUM))
-                        .map(RatesFile::amountOf)
-                        .orElse(builtIn.advantageMinimumMibps()),
+        Rates rates = new Rates(
+                Section.read(given, DATE, RatesFile::dateOf).orElse(builtIn.date()),
+                Section.read(given, KILOBYTE, RatesFile::kilobyteOf).orElse(builtIn.kilobyte()),
+                Section.read(given, MINIMUM, RatesFile::amountOf).orElse(builtIn.advantageMinimumMibps()),
                 changed);
+        mistakes.throwIfAny();
+        return rates;
     }
 
     static void print(Rates rates, PrintWriter out) {

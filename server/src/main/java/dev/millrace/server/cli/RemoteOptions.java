@@ -1,12 +1,11 @@
 package dev.millrace.server.cli;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.millrace.delivery.remote.Endpoint;
 import dev.millrace.delivery.remote.RemoteSettings;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,10 +34,12 @@ final class RemoteOptions {
     RemoteSettings settings(ConfigFile file, boolean hasCredentials) {
         // Callers of several teams must not be able to send the server to any host of its network.
         String hosts = allowedHosts == null && hasCredentials ? "none" : allowedHosts;
+        Map<String, Map<String, String>> secrets =
+                file.section(SECRETS, secret -> Optional.of(secret.readMembers(Section::text)));
         return new RemoteSettings(
-                file.section(ENDPOINTS).stream().collect(toMap(Section::key, RemoteOptions::endpointOf)),
+                file.section(ENDPOINTS, RemoteOptions::endpointOf),
                 hosts == null ? null : hostsOf(hosts),
-                file.section(SECRETS).stream().collect(toMap(Section::key, RemoteOptions::textsOf)),
+                secrets,
                 secretsEndpoint == null ? null : OptionValues.url("--secrets-endpoint", secretsEndpoint));
     }
 
@@ -57,44 +58,43 @@ final class RemoteOptions {
         return hosts;
     }
 
-    private static Endpoint endpointOf(Section entry) {
+    private static Optional<Endpoint> endpointOf(Section entry) {
         Map<String, Section> members = entry.isText()
                 ? Map.of("url", entry)
                 : entry.membersAmong("url", "username", "password", "sign", "properties", "accounts");
-        Section url = members.get("url");
-        Section user = members.get("username");
-        Section password = members.get("password");
-        Section sign = members.get("sign");
-        Section properties = members.get("properties");
-        if (url == null) {
+        Optional<String> user = Section.read(members, "username", Section::text);
+        Optional<String> password = Section.read(members, "password", Section::text);
+        boolean signs = Section.read(members, "sign", sign -> OptionValues.flag(sign.text(), sign.source()))
+                .orElse(false);
+        Map<String, String> properties = Section.read(members, "properties", all -> all.readMembers(Section::text))
+                .orElse(Map.of());
+        Set<String> accounts = Section.read(members, "accounts", list -> accountsOf(entry, list))
+                .orElse(Set.of());
+        boolean hasUser = members.containsKey("username");
+        if (hasUser != members.containsKey("password") || (hasUser && signs)) {
+            entry.report(entry.mistake("'username' and 'password' go together, and not with 'sign'"));
+        }
+        if (!members.containsKey("url")) {
             throw entry.mistake("the endpoint '" + entry.key() + "' needs a url");
         }
-        if (entry.key().startsWith("http")) {
-            OptionValues.url(url.source(), url.text());
-        }
-        boolean signs = sign != null && OptionValues.flag(sign.text(), sign.source());
-        if ((user == null) != (password == null) || (user != null && signs)) {
-            throw entry.mistake("'username' and 'password' go together, and not with 'sign'");
-        }
-        boolean isHttp = url.text().strip().startsWith("http");
-        if (!isHttp && (user != null || signs)) {
-            throw entry.mistake("'username' and 'sign' are only for an HTTP URL");
-        }
-        if (properties != null && (isHttp || url.text().strip().startsWith("jdbc:"))) {
-            throw entry.mistake("'properties' is only for Kafka's brokers");
-        }
-        return new Endpoint(
-                url.text().strip(),
-                user == null || password == null ? null : user.text() + ":" + password.text(),
-                signs,
-                properties == null ? Map.of() : textsOf(properties),
-                accountsOf(entry, members.get("accounts")));
+        return Section.read(members, "url", given -> {
+            String url = given.text().strip();
+            if (entry.key().startsWith("http")) {
+                OptionValues.url(given.source(), url);
+            }
+            if (!url.startsWith("http") && (hasUser || signs)) {
+                throw entry.mistake("'username' and 'sign' are only for an HTTP URL");
+            }
+            if (members.containsKey("properties") && (url.startsWith("http") || url.startsWith("jdbc:"))) {
+                throw entry.mistake("'properties' is only for Kafka's brokers");
+            }
+            String login = user.flatMap(name -> password.map(secret -> name + ":" + secret))
+                    .orElse(null);
+            return new Endpoint(url, login, signs, properties, accounts);
+        });
     }
 
-    private static Set<String> accountsOf(Section entry, @Nullable Section list) {
-        if (list == null) {
-            return Set.of();
-        }
+    private static Set<String> accountsOf(Section entry, Section list) {
         if (entry.key().startsWith("arn:")) {
             throw list.mistake("'accounts' is only for a URL, since policies say who may use an ARN");
         }
@@ -104,9 +104,5 @@ final class RemoteOptions {
             throw list.mistake("'accounts' must list ids of 12 digits");
         }
         return Set.copyOf(accounts);
-    }
-
-    private static Map<String, String> textsOf(Section section) {
-        return section.members().stream().collect(toMap(Section::key, Section::text));
     }
 }

@@ -1,7 +1,5 @@
 package dev.millrace.server.cli;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.millrace.wire.model.ShapeType;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -21,18 +19,21 @@ final class RequestReader {
 
     private RequestReader() {}
 
-    /** Its mistakes are IllegalArgumentExceptions that name the line. */
+    /** A member with a mistake is reported, and left out. */
     static <B extends SdkPojo> B fill(B builder, List<Section> members) {
         Set<String> seen = new HashSet<>();
         for (Section member : members) {
             SdkField<?> field = builder.sdkFields().stream()
                     .filter(candidate -> member.is(candidate.memberName()))
                     .findAny()
-                    .orElseThrow(member::unknown);
-            if (!seen.add(field.memberName())) {
-                throw member.setTwice();
+                    .orElse(null);
+            if (field == null) {
+                member.report(member.unknown());
+            } else if (!seen.add(field.memberName())) {
+                member.report(member.setTwice());
+            } else {
+                member.read(given -> valueOf(field, given)).ifPresent(value -> field.set(builder, value));
             }
-            field.set(builder, valueOf(field, member));
         }
         return builder;
     }
@@ -54,17 +55,15 @@ final class RequestReader {
                         text -> OffsetDateTime.parse(text.replace(' ', 'T')).toInstant(),
                         "a time with its offset, such as 2027-01-31T09:30Z");
             case BLOB -> throw value.mistake("'" + value.key() + "' cannot be set in this file");
-            case LIST ->
-                value.entries().stream()
-                        .map(entry ->
-                                valueOf(field.getRequiredTrait(ListTrait.class).memberFieldInfo(), entry))
+            case LIST -> {
+                SdkField<?> member = field.getRequiredTrait(ListTrait.class).memberFieldInfo();
+                yield value.entries().stream()
+                        .flatMap(entry -> entry.read(given -> valueOf(member, given)).stream())
                         .toList();
+            }
             case MAP ->
-                value.members().stream()
-                        .collect(toMap(
-                                Section::key,
-                                entry -> valueOf(
-                                        field.getRequiredTrait(MapTrait.class).valueFieldInfo(), entry)));
+                value.readMembers(
+                        entry -> valueOf(field.getRequiredTrait(MapTrait.class).valueFieldInfo(), entry));
             case STRUCTURE -> ((SdkBuilder<?, ?>) fill(field.constructor().get(), value.members())).build();
         };
     }

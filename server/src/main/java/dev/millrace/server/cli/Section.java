@@ -10,24 +10,51 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.nodes.MappingNode;
 import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
-/** A value in the configuration file, and where it stands. Its mistakes are IllegalArgumentExceptions that name the line. */
-record Section(Path file, String key, Node keyNode, Node value) {
+/**
+ * A value in the configuration file, and where it stands. Its mistakes are IllegalArgumentExceptions that name the line.
+ * Those that reading can go on after are reported to the file's {@link Mistakes}.
+ *
+ * @param bare whether the key stands between braces without a value. It may then be a part of a secret that lacks its
+ *     quotes, so no message shows it
+ */
+record Section(YamlFile yaml, String key, Node keyNode, Node value, boolean bare) {
     private static final Pattern JSON_LITERAL =
             Pattern.compile("true|false|null|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?");
 
     /** Makes test-controls, test_controls and testControls one key. */
     static String letters(String name) {
         return name.strip().replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
+    }
+
+    Path file() {
+        return yaml.path();
+    }
+
+    /** Returns nothing if {@code reader} finds a mistake, which is reported. */
+    <T> Optional<T> read(Function<Section, T> reader) {
+        return yaml.mistakes().attempt(() -> reader.apply(this));
+    }
+
+    /** As {@link #read(Function)}, for one of {@link #membersAmong} that may be absent. */
+    static <T> Optional<T> read(Map<String, Section> members, String name, Function<Section, T> reader) {
+        return Optional.ofNullable(members.get(name)).flatMap(member -> member.read(reader));
+    }
+
+    void report(IllegalArgumentException mistake) {
+        yaml.mistakes().add(mistake);
     }
 
     boolean is(String name) {
@@ -40,14 +67,18 @@ record Section(Path file, String key, Node keyNode, Node value) {
 
     String text() {
         if (!(value instanceof ScalarNode scalar) || isNothing()) {
-            throw mistake("'" + key + "' needs a single value");
+            throw bare ? notAPair() : mistake("'" + key + "' needs a single value");
         }
-        return scalar.getValue();
+        String text = expanded(scalar);
+        if (text.isBlank()) {
+            throw mistake("'" + key + "' needs a value, and its variable is empty");
+        }
+        return text;
     }
 
     /** As {@link #text}, for a value that may be empty or blank if it is quoted. */
     String textOrEmpty() {
-        return value instanceof ScalarNode scalar && !scalar.isPlain() ? scalar.getValue() : text();
+        return value instanceof ScalarNode scalar && !scalar.isPlain() ? expanded(scalar) : text();
     }
 
     int number(int least, int most) {
@@ -65,14 +96,18 @@ record Section(Path file, String key, Node keyNode, Node value) {
             return List.of();
         }
         if (!(value instanceof MappingNode mapping)) {
-            throw mistake("expected lines of the form 'key: value'");
+            throw mistake("expected lines of the form 'key: value'" + (key.isEmpty() ? "" : " under '" + key + "'"));
         }
         Map<String, Section> members = new LinkedHashMap<>();
         for (NodeTuple tuple : mapping.getValue()) {
             String name = tuple.getKeyNode() instanceof ScalarNode scalar ? scalar.getValue() : "";
-            Section member = new Section(file, name, tuple.getKeyNode(), tuple.getValueNode());
-            if (members.put(name, member) != null) {
-                throw member.setTwice();
+            boolean isBare = mapping.getFlowStyle() == FlowStyle.FLOW
+                    && tuple.getValueNode() instanceof ScalarNode given
+                    && given.isPlain()
+                    && given.getValue().isEmpty();
+            Section member = new Section(yaml, name, tuple.getKeyNode(), tuple.getValueNode(), isBare);
+            if (members.putIfAbsent(name, member) != null) {
+                report(member.setTwice());
             }
         }
         return List.copyOf(members.values());
@@ -82,18 +117,28 @@ record Section(Path file, String key, Node keyNode, Node value) {
     Map<String, Section> membersAmong(String... known) {
         Map<String, Section> found = new HashMap<>();
         for (Section member : members()) {
-            if (found.put(Stream.of(known).filter(member::is).findAny().orElseThrow(member::unknown), member) != null) {
-                throw member.setTwice();
+            Optional<String> name = Stream.of(known).filter(member::is).findAny();
+            if (name.isEmpty()) {
+                report(member.unknown());
+            } else if (found.putIfAbsent(name.get(), member) != null) {
+                report(member.setTwice());
             }
         }
         return found;
+    }
+
+    /** Reads the value of each key under this one, and leaves out those that have a mistake. */
+    <T> Map<String, T> readMembers(Function<Section, T> reader) {
+        Map<String, T> values = new HashMap<>();
+        members().forEach(member -> member.read(reader).ifPresent(read -> values.put(member.key(), read)));
+        return values;
     }
 
     /** Returns the entries of a list. Anything else stands for a list of one. */
     List<Section> entries() {
         if (value instanceof SequenceNode list) {
             return list.getValue().stream()
-                    .map(entry -> new Section(file, key, entry, entry))
+                    .map(entry -> new Section(yaml, key, entry, entry, false))
                     .toList();
         }
         return isNothing() ? List.of() : List.of(this);
@@ -101,27 +146,26 @@ record Section(Path file, String key, Node keyNode, Node value) {
 
     /** Returns it as JSON whose values are all text. */
     JsonNode toJson(int maxDepth) {
-        return toJson(maxDepth, scalar -> JsonNodeFactory.instance.textNode(scalar.getValue()));
+        return toJson(maxDepth, (scalar, text) -> JsonNodeFactory.instance.textNode(text));
     }
 
     /** Returns it as JSON in which numbers, booleans and null keep their types, unless they are quoted. */
     JsonNode toTypedJson(int maxDepth) {
         JsonNodeFactory json = JsonNodeFactory.instance;
-        return toJson(maxDepth, scalar -> {
-            String text = scalar.getValue();
-            return scalar.isPlain() && JSON_LITERAL.matcher(text).matches()
-                    ? json.rawValueNode(new RawValue(text))
-                    : json.textNode(text);
-        });
+        return toJson(
+                maxDepth,
+                (scalar, text) -> scalar.isPlain() && JSON_LITERAL.matcher(text).matches()
+                        ? json.rawValueNode(new RawValue(text))
+                        : json.textNode(text));
     }
 
-    private JsonNode toJson(int maxDepth, Function<ScalarNode, JsonNode> leaves) {
+    private JsonNode toJson(int maxDepth, BiFunction<ScalarNode, String, JsonNode> leaves) {
         if (maxDepth == 0) {
             throw mistake("'" + key + "' is nested too deeply");
         }
         JsonNodeFactory json = JsonNodeFactory.instance;
         if (value instanceof ScalarNode scalar) {
-            return leaves.apply(scalar);
+            return leaves.apply(scalar, read(self -> expanded(scalar)).orElse(scalar.getValue()));
         }
         if (value instanceof SequenceNode) {
             return json.arrayNode()
@@ -140,7 +184,23 @@ record Section(Path file, String key, Node keyNode, Node value) {
     }
 
     IllegalArgumentException unknown() {
-        return mistake("unknown key '" + key + "'");
+        return bare ? notAPair() : mistake("unknown key '" + key + "'");
+    }
+
+    private IllegalArgumentException notAPair() {
+        int column = keyNode.getStartMark().map(mark -> mark.getColumn() + 1).orElse(1);
+        return mistake("expected 'key: value' at column " + column
+                + ". Put a space after the colon, and quote a value that has a comma");
+    }
+
+    private String expanded(ScalarNode scalar) {
+        Variables variables = yaml.variables();
+        String typed = scalar.getValue();
+        String text = variables == null ? typed : variables.expand(typed, source());
+        if (!text.equals(typed)) {
+            yaml.mistakes().conceal(text, typed);
+        }
+        return text;
     }
 
     IllegalArgumentException setTwice() {
@@ -157,7 +217,7 @@ record Section(Path file, String key, Node keyNode, Node value) {
     }
 
     String place() {
-        return file
+        return file()
                 + keyNode.getStartMark()
                         .map(mark -> ", line " + (mark.getLine() + 1))
                         .orElse("");

@@ -3,6 +3,7 @@ package dev.millrace.server.cli;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import dev.millrace.access.Identities;
 import dev.millrace.base.FileWatch;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.wire.http.Network;
@@ -104,24 +105,24 @@ final class SecurityOptions {
     private SecuritySettings.@Nullable IdentitySource identitiesOf(ConfigFile file) {
         Section credentials = file.find(IdentityFile.CREDENTIALS).orElse(null);
         if (credentials == null) {
-            require(
-                    operatorAccount == null && file.find(IdentityFile.ROLES).isEmpty(),
-                    "'roles' and --operator-account need 'credentials' in the configuration file");
+            file.find(IdentityFile.ROLES).ifPresent(roles -> roles.report(roles.mistake("'roles' need 'credentials'")));
+            require(operatorAccount == null, "--operator-account needs 'credentials' in the configuration file");
             return null;
         }
         String given = operatorAccount == null ? null : operatorAccount.strip();
-        require(given == null || given.matches("\\d{12}"), "--operator-account must have 12 digits");
         // It is fixed at the start, so that it does not pass to whoever comes to stand first.
         String operator = new IdentityFile(new FileWatch()).read(file, given).operatorAccount();
-        return watch -> new IdentityFile(watch).read(file.readAgain(watch.noting(credentials.file())), operator);
+        require(given == null || given.matches("\\d{12}"), "--operator-account must have 12 digits");
+        return watch -> {
+            ConfigFile again = file.readAgain(watch.noting(credentials.file()));
+            Identities identities = new IdentityFile(watch).read(again, operator);
+            again.mistakes().throwIfAny();
+            return identities;
+        };
     }
 
     private static Network networkOf(String text) {
-        try {
-            return Network.parse(text);
-        } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("--allow-networks: " + e.getMessage(), e);
-        }
+        return OptionValues.naming("--allow-networks", () -> Network.parse(text));
     }
 
     private static List<String> listOf(@Nullable String text) {

@@ -53,7 +53,7 @@ final class ServeCommand implements Callable<Integer> {
 
     ServerSettings settings(List<String> helperJava) {
         try {
-            return options.settings(defaults.applyTo(spec), helperJava);
+            return options.settings(defaults, defaults.fill(spec), helperJava);
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         }

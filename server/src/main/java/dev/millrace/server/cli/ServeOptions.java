@@ -1,13 +1,20 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.delivery.firehose.model.FirehoseSettings;
+import dev.millrace.delivery.functions.FunctionSettings;
+import dev.millrace.delivery.remote.RemoteSettings;
 import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
+import dev.millrace.server.cost.Rates;
+import dev.millrace.server.declared.Declaration;
+import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -91,33 +98,49 @@ final class ServeOptions {
     /**
      * Checks the options together.
      *
-     * @throws IllegalArgumentException with a message for the user
+     * @throws IllegalArgumentException with a line for each mistake
      */
-    ServerSettings settings(ConfigFile file, List<String> helperJava) {
+    ServerSettings settings(Defaults defaults, ConfigFile file, List<String> helperJava) {
         log.apply();
+        boolean hasCredentials = file.find(IdentityFile.CREDENTIALS).isPresent();
+        Optional<InetSocketAddress> address = defaults.check(() -> address(hasCredentials));
+        Optional<Optional<TlsFiles>> tls = defaults.check(this::tls);
+        Optional<Optional<KafkaSettings>> kafka = defaults.check(() -> Optional.ofNullable(cluster.settings()));
+        Optional<SecuritySettings> guarded = defaults.check(() -> security.settings(file, data, host));
+        ServerSettings plain = ServerSettings.plain(new InetSocketAddress(0), data);
+        // Where a part has a mistake, those that build on it are checked with its defaults.
+        KinesisSettings streams = defaults.check(kinesis::settings).orElse(plain.kinesis());
+        FunctionSettings hosts = defaults.check(() -> functions.settings(file))
+                .orElse(plain.delivery().functions());
+        RemoteSettings endpoints =
+                defaults.check(() -> remotes.settings(file, hasCredentials)).orElse(RemoteSettings.NONE);
+        DeliverySettings deliveries =
+                defaults.check(() -> delivery.settings(hosts, endpoints)).orElse(plain.delivery());
+        Optional<FirehoseSettings> firehoses = defaults.check(() -> firehose.settings(streams, deliveries));
+        Optional<Rates> prices = defaults.check(() -> OptionValues.naming(RatesFile.FLAG, () -> RatesFile.read(rates)));
+        List<Declaration> declarations = DeclarationFile.read(file);
+        file.mistakes().throwIfAny();
+        return new ServerSettings(
+                address.orElseThrow(),
+                data,
+                kafka.orElseThrow().orElse(null),
+                testControls,
+                tls.orElseThrow().orElse(null),
+                requireTls,
+                guarded.orElseThrow(),
+                streams,
+                deliveries,
+                firehoses.orElseThrow(),
+                prices.orElseThrow(),
+                declarations,
+                helperJava);
+    }
+
+    private Optional<TlsFiles> tls() {
         if ((tlsCert == null) != (tlsKey == null)) {
             throw new IllegalArgumentException("--tls-cert and --tls-key must be given together");
         }
-        TlsFiles tls = tlsCert != null && tlsKey != null ? new TlsFiles(tlsCert, tlsKey) : null;
-        SecuritySettings guarded = security.settings(file, data, host);
-        boolean hasCredentials = guarded.identities() != null;
-        KinesisSettings streams = kinesis.settings();
-        DeliverySettings deliveries =
-                delivery.settings(functions.settings(file), remotes.settings(file, hasCredentials));
-        return new ServerSettings(
-                address(hasCredentials),
-                data,
-                cluster.settings(),
-                testControls,
-                tls,
-                requireTls,
-                guarded,
-                streams,
-                deliveries,
-                firehose.settings(streams, deliveries),
-                RatesFile.read(rates),
-                DeclarationFile.read(file),
-                helperJava);
+        return tlsCert != null && tlsKey != null ? Optional.of(new TlsFiles(tlsCert, tlsKey)) : Optional.empty();
     }
 
     private InetSocketAddress address(boolean hasCredentials) {

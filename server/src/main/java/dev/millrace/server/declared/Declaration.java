@@ -1,11 +1,7 @@
 package dev.millrace.server.declared;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.millrace.access.Access;
-import dev.millrace.base.Scope;
-import dev.millrace.wire.AwsException;
-import dev.millrace.wire.Caller;
+import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,27 +9,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param place the file and the line
  * @param account null for the operator's
+ * @param revision any text. It tells a return to earlier settings from an older file
+ * @param placesByKey where the entry's keys stand, by their dotted names in lower case without '-' and '_'
  */
 public record Declaration(
         Declared wanted,
         String place,
         String region,
-        @Nullable String account) {
-    /** Creates it if it is absent, and returns whether it did. One that exists is left as it is. */
-    public boolean ensure(Apis apis, String operatorAccount) {
-        Caller caller = Access.operatorIn(new Scope(requireNonNullElse(account, operatorAccount), region));
-        if (wanted.exists(apis, caller)) {
-            return false;
+        @Nullable String account,
+        @Nullable String revision,
+        Map<String, String> placesByKey) {
+    /** Returns the place of a member or, if the file does not have it, of the nearest key above. */
+    String placeOf(String member) {
+        String key = Members.nameOf(member).replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
+        while (!placesByKey.containsKey(key) && key.contains(".")) {
+            key = key.substring(0, key.lastIndexOf('.'));
         }
-        try {
-            wanted.create(apis, caller);
-            return true;
-        } catch (AwsException e) {
-            // Another node that has the same file may have been quicker.
-            if (wanted.exists(apis, caller)) {
-                return false;
-            }
-            throw e;
-        }
+        return placesByKey.getOrDefault(key, place);
     }
 }

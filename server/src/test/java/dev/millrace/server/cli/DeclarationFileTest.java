@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.declared.Declared;
+import dev.millrace.server.declared.DeclaredStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +44,7 @@ class DeclarationFileTest {
                         .replace("streams", "Streams");
 
         assertThat(read(saved.getBytes(charset))).isEqualTo(clean);
-        assertThat(((Declared.Stream) clean.get(0)).request().tags())
+        assertThat(((DeclaredStream) clean.get(0)).request().tags())
                 .isEqualTo(Map.of("team", "caf\u00e9", "code", "007"));
     }
 

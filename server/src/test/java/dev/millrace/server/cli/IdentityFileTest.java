@@ -73,7 +73,10 @@ class IdentityFileTest {
     }
 
     private Identities read(String text) throws IOException {
-        return new IdentityFile(new FileWatch())
-                .read(ConfigFile.read(Files.writeString(directory.resolve("millrace.yaml"), text), List.of()), null);
+        Mistakes mistakes = new Mistakes();
+        YamlFile yaml = new YamlFile(Files.writeString(directory.resolve("millrace.yaml"), text), null, mistakes);
+        Identities identities = new IdentityFile(new FileWatch()).read(ConfigFile.read(yaml, List.of()), null);
+        mistakes.throwIfAny();
+        return identities;
     }
 }

@@ -320,7 +320,7 @@ class SettingsTest {
 
     @Test
     void aMistakeInAVariableIsBlamedOnIt() {
-        environment.put("MILLRACE_PORT", "tcp://10.0.0.1:4567");
+        environment.put("MILLRACE_PORT", "many");
 
         assertThatThrownBy(this::settings).hasMessageStartingWith("MILLRACE_PORT must be a whole number");
     }

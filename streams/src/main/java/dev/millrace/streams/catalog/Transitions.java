@@ -62,6 +62,17 @@ public final class Transitions {
         return before;
     }
 
+    /** Ends CREATING or UPDATING before its time. */
+    public void finishNow(StreamArn arn) {
+        catalog.updateIfPresent(arn, (stream, transaction) -> switch (stream.status()) {
+            case CREATING, UPDATING ->
+                stream.with(
+                        new Transition(stream.status(), 0, stream.transition().reshard()));
+            default -> stream;
+        });
+        advance(arn);
+    }
+
     public void advanceAll() {
         long now = store.clock().millis();
         for (DataStream stream : catalog.all()) {

@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import software.amazon.awssdk.core.SdkPojo;
@@ -33,6 +34,7 @@ public final class Service {
     private final Executor workers;
     private final Map<String, Operation<?, ?>> operations = new HashMap<>();
     private final Map<String, BiFunction<Caller, SdkPojo, SdkPojo>> direct = new HashMap<>();
+    private final Map<String, Consumer<SdkPojo>> checks = new HashMap<>();
     private final Set<String> refused = new HashSet<>();
     private Function<String, AwsException> others;
     private String signingName;
@@ -104,10 +106,8 @@ public final class Service {
     /** As {@link #query}, for a handler that must know its caller. */
     public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> Routed<Q, R> queryBy(
             String name, Supplier<B> request, BiFunction<Caller, ? super Q, R> locator, CallersHandler<R, Q> handler) {
-        direct.put(name, (caller, unchecked) -> {
-            Q input = Shapes.fromJson(Shapes.toJson(unchecked), request, definition.constraints());
-            return handler.handle(caller, locator.apply(caller, input), input);
-        });
+        this.<Q, B>addDirect(
+                name, request, (caller, input) -> handler.handle(caller, locator.apply(caller, input), input));
         return add(new Operation<Q, R>(
                 name,
                 ShapeReader.decoder(request, definition.constraints()),
@@ -120,12 +120,23 @@ public final class Service {
     /** Routes a control-plane operation that has none. */
     public <Q, B extends SdkPojo & SdkBuilder<?, Q>, R extends Resource> Routed<Q, R> command(
             String name, Supplier<B> request, BiFunction<Caller, ? super Q, R> locator, BiConsumer<R, Q> handler) {
+        this.<Q, B>addDirect(name, request, (caller, input) -> {
+            handler.accept(locator.apply(caller, input), input);
+            return request.get();
+        });
         return add(new Operation<Q, R>(
                 name,
                 ShapeReader.decoder(request, definition.constraints()),
                 locator::apply,
                 (call, resource, input) -> CompletableFuture.runAsync(() -> handler.accept(resource, input), workers)
                         .thenApply(done -> call.emptyReply())));
+    }
+
+    private <Q, B extends SdkPojo & SdkBuilder<?, Q>> void addDirect(
+            String name, Supplier<B> request, BiFunction<Caller, Q, SdkPojo> handler) {
+        Function<SdkPojo, Q> check = given -> Shapes.fromJson(Shapes.toJson(given), request, definition.constraints());
+        checks.put(name, check::apply);
+        direct.put(name, (caller, given) -> handler.apply(caller, check.apply(given)));
     }
 
     /** Routes an operation that decodes, schedules and encodes for itself, as those of the data path do. */
@@ -137,7 +148,7 @@ public final class Service {
     }
 
     /**
-     * Carries out a {@link #query} for the server itself, on this thread. Its request is checked as ever, but no guard or interceptor sees it.
+     * Carries out a {@link #query} or a {@link #command}, whose reply is empty, for the server itself, on this thread. Its request is checked as ever, but no guard or interceptor sees it.
      *
      * @throws AwsException as a client would get it
      */
@@ -146,6 +157,15 @@ public final class Service {
             return requireNonNull(direct.get(name), name).apply(caller, request);
         } catch (Refusal e) {
             throw Dialect.JSON.word(e);
+        } catch (RuntimeException e) {
+            throw definition.errors().apply(e);
+        }
+    }
+
+    /** Checks a request's constraints as {@link #call} does, and carries nothing out. */
+    public void check(String name, SdkPojo request) {
+        try {
+            requireNonNull(checks.get(name), name).accept(request);
         } catch (RuntimeException e) {
             throw definition.errors().apply(e);
         }

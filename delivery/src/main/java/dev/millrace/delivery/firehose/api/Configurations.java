@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.api;
 
+import com.fasterxml.jackson.core.JsonPointer;
 import dev.millrace.delivery.firehose.destination.DestinationType;
 import dev.millrace.delivery.firehose.model.Configuration;
 import dev.millrace.delivery.firehose.model.FirehoseErrors;
@@ -16,8 +17,12 @@ import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
 
-/** Makes the stored configuration of a destination from a request to create or to update it. */
-public record Configurations(Routes routes, Constraints constraints) {
+/**
+ * Makes the stored configuration of a destination from a request to create or to update it.
+ *
+ * @param reset the members that an update first removes, so that they get their defaults
+ */
+public record Configurations(Routes routes, Constraints constraints, List<JsonPointer> reset) {
     static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
     private static final int LEAST_BACKUP_SECONDS = 60;
 
@@ -37,7 +42,9 @@ public record Configurations(Routes routes, Constraints constraints) {
                 .renaming("S3BackupUpdate", "S3BackupConfiguration");
         Settings merged = given.type().equals(before.type())
                 ? Processors.beforeUpdate(
-                                routes.typeNamed(before.type()).beforeUpdate(before.settings(), changes), changes)
+                                routes.typeNamed(before.type())
+                                        .beforeUpdate(before.settings().without(reset), changes),
+                                changes)
                         .updatedBy(changes)
                 : changes;
         // An update's members are all optional, so only now can a missing one show.

@@ -2,6 +2,7 @@ package dev.millrace.delivery.firehose.model;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -93,6 +94,16 @@ public final class Settings {
 
     public Settings without(String name) {
         return new Settings(tree.deepCopy().without(name));
+    }
+
+    public Settings without(List<JsonPointer> members) {
+        ObjectNode rest = tree.deepCopy();
+        for (JsonPointer member : members) {
+            if (rest.at(member.head()) instanceof ObjectNode parent) {
+                parent.remove(member.last().getMatchingProperty());
+            }
+        }
+        return new Settings(rest);
     }
 
     public Settings renaming(String name, String newName) {

@@ -1,0 +1,128 @@
+package dev.millrace.server.declared;
+
+import com.fasterxml.jackson.core.JsonPointer;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import software.amazon.awssdk.core.SdkPojo;
+
+/** The {@link Members} that have changed in the file, and that the resource does not have yet. */
+public final class Changes {
+    private final ObjectNode wanted;
+    private final ObjectNode actual;
+    private final Set<String> before;
+    private final SortedSet<String> pending = new TreeSet<>();
+    private final Set<String> taken = new HashSet<>();
+
+    /** {@code before} has the members that the entry had when it was last applied. */
+    Changes(ObjectNode wanted, ObjectNode actual, Set<String> changed, Set<String> before) {
+        this.wanted = wanted;
+        this.actual = actual;
+        this.before = before;
+        changed.stream()
+                .filter(member ->
+                        Members.isHidden(member, actual) || !wanted.at(member).equals(actual.at(member)))
+                .forEach(pending::add);
+    }
+
+    SortedSet<String> pending() {
+        return pending;
+    }
+
+    /** Returns the changes that nothing has taken, and that so cannot be made. */
+    List<String> untaken() {
+        return pending.stream()
+                .filter(member -> !taken.contains(member))
+                .filter(member ->
+                        wanted.at(member).isMissingNode() || !Members.covers(actual.at(member), wanted.at(member)))
+                .toList();
+    }
+
+    /** Takes on the changes at or under a pointer, and returns whether there are any. */
+    boolean take(String pointer) {
+        List<String> found = under(pointer);
+        taken.addAll(found);
+        return !found.isEmpty();
+    }
+
+    List<String> under(String pointer) {
+        return pending.stream().filter(member -> isUnder(member, pointer)).toList();
+    }
+
+    boolean wasInFile(String pointer) {
+        return before.stream().anyMatch(member -> isUnder(member, pointer));
+    }
+
+    JsonNode wanted(String pointer) {
+        return wanted.at(pointer);
+    }
+
+    /** Returns the resource's members with the changes made, and the rest as they are. */
+    ObjectNode merged() {
+        ObjectNode merged = actual.deepCopy();
+        for (JsonPointer gone : removed()) {
+            if (merged.at(gone.head()) instanceof ObjectNode parent) {
+                parent.remove(gone.last().getMatchingProperty());
+            }
+        }
+        for (String member : pending) {
+            JsonPointer pointer = JsonPointer.compile(member);
+            if (!wanted.at(pointer).isMissingNode()) {
+                merged.withObject(pointer.head(), JsonNode.OverwriteMode.ALL, false)
+                        .set(
+                                pointer.last().getMatchingProperty(),
+                                wanted.at(pointer).deepCopy());
+            }
+        }
+        return merged;
+    }
+
+    /** Returns what the file has lost. Where a whole structure has gone, that stands for its members. */
+    List<JsonPointer> removed() {
+        return pending.stream()
+                .map(JsonPointer::compile)
+                .filter(pointer -> wanted.at(pointer).isMissingNode())
+                .map(this::outermostAbsent)
+                .distinct()
+                .toList();
+    }
+
+    /** Takes on the changes of tags. Those that the file has never had stay. */
+    List<SdkPojo> tagCalls(Function<Map<String, String>, SdkPojo> tag, Function<List<String>, SdkPojo> untag) {
+        Map<String, String> set = new TreeMap<>();
+        List<String> gone = new ArrayList<>();
+        take("/" + Members.TAGS);
+        for (String member : under("/" + Members.TAGS)) {
+            String key = JsonPointer.compile(member).last().getMatchingProperty();
+            if (wanted.at(member).isMissingNode()) {
+                gone.add(key);
+            } else {
+                set.put(key, wanted.at(member).asText());
+            }
+        }
+        List<SdkPojo> calls = new ArrayList<>();
+        if (!gone.isEmpty()) {
+            calls.add(untag.apply(gone));
+        }
+        if (!set.isEmpty()) {
+            calls.add(tag.apply(set));
+        }
+        return calls;
+    }
+
+    private JsonPointer outermostAbsent(JsonPointer pointer) {
+        return wanted.at(pointer.head()).isMissingNode() ? outermostAbsent(pointer.head()) : pointer;
+    }
+
+    private static boolean isUnder(String member, String pointer) {
+        return member.equals(pointer) || member.startsWith(pointer + "/");
+    }
+}
