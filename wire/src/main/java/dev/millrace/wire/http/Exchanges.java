@@ -2,6 +2,7 @@ package dev.millrace.wire.http;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Reason;
 import dev.millrace.wire.AwsException;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -319,7 +320,7 @@ final class Exchanges extends ChannelInboundHandlerAdapter {
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
         if (HttpErrors.isClientsDoing(cause)) {
-            LOG.debug("Closing {}", context.channel(), cause);
+            LOG.debug("Closing {}", context.channel(), Reason.traceOf(cause));
         } else {
             LOG.error("Closing {}", context.channel(), cause);
         }
