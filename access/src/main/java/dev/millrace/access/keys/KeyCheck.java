@@ -2,10 +2,10 @@ package dev.millrace.access.keys;
 
 import dev.millrace.store.LogId;
 import dev.millrace.store.State;
-import dev.millrace.store.embedded.Inspection;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,22 +16,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds out offline whether stored data keys unwrap. It only reads the keyring, and calls no KMS endpoint. */
 public final class KeyCheck {
-    private final Path file;
-    private final Set<Inspection.Finding> damage = new LinkedHashSet<>();
-    private final Set<Inspection.Finding> notes = new LinkedHashSet<>();
+    private final Set<Finding> damage = new LinkedHashSet<>();
+    private final Set<Finding> notes = new LinkedHashSet<>();
     private final Set<String> atKms = new TreeSet<>();
     private @Nullable Keyring keyring;
     private long unwrapped;
 
+    /** {@code owner} is null if it concerns the whole keyring. */
+    public record Finding(@Nullable String owner, String problem) {}
+
     /** Throws if the file is there and may not be read. */
     public KeyCheck(Path file) throws IOException {
-        this.file = file;
         try {
-            keyring = new Keyring(new KeyringFile(file), true, InstantSource.system());
+            keyring = new Keyring(new KeyringFile(file), true, InstantSource.fixed(Instant.EPOCH));
         } catch (FileSystemException e) {
             throw e;
         } catch (IOException e) {
-            damage.add(new Inspection.Finding(file.toString(), null, String.valueOf(e.getMessage())));
+            damage.add(new Finding(null, String.valueOf(e.getMessage())));
         }
     }
 
@@ -46,28 +47,25 @@ public final class KeyCheck {
         if (key.master().home() == MasterKey.Home.KMS) {
             atKms.add(master.text());
         } else if (keyring == null || !keyring.has(master)) {
-            damage.add(
-                    new Inspection.Finding(file.toString(), owner, "the master key " + master.text() + " is missing"));
+            damage.add(new Finding(owner, "the master key " + master.text() + " is missing"));
         } else {
             try {
                 key.unwrapAt(keyring, context);
                 unwrapped++;
                 if (keyring.find(master).isCompletedExceptionally()) {
-                    notes.add(new Inspection.Finding(
-                            file.toString(), owner, "the master key " + master.text() + " is disabled"));
+                    notes.add(new Finding(owner, "the master key " + master.text() + " is disabled"));
                 }
             } catch (KeyException | IllegalArgumentException e) {
-                damage.add(new Inspection.Finding(
-                        file.toString(), owner, "the master key " + master.text() + " does not decrypt the data"));
+                damage.add(new Finding(owner, "the master key " + master.text() + " does not decrypt the data"));
             }
         }
     }
 
-    public List<Inspection.Finding> damage() {
+    public List<Finding> damage() {
         return List.copyOf(damage);
     }
 
-    public List<Inspection.Finding> notes() {
+    public List<Finding> notes() {
         return List.copyOf(notes);
     }
 

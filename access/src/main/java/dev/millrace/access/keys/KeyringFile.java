@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.DirectorySync;
 import dev.millrace.base.PrivateFiles;
-import dev.millrace.store.disk.LocalDisk;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -174,7 +174,7 @@ public record KeyringFile(Path path) {
         }
         // A record may be acknowledged under the key at once, so its name, and that of a new directory, must last.
         for (Path above = directory; above != null && Files.isWritable(above); above = above.getParent()) {
-            new LocalDisk().syncDirectory(above);
+            DirectorySync.sync(above);
         }
     }
 

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.delivery.firehose.model.DeliveryStreams;
-import dev.millrace.lake.buckets.BucketCheck;
 import dev.millrace.delivery.firehose.model.InlineSecrets;
+import dev.millrace.lake.buckets.BucketCheck;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.LogId;
@@ -136,7 +136,8 @@ final class CheckCommand implements Callable<Integer> {
     }
 
     private Report check(Path directory) throws IOException {
-        KeyCheck keys = new KeyCheck(requireNonNullElse(keyring, SecuritySettings.keyringIn(directory)));
+        Path keyringFile = requireNonNullElse(keyring, SecuritySettings.keyringIn(directory));
+        KeyCheck keys = new KeyCheck(keyringFile);
         Inspection files = Inspection.of(directory, state -> {
             Map<LogId, String> owners = ownersIn(state);
             keys.checkLogs(state, owners);
@@ -149,11 +150,18 @@ final class CheckCommand implements Callable<Integer> {
                 files.bytes(),
                 files.items(),
                 keys.unwrapped(),
-                Stream.of(files.damage(), objects, keys.damage())
+                Stream.of(files.damage(), objects, inFile(keyringFile, keys.damage()))
                         .flatMap(List::stream)
                         .toList(),
-                Stream.concat(files.notes().stream(), keys.notes().stream()).toList(),
+                Stream.concat(files.notes().stream(), inFile(keyringFile, keys.notes()).stream())
+                        .toList(),
                 keys.atKms());
+    }
+
+    private static List<Inspection.Finding> inFile(Path file, List<KeyCheck.Finding> findings) {
+        return findings.stream()
+                .map(found -> new Inspection.Finding(file.toString(), found.owner(), found.problem()))
+                .toList();
     }
 
     /** One that is being made or deleted may rightly have no log. */

@@ -4,6 +4,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.millrace.base.DirectorySync;
 import dev.millrace.base.PrivateFiles;
 import dev.millrace.base.metrics.Timing;
 import dev.millrace.store.disk.Disk.Mode;
@@ -136,12 +137,7 @@ public final class LocalDisk implements Disk {
 
     @Override
     public void syncDirectory(Path directory) throws IOException {
-        // Windows cannot open a directory. NTFS keeps changes of names in its journal.
-        if (PrivateFiles.isPosix(directory)) {
-            try (FileChannel channel = FileChannel.open(directory, READ)) {
-                channel.force(true);
-            }
-        }
+        DirectorySync.sync(directory);
     }
 
     private record LocalFile(FileChannel channel, Timing syncs) implements DiskFile {
