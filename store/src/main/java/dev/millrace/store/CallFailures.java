@@ -1,5 +1,6 @@
 package dev.millrace.store;
 
+import dev.millrace.base.Reason;
 import dev.millrace.base.ThrottledLog;
 import java.util.concurrent.RejectedExecutionException;
 import org.slf4j.Logger;
@@ -34,7 +35,7 @@ public final class CallFailures {
         if (failure instanceof RejectedExecutionException) {
             outages.error("A call was refused, because too much work is queued");
         } else {
-            log.error("A call failed", failure);
+            log.error("A call failed", Reason.traceOf(failure));
         }
         return vagueMessage;
     }

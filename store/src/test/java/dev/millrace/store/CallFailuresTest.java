@@ -22,7 +22,7 @@ class CallFailuresTest {
         }
 
         assertThat(logged).singleElement().satisfies(line -> {
-            assertThat(line.getArguments()).contains("The disk is full");
+            assertThat(line.getMessage()).isEqualTo("The disk is full");
             assertThat(line.getThrowable()).isNull();
         });
     }
@@ -34,6 +34,9 @@ class CallFailuresTest {
         assertThat(failures.report(bug)).isEqualTo("Sorry");
         assertThat(failures.report(bug)).isEqualTo("Sorry");
 
-        assertThat(logged).map(SubstituteLoggingEvent::getThrowable).containsExactly(bug, bug);
+        assertThat(logged).map(SubstituteLoggingEvent::getThrowable).hasSize(2).allSatisfy(trace -> {
+            assertThat(trace).hasToString("java.lang.IllegalStateException");
+            assertThat(trace.getStackTrace()).isEqualTo(bug.getStackTrace());
+        });
     }
 }

@@ -60,12 +60,17 @@ class KafkaSourceTest {
         admin = Admin.create(brokers);
         producer = new KafkaProducer<>(brokers, new StringSerializer(), new StringSerializer());
         launch = Launch.on(data.resolve("data"))
-                .with(
-                        "--config",
-                        Files.writeString(
-                                data.resolve("millrace.yaml"),
-                                "endpoints: {'" + CLUSTER + "': '"
-                                        + Kafka.shared().bootstrap() + "'}"));
+                .with("--config", Files.writeString(data.resolve("millrace.yaml"), """
+                        endpoints:
+                          '%1$s': '%2$s'
+                          '%1$s-mistyped':
+                            url: '%2$s'
+                            properties:
+                              security.protocol: SASL_PLAINTEXT
+                              sasl.mechanism: PLAIN
+                              sasl.jaas.config: org.apache.kafka.common.security.plain.PlainLoginModule required password=a hidden;
+                        """.formatted(
+                                CLUSTER, Kafka.shared().bootstrap())));
         server = launch.start();
     }
 
@@ -230,11 +235,22 @@ class KafkaSourceTest {
                 .contains("absent does not exist");
     }
 
+    @Test
+    void aMistakeInTheEndpointsPropertiesIsNamedWithoutThePassword() {
+        assertThatThrownBy(() -> create(CLUSTER + "-mistyped", "", TestFirehose.s3("")))
+                .hasMessageContaining("Value not specified for key '***' in JAAS config")
+                .hasMessageNotContaining("hidden");
+    }
+
     private TestFirehose create(String more, String destination) {
+        return create(CLUSTER, more, destination);
+    }
+
+    private TestFirehose create(String cluster, String more, String destination) {
         return TestFirehose.named(Lakehouse.local(server))
                 .create("""
                 DeliveryStreamType: 'MSKAsSource', %s, MSKSourceConfiguration: {MSKClusterARN: '%s', TopicName: '%s',
-                  AuthenticationConfiguration: {RoleARN: '%s', Connectivity: 'PRIVATE'}%s}""".formatted(destination, CLUSTER, topic, TestFirehose.ROLE, more));
+                  AuthenticationConfiguration: {RoleARN: '%s', Connectivity: 'PRIVATE'}%s}""".formatted(destination, cluster, topic, TestFirehose.ROLE, more));
     }
 
     private void send(int partition, String value) throws Exception {

@@ -31,6 +31,7 @@ import org.apache.hc.client5.http.impl.io.ManagedHttpClientConnectionFactory;
 import org.apache.hc.client5.http.impl.io.PoolingHttpClientConnectionManagerBuilder;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.config.Http1Config;
 import org.apache.hc.core5.http.io.entity.EntityTemplate;
 import org.apache.hc.core5.io.CloseMode;
@@ -150,6 +151,11 @@ public final class Outbound implements AutoCloseable {
             throw new OutboundException(
                     OutboundException.Kind.REPLY_TOO_LARGE,
                     "The reply of " + hostOf(call) + " is longer than " + call.maxReplyBytes() + " bytes");
+        }
+        if (response.getCode() >= HttpStatus.SC_CLIENT_ERROR) {
+            // Latin-1 keeps all other bytes as they are.
+            body = SecretHeaders.mask(new String(body, ISO_8859_1), call.headers())
+                    .getBytes(ISO_8859_1);
         }
         return new HttpReply(
                 response.getCode(),

@@ -1,5 +1,6 @@
 package dev.millrace.base.outbound;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -54,6 +55,19 @@ class OutboundTest {
         assertThat(outbound.send(call("service.test", Duration.ofMinutes(1))).header("location"))
                 .contains("/elsewhere");
         assertThat(requests).containsExactly("/secret");
+    }
+
+    @Test
+    void anErrorThatQuotesTheCallsCredentialsIsMasked() throws IOException {
+        serve(exchange -> {
+            exchange.sendResponseHeaders(403, 0);
+            exchange.getResponseBody().write("Not für a-bearer-token, nor a/session+token==".getBytes(UTF_8));
+        });
+        HttpCall call = call("service.test", Duration.ofMinutes(1))
+                .withHeaders(
+                        Map.of("Authorization", "Bearer a-bearer-token", "x-amz-security-token", "a/session+token=="));
+
+        assertThat(outbound.send(call).text()).isEqualTo("Not für ***, nor ***");
     }
 
     @Test

@@ -31,6 +31,7 @@ import org.apache.iceberg.types.Types;
 /** The columns that JSON strings and enums become. */
 final class TextColumns {
     private static final int DATE_LENGTH = 10;
+    private static final int WHOLE_SECONDS_LENGTH = "2026-01-01T00:00:00".length();
 
     private TextColumns() {}
 
@@ -110,9 +111,15 @@ final class TextColumns {
     }
 
     private static long epochMicros(String text) {
+        String spelling = TimeSpellings.ofDateTime(text);
+        // The library ignores whatever follows a Z after whole seconds, even an offset.
+        if (spelling.length() > WHOLE_SECONDS_LENGTH + 1
+                && Character.toUpperCase(spelling.charAt(WHOLE_SECONDS_LENGTH)) == 'Z') {
+            throw new IllegalArgumentException();
+        }
         OffsetDateTime time;
         try {
-            time = ITU.parseDateTime(TimeSpellings.ofDateTime(text));
+            time = ITU.parseDateTime(spelling);
         } catch (LeapSecondException e) {
             time = e.getNearestDateTime();
         }

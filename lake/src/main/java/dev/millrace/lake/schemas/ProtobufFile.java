@@ -23,7 +23,7 @@ record ProtobufFile(ProtoFile own, Schema schema) {
     private static final Location LOCATION = Location.get("schema.proto");
     // The parser recurses at each bracket.
     private static final int MAX_DEPTH = 100;
-    // Every type holds its full name, and resolving a name tries each prefix of that.
+    // Every type holds its full name, and resolving a type or an option tries each prefix of its name.
     private static final int MAX_NAME_CHARS = 512;
     private static final int MAX_MESSAGE_CHARS = 1000;
 
@@ -31,7 +31,7 @@ record ProtobufFile(ProtoFile own, Schema schema) {
     static ProtobufFile parse(String definition) {
         try {
             String text = definition.replaceFirst("^\\x{FEFF}", "");
-            requireShallow(text);
+            requireWithinLimits(text);
             ProtoFileElement parsed = ProtoParser.Companion.parse(LOCATION, text);
             requireSupported(
                     parsed.getTypes(),
@@ -60,10 +60,13 @@ record ProtobufFile(ProtoFile own, Schema schema) {
         }
     }
 
-    private static void requireShallow(String text) {
+    private static void requireWithinLimits(String text) {
         int depth = 0;
+        int nameChars = 0;
         for (int at = 0; at < text.length(); at = afterToken(text, at)) {
             char character = text.charAt(at);
+            nameChars = Character.isLetterOrDigit(character) || "._-".indexOf(character) >= 0 ? nameChars + 1 : 0;
+            require(nameChars <= MAX_NAME_CHARS, "A name is longer than " + MAX_NAME_CHARS + " characters");
             if ("{[<".indexOf(character) >= 0) {
                 require(++depth <= MAX_DEPTH, "It is nested deeper than " + MAX_DEPTH + " levels");
             } else if ("}]>".indexOf(character) >= 0) {

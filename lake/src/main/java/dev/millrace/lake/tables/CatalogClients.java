@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.outbound.SecretHeaders;
 import dev.millrace.lake.SigV4;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -12,6 +13,7 @@ import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.rest.HTTPClient;
 import org.apache.iceberg.rest.HTTPHeaders;
@@ -47,27 +49,29 @@ public final class CatalogClients {
     }
 
     RESTClient open(Map<String, String> properties) {
+        Session session = new Session();
         RESTClient client = HTTPClient.builder(properties)
                 .uri(requireNonNull(properties.get(CatalogProperties.URI)))
                 .withHeaders(RESTUtil.configHeaders(properties))
-                .withAuthSession(new Session())
+                .withAuthSession(session)
                 .build();
         return (RESTClient) Proxy.newProxyInstance(
                 RESTClient.class.getClassLoader(),
                 new Class<?>[] {RESTClient.class},
                 // Iceberg puts its own session in place of ours before each call.
                 (proxy, method, arguments) ->
-                        method.getName().equals("withAuthSession") ? proxy : call(client, method, arguments));
+                        method.getName().equals("withAuthSession") ? proxy : call(client, session, method, arguments));
     }
 
     /** A token can be revoked, or expire early. A catalog that refuses it has done nothing, so the call is safe to repeat. */
-    private @Nullable Object call(RESTClient client, Method method, Object @Nullable [] arguments) throws Throwable {
+    private @Nullable Object call(RESTClient client, Session session, Method method, Object @Nullable [] arguments)
+            throws Throwable {
         for (boolean mayRenew = true; ; mayRenew = false) {
             try {
                 return method.invoke(client, arguments);
             } catch (InvocationTargetException e) {
                 if (tokens == null || !mayRenew || !(e.getCause() instanceof NotAuthorizedException)) {
-                    throw requireNonNull(e.getCause());
+                    throw session.withoutSecrets(requireNonNull(e.getCause()));
                 }
                 tokens.forget();
             }
@@ -96,11 +100,24 @@ public final class CatalogClients {
     }
 
     private final class Session implements AuthSession {
+        private volatile Map<String, String> sent = Map.of();
+
+        /** A catalog that refuses a token or a signature may quote it. */
+        Throwable withoutSecrets(Throwable failure) {
+            String words = SecretHeaders.mask(String.valueOf(failure.getMessage()), sent);
+            if (failure instanceof NotAuthorizedException) {
+                return new NotAuthorizedException("%s", words);
+            }
+            return failure instanceof ForbiddenException ? new ForbiddenException("%s", words) : failure;
+        }
+
         @Override
         public HTTPRequest authenticate(HTTPRequest request) {
+            Map<String, String> headers = headersFor(request);
+            sent = headers;
             return ImmutableHTTPRequest.builder()
                     .from(request)
-                    .headers(request.headers().putIfAbsent(HTTPHeaders.of(headersFor(request))))
+                    .headers(request.headers().putIfAbsent(HTTPHeaders.of(headers)))
                     .build();
         }
 

@@ -68,7 +68,7 @@ final class DataFileSet {
 
         void write(Row row, int bytes) throws IOException {
             if (file == null) {
-                file = failures.bySettings(() -> begin(partition));
+                file = failures.bySettingsWithPartitions(() -> begin(partition));
             }
             file.write(row);
             recordBytes += bytes;

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Explained;
+import dev.millrace.base.Reason;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.apache.iceberg.exceptions.RESTException;
 import org.apache.iceberg.rest.HTTPClient;
@@ -30,22 +32,24 @@ final class OAuthTokens {
 
     private record Token(String value, Instant renewal) {}
 
-    /** In its own type, a provider's "bad request" would pass for the catalog's verdict on the call that needed the token. */
+    /**
+     * In its own type, a provider's "bad request" would pass for the catalog's verdict on the call that needed the token.
+     * It has no cause, since the provider may quote the client's secret, which is not for the readers of a delivery.
+     */
     private static final class NoTokenException extends RESTException implements Explained {
         private static final Pattern CODE =
                 Pattern.compile("invalid_(request|client|grant|scope)|unauthorized_client|unsupported_grant_type");
 
-        NoTokenException(URI url, Exception cause) {
+        NoTokenException(URI url, Exception failure) {
             super(
-                    cause,
-                    "Cannot get a token from %s%s%s",
+                    "Cannot get a token from %s%s: %s",
                     url.getAuthority(),
                     url.getRawPath(),
-                    CODE.matcher(String.valueOf(cause.getMessage()))
+                    CODE.matcher(String.valueOf(failure.getMessage()))
                             .results()
-                            .map(code -> ": " + code.group())
+                            .map(MatchResult::group)
                             .findFirst()
-                            .orElse(""));
+                            .orElseGet(() -> Reason.of(failure).summary()));
         }
     }
 

@@ -90,7 +90,7 @@ final class TableCommit {
     private Marks commit(AppendFiles append, Mark mark) throws IOException {
         operations.set(mark.asProperty(before.writer()));
         try {
-            failures.bySettings(() -> {
+            failures.bySettingsWithPartitions(() -> {
                 append.commit();
                 return mark;
             });

@@ -5,6 +5,7 @@ import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CommitFailedException;
@@ -58,10 +59,20 @@ record TableFailures(Lake lake, TableName name) {
 
     /** Runs work that sees no record, and in which Iceberg rejects a table's location, columns or properties. */
     <T> T bySettings(BucketFileIO.Work<T> work) throws IOException {
+        return unlessRejected(work, rejection -> ": " + rejection.getMessage());
+    }
+
+    /** As {@link #bySettings}, for work that sees values of partitions. What Iceberg says of it stays out of the log. */
+    <T> T bySettingsWithPartitions(BucketFileIO.Work<T> work) throws IOException {
+        return unlessRejected(work, rejection -> "");
+    }
+
+    private <T> T unlessRejected(BucketFileIO.Work<T> work, Function<RuntimeException, String> logged)
+            throws IOException {
         try {
             return work.run();
         } catch (IllegalArgumentException | UnsupportedOperationException | ValidationException e) {
-            throw new DestinationException("Cannot write to the table " + name + " as it is", e);
+            throw new DestinationException("Cannot write to the table " + name + " as it is" + logged.apply(e), e);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.millrace.lake.tables;
 
 import dev.millrace.access.Actor;
+import dev.millrace.base.Reason;
 import dev.millrace.lake.buckets.WriteOptions;
 import java.io.IOException;
 import java.util.List;
@@ -33,7 +34,7 @@ public final class TableLookup {
         } catch (TableAbsentException e) {
             return true;
         } catch (IOException e) {
-            LOG.warn("Cannot tell whether the tables {} exist: {}", names, e.getMessage());
+            LOG.warn("Cannot tell whether the tables {} exist: {}", names, Reason.of(e));
         }
         return false;
     }

@@ -196,6 +196,9 @@ class JsonRowsTest {
                 "2026-03-01T10:20:30[Europe/Paris]",
                 "2026-03-01 10:20:30 GMT+01",
                 "2026-03-01T10:20:30+2500",
+                "2026-03-01T10:20:30Z+06:00",
+                "2026-03-01T10:20:30zjunk",
+                "2016-12-31T23:59:60ZZ",
                 "2026-02-30 10:20 UTC"
             })
     void aTimeWithoutAPlainOffsetIsADeadLetter(String spelling) {

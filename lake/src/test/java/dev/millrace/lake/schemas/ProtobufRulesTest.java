@@ -102,7 +102,8 @@ class ProtobufRulesTest {
                 arguments("message A {".repeat(10_000), "deeper than 100"),
                 arguments("option a = " + "[".repeat(100_000), "deeper than 100"),
                 arguments("message A {" + "map<a,".repeat(20_000), "deeper than 100"),
-                arguments("package " + "a".repeat(600) + "; message A {}", "longer than 512"));
+                arguments("package " + "a".repeat(300) + "; message " + "A".repeat(300) + " {}", "longer than 512"),
+                arguments("option java_package" + ".b".repeat(80_000) + " = 1;", "longer than 512"));
     }
 
     @ParameterizedTest(name = "{1}")

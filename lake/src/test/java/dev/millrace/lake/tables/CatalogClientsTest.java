@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.millrace.base.Explained;
+import dev.millrace.base.Reason;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,11 +20,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.rest.ErrorHandlers;
 import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.rest.responses.ConfigResponse;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
 
 class CatalogClientsTest {
@@ -46,7 +49,7 @@ class CatalogClientsTest {
                         exchange,
                         providerRefuses ? 400 : 200,
                         providerRefuses
-                                ? "{\"error\": \"invalid_scope\"}"
+                                ? "{\"error\": \"invalid_scope\", \"error_description\": \"not for id:hidden\"}"
                                 : "{\"access_token\": \"%d\", \"token_type\": \"Bearer\", \"expires_in\": 100}"
                                         .formatted(issued.incrementAndGet())));
         http.createContext("/catalog", exchange -> {
@@ -99,7 +102,30 @@ class CatalogClientsTest {
         assertThatThrownBy(this::callOnce)
                 .isInstanceOf(Explained.class)
                 .hasMessageContainingAll("/realm/token", "invalid_scope")
-                .hasMessageNotContaining("hidden");
+                .satisfies(failure -> assertThat(Reason.of(failure).detail()).doesNotContain("hidden"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {401, 403})
+    void aTokenThatTheCatalogQuotesIsMasked(int status) throws IOException {
+        http.createContext(
+                "/catalog/v1/config",
+                exchange -> reply(
+                        exchange,
+                        status,
+                        "{\"error\": {\"message\": \"%s has expired\", \"type\": \"Refused\", \"code\": %d}}"
+                                .formatted(exchange.getRequestHeaders().getFirst("Authorization"), status)));
+        clients = new CatalogClients(
+                new ExternalCatalog(clients.catalog().uri(), null, "a-hidden-token", null, null, null, null),
+                AnonymousCredentialsProvider.create(),
+                () -> now);
+
+        try (RESTClient client = open()) {
+            assertThatThrownBy(() -> client.get(
+                            "v1/config", ConfigResponse.class, Map.of(), ErrorHandlers.defaultErrorHandler()))
+                    .hasMessageEndingWith("Bearer *** has expired")
+                    .hasNoCause();
+        }
     }
 
     @ParameterizedTest

@@ -3,6 +3,7 @@ package dev.millrace.lake.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.base.Reason;
 import dev.millrace.lake.DestinationException;
 import dev.millrace.lake.UnusableDestinationException;
 import dev.millrace.lake.buckets.WriteOptions;
@@ -132,7 +133,7 @@ class ChangedTableTest {
 
         assertThatThrownBy(() -> table.append(batch))
                 .isExactlyInstanceOf(DestinationException.class)
-                .hasStackTraceContaining("$.must is required");
+                .satisfies(failure -> assertThat(Reason.of(failure).summary()).contains("$.must is required"));
         lake.table().updateSchema().makeColumnOptional("must").commit();
         table.append(batch);
 

@@ -173,7 +173,8 @@ public final class Connection implements AutoCloseable {
         if (root instanceof GeneralSecurityException) {
             return "The certificate of " + settings.endpoint() + " is not trusted. Name it with --ca-bundle";
         }
-        return "No answer as from Kinesis at " + settings.endpoint() + ": " + Reason.of(root);
+        return "No answer as from Kinesis at " + settings.endpoint() + ": "
+                + Reason.of(root).detail();
     }
 
     private static @Nullable String codeOf(AwsServiceException error) {
@@ -186,7 +187,10 @@ public final class Connection implements AutoCloseable {
             trust.init(bundle == null ? null : certificatesIn(bundle));
             return trust;
         } catch (IOException | GeneralSecurityException e) {
-            throw new ClientException("Cannot read certificates from " + bundle + ": " + Reason.of(e), e);
+            throw new ClientException(
+                    "Cannot read certificates from " + bundle + ": "
+                            + Reason.of(e).detail(),
+                    e);
         }
     }
 

@@ -52,7 +52,8 @@ public final class Printer {
         } catch (IOException e) {
             // The reader of a pipe, such as head, has had enough.
             if (!"Broken pipe".equals(e.getMessage())) {
-                throw new ClientException("Cannot write the records: " + Reason.of(e), e);
+                throw new ClientException(
+                        "Cannot write the records: " + Reason.of(e).detail(), e);
             }
             left = 0;
         }

@@ -55,7 +55,10 @@ public record Status(
                                     only == null ? null : streams.get(0).name())
                             : null);
         } catch (IOException e) {
-            throw new ClientException("No answer from " + connection.settings().endpoint() + ": " + Reason.of(e), e);
+            throw new ClientException(
+                    "No answer from " + connection.settings().endpoint() + ": "
+                            + Reason.of(e).detail(),
+                    e);
         }
     }
 

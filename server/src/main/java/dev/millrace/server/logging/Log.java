@@ -3,6 +3,7 @@ package dev.millrace.server.logging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Reason;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.util.concurrent.atomic.AtomicReference;
@@ -40,7 +41,7 @@ public final class Log extends LegacyAbstractLogger {
 
     /** Libraries print requests, records and secrets at their finer levels, so no setting turns those on. */
     private static Level finestLevelOf(String name) {
-        if (name.startsWith("dev.millrace.")) {
+        if (isOurs(name)) {
             return Level.TRACE;
         }
         // Iceberg, Parquet and Hadoop tell of every file that they write, and warn of native code that they do not
@@ -86,11 +87,17 @@ public final class Log extends LegacyAbstractLogger {
             Object @Nullable [] arguments,
             @Nullable Throwable failure) {
         String message = String.valueOf(MessageFormatter.basicArrayFormat(pattern, arguments));
-        byte[] event = format().format(OffsetDateTime.now(ZoneId.systemDefault()), level, name, message, failure)
+        // A library logs the reply that it could not parse as the message of its failure.
+        Throwable trace = failure == null || isOurs(name) ? failure : Reason.traceOf(failure);
+        byte[] event = format().format(OffsetDateTime.now(ZoneId.systemDefault()), level, name, message, trace)
                 .getBytes(UTF_8);
         // One write, so that the events of two threads do not mix.
         System.err.write(event, 0, event.length);
         System.err.flush();
+    }
+
+    private static boolean isOurs(String name) {
+        return name.startsWith("dev.millrace.");
     }
 
     private boolean writes(Level level) {

@@ -63,6 +63,16 @@ class LogOptionsTest {
         assertThat(log).contains("TRACE Server - ours").doesNotContain("theirs");
     }
 
+    @Test
+    void theFailureThatALibraryLogsLosesItsMessage() {
+        String log = logOf(
+                Map.of(),
+                () -> loggers.getLogger("org.apache.iceberg.rest.HTTPClient")
+                        .error("Failed to parse an error response", new IOException("Unrecognized token 'hunter2'")));
+
+        assertThat(log).contains("Failed to parse", "java.io.IOException").doesNotContain("hunter2");
+    }
+
     private static String logOf(Map<String, String> environment, Runnable events) {
         Main.settingsOf(List.of(), environment, List.of());
         PrintStream before = System.err;

@@ -126,6 +126,8 @@ final class IcebergDestination implements Destination {
                 }
             } catch (TableAbsentException e) {
                 LOG.debug("delivery={} finds no table to clean up", stream.arn());
+            } catch (DestinationException e) {
+                throw new DestinationException(share.reasonOf(e));
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.firehose.sources;
 
+import dev.millrace.base.JaasErrors;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Feed;
@@ -110,7 +111,9 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
         } catch (IllegalArgumentException notConfigured) {
             throw new SourceException(String.valueOf(notConfigured.getMessage()));
         } catch (KafkaException e) {
-            throw new SourceException("Cannot make a Kafka client with the endpoint's properties", e);
+            // No record has been read yet, and Kafka hides passwords everywhere but in its errors of JAAS.
+            throw new SourceException("Cannot make a Kafka client with the endpoint's properties: "
+                    + JaasErrors.mask(Reason.of(e).detail()));
         }
     }
 }

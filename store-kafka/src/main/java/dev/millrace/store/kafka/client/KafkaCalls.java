@@ -1,5 +1,6 @@
 package dev.millrace.store.kafka.client;
 
+import dev.millrace.base.JaasErrors;
 import dev.millrace.store.StoreException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -45,6 +46,8 @@ public final class KafkaCalls {
         while (reason.getClass() == KafkaException.class && reason.getCause() instanceof Exception cause) {
             reason = cause;
         }
-        return new StoreException(doing, reason);
+        return reason instanceof IllegalArgumentException
+                ? new StoreException(doing + ": " + JaasErrors.mask(String.valueOf(reason.getMessage())))
+                : new StoreException(doing, reason);
     }
 }
