@@ -1,7 +1,7 @@
 package dev.millrace.base;
 
 import java.time.Duration;
-import java.util.function.Consumer;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,21 +23,23 @@ public final class ThrottledLog {
     }
 
     public void error(@Nullable String message) {
-        write(log::error, message);
+        admit().ifPresent(omissions -> log.error("{}{}", message, omissions));
     }
 
     public void warn(String message) {
-        write(log::warn, message);
+        admit().ifPresent(omissions -> log.warn("{}{}", message, omissions));
     }
 
-    private synchronized void write(Consumer<String> level, @Nullable String message) {
+    /** Returns nothing if the last line is too recent, and otherwise what this line says of those that were left out. */
+    private synchronized Optional<String> admit() {
         long now = System.nanoTime();
         if (now - lastNanos < QUIET_NANOS) {
             suppressed++;
-            return;
+            return Optional.empty();
         }
-        level.accept(message + (suppressed == 0 ? "" : " (after " + suppressed + " failures that were not logged)"));
+        String omissions = suppressed == 0 ? "" : " (after " + suppressed + " failures that were not logged)";
         lastNanos = now;
         suppressed = 0;
+        return Optional.of(omissions);
     }
 }

@@ -16,7 +16,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one place where a delivery lets records go. Each is counted in the checkpoint and the metrics, and logged as an error.
+ * Lets records of a delivery go. Each is counted in the checkpoint and the metrics, and logged as an error.
  *
  * <p>A destination that stays away must not fill the disk, so a delivery that keeps failing lets expired records go.
  */
