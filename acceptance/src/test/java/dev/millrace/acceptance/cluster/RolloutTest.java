@@ -35,11 +35,11 @@ class RolloutTest {
             }
             try (Server older = launch(nodes, "ShardCount: 1").start()) {
                 assertThat(older.complaints()).contains("a newer file has replaced this entry");
-                assertThat(stream.summary().retentionPeriodHours()).isEqualTo(48);
+                assertThat(stream.summary().openShardCount()).isEqualTo(4);
             }
             try (Server back = launch(nodes, "ShardCount: 1, revision: 2").start()) {
-                assertThat(new TestStream(back.kinesis(), "s").summary().retentionPeriodHours())
-                        .isEqualTo(24);
+                assertThat(new TestStream(back.kinesis(), "s").summary().openShardCount())
+                        .isEqualTo(1);
             }
         }
     }

@@ -4,13 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Declarations;
-import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -127,27 +125,6 @@ class DeclaredChangesTest {
             assertThat(stored)
                     .isNotEmpty()
                     .allSatisfy(file -> assertThat(file).content(ISO_8859_1).doesNotContain("-marker"));
-        }
-    }
-
-    @Test
-    @Tag("embedded")
-    void aResourceThatTheFileDidNotCreateIsWarnedOfOnce() throws IOException {
-        String file = "streams:\n  orders:\n    RetentionPeriodHours: 48\n";
-        try (Server server = launchWith(file).start()) {
-            server.kinesis().deleteStream(request -> request.streamName("orders"));
-            server.advanceClock(Duration.ofSeconds(2));
-            server.kinesis().createStream(request -> request.streamName("orders"));
-        }
-        try (Server server = launchWith(file).with("--log-format", "json").start()) {
-            assertThat(server.complaints().lines().map(Json::json))
-                    .filteredOn(event -> event.path("logger").asText().contains("declared"))
-                    .singleElement()
-                    .asString()
-                    .contains("WARN", "line 3: RetentionPeriodHours of the stream 'orders' is 24, and not 48");
-        }
-        try (Server server = launchWith(file).start()) {
-            assertThat(server.complaints()).doesNotContain("RetentionPeriodHours");
         }
     }
 

@@ -54,6 +54,7 @@ class EmbeddingTest {
                 Declarations.ofEverything().save().toString());
 
         assertThat(host.successfulOutput()).isEqualTo("75 files delivered\nclosed\n");
+        assertThat(host.errors()).contains("INFO Reconciler - ").doesNotContain("SLF4J");
     }
 
     @Test

@@ -13,7 +13,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Base64;
+import java.util.Objects;
 import java.util.Set;
+import java.util.logging.ConsoleHandler;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 
 /** A program with nothing but the JDK and our jar. It works a server hard, closes it, and prints all that is left. */
@@ -51,6 +54,12 @@ public final class Host {
         }
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("org."))
+                .forEach(System.out::println);
+        Stream.of(Thread.getDefaultUncaughtExceptionHandler(), System.getProperty("java.util.logging.config.class"))
+                .filter(Objects::nonNull)
+                .forEach(System.out::println);
+        Stream.of(Logger.getLogger("").getHandlers())
+                .filter(handler -> !(handler instanceof ConsoleHandler))
                 .forEach(System.out::println);
         try (Socket socket = new Socket(endpoint.getHost(), endpoint.getPort())) {
             System.out.println(socket);

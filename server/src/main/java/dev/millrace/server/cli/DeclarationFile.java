@@ -122,8 +122,8 @@ final class DeclarationFile {
     }
 
     private Declared stream() {
-        int hours = readOwn("RetentionPeriodHours", given -> given.number(Retention.MIN_HOURS, Retention.MAX_HOURS))
-                .orElse(Retention.MIN_HOURS);
+        Integer hours = readOwn("RetentionPeriodHours", given -> given.number(Retention.MIN_HOURS, Retention.MAX_HOURS))
+                .orElse(null);
         return new DeclaredStream(
                 request(CreateStreamRequest.builder(), "StreamName")
                         .streamName(name())

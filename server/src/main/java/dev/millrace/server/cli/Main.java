@@ -95,6 +95,9 @@ public final class Main {
                         new DemoCommand(realClock));
         return parser.setParameterExceptionHandler((mistake, arguments) -> {
                     CommandLine command = mistake.getCommandLine();
+                    if (command.getCommand() instanceof ServeCommand) {
+                        LogOptions.applyFormatIn(arguments, environment);
+                    }
                     complain(
                             command,
                             mistake.getMessage() + " (see '"

@@ -8,9 +8,11 @@ import java.util.regex.Pattern;
 
 /** Expands {@code ${NAME}} in a value of the configuration file. */
 record Variables(Map<String, String> environment) {
-    // A name has no colon, so policy variables such as ${aws:username} do not match.
+    // A name has no colon, so policy variables such as ${aws:username} do not match. The other ends are the shell's
+    // forms
+    // of a default, which must not pass as text.
     private static final Pattern REFERENCE =
-            Pattern.compile("\\$\\$\\{|\\$\\{(?<name>[A-Za-z_]\\w*+)(?<end>}|:[-?=+])");
+            Pattern.compile("\\$\\$\\{|\\$\\{(?<name>[A-Za-z_]\\w*+)(?<end>}|:[-?=+]|[-?=+][^:{}]*+})");
 
     /** It makes one pass, so a variable's value is not expanded again. A mistake's message starts with {@code source}. */
     String expand(String text, String source) {

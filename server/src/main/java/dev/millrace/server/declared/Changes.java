@@ -21,6 +21,7 @@ public final class Changes {
     private final Set<String> before;
     private final SortedSet<String> pending = new TreeSet<>();
     private final Set<String> taken = new HashSet<>();
+    private final SortedSet<String> kept = new TreeSet<>();
 
     /** {@code before} has the members that the entry had when it was last applied. */
     Changes(ObjectNode wanted, ObjectNode actual, Set<String> changed, Set<String> before) {
@@ -53,12 +54,27 @@ public final class Changes {
         return !found.isEmpty();
     }
 
+    /** Drops the change of a member that the file has lost, so that the resource keeps its value. */
+    void keep(String member) {
+        if (pending.remove(member)) {
+            kept.add(member);
+        }
+    }
+
+    SortedSet<String> kept() {
+        return kept;
+    }
+
     List<String> under(String pointer) {
         return pending.stream().filter(member -> isUnder(member, pointer)).toList();
     }
 
     boolean wasInFile(String pointer) {
         return before.stream().anyMatch(member -> isUnder(member, pointer));
+    }
+
+    JsonNode actual(String pointer) {
+        return actual.at(pointer);
     }
 
     JsonNode wanted(String pointer) {

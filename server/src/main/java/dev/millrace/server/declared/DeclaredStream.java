@@ -1,12 +1,18 @@
 package dev.millrace.server.declared;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.Retention;
 import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.wire.Caller;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
 import software.amazon.awssdk.services.kinesis.model.DecreaseStreamRetentionPeriodRequest;
@@ -20,8 +26,14 @@ import software.amazon.awssdk.services.kinesis.model.UpdateStreamModeRequest;
 import software.amazon.awssdk.services.kinesis.model.UpdateStreamRecordDistributionStrategyRequest;
 import software.amazon.awssdk.services.kinesis.model.UpdateStreamWarmThroughputRequest;
 
-/** An entry of {@code streams}. It is created and changed at once, however long transitions take. */
-public record DeclaredStream(CreateStreamRequest request, int retentionHours) implements Declared {
+/**
+ * An entry of {@code streams}. It is created and changed at once, however long transitions take.
+ *
+ * @param retentionHours null if the entry has none
+ */
+public record DeclaredStream(
+        CreateStreamRequest request, @Nullable Integer retentionHours) implements Declared {
+    private static final Logger LOG = LoggerFactory.getLogger(DeclaredStream.class);
     private static final String MODE = "/StreamModeDetails/StreamMode";
     private static final String SHARDS = "/ShardCount";
     private static final String WARM = "/WarmThroughputMiBps";
@@ -49,7 +61,7 @@ public record DeclaredStream(CreateStreamRequest request, int retentionHours) im
             members.putObject("StreamModeDetails")
                     .put("StreamMode", request.shardCount() == null ? "ON_DEMAND" : "PROVISIONED");
         }
-        return members.put("RetentionPeriodHours", retentionHours);
+        return retentionHours == null ? members : members.put("RetentionPeriodHours", retentionHours);
     }
 
     @Override
@@ -75,7 +87,7 @@ public record DeclaredStream(CreateStreamRequest request, int retentionHours) im
 
     @Override
     public void create(Apis apis, Caller caller) {
-        apis.kinesis().createAtOnce(caller, request, retentionHours);
+        apis.kinesis().createAtOnce(caller, request, requireNonNullElse(retentionHours, Retention.MIN_HOURS));
     }
 
     /** A shorter retention deletes records, so it comes after all that may be refused. */
@@ -100,7 +112,10 @@ public record DeclaredStream(CreateStreamRequest request, int retentionHours) im
                     .build());
         }
         updates.addAll(KinesisTags.updates(arn, changes));
-        if (changes.take(RETENTION)) {
+        if (retentionHours == null) {
+            // The default is the shortest, and a line that is taken out by mistake must not delete records.
+            changes.keep(RETENTION);
+        } else if (changes.take(RETENTION)) {
             updates.add(
                     retentionHours > found.members().at(RETENTION).asInt()
                             ? IncreaseStreamRetentionPeriodRequest.builder()
@@ -119,6 +134,13 @@ public record DeclaredStream(CreateStreamRequest request, int retentionHours) im
     public void update(Apis apis, Caller caller, SdkPojo update, Changes changes) {
         apis.kinesis().finishTransition(caller, request.streamName());
         apis.call(caller, update);
+        if (update instanceof DecreaseStreamRetentionPeriodRequest) {
+            LOG.warn(
+                    "The file has shortened the retention of {} from {} to {} hours, so its older records are deleted",
+                    title(),
+                    changes.actual(RETENTION),
+                    retentionHours);
+        }
         apis.kinesis().finishTransition(caller, request.streamName());
     }
 
@@ -139,7 +161,9 @@ public record DeclaredStream(CreateStreamRequest request, int retentionHours) im
                     .warmThroughputMiBps(warm)
                     .build());
         }
-        if (changes.take(SHARDS) && request.shardCount() != null) {
+        if (request.shardCount() == null) {
+            changes.keep(SHARDS);
+        } else if (changes.take(SHARDS)) {
             int target = request.shardCount();
             int count = found.members().at(SHARDS).asInt();
             while (count != target) {

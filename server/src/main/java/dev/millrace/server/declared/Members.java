@@ -25,7 +25,8 @@ final class Members {
     private static final Set<String> MAPS = Set.of(TAGS, "Parameters");
     private static final Set<String> SECRETS =
             Set.of("AccessKey", "CommonAttributes", "HECToken", "KeyPassphrase", "Password", "PrivateKey");
-    private static final Pattern URL_WITH_SECRET = Pattern.compile("://[^?@]*+[?@]");
+    // It matches from the start, since a schema's text often holds a URL, and is no secret.
+    private static final Pattern URL_WITH_SECRET = Pattern.compile("\\s*+[\\w:+.-]++//[^?@]*+[?@]");
 
     private Members() {}
 
@@ -65,7 +66,7 @@ final class Members {
     }
 
     static boolean isSecret(String pointer, JsonNode value) {
-        return hasSecretName(pointer) || URL_WITH_SECRET.matcher(value.asText()).find();
+        return hasSecretName(pointer) || URL_WITH_SECRET.matcher(value.asText()).lookingAt();
     }
 
     /** Whether a resource may have a member though its description lacks it. */

@@ -13,12 +13,12 @@ import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -146,16 +146,29 @@ final class Reconciliation {
         try {
             wanted.updates(found, changes).forEach(update -> wanted.update(apis, caller, update, changes));
         } catch (AwsException e) {
-            Set<String> left =
-                    find().map(now -> changesSince(last, now)).orElse(changes).pending();
-            Set<String> done = new HashSet<>(changes.pending());
+            SortedSet<String> left = new TreeSet<>(changes.pending());
+            find().ifPresent(now -> left.retainAll(changesSince(last, now).pending()));
+            SortedSet<String> done = new TreeSet<>(changes.pending());
             done.removeAll(left);
+            logChanged(done);
             // So that to undo the change in the file also undoes the part that was made.
             remember(last.with(done, digests(last.salt())));
             throw reworded(e, cannotChange(left.isEmpty() ? changes.pending() : left, e.getMessage()));
         }
-        if (!changes.pending().isEmpty()) {
-            LOG.info("{}: changed {} of {}", declaration.place(), namesOf(changes.pending()), wanted.title());
+        logChanged(changes.pending());
+        for (String member : changes.kept()) {
+            LOG.info(
+                    "{}: {} of {} is not in the file any more, and stays {}",
+                    declaration.place(),
+                    Members.nameOf(member),
+                    wanted.title(),
+                    changes.actual(member));
+        }
+    }
+
+    private void logChanged(Collection<String> members) {
+        if (!members.isEmpty()) {
+            LOG.info("{}: changed {} of {}", declaration.place(), namesOf(members), wanted.title());
         }
     }
 

@@ -42,7 +42,7 @@ public final class Calls {
         return JSON.readTree(json);
     }
 
-    private JsonNode aws(String target, Object request) throws IOException, InterruptedException {
+    public JsonNode aws(String target, Object request) throws IOException, InterruptedException {
         return send(HttpRequest.newBuilder(endpoint)
                 .header("X-Amz-Target", target)
                 .header("Content-Type", "application/x-amz-json-1.1")

@@ -49,7 +49,7 @@ class ConfigFileTest {
                     Tags:
                       team: ${TEAM}
                       word: ${WORD}
-                      kept: $${PORT} ${aws:username} ${*} !{timestamp:yyyy} $PORT $$ ${PORT}${ON}
+                      kept: $${PORT} ${aws:username} ${a-b.c:sub} ${*} !{timestamp:yyyy} $PORT $$ ${PORT}${ON}
                 """);
 
         DeclaredStream stream = (DeclaredStream) settings.declarations().get(0).wanted();
@@ -60,7 +60,7 @@ class ConfigFileTest {
                 .isEqualTo(Map.of(
                         "team", "a: [b] # ${PORT}",
                         "word", "null",
-                        "kept", "${PORT} ${aws:username} ${*} !{timestamp:yyyy} $PORT $$ 81yes"));
+                        "kept", "${PORT} ${aws:username} ${a-b.c:sub} ${*} !{timestamp:yyyy} $PORT $$ 81yes"));
     }
 
     @Test
@@ -98,6 +98,7 @@ class ConfigFileTest {
                 "secrets: {s: {password: \"MARKER}}",
                 "secrets: {s: {password: ${SECRET}}}",
                 "secrets: {s: {password: '${ABSENT:-MARKER}'}}",
+                "secrets: {s: {password: '${ABSENT-MARKER}'}}",
                 "credentials: [{secretAccessKey:MARKER}]",
                 "port: ${SECRET}",
                 "kafka: ${SECRET}",

@@ -12,21 +12,27 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
-/** Restarts a server whose file declares the stream "s", with transitions that outlast the test. */
+/** Restarts a server with a changed file. */
+@Isolated("It replaces standard error")
 class DeclaredStreamsTest {
     private static final String KEY = "declared/000000000000/us-east-1/stream/s";
     private static final Map<String, Object> NAME = Map.of("StreamName", "s");
 
     private final AtomicReference<State> state = new AtomicReference<>();
     private Server server;
+    private String log;
 
     @TempDir
     private Path directory;
@@ -55,7 +61,13 @@ class DeclaredStreamsTest {
 
         assertThat(call("DescribeStreamSummary", NAME).findValue("StreamMode").asText())
                 .isEqualTo("ON_DEMAND");
+        assertThat(summary("RetentionPeriodHours")).containsExactly("8760");
+        assertThat(log).contains("RetentionPeriodHours of the stream 's' is not in the file any more, and stays 8760");
+
+        start("RetentionPeriodHours: 24");
+
         assertThat(summary("RetentionPeriodHours")).containsExactly("24");
+        assertThat(log).containsPattern("WARN .* the stream 's' from 8760 to 24 hours");
     }
 
     @Test
@@ -75,6 +87,7 @@ class DeclaredStreamsTest {
 
         assertThatThrownBy(() -> start("MaxRecordSizeInKiB: 2048, Tags: {'aws:reserved': x}"))
                 .hasMessageContaining("Tags.aws:reserved");
+        assertThat(log).contains("changed MaxRecordSizeInKiB of the stream 's'");
 
         start("RetentionPeriodHours: 48");
         assertThat(summary("MaxRecordSizeInKiB", "RetentionPeriodHours")).containsExactly("1024", "48");
@@ -100,20 +113,125 @@ class DeclaredStreamsTest {
 
         start("RetentionPeriodHours: 48");
         assertThat(summary("RetentionPeriodHours")).containsExactly("24");
+        assertThat(log).containsPattern("WARN .* line 1: RetentionPeriodHours of the stream 's' is 24, and not 48");
 
         start("RetentionPeriodHours: 72");
         assertThat(summary("RetentionPeriodHours")).containsExactly("72");
+        assertThat(log).doesNotContain("WARN");
     }
 
+    @Test
+    void aStreamThatAClientMadeAnewIsWarnedOfOnce() throws Exception {
+        String file = "streams: {s: {RetentionPeriodHours: 48}}";
+        startWith(file, "--test-controls");
+        call("DeleteStream", NAME);
+        server.controls()
+                .clock()
+                .advanceBy(Duration.ofSeconds(2))
+                .toCompletableFuture()
+                .join();
+        call("CreateStream", NAME);
+
+        startWith(file);
+        assertThat(log).contains("is 24, and not 48");
+
+        startWith(file);
+        assertThat(log).doesNotContain("RetentionPeriodHours");
+    }
+
+    @Test
+    void anIncompatibleSchemaStopsTheStartUntilItsRuleAllowsIt() throws Exception {
+        String file = "schemas: {s: {DataFormat: AVRO, Compatibility: %s, SchemaDefinition: {type: %s}}}";
+        startWith(file.formatted("BACKWARD", "int"));
+
+        assertThatThrownBy(() -> startWith(file.formatted("BACKWARD", "string")))
+                .hasMessageContainingAll("line 1: cannot change SchemaDefinition of the schema 's'", "Compatibility");
+        startWith(file.formatted("NONE", "string"));
+
+        JsonNode latest = calls().aws(
+                        "AWSGlue.GetSchemaVersion",
+                        Map.of(
+                                "SchemaId", Map.of("RegistryName", "default-registry", "SchemaName", "s"),
+                                "SchemaVersionNumber", Map.of("LatestVersion", true)));
+        assertThat(latest.path("Status").asText()).isEqualTo("AVAILABLE");
+        assertThat(latest.path("SchemaDefinition").asText()).contains("string");
+    }
+
+    @Test
+    void encryptionLoggingAndTheKindOfDestinationFollowTheFile() throws Exception {
+        String file = """
+                streams: {s: {}}
+                channels:
+                  c:
+                    ServiceExecutionRoleARN: &role arn:aws:iam::000000000000:role/any
+                    StreamConfigurationList:
+                      StreamARN: arn:aws:kinesis:us-east-1:000000000000:stream/s
+                      RecordConfiguration: {RecordFormatType: BYTE_ARRAY}
+                    S3DestinationConfiguration:
+                      StorageConfiguration: {BucketARN: &bucket 'arn:aws:s3:::archive', ExpectedBucketOwner: 000000000000, CompressionType: NONE}
+                    %s
+                firehose-streams:
+                  f:
+                    %s
+                """;
+        String bucket = "{RoleARN: *role, BucketARN: *bucket}";
+        String plain = file.formatted("", "S3DestinationConfiguration: " + bucket);
+        startWith(plain);
+
+        startWith(file.formatted(
+                "LoggingConfiguration: {CloudWatchLogs: {Enabled: true, LogGroupName: g}}",
+                "{DeliveryStreamEncryptionConfigurationInput: {KeyType: AWS_OWNED_CMK}, HttpEndpointDestinationConfiguration: "
+                        + "{EndpointConfiguration: {Url: 'https://127.0.0.1:9'}, S3Configuration: " + bucket + "}}"));
+        assertThat(encryptionLoggingAndDestinations())
+                .containsExactly("ENABLED", "true", "HttpEndpointDestinationDescription");
+
+        startWith(plain);
+        assertThat(encryptionLoggingAndDestinations())
+                .containsExactlyInAnyOrder(
+                        "DISABLED", "false", "S3DestinationDescription", "ExtendedS3DestinationDescription");
+        assertThat(log).contains("changed LoggingConfiguration", "changed DeliveryStreamEncryptionConfigurationInput");
+    }
+
+    private List<String> encryptionLoggingAndDestinations() throws Exception {
+        JsonNode firehose = calls().aws("Firehose_20150804.DescribeDeliveryStream", Map.of("DeliveryStreamName", "f"));
+        JsonNode arn = call("ListChannels", Map.of()).findValue("ChannelARN");
+        JsonNode channel = call("DescribeChannel", Map.of("ChannelARN", arn));
+        return Stream.concat(
+                        Stream.of(
+                                firehose.findPath("DeliveryStreamEncryptionConfiguration")
+                                        .path("Status")
+                                        .asText(),
+                                channel.findPath("CloudWatchLogs")
+                                        .path("Enabled")
+                                        .asText()),
+                        firehose.findPath("Destinations")
+                                .path(0)
+                                .propertyStream()
+                                .map(Map.Entry::getKey)
+                                .filter(name -> name.endsWith("Description")))
+                .toList();
+    }
+
+    /** Declares the stream "s", with transitions that outlast the test. */
     private void start(String members) throws IOException {
+        startWith("streams: {s: {" + members + "}}", "--transition-seconds=600");
+    }
+
+    private void startWith(String yaml, String... more) throws IOException {
         stop();
-        Path file = Files.writeString(directory.resolve("millrace.yaml"), "streams: {s: {" + members + "}}");
-        List<String> flags = List.of(
-                "--port=0", "--transition-seconds=600", "--config=" + file, "--data=" + directory.resolve("data"));
-        server = new Server(Main.settingsOf(flags, Map.of(), List.of()), InstantSource.system(), store -> {
-            state.set(store.state());
-            return store;
-        });
+        Path file = Files.writeString(directory.resolve("millrace.yaml"), yaml);
+        List<String> flags = new ArrayList<>(List.of(more));
+        flags.addAll(List.of("--port=0", "--config=" + file, "--data=" + directory.resolve("data")));
+        try (CapturedLog captured = new CapturedLog()) {
+            try {
+                server = new Server(Main.settingsOf(flags, Map.of(), List.of()), InstantSource.system(), store -> {
+                    state.set(store.state());
+                    return store;
+                });
+            } finally {
+                log = captured.text();
+            }
+        }
     }
 
     private List<String> summary(String... members) throws Exception {
@@ -124,6 +242,10 @@ class DeclaredStreamsTest {
     }
 
     private JsonNode call(String operation, Object request) throws Exception {
-        return new Calls(URI.create("http://127.0.0.1:" + server.port())).kinesis(operation, request);
+        return calls().kinesis(operation, request);
+    }
+
+    private Calls calls() {
+        return new Calls(URI.create("http://127.0.0.1:" + server.port()));
     }
 }

@@ -1,18 +1,18 @@
 package dev.millrace.server.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.server.logging.LogProvider;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.slf4j.ILoggerFactory;
 import org.slf4j.Logger;
 
@@ -73,16 +73,32 @@ class LogOptionsTest {
         assertThat(log).contains("Failed to parse", "java.io.IOException").doesNotContain("hunter2");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "'', --port=x --log-format json, --port",
+        "'', --prot --log-level=loud --log-format=JSON, --log-level",
+        "'', --config=absent.yaml --log-format=json, absent.yaml",
+        "json, --config=absent.yaml, absent.yaml"
+    })
+    void aMistakeThatComesBeforeTheSettingsIsInJsonToo(String variable, String flags, String named) throws IOException {
+        String[] arguments = ("serve " + flags).split(" ", -1);
+
+        String log = logOf(
+                Map.of(),
+                () -> assertThat(Main.commandLine(
+                                        Map.of("MILLRACE_LOG_FORMAT", variable), InstantSource.system(), arguments)
+                                .execute(arguments))
+                        .isEqualTo(2));
+
+        assertThat(new ObjectMapper().readTree(log).path("message").asText()).contains(named);
+    }
+
     private static String logOf(Map<String, String> environment, Runnable events) {
         Main.settingsOf(List.of(), environment, List.of());
-        PrintStream before = System.err;
-        ByteArrayOutputStream log = new ByteArrayOutputStream();
-        System.setErr(new PrintStream(log, true, UTF_8));
-        try {
+        try (CapturedLog log = new CapturedLog()) {
             events.run();
-            return log.toString(UTF_8);
+            return log.text();
         } finally {
-            System.setErr(before);
             Main.settingsOf(List.of(), Map.of(), List.of());
         }
     }
