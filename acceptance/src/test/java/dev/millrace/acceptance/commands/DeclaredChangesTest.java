@@ -63,14 +63,6 @@ class DeclaredChangesTest {
                 .replace("first-marker", "second-marker")
                 .replace("old", "new");
 
-        assertThat(launchWith(second.replace("TRIM_HORIZON", "LATEST").replace("Namespace: shop", "Namespace: other"))
-                        .refusal()
-                        .errors())
-                .contains(
-                        "cannot change S3TablesDestinationConfiguration.S3TablesConfigurationList of the channel 'to-table'",
-                        "cannot change StartingPosition of the trigger of 'declared'")
-                .doesNotContain("changed");
-
         try (Server server = launchWith(second).start()) {
             GetSchemaResponse schema = server.glue()
                     .getSchema(request ->

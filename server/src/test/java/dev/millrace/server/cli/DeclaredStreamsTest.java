@@ -192,6 +192,26 @@ class DeclaredStreamsTest {
         assertThat(log).contains("changed LoggingConfiguration", "changed DeliveryStreamEncryptionConfigurationInput");
     }
 
+    @Test
+    void eachChangeOfAMemberThatIsFixedAtCreationIsNamed() throws Exception {
+        String file = """
+                streams: {s: {ShardCount: %s}}
+                schemas: {s: {DataFormat: %s, SchemaDefinition: {type: string}}}
+                functions: {f: 'http://127.0.0.1:9'}
+                triggers:
+                  - EventSourceArn: arn:aws:kinesis:us-east-1:000000000000:stream/s
+                    FunctionName: f
+                    StartingPosition: %s
+                """;
+        startWith(file.formatted(1, "AVRO", "TRIM_HORIZON"));
+
+        assertThatThrownBy(() -> startWith(file.formatted(2, "JSON", "LATEST")))
+                .hasMessageContainingAll(
+                        "line 2: cannot change DataFormat of the schema 's': it is fixed at creation",
+                        "line 7: cannot change StartingPosition of the trigger of 'f'");
+        assertThat(log).doesNotContain("changed");
+    }
+
     private List<String> encryptionLoggingAndDestinations() throws Exception {
         JsonNode firehose = calls().aws("Firehose_20150804.DescribeDeliveryStream", Map.of("DeliveryStreamName", "f"));
         JsonNode arn = call("ListChannels", Map.of()).findValue("ChannelARN");
