@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
@@ -17,11 +16,8 @@ import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -181,17 +177,11 @@ class EncryptionTest {
         return Launch.on(data).with("--keyring", keys().keyring());
     }
 
-    /** Looks everywhere but in the buckets, also for base64 at each of its three offsets. */
+    /** Looks everywhere but in the buckets. */
     private List<Path> filesHolding(String text) throws IOException {
-        List<String> forms = new ArrayList<>(List.of(text));
-        IntStream.range(0, 3)
-                .forEach(skip -> forms.add(Base64.getEncoder()
-                        .encodeToString(text.substring(skip, skip + 30).getBytes(UTF_8))));
-        List<Path> found = new ArrayList<>(DataFiles.holding(forms, data));
-        found.removeIf(file -> file.startsWith(data.resolve("buckets")));
-        if (Launch.ON_KAFKA) {
-            found.addAll(DataFiles.holding(forms, Kafka.shared().directory()));
-        }
-        return found;
+        return new Marker(text)
+                .filesIn(data).stream()
+                        .filter(file -> !file.startsWith(data.resolve("buckets")))
+                        .toList();
     }
 }

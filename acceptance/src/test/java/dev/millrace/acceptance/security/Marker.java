@@ -14,8 +14,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A text that occurs nowhere but where a test puts it. It is valid as a password, and as the name of a table. */
-record Marker(String text) {
-    static Marker of(String kind) {
+public record Marker(String text) {
+    public static Marker of(String kind) {
         return new Marker(kind + UUID.randomUUID().toString().replace("-", ""));
     }
 
@@ -34,9 +34,13 @@ record Marker(String text) {
     List<Path> filesIn(Path data) throws IOException {
         List<Path> found = new ArrayList<>(DataFiles.holding(forms(), data));
         if (Launch.ON_KAFKA) {
-            found.addAll(DataFiles.holding(forms(), Kafka.shared().directory()));
+            found.addAll(filesAtBroker());
         }
         return found;
+    }
+
+    public List<Path> filesAtBroker() throws IOException {
+        return DataFiles.holding(forms(), Kafka.shared().directory());
     }
 
     @Override

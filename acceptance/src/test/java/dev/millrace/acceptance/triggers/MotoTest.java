@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -31,12 +30,12 @@ class MotoTest {
                                 """.formatted(
                                         QUEUE, TOPIC, moto.address())))
                         .start()) {
-            BiFunction<String, String, String> query = (service, form) ->
-                    moto.call(server.raw(), service, form, "Content-Type", "application/x-www-form-urlencoded");
-            query.apply("sqs", "Action=CreateQueue&QueueName=failures");
-            query.apply("sqs", "Action=CreateQueue&QueueName=subscriber");
-            query.apply("sns", "Action=CreateTopic&Name=alerts");
-            query.apply(
+            query(moto, server, "sqs", "Action=CreateQueue&QueueName=failures");
+            query(moto, server, "sqs", "Action=CreateQueue&QueueName=subscriber");
+            query(moto, server, "sns", "Action=CreateTopic&Name=alerts");
+            query(
+                    moto,
+                    server,
                     "sns",
                     "Action=Subscribe&Protocol=sqs&TopicArn=" + TOPIC + "&Endpoint="
                             + QUEUE.replace("failures", "subscriber"));
@@ -51,10 +50,17 @@ class MotoTest {
                         "MaximumRetryAttempts: 0, " + TestTrigger.reportingTo(destination))) {
                     assertThat(trigger.flush()).isEmpty();
                 }
-                assertThat(query.apply(
-                                "sqs", "Action=ReceiveMessage&QueueUrl=" + moto.address() + "/000000000000/" + queue))
+                assertThat(query(
+                                moto,
+                                server,
+                                "sqs",
+                                "Action=ReceiveMessage&QueueUrl=" + moto.address() + "/000000000000/" + queue))
                         .contains("RetryAttemptsExhausted", number);
             });
         }
+    }
+
+    private static String query(Moto moto, Server server, String service, String form) {
+        return moto.call(server.raw(), service, form, "Content-Type", "application/x-www-form-urlencoded");
     }
 }

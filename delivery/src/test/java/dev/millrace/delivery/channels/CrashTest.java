@@ -160,9 +160,9 @@ class CrashTest {
         rig.realClock.advance(Duration.ofHours(2));
         rig.put("a", List.of(Rig.event(2, 0)));
         rig.bucketsAway = true;
-        assertThatThrownBy(rig::flush).hasMessageContaining("Connection refused");
+        assertThatThrownBy(rig::flush).hasRootCauseMessage("Connection refused");
         rig.realClock.advance(Duration.ofHours(23));
-        assertThatThrownBy(rig::flush).hasMessageContaining("Connection refused");
+        assertThatThrownBy(rig::flush).hasRootCauseMessage("Connection refused");
         rig.trim();
         rig.bucketsAway = false;
     }

@@ -228,6 +228,6 @@ class StartAndEndTest {
     }
 
     private static void assertFails(Rig rig) {
-        assertThatThrownBy(rig::flush).hasMessageContaining("Connection refused");
+        assertThatThrownBy(rig::flush).hasRootCauseMessage("Connection refused");
     }
 }

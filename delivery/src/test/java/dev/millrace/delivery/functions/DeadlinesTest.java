@@ -22,7 +22,7 @@ class DeadlinesTest {
         List<Long> deadlines = new ArrayList<>();
         Functions functions = new Functions(
                 new FunctionSettings(
-                        Map.of("listed", new FunctionSettings.Host(UNUSED, 1, Duration.ofSeconds(600), null)), UNUSED),
+                        Map.of("listed", new FunctionSettings.Host(UNUSED, 1, Duration.ofMinutes(10), null)), UNUSED),
                 account -> true,
                 call -> {
                     deadlines.add(call.timeout().toSeconds());

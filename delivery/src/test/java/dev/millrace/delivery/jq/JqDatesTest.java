@@ -30,7 +30,10 @@ class JqDatesTest {
     private static final Path TOOL = Path.of("../.tools/jq");
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Scope LIBRARY = JqProgram.library();
-    private static final String LETTERS = "aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%fLNqQ:+";
+    private static final List<String> LETTERS = "aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%fLNqQ:+"
+            .chars()
+            .mapToObj(Character::toString)
+            .toList();
     private static final List<String> FORMATS = List.of(
             "%Y",
             "%Y-%m",
@@ -77,7 +80,7 @@ class JqDatesTest {
     @Test
     void everyConversionPrintsAlikeWithEveryFlagAndWidth() throws Exception {
         List<String> cases = new ArrayList<>();
-        for (char letter : LETTERS.toCharArray()) {
+        for (String letter : LETTERS) {
             for (String flags : List.of("", "-", "_", "0", "^", "#", "^#", "-0", "0_")) {
                 for (String size : List.of("", "1", "3", "12", "200", "E", "O", "5O")) {
                     cases.add(caseOf(anyEpoch(), "<%" + flags + size + letter + ">"));

@@ -103,7 +103,7 @@ final class PutCommand implements Callable<Integer> {
                 return 0;
             });
         } catch (IOException e) {
-            throw new ClientException("Cannot read the lines: " + Reason.of(e), e);
+            throw new ClientException("Cannot read the lines: " + Reason.of(e).detail(), e);
         }
     }
 

@@ -144,7 +144,7 @@ public final class Connection implements AutoCloseable {
         } catch (SdkClientException e) {
             if (own.isNamedByEnvironment()) {
                 own.close();
-                throw new IllegalArgumentException(Reason.oneLine(e.getMessage()), e);
+                throw new IllegalArgumentException(Reason.oneLine(String.valueOf(e.getMessage())), e);
             }
             return StaticCredentialsProvider.create(AwsBasicCredentials.create("anonymous", "anonymous"));
         }

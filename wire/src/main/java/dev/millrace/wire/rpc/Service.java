@@ -22,7 +22,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import software.amazon.awssdk.core.SdkPojo;
@@ -34,7 +33,7 @@ public final class Service {
     private final Executor workers;
     private final Map<String, Operation<?, ?>> operations = new HashMap<>();
     private final Map<String, BiFunction<Caller, SdkPojo, SdkPojo>> direct = new HashMap<>();
-    private final Map<String, Consumer<SdkPojo>> checks = new HashMap<>();
+    private final Map<String, Function<SdkPojo, ?>> checks = new HashMap<>();
     private final Set<String> refused = new HashSet<>();
     private Function<String, AwsException> others;
     private String signingName;
@@ -135,7 +134,7 @@ public final class Service {
     private <Q, B extends SdkPojo & SdkBuilder<?, Q>> void addDirect(
             String name, Supplier<B> request, BiFunction<Caller, Q, SdkPojo> handler) {
         Function<SdkPojo, Q> check = given -> Shapes.fromJson(Shapes.toJson(given), request, definition.constraints());
-        checks.put(name, check::apply);
+        checks.put(name, check);
         direct.put(name, (caller, given) -> handler.apply(caller, check.apply(given)));
     }
 
@@ -165,7 +164,7 @@ public final class Service {
     /** Checks a request's constraints as {@link #call} does, and carries nothing out. */
     public void check(String name, SdkPojo request) {
         try {
-            requireNonNull(checks.get(name), name).accept(request);
+            Object unused = requireNonNull(checks.get(name), name).apply(request);
         } catch (RuntimeException e) {
             throw definition.errors().apply(e);
         }

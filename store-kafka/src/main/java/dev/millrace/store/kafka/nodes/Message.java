@@ -9,13 +9,15 @@ import java.util.UUID;
  * What one node says to the others.
  *
  * <pre>
- * version u8, kind u8, sender 16 bytes, id of the question 16 bytes, subject, body
+ * version u8, kind u8, sender 16 bytes, id of the question 16 bytes, subject, body, public key
  * </pre>
  *
- * @param body a value in {@link ValueFormat}, or empty in the answer of a node that has none
+ * @param body a value in {@link ValueFormat}, or empty in the answer of a node that has none. An answer's is encrypted if it has a key
+ * @param publicKey the sender's, for {@link AnswerCipher}. It is empty in news. The first release ends its messages before it and
+ *     ignores it, so during an upgrade such a node asks and answers in clear
  */
 @SuppressWarnings("ArrayRecordComponent") // Messages are not compared.
-record Message(byte kind, UUID sender, UUID question, String subject, byte[] body) {
+record Message(byte kind, UUID sender, UUID question, String subject, byte[] body, byte[] publicKey) {
     static final byte NEWS = 1;
     static final byte QUESTION = 2;
     static final byte ANSWER = 3;
@@ -27,11 +29,17 @@ record Message(byte kind, UUID sender, UUID question, String subject, byte[] bod
             Framing.writeId(question, out);
             Framing.writeText(subject, out);
             Framing.writeBytes(body, out);
+            Framing.writeBytes(publicKey, out);
         });
     }
 
     static Message decode(ByteBuffer in) {
         return new Message(
-                in.get(), Framing.readId(in), Framing.readId(in), Framing.readText(in), Framing.readBytes(in));
+                in.get(),
+                Framing.readId(in),
+                Framing.readId(in),
+                Framing.readText(in),
+                Framing.readBytes(in),
+                in.hasRemaining() ? Framing.readBytes(in) : new byte[0]);
     }
 }

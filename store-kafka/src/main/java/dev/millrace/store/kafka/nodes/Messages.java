@@ -3,7 +3,7 @@ package dev.millrace.store.kafka.nodes;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.millrace.base.Futures;
+import dev.millrace.base.Reason;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.kafka.client.Clients;
 import dev.millrace.store.kafka.client.Framing;
@@ -34,12 +34,14 @@ public final class Messages implements AutoCloseable {
     private static final Duration LONG_POLL = Duration.ofMillis(500);
     private static final UUID NO_QUESTION = new UUID(0, 0);
     private static final byte[] NO_ANSWER = {};
+    private static final byte[] NO_KEY = {};
 
     private final TopicPartition partition;
     private final Outbox outbox;
     private final Membership membership;
     private final Consumer<byte[], byte[]> consumer;
     private final Tailer tailer;
+    private final AnswerCipher cipher = new AnswerCipher();
     private final Map<String, Handler> handlers = new ConcurrentHashMap<>();
     private final Map<UUID, Asked> asked = new ConcurrentHashMap<>();
 
@@ -78,7 +80,7 @@ public final class Messages implements AutoCloseable {
     }
 
     void tell(String subject, byte[] body) {
-        send(Message.NEWS, NO_QUESTION, subject, body);
+        send(Message.NEWS, NO_QUESTION, subject, body, NO_KEY);
     }
 
     CompletableFuture<List<byte[]>> ask(String subject, byte[] body, Duration patience) {
@@ -89,7 +91,7 @@ public final class Messages implements AutoCloseable {
                 new CompletableFuture<>());
         asked.put(id, question);
         stopAwaitingThoseGone(question);
-        return send(Message.QUESTION, id, subject, body)
+        return send(Message.QUESTION, id, subject, body, cipher.publicKey())
                 .thenCompose(
                         sent -> question.done().completeOnTimeout(null, patience.toMillis(), TimeUnit.MILLISECONDS))
                 .whenComplete((done, failure) -> asked.remove(id))
@@ -117,8 +119,10 @@ public final class Messages implements AutoCloseable {
     private void takeAnswer(Message answer) {
         Asked question = asked.get(answer.question());
         if (question != null) {
-            if (answer.body().length > 0) {
-                question.answers().add(answer.body());
+            byte[] body =
+                    answer.publicKey().length == 0 ? answer.body() : cipher.decrypt(answer.body(), answer.publicKey());
+            if (body.length > 0) {
+                question.answers().add(body);
             }
             question.awaited().remove(answer.sender());
             question.checkDone();
@@ -131,21 +135,29 @@ public final class Messages implements AutoCloseable {
         completedFuture(message.body())
                 .thenCompose(handler::handle)
                 .exceptionally(failure -> {
-                    LOG.warn(
-                            "Cannot act on a message about {}: {}",
-                            message.subject(),
-                            Futures.causeOf(failure).toString());
+                    LOG.warn("Cannot act on a message about {}: {}", message.subject(), Reason.of(failure));
                     return NO_ANSWER;
                 })
                 .thenAccept(answer -> {
                     if (message.kind() == Message.QUESTION) {
-                        send(Message.ANSWER, message.question(), message.subject(), answer);
+                        answer(message, answer);
                     }
                 });
     }
 
-    private CompletableFuture<Long> send(byte kind, UUID question, String subject, byte[] body) {
-        return outbox.send(partition, new Message(kind, membership.self(), question, subject, body).encode());
+    private void answer(Message question, byte[] body) {
+        boolean encrypts = question.publicKey().length > 0;
+        send(
+                Message.ANSWER,
+                question.question(),
+                question.subject(),
+                encrypts ? cipher.encrypt(body, question.publicKey()) : body,
+                encrypts ? cipher.publicKey() : NO_KEY);
+    }
+
+    private CompletableFuture<Long> send(byte kind, UUID question, String subject, byte[] body, byte[] publicKey) {
+        return outbox.send(
+                partition, new Message(kind, membership.self(), question, subject, body, publicKey).encode());
     }
 
     @Override
