@@ -7,11 +7,14 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
+import java.nio.file.attribute.FileOwnerAttributeView;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -81,6 +84,18 @@ public final class PrivateFiles {
             Files.setPosixFilePermissions(path, permissions);
         } catch (IOException e) {
             failures.add(e);
+        }
+    }
+
+    /** Gives a file to a user, if it exists and this process may do so, as root may. It follows no link. */
+    public static void offerTo(UserPrincipal user, Path file) {
+        try {
+            if (isPosix(file)) {
+                Files.getFileAttributeView(file, FileOwnerAttributeView.class, LinkOption.NOFOLLOW_LINKS)
+                        .setOwner(user);
+            }
+        } catch (IOException e) {
+            LOG.debug("{} keeps its owner: {}", file, e.toString());
         }
     }
 

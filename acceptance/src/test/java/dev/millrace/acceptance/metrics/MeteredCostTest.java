@@ -87,6 +87,23 @@ class MeteredCostTest {
     }
 
     @Test
+    void provisionedHasTheShardsThatTheBusiestMinuteNeeds() {
+        TestStream stream = TestStream.create(server.kinesis(), 1);
+        for (int records : List.of(64, 4, 60)) {
+            for (int put = 0; put < records; put += 4) {
+                assertThat(stream.putAll(entries(4, 1_000_000)).failedRecordCount())
+                        .isZero();
+            }
+            server.advanceClock(Duration.ofHours(1));
+        }
+
+        JsonNode shards = metered("streams", stream.name()).at("/plans/0/lines/0");
+
+        assertThat(shards.get("item").asText()).isEqualTo("Shards");
+        assertThat(shards.get("quantity").asDouble()).isEqualTo(2 * 720);
+    }
+
+    @Test
     void soDoReadsOfOldRecords() {
         TestStream stream = TestStream.create(server.kinesis(), 1);
         stream.kinesis()

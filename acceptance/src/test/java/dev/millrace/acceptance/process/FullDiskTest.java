@@ -4,12 +4,17 @@ import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.SmallDisk;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -91,5 +96,24 @@ class FullDiskTest {
         return eventually()
                 .ignoreExceptionsInstanceOf(KinesisException.class)
                 .until(() -> stream.put(LARGE).sequenceNumber(), number -> true);
+    }
+
+    @Test
+    void aRebuildOfTheStateThatDoesNotFitGivesItsSpaceBack() throws IOException, SQLException {
+        server.close();
+        Path state = disk.fromOutside(disk.root().resolve("data/state/state.db"));
+        Path older = Files.copy(state, Repository.newScratchDirectory().resolve("state.db"));
+        try (Connection database = DriverManager.getConnection("jdbc:sqlite:" + older);
+                Statement statement = database.createStatement()) {
+            statement.execute("PRAGMA application_id = 0");
+            statement.execute("CREATE TABLE ballast AS SELECT zeroblob(8000000)");
+        }
+        Files.write(state, Files.readAllBytes(older));
+
+        startOnASmallDisk();
+
+        assertThat(server.complaints()).contains("Old values stay");
+        stream.put(LARGE);
+        assertThat(stream.readTexts()).containsExactly(LARGE);
     }
 }

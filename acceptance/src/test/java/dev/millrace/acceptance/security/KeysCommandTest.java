@@ -2,6 +2,7 @@ package dev.millrace.acceptance.security;
 
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
@@ -46,6 +47,8 @@ class KeysCommandTest {
         assertThat(keys.run("create", "orders").errors()).contains("alias/orders");
         assertThat(keys.run("disable", "absent").errors()).contains("absent");
         assertThat(keys.run("delete", "orders").errors()).contains("The action is");
+        assertThat(keys.run("create", "aws/other").errors()).contains("aws/other");
+        assertThat(keys.run("alias", "aws/s3", "orders").errors()).contains("cannot be moved");
         assertThat(keys.keyring()).hasContent(before);
 
         Files.writeString(keys.keyring(), before.substring(0, before.length() / 2));
@@ -55,5 +58,17 @@ class KeysCommandTest {
                         .refusal()
                         .errors())
                 .contains("keyring.json");
+    }
+
+    @Test
+    void whatRootMakesBelongsToTheOwnerOfTheDirectory(@TempDir Path data) throws IOException {
+        assumeTrue(System.getProperty("user.name").equals("root"), "only root can give files away");
+        Files.setAttribute(data, "unix:uid", 65534);
+
+        new KeysCommand(data.resolve("keyring.json")).output("create", "orders");
+
+        assertThat(Files.getOwner(data.resolve("keyring.json")))
+                .isEqualTo(Files.getOwner(data.resolve("keyring.json.lock")))
+                .isEqualTo(Files.getOwner(data));
     }
 }

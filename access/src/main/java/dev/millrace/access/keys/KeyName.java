@@ -2,6 +2,7 @@ package dev.millrace.access.keys;
 
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /** A key as a caller names it, by its id, its alias or the ARN of either, for a resource in {@code scope}. This is a stored format. */
@@ -12,6 +13,8 @@ public record KeyName(Scope scope, String text) {
     public static final String OF_KINESIS = "alias/aws/kinesis";
 
     public static final String OF_S3 = "alias/aws/s3";
+
+    static final Set<String> MANAGED_ALIASES = Set.of(OF_FIREHOSE, OF_KINESIS, OF_S3);
 
     static final String ALIAS = "alias/";
     static final String MANAGED_ALIAS = "alias/aws/";

@@ -86,13 +86,26 @@ public final class Keyring implements KeyService {
         try {
             load();
             if (!byName.containsKey(name.shortForm()) && (!strict || name.namesManagedKey())) {
-                file.ensure(name.shortForm(), realClock.millis());
+                add(name.shortForm());
                 load();
             }
         } catch (IOException | IllegalArgumentException e) {
             throw new KeyException(KeyException.Kind.UNAVAILABLE, "Cannot use the keyring: " + e);
         }
         return Futures.await(find(name));
+    }
+
+    private void add(String name) {
+        try {
+            file.ensure(name, realClock.millis());
+        } catch (IOException e) {
+            String remedy = name.startsWith(KeyName.ALIAS)
+                    ? "Add it with 'millrace keys create " + name + "'."
+                    : "Use a key from 'millrace keys create'.";
+            throw new KeyException(
+                    KeyException.Kind.NOT_FOUND,
+                    "The keyring has no key " + name + ", and the server cannot write to it (" + e + "). " + remedy);
+        }
     }
 
     @Override

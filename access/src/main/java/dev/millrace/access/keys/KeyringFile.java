@@ -13,6 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.UserPrincipal;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -86,16 +87,16 @@ public record KeyringFile(Path path) {
         throw new IOException(path + " is not a keyring, or is damaged");
     }
 
-    /** Adds a key, with an alias that no other has. */
+    /** Adds a key, with an alias that no other has. That may be an AWS managed key's, for a server that cannot add it. */
     public Key create(@Nullable String alias, long nowMillis) throws IOException {
         Key key = Key.generate(
                 UUID.randomUUID().toString(),
                 Stream.ofNullable(alias).map(KeyringFile::aliasOf).toList(),
                 nowMillis);
-        change(keys -> {
+        changeForServer(keys -> {
             if (keys.stream().anyMatch(other -> key.aliases().stream().anyMatch(other::hasName))) {
-                throw new IllegalArgumentException(key.aliases().get(0)
-                        + " belongs to a key already. To move it, create a key without it, and use 'alias'");
+                throw new IllegalArgumentException(key.aliases().get(0) + " belongs to a key already"
+                        + (key.managed() ? "" : ". To move it, create a key without it, and use 'alias'"));
             }
             keys.add(key);
         });
@@ -105,7 +106,10 @@ public record KeyringFile(Path path) {
     /** Gives a key an alias, and takes it from any other. */
     public void alias(String alias, String name) throws IOException {
         String moved = aliasOf(alias);
-        change(keys -> {
+        if (KeyName.MANAGED_ALIASES.contains(moved)) {
+            throw new IllegalArgumentException(moved + " is an AWS managed key's alias, which cannot be moved");
+        }
+        changeForServer(keys -> {
             int target = indexOf(name, keys);
             keys.replaceAll(key -> key.withAliases(key.aliases().stream().filter(other -> !other.equals(moved))));
             keys.set(
@@ -115,7 +119,7 @@ public record KeyringFile(Path path) {
     }
 
     public void setEnabled(String name, boolean enabled) throws IOException {
-        change(keys -> {
+        changeForServer(keys -> {
             int target = indexOf(name, keys);
             Key key = keys.get(target);
             keys.set(target, new Key(key.id(), key.aliases(), enabled, key.createdMillis(), key.secret()));
@@ -137,10 +141,11 @@ public record KeyringFile(Path path) {
 
     private static String aliasOf(String text) {
         String alias = text.startsWith(KeyName.ALIAS) ? text : KeyName.ALIAS + text;
-        if (!KeyName.hasValidForm(alias) || alias.startsWith(KeyName.MANAGED_ALIAS)) {
+        if (!KeyName.hasValidForm(alias)
+                || (alias.startsWith(KeyName.MANAGED_ALIAS) && !KeyName.MANAGED_ALIASES.contains(alias))) {
             throw new IllegalArgumentException(
-                    "An alias has up to 250 letters, digits, '/', '_' and '-', and does not start with aws/, unlike '"
-                            + text + "'");
+                    "'" + text
+                            + "' is no valid alias. One has up to 250 letters, digits, '/', '_' and '-'. Only aws/firehose, aws/kinesis and aws/s3 start with aws/");
         }
         return alias;
     }
@@ -155,6 +160,19 @@ public record KeyringFile(Path path) {
             throw new IllegalArgumentException("'" + name + "' stands for an AWS managed key, which cannot be changed");
         }
         return index;
+    }
+
+    /** The server must be able to use what root makes, so that goes to the keyring's owner, or else its directory's. */
+    private void changeForServer(Consumer<List<Key>> change) throws IOException {
+        UserPrincipal server = Files.getOwner(
+                Files.exists(path)
+                        ? path
+                        : Files.createDirectories(path.toAbsolutePath().getParent()));
+        try {
+            change(change);
+        } finally {
+            Stream.of(path, sibling(".lock")).forEach(file -> PrivateFiles.offerTo(server, file));
+        }
     }
 
     private void change(Consumer<List<Key>> change) throws IOException {

@@ -216,6 +216,21 @@ class VaultTest {
     }
 
     @Test
+    void aKeyringThatTheServerCannotWriteIsGivenItsManagedKeysByHand(@TempDir Path directory) throws IOException {
+        KeyringFile mounted = new KeyringFile(directory.resolve("keys.json"));
+        Path lock = Files.createDirectory(directory.resolve("keys.json.lock"));
+        Keyring readOnly = new Keyring(mounted, true, clock);
+        KeyName name = new KeyName(ORDERS.scope(), KeyName.OF_FIREHOSE);
+        assertThatThrownBy(() -> readOnly.admit(name)).hasMessageContaining("millrace keys create alias/aws/firehose");
+
+        Files.delete(lock);
+        String id = mounted.create("aws/firehose", 0).id();
+
+        assertThat(readOnly.admit(name).home()).isEqualTo(MasterKey.Home.MANAGED);
+        assertThat(readOnly.admit(name).name().text()).endsWith(id);
+    }
+
+    @Test
     void nodesThatDoNotShareAKeyringEncryptNothingWithIt() {
         Keys own = new Keys(keyring, null, () -> false, Runnable::run);
 

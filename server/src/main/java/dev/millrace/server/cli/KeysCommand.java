@@ -36,7 +36,8 @@ import picocli.CommandLine.Spec;
             "  disable KEY      Refuse all use of a key. What it has encrypted is kept.",
             "  enable KEY       Undo that.",
             "",
-            "KEY is an id, an alias or an ARN."
+            "KEY is an id, an alias or an ARN.",
+            "A server that cannot write to its keyring needs aws/firehose, aws/kinesis and aws/s3 made with 'create'."
         },
         sortOptions = false)
 @SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.

@@ -15,8 +15,10 @@ import dev.millrace.delivery.status.Listed;
 import dev.millrace.server.routes.Viewer;
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.activity.StreamReport;
+import dev.millrace.streams.activity.WritePeak;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.naming.StreamArn;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
@@ -87,8 +89,9 @@ public record MeteredCost(
 
     private Region regionOf(String region, List<DataStream> streams, List<Listed> listed) {
         long now = clock.millis();
-        Map<String, StreamReport> reports =
-                activities.report(streams.stream().map(DataStream::arn).toList(), now);
+        List<StreamArn> arns = streams.stream().map(DataStream::arn).toList();
+        Map<String, StreamReport> reports = activities.report(arns, now);
+        Map<String, WritePeak> peaks = activities.peaks(arns, now);
         List<Listed> firehoses = listed.stream()
                 .filter(delivery -> delivery.kind() == Listed.Kind.FIREHOSE)
                 .toList();
@@ -110,6 +113,7 @@ public record MeteredCost(
             StreamLoad load = loadOf(
                     stream,
                     traffic.get(at),
+                    peaks.getOrDefault(stream.arn().toString(), WritePeak.NONE),
                     byFeed.getOrDefault(Source.of(stream).key(), List.of()),
                     usages);
             plans.add(StreamPrices.plansOf(load, FirehoseLoad.inPlaceOf(load), rates));
@@ -148,6 +152,7 @@ public record MeteredCost(
     private static StreamLoad loadOf(
             DataStream stream,
             StreamReport.Usage usage,
+            WritePeak peak,
             List<Listed> fed,
             Function<Listed, DeliveryReport.Usage> usages) {
         Map<String, Listed> movable = fed.stream()
@@ -169,7 +174,7 @@ public record MeteredCost(
                 usage.oldPolledBytes(),
                 usage.pushedBytes(),
                 consumers,
-                1,
+                StreamLoad.shardsToWrite(peak.records(), peak.bytes()),
                 stream.settings().retention().hours(),
                 movable.containsKey(Listed.S3),
                 movable.containsKey(Listed.ICEBERG),

@@ -2,7 +2,6 @@ package dev.millrace.server.cost;
 
 import dev.millrace.base.metrics.Volume;
 import dev.millrace.streams.limits.StreamThrottle;
-import java.util.stream.DoubleStream;
 
 /**
  * A stream and its steady traffic, described or metered. Volumes and bytes are for one second.
@@ -26,12 +25,16 @@ public record StreamLoad(
 
     /** Returns the shards that take its traffic, if its keys spread it evenly. */
     int shards() {
-        return (int) Math.ceil(DoubleStream.of(
-                        written.records() / StreamThrottle.WRITE_RECORDS_PER_SECOND,
-                        written.bytes() / StreamThrottle.WRITE_BYTES_PER_SECOND,
-                        polledBytes / StreamThrottle.READ_BYTES_PER_SECOND,
-                        pushedBytes / Math.max(1, fanOutConsumers) / StreamThrottle.READ_BYTES_PER_SECOND)
-                .reduce(leastShards, Math::max));
+        double read = Math.max(polledBytes, pushedBytes / Math.max(1, fanOutConsumers));
+        return Math.max(Math.max(leastShards, shardsToWrite(written.records(), written.bytes())), (int)
+                Math.ceil(read / StreamThrottle.READ_BYTES_PER_SECOND));
+    }
+
+    /** Returns at least one. */
+    static int shardsToWrite(double records, double bytes) {
+        double needed = Math.max(
+                records / StreamThrottle.WRITE_RECORDS_PER_SECOND, bytes / StreamThrottle.WRITE_BYTES_PER_SECOND);
+        return Math.max(1, (int) Math.ceil(needed));
     }
 
     /** Returns the load once Firehose makes some of the deliveries. It polls every record for each. */

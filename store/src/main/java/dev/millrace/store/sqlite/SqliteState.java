@@ -206,8 +206,12 @@ public final class SqliteState extends MemoryState implements AutoCloseable {
         try {
             // The copy would otherwise lie in the temporary directory.
             execute("PRAGMA temp_store = MEMORY");
-            execute("VACUUM");
-            execute("PRAGMA wal_checkpoint(TRUNCATE)");
+            try {
+                execute("VACUUM");
+            } finally {
+                // A copy that did not fit would otherwise keep all the space that was free.
+                execute("PRAGMA wal_checkpoint(TRUNCATE)");
+            }
         } catch (SQLException e) {
             throw new StoreException("Cannot rebuild " + file, e);
         }

@@ -39,11 +39,14 @@ public final class StreamActivities implements Interceptor {
     private final PerStream<StreamActivity> activities;
     private final Census<Wanted, Reports> streams;
     private final Census<Wanted, ShardsReport> shards;
+    private final Census<Wanted, Peaks> peaks;
 
-    /** These two are messages between nodes. All nodes report as of one time, so that their steps line up. */
+    /** These three are messages between nodes. All nodes report as of one time, so that their steps line up. */
     private record Wanted(List<StreamArn> streams, long nowMillis) {}
 
     private record Reports(Map<String, StreamReport> byArn) {}
+
+    private record Peaks(Map<String, WritePeak> byArn) {}
 
     /** {@code kilobyte} is what a record's size is rounded by, for its price. */
     public StreamActivities(Catalog catalog, Store store, int kilobyte, Executor threads) {
@@ -56,6 +59,7 @@ public final class StreamActivities implements Interceptor {
                 store.cluster(), "stream-activity", Wanted.class, Reports.class, this::reportHere, threads);
         shards = new Census<>(
                 store.cluster(), "shard-activity", Wanted.class, ShardsReport.class, this::reportShardsHere, threads);
+        peaks = new Census<>(store.cluster(), "write-peaks", Wanted.class, Peaks.class, this::peaksHere, threads);
     }
 
     /** A stream's own time of creation is cut to the second, which would understate the rates of a new one. */
@@ -122,6 +126,21 @@ public final class StreamActivities implements Interceptor {
         return shards.take(new Wanted(List.of(stream), nowMillis)).stream()
                 .reduce(ShardsReport::plus)
                 .orElseThrow();
+    }
+
+    /** As {@link #report}. */
+    public Map<String, WritePeak> peaks(List<StreamArn> wanted, long nowMillis) {
+        Map<String, WritePeak> all = new HashMap<>();
+        peaks.take(new Wanted(wanted, nowMillis))
+                .forEach(node -> node.byArn().forEach((arn, peak) -> all.merge(arn, peak, WritePeak::plus)));
+        return all;
+    }
+
+    private Peaks peaksHere(Wanted wanted) {
+        Map<String, WritePeak> byArn = new HashMap<>();
+        found(wanted)
+                .forEach(stream -> byArn.put(stream.arn().toString(), of(stream).peak()));
+        return new Peaks(byArn);
     }
 
     private Reports reportHere(Wanted wanted) {

@@ -36,6 +36,7 @@ public final class StreamActivity {
     private final Map<Integer, ShardActivity> shards = new HashMap<>();
     private final HotKeys keys = new HotKeys();
     private final Volume.Counter written;
+    private final WritePeak.Meter peak = new WritePeak.Meter();
     private long oldPolledBytes;
     private long pushedBytes;
 
@@ -69,6 +70,7 @@ public final class StreamActivity {
         calls.successes.add(Math.min(1, stored));
         calls.records.add(stored);
         calls.bytes.add(bytes);
+        peak.add(stored, bytes, nowMillis);
         series(Series.WRITTEN_RECORDS).add(stored, nowMillis);
         series(Series.WRITTEN_BYTES).add(bytes, nowMillis);
         // A single record's error is its call's, which ended() counts.
@@ -163,6 +165,10 @@ public final class StreamActivity {
                             oldPolledBytes * perSecond,
                             pushedBytes * perSecond));
         }
+    }
+
+    synchronized WritePeak peak() {
+        return peak.peak();
     }
 
     /** Puts wait only while the counts are copied. */

@@ -26,7 +26,8 @@ public final class SecretsMigration implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(SecretsMigration.class);
     private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(2);
 
-    // It is there from the first wrapping until the erasure, so that a crash between them leaves no clear text.
+    // It is there from the first sight of clear text until its erasure, whether the text is wrapped, replaced or
+    // deleted.
     private static final String ERASURE_DUE = "firehose-secrets/erasure-due";
 
     private final ThrottledLog failures = new ThrottledLog(SecretsMigration.class);
@@ -53,12 +54,15 @@ public final class SecretsMigration implements Runnable {
     @Override
     public synchronized void run() {
         try {
-            List<DeliveryStream> clear =
-                    streams.all().stream().filter(InlineSecrets::hasClear).toList();
+            List<DeliveryStream> clear = withClearSecrets();
             if (!clear.isEmpty()) {
+                if (state.get(ERASURE_DUE).isEmpty()) {
+                    state.commit(new Transaction().put(ERASURE_DUE, new byte[] {1}));
+                }
                 if (secrets.canWrap()
                         && allNodesHave(secrets.masterOf(clear.get(0)).name())) {
-                    clear.forEach(this::wrap);
+                    clear.forEach(
+                            stream -> streams.updateIfSame(stream, (current, transaction) -> secrets.wrap(current)));
                     LOG.info("Encrypted the stored secrets of {} Firehose streams", clear.size());
                 } else if (!warned) {
                     warned = true;
@@ -67,7 +71,7 @@ public final class SecretsMigration implements Runnable {
                             clear.size());
                 }
             }
-            if (state.get(ERASURE_DUE).isPresent()) {
+            if (state.get(ERASURE_DUE).isPresent() && withClearSecrets().isEmpty()) {
                 state.eraseOldValues();
                 state.commit(new Transaction().delete(ERASURE_DUE));
             }
@@ -76,11 +80,8 @@ public final class SecretsMigration implements Runnable {
         }
     }
 
-    private void wrap(DeliveryStream stream) {
-        streams.updateIfSame(stream, (current, transaction) -> {
-            transaction.put(ERASURE_DUE, new byte[] {1});
-            return secrets.wrap(current);
-        });
+    private List<DeliveryStream> withClearSecrets() {
+        return streams.all().stream().filter(InlineSecrets::hasClear).toList();
     }
 
     private boolean allNodesHave(KeyName key) {

@@ -98,6 +98,18 @@ class SecretsMigrationTest {
     }
 
     @Test
+    void soIsOneThatWasDeletedWhileItCouldNotBeWrapped() throws IOException {
+        Files.createDirectory(data.resolve("keyring.json.lock"));
+        migrate(true, store.cluster());
+        streams.update(clear.arn(), (stream, transaction) -> null);
+        assertThat(diskHasMarker()).isTrue();
+
+        migrate(true, store.cluster());
+
+        assertThat(diskHasMarker()).isFalse();
+    }
+
+    @Test
     void itWaitsUntilEveryNodeIsUpgradedAndHasTheKey() {
         migrate(true, twoOthersAnswering(true));
         migrate(true, twoOthersAnswering(true, false));
