@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsResponse;
+import software.amazon.awssdk.services.kinesis.model.Shard;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 /** Real traffic on the test clock is priced as {@code millrace cost} prices its description. */
@@ -88,11 +89,13 @@ class MeteredCostTest {
 
     @Test
     void provisionedHasTheShardsThatTheBusiestMinuteNeeds() {
-        TestStream stream = TestStream.create(server.kinesis(), 1);
-        for (int records : List.of(64, 4, 60)) {
-            for (int put = 0; put < records; put += 4) {
-                assertThat(stream.putAll(entries(4, 1_000_000)).failedRecordCount())
-                        .isZero();
+        TestStream stream = TestStream.create(server.kinesis(), 64);
+        List<Shard> open = stream.openShards();
+        for (int megabytes : List.of(64, 1)) {
+            for (Shard shard : open.subList(0, megabytes)) {
+                stream.put(
+                        "x".repeat(1_000_000),
+                        request -> request.explicitHashKey(shard.hashKeyRange().startingHashKey()));
             }
             server.advanceClock(Duration.ofHours(1));
         }

@@ -88,7 +88,7 @@ final class KeysCommand implements Callable<Integer> {
         } catch (IllegalArgumentException e) {
             throw new ParameterException(spec.commandLine(), e.getMessage());
         } catch (IOException e) {
-            spec.commandLine().getErr().println("millrace: " + Reason.of(e));
+            spec.commandLine().getErr().println("millrace: " + Reason.of(e).detail());
             return CommandLine.ExitCode.SOFTWARE;
         }
     }
