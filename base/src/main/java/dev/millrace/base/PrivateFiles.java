@@ -87,13 +87,11 @@ public final class PrivateFiles {
         }
     }
 
-    /** Gives a file to a user, if it exists and this process may do so, as root may. It follows no link. */
+    /** Gives a POSIX file to a user, if it exists and this process may do so, as root may. It follows no link. */
     public static void offerTo(UserPrincipal user, Path file) {
         try {
-            if (isPosix(file)) {
-                Files.getFileAttributeView(file, FileOwnerAttributeView.class, LinkOption.NOFOLLOW_LINKS)
-                        .setOwner(user);
-            }
+            Files.getFileAttributeView(file, FileOwnerAttributeView.class, LinkOption.NOFOLLOW_LINKS)
+                    .setOwner(user);
         } catch (IOException e) {
             LOG.debug("{} keeps its owner: {}", file, e.toString());
         }

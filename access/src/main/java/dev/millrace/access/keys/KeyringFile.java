@@ -164,6 +164,10 @@ public record KeyringFile(Path path) {
 
     /** The server must be able to use what root makes, so that goes to the keyring's owner, or else its directory's. */
     private void changeForServer(Consumer<List<Key>> change) throws IOException {
+        if (!PrivateFiles.isPosix(path)) {
+            change(change);
+            return;
+        }
         UserPrincipal server = Files.getOwner(
                 Files.exists(path)
                         ? path
