@@ -203,7 +203,7 @@ class S3Test {
                 501,
                 "NotImplemented",
                 () -> s3.putObject(
-                        request -> request.bucket(bucket).key("k").serverSideEncryption("AES256"),
+                        request -> request.bucket(bucket).key("k").serverSideEncryption("aws:kms:dsse"),
                         RequestBody.empty()));
         assertS3Error(
                 501,

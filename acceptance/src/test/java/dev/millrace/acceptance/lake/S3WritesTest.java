@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.lake;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertS3Error;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
@@ -11,9 +12,14 @@ import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -180,6 +186,32 @@ class S3WritesTest {
         }
 
         assertThat(open.raw().send(put).http().body()).asString(UTF_8).contains("<Code>" + code + "</Code>");
+        assertThat(Lakehouse.local(open).keys(bucket, "")).isEmpty();
+    }
+
+    @Test
+    void uploadsThatAreCutOffLeaveNoFileAndFreeTheirPlaces() throws IOException {
+        Server open = Server.shared();
+        open.s3().createBucket(request -> request.bucket(bucket));
+        String head = "PUT /" + bucket
+                + "/k HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\nExpect: 100-continue\r\n\r\n";
+        Path staging = open.data().resolve("buckets/.millrace/tmp");
+
+        // That is more than may be under way at once.
+        for (int upload = 0; upload < 260; upload++) {
+            try (Socket client =
+                    new Socket(InetAddress.getLoopbackAddress(), open.endpoint().getPort())) {
+                client.getOutputStream().write(head.getBytes(UTF_8));
+                assertThat(client.getInputStream().readNBytes(12))
+                        .asString(UTF_8)
+                        .isEqualTo("HTTP/1.1 100");
+                client.getOutputStream().write(LARGE, 0, upload * 1000);
+            }
+        }
+
+        eventually()
+                .untilAsserted(() ->
+                        assertThat(staging.toFile().listFiles(File::isFile)).isNullOrEmpty());
         assertThat(Lakehouse.local(open).keys(bucket, "")).isEmpty();
     }
 

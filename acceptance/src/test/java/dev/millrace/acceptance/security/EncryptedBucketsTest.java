@@ -4,6 +4,7 @@ import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertS3Error;
 import static dev.millrace.acceptance.harness.Users.allow;
 import static dev.millrace.acceptance.harness.Users.deny;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
@@ -20,6 +21,7 @@ import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -33,6 +35,7 @@ import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
+import software.amazon.awssdk.utils.Md5Utils;
 
 /** Objects under a KMS key in local buckets. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -127,6 +130,48 @@ class EncryptedBucketsTest {
     }
 
     @Test
+    void aes256IsServedAsOnS3AndIsWhatACopyOfAnEncryptedObjectGetsByDefault() throws IOException {
+        String secret = "secret-" + UUID.randomUUID();
+        put(s3, "original", secret, request -> request.ssekmsKeyId(key));
+        String etag = put(s3, "aes", secret, request -> request.serverSideEncryption("AES256"));
+        s3.copyObject(request -> request.sourceBucket(BUCKET)
+                .sourceKey("original")
+                .destinationBucket(BUCKET)
+                .destinationKey("moved"));
+        String id = s3.createMultipartUpload(request -> request.bucket(BUCKET).key("moved-in-parts"))
+                .uploadId();
+        String part = s3.uploadPartCopy(request -> request.sourceBucket(BUCKET)
+                        .sourceKey("original")
+                        .destinationBucket(BUCKET)
+                        .destinationKey("moved-in-parts")
+                        .uploadId(id)
+                        .partNumber(1))
+                .copyPartResult()
+                .eTag();
+        assertThat(DataFiles.holding(List.of(secret), server.data())).isEmpty();
+        s3.completeMultipartUpload(request -> request.bucket(BUCKET)
+                .key("moved-in-parts")
+                .uploadId(id)
+                .multipartUpload(
+                        upload -> upload.parts(only -> only.partNumber(1).eTag(part))));
+        s3.copyObject(request -> request.sourceBucket(BUCKET)
+                .sourceKey("aes")
+                .destinationBucket(BUCKET)
+                .destinationKey("under-kms")
+                .serverSideEncryption("aws:kms"));
+
+        assertThat(etag)
+                .as("the MD5, which clients compare")
+                .contains(HexFormat.of().formatHex(Md5Utils.computeMD5Hash(secret.getBytes(UTF_8))));
+        assertThat(List.of("aes", "moved", "moved-in-parts", "under-kms"))
+                .allSatisfy(name -> assertThat(read(s3, name)).isEqualTo(secret))
+                .map(name -> s3.headObject(request -> request.bucket(BUCKET).key(name))
+                        .serverSideEncryptionAsString())
+                .containsExactly("AES256", "AES256", "AES256", "aws:kms");
+        assertThat(DataFiles.holding(List.of(secret), server.data())).isEmpty();
+    }
+
+    @Test
     void readingNeedsDecryptAndWritingNeedsGenerateDataKey() {
         S3Client writer = server.s3As("writer");
         S3Client reader = server.s3As("reader");
@@ -188,13 +233,20 @@ class EncryptedBucketsTest {
                         TestFirehose.processors(TestFirehose.query("{id: .id}")),
                         TestFirehose.BACKUP.replace("Prefix", encryption(key) + ", Prefix")));
 
+        TestFirehose toTable = TestFirehose.named(house).create("""
+                IcebergDestinationConfiguration: {RoleARN: '%s', S3Configuration: {%s, %s},
+                  CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:%s:catalog/s3tablescatalog/lake'},
+                  DestinationTableConfigurationList: [{DestinationDatabaseName: 'tests', DestinationTableName: '%s'}]}""".formatted(
+                        TestFirehose.ROLE, TestFirehose.BUCKET, encryption(key), Server.ACCOUNT, table.name()));
+        toTable.put(ChannelRequest.event(3), secret).flush();
         for (String text : List.of(ChannelRequest.event(1), secret, ChannelRequest.event(2))) {
             stream.put(text);
             hose.put(text).flush();
         }
 
         assertThat(objects.lines()).containsExactlyInAnyOrder(ChannelRequest.event(1), ChannelRequest.event(2));
-        assertThat(table.engine("pyiceberg", "test").findValuesAsText("id")).containsExactlyInAnyOrder("1", "2");
+        assertThat(table.engine("pyiceberg", "test").findValuesAsText("id")).containsExactlyInAnyOrder("1", "2", "3");
+        assertThat(toTable.failures("")).singleElement().asString().contains(secret);
         assertThat(hose.failures("")).singleElement().asString().contains(secret);
         assertThat(hose.bodies("backup")).contains(secret);
         Path buckets = server.data().resolve("buckets");

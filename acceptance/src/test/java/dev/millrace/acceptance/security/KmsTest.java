@@ -2,12 +2,14 @@ package dev.millrace.acceptance.security;
 
 import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
+import static dev.millrace.acceptance.harness.Refusals.assertS3Error;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Gate;
+import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Moto;
 import dev.millrace.acceptance.harness.Server;
@@ -20,6 +22,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.core.sync.RequestBody;
 
 /** Keys at a KMS endpoint, which is moto's. */
 class KmsTest {
@@ -43,6 +46,14 @@ class KmsTest {
 
                 assertRefused("KMSNotFoundException", () -> written.encrypt("alias/absent"));
                 written.encrypt("alias/orders").put(secret);
+                server.s3().createBucket(request -> request.bucket(Lakehouse.BUCKET));
+                server.s3()
+                        .putObject(
+                                request -> request.bucket(Lakehouse.BUCKET)
+                                        .key("k")
+                                        .serverSideEncryption("aws:kms")
+                                        .ssekmsKeyId("alias/orders"),
+                                RequestBody.fromString(secret));
             }
             assertThat(DataFiles.holding(List.of(secret), data)).isEmpty();
             assertThat(data.resolve("keyring.json")).doesNotExist();
@@ -59,6 +70,7 @@ class KmsTest {
                 gate.set(Gate.Mode.OPEN);
                 server.advanceClock(Duration.ofSeconds(5));
                 assertThat(stream.readTexts()).containsExactly(secret);
+                assertThat(Lakehouse.local(server).read("k")).asString().isEqualTo(secret);
 
                 Consumer<String> change = operation -> {
                     kms(server, moto, operation, "{KeyId: '" + key + "', PendingWindowInDays: 7}");
@@ -66,6 +78,10 @@ class KmsTest {
                 };
                 change.accept("DisableKey");
                 assertRefused("KMSDisabledException", stream::readAll);
+                assertS3Error(
+                        400,
+                        "KMS.DisabledException",
+                        () -> Lakehouse.local(server).read("k"));
                 assertRefused("KMSDisabledException", () -> stream.put("refused"));
                 change.accept("EnableKey");
                 stream.put("again");

@@ -14,7 +14,7 @@ import java.util.List;
 public final class BucketCheck {
     private BucketCheck() {}
 
-    /** Gives each data key to {@code keys}, and returns the objects whose data keys cannot be read at all. */
+    /** Gives each data key to {@code keys}, and returns the objects that are damaged outside their blocks. */
     public static List<Inspection.Finding> run(Disk disk, Path root, KeyCheck keys) throws IOException {
         List<Inspection.Finding> damage = new ArrayList<>();
         DirectoryCache cache = new DirectoryCache(disk);
@@ -27,7 +27,8 @@ public final class BucketCheck {
                 try (ObjectFile file = ObjectFile.open(disk, path, object)) {
                     file.dataKey().ifPresent(key -> keys.check(owner, key, context));
                 } catch (DestinationException e) {
-                    damage.add(new Inspection.Finding(path.toString(), owner, "its data key cannot be read"));
+                    damage.add(new Inspection.Finding(
+                            path.toString(), owner, "it is encrypted, and was damaged or moved by hand"));
                 }
             }
         }

@@ -10,6 +10,7 @@ final class DecryptingStream extends InputStream {
     private final ObjectFile object;
     private final BlockCipher cipher;
     private final byte[] block = new byte[BlockCipher.STORED_BYTES];
+    private final long blocksBytes;
     private long loadedIndex = -1;
     private int loadedBytes;
     private long offset;
@@ -19,7 +20,8 @@ final class DecryptingStream extends InputStream {
         this.object = object;
         this.cipher = new BlockCipher(key);
         this.offset = offset;
-        load(Math.max(0, object.file().size() - object.start()) / BlockCipher.STORED_BYTES);
+        this.blocksBytes = Math.max(0, object.file().size() - object.start() - ObjectFile.MARK_BYTES);
+        load(blocksBytes / BlockCipher.STORED_BYTES);
     }
 
     @Override
@@ -44,8 +46,9 @@ final class DecryptingStream extends InputStream {
     private void load(long index) throws IOException {
         if (index != loadedIndex) {
             loadedIndex = -1;
-            ByteBuffer stored = ByteBuffer.wrap(block);
-            object.file().read(stored, object.start() + index * BlockCipher.STORED_BYTES);
+            long position = index * BlockCipher.STORED_BYTES;
+            ByteBuffer stored = ByteBuffer.wrap(block, 0, (int) Math.min(block.length, blocksBytes - position));
+            object.file().read(stored, object.start() + position);
             loadedBytes = cipher.decrypt(index, stored.flip());
             if (loadedBytes < 0) {
                 throw object.damaged();

@@ -36,6 +36,7 @@ final class EncryptingWriter extends ObjectWriter {
     @Override
     public void commit() throws IOException {
         writeBlock(Arrays.copyOf(block, filled + Gcm.TAG_BYTES));
+        file.write(ObjectFile.ENCRYPTED_MARK);
         file.commit();
     }
 

@@ -5,12 +5,14 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 
-/** Reads a file from an offset on, and closes it. */
+/** Reads a file from an offset up to an end, and closes it. */
 final class FileStream extends InputStream {
     private final DiskFile file;
+    private final long end;
     private long offset;
 
-    FileStream(DiskFile file, long offset) {
+    FileStream(DiskFile file, long offset, long end) {
+        this.end = end;
         this.file = file;
         this.offset = offset;
     }
@@ -23,7 +25,7 @@ final class FileStream extends InputStream {
 
     @Override
     public int read(byte[] bytes, int start, int length) throws IOException {
-        ByteBuffer into = ByteBuffer.wrap(bytes, start, length);
+        ByteBuffer into = ByteBuffer.wrap(bytes, start, (int) Math.max(0, Math.min(length, end - offset)));
         file.read(into, offset);
         int count = into.position() - start;
         offset += count;

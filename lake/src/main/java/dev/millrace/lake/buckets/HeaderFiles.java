@@ -29,7 +29,7 @@ final class HeaderFiles {
         this.directory = directory;
     }
 
-    /** {@code size} is that of the content, which is not the file's if that has a header. */
+    /** {@code size} is that of the content, which is not the file's if that is encrypted. */
     StoredObject describe(ObjectId id, Disk.Attributes file, long size) throws IOException {
         Map<String, String> headers = new TreeMap<>(read(id, file.size()));
         // The suffix marks it as no MD5, so that clients do not compare it with one.

@@ -237,7 +237,7 @@ public final class LocalBuckets implements Buckets {
             return Optional.empty();
         }
         long size = file.size();
-        if (ObjectFile.mayHaveHeader(size)) {
+        if (ObjectFile.mayBeMarked(size)) {
             try (ObjectFile content = ObjectFile.open(disk, pathOf(object), object)) {
                 size = content.size();
             } catch (NoSuchFileException deletedMeanwhile) {

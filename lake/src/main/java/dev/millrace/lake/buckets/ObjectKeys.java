@@ -93,7 +93,7 @@ public final class ObjectKeys {
     /** Returns what makes an {@link ObjectFile} of the content that is written to a staged file. */
     UnaryOperator<ObjectWriter> formatOf(ObjectId object, @Nullable MasterKey master) throws IOException {
         if (master == null) {
-            return file -> new PlainWriter(file, object);
+            return PlainWriter::new;
         }
         try {
             Envelopes.DataKey key = services().envelopes().create(master, contextOf(object), Authority.SERVER, SERVICE);
@@ -109,7 +109,7 @@ public final class ObjectKeys {
         try {
             WrappedKey dataKey = object.dataKey().orElse(null);
             if (dataKey == null) {
-                return new FileStream(object.file(), object.start() + offset);
+                return new FileStream(object.file(), offset, object.size());
             }
             authorizer.accept(dataKey.master());
             return new DecryptingStream(object, unwrap(dataKey, object.id()), offset);

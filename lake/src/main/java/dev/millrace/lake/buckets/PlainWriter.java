@@ -2,36 +2,30 @@ package dev.millrace.lake.buckets;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
-/** Writes a plain {@link ObjectFile}. It holds back the first bytes, to see whether they would pass for a header. */
+/** Writes a plain {@link ObjectFile}. It notes the first and the last bytes, to see whether they would pass for a mark. */
 final class PlainWriter extends ObjectWriter {
     private final ObjectWriter file;
-    private final ObjectId id;
-    private final ByteBuffer first = ByteBuffer.allocate(ObjectFile.SIGNATURE_BYTES);
+    private final ByteBuffer first = ByteBuffer.allocate(ObjectFile.MARK_BYTES);
+    private final byte[] last = new byte[ObjectFile.MARK_BYTES];
 
-    PlainWriter(ObjectWriter file, ObjectId id) {
+    PlainWriter(ObjectWriter file) {
         this.file = file;
-        this.id = id;
     }
 
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
-        int held = Math.min(length, first.remaining());
-        first.put(bytes, offset, held);
-        if (held > 0 && !first.hasRemaining()) {
-            if (Arrays.equals(first.array(), ObjectFile.signatureOf(id))) {
-                file.write(ObjectFile.headerOf(id, new byte[0]));
-            }
-            file.write(first.array());
-        }
-        file.write(bytes, offset + held, length - held);
+        first.put(bytes, offset, Math.min(length, first.remaining()));
+        int count = Math.min(length, last.length);
+        System.arraycopy(last, count, last, 0, last.length - count);
+        System.arraycopy(bytes, offset + length - count, last, last.length - count, count);
+        file.write(bytes, offset, length);
     }
 
     @Override
     public void commit() throws IOException {
-        if (first.hasRemaining()) {
-            file.write(first.array(), 0, first.position());
+        if (ObjectFile.isMarked(first.array(), last)) {
+            file.write(ObjectFile.PLAIN_MARK);
         }
         file.commit();
     }

@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The bytes that CopyObject or UploadPartCopy reads, from an object as it was when it was opened. */
-record CopySource(StoredObject object, InputStream content, long length) implements Closeable {
+record CopySource(StoredObject object, boolean isEncrypted, InputStream content, long length) implements Closeable {
     static final String HEADER = "x-amz-copy-source";
     static final String RANGE = HEADER + "-range";
     static final List<String> HEADERS = List.of(
@@ -68,7 +68,8 @@ record CopySource(StoredObject object, InputStream content, long length) impleme
         if (last - first >= Payload.MAX_BYTES) {
             throw S3Errors.invalidRequest("One request copies at most 5 GiB. Copy larger objects in parts.");
         }
-        return new CopySource(opened.object(), opened.from(first, rights::requireToDecrypt), last - first + 1);
+        return new CopySource(
+                opened.object(), opened.key() != null, opened.from(first, rights::requireToDecrypt), last - first + 1);
     }
 
     private static ObjectId idOf(String header) {

@@ -49,7 +49,7 @@ final class MultipartUploads {
             String id,
             ObjectId target,
             Map<String, String> headers,
-            @Nullable MasterKey key,
+            S3Encryption encryption,
             Instant began,
             Map<Integer, Part> parts) {
         ObjectId place(String name) {
@@ -57,7 +57,7 @@ final class MultipartUploads {
         }
     }
 
-    private record Part(ObjectId object, String etag, long size) {}
+    private record Part(ObjectId object, String etag, long size, S3Encryption encryption) {}
 
     MultipartUploads(LocalBuckets buckets, Receiver receiver, InstantSource clock, Executor workers) {
         this.buckets = buckets;
@@ -76,7 +76,7 @@ final class MultipartUploads {
                 UUID.randomUUID().toString(),
                 ObjectWrites.storable(buckets, request.target()),
                 request.headersToStore(),
-                S3Encryption.keyOf(request, rights),
+                S3Encryption.askedBy(request, rights),
                 clock.instant(),
                 new HashMap<>());
         uploads.put(upload.id(), upload);
@@ -87,7 +87,7 @@ final class MultipartUploads {
                 xml -> xml.text("Bucket", upload.target().bucket())
                         .text("Key", upload.target().key())
                         .text("UploadId", upload.id()));
-        return CompletableFuture.completedFuture(S3Encryption.describe(response, upload.key()));
+        return CompletableFuture.completedFuture(upload.encryption().describe(response));
     }
 
     CompletionStage<Response> putPart(S3Request request, BucketRights rights) throws IOException {
@@ -95,10 +95,9 @@ final class MultipartUploads {
         int number = partNumber(request);
         Upload upload = findToWrite(request, rights);
         return receiver.receive(
-                request, new Payload(request), upload.place(Integer.toString(number)), upload.key(), part -> {
+                request, new Payload(request), upload.place(Integer.toString(number)), upload.encryption(), part -> {
                     String etag = keep(request, upload, number, part);
-                    return S3Encryption.describe(
-                            request.emptyReply(200).with(HttpHeaderNames.ETAG, etag), upload.key());
+                    return upload.encryption().describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag));
                 });
     }
 
@@ -108,13 +107,17 @@ final class MultipartUploads {
         Upload upload = findToWrite(request, rights);
         SlowReply.Work work = () -> {
             try (CopySource source = CopySource.open(request, rights, buckets);
-                    NewObject part = new NewObject(buckets, upload.place(Integer.toString(number)), upload.key())) {
+                    NewObject part = new NewObject(
+                            buckets,
+                            upload.place(Integer.toString(number)),
+                            upload.encryption().forCopyOf(source, rights))) {
                 source.copyTo(part);
                 String etag = keep(request, upload, number, part);
                 return xml -> xml.text("LastModified", clock.instant()).text("ETag", etag);
             }
         };
-        return new SlowReply(request.http(), "CopyPartResult", upload.key()).start(work, workers, SlowReply.PERIOD);
+        return new SlowReply(request.http(), "CopyPartResult", upload.encryption())
+                .start(work, workers, SlowReply.PERIOD);
     }
 
     private static int partNumber(S3Request request) {
@@ -129,7 +132,8 @@ final class MultipartUploads {
 
     /** Adds a part to its upload, unless that has ended meanwhile. Returns its ETag. */
     private String keep(S3Request request, Upload upload, int number, NewObject content) throws IOException {
-        Part part = new Part(upload.place(Integer.toString(number)), content.finishEtag(), content.size());
+        Part part = new Part(
+                upload.place(Integer.toString(number)), content.finishEtag(), content.size(), content.encryption());
         synchronized (upload) {
             find(request);
             upload.parts().remove(number);
@@ -151,27 +155,33 @@ final class MultipartUploads {
             synchronized (upload) {
                 List<Part> parts = chosen(find(request), listed);
                 etag = etagOf(parts);
+                S3Encryption encryption = encryptionOf(parts);
                 join(
-                        upload,
+                        upload.target(),
+                        encryption.key(),
                         parts,
                         Checksums.ofWholeObject(request.headers()),
-                        conditions.publishing(upload.headers(), etag));
+                        conditions.publishing(encryption.storedWith(upload.headers()), etag));
                 remove(upload);
             }
             return xml -> xml.text("Bucket", upload.target().bucket())
                     .text("Key", upload.target().key())
                     .text("ETag", etag);
         };
-        return new SlowReply(request.http(), "CompleteMultipartUploadResult", upload.key())
+        return new SlowReply(request.http(), "CompleteMultipartUploadResult", upload.encryption())
                 .start(work, workers, SlowReply.PERIOD);
     }
 
     private void join(
-            Upload upload, List<Part> parts, Map<String, String> expected, LocalBuckets.Publication publication)
+            ObjectId target,
+            @Nullable MasterKey key,
+            List<Part> parts,
+            Map<String, String> expected,
+            LocalBuckets.Publication publication)
             throws IOException {
         Checksums checksums = new Checksums(expected.keySet());
         byte[] piece = new byte[PIECE_BYTES];
-        try (ObjectWriter whole = buckets.upload(upload.target(), upload.key(), publication)) {
+        try (ObjectWriter whole = buckets.upload(target, key, publication)) {
             for (Part part : parts) {
                 try (InputStream content = buckets.read(part.object(), 0)) {
                     for (int count; (count = content.read(piece)) >= 0; ) {
@@ -231,7 +241,7 @@ final class MultipartUploads {
     /** As on S3, an upload in parts under a key needs the right to decrypt too. */
     private Upload findToWrite(S3Request request, BucketRights rights) {
         Upload upload = find(request);
-        MasterKey key = upload.key();
+        MasterKey key = upload.encryption().key();
         if (key != null) {
             rights.requireToEncrypt(key);
             rights.requireToDecrypt(key);
@@ -272,6 +282,15 @@ final class MultipartUploads {
             throw S3Errors.malformedXml();
         }
         return parts;
+    }
+
+    /** Parts differ only in a plain upload, where those that were copied from encrypted objects are encrypted. */
+    private static S3Encryption encryptionOf(List<Part> parts) {
+        return parts.stream()
+                .map(Part::encryption)
+                .filter(used -> used.key() != null)
+                .findAny()
+                .orElse(S3Encryption.NONE);
     }
 
     private static String etagOf(List<Part> parts) {

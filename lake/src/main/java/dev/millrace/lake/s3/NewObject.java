@@ -1,6 +1,5 @@
 package dev.millrace.lake.s3;
 
-import dev.millrace.access.keys.MasterKey;
 import dev.millrace.lake.Digests;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
@@ -11,19 +10,18 @@ import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.UUID;
-import org.jspecify.annotations.Nullable;
 
 /** An object or a part that a request is writing. Nothing of it is seen before {@link #publish}. */
 final class NewObject extends OutputStream {
-    private final @Nullable MasterKey key;
+    private final S3Encryption encryption;
     private final ObjectWriter writer;
     private final MessageDigest md5 = Digests.named("MD5");
     private LocalBuckets.Publication publication = Map::of;
     private long size;
 
-    NewObject(LocalBuckets buckets, ObjectId id, @Nullable MasterKey key) throws IOException {
-        this.key = key;
-        this.writer = buckets.upload(id, key, () -> publication.headers());
+    NewObject(LocalBuckets buckets, ObjectId id, S3Encryption encryption) throws IOException {
+        this.encryption = encryption;
+        this.writer = buckets.upload(id, encryption.key(), () -> publication.headers());
     }
 
     @Override
@@ -35,9 +33,13 @@ final class NewObject extends OutputStream {
     public void write(byte[] bytes, int offset, int length) throws IOException {
         writer.write(bytes, offset, length);
         size += length;
-        if (key == null) {
+        if (!encryption.isSseKms()) {
             md5.update(bytes, offset, length);
         }
+    }
+
+    S3Encryption encryption() {
+        return encryption;
     }
 
     long size() {
@@ -45,12 +47,12 @@ final class NewObject extends OutputStream {
     }
 
     /**
-     * Call it once, after the last write. As on S3, the ETag of encrypted content is not its MD5, which would let anyone
+     * Call it once, after the last write. As on S3, the ETag of content under SSE-KMS is not its MD5, which would let anyone
      * who reads the disk test guesses of the content.
      */
     String finishEtag() {
         return '"'
-                + (key == null
+                + (!encryption.isSseKms()
                         ? HexFormat.of().formatHex(md5.digest())
                         : UUID.randomUUID().toString().replace("-", ""))
                 + '"';

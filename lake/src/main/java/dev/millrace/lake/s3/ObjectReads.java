@@ -1,6 +1,5 @@
 package dev.millrace.lake.s3;
 
-import dev.millrace.access.keys.MasterKey;
 import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.StoredObject;
@@ -45,7 +44,7 @@ final class ObjectReads {
             }
             Span span = spanOf(request.headers().getOrDefault("range", ""), object.size());
             int status = span.partial() ? 206 : 200;
-            MasterKey key = opened.key();
+            S3Encryption encryption = S3Encryption.of(opened);
             Response response;
             if (request.http().method().equals(HttpMethod.GET)) {
                 InputStream content = opened.from(span.start(), rights::requireToDecrypt);
@@ -58,7 +57,7 @@ final class ObjectReads {
             } else {
                 response = request.http().respond(status, HttpHeaderValues.APPLICATION_OCTET_STREAM, body -> {});
             }
-            overrides.forEach(S3Encryption.describe(describe(response, object, span), key)::with);
+            overrides.forEach(encryption.describe(describe(response, object, span))::with);
             return response;
         } finally {
             if (!handedOver) {

@@ -1,6 +1,5 @@
 package dev.millrace.lake.s3;
 
-import dev.millrace.access.keys.MasterKey;
 import dev.millrace.lake.buckets.BucketRights;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
@@ -41,19 +40,19 @@ final class ObjectWrites {
         boolean marksDirectory = request.target().key().endsWith("/") && payload.mayBeEmpty();
         ObjectId place = marksDirectory ? LocalBuckets.newTemporary() : storable(buckets, request.target());
         WriteConditions conditions = WriteConditions.of(request, rights, buckets);
-        MasterKey key = S3Encryption.keyOf(request, rights);
-        return receiver.receive(request, payload, place, key, object -> {
+        S3Encryption encryption = S3Encryption.askedBy(request, rights);
+        return receiver.receive(request, payload, place, encryption, object -> {
             String etag = object.finishEtag();
             if (!marksDirectory) {
-                object.publish(conditions.publishing(headers, etag));
+                object.publish(conditions.publishing(encryption.storedWith(headers), etag));
             } else if (object.size() > 0) {
                 throw S3Errors.invalidArgument("In a local bucket, an object whose key ends in '/' must be empty.");
             }
-            return S3Encryption.describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag), key);
+            return encryption.describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag));
         });
     }
 
-    /** As on S3, the copy is encrypted as the request says, and not as its source is. */
+    /** As on S3, the copy is encrypted as the request says, and not under the key of its source. */
     CompletionStage<Response> copy(S3Request request, BucketRights rights) throws IOException {
         request.allow();
         request.allowHeaders(
@@ -65,24 +64,26 @@ final class ObjectWrites {
         Map<String, String> replacing = directive.equals("REPLACE") ? request.headersToStore() : null;
         ObjectId target = storable(buckets, request.target());
         WriteConditions conditions = WriteConditions.of(request, rights, buckets);
-        MasterKey key = S3Encryption.keyOf(request, rights);
+        S3Encryption encryption = S3Encryption.askedBy(request, rights);
         SlowReply.Work work = () -> {
             try (CopySource source = CopySource.open(request, rights, buckets);
-                    NewObject object = new NewObject(buckets, target, key)) {
-                if (source.object().id().equals(target) && replacing == null && key == null) {
+                    NewObject object = new NewObject(buckets, target, encryption.forCopyOf(source, rights))) {
+                if (source.object().id().equals(target) && replacing == null && encryption.key() == null) {
                     throw S3Errors.invalidRequest(
                             "A copy of an object onto itself must change its metadata or its encryption.");
                 }
                 source.copyTo(object);
                 String etag = object.finishEtag();
                 object.publish(conditions.publishing(
-                        replacing == null ? source.object().headers() : replacing, etag));
+                        object.encryption()
+                                .storedWith(replacing == null ? source.object().headers() : replacing),
+                        etag));
                 Instant modified =
                         buckets.describe(target).map(StoredObject::modified).orElseGet(clock::instant);
                 return xml -> xml.text("LastModified", modified).text("ETag", etag);
             }
         };
-        return new SlowReply(request.http(), "CopyObjectResult", key).start(work, workers, SlowReply.PERIOD);
+        return new SlowReply(request.http(), "CopyObjectResult", encryption).start(work, workers, SlowReply.PERIOD);
     }
 
     Response delete(S3Request request) throws IOException {

@@ -1,6 +1,5 @@
 package dev.millrace.lake.s3;
 
-import dev.millrace.access.keys.MasterKey;
 import dev.millrace.lake.buckets.LocalBuckets;
 import dev.millrace.lake.buckets.ObjectId;
 import dev.millrace.wire.http.RequestStream;
@@ -12,7 +11,6 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
-import org.jspecify.annotations.Nullable;
 
 /** Writes the bodies of PutObject and UploadPart to disk as they arrive. No thread waits for a client. */
 final class Receiver {
@@ -34,16 +32,16 @@ final class Receiver {
     }
 
     CompletionStage<Response> receive(
-            S3Request request, Payload payload, ObjectId place, @Nullable MasterKey key, Ending ending)
+            S3Request request, Payload payload, ObjectId place, S3Encryption encryption, Ending ending)
             throws IOException {
         RequestStream stream = request.http().stream();
         if (stream == null) {
-            try (NewObject object = new NewObject(buckets, place, key)) {
+            try (NewObject object = new NewObject(buckets, place, encryption)) {
                 payload.decode(ByteBuffer.wrap(request.body()), object);
                 return CompletableFuture.completedFuture(finish(payload, object, ending));
             }
         }
-        NewObject object = begin(place, key);
+        NewObject object = begin(place, encryption);
         return stream.readInto(piece -> payload.decode(piece, object), workers)
                 .thenApply(whole -> {
                     try {
@@ -58,12 +56,12 @@ final class Receiver {
                 });
     }
 
-    private NewObject begin(ObjectId place, @Nullable MasterKey key) throws IOException {
+    private NewObject begin(ObjectId place, S3Encryption encryption) throws IOException {
         if (!streams.tryAcquire()) {
             throw S3Errors.slowDown("At most " + MAX_STREAMS + " large uploads can be under way at once.");
         }
         try {
-            return new NewObject(buckets, place, key);
+            return new NewObject(buckets, place, encryption);
         } catch (IOException | RuntimeException e) {
             streams.release();
             throw e;

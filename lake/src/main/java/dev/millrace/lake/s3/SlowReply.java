@@ -1,6 +1,5 @@
 package dev.millrace.lake.s3;
 
-import dev.millrace.access.keys.MasterKey;
 import dev.millrace.wire.http.ReplyStream;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
@@ -28,7 +27,7 @@ final class SlowReply {
 
     private final Request request;
     private final String root;
-    private final @Nullable MasterKey key;
+    private final S3Encryption encryption;
     private final CompletableFuture<Response> response = new CompletableFuture<>();
     private final CompletableFuture<ReplyStream> stream = new CompletableFuture<>();
 
@@ -37,11 +36,11 @@ final class SlowReply {
         Xml.Content run() throws IOException;
     }
 
-    /** {@code key} is the one that the work encrypts with. */
-    SlowReply(Request request, String root, @Nullable MasterKey key) {
+    /** {@code encryption} is what the request has asked for. */
+    SlowReply(Request request, String root, S3Encryption encryption) {
         this.request = request;
         this.root = root;
-        this.key = key;
+        this.encryption = encryption;
     }
 
     CompletionStage<Response> start(Work work, Executor workers, Duration period) {
@@ -70,8 +69,7 @@ final class SlowReply {
             send(body -> Xml.writeText(body, " "));
         } else {
             send(body -> Xml.writeText(body, Xml.DECLARATION));
-            response.complete(
-                    S3Encryption.describe(request.respondWithStream(200, Xml.CONTENT_TYPE, stream::complete), key));
+            response.complete(encryption.describe(request.respondWithStream(200, Xml.CONTENT_TYPE, stream::complete)));
         }
     }
 
@@ -83,7 +81,7 @@ final class SlowReply {
         } else if (failure != null) {
             response.completeExceptionally(failure);
         } else {
-            response.complete(S3Encryption.describe(Xml.respond(request, 200, root, content), key));
+            response.complete(encryption.describe(Xml.respond(request, 200, root, content)));
         }
     }
 

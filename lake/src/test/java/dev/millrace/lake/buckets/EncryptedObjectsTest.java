@@ -87,13 +87,13 @@ class EncryptedObjectsTest {
     void aFileThatWasChangedOrCutIsAnErrorAndNeverData() throws IOException {
         put(OBJECT, new byte[2 * BLOCK], UNDER_KEY);
         byte[] file = raw(FILE);
-        int firstBlock = file.length - 2 * BlockCipher.STORED_BYTES - Gcm.TAG_BYTES;
+        int firstBlock = file.length - 2 * BlockCipher.STORED_BYTES - Gcm.TAG_BYTES - ObjectFile.MARK_BYTES;
         List<byte[]> damaged = new ArrayList<>();
         for (int length : List.of(
                 firstBlock - 9, firstBlock, firstBlock + BlockCipher.STORED_BYTES, file.length - 16, file.length + 1)) {
             damaged.add(Arrays.copyOf(file, length));
         }
-        for (int offset : List.of(40, 43, 45, firstBlock - 9, firstBlock, file.length - 1)) {
+        for (int offset : List.of(0, 20, 48, 51, 53, firstBlock - 9, firstBlock, file.length - 17, file.length - 1)) {
             byte[] flipped = file.clone();
             flipped[offset] ^= 1;
             damaged.add(flipped);
@@ -101,6 +101,9 @@ class EncryptedObjectsTest {
         byte[] reordered = file.clone();
         System.arraycopy(file, firstBlock, reordered, firstBlock + BlockCipher.STORED_BYTES, BlockCipher.STORED_BYTES);
         damaged.add(reordered);
+        byte[] zeroed = file.clone();
+        Arrays.fill(zeroed, 0, Disk.BLOCK_BYTES, (byte) 0);
+        damaged.add(zeroed);
 
         for (byte[] bytes : damaged) {
             disk.replace(FILE, ByteBuffer.wrap(bytes));
@@ -113,17 +116,34 @@ class EncryptedObjectsTest {
     void plainContentThatImitatesAnEncryptedFileStaysPlainData() throws IOException {
         put(OBJECT, "secret".getBytes(UTF_8), UNDER_KEY);
         byte[] file = raw(FILE);
-        ObjectId uploaded = new ObjectId("bucket", "uploaded");
 
-        put(OBJECT, file, WriteOptions.NONE);
-        put(uploaded, file, WriteOptions.NONE);
-        disk.replace(ROOT.resolve("bucket/dropped"), ByteBuffer.wrap(file));
-
-        for (ObjectId object : List.of(OBJECT, uploaded, new ObjectId("bucket", "dropped"))) {
-            assertThat(read(object, 0)).isEqualTo(file);
-            assertThat(buckets.size(object)).hasValue(file.length);
+        for (byte[] content : List.of(
+                file,
+                Arrays.copyOf(file, 99),
+                Arrays.copyOfRange(file, 1, file.length),
+                ObjectFile.ENCRYPTED_MARK,
+                ObjectFile.PLAIN_MARK)) {
+            put(OBJECT, content, WriteOptions.NONE);
+            assertThat(read(OBJECT, 0)).isEqualTo(content);
+            assertThat(buckets.size(OBJECT)).hasValue(content.length);
         }
-        assertThat(raw(ROOT.resolve("bucket/uploaded"))).isEqualTo(file);
+    }
+
+    @Test
+    void aFileThatWasMovedByHandIsAnErrorUntilItIsMovedBack() throws IOException {
+        put(OBJECT, "secret".getBytes(UTF_8), UNDER_KEY);
+        ObjectId moved = new ObjectId("bucket", "moved");
+        Path elsewhere = ROOT.resolve("bucket/moved");
+        disk.rename(FILE, elsewhere);
+
+        assertThatThrownBy(() -> read(moved, 0)).hasMessageContaining("moved by hand");
+        assertThat(buckets.size(moved)).hasValue(6);
+        assertThat(BucketCheck.run(disk, ROOT, new KeyCheck(keyringFile.path())))
+                .map(Inspection.Finding::file)
+                .containsExactly(elsewhere.toString());
+
+        disk.rename(elsewhere, FILE);
+        assertThat(read(OBJECT, 0)).asString(UTF_8).isEqualTo("secret");
     }
 
     @ParameterizedTest
@@ -175,7 +195,7 @@ class EncryptedObjectsTest {
         KeyCheck lost = new KeyCheck(keyringFile.path().resolveSibling("absent"));
 
         assertThat(BucketCheck.run(disk, ROOT, whole)).isEmpty();
-        disk.flipByte(FILE, 45);
+        disk.flipByte(FILE, 53);
         assertThat(BucketCheck.run(disk, ROOT, lost))
                 .map(Inspection.Finding::file)
                 .containsExactly(FILE.toString());
@@ -208,7 +228,7 @@ class EncryptedObjectsTest {
     }
 
     private byte[] raw(Path file) throws IOException {
-        try (InputStream content = new FileStream(disk.open(file, Disk.Mode.READ), 0)) {
+        try (InputStream content = new FileStream(disk.open(file, Disk.Mode.READ), 0, Long.MAX_VALUE)) {
             return content.readAllBytes();
         }
     }

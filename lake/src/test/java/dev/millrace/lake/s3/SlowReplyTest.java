@@ -35,7 +35,7 @@ class SlowReplyTest {
                 String etag = outcome.join();
                 return xml -> xml.text("ETag", etag);
             };
-            return new SlowReply(request, "Result", null)
+            return new SlowReply(request, "Result", S3Encryption.NONE)
                     .start(work, task -> new Thread(task).start(), Duration.ofMillis(5));
         }
 
