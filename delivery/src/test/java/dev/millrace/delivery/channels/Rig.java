@@ -65,6 +65,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.math.BigInteger;
+import java.net.ConnectException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -228,7 +229,7 @@ final class Rig implements AutoCloseable {
         return (Buckets) Proxy.newProxyInstance(
                 Buckets.class.getClassLoader(), new Class<?>[] {Buckets.class}, (proxy, method, arguments) -> {
                     if (bucketsAway && method.getExceptionTypes().length > 0) {
-                        throw new IOException("Connection refused");
+                        throw new ConnectException("Connection refused");
                     }
                     return invoke(method, buckets, arguments);
                 });

@@ -228,6 +228,6 @@ class StartAndEndTest {
     }
 
     private static void assertFails(Rig rig) {
-        assertThatThrownBy(rig::flush).hasRootCauseMessage("Connection refused");
+        assertThatThrownBy(rig::flush).hasStackTraceContaining("Connection refused");
     }
 }

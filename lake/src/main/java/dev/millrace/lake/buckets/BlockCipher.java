@@ -34,6 +34,7 @@ final class BlockCipher {
     }
 
     /** Decrypts in place, and returns the length of the content, or -1 if the block is not what was written. */
+    @SuppressWarnings("ByteBufferBackingArray") // A block's buffer is the whole of its array.
     int decrypt(long index, ByteBuffer block) {
         return gcm.open(key, nonceOf(index), block, block.array());
     }

@@ -225,7 +225,7 @@ final class DeclarationFile {
         } catch (NoSuchFileException e) {
             throw given.mistake(path + " does not exist");
         } catch (IOException e) {
-            throw given.mistake("cannot read " + path + ": " + Reason.of(e));
+            throw given.mistake("cannot read " + path + ": " + Reason.of(e).detail());
         }
     }
 }

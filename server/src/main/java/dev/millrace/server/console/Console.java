@@ -100,7 +100,8 @@ public final class Console {
             Refusal.behind(e).ifPresent(refusal -> {
                 throw refusal;
             });
-            throw new AwsException(502, "Unreadable", "It cannot be read: " + Reason.of(e));
+            throw new AwsException(
+                    502, "Unreadable", "It cannot be read: " + Reason.of(e).detail());
         }
         return request.respond(200, HttpHeaderValues.APPLICATION_JSON, body -> new PrintStream(body).writeBytes(json))
                 .with(HttpHeaderNames.CACHE_CONTROL, HttpHeaderValues.NO_STORE);

@@ -45,6 +45,8 @@ public record MeteredCost(
             String region, Comparison allStreams, List<OfStream> streams, List<OfFirehose> firehoseStreams) {}
 
     /**
+     * What one stream would cost.
+     *
      * @param cheapest if the stream were alone
      * @param amongAll its plan in the cheapest of {@code allStreams}
      */

@@ -7,8 +7,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -19,9 +19,9 @@ public final class Changes {
     private final ObjectNode wanted;
     private final ObjectNode actual;
     private final Set<String> before;
-    private final SortedSet<String> pending = new TreeSet<>();
+    private final NavigableSet<String> pending = new TreeSet<>();
     private final Set<String> taken = new HashSet<>();
-    private final SortedSet<String> kept = new TreeSet<>();
+    private final NavigableSet<String> kept = new TreeSet<>();
 
     /** {@code before} has the members that the entry had when it was last applied. */
     Changes(ObjectNode wanted, ObjectNode actual, Set<String> changed, Set<String> before) {
@@ -34,7 +34,7 @@ public final class Changes {
                 .forEach(pending::add);
     }
 
-    SortedSet<String> pending() {
+    NavigableSet<String> pending() {
         return pending;
     }
 
@@ -61,7 +61,7 @@ public final class Changes {
         }
     }
 
-    SortedSet<String> kept() {
+    NavigableSet<String> kept() {
         return kept;
     }
 

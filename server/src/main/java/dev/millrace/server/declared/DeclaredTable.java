@@ -13,7 +13,7 @@ import software.amazon.awssdk.services.glue.model.GetTableResponse;
 import software.amazon.awssdk.services.glue.model.TableInput;
 import software.amazon.awssdk.services.glue.model.UpdateTableRequest;
 
-/** An entry of {@code tables}. */
+/** An entry of the file's section of tables. */
 public record DeclaredTable(String database, TableInput table) implements Declared {
     @Override
     public String title() {

@@ -33,7 +33,11 @@ public final class Reconciler {
                 .toList();
     }
 
-    /** @throws AwsException with a line for each refusal. Those that can be foreseen come before any change */
+    /**
+     * Creates and changes what the entries ask for.
+     *
+     * @throws AwsException with a line for each refusal. Those that can be foreseen come before any change
+     */
     public void run() {
         if (entries.isEmpty()) {
             return;
