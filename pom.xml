@@ -95,6 +95,12 @@
         <artifactId>kafka-clients</artifactId>
         <version>4.4.0</version>
       </dependency>
+      <!-- Guava and Caffeine ask for different versions, and the release's programs share one directory of libraries. -->
+      <dependency>
+        <groupId>com.google.errorprone</groupId>
+        <artifactId>error_prone_annotations</artifactId>
+        <version>2.50.0</version>
+      </dependency>
       <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>

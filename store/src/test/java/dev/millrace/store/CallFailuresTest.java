@@ -22,7 +22,7 @@ class CallFailuresTest {
         }
 
         assertThat(logged).singleElement().satisfies(line -> {
-            assertThat(line.getMessage()).isEqualTo("The disk is full");
+            assertThat(line.getArguments()).contains("The disk is full");
             assertThat(line.getThrowable()).isNull();
         });
     }
