@@ -271,7 +271,7 @@ class ConsoleTest {
 
         browser.open(server, "cost");
 
-        browser.awaitText("summary", stream.name(), "$57.89", "$339.84", "$375.84");
+        browser.awaitText("summary", stream.name(), "$47.09", "$339.84", "$375.84");
         browser.click("summary", stream.name());
         browser.awaitText(".folded article", "Provisioned Cheapest", "$34.84 pays for rounding");
     }

@@ -65,7 +65,8 @@ final class Observer implements AutoCloseable {
     }
 
     Observer() throws IOException {
-        String address = StandIn.serve("/members", this::note);
+        String root = StandIn.serveAtRoot(this::note);
+        String address = root + "members";
         Path data = Repository.newScratchDirectory();
         Path file = Files.writeString(data.resolve("millrace.yaml"), """
                 functions: {one: "%1$s/function/one", two: "%1$s/function/two", broken: "%1$s/broken"}
@@ -83,7 +84,7 @@ final class Observer implements AutoCloseable {
                 .with("--config", file)
                 .with("--allow-hosts", "none")
                 .with("--iceberg-catalog", "http://127.0.0.1:" + Ports.free(1).get(0))
-                .with("--s3-endpoint", StandIn.address())
+                .with("--s3-endpoint", root)
                 .withJvmOption("-Xmx2g")
                 .withFrozenClock()
                 .start();

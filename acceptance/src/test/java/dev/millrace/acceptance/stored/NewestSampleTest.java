@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class NewestSampleTest {
     /** No API leaves the first behind, and the second takes 32 MiB. Their modules' FirstFormatTest spells them out. */
     private static final Set<String> KEYS_TESTED_APART =
-            Set.of("lease-tables-deleted/ACCOUNT/REGION/ID/", "store/snapshot");
+            Set.of("lease-tables-deleted/ACCOUNT/REGION/ID/", "store/snapshot", "declared/lock");
 
     private static final Set<String> FILES_THAT_ARE_NEVER_READ = Set.of(
             "lock",
