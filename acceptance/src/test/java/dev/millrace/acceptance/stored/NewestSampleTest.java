@@ -23,7 +23,10 @@ import org.junit.jupiter.params.provider.ValueSource;
  * must hold each kind of key and file that the document names, in that version.
  */
 class NewestSampleTest {
-    /** No API leaves the first behind, and the second takes 32 MiB. Their modules' FirstFormatTest spells them out. */
+    /**
+     * No API leaves the first behind, and the second takes 32 MiB, so their modules' FirstFormatTest spells them out. The third
+     * has no content, and is gone once a start has ended.
+     */
     private static final Set<String> KEYS_TESTED_APART =
             Set.of("lease-tables-deleted/ACCOUNT/REGION/ID/", "store/snapshot", "declared/lock");
 
