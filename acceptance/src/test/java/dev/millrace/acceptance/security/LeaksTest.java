@@ -92,8 +92,8 @@ class LeaksTest {
 
     @AfterAll
     void stop() {
-        server.close();
         deliveries.close();
+        server.close();
     }
 
     @Test
