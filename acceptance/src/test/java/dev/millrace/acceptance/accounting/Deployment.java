@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.destinations.BulkApi;
 import dev.millrace.acceptance.destinations.DataBackup;
 import dev.millrace.acceptance.destinations.EventCollector;
+import dev.millrace.acceptance.destinations.SnowflakeKey;
 import dev.millrace.acceptance.destinations.Snowpipe;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Gate;
@@ -25,9 +26,6 @@ import java.net.URLEncoder;
 import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Map;
@@ -50,8 +48,7 @@ final class Deployment implements AutoCloseable {
             "/iceberg/v1/" + URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8);
 
     final String path = "/" + UUID.randomUUID();
-    final KeyPair snowflakeKeys = KeyPairGenerator.getInstance("RSA").generateKeyPair();
-    final Snowpipe snowflake = new Snowpipe(snowflakeKeys.getPublic());
+    final Snowpipe snowflake = new Snowpipe(SnowflakeKey.USUAL.publicKey());
     final EventCollector splunk = new EventCollector();
     final BulkApi search = new BulkApi();
     final Admin kafka = Admin.create(Map.of("bootstrap.servers", Kafka.shared().bootstrap()));
@@ -92,7 +89,7 @@ final class Deployment implements AutoCloseable {
         }
     }
 
-    Deployment(Path directory, boolean externalCatalog) throws IOException, GeneralSecurityException {
+    Deployment(Path directory, boolean externalCatalog) throws IOException {
         this.externalCatalog = externalCatalog;
         readFault = directory.resolve("fault");
         remote.s3().createBucket(request -> request.bucket(Lakehouse.BUCKET));

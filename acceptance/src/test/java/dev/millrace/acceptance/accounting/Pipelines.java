@@ -13,6 +13,7 @@ import dev.millrace.acceptance.accounting.Pipeline.Fate;
 import dev.millrace.acceptance.accounting.Pipeline.Source;
 import dev.millrace.acceptance.destinations.EndpointReceiver;
 import dev.millrace.acceptance.destinations.EventCollector;
+import dev.millrace.acceptance.destinations.SnowflakeKey;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
@@ -22,7 +23,6 @@ import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
-import java.util.Base64;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -140,11 +140,7 @@ record Pipelines(Deployment deployment) {
                         name, puts, REJECTS, () -> rows.stream().map(JsonNode::toString), to("Snowflake", """
                         AccountUrl: 'https://acme.snowflakecomputing.com', Database: 'DB', Schema: 'PUBLIC', Table: '~', User: 'loader',
                         BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 60}, PrivateKey: '%s'""".formatted(
-                                        Base64.getEncoder()
-                                                .encodeToString(deployment
-                                                        .snowflakeKeys
-                                                        .getPrivate()
-                                                        .getEncoded()))));
+                                        SnowflakeKey.USUAL.privateKey())));
             }
             case OPENSEARCH ->
                 firehose(

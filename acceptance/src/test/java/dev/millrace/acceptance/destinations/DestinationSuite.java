@@ -17,7 +17,6 @@ import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -33,7 +32,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -308,11 +306,5 @@ abstract class DestinationSuite {
 
     static long idIn(String json) {
         return Encoding.JSON.read(json.getBytes(UTF_8)).get("id").asLong();
-    }
-
-    static byte[] inflated(StandIn.Call call) throws IOException {
-        return "gzip".equals(call.header("Content-Encoding"))
-                ? new GZIPInputStream(new ByteArrayInputStream(call.body())).readAllBytes()
-                : call.body();
     }
 }

@@ -27,7 +27,7 @@ public final class EndpointReceiver implements StandIn.Script {
     @Override
     public StandIn.Reply answer(StandIn.Call call) throws IOException {
         calls.add(call);
-        JsonNode request = Encoding.JSON.read(DestinationSuite.inflated(call));
+        JsonNode request = Encoding.JSON.read(call.inflated());
         assertThat(List.of(
                         call.method(),
                         call.header("Content-Type"),

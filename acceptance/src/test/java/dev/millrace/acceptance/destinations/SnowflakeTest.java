@@ -10,29 +10,19 @@ import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
-import java.security.GeneralSecurityException;
-import java.security.KeyPair;
-import java.security.KeyPairGenerator;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import javax.crypto.Cipher;
-import javax.crypto.EncryptedPrivateKeyInfo;
-import javax.crypto.SecretKeyFactory;
-import javax.crypto.spec.PBEKeySpec;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Against the {@link Snowpipe} stand-in. */
 class SnowflakeTest extends DestinationSuite {
-    private KeyPair keys;
     private Snowpipe snowflake;
 
     @Override
-    int start() throws GeneralSecurityException {
-        keys = newKeys();
-        snowflake = new Snowpipe(keys.getPublic());
+    int start() {
+        snowflake = new Snowpipe(SnowflakeKey.USUAL.publicKey());
         StandIn.serve("/snowflake/", snowflake);
         return standInPort();
     }
@@ -40,8 +30,7 @@ class SnowflakeTest extends DestinationSuite {
     @Override
     String configuration(int gatePort) {
         return "endpoints: {'https://acme.snowflakecomputing.com': 'http://127.0.0.1:%d/snowflake', 'https://%s': 'http://127.0.0.1:%1$d/snowflake'}, secrets: {login: {user: 'loader', private_key: '%s'}}"
-                .formatted(
-                        gatePort, Snowpipe.INGEST_HOST, base64(keys.getPrivate().getEncoded()));
+                .formatted(gatePort, Snowpipe.INGEST_HOST, SnowflakeKey.USUAL.privateKey());
     }
 
     @Override
@@ -53,7 +42,7 @@ class SnowflakeTest extends DestinationSuite {
     String prepare(String stream) {
         snowflake.tables.put(stream, new CopyOnWriteArrayList<>());
         return "AccountUrl: 'https://acme.snowflakecomputing.com', Database: 'DB', Schema: 'PUBLIC', Table: '~', User: 'loader', PrivateKey: '"
-                + base64(keys.getPrivate().getEncoded()) + "', BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 60}";
+                + SnowflakeKey.USUAL.privateKey() + "', BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 60}";
     }
 
     @Override
@@ -161,18 +150,7 @@ class SnowflakeTest extends DestinationSuite {
 
     @Test
     void anEncryptedKeySignsInUnderARoleAndIsNotDescribed() throws Exception {
-        String algorithm = "PBEWithSHA1AndDESede";
-        Cipher cipher = Cipher.getInstance(algorithm);
-        cipher.init(
-                Cipher.ENCRYPT_MODE,
-                SecretKeyFactory.getInstance(algorithm).generateSecret(new PBEKeySpec("passphrase".toCharArray())));
-        String key = "PrivateKey: '"
-                + base64(new EncryptedPrivateKeyInfo(
-                                cipher.getParameters(),
-                                cipher.doFinal(keys.getPrivate().getEncoded()))
-                        .getEncoded())
-                + "'";
-
+        String key = "PrivateKey: '" + SnowflakeKey.USUAL.privateKeyUnder("passphrase") + "'";
         try (TestFirehose hose = create(
                 key
                         + ", KeyPassphrase: 'passphrase', SnowflakeRoleConfiguration: {Enabled: true, SnowflakeRole: 'WRITER'}")) {
@@ -190,7 +168,7 @@ class SnowflakeTest extends DestinationSuite {
                 "Database: 'absent'",
                 "Schema: 'absent'",
                 "User: 'other'",
-                "PrivateKey: '" + base64(newKeys().getPrivate().getEncoded()) + "'")) {
+                "PrivateKey: '" + SnowflakeKey.OTHER.privateKey() + "'")) {
             try (TestFirehose hose = create(wrong)) {
                 assertThat(hose.put("{}").tryFlush())
                         .singleElement()
@@ -202,15 +180,5 @@ class SnowflakeTest extends DestinationSuite {
         }
         assertInvalid(() -> create("AccountUrl: 'https://other.snowflakecomputing.com'"))
                 .contains("--allow-hosts");
-    }
-
-    private static KeyPair newKeys() throws GeneralSecurityException {
-        KeyPairGenerator generator = KeyPairGenerator.getInstance("RSA");
-        generator.initialize(2048);
-        return generator.generateKeyPair();
-    }
-
-    private static String base64(byte[] bytes) {
-        return Base64.getEncoder().encodeToString(bytes);
     }
 }

@@ -93,7 +93,7 @@ public final class Snowpipe implements StandIn.Script {
             if (!query.get("continuationToken").equals(channel.continuation)) {
                 return StandIn.Reply.of(400, "STALE_CONTINUATION_TOKEN_SEQUENCER");
             }
-            new String(DestinationSuite.inflated(call), UTF_8)
+            new String(call.inflated(), UTF_8)
                     .lines()
                     .forEach(line -> channel.rows.add(Encoding.JSON.read(line.getBytes(UTF_8))));
             channel.offset = query.get("offsetToken");

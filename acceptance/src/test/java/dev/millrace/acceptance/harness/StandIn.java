@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.Headers;
 import com.sun.net.httpserver.HttpServer;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -13,6 +14,7 @@ import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executors;
+import java.util.zip.GZIPInputStream;
 
 /** One HTTP server on loopback, on which tests put up stand-ins for services, each under a path of its own. */
 public final class StandIn {
@@ -33,6 +35,13 @@ public final class StandIn {
 
         public String text() {
             return new String(body, UTF_8);
+        }
+
+        /** Returns the body after undoing a Content-Encoding of gzip. */
+        public byte[] inflated() throws IOException {
+            return "gzip".equals(header("Content-Encoding"))
+                    ? new GZIPInputStream(new ByteArrayInputStream(body)).readAllBytes()
+                    : body;
         }
 
         public JsonNode document() {

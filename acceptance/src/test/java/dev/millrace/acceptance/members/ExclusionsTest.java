@@ -22,7 +22,7 @@ class ExclusionsTest {
     }
 
     @AfterAll
-    static void stop() {
+    static void stop() throws IOException {
         observer.close();
     }
 

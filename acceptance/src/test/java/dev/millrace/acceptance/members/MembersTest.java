@@ -9,13 +9,14 @@ import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Repository;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import software.amazon.awssdk.core.SdkField;
 import software.amazon.awssdk.core.protocol.MarshallingType;
@@ -26,7 +27,7 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /**
  * Walks every member of every destination's configuration, as the SDK knows them. Each must have {@link Evidence}, or be
- * listed on the compatibility page as having no meaning off AWS.
+ * listed on the compatibility page as having no meaning off AWS. A member that the server ignores fails its case.
  */
 class MembersTest {
     private static final String SUFFIX = "DestinationConfiguration";
@@ -39,12 +40,41 @@ class MembersTest {
     }
 
     @AfterAll
-    static void stop() {
+    static void stop() throws IOException {
         observer.close();
+    }
+
+    /** A member of one kind of destination, such as "CopyCommand.CopyOptions" of "RedshiftDestinationConfiguration". */
+    private record Member(String shape, String path, Probes probes) {
+        Evidence evidence() {
+            assertThat(probes.byPath).as("the evidence for %s", shape).containsKey(path);
+            return probes.byPath.get(path);
+        }
+
+        boolean needsBulk() {
+            return probes.byPath.get(path) instanceof Evidence.Applied applied && applied.load() == Observer.Load.BULK;
+        }
+
+        @Override
+        public String toString() {
+            return shape.replace(SUFFIX, ".") + path;
+        }
     }
 
     @TestFactory
     Stream<DynamicTest> eachMemberIsAppliedRefusedOrListed() throws IOException {
+        return DynamicTest.stream(
+                members().filter(member -> !member.needsBulk()), Member::toString, MembersTest::check);
+    }
+
+    /** The API's smallest block has 64 MiB. {@code RowWriterTest} shows the same options at work on small blocks. */
+    @Tag("slow")
+    @TestFactory
+    Stream<DynamicTest> eachMemberThatShapesLargeFilesIsApplied() throws IOException {
+        return DynamicTest.stream(members().filter(Member::needsBulk), Member::toString, MembersTest::check);
+    }
+
+    private static Stream<Member> members() throws IOException {
         List<String> listed = meaningless();
         return CreateDeliveryStreamRequest.builder().sdkFields().stream()
                 .filter(shape -> shape.memberName().endsWith(SUFFIX))
@@ -52,57 +82,46 @@ class MembersTest {
                     String type = shape.memberName().replace(SUFFIX, "");
                     Probes probes = new Probes(type, observer.server());
                     return Stream.concat(
-                            Stream.of(DynamicTest.dynamicTest(
-                                    type + " does the same twice", () -> assertRepeatable(shape.memberName(), probes))),
-                            Stream.concat(
-                                            pathsIn(shape),
-                                            type.equals("ExtendedS3") ? processorsAndParameters() : Stream.empty())
-                                    .filter(path -> probes.byPath.containsKey(path)
-                                            || listed.stream()
-                                                    .noneMatch(entry -> ("." + shape.memberName() + "." + path + ".")
-                                                            .contains("." + entry + ".")))
-                                    .map(path -> DynamicTest.dynamicTest(
-                                            type + "." + path, () -> check(shape.memberName(), path, probes))));
+                                    pathsIn(shape),
+                                    type.equals("ExtendedS3") ? processorsAndParameters() : Stream.empty())
+                            .filter(path -> probes.byPath.containsKey(path)
+                                    || listed.stream()
+                                            .noneMatch(entry -> ("." + shape.memberName() + "." + path + ".")
+                                                    .contains("." + entry + ".")))
+                            .map(path -> new Member(shape.memberName(), path, probes));
                 });
     }
 
-    private static void check(String shape, String path, Probes probes) throws IOException {
-        Evidence evidence = probes.byPath.get(path);
-        String member = path.substring(path.lastIndexOf('.') + 1);
-        assertThat(evidence).as("evidence for %s.%s", shape, path).isNotNull();
+    private static void check(Member member) {
+        Evidence evidence = member.evidence();
+        JsonNode base = merged(member.probes().required, evidence.base());
+        JsonNode changed = Json.merged(base, json("{" + evidence.change() + "}"));
+        assertThat(partsNamed(member.path(), changed))
+                .as("the probe's values of %s", member)
+                .isNotEqualTo(partsNamed(member.path(), base));
+
         if (evidence instanceof Evidence.Applied applied) {
-            JsonNode base = merged(probes.required, applied.base());
-            assertThat(applied.change()).contains(member);
-            assertThat(observer.observe(shape, Json.merged(base, json("{" + applied.change() + "}")), applied.load()))
-                    .as("%s.%s", shape, path)
-                    .isNotEqualTo(observer.observe(shape, base, applied.load()));
-        } else if (evidence instanceof Evidence.Refused refused) {
-            JsonNode base = merged(probes.required, refused.base());
-            observer.create(shape, base).close();
-            assertThat(refused.change()).contains(member);
-            assertInvalid(() -> observer.create(shape, Json.merged(base, json("{" + refused.change() + "}"))));
+            Map<String, Integer> usual = observer.observeTwice(member.shape(), base, applied.load());
+            assertThat(observer.observe(member.shape(), changed, applied.load()))
+                    .as("what is sent with another %s", member)
+                    .isNotEqualTo(usual);
         } else {
-            assertThat(sourceOf(((Evidence.Tested) evidence).test()) + sourceOf("DestinationSuite"))
-                    .contains(member + ":");
+            observer.create(member.shape(), base).close();
+            assertInvalid(() -> observer.create(member.shape(), changed));
         }
     }
 
-    /** Without this, a difference between two runs would show nothing. */
-    private static void assertRepeatable(String shape, Probes probes) {
-        for (Evidence evidence : Stream.of(
-                        "S3BackupMode",
-                        "ProcessingConfiguration.Processors.Type",
-                        "DataFormatConversionConfiguration.Enabled",
-                        "Prefix")
-                .map(probes.byPath::get)
-                .toList()) {
-            JsonNode members =
-                    merged(probes.required, evidence instanceof Evidence.Applied applied ? applied.base() : "");
-            assertThat(observer.observeAfresh(shape, members, Observer.Load.FEW))
-                    .as(shape)
-                    .isNotEmpty()
-                    .isEqualTo(observer.observe(shape, members, Observer.Load.FEW));
+    /** Returns the values at a member's path, or the list entries that are about a processor or a parameter. */
+    private static List<JsonNode> partsNamed(String path, JsonNode settings) {
+        Stream<JsonNode> values = Stream.of(settings);
+        for (String name : path.split("\\.", -1)) {
+            values = values.flatMap(value -> value.isArray() ? value.valueStream() : Stream.of(value))
+                    .flatMap(value -> Stream.ofNullable(value.get(name)));
         }
+        Stream<JsonNode> entries = Stream.of("Type", "ParameterName")
+                .flatMap(key -> settings.findParents(key).stream()
+                        .filter(entry -> entry.get(key).asText().equals(path.replaceFirst("^Processors\\.", ""))));
+        return Stream.concat(values, entries).toList();
     }
 
     private static Stream<String> pathsIn(SdkField<?> field) {
@@ -133,12 +152,6 @@ class MembersTest {
                         .results())
                 .map(name -> name.group(1))
                 .toList();
-    }
-
-    private static String sourceOf(String test) throws IOException {
-        Path tests = Repository.ROOT.resolve("acceptance/src/test/java/dev/millrace/acceptance");
-        return Files.readString(tests.resolve(test.equals("OutageTest") ? "firehose" : "destinations")
-                .resolve(test + ".java"));
     }
 
     private static JsonNode merged(String base, String changes) {

@@ -1,18 +1,21 @@
 package dev.millrace.acceptance.members;
 
+import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.destinations.SnowflakeKey;
+import dev.millrace.acceptance.destinations.Snowpipe;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Ports;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
 import dev.millrace.acceptance.harness.TestFirehose;
-import dev.millrace.acceptance.harness.TestFunction;
+import dev.millrace.acceptance.harness.TestStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -20,36 +23,41 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 
-/**
- * Runs a stream for a while, and notes all that it sends anywhere, and when. S3 is a stand-in that takes everything, and
- * every other destination is one that always fails, so its requests, its retries and its errors all show.
- */
+/** Runs a stream for a while, and notes all that it sends to the {@link Destinations} and a database, and when. */
 final class Observer implements AutoCloseable {
     static final String SECRET = "arn:aws:secretsmanager:us-east-1:" + Server.ACCOUNT + ":secret:";
-    static final String CLUSTER = "jdbc:redshift://c.example.us-east-1.redshift.amazonaws.com:5439/dev";
+    static final String CLUSTER = "jdbc:redshift://c.example.us-east-1.redshift.amazonaws.com:5439/";
     static final String FUNCTION = "arn:aws:lambda:us-east-1:" + Server.ACCOUNT + ":function:";
 
     private static final List<Duration> STEPS =
             Stream.of(0, 30, 100, 400, 4000, 4000).map(Duration::ofSeconds).toList();
-    private static final Pattern UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
+    private static final int LARGE_BODY_BYTES = 100_000;
+    private static final Pattern UUID = Pattern.compile("\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}");
     private static final Pattern VARYING = Pattern.compile("\\d{4}[/-]\\d\\d[\\d/-]*|\\d{10,}|\"attemptsMade\":\\d+");
 
     private final Map<String, Integer> firstSteps = new ConcurrentHashMap<>();
     private final Map<List<Object>, Map<String, Integer>> seen = new HashMap<>();
+    private final Queue<CompletableFuture<Instant>> clockCalls = new ConcurrentLinkedQueue<>();
+    private final RefusingDatabase database = new RefusingDatabase(copy -> note(steady(copy)));
     private final Server server;
     private volatile int step;
 
@@ -65,7 +73,11 @@ final class Observer implements AutoCloseable {
     }
 
     Observer() throws IOException {
-        String root = StandIn.serveAtRoot(this::note);
+        Destinations destinations = new Destinations(this::passTime);
+        String root = StandIn.serveAtRoot(call -> {
+            note(call);
+            return destinations.answer(call);
+        });
         String address = root + "members";
         Path data = Repository.newScratchDirectory();
         Path file = Files.writeString(data.resolve("millrace.yaml"), """
@@ -73,17 +85,28 @@ final class Observer implements AutoCloseable {
                 endpoints:
                   https://one.test: %1$s/one
                   https://two.test: %1$s/two
-                  https://acme.snowflakecomputing.com: %1$s/one
+                  https://slow.test: %1$s/slow
+                  https://one.snowflakecomputing.com: %1$s/snowflake/one
+                  https://two.snowflakecomputing.com: %1$s/snowflake/two
+                  https://%5$s: %1$s/snowflake/ingest
                   arn:aws:es:us-east-1:000000000000:domain/one: %1$s/one
                   arn:aws:es:us-east-1:000000000000:domain/two: %1$s/two
-                  %2$s: jdbc:redshift://127.0.0.1:%3$d/dev
-                secrets: {one: {api_key: a, hec_token: a}, two: {api_key: b, hec_token: b}}
+                  %2$sone: %3$s
+                  %2$stwo: %4$s
+                secrets:
+                  one: {api_key: a, hec_token: a, username: a, password: a, user: a, private_key: "%6$s"}
+                  two: {api_key: b, hec_token: b, username: b, password: b, user: b, private_key: "%6$s"}
                 """.formatted(
-                        address, CLUSTER, Ports.free(1).get(0)));
+                        address,
+                        CLUSTER,
+                        database.urlOf("one"),
+                        database.urlOf("two"),
+                        Snowpipe.INGEST_HOST,
+                        SnowflakeKey.USUAL.privateKey()));
         server = Launch.on(data.resolve("data"))
                 .with("--config", file)
                 .with("--allow-hosts", "none")
-                .with("--iceberg-catalog", "http://127.0.0.1:" + Ports.free(1).get(0))
+                .with("--iceberg-catalog", address + "/catalog")
                 .with("--s3-endpoint", root)
                 .withJvmOption("-Xmx2g")
                 .withFrozenClock()
@@ -98,12 +121,20 @@ final class Observer implements AutoCloseable {
         return new TestFirehose(Lakehouse.local(server), "observed").create(shape + ": " + members);
     }
 
-    /** Returns each request that was made, with the step in which it first was. */
-    Map<String, Integer> observe(String shape, JsonNode members, Load load) {
-        return seen.computeIfAbsent(List.of(shape, members, load), key -> observeAfresh(shape, members, load));
+    /** As {@link #observe}, and asserts that a second run is the same. Otherwise a difference from it would show nothing. */
+    Map<String, Integer> observeTwice(String shape, JsonNode members, Load load) {
+        return seen.computeIfAbsent(List.of(shape, members, load), key -> {
+            Map<String, Integer> first = observe(shape, members, load);
+            assertThat(observe(shape, members, load))
+                    .as("a second run")
+                    .isNotEmpty()
+                    .isEqualTo(first);
+            return first;
+        });
     }
 
-    Map<String, Integer> observeAfresh(String shape, JsonNode members, Load load) {
+    /** Returns each request that was made, with the step in which it first was. */
+    Map<String, Integer> observe(String shape, JsonNode members, Load load) {
         firstSteps.clear();
         step = 0;
         try (TestFirehose hose = create(shape, members)) {
@@ -113,12 +144,16 @@ final class Observer implements AutoCloseable {
                 step = index + 1;
             }
         }
+        while (!clockCalls.isEmpty()) {
+            clockCalls.remove().join();
+        }
         return new TreeMap<>(firstSteps);
     }
 
     @Override
-    public void close() {
+    public void close() throws IOException {
         server.close();
+        database.close();
     }
 
     private static void put(Load load, TestFirehose hose) {
@@ -152,38 +187,50 @@ final class Observer implements AutoCloseable {
         return bytes.toByteArray();
     }
 
-    private StandIn.Reply note(StandIn.Call call) throws IOException {
+    /** The clock's route answers only once the waiting delivery has ended, so a new stream's time shows that it has moved. */
+    private void passTime(Duration time) {
+        Supplier<Instant> now =
+                () -> TestStream.create(server.kinesis(), 1).summary().streamCreationTimestamp();
+        Instant before = now.get();
+        clockCalls.add(CompletableFuture.supplyAsync(() -> server.advanceClock(time)));
+        eventually().until(() -> now.get().isAfter(before));
+    }
+
+    private void note(StandIn.Call call) throws IOException {
         String path = call.uri().getPath();
-        if (!call.method().equals("HEAD")
-                && !call.uri().toString().contains("uploads&")
-                && !call.method().equals("DELETE")
-                && !path.endsWith("/hostname")) {
-            String headers = Stream.of(
-                            "Content-Encoding",
-                            "x-amz-server-side-encryption-aws-kms-key-id",
-                            "X-Amz-Firehose-Access-Key",
-                            "X-Amz-Firehose-Common-Attributes",
-                            "Authorization")
-                    .map(call::header)
-                    .filter(value -> value != null && !value.startsWith("AWS4"))
-                    .collect(joining(" "));
-            String body = call.header("Content-Encoding") != null && !path.endsWith(".parquet")
-                    ? ""
-                    : new String(call.body(), ISO_8859_1);
-            firstSteps.putIfAbsent(
-                    steady(path + " " + headers) + " " + (body.startsWith("{") ? steady(body) : body).hashCode(), step);
+        if (call.method().equals("HEAD")
+                || call.method().equals("DELETE")
+                || call.uri().toString().contains("uploads&")) {
+            return;
         }
-        if (path.startsWith("/members/function/")) {
-            return TestFunction.answerEach(call, text -> TestFunction.ok(text));
+        String headers = Stream.of(
+                        "Content-Encoding",
+                        "x-amz-server-side-encryption-aws-kms-key-id",
+                        "X-Amz-Firehose-Access-Key",
+                        "X-Amz-Firehose-Common-Attributes",
+                        "Authorization")
+                .map(call::header)
+                .filter(value -> value != null && !value.startsWith("AWS4"))
+                .collect(joining(" "));
+        String target = path.startsWith("/members/catalog") ? call.uri().toString() : path;
+        note(steady(target + " " + headers) + " " + fingerprintOf(call));
+    }
+
+    private void note(String request) {
+        firstSteps.putIfAbsent(request, step);
+    }
+
+    /** Leaves out the times and ids in a JSON body. Of a large one, only its rough size counts. */
+    private static int fingerprintOf(StandIn.Call call) throws IOException {
+        byte[] body = call.inflated();
+        if (body.length == 0 || body[0] != '{') {
+            boolean compressed = call.header("Content-Encoding") != null
+                    && !call.uri().getPath().endsWith(".parquet");
+            return compressed ? 0 : Arrays.hashCode(body);
         }
-        if (path.startsWith("/members/")) {
-            return StandIn.Reply.of(503, "");
-        }
-        return switch (call.method()) {
-            case "HEAD" -> StandIn.Reply.of(404, "");
-            case "PUT", "DELETE" -> StandIn.Reply.of(200, "").with("ETag", "\"part-1\"");
-            default -> StandIn.Reply.of(200, "<Result><UploadId>upload</UploadId></Result>");
-        };
+        return body.length > LARGE_BODY_BYTES
+                ? body.length / LARGE_BODY_BYTES
+                : steady(new String(body, ISO_8859_1)).hashCode();
     }
 
     private static String steady(String text) {

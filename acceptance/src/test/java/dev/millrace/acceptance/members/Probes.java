@@ -4,6 +4,7 @@ import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 
+import dev.millrace.acceptance.destinations.SnowflakeKey;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestFirehose;
@@ -40,11 +41,11 @@ final class Probes {
             case "AmazonOpenSearchServerless" -> BUCKET + "CollectionEndpoint: 'https://one.test', IndexName: 'one'";
             case "Redshift" ->
                 BUCKET + "ClusterJDBCURL: '" + Observer.CLUSTER
-                        + "', CopyCommand: {DataTableName: 't'}, Username: 'user', Password: 'password'";
+                        + "one', CopyCommand: {DataTableName: 't'}, Username: 'user', Password: 'password'";
             case "Snowflake" ->
                 BUCKET
-                        + "AccountUrl: 'https://acme.snowflakecomputing.com', Database: 'd', Schema: 's', Table: 't', SecretsManagerConfiguration: {Enabled: true, SecretARN: '"
-                        + Observer.SECRET + "one'}";
+                        + "AccountUrl: 'https://one.snowflakecomputing.com', Database: 'd', Schema: 's', Table: 't', User: 'user', PrivateKey: '"
+                        + SnowflakeKey.USUAL.privateKey() + "'";
             case "Iceberg" ->
                 BUCKET
                         + "RetryOptions: {DurationInSeconds: 0}, CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:000000000000:catalog'}, DestinationTableConfigurationList: [{DestinationDatabaseName: 'd', DestinationTableName: 't'}]";
@@ -60,8 +61,8 @@ final class Probes {
             applied("ProcessingConfiguration.Processors.Type", processors(lambda("one")), UNZIP);
             applied(
                     "ProcessingConfiguration.Processors.Parameters.ParameterName",
-                    processors(lambda("broken", "RoleArn", "0")),
-                    processors(lambda("broken", "NumberOfRetries", "0")));
+                    processors(lambda("broken", "NumberOfRetries", "0")),
+                    processors(lambda("broken", "RoleArn", "0")));
             applied(
                     "ProcessingConfiguration.Processors.Parameters.ParameterValue",
                     processors(lambda("one")),
@@ -196,14 +197,19 @@ final class Probes {
         applied("HECEndpoint", "", "HECEndpoint: 'https://two.test'");
         applied("HECEndpointType", "", "HECEndpointType: 'Event'");
         applied("HECToken", "", "HECToken: 'other'");
-        tested("SplunkTest", "HECAcknowledgmentTimeoutInSeconds");
+        // One time-out is just short of Destinations.ACKNOWLEDGEMENT_TIME, and the other just beyond it.
+        applied(
+                "HECAcknowledgmentTimeoutInSeconds",
+                "HECEndpoint: 'https://slow.test', HECAcknowledgmentTimeoutInSeconds: 290, RetryOptions: {DurationInSeconds: 0}",
+                "HECAcknowledgmentTimeoutInSeconds: 310");
     }
 
     private void addSearch(String type) {
         applied("IndexName", "", "IndexName: 'two'");
         applied("CollectionEndpoint", "", "CollectionEndpoint: 'https://two.test'");
         applied("ClusterEndpoint", "", "ClusterEndpoint: 'https://two.test'");
-        applied("DomainARN", "", "ClusterEndpoint: null, DomainARN: 'arn:aws:es:us-east-1:000000000000:domain/two'");
+        String domain = "DomainARN: 'arn:aws:es:us-east-1:000000000000:domain/%s'";
+        applied("DomainARN", "ClusterEndpoint: null, " + domain.formatted("one"), domain.formatted("two"));
         applied("IndexRotationPeriod", "", "IndexRotationPeriod: 'NoRotation'");
         applied(
                 "DocumentIdOptions.DefaultDocumentIdFormat",
@@ -219,36 +225,36 @@ final class Probes {
     private void addRedshift() {
         addBackup();
         refused("S3Configuration.ErrorOutputPrefix", "", "S3Configuration: {ErrorOutputPrefix: 'errors/'}");
-        tested(
-                "RedshiftTest",
-                "ClusterJDBCURL",
-                "Username",
-                "Password",
-                "CopyCommand.DataTableName",
-                "CopyCommand.DataTableColumns",
-                "CopyCommand.CopyOptions");
-        tested("RedshiftTest", "SecretsManagerConfiguration.Enabled", "SecretsManagerConfiguration.SecretARN");
+        addSecrets();
+        applied("ClusterJDBCURL", "", "ClusterJDBCURL: '" + Observer.CLUSTER + "two'");
+        applied("Username", "", "Username: 'other'");
+        applied("Password", "", "Password: 'another'");
+        applied("CopyCommand.DataTableName", "", "CopyCommand: {DataTableName: 'other'}");
+        applied("CopyCommand.DataTableColumns", "", "CopyCommand: {DataTableColumns: 'a, b'}");
+        applied("CopyCommand.CopyOptions", "", "CopyCommand: {CopyOptions: 'CSV'}");
     }
 
     private void addSnowflake() {
-        tested(
-                "SnowflakeTest",
-                "AccountUrl",
-                "PrivateKey",
+        addSecrets();
+        applied("AccountUrl", "", "AccountUrl: 'https://two.snowflakecomputing.com'");
+        Stream.of("User", "Database", "Schema", "Table").forEach(member -> applied(member, "", member + ": 'other'"));
+        applied("PrivateKey", "", "PrivateKey: '" + SnowflakeKey.OTHER.privateKey() + "'");
+        refused(
                 "KeyPassphrase",
-                "User",
-                "Database",
-                "Schema",
-                "Table",
-                "DataLoadingOption",
-                "MetaDataColumnName",
-                "ContentColumnName");
-        tested(
-                "SnowflakeTest",
-                "SnowflakeRoleConfiguration.Enabled",
-                "SnowflakeRoleConfiguration.SnowflakeRole",
-                "SecretsManagerConfiguration.Enabled",
-                "SecretsManagerConfiguration.SecretARN");
+                "KeyPassphrase: 'the right one', PrivateKey: '" + SnowflakeKey.USUAL.privateKeyUnder("the right one")
+                        + "'",
+                "KeyPassphrase: 'a wrong one'");
+
+        String role = "SnowflakeRoleConfiguration: {Enabled: true, SnowflakeRole: 'one'}";
+        applied("SnowflakeRoleConfiguration.Enabled", role, "SnowflakeRoleConfiguration: {Enabled: false}");
+        applied("SnowflakeRoleConfiguration.SnowflakeRole", role, "SnowflakeRoleConfiguration: {SnowflakeRole: 'two'}");
+
+        String content = "DataLoadingOption: 'VARIANT_CONTENT_MAPPING', ContentColumnName: 'c'";
+        String both =
+                "DataLoadingOption: 'VARIANT_CONTENT_AND_METADATA_MAPPING', ContentColumnName: 'c', MetaDataColumnName: 'm'";
+        applied("DataLoadingOption", content, both);
+        applied("ContentColumnName", content, "ContentColumnName: 'other'");
+        applied("MetaDataColumnName", both, "MetaDataColumnName: 'other'");
     }
 
     private void addIceberg() {
@@ -267,10 +273,10 @@ final class Probes {
         applied(tables + ".DestinationDatabaseName", "", table.formatted("DestinationDatabaseName: 'other'"));
         applied(tables + ".DestinationTableName", "", table.formatted("DestinationTableName: 'other'"));
         applied(tables + ".S3ErrorOutputPrefix", "", table.formatted("S3ErrorOutputPrefix: 'other/'"));
-        tested("IcebergTest", "CatalogConfiguration.CatalogARN", "RetryOptions.DurationInSeconds");
-    }
-
-    void tested(String test, String... paths) {
-        Stream.of(paths).forEach(path -> byPath.put(path, new Evidence.Tested(test)));
+        applied("RetryOptions.DurationInSeconds", "", "RetryOptions: {DurationInSeconds: 3000}");
+        applied(
+                "CatalogConfiguration.CatalogARN",
+                "",
+                "CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:000000000000:catalog/s3tablescatalog/other'}");
     }
 }

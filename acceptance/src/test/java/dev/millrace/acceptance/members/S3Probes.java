@@ -28,7 +28,10 @@ record S3Probes(Probes probes, Server server) {
                 "DynamicPartitioningConfiguration.Enabled",
                 PARTITIONED + processors(query("{k}")),
                 "DynamicPartitioningConfiguration: {Enabled: false}");
-        probes.tested("OutageTest", "DynamicPartitioningConfiguration.RetryOptions.DurationInSeconds");
+        probes.applied(
+                "DynamicPartitioningConfiguration.RetryOptions.DurationInSeconds",
+                PARTITIONED.replace("Prefix: '!", "Prefix: 'denied/!") + processors(query("{k}")),
+                "DynamicPartitioningConfiguration: {RetryOptions: {DurationInSeconds: 0}}");
         addProcessors();
         addConversion(GlueTable.create(server, "s string", "a_b int", "t timestamp"));
     }
@@ -66,8 +69,8 @@ record S3Probes(Probes probes, Server server) {
         probes.applied("LambdaArn", processors(Probes.lambda("one")), processors(Probes.lambda("two")));
         probes.applied(
                 "NumberOfRetries",
-                processors(Probes.lambda("broken")),
-                processors(Probes.lambda("broken", "NumberOfRetries", "0")));
+                processors(Probes.lambda("broken", "NumberOfRetries", "0")),
+                processors(Probes.lambda("broken", "NumberOfRetries", "3")));
         probes.applied(
                 "BufferSizeInMBs", buffering.apply("3", "60"), buffering.apply("0.5", "60"), Observer.Load.LARGE);
         probes.applied("BufferIntervalInSeconds", buffering.apply("3", "60"), buffering.apply("3", "10"));

@@ -4,6 +4,7 @@ import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static dev.millrace.acceptance.harness.TestFirehose.query;
 
+import dev.millrace.acceptance.destinations.SnowflakeKey;
 import dev.millrace.acceptance.firehose.GlueTable;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Json;
@@ -16,9 +17,6 @@ import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
-import java.security.GeneralSecurityException;
-import java.security.KeyPairGenerator;
-import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.UUID;
@@ -53,13 +51,9 @@ final class FailingDeliveries implements AutoCloseable {
     private TestStream stream;
     private String key;
 
-    FailingDeliveries(Marker password) throws IOException, GeneralSecurityException {
+    FailingDeliveries(Marker password) throws IOException {
         this.password = password;
-        privateKey = Base64.getEncoder()
-                .encodeToString(KeyPairGenerator.getInstance("RSA")
-                        .generateKeyPair()
-                        .getPrivate()
-                        .getEncoded());
+        privateKey = SnowflakeKey.USUAL.privateKey();
         partOfPrivateKey = new Marker(privateKey.substring(100, 160));
         postgres.sql("CREATE USER marked SUPERUSER PASSWORD '" + password + "'; CREATE TABLE events (id bigint)");
     }
