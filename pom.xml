@@ -18,16 +18,23 @@
   </licenses>
 
   <modules>
-    <module>base</module>
-    <module>store</module>
-    <module>store-kafka</module>
-    <module>wire</module>
-    <module>access</module>
-    <module>streams</module>
-    <module>lake</module>
+    <module>core/base</module>
+    <module>core/objects</module>
+    <module>core/wire</module>
+    <module>core/store</module>
+    <module>core/store-kafka</module>
+    <module>core/outbound</module>
+    <module>core/access</module>
+    <module>services/streams</module>
+    <module>services/s3</module>
+    <module>services/iceberg</module>
+    <module>services/glue</module>
+    <module>services/companions</module>
     <module>delivery</module>
-    <module>companions</module>
-    <module>server</module>
+    <module>products/channels</module>
+    <module>products/firehose</module>
+    <module>products/triggers</module>
+    <module>app/server</module>
     <module>fuzz</module>
     <module>bench</module>
     <module>release</module>
@@ -184,6 +191,12 @@
         <groupId>org.apache.commons</groupId>
         <artifactId>commons-lang3</artifactId>
         <version>3.18.0</version>
+      </dependency>
+      <!-- ORC asks for an older version than Iceberg and Parquet need. -->
+      <dependency>
+        <groupId>io.airlift</groupId>
+        <artifactId>aircompressor</artifactId>
+        <version>2.0.3</version>
       </dependency>
       <dependency>
         <groupId>org.xerial.snappy</groupId>

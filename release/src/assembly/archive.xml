@@ -12,7 +12,7 @@
     </file>
     <!-- The manifests of these two name their libraries as lib/NAME. -->
     <file>
-      <source>../server/target/millrace-server.jar</source>
+      <source>../app/server/target/millrace-server.jar</source>
     </file>
     <file>
       <source>../bench/target/millrace-bench.jar</source>
@@ -32,7 +32,7 @@
       </includes>
     </fileSet>
     <fileSet>
-      <directory>../server/target/lib</directory>
+      <directory>../app/server/target/lib</directory>
       <outputDirectory>lib</outputDirectory>
       <includes>
         <include>native/**</include>

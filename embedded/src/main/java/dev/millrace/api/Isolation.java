@@ -81,7 +81,7 @@ final class Isolation {
 
     private synchronized void enter() {
         if (!arrived) {
-            within(() -> serverClass("Guest").getMethod("arrive").invoke(null));
+            within(() -> serverClass("EmbeddedIsolation").getMethod("arrive").invoke(null));
             arrived = true;
         }
         open++;
@@ -89,7 +89,7 @@ final class Isolation {
 
     private synchronized void exit() {
         if (--open == 0) {
-            within(() -> serverClass("Guest").getMethod("leave").invoke(null));
+            within(() -> serverClass("EmbeddedIsolation").getMethod("leave").invoke(null));
         }
     }
 

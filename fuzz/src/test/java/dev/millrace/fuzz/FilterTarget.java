@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.delivery.engine.SourceRecord;
-import dev.millrace.delivery.triggers.events.Filters;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.triggers.events.Filters;
 import java.util.List;
 
 /**

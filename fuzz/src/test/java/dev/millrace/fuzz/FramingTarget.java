@@ -3,8 +3,8 @@ package dev.millrace.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.lake.BadRecordException;
-import dev.millrace.lake.schemas.FramedRecord;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.glue.registry.FramedRecord;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.lake.BadRecordException;
-import dev.millrace.lake.columnar.HiveType;
-import dev.millrace.lake.columnar.RowReader;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.firehose.columnar.HiveType;
+import dev.millrace.firehose.columnar.RowReader;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;

@@ -3,9 +3,9 @@ package dev.millrace.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.lake.BadRecordException;
-import dev.millrace.lake.rows.JsonRows;
-import dev.millrace.lake.rows.Row;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.iceberg.rows.JsonRows;
+import dev.millrace.iceberg.rows.Row;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;

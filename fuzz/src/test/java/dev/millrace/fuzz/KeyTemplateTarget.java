@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.channels.model.Channel;
-import dev.millrace.delivery.channels.model.ChannelArn;
-import dev.millrace.delivery.channels.model.Destination;
-import dev.millrace.delivery.channels.sinks.KeyTemplate;
-import dev.millrace.delivery.engine.Source;
+import dev.millrace.channels.model.Channel;
+import dev.millrace.channels.model.ChannelArn;
+import dev.millrace.channels.model.Destination;
+import dev.millrace.channels.sinks.KeyTemplate;
+import dev.millrace.delivery.engine.SourceStream;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
@@ -24,7 +24,7 @@ final class KeyTemplateTarget implements Target {
     private static final Scope SCOPE = new Scope("000000000000", "us-east-1");
     private static final UUID UNIQUE = new UUID(1, 2);
     private static final Channel.Input INPUT = new Channel.Input(
-            new Source(new StreamArn(SCOPE, "orders"), new LogId(UNIQUE)), 0, RecordFormatType.JSON, null);
+            new SourceStream(new StreamArn(SCOPE, "orders"), new LogId(UNIQUE)), 0, RecordFormatType.JSON, null);
 
     @Override
     public boolean accepts(byte[] input) {

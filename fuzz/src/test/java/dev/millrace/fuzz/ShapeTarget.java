@@ -38,9 +38,9 @@ final class ShapeTarget implements Target {
     private static final Pattern FAR_TIME = Pattern.compile("\\d{13}\\.\\d{3}");
 
     private final Constraints kinesis = Body.constraintsOf("streams");
-    private final Constraints firehose = Body.constraintsOf("delivery/firehose/model");
-    private final Constraints lambda = Body.constraintsOf("delivery/triggers");
-    private final Constraints glue = Body.constraintsOf("lake/schemas");
+    private final Constraints firehose = Body.constraintsOf("firehose/model");
+    private final Constraints lambda = Body.constraintsOf("triggers");
+    private final Constraints glue = Body.constraintsOf("glue/registry");
     private final Constraints leases = Body.constraintsOf("companions/leases");
 
     private final List<Operation<?, ?>> operations = List.of(

@@ -2,8 +2,8 @@ package dev.millrace.fuzz;
 
 import dev.millrace.access.policy.PolicyTarget;
 import dev.millrace.companions.leases.ExpressionTarget;
-import dev.millrace.delivery.firehose.ingest.FirehosePutTarget;
-import dev.millrace.delivery.firehose.output.PrefixTarget;
+import dev.millrace.firehose.ingest.FirehosePutTarget;
+import dev.millrace.firehose.output.PrefixTarget;
 import dev.millrace.store.segments.SegmentTarget;
 import dev.millrace.streams.reading.IteratorTarget;
 import dev.millrace.streams.writing.KinesisPutTarget;

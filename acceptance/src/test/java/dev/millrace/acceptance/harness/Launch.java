@@ -19,7 +19,7 @@ import java.util.stream.Stream;
  * data directory are of the same cluster.
  */
 public final class Launch {
-    public static final Path JAR = Repository.ROOT.resolve("server/target/millrace-server.jar");
+    public static final Path JAR = Repository.ROOT.resolve("app/server/target/millrace-server.jar");
     public static final boolean ON_KAFKA = "kafka".equals(System.getProperty("store"));
 
     // The same for each start, so that a restart takes no time.

@@ -20,7 +20,7 @@ final class QuickJvm {
         Path archive = list.resolveSibling("classes.jsa");
         String java = Program.ofJdk("java");
         String jar = Launch.JAR.toString();
-        Program.run(java, "-XX:DumpLoadedClassList=" + list, "-cp", jar, "dev.millrace.server.cli.Rehearsal")
+        Program.run(java, "-XX:DumpLoadedClassList=" + list, "-cp", jar, "dev.millrace.server.cli.CdsTrainingRun")
                 .successfulOutput();
         Program.run(
                         java,

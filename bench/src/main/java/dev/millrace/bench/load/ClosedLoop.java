@@ -13,7 +13,7 @@ import org.HdrHistogram.Histogram;
  * counted record was both sent and answered within the measured time.
  */
 public final class ClosedLoop {
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final Limit limit;
     private final LongSupplier nanoClock;
@@ -78,9 +78,9 @@ public final class ClosedLoop {
             // Refusals and empty pages are quick, and would flatter the percentiles.
             latencyNanos.recordValue(nowNanos - sentNanos);
             lastProgressNanos = nowNanos;
-        } else if (outcome.anyRefused() && nowNanos - lastProgressNanos > PATIENCE.toNanos()) {
+        } else if (outcome.anyRefused() && nowNanos - lastProgressNanos > TIMEOUT.toNanos()) {
             throw new BenchFailure(
-                    "every call has been throttled or has failed for %d s".formatted(PATIENCE.toSeconds()));
+                    "every call has been throttled or has failed for %d s".formatted(TIMEOUT.toSeconds()));
         }
     }
 

@@ -35,7 +35,7 @@ public final class FanOutRun implements AutoCloseable {
     /** A subscription lasts five minutes. */
     public static final Duration LONGEST = Duration.ofMinutes(4);
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private final SplittableRandom random = new SplittableRandom();
     // Tells our records from those of other writers to the stream.
@@ -122,11 +122,11 @@ public final class FanOutRun implements AutoCloseable {
     }
 
     private synchronized void await(String what, BooleanSupplier condition) {
-        long deadlineNanos = System.nanoTime() + PATIENCE.toNanos();
+        long deadlineNanos = System.nanoTime() + TIMEOUT.toNanos();
         while (failure == null && !condition.getAsBoolean()) {
             long leftNanos = deadlineNanos - System.nanoTime();
             if (leftNanos <= 0) {
-                throw new BenchFailure("waited %d s for %s".formatted(PATIENCE.toSeconds(), what));
+                throw new BenchFailure("waited %d s for %s".formatted(TIMEOUT.toSeconds(), what));
             }
             try {
                 TimeUnit.NANOSECONDS.timedWait(this, leftNanos);

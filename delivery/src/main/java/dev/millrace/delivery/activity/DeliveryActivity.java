@@ -59,8 +59,8 @@ public final class DeliveryActivity {
     private long objects;
     private long commits;
     private long writtenBytes;
-    private List<Product> products = List.of();
-    private List<Product> errors = List.of();
+    private List<WrittenOutput> products = List.of();
+    private List<WrittenOutput> errors = List.of();
 
     DeliveryActivity(int kilobyte, LongAdder expiredOnNode) {
         this.expiredOnNode = expiredOnNode;
@@ -89,8 +89,8 @@ public final class DeliveryActivity {
     }
 
     /** Counts a batch whose processed records are committed. */
-    public synchronized void staged(Ledger ledger) {
-        Ledger.Balance balance = ledger.balance(0);
+    public synchronized void staged(BatchStats ledger) {
+        BatchStats.Balance balance = ledger.balance(0);
         read = read.plus(balance.read());
         unpacked += balance.unpacked();
         dropped += balance.dropped();
@@ -126,19 +126,19 @@ public final class DeliveryActivity {
     }
 
     /** Counts a batch that is finished, and returns its objects of errors. */
-    public synchronized List<Product> delivered(Ledger ledger, long nowMillis) {
-        Ledger.Balance balance = ledger.balance(nowMillis);
+    public synchronized List<WrittenOutput> delivered(BatchStats ledger, long nowMillis) {
+        BatchStats.Balance balance = ledger.balance(nowMillis);
         batches++;
         read = read.plus(balance.read());
         unpacked += balance.unpacked();
         delivered = delivered.plus(balance.delivered());
         balance.failed().forEach((reason, amount) -> failed.merge(reason, amount, Amount::plus));
-        List<Product> good = new ArrayList<>();
-        List<Product> bad = new ArrayList<>();
-        balance.products().forEach(product -> (product.kind() == Product.Kind.ERRORS ? bad : good).add(product));
-        for (Product product : good) {
-            objects += product.kind() == Product.Kind.OBJECT ? 1 : 0;
-            commits += product.kind() == Product.Kind.SNAPSHOT ? 1 : 0;
+        List<WrittenOutput> good = new ArrayList<>();
+        List<WrittenOutput> bad = new ArrayList<>();
+        balance.products().forEach(product -> (product.kind() == WrittenOutput.Kind.ERRORS ? bad : good).add(product));
+        for (WrittenOutput product : good) {
+            objects += product.kind() == WrittenOutput.Kind.OBJECT ? 1 : 0;
+            commits += product.kind() == WrittenOutput.Kind.SNAPSHOT ? 1 : 0;
             writtenBytes += product.bytes();
         }
         products = DeliveryReport.latest(good, products);

@@ -13,7 +13,11 @@ import java.util.stream.Stream;
  * @param errors the latest objects of dead letters, newest first
  */
 public record DeliveryReport(
-        long deliveredRecords, long failedRecords, List<Product> products, List<Product> errors, Usage usage) {
+        long deliveredRecords,
+        long failedRecords,
+        List<WrittenOutput> products,
+        List<WrittenOutput> errors,
+        Usage usage) {
     static final int MAX_PRODUCTS = 20;
 
     /**
@@ -48,9 +52,9 @@ public record DeliveryReport(
         return new DeliveryReport(deliveredRecords, failedRecords, List.of(), List.of(), usage);
     }
 
-    static List<Product> latest(List<Product> newer, List<Product> older) {
+    static List<WrittenOutput> latest(List<WrittenOutput> newer, List<WrittenOutput> older) {
         return Stream.concat(newer.stream(), older.stream())
-                .sorted(comparingLong(Product::millis).reversed())
+                .sorted(comparingLong(WrittenOutput::millis).reversed())
                 .limit(MAX_PRODUCTS)
                 .toList();
     }

@@ -20,7 +20,7 @@ final class Alarm {
 
     /** Stays quiet until a time, or until a shard has a record at or after its position. */
     @SuppressWarnings("FutureReturnValueIgnored") // A failure is news too.
-    void set(Feed feed, Map<Integer, Long> positions, long untilMillis) {
+    void set(Source feed, Map<Integer, Long> positions, long untilMillis) {
         wakeMillis = untilMillis;
         news = false;
         waits.values().removeIf(CompletableFuture::isDone);

@@ -1,6 +1,6 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.delivery.activity.Ledger;
+import dev.millrace.delivery.activity.BatchStats;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,9 +11,9 @@ import java.util.concurrent.ConcurrentHashMap;
  * @param batch the id of its intent
  * @param finished the parts that are known to be delivered. A replay finds that out again if this is lost.
  */
-record Attempts(UUID batch, Set<String> finished, Ledger ledger) {
+record Attempts(UUID batch, Set<String> finished, BatchStats ledger) {
     static Attempts at(UUID batch) {
-        return new Attempts(batch, ConcurrentHashMap.newKeySet(), new Ledger());
+        return new Attempts(batch, ConcurrentHashMap.newKeySet(), new BatchStats());
     }
 
     /** Returns the name that a part has outside the checkpoint. */

@@ -34,12 +34,12 @@ final class Backlog {
         boolean take(StreamShard shard, long from);
     }
 
-    Backlog(Frontier from) {
+    Backlog(ShardOffsets from) {
         positions = new ShardPositions(from);
     }
 
     /** Takes in more of the records that arrived before a time, and returns false if {@code maxBytes} left some out. */
-    boolean extend(Feed feed, long beforeMillis, long maxBytes) {
+    boolean extend(Source feed, long beforeMillis, long maxBytes) {
         long share = Math.max(1, maxBytes / ROUNDS / feed.shards().open().size());
         return walk(
                 feed,
@@ -48,7 +48,7 @@ final class Backlog {
     }
 
     /** Takes in ranges of about {@code rangeBytes}, and returns false if there were full ones beyond {@code maxBytes}. */
-    boolean fill(Feed feed, long rangeBytes, long maxBytes) {
+    boolean fill(Source feed, long rangeBytes, long maxBytes) {
         List.copyOf(open.keySet()).forEach(shard -> closeIfFull(shard, rangeBytes));
         return walk(feed, () -> fullBytes >= maxBytes, (shard, from) -> {
             if (fullBytes >= maxBytes) {
@@ -89,10 +89,10 @@ final class Backlog {
     }
 
     /** Returns the frontier that follows all that has been taken, just after {@link #take}. */
-    Frontier frontier() {
+    ShardOffsets frontier() {
         Map<Integer, Long> starts = new TreeMap<>(positions.all());
         open.forEach((shard, range) -> starts.put(shard, range.from()));
-        return new Frontier(starts, positions.nextShard());
+        return new ShardOffsets(starts, positions.nextShard());
     }
 
     /** Returns how far each unfinished shard has been measured. */
@@ -101,7 +101,7 @@ final class Backlog {
     }
 
     /** A shard is finished only if it was closed before it was measured, which it was if {@code feed} says so. */
-    private boolean walk(Feed feed, BooleanSupplier enough, Taker taker) {
+    private boolean walk(Source feed, BooleanSupplier enough, Taker taker) {
         List<StreamShard> active = new ArrayList<>(positions.unfinishedOf(feed.shards()));
         // Measuring a shard may cost a round trip, and most are idle at most times.
         Map<Integer, Long> ends =

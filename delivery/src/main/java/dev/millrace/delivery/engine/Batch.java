@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.metrics.Volume;
 import dev.millrace.delivery.activity.Amount;
+import dev.millrace.delivery.activity.BatchStats;
 import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.delivery.activity.Ledger;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.store.Logs;
 import java.io.Closeable;
@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 public final class Batch implements Closeable {
     private final Engine engine;
     private final Cursor cursor;
-    private final Feed feed;
+    private final Source feed;
     private final long number;
     private final Intent intent;
     private final boolean replay;
     private final Attempts attempts;
     private final DeliveryActivity activity;
-    private final Ledger ledger;
+    private final BatchStats ledger;
     private final List<Part> parts = new ArrayList<>();
-    private @Nullable StagedReader staged;
-    private @Nullable Staging output;
+    private @Nullable SpoolReader staged;
+    private @Nullable SpoolWriter output;
     private @Nullable Expiry expiry;
 
     /** Its failures to write are UncheckedIOExceptions. */
@@ -94,7 +94,7 @@ public final class Batch implements Closeable {
     }
 
     private Batch(
-            Engine engine, Cursor cursor, Feed feed, long number, Intent intent, boolean replay, Attempts attempts) {
+            Engine engine, Cursor cursor, Source feed, long number, Intent intent, boolean replay, Attempts attempts) {
         this.engine = engine;
         this.cursor = cursor;
         this.feed = feed;
@@ -112,25 +112,26 @@ public final class Batch implements Closeable {
     }
 
     /** Before an encrypted record is visited, {@code output} is told its key. */
-    static Batch ofInput(Engine engine, Cursor cursor, Feed feed, Intent input, Staging output, Attempts attempts) {
+    static Batch ofInput(
+            Engine engine, Cursor cursor, Source feed, Intent input, SpoolWriter output, Attempts attempts) {
         Batch batch = new Batch(engine, cursor, feed, 0, input, false, attempts);
         batch.output = output;
         return batch;
     }
 
     /** If the intent is of staged buffers, the feed must be the stage's log. */
-    static Batch of(Engine engine, Cursor cursor, Expiry expiry, Feed feed, boolean replay) {
+    static Batch of(Engine engine, Cursor cursor, Expiry expiry, Source feed, boolean replay) {
         Attempts attempts = cursor.attempts();
         Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
         Batch batch = new Batch(engine, cursor, feed, checkpoint.batches(), intent, replay, attempts);
         batch.expiry = expiry;
         if (intent.buffers() != null) {
-            List<Staged.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
+            List<SpoolState.Buffer> buffers = checkpoint.staged().among(intent.buffers()).stream()
                     .filter(buffer -> !attempts.finished().contains(buffer.partId()))
                     .toList();
-            StagedReader reader =
-                    new StagedReader(batch::read, checkpoint.staged().runs(), buffers, engine.scratch());
+            SpoolReader reader =
+                    new SpoolReader(batch::read, checkpoint.staged().runs(), buffers, engine.scratch());
             batch.staged = reader;
             buffers.forEach(buffer -> batch.ledger.expectStaged(
                     attempts.idOf(buffer.partId()), new Amount(buffer.records(), buffer.bytes())));
@@ -198,7 +199,7 @@ public final class Batch implements Closeable {
     }
 
     /** It lasts over all attempts on this node, and is counted when the batch is finished. */
-    public Ledger ledger() {
+    public BatchStats ledger() {
         return ledger;
     }
 

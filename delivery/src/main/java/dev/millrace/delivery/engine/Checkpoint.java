@@ -13,22 +13,22 @@ import org.jspecify.annotations.Nullable;
  * @param frontier what lies before it is delivered, is staged, or is in the intent
  * @param passedMillis when some record arrived that is delivered or staged. A feed of one shard may be trimmed up to it.
  * @param expiredRecords how many it has had to let go
- * @param feedId the {@link Feed#id} that the positions belong to, if the feed has one. It is new in version 3.
+ * @param feedId the {@link Source#id} that the positions belong to, if the feed has one. It is new in version 3.
  */
 record Checkpoint(
         long batches,
-        Frontier frontier,
+        ShardOffsets frontier,
         @Nullable Intent intent,
-        @Nullable Staged stage,
+        @Nullable SpoolState stage,
         long passedMillis,
         long expiredRecords,
         @Nullable String feedId) {
-    static Checkpoint at(Frontier start) {
+    static Checkpoint at(ShardOffsets start) {
         return new Checkpoint(0, start, null, null, 0, 0, null);
     }
 
-    Staged staged() {
-        return requireNonNullElse(stage, Staged.NOTHING);
+    SpoolState staged() {
+        return requireNonNullElse(stage, SpoolState.NOTHING);
     }
 
     boolean hasIntentOfFeed() {
@@ -36,7 +36,7 @@ record Checkpoint(
     }
 
     /** Whether its positions are known to be this feed's. */
-    boolean reads(Feed feed) {
+    boolean reads(Source feed) {
         return Objects.equals(feedId, feed.id());
     }
 
@@ -44,7 +44,7 @@ record Checkpoint(
         return new Checkpoint(batches, frontier, intent, stage, passedMillis, expiredRecords, id);
     }
 
-    Checkpoint beginning(Intent next, Frontier past) {
+    Checkpoint beginning(Intent next, ShardOffsets past) {
         return new Checkpoint(batches + 1, past, next, stage, passedMillis, expiredRecords, feedId);
     }
 
@@ -52,11 +52,11 @@ record Checkpoint(
         return new Checkpoint(batches, frontier, changed, stage, passedMillis, expiredRecords, feedId);
     }
 
-    Checkpoint with(Frontier changed) {
+    Checkpoint with(ShardOffsets changed) {
         return new Checkpoint(batches, changed, intent, stage, passedMillis, expiredRecords, feedId);
     }
 
-    Checkpoint with(Staged changed) {
+    Checkpoint with(SpoolState changed) {
         return new Checkpoint(batches, frontier, intent, changed, passedMillis, expiredRecords, feedId);
     }
 

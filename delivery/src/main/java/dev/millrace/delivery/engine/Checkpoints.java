@@ -36,12 +36,13 @@ public final class Checkpoints {
     }
 
     /** Starts a delivery after the records that the feed holds now. It may block. */
-    public void startAtTip(String feedKey, Feed feed, UUID delivery, Transaction transaction) {
+    public void startAtTip(String feedKey, Source feed, UUID delivery, Transaction transaction) {
         Map<Integer, Long> tips =
                 feed.ends(feed.shards().open().stream().map(StreamShard::index).toList());
         values.put(
                 feedKey + delivery,
-                Checkpoint.at(new Frontier(new TreeMap<>(tips), feed.shards().nextIndex())),
+                Checkpoint.at(
+                        new ShardOffsets(new TreeMap<>(tips), feed.shards().nextIndex())),
                 transaction);
     }
 
@@ -50,10 +51,10 @@ public final class Checkpoints {
         Map<Integer, Long> positions = stream.shards().all().stream()
                 .collect(toMap(
                         StreamShard::index, shard -> store.logs().positionAt(stream.log(), shard.index(), millis)));
-        startAt(Source.of(stream).key(), null, positions, delivery, transaction);
+        startAt(SourceStream.of(stream).key(), null, positions, delivery, transaction);
     }
 
-    /** Starts a delivery at a position in each of the shards that the feed has now. See {@link Feed#id}. */
+    /** Starts a delivery at a position in each of the shards that the feed has now. See {@link Source#id}. */
     public void startAt(
             String feedKey,
             @Nullable String feedId,
@@ -64,12 +65,12 @@ public final class Checkpoints {
                 positions.keySet().stream().mapToInt(shard -> shard + 1).max().orElse(0);
         values.put(
                 feedKey + delivery,
-                Checkpoint.at(new Frontier(positions, nextShard)).reading(feedId),
+                Checkpoint.at(new ShardOffsets(positions, nextShard)).reading(feedId),
                 transaction);
     }
 
     public void startAtBeginning(String feedKey, UUID delivery, Transaction transaction) {
-        values.put(feedKey + delivery, Checkpoint.at(Frontier.BEGINNING), transaction);
+        values.put(feedKey + delivery, Checkpoint.at(ShardOffsets.BEGINNING), transaction);
     }
 
     /**
@@ -79,7 +80,7 @@ public final class Checkpoints {
     public void move(String feedKey, String newFeedKey, UUID delivery, Transaction transaction) {
         values.read(feedKey + delivery, transaction).ifPresent(checkpoint -> {
             values.delete(feedKey + delivery, transaction);
-            values.put(newFeedKey + delivery, checkpoint.with(Frontier.BEGINNING), transaction);
+            values.put(newFeedKey + delivery, checkpoint.with(ShardOffsets.BEGINNING), transaction);
         });
     }
 
@@ -97,7 +98,7 @@ public final class Checkpoints {
      * Whether any delivery has yet to deliver, stage or give up a record of the feed. It may block. The feed is asked first,
      * so that a deleted log throws even if a batch of it is open, which could never be finished.
      */
-    public boolean anyNeeds(String feedKey, Feed feed) {
+    public boolean anyNeeds(String feedKey, Source feed) {
         return values.all(feedKey)
                 .anyMatch(checkpoint ->
                         checkpoint.frontier().oldestIn(feed) != Long.MAX_VALUE || checkpoint.hasIntentOfFeed());
@@ -111,7 +112,7 @@ public final class Checkpoints {
      * Returns when the oldest record arrived that a delivery has yet to take, if that is before the horizon. So a
      * stop of the server or a jump of the clock loses nothing. Only a delivery that fails lets go of expired records.
      */
-    public long neededFrom(String feedKey, Feed feed, long horizonMillis) {
+    public long neededFrom(String feedKey, Source feed, long horizonMillis) {
         long needed = horizonMillis;
         for (Checkpoint checkpoint : values.all(feedKey).toList()) {
             Backlog backlog = new Backlog(checkpoint.frontier());
@@ -129,24 +130,24 @@ public final class Checkpoints {
      * Finds where a delivery stands from what is stored alone, so the answer holds although its job hangs or has no
      * thread. Without a feed, it knows only of the records that the checkpoint names. It may block.
      */
-    public Optional<Standing> standingOf(String feedKey, UUID delivery, @Nullable Feed feed) {
+    public Optional<DeliveryLag> standingOf(String feedKey, UUID delivery, @Nullable Source feed) {
         return values.get(feedKey + delivery).map(checkpoint -> {
             long unread = feed == null ? Long.MAX_VALUE : checkpoint.frontier().oldestIn(feed);
             Intent intent = checkpoint.intent();
-            List<Staged.Buffer> buffers = checkpoint.staged().buffers();
-            return new Standing(
+            List<SpoolState.Buffer> buffers = checkpoint.staged().buffers();
+            return new DeliveryLag(
                     buffers.stream()
-                            .mapToLong(Staged.Buffer::oldestMillis)
+                            .mapToLong(SpoolState.Buffer::oldestMillis)
                             .reduce(
                                     Math.min(unread, intent == null ? Long.MAX_VALUE : intent.oldestMillis()),
                                     Math::min),
                     checkpoint.expiredRecords(),
-                    buffers.stream().map(Staged.Buffer::name).toList());
+                    buffers.stream().map(SpoolState.Buffer::name).toList());
         });
     }
 
     /** Whether a delivery has records left to deliver, by {@link #standingOf}. Staged ones outlast the feed's log. It may block. */
-    public boolean hasRecordsWaiting(String feedKey, UUID delivery, @Nullable Feed feed) {
+    public boolean hasRecordsWaiting(String feedKey, UUID delivery, @Nullable Source feed) {
         try {
             return standingOf(feedKey, delivery, feed)
                     .filter(standing -> standing.oldestMillis() != Long.MAX_VALUE)
@@ -168,7 +169,7 @@ public final class Checkpoints {
                 .map(Checkpoint::stage)
                 .ifPresent(staged -> store.logs()
                         .trim(
-                                Staged.logOf(delivery),
+                                SpoolState.logOf(delivery),
                                 staged.buffers().isEmpty()
                                         ? Math.max(horizon, staged.neededFromMillis())
                                         : staged.neededFromMillis()));

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.base.ThrottledLog;
 import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.delivery.activity.Product;
+import dev.millrace.delivery.activity.WrittenOutput;
 import dev.millrace.delivery.scheduling.JobName;
 import java.util.List;
 import java.util.UUID;
@@ -53,15 +53,15 @@ final class Cursor {
 
     /** Counts a batch that is finished, and logs its dead letters. */
     void countDelivered(Attempts attempts) {
-        List<Product> errors =
+        List<WrittenOutput> errors =
                 activity.delivered(attempts.ledger(), engine.store().clock().millis());
         if (!errors.isEmpty()) {
             deadLetters.warn("%s failedRecords=%d They are in the error output, as %s. See %s"
                     .formatted(
                             job,
-                            errors.stream().mapToLong(Product::records).sum(),
+                            errors.stream().mapToLong(WrittenOutput::records).sum(),
                             errors.stream()
-                                    .map(Product::detail)
+                                    .map(WrittenOutput::detail)
                                     .distinct()
                                     .sorted()
                                     .collect(joining(", ")),
@@ -108,13 +108,17 @@ final class Cursor {
         Checkpoints.Versioned before = requireNonNull(stored);
         stored = null;
         stored = engine.checkpoints()
-                .replace(key, before, checkpoint, transaction -> engine.claim(job.id(), transaction));
+                .replace(
+                        key,
+                        before,
+                        checkpoint,
+                        transaction -> engine.ownership().claim(job.id(), transaction));
     }
 
     /** Throws unless the latest checkpoint, on any node, still has this intent. Any thread may call it, and it may block. */
     void requireIntent(UUID id) {
         engine.store().state().catchUp();
-        engine.checkWanted(job.id());
+        engine.ownership().require(job.id());
         boolean open = engine.checkpoints()
                 .load(key)
                 .map(latest -> latest.checkpoint().intent())
@@ -126,7 +130,7 @@ final class Cursor {
     }
 
     void checkWanted() {
-        engine.checkWanted(job.id());
+        engine.ownership().require(job.id());
     }
 
     void forgetBacklog() {

@@ -21,7 +21,7 @@ import org.slf4j.LoggerFactory;
  * Moves one feed's records to one sink, exactly once. It is used by one thread at a time.
  *
  * <p>A batch takes three steps: store the intent, write to the sink, and clear the intent. After a crash or a failure
- * the stored intent is written again, which the sink makes harmless. On a route with a {@link Stage}, batches are made of
+ * the stored intent is written again, which the sink makes harmless. On a route with a {@link Processor}, batches are made of
  * what that has put out.
  */
 public final class Delivery implements AutoCloseable {
@@ -30,7 +30,7 @@ public final class Delivery implements AutoCloseable {
     private final Engine engine;
     private final LogId stageLog;
     private final Cursor cursor;
-    private final Stager stager;
+    private final ProcessorRunner stager;
     private final Expiry expiry;
     private final Alarm alarm = new Alarm();
 
@@ -44,12 +44,12 @@ public final class Delivery implements AutoCloseable {
         this.cursor = new Cursor(engine, feedKey, id, name);
         this.activity = cursor.activity();
         this.expiry = new Expiry(cursor, engine.store().clock());
-        this.stager = new Stager(engine, cursor, stageLog, expiry);
+        this.stager = new ProcessorRunner(engine, cursor, stageLog, expiry);
     }
 
     /** Names the log, of one shard, that must exist before a route has a stage. */
     public static LogId stageLogOf(UUID delivery) {
-        return Staged.logOf(delivery);
+        return SpoolState.logOf(delivery);
     }
 
     /**
@@ -57,7 +57,7 @@ public final class Delivery implements AutoCloseable {
      *
      * @return whether more may be due at once
      */
-    public boolean step(Feed feed, Route route, long flushMillis) throws IOException {
+    public boolean step(Source feed, Route route, long flushMillis) throws IOException {
         alarm.ring();
         try {
             boolean more = advance(feed, route, flushMillis);
@@ -70,7 +70,7 @@ public final class Delivery implements AutoCloseable {
     }
 
     /** Lets expired records go if the destination has been failing for long. Any other failure starts that time anew. */
-    public void noteFailure(Feed feed, Buffering buffering, Throwable failure) {
+    public void noteFailure(Source feed, Buffering buffering, Throwable failure) {
         cursor.checkWanted();
         if (FailureKind.of(failure) == FailureKind.DESTINATION) {
             expiry.noteFailure(feed, buffering);
@@ -120,7 +120,7 @@ public final class Delivery implements AutoCloseable {
     }
 
     /** Counts all that waits as expired, for a delivery that can never begin. */
-    public void dropAll(Feed feed, String why) {
+    public void dropAll(Source feed, String why) {
         expiry.dropFeed(feed, why);
     }
 
@@ -137,7 +137,7 @@ public final class Delivery implements AutoCloseable {
         alarm.cancel();
     }
 
-    private boolean advance(Feed feed, Route route, long flushMillis) throws IOException {
+    private boolean advance(Source feed, Route route, long flushMillis) throws IOException {
         if (!cursor.refresh().reads(feed)) {
             follow(feed);
             return true;
@@ -172,7 +172,7 @@ public final class Delivery implements AutoCloseable {
         activity.waitingSince(backlog.oldestMillis());
         // While the stage works off a backlog, its buffers wait for the records that would have reached them in time.
         long reached = caughtUp || due.isEmpty() ? now : Intent.ofRanges(due).oldestMillis();
-        Staged staged = cursor.current().staged();
+        SpoolState staged = cursor.current().staged();
         boolean anyStaged =
                 deliverStaged(route, staged.due(route.buffering(), reached, caughtUp ? flushMillis : Long.MIN_VALUE));
         if (!anyNew && due.isEmpty() && !anyStaged) {
@@ -187,7 +187,7 @@ public final class Delivery implements AutoCloseable {
     }
 
     /** Positions mean nothing in a feed that was made anew. A checkpoint before version 3 names no feed, and adopts this one. */
-    private void follow(Feed feed) {
+    private void follow(Source feed) {
         Checkpoint checkpoint = cursor.current();
         if (checkpoint.feedId() != null) {
             expiry.dropFeed(null, "Their source was deleted and made anew");
@@ -195,7 +195,7 @@ public final class Delivery implements AutoCloseable {
                     "{} reads its source from the start, because that was deleted and made anew."
                             + " Records of the old one that it had not yet seen are lost",
                     cursor.job());
-            checkpoint = cursor.current().with(Frontier.BEGINNING);
+            checkpoint = cursor.current().with(ShardOffsets.BEGINNING);
         }
         cursor.store(checkpoint.reading(feed.id()));
         cursor.forgetBacklog();
@@ -209,7 +209,7 @@ public final class Delivery implements AutoCloseable {
     }
 
     /** A stage that cannot work must not hold back what it has put out before. */
-    private void stage(Feed feed, Route route, Intent input, Frontier past, long flushMillis) throws IOException {
+    private void stage(Source feed, Route route, Intent input, ShardOffsets past, long flushMillis) throws IOException {
         try {
             stager.begin(feed, route, input, past);
         } catch (RetryLater | CancellationException e) {
@@ -231,7 +231,7 @@ public final class Delivery implements AutoCloseable {
         return startMillis == Long.MAX_VALUE ? startMillis : startMillis + buffering.waitMillis();
     }
 
-    private boolean deliverStaged(Route route, List<Staged.Buffer> due) throws IOException {
+    private boolean deliverStaged(Route route, List<SpoolState.Buffer> due) throws IOException {
         if (!due.isEmpty()) {
             deliver(
                     stageFeed(),
@@ -242,7 +242,7 @@ public final class Delivery implements AutoCloseable {
         return !due.isEmpty();
     }
 
-    private void deliver(Feed feed, Sink sink, Intent intent, Frontier past) throws IOException {
+    private void deliver(Source feed, Sink sink, Intent intent, ShardOffsets past) throws IOException {
         try {
             cursor.store(cursor.current().beginning(intent.with(sink.terms(null)), past));
         } catch (RuntimeException | Error e) {
@@ -253,7 +253,7 @@ public final class Delivery implements AutoCloseable {
         write(feed, sink, false);
     }
 
-    private void replay(Feed feed, Sink sink) throws IOException {
+    private void replay(Source feed, Sink sink) throws IOException {
         Checkpoint checkpoint = cursor.current();
         Intent intent = requireNonNull(checkpoint.intent());
         Attempts attempts = cursor.attempts();
@@ -271,7 +271,7 @@ public final class Delivery implements AutoCloseable {
         }
     }
 
-    private void write(Feed feed, Sink sink, boolean replay) throws IOException {
+    private void write(Source feed, Sink sink, boolean replay) throws IOException {
         Attempts attempts = cursor.attempts();
         long lost;
         try (Batch batch = batchOf(feed, replay)) {
@@ -287,12 +287,12 @@ public final class Delivery implements AutoCloseable {
         cursor.countDelivered(attempts);
     }
 
-    private Batch batchOf(Feed feed, boolean replay) {
+    private Batch batchOf(Source feed, boolean replay) {
         boolean staged = requireNonNull(cursor.current().intent()).buffers() != null;
         return Batch.of(engine, cursor, expiry, staged ? stageFeed() : feed, replay);
     }
 
-    private Feed stageFeed() {
-        return LogFeed.internal(engine.store().logs(), stageLog, 0, Duration.ZERO);
+    private Source stageFeed() {
+        return LogSource.internal(engine.store().logs(), stageLog, 0, Duration.ZERO);
     }
 }

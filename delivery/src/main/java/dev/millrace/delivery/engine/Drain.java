@@ -66,14 +66,14 @@ public final class Drain {
      *
      * @param source gives nothing if the feed is gone
      */
-    public boolean step(Supplier<Optional<Feed>> source, Route route) throws IOException {
+    public boolean step(Supplier<Optional<Source>> source, Route route) throws IOException {
         long attemptMillis = clock.millis();
         // From its next failure on, a destination with an error output sends its records there, which loses none.
         boolean lastTry = attemptMillis - Math.max(begunMillis, expiry.failingSinceMillis()) >= TIMEOUT.toMillis();
         if (lastTry) {
             cursor.endRetries();
         }
-        Feed feed = null;
+        Source feed = null;
         try {
             feed = source.get().orElse(null);
             return deliverSome(feed, route);
@@ -95,7 +95,7 @@ public final class Drain {
         }
     }
 
-    private boolean deliverSome(@Nullable Feed feed, Route route) throws IOException {
+    private boolean deliverSome(@Nullable Source feed, Route route) throws IOException {
         Checkpoint checkpoint = cursor.refresh();
         if (feed != null && hasMoreOf(feed, checkpoint)) {
             delivery.step(feed, route, Long.MAX_VALUE);
@@ -104,7 +104,7 @@ public final class Drain {
         return cause == Cause.SOURCE_DELETED || !delivery.stepWithoutFeed(route);
     }
 
-    private boolean hasMoreOf(Feed feed, Checkpoint checkpoint) {
+    private boolean hasMoreOf(Source feed, Checkpoint checkpoint) {
         return checkpoint.hasIntentOfFeed()
                 || !checkpoint.reads(feed)
                 || (!hasPassedEnds(feed, checkpoint.frontier())
@@ -112,7 +112,7 @@ public final class Drain {
     }
 
     /** A feed that lives on may grow for ever, so the drain stops at the ends that it first saw. */
-    private boolean hasPassedEnds(Feed feed, Frontier frontier) {
+    private boolean hasPassedEnds(Source feed, ShardOffsets frontier) {
         if (cause == Cause.SOURCE_DELETED) {
             return false;
         }
@@ -123,7 +123,7 @@ public final class Drain {
         return frontier.hasPassed(ends);
     }
 
-    private void giveUp(@Nullable Feed feed, Route route, Reason reason) {
+    private void giveUp(@Nullable Source feed, Route route, Reason reason) {
         Intent intent = cursor.refresh().intent();
         if (intent != null && (cause == Cause.DELIVERY_DELETED || intent.buffers() == null)) {
             try {

@@ -54,7 +54,7 @@ final class Expiry {
     }
 
     /** Notes a failure of the destination. */
-    void noteFailure(Feed feed, Buffering buffering) {
+    void noteFailure(Source feed, Buffering buffering) {
         long now = clock.millis();
         noteFailingSince(now);
         if (now - failingSinceMillis < GRACE.toMillis()) {
@@ -79,14 +79,14 @@ final class Expiry {
     }
 
     /** Moves the frontier past the records that arrived before a time, and returns whether there were any. */
-    boolean dropBacklog(Feed feed, long beforeMillis, String why) {
+    boolean dropBacklog(Source feed, long beforeMillis, String why) {
         Backlog expired = new Backlog(cursor.current().frontier());
         expired.extend(feed, beforeMillis, Long.MAX_VALUE);
         return dropAll(expired, why);
     }
 
     /** Lets go of all that is neither delivered nor staged. Without the feed, only what was measured before is known. */
-    void dropFeed(@Nullable Feed feed, String why) {
+    void dropFeed(@Nullable Source feed, String why) {
         cursor.refresh();
         Backlog measured = cursor.backlog();
         drop(range -> true, buffer -> false, why);
@@ -128,7 +128,7 @@ final class Expiry {
     }
 
     /** Takes the chosen parts out of the checkpoint, and those that are known to be delivered with them. */
-    private void drop(Predicate<Intent.Range> ranges, Predicate<Staged.Buffer> buffers, String why) {
+    private void drop(Predicate<Intent.Range> ranges, Predicate<SpoolState.Buffer> buffers, String why) {
         Attempts attempts = cursor.attempts();
         Checkpoint rest = cursor.current().without(attempts.finished());
         Intent intent = rest.intent();
@@ -137,7 +137,7 @@ final class Expiry {
                 .collect(toMap(Intent.Range::partId, Intent.Range::records));
         Map<String, Long> staged = rest.staged().buffers().stream()
                 .filter(buffers)
-                .collect(toMap(Staged.Buffer::partId, Staged.Buffer::records));
+                .collect(toMap(SpoolState.Buffer::partId, SpoolState.Buffer::records));
         Set<String> gone = new HashSet<>(ofFeed.keySet());
         gone.addAll(staged.keySet());
         Checkpoint after = rest.without(gone);

@@ -48,7 +48,7 @@ record Intent(
         return empty().withRanges(ranges);
     }
 
-    static Intent ofBuffers(List<Staged.Buffer> buffers) {
+    static Intent ofBuffers(List<SpoolState.Buffer> buffers) {
         return empty().withBuffers(buffers);
     }
 
@@ -80,7 +80,7 @@ record Intent(
 
     /** Returns the same batch with only some of its parts, or null if none is left. */
     @Nullable
-    Intent without(Set<String> partIds, Staged staged) {
+    Intent without(Set<String> partIds, SpoolState staged) {
         Intent rest = buffers == null
                 ? withRanges(ranges.stream()
                         .filter(range -> !partIds.contains(range.partId()))
@@ -107,20 +107,20 @@ record Intent(
                 knownById);
     }
 
-    private Intent withBuffers(List<Staged.Buffer> parts) {
+    private Intent withBuffers(List<SpoolState.Buffer> parts) {
         return new Intent(
                 id,
-                parts.stream().mapToLong(Staged.Buffer::oldestMillis).min().orElse(Long.MAX_VALUE),
-                parts.stream().mapToLong(Staged.Buffer::records).sum(),
+                parts.stream().mapToLong(SpoolState.Buffer::oldestMillis).min().orElse(Long.MAX_VALUE),
+                parts.stream().mapToLong(SpoolState.Buffer::records).sum(),
                 List.of(),
-                parts.stream().map(Staged.Buffer::number).collect(toSet()),
+                parts.stream().map(SpoolState.Buffer::number).collect(toSet()),
                 false,
                 terms,
                 knownById);
     }
 
     /** Call once a checkpoint is past it, so that an attempt that fails does not count. */
-    void noteTakenFrom(Feed feed) {
+    void noteTakenFrom(Source feed) {
         ranges.forEach(range -> feed.noteTaken(range.shard(), range.records(), range.bytes()));
     }
 }

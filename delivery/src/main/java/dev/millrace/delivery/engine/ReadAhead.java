@@ -27,7 +27,7 @@ final class ReadAhead implements AutoCloseable {
     private static final int PAGES = 6;
 
     private final Executor threads;
-    private final Feed feed;
+    private final Source feed;
     private final long damageMillis;
     private final Deque<Intent.Range> unread;
     private final Queue<CompletableFuture<Page>> ahead = new ArrayDeque<>();
@@ -42,7 +42,7 @@ final class ReadAhead implements AutoCloseable {
     record Damage(SourceRecord place, String reason) {}
 
     /** {@code damageMillis} stands for the arrival of records that cannot be read. */
-    ReadAhead(Executor threads, Feed feed, List<Intent.Range> ranges, long damageMillis) {
+    ReadAhead(Executor threads, Source feed, List<Intent.Range> ranges, long damageMillis) {
         this.threads = threads;
         this.feed = feed;
         this.damageMillis = damageMillis;

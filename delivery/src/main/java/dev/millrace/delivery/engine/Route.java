@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param stage null if records go to the sink as they are
  */
-public record Route(@Nullable Stage stage, Buffering buffering, Sink sink) {
+public record Route(@Nullable Processor stage, Buffering buffering, Sink sink) {
     /** How records wait in the feed. */
     Buffering intake() {
         return stage == null ? buffering : stage.buffering();

@@ -10,12 +10,12 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** A {@link Frontier} that is being moved. A shard is begun only when all of its parents are finished. */
+/** A {@link ShardOffsets} that is being moved. A shard is begun only when all of its parents are finished. */
 final class ShardPositions {
     private final NavigableMap<Integer, Long> positions;
     private int nextShard;
 
-    ShardPositions(Frontier from) {
+    ShardPositions(ShardOffsets from) {
         positions = new TreeMap<>(from.positions());
         nextShard = from.nextShard();
     }

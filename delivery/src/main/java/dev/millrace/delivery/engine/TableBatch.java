@@ -1,8 +1,8 @@
 package dev.millrace.delivery.engine;
 
 import dev.millrace.delivery.activity.Amount;
-import dev.millrace.lake.tables.DeliveryTable;
-import dev.millrace.lake.tables.TableName;
+import dev.millrace.iceberg.tables.DeliveryTable;
+import dev.millrace.iceberg.tables.TableName;
 import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;

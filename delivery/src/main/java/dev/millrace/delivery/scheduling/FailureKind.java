@@ -1,7 +1,7 @@
 package dev.millrace.delivery.scheduling;
 
 import dev.millrace.access.keys.KeyException;
-import dev.millrace.lake.DestinationException;
+import dev.millrace.base.DestinationException;
 import dev.millrace.wire.auth.Refusal;
 
 /** Whose fault a failed step was. A record's own failure never gets this far: it goes to the error output. */

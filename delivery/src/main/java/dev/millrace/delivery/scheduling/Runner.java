@@ -33,7 +33,7 @@ final class Runner {
     private long pauseMillis;
     private long resumeMillis = Long.MIN_VALUE;
     private @Nullable String lastFailure;
-    private @Nullable Trouble trouble;
+    private @Nullable LastError trouble;
 
     private record Waiter(long flushMillis, CompletableFuture<Optional<String>> problem) {}
 
@@ -83,7 +83,7 @@ final class Runner {
         return "It is still being delivered" + (lastFailure == null ? "" : ". The last attempt failed: " + lastFailure);
     }
 
-    synchronized Optional<Trouble> trouble() {
+    synchronized Optional<LastError> trouble() {
         return Optional.ofNullable(trouble);
     }
 
@@ -154,9 +154,9 @@ final class Runner {
     private synchronized void note(@Nullable String problem, boolean failed) {
         long failedSteps = (trouble == null ? 0 : trouble.failedSteps()) + (failed ? 1 : 0);
         if (problem != null) {
-            trouble = new Trouble(problem, clock.millis(), true, failedSteps);
+            trouble = new LastError(problem, clock.millis(), true, failedSteps);
         } else if (trouble != null && trouble.lasts()) {
-            trouble = new Trouble(trouble.reason(), trouble.millis(), false, failedSteps);
+            trouble = new LastError(trouble.reason(), trouble.millis(), false, failedSteps);
         }
     }
 

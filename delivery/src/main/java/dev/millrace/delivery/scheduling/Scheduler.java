@@ -60,7 +60,7 @@ public final class Scheduler {
     }
 
     /** Returns nothing if the job is not this node's, or has had none. */
-    public synchronized Optional<Trouble> troubleOf(String job) {
+    public synchronized Optional<LastError> troubleOf(String job) {
         return Optional.ofNullable(runners.get(job)).flatMap(Runner::trouble);
     }
 

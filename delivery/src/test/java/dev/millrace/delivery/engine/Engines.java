@@ -2,10 +2,10 @@ package dev.millrace.delivery.engine;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
+import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.access.keys.Keyring;
 import dev.millrace.access.keys.KeyringFile;
 import dev.millrace.access.keys.Keys;
-import dev.millrace.access.keys.Vault;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.store.Store;
 import dev.millrace.streams.catalog.Catalog;
@@ -21,7 +21,7 @@ public final class Engines {
         try {
             Keyring keyring = new Keyring(new KeyringFile(scratch.resolve("keyring.json")), false, store.clock());
             return new Engine(
-                    new Vault(store, new Keys(keyring, null, () -> true, Runnable::run), Runnable::run),
+                    new EncryptingStore(store, new Keys(keyring, null, () -> true, Runnable::run), Runnable::run),
                     new Access(new Audit(line -> {}, store.clock()), store.clock()),
                     catalog,
                     checkpoints,

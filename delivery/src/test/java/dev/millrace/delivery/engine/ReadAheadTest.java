@@ -44,7 +44,7 @@ class ReadAheadTest {
     void closingWaitsForAReadThatIsUnderWay() throws InterruptedException {
         CompletableFuture<Void> begun = new CompletableFuture<>();
         CompletableFuture<Void> released = new CompletableFuture<>();
-        Feed feed = feed(position -> {
+        Source feed = feed(position -> {
             if (position == 1) {
                 begun.complete(null);
                 released.join();
@@ -71,10 +71,10 @@ class ReadAheadTest {
     }
 
     /** Each position is a page without records. */
-    private static Feed feed(LongConsumer onRead) {
-        return (Feed) Proxy.newProxyInstance(
-                Feed.class.getClassLoader(),
-                new Class<?>[] {Feed.class},
+    private static Source feed(LongConsumer onRead) {
+        return (Source) Proxy.newProxyInstance(
+                Source.class.getClassLoader(),
+                new Class<?>[] {Source.class},
                 (proxy, method, arguments) -> switch (method.getName()) {
                     case "shards" -> ShardMap.even(1, 1, 0);
                     case "measure" -> new Extent((long) arguments[1] + 1, 1, 1, 0, Extent.Bound.BYTES);

@@ -43,7 +43,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The protocol of a delivery with a stage, on real logs, with a stage that never gives the same output twice. */
-class StagedDeliveryTest implements Stage, Sink, Store {
+class StagedDeliveryTest implements Processor, Sink, Store {
     private static final Path ROOT = Path.of("/data");
     private static final UUID ID = UUID.randomUUID();
     private static final LogId SOURCE = LogId.random();
@@ -197,7 +197,7 @@ class StagedDeliveryTest implements Stage, Sink, Store {
     }
 
     @Override
-    public void process(Batch batch, Staging output) throws IOException {
+    public void process(Batch batch, SpoolWriter output) throws IOException {
         whileStaging.run();
         for (Batch.Part part : batch.parts()) {
             forEach(
@@ -250,8 +250,8 @@ class StagedDeliveryTest implements Stage, Sink, Store {
         return new Delivery(engine, KEY, ID, JobName.of("job"));
     }
 
-    private Feed feed() {
-        return LogFeed.internal(logs, SOURCE, 0, Duration.ofDays(1));
+    private Source feed() {
+        return LogSource.internal(logs, SOURCE, 0, Duration.ofDays(1));
     }
 
     private void put(int id) {

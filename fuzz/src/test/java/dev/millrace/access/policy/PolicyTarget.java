@@ -21,7 +21,8 @@ public final class PolicyTarget implements Target {
     // Longer ones could keep the regular expression busy.
     private static final int MAX_WILDCARD_CHARS = 8;
 
-    private record Asked(String action, String resource, String principal, String account) implements Question {
+    private record Asked(String action, String resource, String principal, String account)
+            implements AuthorizationRequest {
         @Override
         public List<String> valuesOf(String key) {
             return switch (key) {
@@ -66,7 +67,7 @@ public final class PolicyTarget implements Target {
             return false;
         }
         assertThat(policy.accountsAllowed()).allMatch(account -> account.matches("\\*|\\d{12}"));
-        Question question = new Asked("kinesis:PutRecord", STREAM.toString(), PRINCIPAL, ACCOUNT);
+        AuthorizationRequest question = new Asked("kinesis:PutRecord", STREAM.toString(), PRINCIPAL, ACCOUNT);
         assertThat(Decision.on(question, List.of(Policy.ALLOW_ALL, policy), null, ACCOUNT))
                 .isEqualTo(policy.effectOn(question) == Effect.DENY ? Decision.DENIED_BY_IDENTITY : Decision.ALLOWED);
         return true;

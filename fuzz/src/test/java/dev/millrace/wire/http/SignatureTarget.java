@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.fuzz.Target;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.auth.AuthScheme;
 import dev.millrace.wire.auth.Callers;
 import dev.millrace.wire.auth.Credential;
 import dev.millrace.wire.auth.Dialect;
-import dev.millrace.wire.auth.Door;
 import dev.millrace.wire.auth.Refusal;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -50,8 +50,10 @@ public final class SignatureTarget implements Target {
             new Credential("AKIAFUZZ", "dummy", null, null, "arn:aws:iam::111111111111:user/producer");
     private static final String OPERATION = "Kinesis_20131202.ListStreams";
     private static final String BODY = "{\"Limit\": 1}";
-    private static final List<Door> DOORS =
-            List.of(new Door(Dialect.JSON, "kinesis"), new Door(Dialect.S3, "s3"), new Door(Dialect.HTTP, "kinesis"));
+    private static final List<AuthScheme> DOORS = List.of(
+            new AuthScheme(Dialect.JSON, "kinesis"),
+            new AuthScheme(Dialect.S3, "s3"),
+            new AuthScheme(Dialect.HTTP, "kinesis"));
 
     private final Callers callers = new Callers(CLOCK);
     private final Channel channel = new EmbeddedChannel() {
@@ -72,7 +74,7 @@ public final class SignatureTarget implements Target {
         return DOORS.stream().filter(door -> passes(request, door)).count() > 0;
     }
 
-    private boolean passes(Request request, Door door) {
+    private boolean passes(Request request, AuthScheme door) {
         if (callerOf(() -> callers.onTrust(request, door)).isEmpty()
                 || callerOf(() -> callers.verified(
                                 request,

@@ -1,0 +1,315 @@
+package dev.millrace.server;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.access.Access;
+import dev.millrace.access.Audit;
+import dev.millrace.access.Labels;
+import dev.millrace.access.buckets.BucketLocation;
+import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.keys.EncryptingStore;
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.channels.ChannelService;
+import dev.millrace.channels.model.Channels;
+import dev.millrace.companions.Companions;
+import dev.millrace.delivery.activity.DeliveryActivities;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.firehose.FirehoseService;
+import dev.millrace.firehose.Remotes;
+import dev.millrace.firehose.jq.Jq;
+import dev.millrace.glue.catalog.Metastore;
+import dev.millrace.glue.catalog.MetastoreService;
+import dev.millrace.glue.registry.GlueService;
+import dev.millrace.glue.registry.Schemas;
+import dev.millrace.iceberg.rest.CatalogProtocol;
+import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.outbound.auth.OwnCredentials;
+import dev.millrace.s3.S3Protocol;
+import dev.millrace.server.console.Console;
+import dev.millrace.server.cost.MeteredCost;
+import dev.millrace.server.declared.Apis;
+import dev.millrace.server.metrics.MetricsPage;
+import dev.millrace.server.metrics.NodeMetrics;
+import dev.millrace.server.routes.BrowserGuard;
+import dev.millrace.server.routes.ClockRoute;
+import dev.millrace.server.routes.Controls;
+import dev.millrace.server.routes.DeliveryErrors;
+import dev.millrace.server.routes.FaultsRoute;
+import dev.millrace.server.routes.FlushRoute;
+import dev.millrace.server.routes.HealthRoute;
+import dev.millrace.server.routes.OwnRoutes;
+import dev.millrace.server.routes.Protocols;
+import dev.millrace.server.status.Deliveries;
+import dev.millrace.server.status.DeliveryMetrics;
+import dev.millrace.store.Store;
+import dev.millrace.streams.KinesisService;
+import dev.millrace.triggers.TriggerService;
+import dev.millrace.triggers.failures.FailureDestinations;
+import dev.millrace.triggers.model.Triggers;
+import dev.millrace.triggers.running.Context;
+import dev.millrace.wire.http.HttpHandler;
+import dev.millrace.wire.rpc.AwsJsonProtocol;
+import dev.millrace.wire.rpc.QueryProtocol;
+import dev.millrace.wire.rpc.RestJsonProtocol;
+import dev.millrace.wire.rpc.Service;
+import io.netty.handler.codec.http.HttpMethod;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The services of a running server. This is the one place where they are wired together. */
+final class Services {
+
+    private static final int KEY_THREADS = 8;
+    private static final int TRANSITION_THREADS = 8;
+    private static final int CONSOLE_THREADS = 4;
+    private static final int TRIGGER_THREADS = 32;
+    private static final Duration DELETE_CALL_WAIT = Duration.ofSeconds(5);
+
+    private final ServerSettings settings;
+    private final EncryptingStore store;
+    private final Access access;
+    private final Audit audit;
+    private final Lake lake;
+    private final Consumer<Runnable> onStop;
+    private final List<PeriodicWork.Job> chores = new ArrayList<>();
+    private final Executor controlThreads;
+    private final Executor lakeThreads;
+    private final KinesisService kinesis;
+    private final Service glue;
+    private final Service firehose;
+    private final Apis.DestinationUpdater destinations;
+    private final RestJsonProtocol.Api lambda;
+    private final Companions companions;
+    private final Dispatcher deliveries;
+    private final Deliveries watched;
+    private final Pools pools;
+    private final MetricsPage metrics;
+    private final Console console;
+    private final MeteredCost cost;
+    private final HttpHandler s3;
+    private final Controls controls;
+
+    /** {@code onStop} takes what ends each part, to be run last first. */
+    Services(
+            ServerSettings settings,
+            Store plainStore,
+            Security security,
+            OwnCredentials credentials,
+            Lake lake,
+            InstantSource realClock,
+            Consumer<Runnable> onStop,
+            BooleanSupplier stopping) {
+        this.settings = settings;
+        this.access = security.access();
+        this.audit = security.audit();
+        this.lake = lake;
+        this.onStop = onStop;
+        NodeMetrics node = new NodeMetrics(plainStore, settings.data());
+        pools = new Pools(node, onStop);
+        Remotes remotes = new Remotes(
+                settings.delivery().functions(),
+                settings.delivery().remotes(),
+                account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
+                credentials,
+                new Jq(settings.helperJava()),
+                plainStore.clock(),
+                realClock);
+        store = security.vaultOf(plainStore, remotes.reach(), pools.elastic("keys", KEY_THREADS));
+        if (lake.buckets() instanceof LocalBuckets local) {
+            local.keys().use(store.keys(), store.envelopes());
+        }
+        controlThreads = pools.forCalls("control");
+        lakeThreads = pools.forCalls("lake");
+        Executor readThreads = pools.forReads(settings);
+
+        Checkpoints checkpoints = new Checkpoints(store);
+        Channels channels = new Channels(store, checkpoints, this::runReadersOf);
+        kinesis = new KinesisService(
+                store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
+        // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
+        companions = new Companions(store.state(), access, store.clock(), pools.forCalls("companions"));
+        Schemas schemas = new Schemas(store.state());
+        MetastoreService tables = new MetastoreService(new Metastore(store.state(), schemas), access, store.clock());
+        glue = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
+        tables.route(glue);
+        access.consult(
+                "glue",
+                arn -> Labels.ofTags(
+                        arn,
+                        () -> schemas.findTags(arn).or(() -> tables.metastore().findTags(arn))));
+
+        Engine engine = new Engine(
+                store,
+                access,
+                kinesis.catalog(),
+                checkpoints,
+                new DeliveryActivities(settings.rates().kilobyte()),
+                readThreads,
+                settings.data(),
+                Engine.BATCH_BYTES,
+                stopping);
+
+        ChannelService channelService = new ChannelService(
+                engine, channels, lake, schemas, settings.delivery().longestWait(), pools.forSlowChannels());
+        FirehoseService firehoseService = new FirehoseService(
+                engine,
+                kinesis,
+                lake,
+                tables.metastore(),
+                remotes,
+                settings.firehose(),
+                settings.kafka() == null || settings.security().keyring() != null);
+        if (settings.kafka() != null) {
+            new BucketLocation(store.state(), store.cluster(), lake.buckets())
+                    .admitNode(
+                            () -> !channels.all().isEmpty()
+                                    || !firehoseService.streams().all().isEmpty(),
+                            settings.data().toAbsolutePath().normalize().resolve("buckets"));
+        }
+        firehoseService.migrateSecrets();
+        Triggers triggers = new Triggers(store.state(), checkpoints);
+        TriggerService triggerService = triggers(engine, triggers, remotes);
+        Scheduler scheduler = schedule(
+                remotes,
+                new Scheduler.Lane(channelService, pools.forChannels()),
+                new Scheduler.Lane(
+                        firehoseService.jobs().transitions(), pools.elastic("transition", TRANSITION_THREADS)),
+                new Scheduler.Lane(firehoseService.jobs().toBuckets(), pools.forFirehose("firehose-s3")),
+                new Scheduler.Lane(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
+                new Scheduler.Lane(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
+        deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
+        channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
+        firehose = firehoseService.operations(deliveries, controlThreads);
+
+        destinations =
+                (caller, request, reset) -> firehoseService.updateDestination(deliveries, caller, request, reset);
+        lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
+
+        watched = new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
+        // A scrape has a thread of its own, so that no page of the console can hold up an alert.
+        metrics = new MetricsPage(
+                node,
+                kinesis.activities(),
+                new DeliveryMetrics(engine, watched, settings.firehose().limits()),
+                pools.forLooks("metrics", 1));
+        console = new Console(
+                new Console.Subjects(store, kinesis, watched, companions.leases(), lake, schemas),
+                pools.forLooks("console", CONSOLE_THREADS));
+        cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), watched, settings.rates(), store.clock());
+
+        chores.addAll(kinesis.housekeeping());
+        chores.add(companions.housekeeping());
+        chores.add(store.housekeeping());
+        chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
+        chores.addAll(firehoseService.housekeeping());
+        chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), remotes.jq()::sweep));
+        if (settings.kafka() != null) {
+            pools.start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
+                    .toList());
+        }
+        s3 = s3Protocol();
+        controls = new Controls(
+                new ClockRoute(store, pools.start(chores), deliveries),
+                new FaultsRoute(
+                        kinesis.faults(),
+                        Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
+                        store.cluster(),
+                        settings.testControls()),
+                new FlushRoute(
+                        deliveries, watched, new DeliveryErrors(kinesis.catalog(), store.keys()), controlThreads));
+    }
+
+    /** The deletion is stored, so the call has succeeded whatever comes of this. */
+    private void runReadersOf(SourceStream deleted) {
+        deliveries
+                .runDue(watched.jobsReading(deleted), DELETE_CALL_WAIT)
+                .exceptionally(failure -> List.of())
+                .join();
+    }
+
+    private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
+        return new TriggerService(new Context(
+                engine,
+                triggers,
+                remotes.functions(),
+                new FailureDestinations(lake, remotes.reach()),
+                kinesis.throttles(),
+                kinesis.activities(),
+                settings.kinesis().limits(),
+                settings.delivery().longestWait(),
+                pools.elastic("lane", Pools.LANE_THREADS),
+                // So a function that hangs leaves threads for the others.
+                Pools.LANE_THREADS / 2));
+    }
+
+    Controls controls() {
+        return controls;
+    }
+
+    Apis apis() {
+        return new Apis(kinesis, glue, firehose, lambda.service(), destinations);
+    }
+
+    /** Returns what answers on the port. */
+    HttpHandler handler(Certificate certificate) {
+        List<Service> services = new ArrayList<>(List.of(kinesis.operations(), glue, firehose));
+        services.addAll(companions.services());
+        Protocols protocols = new Protocols(
+                ownRoutes(certificate),
+                new AwsJsonProtocol(services, access),
+                new QueryProtocol(companions.queryApis(), access),
+                new RestJsonProtocol(lambda, access),
+                new CatalogProtocol(lake, settings.delivery().s3(), lakeThreads),
+                s3);
+        return new BrowserGuard(
+                protocols,
+                access.checksCredentials() ? null : settings.security().hostNames(),
+                audit);
+    }
+
+    private Scheduler schedule(Remotes remotes, Scheduler.Lane... lanes) {
+        Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
+        // These come before the deliveries are drained, and so end their calls to a service that hangs.
+        onStop.accept(lake.buckets()::close);
+        onStop.accept(remotes::close);
+        // The other chores may wait long for the store, and must not hold up a delivery.
+        pools.start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
+        return scheduler;
+    }
+
+    private HttpHandler s3Protocol() {
+        if (lake.buckets() instanceof LocalBuckets local) {
+            S3Protocol served = new S3Protocol(local, store.state(), access, store.clock(), lakeThreads);
+            chores.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
+            return served;
+        }
+        return S3Protocol.referringTo(requireNonNull(settings.delivery().s3()).endpoint(), access);
+    }
+
+    private OwnRoutes ownRoutes(Certificate certificate) {
+        OwnRoutes own = new OwnRoutes(access, settings.testControls());
+        own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
+        own.add(
+                HttpMethod.POST,
+                "flush",
+                "Flush",
+                caller -> request -> controls.flush().answer(caller, request));
+        own.addPage(HttpMethod.GET, "metrics", "GetMetrics", metrics::serve);
+        console.route(own, cost);
+        own.addTestControl(HttpMethod.POST, "clock", "AdvanceClock", controls.clock());
+        own.addTestControl(HttpMethod.POST, "faults", "SetFaults", controls.faults()::set);
+        own.addTestControl(HttpMethod.GET, "faults", "GetFaults", controls.faults()::report);
+        return own;
+    }
+}

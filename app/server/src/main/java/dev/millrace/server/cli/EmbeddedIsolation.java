@@ -1,0 +1,53 @@
+package dev.millrace.server.cli;
+
+import io.netty.util.ResourceLeakDetector;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.commons.io.file.PathUtils;
+import org.sqlite.SQLiteJDBCLoader;
+import org.xerial.snappy.Snappy;
+
+/** Keeps the server's libraries from leaving anything in a program that they are guests in. {@code dev.millrace.api} calls it by name. */
+public final class EmbeddedIsolation {
+    // Both unpack native code there, which they delete only if the JVM exits in good order.
+    private static final List<String> SCRATCH_PROPERTIES = List.of("org.sqlite.tmpdir", "org.xerial.snappy.tempdir");
+    private static final long PATIENCE_MILLIS = 2000;
+
+    private EmbeddedIsolation() {}
+
+    /** Call once, before the first server. */
+    public static void arrive() throws Exception {
+        ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
+        Path scratch = Files.createTempDirectory("millrace-");
+        List<String> unset = SCRATCH_PROPERTIES.stream()
+                .filter(name -> System.getProperty(name) == null)
+                .toList();
+        unset.forEach(name -> System.setProperty(name, scratch.toString()));
+        try {
+            SQLiteJDBCLoader.initialize();
+            Snappy.maxCompressedLength(0);
+        } finally {
+            unset.forEach(System::clearProperty);
+            PathUtils.deleteDirectory(scratch);
+        }
+    }
+
+    /** Call when the last server has closed. Its pools have finished by then, but their threads may not have ended. */
+    public static void leave() throws InterruptedException {
+        ClassLoader ours = EmbeddedIsolation.class.getClassLoader();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (thread instanceof FastThreadLocalThread && GlobalEventExecutor.INSTANCE.inEventLoop(thread)) {
+                // It would otherwise wait a second for more work.
+                thread.interrupt();
+            }
+            if (thread.getClass().getClassLoader() == ours
+                    || (thread.getContextClassLoader() == ours
+                            && thread.getName().startsWith("millrace-"))) {
+                thread.join(PATIENCE_MILLIS);
+            }
+        }
+    }
+}

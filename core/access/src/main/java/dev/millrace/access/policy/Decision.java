@@ -1,0 +1,53 @@
+package dev.millrace.access.policy;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What IAM makes of all the policies that bear on a request. */
+public enum Decision {
+    ALLOWED(""),
+    DENIED_BY_IDENTITY("with an explicit deny in an identity-based policy"),
+    DENIED_BY_RESOURCE("with an explicit deny in a resource-based policy"),
+    NOT_ALLOWED_BY_IDENTITY("because no identity-based policy allows the ACTION action"),
+    NOT_ALLOWED_BY_RESOURCE("because no resource-based policy allows the ACTION action");
+
+    private final String reason;
+
+    Decision(String reason) {
+        this.reason = reason;
+    }
+
+    /** A Deny wins. Within an account either side may allow, and between accounts both must. */
+    public static Decision on(
+            AuthorizationRequest question,
+            List<Policy> ofIdentity,
+            @Nullable Policy ofResource,
+            String resourceAccount) {
+        Effect identity = Effect.SILENT;
+        for (Policy policy : ofIdentity) {
+            identity = identity.and(policy.effectOn(question));
+        }
+        Effect resource = ofResource == null ? Effect.SILENT : ofResource.effectOn(question);
+        if (identity == Effect.DENY) {
+            return DENIED_BY_IDENTITY;
+        }
+        if (resource == Effect.DENY) {
+            return DENIED_BY_RESOURCE;
+        }
+        boolean own = resourceAccount.equals(question.account());
+        if (identity == Effect.SILENT && !(own && resource == Effect.ALLOW)) {
+            return NOT_ALLOWED_BY_IDENTITY;
+        }
+        return own || resource != Effect.SILENT ? ALLOWED : NOT_ALLOWED_BY_RESOURCE;
+    }
+
+    /** Words a refusal as AWS does. */
+    public String explain(AuthorizationRequest question) {
+        return "User: %s is not authorized to perform: %s on resource: %s %s"
+                .formatted(
+                        question.principal(),
+                        question.action(),
+                        question.resource(),
+                        reason.replace("ACTION", question.action()));
+    }
+}

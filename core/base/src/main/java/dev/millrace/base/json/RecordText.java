@@ -1,0 +1,102 @@
+package dev.millrace.base.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import dev.millrace.base.BadRecordException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reads records as UTF-8 text and as JSON. It reuses its buffer, so it belongs to one thread. */
+public final class RecordText {
+    private static final char BYTE_ORDER_MARK = '\ufeff';
+
+    // Jackson would keep the names of all records in one table, and they may be ids.
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .build();
+
+    private final CharsetDecoder decoder = UTF_8.newDecoder();
+    private CharBuffer chars = CharBuffer.allocate(0);
+
+    /** Reads one value. The parser stands on its first token. */
+    public interface ValueParser<T> {
+        T parse(JsonParser parser) throws IOException;
+    }
+
+    public void requireUtf8(ByteBuffer record) {
+        if (chars.capacity() < record.remaining()) {
+            chars = CharBuffer.allocate(Math.max(record.remaining(), Math.min(1 << 20, 2 * record.remaining())));
+        }
+        if (decoder.reset().decode(record.duplicate(), chars.clear(), true).isError()) {
+            throw unreadable("The record is not valid UTF-8");
+        }
+    }
+
+    public void requireJson(ByteBuffer record) {
+        parse(record, JsonParser::skipChildren);
+    }
+
+    /** Returns the text of a record that is exactly one JSON object, without the space around it. */
+    public String objectOf(ByteBuffer record) {
+        if (parse(record, parser -> parser.skipChildren().currentToken()) != JsonToken.END_OBJECT) {
+            throw unreadable("The record is not a JSON object");
+        }
+        String text = new String(chars.array(), 0, chars.position());
+        return text.substring(text.indexOf('{')).stripTrailing();
+    }
+
+    /** The record must hold exactly one JSON value. */
+    public <T> T parse(ByteBuffer record, ValueParser<T> value) {
+        return read(record, parser -> {
+            if (parser.nextToken() == null) {
+                throw unreadable("The record is empty");
+            }
+            T parsed = value.parse(parser);
+            if (parser.nextToken() != null) {
+                throw unreadable("The record holds more than one JSON value");
+            }
+            return parsed;
+        });
+    }
+
+    /** The record may hold any number of JSON values, back to back. */
+    public <T> List<T> parseEach(ByteBuffer record, ValueParser<T> value) {
+        return read(record, parser -> {
+            List<T> values = new ArrayList<>(1);
+            while (parser.nextToken() != null) {
+                values.add(value.parse(parser));
+            }
+            return values;
+        });
+    }
+
+    private <T> T read(ByteBuffer record, ValueParser<T> whole) {
+        requireUtf8(record);
+        int start = chars.position() > 0 && chars.get(0) == BYTE_ORDER_MARK ? 1 : 0;
+        try (JsonParser parser = JSON.createParser(chars.array(), start, chars.position() - start)) {
+            return whole.parse(parser);
+        } catch (StreamConstraintsException e) {
+            throw unreadable(
+                    "The record is nested deeper than 1,000 levels, or has a number or a name of excessive length");
+        } catch (IOException e) {
+            // Jackson's own message would quote the record.
+            JsonLocation place = e instanceof JacksonException known ? known.getLocation() : null;
+            throw unreadable("The record is not valid JSON"
+                    + (place == null ? "" : ", near line " + place.getLineNr() + ", column " + place.getColumnNr()));
+        }
+    }
+
+    private static BadRecordException unreadable(String message) {
+        return new BadRecordException(BadRecordException.Code.DESERIALIZATION_ERROR, message);
+    }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.base.json;
+
+/** JSON can spell half of a surrogate pair. UTF-8 cannot, and Java's encoders write a question mark in its place. */
+public final class Surrogates {
+    /** Follows the name of the value in a message. */
+    public static final String PROBLEM = "holds half of a surrogate pair";
+
+    private Surrogates() {}
+
+    public static boolean hasUnpaired(String text) {
+        for (int at = 0; at < text.length(); at++) {
+            if (Character.isSurrogate(text.charAt(at)) && !Character.isSupplementaryCodePoint(text.codePointAt(at++))) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

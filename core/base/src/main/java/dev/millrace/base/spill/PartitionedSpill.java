@@ -1,0 +1,126 @@
+package dev.millrace.base.spill;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts records onto numbered piles, each of which keeps their order. What does not fit in a few megabytes goes to a
+ * scratch file, where the blocks of a pile are chained, so memory follows the number of piles alone.
+ *
+ * <pre>
+ * block: offset of the pile's next block or 0 (8), length (4), records
+ * record: length of the key (4), length of the data (4), key, data
+ * </pre>
+ */
+public final class PartitionedSpill implements Closeable {
+    private static final int MEMORY_BYTES = 6 << 20;
+    private static final int BLOCK_HEADER_BYTES = 12;
+    private static final int RECORD_HEADER_BYTES = 8;
+
+    private final Path scratch;
+    private final Map<Long, Pile> piles = new HashMap<>();
+    private @Nullable ScratchFile file;
+    private long heldBytes;
+
+    private static final class Pile {
+        ByteBuffer held = ByteBuffer.allocate(0);
+        long firstBlock = -1;
+        long lastBlock = -1;
+    }
+
+    /** The buffers are backed by an array. */
+    public interface Visitor {
+        void visit(ByteBuffer key, ByteBuffer data) throws IOException;
+    }
+
+    public PartitionedSpill(Path scratch) {
+        this.scratch = scratch;
+    }
+
+    public void add(long number, ByteBuffer key, ByteBuffer data) throws IOException {
+        Pile pile = piles.computeIfAbsent(number, absent -> new Pile());
+        int bytes = RECORD_HEADER_BYTES + key.remaining() + data.remaining();
+        if (pile.held.remaining() < bytes) {
+            pile.held =
+                    ByteBuffer.allocate(pile.held.position() * 3 / 2 + bytes).put(pile.held.flip());
+        }
+        pile.held
+                .putInt(key.remaining())
+                .putInt(data.remaining())
+                .put(key.duplicate())
+                .put(data.duplicate());
+        heldBytes += bytes;
+        if (heldBytes >= MEMORY_BYTES) {
+            spill();
+        }
+    }
+
+    /** Returns the numbers of the piles that have a record, in rising order. */
+    public List<Long> numbers() {
+        return piles.keySet().stream().sorted().toList();
+    }
+
+    public void forEach(long number, Visitor visitor) throws IOException {
+        Pile pile = piles.getOrDefault(number, new Pile());
+        for (long block = pile.firstBlock; block >= 0; ) {
+            ByteBuffer header = requireNonNull(file).read(block, BLOCK_HEADER_BYTES);
+            visitAll(file.read(block + BLOCK_HEADER_BYTES, header.getInt(Long.BYTES)), visitor);
+            block = block == pile.lastBlock ? -1 : header.getLong(0);
+        }
+        visitAll(pile.held.duplicate().flip(), visitor);
+    }
+
+    private static void visitAll(ByteBuffer records, Visitor visitor) throws IOException {
+        for (int at = 0; at < records.limit(); ) {
+            ByteBuffer key = records.slice(at + RECORD_HEADER_BYTES, records.getInt(at));
+            ByteBuffer data = records.slice(at + RECORD_HEADER_BYTES + key.limit(), records.getInt(at + Integer.BYTES));
+            at += RECORD_HEADER_BYTES + key.limit() + data.limit();
+            visitor.visit(key, data);
+        }
+    }
+
+    private void spill() throws IOException {
+        if (file == null) {
+            file = new ScratchFile(scratch);
+        }
+        long end = file.size();
+        Map<Long, Long> links = new HashMap<>();
+        for (Pile pile : piles.values()) {
+            int length = pile.held.position();
+            if (length > 0) {
+                file.out()
+                        .write(ByteBuffer.allocate(BLOCK_HEADER_BYTES)
+                                .putInt(Long.BYTES, length)
+                                .array());
+                file.out().write(pile.held.array(), 0, length);
+                if (pile.firstBlock < 0) {
+                    pile.firstBlock = end;
+                } else {
+                    links.put(pile.lastBlock, end);
+                }
+                pile.lastBlock = end;
+                pile.held = ByteBuffer.allocate(0);
+                end += BLOCK_HEADER_BYTES + length;
+            }
+        }
+        for (Map.Entry<Long, Long> link : links.entrySet()) {
+            file.overwrite(link.getKey(), ByteBuffer.allocate(Long.BYTES).putLong(0, link.getValue()));
+        }
+        heldBytes = 0;
+    }
+
+    @Override
+    public void close() throws IOException {
+        if (file != null) {
+            file.close();
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.millrace.base.spill;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PartitionedSpillTest {
+    @Test
+    void eachPileGivesBackItsRecordsInOrderWhetherOrNotTheyWereSpilled(@TempDir Path scratch) throws IOException {
+        Random random = new Random(1);
+        Map<Long, List<Integer>> expected = new HashMap<>();
+        try (PartitionedSpill piles = new PartitionedSpill(scratch)) {
+            for (int rank = 0; rank < 20_000; rank++) {
+                long pile = (long) Math.abs(random.nextGaussian() * 30);
+                ByteBuffer data = ByteBuffer.allocate(rank == 5000 ? 7 << 20 : random.nextInt(2000));
+                piles.add(pile, ByteBuffer.allocate(4).putInt(0, rank), data);
+                expected.computeIfAbsent(pile, first -> new ArrayList<>()).addAll(List.of(rank, data.remaining()));
+            }
+
+            assertThat(piles.numbers()).isSorted().containsExactlyInAnyOrderElementsOf(expected.keySet());
+            for (long pile : expected.keySet()) {
+                List<Integer> found = new ArrayList<>();
+                piles.forEach(pile, (key, data) -> found.addAll(List.of(key.getInt(0), data.remaining())));
+                assertThat(found).isEqualTo(expected.get(pile));
+            }
+        }
+        assertThat(scratch).isEmptyDirectory();
+    }
+}

@@ -1,0 +1,21 @@
+package dev.millrace.objects;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an S3 service is told with each object. Local buckets apply only the key and the content encoding.
+ *
+ * @param acl the name of a canned one
+ */
+public record WriteOptions(
+        @Nullable String expectedOwner,
+        @Nullable String storageClass,
+        @Nullable String kmsKeyId,
+        @Nullable String contentEncoding,
+        @Nullable String acl) {
+    public static final WriteOptions NONE = new WriteOptions(null, null, null);
+
+    public WriteOptions(@Nullable String expectedOwner, @Nullable String storageClass, @Nullable String kmsKeyId) {
+        this(expectedOwner, storageClass, kmsKeyId, null, null);
+    }
+}

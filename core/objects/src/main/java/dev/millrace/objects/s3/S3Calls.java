@@ -1,0 +1,100 @@
+package dev.millrace.objects.s3;
+
+import dev.millrace.base.ExplainedException;
+import dev.millrace.base.Reason;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
+import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
+import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
+import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.http.apache5.Apache5HttpClient;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.S3Exception;
+
+/** The client of an S3 service, made on first use, with its failures as IOExceptions. */
+final class S3Calls implements AutoCloseable {
+    private static final Duration CONNECT_TIME = Duration.ofSeconds(5);
+    private static final Duration SILENCE = Duration.ofSeconds(20);
+
+    private final S3Settings settings;
+    private final AwsCredentialsProvider credentials;
+    private @Nullable S3Client client;
+    private boolean closed;
+
+    /** The service has answered with an error. */
+    static final class Refusal extends ExplainedException {
+        private final int status;
+
+        private Refusal(Reason reason, S3Exception cause) {
+            super(reason, cause);
+            this.status = cause.statusCode();
+        }
+
+        int status() {
+            return status;
+        }
+    }
+
+    S3Calls(S3Settings settings, AwsCredentialsProvider credentials) {
+        this.credentials = credentials;
+        this.settings = settings;
+    }
+
+    <T> T call(String action, Object subject, Function<S3Client, T> call) throws IOException {
+        try {
+            return call.apply(client());
+        } catch (SdkException e) {
+            // Only the detail names the object, whose key may hold values of records.
+            String message = "Cannot " + action + " " + subject + " at " + settings.endpoint() + ": " + e.getMessage();
+            String service = "The S3 service at " + settings.endpoint();
+            if (e instanceof S3Exception refusal) {
+                String code = refusal.awsErrorDetails().errorCode();
+                throw new Refusal(
+                        new Reason(
+                                service + " answered with status " + refusal.statusCode()
+                                        + (code == null ? "" : ", " + code),
+                                message),
+                        refusal);
+            }
+            throw new ExplainedException(new Reason(service + " cannot be used: " + e.getMessage(), message), e);
+        }
+    }
+
+    private synchronized S3Client client() throws IOException {
+        if (closed) {
+            throw new ExplainedException("The server is stopping");
+        }
+        if (client == null) {
+            client = S3Client.builder()
+                    .endpointOverride(settings.endpoint())
+                    .region(Region.of(settings.region()))
+                    .forcePathStyle(true)
+                    // The "auto" mode of a user's profile would ask the metadata address.
+                    .defaultsMode(DefaultsMode.STANDARD)
+                    .credentialsProvider(credentials)
+                    // Many services that speak S3 know neither trailing checksums nor signed chunks.
+                    .requestChecksumCalculation(RequestChecksumCalculation.WHEN_REQUIRED)
+                    .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
+                    .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))
+                    .httpClientBuilder(Apache5HttpClient.builder()
+                            .connectionTimeout(CONNECT_TIME)
+                            .socketTimeout(SILENCE))
+                    .build();
+        }
+        return client;
+    }
+
+    /** Calls under way fail. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (client != null) {
+            client.close();
+        }
+    }
+}

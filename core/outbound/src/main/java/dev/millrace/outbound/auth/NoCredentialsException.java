@@ -1,0 +1,24 @@
+package dev.millrace.outbound.auth;
+
+import dev.millrace.base.Explained;
+import dev.millrace.base.Reason;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.exception.SdkClientException;
+
+/** This process has no credentials to sign with. It has no cause, since the SDK's messages may quote what a source returned. */
+final class NoCredentialsException extends SdkClientException implements Explained {
+    NoCredentialsException(String why) {
+        super(SdkClientException.builder().message("Cannot get AWS credentials: " + why));
+    }
+
+    static NoCredentialsException from(String source, RuntimeException failure) {
+        if (failure instanceof NoCredentialsException worded) {
+            return worded;
+        }
+        return new NoCredentialsException(
+                failure instanceof AwsServiceException refusal
+                        ? "STS answered " + source + " with status " + refusal.statusCode() + ", "
+                                + refusal.awsErrorDetails().errorCode()
+                        : source + " gives none: " + Reason.of(failure).summary());
+    }
+}

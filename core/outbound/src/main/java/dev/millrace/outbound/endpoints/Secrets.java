@@ -1,0 +1,118 @@
+package dev.millrace.outbound.endpoints;
+
+import static java.util.stream.Collectors.toMap;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.DestinationException;
+import dev.millrace.base.Reason;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.Outbound;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** The secrets that settings name: from the configuration file, or from Secrets Manager. No message quotes a value. */
+public final class Secrets {
+    // A rotated secret is taken up within this time.
+    private static final Duration CACHE_LIFE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+    private static final int MAX_REPLY_BYTES = 256 << 10;
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final RemoteSettings settings;
+    private final Owners owners;
+    private final Outbound outbound;
+    private final Signer signer;
+    private final InstantSource clock;
+    private final Map<String, Fetched> cache = new ConcurrentHashMap<>();
+
+    private record Fetched(Map<String, String> values, long millis) {}
+
+    public Secrets(RemoteSettings settings, Owners owners, Outbound outbound, Signer signer, InstantSource clock) {
+        this.settings = settings;
+        this.owners = owners;
+        this.outbound = outbound;
+        this.signer = signer;
+        this.clock = clock;
+    }
+
+    /** Returns why there is no place to look for a secret, if there is none. */
+    public Optional<String> objectionTo(String arn) {
+        return listed(arn).isPresent() || settings.secretsEndpoint() != null
+                ? Optional.empty()
+                : Optional.of("The secret " + arn
+                        + " is not configured. Give it in the server's configuration file, as in secrets: {"
+                        + (isOwners(arn) ? nameOf(arn) : "\"" + arn + "\"")
+                        + ": {KEY: VALUE}}, or start the server with --secrets-endpoint");
+    }
+
+    /** It may block. */
+    public Map<String, String> get(String arn) throws IOException {
+        Map<String, String> listed = listed(arn).orElse(null);
+        if (listed != null) {
+            return listed;
+        }
+        long now = clock.millis();
+        cache.values().removeIf(fetched -> now - fetched.millis() >= CACHE_LIFE.toMillis());
+        Fetched fetched = cache.get(arn);
+        if (fetched == null) {
+            fetched = new Fetched(fetch(arn), now);
+            cache.put(arn, fetched);
+        }
+        return fetched.values();
+    }
+
+    /** An ARN ends in a hyphen and six characters that are no part of the name. */
+    private Optional<Map<String, String>> listed(String arn) {
+        Stream<String> names = isOwners(arn)
+                ? Stream.of(arn, nameOf(arn), nameOf(arn).replaceFirst("-[A-Za-z0-9]{6}$", ""))
+                : Stream.of(arn);
+        return names.flatMap(name -> Stream.ofNullable(settings.secrets().get(name)))
+                .findFirst();
+    }
+
+    private Map<String, String> fetch(String arn) throws IOException {
+        URI endpoint = settings.secretsEndpoint();
+        if (endpoint == null) {
+            throw new DestinationException(objectionTo(arn).orElseThrow());
+        }
+        HttpCall call = new HttpCall(
+                "POST",
+                endpoint,
+                Map.of("Content-Type", "application/x-amz-json-1.1", "X-Amz-Target", "secretsmanager.GetSecretValue"),
+                HttpCall.Body.of(JSON.writeValueAsBytes(Map.of("SecretId", arn))),
+                TIMEOUT,
+                MAX_REPLY_BYTES);
+        HttpReply reply = outbound.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
+        if (!reply.isSuccess()) {
+            throw new DestinationException(
+                    Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
+        }
+        try {
+            return JSON.readTree(
+                            JSON.readTree(reply.body()).path("SecretString").asText())
+                    .propertyStream()
+                    .collect(
+                            toMap(Map.Entry::getKey, member -> member.getValue().asText()));
+        } catch (JsonProcessingException e) {
+            // Its message would quote the secret.
+            throw new DestinationException("The secret " + arn + " is not a JSON object");
+        }
+    }
+
+    private boolean isOwners(String arn) {
+        return owners.include(arn.split(":", 6)[4]);
+    }
+
+    private static String nameOf(String arn) {
+        return arn.substring(arn.indexOf(":secret:") + ":secret:".length());
+    }
+}

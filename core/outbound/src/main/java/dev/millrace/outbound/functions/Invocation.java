@@ -1,0 +1,81 @@
+package dev.millrace.outbound.functions;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.Reason;
+import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.OutboundException;
+import java.io.IOException;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * What came of calling a function.
+ *
+ * @param payload what it returned, or nothing after a failure
+ * @param problem why it failed
+ */
+@SuppressWarnings("ArrayRecordComponent") // Payloads are neither copied nor compared.
+public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
+    private static final Pattern TIMEOUT_TEXT = Pattern.compile("Task timed out after [\\d.]+ seconds");
+    private static final Set<String> ERROR_MEMBERS = Set.of("errorMessage", "errorType");
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .build();
+
+    public enum Outcome {
+        RETURNED,
+        /** It ran, and threw, crashed, timed out or returned too much. */
+        FAILED,
+        NOT_FOUND,
+        THROTTLED,
+        /** It could not be called, for any other reason. */
+        UNREACHABLE
+    }
+
+    /** Lambda reports a function's error in a header. Its emulators may not, so their bodies are looked at too. */
+    static Invocation of(HttpReply reply, boolean trustsHeader) {
+        Outcome outcome = switch (reply.status()) {
+            case 200 ->
+                reply.header("x-amz-function-error").isPresent() || (!trustsHeader && looksLikeError(reply))
+                        ? Outcome.FAILED
+                        : Outcome.RETURNED;
+            case 404 -> Outcome.NOT_FOUND;
+            case 429 -> Outcome.THROTTLED;
+            // An emulator says this of a crash, and Lambda of its own troubles with a network or a key.
+            case 502 -> trustsHeader ? Outcome.UNREACHABLE : Outcome.FAILED;
+            default -> Outcome.UNREACHABLE;
+        };
+        return outcome == Outcome.RETURNED
+                ? new Invocation(outcome, reply.body(), Reason.of(""))
+                : new Invocation(
+                        outcome,
+                        new byte[0],
+                        reply.status() == 200
+                                ? Reason.of("It returned an error").quoting(reply.excerpt())
+                                : reply.reason("It"));
+    }
+
+    static Invocation of(IOException failure) {
+        boolean ran = failure instanceof OutboundException known
+                && (known.kind() == OutboundException.Kind.TIMEOUT
+                        || known.kind() == OutboundException.Kind.REPLY_TOO_LARGE);
+        return new Invocation(ran ? Outcome.FAILED : Outcome.UNREACHABLE, new byte[0], Reason.of(failure));
+    }
+
+    private static boolean looksLikeError(HttpReply reply) {
+        try (JsonParser parser = JSON.createParser(reply.body())) {
+            if (parser.nextToken() == JsonToken.START_OBJECT) {
+                for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+                    if (parser.nextToken() != JsonToken.VALUE_NULL && ERROR_MEMBERS.contains(name)) {
+                        return true;
+                    }
+                }
+            }
+            return false;
+        } catch (IOException notJson) {
+            return TIMEOUT_TEXT.matcher(reply.excerpt()).find();
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package dev.millrace.outbound.http;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.URI;
+import java.time.Duration;
+import java.util.Map;
+
+/**
+ * A request to another server.
+ *
+ * @param timeout for all of it, from connecting to the reply's last byte
+ */
+public record HttpCall(
+        String method, URI url, Map<String, String> headers, Body body, Duration timeout, int maxReplyBytes) {
+    public HttpCall {
+        headers.forEach((name, value) -> {
+            if (!isHeaderValue(value)) {
+                throw new IllegalArgumentException("The value of the header " + name + " has a control character");
+            }
+        });
+    }
+
+    /** Bytes that can be read more than once. */
+    public interface Body {
+
+        long length() throws IOException;
+
+        InputStream open() throws IOException;
+
+        default void writeTo(OutputStream out) throws IOException {
+            open().transferTo(out);
+        }
+
+        static Body of(byte[] bytes) {
+            return new Body() {
+                @Override
+                public long length() {
+                    return bytes.length;
+                }
+
+                @Override
+                public InputStream open() {
+                    return new ByteArrayInputStream(bytes);
+                }
+            };
+        }
+    }
+
+    /** Whether text stays one value of one header. */
+    public static boolean isHeaderValue(String text) {
+        return text.chars().allMatch(character -> character >= ' ' && character != 0x7f);
+    }
+
+    public HttpCall withHeaders(Map<String, String> changed) {
+        return new HttpCall(method, url, changed, body, timeout, maxReplyBytes);
+    }
+
+    /** Headers and URLs hold secrets. */
+    @Override
+    public String toString() {
+        return method + " to " + url.getHost();
+    }
+}

@@ -1,0 +1,137 @@
+package dev.millrace.store.kafka.logs;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.toMap;
+
+import dev.millrace.base.Futures;
+import dev.millrace.base.Threads;
+import dev.millrace.store.Entry;
+import dev.millrace.store.LogId;
+import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.Receipt;
+import dev.millrace.store.StoreException;
+import dev.millrace.store.kafka.client.Clients;
+import dev.millrace.store.kafka.client.Sends;
+import dev.millrace.store.kafka.client.TopicNames;
+import dev.millrace.store.kafka.state.KafkaState;
+import java.time.InstantSource;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Writes chunks. A producer may block, so each log's appends go in order through one of a few threads. */
+final class Writer implements AutoCloseable {
+    private static final int LANES = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
+    private static final int MAX_QUEUED_APPENDS = 20_000;
+
+    private final Producer<byte[], byte[]> producer;
+    private final TopicNames names;
+    private final KafkaState state;
+    private final Layouts layouts;
+    private final Fence fence;
+    private final InstantSource clock;
+    private final List<? extends ExecutorService> lanes = Stream.generate(
+                    () -> Threads.pool("append", 1, MAX_QUEUED_APPENDS))
+            .limit(LANES)
+            .toList();
+    private final AtomicLong latestArrivalMillis = new AtomicLong();
+
+    Writer(
+            Producer<byte[], byte[]> producer,
+            TopicNames names,
+            KafkaState state,
+            Layouts layouts,
+            Fence fence,
+            InstantSource clock) {
+        this.producer = producer;
+        this.names = names;
+        this.state = state;
+        this.layouts = layouts;
+        this.fence = fence;
+        this.clock = clock;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The inner future is composed.
+    CompletableFuture<Receipt> append(LogId log, int dataKey, List<Entry> entries) {
+        long queuedNanos = System.nanoTime();
+        try {
+            return CompletableFuture.supplyAsync(
+                            () -> send(log, dataKey, entries, queuedNanos),
+                            lanes.get(Math.floorMod(log.hashCode(), LANES)))
+                    .thenCompose(receipt -> receipt);
+        } catch (RejectedExecutionException e) {
+            return failedFuture(overloaded());
+        }
+    }
+
+    private CompletableFuture<Receipt> send(LogId log, int dataKey, List<Entry> entries, long queuedNanos) {
+        state.requireReachable();
+        if (System.nanoTime() - queuedNanos > Clients.TIMEOUT.toNanos()) {
+            throw overloaded();
+        }
+        if (entries.stream().mapToLong(Entry::size).sum() > Logs.MAX_APPEND_BYTES) {
+            throw new IllegalArgumentException("An append holds at most " + Logs.MAX_APPEND_BYTES + " bytes");
+        }
+        Append append = new Append(entries, dataKey);
+        Layout layout = layouts.require(
+                log, append.shards().stream().max(Integer::compare).orElse(0));
+        String topic = names.of(log);
+        long arrivalMillis = nextArrivalMillis();
+        return append.send(
+                        layout,
+                        (partition, chunk, offset) -> Sends.send(
+                                producer, new ProducerRecord<>(topic, partition, arrivalMillis, null, chunk), offset))
+                .exceptionally(failure -> {
+                    throw layouts.find(log).isEmpty()
+                            ? new NoSuchLogException(log)
+                            : new CompletionException(Futures.causeOf(failure));
+                })
+                .thenCompose(sent -> fence.confirm(layout, append.shards()))
+                .thenApply(confirmed -> append.receipt(confirmed, arrivalMillis));
+    }
+
+    /** Writes a marker to each of the partitions, and returns their offsets. It blocks. */
+    Map<Integer, Long> mark(LogId log, Collection<Integer> partitions) {
+        Map<Integer, CompletableFuture<Long>> sent = new HashMap<>();
+        byte[] marker = Chunk.encode(Logs.NO_DATA_KEY, List.of());
+        for (int partition : partitions) {
+            CompletableFuture<Long> offset = new CompletableFuture<>();
+            sent.put(partition, offset);
+            Sends.send(
+                    producer,
+                    new ProducerRecord<>(names.of(log), partition, nextArrivalMillis(), null, marker),
+                    offset);
+            if (offset.isCompletedExceptionally()) {
+                break;
+            }
+        }
+        return sent.keySet().stream()
+                .collect(
+                        toMap(partition -> partition, partition -> Futures.await(requireNonNull(sent.get(partition)))));
+    }
+
+    private long nextArrivalMillis() {
+        return latestArrivalMillis.accumulateAndGet(clock.millis(), Math::max);
+    }
+
+    private static StoreException overloaded() {
+        return new StoreException("Too much is waiting to be written to Kafka");
+    }
+
+    @Override
+    public void close() {
+        lanes.forEach(Threads::drain);
+        producer.close(Clients.TIMEOUT);
+    }
+}

@@ -1,0 +1,44 @@
+package dev.millrace.store;
+
+import dev.millrace.base.Futures;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+
+/** A question that every node answers from its memory, this one included. */
+public final class ClusterQuery<Q, A> {
+    private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+    private final Cluster cluster;
+    private final Function<Q, A> answerer;
+    private final Cluster.Question<Q, A> others;
+
+    /** Other nodes are answered on {@code threads}, which must not be those that wait in {@link #take}. */
+    public ClusterQuery(
+            Cluster cluster,
+            String subject,
+            Class<Q> type,
+            Class<A> answerType,
+            Function<Q, A> answerer,
+            Executor threads) {
+        this.cluster = cluster;
+        this.answerer = answerer;
+        others = cluster.question(
+                subject,
+                type,
+                answerType,
+                question -> CompletableFuture.supplyAsync(() -> answerer.apply(question), threads));
+    }
+
+    /** Returns the answers of this node and of those that can be heard in time. It blocks. */
+    public List<A> take(Q question) {
+        List<A> answers = new ArrayList<>(List.of(answerer.apply(question)));
+        if (cluster.trouble().isEmpty()) {
+            answers.addAll(Futures.await(others.askOthers(question, TIMEOUT)));
+        }
+        return answers;
+    }
+}

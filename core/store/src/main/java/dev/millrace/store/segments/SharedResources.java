@@ -1,0 +1,47 @@
+package dev.millrace.store.segments;
+
+import dev.millrace.store.disk.Disk;
+import dev.millrace.store.disk.OpenFiles;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.PooledByteBufAllocator;
+import java.time.InstantSource;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** What all the logs of a store have in common. Each part is bounded. */
+record SharedResources(
+        SegmentSettings settings,
+        InstantSource clock,
+        Disk disk,
+        OpenFiles files,
+        ByteBufAllocator allocator,
+        SegmentScanner scanner,
+        Indexes indexes,
+        IndexBudget indexBudget,
+        TailCache tipCache,
+        AtomicLong waitingBytes) {
+
+    // Arenas of 16 MiB hold any commit but the very largest, and no thread keeps buffers to itself. All stores share
+    // it, because Netty keeps a pool alive for as long as any thread that has used it.
+    private static final ByteBufAllocator POOL = new PooledByteBufAllocator(true, 1, 1, 8192, 11, 0, 0, false);
+
+    static SharedResources create(Disk disk, InstantSource clock, SegmentSettings settings) {
+        return create(disk, clock, settings, POOL);
+    }
+
+    static SharedResources create(
+            Disk disk, InstantSource clock, SegmentSettings settings, ByteBufAllocator allocator) {
+        OpenFiles files = new OpenFiles(disk, settings.openFiles());
+        SegmentScanner scanner = new SegmentScanner(disk, allocator);
+        return new SharedResources(
+                settings,
+                clock,
+                disk,
+                files,
+                allocator,
+                scanner,
+                new Indexes(disk, files, scanner),
+                new IndexBudget(settings.indexedChunks()),
+                new TailCache(settings.tipCacheBytes()),
+                new AtomicLong());
+    }
+}

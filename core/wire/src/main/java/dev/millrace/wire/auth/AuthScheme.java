@@ -1,0 +1,14 @@
+package dev.millrace.wire.auth;
+
+import java.util.List;
+
+/**
+ * How callers sign in to one service.
+ *
+ * @param signingNames those that a signature's scope may name, the usual one first
+ */
+public record AuthScheme(Dialect dialect, List<String> signingNames) {
+    public AuthScheme(Dialect dialect, String... signingNames) {
+        this(dialect, List.of(signingNames));
+    }
+}

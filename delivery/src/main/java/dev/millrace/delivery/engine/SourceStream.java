@@ -1,0 +1,17 @@
+package dev.millrace.delivery.engine;
+
+import dev.millrace.store.LogId;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.naming.StreamArn;
+
+/** The stream that a delivery reads. The log tells it from a later one of the same name. This is a stored format. */
+public record SourceStream(StreamArn stream, LogId log) {
+    /** Starts the keys of all that belongs to the stream. */
+    public String key() {
+        return stream.scope().key() + log + "/";
+    }
+
+    public static SourceStream of(DataStream stream) {
+        return new SourceStream(stream.arn(), stream.log());
+    }
+}

@@ -1,0 +1,68 @@
+package dev.millrace.delivery.engine;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.store.Entry;
+import dev.millrace.store.StoreException;
+import dev.millrace.streams.sharding.KeyRange;
+import dev.millrace.streams.sharding.StreamShard;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/**
+ * A record in a stage's log. Its data is the stage's output, and its key tells where it came from and where it goes.
+ *
+ * <pre>
+ * version (1), tag of the attempt (8), number of its buffer (8),
+ * then of its source: shard (4), that shard's epoch (8), position (8), arrival (8), sub-sequence number or -1 (4),
+ * and the rest is the partition key
+ * </pre>
+ */
+final class SpoolRecord {
+    private static final byte VERSION = 1;
+    private static final int TAG = 1;
+    private static final int BUFFER = 9;
+    private static final int ORIGIN = 17;
+    private static final int HEADER_BYTES = 49;
+
+    private static final KeyRange ANY_RANGE = KeyRange.even(1).get(0);
+
+    private SpoolRecord() {}
+
+    static Entry encode(long tag, long buffer, SourceRecord record) {
+        ByteBuffer partitionKey = record.boundedKey();
+        ByteBuffer key = ByteBuffer.allocate(HEADER_BYTES + partitionKey.remaining())
+                .put(VERSION)
+                .putLong(tag)
+                .putLong(buffer)
+                .putInt(record.shard().index())
+                .putLong(record.shard().epoch())
+                .putLong(record.position())
+                .putLong(record.arrivalMillis())
+                .putInt(requireNonNullElse(record.subSequenceNumber(), -1))
+                .put(partitionKey);
+        return new Entry(0, key.array(), record.bytes());
+    }
+
+    static long tagOf(ByteBuffer key) {
+        if (key.get(key.position()) != VERSION) {
+            throw new StoreException("A staged record was written by a newer Millrace");
+        }
+        return key.getLong(key.position() + TAG);
+    }
+
+    static long bufferOf(ByteBuffer key) {
+        return key.getLong(key.position() + BUFFER);
+    }
+
+    /** The shard may be gone by now. What stands for it gives the same id and sequence numbers. */
+    static SourceRecord decode(ByteBuffer key, ByteBuffer data) {
+        ByteBuffer in = key.slice().position(ORIGIN);
+        StreamShard shard = new StreamShard(in.getInt(), ANY_RANGE, in.getLong(), List.of(), 0, null);
+        long position = in.getLong();
+        long arrivalMillis = in.getLong();
+        int subSequenceNumber = in.getInt();
+        return new SourceRecord(
+                shard, position, arrivalMillis, subSequenceNumber < 0 ? null : subSequenceNumber, in.slice(), data);
+    }
+}

@@ -1,0 +1,38 @@
+package dev.millrace.delivery.scheduling;
+
+import dev.millrace.store.Cluster;
+import dev.millrace.store.Transaction;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+
+/** Stops a job's work when the server is stopping, or when the cluster has given the job to another node. */
+public final class JobOwnership {
+    private final Cluster cluster;
+    private final BooleanSupplier stopping;
+
+    public JobOwnership(Cluster cluster, BooleanSupplier stopping) {
+        this.cluster = cluster;
+        this.stopping = stopping;
+    }
+
+    /** Throws a {@link CancellationException} unless the job should go on here. It does not block. */
+    public void require(String job) {
+        if (stopping.getAsBoolean()) {
+            throw new CancellationException("The server is stopping");
+        }
+        if (!cluster.runs(job)) {
+            throw moved();
+        }
+    }
+
+    /** Makes a transaction fail unless the job is this node's when it commits. */
+    public void claim(String job, Transaction transaction) {
+        if (!cluster.claim(job, transaction)) {
+            throw moved();
+        }
+    }
+
+    private static CancellationException moved() {
+        return new CancellationException("The delivery has moved to another node");
+    }
+}

@@ -1,0 +1,82 @@
+package dev.millrace.channels.model;
+
+import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.streams.naming.KinesisErrors;
+import dev.millrace.wire.AwsException;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
+import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
+
+/** All that is known of a channel, besides its progress and its copy of the schema. This is a stored format. */
+public record Channel(
+        ChannelArn arn, Definition definition, Options options, Phase phase, SortedMap<String, String> tags) {
+    /** What never changes. So a batch that is replayed meets the same rules as it did at first. */
+    public record Definition(String name, long createdMillis, String roleArn, Input input, Destination destination) {}
+
+    public record Input(
+            SourceStream source,
+            long streamCreatedMillis,
+            RecordFormatType format,
+            @Nullable String schemaArn) {}
+
+    /** What UpdateChannel changes. */
+    public record Options(int freshnessSeconds, Logging logging) {}
+
+    public record Logging(
+            boolean enabled,
+            @Nullable String group,
+            @Nullable String stream) {}
+
+    /**
+     * The channel's status.
+     *
+     * @param dueMillis when CREATING, UPDATING or DELETING may end
+     * @param neverActive whether DELETING began before the destination was prepared. It is new in version 2.
+     */
+    public record Phase(
+            ChannelStatus status, long dueMillis, @Nullable String reason, boolean neverActive) {
+        public static final Phase ACTIVE = new Phase(ChannelStatus.ACTIVE, 0, null);
+
+        public Phase(ChannelStatus status, long dueMillis, @Nullable String reason) {
+            this(status, dueMillis, reason, false);
+        }
+
+        public Phase deleting(long due) {
+            return new Phase(ChannelStatus.DELETING, due, null, status == ChannelStatus.CREATING);
+        }
+    }
+
+    /** An update takes effect at once, so nothing has to be done when its time is up. */
+    public ChannelStatus statusAt(long nowMillis) {
+        return phase.status() == ChannelStatus.UPDATING && nowMillis >= phase.dueMillis()
+                ? ChannelStatus.ACTIVE
+                : phase.status();
+    }
+
+    public SourceStream source() {
+        return definition.input().source();
+    }
+
+    public AwsException notActive(long nowMillis) {
+        return KinesisErrors.inUse("Channel " + definition.name() + " under account "
+                + arn.scope().account() + " not ACTIVE, instead in state " + statusAt(nowMillis) + ".");
+    }
+
+    public Channel with(Phase changed) {
+        return new Channel(arn, definition, options, changed, tags);
+    }
+
+    public Channel with(Options changed) {
+        return new Channel(arn, definition, changed, phase, tags);
+    }
+
+    Channel withTags(SortedMap<String, String> changed) {
+        return new Channel(arn, definition, options, phase, changed);
+    }
+
+    public JobName jobName() {
+        return JobName.of(arn.toString(), "channel", definition.name());
+    }
+}

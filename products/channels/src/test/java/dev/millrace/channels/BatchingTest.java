@@ -1,0 +1,123 @@
+package dev.millrace.channels;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.objects.ObjectId;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BatchingTest {
+    @TempDir
+    private Path scratch;
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+    void eachKeysRecordsArriveOnceAndInOrderWhereverBatchesAndReshardsFall(long seed) throws IOException {
+        Random random = new Random(seed);
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, seed, scratch, 300 + random.nextInt(3000))) {
+            rig.flush();
+            List<String> delivered = new ArrayList<>();
+            Set<ObjectId> seen = new HashSet<>();
+            Map<String, List<String>> written = new TreeMap<>();
+            for (int turn = 0; turn < 600; turn++) {
+                int choice = turn < 300 ? random.nextInt(20) : 0;
+                if (choice < 2) {
+                    rig.step(choice == 0 ? Long.MAX_VALUE : Job.NO_FLUSH);
+                    delivered.addAll(rig.lines(
+                            rig.files("objects").stream().filter(seen::add).toList()));
+                } else if (choice == 2) {
+                    rig.reshard(1 + random.nextInt(6));
+                } else if (choice == 3) {
+                    rig.restart();
+                } else {
+                    String key = "k" + random.nextInt(5);
+                    List<String> texts = List.of("[\"" + key + "\", " + turn + "]");
+                    rig.put(key, texts);
+                    written.computeIfAbsent(key, first -> new ArrayList<>()).addAll(texts);
+                }
+            }
+
+            assertThat(delivered.stream().collect(Collectors.groupingBy(line -> line.substring(2, 4))))
+                    .isEqualTo(written);
+        }
+    }
+
+    @Test
+    void aFullBatchIsDueAtOnceAndAPartialOneWaits() throws IOException {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, 10_000)) {
+            rig.flush();
+            for (int count = 0; count < 25; count++) {
+                rig.put("k" + count, List.of('"' + "x".repeat(1000) + '"'));
+            }
+
+            List<Boolean> moreDue = List.of(rig.step(Job.NO_FLUSH), rig.step(Job.NO_FLUSH), rig.step(Job.NO_FLUSH));
+
+            assertThat(moreDue.get(0) && !moreDue.get(2)).isTrue();
+            assertThat(rig.files("objects"))
+                    .hasSize(2)
+                    .allSatisfy(object -> assertThat(rig.lines(List.of(object))).hasSizeBetween(10, 13));
+        }
+    }
+
+    @Test
+    void waitingRecordsAreMeasuredAndNotRead() throws IOException {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+            rig.flush();
+            rig.put("k", List.of("1"));
+
+            rig.step(Job.NO_FLUSH);
+
+            assertThat(rig.logDisk.bytesRead(".data")).isZero();
+        }
+    }
+
+    @Test
+    void damageInTheLogIsReportedAndHoldsUpNothing() throws IOException {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+            rig.flush();
+            Stream.of(1, 2, 3).forEach(id -> rig.put("k", List.of(Rig.event(id, 0))));
+            Path log = Path.of("/data").resolve(rig.stream().log().toString());
+            rig.logDisk.flipByte(log.resolve(rig.logDisk.list(log).get(0)), 512 + 60);
+
+            rig.flush();
+
+            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(1L, 3L);
+            assertThat(rig.deadLetters("errorCode")).containsExactly("STORED_DATA_DAMAGED");
+            assertThat(rig.deadLetters("errorMessage"))
+                    .singleElement()
+                    .asString()
+                    .contains(log.toString());
+        }
+    }
+
+    @Test
+    void aStoreThatShowsLessThanItDidFailsTheBatchAndLosesNothing() throws IOException {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+            rig.flush();
+            rig.put("k", List.of(Rig.event(1, 0)));
+
+            rig.readsLag = true;
+            assertThatThrownBy(rig::flush).hasStackTraceContaining("now shows less");
+            rig.readsLag = false;
+            rig.flush();
+
+            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(1L);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+package dev.millrace.firehose;
+
+import com.fasterxml.jackson.core.JsonPointer;
+import dev.millrace.access.Labels;
+import dev.millrace.access.keys.EncryptingStore;
+import dev.millrace.base.PeriodicWork;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.firehose.api.Configurations;
+import dev.millrace.firehose.api.Descriptions;
+import dev.millrace.firehose.api.Encryption;
+import dev.millrace.firehose.api.Lifecycle;
+import dev.millrace.firehose.api.Tags;
+import dev.millrace.firehose.destination.ColumnarMemory;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.http.HttpType;
+import dev.millrace.firehose.iceberg.IcebergType;
+import dev.millrace.firehose.ingest.PutRates;
+import dev.millrace.firehose.ingest.Puts;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DeliveryStreams;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.FirehoseModel;
+import dev.millrace.firehose.model.FirehoseSettings;
+import dev.millrace.firehose.model.InlineSecrets;
+import dev.millrace.firehose.processing.Pipeline;
+import dev.millrace.firehose.redshift.RedshiftType;
+import dev.millrace.firehose.running.Jobs;
+import dev.millrace.firehose.running.Routes;
+import dev.millrace.firehose.running.SecretsMigration;
+import dev.millrace.firehose.s3.S3Type;
+import dev.millrace.firehose.search.SearchType;
+import dev.millrace.firehose.snowflake.SnowflakeType;
+import dev.millrace.firehose.sources.DirectPut;
+import dev.millrace.firehose.sources.KinesisSource;
+import dev.millrace.firehose.sources.Sources;
+import dev.millrace.firehose.sources.TopicSource;
+import dev.millrace.firehose.splunk.SplunkType;
+import dev.millrace.glue.catalog.Metastore;
+import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.streams.KinesisService;
+import dev.millrace.streams.faults.Faults;
+import dev.millrace.streams.limits.CallRates;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.rpc.Interceptor;
+import dev.millrace.wire.rpc.Operation;
+import dev.millrace.wire.rpc.Service;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.ListDeliveryStreamsRequest;
+import software.amazon.awssdk.services.firehose.model.ListTagsForDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.StartDeliveryStreamEncryptionRequest;
+import software.amazon.awssdk.services.firehose.model.StopDeliveryStreamEncryptionRequest;
+import software.amazon.awssdk.services.firehose.model.TagDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.UntagDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
+
+/** Amazon Data Firehose: its parts, wired together, and the route to each operation. */
+public final class FirehoseService {
+    private final Constraints constraints = FirehoseModel.CONSTRAINTS;
+    private final EncryptingStore store;
+    private final FirehoseSettings settings;
+    private final Faults faults;
+    private final Jobs.Context context;
+    private final Jobs jobs;
+    private final SecretsMigration migration;
+    private final PutRates rates;
+    private final CallRates callRates;
+
+    public FirehoseService(
+            Engine engine,
+            KinesisService kinesis,
+            Lake lake,
+            Metastore metastore,
+            Remotes remotes,
+            FirehoseSettings settings,
+            boolean keyringServesAllNodes) {
+        this.store = engine.store();
+        this.settings = settings;
+        this.faults = kinesis.faults();
+        Runtime runtime = Runtime.getRuntime();
+        ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
+        S3Type s3 = new S3Type(lake, metastore, memory, remotes.helpers());
+        OutboundClients reach = remotes.reach();
+        InstantSource clock = store.clock();
+        List<DestinationType> types = List.of(
+                s3,
+                new IcebergType(lake, memory),
+                new HttpType(reach, clock),
+                new SearchType(SearchType.Flavour.OPENSEARCH, reach, clock),
+                new SearchType(SearchType.Flavour.ELASTICSEARCH, reach, clock),
+                new SearchType(SearchType.Flavour.SERVERLESS, reach, clock),
+                new SplunkType(reach, clock),
+                new RedshiftType(reach, clock),
+                new SnowflakeType(reach, clock));
+        Routes routes = new Routes(
+                types,
+                s3,
+                new Pipeline.Tools(remotes.functions(), remotes.jq(), settings, store.clock()),
+                lake,
+                store.cluster(),
+                new InlineSecrets(store, keyringServesAllNodes));
+        Sources sources = new Sources(
+                new DirectPut(store.logs(), engine.checkpoints()),
+                new KinesisSource(
+                        engine,
+                        kinesis.throttles(),
+                        kinesis.activities(),
+                        settings.limits().enforced()),
+                new TopicSource(reach.endpoints(), remotes.credentials(), engine.checkpoints(), clock));
+        context = new Jobs.Context(engine, new DeliveryStreams(store.state(), store.cluster()), sources, routes);
+        jobs = new Jobs(context);
+        migration = new SecretsMigration(context.streams(), routes.secrets(), store.state(), store.cluster());
+        engine.access()
+                .consult(
+                        Puts.SERVICE,
+                        arn -> Labels.ofTags(
+                                arn,
+                                () -> context.streams()
+                                        .find(FirehoseArn.parse(arn.toString()))
+                                        .map(DeliveryStream::tags)));
+        rates = new PutRates(store);
+        callRates = new CallRates(
+                store.clock(),
+                (operation, resource) -> Puts.OPERATIONS.contains(operation)
+                        ? Optional.empty()
+                        : Optional.of(new CallRates.Rate(CallRates.DEFAULT_PER_SECOND, "")),
+                resource -> FirehoseErrors.callRateExceeded());
+    }
+
+    public DeliveryStreams streams() {
+        return context.streams();
+    }
+
+    /** Encrypts the secrets that an earlier release stored. What a cluster must wait for is left to housekeeping. */
+    public void migrateSecrets() {
+        migration.run();
+    }
+
+    public Jobs jobs() {
+        return jobs;
+    }
+
+    public List<PeriodicWork.Job> housekeeping() {
+        return Stream.<Runnable>of(jobs::trimAll, rates::sweep, callRates::sweep, migration)
+                .map(chore -> new PeriodicWork.Job(Duration.ofSeconds(30), chore))
+                .toList();
+    }
+
+    /** Returns what a node of a cluster must also do, on a thread that nothing else holds up. */
+    public PeriodicWork.Job sharing() {
+        return new PeriodicWork.Job(Duration.ofMillis(100), rates::share);
+    }
+
+    /** The control plane runs on {@code controlThreads}, where it may block. */
+    public Service operations(Dispatcher dispatcher, Executor controlThreads) {
+        DeliveryStreams streams = context.streams();
+        FirehoseFailures failures = new FirehoseFailures(streams);
+        Interceptor faulty = faults.interceptorFor(failures);
+        List<Interceptor> interceptors =
+                settings.limits().controlPlaneRates() ? List.of(faulty, callRates) : List.of(faulty);
+        Service api = new Service(
+                new Service.Definition("Firehose_20150804", Puts.SERVICE, constraints, interceptors, failures),
+                controlThreads);
+
+        Lifecycle lifecycle = lifecycle(dispatcher, List.of());
+        Encryption encryption = lifecycle.encryption();
+        api.queryBy("CreateDeliveryStream", CreateDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::create)
+                .needs(Operation.Needs.andToTag("firehose:TagDeliveryStream"));
+        api.queryBy("UpdateDestination", UpdateDestinationRequest::builder, FirehoseArn::of, lifecycle::update);
+        api.query("DeleteDeliveryStream", DeleteDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::delete);
+
+        Descriptions descriptions = new Descriptions(
+                streams, context.sources(), encryption, context.routes().secrets());
+        api.query(
+                "DescribeDeliveryStream",
+                DescribeDeliveryStreamRequest::builder,
+                FirehoseArn::of,
+                descriptions::describe);
+        api.query("ListDeliveryStreams", ListDeliveryStreamsRequest::builder, FirehoseArn::all, descriptions::list);
+
+        Tags tags = new Tags(streams);
+        api.query("TagDeliveryStream", TagDeliveryStreamRequest::builder, FirehoseArn::of, tags::tag);
+        api.query("UntagDeliveryStream", UntagDeliveryStreamRequest::builder, FirehoseArn::of, tags::untag);
+        api.query("ListTagsForDeliveryStream", ListTagsForDeliveryStreamRequest::builder, FirehoseArn::of, tags::list);
+
+        api.queryBy(
+                "StartDeliveryStreamEncryption",
+                StartDeliveryStreamEncryptionRequest::builder,
+                FirehoseArn::of,
+                encryption::start);
+        api.query(
+                "StopDeliveryStreamEncryption",
+                StopDeliveryStreamEncryptionRequest::builder,
+                FirehoseArn::of,
+                encryption::stop);
+
+        Puts puts = new Puts(streams, store, rates, faults, context.engine().activities(), settings, constraints);
+        api.add(puts.putRecord());
+        api.add(puts.putRecordBatch());
+        return api;
+    }
+
+    /** Carries out UpdateDestination for the server itself. The members in {@code reset} first get their defaults. */
+    public void updateDestination(
+            Dispatcher dispatcher, Caller caller, UpdateDestinationRequest request, List<JsonPointer> reset) {
+        try {
+            lifecycle(dispatcher, reset).update(caller, FirehoseArn.of(caller, request), request);
+        } catch (RuntimeException e) {
+            throw new FirehoseFailures(context.streams()).apply(e);
+        }
+    }
+
+    private Lifecycle lifecycle(Dispatcher dispatcher, List<JsonPointer> reset) {
+        return new Lifecycle(
+                context,
+                new Configurations(context.routes(), constraints, reset),
+                new Encryption(context.streams(), store.keys(), context.engine().access(), store.clock(), settings),
+                dispatcher,
+                settings);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.millrace.firehose.api;
+
+import com.fasterxml.jackson.core.JsonPointer;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.processing.Processors;
+import dev.millrace.firehose.running.Routes;
+import dev.millrace.firehose.s3.S3Type;
+import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.model.Shapes;
+import java.util.List;
+import java.util.stream.Stream;
+import software.amazon.awssdk.core.SdkPojo;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
+
+/**
+ * Makes the stored configuration of a destination from a request to create or to update it.
+ *
+ * @param reset the members that an update first removes, so that they get their defaults
+ */
+public record Configurations(Routes routes, Constraints constraints, List<JsonPointer> reset) {
+    static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
+    private static final int LEAST_BACKUP_SECONDS = 60;
+
+    /** The one destination that a request names. */
+    private record Given(String type, Settings settings) {}
+
+    Configuration created(CreateDeliveryStreamRequest request, long nowMillis) {
+        Given given = destinationOf(request, "DestinationConfiguration");
+        return new Configuration(1, nowMillis, given.type(), completed(given.type(), given.settings()));
+    }
+
+    /** A destination of the same type is changed member by member, and any other replaces it. Returns {@code before} if nothing changes. */
+    Configuration updated(Configuration before, UpdateDestinationRequest request, long nowMillis) {
+        Given given = destinationOf(request, "DestinationUpdate");
+        Settings changes = given.settings()
+                .renaming("S3Update", "S3Configuration")
+                .renaming("S3BackupUpdate", "S3BackupConfiguration");
+        Settings merged = given.type().equals(before.type())
+                ? Processors.beforeUpdate(
+                                routes.typeNamed(before.type())
+                                        .beforeUpdate(before.settings().without(reset), changes),
+                                changes)
+                        .updatedBy(changes)
+                : changes;
+        // An update's members are all optional, so only now can a missing one show.
+        Shapes.fromJson(
+                Settings.parse("{\"DeliveryStreamName\": \"any\"}")
+                        .with(given.type() + "DestinationConfiguration", merged)
+                        .toJson(),
+                CreateDeliveryStreamRequest::builder,
+                constraints);
+        Configuration after =
+                new Configuration(before.version() + 1, nowMillis, given.type(), completed(given.type(), merged));
+        FirehoseErrors.require(
+                !before.settings().text("S3BackupMode").equals("Enabled")
+                        || !after.type().equals(before.type())
+                        || after.backup().isPresent(),
+                "Disabling S3 backup is not currently supported.");
+        Stream.of(before, after)
+                .map(Configuration::type)
+                .distinct()
+                .forEach(type -> routes.typeNamed(type).checkChange(before, after));
+        return after.type().equals(before.type()) && after.settings().equals(before.settings()) ? before : after;
+    }
+
+    private Settings completed(String typeName, Settings given) {
+        DestinationType type = routes.typeNamed(typeName);
+        Settings settings = type.completed(given);
+        for (String bucket : BUCKETS) {
+            settings = settings.withDefaultsOf(bucket, Bucket.DEFAULTS);
+        }
+        if (settings.text("S3BackupMode").equals("Enabled")) {
+            FirehoseErrors.require(
+                    settings.has("S3BackupConfiguration"),
+                    "S3BackupConfiguration is required when S3BackupMode is Enabled.");
+            FirehoseErrors.require(
+                    settings.number("S3BackupConfiguration", "BufferingHints", "IntervalInSeconds")
+                            >= LEAST_BACKUP_SECONDS,
+                    "BufferingHints.IntervalInSeconds must be at least 60 seconds in S3BackupConfiguration.");
+        }
+        return Processors.completed(settings, Configuration.roleOf(settings), type.lambdaDefaults());
+    }
+
+    private static Given destinationOf(SdkPojo request, String suffix) {
+        List<String> members = Shapes.membersSet(request).stream()
+                .filter(member -> member.endsWith(suffix))
+                .toList();
+        FirehoseErrors.require(
+                members.size() == 1, "Exactly one destination configuration is supported for a Firehose");
+        String type = members.get(0).substring(0, members.get(0).length() - suffix.length());
+        Settings settings = Settings.of(request).member(members.get(0));
+        Stream.concat(
+                        Stream.of(settings),
+                        Stream.concat(BUCKETS.stream(), Stream.of("S3Update", "S3BackupUpdate"))
+                                .map(settings::member))
+                .forEach(buffered -> FirehoseErrors.require(
+                        buffered.has("BufferingHints", "SizeInMBs")
+                                == buffered.has("BufferingHints", "IntervalInSeconds"),
+                        "BufferingHints must have both SizeInMBs and IntervalInSeconds, or neither."));
+        return new Given(type.equals("S3") ? S3Type.NAME : type, settings);
+    }
+}

@@ -1,0 +1,96 @@
+package dev.millrace.firehose.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DeliveryStreams;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.InlineSecrets;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.s3.S3Type;
+import dev.millrace.firehose.sources.Sources;
+import dev.millrace.streams.naming.Page;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamResponse;
+import software.amazon.awssdk.services.firehose.model.DestinationDescription;
+import software.amazon.awssdk.services.firehose.model.ListDeliveryStreamsRequest;
+import software.amazon.awssdk.services.firehose.model.ListDeliveryStreamsResponse;
+import software.amazon.awssdk.services.firehose.model.SourceDescription;
+
+/** The operations that describe and list Firehose streams. */
+public record Descriptions(DeliveryStreams streams, Sources sources, Encryption encryption, InlineSecrets secrets) {
+    static final String DESTINATION_ID = "destinationId-000000000001";
+
+    private static final int DEFAULT_PAGE = 10;
+
+    public DescribeDeliveryStreamResponse describe(FirehoseArn arn, DescribeDeliveryStreamRequest request) {
+        DeliveryStream stream = streams.require(arn);
+        Configuration destination = secrets.unwrapOrOmit(stream).destination();
+        boolean passed = request.exclusiveStartDestinationId() != null
+                && request.exclusiveStartDestinationId().compareTo(DESTINATION_ID) >= 0;
+        return DescribeDeliveryStreamResponse.builder()
+                .deliveryStreamDescription(description -> description
+                        .deliveryStreamName(arn.name())
+                        .deliveryStreamARN(arn.toString())
+                        .deliveryStreamStatus(stream.status())
+                        .deliveryStreamType(stream.input().type())
+                        .deliveryStreamEncryptionConfiguration(encryption.describe(stream))
+                        .versionId(Long.toString(destination.version()))
+                        .createTimestamp(Instant.ofEpochMilli(stream.createdMillis()))
+                        .lastUpdateTimestamp(
+                                destination.version() == 1 ? null : Instant.ofEpochMilli(destination.updatedMillis()))
+                        .source(sourceOf(stream))
+                        .destinations(passed ? List.of() : List.of(describe(destination)))
+                        .hasMoreDestinations(false))
+                .build();
+    }
+
+    public ListDeliveryStreamsResponse list(FirehoseArn all, ListDeliveryStreamsRequest request) {
+        Page<DeliveryStream> page = Page.of(
+                streams.list(all.scope(), requireNonNullElse(request.exclusiveStartDeliveryStreamName(), ""))
+                        .filter(stream -> request.deliveryStreamType() == null
+                                || request.deliveryStreamType()
+                                        == stream.input().type()),
+                requireNonNullElse(request.limit(), DEFAULT_PAGE));
+        return ListDeliveryStreamsResponse.builder()
+                .deliveryStreamNames(page.map(stream -> stream.arn().name()))
+                .hasMoreDeliveryStreams(page.hasMore())
+                .build();
+    }
+
+    /** Of the secrets, the "Description" shapes have only Splunk's token, so reading the settings as one drops the others. */
+    private static DestinationDescription describe(Configuration destination) {
+        Settings settings = destination
+                .settings()
+                .renaming("S3Configuration", "S3DestinationDescription")
+                .renaming("S3BackupConfiguration", "S3BackupDescription");
+        Settings described = Settings.of(DestinationDescription.builder()
+                        .destinationId(DESTINATION_ID)
+                        .build())
+                .with(
+                        destination.type() + "DestinationDescription",
+                        settings.renaming("VpcConfiguration", "VpcConfigurationDescription"));
+        return (destination.type().equals(S3Type.NAME)
+                        ? described.with("S3DestinationDescription", settings)
+                        : described)
+                .as(DestinationDescription::builder);
+    }
+
+    private @Nullable SourceDescription sourceOf(DeliveryStream stream) {
+        Settings settings = stream.input().settings();
+        if (stream.takesPuts() && !settings.has("ThroughputHintInMBs")) {
+            return null;
+        }
+        return Settings.parse("{}")
+                .with(
+                        sources.of(stream).name() + "SourceDescription",
+                        settings.withDefaults(
+                                "{\"DeliveryStartTimestamp\": " + BigDecimal.valueOf(stream.createdMillis(), 3) + "}"))
+                .as(SourceDescription::builder);
+    }
+}

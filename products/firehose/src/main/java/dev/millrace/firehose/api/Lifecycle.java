@@ -1,0 +1,196 @@
+package dev.millrace.firehose.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.access.Access;
+import dev.millrace.access.keys.KeyException;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.FirehoseSettings;
+import dev.millrace.firehose.model.InlineSecrets;
+import dev.millrace.firehose.model.RegionalLimits;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.running.Grants;
+import dev.millrace.firehose.running.Jobs;
+import dev.millrace.firehose.running.Role;
+import dev.millrace.firehose.sources.SourceType;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.model.Shapes;
+import java.time.Duration;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Stream;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamResponse;
+import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamRequest;
+import software.amazon.awssdk.services.firehose.model.DeleteDeliveryStreamResponse;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
+import software.amazon.awssdk.services.firehose.model.UpdateDestinationResponse;
+
+/** The operations that create, change and delete a Firehose stream. */
+public record Lifecycle(
+        Jobs.Context context,
+        Configurations configurations,
+        Encryption encryption,
+        Dispatcher dispatcher,
+        FirehoseSettings settings) {
+    // How long a call waits for its stream to be ACTIVE or gone, so that callers seldom need a waiter.
+    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+    /** The start of the source is stored with the stream, so it gets what arrives while it is CREATING. */
+    public CreateDeliveryStreamResponse create(Caller caller, FirehoseArn arn, CreateDeliveryStreamRequest request) {
+        long now = now();
+        Configuration destination = configurations.created(request, now);
+        SourceType source =
+                context.sources().of(requireNonNullElse(request.deliveryStreamType(), DeliveryStreamType.DIRECT_PUT));
+        DeliveryStream plain = new DeliveryStream(
+                arn,
+                UUID.randomUUID(),
+                now,
+                transitionTo(DeliveryStreamStatus.CREATING),
+                source.inputOf(arn, sourceSettings(source, request)),
+                destination,
+                Tags.added(new TreeMap<>(), request.tags()),
+                null,
+                null);
+        source.check(destination);
+        MemberRules.requireNoNewBreach(
+                Settings.parse("{}"), destination.settings(), arn.scope().region());
+        new Grants(context.engine().access(), plain).verify(caller);
+        context.routes().verify(plain);
+        verifyAdded(caller, plain, Settings.parse("{}"));
+        DeliveryStream stream = secrets()
+                .toStore(
+                        encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput()),
+                        null);
+        context.engine().store().state().update(transaction -> {
+            context.routes().claimBuckets(transaction);
+            context.streams().requireAbsent(arn, transaction);
+            int quota =
+                    settings.limits().fixed(RegionalLimits.streamsIn(arn.scope().region()));
+            if (context.streams().list(arn.scope(), "").count() >= quota) {
+                throw FirehoseErrors.limitExceeded("You have already consumed your Firehose quota of " + quota
+                        + " streams in " + arn.scope().region() + ".");
+            }
+            context.streams().put(stream, transaction);
+            source.start(stream, stream.id(), transaction);
+            if (destination.backup().isPresent()) {
+                source.start(stream, stream.backupId(), transaction);
+            }
+        });
+        awaitJobsOf(arn, Role.TRANSITION);
+        return CreateDeliveryStreamResponse.builder()
+                .deliveryStreamARN(arn.toString())
+                .build();
+    }
+
+    public UpdateDestinationResponse update(Caller caller, FirehoseArn arn, UpdateDestinationRequest request) {
+        context.streams().update(arn, (stored, transaction) -> {
+            DeliveryStream stream = secrets().unwrapOrOmit(stored);
+            Configuration before = stream.destination();
+            stream.requireActive();
+            if (!request.currentDeliveryStreamVersionId().equals(Long.toString(before.version()))) {
+                throw AwsException.client(
+                        "ConcurrentModificationException",
+                        "Cannot update firehose: " + arn.name() + " since the current version id: " + before.version()
+                                + " and specified version id: " + request.currentDeliveryStreamVersionId()
+                                + " do not match");
+            }
+            FirehoseErrors.require(
+                    request.destinationId().equals(Descriptions.DESTINATION_ID),
+                    "Destination Id " + request.destinationId() + " not found");
+            DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
+            requireNoSecretLost(stored, changed);
+            context.sources().of(stream).check(changed.destination());
+            MemberRules.requireNoNewBreach(
+                    before.settings(),
+                    changed.destination().settings(),
+                    arn.scope().region());
+            new Grants(context.engine().access(), changed).verify(caller);
+            context.routes().verify(changed);
+            verifyAdded(caller, changed, before.settings());
+            DeliveryStream next =
+                    changed.destination().equals(before) ? stored : secrets().toStore(changed, stored);
+            if (changed.destination().backup().isEmpty()) {
+                return next.withEndingBackup(stream.backup().orElse(null));
+            }
+            if (stream.backup().isEmpty()) {
+                context.sources().of(stream).start(stream, stream.backupId(), transaction);
+            }
+            return next.withEndingBackup(null);
+        });
+        return UpdateDestinationResponse.builder().build();
+    }
+
+    public DeleteDeliveryStreamResponse delete(FirehoseArn arn, DeleteDeliveryStreamRequest request) {
+        context.streams().update(arn, (stream, transaction) -> switch (stream.status()) {
+            case CREATING -> throw stream.notActive();
+            case DELETING -> stream;
+            default -> stream.with(transitionTo(DeliveryStreamStatus.DELETING));
+        });
+        awaitJobsOf(arn, Role.values());
+        return DeleteDeliveryStreamResponse.builder().build();
+    }
+
+    /**
+     * The configuration file is applied at the start, before a channel or a client can have made a table. A stream that it
+     * declares waits for its tables.
+     */
+    private void verifyAdded(Caller caller, DeliveryStream stream, Settings before) {
+        if (!caller.equals(Access.operatorIn(caller.scope()))) {
+            context.routes().typeNamed(stream.destination().type()).verifyAdded(stream, before);
+        }
+    }
+
+    /** A secret whose key is missing may be replaced. To drop it in passing would lose it when the key comes back. */
+    private void requireNoSecretLost(DeliveryStream stored, DeliveryStream changed) {
+        Configuration after = changed.destination();
+        if (after.type().equals(stored.destination().type())
+                && !InlineSecrets.hasClear(changed)
+                && !after.settings().isEnabled("SecretsManagerConfiguration")) {
+            try {
+                secrets().unwrap(stored);
+            } catch (KeyException e) {
+                throw FirehoseErrors.invalid(e.getMessage());
+            }
+        }
+    }
+
+    private InlineSecrets secrets() {
+        return context.routes().secrets();
+    }
+
+    private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {
+        String wanted = source.name() + "SourceConfiguration";
+        for (String member : Shapes.membersSet(request)) {
+            FirehoseErrors.require(
+                    !member.endsWith("SourceConfiguration") || member.equals(wanted),
+                    member + " cannot be given when DeliveryStreamType is " + source.type() + ".");
+        }
+        return Settings.of(request).member(wanted);
+    }
+
+    private DeliveryStream.Phase transitionTo(DeliveryStreamStatus status) {
+        return new DeliveryStream.Phase(
+                status, now() + settings.transitionTime().toMillis());
+    }
+
+    /** The change is stored, so the call has succeeded whatever comes of this. */
+    private void awaitJobsOf(FirehoseArn arn, Role... roles) {
+        dispatcher
+                .runDue(Stream.of(roles).map(role -> role.jobOf(arn)).toList(), TIMEOUT)
+                .exceptionally(failure -> List.of())
+                .join();
+    }
+
+    private long now() {
+        return context.engine().store().clock().millis();
+    }
+}

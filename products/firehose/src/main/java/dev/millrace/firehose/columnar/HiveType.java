@@ -1,0 +1,81 @@
+package dev.millrace.firehose.columnar;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The type of a column, in Hive's terms.
+ *
+ * @param size the precision of a decimal, or the length of a char or varchar
+ * @param names of a struct's fields
+ * @param children the types of those fields, of an array's elements, or of a map's keys and values
+ */
+public record HiveType(Kind kind, int size, int scale, List<String> names, List<HiveType> children) {
+    /** In a row, a value of each kind is null or of the class that is named here. */
+    public enum Kind {
+        /** Boolean. */
+        BOOLEAN,
+        /** Long, like the next three. */
+        TINYINT,
+        SMALLINT,
+        INT,
+        BIGINT,
+        /** Double, like the next. */
+        FLOAT,
+        DOUBLE,
+        /** BigDecimal, at the type's scale. */
+        DECIMAL,
+        /** String, like the next two. */
+        STRING,
+        CHAR,
+        VARCHAR,
+        /** An array of bytes. */
+        BINARY,
+        /** Long, in days since 1970. */
+        DATE,
+        /** Instant. */
+        TIMESTAMP,
+        /** List. */
+        ARRAY,
+        /** Map. */
+        MAP,
+        /** An array of objects. */
+        STRUCT
+    }
+
+    /**
+     * Returns the struct that a table's rows are.
+     *
+     * @param columns each name with the text of its type
+     * @throws IllegalArgumentException with a message for the table's author
+     */
+    public static HiveType ofTable(Map<String, String> columns) {
+        List<HiveType> types = new ArrayList<>();
+        columns.forEach((name, text) -> {
+            try {
+                types.add(new HiveTypeParser(text).parse());
+            } catch (IllegalArgumentException e) {
+                throw new IllegalArgumentException(
+                        "The type of the column " + name + " is invalid: " + e.getMessage(), e);
+            }
+        });
+        return struct(List.copyOf(columns.keySet()), types);
+    }
+
+    static HiveType struct(List<String> names, List<HiveType> types) {
+        if (names.isEmpty()) {
+            throw new IllegalArgumentException("The table has no columns");
+        }
+        Set<String> seen = new HashSet<>();
+        for (String name : names) {
+            if (!seen.add(name.toLowerCase(Locale.ROOT))) {
+                throw new IllegalArgumentException("The name " + name + " is used twice");
+            }
+        }
+        return new HiveType(Kind.STRUCT, 0, 0, names, types);
+    }
+}

@@ -1,0 +1,143 @@
+package dev.millrace.firehose.columnar;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads a type as Glue spells it, such as {@code array<struct<id:bigint, price:decimal(10,2)>>}. */
+final class HiveTypeParser {
+    private static final int MAX_DEPTH = 100;
+    private static final int MAX_PRECISION = 38;
+    private static final Pattern WORD = Pattern.compile("\\s*([A-Za-z0-9]+)");
+    private static final Pattern FIELD_NAME = Pattern.compile("\\s*(?:`((?:[^`]++|``)++)`|([^\\s:,<>`]+))");
+
+    private final String text;
+    private int at;
+
+    HiveTypeParser(String text) {
+        this.text = text.strip();
+    }
+
+    HiveType parse() {
+        HiveType type = type(1);
+        if (at < text.length()) {
+            throw expected("nothing more");
+        }
+        return type;
+    }
+
+    private HiveType type(int depth) {
+        if (depth > MAX_DEPTH) {
+            throw new IllegalArgumentException("It is nested deeper than " + MAX_DEPTH + " levels");
+        }
+        String word = next(WORD, "a type").group(1).toUpperCase(Locale.ROOT);
+        return switch (word) {
+            case "STRUCT" -> struct(depth);
+            case "ARRAY" -> nested(HiveType.Kind.ARRAY, 1, depth);
+            case "MAP" -> nested(HiveType.Kind.MAP, 2, depth);
+            case "DECIMAL", "NUMERIC" -> decimal();
+            case "CHAR" -> bounded(HiveType.Kind.CHAR, 255);
+            case "VARCHAR" -> bounded(HiveType.Kind.VARCHAR, 65_535);
+            case "INTEGER" -> primitive(HiveType.Kind.INT, 0, 0);
+            default ->
+                primitive(
+                        Stream.of(HiveType.Kind.values())
+                                .filter(kind -> kind.name().equals(word))
+                                .findAny()
+                                .orElseThrow(() -> new IllegalArgumentException(word.toLowerCase(Locale.ROOT)
+                                        + " is not a type that JSON can be converted to")),
+                        0,
+                        0);
+        };
+    }
+
+    private HiveType struct(int depth) {
+        List<String> names = new ArrayList<>();
+        List<HiveType> types = new ArrayList<>();
+        require('<');
+        do {
+            Matcher name = next(FIELD_NAME, "the name of a field");
+            names.add(name.group(1) == null ? name.group(2) : name.group(1).replace("``", "`"));
+            require(':');
+            types.add(type(depth + 1));
+        } while (accept(','));
+        require('>');
+        return HiveType.struct(names, types);
+    }
+
+    private HiveType nested(HiveType.Kind kind, int count, int depth) {
+        List<HiveType> children = new ArrayList<>();
+        for (int index = 0; index < count; index++) {
+            require(index == 0 ? '<' : ',');
+            children.add(type(depth + 1));
+        }
+        require('>');
+        if (kind == HiveType.Kind.MAP && !children.get(0).children().isEmpty()) {
+            throw new IllegalArgumentException("The keys of a map must be of a primitive type");
+        }
+        return new HiveType(kind, 0, 0, List.of(), children);
+    }
+
+    private HiveType decimal() {
+        if (!accept('(')) {
+            return primitive(HiveType.Kind.DECIMAL, 10, 0);
+        }
+        int precision = number(1, MAX_PRECISION);
+        int scale = accept(',') ? number(0, precision) : 0;
+        require(')');
+        return primitive(HiveType.Kind.DECIMAL, precision, scale);
+    }
+
+    private HiveType bounded(HiveType.Kind kind, int longest) {
+        require('(');
+        int length = number(1, longest);
+        require(')');
+        return primitive(kind, length, 0);
+    }
+
+    private static HiveType primitive(HiveType.Kind kind, int size, int scale) {
+        return new HiveType(kind, size, scale, List.of(), List.of());
+    }
+
+    private int number(int least, int most) {
+        String wanted = "a number from " + least + " to " + most;
+        String digits = next(WORD, wanted).group(1);
+        int number = digits.matches("\\d{1,9}") ? Integer.parseInt(digits) : -1;
+        if (number < least || number > most) {
+            at -= digits.length();
+            throw expected(wanted);
+        }
+        return number;
+    }
+
+    private Matcher next(Pattern pattern, String wanted) {
+        Matcher found = pattern.matcher(text).region(at, text.length());
+        if (!found.lookingAt()) {
+            throw expected(wanted);
+        }
+        at = found.end();
+        return found;
+    }
+
+    private boolean accept(char symbol) {
+        while (at < text.length() && Character.isWhitespace(text.charAt(at))) {
+            at++;
+        }
+        boolean there = at < text.length() && text.charAt(at) == symbol;
+        at += there ? 1 : 0;
+        return there;
+    }
+
+    private void require(char symbol) {
+        if (!accept(symbol)) {
+            throw expected("'" + symbol + "'");
+        }
+    }
+
+    private IllegalArgumentException expected(String wanted) {
+        return new IllegalArgumentException("Expected " + wanted + " at character " + (at + 1));
+    }
+}

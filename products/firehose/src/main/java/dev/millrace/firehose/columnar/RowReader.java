@@ -1,0 +1,278 @@
+package dev.millrace.firehose.columnar;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.io.SerializedString;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.base.json.EpochUnit;
+import dev.millrace.base.json.RecordText;
+import dev.millrace.base.json.Surrogates;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.ByteBuffer;
+import java.time.DateTimeException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.Deserializer;
+
+/** Turns JSON records into the rows of a Hive table, by the rules of one deserializer. It belongs to one thread. */
+public final class RowReader {
+    // A few bytes of JSON can stand for a struct of thousands of absent fields.
+    private static final int MAX_VALUES = 2_000_000;
+    // Every field holds its whole path, here and in a file's footer.
+    private static final int MAX_PATH_CHARS = 1024;
+    private static final JsonFactory JSON = new JsonFactory();
+
+    private final RecordText text = new RecordText();
+    private final Dialect dialect;
+    private final Value root;
+    private int values;
+
+    /** Starts on the first token of a value that is not JSON's null, and ends on its last. */
+    private interface Value {
+        @Nullable
+        Object read(JsonParser parser) throws IOException;
+    }
+
+    /** Throws IllegalArgumentException with a message for the user. */
+    public RowReader(HiveType table, Deserializer deserializer) {
+        this.dialect = Dialect.of(deserializer);
+        this.root = struct(table, "");
+    }
+
+    /** Returns a row for each object of the record, or throws {@link BadRecordException}. */
+    public List<Object[]> read(ByteBuffer record) {
+        values = 0;
+        List<Object[]> rows = text.parseEach(record, parser -> {
+            if (!parser.hasToken(JsonToken.START_OBJECT)) {
+                throw malformed("A record must consist of JSON objects");
+            }
+            return (Object[]) requireNonNull(root.read(parser));
+        });
+        if (rows.isEmpty()) {
+            throw malformed("The record is empty");
+        }
+        return rows;
+    }
+
+    private Value valueOf(HiveType type, String path) {
+        if (path.length() > MAX_PATH_CHARS) {
+            throw new IllegalArgumentException("The path of a field is longer than " + MAX_PATH_CHARS + " characters");
+        }
+        return switch (type.kind()) {
+            case STRUCT -> nullIfBlank(struct(type, path));
+            case ARRAY -> nullIfBlank(array(valueOf(type.children().get(0), path + "[]"), path));
+            case MAP ->
+                nullIfBlank(map(
+                        parserOf(type.children().get(0), "a key of " + path),
+                        valueOf(type.children().get(1), path + "{}"),
+                        path));
+            default -> scalar(type, path);
+        };
+    }
+
+    /** OpenX reads a blank string in place of a struct, an array or a map as null. */
+    private Value nullIfBlank(Value container) {
+        if (!dialect.coerces()) {
+            return container;
+        }
+        return parser -> parser.hasToken(JsonToken.VALUE_STRING)
+                        && parser.getText().trim().isEmpty()
+                ? null
+                : container.read(parser);
+    }
+
+    /**
+     * Keys that are not columns are dropped, but a whole row must have one that is. Of two that match one column, the
+     * later counts.
+     */
+    private Value struct(HiveType type, String path) {
+        int count = type.names().size();
+        Value[] fields = new Value[count];
+        SerializedString[] keys = new SerializedString[count];
+        Map<String, Integer> positions = new HashMap<>();
+        for (int index = 0; index < count; index++) {
+            String name = type.names().get(index);
+            if (!dialect.coerces() && name.contains(".")) {
+                throw new IllegalArgumentException(
+                        "The Hive JSON SerDe takes no dot in the name of a column, as in " + name);
+            }
+            fields[index] = valueOf(type.children().get(index), path.isEmpty() ? name : path + "." + name);
+            keys[index] = new SerializedString(dialect.keyOf(name));
+            if (positions.put(dialect.matchOf(dialect.keyOf(name)), index) != null) {
+                throw new IllegalArgumentException("Two columns are read from the key " + dialect.keyOf(name));
+            }
+        }
+        if (!dialect.coerces()) {
+            // Hive also knows a column by its position.
+            IntStream.range(0, count).forEach(index -> positions.putIfAbsent("_col" + index, index));
+        }
+        return parser -> {
+            count(count);
+            Object[] row = new Object[count];
+            if (dialect.coerces() && parser.hasToken(JsonToken.START_ARRAY)) {
+                for (int position = 0; parser.nextToken() != JsonToken.END_ARRAY; position++) {
+                    fill(row, position < count ? position : -1, fields, parser);
+                }
+                return row;
+            }
+            require(parser, JsonToken.START_OBJECT, path, "an object");
+            boolean anyMatched = false;
+            // Keys mostly come in the table's order, and one that is expected costs no string and no look-up.
+            for (int expected = 0; ; ) {
+                boolean asExpected = parser.nextFieldName(keys[expected]);
+                if (parser.hasToken(JsonToken.END_OBJECT)) {
+                    if (path.isEmpty() && !anyMatched) {
+                        throw malformed("Data does not match the schema: no member of the record matches a column");
+                    }
+                    return row;
+                }
+                int position =
+                        asExpected ? expected : positions.getOrDefault(dialect.matchOf(parser.currentName()), -1);
+                parser.nextToken();
+                fill(row, position, fields, parser);
+                anyMatched |= position >= 0;
+                expected = position < 0 ? expected : (position + 1) % count;
+            }
+        };
+    }
+
+    private static void fill(@Nullable Object[] row, int position, Value[] fields, JsonParser parser)
+            throws IOException {
+        if (position < 0) {
+            parser.skipChildren();
+        } else {
+            row[position] = orNull(fields[position], parser);
+        }
+    }
+
+    private Value array(Value element, String path) {
+        return parser -> {
+            if (dialect.coerces() && !parser.hasToken(JsonToken.START_ARRAY)) {
+                count(1);
+                return Collections.singletonList(element.read(parser));
+            }
+            require(parser, JsonToken.START_ARRAY, path, "an array");
+            List<@Nullable Object> elements = new ArrayList<>();
+            while (parser.nextToken() != JsonToken.END_ARRAY) {
+                count(1);
+                elements.add(orNull(element, parser));
+            }
+            return elements;
+        };
+    }
+
+    private Value map(Function<String, Object> key, Value value, String path) {
+        return parser -> {
+            require(parser, JsonToken.START_OBJECT, path, "an object");
+            Map<Object, @Nullable Object> members = new LinkedHashMap<>();
+            for (String name; (name = parser.nextFieldName()) != null; ) {
+                count(2);
+                parser.nextToken();
+                members.put(key.apply(dialect.rewritesKey().apply(name)), orNull(value, parser));
+            }
+            return members;
+        };
+    }
+
+    private Value scalar(HiveType type, String path) {
+        Function<String, Object> parse = parserOf(type, path);
+        boolean isText = Set.of(HiveType.Kind.STRING, HiveType.Kind.CHAR, HiveType.Kind.VARCHAR)
+                .contains(type.kind());
+        boolean takesStrings = dialect.coerces()
+                || isText
+                || Set.of(
+                                HiveType.Kind.BINARY,
+                                HiveType.Kind.BOOLEAN,
+                                HiveType.Kind.DECIMAL,
+                                HiveType.Kind.DATE,
+                                HiveType.Kind.TIMESTAMP)
+                        .contains(type.kind());
+        return parser -> {
+            JsonToken token = parser.currentToken();
+            if (token.isStructStart() && isText && dialect.coerces()) {
+                return parse.apply(asJson(parser));
+            }
+            if (token.isStructStart() || (token == JsonToken.VALUE_STRING && !takesStrings)) {
+                throw mismatch(path, type);
+            }
+            return parse.apply(parser.getText());
+        };
+    }
+
+    private Function<String, Object> parserOf(HiveType type, String path) {
+        Function<String, Object> parse = Scalars.parserOf(type, dialect.timestamps());
+        return spelling -> {
+            if (Surrogates.hasUnpaired(spelling)) {
+                throw malformed("Data does not match the schema: " + path + " " + Surrogates.PROBLEM);
+            }
+            try {
+                return parse.apply(spelling);
+            } catch (EpochUnit.WrongUnitException e) {
+                throw malformed("Data does not match the schema: " + path + " " + e.getMessage());
+            } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+                throw mismatch(path, type);
+            }
+        };
+    }
+
+    private String asJson(JsonParser parser) throws IOException {
+        StringWriter json = new StringWriter();
+        try (JsonGenerator out = JSON.createGenerator(json)) {
+            for (int depth = 0; ; parser.nextToken()) {
+                JsonToken token = parser.currentToken();
+                if (token == JsonToken.FIELD_NAME) {
+                    out.writeFieldName(dialect.rewritesKey().apply(parser.currentName()));
+                } else if (token.isNumeric()) {
+                    out.writeNumber(parser.getText());
+                } else {
+                    out.copyCurrentEvent(parser);
+                }
+                depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+                if (depth == 0) {
+                    break;
+                }
+            }
+        }
+        return json.toString();
+    }
+
+    private static @Nullable Object orNull(Value value, JsonParser parser) throws IOException {
+        return parser.hasToken(JsonToken.VALUE_NULL) ? null : value.read(parser);
+    }
+
+    private void count(int more) {
+        values += more;
+        if (values > MAX_VALUES) {
+            throw malformed("The record has more than 2,000,000 values");
+        }
+    }
+
+    private static void require(JsonParser parser, JsonToken start, String path, String kind) {
+        if (!parser.hasToken(start)) {
+            throw malformed("Data does not match the schema: " + path + " is not " + kind);
+        }
+    }
+
+    private static BadRecordException mismatch(String path, HiveType type) {
+        return malformed("Data does not match the schema: " + path + " does not fit its type, "
+                + type.kind().name().toLowerCase(Locale.ROOT));
+    }
+
+    private static BadRecordException malformed(String message) {
+        return new BadRecordException(BadRecordException.Code.SCHEMA_MISMATCH, message);
+    }
+}

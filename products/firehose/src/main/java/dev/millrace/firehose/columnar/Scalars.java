@@ -1,0 +1,115 @@
+package dev.millrace.firehose.columnar;
+
+import com.fasterxml.jackson.core.io.NumberInput;
+import dev.millrace.base.json.EpochUnit;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.Base64;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the values of primitive columns from their text, and refuses those that do not fit. */
+final class Scalars {
+    private static final Pattern DATE = Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?)(?:[ T].*)?");
+    private static final int MAX_NUMBER_CHARS = 1000;
+
+    // The years 1 to 9999, which is Hive's range.
+    private static final long FIRST_DAY = -719_162;
+    private static final long LAST_DAY = 2_932_896;
+
+    private Scalars() {}
+
+    /** The function throws IllegalArgumentException, ArithmeticException or DateTimeException for what does not fit. */
+    static Function<String, Object> parserOf(HiveType type, Timestamps timestamps) {
+        return switch (type.kind()) {
+            case BOOLEAN -> Scalars::bool;
+            case TINYINT -> text -> integer(text, Byte.MAX_VALUE);
+            case SMALLINT -> text -> integer(text, Short.MAX_VALUE);
+            case INT -> text -> integer(text, Integer.MAX_VALUE);
+            case BIGINT -> text -> integer(text, Long.MAX_VALUE);
+            case FLOAT -> text -> real(text, Float.MAX_VALUE);
+            case DOUBLE -> text -> real(text, Double.MAX_VALUE);
+            case DECIMAL -> text -> Decimals.rounded(new BigDecimal(brief(text)), type.size(), type.scale());
+            case CHAR -> text -> truncated(text, type.size()).stripTrailing();
+            case VARCHAR -> text -> truncated(text, type.size());
+            case BINARY -> Base64.getDecoder()::decode;
+            case DATE -> Scalars::date;
+            case TIMESTAMP ->
+                text -> {
+                    Instant time = timestamps.parse(brief(text));
+                    requireDay(Math.floorDiv(time.getEpochSecond(), TimeUnit.DAYS.toSeconds(1)));
+                    return time;
+                };
+            default -> text -> text;
+        };
+    }
+
+    private static Boolean bool(String text) {
+        require(text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"));
+        return Boolean.valueOf(text);
+    }
+
+    private static Long integer(String text, long max) {
+        long value = wholeNumber(brief(text));
+        require(value <= max && value >= -max - 1);
+        return value;
+    }
+
+    private static long wholeNumber(String text) {
+        if (text.startsWith("0x") || text.startsWith("0X")) {
+            return Long.parseLong(text.substring(2), 16);
+        }
+        boolean plain = text.indexOf('.') < 0 && text.indexOf('e') < 0 && text.indexOf('E') < 0;
+        return plain ? Long.parseLong(text) : new BigDecimal(text).longValueExact();
+    }
+
+    private static Double real(String text, double max) {
+        double value = NumberInput.parseDouble(brief(text), true);
+        require(!(Math.abs(value) > max) || text.endsWith("Infinity"));
+        return value;
+    }
+
+    private static Long date(String text) {
+        Matcher parts = DATE.matcher(brief(text));
+        return requireDay(
+                parts.matches()
+                        ? LocalDate.of(
+                                        Integer.parseInt(parts.group(1)),
+                                        Integer.parseInt(parts.group(2)),
+                                        Integer.parseInt(parts.group(3)))
+                                .toEpochDay()
+                        : epochDay(text));
+    }
+
+    private static long epochDay(String text) {
+        long day = Long.parseLong(text);
+        EpochUnit.DAYS.check(BigDecimal.valueOf(day));
+        return day;
+    }
+
+    private static long requireDay(long day) {
+        require(day >= FIRST_DAY && day <= LAST_DAY);
+        return day;
+    }
+
+    private static String truncated(String text, int length) {
+        return text.length() <= length || text.codePointCount(0, text.length()) <= length
+                ? text
+                : text.substring(0, text.offsetByCodePoints(0, length));
+    }
+
+    /** Parsing a number takes time that grows with the square of its length. */
+    private static String brief(String text) {
+        require(text.length() <= MAX_NUMBER_CHARS);
+        return text.strip();
+    }
+
+    private static void require(boolean fits) {
+        if (!fits) {
+            throw new IllegalArgumentException();
+        }
+    }
+}

@@ -1,0 +1,36 @@
+package dev.millrace.firehose.destination;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.store.StoreException;
+
+/**
+ * What all attempts at a batch go by, so that each gives the same objects under the same keys. This is a stored format.
+ *
+ * @param bucket the settings of the destination's bucket
+ * @param pinned what {@link Destination#pin} gave
+ */
+public record PinnedConfig(
+        String type, long version, long bufferBytes, boolean delimits, Settings bucket, Settings pinned) {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    public static PinnedConfig parse(String json) {
+        try {
+            return JSON.readValue(json, PinnedConfig.class);
+        } catch (JsonProcessingException e) {
+            throw new StoreException("Cannot read the terms of a batch", e);
+        }
+    }
+
+    public String toJson() {
+        return JSON.valueToTree(this).toString();
+    }
+
+    /** Whether a later configuration has the same type and the same bucket. */
+    public boolean isFor(Configuration current) {
+        return type.equals(current.type())
+                && bucket.text("BucketARN").equals(current.bucket().text("BucketARN"));
+    }
+}

@@ -1,0 +1,211 @@
+package dev.millrace.firehose.http;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
+import dev.millrace.base.Reason;
+import dev.millrace.firehose.destination.AddressLookup;
+import dev.millrace.firehose.destination.Credentials;
+import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.firehose.destination.RequestBatcher;
+import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Failure;
+import dev.millrace.firehose.output.ObjectNames;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.URI;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.ContentEncoding;
+import software.amazon.awssdk.services.firehose.model.HttpEndpointRequestConfiguration;
+
+/** Speaks version 1.0 of Firehose's protocol for HTTP endpoints. */
+final class HttpDestination implements Destination, RequestSender {
+    private static final Duration TIMEOUT = Duration.ofMinutes(3);
+    private static final int MAX_REPLY_BYTES = 1 << 20;
+    private static final int MAX_RECORD_BYTES = 1 << 20;
+    private static final int TOO_LARGE = 413;
+    private static final String ENDPOINT = "EndpointConfiguration";
+    private static final ObjectWriter HEADER_JSON = new ObjectMapper().writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);
+
+    private final DeliveryStream stream;
+    private final Settings settings;
+    private final OutboundClients reach;
+    private final InstantSource clock;
+    private final Credentials credentials;
+    private final HttpEndpointRequestConfiguration requests;
+    private final RequestBatcher parcels;
+
+    HttpDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+        this.stream = stream;
+        this.settings = stream.destination().settings();
+        this.reach = reach;
+        this.clock = clock;
+        this.credentials = new Credentials(settings, reach.secrets());
+        this.requests = settings.member("RequestConfiguration").as(HttpEndpointRequestConfiguration::builder);
+        this.parcels = new RequestBatcher(stream, this, clock);
+    }
+
+    @Override
+    public void verify() {
+        url();
+        credentials.verify();
+        FirehoseErrors.require(
+                HttpCall.isHeaderValue(settings.text(ENDPOINT, "AccessKey")),
+                "AccessKey must have no control characters.");
+    }
+
+    @Override
+    public void deliver(DeliveryAttempt shipment) throws IOException {
+        parcels.deliver(shipment);
+    }
+
+    @Override
+    public String errorType() {
+        return "http-endpoint-failed";
+    }
+
+    @Override
+    public boolean countsWaiting() {
+        return false;
+    }
+
+    @Override
+    public void send(RequestBatch parcel) throws IOException {
+        parcel.pending().stream()
+                .filter(item -> item.record().data().remaining() > MAX_RECORD_BYTES)
+                .forEach(item -> item.reject(
+                        "HttpEndpoint.RecordTooLarge", "An HTTP endpoint takes no record that is larger than 1 MiB."));
+        if (parcel.pending().isEmpty()) {
+            return;
+        }
+        String id = ObjectNames.uuidOf(parcel.id()).toString();
+        HttpReply reply = post(
+                parcel,
+                new Envelope(
+                        id,
+                        clock.millis(),
+                        parcel.pending(),
+                        parcel.shipment().terms().delimits()));
+        Reason received = new Reason(
+                "The endpoint answered with status " + reply.status() + ".",
+                "Received the following response from the endpoint destination. " + reply.excerptWithout(accessKey()));
+        if (reply.status() == TOO_LARGE) {
+            // AWS drops these. Trying again would not help, but they can be kept.
+            parcel.pending().forEach(item -> item.reject("HttpEndpoint.DestinationException", received.detail()));
+            return;
+        }
+        String breach = breachIn(reply, id);
+        if (breach != null) {
+            throw new Undelivered(
+                    "HttpEndpoint.InvalidResponseFromDestination",
+                    Reason.of("The response, with status " + reply.status() + ", " + breach + ".")
+                            .quoting(received.detail()));
+        }
+        if (reply.status() != 200) {
+            throw new Undelivered("HttpEndpoint.DestinationException", received);
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "HttpEndpoint."
+                + Replies.kindOf(failure)
+                        .map(kind -> switch (kind) {
+                            case TIMEOUT -> "RequestTimeout";
+                            case REPLY_TOO_LARGE -> "ResponseTooLarge";
+                            case CONNECTION_LOST -> "ConnectionReset";
+                            default -> "ConnectionFailed";
+                        })
+                        .orElse("InternalError");
+    }
+
+    @Override
+    public Failure describe(Failure failure, RequestBatch.Item item) {
+        return failure.with(
+                        "subsequenceNumber", requireNonNullElse(item.record().subSequenceNumber(), 0))
+                .with("dataId", item.sourceId());
+    }
+
+    private HttpReply post(RequestBatch parcel, Envelope envelope) throws IOException {
+        URI url = AddressLookup.run(this::url);
+        Map<String, String> headers = headersFor(envelope.requestId());
+        if (requests.contentEncoding() != ContentEncoding.GZIP) {
+            return reach.outbound().send(new HttpCall("POST", url, headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
+        }
+        headers.put("Content-Encoding", "gzip");
+        try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> {
+            try (OutputStream out = new GZIPOutputStream(file, 64 << 10)) {
+                envelope.writeTo(out);
+            }
+        })) {
+            return reach.outbound().send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
+        }
+    }
+
+    private Map<String, String> headersFor(String requestId) throws IOException {
+        Map<String, String> headers = new LinkedHashMap<>();
+        headers.put("Content-Type", "application/json");
+        headers.put("X-Amz-Firehose-Protocol-Version", "1.0");
+        headers.put("X-Amz-Firehose-Request-Id", requestId);
+        headers.put("X-Amz-Firehose-Source-Arn", stream.arn().toString());
+        String key = accessKey();
+        if (!key.isEmpty()) {
+            headers.put("X-Amz-Firehose-Access-Key", key);
+        }
+        if (!requests.commonAttributes().isEmpty()) {
+            Map<String, String> attributes = new LinkedHashMap<>();
+            requests.commonAttributes()
+                    .forEach(attribute -> attributes.put(attribute.attributeName(), attribute.attributeValue()));
+            headers.put(
+                    "X-Amz-Firehose-Common-Attributes",
+                    HEADER_JSON
+                            .writeValueAsString(Map.of("commonAttributes", attributes))
+                            .replace("\177", "\\u007f"));
+        }
+        return headers;
+    }
+
+    private static @Nullable String breachIn(HttpReply reply, String requestId) {
+        JsonNode body = Replies.documentOf(reply);
+        if (!reply.header("content-type").orElse("").toLowerCase(Locale.ROOT).startsWith("application/json")) {
+            return "is not of the type application/json";
+        }
+        if (reply.header("content-length").isEmpty()
+                || reply.header("content-encoding").isPresent()) {
+            return "must have a Content-Length and no Content-Encoding";
+        }
+        if (!body.path("requestId").asText().equals(requestId)) {
+            return "lacks the requestId of the request";
+        }
+        return body.path("timestamp").asText().matches("\\d+") ? null : "lacks a timestamp";
+    }
+
+    private String accessKey() throws IOException {
+        return credentials.forHeader("api_key", ENDPOINT, "AccessKey");
+    }
+
+    private URI url() {
+        return reach.endpoints()
+                .ofUrlWithoutLogin(settings.text(ENDPOINT, "Url"))
+                .resolve("");
+    }
+}

@@ -1,0 +1,166 @@
+package dev.millrace.firehose.jq;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import net.thisptr.jackson.jq.Scope;
+import net.thisptr.jackson.jq.exception.JsonQueryException;
+
+/**
+ * The process that runs jq programs. A program can loop, or fill memory, inside a single step of the interpreter, and
+ * Java cannot stop a thread. So it gets a small heap of its own, and the process halts if one record takes too long.
+ *
+ * <pre>
+ * a turn, on standard input: the program, a count (4), and that many records, each after its length (4)
+ * on standard output: a {@link Verdict} on the program, one on each of the first few records, and END
+ * </pre>
+ */
+public final class JqWorker {
+    /** Of the processor's time, so that a busy machine fails no record. */
+    private static final Duration LONGEST_RUN = Duration.ofSeconds(2);
+
+    // After this, others get their turn.
+    private static final Duration TURN = Duration.ofMillis(250);
+    private static final long WATCH_MILLIS = 100;
+    private static final int MAX_CACHED_PROGRAMS = 100;
+
+    private final Scope library = JqProgram.library();
+    private final Map<String, JqProgram> programs = new HashMap<>();
+    private final DataInputStream in = new DataInputStream(new BufferedInputStream(System.in, 1 << 16));
+    private final DataOutputStream out =
+            new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16));
+
+    // Guarded by out. It is odd while a verdict is being worked out.
+    private long phase;
+
+    private interface Work {
+        Verdict run() throws JsonQueryException;
+    }
+
+    private JqWorker() {}
+
+    /** It ends with its standard input, and so with the server, however that ends. */
+    public static void main(String[] arguments) throws IOException {
+        JqWorker worker = new JqWorker();
+        long workingThread = Thread.currentThread().getId();
+        Thread watchdog = new Thread(() -> worker.watch(workingThread));
+        watchdog.setDaemon(true);
+        watchdog.start();
+        try {
+            while (true) {
+                worker.takeTurn();
+            }
+        } catch (EOFException serverHasGone) {
+            // Then there is nobody to answer.
+        }
+    }
+
+    private void takeTurn() throws IOException {
+        String text = in.readUTF();
+        byte[][] records = new byte[in.readInt()][];
+        for (int index = 0; index < records.length; index++) {
+            records[index] = new byte[in.readInt()];
+            in.readFully(records[index]);
+        }
+        answer(() -> compile(text));
+        JqProgram program = programs.get(text);
+        long deadline = System.nanoTime() + TURN.toNanos();
+        for (int index = 0;
+                program != null && index < records.length && (index == 0 || System.nanoTime() - deadline < 0);
+                index++) {
+            byte[] record = records[index];
+            answer(() -> program.run(record));
+        }
+        out.write(Verdict.END);
+        out.flush();
+    }
+
+    private Verdict compile(String text) throws JsonQueryException {
+        if (!programs.containsKey(text)) {
+            if (programs.size() > MAX_CACHED_PROGRAMS) {
+                programs.clear();
+            }
+            programs.put(text, new JqProgram(library, text));
+        }
+        return new Verdict(Map.of(), null);
+    }
+
+    private void answer(Work work) throws IOException {
+        synchronized (out) {
+            phase++;
+        }
+        Verdict verdict;
+        try {
+            verdict = work.run();
+        } catch (JsonQueryException e) {
+            verdict = Verdict.failed(
+                    String.valueOf(requireNonNullElse(e.getCause(), e).getMessage())
+                            .lines()
+                            .findFirst()
+                            .orElse(""));
+        } catch (StackOverflowError e) {
+            verdict = Verdict.failed("The jq program was stopped, because it recurses too deeply");
+        } catch (OutOfMemoryError e) {
+            verdict = Verdict.failed("The jq program was stopped, because it needs too much memory");
+        }
+        synchronized (out) {
+            phase++;
+            verdict.write(out);
+        }
+    }
+
+    /** Collecting garbage counts too, since a program that hoards memory spends its time there. */
+    private void watch(long thread) {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        List<GarbageCollectorMXBean> collectors = ManagementFactory.getGarbageCollectorMXBeans();
+        long watched = -1;
+        long sinceMillis = 0;
+        while (true) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(WATCH_MILLIS));
+            try {
+                long spentMillis = TimeUnit.NANOSECONDS.toMillis(threads.getThreadCpuTime(thread));
+                for (GarbageCollectorMXBean collector : collectors) {
+                    spentMillis += collector.getCollectionTime();
+                }
+                synchronized (out) {
+                    if (phase != watched || phase % 2 == 0) {
+                        watched = phase;
+                        sinceMillis = spentMillis;
+                    } else if (spentMillis - sinceMillis > LONGEST_RUN.toMillis()) {
+                        stop();
+                    }
+                }
+            } catch (OutOfMemoryError e) {
+                // The program will meet it too, and give the memory back.
+            }
+        }
+    }
+
+    private void stop() {
+        try {
+            out.write(Verdict.STOPPED);
+            out.writeUTF("The jq program was stopped, because it ran for more than 2 seconds");
+            out.flush();
+        } catch (IOException serverHasGone) {
+            // Then there is nobody to tell.
+        } finally {
+            Runtime.getRuntime().halt(0);
+        }
+    }
+}

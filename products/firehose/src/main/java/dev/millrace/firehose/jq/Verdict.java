@@ -1,0 +1,58 @@
+package dev.millrace.firehose.jq;
+
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a jq program made of one record: the members of its object as text, or a problem.
+ *
+ * <pre>
+ * on the pipe: a kind (1), and for VALUES a count (4) and that many names and values, or else a message
+ * </pre>
+ *
+ * @param values without the members that are null
+ */
+public record Verdict(Map<String, String> values, @Nullable String problem) {
+    static final int VALUES = 0;
+    static final int PROBLEM = 1;
+
+    /** A problem after which the worker is gone. */
+    static final int STOPPED = 2;
+
+    /** In place of a verdict: the worker leaves the remaining records for another turn. */
+    static final int END = 3;
+
+    private static final int MAX_MESSAGE_CHARS = 500;
+
+    static Verdict failed(String problem) {
+        return new Verdict(Map.of(), problem.substring(0, Math.min(problem.length(), MAX_MESSAGE_CHARS)));
+    }
+
+    static Verdict read(int kind, DataInput in) throws IOException {
+        if (kind != VALUES) {
+            return failed(in.readUTF());
+        }
+        Map<String, String> values = new HashMap<>();
+        for (int count = in.readInt(); count > 0; count--) {
+            values.put(in.readUTF(), in.readUTF());
+        }
+        return new Verdict(values, null);
+    }
+
+    void write(DataOutput out) throws IOException {
+        out.write(problem == null ? VALUES : PROBLEM);
+        if (problem != null) {
+            out.writeUTF(problem);
+            return;
+        }
+        out.writeInt(values.size());
+        for (Map.Entry<String, String> member : values.entrySet()) {
+            out.writeUTF(member.getKey());
+            out.writeUTF(member.getValue());
+        }
+    }
+}

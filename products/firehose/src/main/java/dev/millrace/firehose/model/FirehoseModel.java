@@ -1,0 +1,13 @@
+package dev.millrace.firehose.model;
+
+import dev.millrace.wire.model.Constraints;
+
+/** What AWS's model of the Firehose API demands of requests. */
+public final class FirehoseModel {
+    public static final Constraints CONSTRAINTS = Constraints.loadDiscreet(FirehoseModel.class, "constraints.tsv");
+
+    /** The largest record that can be put. */
+    public static final long MAX_RECORD_BYTES = CONSTRAINTS.of("Record.Data").max();
+
+    private FirehoseModel() {}
+}

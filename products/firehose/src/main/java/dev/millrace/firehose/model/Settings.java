@@ -1,0 +1,170 @@
+package dev.millrace.firehose.model;
+
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonValue;
+import com.fasterxml.jackson.core.JsonPointer;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.wire.model.Shapes;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkPojo;
+import software.amazon.awssdk.utils.builder.SdkBuilder;
+
+/**
+ * The configuration of a destination or a source: the JSON of AWS's "Configuration" shape for it. It never changes, and
+ * is part of stored formats.
+ */
+public final class Settings {
+    static final ObjectMapper JSON = new ObjectMapper();
+
+    /** An update replaces these whole. Any other structure it changes member by member. */
+    private static final Set<String> REPLACED_WHOLE =
+            Set.of("CloudWatchLoggingOptions", "Deserializer", "EncryptionConfiguration", "Serializer");
+
+    private final ObjectNode tree;
+
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    Settings(ObjectNode tree) {
+        this.tree = tree;
+    }
+
+    public static Settings of(SdkPojo structure) {
+        return parse(Shapes.toJson(structure));
+    }
+
+    public static Settings parse(String json) {
+        try {
+            return new Settings((ObjectNode) JSON.readTree(json));
+        } catch (JsonProcessingException e) {
+            throw new IllegalArgumentException(e);
+        }
+    }
+
+    /** Members that the SDK's structure does not have are left out. */
+    public <T, B extends SdkPojo & SdkBuilder<?, T>> T as(Supplier<B> builder) {
+        return Shapes.fromJson(toJson(), builder);
+    }
+
+    public boolean has(String... path) {
+        return !at(path).isMissingNode();
+    }
+
+    /** Returns empty settings if the member is absent. */
+    public Settings member(String name) {
+        return new Settings(tree.get(name) instanceof ObjectNode member ? member : JSON.createObjectNode());
+    }
+
+    /** Returns "" if it is absent. */
+    public String text(String... path) {
+        return at(path).asText("");
+    }
+
+    /** Returns every member of this name, at any depth. */
+    public List<String> textsNamed(String name) {
+        return tree.findValuesAsText(name);
+    }
+
+    /** Returns 0 if it is absent. */
+    public int number(String... path) {
+        return at(path).asInt();
+    }
+
+    /** Whether a member is there, and its "Enabled" is true. */
+    public boolean isEnabled(String name) {
+        return at(name, "Enabled").asBoolean();
+    }
+
+    public Settings with(String name, Settings member) {
+        return new Settings(tree.deepCopy().set(name, member.tree));
+    }
+
+    public Settings withText(String name, String text) {
+        return new Settings(tree.deepCopy().put(name, text));
+    }
+
+    public Settings only(String... names) {
+        return new Settings(tree.deepCopy().retain(names));
+    }
+
+    public Settings without(String name) {
+        return new Settings(tree.deepCopy().without(name));
+    }
+
+    public Settings without(List<JsonPointer> members) {
+        ObjectNode rest = tree.deepCopy();
+        for (JsonPointer member : members) {
+            if (rest.at(member.head()) instanceof ObjectNode parent) {
+                parent.remove(member.last().getMatchingProperty());
+            }
+        }
+        return new Settings(rest);
+    }
+
+    public Settings renaming(String name, String newName) {
+        return has(name) ? without(name).with(newName, member(name)) : this;
+    }
+
+    /** Fills in what is absent, at any depth, from JSON. */
+    public Settings withDefaults(String json) {
+        return parse(json).updatedBy(this);
+    }
+
+    /** As {@link #withDefaults}, for a member if it is there. */
+    public Settings withDefaultsOf(String name, String json) {
+        return has(name) ? with(name, member(name).withDefaults(json)) : this;
+    }
+
+    public Settings updatedBy(Settings changes) {
+        return new Settings(merge(tree.deepCopy(), changes.tree));
+    }
+
+    public String toJson() {
+        return tree.toString();
+    }
+
+    @JsonValue
+    ObjectNode tree() {
+        return tree;
+    }
+
+    private JsonNode at(String... path) {
+        JsonNode node = tree;
+        for (String name : path) {
+            node = node.path(name);
+        }
+        return node;
+    }
+
+    private static ObjectNode merge(ObjectNode target, ObjectNode changes) {
+        changes.forEachEntry((name, value) -> target.set(
+                name,
+                target.get(name) instanceof ObjectNode old
+                                && value instanceof ObjectNode changed
+                                && !REPLACED_WHOLE.contains(name)
+                        ? merge(old, changed)
+                        : value.deepCopy()));
+        return target;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Settings settings && tree.equals(settings.tree);
+    }
+
+    @Override
+    public int hashCode() {
+        return tree.hashCode();
+    }
+
+    /** Values may be secrets. */
+    @Override
+    public String toString() {
+        return tree.propertyStream().map(Map.Entry::getKey).toList().toString();
+    }
+}

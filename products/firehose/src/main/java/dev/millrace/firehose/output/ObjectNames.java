@@ -1,0 +1,132 @@
+package dev.millrace.firehose.output;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.objects.Buckets;
+import dev.millrace.objects.ObjectId;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of one stream's objects in one bucket. The same time and seed always give the same key. */
+public final class ObjectNames {
+    private static final DateTimeFormatter HOUR_PATH = DateTimeFormatter.ofPattern("uuuu/MM/dd/HH/", Locale.ROOT);
+    private static final DateTimeFormatter SUFFIX = DateTimeFormatter.ofPattern("uuuu-MM-dd-HH-mm-ss", Locale.ROOT);
+    private static final int MAX_KEY_BYTES = 1024;
+
+    // A Wednesday in September, which spells longest.
+    private static final Instant SAMPLE_TIME = Instant.parse("2025-09-24T10:59:59.999Z");
+
+    private final String bucket;
+    private final String stem;
+    private final Prefix prefix;
+    private final @Nullable Prefix errorPrefix;
+    private final ZoneId zone;
+
+    /** Throws AWS's error if the settings break its rules. */
+    ObjectNames(Settings settings, String stream, long version) {
+        String arn = settings.text("BucketARN");
+        String errors = settings.text("ErrorOutputPrefix");
+        String zoneName = settings.text("CustomTimeZone");
+        FirehoseErrors.require(
+                zoneName.isEmpty() || ZoneId.getAvailableZoneIds().contains(zoneName),
+                "CustomTimeZone must be UTC or a name such as Asia/Tokyo, not " + zoneName);
+        this.bucket = arn.substring(arn.lastIndexOf(':') + 1);
+        this.stem = stream + "-" + version + "-";
+        this.prefix = Prefix.parse(settings.text("Prefix"), "Prefix");
+        this.errorPrefix = errors.isEmpty() ? null : Prefix.parse(errors, "ErrorOutputPrefix");
+        this.zone = zoneName.isEmpty() ? ZoneOffset.UTC : ZoneId.of(zoneName);
+        FirehoseErrors.require(
+                !prefix.hasErrorType(), "Prefix must not contain any occurrence of !{firehose:error-output-type}");
+        FirehoseErrors.require(
+                errorPrefix != null || !prefix.hasExpressions(),
+                "ErrorOutputPrefix cannot be null or empty when Prefix contains expressions");
+        if (errorPrefix != null) {
+            FirehoseErrors.require(
+                    !errorPrefix.hasPartitionKeys(),
+                    "Dynamic Partitioning Namespaces can't be part of an error prefix expression");
+            FirehoseErrors.require(
+                    errorPrefix.hasErrorType() || !errorPrefix.hasExpressions(),
+                    "ErrorOutputPrefix must contain at least one occurrence of !{firehose:error-output-type}");
+        }
+    }
+
+    /** Returns a UUID that looks as random as AWS's. */
+    public static UUID uuidOf(String seed) {
+        UUID hashed = UUID.nameUUIDFromBytes(seed.getBytes(UTF_8));
+        return new UUID((hashed.getMostSignificantBits() & ~0xf000L) | 0x4000L, hashed.getLeastSignificantBits());
+    }
+
+    public Prefix prefix() {
+        return prefix;
+    }
+
+    public ObjectId ofData(Instant time, String seed, String extension) {
+        return ofDataIn("", time, seed, extension);
+    }
+
+    /** {@code folder} comes between the prefix and the hour. */
+    public ObjectId ofDataIn(String folder, Instant time, String seed, String extension) {
+        String start = prefix.evaluate(time.atZone(zone), "", seed) + folder;
+        return named(
+                prefix.hasExpressions() ? start : start + HOUR_PATH.format(time.atZone(zone)), time, seed, extension);
+    }
+
+    /** {@code partition} is what {@link Prefix#bind} gave. */
+    public ObjectId ofPartition(String partition, Instant time, String seed, String extension) {
+        return named(Prefix.ofBound(partition).evaluate(time.atZone(zone), "", seed), time, seed, extension);
+    }
+
+    public ObjectId ofErrors(String type, Instant time, String seed, String extension) {
+        Prefix chosen = requireNonNullElse(errorPrefix, prefix);
+        String start = chosen.evaluate(time.atZone(zone), type, seed);
+        return named(
+                chosen.hasExpressions() ? start : start + type + "/" + HOUR_PATH.format(time.atZone(zone)),
+                time,
+                seed + "/" + type,
+                extension);
+    }
+
+    /** Returns why the objects of a partition could not be written at any time, if that is so. */
+    public Optional<String> objectionToPartition(String partition, String extension, Buckets buckets) {
+        return objectionTo(Prefix.ofBound(partition), ofPartition(partition, SAMPLE_TIME, "", extension), buckets);
+    }
+
+    /** Throws AWS's error unless the bucket can hold keys like these, and returns one. */
+    ObjectId check(String extension, Buckets buckets) {
+        String sample = prefix.bind((namespace, key) -> "x");
+        ObjectId data = prefix.hasPartitionKeys()
+                ? ofPartition(sample, SAMPLE_TIME, "", extension)
+                : ofData(SAMPLE_TIME, "", extension);
+        objectionTo(Prefix.ofBound(sample), data, buckets).ifPresent(objection -> {
+            throw FirehoseErrors.invalid("BucketARN and Prefix give keys such as " + data + ". " + objection);
+        });
+        ObjectId errors = ofErrors(Failure.LONGEST_TYPE, SAMPLE_TIME, "", extension);
+        objectionTo(requireNonNullElse(errorPrefix, prefix), errors, buckets).ifPresent(objection -> {
+            throw FirehoseErrors.invalid("ErrorOutputPrefix gives keys such as " + errors + ". " + objection);
+        });
+        return data;
+    }
+
+    private Optional<String> objectionTo(Prefix start, ObjectId sample, Buckets buckets) {
+        if (start.evaluate(SAMPLE_TIME.atZone(zone), Failure.LONGEST_TYPE, "").length() > Prefix.MAX_CHARS) {
+            return Optional.of("A prefix has at most " + Prefix.MAX_CHARS + " characters once it is evaluated");
+        }
+        // The version may yet gain digits.
+        return sample.key().getBytes(UTF_8).length > MAX_KEY_BYTES - 8
+                ? Optional.of("A key has at most " + MAX_KEY_BYTES + " bytes")
+                : buckets.objectionTo(sample);
+    }
+
+    private ObjectId named(String start, Instant time, String seed, String extension) {
+        return new ObjectId(bucket, start + stem + SUFFIX.format(time.atZone(zone)) + "-" + uuidOf(seed) + extension);
+    }
+}

@@ -1,0 +1,99 @@
+package dev.millrace.firehose.processing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.base.json.RecordText;
+import dev.millrace.firehose.output.Failure;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.GZIPInputStream;
+
+/** The Decompression and CloudWatchLogProcessing processors. It belongs to one thread. */
+final class LogEvents {
+    private static final int MAX_BYTES = 10 << 20;
+
+    private final RecordText text = new RecordText();
+    private final boolean extractsMessages;
+
+    LogEvents(boolean extractsMessages) {
+        this.extractsMessages = extractsMessages;
+    }
+
+    /** Throws {@link Failure.Thrown} unless the record is gzipped JSON. */
+    ByteBuffer open(ByteBuffer record) {
+        ByteBuffer json = gunzip(record);
+        try {
+            if (extractsMessages) {
+                return text.parse(json, LogEvents::messagesOf);
+            }
+            text.requireJson(json);
+            return json;
+        } catch (BadRecordException e) {
+            throw failed(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static ByteBuffer gunzip(ByteBuffer record) {
+        try (InputStream in = new GZIPInputStream(new ByteArrayInputStream(
+                record.array(), record.arrayOffset() + record.position(), record.remaining()))) {
+            byte[] bytes = in.readNBytes(MAX_BYTES + 1);
+            if (bytes.length > MAX_BYTES) {
+                throw failed("The record is larger than 10 MiB once it is decompressed");
+            }
+            return ByteBuffer.wrap(bytes);
+        } catch (IOException e) {
+            throw failed("The record is not in GZIP format");
+        }
+    }
+
+    /** A control message has events too, which are no part of any log. */
+    private static ByteBuffer messagesOf(JsonParser parser) throws IOException {
+        String type = "";
+        StringBuilder lines = null;
+        for (String name; parser.getParsingContext().inObject() && (name = parser.nextFieldName()) != null; ) {
+            JsonToken value = parser.nextToken();
+            if (name.equals("messageType") && value == JsonToken.VALUE_STRING) {
+                type = parser.getText();
+            } else if (name.equals("logEvents") && value == JsonToken.START_ARRAY) {
+                lines = linesOf(parser);
+            } else {
+                parser.skipChildren();
+            }
+        }
+        if (type.equals("CONTROL_MESSAGE")) {
+            return ByteBuffer.allocate(0);
+        }
+        if (!type.equals("DATA_MESSAGE") || lines == null) {
+            throw notLogs();
+        }
+        return ByteBuffer.wrap(lines.toString().getBytes(UTF_8));
+    }
+
+    private static StringBuilder linesOf(JsonParser parser) throws IOException {
+        StringBuilder lines = new StringBuilder();
+        while (parser.nextToken() == JsonToken.START_OBJECT) {
+            for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+                if (parser.nextToken() == JsonToken.VALUE_STRING && name.equals("message")) {
+                    lines.append(parser.getText()).append('\n');
+                }
+            }
+        }
+        if (!parser.hasToken(JsonToken.END_ARRAY)) {
+            throw notLogs();
+        }
+        return lines;
+    }
+
+    private static Failure.Thrown notLogs() {
+        return failed("The record is not a message of a CloudWatch Logs subscription");
+    }
+
+    private static Failure.Thrown failed(String message) {
+        return new Failure(Failure.DECOMPRESSION, "Decompression failed.", message).thrown();
+    }
+}

@@ -1,0 +1,98 @@
+package dev.millrace.firehose.processing;
+
+import dev.millrace.delivery.activity.Amount;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.engine.SpoolWriter;
+import dev.millrace.firehose.jq.Jq;
+import dev.millrace.firehose.jq.Verdict;
+import dev.millrace.firehose.output.BufferKind;
+import dev.millrace.firehose.output.Failure;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.InstantSource;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The processors after the function: they find each piece's keys, and put it in its buffer or in the error output. */
+final class PartitionRouter {
+    // A verdict may be far larger than its record.
+    private static final int MAX_VERDICTS = 500;
+
+    private final Jq jq;
+    private final @Nullable String query;
+    private final Router router;
+    private final int activePartitions;
+    private final InstantSource clock;
+
+    PartitionRouter(Jq jq, @Nullable String query, Router router, int activePartitions, InstantSource clock) {
+        this.jq = jq;
+        this.query = query;
+        this.router = router;
+        this.activePartitions = activePartitions;
+        this.clock = clock;
+    }
+
+    void sort(List<Piece> pieces, Batch batch, SpoolWriter output) throws IOException {
+        for (int start = 0; start < pieces.size(); start += MAX_VERDICTS) {
+            sortSome(pieces.subList(start, Math.min(pieces.size(), start + MAX_VERDICTS)), batch, output);
+        }
+    }
+
+    private void sortSome(List<Piece> pieces, Batch batch, SpoolWriter output) throws IOException {
+        Iterator<Verdict> verdicts = query == null
+                ? Collections.emptyIterator()
+                : ask(query, pieces, batch).iterator();
+        Amount.Counter passed = new Amount.Counter();
+        for (Piece piece : pieces) {
+            SourceRecord record = piece.record();
+            try {
+                if (piece.failure() != null) {
+                    throw piece.failure().thrown();
+                }
+                output.add(
+                        bufferOf(
+                                record,
+                                query == null ? piece.keys() : withQuery(piece.keys(), verdicts.next()),
+                                output),
+                        record);
+                passed.add(record.data().remaining());
+            } catch (Failure.Thrown e) {
+                output.add(
+                        BufferKind.ERRORS.named(e.failure().type()),
+                        record.withData(ByteBuffer.wrap(e.failure().lineFor(record, clock.millis()))));
+            }
+        }
+        batch.activity().processing().passed(passed.total());
+    }
+
+    private List<Verdict> ask(String program, List<Piece> pieces, Batch batch) throws IOException {
+        long begun = System.nanoTime();
+        List<Verdict> verdicts =
+                jq.run(program, Transform.live(pieces).stream().map(Piece::data).toList(), batch::checkWanted);
+        batch.activity().processing().jq().addSince(begun);
+        return verdicts;
+    }
+
+    private static Router.Keys withQuery(Router.Keys keys, Verdict verdict) {
+        if (verdict.problem() != null) {
+            throw Failure.ofMetadata(verdict.problem()).thrown();
+        }
+        return new Router.Keys(verdict.values(), keys.fromLambda(), keys.ofTable());
+    }
+
+    private String bufferOf(SourceRecord record, Router.Keys keys, SpoolWriter output) {
+        String buffer = router.bufferOf(record, keys);
+        if (!BufferKind.SHARD.includes(buffer)
+                && !output.hasRoomFor(buffer, record, name -> !BufferKind.ERRORS.includes(name), activePartitions)) {
+            throw new Failure(
+                            Failure.PARTITIONS,
+                            "DynamicPartitioning.ActivePartitionExceeded",
+                            "The number of active partitions has exceeded the limit of " + activePartitions + ".")
+                    .thrown();
+        }
+        return buffer;
+    }
+}

@@ -1,0 +1,43 @@
+package dev.millrace.firehose.processing;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.firehose.output.Failure;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A record on its way through the processors.
+ *
+ * @param source what the error output shows if a function fails it
+ * @param rank its place among the parts that one record was split into
+ * @param failure null while it is on its way
+ */
+record Piece(
+        SourceRecord source,
+        int rank,
+        ByteBuffer data,
+        Router.Keys keys,
+        @Nullable Failure failure) {
+    static Piece of(SourceRecord source, int rank, ByteBuffer data) {
+        return new Piece(source, rank, data, Router.Keys.NONE, null);
+    }
+
+    /** Is the same at each try, and no other piece's. */
+    String id() {
+        return source.sequenceNumber() + "%06d%03d".formatted(requireNonNullElse(source.subSequenceNumber(), 0), rank);
+    }
+
+    SourceRecord record() {
+        return source.withData(data);
+    }
+
+    Piece becoming(ByteBuffer changed, Router.Keys found) {
+        return new Piece(source, rank, changed, found, null);
+    }
+
+    Piece failing(Failure why) {
+        return new Piece(source, rank, data, keys, why);
+    }
+}

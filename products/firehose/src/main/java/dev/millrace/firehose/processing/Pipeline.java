@@ -1,0 +1,235 @@
+package dev.millrace.firehose.processing;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.DestinationException;
+import dev.millrace.base.Futures;
+import dev.millrace.base.Reason;
+import dev.millrace.base.metrics.Timing;
+import dev.millrace.delivery.activity.Amount;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.delivery.engine.Processor;
+import dev.millrace.delivery.engine.SpoolWriter;
+import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.firehose.jq.Jq;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.FirehoseSettings;
+import dev.millrace.outbound.functions.Functions;
+import dev.millrace.outbound.functions.Invocation;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A Firehose stream's processors, as the stage of its delivery.
+ *
+ * <p>A batch is cut into chunks, each of one shard and one call of the function. The cuts are the same at every pass, so
+ * a pass after a failed call skips the chunks that are done, and holds nothing in memory in between.
+ */
+public final class Pipeline implements Processor {
+    private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
+
+    // Without a function. A longer wait would delay a buffer that is full, and a shorter one costs writes to State.
+    private static final Duration PLAIN_WAIT = Duration.ofSeconds(2);
+    private static final int PLAIN_CHUNK_BYTES = 1 << 20;
+
+    private static final long FIRST_PAUSE_MILLIS = 1000;
+    private static final long LONGEST_PAUSE_MILLIS = 60_000;
+
+    private final FirehoseArn stream;
+    private final RecordDecoder opener;
+    private final @Nullable Transform transform;
+    private final PartitionRouter sorter;
+    private final Buffering buffering;
+
+    // Of the batch that is under way, by the number of the chunk.
+    private @Nullable UUID batchId;
+    private final BitSet done = new BitSet();
+    private final Map<Integer, Integer> failedTries = new HashMap<>();
+
+    // A deletion whose time is up makes no call after this failure, since each might hang until its deadline.
+    private Transform.@Nullable Failed finalFailure;
+
+    /** What the pipelines of all streams share. */
+    public record Tools(Functions functions, Jq jq, FirehoseSettings settings, InstantSource clock) {}
+
+    private record Call(int chunk, List<Piece> pieces, CompletableFuture<Invocation> invocation) {}
+
+    public Pipeline(Tools tools, DeliveryStream stream, Processors processors, Router router, Buffering afterwards) {
+        this.stream = stream.arn();
+        this.opener = new RecordDecoder(processors, stream);
+        this.transform = processors
+                .lambda()
+                .map(options -> new Transform(tools.functions(), options, stream))
+                .orElse(null);
+        this.sorter = new PartitionRouter(
+                tools.jq(),
+                processors.query().orElse(null),
+                router,
+                tools.settings().activePartitions(),
+                tools.clock());
+        this.buffering = transform == null
+                ? new Buffering(afterwards.bytes(), Math.min(afterwards.waitMillis(), PLAIN_WAIT.toMillis()), true)
+                : tools.settings()
+                        .buffering(
+                                transform.options().bufferBytes(),
+                                transform.options().bufferTime());
+    }
+
+    @Override
+    public Buffering buffering() {
+        return buffering;
+    }
+
+    @Override
+    public long delayMillis() {
+        return transform == null ? 0 : buffering.waitMillis();
+    }
+
+    @Override
+    public void process(Batch batch, SpoolWriter output) throws IOException {
+        if (!batch.id().equals(batchId)) {
+            batchId = batch.id();
+            done.clear();
+            failedTries.clear();
+        }
+        if (batch.mayRetry()) {
+            finalFailure = null;
+        }
+        new Pass(batch, output).run();
+    }
+
+    private final class Pass {
+        private final Batch batch;
+        private final SpoolWriter output;
+        private final int maxInFlight;
+        private final Queue<Call> inFlight = new ArrayDeque<>();
+        private List<Piece> pieces = new ArrayList<>();
+        private long dataBytes;
+        private long eventBytes;
+        private int chunk;
+        private @Nullable RetryLater retry;
+
+        Pass(Batch batch, SpoolWriter output) throws DestinationException {
+            this.maxInFlight = transform == null ? 0 : transform.maxInFlight();
+            this.batch = batch;
+            this.output = output;
+        }
+
+        void run() throws IOException {
+            try {
+                for (Batch.Part part : batch.parts()) {
+                    Amount.Counter opened = new Amount.Counter();
+                    part.forEach(opener.feeding(piece -> {
+                        opened.add(piece.data().remaining());
+                        add(piece);
+                    }));
+                    batch.ledger().offered(part.id(), opened.total());
+                    endChunk();
+                }
+            } catch (RetryLater busy) {
+                retry = busy;
+            }
+            while (!inFlight.isEmpty()) {
+                conclude(inFlight.remove());
+            }
+            if (retry != null) {
+                throw retry;
+            }
+        }
+
+        private void add(Piece opened) {
+            Piece piece = transform == null ? opened : transform.admit(opened);
+            int size = Math.max(piece.data().remaining(), piece.source().data().remaining());
+            if (dataBytes + size > (transform == null ? PLAIN_CHUNK_BYTES : buffering.bytes())
+                    || TransformEvent.HEADER_BYTES + eventBytes + TransformEvent.sizeOf(piece)
+                            > Functions.MAX_PAYLOAD_BYTES) {
+                try {
+                    endChunk();
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            }
+            pieces.add(piece);
+            dataBytes += size;
+            eventBytes += TransformEvent.sizeOf(piece);
+        }
+
+        private void endChunk() throws IOException {
+            List<Piece> ended = pieces;
+            pieces = new ArrayList<>();
+            dataBytes = 0;
+            eventBytes = 0;
+            int number = chunk++;
+            if (ended.isEmpty() || done.get(number)) {
+                return;
+            }
+            if (transform == null || Transform.live(ended).isEmpty()) {
+                pass(number, ended);
+                return;
+            }
+            if (inFlight.size() == maxInFlight) {
+                conclude(inFlight.remove());
+            }
+            if (finalFailure != null) {
+                pass(number, transform.giveUp(ended, finalFailure, failedTries.getOrDefault(number, 0)));
+                return;
+            }
+            long begun = System.nanoTime();
+            Timing calls = batch.activity().processing().function();
+            inFlight.add(new Call(
+                    number, ended, transform.start(ended).whenComplete((reply, failure) -> calls.addSince(begun))));
+        }
+
+        private void conclude(Call call) throws IOException {
+            Transform function = requireNonNull(transform);
+            Invocation invocation = Futures.await(call.invocation());
+            // A call that the server's own stop has cut short is no failure of the function's.
+            batch.checkWanted();
+            int tries = failedTries.getOrDefault(call.chunk(), 0) + 1;
+            try {
+                List<Piece> kept = function.finish(call.pieces(), invocation, tries);
+                pass(call.chunk(), kept);
+                batch.ledger().dropped(call.pieces().size() - kept.size());
+            } catch (Transform.Failed e) {
+                batch.activity().processing().functionFailed();
+                Reason problem = Reason.of(
+                                "The function " + function.options().function().name() + " failed")
+                        .then(e.reason());
+                if (tries > function.options().retries() || !batch.mayRetry()) {
+                    LOG.warn(
+                            "delivery={} failedRecords={} {}",
+                            stream,
+                            call.pieces().size(),
+                            problem);
+                    finalFailure = batch.mayRetry() ? null : e;
+                    pass(call.chunk(), function.giveUp(call.pieces(), e, tries));
+                } else {
+                    failedTries.put(call.chunk(), tries);
+                    retry = RetryLater.counted(
+                            Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS << Math.min(tries - 1, 16)), problem);
+                }
+            }
+        }
+
+        private void pass(int number, List<Piece> results) throws IOException {
+            sorter.sort(results, batch, output);
+            done.set(number);
+        }
+    }
+}

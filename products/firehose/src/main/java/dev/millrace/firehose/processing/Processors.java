@@ -1,0 +1,145 @@
+package dev.millrace.firehose.processing;
+
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.ProcessingConfiguration;
+import software.amazon.awssdk.services.firehose.model.Processor;
+import software.amazon.awssdk.services.firehose.model.ProcessorType;
+
+/** The processors that a destination has enabled. They run in a fixed order, whatever the order of their list. */
+public final class Processors {
+    private static final String MEMBER = "ProcessingConfiguration";
+    private static final int MAX_PROCESSORS = 5;
+
+    private final Set<ProcessorType> types = EnumSet.noneOf(ProcessorType.class);
+    private boolean extractsMessages;
+    private @Nullable Splitter splitter;
+    private @Nullable LambdaOptions lambda;
+    private @Nullable String query;
+
+    /** Throws AWS's error if the destination's settings break its rules. */
+    public Processors(Settings destination) {
+        if (destination.isEnabled(MEMBER)) {
+            List<Processor> all = destination
+                    .member(MEMBER)
+                    .as(ProcessingConfiguration::builder)
+                    .processors();
+            FirehoseErrors.require(
+                    !all.isEmpty() && all.size() <= MAX_PROCESSORS,
+                    "A maximum of 5 and a minimum of 1 processor needs to be supplied when processing is enabled.");
+            all.forEach(this::add);
+            FirehoseErrors.require(
+                    has(ProcessorType.DECOMPRESSION) || !has(ProcessorType.CLOUD_WATCH_LOG_PROCESSING),
+                    "CloudWatchLogProcessing can only be enabled together with the Decompression processor.");
+        }
+    }
+
+    /** Fills in what AWS does, and drops what it drops. */
+    public static Settings completed(Settings destination, String roleArn, LambdaOptions.Defaults defaults) {
+        if (!destination.has(MEMBER)) {
+            return destination;
+        }
+        ProcessingConfiguration given = destination.member(MEMBER).as(ProcessingConfiguration::builder);
+        List<Processor> all = given.processors().stream()
+                .map(processor -> switch (processor.type()) {
+                    case LAMBDA -> LambdaOptions.completed(processor, roleArn, defaults);
+                    case APPEND_DELIMITER_TO_RECORD ->
+                        processor.toBuilder().parameters(List.of()).build();
+                    default -> processor;
+                })
+                .toList();
+        return destination.with(
+                MEMBER,
+                Settings.of(given.toBuilder()
+                        .enabled(Boolean.TRUE.equals(given.enabled()))
+                        .processors(all)
+                        .build()));
+    }
+
+    /** Returns a destination without its list of processors if an update has the member, which replaces that list. */
+    public static Settings beforeUpdate(Settings destination, Settings update) {
+        return update.has(MEMBER)
+                ? destination.with(MEMBER, destination.member(MEMBER).without("Processors"))
+                : destination;
+    }
+
+    public boolean has(ProcessorType type) {
+        return types.contains(type);
+    }
+
+    public boolean isEmpty() {
+        return types.isEmpty();
+    }
+
+    /** Whether records must go through a stage. The delimiter alone is added as they are written. */
+    public boolean needStage() {
+        return types.stream().anyMatch(type -> type != ProcessorType.APPEND_DELIMITER_TO_RECORD);
+    }
+
+    /** Throws AWS's error for a processor that only some destinations have, unless it is among these. */
+    public void refuseAllBut(ProcessorType... taken) {
+        Stream.of(
+                        ProcessorType.RECORD_DE_AGGREGATION,
+                        ProcessorType.METADATA_EXTRACTION,
+                        ProcessorType.APPEND_DELIMITER_TO_RECORD)
+                .filter(type -> !List.of(taken).contains(type))
+                .forEach(type -> refuse("with another kind of destination", type));
+    }
+
+    /** Throws AWS's error if any of these is enabled. {@code unless} ends the sentence. */
+    public void refuse(String unless, ProcessorType... refused) {
+        for (ProcessorType type : refused) {
+            FirehoseErrors.require(!has(type), "The " + type + " processor can only be used " + unless + ".");
+        }
+    }
+
+    public Optional<String> query() {
+        return Optional.ofNullable(query);
+    }
+
+    public Optional<LambdaOptions> lambda() {
+        return Optional.ofNullable(lambda);
+    }
+
+    boolean extractsMessages() {
+        return extractsMessages;
+    }
+
+    @Nullable
+    Splitter splitter() {
+        return splitter;
+    }
+
+    private void add(Processor processor) {
+        FirehoseErrors.require(
+                types.add(processor.type()), "Cannot have more than 1 " + processor.type() + " processor.");
+        switch (processor.type()) {
+            case DECOMPRESSION -> {
+                // AWS's console sends a number of retries, which the same bytes have no use for.
+                Parameters given = new Parameters(processor, "CompressionFormat", "NumberOfRetries");
+                if (given.has("CompressionFormat")) {
+                    given.choice("CompressionFormat", "GZIP");
+                }
+            }
+            case CLOUD_WATCH_LOG_PROCESSING ->
+                extractsMessages = new Parameters(processor, "DataMessageExtraction")
+                        .choice("DataMessageExtraction", "true", "false")
+                        .equals("true");
+            case RECORD_DE_AGGREGATION ->
+                splitter = Splitter.of(new Parameters(processor, "SubRecordType", "Delimiter"));
+            case LAMBDA -> lambda = LambdaOptions.of(processor);
+            case METADATA_EXTRACTION -> {
+                Parameters given = new Parameters(processor, "MetadataExtractionQuery", "JsonParsingEngine");
+                query = given.text("MetadataExtractionQuery");
+                given.choice("JsonParsingEngine", "JQ-1.6");
+            }
+            default -> {}
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.millrace.firehose.processing;
+
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.output.Failure;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.ProcessorType;
+
+/** The processors before the function: they make pieces of a source record, and always the same ones. */
+final class RecordDecoder {
+    private final boolean unpacks;
+    private final @Nullable LogEvents logs;
+    private final @Nullable Splitter splitter;
+
+    RecordDecoder(Processors processors, DeliveryStream stream) {
+        this.unpacks = stream.input().stream() != null;
+        this.logs = processors.has(ProcessorType.DECOMPRESSION) ? new LogEvents(processors.extractsMessages()) : null;
+        this.splitter = processors.splitter();
+    }
+
+    Batch.Visitor feeding(Consumer<Piece> next) {
+        return new Batch.Visitor() {
+            @Override
+            public void visit(SourceRecord record) {
+                if (unpacks) {
+                    record.unpack(inner -> open(inner, next));
+                } else {
+                    open(record, next);
+                }
+            }
+
+            @Override
+            public void visitDamage(SourceRecord place, String reason) {
+                next.accept(Piece.of(place, 0, place.data()).failing(Failure.ofDamage(reason)));
+            }
+        };
+    }
+
+    private void open(SourceRecord record, Consumer<Piece> next) {
+        ByteBuffer data;
+        try {
+            data = logs == null ? record.data() : logs.open(record.data());
+        } catch (Failure.Thrown e) {
+            next.accept(Piece.of(record, 0, record.data()).failing(e.failure()));
+            return;
+        }
+        List<ByteBuffer> parts = splitter == null ? List.of(data) : splitter.split(data);
+        for (int rank = 0; rank < parts.size(); rank++) {
+            // A part that fails stands for itself, or the error output would repeat the whole record for each.
+            next.accept(Piece.of(parts.size() == 1 ? record : record.withData(parts.get(rank)), rank, parts.get(rank)));
+        }
+    }
+}

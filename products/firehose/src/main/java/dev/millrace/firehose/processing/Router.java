@@ -1,0 +1,19 @@
+package dev.millrace.firehose.processing;
+
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.firehose.output.BufferKind;
+import dev.millrace.firehose.output.Failure;
+import java.util.Map;
+
+/** Chooses the buffer that a processed record waits in. */
+public interface Router {
+    Router BY_SHARD = (record, keys) -> BufferKind.SHARD.named(record.shard().index());
+
+    /** What the processors have found out about a record: by jq, and in a function's partitionKeys and otfMetadata. */
+    record Keys(Map<String, String> fromQuery, Map<String, String> fromLambda, Map<String, String> ofTable) {
+        static final Keys NONE = new Keys(Map.of(), Map.of(), Map.of());
+    }
+
+    /** Returns the name of a {@link BufferKind}, or throws {@link Failure.Thrown}. */
+    String bufferOf(SourceRecord record, Keys keys);
+}

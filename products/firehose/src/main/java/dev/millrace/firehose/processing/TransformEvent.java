@@ -1,0 +1,96 @@
+package dev.millrace.firehose.processing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.wire.codec.Output;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.UUID;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+
+/** The event that a transforming function gets. */
+final class TransformEvent {
+    /** At least what an event takes besides its records. */
+    static final int HEADER_BYTES = 2048;
+
+    private static final int RECORD_OVERHEAD_BYTES = 384;
+    private static final int MAX_ESCAPE_BYTES = 6;
+
+    private final FirehoseArn stream;
+    private final DeliveryStream.Input input;
+
+    TransformEvent(DeliveryStream stream) {
+        this.stream = stream.arn();
+        this.input = stream.input();
+    }
+
+    /** At least what a record adds to an event. */
+    static long sizeOf(Piece piece) {
+        return RECORD_OVERHEAD_BYTES
+                + (long) MAX_ESCAPE_BYTES * piece.source().key().remaining()
+                + (piece.data().remaining() + 2L) / 3 * 4;
+    }
+
+    /** Names the member that holds a record's bytes, in both directions. */
+    String dataMember() {
+        return input.type() == DeliveryStreamType.MSK_AS_SOURCE ? "kafkaRecordValue" : "data";
+    }
+
+    byte[] of(List<Piece> pieces) {
+        ByteArrayOutputStream event = new ByteArrayOutputStream((int) (HEADER_BYTES
+                + pieces.stream().mapToLong(TransformEvent::sizeOf).sum()));
+        Encoding.JSON.encode(event, out -> {
+            out.name("invocationId").writeString(UUID.randomUUID().toString());
+            out.name("deliveryStreamArn").writeString(stream.toString());
+            switch (input.type()) {
+                case KINESIS_STREAM_AS_SOURCE ->
+                    out.name("sourceKinesisStreamArn")
+                            .writeString(input.settings().text("KinesisStreamARN"));
+                case MSK_AS_SOURCE ->
+                    out.name("sourceMSKArn").writeString(input.settings().text("MSKClusterARN"));
+                default -> {}
+            }
+            out.name("region").writeString(stream.scope().region());
+            out.name("records").beginList();
+            for (Piece piece : pieces) {
+                out.beginStructure();
+                out.name("recordId").writeString(piece.id());
+                out.name("approximateArrivalTimestamp").writeLong(piece.source().arrivalMillis());
+                out.name(dataMember()).writeBlob(piece.data());
+                switch (input.type()) {
+                    case KINESIS_STREAM_AS_SOURCE -> writeKinesisMetadata(piece.source(), out);
+                    case MSK_AS_SOURCE -> writeKafkaMetadata(piece.source(), out);
+                    default -> {}
+                }
+                out.endStructure();
+            }
+            out.endList();
+        });
+        return event.toByteArray();
+    }
+
+    private static void writeKinesisMetadata(SourceRecord record, Output out) throws IOException {
+        out.name("kinesisRecordMetadata").beginStructure();
+        out.name("sequenceNumber").writeString(record.sequenceNumber());
+        out.name("subsequenceNumber").writeLong(requireNonNullElse(record.subSequenceNumber(), 0));
+        out.name("partitionKey")
+                .writeString(UTF_8.decode(record.key().duplicate()).toString());
+        out.name("shardId").writeString(record.shard().id());
+        out.name("approximateArrivalTimestamp").writeLong(record.arrivalMillis());
+        out.endStructure();
+    }
+
+    private static void writeKafkaMetadata(SourceRecord record, Output out) throws IOException {
+        out.name("mskRecordMetadata").beginStructure();
+        out.name("offset").writeString(Long.toString(record.position()));
+        out.name("partitionId").writeString(Integer.toString(record.shard().index()));
+        out.name("approximateArrivalTimestamp").writeLong(record.arrivalMillis());
+        out.endStructure();
+    }
+}

@@ -1,0 +1,165 @@
+package dev.millrace.firehose.processing;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.firehose.output.Failure;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a transforming function returned, by the id of each record. */
+final class TransformReply {
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .build();
+    private static final Set<String> RESULTS = Set.of("Ok", "Dropped", "ProcessingFailed");
+
+    private final String dataMember;
+    private final Set<String> asked;
+    private final Map<String, Answer> answers = new HashMap<>();
+    private final Set<String> repeated = new HashSet<>();
+
+    private static final class Answer {
+        String id = "";
+        String result = "";
+
+        @Nullable
+        ByteBuffer data;
+
+        Map<String, String> partitionKeys = Map.of();
+        Map<String, String> table = Map.of();
+    }
+
+    /** Throws {@link Failure.Thrown} if the reply fails all of its records. */
+    TransformReply(byte[] payload, String dataMember, List<Piece> pieces) {
+        this.dataMember = dataMember;
+        this.asked = pieces.stream().map(Piece::id).collect(toSet());
+        try (JsonParser parser = JSON.createParser(payload)) {
+            if (parser.nextToken() == JsonToken.START_OBJECT) {
+                for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+                    if (parser.nextToken() == JsonToken.START_ARRAY && name.equals("records")) {
+                        readAnswers(parser);
+                    }
+                }
+            }
+        } catch (IOException e) {
+            throw failure(
+                            "JsonProcessingException",
+                            "There was an error parsing returned records from the Lambda function. Ensure that the returned records follow the status model required by Amazon Data Firehose.")
+                    .thrown();
+        }
+    }
+
+    static Failure failure(String code, String message) {
+        return new Failure(Failure.PROCESSING, "Lambda." + code, message);
+    }
+
+    static Failure functionError() {
+        return failure(
+                "FunctionError", "The Lambda function was successfully invoked but it returned an error result.");
+    }
+
+    /** Returns what a piece has become, or nothing if it is dropped. Throws {@link Failure.Thrown} if it has failed. */
+    Optional<Piece> resultFor(Piece piece) {
+        String id = piece.id();
+        Answer answer = answers.get(id);
+        if (answer == null) {
+            throw failure(
+                            "MissingRecordId",
+                            "One or more record Ids were not returned. Ensure that the Lambda function returns all received record Ids.")
+                    .thrown();
+        }
+        if (repeated.contains(id)) {
+            throw failure(
+                            "DuplicatedRecordId",
+                            "Multiple records were returned with the same record Id. Ensure that the Lambda function returns a unique record Id for each record.")
+                    .thrown();
+        }
+        if (answer.result.equals("ProcessingFailed")) {
+            throw failure("ProcessingFailedStatus", "ProcessingFailed status set for record")
+                    .thrown();
+        }
+        if (answer.result.equals("Dropped")) {
+            return Optional.empty();
+        }
+        if (answer.data == null) {
+            throw failure("InvalidReturnFormat", "The data field cannot be null if the status is Ok.")
+                    .thrown();
+        }
+        return Optional.of(piece.becoming(answer.data, new Router.Keys(Map.of(), answer.partitionKeys, answer.table)));
+    }
+
+    private void readAnswers(JsonParser parser) throws IOException {
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+            if (!parser.hasToken(JsonToken.START_OBJECT)) {
+                throw new IOException("Not a record");
+            }
+            Answer answer = readAnswer(parser);
+            if (!RESULTS.contains(answer.result)) {
+                throw new IOException("Not a result");
+            }
+            if (asked.contains(answer.id) && answers.put(answer.id, answer) != null) {
+                repeated.add(answer.id);
+            }
+        }
+    }
+
+    private Answer readAnswer(JsonParser parser) throws IOException {
+        Answer answer = new Answer();
+        for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+            if (parser.nextToken() == JsonToken.VALUE_NULL) {
+                continue;
+            }
+            if (name.equals(dataMember)) {
+                answer.data = decode(parser);
+            } else if (name.equals("recordId")) {
+                answer.id = parser.getText();
+            } else if (name.equals("result")) {
+                answer.result = parser.getText();
+            } else if (name.equals("metadata") && parser.hasToken(JsonToken.START_OBJECT)) {
+                readMetadata(parser, answer);
+            }
+        }
+        return answer;
+    }
+
+    private static ByteBuffer decode(JsonParser parser) throws IOException {
+        try {
+            return ByteBuffer.wrap(
+                    Base64.getDecoder().decode(parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : "?"));
+        } catch (IllegalArgumentException e) {
+            throw functionError().thrown();
+        }
+    }
+
+    private static void readMetadata(JsonParser parser, Answer answer) throws IOException {
+        for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+            if (parser.nextToken() == JsonToken.START_OBJECT && name.equals("partitionKeys")) {
+                answer.partitionKeys = readScalars(parser);
+            } else if (parser.hasToken(JsonToken.START_OBJECT) && name.equals("otfMetadata")) {
+                answer.table = readScalars(parser);
+            }
+        }
+    }
+
+    /** Any other member counts as absent. */
+    private static Map<String, String> readScalars(JsonParser parser) throws IOException {
+        Map<String, String> values = new HashMap<>();
+        for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+            if (parser.nextToken().isScalarValue() && !parser.hasToken(JsonToken.VALUE_NULL)) {
+                values.put(name, parser.getText());
+            }
+        }
+        return values;
+    }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.firehose.redshift;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.http.Outbound;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Properties;
+
+/**
+ * Where a ClusterJDBCURL leads. Redshift speaks PostgreSQL's protocol, so one driver serves both.
+ *
+ * @param isPostgres whether the operator has mapped the URL to a {@code jdbc:postgresql:} one
+ * @param isMapped whether the URL is the operator's, who then also decides about TLS
+ */
+record Database(String url, boolean isPostgres, boolean isMapped) {
+    private static final String SCHEME = "jdbc:postgresql:";
+    private static final Duration CONNECT_TIME = Duration.ofSeconds(10);
+    static final Duration LONGEST_LOAD = Duration.ofMinutes(30);
+
+    /** Throws IllegalArgumentException with a message for the caller. */
+    static Database of(String clusterUrl, Endpoints endpoints) {
+        Optional<String> mapped = endpoints.find(clusterUrl).map(Endpoint::address);
+        Database database = new Database(
+                mapped.orElse(clusterUrl).replaceFirst("^jdbc:redshift:", SCHEME),
+                mapped.orElse("").startsWith(SCHEME),
+                mapped.isPresent());
+        List<String> hosts = database.hosts();
+        if (mapped.isEmpty()) {
+            hosts.forEach(endpoints::requireAllowed);
+        }
+        return database;
+    }
+
+    Connection connect(String user, String password, Outbound outbound) throws SQLException, IOException {
+        for (String host : hosts()) {
+            outbound.requireAllowed(host);
+        }
+        Properties properties = new Properties();
+        properties.setProperty("user", user);
+        properties.setProperty("password", password);
+        properties.setProperty("ApplicationName", "Millrace");
+        properties.setProperty("connectTimeout", Long.toString(CONNECT_TIME.toSeconds()));
+        properties.setProperty("socketTimeout", Long.toString(LONGEST_LOAD.toSeconds()));
+        properties.setProperty("maxResultBuffer", "1M");
+        // A server's details quote rows.
+        properties.setProperty("logServerErrorDetail", "false");
+        if (!isMapped) {
+            properties.setProperty("sslmode", "verify-full");
+            properties.setProperty("sslfactory", "org.postgresql.ssl.DefaultJavaSSLFactory");
+        }
+        return requireNonNull(new org.postgresql.Driver().connect(url, properties));
+    }
+
+    private List<String> hosts() {
+        Properties parsed = org.postgresql.Driver.parseURL(url, new Properties());
+        if (parsed == null) {
+            throw new IllegalArgumentException(
+                    "The address of ClusterJDBCURL must have the form jdbc:postgresql://HOST:PORT/DATABASE");
+        }
+        return List.of(parsed.getProperty("PGHOST").split(",", -1));
+    }
+
+    /** The operator's URL may hold a password. */
+    @Override
+    public String toString() {
+        return "a database";
+    }
+}

@@ -1,0 +1,42 @@
+package dev.millrace.firehose.redshift;
+
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.processing.Processors;
+import dev.millrace.outbound.OutboundClients;
+import java.time.InstantSource;
+import java.util.Set;
+import software.amazon.awssdk.services.firehose.model.ProcessorType;
+
+/** Redshift, or a PostgreSQL database that the operator has put in its place. */
+public record RedshiftType(OutboundClients reach, InstantSource clock) implements DestinationType {
+    @Override
+    public String name() {
+        return "Redshift";
+    }
+
+    @Override
+    public Settings completed(Settings given) {
+        return given.withDefaults("""
+                {"CloudWatchLoggingOptions": {"Enabled": false}, "RetryOptions": {"DurationInSeconds": 3600}, "S3BackupMode": "Disabled"}""");
+    }
+
+    @Override
+    public Destination open(DeliveryStream stream, Processors processors) {
+        Settings staging = stream.destination().bucket();
+        processors.refuseAllBut(ProcessorType.APPEND_DELIMITER_TO_RECORD);
+        FirehoseErrors.require(
+                Set.of("UNCOMPRESSED", "GZIP").contains(staging.text("CompressionFormat")),
+                "Redshift reads only UNCOMPRESSED or GZIP objects.");
+        FirehoseErrors.require(
+                !staging.text("Prefix").contains("!{"),
+                "Prefix cannot contain expressions for a Redshift destination.");
+        FirehoseErrors.require(
+                staging.text("ErrorOutputPrefix").isEmpty(),
+                "ErrorOutputPrefix cannot be given for a Redshift destination.");
+        return new RedshiftDestination(stream, reach.of(stream.arn().scope().account()), clock);
+    }
+}

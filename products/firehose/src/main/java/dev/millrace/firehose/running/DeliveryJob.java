@@ -1,0 +1,206 @@
+package dev.millrace.firehose.running;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Delivery;
+import dev.millrace.delivery.engine.Drain;
+import dev.millrace.delivery.engine.Route;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.sources.SourceReader;
+import dev.millrace.store.LogId;
+import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
+
+/** Runs a Firehose stream's main delivery or its backup, and follows the changes of its settings and its source. */
+final class DeliveryJob implements Job {
+    private final Jobs.Context context;
+    private final FirehoseArn arn;
+    private final Role role;
+
+    private @Nullable Run run;
+    private boolean sourceGone;
+
+    /** All that was made for one description of the stream. */
+    private record Run(DeliveryStream stream, SourceReader tap, Delivery delivery, Route route) {}
+
+    DeliveryJob(Jobs.Context context, FirehoseArn arn, Role role) {
+        this.context = context;
+        this.arn = arn;
+        this.role = role;
+    }
+
+    @Override
+    public Progress step(long flushMillis) throws IOException {
+        sourceGone = false;
+        context.engine().ownership().require(role.jobOf(arn));
+        DeliveryStream stream =
+                context.streams().find(arn).filter(role::isNeededBy).orElse(null);
+        if (stream == null) {
+            return Progress.DONE;
+        }
+        try {
+            return role.isEndedBy(stream) ? end(stream) : deliver(stream, flushMillis);
+        } catch (IOException | RuntimeException e) {
+            if (hasEnded(stream)) {
+                return Progress.DONE;
+            }
+            if (e instanceof NoSuchLogException missing && isDeletedSource(missing.log(), stream)) {
+                return Progress.MORE;
+            }
+            throw e;
+        }
+    }
+
+    private Progress deliver(DeliveryStream stream, long flushMillis) throws IOException {
+        Run current = runOf(stream);
+        Delivery delivery = current.delivery();
+        Optional<Source> feed = current.tap().feed(flushMillis != NO_FLUSH);
+        if (current.tap().isBeingDeleted()) {
+            boolean drained = delivery.drain(Drain.Cause.SOURCE_DELETED)
+                    .step(() -> current.tap().feed(true), current.route());
+            return new Progress(!drained || delivery.stepWithoutFeed(current.route()), null);
+        }
+        delivery.cancelDrain();
+        if (feed.isPresent()) {
+            return new Progress(delivery.step(feed.get(), current.route(), flushMillis), null);
+        }
+        boolean more = followSuccessor(stream) || delivery.stepWithoutFeed(current.route());
+        sourceGone = !more;
+        return new Progress(more, null);
+    }
+
+    /** Delivers what was acknowledged before the stream was deleted or the backup turned off, and then ends the delivery. */
+    private Progress end(DeliveryStream stream) throws IOException {
+        if (context.sources().of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
+            Run current = runOf(stream);
+            Drain drain = current.delivery().drain(Drain.Cause.DELIVERY_DELETED);
+            if (!drain.step(() -> current.tap().feed(true), current.route())) {
+                return Progress.MORE;
+            }
+        }
+        if (!hasEnded(stream)) {
+            context.streams().updateIfSame(stream, (current, transaction) -> {
+                if (!role.isEndedBy(current)) {
+                    return current;
+                }
+                context.engine().ownership().claim(role.jobOf(arn), transaction);
+                context.engine().checkpoints().delete(current.feedKey(), role.deliveryOf(current), transaction);
+                return role == Role.BACKUP ? current.withEndingBackup(null) : current;
+            });
+        }
+        if (stream.status() == DeliveryStreamStatus.DELETING) {
+            new Removal(context, role.jobOf(arn)).removeIfDrained(stream);
+        }
+        return Progress.DONE;
+    }
+
+    @Override
+    public boolean isIdle(long nowMillis) {
+        return run != null
+                && !role.isEndedBy(run.stream())
+                && !run.tap().isBeingDeleted()
+                && run.tap().isUnchanged(nowMillis)
+                && (sourceGone || run.delivery().isIdle(nowMillis))
+                && context.streams().find(arn).filter(run.stream()::equals).isPresent();
+    }
+
+    @Override
+    public void retire() {
+        if (run != null) {
+            run.delivery().close();
+            run.tap().close();
+            run = null;
+        }
+    }
+
+    private Run runOf(DeliveryStream stream) {
+        Run last = run;
+        if (last == null
+                || !last.stream().id().equals(stream.id())
+                || !last.stream().input().equals(stream.input())) {
+            retire();
+            Delivery delivery = new Delivery(
+                    context.engine(), stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
+            Route route = routeOf(stream);
+            run = new Run(stream, context.sources().of(stream).tap(stream, role == Role.BACKUP), delivery, route);
+        } else {
+            boolean updated = last.stream().destination().version()
+                    != stream.destination().version();
+            if (updated) {
+                // A backup may have been on again since its drain began, and then has records past where that would
+                // stop.
+                last.delivery().cancelDrain();
+            }
+            run = new Run(stream, last.tap(), last.delivery(), updated ? routeOf(stream) : last.route());
+        }
+        return run;
+    }
+
+    private Route routeOf(DeliveryStream stream) {
+        Route route = role == Role.BACKUP
+                ? context.routes().backupOf(stream)
+                : context.routes().mainOf(stream);
+        if (route.stage() != null) {
+            Logs logs = context.engine().store().logs();
+            logs.create(Delivery.stageLogOf(stream.id()), 1);
+            // A removal that began before that may have missed the log.
+            context.engine().store().state().catchUp();
+            if (hasEnded(stream)) {
+                logs.delete(Delivery.stageLogOf(stream.id()));
+            }
+        }
+        return route;
+    }
+
+    /** A stream that is made again under its old name feeds the Firehose stream again, from its first record. */
+    private boolean followSuccessor(DeliveryStream stream) {
+        SourceStream gone = requireNonNull(stream.input().stream());
+        Checkpoints checkpoints = context.engine().checkpoints();
+        List<UUID> deliveries = List.of(stream.id(), stream.backupId());
+        // A job that has a batch of the old stream's counts it as expired first, and then comes here itself.
+        Optional<SourceStream> successor = context.sources()
+                .kinesis()
+                .successorOf(gone)
+                .filter(next -> deliveries.stream().noneMatch(id -> checkpoints.hasIntentOfFeed(gone.key(), id)));
+        successor.ifPresent(next -> context.streams().updateIfSame(stream, (current, transaction) -> {
+            if (!current.servesData() || !gone.equals(current.input().stream())) {
+                return current;
+            }
+            deliveries.forEach(delivery -> checkpoints.move(gone.key(), next.key(), delivery, transaction));
+            return current.with(next);
+        }));
+        return successor.isPresent();
+    }
+
+    private boolean hasEnded(DeliveryStream stream) {
+        return context.streams()
+                .find(arn)
+                .filter(current -> current.id().equals(stream.id())
+                        && context.engine().checkpoints().exists(current.feedKey(), role.deliveryOf(current)))
+                .isEmpty();
+    }
+
+    /** A stream's log is deleted once no delivery needs it, and a moment before its description. */
+    private boolean isDeletedSource(LogId log, DeliveryStream stream) {
+        SourceStream source = stream.input().stream();
+        return source != null
+                && source.log().equals(log)
+                && context.engine()
+                        .catalog()
+                        .findLatest(source.stream())
+                        .filter(found -> found.log().equals(log) && found.servesData())
+                        .isEmpty();
+    }
+}

@@ -1,0 +1,53 @@
+package dev.millrace.firehose.running;
+
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import java.util.UUID;
+import java.util.stream.Stream;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
+
+/** The jobs of a Firehose stream. They run apart, so that a backup goes on while the destination is down. */
+public enum Role {
+    MAIN(""),
+    BACKUP("#backup"),
+    /** Ends CREATING, and DELETING if no record waits, however long the others are held up. */
+    TRANSITION("#transition");
+
+    private final String suffix;
+
+    Role(String suffix) {
+        this.suffix = suffix;
+    }
+
+    public String jobOf(FirehoseArn stream) {
+        return stream + suffix;
+    }
+
+    boolean isNeededBy(DeliveryStream stream) {
+        return switch (this) {
+            case MAIN -> stream.status() != DeliveryStreamStatus.CREATING;
+            case BACKUP -> MAIN.isNeededBy(stream) && stream.backup().isPresent();
+            case TRANSITION -> !stream.servesData();
+        };
+    }
+
+    /** Whether this delivery is to deliver what it has, and then end. */
+    boolean isEndedBy(DeliveryStream stream) {
+        return stream.status() == DeliveryStreamStatus.DELETING || (this == BACKUP && stream.endingBackup() != null);
+    }
+
+    public UUID deliveryOf(DeliveryStream stream) {
+        return this == BACKUP ? stream.backupId() : stream.id();
+    }
+
+    static Role of(String job) {
+        return Stream.of(BACKUP, TRANSITION)
+                .filter(role -> job.endsWith(role.suffix))
+                .findAny()
+                .orElse(MAIN);
+    }
+
+    FirehoseArn streamOf(String job) {
+        return FirehoseArn.parse(job.substring(0, job.length() - suffix.length()));
+    }
+}

@@ -1,0 +1,185 @@
+package dev.millrace.firehose.s3;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.base.BadRecordException;
+import dev.millrace.base.Scope;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.firehose.columnar.RowReader;
+import dev.millrace.firehose.columnar.RowWriter;
+import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Compression;
+import dev.millrace.firehose.output.ErrorReport;
+import dev.millrace.firehose.output.Failure;
+import dev.millrace.glue.catalog.CatalogName;
+import dev.millrace.glue.catalog.Metastore;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.model.Shapes;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkPojo;
+import software.amazon.awssdk.services.firehose.model.DataFormatConversionConfiguration;
+import software.amazon.awssdk.services.firehose.model.Deserializer;
+import software.amazon.awssdk.services.firehose.model.InputFormatConfiguration;
+import software.amazon.awssdk.services.firehose.model.OutputFormatConfiguration;
+import software.amazon.awssdk.services.firehose.model.ParquetCompression;
+import software.amazon.awssdk.services.firehose.model.ParquetSerDe;
+import software.amazon.awssdk.services.firehose.model.SchemaConfiguration;
+import software.amazon.awssdk.services.firehose.model.Serializer;
+
+/** The conversion of JSON records to Parquet or ORC, by the columns of a Glue table. */
+final class Conversion {
+    static final String MEMBER = "DataFormatConversionConfiguration";
+
+    private final FirehoseArn stream;
+    private final SchemaConfiguration schema;
+    private final Deserializer deserializer;
+    private final Serializer serializer;
+
+    /** Throws AWS's error if the settings break its rules. */
+    Conversion(Settings destination, FirehoseArn stream) {
+        DataFormatConversionConfiguration given =
+                destination.member(MEMBER).as(DataFormatConversionConfiguration::builder);
+        InputFormatConfiguration input = present(given.inputFormatConfiguration(), "InputFormatConfiguration");
+        OutputFormatConfiguration output = present(given.outputFormatConfiguration(), "OutputFormatConfiguration");
+        this.stream = stream;
+        this.schema = present(given.schemaConfiguration(), "SchemaConfiguration");
+        this.deserializer = onlyOne(input.deserializer(), "Deserializer");
+        this.serializer = onlyOne(output.serializer(), "Serializer");
+        for (String member : List.of("RoleARN", "DatabaseName", "TableName")) {
+            FirehoseErrors.require(
+                    destination.has(MEMBER, "SchemaConfiguration", member),
+                    "SchemaConfiguration." + member.replace("ARN", "Arn") + " must not be null or empty");
+        }
+    }
+
+    String extension() {
+        return serializer.parquetSerDe() != null ? ".parquet" : ".orc";
+    }
+
+    /** AWS labels Snappy inside Parquet as if the whole object were compressed. */
+    @Nullable
+    String contentEncoding() {
+        ParquetSerDe parquet = serializer.parquetSerDe();
+        return parquet != null && (parquet.compression() == null || parquet.compression() == ParquetCompression.SNAPPY)
+                ? Compression.HADOOP_SNAPPY.contentEncoding()
+                : null;
+    }
+
+    /** Looks up the table as it is now, and reports a column that rounds values by mistake. It may block. */
+    TableColumns columnsIn(Metastore metastore, Consumer<String> onRoundingFlaw) {
+        try {
+            CatalogName table = table();
+            if (!table.scope().account().equals(stream.scope().account())) {
+                return TableColumns.missing(
+                        "AccessDenied", "The catalog " + table.scope().account() + " is another account's");
+            }
+            String version = schema.versionId() == null || schema.versionId().equalsIgnoreCase("LATEST")
+                    ? null
+                    : schema.versionId();
+            Metastore.Layout layout = metastore.layoutOf(table, version);
+            if (layout.roundingFlaw() != null) {
+                onRoundingFlaw.accept(layout.roundingFlaw());
+            }
+            TableColumns columns = TableColumns.of(layout);
+            RowWriter.check(columns.type(), serializer);
+            readerOf(columns);
+            return columns;
+        } catch (AwsException e) {
+            return TableColumns.missing(
+                    e.type().equals("EntityNotFoundException") ? "EntityNotFound" : "InvalidSchema", e.getMessage());
+        } catch (IllegalArgumentException e) {
+            return TableColumns.missing("InvalidSchema", String.valueOf(e.getMessage()));
+        }
+    }
+
+    /** Writes a file of a part's good records, and reports the others. Returns whether there was any good one. */
+    boolean convert(DeliveryAttempt shipment, Batch.Part part, OutputStream out, ErrorReport errors, long memoryBytes)
+            throws IOException {
+        TableColumns columns = TableColumns.of(shipment.terms().pinned());
+        if (columns.problem() != null) {
+            shipment.forEach(
+                    part,
+                    record -> errors.add(
+                            record, failure(record, columns, columns.code(), requireNonNull(columns.problem()))));
+            return false;
+        }
+        RowReader reader = readerOf(columns);
+        AtomicBoolean anyRow = new AtomicBoolean();
+        try (RowWriter file = RowWriter.open(columns.type(), serializer, out, memoryBytes)) {
+            shipment.forEach(part, record -> {
+                try {
+                    for (Object[] row : reader.read(record.data())) {
+                        file.write(row);
+                    }
+                    anyRow.setPlain(true);
+                } catch (BadRecordException e) {
+                    String code =
+                            e.code() == BadRecordException.Code.DESERIALIZATION_ERROR ? "ParseError" : "MalformedData";
+                    errors.add(record, failure(record, columns, code, String.valueOf(e.getMessage())));
+                }
+            });
+        }
+        return anyRow.get();
+    }
+
+    private RowReader readerOf(TableColumns columns) {
+        return new RowReader(columns.type(), deserializer);
+    }
+
+    private Failure failure(SourceRecord record, TableColumns columns, String code, String message) {
+        CatalogName table = table();
+        Map<String, Object> described = new LinkedHashMap<>();
+        described.put("catalogId", table.scope().account());
+        described.put("databaseName", schema.databaseName());
+        described.put("tableName", schema.tableName());
+        described.put("region", table.scope().region());
+        described.put(
+                "versionId",
+                columns.problem() == null
+                        ? Long.toString(columns.version())
+                        : requireNonNullElse(schema.versionId(), "LATEST"));
+        described.put("catalogArn", new CatalogName(table.scope(), "", "").arn().toString());
+        return new Failure(Failure.CONVERSION, "DataFormatConversion." + code, message)
+                .with("sequenceNumber", record.sequenceNumber())
+                .with("subSequenceNumber", requireNonNullElse(record.subSequenceNumber(), 0))
+                .with("dataCatalogTable", described);
+    }
+
+    private CatalogName table() {
+        return new CatalogName(
+                new Scope(
+                        requireNonNullElse(schema.catalogId(), stream.scope().account()),
+                        requireNonNullElse(schema.region(), stream.scope().region())),
+                schema.databaseName(),
+                schema.tableName());
+    }
+
+    private static <T> T present(@Nullable T member, String name) {
+        if (member == null) {
+            throw FirehoseErrors.invalid(name + " must not be null");
+        }
+        return member;
+    }
+
+    private static <T extends SdkPojo> T onlyOne(@Nullable T choice, String name) {
+        T given = present(choice, name);
+        int chosen = Shapes.membersSet(given).size();
+        FirehoseErrors.require(chosen > 0, name + " must not be null");
+        FirehoseErrors.require(
+                chosen == 1, "More than one " + name.toLowerCase(Locale.ROOT) + " specified. Only one may be chosen.");
+        return given;
+    }
+}

@@ -1,0 +1,104 @@
+package dev.millrace.firehose.s3;
+
+import dev.millrace.firehose.destination.ColumnarMemory;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.processing.Processors;
+import dev.millrace.firehose.processing.Router;
+import dev.millrace.glue.catalog.Metastore;
+import dev.millrace.iceberg.tables.Lake;
+import software.amazon.awssdk.services.firehose.model.ProcessorType;
+
+/** Amazon S3, by either of its two shapes. The plain one is kept as the extended one. */
+public final class S3Type implements DestinationType {
+    public static final String NAME = "ExtendedS3";
+
+    private static final int LARGE_BUFFER_MEBIBYTES = 64;
+    private static final int PARTITIONED_SECONDS = 60;
+
+    private final Lake lake;
+    private final Metastore metastore;
+    private final ColumnarMemory memory;
+    private final Helpers helpers;
+
+    public S3Type(Lake lake, Metastore metastore, ColumnarMemory memory, Helpers helpers) {
+        this.helpers = helpers;
+        this.lake = lake;
+        this.metastore = metastore;
+        this.memory = memory;
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public Settings completed(Settings given) {
+        Settings settings = given.withDefaultsOf(Conversion.MEMBER, "{\"Enabled\": true}")
+                .withDefaultsOf(
+                        Partitioner.MEMBER, "{\"Enabled\": false, \"RetryOptions\": {\"DurationInSeconds\": 300}}");
+        boolean large = settings.isEnabled(Conversion.MEMBER) || settings.isEnabled(Partitioner.MEMBER);
+        return settings.withDefaults(large ? "{\"BufferingHints\": {\"SizeInMBs\": 128}}" : "{}")
+                .withDefaults(Bucket.DEFAULTS)
+                .withDefaults("{\"S3BackupMode\": \"Disabled\"}");
+    }
+
+    @Override
+    public Destination open(DeliveryStream stream, Processors processors) {
+        Settings settings = stream.destination().settings();
+        int mebibytes = settings.number("BufferingHints", "SizeInMBs");
+        if (settings.isEnabled(Conversion.MEMBER)) {
+            FirehoseErrors.require(
+                    settings.text("CompressionFormat").equals("UNCOMPRESSED"),
+                    "The S3 destination's compression format must be set to UNCOMPRESSED when data format conversion is enabled. To enable compression within the converted output, set the compression format in the serializer.");
+            FirehoseErrors.require(
+                    mebibytes >= LARGE_BUFFER_MEBIBYTES,
+                    "BufferingHints.SizeInMBs must be at least 64 when data format conversion is enabled.");
+        }
+        Bucket bucket =
+                new Bucket(lake, settings, stream.arn(), stream.destination().version());
+        ObjectFormat format = ObjectFormat.of(settings, bucket, stream.arn());
+        Router router = Router.BY_SHARD;
+        if (settings.isEnabled(Partitioner.MEMBER)) {
+            FirehoseErrors.require(
+                    mebibytes >= LARGE_BUFFER_MEBIBYTES,
+                    "BufferingHints.SizeInMBs must be at least 64 when Dynamic Partitioning is enabled.");
+            FirehoseErrors.require(
+                    settings.number("BufferingHints", "IntervalInSeconds") >= PARTITIONED_SECONDS,
+                    "BufferingHints.IntervalInSeconds must be at least 60 seconds when Dynamic Partitioning is enabled.");
+            router = new Partitioner(bucket, format.extension(), processors);
+        } else {
+            requireUnpartitioned(bucket);
+            processors.refuse(
+                    "when Dynamic Partitioning is enabled",
+                    ProcessorType.METADATA_EXTRACTION,
+                    ProcessorType.RECORD_DE_AGGREGATION);
+        }
+        return new S3Destination(stream, router, metastore, memory, helpers, () -> bucket.verify(format.extension()));
+    }
+
+    /** Returns the destination of a stream's source backup, which is a plain one. */
+    public Destination backupOf(DeliveryStream stream) {
+        return new S3Destination(stream, Router.BY_SHARD, metastore, memory, helpers, () -> {});
+    }
+
+    public static void requireUnpartitioned(Bucket bucket) {
+        FirehoseErrors.require(
+                !bucket.names().prefix().hasPartitionKeys(),
+                "Dynamic Partitioning Namespaces can only be part of a prefix expression when Dynamic Partitioning is enabled.");
+    }
+
+    @Override
+    public void checkChange(Configuration before, Configuration after) {
+        FirehoseErrors.require(
+                before.settings().isEnabled(Partitioner.MEMBER)
+                        == after.settings().isEnabled(Partitioner.MEMBER),
+                "Dynamic Partitioning can only be enabled when the Firehose stream is created, and cannot be disabled.");
+    }
+}

@@ -1,0 +1,77 @@
+package dev.millrace.firehose.search;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.firehose.model.Settings;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.DayOfWeek;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.temporal.WeekFields;
+import java.util.Locale;
+
+/** The index, type and id of each document. They are pinned for a batch, so that a replay overwrites its own documents. */
+final class Indexing {
+    private static final WeekFields WEEKS = WeekFields.of(DayOfWeek.SUNDAY, 1);
+
+    private final Settings settings;
+    private final DateTimeFormatter rotation;
+
+    Indexing(Settings settings) {
+        this.settings = settings;
+        DateTimeFormatterBuilder suffix = new DateTimeFormatterBuilder();
+        switch (settings.text("IndexRotationPeriod")) {
+            case "OneHour" -> suffix.appendPattern("-uuuu-MM-dd-HH");
+            case "OneDay" -> suffix.appendPattern("-uuuu-MM-dd");
+            case "OneWeek" ->
+                suffix.appendLiteral('-')
+                        .appendValue(WEEKS.weekBasedYear(), 4)
+                        .appendLiteral("-w")
+                        .appendValue(WEEKS.weekOfWeekBasedYear(), 2);
+            case "OneMonth" -> suffix.appendPattern("-uuuu-MM");
+            default -> {}
+        }
+        this.rotation = suffix.toFormatter(Locale.ROOT).withZone(ZoneOffset.UTC);
+    }
+
+    static Settings pinnedOf(SearchType.Flavour flavour, Settings destination) {
+        Settings pinned = destination.only("IndexName", "IndexRotationPeriod", "TypeName", "DocumentIdOptions");
+        return flavour == SearchType.Flavour.SERVERLESS
+                ? pinned
+                : pinned.withDefaults("{\"DocumentIdOptions\": {\"DefaultDocumentIdFormat\": \"FIREHOSE_DEFAULT\"}}");
+    }
+
+    String indexOf(RequestBatch.Item item) {
+        return settings.text("IndexName")
+                + rotation.format(Instant.ofEpochMilli(item.record().arrivalMillis()));
+    }
+
+    /** Returns "" if the cluster chooses it. */
+    String idOf(RequestBatch.Item item) {
+        return settings.text("DocumentIdOptions", "DefaultDocumentIdFormat").equals("FIREHOSE_DEFAULT")
+                ? item.id()
+                : "";
+    }
+
+    String type() {
+        return settings.text("TypeName");
+    }
+
+    void writeAction(RequestBatch.Item item, OutputStream out) throws IOException {
+        ObjectNode action = JsonNodeFactory.instance.objectNode();
+        ObjectNode target = action.putObject("index").put("_index", indexOf(item));
+        if (!type().isEmpty()) {
+            target.put("_type", type());
+        }
+        if (!idOf(item).isEmpty()) {
+            target.put("_id", idOf(item));
+        }
+        out.write((action + "\n").getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,189 @@
+package dev.millrace.firehose.search;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.base.Reason;
+import dev.millrace.base.json.RecordText;
+import dev.millrace.firehose.destination.AddressLookup;
+import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.firehose.destination.RequestBatcher;
+import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Failure;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Indexes records through the Bulk API, and tries again only the documents that the cluster could not take for now. */
+final class SearchDestination implements Destination, RequestSender {
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+    private static final int MAX_REPLY_BYTES = 16 << 20;
+
+    // A missing right, a blocked or absent index, or a busy cluster. The same document may be taken later.
+    private static final Set<Integer> PASSING_STATUSES = Set.of(401, 403, 404, 408, 429);
+
+    // These have status 400, although they tell of a closed index and of a cluster that has no room for another index.
+    private static final Set<String> PASSING_ERRORS = Set.of("index_closed_exception", "validation_exception");
+
+    private final SearchType.Flavour flavour;
+    private final DeliveryStream stream;
+    private final Settings settings;
+    private final OutboundClients reach;
+    private final RequestBatcher parcels;
+    private Indexing indexing;
+
+    SearchDestination(SearchType.Flavour flavour, DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+        this.flavour = flavour;
+        this.stream = stream;
+        this.settings = stream.destination().settings();
+        this.reach = reach;
+        this.parcels = new RequestBatcher(stream, this, clock);
+        this.indexing = new Indexing(Indexing.pinnedOf(flavour, settings));
+    }
+
+    @Override
+    public void verify() {
+        endpoint();
+    }
+
+    @Override
+    public Settings pin() {
+        return Indexing.pinnedOf(flavour, settings);
+    }
+
+    @Override
+    public void deliver(DeliveryAttempt shipment) throws IOException {
+        indexing = new Indexing(shipment.terms().pinned());
+        parcels.deliver(shipment);
+    }
+
+    @Override
+    public String errorType() {
+        return flavour.errorType;
+    }
+
+    @Override
+    public void send(RequestBatch parcel) throws IOException {
+        List<RequestBatch.Item> sent = new ArrayList<>();
+        HttpReply reply;
+        try (SpooledBody body = SpooledBody.of(parcel.shipment(), out -> writeDocuments(parcel, sent, out))) {
+            if (sent.isEmpty()) {
+                return;
+            }
+            reply = post(body);
+        }
+        if (reply.status() != 200) {
+            throw new Undelivered(Integer.toString(reply.status()), reply.reason("The cluster"));
+        }
+        JsonNode results = Replies.documentOf(reply).path("items");
+        if (results.size() != sent.size()) {
+            throw new Undelivered(
+                    "OS.ResponseEntryCountMismatch",
+                    "The cluster answered for " + results.size() + " of " + sent.size() + " documents.");
+        }
+        Undelivered postponed = null;
+        for (int index = 0; index < sent.size(); index++) {
+            JsonNode result = results.path(index).path("index");
+            int status = result.path("status").asInt();
+            if (status / 100 == 2) {
+                sent.get(index).settle();
+            } else if (isDocumentsFault(status, result.at("/error/type").asText())) {
+                sent.get(index)
+                        .reject(Integer.toString(status), result.path("error").toString());
+            } else if (postponed == null) {
+                postponed = new Undelivered(
+                        Integer.toString(status),
+                        Reason.of("The cluster could not index some documents")
+                                .quoting(result.at("/error/type").asText()));
+            }
+        }
+        if (postponed != null) {
+            throw postponed;
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "OS.ServiceException";
+    }
+
+    @Override
+    public Failure describe(Failure failure, RequestBatch.Item item) {
+        Failure described = failure.with(flavour.memberPrefix + "DocumentId", indexing.idOf(item))
+                .with(flavour.memberPrefix + "IndexName", indexing.indexOf(item));
+        return flavour == SearchType.Flavour.SERVERLESS ? described : described.with("esTypeName", indexing.type());
+    }
+
+    private static boolean isDocumentsFault(int status, String errorType) {
+        return status / 100 == 4 && !PASSING_STATUSES.contains(status) && !PASSING_ERRORS.contains(errorType);
+    }
+
+    /** A record of several lines would be taken for commands. */
+    private void writeDocuments(RequestBatch parcel, List<RequestBatch.Item> sent, OutputStream out)
+            throws IOException {
+        RecordText text = new RecordText();
+        for (RequestBatch.Item item : parcel.pending()) {
+            try {
+                String document = text.objectOf(item.record().data());
+                if (document.indexOf('\n') >= 0) {
+                    item.reject("OS.MalformedData", "The record must be one JSON object on one line.");
+                } else {
+                    indexing.writeAction(item, out);
+                    out.write((document + "\n").getBytes(UTF_8));
+                    sent.add(item);
+                }
+            } catch (BadRecordException e) {
+                item.reject("OS.MalformedData", String.valueOf(e.getMessage()));
+            }
+        }
+    }
+
+    private HttpReply post(HttpCall.Body body) throws IOException {
+        Endpoint endpoint = AddressLookup.run(this::endpoint);
+        Map<String, String> headers = new LinkedHashMap<>(Map.of("Content-Type", "application/x-ndjson"));
+        String login = endpoint.login();
+        if (login != null) {
+            headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
+        }
+        HttpCall call = new HttpCall("POST", endpoint.resolve("/_bulk"), headers, body, TIMEOUT, MAX_REPLY_BYTES);
+        return reach.outbound()
+                .send(
+                        endpoint.signs()
+                                ? reach.signer()
+                                        .sign(
+                                                call,
+                                                flavour.service,
+                                                stream.arn().scope().region())
+                                : call);
+    }
+
+    private Endpoint endpoint() {
+        if (!settings.has("DomainARN")) {
+            return reach.endpoints()
+                    .ofUrl(settings.text(
+                            flavour == SearchType.Flavour.SERVERLESS ? "CollectionEndpoint" : "ClusterEndpoint"));
+        }
+        Endpoint endpoint = reach.endpoints().require(settings.text("DomainARN"), "http://127.0.0.1:9200");
+        Endpoints.httpUrl(endpoint.address());
+        return endpoint;
+    }
+}

@@ -1,0 +1,80 @@
+package dev.millrace.firehose.search;
+
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.processing.Processors;
+import dev.millrace.outbound.OutboundClients;
+import java.time.InstantSource;
+
+/** OpenSearch and Elasticsearch, which the API has in three flavours. */
+public record SearchType(Flavour flavour, OutboundClients reach, InstantSource clock) implements DestinationType {
+    /** Each has its own name in the API, its error-output-type, its service in a signature, and its words in an error. */
+    public enum Flavour {
+        ELASTICSEARCH("Elasticsearch", "elasticsearch-failed", "es", "es"),
+        OPENSEARCH("Amazonopensearchservice", "AmazonOpenSearchService-failed", "es", "es"),
+        SERVERLESS("AmazonOpenSearchServerless", "AmazonOpenSearchService-failed", "aoss", "os");
+
+        final String apiName;
+        final String errorType;
+        final String service;
+        final String memberPrefix;
+
+        Flavour(String apiName, String errorType, String service, String memberPrefix) {
+            this.apiName = apiName;
+            this.errorType = errorType;
+            this.service = service;
+            this.memberPrefix = memberPrefix;
+        }
+    }
+
+    @Override
+    public String name() {
+        return flavour.apiName;
+    }
+
+    @Override
+    public Settings completed(Settings given) {
+        // DocumentIdOptions gets no default here, since Terraform would plan to remove it for ever.
+        Settings common = given.withDefaults("""
+                {"BufferingHints": {"SizeInMBs": 5, "IntervalInSeconds": 300}, "CloudWatchLoggingOptions": {"Enabled": false},
+                 "RetryOptions": {"DurationInSeconds": 300}, "S3BackupMode": "FailedDocumentsOnly"}""");
+        return flavour == Flavour.SERVERLESS ? common : common.withDefaults("{\"IndexRotationPeriod\": \"OneDay\"}");
+    }
+
+    /** A domain is named in one way or the other, so the one that an update gives replaces either. */
+    @Override
+    public Settings beforeUpdate(Settings before, Settings changes) {
+        return changes.has("DomainARN") || changes.has("ClusterEndpoint")
+                ? before.without("DomainARN").without("ClusterEndpoint")
+                : before;
+    }
+
+    @Override
+    public Destination open(DeliveryStream stream, Processors processors) {
+        Settings settings = stream.destination().settings();
+        processors.refuseAllBut();
+        if (flavour == Flavour.SERVERLESS) {
+            FirehoseErrors.require(settings.has("CollectionEndpoint"), "CollectionEndpoint is required.");
+        } else {
+            FirehoseErrors.require(
+                    settings.has("DomainARN") != settings.has("ClusterEndpoint"),
+                    "Exactly one of DomainARN and ClusterEndpoint must be given.");
+        }
+        FirehoseErrors.require(
+                flavour == Flavour.ELASTICSEARCH || settings.text("TypeName").isEmpty(),
+                "Types are deprecated in Elasticsearch version 7+ and all OpenSearch versions. TypeName must be empty.");
+        return new SearchDestination(
+                flavour, stream, reach.of(stream.arn().scope().account()), clock);
+    }
+
+    @Override
+    public void checkChange(Configuration before, Configuration after) {
+        FirehoseErrors.require(
+                before.type().equals(after.type()),
+                "A destination cannot be changed to or from OpenSearch or Elasticsearch.");
+    }
+}

@@ -1,0 +1,157 @@
+package dev.millrace.firehose.snowflake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.DestinationException;
+import dev.millrace.firehose.destination.AddressLookup;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * An open channel of a table's default pipe. Opening it again discards what was not committed, and shuts out whoever had
+ * it before, so the offset token that it then reports is final.
+ */
+final class PipeChannel {
+    static final String DOMAIN = ".snowflakecomputing.com";
+
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    private static final int MAX_REPLY_BYTES = 1 << 20;
+    private static final Set<Integer> PASSING = Set.of(408, 409, 429);
+
+    private final OutboundClients reach;
+    private final String name;
+    private final String pipe;
+    private final Endpoint ingest;
+    private final String token;
+
+    private String continuation;
+    private JsonNode status;
+
+    /** Signs in, and opens the channel. */
+    PipeChannel(OutboundClients reach, Settings settings, String jwt, String name) throws IOException {
+        this.reach = reach;
+        this.name = name;
+        this.pipe = "databases/" + escaped(settings.text("Database")) + "/schemas/" + escaped(settings.text("Schema"))
+                + "/pipes/" + escaped(settings.text("Table") + "-STREAMING");
+        Endpoint account = AddressLookup.run(() -> accountOf(settings, reach));
+        Map<String, String> signedIn =
+                Map.of("Authorization", "Bearer " + jwt, "X-Snowflake-Authorization-Token-Type", "KEYPAIR_JWT");
+        String host = textOf(
+                        opening(call(
+                                "GET", account.resolve("/v2/streaming/hostname"), signedIn, "application/json", "")),
+                        "hostname")
+                .replace('_', '-');
+        if (!host.matches("[A-Za-z0-9.-]+") || !host.endsWith(DOMAIN)) {
+            throw new DestinationException("Snowflake named an ingest host outside " + DOMAIN);
+        }
+        String scope = settings.isEnabled("SnowflakeRoleConfiguration")
+                ? "session:role:" + settings.text("SnowflakeRoleConfiguration", "SnowflakeRole") + " " + host
+                : host;
+        String grant =
+                "grant_type=" + escaped("urn:ietf:params:oauth:grant-type:jwt-bearer") + "&scope=" + escaped(scope);
+        this.token = textOf(
+                opening(call(
+                        "POST", account.resolve("/oauth/token"), signedIn, "application/x-www-form-urlencoded", grant)),
+                "token");
+        if (!HttpCall.isHeaderValue(token)) {
+            throw new DestinationException("Snowflake gave no usable token");
+        }
+        this.ingest = AddressLookup.run(() -> reach.endpoints().ofUrlWithoutLogin("https://" + host));
+        JsonNode opened = Replies.documentOf(opening(call(
+                "PUT",
+                ingest.resolve("/v2/streaming/" + pipe + "/channels/" + name),
+                bearer(),
+                "application/json",
+                "{}")));
+        this.continuation = opened.path("next_continuation_token").asText();
+        this.status = opened.path("channel_status");
+    }
+
+    static Endpoint accountOf(Settings settings, OutboundClients reach) {
+        return reach.endpoints()
+                .ofUrlWithoutLogin("https://" + settings.text("AccountUrl").replaceFirst("^https://", ""));
+    }
+
+    /** Returns the last token that was committed when the status was last fetched. */
+    OffsetToken committed() {
+        return OffsetToken.parse(status.path("last_committed_offset_token").asText(""));
+    }
+
+    String lastError() {
+        return status.path("last_error_message").asText("");
+    }
+
+    /** Returns how many rows it has rejected since it was created. The two kinds of reply name this differently. */
+    long rowErrors() {
+        return status.path("rows_errors").asLong(status.path("rows_error_count").asLong());
+    }
+
+    void append(HttpCall.Body gzippedRows, OffsetToken offset) throws IOException {
+        Map<String, String> headers = new HashMap<>(bearer());
+        headers.putAll(Map.of("Content-Type", "application/x-ndjson", "Content-Encoding", "gzip"));
+        URI url = ingest.resolve("/v2/streaming/data/" + pipe + "/channels/" + name + "/rows?continuationToken="
+                + escaped(continuation) + "&offsetToken=" + escaped(offset.text()));
+        continuation = Replies.documentOf(successful(reach.outbound()
+                        .send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES))))
+                .path("next_continuation_token")
+                .asText();
+    }
+
+    void fetchStatus() throws IOException {
+        URI url = ingest.resolve("/v2/streaming/" + pipe + ":bulk-channel-status");
+        status = Replies.documentOf(successful(
+                        call("POST", url, bearer(), "application/json", "{\"channel_names\":[\"" + name + "\"]}")))
+                .path("channel_statuses")
+                .path(name);
+    }
+
+    private Map<String, String> bearer() {
+        return Map.of("Authorization", "Bearer " + token);
+    }
+
+    private HttpReply call(String method, URI url, Map<String, String> authorization, String type, String body)
+            throws IOException {
+        Map<String, String> headers = new HashMap<>(authorization);
+        headers.put("Content-Type", type);
+        return reach.outbound()
+                .send(new HttpCall(
+                        method, url, headers, HttpCall.Body.of(body.getBytes(UTF_8)), TIMEOUT, MAX_REPLY_BYTES));
+    }
+
+    private static HttpReply opening(HttpReply reply) throws IOException {
+        if (reply.status() / 100 == 4 && !PASSING.contains(reply.status())) {
+            throw new RequestSender.Undelivered("Snowflake.ChannelOpenFailure", reply.reason("Snowflake"));
+        }
+        return successful(reply);
+    }
+
+    private static HttpReply successful(HttpReply reply) throws IOException {
+        if (!reply.isSuccess()) {
+            throw new DestinationException(reply.reason("Snowflake"));
+        }
+        return reply;
+    }
+
+    /** The reference gives these replies as JSON, and its tutorial as bare text. */
+    private static String textOf(HttpReply reply, String member) {
+        return Replies.documentOf(reply).path(member).asText(reply.text().strip());
+    }
+
+    /** A dot too, which alone or doubled would be a step in the path. */
+    private static String escaped(String text) {
+        return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace(".", "%2E");
+    }
+}

@@ -1,0 +1,234 @@
+package dev.millrace.firehose.snowflake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.base.BadRecordException;
+import dev.millrace.delivery.engine.Batch;
+import dev.millrace.firehose.destination.Credentials;
+import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.firehose.destination.RequestBatcher;
+import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.http.HttpCall;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.interfaces.RSAPrivateCrtKey;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Locale;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Appends each parcel under an {@link OffsetToken} of its own, so one that Snowflake has committed is never sent again. */
+final class SnowflakeDestination implements Destination, RequestSender {
+    private static final Logger LOG = LoggerFactory.getLogger(SnowflakeDestination.class);
+    private static final Duration COMMIT_TIME = Duration.ofMinutes(2);
+
+    // Less than the life of the token.
+    private static final Duration CHANNEL_LIFE = Duration.ofMinutes(20);
+
+    // With its metadata and compressed, this stays below the 4 MB that a request may have.
+    private static final int MAX_BYTES = 3 << 20;
+    private static final int MAX_RECORD_BYTES = 1 << 20;
+
+    private final DeliveryStream stream;
+    private final Settings settings;
+    private final OutboundClients reach;
+    private final InstantSource clock;
+    private final Credentials credentials;
+    private final Rows rows;
+    private final RequestBatcher parcels;
+
+    private @Nullable PipeChannel open;
+    private long openedMillis;
+
+    SnowflakeDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+        this.stream = stream;
+        this.settings = stream.destination().settings();
+        this.reach = reach;
+        this.clock = clock;
+        this.credentials = new Credentials(settings, reach.secrets());
+        this.rows = new Rows(stream);
+        this.parcels = new RequestBatcher(stream, this, clock);
+    }
+
+    @Override
+    public void verify() {
+        FirehoseErrors.require(
+                settings.text("AccountUrl").matches("(https://)?[\\w.-]+"),
+                "AccountUrl must have the form https://ACCOUNT" + PipeChannel.DOMAIN);
+        FirehoseErrors.require(
+                !settings.isEnabled("SnowflakeRoleConfiguration")
+                        || settings.text("SnowflakeRoleConfiguration", "SnowflakeRole")
+                                .matches("\\S+"),
+                "SnowflakeRole, without spaces, is required when SnowflakeRoleConfiguration is enabled.");
+        PipeChannel.accountOf(settings, reach);
+        credentials.verify("User", "PrivateKey");
+        try {
+            if (!credentials.areSecret()) {
+                signIn();
+            }
+        } catch (IOException e) {
+            throw FirehoseErrors.invalid(e.getMessage() + ".");
+        }
+    }
+
+    @Override
+    public void deliver(DeliveryAttempt shipment) throws IOException {
+        parcels.deliver(shipment);
+    }
+
+    @Override
+    public String errorType() {
+        return "snowflake-failed";
+    }
+
+    @Override
+    public int maxBytes() {
+        return MAX_BYTES;
+    }
+
+    /** After any failure the channel is opened again, since what it has of the parcel is unknown. */
+    @Override
+    public void send(RequestBatch parcel) throws IOException {
+        PipeChannel kept = reach.realClock().millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
+        open = null;
+        try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> writeRows(parcel, file))) {
+            if (!parcel.pending().isEmpty()) {
+                PipeChannel channel = kept == null ? openChannel(parcel) : kept;
+                if (!hasCommitted(channel, parcel)) {
+                    warnIfAhead(channel, parcel.shipment().batch());
+                    channel = commitOrFindCommitted(channel, body, parcel);
+                }
+                reportRejectedRows(channel, parcel);
+                open = channel;
+            }
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "Snowflake.ServiceException";
+    }
+
+    /** This may be the last try, and rows whose reply alone was lost must not go to the error output too. */
+    private PipeChannel commitOrFindCommitted(PipeChannel channel, HttpCall.Body body, RequestBatch parcel)
+            throws IOException {
+        try {
+            commit(channel, body, parcel);
+            return channel;
+        } catch (IOException failure) {
+            try {
+                PipeChannel reopened = openChannel(parcel);
+                if (hasCommitted(reopened, parcel)) {
+                    return reopened;
+                }
+            } catch (IOException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
+    }
+
+    private void commit(PipeChannel channel, HttpCall.Body body, RequestBatch parcel) throws IOException {
+        long deadline = clock.millis() + COMMIT_TIME.toMillis();
+        channel.append(
+                body, new OffsetToken(parcel.rank(), parcel.shipment().batch().id(), channel.rowErrors()));
+        for (int polls = 0; !hasCommitted(channel, parcel); polls++) {
+            if (clock.millis() >= deadline) {
+                throw new Undelivered(
+                        "Snowflake.CommitTimeout",
+                        "Snowflake did not commit the rows within " + COMMIT_TIME.toSeconds() + " s.");
+            }
+            parcel.pauseBeforePoll(polls);
+            channel.fetchStatus();
+        }
+    }
+
+    private static boolean hasCommitted(PipeChannel channel, RequestBatch parcel) {
+        Batch batch = parcel.shipment().batch();
+        return batch.isKnownByNumber()
+                ? channel.committed().coversByNumber(parcel.rank())
+                : channel.committed().covers(parcel.rank(), batch.id());
+    }
+
+    private void warnIfAhead(PipeChannel channel, Batch batch) {
+        if (channel.committed().isAheadOf(batch.number(), batch.id())) {
+            LOG.warn(
+                    "delivery={} Snowflake is ahead of the checkpoint, as after a restore. Records that the backup still held may arrive twice",
+                    stream.arn());
+        }
+    }
+
+    /**
+     * Snowflake loads the good rows of a request and only counts the others. Sending fewer rows to find those would load
+     * the good ones twice, so all rows of the request go to the error output. A parcel's errors are written before the next
+     * parcel is sent, so only the last committed one can lack them.
+     */
+    private void reportRejectedRows(PipeChannel channel, RequestBatch parcel) {
+        OffsetToken committed = channel.committed();
+        long rejected = channel.rowErrors() - committed.errorsBefore();
+        if (rejected <= 0 || committed.batch() == null || !committed.rank().equals(parcel.rank())) {
+            return;
+        }
+        List<RequestBatch.Item> sent = parcel.pending();
+        boolean all = rejected >= sent.size();
+        String message = (all
+                        ? "Snowflake rejected the row."
+                        : "Snowflake rejected " + rejected + " of the " + sent.size()
+                                + " rows of this request and loaded the others. It does not say which.")
+                + " Its last error: " + channel.lastError();
+        sent.forEach(item -> item.reject(all ? "Snowflake.RowRejected" : "Snowflake.RowPossiblyRejected", message));
+        LOG.warn("delivery={} failedRecords={} Snowflake rejected {} of them", stream.arn(), sent.size(), rejected);
+    }
+
+    private void writeRows(RequestBatch parcel, OutputStream file) throws IOException {
+        try (OutputStream out = new BufferedOutputStream(new GZIPOutputStream(file))) {
+            for (RequestBatch.Item item : parcel.pending()) {
+                try {
+                    if (item.record().data().remaining() > MAX_RECORD_BYTES) {
+                        item.reject("Snowflake.InvalidInput", "Snowflake takes no record that is larger than 1 MiB.");
+                    } else {
+                        out.write((rows.of(item.record()) + "\n").getBytes(UTF_8));
+                    }
+                } catch (BadRecordException e) {
+                    item.reject("Snowflake.InvalidInput", String.valueOf(e.getMessage()));
+                }
+            }
+        }
+    }
+
+    /**
+     * A token says nothing of earlier batches, so it cannot stop a node that has lost the delivery from sending one again.
+     * The check after opening does: a node that opens the channel later makes this one's appends fail.
+     */
+    private PipeChannel openChannel(RequestBatch parcel) throws IOException {
+        openedMillis = reach.realClock().millis();
+        PipeChannel channel = new PipeChannel(
+                reach,
+                settings,
+                signIn(),
+                "MILLRACE_" + stream.id().toString().replace("-", "").toUpperCase(Locale.ROOT));
+        parcel.shipment().batch().requireCurrent();
+        return channel;
+    }
+
+    private String signIn() throws IOException {
+        String account =
+                settings.text("AccountUrl").replaceFirst("^https://", "").split("\\.", 2)[0];
+        RSAPrivateCrtKey key = KeyPairToken.keyOf(
+                credentials.get("private_key", "PrivateKey"), credentials.optional("key_passphrase", "KeyPassphrase"));
+        return KeyPairToken.of(
+                account, credentials.get("user", "User"), key, reach.realClock().instant());
+    }
+}

@@ -1,0 +1,52 @@
+package dev.millrace.firehose.snowflake;
+
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.processing.LambdaOptions;
+import dev.millrace.firehose.processing.Processors;
+import dev.millrace.outbound.OutboundClients;
+import java.time.InstantSource;
+
+/** Snowflake, through the REST API of Snowpipe Streaming. */
+public record SnowflakeType(OutboundClients reach, InstantSource clock) implements DestinationType {
+    @Override
+    public String name() {
+        return "Snowflake";
+    }
+
+    @Override
+    public Settings completed(Settings given) {
+        return given.withDefaults("""
+                {"BufferingHints": {"SizeInMBs": 1, "IntervalInSeconds": 0}, "CloudWatchLoggingOptions": {"Enabled": false},
+                 "DataLoadingOption": "JSON_MAPPING", "RetryOptions": {"DurationInSeconds": 60}, "S3BackupMode": "FailedDataOnly"}""");
+    }
+
+    @Override
+    public LambdaOptions.Defaults lambdaDefaults() {
+        return new LambdaOptions.Defaults("0.256", "30");
+    }
+
+    @Override
+    public Destination open(DeliveryStream stream, Processors processors) {
+        processors.refuseAllBut();
+        return new SnowflakeDestination(stream, reach.of(stream.arn().scope().account()), clock);
+    }
+
+    /** An update cannot remove a member, so a new way of loading drops the columns that it has no use for. */
+    @Override
+    public Settings beforeUpdate(Settings before, Settings changes) {
+        return switch (changes.text("DataLoadingOption")) {
+            case "JSON_MAPPING" -> before.without("ContentColumnName").without("MetaDataColumnName");
+            case "VARIANT_CONTENT_MAPPING" -> before.without("MetaDataColumnName");
+            default -> before;
+        };
+    }
+
+    @Override
+    public void checkChange(Configuration before, Configuration after) {
+        DestinationType.requireBackupKept(before, after);
+    }
+}

@@ -1,0 +1,80 @@
+package dev.millrace.firehose.sources;
+
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.LogSource;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.Transaction;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+
+/** Records that are put directly. They wait in a log of the stream's own. */
+public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceType {
+    private static final Duration RETENTION = Duration.ofHours(24);
+
+    @Override
+    public DeliveryStreamType type() {
+        return DeliveryStreamType.DIRECT_PUT;
+    }
+
+    @Override
+    public String name() {
+        return "DirectPut";
+    }
+
+    @Override
+    public DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings) {
+        return new DeliveryStream.Input(type(), settings, null);
+    }
+
+    @Override
+    public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
+        if (stream.servesData()) {
+            checkpoints.startAtTip(stream.feedKey(), feedOf(stream), delivery, transaction);
+        } else {
+            checkpoints.startAtBeginning(stream.feedKey(), delivery, transaction);
+        }
+    }
+
+    @Override
+    public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
+        return hasLog(stream) && checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, feedOf(stream));
+    }
+
+    /** Up to version 2 of the stream's format, a removal deleted the logs before the checkpoints. One may be half done. */
+    private boolean hasLog(DeliveryStream stream) {
+        try {
+            logs.end(stream.log(), 0);
+            return true;
+        } catch (NoSuchLogException beingMadeOrDeleted) {
+            return false;
+        }
+    }
+
+    @Override
+    public SourceReader tap(DeliveryStream stream, boolean forBackup) {
+        Optional<Source> feed = Optional.of(feedOf(stream));
+        return flushing -> feed;
+    }
+
+    /** Frees the space of what is delivered, and of what has expired and been given up. It may block. */
+    public void trim(DeliveryStream stream, long nowMillis) {
+        Source feed = feedOf(stream);
+        long horizon = feed.horizon(nowMillis);
+        long unneeded = horizon > stream.createdMillis() ? checkpoints.neededFrom(stream.feedKey(), feed, horizon) : 0;
+        long before = Math.max(unneeded, checkpoints.passedBy(stream.feedKey()));
+        if (before > 0) {
+            logs.trim(stream.log(), before);
+        }
+    }
+
+    public Source feedOf(DeliveryStream stream) {
+        return LogSource.internal(logs, stream.log(), stream.createdMillis(), RETENTION);
+    }
+}

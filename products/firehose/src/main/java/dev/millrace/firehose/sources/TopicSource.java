@@ -1,0 +1,119 @@
+package dev.millrace.firehose.sources;
+
+import dev.millrace.base.JaasErrors;
+import dev.millrace.base.Reason;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.scheduling.SourceException;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.outbound.auth.OwnCredentials;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.store.Transaction;
+import dev.millrace.streams.sharding.ShardMap;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import software.amazon.awssdk.services.firehose.model.MSKSourceConfiguration;
+
+/** A Kafka topic. The operator says which brokers a cluster's ARN stands for. */
+public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Checkpoints checkpoints, InstantSource clock)
+        implements SourceType {
+    private static final Set<String> DESTINATIONS = Set.of("ExtendedS3", "Iceberg");
+
+    @Override
+    public DeliveryStreamType type() {
+        return DeliveryStreamType.MSK_AS_SOURCE;
+    }
+
+    @Override
+    public String name() {
+        return "MSK";
+    }
+
+    @Override
+    public DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings) {
+        FirehoseErrors.require(
+                settings.has("TopicName"),
+                "MSKSourceConfiguration is required when DeliveryStreamType is MSKAsSource.");
+        return new DeliveryStream.Input(type(), settings, null);
+    }
+
+    @Override
+    public void check(Configuration destination) {
+        FirehoseErrors.require(
+                DESTINATIONS.contains(destination.type()),
+                "A Kafka topic can only be delivered to S3 or to Iceberg tables.");
+        FirehoseErrors.require(
+                destination.backup().isEmpty(), "Source backup is not available when the source is a Kafka topic.");
+    }
+
+    @Override
+    public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
+        Instant from =
+                stream.input().settings().as(MSKSourceConfiguration::builder).readFromTimestamp();
+        try (TopicReader reader = readerOf(stream)) {
+            TopicReader.Topic topic = reader.describe();
+            checkpoints.startAt(stream.feedKey(), topic.id(), reader.offsetsAt(topic, from), delivery, transaction);
+        } catch (SourceException e) {
+            throw FirehoseErrors.invalid(Reason.of(e) + ".");
+        }
+    }
+
+    /** Only the brokers know of the records past the checkpoint. */
+    @Override
+    public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
+        return checkpoints.exists(stream.feedKey(), delivery);
+    }
+
+    @Override
+    public SourceReader tap(DeliveryStream stream, boolean forBackup) {
+        return new SourceReader() {
+            private @Nullable TopicReader reader;
+
+            @Override
+            public Optional<Source> feed(boolean flushing) {
+                if (reader == null) {
+                    reader = readerOf(stream);
+                }
+                TopicReader.Topic topic = reader.describe();
+                return Optional.of(new TopicFeed(
+                        reader,
+                        topic.id(),
+                        ShardMap.even(topic.partitions(), stream.createdMillis() / 1000, stream.createdMillis()),
+                        clock));
+            }
+
+            @Override
+            public void close() {
+                if (reader != null) {
+                    reader.close();
+                }
+            }
+        };
+    }
+
+    private TopicReader readerOf(DeliveryStream stream) {
+        Settings settings = stream.input().settings();
+        try {
+            return new TopicReader(
+                    endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"),
+                    credentials,
+                    settings.text("TopicName"));
+        } catch (IllegalArgumentException notConfigured) {
+            throw new SourceException(String.valueOf(notConfigured.getMessage()));
+        } catch (KafkaException e) {
+            // No record has been read yet, and Kafka hides passwords everywhere but in its errors of JAAS.
+            throw new SourceException("Cannot make a Kafka client with the endpoint's properties: "
+                    + JaasErrors.mask(Reason.of(e).detail()));
+        }
+    }
+}

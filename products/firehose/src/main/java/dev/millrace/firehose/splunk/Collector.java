@@ -1,0 +1,151 @@
+package dev.millrace.firehose.splunk;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.Reason;
+import dev.millrace.firehose.destination.AddressLookup;
+import dev.millrace.firehose.destination.Credentials;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One channel to Splunk's HTTP Event Collector. It belongs to one thread. */
+final class Collector {
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+    private static final int MAX_REPLY_BYTES = 64 << 10;
+    private static final int INCORRECT_INDEX = 7;
+    private static final Pattern ENDPOINT =
+            Pattern.compile("(https://[^/?#]+)(/|/services/collector(/raw|/event)?/?)?");
+
+    // No data, an invalid format, an index that is not allowed, no event field, a blank one, and bad indexed fields.
+    private static final Set<Integer> FAULTS_OF_EVENTS = Set.of(5, 6, INCORRECT_INDEX, 12, 13, 15);
+    private static final Map<Integer, String> CODES = Map.of(
+            1, "DisabledToken",
+            2, "InvalidToken",
+            3, "InvalidToken",
+            4, "InvalidToken",
+            5, "InvalidDataFormat",
+            6, "InvalidDataFormat",
+            7, "InvalidIndex",
+            12, "InvalidDataFormat",
+            13, "InvalidDataFormat",
+            14, "DisabledAck");
+
+    private final Settings settings;
+    private final OutboundClients reach;
+    private final Credentials credentials;
+
+    // Acknowledgements are numbered within a channel, on the one indexer that a balancer's cookies lead to.
+    private final String channel = UUID.randomUUID().toString();
+    private final Map<String, String> cookies = new LinkedHashMap<>();
+
+    /** What the collector answered. {@code excerpt} is the start of the body, without the token. */
+    record Answer(int status, JsonNode document, String excerpt) {
+        boolean isSuccess() {
+            return status == 200;
+        }
+
+        /** A refusal has one too if events before the first invalid one were taken. */
+        OptionalLong ackId() {
+            JsonNode id = document.path("ackId");
+            return id.isIntegralNumber() ? OptionalLong.of(id.asLong()) : OptionalLong.empty();
+        }
+
+        boolean blamesAnEvent() {
+            return status == 400 && FAULTS_OF_EVENTS.contains(splunkCode());
+        }
+
+        /** Returns how many events a refused request had before the first invalid one, or 0 if that is unknown. */
+        int eventsTaken() {
+            int number = document.path("invalid-event-number").asInt();
+            // Splunk counts from 0, except for an incorrect index, where it counts from 1.
+            return Math.max(0, splunkCode() == INCORRECT_INDEX ? number - 1 : number);
+        }
+
+        String errorCode() {
+            String usual = status / 100 == 5 ? "ServerError" : "InvalidEndpoint";
+            return "Splunk." + CODES.getOrDefault(splunkCode(), blamesAnEvent() ? "InvalidDataFormat" : usual);
+        }
+
+        Reason reason() {
+            return Reason.of("Splunk answered with status " + status).quoting(excerpt);
+        }
+
+        RequestSender.Undelivered failure() {
+            return new RequestSender.Undelivered(errorCode(), reason());
+        }
+
+        private int splunkCode() {
+            return document.path("code").asInt();
+        }
+    }
+
+    Collector(Settings settings, OutboundClients reach, Credentials credentials) {
+        this.settings = settings;
+        this.reach = reach;
+        this.credentials = credentials;
+    }
+
+    /** {@code service} is "raw", "event" or "ack". */
+    Answer post(String service, HttpCall.Body body) throws IOException {
+        Map<String, String> headers = new LinkedHashMap<>();
+        String token = credentials.forHeader("hec_token", "HECToken");
+        headers.put("Authorization", "Splunk " + token);
+        headers.put("X-Splunk-Request-Channel", channel);
+        headers.put("Content-Type", service.equals("raw") ? "text/plain" : "application/json");
+        if (!cookies.isEmpty()) {
+            headers.put("Cookie", String.join("; ", cookies.values()));
+        }
+        URI url = AddressLookup.run(this::endpoint).resolve("/services/collector/" + service);
+        HttpReply reply = reach.outbound().send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
+        keepCookiesOf(reply);
+        return new Answer(reply.status(), Replies.documentOf(reply), reply.excerptWithout(token));
+    }
+
+    /** Returns those of some requests that are indexed. Splunk tells of each only once. */
+    List<Long> acknowledgedAmong(List<Long> ackIds) throws IOException {
+        String question = ackIds.stream().map(String::valueOf).collect(joining(",", "{\"acks\":[", "]}"));
+        Answer answer = post("ack", HttpCall.Body.of(question.getBytes(UTF_8)));
+        if (!answer.isSuccess()) {
+            throw answer.failure();
+        }
+        return ackIds.stream()
+                .filter(id -> answer.document().path("acks").path(id.toString()).asBoolean())
+                .toList();
+    }
+
+    private void keepCookiesOf(HttpReply reply) {
+        for (String header : reply.headers().getOrDefault("set-cookie", List.of())) {
+            String cookie = header.split(";", 2)[0].strip();
+            String name = cookie.split("=", 2)[0];
+            if (HttpCall.isHeaderValue(cookie) && (cookies.size() < 20 || cookies.containsKey(name))) {
+                cookies.put(name, cookie);
+            }
+        }
+    }
+
+    Endpoint endpoint() {
+        Matcher parts = ENDPOINT.matcher(settings.text("HECEndpoint"));
+        FirehoseErrors.require(
+                parts.matches(), "Invalid HECEndpoint. Supported endpoint format is https://<domain>:<port>.");
+        return reach.endpoints().ofUrlWithoutLogin(parts.group(1));
+    }
+}

@@ -1,0 +1,196 @@
+package dev.millrace.firehose.splunk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.firehose.destination.Credentials;
+import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.firehose.destination.RequestBatcher;
+import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Failure;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.http.HttpCall;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Posts records to the collector, and polls until the indexers have acknowledged them. */
+final class SplunkDestination implements Destination, RequestSender {
+    // The answer for this many fits the limit on a reply's size.
+    private static final int MAX_ACKS_PER_POLL = 1000;
+
+    private final Settings settings;
+    private final InstantSource clock;
+    private final Credentials credentials;
+    private final RequestBatcher parcels;
+    private final Collector collector;
+
+    SplunkDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+        this.settings = stream.destination().settings();
+        this.clock = clock;
+        this.credentials = new Credentials(settings, reach.secrets());
+        this.collector = new Collector(settings, reach, credentials);
+        this.parcels = new RequestBatcher(stream, this, clock);
+    }
+
+    @Override
+    public void verify() {
+        collector.endpoint();
+        credentials.verify("HECToken");
+        FirehoseErrors.require(
+                HttpCall.isHeaderValue(settings.text("HECToken")), "HECToken must have no control characters.");
+    }
+
+    @Override
+    public void deliver(DeliveryAttempt shipment) throws IOException {
+        parcels.deliver(shipment);
+    }
+
+    @Override
+    public String errorType() {
+        return "splunk-failed";
+    }
+
+    @Override
+    public boolean countsWaiting() {
+        return false;
+    }
+
+    @Override
+    public void send(RequestBatch parcel) throws IOException {
+        Map<Long, List<RequestBatch.Item>> unacknowledged = new LinkedHashMap<>();
+        try {
+            postAll(parcel, unacknowledged);
+        } catch (IOException failure) {
+            // Records that are acknowledged now are left out of the next try.
+            try {
+                awaitAcknowledgements(parcel, unacknowledged);
+            } catch (IOException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
+        awaitAcknowledgements(parcel, unacknowledged);
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "Splunk."
+                + Replies.kindOf(failure)
+                        .map(kind -> switch (kind) {
+                            case TIMEOUT -> "ConnectionTimeout";
+                            case CONNECTION_LOST -> "ConnectionClosed";
+                            case TLS -> "SSLHandshake";
+                            case REPLY_TOO_LARGE -> "ServerError";
+                            default -> "InvalidEndpoint";
+                        })
+                        .orElse("MaxRetriesFailed");
+    }
+
+    @Override
+    public Failure describe(Failure failure, RequestBatch.Item item) {
+        return failure.with("EventId", item.sourceId());
+    }
+
+    /**
+     * The event service indexes a request up to its first invalid event and drops the rest, which is then posted again. A
+     * request after a refusal is at most twice as long as what the last one achieved. So the bytes that are sent stay in
+     * proportion to the parcel, however many of its events are invalid.
+     */
+    private void postAll(RequestBatch parcel, Map<Long, List<RequestBatch.Item>> unacknowledged) throws IOException {
+        String service = settings.text("HECEndpointType").toLowerCase(Locale.ROOT);
+        boolean delimits = parcel.shipment().terms().delimits();
+        List<RequestBatch.Item> rest = new ArrayList<>(parcel.pending());
+        rest.removeIf(item -> !delimits && !item.record().data().hasRemaining());
+        int limit = rest.size();
+        while (!rest.isEmpty()) {
+            parcel.shipment().batch().checkWanted();
+            List<RequestBatch.Item> request = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
+            Collector.Answer answer = post(service, request, parcel.shipment());
+            if (answer.isSuccess()) {
+                expect(answer, request, unacknowledged);
+                rest.subList(0, request.size()).clear();
+                limit = 2 * request.size();
+                continue;
+            }
+            if (service.equals("raw")) {
+                throw answer.failure();
+            }
+
+            FirstInvalidEvent invalid = FirstInvalidEvent.find(
+                    request.stream().map(item -> item.record().data()).toList(), answer.eventsTaken());
+            // Without an id to acknowledge them by, the records before it are not known to be indexed.
+            int taken = answer.ackId().isPresent() ? invalid.recordsBefore() : 0;
+            if (taken > 0) {
+                expect(answer, request.subList(0, taken), unacknowledged);
+            }
+            if (!answer.blamesAnEvent()) {
+                throw answer.failure();
+            }
+            // A request that is refused as a whole names its first event, so that record is blamed only when it is
+            // alone.
+            if (request.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
+                rest.remove(invalid.recordsBefore())
+                        .reject(answer.errorCode(), answer.reason().detail());
+            }
+            rest.subList(0, taken).clear();
+            limit = Math.max(1, taken > 0 && invalid.isCertain() ? 2 * taken : invalid.recordsBefore() - taken);
+        }
+    }
+
+    private Collector.Answer post(String service, List<RequestBatch.Item> request, DeliveryAttempt shipment)
+            throws IOException {
+        try (SpooledBody body = SpooledBody.of(shipment, out -> {
+            for (RequestBatch.Item item : request) {
+                item.record().writeDataTo(out);
+                if (shipment.terms().delimits()) {
+                    out.write('\n');
+                }
+            }
+        })) {
+            return collector.post(service, body);
+        }
+    }
+
+    private static void expect(
+            Collector.Answer answer, List<RequestBatch.Item> taken, Map<Long, List<RequestBatch.Item>> unacknowledged)
+            throws Undelivered {
+        long id = answer.ackId()
+                .orElseThrow(() -> new Undelivered(
+                        "Splunk.DisabledAck", "The HEC token does not have indexer acknowledgement turned on."));
+        if (unacknowledged.put(id, taken) != null) {
+            // The indexer has restarted, or the balancer has chosen another. The earlier records must be sent again.
+            throw new Undelivered("Splunk.ServerError", "Splunk gave the same ackId to two requests.");
+        }
+    }
+
+    private void awaitAcknowledgements(RequestBatch parcel, Map<Long, List<RequestBatch.Item>> unacknowledged)
+            throws IOException {
+        long deadline =
+                clock.millis() + TimeUnit.SECONDS.toMillis(settings.number("HECAcknowledgmentTimeoutInSeconds"));
+        for (int polls = 0; !unacknowledged.isEmpty(); polls++) {
+            List<Long> asked =
+                    unacknowledged.keySet().stream().limit(MAX_ACKS_PER_POLL).toList();
+            List<Long> acknowledged = collector.acknowledgedAmong(asked);
+            acknowledged.forEach(id -> requireNonNull(unacknowledged.remove(id)).forEach(RequestBatch.Item::settle));
+            if (acknowledged.size() < asked.size()) {
+                if (clock.millis() >= deadline) {
+                    throw new Undelivered(
+                            "Splunk.AckTimeout", "The HEC acknowledgement did not come within its timeout.");
+                }
+                parcel.pauseBeforePoll(polls);
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+package dev.millrace.triggers;
+
+import static io.netty.handler.codec.http.HttpMethod.DELETE;
+import static io.netty.handler.codec.http.HttpMethod.GET;
+import static io.netty.handler.codec.http.HttpMethod.POST;
+import static io.netty.handler.codec.http.HttpMethod.PUT;
+
+import dev.millrace.access.Labels;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.store.CallFailures;
+import dev.millrace.triggers.api.Descriptions;
+import dev.millrace.triggers.api.Mappings;
+import dev.millrace.triggers.api.Requests;
+import dev.millrace.triggers.api.Starts;
+import dev.millrace.triggers.api.Tags;
+import dev.millrace.triggers.model.Trigger;
+import dev.millrace.triggers.model.TriggerArn;
+import dev.millrace.triggers.model.Triggers;
+import dev.millrace.triggers.running.Context;
+import dev.millrace.triggers.running.TriggerJob;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.model.Constraints;
+import dev.millrace.wire.rpc.Operation;
+import dev.millrace.wire.rpc.RestJsonProtocol;
+import dev.millrace.wire.rpc.RestJsonProtocol.Binding;
+import dev.millrace.wire.rpc.Service;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequest;
+import software.amazon.awssdk.services.lambda.model.DeleteEventSourceMappingRequest;
+import software.amazon.awssdk.services.lambda.model.GetEventSourceMappingRequest;
+import software.amazon.awssdk.services.lambda.model.ListEventSourceMappingsRequest;
+import software.amazon.awssdk.services.lambda.model.ListTagsRequest;
+import software.amazon.awssdk.services.lambda.model.TagResourceRequest;
+import software.amazon.awssdk.services.lambda.model.UntagResourceRequest;
+import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequest;
+
+/** Lambda's event source mappings: their jobs, and the route to each operation. */
+public final class TriggerService implements Scheduler.Roster {
+
+    private static final String MAPPINGS = "/2015-03-31/event-source-mappings";
+    private static final String TAGS = "/2017-03-31/tags";
+    private static final List<Binding> BINDINGS = List.of(
+            new Binding(POST, MAPPINGS, null, "CreateEventSourceMapping", 202),
+            new Binding(GET, MAPPINGS, null, "ListEventSourceMappings", 200),
+            new Binding(GET, MAPPINGS, "UUID", "GetEventSourceMapping", 200),
+            new Binding(PUT, MAPPINGS, "UUID", "UpdateEventSourceMapping", 202),
+            new Binding(DELETE, MAPPINGS, "UUID", "DeleteEventSourceMapping", 202),
+            new Binding(GET, TAGS, "Resource", "ListTags", 200),
+            new Binding(POST, TAGS, "Resource", "TagResource", 204),
+            new Binding(DELETE, TAGS, "Resource", "UntagResource", 204));
+
+    private final Context context;
+    private final CallFailures failures = new CallFailures(TriggerService.class, "An internal error occurred.");
+
+    public TriggerService(Context context) {
+        this.context = context;
+        context.engine()
+                .access()
+                .consult(
+                        "lambda",
+                        arn -> Labels.ofTags(arn, () -> context.triggers().findTags(arn)));
+    }
+
+    @Override
+    public Collection<String> names() {
+        return context.triggers().all().stream().map(TriggerArn::toString).toList();
+    }
+
+    @Override
+    public Job jobOf(String name) {
+        return new TriggerJob(context, TriggerArn.parse(name));
+    }
+
+    @Override
+    public JobName nameOf(String job) {
+        return context.triggers()
+                .find(TriggerArn.parse(job))
+                .map(Trigger::jobName)
+                .orElse(JobName.of(job));
+    }
+
+    /** The operations run on {@code controlThreads}, where they may block. */
+    public RestJsonProtocol.Api api(Dispatcher dispatcher, Duration transitionTime, Executor controlThreads) {
+        Constraints constraints = Constraints.load(TriggerService.class, "constraints.tsv");
+        Service api = new Service(
+                new Service.Definition("Lambda", "lambda", constraints, List.of(), this::worded), controlThreads);
+        Triggers triggers = context.triggers();
+
+        Mappings mappings = new Mappings(
+                triggers,
+                new Requests(context.functions(), context.destinations(), context.limits()),
+                new Starts(context.engine()),
+                context.roles(),
+                dispatcher,
+                context.engine().store().clock(),
+                transitionTime);
+        api.queryBy(
+                        "CreateEventSourceMapping",
+                        CreateEventSourceMappingRequest::builder,
+                        TriggerArn::all,
+                        mappings::create)
+                .needs(Operation.Needs.andToTag("lambda:TagResource"));
+        api.queryBy(
+                "UpdateEventSourceMapping", UpdateEventSourceMappingRequest::builder, TriggerArn::of, mappings::update);
+        api.query(
+                "DeleteEventSourceMapping", DeleteEventSourceMappingRequest::builder, TriggerArn::of, mappings::delete);
+
+        Descriptions descriptions = new Descriptions(triggers);
+        api.query("GetEventSourceMapping", GetEventSourceMappingRequest::builder, TriggerArn::of, descriptions::get);
+        api.query(
+                "ListEventSourceMappings",
+                ListEventSourceMappingsRequest::builder,
+                TriggerArn::all,
+                descriptions::list);
+
+        Tags tags = new Tags(triggers);
+        api.query("ListTags", ListTagsRequest::builder, TriggerArn::tagged, tags::list);
+        api.query("TagResource", TagResourceRequest::builder, TriggerArn::tagged, tags::tag);
+        api.query("UntagResource", UntagResourceRequest::builder, TriggerArn::tagged, tags::untag);
+
+        return new RestJsonProtocol.Api(
+                api,
+                BINDINGS,
+                Set.of("MaxItems"),
+                Set.of("tagKeys"),
+                "Of Lambda's API, Millrace serves only event source mappings and their tags. It runs no functions: give their addresses in its configuration file.");
+    }
+
+    private AwsException worded(Throwable failure) {
+        if (failure instanceof AwsException error) {
+            return error;
+        }
+        if (failure instanceof RejectedExecutionException) {
+            return new AwsException(429, "TooManyRequestsException", "The server has too much work queued.");
+        }
+        return new AwsException(500, "ServiceException", failures.report(failure));
+    }
+}

@@ -1,0 +1,85 @@
+package dev.millrace.triggers.api;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.base.Scope;
+import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.triggers.model.LambdaErrors;
+import dev.millrace.triggers.model.Roles;
+import dev.millrace.triggers.model.Trigger;
+import dev.millrace.triggers.model.TriggerArn;
+import dev.millrace.triggers.model.TriggerSettings;
+import dev.millrace.triggers.model.Triggers;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.Resource;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.UUID;
+import software.amazon.awssdk.core.SdkPojo;
+import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequest;
+import software.amazon.awssdk.services.lambda.model.DeleteEventSourceMappingRequest;
+import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequest;
+
+/** Creating, updating and deleting event source mappings. Each stores a phase, which the mapping's job then settles. */
+public record Mappings(
+        Triggers triggers,
+        Requests requests,
+        Starts starts,
+        Roles roles,
+        Dispatcher dispatcher,
+        InstantSource clock,
+        Duration transitionTime) {
+    public SdkPojo create(Caller caller, Resource all, CreateEventSourceMappingRequest request) {
+        Scope scope = all.arn().scope();
+        Trigger trigger = new Trigger(
+                new TriggerArn(scope, UUID.randomUUID()),
+                starts.inputOf(scope, request),
+                requests.apply(TriggerSettings.defaults(request.functionName()), scope, request),
+                status(Trigger.Phase.CREATING, requireNonNullElse(request.enabled(), true)),
+                Trigger.NO_RESULT,
+                Tags.added(Map.of(), request.tags()));
+        roles.verify(caller, trigger);
+        triggers.create(trigger, transaction -> starts.start(trigger, transaction));
+        return announce(trigger);
+    }
+
+    public SdkPojo update(Caller caller, TriggerArn arn, UpdateEventSourceMappingRequest request) {
+        return announce(triggers.update(arn, (trigger, transaction) -> {
+            Trigger.Status before = trigger.status();
+            if (before.phase() == Trigger.Phase.DELETING || isInTransition(before)) {
+                throw LambdaErrors.inUse("update");
+            }
+            boolean enabled = requireNonNullElse(request.enabled(), before.enabled());
+            Trigger changed = trigger.with(requests.apply(trigger.settings(), arn.scope(), request));
+            roles.verify(caller, changed);
+            return changed.with(
+                    status(enabled == before.enabled() ? Trigger.Phase.UPDATING : Trigger.Phase.SWITCHING, enabled));
+        }));
+    }
+
+    public SdkPojo delete(TriggerArn arn, DeleteEventSourceMappingRequest request) {
+        return announce(triggers.update(arn, (trigger, transaction) -> {
+            if (isInTransition(trigger.status())) {
+                throw LambdaErrors.inUse("delete");
+            }
+            return trigger.with(status(Trigger.Phase.DELETING, false));
+        }));
+    }
+
+    /** Only the time that the operator has asked for counts, so that by default calls may follow each other at once. */
+    private boolean isInTransition(Trigger.Status status) {
+        return !transitionTime.isZero() && clock.millis() < status.dueMillis();
+    }
+
+    private Trigger.Status status(Trigger.Phase phase, boolean enabled) {
+        long now = clock.millis();
+        return new Trigger.Status(phase, enabled, now, now + transitionTime.toMillis());
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The job would find the change by itself, only later.
+    private SdkPojo announce(Trigger changed) {
+        dispatcher.runDue(changed.arn().toString(), Duration.ZERO);
+        return Descriptions.of(changed);
+    }
+}

@@ -1,0 +1,115 @@
+package dev.millrace.triggers.events;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.millrace.delivery.engine.SourceRecord;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import software.amazon.event.ruler.JsonRuleCompiler;
+import software.amazon.event.ruler.Patterns;
+
+/** A mapping's filter patterns, of which a record must match one. Any thread may use it. */
+public final class Filters {
+    private static final String OR = "$or";
+    private static final String DATA = "data";
+    private static final String KEY = "partitionKey";
+
+    // The matcher expands every combination of a pattern's alternatives.
+    private static final int MAX_COMBINATIONS = 1000;
+    private static final int MAX_RECORD_DEPTH = 1000;
+
+    private static final JsonFactory RECORDS = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNestingDepth(MAX_RECORD_DEPTH)
+                    .build())
+            .build();
+    private static final ObjectMapper PATTERNS = JsonMapper.builder()
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            .build();
+
+    private final FieldByField allRules = new FieldByField();
+    // Only these can match a record that is not JSON.
+    private final FieldByField rulesOfKeyAlone = new FieldByField();
+
+    /** Throws IllegalArgumentException, with a message for the user, if a pattern is not valid. */
+    public Filters(List<String> patterns) {
+        for (String pattern : patterns) {
+            try {
+                if (combinationsOf(PATTERNS.readTree(pattern)) > MAX_COMBINATIONS) {
+                    throw new IllegalArgumentException(
+                            "Its $or lists make more than " + MAX_COMBINATIONS + " combinations");
+                }
+                JsonRuleCompiler.compile(pattern).forEach(this::add);
+            } catch (IOException e) {
+                throw new IllegalArgumentException(
+                        e instanceof JacksonException json ? json.getOriginalMessage() : e.getMessage(), e);
+            }
+        }
+    }
+
+    /** Throws as the constructor does. */
+    public static void check(List<String> patterns) {
+        Filters unused = new Filters(patterns);
+    }
+
+    public boolean passes(SourceRecord record) {
+        String key = UTF_8.decode(record.key().duplicate()).toString();
+        FieldByField.Event event = allRules.newEvent().with(KEY, key);
+        return readsData(record, event)
+                ? event.matches()
+                : rulesOfKeyAlone.newEvent().with(KEY, key).matches();
+    }
+
+    /** Returns false unless the data is exactly one JSON value. */
+    private static boolean readsData(SourceRecord record, FieldByField.Event event) {
+        try (JsonParser parser =
+                RECORDS.createParser(UTF_8.decode(record.data().duplicate()).toString())) {
+            if (parser.nextToken() == null) {
+                return false;
+            }
+            event.read(DATA, parser);
+            return parser.nextToken() == null;
+        } catch (IOException notJson) {
+            return false;
+        }
+    }
+
+    private void add(Map<String, List<Patterns>> rule) {
+        rule.forEach((field, patterns) -> {
+            if (!field.equals(KEY) && !field.equals(DATA) && !field.startsWith(DATA + ".")) {
+                throw new IllegalArgumentException("A pattern can match data and partitionKey, and not " + field);
+            }
+            if (patterns.stream().anyMatch(pattern -> pattern.type().name().endsWith("WILDCARD"))) {
+                throw new IllegalArgumentException("The operator wildcard is not supported");
+            }
+        });
+        allRules.add(rule);
+        if (Set.of(KEY).equals(rule.keySet())) {
+            rulesOfKeyAlone.add(rule);
+        }
+    }
+
+    private static double combinationsOf(JsonNode pattern) {
+        return pattern.propertyStream()
+                .mapToDouble(member -> member.getKey().equals(OR)
+                        ? member.getValue()
+                                .valueStream()
+                                .mapToDouble(Filters::combinationsOf)
+                                .sum()
+                        : combinationsOf(member.getValue()))
+                .reduce(1, (product, factor) -> product * Math.max(1, factor));
+    }
+}

@@ -1,0 +1,60 @@
+package dev.millrace.triggers.events;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads the reply of a function that reports which records of a batch have failed. */
+public final class ItemFailures {
+    private static final JsonFactory JSON = JsonFactory.builder()
+            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
+            .build();
+
+    private ItemFailures() {}
+
+    /** Returns how many records come before the first that failed. A reply that cannot be understood fails them all. */
+    public static int countDone(byte[] reply, List<EventRecord> batch) {
+        try (JsonParser parser = JSON.createParser(reply)) {
+            int done = batch.size();
+            if (parser.nextToken() == JsonToken.START_OBJECT) {
+                for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
+                    if (parser.nextToken() != JsonToken.VALUE_NULL && name.equals("batchItemFailures")) {
+                        done = firstListed(parser, batch);
+                    }
+                    if (done == 0) {
+                        break;
+                    }
+                }
+            }
+            return done;
+        } catch (IOException notJson) {
+            return 0;
+        }
+    }
+
+    private static int firstListed(JsonParser parser, List<EventRecord> batch) throws IOException {
+        if (!parser.hasToken(JsonToken.START_ARRAY)) {
+            return 0;
+        }
+        // The user records of an aggregate share its number, and fail together.
+        Map<String, Integer> places = new HashMap<>();
+        int first = batch.size();
+        while (parser.nextToken() == JsonToken.START_OBJECT) {
+            for (int place = places.isEmpty() ? 0 : batch.size(); place < batch.size(); place++) {
+                places.putIfAbsent(batch.get(place).sequenceText(), place);
+            }
+            boolean named = "itemIdentifier".equals(parser.nextFieldName())
+                    && parser.nextToken().isScalarValue();
+            Integer place = named ? places.get(parser.getText()) : null;
+            if (place == null || parser.nextToken() != JsonToken.END_OBJECT) {
+                return 0;
+            }
+            first = Math.min(first, place);
+        }
+        return parser.hasToken(JsonToken.END_ARRAY) ? first : 0;
+    }
+}

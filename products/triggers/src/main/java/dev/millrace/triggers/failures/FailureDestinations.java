@@ -1,0 +1,111 @@
+package dev.millrace.triggers.failures;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.access.Actor;
+import dev.millrace.base.AwsHosts;
+import dev.millrace.base.DestinationException;
+import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.objects.Buckets;
+import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.ObjectWriter;
+import dev.millrace.objects.WriteOptions;
+import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.wire.auth.Refusal;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The buckets, queues and topics that hear of records that a trigger has given up. */
+public record FailureDestinations(Lake lake, OutboundClients reach) {
+    private static final Pattern BUCKET = Pattern.compile("arn:aws[a-z-]*:s3:::([^/]+)");
+    private static final Pattern QUEUE_OR_TOPIC =
+            Pattern.compile("arn:aws[a-z-]*:(sqs|sns):([A-Za-z0-9_-]+):\\d{12}:[A-Za-z0-9_-]{1,256}");
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
+    private static final int MAX_REPLY_BYTES = 64 << 10;
+
+    /** Takes reports. It blocks. */
+    public interface Destination {
+        void send(FailureReport report, Actor role) throws IOException;
+    }
+
+    /** Throws IllegalArgumentException, with a message for the user, if the ARN cannot be used. It contacts nothing. */
+    public Destination of(String arn) {
+        Matcher bucket = BUCKET.matcher(arn);
+        if (bucket.matches()) {
+            lake.buckets()
+                    .objectionTo(new ObjectId(bucket.group(1), "aws/lambda"))
+                    .ifPresent(objection -> {
+                        throw new IllegalArgumentException(objection);
+                    });
+            return (report, role) ->
+                    write(lake.as(role).buckets(), new ObjectId(bucket.group(1), report.key()), report);
+        }
+        Matcher remote = QUEUE_OR_TOPIC.matcher(arn);
+        if (!remote.matches()) {
+            throw new IllegalArgumentException(
+                    "An on-failure destination is the ARN of a bucket, or of a standard queue or topic");
+        }
+        String service = remote.group(1);
+        boolean isQueue = service.equals("sqs");
+        Endpoint endpoint = reach.endpoints()
+                .require(arn, isQueue ? "http://127.0.0.1:9324/000000000000/failures" : "http://127.0.0.1:9911");
+        URI url = Endpoints.httpUrl(endpoint.address());
+        if (endpoint.login() != null) {
+            throw new IllegalArgumentException(
+                    "The entry of " + arn + " in the server's endpoints has a 'username', which "
+                            + service.toUpperCase(Locale.ROOT) + " does not take");
+        }
+        Signer signer = endpoint.signs() || AwsHosts.include(url) ? reach.signer() : Signer.forEmulators();
+        String form = isQueue
+                ? "Action=SendMessage&Version=2012-11-05&QueueUrl=" + escaped(endpoint.address()) + "&MessageBody="
+                : "Action=Publish&Version=2010-03-31&TopicArn=" + escaped(arn) + "&Message=";
+        return (report, role) -> {
+            try {
+                role.requireOfIdentity(isQueue ? "sqs:SendMessage" : "sns:Publish", arn, Map.of());
+            } catch (Refusal e) {
+                throw new IOException(e.getMessage(), e);
+            }
+            HttpCall call = post(url, form + escaped(report.summary()));
+            HttpReply reply = reach.outbound().send(signer.sign(call, service, remote.group(2)));
+            if (!reply.isSuccess()) {
+                throw new DestinationException(reply.reason(arn));
+            }
+        };
+    }
+
+    private static void write(Buckets buckets, ObjectId object, FailureReport report) throws IOException {
+        try (ObjectWriter writer = buckets.write(object, WriteOptions.NONE)) {
+            report.writeWithPayload(writer.keptOpen());
+            writer.commit();
+        } catch (UncheckedIOException e) {
+            throw requireNonNull(e.getCause());
+        }
+    }
+
+    private static HttpCall post(URI url, String form) {
+        return new HttpCall(
+                "POST",
+                url,
+                Map.of("Content-Type", "application/x-www-form-urlencoded; charset=utf-8"),
+                HttpCall.Body.of(form.getBytes(UTF_8)),
+                TIMEOUT,
+                MAX_REPLY_BYTES);
+    }
+
+    private static String escaped(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+}

@@ -1,0 +1,113 @@
+package dev.millrace.triggers.failures;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.triggers.events.EventRecord;
+import dev.millrace.triggers.events.Events;
+import dev.millrace.triggers.model.Trigger;
+import dev.millrace.wire.codec.Encoding;
+import dev.millrace.wire.codec.Output;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Locale;
+
+/** What an on-failure destination is told about records of one shard that were given up. */
+public record FailureReport(
+        Trigger trigger, StreamShard shard, Verdict verdict, List<EventRecord> records, Events events) {
+    private static final DateTimeFormatter TIME = utc("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'");
+    private static final DateTimeFormatter KEY_TIME = utc("uuuu/MM/dd/uuuu-MM-dd'T'HH.mm.ss");
+
+    /** Returns the message for a queue or a topic, which holds none of the records. */
+    String summary() {
+        ByteArrayOutputStream text = new ByteArrayOutputStream();
+        Encoding.JSON.encode(text, this::writeSummary);
+        return text.toString(UTF_8);
+    }
+
+    /** Writes the object for a bucket. */
+    void writeWithPayload(OutputStream to) {
+        Encoding.JSON.encode(to, out -> {
+            writeSummary(out);
+            if (!records.get(0).damaged()) {
+                out.name("payload").writeUtf8(ByteBuffer.wrap(events.of(records)));
+            }
+        });
+    }
+
+    String key() {
+        return "aws/lambda/%s/%s/%s-%s"
+                .formatted(
+                        trigger.arn().id(),
+                        shard.id(),
+                        KEY_TIME.format(Instant.ofEpochMilli(verdict.millis())),
+                        verdict.id());
+    }
+
+    /** Describes it for the server's log. */
+    @Override
+    public String toString() {
+        return "shard=%s records=%d from=%s to=%s condition=%s"
+                .formatted(
+                        shard.id(), records.size(), first().sequenceText(), last().sequenceText(), verdict.condition());
+    }
+
+    private void writeSummary(Output out) throws IOException {
+        out.name("requestContext").beginStructure();
+        out.name("requestId").writeString(verdict.id().toString());
+        out.name("functionArn").writeString(trigger.settings().function());
+        out.name("condition").writeString(verdict.condition().toString());
+        out.name("approximateInvokeCount").writeLong(Math.max(1, verdict.calls()));
+        out.endStructure();
+        if (verdict.condition() == Verdict.Condition.RETRY_ATTEMPTS_EXHAUSTED) {
+            writeResponse(out);
+        }
+        out.name("version").writeString("1.0");
+        out.name("timestamp").writeString(time(verdict.millis()));
+        out.name("KinesisBatchInfo").beginStructure();
+        out.name("shardId").writeString(shard.id());
+        out.name("startSequenceNumber").writeString(first().sequenceText());
+        out.name("endSequenceNumber").writeString(last().sequenceText());
+        out.name("approximateArrivalOfFirstRecord").writeString(time(first().arrivalMillis()));
+        out.name("approximateArrivalOfLastRecord").writeString(time(last().arrivalMillis()));
+        out.name("batchSize").writeLong(first().damaged() ? 0 : records.size());
+        out.name("streamArn").writeString(trigger.input().source().stream().toString());
+        out.endStructure();
+    }
+
+    private void writeResponse(Output out) throws IOException {
+        String qualifier = trigger.settings().functionArn().qualifier();
+        out.name("responseContext").beginStructure();
+        out.name("statusCode").writeLong(200);
+        out.name("executedVersion").writeString(qualifier != null && qualifier.matches("\\d+") ? qualifier : "$LATEST");
+        String error = verdict.functionError();
+        if (error == null) {
+            out.name("functionError").writeNull();
+        } else {
+            out.name("functionError").writeString(error);
+        }
+        out.endStructure();
+    }
+
+    private EventRecord first() {
+        return records.get(0);
+    }
+
+    private EventRecord last() {
+        return records.get(records.size() - 1);
+    }
+
+    private static String time(long millis) {
+        return TIME.format(Instant.ofEpochMilli(millis));
+    }
+
+    private static DateTimeFormatter utc(String pattern) {
+        return DateTimeFormatter.ofPattern(pattern, Locale.ROOT).withZone(ZoneOffset.UTC);
+    }
+}

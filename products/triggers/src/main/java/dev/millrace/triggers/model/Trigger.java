@@ -1,0 +1,109 @@
+package dev.millrace.triggers.model;
+
+import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.streams.naming.ConsumerArn;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An event source mapping: it calls a function with the records of a stream. This is a stored format.
+ *
+ * @param lastResult what the API reports as LastProcessingResult
+ */
+public record Trigger(
+        TriggerArn arn,
+        Input input,
+        TriggerSettings settings,
+        Status status,
+        String lastResult,
+        NavigableMap<String, String> tags) {
+    public static final String NO_RESULT = "No records processed";
+
+    /**
+     * What it reads.
+     *
+     * @param consumer null if it polls
+     * @param startMillis null unless it started at a timestamp
+     */
+    public record Input(
+            SourceStream source,
+            @Nullable ConsumerArn consumer,
+            String startingPosition,
+            @Nullable Long startMillis) {
+        /** Returns the EventSourceArn. */
+        public String name() {
+            return consumer != null ? consumer.toString() : source.stream().toString();
+        }
+    }
+
+    /**
+     * Where it stands in its life.
+     *
+     * @param enabled whether it runs once its phase is settled
+     * @param dueMillis when its phase may settle
+     */
+    public record Status(Phase phase, boolean enabled, long modifiedMillis, long dueMillis) {
+        public boolean runs() {
+            return phase == Phase.SETTLED && enabled;
+        }
+
+        public Status settled() {
+            return new Status(Phase.SETTLED, enabled, modifiedMillis, dueMillis);
+        }
+
+        /** Returns the State of the API. */
+        public String label() {
+            return switch (phase) {
+                case CREATING -> "Creating";
+                case UPDATING -> "Updating";
+                case SWITCHING -> enabled ? "Enabling" : "Disabling";
+                case SETTLED -> enabled ? "Enabled" : "Disabled";
+                case DELETING -> "Deleting";
+            };
+        }
+    }
+
+    public enum Phase {
+        CREATING,
+        UPDATING,
+        SWITCHING,
+        SETTLED,
+        DELETING
+    }
+
+    public Trigger with(SourceStream changed) {
+        return new Trigger(
+                arn,
+                new Input(changed, input.consumer(), input.startingPosition(), input.startMillis()),
+                settings,
+                status,
+                lastResult,
+                tags);
+    }
+
+    public Trigger with(TriggerSettings changed) {
+        return new Trigger(arn, input, changed, status, lastResult, tags);
+    }
+
+    public Trigger with(Status changed) {
+        return new Trigger(arn, input, settings, changed, lastResult, tags);
+    }
+
+    public Trigger withResult(String changed) {
+        return new Trigger(arn, input, settings, status, changed, tags);
+    }
+
+    public Trigger withTags(NavigableMap<String, String> changed) {
+        return new Trigger(arn, input, settings, status, lastResult, changed);
+    }
+
+    /** A trigger has no name of its own, so people know it by its stream and its function, as in {@code orders->ship}. */
+    public String title() {
+        return input.source().stream().name() + "->" + settings.functionArn().name();
+    }
+
+    public JobName jobName() {
+        return JobName.of(arn.toString(), "trigger", title());
+    }
+}

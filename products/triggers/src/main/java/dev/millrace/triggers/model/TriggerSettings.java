@@ -1,0 +1,35 @@
+package dev.millrace.triggers.model;
+
+import dev.millrace.outbound.functions.FunctionArn;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an update of a mapping can change, besides whether it is enabled. This is a stored format.
+ *
+ * @param function its ARN
+ * @param lanes the parallelization factor
+ * @param onFailure the ARN of a bucket, a queue or a topic
+ */
+public record TriggerSettings(
+        String function,
+        int batchSize,
+        int windowSeconds,
+        int lanes,
+        int maxRetries,
+        int maxAgeSeconds,
+        boolean bisects,
+        boolean reportsItemFailures,
+        List<String> filters,
+        @Nullable String onFailure) {
+    /** In place of a number of retries, or of an age. */
+    public static final int NO_LIMIT = -1;
+
+    public static TriggerSettings defaults(String function) {
+        return new TriggerSettings(function, 100, 0, 1, NO_LIMIT, NO_LIMIT, false, false, List.of(), null);
+    }
+
+    public FunctionArn functionArn() {
+        return FunctionArn.parse(function).orElseThrow();
+    }
+}

@@ -1,0 +1,62 @@
+package dev.millrace.glue.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.base.Arn;
+import dev.millrace.base.Scope;
+import dev.millrace.glue.registry.GlueErrors;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.Resource;
+import java.net.URLEncoder;
+import java.util.Locale;
+import java.util.stream.Stream;
+import software.amazon.awssdk.core.SdkRequest;
+
+/**
+ * A database of the Glue Data Catalog, a table in it, or the catalog itself. Glue folds names to lower case.
+ *
+ * @param database empty for the catalog
+ * @param table empty for a database
+ */
+public record CatalogName(Scope scope, String database, String table) implements Resource {
+    public CatalogName {
+        database = database.toLowerCase(Locale.ROOT);
+        table = table.toLowerCase(Locale.ROOT);
+    }
+
+    /** A catalog's id is its account's. */
+    static CatalogName of(Caller caller, SdkRequest request, String database, String table) {
+        String account = request.getValueForField("CatalogId", String.class)
+                .orElse(caller.scope().account());
+        if (!account.matches("\\d{12}")) {
+            throw GlueErrors.invalidInput("CatalogId must be the id of an account, not " + account + ".");
+        }
+        return new CatalogName(new Scope(account, caller.scope().region()), database, table);
+    }
+
+    CatalogName itsDatabase() {
+        return new CatalogName(scope, database, "");
+    }
+
+    /** It starts the keys of all that is inside. */
+    String key() {
+        return scope.key()
+                + Stream.of(database, table)
+                        .filter(name -> !name.isEmpty())
+                        .map(name -> URLEncoder.encode(name, UTF_8) + "/")
+                        .collect(joining());
+    }
+
+    AwsException notFound() {
+        return GlueErrors.notFound(
+                table.isEmpty() ? "Database " + database + " not found." : "Table " + table + " not found.");
+    }
+
+    @Override
+    public Arn arn() {
+        String inDatabase = table.isEmpty() ? "database/" + database : "table/" + database + "/" + table;
+        return new Arn("glue", scope, database.isEmpty() ? "catalog" : inDatabase);
+    }
+}

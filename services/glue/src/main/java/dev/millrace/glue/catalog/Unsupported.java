@@ -1,0 +1,38 @@
+package dev.millrace.glue.catalog;
+
+import dev.millrace.glue.registry.GlueErrors;
+import dev.millrace.wire.model.Shapes;
+import java.util.Set;
+import java.util.stream.Stream;
+import software.amazon.awssdk.core.SdkPojo;
+
+/** The members of Glue's requests that ask for what this catalog does not have, such as links and transactions. */
+final class Unsupported {
+    private static final Set<String> MEMBERS = Set.of(
+            "AttributesToGet",
+            "Expression",
+            "FederatedDatabase",
+            "FederatedTable",
+            "OpenTableFormatInput",
+            "PartitionIndexes",
+            "QueryAsOfTime",
+            "ResourceShareType",
+            "TargetDatabase",
+            "TargetTable",
+            "TransactionId",
+            "UpdateOpenTableFormatInput",
+            "ViewDefinition",
+            "ViewUpdateAction");
+
+    private Unsupported() {}
+
+    static void refuseIn(SdkPojo... structures) {
+        Stream.of(structures)
+                .flatMap(structure -> Shapes.membersSet(structure).stream())
+                .filter(MEMBERS::contains)
+                .findFirst()
+                .ifPresent(member -> {
+                    throw GlueErrors.invalidInput(member + " is not supported by Millrace.");
+                });
+    }
+}

@@ -1,0 +1,48 @@
+package dev.millrace.glue.registry;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Some items of a listing. The token is the name of the last one. */
+public record GluePage<T>(List<T> items, @Nullable String nextToken) {
+    private static final int DEFAULT_SIZE = 25;
+
+    /** The items must be in the order of their names. */
+    public static <T> GluePage<T> of(
+            Stream<T> all, Function<T, String> name, @Nullable String token, @Nullable Integer maxResults) {
+        int size = requireNonNullElse(maxResults, DEFAULT_SIZE);
+        String after = token == null ? "" : open(token);
+        List<T> found = all.filter(item -> name.apply(item).compareTo(after) > 0)
+                .limit(size + 1L)
+                .toList();
+        return found.size() <= size
+                ? new GluePage<>(found, null)
+                : new GluePage<>(
+                        found.subList(0, size),
+                        HexFormat.of().formatHex(name.apply(found.get(size - 1)).getBytes(UTF_8)));
+    }
+
+    /** Glue gives times as text. */
+    static String time(long millis) {
+        return Instant.ofEpochMilli(millis).toString();
+    }
+
+    public <R> List<R> map(Function<T, R> describe) {
+        return items.stream().map(describe).toList();
+    }
+
+    private static String open(String token) {
+        try {
+            return new String(HexFormat.of().parseHex(token), UTF_8);
+        } catch (IllegalArgumentException e) {
+            throw GlueErrors.invalidInput("Invalid NextToken.");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package dev.millrace.glue.registry;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.Arn;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.Resource;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkRequest;
+import software.amazon.awssdk.services.glue.model.SchemaId;
+import software.amazon.awssdk.services.glue.model.SchemaVersionNumber;
+
+/** A version as a request names it: by its id, or by its schema and its number. */
+record VersionRef(
+        Resource owner, @Nullable UUID id, @Nullable SchemaVersionNumber number) implements Resource {
+    record Found(RegisteredSchema schema, RegisteredSchema.Line line, SchemaVersion version) {}
+
+    static VersionRef of(Schemas schemas, Caller caller, SdkRequest request) {
+        Optional<String> id = request.getValueForField("SchemaVersionId", String.class);
+        Optional<SchemaId> schema = request.getValueForField("SchemaId", SchemaId.class);
+        Optional<SchemaVersionNumber> number =
+                request.getValueForField("SchemaVersionNumber", SchemaVersionNumber.class);
+        if (id.isPresent() && schema.isEmpty() && number.isEmpty()) {
+            UUID version = UUID.fromString(id.get());
+            // Policies name schemas. Only one that allows all of them learns that an id is of none.
+            return new VersionRef(
+                    schemas.schemaOf(caller.scope(), version)
+                            .<Resource>map(found -> found)
+                            .orElse(() -> new Arn("glue", caller.scope(), "schema/*")),
+                    version,
+                    null);
+        }
+        if (id.isPresent() || schema.isEmpty() || number.isEmpty()) {
+            throw GlueErrors.invalidInput(
+                    "Either SchemaVersionId, or SchemaId and SchemaVersionNumber, has to be provided.");
+        }
+        return new VersionRef(SchemaArn.of(caller, schema.get()), null, number.get());
+    }
+
+    Found find(Schemas.View view) {
+        UUID wanted = id != null
+                ? id
+                : view.require((SchemaArn) owner)
+                        .version(requireNonNull(number))
+                        .id();
+        SchemaVersion version = view.require(arn().scope(), wanted);
+        RegisteredSchema schema = view.require(version.schema());
+        return new Found(
+                schema,
+                schema.version(SchemaVersionNumber.builder()
+                        .versionNumber(version.number())
+                        .build()),
+                version);
+    }
+
+    @Override
+    public Arn arn() {
+        return owner.arn();
+    }
+}

@@ -1,0 +1,62 @@
+package dev.millrace.iceberg.rest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.access.Actor;
+import dev.millrace.iceberg.tables.CatalogSession;
+import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.tables.Warehouse;
+import dev.millrace.objects.s3.S3Settings;
+import java.net.URLEncoder;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.rest.Endpoint;
+import org.apache.iceberg.rest.responses.ConfigResponse;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client's first call, which tells it its warehouse and where the files are.
+ *
+ * @param s3 null if the buckets are local
+ */
+record CatalogConfig(Lake lake, @Nullable S3Settings s3, List<Endpoint> endpoints) {
+    // Iceberg's default of 32 MiB is more than one request to this server can carry.
+    private static final int PART_BYTES = 8 << 20;
+
+    /** Credentials are never handed out. Local buckets take any, on a server that has none. */
+    ConfigResponse answer(CatalogCall call) {
+        Warehouse warehouse =
+                call.parameter("warehouse").map(Warehouse::parse).orElseGet(() -> onlyWarehouse(call.caller()));
+        lake.as(call.caller()).require(warehouse.permissionTo("GetTableBucket"));
+        String region = s3 == null ? warehouse.scope().region() : s3.region();
+        ConfigResponse.Builder config = ConfigResponse.builder();
+        if (s3 == null) {
+            config.withDefault("s3.multipart.part-size-bytes", Integer.toString(PART_BYTES));
+        }
+        if (s3 == null && !call.caller().isChecked()) {
+            config.withDefault("s3.access-key-id", "millrace").withDefault("s3.secret-access-key", "millrace");
+        }
+        return config.withOverride("prefix", URLEncoder.encode(warehouse.toString(), UTF_8))
+                .withDefault(
+                        "s3.endpoint",
+                        s3 == null ? call.origin() : s3.endpoint().toString())
+                .withDefault("s3.path-style-access", "true")
+                .withDefault("s3.region", region)
+                .withDefault("client.region", region)
+                .withEndpoints(endpoints)
+                .build();
+    }
+
+    private Warehouse onlyWarehouse(Actor caller) {
+        List<Warehouse> all = CatalogSession.embeddedWarehouses(lake).stream()
+                .filter(found ->
+                        !caller.isChecked() || caller.isOf(found.scope().account()))
+                .toList();
+        if (all.size() != 1) {
+            caller.requireOfIdentity("s3tables:ListTableBuckets", "*", Map.of());
+            throw new IllegalArgumentException(
+                    "Set the warehouse to the ARN of a table bucket. Those in use are " + all);
+        }
+        return all.get(0);
+    }
+}

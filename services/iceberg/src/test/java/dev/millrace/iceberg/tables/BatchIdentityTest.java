@@ -1,0 +1,121 @@
+package dev.millrace.iceberg.tables;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class BatchIdentityTest {
+    private TestLake lake;
+
+    @BeforeEach
+    void open(@TempDir Path scratch) throws IOException {
+        lake = new TestLake(scratch);
+    }
+
+    @Test
+    void batchesWhoseNumbersRepeatAllArrive() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of());
+        table.append(lake.batch(1));
+        table.append(lake.batch(2));
+
+        table.append(new TestBatch(2, List.of("{\"id\": 3}")));
+        table.append(new TestBatch(1, List.of("{\"id\": 4}")));
+
+        assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+    }
+
+    @Test
+    void aReplayAddsNothingAndLearnsWhatWasRefused() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of());
+        TestBatch batch = lake.batchOf("{\"id\": 1}", "{\"id\": \"x\"}");
+
+        table.append(batch);
+        table.append(batch);
+
+        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(batch.refusedEarlier).containsEntry("misfit", new DeliveryTable.Refused(1, 0));
+    }
+
+    @Test
+    void ofTwoRunnersOfOneBatchOneCommitsAndKeepsItsFiles() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of());
+        TestBatch batch = lake.batch(1);
+        batch.beforeCommit = () -> table.append(batch);
+
+        table.append(batch);
+
+        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(lake.files(".parquet")).hasSize(1);
+    }
+
+    @Test
+    void aFormerRunnerCommitsNothingAfterItsSuccessorHasMovedOn() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of());
+        TestBatch batch = lake.batch(1);
+        // The former runner still passes its own check, so only the table's mark can stop it.
+        batch.beforeCommit = () -> {
+            table.append(batch);
+            table.append(lake.batch(2));
+        };
+        assertThatThrownBy(() -> table.append(batch)).hasMessageContaining("came first");
+
+        batch.current = false;
+        assertThatThrownBy(() -> table.append(batch)).isInstanceOf(CancellationException.class);
+
+        assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L);
+    }
+
+    @Test
+    void aRunnerThatLosesItsDeliveryWhileItWritesLeavesNothing() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of());
+        TestBatch batch = lake.batch(1);
+        batch.beforeCommit = () -> batch.current = false;
+
+        assertThatThrownBy(() -> table.append(batch)).isInstanceOf(CancellationException.class);
+
+        assertThat(lake.files("")).containsExactly(lake.metadataLocation());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aBatchThatWasHalfDoneUnderItsNumberFinishesOnce(boolean committed) throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of(
+                Mark.property(lake.writer, "batch"),
+                committed ? "7" : "6",
+                Mark.property(lake.writer, "attempt"),
+                "aa"));
+        String start = lake.table().location() + "/data/" + lake.writer;
+        for (String file : List.of("-6-aa-0.old", "-7-aa-0.old", "-7-bb-0.old")) {
+            lake.write(start + file, "rows");
+        }
+        TestBatch batch = new TestBatch(7, List.of("{\"id\": 1}")).knownByNumber();
+
+        table.append(batch);
+        table.append(batch);
+
+        assertThat(lake.column("id")).isEqualTo(committed ? List.of() : List.of(1L));
+        assertThat(lake.files(".old"))
+                .map(file -> file.substring(start.length()))
+                .containsExactlyInAnyOrderElementsOf(
+                        committed ? List.of("-6-aa-0.old", "-7-aa-0.old") : List.of("-6-aa-0.old"));
+    }
+
+    @Test
+    void aNewBatchArrivesAlthoughItsNumberIsMarked() throws IOException {
+        DeliveryTable table = lake.createGiven(Map.of(Mark.property(lake.writer, "batch"), "1"));
+
+        table.append(lake.batch(1));
+
+        assertThat(lake.column("id")).containsExactly(1L);
+    }
+}

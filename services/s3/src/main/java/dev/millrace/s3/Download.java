@@ -1,0 +1,72 @@
+package dev.millrace.s3;
+
+import dev.millrace.wire.http.ReplyBody;
+import dev.millrace.wire.http.ReplyStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Sends an object piece by piece. The next is read once the last has left, so a slow client costs one piece. */
+@SuppressWarnings("FutureReturnValueIgnored") // The callbacks handle their own failures.
+final class Download {
+    private static final Logger LOG = LoggerFactory.getLogger(Download.class);
+    private static final int PIECE_BYTES = 256 << 10;
+
+    private final InputStream content;
+    private final ReplyStream reply;
+    private final Executor workers;
+    private volatile boolean abandoned;
+    private long remaining;
+
+    Download(InputStream content, long length, ReplyStream reply, Executor workers) {
+        this.content = content;
+        this.remaining = length;
+        this.reply = reply;
+        this.workers = workers;
+    }
+
+    void start() {
+        reply.closed().thenRun(() -> abandoned = true);
+        schedule();
+    }
+
+    private void schedule() {
+        try {
+            workers.execute(this::sendPiece);
+        } catch (RejectedExecutionException e) {
+            finish(reply::abort);
+        }
+    }
+
+    private void sendPiece() {
+        if (remaining == 0 || abandoned) {
+            finish(reply::end);
+            return;
+        }
+        try {
+            byte[] bytes = new byte[(int) Math.min(PIECE_BYTES, remaining)];
+            if (content.readNBytes(bytes, 0, bytes.length) < bytes.length) {
+                throw new EOFException("The file has become shorter");
+            }
+            remaining -= bytes.length;
+            ReplyBody piece = reply.newPiece();
+            piece.write(bytes, 0, bytes.length);
+            reply.send(piece).thenRun(this::schedule);
+        } catch (IOException | RuntimeException e) {
+            LOG.error("Cannot send an object: {}", e.toString());
+            finish(reply::abort);
+        }
+    }
+
+    private void finish(Runnable ending) {
+        try (content) {
+            ending.run();
+        } catch (IOException e) {
+            LOG.debug("Cannot close an object's file", e);
+        }
+    }
+}

@@ -1,0 +1,301 @@
+package dev.millrace.s3;
+
+import dev.millrace.access.buckets.BucketRights;
+import dev.millrace.access.buckets.Listing;
+import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.keys.MasterKey;
+import dev.millrace.base.Digests;
+import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.ObjectWriter;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.http.Response;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Uploads in parts. One that is unfinished lasts a day, or until the server stops. */
+final class MultipartUploads {
+    private static final Duration LIFE = Duration.ofDays(1);
+    private static final int MAX_UPLOADS = 1000;
+    private static final int MAX_PARTS = 10_000;
+    private static final int MIN_PART_BYTES = 5 << 20;
+    private static final int PIECE_BYTES = 64 << 10;
+
+    private final LocalBuckets buckets;
+    private final Receiver receiver;
+    private final InstantSource clock;
+    private final Executor workers;
+    private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
+
+    /** Its lock guards its parts, and its removal. */
+    private record Upload(
+            String id,
+            ObjectId target,
+            Map<String, String> headers,
+            S3Encryption encryption,
+            Instant began,
+            Map<Integer, Part> parts) {
+        ObjectId place(String name) {
+            return new ObjectId(LocalBuckets.INTERNAL, LocalBuckets.TEMPORARY.key() + id + "/" + name);
+        }
+    }
+
+    private record Part(ObjectId object, String etag, long size, S3Encryption encryption) {}
+
+    MultipartUploads(LocalBuckets buckets, Receiver receiver, InstantSource clock, Executor workers) {
+        this.buckets = buckets;
+        this.receiver = receiver;
+        this.clock = clock;
+        this.workers = workers;
+    }
+
+    CompletionStage<Response> begin(S3Request request, BucketRights rights) throws IOException {
+        request.allow("uploads");
+        request.allowHeaders(S3Encryption.HEADERS);
+        if (uploads.size() >= MAX_UPLOADS) {
+            throw S3Errors.slowDown("At most " + MAX_UPLOADS + " uploads can be unfinished at once.");
+        }
+        Upload upload = new Upload(
+                UUID.randomUUID().toString(),
+                ObjectWrites.storable(buckets, request.target()),
+                request.headersToStore(),
+                S3Encryption.askedBy(request, rights),
+                clock.instant(),
+                new HashMap<>());
+        uploads.put(upload.id(), upload);
+        Response response = Xml.respond(
+                request.http(),
+                200,
+                "InitiateMultipartUploadResult",
+                xml -> xml.text("Bucket", upload.target().bucket())
+                        .text("Key", upload.target().key())
+                        .text("UploadId", upload.id()));
+        return CompletableFuture.completedFuture(upload.encryption().describe(response));
+    }
+
+    CompletionStage<Response> putPart(S3Request request, BucketRights rights) throws IOException {
+        request.allowHeaders();
+        int number = partNumber(request);
+        Upload upload = findToWrite(request, rights);
+        return receiver.receive(
+                request, new Payload(request), upload.place(Integer.toString(number)), upload.encryption(), part -> {
+                    String etag = keep(request, upload, number, part);
+                    return upload.encryption().describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag));
+                });
+    }
+
+    CompletionStage<Response> copyPart(S3Request request, BucketRights rights) {
+        request.allowHeaders(CopySource.HEADERS, List.of(CopySource.RANGE));
+        int number = partNumber(request);
+        Upload upload = findToWrite(request, rights);
+        SlowReply.Work work = () -> {
+            try (CopySource source = CopySource.open(request, rights, buckets);
+                    NewObject part = new NewObject(
+                            buckets,
+                            upload.place(Integer.toString(number)),
+                            upload.encryption().forCopyOf(source, rights))) {
+                source.copyTo(part);
+                String etag = keep(request, upload, number, part);
+                return xml -> xml.text("LastModified", clock.instant()).text("ETag", etag);
+            }
+        };
+        return new SlowReply(request.http(), "CopyPartResult", upload.encryption())
+                .start(work, workers, SlowReply.PERIOD);
+    }
+
+    private static int partNumber(S3Request request) {
+        request.allow("uploadId", "partNumber");
+        int number = request.number("partNumber", 0);
+        if (number < 1 || number > MAX_PARTS) {
+            throw S3Errors.invalidArgument(
+                    "Part number must be an integer between 1 and " + MAX_PARTS + ", inclusive.");
+        }
+        return number;
+    }
+
+    /** Adds a part to its upload, unless that has ended meanwhile. Returns its ETag. */
+    private String keep(S3Request request, Upload upload, int number, NewObject content) throws IOException {
+        Part part = new Part(
+                upload.place(Integer.toString(number)), content.finishEtag(), content.size(), content.encryption());
+        synchronized (upload) {
+            find(request);
+            upload.parts().remove(number);
+            content.publish(Map::of);
+            upload.parts().put(number, part);
+        }
+        return part.etag();
+    }
+
+    /** If a condition or a checksum fails, the upload stays as it was. */
+    CompletionStage<Response> complete(S3Request request, BucketRights rights) throws IOException {
+        request.allow("uploadId");
+        request.allowHeaders(WriteConditions.HEADERS);
+        Upload upload = findToWrite(request, rights);
+        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
+        List<Map<String, String>> listed = Xml.read(request.body(), "Part").entries();
+        SlowReply.Work work = () -> {
+            String etag;
+            synchronized (upload) {
+                List<Part> parts = chosen(find(request), listed);
+                etag = etagOf(parts);
+                S3Encryption encryption = encryptionOf(parts);
+                join(
+                        upload.target(),
+                        encryption.key(),
+                        parts,
+                        Checksums.ofWholeObject(request.headers()),
+                        conditions.publishing(encryption.storedWith(upload.headers()), etag));
+                remove(upload);
+            }
+            return xml -> xml.text("Bucket", upload.target().bucket())
+                    .text("Key", upload.target().key())
+                    .text("ETag", etag);
+        };
+        return new SlowReply(request.http(), "CompleteMultipartUploadResult", upload.encryption())
+                .start(work, workers, SlowReply.PERIOD);
+    }
+
+    private void join(
+            ObjectId target,
+            @Nullable MasterKey key,
+            List<Part> parts,
+            Map<String, String> expected,
+            LocalBuckets.Publication publication)
+            throws IOException {
+        Checksums checksums = new Checksums(expected.keySet());
+        byte[] piece = new byte[PIECE_BYTES];
+        try (ObjectWriter whole = buckets.upload(target, key, publication)) {
+            for (Part part : parts) {
+                try (InputStream content = buckets.read(part.object(), 0)) {
+                    for (int count; (count = content.read(piece)) >= 0; ) {
+                        checksums.update(ByteBuffer.wrap(piece, 0, count));
+                        whole.write(piece, 0, count);
+                    }
+                }
+            }
+            checksums.verify(expected);
+            whole.commit();
+        }
+    }
+
+    Response abort(S3Request request) throws IOException {
+        request.allow("uploadId");
+        remove(find(request));
+        return request.emptyReply(204);
+    }
+
+    /** ListMultipartUploads. There are never more than fit in one page. */
+    Response list(S3Request request) {
+        request.allow("uploads", "prefix");
+        List<Upload> found = uploads.values().stream()
+                .filter(upload -> upload.target()
+                                .bucket()
+                                .equals(request.target().bucket())
+                        && upload.target().key().startsWith(request.query().getOrDefault("prefix", "")))
+                .sorted(Comparator.comparing(upload -> upload.target().key(), Listing.ORDER))
+                .toList();
+        return Xml.respond(request.http(), 200, "ListMultipartUploadsResult", xml -> {
+            xml.text("Bucket", request.target().bucket()).text("IsTruncated", false);
+            for (Upload upload : found) {
+                xml.element(
+                        "Upload",
+                        entry -> entry.text("Key", upload.target().key())
+                                .text("UploadId", upload.id())
+                                .text("Initiated", upload.began()));
+            }
+        });
+    }
+
+    void expire() throws IOException {
+        for (Upload upload : uploads.values()) {
+            if (upload.began().plus(LIFE).isBefore(clock.instant())) {
+                remove(upload);
+            }
+        }
+    }
+
+    private void remove(Upload upload) throws IOException {
+        synchronized (upload) {
+            uploads.remove(upload.id());
+            buckets.forEach(upload.place(""), buckets::delete);
+        }
+    }
+
+    /** As on S3, an upload in parts under a key needs the right to decrypt too. */
+    private Upload findToWrite(S3Request request, BucketRights rights) {
+        Upload upload = find(request);
+        MasterKey key = upload.encryption().key();
+        if (key != null) {
+            rights.requireToEncrypt(key);
+            rights.requireToDecrypt(key);
+        }
+        return upload;
+    }
+
+    private Upload find(S3Request request) {
+        Upload upload = uploads.get(request.query().getOrDefault("uploadId", ""));
+        if (upload == null || !upload.target().equals(request.target())) {
+            throw new AwsException(
+                    404, "NoSuchUpload", "The specified upload does not exist. It may have been aborted or completed.");
+        }
+        return upload;
+    }
+
+    private static List<Part> chosen(Upload upload, List<Map<String, String>> listed) {
+        List<Part> parts = new ArrayList<>();
+        int previous = 0;
+        for (Map<String, String> entry : listed) {
+            String digits = entry.getOrDefault("PartNumber", "").strip();
+            int number = digits.matches("\\d{1,5}") ? Integer.parseInt(digits) : 0;
+            Part part = upload.parts().get(number);
+            if (part == null
+                    || !part.etag().equals('"' + entry.getOrDefault("ETag", "").replace("\"", "") + '"')) {
+                throw new AwsException(400, "InvalidPart", "One or more of the specified parts could not be found.");
+            }
+            if (number <= previous) {
+                throw new AwsException(400, "InvalidPartOrder", "The list of parts was not in ascending order.");
+            }
+            if (part.size() < MIN_PART_BYTES && parts.size() < listed.size() - 1) {
+                throw new AwsException(400, "EntityTooSmall", "Every part but the last must have at least 5 MiB.");
+            }
+            parts.add(part);
+            previous = number;
+        }
+        if (parts.isEmpty()) {
+            throw S3Errors.malformedXml();
+        }
+        return parts;
+    }
+
+    /** Parts differ only in a plain upload, where those that were copied from encrypted objects are encrypted. */
+    private static S3Encryption encryptionOf(List<Part> parts) {
+        return parts.stream()
+                .map(Part::encryption)
+                .filter(used -> used.key() != null)
+                .findAny()
+                .orElse(S3Encryption.NONE);
+    }
+
+    private static String etagOf(List<Part> parts) {
+        MessageDigest md5 = Digests.named("MD5");
+        parts.forEach(part -> md5.update(HexFormat.of().parseHex(part.etag().replace("\"", ""))));
+        return '"' + HexFormat.of().formatHex(md5.digest()) + "-" + parts.size() + '"';
+    }
+}

@@ -1,0 +1,70 @@
+package dev.millrace.s3;
+
+import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.base.Digests;
+import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.ObjectWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.UUID;
+
+/** An object or a part that a request is writing. Nothing of it is seen before {@link #publish}. */
+final class NewObject extends OutputStream {
+    private final S3Encryption encryption;
+    private final ObjectWriter writer;
+    private final MessageDigest md5 = Digests.named("MD5");
+    private LocalBuckets.Publication publication = Map::of;
+    private long size;
+
+    NewObject(LocalBuckets buckets, ObjectId id, S3Encryption encryption) throws IOException {
+        this.encryption = encryption;
+        this.writer = buckets.upload(id, encryption.key(), () -> publication.headers());
+    }
+
+    @Override
+    public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+        writer.write(bytes, offset, length);
+        size += length;
+        if (!encryption.isSseKms()) {
+            md5.update(bytes, offset, length);
+        }
+    }
+
+    S3Encryption encryption() {
+        return encryption;
+    }
+
+    long size() {
+        return size;
+    }
+
+    /**
+     * Call it once, after the last write. As on S3, the ETag of content under SSE-KMS is not its MD5, which would let anyone
+     * who reads the disk test guesses of the content.
+     */
+    String finishEtag() {
+        return '"'
+                + (!encryption.isSseKms()
+                        ? HexFormat.of().formatHex(md5.digest())
+                        : UUID.randomUUID().toString().replace("-", ""))
+                + '"';
+    }
+
+    void publish(LocalBuckets.Publication headers) throws IOException {
+        publication = headers;
+        writer.commit();
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+    }
+}

@@ -1,0 +1,58 @@
+package dev.millrace.s3;
+
+import dev.millrace.access.buckets.BucketRights;
+import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.buckets.StoredObject;
+import dev.millrace.objects.ObjectId;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** What must hold when a write takes effect: its If-Match and If-None-Match, and that its bucket still exists. */
+record WriteConditions(
+        LocalBuckets buckets, ObjectId target, @Nullable String match, boolean onlyIfAbsent) {
+    private static final String MATCH = "if-match";
+    private static final String NONE_MATCH = "if-none-match";
+
+    static final List<String> HEADERS = List.of(MATCH, NONE_MATCH);
+
+    /** It checks them a first time, so that a write that is bound to fail stores nothing. */
+    static WriteConditions of(S3Request request, BucketRights rights, LocalBuckets buckets) throws IOException {
+        String match = request.headers().get(MATCH);
+        String noneMatch = request.headers().get(NONE_MATCH);
+        if (noneMatch != null && !noneMatch.equals("*")) {
+            throw S3Errors.notImplemented("If-None-Match on a write, with another value than *,");
+        }
+        if (match != null) {
+            rights.require("GetObject", request.target());
+        }
+        WriteConditions conditions = new WriteConditions(buckets, request.target(), match, noneMatch != null);
+        conditions.check();
+        return conditions;
+    }
+
+    /** Checks them again in one step with the write, and gives the object these headers and this ETag. */
+    LocalBuckets.Publication publishing(Map<String, String> headers, String etag) {
+        Map<String, String> stored = new TreeMap<>(headers);
+        stored.put(StoredObject.ETAG, etag);
+        return () -> {
+            check();
+            return stored;
+        };
+    }
+
+    private void check() throws IOException {
+        if (!buckets.exists(target.bucket())) {
+            throw S3Errors.noSuchBucket();
+        }
+        if (onlyIfAbsent && buckets.describe(target).isPresent()) {
+            throw S3Errors.preconditionFailed();
+        }
+        if (match != null
+                && !ReadConditions.matches(match, buckets.describe(target).orElseThrow(S3Errors::noSuchKey))) {
+            throw S3Errors.preconditionFailed();
+        }
+    }
+}

@@ -1,0 +1,234 @@
+package dev.millrace.streams.fanout;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.store.ReadResult;
+import dev.millrace.streams.activity.ConsumerActivity;
+import dev.millrace.streams.catalog.StreamConsumer;
+import dev.millrace.streams.reading.Cursor;
+import dev.millrace.streams.reading.PageLimits;
+import dev.millrace.streams.reading.ShardReader;
+import dev.millrace.streams.sharding.SequenceNumber;
+import dev.millrace.wire.AwsException;
+import dev.millrace.wire.codec.Output;
+import dev.millrace.wire.rpc.Call;
+import dev.millrace.wire.rpc.EventStream;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pushes one shard's records to one consumer, for five minutes.
+ *
+ * <p>It works in turns on the read threads, and holds no thread in between. A turn sends at most one event, and the
+ * next begins only after that has left, so a consumer that stops reading costs one event's memory and nothing else.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // The callbacks only start or end a turn.
+final class Subscription implements ConsumerActivity.Subscribed {
+    private static final long LIFE_MILLIS = TimeUnit.MINUTES.toMillis(5);
+    private static final int MAX_EVENT_BYTES = 1 << 20;
+    private static final long TICK_MILLIS = 250;
+
+    // Half a tick short of a second, so that the fourth tick finds it due.
+    private static final long HEARTBEAT_MILLIS = 1000 - TICK_MILLIS / 2;
+
+    private final Context context;
+    private final SubscriptionSlot seat;
+    private final Call call;
+    private final ConsumerActivity activity;
+    private final long endMillis;
+
+    // The wakes since the present turn began, plus one while there is a turn. It starts as if there were one,
+    // which open() ends.
+    private final AtomicInteger wakes = new AtomicInteger(1);
+
+    private volatile @Nullable EventStream events;
+    private volatile @Nullable AwsException eviction;
+    private volatile @Nullable CompletableFuture<Void> awaitedRecords;
+    private volatile boolean closed;
+    private volatile boolean paced;
+    private volatile long heartbeatDueMillis;
+    // When the records arrived that the consumer has come to, while it has more to take. So the lag goes on rising
+    // if it stops reading, although no further event is made.
+    private volatile long behindSinceMillis = Long.MAX_VALUE;
+
+    // These belong to the turn.
+    private Cursor cursor;
+    private ShardReader.@Nullable PageEnd page;
+
+    /** What all subscriptions share. */
+    record Context(
+            ShardReader reader, InstantSource clock, Executor readThreads, Function<Throwable, AwsException> errors) {}
+
+    Subscription(Context context, SubscriptionSlot seat, Call call, ConsumerActivity activity, Cursor start) {
+        this.activity = activity;
+        this.context = context;
+        this.seat = seat;
+        this.call = call;
+        this.cursor = start;
+        this.endMillis = context.clock().millis() + LIFE_MILLIS;
+    }
+
+    void open(EventStream opened) {
+        events = opened;
+        activity.opened(this);
+        Future<?> ticks =
+                call.eventLoop().scheduleAtFixedRate(this::tick, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
+        opened.closed().thenRun(() -> {
+            close();
+            ticks.cancel(false);
+        });
+        startTurn();
+    }
+
+    @Override
+    public long lagMillis(long nowMillis) {
+        return Math.max(0, nowMillis - behindSinceMillis);
+    }
+
+    void evict(AwsException reason) {
+        eviction = reason;
+        wake();
+    }
+
+    /** Makes sure that a turn begins after this call. */
+    void wake() {
+        if (wakes.getAndIncrement() == 0) {
+            startTurn();
+        }
+    }
+
+    private void tick() {
+        if (paced || context.clock().millis() >= Math.min(heartbeatDueMillis, endMillis)) {
+            wake();
+        }
+    }
+
+    private void startTurn() {
+        try {
+            context.readThreads().execute(this::turn);
+        } catch (RejectedExecutionException queueIsFull) {
+            if (!closed) {
+                call.eventLoop().schedule(this::startTurn, TICK_MILLIS, TimeUnit.MILLISECONDS);
+            }
+        }
+    }
+
+    private void endTurn(boolean again) {
+        if (again || !wakes.compareAndSet(1, 0)) {
+            startTurn();
+        }
+    }
+
+    private void turn() {
+        wakes.set(1);
+        stopAwaiting();
+        long now = context.clock().millis();
+        if (closed || eviction != null || now >= endMillis) {
+            finish(eviction);
+            return;
+        }
+        try {
+            push(now);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            finish(e);
+        }
+    }
+
+    private void push(long nowMillis) {
+        ShardReader.Source source = context.reader().sourceOf(cursor);
+        if (source.stream()
+                .consumers()
+                .find(seat.consumer())
+                .filter(StreamConsumer::active)
+                .isEmpty()) {
+            throw seat.consumer().notFound();
+        }
+        // Over its rate, a consumer gets heartbeats and no error.
+        int mostRecords = seat.mayPush(nowMillis) ? PageLimits.MAX_RECORDS : 0;
+        PageLimits limits = new PageLimits(mostRecords, MAX_EVENT_BYTES, call::isMemoryShort);
+        EventStream.Event event =
+                requireNonNull(events).encode("SubscribeToShardEvent", out -> writeEvent(source, limits, out));
+        ShardReader.PageEnd end = requireNonNull(page);
+        cursor = end.next();
+        seat.charge(end.bytes());
+        paced = end.stop() == ReadResult.Stop.MORE && end.records() == 0;
+        if (end.endsShard()) {
+            send(event, end, nowMillis);
+            finish(null);
+            return;
+        }
+        // A sealed shard whose children are not described yet waits for the change of its stream instead.
+        if (end.stop() == ReadResult.Stop.CAUGHT_UP) {
+            awaitRecords();
+        }
+        if (end.records() > 0 || nowMillis >= heartbeatDueMillis) {
+            heartbeatDueMillis = nowMillis + HEARTBEAT_MILLIS;
+            send(event, end, nowMillis).thenRun(() -> endTurn(end.stop() == ReadResult.Stop.MORE && !paced));
+        } else {
+            event.discard();
+            endTurn(false);
+        }
+    }
+
+    private CompletionStage<Void> send(EventStream.Event event, ShardReader.PageEnd end, long nowMillis) {
+        boolean more = end.stop() == ReadResult.Stop.MORE;
+        activity.pushed(cursor.shard(), end.records(), end.bytes(), nowMillis);
+        behindSinceMillis = more || end.records() > 0 ? end.reachedMillis() : nowMillis;
+        return event.send().thenRun(() -> behindSinceMillis = more ? end.reachedMillis() : Long.MAX_VALUE);
+    }
+
+    private void writeEvent(ShardReader.Source source, PageLimits limits, Output out) throws IOException {
+        CompletableFuture<Void> awaited = awaitedRecords;
+        page = awaited == null || awaited.isCompletedExceptionally()
+                ? context.reader().writePage(call.caller(), source, cursor, limits, out)
+                : context.reader().writeAwaitedPage(call.caller(), source, cursor, limits, out);
+        // Clients know a shard's last event by the absence of this member.
+        if (!page.endsShard()) {
+            SequenceNumber continuation = source.shard()
+                    .numberJustBefore(page.next().position(), context.clock().millis());
+            out.name("ContinuationSequenceNumber").writePlainAscii(continuation.ascii());
+        }
+    }
+
+    private void awaitRecords() {
+        CompletableFuture<Void> awaited = context.reader().awaitRecords(cursor);
+        awaitedRecords = awaited;
+        awaited.thenRun(this::wake);
+        if (closed) {
+            stopAwaiting();
+        }
+    }
+
+    private void stopAwaiting() {
+        CompletableFuture<Void> awaited = awaitedRecords;
+        if (awaited != null) {
+            awaited.cancel(false);
+        }
+    }
+
+    /** Never ends the turn, so no other follows. */
+    private void finish(@Nullable Throwable failure) {
+        close();
+        if (failure == null) {
+            requireNonNull(events).end();
+        } else {
+            requireNonNull(events).fail(context.errors().apply(failure));
+        }
+    }
+
+    private void close() {
+        closed = true;
+        seat.leave(this);
+        activity.closed(this);
+        stopAwaiting();
+    }
+}
