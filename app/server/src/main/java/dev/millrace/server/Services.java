@@ -240,7 +240,13 @@ final class Services {
 
     private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
         return new TriggerService(new Context(
-                engine,
+                engine.store(),
+                engine.access(),
+                engine.catalog(),
+                engine.checkpoints(),
+                engine.activities(),
+                engine.ownership(),
+                engine.deliveries(),
                 triggers,
                 remotes.functions(),
                 new FailureDestinations(lake, remotes.reach()),

@@ -16,6 +16,12 @@ public final class DeliveryFactory {
         return new Delivery(engine, sourceKey, id, job);
     }
 
+    /** Reads the checkpoint of a consumer loop. It may block. */
+    public OffsetCommitter offsetCommitter(String sourceKey, UUID id, JobName job) {
+        return new OffsetCommitter(
+                new Cursor(engine, sourceKey, id, job), engine.store().clock());
+    }
+
     /** How much input makes a batch due before its time. */
     public long batchBytes() {
         return engine.batchBytes();

@@ -62,8 +62,7 @@ public final class TriggerService implements Scheduler.Roster {
 
     public TriggerService(Context context) {
         this.context = context;
-        context.engine()
-                .access()
+        context.access()
                 .consult(
                         "lambda",
                         arn -> Labels.ofTags(arn, () -> context.triggers().findTags(arn)));
@@ -97,10 +96,10 @@ public final class TriggerService implements Scheduler.Roster {
         Mappings mappings = new Mappings(
                 triggers,
                 new Requests(context.functions(), context.destinations(), context.limits()),
-                new Starts(context.engine()),
+                new Starts(context.store(), context.catalog(), context.checkpoints()),
                 context.roles(),
                 dispatcher,
-                context.engine().store().clock(),
+                context.store().clock(),
                 transitionTime);
         api.queryBy(
                         "CreateEventSourceMapping",

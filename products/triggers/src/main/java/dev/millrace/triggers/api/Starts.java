@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.LogSource;
 import dev.millrace.delivery.engine.SourceStream;
 import dev.millrace.store.Logs;
+import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.naming.ConsumerArn;
@@ -24,7 +26,7 @@ import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequ
 import software.amazon.awssdk.services.lambda.model.EventSourcePosition;
 
 /** Finds what a new mapping reads, and fixes where it starts. So no record is missed while it is being created. */
-public record Starts(Engine engine) {
+public record Starts(Store store, Catalog catalog, Checkpoints checkpoints) {
     Trigger.Input inputOf(Scope scope, CreateEventSourceMappingRequest request) {
         String arn = request.eventSourceArn();
         require(
@@ -38,13 +40,12 @@ public record Starts(Engine engine) {
                 (request.startingPosition() == EventSourcePosition.AT_TIMESTAMP) == (time != null),
                 "StartingPositionTimestamp goes with the StartingPosition AT_TIMESTAMP, and with no other.");
         require(
-                time == null || time.toEpochMilli() <= engine.store().clock().millis(),
+                time == null || time.toEpochMilli() <= store.clock().millis(),
                 "StartingPositionTimestamp cannot be in the future.");
 
         StreamResource named = resourceOf(scope, requireNonNull(arn));
         ConsumerArn consumer = named instanceof ConsumerArn registered ? registered : null;
-        DataStream stream = engine.catalog()
-                .findLatest(named.stream())
+        DataStream stream = catalog.findLatest(named.stream())
                 .filter(DataStream::servesData)
                 .orElseThrow(() -> streamNotFound(arn));
         require(
@@ -64,18 +65,16 @@ public record Starts(Engine engine) {
     void start(Trigger trigger, Transaction transaction) {
         Trigger.Input input = trigger.input();
         SourceStream source = input.source();
-        DataStream stream =
-                engine.catalog().find(source.stream(), source.log()).orElseThrow(() -> streamNotFound(input.name()));
-        Logs logs = engine.store().logs();
+        DataStream stream = catalog.find(source.stream(), source.log()).orElseThrow(() -> streamNotFound(input.name()));
+        Logs logs = store.logs();
         UUID id = trigger.arn().id();
-        long from =
-                Math.max(stream.horizon(engine.store().clock().millis()), requireNonNullElse(input.startMillis(), 0L));
+        long from = Math.max(stream.horizon(store.clock().millis()), requireNonNullElse(input.startMillis(), 0L));
         if (input.startingPosition().equals(EventSourcePosition.LATEST.toString())) {
-            engine.checkpoints().startAtTip(source.key(), new LogSource(logs, stream), id, transaction);
+            checkpoints.startAtTip(source.key(), new LogSource(logs, stream), id, transaction);
         } else if (from <= stream.createdMillis()) {
-            engine.checkpoints().startAtBeginning(source.key(), id, transaction);
+            checkpoints.startAtBeginning(source.key(), id, transaction);
         } else {
-            engine.checkpoints().startAtTime(stream, from, id, transaction);
+            checkpoints.startAtTime(stream, from, id, transaction);
         }
     }
 

@@ -1,8 +1,14 @@
 package dev.millrace.triggers.running;
 
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.access.Access;
+import dev.millrace.access.keys.EncryptingStore;
+import dev.millrace.delivery.activity.DeliveryActivities;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.DeliveryFactory;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.triggers.failures.FailureDestinations;
@@ -20,7 +26,13 @@ import java.util.concurrent.Executor;
  * @param maxTurns how many of those threads one trigger may hold
  */
 public record Context(
-        Engine engine,
+        EncryptingStore store,
+        Access access,
+        Catalog catalog,
+        Checkpoints checkpoints,
+        DeliveryActivities deliveryActivities,
+        JobOwnership ownership,
+        DeliveryFactory deliveries,
         Triggers triggers,
         Functions functions,
         FailureDestinations destinations,
@@ -31,10 +43,10 @@ public record Context(
         Executor laneThreads,
         int maxTurns) {
     public Roles roles() {
-        return new Roles(engine.access(), functions);
+        return new Roles(access, functions);
     }
 
     long now() {
-        return engine.store().clock().millis();
+        return store.clock().millis();
     }
 }

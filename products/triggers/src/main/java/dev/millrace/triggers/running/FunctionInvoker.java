@@ -111,7 +111,7 @@ final class FunctionInvoker {
         boolean returned = invocation.outcome() == Invocation.Outcome.RETURNED;
         if (!returned) {
             // A stop ends the calls under way, and the function is not to blame for that.
-            plan.context().engine().ownership().require(plan.trigger().arn().toString());
+            plan.context().ownership().require(plan.trigger().arn().toString());
             if (invocation.outcome() != Invocation.Outcome.FAILED) {
                 return Optional.of(pause(Problem.ofCall(invocation.problem()), expiryMillis));
             }

@@ -53,9 +53,9 @@ final class Plan {
     Plan(Context context, Trigger trigger) {
         this.context = context;
         this.trigger = trigger;
-        activity = context.engine().activities().of(trigger.arn().id());
+        activity = context.deliveryActivities().of(trigger.arn().id());
         role = context.roles().of(trigger);
-        logs = context.engine().store().logsReadBy(role);
+        logs = context.store().logsReadBy(role);
         filters = settings().filters().isEmpty() ? null : new Filters(settings().filters());
         ReadLimiter limit =
                 unpacks() ? new ReadLimiter.FanOut() : new ReadLimiter.Polling(new SharedPolls(context.throttles()));

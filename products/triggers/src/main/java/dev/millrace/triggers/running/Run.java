@@ -105,7 +105,7 @@ final class Run {
     }
 
     private Begun begin(StreamShard shard) {
-        List<Long> positions = bookmarks.of(shard);
+        List<Long> positions = bookmarks.positionsOf(shard, plan.settings().lanes());
         ShardTap tap = new ShardTap(plan, shard, Collections.min(positions));
         List<ShardWorker> lanes = IntStream.range(0, positions.size())
                 .mapToObj(index -> new ShardWorker(plan, tap, index, positions.get(index)))

@@ -2,7 +2,6 @@ package dev.millrace.triggers.running;
 
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.SourceStream;
 import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.Job;
@@ -126,15 +125,10 @@ final class ShardWorker {
 
     private DataStream stream() {
         SourceStream source = plan.trigger().input().source();
-        return plan.context()
-                .engine()
-                .catalog()
-                .find(source.stream(), source.log())
-                .orElseThrow(CancellationException::new);
+        return plan.context().catalog().find(source.stream(), source.log()).orElseThrow(CancellationException::new);
     }
 
     private Rest work(Orders orders) throws IOException {
-        Engine engine = plan.context().engine();
         DataStream stream = stream();
         plan.requireMayRead();
         StreamShard shard = stream.shards().find(tap.shard().index()).orElseThrow(CancellationException::new);
@@ -153,7 +147,7 @@ final class ShardWorker {
 
         LaneReader reader = new LaneReader(plan, tap, index, stream, shard, place);
         for (long start = System.nanoTime(); !orders.stopping(); ) {
-            engine.ownership().require(plan.trigger().arn().toString());
+            plan.context().ownership().require(plan.trigger().arn().toString());
             reader.fill(orders.flushMillis() != Job.NO_FLUSH);
             moveTo(reader);
             if (reader.count() == 0 && reader.end() != LaneReader.End.NOT_REACHED) {
@@ -205,21 +199,21 @@ final class ShardWorker {
     }
 
     private Rest restAtEnd(LaneReader reader, DataStream stream, long untilMillis) {
-        Engine engine = plan.context().engine();
         return switch (reader.end()) {
             case NOT_REACHED -> Rest.NONE;
             case READ_LIMIT -> Rest.until(Math.min(untilMillis, plan.context().now() + READ_LIMIT_PAUSE_MILLIS));
             case TIP ->
                 new Rest(
                         untilMillis,
-                        engine.store()
+                        plan.context()
+                                .store()
                                 .logs()
                                 .awaitRecords(
                                         stream.log(),
                                         tap.shard().index(),
                                         reader.place().position()),
                         null);
-            case SEALED -> new Rest(untilMillis, engine.catalog().changeAfter(stream), null);
+            case SEALED -> new Rest(untilMillis, plan.context().catalog().changeAfter(stream), null);
             case CLOSED -> {
                 finished = true;
                 yield Rest.FOR_GOOD;

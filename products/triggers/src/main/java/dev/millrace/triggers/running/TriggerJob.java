@@ -51,7 +51,7 @@ public final class TriggerJob implements Job {
     public Progress step(long flushMillis) throws IOException {
         seen = null;
         try {
-            context.engine().ownership().require(arn.toString());
+            context.ownership().require(arn.toString());
             if (abandoned != null && !abandoned.hasEnded()) {
                 return new Progress(true, null);
             }
@@ -72,7 +72,7 @@ public final class TriggerJob implements Job {
         if (last == null
                 || nowMillis >= last.untilMillis()
                 || context.triggers().versionOf(arn) != last.version()
-                || !context.engine().catalog().find(last.name()).equals(last.stream())) {
+                || !context.catalog().find(last.name()).equals(last.stream())) {
             return false;
         }
         return run == null || run.isIdle(last.stream().orElseThrow(), nowMillis);
@@ -91,7 +91,7 @@ public final class TriggerJob implements Job {
 
     private Progress step(Trigger trigger, long version, long flushMillis) throws IOException {
         SourceStream source = trigger.input().source();
-        Optional<DataStream> named = context.engine().catalog().find(source.stream());
+        Optional<DataStream> named = context.catalog().find(source.stream());
         DataStream stream = named.filter(found ->
                         found.log().equals(source.log()) && (found.servesData() || hasRecordsWaiting(trigger, found)))
                 .orElse(null);
@@ -167,13 +167,11 @@ public final class TriggerJob implements Job {
     }
 
     private boolean hasRecordsWaiting(Trigger trigger, DataStream stream) {
-        return context.engine()
-                .checkpoints()
-                .hasRecordsWaiting(trigger.input().source().key(), arn.id(), feedOf(stream));
+        return context.checkpoints().hasRecordsWaiting(trigger.input().source().key(), arn.id(), feedOf(stream));
     }
 
     private Source feedOf(DataStream stream) {
-        return new LogSource(context.engine().store().logs(), stream);
+        return new LogSource(context.store().logs(), stream);
     }
 
     private Progress standStill(Trigger trigger, @Nullable DataStream stream, @Nullable Problem problem) {
@@ -210,8 +208,8 @@ public final class TriggerJob implements Job {
     /** No call is under way by now, so a mapping that shows as changed or gone calls no more on its old terms. */
     private void settle(Trigger trigger) {
         if (trigger.status().phase() == Trigger.Phase.DELETING) {
-            context.engine().store().state().update(transaction -> {
-                context.engine().ownership().claim(arn.toString(), transaction);
+            context.store().state().update(transaction -> {
+                context.ownership().claim(arn.toString(), transaction);
                 context.triggers().remove(arn, transaction);
             });
         } else {
@@ -226,7 +224,7 @@ public final class TriggerJob implements Job {
         update((current, transaction) -> {
             SourceStream gone = current.input().source();
             if (!gone.equals(successor)) {
-                context.engine().checkpoints().move(gone.key(), successor.key(), arn.id(), transaction);
+                context.checkpoints().move(gone.key(), successor.key(), arn.id(), transaction);
             }
             return current.with(successor);
         });
@@ -240,17 +238,12 @@ public final class TriggerJob implements Job {
 
     private void update(BiFunction<Trigger, Transaction, Trigger> change) {
         context.triggers().update(arn, (current, transaction) -> {
-            context.engine().ownership().claim(arn.toString(), transaction);
+            context.ownership().claim(arn.toString(), transaction);
             return change.apply(current, transaction);
         });
     }
 
     private OffsetCommitter bookmarksOf(Trigger trigger) {
-        return new OffsetCommitter(
-                context.engine(),
-                trigger.input().source().key(),
-                arn.id(),
-                trigger.jobName(),
-                trigger.settings().lanes());
+        return context.deliveries().offsetCommitter(trigger.input().source().key(), arn.id(), trigger.jobName());
     }
 }
