@@ -7,9 +7,11 @@ import static java.util.stream.Collectors.toMap;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.firehose.iceberg.IcebergSettings;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
+import dev.millrace.firehose.s3.ExtendedS3Settings;
 import dev.millrace.server.routes.Viewer;
 import dev.millrace.server.status.Deliveries;
 import dev.millrace.server.status.DeliverySummary;
@@ -190,18 +192,16 @@ public record MeteredCost(
         }
         Settings settings = firehose.destination().settings();
         return firehose.backup().isEmpty()
-                && Stream.of(
-                                "ProcessingConfiguration",
-                                "DataFormatConversionConfiguration",
-                                "DynamicPartitioningConfiguration")
-                        .noneMatch(settings::isEnabled)
+                && Processors.of(firehose.destination()).isEmpty()
+                && ExtendedS3Settings.of(settings).conversion().isEmpty()
+                && !ExtendedS3Settings.of(settings).partitions()
                 && (delivery.destination().equals(DeliverySummary.S3)
                         || (delivery.destination().equals(DeliverySummary.ICEBERG)
-                                && settings.text("AppendOnly").equals("true")));
+                                && settings.as(IcebergSettings.class).appendOnly()));
     }
 
     private static FirehoseLoad loadOf(DeliveryStream stream, DeliveryReport.Usage usage) {
-        Settings settings = stream.destination().settings();
+        ExtendedS3Settings s3 = ExtendedS3Settings.of(stream.destination().settings());
         return new FirehoseLoad(
                 stream.takesPuts() ? usage.put() : usage.read(),
                 stream.input().type() == DeliveryStreamType.MSK_AS_SOURCE
@@ -211,9 +211,9 @@ public record MeteredCost(
                             case "Snowflake" -> FirehoseLoad.Tariff.TO_SNOWFLAKE;
                             default -> FirehoseLoad.Tariff.PLAIN;
                         },
-                settings.isEnabled("DataFormatConversionConfiguration"),
-                new Processors(settings).has(ProcessorType.DECOMPRESSION),
-                settings.isEnabled("DynamicPartitioningConfiguration")
+                s3.conversion().isPresent(),
+                Processors.of(stream.destination()).has(ProcessorType.DECOMPRESSION),
+                s3.partitions()
                         ? new FirehoseLoad.Partitioning(usage.writtenBytes(), usage.objects(), usage.jqSeconds())
                         : null);
     }

@@ -83,7 +83,7 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
     }
 
     private void describeFirehose(DeliveryStream stream, DeliveryActivity activity, Readings readings) {
-        if (new Processors(stream.destination().settings()).needStage()) {
+        if (Processors.of(stream.destination()).needStage()) {
             activity.processing().describe(readings);
         }
         if (stream.takesPuts()) {

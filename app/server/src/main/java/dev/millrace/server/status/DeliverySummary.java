@@ -6,9 +6,9 @@ import dev.millrace.base.Scope;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
 import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Compression;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.running.Role;
@@ -96,14 +96,14 @@ public record DeliverySummary(
         }
         return Compression.of(
                 kind == Kind.BACKUP
-                        ? firehose.backup().orElseThrow()
+                        ? firehose.backup().orElseThrow().as(BucketSettings.class)
                         : firehose.destination().bucket());
     }
 
     /** Returns its main delivery and, if it has one, its backup. */
     static Stream<DeliverySummary> of(DeliveryStream stream) {
         Configuration to = stream.destination();
-        long functionMillis = new Processors(to.settings())
+        long functionMillis = Processors.of(to)
                 .lambda()
                 .map(lambda -> lambda.bufferTime().toMillis())
                 .orElse(0L);
@@ -112,9 +112,16 @@ public record DeliverySummary(
                         stream,
                         Role.MAIN,
                         to.type().replace("Extended", ""),
-                        to.settings(),
-                        functionMillis + waitOf(to.buffered()))),
-                stream.backup().stream().map(bucket -> of(stream, Role.BACKUP, S3, bucket, waitOf(bucket))));
+                        to.settings().as(BucketSettings.class),
+                        functionMillis + to.buffering().interval().toMillis())),
+                stream.backup().stream()
+                        .map(json -> json.as(BucketSettings.class))
+                        .map(bucket -> of(
+                                stream,
+                                Role.BACKUP,
+                                S3,
+                                bucket,
+                                bucket.bufferingHints().interval().toMillis())));
     }
 
     static DeliverySummary of(Trigger trigger) {
@@ -139,8 +146,7 @@ public record DeliverySummary(
     }
 
     private static DeliverySummary of(
-            DeliveryStream stream, Role role, String destination, Settings place, long waitMillis) {
-        String bucket = place.text("BucketARN");
+            DeliveryStream stream, Role role, String destination, BucketSettings bucket, long waitMillis) {
         return new DeliverySummary(
                 role == Role.MAIN ? Kind.FIREHOSE : Kind.BACKUP,
                 role.deliveryOf(stream),
@@ -154,13 +160,9 @@ public record DeliverySummary(
                 stream.input().stream(),
                 stream.feedKey(),
                 destination,
-                bucket.substring(bucket.lastIndexOf(':') + 1),
+                bucket.bucketName(),
                 waitMillis,
                 false,
                 stream);
-    }
-
-    private static long waitOf(Settings buffered) {
-        return TimeUnit.SECONDS.toMillis(buffered.number("BufferingHints", "IntervalInSeconds"));
     }
 }

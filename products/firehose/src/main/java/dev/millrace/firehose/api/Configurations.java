@@ -2,7 +2,9 @@ package dev.millrace.firehose.api;
 
 import com.fasterxml.jackson.core.JsonPointer;
 import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
@@ -23,7 +25,7 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
  * @param reset the members that an update first removes, so that they get their defaults
  */
 public record Configurations(Routes routes, Constraints constraints, List<JsonPointer> reset) {
-    static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
+    private static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
     private static final int LEAST_BACKUP_SECONDS = 60;
 
     /** The one destination that a request names. */
@@ -57,7 +59,7 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
         Configuration after =
                 new Configuration(before.version() + 1, nowMillis, given.type(), completed(given.type(), merged));
         FirehoseErrors.require(
-                !before.settings().text("S3BackupMode").equals("Enabled")
+                !before.common().hasBackupBucket()
                         || !after.type().equals(before.type())
                         || after.backup().isPresent(),
                 "Disabling S3 backup is not currently supported.");
@@ -74,16 +76,16 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
         for (String bucket : BUCKETS) {
             settings = settings.withDefaultsOf(bucket, Bucket.DEFAULTS);
         }
-        if (settings.text("S3BackupMode").equals("Enabled")) {
+        DestinationSettings common = settings.as(DestinationSettings.class);
+        if (common.hasBackupBucket()) {
+            BucketSettings backup = common.s3BackupConfiguration()
+                    .orElseThrow(() ->
+                            FirehoseErrors.invalid("S3BackupConfiguration is required when S3BackupMode is Enabled."));
             FirehoseErrors.require(
-                    settings.has("S3BackupConfiguration"),
-                    "S3BackupConfiguration is required when S3BackupMode is Enabled.");
-            FirehoseErrors.require(
-                    settings.number("S3BackupConfiguration", "BufferingHints", "IntervalInSeconds")
-                            >= LEAST_BACKUP_SECONDS,
+                    backup.bufferingHints().intervalInSeconds() >= LEAST_BACKUP_SECONDS,
                     "BufferingHints.IntervalInSeconds must be at least 60 seconds in S3BackupConfiguration.");
         }
-        return Processors.completed(settings, Configuration.roleOf(settings), type.lambdaDefaults());
+        return Processors.completed(settings, type.lambdaDefaults());
     }
 
     private static Given destinationOf(SdkPojo request, String suffix) {

@@ -83,10 +83,10 @@ public record Descriptions(DeliveryStreams streams, Sources sources, Encryption 
 
     private @Nullable SourceDescription sourceOf(DeliveryStream stream) {
         Settings settings = stream.input().settings();
-        if (stream.takesPuts() && !settings.has("ThroughputHintInMBs")) {
+        if (stream.takesPuts() && settings.equals(Settings.EMPTY)) {
             return null;
         }
-        return Settings.parse("{}")
+        return Settings.EMPTY
                 .with(
                         sources.of(stream).name() + "SourceDescription",
                         settings.withDefaults(

@@ -62,10 +62,10 @@ public record Lifecycle(
                 null);
         source.check(destination);
         MemberRules.requireNoNewBreach(
-                Settings.parse("{}"), destination.settings(), arn.scope().region());
+                Settings.EMPTY, destination.settings(), arn.scope().region());
         new Grants(context.engine().access(), plain).verify(caller);
         context.routes().verify(plain);
-        verifyAdded(caller, plain, Settings.parse("{}"));
+        verifyAdded(caller, plain, Settings.EMPTY);
         DeliveryStream stream = secrets()
                 .toStore(
                         encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput()),
@@ -154,7 +154,7 @@ public record Lifecycle(
         Configuration after = changed.destination();
         if (after.type().equals(stored.destination().type())
                 && !InlineSecrets.hasClear(changed)
-                && !after.settings().isEnabled("SecretsManagerConfiguration")) {
+                && !after.common().secretsManagerConfiguration().enabled()) {
             try {
                 secrets().unwrap(stored);
             } catch (KeyException e) {

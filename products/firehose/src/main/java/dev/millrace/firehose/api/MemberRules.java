@@ -1,42 +1,47 @@
 package dev.millrace.firehose.api;
 
+import dev.millrace.firehose.http.HttpSettings;
+import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.snowflake.SnowflakeSettings;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import software.amazon.awssdk.services.firehose.model.HttpEndpointCommonAttribute;
 
 /**
  * AWS's rules between members of a destination that a delivery does not depend on. A stored stream may break them, so it
  * runs all the same, and an update is refused only for a breach that it adds.
  */
 final class MemberRules {
-    private static final String LOGGING = "CloudWatchLoggingOptions";
-    private static final String SECRET = "SecretsManagerConfiguration";
-
     private final List<String> breaches = new ArrayList<>();
 
     private MemberRules(Settings destination, String region) {
-        checkLogging(destination, "");
-        for (String bucket : Configurations.BUCKETS) {
-            checkLogging(destination.member(bucket), " in " + bucket);
+        DestinationSettings common = destination.as(DestinationSettings.class);
+        checkLogging(common.cloudWatchLoggingOptions(), "");
+        common.s3Configuration()
+                .ifPresent(bucket -> checkLogging(bucket.cloudWatchLoggingOptions(), " in S3Configuration"));
+        common.s3BackupConfiguration()
+                .ifPresent(bucket -> checkLogging(bucket.cloudWatchLoggingOptions(), " in S3BackupConfiguration"));
+        Set<String> names = new HashSet<>();
+        for (HttpEndpointCommonAttribute attribute :
+                destination.as(HttpSettings.class).requestConfiguration().commonAttributes()) {
+            require(
+                    names.add(attribute.attributeName()),
+                    "Http Endpoint Common Attributes have duplicate name " + attribute.attributeName() + ".");
         }
-        Set<String> attributes = new HashSet<>();
-        for (String name : destination.textsNamed("AttributeName")) {
-            require(attributes.add(name), "Http Endpoint Common Attributes have duplicate name " + name + ".");
-        }
-        String[] secret = destination.text(SECRET, "SecretARN").split(":", -1);
+        String[] secret = common.secretsManagerConfiguration().secretArn().split(":", -1);
         require(
-                !destination.isEnabled(SECRET) || secret.length < 4 || secret[3].equals(region),
+                !common.secretsManagerConfiguration().enabled() || secret.length < 4 || secret[3].equals(region),
                 "Cross-region secrets are not allowed. Please provide a secret in the same region as firehose");
-        String loading = destination.text("DataLoadingOption");
+        SnowflakeSettings snowflake = destination.as(SnowflakeSettings.class);
         require(
-                destination.text("ContentColumnName").isEmpty() || !loading.equals("JSON_MAPPING"),
+                snowflake.contentColumnName().isEmpty() || !snowflake.mapsKeys(),
                 "Can't configure ContentColumnName when Data Loading Option is not VARIANT_CONTENT_MAPPING or VARIANT_CONTENT_AND_METADATA_MAPPING");
         require(
-                destination.text("MetaDataColumnName").isEmpty()
-                        || loading.equals("VARIANT_CONTENT_AND_METADATA_MAPPING"),
+                snowflake.metaDataColumnName().isEmpty() || snowflake.addsMetadata(),
                 "Can't configure MetaDataColumnName when Data Loading Option is not VARIANT_CONTENT_AND_METADATA_MAPPING");
     }
 
@@ -48,13 +53,10 @@ final class MemberRules {
         }
     }
 
-    private void checkLogging(Settings owner, String where) {
-        for (String kind : List.of("Group", "Stream")) {
-            require(
-                    !owner.isEnabled(LOGGING)
-                            || !owner.text(LOGGING, "Log" + kind + "Name").isEmpty(),
-                    "CloudWatch Log " + kind + " Name is required if CloudWatch Logging is enabled" + where);
-        }
+    private void checkLogging(DestinationSettings.Logging logging, String where) {
+        String required = " Name is required if CloudWatch Logging is enabled" + where;
+        require(!logging.enabled() || !logging.logGroupName().isEmpty(), "CloudWatch Log Group" + required);
+        require(!logging.enabled() || !logging.logStreamName().isEmpty(), "CloudWatch Log Stream" + required);
     }
 
     private void require(boolean holds, String breach) {

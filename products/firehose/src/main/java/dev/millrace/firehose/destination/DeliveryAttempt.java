@@ -11,6 +11,7 @@ import dev.millrace.delivery.activity.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
@@ -53,10 +54,11 @@ public final class DeliveryAttempt {
         this.batch = batch;
         this.terms = terms;
         // The key and the role are always the latest, since a wrong one may be what holds the batch up.
-        Settings latest = stream.destination().bucket();
-        this.bucketSettings =
-                terms.bucket().with(ENCRYPTION, latest.member(ENCRYPTION)).withText("RoleARN", latest.text("RoleARN"));
-        this.bucket = new Bucket(lake, bucketSettings, stream.arn(), terms.version());
+        Settings latest = stream.destination().bucketJson();
+        this.bucketSettings = terms.bucket()
+                .with(ENCRYPTION, latest.member(ENCRYPTION))
+                .withText("RoleARN", stream.destination().bucket().roleArn());
+        this.bucket = new Bucket(lake, bucketSettings.as(BucketSettings.class), stream.arn(), terms.version());
         this.lake = lake;
         this.stream = stream;
         this.tries = tries;

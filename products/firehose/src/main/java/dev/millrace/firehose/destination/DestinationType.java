@@ -42,7 +42,7 @@ public interface DestinationType {
                 !before.type().equals(after.type())
                         || before.backup().isEmpty()
                         || after.backup().isPresent(),
-                "S3BackupMode cannot be changed from " + before.settings().text("S3BackupMode") + " to "
-                        + after.settings().text("S3BackupMode") + ".");
+                "S3BackupMode cannot be changed from " + before.common().s3BackupMode() + " to "
+                        + after.common().s3BackupMode() + ".");
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.firehose.destination;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.store.StoreException;
@@ -31,6 +32,8 @@ public record PinnedConfig(
     /** Whether a later configuration has the same type and the same bucket. */
     public boolean isFor(Configuration current) {
         return type.equals(current.type())
-                && bucket.text("BucketARN").equals(current.bucket().text("BucketARN"));
+                && bucket.as(BucketSettings.class)
+                        .bucketArn()
+                        .equals(current.bucket().bucketArn());
     }
 }

@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 
 /**
  * How long a destination is tried before records go to the error output. It belongs to one thread.
@@ -27,9 +26,8 @@ public final class Retrying {
     private long failingSinceMillis = Long.MAX_VALUE;
 
     public Retrying(Configuration destination, InstantSource clock) {
-        this.retryTime = Duration.ofSeconds(destination.settings().number("RetryOptions", "DurationInSeconds"));
-        this.bufferMillis =
-                TimeUnit.SECONDS.toMillis(destination.buffered().number("BufferingHints", "IntervalInSeconds"));
+        this.retryTime = destination.retryTime();
+        this.bufferMillis = destination.buffering().interval().toMillis();
         this.clock = clock;
     }
 

@@ -14,7 +14,7 @@ import dev.millrace.firehose.destination.DeliveryAttempt;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.Retrying;
 import dev.millrace.firehose.destination.Tries;
-import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
@@ -81,7 +81,7 @@ final class IcebergDestination implements Destination {
             Bucket bucket = bucketFor(
                     new TableName(warehouse, listed.destinationDatabaseName(), listed.destinationTableName()),
                     tables,
-                    stream.destination().bucket(),
+                    stream.destination().bucketJson(),
                     1);
             bucket.verify(bucket.compression().extension());
         }
@@ -154,7 +154,7 @@ final class IcebergDestination implements Destination {
         Settings settings = among.errorPrefixOf(table)
                 .map(prefix -> bucket.withText("ErrorOutputPrefix", prefix))
                 .orElse(bucket);
-        return new Bucket(lake, settings, stream.arn(), version);
+        return new Bucket(lake, settings.as(BucketSettings.class), stream.arn(), version);
     }
 
     /** The parts of a batch that are for one table. */
@@ -300,8 +300,7 @@ final class IcebergDestination implements Destination {
 
         private DeliveryTable target() {
             Lake asRole = lake.asRole(
-                    Configuration.roleOf(stream.destination().settings()),
-                    stream.arn().scope());
+                    stream.destination().common().role(), stream.arn().scope());
             if (isNamedOnlyByRecords()) {
                 // The table asks for this too, and its denial would put the name into the audit log.
                 asRole.require(table.gluePermissionTo("UpdateTable").loggedAs(loggedName()));

@@ -36,13 +36,14 @@ public record IcebergType(Lake lake, ColumnarMemory memory) implements Destinati
         FirehoseErrors.require(
                 stream.destination().backup().isEmpty(),
                 "S3BackupMode must be FailedDataOnly for an Iceberg destination.");
-        for (String member : List.of("SchemaEvolutionConfiguration", "TableCreationConfiguration")) {
-            FirehoseErrors.require(
-                    !settings.isEnabled(member),
-                    member + " is not supported by Millrace. Create and change the tables through the catalog.");
-        }
+        IcebergSettings iceberg = settings.as(IcebergSettings.class);
+        String unsupported = " is not supported by Millrace. Create and change the tables through the catalog.";
         FirehoseErrors.require(
-                !settings.has("CatalogConfiguration", "WarehouseLocation"),
+                !iceberg.schemaEvolutionConfiguration().enabled(), "SchemaEvolutionConfiguration" + unsupported);
+        FirehoseErrors.require(
+                !iceberg.tableCreationConfiguration().enabled(), "TableCreationConfiguration" + unsupported);
+        FirehoseErrors.require(
+                iceberg.catalogConfiguration().warehouseLocation().isEmpty(),
                 "WarehouseLocation is for creating tables, which is not supported by Millrace.");
         Tables tables = new Tables(Tables.pinnedOf(settings));
         for (DestinationTableConfiguration table : tables.listed()) {
@@ -67,7 +68,7 @@ public record IcebergType(Lake lake, ColumnarMemory memory) implements Destinati
         List<TableName> known = new Tables(Tables.pinnedOf(before)).listedNames();
         List<TableName> added = new Tables(Tables.pinnedOf(settings))
                 .listedNames().stream().filter(name -> !known.contains(name)).toList();
-        String role = Configuration.roleOf(settings);
+        String role = stream.destination().common().role();
         FirehoseErrors.require(
                 !TableLookup.anyIsMissing(
                         lake, lake.access().ofRole(role, stream.arn().scope()), added),
@@ -83,6 +84,6 @@ public record IcebergType(Lake lake, ColumnarMemory memory) implements Destinati
     }
 
     private static boolean isAppendOnly(Configuration configuration) {
-        return Boolean.parseBoolean(configuration.settings().text("AppendOnly"));
+        return configuration.settings().as(IcebergSettings.class).appendOnly();
     }
 }

@@ -15,7 +15,6 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.DestinationTableConfiguration;
-import software.amazon.awssdk.services.firehose.model.IcebergDestinationConfiguration;
 
 /** The tables of a destination, and which of them each record is for. */
 final class Tables implements Router {
@@ -28,7 +27,7 @@ final class Tables implements Router {
 
     Tables(Settings pinned) {
         this.settings = pinned;
-        this.listed = pinned.as(IcebergDestinationConfiguration::builder).destinationTableConfigurationList();
+        this.listed = pinned.as(IcebergSettings.class).destinationTableConfigurationList();
     }
 
     /** A batch keeps its tables, since each marks the last batch that it has. */
@@ -52,10 +51,10 @@ final class Tables implements Router {
 
     /** Throws IllegalArgumentException with a message for the caller. */
     Warehouse warehouse() {
-        if (!settings.has("CatalogConfiguration", "CatalogARN")) {
-            throw new IllegalArgumentException("CatalogConfiguration.CatalogARN is required");
-        }
-        return Warehouse.ofCatalog(settings.text("CatalogConfiguration", "CatalogARN"));
+        return Warehouse.ofCatalog(settings.as(IcebergSettings.class)
+                .catalogConfiguration()
+                .catalogArn()
+                .orElseThrow(() -> new IllegalArgumentException("CatalogConfiguration.CatalogARN is required")));
     }
 
     @Override

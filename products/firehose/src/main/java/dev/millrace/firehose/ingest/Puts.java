@@ -165,8 +165,7 @@ public final class Puts {
             throw FirehoseErrors.invalid(
                     "This operation is not permitted on " + stream.input().type() + " delivery stream type.");
         }
-        if (settings.strictLogSources()
-                && new Processors(stream.destination().settings()).has(ProcessorType.DECOMPRESSION)) {
+        if (settings.strictLogSources() && Processors.of(stream.destination()).has(ProcessorType.DECOMPRESSION)) {
             throw AwsException.client(
                     "InvalidSourceException",
                     "Put to Firehose failed for AccountId: "

@@ -1,36 +1,43 @@
 package dev.millrace.firehose.model;
 
+import java.time.Duration;
 import java.util.Optional;
 
 /**
- * One version of a Firehose stream's destination, and what all kinds of destination have in common. This is a stored
- * format.
+ * One version of a Firehose stream's destination. This is a stored format.
  *
  * @param type what precedes "DestinationConfiguration" in the API, such as "ExtendedS3"
  * @param settings with every default filled in
  */
 public record Configuration(long version, long updatedMillis, String type, Settings settings) {
-    /** Returns the role that reaches the destination. */
-    public static String roleOf(Settings settings) {
-        return settings.has("RoleARN") ? settings.text("RoleARN") : settings.text("S3Configuration", "RoleARN");
+    public DestinationSettings common() {
+        return settings.as(DestinationSettings.class);
     }
 
-    /** The members that name the bucket for errors, which for S3 itself are those of the destination. */
-    public Settings bucket() {
-        return settings.has("S3Configuration") ? settings.member("S3Configuration") : settings;
+    /** Returns the bucket for errors. For an S3 destination, that is the destination's own bucket. */
+    public BucketSettings bucket() {
+        return common().s3Configuration().orElseGet(() -> settings.as(BucketSettings.class));
     }
 
-    /** Returns the bucket for a copy of every source record, if one is kept. */
+    /** Returns {@link #bucket} in the form that is stored. */
+    public Settings bucketJson() {
+        return common().s3Configuration().isPresent() ? settings.member("S3Configuration") : settings;
+    }
+
+    /** Returns the bucket for a copy of every source record, if one is kept, in the form that is stored. */
     public Optional<Settings> backup() {
-        String mode = settings.text("S3BackupMode");
-        if (mode.equals("Enabled")) {
+        if (common().hasBackupBucket()) {
             return Optional.of(settings.member("S3BackupConfiguration"));
         }
-        return mode.startsWith("All") ? Optional.of(bucket()) : Optional.empty();
+        return common().s3BackupMode().startsWith("All") ? Optional.of(bucketJson()) : Optional.empty();
     }
 
-    /** The members that hold the destination's BufferingHints. Redshift has none but those of its staging bucket. */
-    public Settings buffered() {
-        return settings.has("BufferingHints") ? settings : bucket();
+    /** Redshift has no hints of its own, and uses those of its staging bucket. */
+    public DestinationSettings.BufferingHints buffering() {
+        return common().bufferingHints().orElseGet(() -> bucket().bufferingHints());
+    }
+
+    public Duration retryTime() {
+        return common().retryOptions().duration();
     }
 }

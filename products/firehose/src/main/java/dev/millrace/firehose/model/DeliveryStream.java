@@ -39,7 +39,16 @@ public record DeliveryStream(
     public record Input(
             DeliveryStreamType type,
             Settings settings,
-            @Nullable SourceStream stream) {}
+            @Nullable SourceStream stream) {
+
+        public SourceSettings.Kinesis kinesis() {
+            return settings.as(SourceSettings.Kinesis.class);
+        }
+
+        public SourceSettings.Topic topic() {
+            return settings.as(SourceSettings.Topic.class);
+        }
+    }
 
     /**
      * How records that are put are encrypted. A change holds at once, and shows as under way until {@code dueMillis}.

@@ -18,13 +18,8 @@ public record FirehoseSettings(
     /** They are listed in the stream's checkpoint, so this holds even where quotas do not. */
     public static final int MAX_ACTIVE_PARTITIONS = 5000;
 
-    private static final int MEBIBYTE = 1 << 20;
-
-    /** Reads a member's BufferingHints. */
-    public Buffering bufferingOf(Settings buffered) {
-        return buffering(
-                (long) buffered.number("BufferingHints", "SizeInMBs") * MEBIBYTE,
-                Duration.ofSeconds(buffered.number("BufferingHints", "IntervalInSeconds")));
+    public Buffering buffering(DestinationSettings.BufferingHints hints) {
+        return buffering(hints.bytes(), hints.interval());
     }
 
     public Buffering buffering(long bytes, Duration wait) {

@@ -6,28 +6,36 @@ import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.wire.model.Shapes;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.utils.builder.SdkBuilder;
 
 /**
- * The configuration of a destination or a source: the JSON of AWS's "Configuration" shape for it. It never changes, and
- * is part of stored formats.
+ * The stored form of a destination's or a source's settings: the JSON of AWS's "Configuration" shape. It is immutable.
+ *
+ * <p>The API edits this JSON, to fill in defaults and to merge updates. Code that acts on a setting reads a typed record
+ * through {@link #as(Class)}. List each such record in SettingsRecordsTest, which checks its names against AWS's model.
  */
 public final class Settings {
     static final ObjectMapper JSON = new ObjectMapper();
+
+    public static final Settings EMPTY = new Settings(JsonNodeFactory.instance.objectNode());
 
     /** An update replaces these whole. Any other structure it changes member by member. */
     private static final Set<String> REPLACED_WHOLE =
             Set.of("CloudWatchLoggingOptions", "Deserializer", "EncryptionConfiguration", "Serializer");
 
     private final ObjectNode tree;
+    private final Map<Class<?>, Object> parsed = new ConcurrentHashMap<>();
 
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     Settings(ObjectNode tree) {
@@ -44,6 +52,22 @@ public final class Settings {
         } catch (JsonProcessingException e) {
             throw new IllegalArgumentException(e);
         }
+    }
+
+    /** Returns these settings as a record, by the rules of {@link RecordBinder}. */
+    public <T extends Record> T as(Class<T> type) {
+        return as(type, json -> type.cast(RecordBinder.bind(tree, type)));
+    }
+
+    /** Keeps what {@code parser} returns, so each version of a stream is parsed once. The result must be immutable. */
+    public <T> T as(Class<T> type, Function<Settings, T> parser) {
+        // A parser may call this method itself, which computeIfAbsent forbids.
+        Object known = parsed.get(type);
+        if (known == null) {
+            known = parser.apply(this);
+            parsed.put(type, known);
+        }
+        return type.cast(known);
     }
 
     /** Members that the SDK's structure does not have are left out. */
@@ -65,9 +89,9 @@ public final class Settings {
         return at(path).asText("");
     }
 
-    /** Returns every member of this name, at any depth. */
-    public List<String> textsNamed(String name) {
-        return tree.findValuesAsText(name);
+    /** Returns the RoleARN of every member, at any depth. */
+    public List<String> roleArns() {
+        return tree.findValuesAsText("RoleARN");
     }
 
     /** Returns 0 if it is absent. */

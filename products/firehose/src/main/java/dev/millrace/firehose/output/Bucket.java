@@ -1,9 +1,9 @@
 package dev.millrace.firehose.output;
 
 import dev.millrace.delivery.engine.Batch;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
@@ -34,15 +34,19 @@ public final class Bucket {
     }
 
     /** It is used as the role of its settings. Throws AWS's error if they break its rules. */
-    public Bucket(Lake lake, Settings settings, FirehoseArn stream, long version) {
-        boolean encrypts = settings.has("EncryptionConfiguration", "KMSEncryptionConfig");
+    public Bucket(Lake lake, BucketSettings settings, FirehoseArn stream, long version) {
+        BucketSettings.Encryption encryption = settings.encryptionConfiguration();
         FirehoseErrors.require(
-                encrypts != settings.has("EncryptionConfiguration", "NoEncryptionConfig"),
+                encryption.kmsEncryptionConfig().isPresent()
+                        != encryption.noEncryptionConfig().isPresent(),
                 "EncryptionConfiguration must have exactly one of NoEncryptionConfig and KMSEncryptionConfig");
-        this.buckets = lake.asRole(settings.text("RoleARN"), stream.scope()).buckets();
+        this.buckets = lake.asRole(settings.roleArn(), stream.scope()).buckets();
         this.names = new ObjectNames(settings, stream.name(), version);
         this.compression = Compression.of(settings);
-        this.kmsKey = encrypts ? settings.text("EncryptionConfiguration", "KMSEncryptionConfig", "AWSKMSKeyARN") : null;
+        this.kmsKey = encryption
+                .kmsEncryptionConfig()
+                .map(BucketSettings.Kms::awsKmsKeyArn)
+                .orElse(null);
     }
 
     public ObjectNames names() {

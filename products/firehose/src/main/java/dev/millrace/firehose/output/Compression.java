@@ -1,6 +1,6 @@
 package dev.millrace.firehose.output;
 
-import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.model.BucketSettings;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -60,8 +60,8 @@ public enum Compression {
     }
 
     /** Reads the CompressionFormat of a bucket's settings. */
-    public static Compression of(Settings bucket) {
-        return valueOf(bucket.text("CompressionFormat").toUpperCase(Locale.ROOT));
+    public static Compression of(BucketSettings bucket) {
+        return valueOf(bucket.compressionFormat().toUpperCase(Locale.ROOT));
     }
 
     /** {@code seed} names the one entry of an archive. */

@@ -3,8 +3,8 @@ package dev.millrace.firehose.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import java.time.Instant;
@@ -32,16 +32,15 @@ public final class ObjectNames {
     private final ZoneId zone;
 
     /** Throws AWS's error if the settings break its rules. */
-    ObjectNames(Settings settings, String stream, long version) {
-        String arn = settings.text("BucketARN");
-        String errors = settings.text("ErrorOutputPrefix");
-        String zoneName = settings.text("CustomTimeZone");
+    ObjectNames(BucketSettings settings, String stream, long version) {
+        String errors = settings.errorOutputPrefix();
+        String zoneName = settings.customTimeZone();
         FirehoseErrors.require(
                 zoneName.isEmpty() || ZoneId.getAvailableZoneIds().contains(zoneName),
                 "CustomTimeZone must be UTC or a name such as Asia/Tokyo, not " + zoneName);
-        this.bucket = arn.substring(arn.lastIndexOf(':') + 1);
+        this.bucket = settings.bucketName();
         this.stem = stream + "-" + version + "-";
-        this.prefix = Prefix.parse(settings.text("Prefix"), "Prefix");
+        this.prefix = Prefix.parse(settings.prefix(), "Prefix");
         this.errorPrefix = errors.isEmpty() ? null : Prefix.parse(errors, "ErrorOutputPrefix");
         this.zone = zoneName.isEmpty() ? ZoneOffset.UTC : ZoneId.of(zoneName);
         FirehoseErrors.require(

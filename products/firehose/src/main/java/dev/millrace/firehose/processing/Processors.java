@@ -1,5 +1,7 @@
 package dev.millrace.firehose.processing;
 
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import java.util.EnumSet;
@@ -23,13 +25,13 @@ public final class Processors {
     private @Nullable LambdaOptions lambda;
     private @Nullable String query;
 
-    /** Throws AWS's error if the destination's settings break its rules. */
-    public Processors(Settings destination) {
-        if (destination.isEnabled(MEMBER)) {
-            List<Processor> all = destination
-                    .member(MEMBER)
-                    .as(ProcessingConfiguration::builder)
-                    .processors();
+    private Processors(Settings destination) {
+        ProcessingConfiguration given = destination
+                .as(DestinationSettings.class)
+                .processingConfiguration()
+                .orElse(null);
+        if (given != null && Boolean.TRUE.equals(given.enabled())) {
+            List<Processor> all = given.processors();
             FirehoseErrors.require(
                     !all.isEmpty() && all.size() <= MAX_PROCESSORS,
                     "A maximum of 5 and a minimum of 1 processor needs to be supplied when processing is enabled.");
@@ -40,15 +42,21 @@ public final class Processors {
         }
     }
 
-    /** Fills in what AWS does, and drops what it drops. */
-    public static Settings completed(Settings destination, String roleArn, LambdaOptions.Defaults defaults) {
-        if (!destination.has(MEMBER)) {
+    /** Throws AWS's error if the destination's processors break its rules. */
+    public static Processors of(Configuration destination) {
+        return destination.settings().as(Processors.class, Processors::new);
+    }
+
+    /** Fills in the parameters that AWS fills in, and drops those that it drops. */
+    public static Settings completed(Settings destination, LambdaOptions.Defaults defaults) {
+        DestinationSettings common = destination.as(DestinationSettings.class);
+        ProcessingConfiguration given = common.processingConfiguration().orElse(null);
+        if (given == null) {
             return destination;
         }
-        ProcessingConfiguration given = destination.member(MEMBER).as(ProcessingConfiguration::builder);
         List<Processor> all = given.processors().stream()
                 .map(processor -> switch (processor.type()) {
-                    case LAMBDA -> LambdaOptions.completed(processor, roleArn, defaults);
+                    case LAMBDA -> LambdaOptions.completed(processor, common.role(), defaults);
                     case APPEND_DELIMITER_TO_RECORD ->
                         processor.toBuilder().parameters(List.of()).build();
                     default -> processor;

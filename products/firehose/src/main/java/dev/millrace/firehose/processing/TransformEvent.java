@@ -51,9 +51,9 @@ final class TransformEvent {
             switch (input.type()) {
                 case KINESIS_STREAM_AS_SOURCE ->
                     out.name("sourceKinesisStreamArn")
-                            .writeString(input.settings().text("KinesisStreamARN"));
+                            .writeString(input.kinesis().kinesisStreamArn());
                 case MSK_AS_SOURCE ->
-                    out.name("sourceMSKArn").writeString(input.settings().text("MSKClusterARN"));
+                    out.name("sourceMSKArn").writeString(input.topic().mskClusterArn());
                 default -> {}
             }
             out.name("region").writeString(stream.scope().region());

@@ -63,7 +63,7 @@ final class RedshiftDestination implements Destination {
                         || LoadFormat.of(copy.options()).gzip()
                                 == stream.destination()
                                         .bucket()
-                                        .text("CompressionFormat")
+                                        .compressionFormat()
                                         .equals("GZIP"),
                 "CopyOptions must have GZIP if, and only if, that is the CompressionFormat.");
     }

@@ -2,6 +2,7 @@ package dev.millrace.firehose.redshift;
 
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
@@ -26,17 +27,15 @@ public record RedshiftType(OutboundClients reach, InstantSource clock) implement
 
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
-        Settings staging = stream.destination().bucket();
+        BucketSettings staging = stream.destination().bucket();
         processors.refuseAllBut(ProcessorType.APPEND_DELIMITER_TO_RECORD);
         FirehoseErrors.require(
-                Set.of("UNCOMPRESSED", "GZIP").contains(staging.text("CompressionFormat")),
+                Set.of("UNCOMPRESSED", "GZIP").contains(staging.compressionFormat()),
                 "Redshift reads only UNCOMPRESSED or GZIP objects.");
         FirehoseErrors.require(
-                !staging.text("Prefix").contains("!{"),
-                "Prefix cannot contain expressions for a Redshift destination.");
+                !staging.prefix().contains("!{"), "Prefix cannot contain expressions for a Redshift destination.");
         FirehoseErrors.require(
-                staging.text("ErrorOutputPrefix").isEmpty(),
-                "ErrorOutputPrefix cannot be given for a Redshift destination.");
+                staging.errorOutputPrefix().isEmpty(), "ErrorOutputPrefix cannot be given for a Redshift destination.");
         return new RedshiftDestination(stream, reach.of(stream.arn().scope().account()), clock);
     }
 }

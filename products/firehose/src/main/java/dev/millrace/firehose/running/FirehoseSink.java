@@ -56,7 +56,8 @@ final class FirehoseSink implements Sink {
         }
         // A destination knows a request by its number, so the batch must be cut as it was.
         long cutAt = before != null && before.type().equals(current.type()) ? before.bufferBytes() : bufferBytes;
-        return new PinnedConfig(current.type(), current.version(), cutAt, delimits, current.bucket(), destination.pin())
+        return new PinnedConfig(
+                        current.type(), current.version(), cutAt, delimits, current.bucketJson(), destination.pin())
                 .toJson();
     }
 

@@ -1,12 +1,17 @@
 package dev.millrace.firehose.running;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.access.Access;
 import dev.millrace.base.Scope;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.model.SourceSettings;
 import dev.millrace.firehose.processing.Processors;
+import dev.millrace.firehose.s3.ExtendedS3Settings;
+import dev.millrace.firehose.search.SearchSettings;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Refusal;
@@ -15,13 +20,15 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.TreeSet;
+import software.amazon.awssdk.services.firehose.model.DataFormatConversionConfiguration;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import software.amazon.awssdk.services.firehose.model.SchemaConfiguration;
 
 /**
  * The roles of one version of a Firehose stream, and what each must be allowed. Buckets, tables and keys check for
  * themselves, as they are used. None of its methods blocks.
  */
 public final class Grants {
-    private static final String ROLE = "RoleARN";
 
     private final Access access;
     private final Scope scope;
@@ -34,10 +41,10 @@ public final class Grants {
     public Grants(Access access, DeliveryStream stream) {
         this.access = access;
         this.scope = stream.arn().scope();
-        Settings destination = stream.destination().settings();
-        roles.addAll(destination.textsNamed(ROLE));
+        Configuration destination = stream.destination();
+        roles.addAll(destination.settings().roleArns());
         addSource(stream.input());
-        new Processors(destination)
+        Processors.of(destination)
                 .lambda()
                 .ifPresent(lambda -> add(
                         lambda.role(),
@@ -67,41 +74,56 @@ public final class Grants {
     }
 
     private void addSource(DeliveryStream.Input input) {
-        Settings source = input.settings();
         if (input.stream() != null) {
             add(
-                    source.text(ROLE),
+                    input.kinesis().roleArn(),
                     Permission.on("kinesis:GetRecords", input.stream().stream().arn()));
-        } else if (source.has("MSKClusterARN")) {
+        } else if (input.type() == DeliveryStreamType.MSK_AS_SOURCE) {
+            SourceSettings.Topic topic = input.topic();
             add(
-                    source.text("AuthenticationConfiguration", ROLE),
+                    topic.authenticationConfiguration().roleArn(),
                     "kafka-cluster:ReadData",
-                    source.text("MSKClusterARN").replaceFirst(":cluster/", ":topic/") + "/" + source.text("TopicName"));
+                    topic.mskClusterArn().replaceFirst(":cluster/", ":topic/") + "/" + topic.topicName());
         }
     }
 
-    private void addDestination(Settings destination) {
-        String role = Configuration.roleOf(destination);
-        if (destination.isEnabled("SecretsManagerConfiguration")) {
-            Settings secret = destination.member("SecretsManagerConfiguration");
-            add(secret.has(ROLE) ? secret.text(ROLE) : role, "secretsmanager:GetSecretValue", secret.text("SecretARN"));
+    private void addDestination(Configuration destination) {
+        String role = destination.common().role();
+        DestinationSettings.SecretsManager secret = destination.common().secretsManagerConfiguration();
+        if (secret.enabled()) {
+            add(secret.roleArn().orElse(role), "secretsmanager:GetSecretValue", secret.secretArn());
         }
-        Settings schema =
-                destination.member("DataFormatConversionConfiguration").member("SchemaConfiguration");
-        if (destination.isEnabled("DataFormatConversionConfiguration") && schema.has(ROLE)) {
-            String region = schema.has("Region") ? schema.text("Region") : scope.region();
-            String table = (schema.text("DatabaseName") + "/" + schema.text("TableName")).toLowerCase(Locale.ROOT);
-            add(
-                    schema.text(ROLE),
-                    "glue:GetTableVersions",
-                    String.join(":", "arn", scope.partition(), "glue", region, scope.account(), "table/" + table));
-        }
+        ExtendedS3Settings.of(destination.settings())
+                .conversion()
+                .map(DataFormatConversionConfiguration::schemaConfiguration)
+                .filter(schema -> schema.roleARN() != null)
+                .ifPresent(this::addSchema);
+        SearchSettings search = destination.settings().as(SearchSettings.class);
         // An endpoint's URL does not give its ARN.
-        if (destination.has("CollectionEndpoint")) {
+        if (search.collectionEndpoint().isPresent()) {
             add(role, "aoss:APIAccessAll", "*");
-        } else if (destination.has("IndexName")) {
-            add(role, "es:ESHttpPost", destination.has("DomainARN") ? destination.text("DomainARN") + "/_bulk" : "*");
+        } else if (!search.indexName().isEmpty()) {
+            add(
+                    role,
+                    "es:ESHttpPost",
+                    search.domainArn().map(arn -> arn + "/_bulk").orElse("*"));
         }
+    }
+
+    private void addSchema(SchemaConfiguration schema) {
+        String region = requireNonNullElse(schema.region(), scope.region());
+        String table = requireNonNullElse(schema.databaseName(), "") + "/" + requireNonNullElse(schema.tableName(), "");
+        add(
+                schema.roleARN(),
+                "glue:GetTableVersions",
+                String.join(
+                        ":",
+                        "arn",
+                        scope.partition(),
+                        "glue",
+                        region,
+                        scope.account(),
+                        "table/" + table.toLowerCase(Locale.ROOT)));
     }
 
     /** The owner of what lives elsewhere is not asked, so the role's own policies decide. */

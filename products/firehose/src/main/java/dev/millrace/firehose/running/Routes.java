@@ -20,6 +20,7 @@ import dev.millrace.store.Cluster;
 import dev.millrace.store.Transaction;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Turns a Firehose stream's settings into the routes of its deliveries, and so finds what is wrong with them. */
@@ -49,16 +50,16 @@ public record Routes(
     /** Throws AWS's error unless the stream could deliver. It may block. */
     public void verify(DeliveryStream stream) {
         Configuration configuration = stream.destination();
-        Processors processors = new Processors(configuration.settings());
+        Processors processors = Processors.of(configuration);
         Destination destination = typeNamed(configuration.type()).open(stream, processors);
-        for (String member : List.of("S3Configuration", "S3BackupConfiguration")) {
-            if (configuration.settings().has(member)) {
-                Bucket bucket = new Bucket(
-                        lake, configuration.settings().member(member), stream.arn(), configuration.version());
-                S3Type.requireUnpartitioned(bucket);
-                bucket.verify(bucket.compression().extension());
-            }
-        }
+        Stream.concat(
+                        configuration.common().s3Configuration().stream(),
+                        configuration.common().s3BackupConfiguration().stream())
+                .forEach(settings -> {
+                    Bucket bucket = new Bucket(lake, settings, stream.arn(), configuration.version());
+                    S3Type.requireUnpartitioned(bucket);
+                    bucket.verify(bucket.compression().extension());
+                });
         try {
             destination.verify();
             processors.lambda().ifPresent(lambda -> tools.functions().require(lambda.function()));
@@ -70,14 +71,14 @@ public record Routes(
 
     Route mainOf(DeliveryStream stream) {
         Configuration configuration = stream.destination();
-        Processors processors = new Processors(configuration.settings());
+        Processors processors = Processors.of(configuration);
         DestinationType type = typeNamed(configuration.type());
         Destination destination = InlineSecrets.hasWrapped(stream)
                 ? new UnwrappingDestination(
                         type.open(InlineSecrets.withoutWrapped(stream), processors),
                         () -> type.open(secrets.unwrap(stream), processors))
                 : type.open(stream, processors);
-        Buffering buffering = tools.settings().bufferingOf(configuration.buffered());
+        Buffering buffering = tools.settings().buffering(configuration.buffering());
         return new Route(
                 processors.needStage()
                         ? new Pipeline(tools, stream, processors, destination.router(), buffering)
@@ -97,7 +98,7 @@ public record Routes(
         Settings bucket = stream.backup().orElseThrow();
         DeliveryStream plain =
                 stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
-        Buffering buffering = tools.settings().bufferingOf(bucket);
+        Buffering buffering = tools.settings().buffering(plain.destination().buffering());
         return new Route(null, buffering, new FirehoseSink(plain, s3.backupOf(plain), lake, buffering.bytes(), false));
     }
 

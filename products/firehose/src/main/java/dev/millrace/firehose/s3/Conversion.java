@@ -23,9 +23,9 @@ import dev.millrace.wire.model.Shapes;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +41,6 @@ import software.amazon.awssdk.services.firehose.model.Serializer;
 
 /** The conversion of JSON records to Parquet or ORC, by the columns of a Glue table. */
 final class Conversion {
-    static final String MEMBER = "DataFormatConversionConfiguration";
 
     private final FirehoseArn stream;
     private final SchemaConfiguration schema;
@@ -49,20 +48,22 @@ final class Conversion {
     private final Serializer serializer;
 
     /** Throws AWS's error if the settings break its rules. */
-    Conversion(Settings destination, FirehoseArn stream) {
-        DataFormatConversionConfiguration given =
-                destination.member(MEMBER).as(DataFormatConversionConfiguration::builder);
+    Conversion(DataFormatConversionConfiguration given, FirehoseArn stream) {
         InputFormatConfiguration input = present(given.inputFormatConfiguration(), "InputFormatConfiguration");
         OutputFormatConfiguration output = present(given.outputFormatConfiguration(), "OutputFormatConfiguration");
         this.stream = stream;
         this.schema = present(given.schemaConfiguration(), "SchemaConfiguration");
         this.deserializer = onlyOne(input.deserializer(), "Deserializer");
         this.serializer = onlyOne(output.serializer(), "Serializer");
-        for (String member : List.of("RoleARN", "DatabaseName", "TableName")) {
-            FirehoseErrors.require(
-                    destination.has(MEMBER, "SchemaConfiguration", member),
-                    "SchemaConfiguration." + member.replace("ARN", "Arn") + " must not be null or empty");
-        }
+        FirehoseErrors.require(schema.roleARN() != null, "SchemaConfiguration.RoleArn must not be null or empty");
+        FirehoseErrors.require(
+                schema.databaseName() != null, "SchemaConfiguration.DatabaseName must not be null or empty");
+        FirehoseErrors.require(schema.tableName() != null, "SchemaConfiguration.TableName must not be null or empty");
+    }
+
+    /** Returns a destination's conversion, if it has one enabled. */
+    static Optional<Conversion> of(Settings destination, FirehoseArn stream) {
+        return ExtendedS3Settings.of(destination).conversion().map(given -> new Conversion(given, stream));
     }
 
     String extension() {

@@ -1,5 +1,6 @@
 package dev.millrace.firehose.s3;
 
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
@@ -8,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 /** What a batch's objects are: its records as they came, or converted if {@code conversion} is not null. */
 record ObjectFormat(String extension, @Nullable Conversion conversion) {
     static ObjectFormat of(Settings settings, Bucket bucket, FirehoseArn stream) {
-        Conversion conversion = settings.isEnabled(Conversion.MEMBER) ? new Conversion(settings, stream) : null;
-        String chosen = settings.text("FileExtension");
+        Conversion conversion = Conversion.of(settings, stream).orElse(null);
+        String chosen = settings.as(BucketSettings.class).fileExtension();
         if (!chosen.isEmpty()) {
             return new ObjectFormat(chosen, conversion);
         }

@@ -131,9 +131,10 @@ final class S3Destination implements Destination {
                 write(shipment, part, format);
             } catch (DestinationException e) {
                 Tries tries = shipment.triesOf(part.id());
-                Duration retryTime = Duration.ofSeconds(stream.destination()
-                        .settings()
-                        .number(Partitioner.MEMBER, "RetryOptions", "DurationInSeconds"));
+                Duration retryTime = ExtendedS3Settings.of(stream.destination().settings())
+                        .dynamicPartitioningConfiguration()
+                        .retryOptions()
+                        .duration();
                 // In a local bucket, the prefix may run through a file, which waiting does not change.
                 if (!tries.noteFailure(shipment.nowMillis(), shipment.nowMillis(), retryTime)
                         && !(e.getCause() instanceof FileAlreadyExistsException)) {
@@ -200,9 +201,7 @@ final class S3Destination implements Destination {
     }
 
     private Optional<TableColumns> columns(Consumer<String> onRoundingFlaw) {
-        Settings settings = stream.destination().settings();
-        return settings.isEnabled(Conversion.MEMBER)
-                ? Optional.of(new Conversion(settings, stream.arn()).columnsIn(metastore, onRoundingFlaw))
-                : Optional.empty();
+        return Conversion.of(stream.destination().settings(), stream.arn())
+                .map(conversion -> conversion.columnsIn(metastore, onRoundingFlaw));
     }
 }

@@ -3,11 +3,13 @@ package dev.millrace.firehose.s3;
 import dev.millrace.firehose.destination.ColumnarMemory;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.output.Compression;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.processing.Router;
 import dev.millrace.glue.catalog.Metastore;
@@ -40,10 +42,12 @@ public final class S3Type implements DestinationType {
 
     @Override
     public Settings completed(Settings given) {
-        Settings settings = given.withDefaultsOf(Conversion.MEMBER, "{\"Enabled\": true}")
+        Settings settings = given.withDefaultsOf("DataFormatConversionConfiguration", "{\"Enabled\": true}")
                 .withDefaultsOf(
-                        Partitioner.MEMBER, "{\"Enabled\": false, \"RetryOptions\": {\"DurationInSeconds\": 300}}");
-        boolean large = settings.isEnabled(Conversion.MEMBER) || settings.isEnabled(Partitioner.MEMBER);
+                        "DynamicPartitioningConfiguration",
+                        "{\"Enabled\": false, \"RetryOptions\": {\"DurationInSeconds\": 300}}");
+        boolean large = ExtendedS3Settings.of(settings).conversion().isPresent()
+                || ExtendedS3Settings.of(settings).partitions();
         return settings.withDefaults(large ? "{\"BufferingHints\": {\"SizeInMBs\": 128}}" : "{}")
                 .withDefaults(Bucket.DEFAULTS)
                 .withDefaults("{\"S3BackupMode\": \"Disabled\"}");
@@ -52,25 +56,26 @@ public final class S3Type implements DestinationType {
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
         Settings settings = stream.destination().settings();
-        int mebibytes = settings.number("BufferingHints", "SizeInMBs");
-        if (settings.isEnabled(Conversion.MEMBER)) {
+        BucketSettings target = stream.destination().bucket();
+        int mebibytes = target.bufferingHints().sizeInMBs();
+        if (ExtendedS3Settings.of(settings).conversion().isPresent()) {
             FirehoseErrors.require(
-                    settings.text("CompressionFormat").equals("UNCOMPRESSED"),
+                    Compression.of(target) == Compression.UNCOMPRESSED,
                     "The S3 destination's compression format must be set to UNCOMPRESSED when data format conversion is enabled. To enable compression within the converted output, set the compression format in the serializer.");
             FirehoseErrors.require(
                     mebibytes >= LARGE_BUFFER_MEBIBYTES,
                     "BufferingHints.SizeInMBs must be at least 64 when data format conversion is enabled.");
         }
         Bucket bucket =
-                new Bucket(lake, settings, stream.arn(), stream.destination().version());
+                new Bucket(lake, target, stream.arn(), stream.destination().version());
         ObjectFormat format = ObjectFormat.of(settings, bucket, stream.arn());
         Router router = Router.BY_SHARD;
-        if (settings.isEnabled(Partitioner.MEMBER)) {
+        if (ExtendedS3Settings.of(settings).partitions()) {
             FirehoseErrors.require(
                     mebibytes >= LARGE_BUFFER_MEBIBYTES,
                     "BufferingHints.SizeInMBs must be at least 64 when Dynamic Partitioning is enabled.");
             FirehoseErrors.require(
-                    settings.number("BufferingHints", "IntervalInSeconds") >= PARTITIONED_SECONDS,
+                    target.bufferingHints().intervalInSeconds() >= PARTITIONED_SECONDS,
                     "BufferingHints.IntervalInSeconds must be at least 60 seconds when Dynamic Partitioning is enabled.");
             router = new Partitioner(bucket, format.extension(), processors);
         } else {
@@ -97,8 +102,8 @@ public final class S3Type implements DestinationType {
     @Override
     public void checkChange(Configuration before, Configuration after) {
         FirehoseErrors.require(
-                before.settings().isEnabled(Partitioner.MEMBER)
-                        == after.settings().isEnabled(Partitioner.MEMBER),
+                ExtendedS3Settings.of(before.settings()).partitions()
+                        == ExtendedS3Settings.of(after.settings()).partitions(),
                 "Dynamic Partitioning can only be enabled when the Firehose stream is created, and cannot be disabled.");
     }
 }

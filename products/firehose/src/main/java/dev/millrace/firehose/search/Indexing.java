@@ -20,13 +20,13 @@ import java.util.Locale;
 final class Indexing {
     private static final WeekFields WEEKS = WeekFields.of(DayOfWeek.SUNDAY, 1);
 
-    private final Settings settings;
+    private final SearchSettings settings;
     private final DateTimeFormatter rotation;
 
-    Indexing(Settings settings) {
-        this.settings = settings;
+    Indexing(Settings pinned) {
+        this.settings = pinned.as(SearchSettings.class);
         DateTimeFormatterBuilder suffix = new DateTimeFormatterBuilder();
-        switch (settings.text("IndexRotationPeriod")) {
+        switch (settings.indexRotationPeriod()) {
             case "OneHour" -> suffix.appendPattern("-uuuu-MM-dd-HH");
             case "OneDay" -> suffix.appendPattern("-uuuu-MM-dd");
             case "OneWeek" ->
@@ -48,19 +48,17 @@ final class Indexing {
     }
 
     String indexOf(RequestBatch.Item item) {
-        return settings.text("IndexName")
+        return settings.indexName()
                 + rotation.format(Instant.ofEpochMilli(item.record().arrivalMillis()));
     }
 
     /** Returns "" if the cluster chooses it. */
     String idOf(RequestBatch.Item item) {
-        return settings.text("DocumentIdOptions", "DefaultDocumentIdFormat").equals("FIREHOSE_DEFAULT")
-                ? item.id()
-                : "";
+        return settings.documentIdOptions().defaultDocumentIdFormat().equals("FIREHOSE_DEFAULT") ? item.id() : "";
     }
 
     String type() {
-        return settings.text("TypeName");
+        return settings.typeName();
     }
 
     void writeAction(RequestBatch.Item item, OutputStream out) throws IOException {

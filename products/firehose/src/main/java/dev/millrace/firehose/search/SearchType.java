@@ -48,24 +48,26 @@ public record SearchType(Flavour flavour, OutboundClients reach, InstantSource c
     /** A domain is named in one way or the other, so the one that an update gives replaces either. */
     @Override
     public Settings beforeUpdate(Settings before, Settings changes) {
-        return changes.has("DomainARN") || changes.has("ClusterEndpoint")
+        SearchSettings given = changes.as(SearchSettings.class);
+        return given.domainArn().isPresent() || given.clusterEndpoint().isPresent()
                 ? before.without("DomainARN").without("ClusterEndpoint")
                 : before;
     }
 
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
-        Settings settings = stream.destination().settings();
+        SearchSettings settings = stream.destination().settings().as(SearchSettings.class);
         processors.refuseAllBut();
         if (flavour == Flavour.SERVERLESS) {
-            FirehoseErrors.require(settings.has("CollectionEndpoint"), "CollectionEndpoint is required.");
+            FirehoseErrors.require(settings.collectionEndpoint().isPresent(), "CollectionEndpoint is required.");
         } else {
             FirehoseErrors.require(
-                    settings.has("DomainARN") != settings.has("ClusterEndpoint"),
+                    settings.domainArn().isPresent()
+                            != settings.clusterEndpoint().isPresent(),
                     "Exactly one of DomainARN and ClusterEndpoint must be given.");
         }
         FirehoseErrors.require(
-                flavour == Flavour.ELASTICSEARCH || settings.text("TypeName").isEmpty(),
+                flavour == Flavour.ELASTICSEARCH || settings.typeName().isEmpty(),
                 "Types are deprecated in Elasticsearch version 7+ and all OpenSearch versions. TypeName must be empty.");
         return new SearchDestination(
                 flavour, stream, reach.of(stream.arn().scope().account()), clock);

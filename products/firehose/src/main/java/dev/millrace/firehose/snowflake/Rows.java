@@ -12,44 +12,36 @@ import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.engine.SourceStream;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 
 /** Makes a row of a record, by one of the three loading options. It belongs to one thread. */
 final class Rows {
-    private static final String CONTENT = "ContentColumnName";
-    private static final String METADATA = "MetaDataColumnName";
-
     private final RecordText text = new RecordText();
     private final DeliveryStream stream;
-    private final Settings settings;
+    private final SnowflakeSettings settings;
 
     /** Throws AWS's error if the names of the columns do not suit the option. */
     Rows(DeliveryStream stream) {
         this.stream = stream;
-        this.settings = stream.destination().settings();
-        String option = settings.text("DataLoadingOption");
+        this.settings = stream.destination().settings().as(SnowflakeSettings.class);
+        String required = " is required with " + settings.dataLoadingOption() + ".";
         FirehoseErrors.require(
-                option.equals("JSON_MAPPING") || settings.has(CONTENT), CONTENT + " is required with " + option + ".");
+                settings.mapsKeys() || !settings.contentColumnName().isEmpty(), "ContentColumnName" + required);
         FirehoseErrors.require(
-                !hasMetadata() || settings.has(METADATA), METADATA + " is required with " + option + ".");
+                !settings.addsMetadata() || !settings.metaDataColumnName().isEmpty(), "MetaDataColumnName" + required);
     }
 
     /** Returns one line, or throws {@link BadRecordException}. JSON has line ends only between its tokens. */
     String of(SourceRecord record) {
         String object = text.objectOf(record.data()).replace('\n', ' ').replace('\r', ' ');
-        if (settings.text("DataLoadingOption").equals("JSON_MAPPING")) {
+        if (settings.mapsKeys()) {
             return object;
         }
         ObjectNode row =
-                JsonNodeFactory.instance.objectNode().putRawValue(settings.text(CONTENT), new RawValue(object));
-        if (hasMetadata()) {
-            describe(record, row.putObject(settings.text(METADATA)));
+                JsonNodeFactory.instance.objectNode().putRawValue(settings.contentColumnName(), new RawValue(object));
+        if (settings.addsMetadata()) {
+            describe(record, row.putObject(settings.metaDataColumnName()));
         }
         return row.toString();
-    }
-
-    private boolean hasMetadata() {
-        return settings.text("DataLoadingOption").equals("VARIANT_CONTENT_AND_METADATA_MAPPING");
     }
 
     private void describe(SourceRecord record, ObjectNode metadata) {

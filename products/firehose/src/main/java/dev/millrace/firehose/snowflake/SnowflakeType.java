@@ -38,7 +38,7 @@ public record SnowflakeType(OutboundClients reach, InstantSource clock) implemen
     /** An update cannot remove a member, so a new way of loading drops the columns that it has no use for. */
     @Override
     public Settings beforeUpdate(Settings before, Settings changes) {
-        return switch (changes.text("DataLoadingOption")) {
+        return switch (changes.as(SnowflakeSettings.class).dataLoadingOption()) {
             case "JSON_MAPPING" -> before.without("ContentColumnName").without("MetaDataColumnName");
             case "VARIANT_CONTENT_MAPPING" -> before.without("MetaDataColumnName");
             default -> before;

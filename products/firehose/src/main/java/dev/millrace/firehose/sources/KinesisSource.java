@@ -11,6 +11,7 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.model.SourceSettings;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.catalog.DataStream;
@@ -37,12 +38,13 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
 
     @Override
     public DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings) {
+        String sourceArn = settings.as(SourceSettings.Kinesis.class).kinesisStreamArn();
         FirehoseErrors.require(
-                settings.has("KinesisStreamARN"),
+                !sourceArn.isEmpty(),
                 "KinesisStreamSourceConfiguration is required when DeliveryStreamType is KinesisStreamAsSource.");
         DataStream source;
         try {
-            StreamArn arn = StreamArn.of(new Caller(stream.scope()), null, settings.text("KinesisStreamARN"));
+            StreamArn arn = StreamArn.of(new Caller(stream.scope()), null, sourceArn);
             FirehoseErrors.require(arn.scope().equals(stream.scope()), "The stream " + arn + " is another account's.");
             source = engine.catalog().require(arn);
             source.requireServing();
@@ -80,7 +82,7 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
     @Override
     public SourceReader tap(DeliveryStream stream, boolean forBackup) {
         Actor role = engine.access()
-                .ofRole(stream.input().settings().text("RoleARN"), stream.arn().scope());
+                .ofRole(stream.input().kinesis().roleArn(), stream.arn().scope());
         return new StreamSourceReader(
                 this,
                 stream.arn(),

@@ -10,6 +10,7 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.model.SourceSettings;
 import dev.millrace.outbound.auth.OwnCredentials;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.store.Transaction;
@@ -42,7 +43,7 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
     @Override
     public DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings) {
         FirehoseErrors.require(
-                settings.has("TopicName"),
+                !settings.equals(Settings.EMPTY),
                 "MSKSourceConfiguration is required when DeliveryStreamType is MSKAsSource.");
         return new DeliveryStream.Input(type(), settings, null);
     }
@@ -102,12 +103,10 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
     }
 
     private TopicReader readerOf(DeliveryStream stream) {
-        Settings settings = stream.input().settings();
+        SourceSettings.Topic settings = stream.input().topic();
         try {
             return new TopicReader(
-                    endpoints.require(settings.text("MSKClusterARN"), "127.0.0.1:9092"),
-                    credentials,
-                    settings.text("TopicName"));
+                    endpoints.require(settings.mskClusterArn(), "127.0.0.1:9092"), credentials, settings.topicName());
         } catch (IllegalArgumentException notConfigured) {
             throw new SourceException(String.valueOf(notConfigured.getMessage()));
         } catch (KafkaException e) {
