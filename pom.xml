@@ -54,10 +54,11 @@
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <error-prone.options>-XepDisableWarningsInGeneratedCode</error-prone.options>
-    <!-- JUnit tags to leave out. The "full" profile leaves out none. -->
-    <excludedGroups>slow</excludedGroups>
-    <!-- The acceptance tests that also run on Kafka. The "full" profile takes all that can. -->
-    <tags-on-kafka>store</tags-on-kafka>
+    <!-- These describe the fast suite. The profiles "integration" and "full" change them. -->
+    <suite>fast</suite>
+    <excludedGroups>integration,slow</excludedGroups>
+    <on-kafka.phase>none</on-kafka.phase>
+    <on-kafka.tags>store</on-kafka.tags>
   </properties>
 
   <dependencyManagement>
@@ -279,7 +280,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1</argLine>
+            <!-- Tests end too soon for the optimising compiler or a concurrent collector to pay. -->
+            <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC</argLine>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             </environmentVariables>
@@ -373,10 +375,21 @@
     </profile>
 
     <profile>
+      <id>integration</id>
+      <properties>
+        <suite>integration</suite>
+        <excludedGroups>slow</excludedGroups>
+        <on-kafka.phase>integration-test</on-kafka.phase>
+      </properties>
+    </profile>
+
+    <profile>
       <id>full</id>
       <properties>
+        <suite>full</suite>
         <excludedGroups />
-        <tags-on-kafka>!embedded &amp; !cluster</tags-on-kafka>
+        <on-kafka.phase>integration-test</on-kafka.phase>
+        <on-kafka.tags>!embedded &amp; !cluster</on-kafka.tags>
       </properties>
     </profile>
   </profiles>

@@ -14,6 +14,8 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
+    <!-- Each fork runs one test at a time, and has its own shared servers and broker. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
@@ -137,6 +139,23 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
+      <version>2.0.0.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.11.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial.snappy</groupId>
+      <artifactId>snappy-java</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.github.luben</groupId>
       <artifactId>zstd-jni</artifactId>
       <scope>test</scope>
@@ -198,6 +217,10 @@
           <includes>
             <include>dev/millrace/**/*Test.java</include>
           </includes>
+          <systemPropertyVariables>
+            <suite>${suite}</suite>
+            <fork>${surefire.forkNumber}</fork>
+          </systemPropertyVariables>
         </configuration>
         <executions>
           <!-- The tests run the server's jar, which "mvn test" does not build. -->
@@ -208,12 +231,12 @@
           <!-- The same tests again, with every server on Kafka. Those tagged "cluster" are on Kafka in the first run. -->
           <execution>
             <id>on-kafka</id>
-            <phase>integration-test</phase>
+            <phase>${on-kafka.phase}</phase>
             <goals>
               <goal>test</goal>
             </goals>
             <configuration>
-              <groups>${tags-on-kafka}</groups>
+              <groups>${on-kafka.tags}</groups>
               <reportNameSuffix>kafka</reportNameSuffix>
               <systemPropertyVariables>
                 <store>kafka</store>

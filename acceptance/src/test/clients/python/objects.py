@@ -5,11 +5,8 @@ Usage: objects.py COMMAND FILE..., where COMMAND is a function of this file.
 
 import datetime
 import decimal
-import gzip
 import json
-import struct
 import sys
-import zipfile
 
 import duckdb
 import pyarrow
@@ -26,42 +23,6 @@ def plain(value):
     if isinstance(value, (datetime.date, decimal.Decimal)):
         return str(value)
     raise TypeError(type(value))
-
-
-def snappy_block(block):
-    """A block starts with its plain length, seven bits to a byte."""
-    length = 0
-    for index, byte in enumerate(block):
-        length |= (byte & 0x7F) << (7 * index)
-        if byte < 0x80:
-            return pyarrow.decompress(block, length, "snappy", asbytes=True)
-
-
-def lengths_and_blocks(data, skipped):
-    """Yields blocks that each follow some skipped bytes and their length."""
-    while data:
-        (length,) = struct.unpack_from(">i", data, skipped)
-        yield snappy_block(data[skipped + 4 : skipped + 4 + length])
-        data = data[skipped + 4 + length :]
-
-
-def decompressed(path):
-    with open(path, "rb") as file:
-        data = file.read()
-    if data.startswith(b"\x1f\x8b"):
-        return {"container": "gzip", "text": gzip.decompress(data).decode()}
-    if data.startswith(b"PK"):
-        with zipfile.ZipFile(path) as archive:
-            (entry,) = archive.infolist()
-            assert entry.compress_type == zipfile.ZIP_DEFLATED and len(entry.filename) == 36
-            return {"container": "zip", "text": archive.read(entry).decode()}
-    if data.startswith(b"\x82SNAPPY\0"):
-        return {"container": "xerial", "text": b"".join(lengths_and_blocks(data[16:], 0)).decode()}
-    return {"container": "hadoop", "text": b"".join(lengths_and_blocks(data, 4)).decode()}
-
-
-def decompress(paths):
-    return [decompressed(path) for path in paths]
 
 
 def parquet_in_duckdb(paths):

@@ -49,11 +49,6 @@ def parquet_in_duckdb(table):
         return [dict(zip((column[0] for column in result.description), row)) for row in result.fetchall()]
 
 
-def codecs(table):
-    footers = (pyarrow.parquet.read_metadata(table.io.new_input(file.file_path).open()) for file in data_files(table))
-    return sorted({footer.row_group(0).column(0).compression.lower() for footer in footers})
-
-
 def compact(table):
     """Rewrites each partition as one file, and expires every earlier snapshot."""
     by_hour = {}

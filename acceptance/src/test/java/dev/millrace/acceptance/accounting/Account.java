@@ -171,7 +171,7 @@ final class Account {
     /** The metrics and the log of the current process. */
     record Observation(Metrics metrics, String log) {
         static Observation of(Server server) {
-            return new Observation(Metrics.of(server), server.program().errors());
+            return new Observation(Metrics.of(server), server.log());
         }
 
         long loggedAsExpired(String jobPattern) {

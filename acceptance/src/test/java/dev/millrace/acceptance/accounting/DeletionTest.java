@@ -122,7 +122,7 @@ class DeletionTest {
         server.advanceClock(TIMEOUT);
 
         awaitGone(hose::describe);
-        assertThat(server.program().errors()).containsPattern("ERROR.*" + hose.arn() + " expiredRecords=2 ");
+        assertThat(server.log()).containsPattern("ERROR.*" + hose.arn() + " expiredRecords=2 ");
         assertThat(Metrics.of(server).get("expired_records_total")).isGreaterThanOrEqualTo(before + 2);
     }
 

@@ -52,14 +52,14 @@ class OutsideChangesTest {
     @Test
     @Tag("embedded")
     void theFirstStartOnARestoredDirectoryWarnsOfDuplicates() {
-        Launch launch = Launch.on(data.resolve("data"));
+        Launch launch = Launch.on(data.resolve("data")).inOwnProcess();
         try (Server first = launch.start();
                 Server restored = DataBackup.of(first).restore(launch)) {
-            assertThat(first.program().errors()).doesNotContain(RESTORE_WARNING);
-            assertThat(restored.program().errors()).contains(RESTORE_WARNING);
+            assertThat(first.log()).doesNotContain(RESTORE_WARNING);
+            assertThat(restored.log()).contains(RESTORE_WARNING);
         }
         try (Server next = launch.start()) {
-            assertThat(next.program().errors()).doesNotContain(RESTORE_WARNING);
+            assertThat(next.log()).doesNotContain(RESTORE_WARNING);
         }
     }
 }

@@ -61,7 +61,7 @@ class OwnFailureTest {
                     .containsOnly(List.of(event(1)));
             assertThat(function.calls()).hasSize(1);
             assertThat(Metrics.of(server).get("expired_records_total")).isZero();
-            assertThat(server.program().errors())
+            assertThat(server.log())
                     .containsPattern(
                             "ERROR.*" + channel.arn() + " failed inside Millrace.*\\n.*StoreException.*\\n\\s+at ");
         }

@@ -33,6 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * An odd seed has an external catalog, and an even one the embedded catalog.
  */
 @Tag("embedded")
+@Tag("integration")
 class RandomChangesTest {
     private static final int STEPS_IN_ROUND = 3;
 
@@ -220,7 +221,7 @@ class RandomChangesTest {
     }
 
     private String logWithoutTraces() {
-        return server().program().errors().replaceAll("(?m)^\\s+(at|\\.\\.\\.) .*\\n", "");
+        return server().log().replaceAll("(?m)^\\s+(at|\\.\\.\\.) .*\\n", "");
     }
 
     private Server server() {

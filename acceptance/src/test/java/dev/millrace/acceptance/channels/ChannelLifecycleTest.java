@@ -26,6 +26,7 @@ import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
@@ -297,6 +298,7 @@ class ChannelLifecycleTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void aBucketThatIsMissingOnAnS3ServiceFailsTheChannel() {
         Lakehouse external = Lakehouse.Kind.SEAWEEDFS.get();

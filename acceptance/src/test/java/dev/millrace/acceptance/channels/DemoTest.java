@@ -4,17 +4,18 @@ import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
+import dev.millrace.acceptance.harness.Tools;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
@@ -23,10 +24,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Tag("embedded")
 class DemoTest {
+    @Tag("tools-optional")
     @Test
     void showsRowsAndDeadLettersAndServesTheTableToWhoeverHasTheUrl() {
-        try (Program demo = new Program(
-                List.of(Program.ofJdk("java"), "-jar", Launch.JAR.toString(), "demo", "--port", "0"), Map.of())) {
+        try (Program demo = new Program(Cli.commandOf("demo", "--port", "0"), Map.of())) {
             eventually()
                     .until(() ->
                             demo.output().contains("Ctrl-C") || !demo.handle().isAlive());
@@ -40,9 +41,11 @@ class DemoTest {
                             "DESERIALIZATION_ERROR",
                             "MISSING_REQUIRED_FIELD",
                             "$.order_id is not a number");
-            assertThat(TestChannel.engine(
-                            "pyiceberg", URI.create(find("uri=\"(.*)/iceberg\"", shown)), "", "shop.orders"))
-                    .hasSize(497);
+            if (Tools.ALLOWED) {
+                URI catalog = URI.create(find("uri=\"(.*)/iceberg\"", shown));
+                assertThat(TestChannel.engine("pyiceberg", catalog, "", "shop.orders"))
+                        .hasSize(497);
+            }
             Path table = Path.of(find("FROM '([^*]*)", shown));
             assertThat(table).isDirectory();
             demo.terminate();
@@ -60,7 +63,7 @@ class DemoTest {
             TestChannel channel = ChannelRequest.toObjects(stream).create(Lakehouse.local(server));
             stream.put("1");
             channel.flush();
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
 
         assertThat(Files.readAllLines(loaded))

@@ -200,7 +200,7 @@ class ExternalCatalogTest {
             Launch launch = embeddedCatalog
                     ? launch(gateway).without("--iceberg-catalog")
                     : launch(gateway).with("--iceberg-token", CatalogGateway.TOKEN);
-            try (Server first = launch.start()) {
+            try (Server first = launch.inOwnProcess().start()) {
                 TestStream stream = TestStream.createOnDemand(first.kinesis());
                 TestChannel channel = request(first, stream).create(new Lakehouse(first, remote.s3()));
                 DataBackup backup = DataBackup.of(first);
@@ -214,8 +214,7 @@ class ExternalCatalogTest {
 
                     assertThat((embeddedCatalog ? again : channel.via(remote)).total("records"))
                             .isEqualTo(before + 3);
-                    assertThat(restored.program().errors())
-                            .containsOnlyOnce("Records that the backup still held may arrive twice");
+                    assertThat(restored.log()).containsOnlyOnce("Records that the backup still held may arrive twice");
                 }
             }
         }

@@ -46,6 +46,7 @@ class KilledDeliveryTest {
     @TempDir
     private Path data;
 
+    @Tag("integration")
     @Test
     void everyAcknowledgedRecordArrivesOnceInLocalBuckets() {
         killRepeatedly(FEW_KILLS, Launch.on(data), Lakehouse::local);
@@ -70,7 +71,7 @@ class KilledDeliveryTest {
     }
 
     private void killRepeatedly(int kills, Launch launch, Function<Server, Lakehouse> house) {
-        launch.with("--max-buffer-seconds", 0);
+        launch.inOwnProcess().with("--max-buffer-seconds", 0);
         Random random = new Random(1);
         TestStream stream;
         List<TestChannel> channels;

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.github.luben.zstd.ZstdInputStream;
 import dev.millrace.acceptance.harness.Aggregates;
 import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.EachObjectStore;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
@@ -29,13 +30,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 import software.amazon.awssdk.services.kinesis.model.PutRecordResponse;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsResponse;
 import software.amazon.awssdk.services.kinesis.model.PutRecordsResultEntry;
 
 @ParameterizedClass
-@EnumSource(Lakehouse.Kind.class)
+@EachObjectStore
 @Tag("store")
 class ObjectDeliveryTest {
     private final Lakehouse house;

@@ -58,7 +58,7 @@ class OutageTest {
             assertThat(List.of(objects, table, late)).allSatisfy(channel -> {
                 assertThat(channel.tryFlush().orElseThrow())
                         .contains(seaweed.endpoint().toString(), "Connection refused");
-                assertThat(server.program().errors()).containsPattern(channel.arn() + " failed.*Connection refused");
+                assertThat(server.log()).containsPattern(channel.arn() + " failed.*Connection refused");
             });
             assertThat(List.of(objects.status(), late.status()))
                     .containsExactly(ChannelStatus.ACTIVE, ChannelStatus.CREATING);
@@ -101,7 +101,7 @@ class OutageTest {
 
             assertThat(channel.lines()).containsExactly("4");
             assertThat(Pattern.compile("expiredRecords=(\\d+)")
-                            .matcher(server.program().errors())
+                            .matcher(server.log())
                             .results()
                             .mapToInt(count -> Integer.parseInt(count.group(1)))
                             .sum())

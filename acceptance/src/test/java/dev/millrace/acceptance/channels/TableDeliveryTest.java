@@ -8,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Aggregates;
 import dev.millrace.acceptance.harness.ChannelRequest;
+import dev.millrace.acceptance.harness.EachObjectStore;
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Lakehouse;
+import dev.millrace.acceptance.harness.Parquet;
 import dev.millrace.acceptance.harness.RegistrySerializer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
@@ -18,14 +20,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
-@EnumSource(Lakehouse.Kind.class)
+@EachObjectStore
 class TableDeliveryTest {
     private static final String EVERY_TYPE = """
             {"type": "object", "required": ["id", "note"],
@@ -74,6 +76,7 @@ class TableDeliveryTest {
         stream = TestStream.createOnDemand(house.server().kinesis());
     }
 
+    @Tag("integration")
     @Test
     void pyIcebergAndDuckDbReadTheRightValueOfEveryType() {
         try (TestChannel channel = request(EVERY_TYPE).create(house)) {
@@ -99,7 +102,7 @@ class TableDeliveryTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"ZSTD, zstd", "SNAPPY, snappy", "NONE, uncompressed"})
+    @CsvSource({"ZSTD, ZSTD", "SNAPPY, SNAPPY", "NONE, UNCOMPRESSED"})
     void eachHourGetsOneFileInTheChosenCodecHoweverManyShardsFeedIt(String compression, String codec) {
         try (TestChannel channel = request(EVENT_SCHEMA)
                 .with(request -> request.table.compressionType(compression))
@@ -116,7 +119,9 @@ class TableDeliveryTest {
             assertThat(channel.metadata().get("snapshots")).hasSize(1);
             assertThat(List.of(channel.total("records"), channel.total("data-files")))
                     .containsExactly(300L, 7L);
-            assertThat(channel.engine("codecs")).map(JsonNode::asText).containsExactly(codec);
+            assertThat(Parquet.codecs(channel.table().dataFiles()))
+                    .map(JsonNode::asText)
+                    .containsOnly(codec);
         }
     }
 
@@ -138,6 +143,7 @@ class TableDeliveryTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void deliveryGoesOnExactlyAfterAnotherEngineHasCompactedAndExpired() {
         try (TestChannel channel = request(EVENT_SCHEMA).create(house)) {

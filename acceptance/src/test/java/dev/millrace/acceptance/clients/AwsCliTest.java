@@ -9,10 +9,12 @@ import dev.millrace.acceptance.harness.Tools;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("integration")
 class AwsCliTest {
     private final Server server = Server.shared();
 

@@ -13,6 +13,7 @@ import dev.millrace.acceptance.harness.Tools;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Runs the same steps in each language's SDK, with its signatures checked. A script only reports what it saw, and is judged here. */
 @ParameterizedClass
 @CsvSource({"boto3, http", "boto3, https", "JavaScript, http", "JavaScript, https"})
+@Tag("integration")
 class ScriptedClientsTest {
     private static final Path SCRIPTS = Repository.ROOT.resolve("acceptance/src/test/clients");
 

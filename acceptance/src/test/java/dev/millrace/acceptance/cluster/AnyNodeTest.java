@@ -34,6 +34,7 @@ import software.amazon.awssdk.services.kinesis.model.SubscribeToShardEvent;
 /** Two nodes with AWS's limits, on a clock that stands still. A client may turn to either at any call. */
 @Tag("cluster")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("integration")
 class AnyNodeTest {
     private Nodes nodes;
     private Server one;
@@ -236,7 +237,7 @@ class AnyNodeTest {
     void localBucketsAreWarnedOfAndTakeNoChannel() {
         ChannelRequest request = ChannelRequest.toObjects(TestStream.createOnDemand(one.kinesis()));
 
-        assertThat(one.program().errors()).contains("A cluster needs --s3-endpoint", "The replication factor is 1");
+        assertThat(one.log()).contains("A cluster needs --s3-endpoint", "The replication factor is 1");
         assertRefused("ValidationException", () -> request.submit(Lakehouse.local(one)))
                 .contains("--s3-endpoint");
     }

@@ -14,7 +14,6 @@ import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
-import dev.millrace.acceptance.harness.Tools;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -35,7 +34,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 
 /** Two nodes on three brokers, under writers and a reader, through reshards, kills and pauses. */
 @Tag("cluster")
-@Tag("slow")
+@Tag("integration")
 @Timeout(value = 20, unit = TimeUnit.MINUTES)
 class HistoryTest {
     private static final Path UNFENCED = Repository.ROOT.resolve("acceptance/src/test/unfenced");
@@ -48,7 +47,17 @@ class HistoryTest {
 
     @Test
     void nothingAcknowledgedIsLostRepeatedOrReorderedAndTheTableHoldsEachRecordOnce() {
-        Tools.require("table-readers", "bin/python");
+        checkHistory(1);
+    }
+
+    @Tag("slow")
+    @Test
+    void theSameHoldsOnceEachNodeAndEachBrokerHasBeenKilled() {
+        checkHistory(3);
+    }
+
+    /** Each round pauses a node, kills it, and kills a broker. */
+    private void checkHistory(int rounds) {
         try (Kafka kafka = new Kafka(3);
                 Seaweed seaweed = new Seaweed();
                 S3Client s3 = Server.s3At(seaweed.endpoint());
@@ -71,7 +80,7 @@ class HistoryTest {
                     .contains("is unsafe");
 
             try (Workload workload = new Workload(progress, streamName, clients)) {
-                for (int round = 0; round < 3; round++) {
+                for (int round = 0; round < rounds; round++) {
                     int victim = round % 2;
                     reshardAt(victim);
                     pauseAndReshard(victim, workload);
@@ -98,6 +107,7 @@ class HistoryTest {
         }
     }
 
+    @Tag("slow")
     @Test
     void withoutTheFenceTheCheckerFindsARecordPastAShardsEnd(@TempDir Path classes) {
         Program.run(

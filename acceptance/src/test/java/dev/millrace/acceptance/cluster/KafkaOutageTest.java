@@ -16,6 +16,7 @@ import software.amazon.awssdk.services.kinesis.model.KinesisException;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 @Tag("cluster")
+@Tag("integration")
 class KafkaOutageTest {
     @Test
     void callsFailWithAnErrorThatSdksRetryHealthSaysWhyAndTheNodeRecovers() {

@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("cluster")
+@Tag("integration")
 class LeaseRaceTest {
     private static final int ROUNDS = 40;
     private static final int WORKERS = 6;

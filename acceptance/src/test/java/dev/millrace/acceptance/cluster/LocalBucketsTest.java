@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** A cluster of one node may deliver to local buckets. No other node may then take its deliveries elsewhere. */
 @Tag("cluster")
+@Tag("integration")
 class LocalBucketsTest {
     @Test
     void aNodeThatLacksTheBucketsOfTheDeliveriesIsRefusedUntilTheOperatorMovesThem() throws IOException {
@@ -32,7 +33,7 @@ class LocalBucketsTest {
             assertThat(hose.put("b").flush().bodies("data")).containsExactlyInAnyOrder("a", "b");
 
             hose.put("c");
-            first.program().terminate();
+            first.stop();
             Matcher remedy = Pattern.compile("write (\\S+) into (\\S+)").matcher(refusal);
             assertThat(remedy.find()).isTrue();
             Files.writeString(Path.of(remedy.group(2)), remedy.group(1) + "\n");

@@ -19,6 +19,7 @@ import software.amazon.awssdk.services.lambda.model.EventSourcePosition;
 import software.amazon.awssdk.services.s3.S3Client;
 
 @Tag("cluster")
+@Tag("integration")
 class MovingDeliveriesTest {
     private static final int DELIVERIES = 8;
 

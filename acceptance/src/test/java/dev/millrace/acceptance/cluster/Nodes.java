@@ -29,6 +29,7 @@ final class Nodes implements AutoCloseable {
 
     Launch launch() {
         return changes.apply(Launch.on(Repository.newScratchDirectory())
+                .inOwnProcess()
                 .with("--kafka", kafka.bootstrap())
                 .with("--keyring", keyring)
                 .with("--kafka-topic-prefix", prefix));

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("cluster")
+@Tag("integration")
 class SecuredNodesTest {
     @Test
     void aNewKeyAndANewPolicyHoldOnTheOtherNodeAtOnceAndNoKeyOfARecordReachesKafkaInClear(@TempDir Path shared)

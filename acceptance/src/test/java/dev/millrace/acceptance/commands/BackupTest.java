@@ -5,11 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Declarations;
+import dev.millrace.acceptance.harness.IcebergTable;
 import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,7 +39,7 @@ class BackupTest {
                     .create(request -> request.shardCount(1))
                     .encrypt("alias/aws/kinesis")
                     .put("hidden");
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
         Path backup = directory.resolve("backup.tar");
         Program.run("tar", "-cf", backup.toString(), "-C", data.toString(), ".").successfulOutput();
@@ -51,9 +52,8 @@ class BackupTest {
         try (Server server = Launch.on(restored).with("--config", config).start()) {
             assertThat(new TestStream(server.kinesis(), "secret").readTexts()).containsExactly("hidden");
             flush(server);
-            assertThat(TestChannel.engine("pyiceberg", server.endpoint(), Declarations.WAREHOUSE, "shop.orders")
-                            .findValuesAsText("id"))
-                    .containsExactlyInAnyOrder("1", "2");
+            assertThat(new IcebergTable(Lakehouse.local(server), "shop", "orders").ids())
+                    .containsExactlyInAnyOrder(1L, 2L);
         }
     }
 
@@ -61,7 +61,7 @@ class BackupTest {
     void aSnapshotOfARunningServerHoldsAllThatWasAcknowledgedAndDamageToItIsFound() throws IOException {
         Path data = directory.resolve("data");
         Path snapshot = directory.resolve("snapshot");
-        try (Server server = Launch.on(data).start()) {
+        try (Server server = Launch.on(data).inOwnProcess().start()) {
             TestStream stream = new TestStream(server.kinesis(), "orders").create(request -> request.shardCount(1));
             stream.put("first");
             stream.put("second");

@@ -57,7 +57,7 @@ class DeclarationsTest {
                                     .deliveryStreamNames()
                                     .size()
                             == 1);
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
 
         try (Server server = launch.start()) {

@@ -52,7 +52,7 @@ class DeclaredChangesTest {
                             .currentDeliveryStreamVersionId("1")
                             .destinationId("destinationId-000000000001")
                             .extendedS3DestinationUpdate(update -> update.prefix("api/")));
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
         String second = first.replace("BatchSize: 7", "Enabled: no, Tags: {a: b}")
                 .replace("DataFormat: JSON", "DataFormat: JSON\n    Compatibility: NONE\n    Tags: {a: b}")

@@ -222,7 +222,7 @@ class LeaseItemsTest {
 
     @Test
     void everyAcknowledgedWriteSurvivesAKill(@TempDir Path data) {
-        Launch launch = Launch.on(data);
+        Launch launch = Launch.on(data).inOwnProcess();
         AtomicLong acknowledged = new AtomicLong();
         TestTable leases;
         try (Server killed = launch.start()) {

@@ -37,6 +37,7 @@ class TransitionsTest {
     @BeforeEach
     void beginToCreateAStream() {
         launch = Launch.on(data)
+                .inOwnProcess()
                 .with("--limits", "aws")
                 .with("--transition-seconds", 30)
                 .with("--creating-stream-quota", 1)

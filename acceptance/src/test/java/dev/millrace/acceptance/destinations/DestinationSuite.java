@@ -185,7 +185,7 @@ abstract class DestinationSuite {
         }
     }
 
-    @Tag("slow")
+    @Tag("integration")
     @Test
     void killsInMidDeliveryLoseNothing() throws Exception {
         Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
@@ -239,9 +239,7 @@ abstract class DestinationSuite {
             other.put("a");
 
             eventually().untilAsserted(() -> assertThat(other.bodies("data")).containsExactly("a"));
-            assertThat(server.program().errors())
-                    .as("after more than the heap holds")
-                    .doesNotContain("heap space");
+            assertThat(server.log()).as("after more than the heap holds").doesNotContain("heap space");
             gate.set(Gate.Mode.CLOSED);
         }
     }

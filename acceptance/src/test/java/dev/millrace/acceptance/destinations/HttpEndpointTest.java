@@ -147,7 +147,7 @@ class HttpEndpointTest extends DestinationSuite {
                                                     hose.settings("DeliveryStreamName: '~'")
                                                             .toString())))
                                     .success()
-                            + server.program().errors())
+                            + server.log())
                     .doesNotContain("licence key");
         }
     }
@@ -158,7 +158,7 @@ class HttpEndpointTest extends DestinationSuite {
                 create("EndpointConfiguration: {AccessKey: 'quoted-key'}, RetryOptions: {DurationInSeconds: 0}")) {
             receivers.get(hose.name()).fault = reply -> StandIn.Reply.of(401, "unknown key quoted-key");
 
-            assertThat(hose.put("a").flush().bodies("") + server.program().errors())
+            assertThat(hose.put("a").flush().bodies("") + server.log())
                     .contains("unknown key ***")
                     .doesNotContain("quoted-key");
         }

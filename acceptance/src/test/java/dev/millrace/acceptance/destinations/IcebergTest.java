@@ -35,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** PyIceberg makes and reads the tables. Their catalog is a second server, which shares the buckets and so has them embedded. */
+@Tag("integration")
 class IcebergTest extends DestinationSuite {
     private static final String CATALOG = "CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:" + Server.ACCOUNT
             + ":catalog/s3tablescatalog/lake'}";
@@ -95,7 +96,7 @@ class IcebergTest extends DestinationSuite {
 
     @Override
     void assertRestoreWasHarmless(TestFirehose hose) {
-        assertThat(server.program().errors()).contains("may arrive twice");
+        assertThat(server.log()).contains("may arrive twice");
     }
 
     @Test
@@ -210,7 +211,7 @@ class IcebergTest extends DestinationSuite {
             hose.flush();
 
             assertThat(rowCounts(faulty, "own")).containsExactly("1");
-            assertThat(faulty.program().errors()).doesNotContain("gives up");
+            assertThat(faulty.log()).doesNotContain("gives up");
         }
     }
 
@@ -233,7 +234,7 @@ class IcebergTest extends DestinationSuite {
             hose.flush();
 
             assertThat(rowCounts(small, "own")).contains("130");
-            assertThat(small.program().errors()).doesNotContain("OutOfMemoryError");
+            assertThat(small.log()).doesNotContain("OutOfMemoryError");
         }
     }
 

@@ -36,6 +36,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,6 +45,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Against a real broker. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("integration")
 class KafkaSourceTest {
     private static final String CLUSTER = "arn:aws:kafka:us-east-1:" + Server.ACCOUNT + ":cluster/events/1";
 
@@ -60,6 +62,7 @@ class KafkaSourceTest {
         admin = Admin.create(brokers);
         producer = new KafkaProducer<>(brokers, new StringSerializer(), new StringSerializer());
         launch = Launch.on(data.resolve("data"))
+                .inOwnProcess()
                 .with("--config", Files.writeString(data.resolve("millrace.yaml"), """
                         endpoints:
                           '%1$s': '%2$s'
@@ -137,7 +140,7 @@ class KafkaSourceTest {
 
         try (TestFirehose hose = created.via(Lakehouse.local(server))) {
             assertThat(hose.flush().lines("data")).containsExactlyInAnyOrderElementsOf(values);
-            assertThat(server.program().errors()).contains(hose.arn() + " reads its source from the start");
+            assertThat(server.log()).contains(hose.arn() + " reads its source from the start");
         }
     }
 
@@ -214,7 +217,7 @@ class KafkaSourceTest {
                     .get();
 
             assertThat(hose.flush().bodies("data")).containsExactly("c");
-            assertThat(server.program().errors()).contains(hose.arn() + " expiredRecords=2 ");
+            assertThat(server.log()).contains(hose.arn() + " expiredRecords=2 ");
             assertThat(Metrics.of(server)
                             .with("name", hose.name())
                             .each(

@@ -15,11 +15,13 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Against a real PostgreSQL. Redshift's own statement is read from its log, where it stands as a syntax error. */
+@Tag("integration")
 class RedshiftTest extends DestinationSuite {
     private static final String CLUSTER = "jdbc:redshift://cluster.example.us-east-1.redshift.amazonaws.com:5439/";
 
@@ -81,7 +83,7 @@ class RedshiftTest extends DestinationSuite {
                 .singleElement()
                 .asString()
                 .matches("\\{\"entries\":\\[\\{\"url\":\"s3://[^\"]+\",\"mandatory\":true}]}");
-        assertThat(server.program().errors()).contains(hose.arn() + " skippedObjects=1 Redshift.ConnectionFailed");
+        assertThat(server.log()).contains(hose.arn() + " skippedObjects=1 Redshift.ConnectionFailed");
     }
 
     @Override
@@ -231,7 +233,7 @@ class RedshiftTest extends DestinationSuite {
                             .singleElement()
                             .asString()
                             .contains("Redshift.AuthenticationFailed"));
-            assertThat(server.program().errors() + password.destination(type())).doesNotContain("not-the-one");
+            assertThat(server.log() + password.destination(type())).doesNotContain("not-the-one");
         }
     }
 

@@ -60,7 +60,7 @@ class SnowflakeTest extends DestinationSuite {
 
     @Override
     void assertRestoreWasHarmless(TestFirehose hose) {
-        assertThat(server.program().errors().lines().filter(line -> line.contains(hose.arn())))
+        assertThat(server.log().lines().filter(line -> line.contains(hose.arn())))
                 .singleElement()
                 .asString()
                 .contains("WARN", "Records that the backup still held may arrive twice");

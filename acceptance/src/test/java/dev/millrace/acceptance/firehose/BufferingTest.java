@@ -4,6 +4,7 @@ import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.Decompressed;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
@@ -67,10 +68,12 @@ class BufferingTest {
                     request -> request.explicitHashKey(BigInteger.TWO.pow(127).toString()));
             Server.shared().now();
 
-            assertThat(hose.open("decompress", "data").findValuesAsText("text"))
+            assertThat(hose.decompressed("data"))
+                    .map(Decompressed::text)
                     .map(String::length)
                     .containsExactly(1_200_000);
-            assertThat(hose.flush().open("decompress", "data").findValuesAsText("text"))
+            assertThat(hose.flush().decompressed("data"))
+                    .map(Decompressed::text)
                     .map(String::length)
                     .containsExactlyInAnyOrder(1_200_000, 4);
         }

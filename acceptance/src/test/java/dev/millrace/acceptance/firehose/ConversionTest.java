@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -49,6 +50,7 @@ class ConversionTest {
 
     private final Lakehouse house = Lakehouse.Kind.LOCAL_BUCKETS.get();
 
+    @Tag("integration")
     @ParameterizedTest
     @CsvSource({
         "LOCAL_BUCKETS, OpenXJsonSerDe, ParquetSerDe, parquet_in_duckdb, .parquet",
@@ -86,7 +88,7 @@ class ConversionTest {
                             "\ufeff{\"ID\": \"4\"}\r\n\r\n")
                     .flush();
 
-            assertThat(hose.open("parquet_in_duckdb", "data")).isEqualTo(json("[{id: 1}, {id: 4}]"));
+            assertThat(hose.rows("data")).isEqualTo(json("[{id: 1}, {id: 4}]"));
             assertThat(hose.failures("format-conversion-failed"))
                     .map(failure -> failure.replace("DataFormatConversion.", ""))
                     .containsExactly(
@@ -125,7 +127,7 @@ class ConversionTest {
                             "{\"at\": 157766400000}")
                     .flush();
 
-            assertThat(hose.open("parquet_in_duckdb", "data")).isEqualTo(json("[{sku: 'a', at: null}]"));
+            assertThat(hose.rows("data")).isEqualTo(json("[{sku: 'a', at: null}]"));
             assertThat(hose.errors(""))
                     .map(error ->
                             error.get("lastErrorMessage").asText().replace("Data does not match the schema: ", ""))
@@ -144,10 +146,8 @@ class ConversionTest {
                         house, table.conversion().replace("TableName:", "VersionId: '0', TableName:"))) {
             table.update("a int", "b int");
 
-            assertThat(latest.putJson("{a: 1, b: 2}").flush().open("parquet_in_pyarrow", "data"))
-                    .isEqualTo(json("[{a: 1, b: 2}]"));
-            assertThat(pinned.putJson("{a: 1, b: 2}").flush().open("parquet_in_pyarrow", "data"))
-                    .isEqualTo(json("[{a: 1}]"));
+            assertThat(latest.putJson("{a: 1, b: 2}").flush().rows("data")).isEqualTo(json("[{a: 1, b: 2}]"));
+            assertThat(pinned.putJson("{a: 1, b: 2}").flush().rows("data")).isEqualTo(json("[{a: 1}]"));
 
             table.glue().deleteDatabase(request -> request.name(table.name()));
             assertThat(latest.putJson("{a: 3}").flush().failures(""))
@@ -165,7 +165,7 @@ class ConversionTest {
         referToSchema(table, format, definition);
 
         try (TestFirehose hose = TestFirehose.toS3(house, table.conversion())) {
-            assertThat(hose.putJson("{n: 1, tags: ['a'], day: 'x'}").flush().open("parquet_in_duckdb", "data"))
+            assertThat(hose.putJson("{n: 1, tags: ['a'], day: 'x'}").flush().rows("data"))
                     .isEqualTo(json("[{n: 1, tags: ['a']}]"));
         }
     }
@@ -177,8 +177,8 @@ class ConversionTest {
             referToSchema(table, "JSON", "{type: 'object', properties: {price: {type: 'number', multipleOf: '0.01'}}}");
 
             assertThat(hose.putJson("{price: 1.25}").flush().errors("")).isEmpty();
-            assertThat(hose.open("parquet_in_duckdb", "data")).isEqualTo(json("[{price: 1.25}]"));
-            assertThat(house.server().program().errors()).contains(hose.arn() + " writes a column as a double");
+            assertThat(hose.rows("data")).isEqualTo(json("[{price: 1.25}]"));
+            assertThat(house.server().log()).contains(hose.arn() + " writes a column as a double");
             assertThatThrownBy(() -> hose.updateS3("Prefix: 'other/'"))
                     .hasMessageContaining("$.price has the keyword multipleOf");
             assertThatThrownBy(() -> TestFirehose.toS3(house, table.conversion()))
@@ -186,6 +186,7 @@ class ConversionTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void parquetHasHivesNamesAndTheOptionsThatWereAskedFor() {
         GlueTable table = GlueTable.create(house.server(), "s string", "l array<int>", "m map<int,int>");
@@ -213,6 +214,7 @@ class ConversionTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void orcHasTheOptionsThatWereAskedFor() {
         GlueTable table = GlueTable.create(house.server(), "s string");

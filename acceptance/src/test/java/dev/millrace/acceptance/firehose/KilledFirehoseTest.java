@@ -38,9 +38,10 @@ import software.amazon.awssdk.services.s3.S3Client;
  * server is killed again and again. The function never gives the same answer twice, so a record that was processed again
  * after its outcome had been stored would show up in two places.
  */
-@Tag("slow")
+@Tag("integration")
 class KilledFirehoseTest {
-    private static final int KILLS = 12;
+    private static final int FEW_KILLS = 4;
+    private static final int MANY_KILLS = 12;
 
     private final Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
     private final Set<Long> acknowledgedDirectly = ConcurrentHashMap.newKeySet();
@@ -63,20 +64,29 @@ class KilledFirehoseTest {
 
     @Test
     void everyRecordIsDeliveredDroppedOrFailedOnceInLocalBuckets() {
-        killRepeatedly(Launch.on(data), Lakehouse::local);
+        killRepeatedly(FEW_KILLS, Launch.on(data), Lakehouse::local);
     }
 
+    @Tag("slow")
+    @Test
+    void theSameHoldsThroughManyKills() {
+        killRepeatedly(MANY_KILLS, Launch.on(data), Lakehouse::local);
+    }
+
+    @Tag("slow")
     @Test
     void theSameHoldsOnAnS3Service() {
         try (Seaweed seaweed = new Seaweed();
                 S3Client s3 = Server.s3At(seaweed.endpoint())) {
             killRepeatedly(
-                    Launch.on(data).with("--s3-endpoint", seaweed.endpoint()), server -> new Lakehouse(server, s3));
+                    MANY_KILLS,
+                    Launch.on(data).with("--s3-endpoint", seaweed.endpoint()),
+                    server -> new Lakehouse(server, s3));
         }
     }
 
-    private void killRepeatedly(Launch launch, Function<Server, Lakehouse> house) {
-        launch.with("--max-buffer-seconds", 0);
+    private void killRepeatedly(int kills, Launch launch, Function<Server, Lakehouse> house) {
+        launch.inOwnProcess().with("--max-buffer-seconds", 0);
         TestStream source;
         TestFirehose hose;
         TestFirehose direct;
@@ -93,7 +103,8 @@ class KilledFirehoseTest {
             direct = TestFirehose.toS3(house.apply(server), "");
         }
         Random random = new Random(2);
-        for (int kill = 0; kill < KILLS; kill++) {
+        // A run in which no kill has cut off a call of the function proves too little, so it goes on.
+        for (int kill = 0; kill < kills || (repeats.get() == 0 && kill < MANY_KILLS); kill++) {
             try (Server server = launch.start()) {
                 workUntilKilled(
                         server,
@@ -124,7 +135,7 @@ class KilledFirehoseTest {
         BiConsumer<Fate, Long> note = (fate, id) -> assertThat(found.put(id, fate))
                 .as("an earlier outcome of %d", id)
                 .isNull();
-        hose.open("parquet_in_duckdb", "data")
+        hose.rows("data")
                 .forEach(row -> note.accept(Fate.DELIVERED, row.get("id").asLong()));
         Map.of(
                         "processing-failed",

@@ -94,7 +94,7 @@ class KinesisSourceTest {
             source.delete();
             hose.flush();
             assertThat(hose.describe().deliveryStreamStatus()).isEqualTo(DeliveryStreamStatus.ACTIVE);
-            assertThat(house.server().program().errors()).contains(hose.arn() + " Kinesis.ResourceNotFound");
+            assertThat(house.server().log()).contains(hose.arn() + " Kinesis.ResourceNotFound");
 
             source.create(request -> request.shardCount(2)).put("second");
 

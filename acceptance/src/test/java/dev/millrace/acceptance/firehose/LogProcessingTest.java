@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.EachObjectStore;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.TestFirehose;
@@ -20,10 +21,9 @@ import java.util.List;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
-@EnumSource(Lakehouse.Kind.class)
+@EachObjectStore
 class LogProcessingTest {
     private static final String LOGS =
             "{\"messageType\":\"DATA_MESSAGE\",\"logEvents\":[{\"id\":\"1\",\"message\":\"één\"},{\"message\":\"two\",\"extractedFields\":{\"message\":\"no\"}}]}";

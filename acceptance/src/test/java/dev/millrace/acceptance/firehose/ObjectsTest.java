@@ -4,7 +4,8 @@ import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.acceptance.harness.Json;
+import dev.millrace.acceptance.harness.Decompressed;
+import dev.millrace.acceptance.harness.EachObjectStore;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.time.Duration;
@@ -14,7 +15,6 @@ import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoUnit;
-import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -22,10 +22,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
-@EnumSource(Lakehouse.Kind.class)
+@EachObjectStore
 class ObjectsTest {
     private static final String UUID_FORM = "[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}";
 
@@ -89,8 +88,8 @@ class ObjectsTest {
                                     request -> request.bucket(Lakehouse.BUCKET).key(key))
                             .contentEncoding())
                     .isEqualTo(encoding);
-            assertThat(hose.open("decompress", "data"))
-                    .containsExactly(Json.of(Map.of("container", container, "text", String.join("\n", records))));
+            assertThat(hose.decompressed("data"))
+                    .containsExactly(new Decompressed(container, String.join("\n", records)));
         }
     }
 
@@ -103,7 +102,7 @@ class ObjectsTest {
             assertThat(hose.keys("data"))
                     .map(key -> key.substring(key.lastIndexOf('.')))
                     .containsExactly(".json", ".gz");
-            assertThat(hose.open("decompress", "data").findValuesAsText("text")).containsExactly("a", "b");
+            assertThat(hose.decompressed("data")).map(Decompressed::text).containsExactly("a", "b");
         }
     }
 
@@ -122,7 +121,7 @@ class ObjectsTest {
                     .singleElement()
                     .asString()
                     .matches(hose.name() + "/" + prefix + hose.name() + "-1-.{19}-" + UUID_FORM + ".gz");
-            assertThat(hose.open("decompress", "").at("/0/text").asText())
+            assertThat(hose.decompressed("").get(0).text())
                     .contains("\"rawData\":\"bm90IGd6aXA=\"")
                     .endsWith("}\n");
         }

@@ -26,6 +26,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,6 +38,7 @@ class OutageTest {
     @TempDir
     private Path data;
 
+    @Tag("integration")
     @Test
     void whileS3IsAwayPutsSucceedAndNothingIsLostOrDoubled() {
         try (Seaweed seaweed = new Seaweed();
@@ -89,7 +91,7 @@ class OutageTest {
             put.accept("4");
 
             server.advanceClock(Duration.ofHours(hours - 2).minusSeconds(1));
-            assertThat(server.program().errors()).doesNotContain("expiredRecords");
+            assertThat(server.log()).doesNotContain("expiredRecords");
             server.advanceClock(Duration.ofHours(1));
             Files.delete(obstacle);
 
@@ -97,7 +99,7 @@ class OutageTest {
             assertThat(String.join("", hose.bodies("backup")))
                     .as("the backup went on")
                     .hasSize(4);
-            assertThat(server.program().errors())
+            assertThat(server.log())
                     .containsPattern("delivery=" + hose.arn() + " expiredRecords=.* That makes 3 in all");
         }
     }

@@ -6,6 +6,7 @@ import static dev.millrace.acceptance.harness.TestFirehose.query;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.EachObjectStore;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
@@ -20,7 +21,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 class PartitioningTest {
     static final String BY_KEY =
@@ -30,7 +30,7 @@ class PartitioningTest {
     private final Lakehouse house = Lakehouse.Kind.LOCAL_BUCKETS.get();
 
     @ParameterizedTest
-    @EnumSource(Lakehouse.Kind.class)
+    @EachObjectStore
     void keysOfJqAndOfTheFunctionMixAndEachPrefixGetsOneObject(Lakehouse.Kind kind) {
         TestFunction function = TestFunction.transforming(text -> TestFunction.ok(text.replace("raw", "ts"))
                 + ", metadata: {partitionKeys: {size: '" + text.length() + "'}}");
@@ -85,7 +85,7 @@ class PartitioningTest {
     }
 
     @ParameterizedTest
-    @EnumSource(Lakehouse.Kind.class)
+    @EachObjectStore
     void aKeyStaysTextAndInItsPrefixOrFailsItsRecord(Lakehouse.Kind kind) {
         try (TestFirehose hose = TestFirehose.toS3(kind.get(), BY_KEY + KEY)) {
             hose.put("no JSON")

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.EachObjectStore;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
@@ -32,14 +33,13 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class TransformTest {
     private final Lakehouse house = Lakehouse.Kind.LOCAL_BUCKETS.get();
 
     @ParameterizedTest
-    @EnumSource(Lakehouse.Kind.class)
+    @EachObjectStore
     void eachRecordGetsWhatTheFunctionSaidOfItAndTheBackupHasThemAll(Lakehouse.Kind kind) {
         TestFunction function = TestFunction.transforming(text -> switch (text) {
             case "drop" -> "result: 'Dropped'";
@@ -124,8 +124,7 @@ class TransformTest {
                 Lakehouse.local(server),
                 processors(function.asProcessor("BufferSizeInMBs", "0.2", "BufferIntervalInSeconds", "900")))) {
             hose.put("a".repeat(250_000), "b".repeat(250_000), "c".repeat(250_000));
-            eventually()
-                    .until(() -> server.program().errors().contains(function.name() + " failed: It returned an error"));
+            eventually().until(() -> server.log().contains(function.name() + " failed: It returned an error"));
 
             assertThat(function.calls())
                     .as("one call for each buffer's worth, and no retry before its time")

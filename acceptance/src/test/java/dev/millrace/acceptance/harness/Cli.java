@@ -46,7 +46,7 @@ public record Cli(URI endpoint, Map<String, String> variables) {
         return new Program(command, all);
     }
 
-    private static List<String> commandOf(Object... words) {
+    public static List<String> commandOf(Object... words) {
         return Stream.of(QuickJvm.COMMAND, List.of("-jar", Launch.JAR), List.of(words))
                 .flatMap(List::stream)
                 .map(String::valueOf)

@@ -32,10 +32,16 @@ public record Lakehouse(Server server, S3Client s3) {
             Seaweed seaweed = new Seaweed();
             Runtime.getRuntime().addShutdownHook(new Thread(seaweed::close));
             return new Lakehouse(
-                    Server.startForAllTests(
-                            Launch.on(Repository.newScratchDirectory()).with("--s3-endpoint", seaweed.endpoint())),
+                    Launch.on(Repository.newScratchDirectory())
+                            .with("--s3-endpoint", seaweed.endpoint())
+                            .start(),
                     Server.s3At(seaweed.endpoint()));
         }
+    }
+
+    /** The run on Kafka leaves out SeaweedFS, since what is delivered there does not depend on the store. */
+    static List<Kind> kinds() {
+        return Tools.ALLOWED && !Launch.ON_KAFKA ? List.of(Kind.values()) : List.of(Kind.LOCAL_BUCKETS);
     }
 
     public static Lakehouse local(Server server) {

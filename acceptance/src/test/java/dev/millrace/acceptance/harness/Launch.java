@@ -10,10 +10,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code millrace serve} command line. Unless changed, it has a free port, no limits, the test controls, and
  * the {@link StandIn} in place of Lambda.
+ *
+ * <p>The server is a {@link HostedServer}, unless it needs its own process or its own options for the JVM.
  *
  * <p>With the system property {@code store=kafka}, every server is a node on the shared broker, and those with the same
  * data directory are of the same cluster.
@@ -31,6 +34,8 @@ public final class Launch {
     private final Map<String, List<String>> flags = new LinkedHashMap<>();
 
     private List<String> entryPoint = List.of("-jar", JAR.toString());
+    private @Nullable Long frozenAtMillis;
+    private boolean ownProcess;
 
     private Launch(Path data) {
         this.data = data;
@@ -63,9 +68,15 @@ public final class Launch {
         return this;
     }
 
+    /** Lets the server be killed or paused, and have its own log level. {@link Server#close} then kills it. */
+    public Launch inOwnProcess() {
+        ownProcess = true;
+        return this;
+    }
+
     public Launch withJvmOption(String option) {
         jvmOptions.add(option);
-        return this;
+        return inOwnProcess();
     }
 
     /** Makes time stand still, so that only {@link Server#advanceClock} refills a limit or ends a wait. */
@@ -75,12 +86,8 @@ public final class Launch {
 
     /** Signatures are judged by this clock too, so a server with credentials takes them for five minutes. */
     public Launch withClockFrozenAt(long millis) {
-        entryPoint = List.of(
-                "-DfrozenAtMillis=" + millis,
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                JAR + File.pathSeparator + JAR.resolveSibling("test-classes"),
-                "dev.millrace.server.cli.FrozenClockMain");
+        frozenAtMillis = millis;
+        entryPoint = testMain("FrozenClockMain");
         return this;
     }
 
@@ -92,18 +99,18 @@ public final class Launch {
     /** Lets classes take the place of the server's own. */
     public Launch withClassesInFront(Path classes) {
         entryPoint = List.of("-cp", classes + File.pathSeparator + JAR, "dev.millrace.server.cli.Main");
-        return this;
+        return inOwnProcess();
     }
 
     /** Runs the JVM through a command that ends by replacing itself with its arguments. */
     public Launch through(List<String> command) {
         wrapper.addAll(command);
-        return this;
+        return inOwnProcess();
     }
 
     /** Starts a server. Call it again to start the next one on the same data. */
     public Server start() {
-        return new Server(run(), data);
+        return new Server(ownProcess ? run() : new HostedServer(words(), frozenAtMillis), data);
     }
 
     /** Runs a server that is expected not to start. */
@@ -117,12 +124,30 @@ public final class Launch {
         // A killed server cannot clear away its temporary files.
         command.add("-Djava.io.tmpdir=" + Repository.newScratchDirectory());
         command.addAll(jvmOptions);
+        if (frozenAtMillis != null) {
+            command.add("-DfrozenAtMillis=" + frozenAtMillis);
+        }
         command.addAll(entryPoint);
         command.add("serve");
-        flags.forEach((flag, values) -> {
-            command.add(flag);
-            command.addAll(values);
-        });
+        command.addAll(words());
         return new Program(command, Map.of());
+    }
+
+    private List<String> words() {
+        List<String> words = new ArrayList<>();
+        flags.forEach((flag, values) -> {
+            words.add(flag);
+            words.addAll(values);
+        });
+        return words;
+    }
+
+    /** Returns the JVM's arguments for a main class among the server's tests. */
+    static List<String> testMain(String name) {
+        return List.of(
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                JAR + File.pathSeparator + JAR.resolveSibling("test-classes"),
+                "dev.millrace.server.cli." + name);
     }
 }

@@ -4,16 +4,16 @@ import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
 /** A child process. It has dummy credentials, and none of the user's settings for AWS, Millrace or a proxy. */
-public final class Program implements AutoCloseable {
+public final class Program extends Execution {
     private static final Pattern USERS_SETTING = Pattern.compile("(?i)AWS_.*|MILLRACE_.*|.*_PROXY");
     private static final Map<String, String> DUMMY_SETTINGS = Map.of(
             "AWS_ACCESS_KEY_ID", "test",
@@ -24,7 +24,6 @@ public final class Program implements AutoCloseable {
             "AWS_SHARED_CREDENTIALS_FILE", "/dev/null",
             "AWS_EC2_METADATA_DISABLED", "true");
 
-    private final Path logs = Repository.newScratchDirectory();
     private final Process process;
 
     public record Outcome(int status, String output, String errors) {
@@ -46,19 +45,28 @@ public final class Program implements AutoCloseable {
     }
 
     public Program(List<String> command, Map<String, String> variables) {
+        this(command, variables, ProcessBuilder.Redirect.from(new File("/dev/null")));
+    }
+
+    private Program(List<String> command, Map<String, String> variables, ProcessBuilder.Redirect input) {
         ProcessBuilder builder = new ProcessBuilder(command)
-                .directory(logs.toFile())
-                .redirectOutput(logs.resolve("stdout").toFile())
-                .redirectError(logs.resolve("stderr").toFile());
+                .directory(directory.toFile())
+                .redirectInput(input)
+                .redirectOutput(directory.resolve("stdout").toFile())
+                .redirectError(directory.resolve("stderr").toFile());
         builder.environment().keySet().removeIf(USERS_SETTING.asMatchPredicate());
         builder.environment().putAll(DUMMY_SETTINGS);
         builder.environment().putAll(variables);
         try {
             process = builder.start();
-            process.getOutputStream().close();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Starts a program that reads what {@link #send} gives it. Its input ends when this JVM does. */
+    static Program withInput(List<String> command) {
+        return new Program(command, Map.of(), ProcessBuilder.Redirect.PIPE);
     }
 
     public static Outcome run(String... command) {
@@ -74,12 +82,18 @@ public final class Program implements AutoCloseable {
         return process.toHandle();
     }
 
-    public String output() {
-        return read("stdout");
+    @Override
+    boolean isAlive() {
+        return process.isAlive();
     }
 
-    public String errors() {
-        return read("stderr");
+    synchronized void send(String line) {
+        try {
+            process.getOutputStream().write((line + "\n").getBytes(UTF_8));
+            process.getOutputStream().flush();
+        } catch (IOException e) {
+            throw new UncheckedIOException(errors(), e);
+        }
     }
 
     public Outcome awaitExit() {
@@ -90,6 +104,7 @@ public final class Program implements AutoCloseable {
     }
 
     /** Sends SIGTERM. */
+    @Override
     public Outcome terminate() {
         process.destroy();
         return awaitExit();
@@ -103,13 +118,5 @@ public final class Program implements AutoCloseable {
     @Override
     public void close() {
         process.destroyForcibly().onExit().join();
-    }
-
-    private String read(String log) {
-        try {
-            return new String(Files.readAllBytes(logs.resolve(log)), UTF_8);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -34,13 +34,13 @@ import software.amazon.awssdk.services.lambda.LambdaClient;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.utils.SdkAutoCloseable;
 
-/** A running server process, and the clients made for it. Closing it kills it. */
+/** A running server, and the clients made for it. Closing kills it if it has its own process, and otherwise stops it. */
 public final class Server implements AutoCloseable {
     public static final String ACCOUNT = "000000000000";
 
     private static final Pattern LISTENING = Pattern.compile("listening on https?://127\\.0\\.0\\.1:(\\d+)\\n");
 
-    private final Program program;
+    private final Execution execution;
     private final Path data;
     private final int port;
     private final Queue<SdkAutoCloseable> clients = new ConcurrentLinkedQueue<>();
@@ -55,30 +55,32 @@ public final class Server implements AutoCloseable {
     public record Remainder(String delivery, String reason) {}
 
     private static final class Shared {
-        static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory()));
+        static final Server SERVER = Launch.on(Repository.newScratchDirectory()).start();
     }
 
     private static final class Frozen {
-        static final Server SERVER = startForAllTests(Launch.on(Repository.newScratchDirectory())
+        static final Server SERVER = Launch.on(Repository.newScratchDirectory())
                 .with("--limits", "aws")
-                .withFrozenClock());
+                .withFrozenClock()
+                .start();
     }
 
     private static final class Secured {
-        static final Server SERVER = startForAllTests(new Users().launch(Repository.newScratchDirectory()));
+        static final Server SERVER =
+                new Users().launch(Repository.newScratchDirectory()).start();
     }
 
-    /** Waits until the program says that it listens. */
-    public Server(Program program, Path data) {
-        this.program = program;
+    /** Waits until the server says that it listens. */
+    public Server(Execution execution, Path data) {
+        this.execution = execution;
         this.data = data;
-        this.port = awaitPort(program);
+        this.port = awaitPort(execution);
         this.kinesis = kinesis(builder -> {});
         this.raw = RawClient.http1(this);
     }
 
     /**
-     * Returns the server of all tests that need none of their own. They run one at a time, and each makes its own
+     * Returns the server of all tests that need none of their own. Each JVM has its own, whose tests run one at a time and make their own
      * streams. Any of them may move the clock, so take the time from {@link #now}.
      */
     public static Server shared() {
@@ -95,34 +97,44 @@ public final class Server implements AutoCloseable {
         return Secured.SERVER;
     }
 
-    static Server startForAllTests(Launch launch) {
-        Server server = launch.start();
-        Runtime.getRuntime().addShutdownHook(new Thread(server::close));
-        return server;
-    }
-
-    private static int awaitPort(Program program) {
+    private static int awaitPort(Execution execution) {
         try {
-            eventually()
-                    .until(() -> LISTENING.matcher(program.output()).find()
-                            || !program.handle().isAlive());
-            Matcher banner = LISTENING.matcher(program.output());
+            eventually().until(() -> LISTENING.matcher(execution.output()).find() || !execution.isAlive());
+            Matcher banner = LISTENING.matcher(execution.output());
             assertThat(banner.find())
-                    .as("a start, after:%n%s", program.errors())
+                    .as("a start, after:%n%s", execution.errors())
                     .isTrue();
             return Integer.parseInt(banner.group(1));
         } catch (RuntimeException | AssertionError e) {
-            program.close();
+            execution.close();
             throw e;
         }
     }
 
+    /** Returns the server's process, to kill or to pause it. */
     public Program program() {
-        return program;
+        if (execution instanceof Program process) {
+            return process;
+        }
+        throw new IllegalStateException("Use log() or stop(), or start the server with Launch.inOwnProcess()");
+    }
+
+    /** Returns what it has written to standard output. */
+    public String output() {
+        return execution.output();
+    }
+
+    public String log() {
+        return execution.errors();
+    }
+
+    /** Stops it as SIGTERM does, which must succeed. */
+    public void stop() {
+        execution.terminate().successfulOutput();
     }
 
     public String complaints() {
-        return withoutUsualWarnings(program.errors());
+        return withoutUsualWarnings(log());
     }
 
     /** Leaves out the two that every node gives that has one broker and local buckets. */
@@ -132,8 +144,7 @@ public final class Server implements AutoCloseable {
 
     /** Changes a file, and waits until the server says that it has read it again. */
     public void awaitReloadOf(String what, Runnable change) {
-        Supplier<Long> reloads = () -> program.errors()
-                .lines()
+        Supplier<Long> reloads = () -> log().lines()
                 .filter(line -> line.endsWith("Reloaded the " + what))
                 .count();
         long before = reloads.get();
@@ -298,7 +309,7 @@ public final class Server implements AutoCloseable {
 
     @Override
     public void close() {
-        program.close();
+        execution.close();
         clients.forEach(SdkAutoCloseable::close);
     }
 

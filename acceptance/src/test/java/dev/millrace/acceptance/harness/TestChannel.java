@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.net.URI;
-import java.net.URLEncoder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,24 +66,24 @@ public record TestChannel(Lakehouse house, String arn, String name) implements A
                 .toList();
     }
 
+    public IcebergTable table() {
+        return new IcebergTable(house, ChannelRequest.NAMESPACE, name);
+    }
+
     /** The table's path in the REST catalog. */
     public String tablePath() {
-        return "/iceberg/v1/" + URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8) + "/namespaces/"
-                + ChannelRequest.NAMESPACE + "/tables/" + name;
+        return table().path();
     }
 
     public JsonNode metadata() {
-        return house.server().raw().get(tablePath()).success().get("metadata");
+        return table().metadata();
     }
 
     /** Returns a total of the current snapshot, such as "records". */
     public long total(String what) {
-        JsonNode metadata = metadata();
-        return metadata.path("snapshots")
-                .valueStream()
-                .filter(snapshot -> snapshot.get("snapshot-id").equals(metadata.get("current-snapshot-id")))
-                .mapToLong(snapshot -> snapshot.at("/summary/total-" + what).asLong())
-                .sum();
+        return table().currentSnapshot()
+                .map(snapshot -> snapshot.at("/summary/total-" + what).asLong())
+                .orElse(0L);
     }
 
     /** Returns the keys of the table's files that end like this. */
@@ -113,12 +112,9 @@ public record TestChannel(Lakehouse house, String arn, String name) implements A
         return Encoding.JSON.read(output.getBytes(UTF_8));
     }
 
-    /** The ids of the table's rows, as PyIceberg reads them. */
+    /** The ids of the table's rows. */
     public List<Long> ids() {
-        return engine("pyiceberg")
-                .valueStream()
-                .map(row -> row.get("id").asLong())
-                .toList();
+        return table().ids();
     }
 
     @Override

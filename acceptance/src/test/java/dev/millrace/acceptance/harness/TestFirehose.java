@@ -205,6 +205,15 @@ public record TestFirehose(Lakehouse house, String name) implements AutoCloseabl
         return new String(Base64.getDecoder().decode(error.get("rawData").asText()), UTF_8);
     }
 
+    public List<Decompressed> decompressed(String folder) {
+        return keys(folder).stream().map(house::read).map(Decompressed::of).toList();
+    }
+
+    /** Returns the rows of the Parquet files under {@code ~/FOLDER}. */
+    public JsonNode rows(String folder) {
+        return Parquet.rows(keys(folder).stream().map(house::read).toList());
+    }
+
     /** Runs a command of {@code objects.py} on the objects under {@code ~/FOLDER}. */
     public JsonNode open(String command, String folder) {
         List<String> line = new ArrayList<>(

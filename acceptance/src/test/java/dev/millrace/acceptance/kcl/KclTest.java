@@ -29,6 +29,7 @@ import software.amazon.awssdk.services.kinesis.model.PutRecordsResponse;
 import software.amazon.awssdk.services.kinesis.model.Shard;
 
 /** The real KCL 3, with nothing but Millrace behind it. */
+@Tag("integration")
 class KclTest {
     private static final int KEYS = 40;
 
@@ -38,7 +39,10 @@ class KclTest {
     /** The two applications run side by side, since each spends most of its time waiting. */
     @Test
     void twoWorkersProcessEachKeyInOrderThroughReshardsARestartAndTheLossOfOne(@TempDir Path data) throws IOException {
-        Launch launch = Launch.on(data).with("--port", Ports.free(1).get(0)).with("--limits", "aws");
+        Launch launch = Launch.on(data)
+                .inOwnProcess()
+                .with("--port", Ports.free(1).get(0))
+                .with("--limits", "aws");
         try (Server first = launch.start()) {
             TestStream stream = TestStream.create(first.kinesis(), 4);
             try (Application polling = new Application(first, POLLING, 2, stream);

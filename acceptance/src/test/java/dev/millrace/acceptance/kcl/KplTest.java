@@ -17,12 +17,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.model.Record;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 /** The real KPL, which speaks only TLS and is given the server's certificate to trust. Its signatures are checked. */
+@Tag("integration")
 class KplTest {
     @Test
     void everyInnerRecordReachesEveryReaderThroughThrottlingAndAReshard(@TempDir Path data) throws IOException {

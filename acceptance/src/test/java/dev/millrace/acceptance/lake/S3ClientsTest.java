@@ -21,6 +21,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,6 +44,7 @@ class S3ClientsTest {
         this.server = secured ? Server.secured() : Server.shared();
     }
 
+    @Tag("integration")
     @Test
     void boto3ListsCopiesAndPresignsWithItsDefaults() {
         String output = Program.run(

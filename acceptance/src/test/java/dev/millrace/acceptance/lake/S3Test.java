@@ -22,6 +22,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -251,6 +252,7 @@ class S3Test {
         assertS3Error(404, "NoSuchUpload", () -> complete.accept(parts.subList(0, 1)));
     }
 
+    @Tag("integration")
     @Test
     void theAwsCliCopiesALargeFileUpMovesItAndCopiesItDown(@TempDir Path directory) throws IOException {
         byte[] content = new byte[20 << 20];

@@ -29,6 +29,7 @@ import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 class PrometheusTest {
     private static final Path RULES = Repository.ROOT.resolve("deploy/prometheus/alerts.yaml");
 
+    @Tag("integration")
     @Test
     void theRulesAreValidAndEachFiresOnItsConditionAlone() throws IOException {
         Path cases = Repository.ROOT.resolve("acceptance/src/test/resources/alerts-test.yaml");
@@ -42,14 +43,22 @@ class PrometheusTest {
     }
 
     @Tag("embedded")
+    @Tag("integration")
     @Test
-    void everyMetricIsWellFormedAndDocumentedAndTheRulesUseNoOther(@TempDir Path directory) throws IOException {
-        Metrics metrics = scrapeWithEverything();
-        Path scrape = Files.writeString(directory.resolve("scrape"), metrics.text());
+    void everyMetricIsWellFormed(@TempDir Path directory) throws IOException {
+        Path scrape = Files.writeString(
+                directory.resolve("scrape"), scrapeWithEverything().text());
 
         Program.Outcome lint = Program.run("sh", "-c", "\"$0\" check metrics < \"$1\"", promtool(), scrape.toString());
 
         assertThat(lint.successfulOutput() + lint.errors()).isEmpty();
+    }
+
+    @Tag("embedded")
+    @Test
+    void everyMetricIsDocumentedAndTheRulesUseNoOther() throws IOException {
+        Metrics metrics = scrapeWithEverything();
+
         Set<String> served = namesIn(metrics.text(), "(?<=# TYPE millrace_)\\w+");
         assertThat(namesIn(
                         Files.readString(Repository.ROOT.resolve("docs/metrics.md")),

@@ -44,7 +44,7 @@ final class StreamLife implements AutoCloseable {
 
     StreamLife(Path data, Random random) {
         this.random = random;
-        launch = Launch.on(data).withFrozenClock();
+        launch = Launch.on(data).inOwnProcess().withFrozenClock();
         server = launch.start();
         now = server.now();
         stream = TestStream.create(server.kinesisWithoutRetries(), 1 + random.nextInt(4));
@@ -147,7 +147,7 @@ final class StreamLife implements AutoCloseable {
 
     private void restart() {
         if (random.nextBoolean()) {
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
         // On Kafka, a node reports the one that was killed before it.
         assertThat(server.complaints().lines()).allMatch(line -> line.contains("has been silent for too long"));

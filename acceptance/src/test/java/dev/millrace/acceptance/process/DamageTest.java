@@ -47,7 +47,7 @@ class DamageTest {
             written.put(VICTIM);
             server.advanceClock(Duration.ofHours(hours));
             laterNumber = written.put("later").sequenceNumber();
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
         Path damaged = flipAByteOfTheVictim();
 
@@ -62,7 +62,7 @@ class DamageTest {
             assertThat(TestStream.texts(intact.records())).containsExactly("earlier");
             assertThat(intact.millisBehindLatest()).isPositive();
             assertThat(failure.statusCode()).isEqualTo(500);
-            assertThat(List.of(failure.getMessage(), server.program().errors()))
+            assertThat(List.of(failure.getMessage(), server.log()))
                     .allSatisfy(report ->
                             assertThat(report).containsPattern(Pattern.quote(damaged.toString()) + " at offset \\d+"));
             assertThat(List.of(laterNumber, numberToResumeAt(failure)))
@@ -80,7 +80,7 @@ class DamageTest {
             TestStream written = TestStream.create(server.kinesis(), 1);
             List.of("earlier", VICTIM, "later").forEach(written::put);
             stream = written.arn();
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
         flipAByteOfTheVictim();
         TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "null"));
@@ -130,7 +130,7 @@ class DamageTest {
         TestStream stream;
         try (Server server = Launch.on(damaged).start()) {
             stream = TestStream.create(server.kinesis(), 1);
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
 
         Path state = Files.move(damaged.resolve("state"), directory.resolve("state"));

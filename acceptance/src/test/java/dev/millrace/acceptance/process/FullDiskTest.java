@@ -100,7 +100,7 @@ class FullDiskTest {
 
     @Test
     void aRebuildOfTheStateThatDoesNotFitGivesItsSpaceBack() throws IOException, SQLException {
-        server.program().terminate().successfulOutput();
+        server.stop();
         server.close();
         Path state = disk.fromOutside(disk.root().resolve("data/state/state.db"));
         Path older = Files.copy(state, Repository.newScratchDirectory().resolve("state.db"));

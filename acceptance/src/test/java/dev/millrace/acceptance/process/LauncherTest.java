@@ -33,7 +33,7 @@ class LauncherTest {
             stream = TestStream.create(first.kinesis(), 1);
             stream.put("hello");
 
-            assertThat(first.program().errors()).contains("building");
+            assertThat(first.log()).contains("building");
             assertThat(first.program().handle().info().command())
                     .get()
                     .asString()
@@ -42,7 +42,7 @@ class LauncherTest {
         }
 
         try (Server second = serve(clone)) {
-            assertThat(second.program().errors()).doesNotContain("building");
+            assertThat(second.log()).doesNotContain("building");
             assertThat(stream.via(second.kinesis()).readTexts()).containsExactly("hello");
         }
     }

@@ -35,13 +35,13 @@ class RestartTest {
         TestStream stream = createAndKill(4);
 
         for (int kill = 0; kill < 20; kill++) {
-            try (Server server = Launch.on(data).start()) {
+            try (Server server = start()) {
                 writers.writeUntil(
                         stream.via(server.kinesisWithoutRetries()), 1 + random.nextInt(30), server.program()::close);
             }
         }
 
-        try (Server server = Launch.on(data).start()) {
+        try (Server server = start()) {
             writers.assertNothingLostDuplicatedOrReordered(stream.via(server.kinesis()));
         }
     }
@@ -53,7 +53,7 @@ class RestartTest {
         TestStream stream = createAndKill(4);
 
         for (int kill = 0; kill < 6; kill++) {
-            try (Server server = Launch.on(data).start()) {
+            try (Server server = start()) {
                 TestStream live = stream.via(server.kinesisWithoutRetries());
                 eventually().until(() -> live.summary().streamStatus() == StreamStatus.ACTIVE);
                 assertThat(HashSpace.firstKeys(live.openShards())).isIn(HashSpace.even(3), HashSpace.even(4));
@@ -61,7 +61,7 @@ class RestartTest {
             }
         }
 
-        try (Server server = Launch.on(data).start()) {
+        try (Server server = start()) {
             TestStream restarted = stream.via(server.kinesis());
             eventually().until(() -> restarted.summary().streamStatus() == StreamStatus.ACTIVE);
             writers.assertNothingLostDuplicatedOrReordered(restarted);
@@ -88,15 +88,12 @@ class RestartTest {
         Writers writers = new Writers();
         TestStream stream = createAndKill(4);
 
-        try (Server server = Launch.on(data).start()) {
-            writers.writeUntil(
-                    stream.via(server.kinesisWithoutRetries()),
-                    30,
-                    () -> server.program().terminate().successfulOutput());
+        try (Server server = start()) {
+            writers.writeUntil(stream.via(server.kinesisWithoutRetries()), 30, () -> server.stop());
             assertThat(server.complaints()).isEmpty();
         }
 
-        try (Server server = Launch.on(data).start()) {
+        try (Server server = start()) {
             TestStream restarted = stream.via(server.kinesis());
             writers.assertNothingLostDuplicatedOrReordered(restarted);
             assertThat(restarted.readAll().size()).isEqualTo(writers.acknowledgedCount());
@@ -107,7 +104,7 @@ class RestartTest {
     void aCleanStopLeavesNoTemporaryFiles(@TempDir Path temporary) {
         try (Server server =
                 Launch.on(data).withJvmOption("-Djava.io.tmpdir=" + temporary).start()) {
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
 
         assertThat(temporary).isEmptyDirectory();
@@ -120,7 +117,7 @@ class RestartTest {
         StreamDescriptionSummary summary;
         String iterator;
         String token;
-        try (Server first = Launch.on(data).start()) {
+        try (Server first = start()) {
             movedTo = first.advanceClock(Duration.ofDays(10));
             first.kinesis()
                     .increaseStreamRetentionPeriod(
@@ -135,7 +132,7 @@ class RestartTest {
                     .nextToken();
         }
 
-        try (Server second = Launch.on(data).start()) {
+        try (Server second = start()) {
             TestStream after = stream.via(second.kinesis());
             after.put("after", request -> request.explicitHashKey("0"));
 
@@ -153,14 +150,18 @@ class RestartTest {
     void anotherServersIteratorIsInvalid() {
         String foreign = TestStream.create(Server.shared().kinesis(), 1).iterator(ShardIteratorType.LATEST);
 
-        try (Server server = Launch.on(data).start()) {
+        try (Server server = start()) {
             assertInvalid(() -> server.kinesis().getRecords(request -> request.shardIterator(foreign)))
                     .isEqualTo("Invalid ShardIterator.");
         }
     }
 
+    private Server start() {
+        return Launch.on(data).inOwnProcess().start();
+    }
+
     private TestStream createAndKill(int shards) {
-        try (Server server = Launch.on(data).start()) {
+        try (Server server = start()) {
             return TestStream.create(server.kinesis(), shards);
         }
     }

@@ -21,8 +21,8 @@ class StartTest {
 
     @Test
     void aServerPrintsItsEndpointAndACommandToTryAndIsHealthy() {
-        try (Server server = Launch.on(data).start()) {
-            assertThat(server.program().output()).contains("aws --endpoint-url " + server.endpoint() + " kinesis ");
+        try (Server server = Launch.on(data).inOwnProcess().start()) {
+            assertThat(server.output()).contains("aws --endpoint-url " + server.endpoint() + " kinesis ");
             assertThat(server.raw().get("/_millrace/health").status()).isEqualTo(200);
             assertThat(server.complaints()).isEmpty();
         }
@@ -87,7 +87,7 @@ class StartTest {
     void aConfigurationFileSetsFlagsAndAnUnknownKeyIsNamed(@TempDir Path directory) throws IOException {
         Path file = Files.writeString(directory.resolve("millrace.yaml"), "require-tls: true\n");
         try (Server server = Launch.on(data).with("--config", file).start()) {
-            assertThat(server.program().output()).contains("listening on " + server.tlsEndpoint());
+            assertThat(server.output()).contains("listening on " + server.tlsEndpoint());
         }
 
         Files.writeString(file, "require-tls: true\nprot: 1\n");

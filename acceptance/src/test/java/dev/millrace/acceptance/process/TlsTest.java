@@ -94,7 +94,7 @@ class TlsTest {
                 .start()) {
             renew();
 
-            eventually().until(() -> server.program().errors().contains("Reloaded the certificate"));
+            eventually().until(() -> server.log().contains("Reloaded the certificate"));
             assertThat(trusting(server, certificate).listStreams().streamNames())
                     .isEmpty();
             assertThatThrownBy(trusting(server, old)::listStreams).hasMessageContaining("PKIX");

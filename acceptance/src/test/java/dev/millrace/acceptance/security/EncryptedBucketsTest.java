@@ -245,7 +245,7 @@ class EncryptedBucketsTest {
         }
 
         assertThat(objects.lines()).containsExactlyInAnyOrder(ChannelRequest.event(1), ChannelRequest.event(2));
-        assertThat(table.engine("pyiceberg", "test").findValuesAsText("id")).containsExactlyInAnyOrder("1", "2", "3");
+        assertThat(table.ids()).containsExactlyInAnyOrder(1L, 2L, 3L);
         assertThat(toTable.failures("")).singleElement().asString().contains(secret);
         assertThat(hose.failures("")).singleElement().asString().contains(secret);
         assertThat(hose.bodies("backup")).contains(secret);
@@ -287,7 +287,7 @@ class EncryptedBucketsTest {
         try (Server own = Launch.on(data).start()) {
             own.s3().createBucket(request -> request.bucket(BUCKET));
             put(own.s3(), "k", "text", request -> request.ssekmsKeyId(arnOf("lost")));
-            own.program().terminate();
+            own.stop();
         }
         Files.delete(data.resolve("keyring.json"));
 

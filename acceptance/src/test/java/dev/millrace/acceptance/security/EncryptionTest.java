@@ -43,7 +43,7 @@ class EncryptionTest {
     @Test
     void onlyLaterRecordsAreEncryptedAndOldKeysReadOldRecordsAfterACrash() throws IOException {
         TestStream written;
-        try (Server server = launch().start()) {
+        try (Server server = launch().inOwnProcess().start()) {
             written = TestStream.create(server.kinesis(), 1);
             assertThat(written.put(clear).encryptionType()).isNotEqualTo(EncryptionType.KMS);
             assertThat(written.encrypt("alias/aws/kinesis").put(secret + 1).encryptionType())
@@ -107,7 +107,7 @@ class EncryptionTest {
             assertThat(List.of(fed.failures(""), direct.failures("")))
                     .allMatch(failures -> failures.toString().contains(secret));
             assertThat(filesHolding(secret)).isEmpty();
-            assertThat(server.program().errors()).doesNotContain(secret);
+            assertThat(server.log()).doesNotContain(secret);
         }
     }
 

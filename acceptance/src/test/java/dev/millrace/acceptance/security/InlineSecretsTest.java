@@ -117,6 +117,7 @@ class InlineSecretsTest {
     private Launch launch() throws IOException {
         Path config = Repository.newScratchDirectory().resolve("millrace.yaml");
         return Launch.on(data)
+                .inOwnProcess()
                 .with(
                         "--config",
                         Files.writeString(config, "endpoints: {'https://collector.test': '" + collector + "'}"))

@@ -20,11 +20,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.core.sync.RequestBody;
 
 /** Keys at a KMS endpoint, which is moto's. */
+@Tag("integration")
 class KmsTest {
     @TempDir
     Path data;

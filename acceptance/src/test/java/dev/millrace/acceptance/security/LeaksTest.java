@@ -37,6 +37,7 @@ import software.amazon.awssdk.services.lambda.LambdaClient;
 /** Puts markers into records and secrets, makes deliveries fail in every way, and looks for the markers. */
 @Tag("store")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@Tag("tools-optional")
 class LeaksTest {
     private static final String ROUTES = allow("millrace:*", "*");
     private static final String DESCRIBE =
@@ -70,6 +71,7 @@ class LeaksTest {
                 .launch(data)
                 .with("--keyring", keys.keyring())
                 .with("--log-level", "debug")
+                .inOwnProcess()
                 .start();
         stream = TestStream.createOnDemand(server.kinesis()).encrypt(key);
         deliveries.create(Lakehouse.local(server), stream, key);
@@ -106,10 +108,10 @@ class LeaksTest {
 
     @Test
     void noLogHasAMarker() throws IOException {
-        String log = server.program().errors();
+        String log = server.log();
 
         deliveries.stalled.forEach((kind, arn) -> assertThat(log).as(kind).contains(arn + " "));
-        assertThat(log + server.program().output() + Files.readString(data.resolve("audit.log")))
+        assertThat(log + server.output() + Files.readString(data.resolve("audit.log")))
                 .contains("\"denial\"")
                 .doesNotContain(formsOf(value, name, password, deliveries.partOfPrivateKey));
     }
@@ -147,7 +149,7 @@ class LeaksTest {
         String title = entryOf("watcher", trigger).get("name").asText();
 
         assertThat(title).startsWith(stream.name() + "->function-");
-        assertThat(server.program().errors())
+        assertThat(server.log())
                 .contains(
                         "trigger=" + title + " delivery=" + trigger,
                         "channel="
@@ -160,7 +162,7 @@ class LeaksTest {
 
     @Test
     void deadLettersGetALineThatSaysWhereTheyAre() {
-        deliveries.rejecting.forEach((kind, arn) -> assertThat(server.program().errors())
+        deliveries.rejecting.forEach((kind, arn) -> assertThat(server.log())
                 .as(kind)
                 .containsPattern(arn + " failedRecords=\\d+ They are in the error output, as \\S.*\\. See s3://"));
     }

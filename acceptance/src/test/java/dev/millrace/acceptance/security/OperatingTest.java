@@ -39,7 +39,7 @@ class OperatingTest {
             assertThat(newcomer.listStreams().streamNames()).isEmpty();
 
             Files.writeString(users.save(), "credentials: [{accessKeyId: newcomer}]");
-            eventually().until(() -> server.program().errors().contains("The credentials stay as they were"));
+            eventually().until(() -> server.log().contains("The credentials stay as they were"));
             assertThat(newcomer.listStreams().streamNames()).isEmpty();
 
             users.without("newcomer")
@@ -62,7 +62,7 @@ class OperatingTest {
             assertRefused(
                     "InvalidSignatureException",
                     server.as(AwsBasicCredentials.create("test", "guessed"), KinesisClient.builder())::listStreams);
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
 
         assertThat(Files.readAllLines(log))

@@ -72,7 +72,7 @@ class OwnCredentialsTest {
         try (Server server = launch().with("--instance-role").start()) {
             TestFirehose hose = hose(server, "").put("a");
             assertThat(hose.tryFlush()).isNotEmpty();
-            assertThat(server.program().errors()).contains("AccessDenied");
+            assertThat(server.log()).contains("AccessDenied");
 
             sources.stsRefuses = false;
             hose.flush();
@@ -92,7 +92,7 @@ class OwnCredentialsTest {
         try (Server server = launch().start()) {
             hose = hose(server, "").put("a");
             assertThat(hose.tryFlush()).isNotEmpty();
-            assertThat(server.program().errors()).contains("--instance-role");
+            assertThat(server.log()).contains("--instance-role");
         }
         assertThat(sources.metadataCalls).isEmpty();
 

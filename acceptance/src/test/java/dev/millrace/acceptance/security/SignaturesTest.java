@@ -16,6 +16,7 @@ import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Function;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -76,6 +77,7 @@ class SignaturesTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void pyIcebergReadsAndRewritesATableWithItsOwnKeyAndWithNoOther() {
         TestStream stream = TestStream.createOnDemand(server.kinesis());

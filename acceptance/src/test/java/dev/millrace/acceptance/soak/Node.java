@@ -52,7 +52,7 @@ final class Node implements AutoCloseable {
                 "OutOf\\w*MemoryError|StackOverflowError|NullPointerException|IndexOutOfBounds|"
                         + "ClassCastException|ConcurrentModification|IllegalReferenceCount|IllegalStateException|expiredRecords=|A call failed|Stored data is damaged");
         return lives.stream()
-                .flatMap(life -> life.program().errors().lines())
+                .flatMap(life -> life.log().lines())
                 .filter(defect.asPredicate())
                 .toList();
     }

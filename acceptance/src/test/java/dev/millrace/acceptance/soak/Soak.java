@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import software.amazon.awssdk.core.exception.SdkException;
@@ -30,6 +31,7 @@ import software.amazon.awssdk.core.exception.SdkException;
  * over months. Nodes are killed only in the first two fifths, since a restart would hide a leak.
  */
 @Timeout(value = 7, unit = TimeUnit.DAYS)
+@Tag("integration")
 class Soak {
     private static final int ROUNDS = Integer.getInteger("soak.minutes", 15);
     private static final int ROUNDS_WITH_KILLS = ROUNDS * 2 / 5;

@@ -43,7 +43,7 @@ class SampleWriter {
                 .withClockFrozenAt(Sample.TIME.toEpochMilli())
                 .with("--config", neighbours.configuration(true));
         runToACleanStop(launch);
-        runUntilKilled(launch.with("--transition-seconds", 60));
+        runUntilKilled(launch.inOwnProcess().with("--transition-seconds", 60));
         assertNoTraceOfThisMachine();
     }
 
@@ -52,7 +52,7 @@ class SampleWriter {
         try (Server server =
                 sample.launchOn(data).with("--config", new Users().save()).start()) {
             new LakeScenario(server).claimBucket();
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
         Files.delete(data.resolve("tls/cert.pem"));
     }
@@ -63,14 +63,14 @@ class SampleWriter {
             try (Server second = sample.onKafka() ? launch.start() : null) {
                 new StreamScenario(server).write();
                 if (second != null) {
-                    second.program().terminate().successfulOutput();
+                    second.stop();
                 }
             }
             server.advanceClock(Duration.ofMinutes(1));
             new LakeScenario(server).write();
             new DeliveryScenario(server).write();
             new LeaseScenario(server).write();
-            server.program().terminate().successfulOutput();
+            server.stop();
         }
     }
 

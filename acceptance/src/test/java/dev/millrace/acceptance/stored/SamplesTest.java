@@ -371,7 +371,7 @@ class SamplesTest {
     @Order(Integer.MAX_VALUE)
     @DisabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "Only the embedded store is checked")
     void checkFindsNoDamageBeforeOrAfterAllThis() throws IOException {
-        server.program().terminate().successfulOutput();
+        server.stop();
 
         assertThat(List.of(sample.copyData(), server.data())).allSatisfy(data -> {
             JsonNode report = json(Cli.offline("check", data, "--json").successfulOutput());

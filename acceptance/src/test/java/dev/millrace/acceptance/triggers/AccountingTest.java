@@ -45,7 +45,7 @@ class AccountingTest {
             eventually().untilAsserted(() -> assertThatThrownBy(stream::summary).hasMessageContaining("not found"));
             assertThat(handler.batches()).startsWith("a b", "poison");
             assertThat(counts(trigger)).containsExactly(3, 2, 0, 0, 1);
-            assertThat(server.program().errors()).containsPattern("ERROR.*" + trigger.id() + " expiredRecords=1 ");
+            assertThat(server.log()).containsPattern("ERROR.*" + trigger.id() + " expiredRecords=1 ");
         }
     }
 

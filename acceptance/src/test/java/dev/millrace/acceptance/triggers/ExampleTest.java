@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 @Tag("embedded")
+@Tag("integration")
 class ExampleTest {
     @Test
     void shipsThePaidOrdersAndReportsTheBadOne() {

@@ -271,7 +271,7 @@ class FailuresTest {
                         server, stream.arn(), handler, "BatchSize: 1, MaximumRetryAttempts: 0")
                 .settle()) {
             assertThat(handler.batches()).containsExactly("poison", "b");
-            assertThat(server.program().errors())
+            assertThat(server.log())
                     .contains("%s expiredRecords=1 shard=shardId-000000000000 records=1 from=%s"
                             .formatted(trigger.id(), number));
         }

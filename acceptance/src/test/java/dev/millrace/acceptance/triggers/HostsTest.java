@@ -215,7 +215,7 @@ class HostsTest {
 
             assertThat(trigger.flush()).isEmpty();
             assertThat(HANDLER.batches()).containsExactly("poison 1", "next");
-            assertThat(server.program().errors()).contains("They expired while the on-failure destination was failing");
+            assertThat(server.log()).contains("They expired while the on-failure destination was failing");
         }
     }
 

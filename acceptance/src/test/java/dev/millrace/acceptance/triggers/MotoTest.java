@@ -11,9 +11,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("integration")
 class MotoTest {
     private static final String QUEUE = "arn:aws:sqs:us-east-1:000000000000:failures";
     private static final String TOPIC = "arn:aws:sns:us-east-1:000000000000:alerts";

@@ -75,7 +75,7 @@ class OrderTest {
 
     @Test
     void aFailureBlocksOnlyItsLaneAndEachLaneKeepsItsPlaceThroughAKill() {
-        Launch launch = Launch.on(Repository.newScratchDirectory());
+        Launch launch = Launch.on(Repository.newScratchDirectory()).inOwnProcess();
         AtomicBoolean cured = new AtomicBoolean();
         Handler handler = Handler.answering(event ->
                 Handler.textsOf(event).contains("k0:0") && !cured.get() ? TestFunction.thrown() : Handler.DONE);
@@ -103,7 +103,7 @@ class OrderTest {
 
     @Test
     void eachKeyStaysInOrderThroughFailuresReshardsUpdatesAndKills() {
-        Launch launch = Launch.on(Repository.newScratchDirectory());
+        Launch launch = Launch.on(Repository.newScratchDirectory()).inOwnProcess();
         Random faults = new Random(7);
         Map<String, Integer> next = new ConcurrentHashMap<>();
         List<String> early = new CopyOnWriteArrayList<>();

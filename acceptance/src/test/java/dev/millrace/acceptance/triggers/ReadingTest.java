@@ -258,7 +258,7 @@ class ReadingTest {
             trigger.update("Enabled: true");
             trigger.settle();
             assertThat(handler.texts()).containsExactly("a", "b");
-            assertThat(server.program().errors()).contains(trigger.id() + " expiredRecords=1 ");
+            assertThat(server.log()).contains(trigger.id() + " expiredRecords=1 ");
         }
     }
 

@@ -22,10 +22,12 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 
 /** A new cluster for each test, with the means to open nodes of it and to look at Kafka behind their backs. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+@Tag("integration")
 abstract class ClusterFixture {
     final ManualClock realClock = new ManualClock();
     final LogId log = LogId.random();

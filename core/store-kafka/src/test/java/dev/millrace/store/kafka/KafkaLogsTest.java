@@ -5,7 +5,9 @@ import dev.millrace.store.Store;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import java.time.InstantSource;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
+@Tag("integration")
 class KafkaLogsTest extends LogsContract {
     private KafkaSettings settings;
 

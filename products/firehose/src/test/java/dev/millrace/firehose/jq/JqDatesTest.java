@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import net.thisptr.jackson.jq.Scope;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Compares the date functions with those of the real jq 1.6, which calls the C library. Each case is a value and a format. */
 @EnabledOnOs(OS.LINUX)
+@Tag("integration")
 class JqDatesTest {
     private static final Path TOOL = Path.of("../.tools/jq");
     private static final ObjectMapper JSON = new ObjectMapper();
