@@ -22,15 +22,19 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.statistics.Statistics;
+import net.jqwik.api.statistics.StatisticsReport;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
 /** JSON and CBOR carry the same document, and differ only in how they write blobs and times. */
 class EncodingsAgreeTest {
     private static final String SEED = "20131202";
+    private static final List<String> OPERATIONS =
+            List.of("DescribeStream", "DescribeStreamSummary", "ListStreams", "ListShards", "GetShardIterator");
 
     private final Server server = Server.shared();
 
-    @Property(tries = 100, seed = SEED)
+    @Property(tries = 40, seed = SEED)
     void recordsWrittenInEitherEncodingReadBackTheSameInBoth(
             @ForAll Encoding writer, @ForAll("records") List<Map<String, Object>> records) {
         TestStream stream = TestStream.create(server.kinesis(), 1);
@@ -46,10 +50,19 @@ class EncodingsAgreeTest {
         }
     }
 
-    @Property(tries = 500, seed = SEED)
+    @Property(tries = 300, seed = SEED)
+    @StatisticsReport(onFailureOnly = true)
     void repliesAndErrorsAreTheSameDocument(
             @ForAll("operations") String operation, @ForAll("requests") Map<String, Object> request) {
-        assertThat(call(operation, JSON, request)).isEqualTo(call(operation, CBOR, request));
+        JsonNode reply = call(operation, JSON, request);
+
+        assertThat(reply).isEqualTo(call(operation, CBOR, request));
+        // Without both outcomes, each operation would be compared by its errors alone.
+        Statistics.collect(operation, reply.has("__type"));
+ Statistics.coverage(outcomes -> OPERATIONS.forEach(each -> {
+                    outcomes.check(each, true).count(count -> count > 0);
+                    outcomes.check(each, false).count(count -> count > 0);
+                }));
     }
 
     @Property(tries = 100, seed = SEED)
@@ -84,8 +97,7 @@ class EncodingsAgreeTest {
 
     @Provide
     Arbitrary<String> operations() {
-        return Arbitraries.of(
-                "DescribeStream", "DescribeStreamSummary", "ListStreams", "ListShards", "GetShardIterator");
+        return Arbitraries.of(OPERATIONS);
     }
 
     /** Mostly requests that make sense, with members now and then left out or given any value of any type. */

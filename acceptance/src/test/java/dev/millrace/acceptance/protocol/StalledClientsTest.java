@@ -12,6 +12,8 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class StalledClientsTest {
@@ -36,19 +38,28 @@ class StalledClientsTest {
         }
     }
 
-    @Test
-    void hundredsOfStalledConnectionsDisturbNoOneAndAreClosed() throws IOException {
+    @BeforeEach
+    void stall() throws IOException {
         for (int index = 0; index < 30 * OPENINGS.size(); index++) {
             Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.port());
             stalled.add(socket);
             socket.setSoTimeout((int) Patience.LIMIT.toMillis());
             socket.getOutputStream().write(OPENINGS.get(index % OPENINGS.size()).getBytes(US_ASCII));
         }
+    }
 
+    @Test
+    void hundredsOfStalledConnectionsDisturbNoOne() {
         TestStream stream = TestStream.create(server.kinesisWithoutRetries(), 1);
         stream.put("x".repeat(1 << 20));
 
         assertThat(stream.readAll()).hasSize(1);
+    }
+
+    /** It waits for the real time-outs. {@code StallTest} shows each kind of stall with short ones. */
+    @Tag("slow")
+    @Test
+    void allOfThemAreClosed() throws IOException {
         for (Socket socket : stalled) {
             assertThat(new String(socket.getInputStream().readAllBytes(), US_ASCII))
                     .doesNotContain("200 OK");

@@ -122,7 +122,7 @@ class ConsoleRightsTest {
 
             assertThat(Metrics.of(server).with("name", hose.name()).get("delivery_failing"))
                     .isEqualTo(1);
-            assertThat(get("reader", "deliveries").text()).doesNotContain(hose.name());
+            assertThat(get("reader", "deliveries").success().toString()).doesNotContain(hose.name());
             assertThat(get("test", "deliveries").text()).contains("was deleted");
             assertThat(get("watcher", "deliveries").text())
                     .contains(hose.name(), "those who may read the records")

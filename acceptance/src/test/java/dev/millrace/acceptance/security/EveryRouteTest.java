@@ -249,6 +249,7 @@ class EveryRouteTest {
         assertThat(those(route -> route.namesNoOwner()
                         && !route.path().equals("/second")
                         && !route.body().contains(":role/")))
+                .isNotEmpty()
                 .allSatisfy(route -> assertThat(answerTo(route.signed(server, "stranger", "stranger", Duration.ZERO)))
                         .as("%s", route)
                         .startsWith("200")

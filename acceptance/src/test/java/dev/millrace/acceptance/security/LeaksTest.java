@@ -122,6 +122,7 @@ class LeaksTest {
                 .as(kind)
                 .allMatch(entry -> entry.path("reason").asText().contains("those who may read the records")));
         assertThat(repliesToOthers)
+                .isNotEmpty()
                 .allSatisfy(reply -> assertThat(reply).doesNotContain(formsOf(value, name, password)));
     }
 

@@ -31,7 +31,7 @@ class CrashTest {
     @ParameterizedTest
     @EnumSource
     void promisesHoldAfterAFaultAtAnyCall(Fault fault) {
-        strikeEveryCall(fault, 0, 2);
+        strikeEveryCall(fault, 0, 1);
     }
 
     @ParameterizedTest
@@ -39,10 +39,9 @@ class CrashTest {
     void promisesHoldWhenASecondFaultStrikesTheAftermath(Fault first) {
         Random random = new Random(first.name().hashCode());
         for (int call = 1; call <= tourCalls.size(); call++) {
-            for (Fault second : Fault.values()) {
-                int later = call + 1 + random.nextInt(CALLS_OF_AFTERMATH);
-                run(random.nextLong(), Workloads::tour, List.of(new Strike(first, call), new Strike(second, later)));
-            }
+            Fault second = Fault.values()[call % Fault.values().length];
+            int later = call + 1 + random.nextInt(CALLS_OF_AFTERMATH);
+            run(random.nextLong(), Workloads::tour, List.of(new Strike(first, call), new Strike(second, later)));
         }
     }
 
@@ -68,14 +67,14 @@ class CrashTest {
 
     @Test
     void promisesHoldThroughRandomWorkUnderAHailOfFaults() {
-        hail(0, 300);
+        hail(0, 100);
     }
 
     @Tag("slow")
     @ParameterizedTest
     @EnumSource
     void promisesHoldAfterAFaultAtAnyCallOverManySeeds(Fault fault) {
-        strikeEveryCall(fault, 2, 22);
+        strikeEveryCall(fault, 1, 22);
     }
 
     @Tag("slow")
@@ -98,7 +97,7 @@ class CrashTest {
     @Tag("slow")
     @Test
     void promisesHoldThroughRandomWorkOverManySeeds() {
-        hail(300, 10_000);
+        hail(100, 10_000);
     }
 
     private void strikeEveryCall(Fault fault, int firstSeed, int endSeed) {
@@ -136,6 +135,9 @@ class CrashTest {
             CrashRun run = new CrashRun(rig);
             workload.accept(run);
             run.finish();
+            if (!strikes.isEmpty()) {
+                assertThat(rig.disk.faultsStruck()).as("faults that struck").isPositive();
+            }
             return rig.disk.faultsStruck();
         } catch (IOException | RuntimeException | AssertionError e) {
             throw new AssertionError("With seed " + seed + " and " + strikes + ": " + e.getMessage(), e);

@@ -6,15 +6,18 @@ import dev.millrace.store.Page;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.StoredRecord;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 
 /** All that one shard's writers and readers have been told, against which each new answer is checked. */
 final class ShardLedger {
-    // The data of every record that may be stored, in the order of sending. No two are alike.
-    private final List<String> sent = new ArrayList<>();
+    // The data of every record that may be stored, with its rank in the order of sending. No two are alike.
+    private final Map<String, Integer> sent = new HashMap<>();
+    private int nextRank;
 
     // Acknowledged to a writer or shown to a reader.
     private final Set<StoredRecord> promised = new HashSet<>();
@@ -32,7 +35,7 @@ final class ShardLedger {
     private boolean readToSeal;
 
     void sending(String data) {
-        sent.add(data);
+        sent.put(data, nextRank++);
     }
 
     void answered(StoredRecord record) {
@@ -67,15 +70,12 @@ final class ShardLedger {
     /** Checks a read of the whole shard, and the end that the log then gave. */
     void check(Page page, long end) {
         List<StoredRecord> found = page.records();
-        assertThat(found.stream().map(record -> sent.indexOf(record.data())))
-                .as("the order in which %s were sent", found)
-                .doesNotContain(-1)
-                .doesNotHaveDuplicates()
-                .isSorted();
-        assertThat(found.stream().map(StoredRecord::position)).isSorted().doesNotHaveDuplicates();
-        assertThat(found.stream().map(StoredRecord::arrivalMillis)).isSorted();
+        assertRising("ranks of sending", found, record -> sent.getOrDefault(record.data(), -1), 1);
+        assertRising("positions", found, StoredRecord::position, 1);
+        assertRising("arrival times", found, StoredRecord::arrivalMillis, 0);
+        Set<StoredRecord> present = new HashSet<>(found);
         assertThat(promised.stream()
-                        .filter(record -> record.arrivalMillis() >= trimmedBeforeMillis && !found.contains(record)))
+                        .filter(record -> record.arrivalMillis() >= trimmedBeforeMillis && !present.contains(record)))
                 .as("lost records")
                 .isEmpty();
         // A write that failed may have taken effect, but never behind a reader's back.
@@ -87,6 +87,19 @@ final class ShardLedger {
         readToSeal = page.stop() == ReadResult.Stop.SEALED;
         assertThat(readToSeal).as("whether the shard is sealed").isIn(maybeSealed, surelySealed);
         surelySealed = readToSeal;
+    }
+
+    /** No value may be negative. A run makes millions of these checks, so they are a plain loop. */
+    private static void assertRising(
+            String what, List<StoredRecord> records, ToLongFunction<StoredRecord> valueOf, int leastStep) {
+        long least = 0;
+        for (StoredRecord record : records) {
+            long value = valueOf.applyAsLong(record);
+            if (value < least) {
+                throw new AssertionError("The %s do not rise at %s among %s".formatted(what, record, records));
+            }
+            least = value + leastStep;
+        }
     }
 
     private void promise(StoredRecord record) {

@@ -18,10 +18,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
+/** Each test only waits for a time-out of its own server, so they run side by side. */
+@Execution(ExecutionMode.CONCURRENT)
 class StallTest {
     private static final Duration TRICKLE = Duration.ofMillis(10);
 
@@ -85,6 +89,17 @@ class StallTest {
 
         assertThat(client.readReply().summary()).isEqualTo("408 RequestTimeoutException");
         assertThat(client.isClosedByServer()).isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aPartialBodyOfUnknownLengthIsRefused(Version version) throws IOException {
+        Connection client = server.connect(version);
+
+        client.sendBytes(client.head("POST", "/echo", Map.of()));
+        client.sendBody("half");
+
+        assertThat(client.readReply().summary()).isEqualTo("408 RequestTimeoutException");
     }
 
     @ParameterizedTest

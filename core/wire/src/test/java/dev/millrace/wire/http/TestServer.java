@@ -19,20 +19,24 @@ import java.util.stream.Stream;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
-/** A server with little memory, and its clients. Closing it asserts that it gave back every buffer. */
+/** A server with little memory, and its clients. Closing the last open one asserts that all gave back every buffer. */
 final class TestServer implements AutoCloseable {
     static final int MEMORY_BYTES = 1 << 20;
     static final Duration TIMEOUT = Duration.ofMinutes(1);
 
+    // All servers share one pool of buffers. The class's lock guards these two.
+    private static int openServers;
+    private static long buffersBefore;
+
     final TinyHandler handler = new TinyHandler();
 
-    private final long buffersBefore = buffersInUse();
     private final Queue<Connection> connections = new ConcurrentLinkedQueue<>();
     private final HttpServer server;
     private final int port;
     private CompletableFuture<Void> stopped;
 
     private TestServer(Duration second) {
+        noteOpened();
         InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
         Admission any = new Admission(List.of(), Integer.MAX_VALUE, (source, reason) -> {});
         HttpSettings settings = new HttpSettings(address, false, any, MEMORY_BYTES, second);
@@ -50,7 +54,7 @@ final class TestServer implements AutoCloseable {
     }
 
     static TestServer withShortTimeOuts() {
-        return new TestServer(Duration.ofMillis(25));
+        return new TestServer(Duration.ofMillis(40));
     }
 
     static ConditionFactory eventually() {
@@ -82,9 +86,21 @@ final class TestServer implements AutoCloseable {
             connection.close();
         }
         assertThat(stop()).succeedsWithin(TIMEOUT);
-        eventually()
-                .untilAsserted(
-                        () -> assertThat(buffersInUse()).as("buffers in use").isEqualTo(buffersBefore));
+        noteClosed();
+    }
+
+    private static synchronized void noteOpened() {
+        if (openServers++ == 0) {
+            buffersBefore = buffersInUse();
+        }
+    }
+
+    private static synchronized void noteClosed() {
+        if (--openServers == 0) {
+            eventually()
+                    .untilAsserted(() ->
+                            assertThat(buffersInUse()).as("buffers in use").isEqualTo(buffersBefore));
+        }
     }
 
     private static long buffersInUse() {
