@@ -59,10 +59,10 @@ class EncodingsAgreeTest {
         assertThat(reply).isEqualTo(call(operation, CBOR, request));
         // Without both outcomes, each operation would be compared by its errors alone.
         Statistics.collect(operation, reply.has("__type"));
- Statistics.coverage(outcomes -> OPERATIONS.forEach(each -> {
-                    outcomes.check(each, true).count(count -> count > 0);
-                    outcomes.check(each, false).count(count -> count > 0);
-                }));
+        Statistics.coverage(outcomes -> OPERATIONS.forEach(each -> {
+            outcomes.check(each, true).count(count -> count > 0);
+            outcomes.check(each, false).count(count -> count > 0);
+        }));
     }
 
     @Property(tries = 100, seed = SEED)
