@@ -1,5 +1,7 @@
 package dev.millrace.delivery.activity;
 
+import dev.millrace.base.metrics.Amount;
+
 import dev.millrace.base.metrics.Volume;
 import dev.millrace.iceberg.tables.DeliveryTable;
 import dev.millrace.iceberg.tables.TableName;

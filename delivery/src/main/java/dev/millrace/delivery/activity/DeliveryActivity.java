@@ -1,5 +1,7 @@
 package dev.millrace.delivery.activity;
 
+import dev.millrace.base.metrics.Amount;
+
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Volume;

@@ -3,7 +3,7 @@ package dev.millrace.delivery.engine;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.metrics.Volume;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.activity.BatchStats;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.scheduling.JobName;

@@ -1,6 +1,10 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.iceberg.tables.TableAppend;
+import dev.millrace.iceberg.tables.TableBatchId;
+import java.util.Optional;
+
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.iceberg.tables.DeliveryTable;
 import dev.millrace.iceberg.tables.TableName;
 import java.io.IOException;
@@ -9,11 +13,10 @@ import java.util.TreeMap;
 import java.util.UUID;
 
 /** A batch, or its share for one table, as that table takes it. The ledger hears of the commit. */
-public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter recounter, Runnable onFilesWhole)
-        implements DeliveryTable.Records {
-    /** See {@link DeliveryTable.Records#feed}. */
+public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter recounter, Runnable onFilesWhole) {
+    /** Gives each record to the table. Returns those that it refused, by their reason, once they are safe elsewhere. */
     public interface Feeder {
-        Map<String, Amount> feed(DeliveryTable.Intake intake) throws IOException;
+        Map<String, Amount> feed(TableAppend intake) throws IOException;
     }
 
     /** Tells the ledger what an earlier attempt did, whose {@link Feeder} returned this. It must change no error output. */
@@ -26,64 +29,33 @@ public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter 
         return new TableBatch(batch, table, intake -> Map.of(), refused -> {}, () -> {});
     }
 
-    @Override
-    public UUID id() {
-        return batch.id();
+    public void appendTo(DeliveryTable target) throws IOException {
+        try (TableAppend append = target.begin(id())) {
+            Map<String, Amount> earlier = append.earlierCommit();
+            if (earlier == null) {
+                Map<String, Amount> refused = feeder.feed(append);
+                append.finishFiles();
+                onFilesWhole.run();
+                TableAppend.Outcome outcome = append.commit(refused);
+                Optional.ofNullable(outcome.snapshot()).ifPresent(commit -> batch.ledger().committed(table, commit));
+                earlier = outcome.earlierCommit();
+            }
+            if (earlier != null) {
+                recounter.recount(earlier);
+            }
+        }
     }
 
-    @Override
-    public boolean isKnownByNumber() {
-        return batch.isKnownByNumber();
+    /** Returns whether an earlier attempt has committed. */
+    public boolean abandonIn(DeliveryTable target) throws IOException {
+        Map<String, Amount> earlier = target.abandon(id());
+        if (earlier != null) {
+            recounter.recount(earlier);
+        }
+        return earlier != null;
     }
 
-    @Override
-    public long number() {
-        return batch.number();
-    }
-
-    @Override
-    public String label() {
-        return batch.job().label();
-    }
-
-    @Override
-    public boolean isReplay() {
-        return batch.isReplay();
-    }
-
-    @Override
-    public Map<String, DeliveryTable.Refused> feed(DeliveryTable.Intake intake) throws IOException {
-        Map<String, DeliveryTable.Refused> refused = new TreeMap<>();
-        feeder.feed(intake)
-                .forEach(
-                        (reason, some) -> refused.put(reason, new DeliveryTable.Refused(some.records(), some.bytes())));
-        return refused;
-    }
-
-    @Override
-    public void foundCommitted(Map<String, DeliveryTable.Refused> refused) throws IOException {
-        Map<String, Amount> amounts = new TreeMap<>();
-        refused.forEach((reason, some) -> amounts.put(reason, new Amount(some.records(), some.bytes())));
-        recounter.recount(amounts);
-    }
-
-    @Override
-    public void filesAreWhole() {
-        onFilesWhole.run();
-    }
-
-    @Override
-    public void committed(DeliveryTable.Commit commit) {
-        batch.ledger().committed(table, commit);
-    }
-
-    @Override
-    public void checkWanted() {
-        batch.checkWanted();
-    }
-
-    @Override
-    public void requireCurrent() {
-        batch.requireCurrent();
+    private TableBatchId id() {
+        return new TableBatchId(batch.id(), batch.number(), batch.isKnownByNumber(), batch.isReplay(), batch.job().label(), batch::checkWanted, batch::requireCurrent);
     }
 }

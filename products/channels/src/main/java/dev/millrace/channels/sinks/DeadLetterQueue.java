@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.objects.Buckets;

@@ -68,18 +68,17 @@ public final class TableSink implements ChannelSink {
                 ? new RegistryFraming(schemas, SchemaArn.of(Arn.parse(requireNonNull(input.schemaArn()))), pinned, rows)
                         ::unwrap
                 : UnaryOperator.identity();
-        table.forAppends()
-                .append(new TableBatch(
+        new TableBatch(
                         batch,
                         target.name(),
                         intake -> deadLetters.sift(batch, data -> intake.add(unwrap.apply(data))),
                         refused -> deadLetters.recount(batch, refused),
-                        () -> {}));
+                        () -> {}).appendTo(table.forAppends());
     }
 
     @Override
     public void abandon(Batch batch) throws IOException {
-        table.forAppends().abandon(TableBatch.toAbandon(batch, target.name()));
+        TableBatch.toAbandon(batch, target.name()).abandonIn(table.forAppends());
         deadLetters.discardUnfinished(batch);
     }
 }

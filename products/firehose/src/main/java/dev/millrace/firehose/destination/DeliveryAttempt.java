@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.spill.ScratchFile;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.scheduling.RetryLater;

@@ -1,11 +1,13 @@
 package dev.millrace.firehose.iceberg;
 
+import dev.millrace.iceberg.tables.TableAppend;
+
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.TableBatch;
 import dev.millrace.delivery.scheduling.RetryLater;
@@ -122,7 +124,7 @@ final class IcebergDestination implements Destination {
         for (Share share : sharesOf(shipment)) {
             try {
                 if (!share.table.table().isEmpty()) {
-                    share.target().abandon(TableBatch.toAbandon(shipment.batch(), share.table));
+                    TableBatch.toAbandon(shipment.batch(), share.table).abandonIn(share.target());
                 }
             } catch (TableAbsentException e) {
                 LOG.debug("delivery={} finds no table to clean up", stream.arn());
@@ -249,7 +251,7 @@ final class IcebergDestination implements Destination {
         /** The last commit may have landed although its reply did not, or may still be on its way. */
         private boolean abandonFindsItCommitted() throws IOException {
             try {
-                return target().abandon(asTableBatch(intake -> Map.of(), () -> {}));
+                return asTableBatch(intake -> Map.of(), () -> {}).abandonIn(target());
             } catch (DestinationException e) {
                 return false;
             }
@@ -262,12 +264,12 @@ final class IcebergDestination implements Destination {
                     heap.take();
                     return feed(intake);
                 };
-                target().append(asTableBatch(withHeap, heap::close));
+                asTableBatch(withHeap, heap::close).appendTo(target());
             }
         }
 
         /** The misfits are written before the commit. The table may have changed since an earlier attempt found others. */
-        private Map<String, Amount> feed(DeliveryTable.Intake intake) throws IOException {
+        private Map<String, Amount> feed(TableAppend intake) throws IOException {
             Amount.Counter refused = new Amount.Counter();
             try (ErrorReport misfits = report("misfits")) {
                 for (Batch.Part part : parts) {
@@ -301,12 +303,8 @@ final class IcebergDestination implements Destination {
         private DeliveryTable target() {
             Lake asRole = lake.asRole(
                     stream.destination().common().role(), stream.arn().scope());
-            if (isNamedOnlyByRecords()) {
-                // The table asks for this too, and its denial would put the name into the audit log.
-                asRole.require(table.gluePermissionTo("UpdateTable").loggedAs(loggedName()));
-            }
             return DeliveryTable.ofAnother(
-                    asRole, table, stream.id(), new WriteOptions(null, null, errors.kmsKey()), leftovers);
+                    asRole, table, isNamedOnlyByRecords() ? loggedName() : null, stream.id(), new WriteOptions(null, null, errors.kmsKey()), leftovers);
         }
 
         private ErrorReport report(String kind) {

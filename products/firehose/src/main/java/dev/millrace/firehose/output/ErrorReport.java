@@ -2,7 +2,7 @@ package dev.millrace.firehose.output;
 
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.spill.ScratchFile;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.iceberg.tables.Lake;

@@ -1,6 +1,6 @@
 package dev.millrace.firehose.processing;
 
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.delivery.engine.SpoolWriter;

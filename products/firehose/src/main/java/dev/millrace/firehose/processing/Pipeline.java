@@ -6,7 +6,7 @@ import dev.millrace.base.DestinationException;
 import dev.millrace.base.Futures;
 import dev.millrace.base.Reason;
 import dev.millrace.base.metrics.Timing;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Processor;

@@ -2,7 +2,7 @@ package dev.millrace.triggers.running;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.SourceRecord;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.store.DamagedDataException;

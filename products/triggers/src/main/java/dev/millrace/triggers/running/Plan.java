@@ -4,7 +4,7 @@ import dev.millrace.access.Actor;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.base.ThrottledLog;
-import dev.millrace.delivery.activity.Amount;
+import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.engine.SharedPolls;
 import dev.millrace.delivery.engine.SourceRecord;

@@ -14,7 +14,7 @@ import org.apache.iceberg.rest.RESTClient;
 import org.apache.iceberg.rest.RESTSessionCatalog;
 
 /** A catalog and its files, for one piece of work. Closing it discards any file that is still being written. */
-public final class CatalogSession implements AutoCloseable {
+public final class CatalogSession implements Closeable {
     private final BucketFileIO files;
     private final Catalog catalog;
 

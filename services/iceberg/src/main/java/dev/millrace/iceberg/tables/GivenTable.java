@@ -1,5 +1,7 @@
 package dev.millrace.iceberg.tables;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.millrace.iceberg.rows.TypedRows;
 import dev.millrace.wire.Permission;
 import java.util.Map;
@@ -10,10 +12,11 @@ import org.apache.iceberg.Table;
  *
  * @param embedded whether it is in the embedded catalog, where nothing else would remove its old metadata and snapshots
  */
-record GivenTable(TableName name, boolean embedded) implements TableOwnership {
+record GivenTable(TableName name, @Nullable String loggedName, boolean embedded) implements TableOwnership {
     @Override
     public Permission permissionToAppend() {
-        return name.gluePermissionTo("UpdateTable");
+        Permission permission = name.gluePermissionTo("UpdateTable");
+        return loggedName == null ? permission : permission.loggedAs(loggedName);
     }
 
     @Override

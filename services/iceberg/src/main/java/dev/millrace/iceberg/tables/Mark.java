@@ -1,5 +1,7 @@
 package dev.millrace.iceberg.tables;
 
+import dev.millrace.base.metrics.Amount;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.millrace.base.DestinationException;
 import java.util.Map;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param givenUp whether the commit has none of the batch's rows, and was made only to keep its other attempts out
  * @param refused the batch's records that went to the error output, so that a replay can count them
  */
-record Mark(Attempt attempt, long batchNumber, boolean givenUp, Map<String, DeliveryTable.Refused> refused) {
+record Mark(Attempt attempt, long batchNumber, boolean givenUp, Map<String, Amount> refused) {
     /** Returns the mark of a table that the writer has made, and that has taken no batch. */
     static Mark ofNewTable() {
         return new Mark(Attempt.next(new UUID(0, 0), "0"), 0, false, Map.of());

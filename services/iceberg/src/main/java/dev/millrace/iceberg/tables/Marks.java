@@ -1,5 +1,7 @@
 package dev.millrace.iceberg.tables;
 
+import dev.millrace.base.metrics.Amount;
+
 import dev.millrace.base.DestinationException;
 import dev.millrace.objects.ObjectId;
 import java.util.HexFormat;
@@ -37,17 +39,26 @@ record Marks(UUID writer, @Nullable Mark last, long numbered, String numberedAtt
     }
 
     /** Returns the last commit, if that was made for this batch. */
-    Optional<Mark> of(DeliveryTable.Records batch) {
+    Optional<Mark> of(TableBatchId batch) {
         return Optional.ofNullable(last).filter(mark -> mark.attempt().batch().equals(batch.id()));
     }
 
-    boolean hasRowsOf(DeliveryTable.Records batch) {
+    boolean hasRowsOf(TableBatchId batch) {
         return of(batch).filter(mark -> !mark.givenUp()).isPresent()
-                || (batch.isKnownByNumber() && numbered == batch.number());
+                || (batch.knownByNumber() && numbered == batch.number());
+    }
+
+    /** Returns what the commit of the batch's rows refused, or null if the table does not have them. */
+    @Nullable Map<String, Amount> refusedOf(TableBatchId batch) {
+        return hasRowsOf(batch) ? of(batch).map(Mark::refused).orElse(Map.of()) : null;
+    }
+
+    boolean endsWith(Attempt attempt) {
+        return last != null && last.attempt().equals(attempt);
     }
 
     /** Whether the table has taken batches that the checkpoint does not know of. */
-    boolean isAheadOf(DeliveryTable.Records batch) {
+    boolean isAheadOf(TableBatchId batch) {
         return of(batch).isEmpty() && (last == null ? numbered : last.batchNumber()) >= batch.number();
     }
 
@@ -63,9 +74,9 @@ record Marks(UUID writer, @Nullable Mark last, long numbered, String numberedAtt
     }
 
     /** Whether the file is of an attempt that has lost, at this batch or one that was given up. The batch must be settled. */
-    boolean isRival(ObjectId file, DeliveryTable.Records batch, Set<UUID> givenUp) {
+    boolean isRival(ObjectId file, TableBatchId batch, Set<UUID> givenUp) {
         String byNumber = writer + "-" + batch.number() + "-";
-        if (batch.isKnownByNumber() && file.fileName().startsWith(byNumber)) {
+        if (batch.knownByNumber() && file.fileName().startsWith(byNumber)) {
             // Past the batch, the table no longer says which attempt won.
             return numbered < batch.number()
                     || (numbered == batch.number()

@@ -35,8 +35,8 @@ final class PartitionedWriter implements Closeable {
         this.rowHeap = RowHeap.of(layout.schema());
     }
 
-    /** The row must be what the record was read as. */
-    void add(Row row, ByteBuffer record) throws IOException {
+    void add(ByteBuffer record) throws IOException {
+        Row row = layout.read(record);
         int partition = layout.partitionOf(row);
         if (open.size() < OPEN_PARTITIONS || open.containsKey(partition)) {
             write(partition, row, record.remaining());
@@ -45,10 +45,7 @@ final class PartitionedWriter implements Closeable {
         }
     }
 
-    /** Whether no row has been added. Ask before {@link #finishInto}. */
-    boolean isEmpty() {
-        return open.isEmpty();
-    }
+    
 
     /** {@code betweenFiles} may throw, to give up. */
     void finishInto(AppendFiles append, Runnable betweenFiles) throws IOException {

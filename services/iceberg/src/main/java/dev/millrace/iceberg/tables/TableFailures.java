@@ -17,23 +17,39 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Tells the failures of a catalog and its table from our own, by the call in which they arise. Iceberg's interfaces take no
- * checked exceptions, so a {@link DestinationException} travels as a cause until {@link #inSession} throws it.
+ * checked exceptions, so a {@link DestinationException} travels as a cause until {@link #classifying} throws it.
  */
 record TableFailures(Lake lake, TableName name) {
     interface SessionWork<T> {
         T run(CatalogSession session) throws IOException;
     }
 
-    /** Throws a {@link DestinationException} if the catalog, the table or a bucket is at fault, and else the failure itself. */
     <T> T inSession(WriteOptions options, SessionWork<T> work) throws IOException {
-        try (CatalogSession session = inCatalog(() -> new CatalogSession(lake, name.warehouse(), options))) {
-            return work.run(session);
-        } catch (IOException | RuntimeException e) {
-            DestinationException theirs = ofDestination(e);
-            if (theirs != null) {
-                throw theirs;
+        return classifying(() -> {
+            try (CatalogSession session = openSession(options)) {
+                return work.run(session);
             }
+        });
+    }
+
+    CatalogSession openSession(WriteOptions options) throws IOException {
+        return classifying(() -> inCatalog(() -> new CatalogSession(lake, name.warehouse(), options)));
+    }
+
+    /** Throws a {@link DestinationException} if the catalog, the table or a bucket is at fault, and else the failure itself. */
+    <T> T classifying(BucketFileIO.Work<T> work) throws IOException {
+        try {
+            return work.run();
+        } catch (IOException | RuntimeException e) {
+            throwIfOfDestination(e);
             throw e;
+        }
+    }
+
+    void throwIfOfDestination(Exception failure) throws DestinationException {
+        DestinationException theirs = ofDestination(failure);
+        if (theirs != null) {
+            throw theirs;
         }
     }
 

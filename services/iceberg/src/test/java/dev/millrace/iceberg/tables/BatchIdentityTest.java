@@ -1,5 +1,7 @@
 package dev.millrace.iceberg.tables;
 
+import dev.millrace.base.metrics.Amount;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -25,11 +27,11 @@ class BatchIdentityTest {
     @Test
     void batchesWhoseNumbersRepeatAllArrive() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
-        table.append(lake.batch(1));
-        table.append(lake.batch(2));
+        lake.batch(1).appendTo(table);
+        lake.batch(2).appendTo(table);
 
-        table.append(new TestBatch(2, List.of("{\"id\": 3}")));
-        table.append(new TestBatch(1, List.of("{\"id\": 4}")));
+        new TestBatch(2, List.of("{\"id\": 3}")).appendTo(table);
+        new TestBatch(1, List.of("{\"id\": 4}")).appendTo(table);
 
         assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
     }
@@ -39,20 +41,20 @@ class BatchIdentityTest {
         DeliveryTable table = lake.createGiven(Map.of());
         TestBatch batch = lake.batchOf("{\"id\": 1}", "{\"id\": \"x\"}");
 
-        table.append(batch);
-        table.append(batch);
+        batch.appendTo(table);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(1L);
-        assertThat(batch.refusedEarlier).containsEntry("misfit", new DeliveryTable.Refused(1, 0));
+        assertThat(batch.refusedEarlier).containsEntry("misfit", new Amount(1, 0));
     }
 
     @Test
     void ofTwoRunnersOfOneBatchOneCommitsAndKeepsItsFiles() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
         TestBatch batch = lake.batch(1);
-        batch.beforeCommit = () -> table.append(batch);
+        batch.beforeCommit = () -> batch.appendTo(table);
 
-        table.append(batch);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(1L);
         assertThat(lake.files(".parquet")).hasSize(1);
@@ -64,13 +66,13 @@ class BatchIdentityTest {
         TestBatch batch = lake.batch(1);
         // The former runner still passes its own check, so only the table's mark can stop it.
         batch.beforeCommit = () -> {
-            table.append(batch);
-            table.append(lake.batch(2));
+            batch.appendTo(table);
+            lake.batch(2).appendTo(table);
         };
-        assertThatThrownBy(() -> table.append(batch)).hasMessageContaining("came first");
+        assertThatThrownBy(() -> batch.appendTo(table)).hasMessageContaining("came first");
 
         batch.current = false;
-        assertThatThrownBy(() -> table.append(batch)).isInstanceOf(CancellationException.class);
+        assertThatThrownBy(() -> batch.appendTo(table)).isInstanceOf(CancellationException.class);
 
         assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L);
     }
@@ -81,7 +83,7 @@ class BatchIdentityTest {
         TestBatch batch = lake.batch(1);
         batch.beforeCommit = () -> batch.current = false;
 
-        assertThatThrownBy(() -> table.append(batch)).isInstanceOf(CancellationException.class);
+        assertThatThrownBy(() -> batch.appendTo(table)).isInstanceOf(CancellationException.class);
 
         assertThat(lake.files("")).containsExactly(lake.metadataLocation());
     }
@@ -100,8 +102,8 @@ class BatchIdentityTest {
         }
         TestBatch batch = new TestBatch(7, List.of("{\"id\": 1}")).knownByNumber();
 
-        table.append(batch);
-        table.append(batch);
+        batch.appendTo(table);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).isEqualTo(committed ? List.of() : List.of(1L));
         assertThat(lake.files(".old"))
@@ -114,7 +116,7 @@ class BatchIdentityTest {
     void aNewBatchArrivesAlthoughItsNumberIsMarked() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of(Mark.property(lake.writer, "batch"), "1"));
 
-        table.append(lake.batch(1));
+        lake.batch(1).appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(1L);
     }

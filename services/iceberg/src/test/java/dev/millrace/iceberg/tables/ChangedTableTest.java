@@ -43,9 +43,9 @@ class ChangedTableTest {
         TestBatch batch = lake.batchOf(event(1));
 
         lake.catalog.renameTable(TestLake.ID, other);
-        assertThatThrownBy(() -> table.append(batch)).isExactlyInstanceOf(TableAbsentException.class);
+        assertThatThrownBy(() -> batch.appendTo(table)).isExactlyInstanceOf(TableAbsentException.class);
         lake.catalog.renameTable(other, TestLake.ID);
-        table.append(batch);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(1L);
     }
@@ -57,15 +57,15 @@ class ChangedTableTest {
         TestBatch batch = lake.batchOf(event(1));
 
         lake.catalog.dropTable(TestLake.ID, false);
-        assertThatThrownBy(() -> table.append(batch)).isExactlyInstanceOf(TableAbsentException.class);
+        assertThatThrownBy(() -> batch.appendTo(table)).isExactlyInstanceOf(TableAbsentException.class);
         lake.createGiven(Map.of());
-        assertThatThrownBy(() -> table.append(batch))
+        assertThatThrownBy(() -> batch.appendTo(table))
                 .isExactlyInstanceOf(DestinationException.class)
                 .hasMessageContaining("was replaced");
         assertThatThrownBy(() -> create(Maker.CHANNEL)).isInstanceOf(UnusableDestinationException.class);
         lake.catalog.dropTable(TestLake.ID, true);
         lake.catalog.registerTable(TestLake.ID, metadata);
-        table.append(batch);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(1L);
     }
@@ -73,15 +73,15 @@ class ChangedTableTest {
     @Test
     void aUsersTableThatIsMadeAnewTakesTheNextBatch() throws IOException {
         DeliveryTable table = create(Maker.USER);
-        table.append(lake.batch(1));
+        lake.batch(1).appendTo(table);
         TestBatch batch = lake.batch(2);
         batch.beforeCommit = () -> {
             lake.catalog.dropTable(TestLake.ID, false);
             lake.createGiven(Map.of());
         };
 
-        assertThatThrownBy(() -> table.append(batch)).isInstanceOf(DestinationException.class);
-        table.append(batch);
+        assertThatThrownBy(() -> batch.appendTo(table)).isInstanceOf(DestinationException.class);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(2L);
     }
@@ -90,10 +90,10 @@ class ChangedTableTest {
     @EnumSource(Maker.class)
     void aRenamedAndMovedColumnKeepsItsValues(Maker maker) throws IOException {
         DeliveryTable table = create(maker);
-        table.append(lake.batchOf(event(1)));
+        lake.batchOf(event(1)).appendTo(table);
 
         lake.table().updateSchema().renameColumn("id", "key").moveFirst("kind").commit();
-        table.append(lake.batchOf(event(2)));
+        lake.batchOf(event(2)).appendTo(table);
 
         assertThat(lake.column("key")).containsExactlyInAnyOrder(1L, 2L);
         assertThat(lake.column("kind")).containsExactlyInAnyOrder("k1", "k2");
@@ -104,7 +104,7 @@ class ChangedTableTest {
         DeliveryTable table = create(Maker.USER);
         lake.table().updateSchema().renameColumn("id", "key").commit();
 
-        table.append(lake.batchOf("{\"id\": 1}", "{\"key\": 2}", "{\"id\": 0, \"key\": 3}"));
+        lake.batchOf("{\"id\": 1}", "{\"key\": 2}", "{\"id\": 0, \"key\": 3}").appendTo(table);
 
         assertThat(lake.column("key")).containsExactly(1L, 2L, 3L);
     }
@@ -115,7 +115,7 @@ class ChangedTableTest {
         lake.table().updateSchema().renameColumn("kind", "sort").commit();
         lake.table().updateSchema().addColumn("kind", Types.StringType.get()).commit();
 
-        table.append(lake.batchOf(event(1)));
+        lake.batchOf(event(1)).appendTo(table);
 
         assertThat(lake.column("sort")).containsExactly("k1");
         assertThat(lake.column("kind")).containsOnlyNulls();
@@ -131,11 +131,11 @@ class ChangedTableTest {
                 .addRequiredColumn("must", Types.LongType.get())
                 .commit();
 
-        assertThatThrownBy(() -> table.append(batch))
+        assertThatThrownBy(() -> batch.appendTo(table))
                 .isExactlyInstanceOf(DestinationException.class)
                 .satisfies(failure -> assertThat(Reason.of(failure).summary()).contains("$.must is required"));
         lake.table().updateSchema().makeColumnOptional("must").commit();
-        table.append(batch);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactly(1L);
     }
@@ -146,7 +146,7 @@ class ChangedTableTest {
         DeliveryTable table = create(maker);
         lake.table().updateSpec().addField("kind").commit();
 
-        table.append(lake.batchOf(event(1), event(2)));
+        lake.batchOf(event(1), event(2)).appendTo(table);
 
         assertThat(lake.files(".parquet"))
                 .map(file -> file.replaceAll(".*/(kind=\\w+)/.*", "$1"))
@@ -162,7 +162,7 @@ class ChangedTableTest {
             throw new IllegalArgumentException("A defect");
         };
 
-        assertThatThrownBy(() -> table.append(batch))
+        assertThatThrownBy(() -> batch.appendTo(table))
                 .satisfies(failure ->
                         assertThat(DestinationException.behind(failure)).isEmpty());
     }

@@ -33,14 +33,14 @@ class RestoredCatalogTest {
     @ValueSource(ints = {1, 2, 12})
     void theTableIsFoundAtItsNewestMetadata(int commits) throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
-        table.append(lake.batch(0));
+        lake.batch(0).appendTo(table);
         Runnable restore = lake.backUp();
         for (int id = 1; id <= commits; id++) {
-            table.append(lake.batch(id));
+            lake.batch(id).appendTo(table);
         }
 
         restore.run();
-        table.append(lake.batch(commits + 1));
+        lake.batch(commits + 1).appendTo(table);
 
         assertThat(lake.column("id"))
                 .containsExactlyInAnyOrderElementsOf(
@@ -51,7 +51,7 @@ class RestoredCatalogTest {
     void theFileOfACommitThatFailedIsNotTakenForANewerOne() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
         lake.swapsFail = true;
-        assertThatThrownBy(() -> table.append(lake.batch(1))).isInstanceOf(CommitStateUnknownException.class);
+        assertThatThrownBy(() -> lake.batch(1).appendTo(table)).isInstanceOf(CommitStateUnknownException.class);
         lake.swapsFail = false;
 
         assertThat(lake.files(".metadata.json")).hasSize(2);
@@ -64,18 +64,18 @@ class RestoredCatalogTest {
         Runnable restore = lake.backUp();
         String first = lake.metadataLocation();
         lake.table().updateLocation().setLocation("s3://lake/moved").commit();
-        table.append(lake.batch(1));
+        lake.batch(1).appendTo(table);
         String newest = lake.metadataLocation();
         lake.table().io().deleteFile(first);
         restore.run();
         TestBatch batch = lake.batch(2);
 
-        assertThatThrownBy(() -> table.append(batch))
+        assertThatThrownBy(() -> batch.appendTo(table))
                 .isInstanceOf(DestinationException.class)
                 .hasStackTraceContaining("register_table");
         lake.catalog.dropTable(TestLake.ID, false);
         lake.catalog.registerTable(TestLake.ID, newest);
-        table.append(batch);
+        batch.appendTo(table);
 
         assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L);
     }
@@ -103,10 +103,10 @@ class RestoredCatalogTest {
     @Test
     void aTableThatIsRegisteredAtAnOlderFileStaysThere() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
-        table.append(lake.batch(1));
+        lake.batch(1).appendTo(table);
         String older = lake.metadataLocation();
-        table.append(lake.batch(2));
-        table.append(lake.batch(3));
+        lake.batch(2).appendTo(table);
+        lake.batch(3).appendTo(table);
 
         lake.catalog.dropTable(TestLake.ID, false);
         lake.catalog.registerTable(TestLake.ID, older);

@@ -36,8 +36,8 @@ class TableMaintenanceTest {
     @Test
     void aReplayDeletesItsRivalsAndNoFileOfAnEarlierBatch() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
-        table.append(lake.batch(1));
-        table.append(lake.batch(2));
+        lake.batch(1).appendTo(table);
+        lake.batch(2).appendTo(table);
         // The table shows one snapshot, as in Nessie, where the others are still in use.
         lake.table()
                 .expireSnapshots()
@@ -48,7 +48,7 @@ class TableMaintenanceTest {
         TestBatch batch = lake.batch(3);
         fail(table, batch, 2);
 
-        table.append(batch);
+        batch.appendTo(table);
 
         assertThat(lake.files(".avro")).containsAll(earlier).hasSize(earlier.size() + 2);
         assertThat(lake.files(".parquet")).hasSize(3);
@@ -62,7 +62,7 @@ class TableMaintenanceTest {
         fail(table, batch, 1);
         List<String> before = lake.files("");
 
-        table.append(batch);
+        batch.appendTo(table);
         append(table, 22);
 
         assertThat(lake.files("")).containsAll(before);
@@ -76,7 +76,7 @@ class TableMaintenanceTest {
         fail(table, batch, 3);
         assertThat(lake.files(".parquet")).hasSize(3);
 
-        assertThat(table.abandon(batch)).isFalse();
+        assertThat(batch.abandonIn(table)).isFalse();
 
         assertThat(lake.files(".parquet")).isEmpty();
     }
@@ -87,7 +87,7 @@ class TableMaintenanceTest {
         fail(table, lake.batch(1), 2);
         fail(table, lake.batch(2), 2);
 
-        table.append(lake.batch(3));
+        lake.batch(3).appendTo(table);
 
         assertThat(lake.files(".parquet")).hasSize(1);
         assertThat(lake.column("id")).containsExactly(3L);
@@ -97,9 +97,9 @@ class TableMaintenanceTest {
     void aBatchThatHasLandedIsNotGivenUp() throws IOException {
         DeliveryTable table = lake.createGiven(Map.of());
         TestBatch batch = lake.batch(1);
-        table.append(batch);
+        batch.appendTo(table);
 
-        assertThat(table.abandon(batch)).isTrue();
+        assertThat(batch.abandonIn(table)).isTrue();
 
         assertThat(lake.column("id")).containsExactly(1L);
     }
@@ -128,7 +128,7 @@ class TableMaintenanceTest {
                 .withLocation(location)
                 .create();
 
-        append(DeliveryTable.ofAnother(lake.lake, TestLake.NAME, lake.writer, WriteOptions.NONE, new Leftovers()), 13);
+        append(DeliveryTable.ofAnother(lake.lake, TestLake.NAME, null, lake.writer, WriteOptions.NONE, new Leftovers()), 13);
 
         assertThat(lake.files(".metadata.json")).contains(dropped).hasSize(12);
     }
@@ -169,7 +169,7 @@ class TableMaintenanceTest {
 
     private void append(DeliveryTable table, int batches) throws IOException {
         for (int id = 0; id < batches; id++) {
-            table.append(lake.batch(id));
+            lake.batch(id).appendTo(table);
         }
     }
 
@@ -177,7 +177,7 @@ class TableMaintenanceTest {
     private void fail(DeliveryTable table, TestBatch batch, int attempts) {
         lake.swapsFail = true;
         for (int attempt = 0; attempt < attempts; attempt++) {
-            assertThatThrownBy(() -> table.append(batch)).isInstanceOf(CommitStateUnknownException.class);
+            assertThatThrownBy(() -> batch.appendTo(table)).isInstanceOf(CommitStateUnknownException.class);
         }
         lake.swapsFail = false;
     }

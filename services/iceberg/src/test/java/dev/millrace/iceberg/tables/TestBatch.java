@@ -1,5 +1,7 @@
 package dev.millrace.iceberg.tables;
 
+import dev.millrace.base.metrics.Amount;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.BadRecordException;
@@ -12,8 +14,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CancellationException;
 
-/** A batch that is a replay from its second feeding on. */
-final class TestBatch implements DeliveryTable.Records {
+/** A batch that is a replay from its second attempt on. */
+final class TestBatch {
     final List<String> errors = new ArrayList<>();
 
     boolean current = true;
@@ -21,7 +23,7 @@ final class TestBatch implements DeliveryTable.Records {
     /** Runs once, between the writing of an attempt's files and its commit. */
     TableMaintenance.Chore beforeCommit = () -> {};
 
-    Map<String, DeliveryTable.Refused> refusedEarlier = Map.of();
+    Map<String, Amount> refusedEarlier = Map.of();
 
     private final UUID id = UUID.randomUUID();
     private final long number;
@@ -41,71 +43,48 @@ final class TestBatch implements DeliveryTable.Records {
         return this;
     }
 
-    @Override
-    public UUID id() {
+    UUID id() {
         return id;
     }
 
-    @Override
-    public long number() {
-        return number;
+    void appendTo(DeliveryTable table) throws IOException {
+        try (TableAppend append = table.begin(nextAttempt())) {
+            Map<String, Amount> earlier = append.earlierCommit();
+            if (earlier == null) {
+                earlier = write(append).earlierCommit();
+            }
+            if (earlier != null) {
+                refusedEarlier = earlier;
+            }
+        }
     }
 
-    @Override
-    public boolean isKnownByNumber() {
-        return knownByNumber;
+    /** Returns whether an earlier attempt has committed. */
+    boolean abandonIn(DeliveryTable table) throws IOException {
+        return table.abandon(nextAttempt()) != null;
     }
 
-    @Override
-    public boolean isReplay() {
-        return attempts > 1;
+    TableBatchId nextAttempt() {
+        return new TableBatchId(id, number, knownByNumber, attempts++ > 0, "delivery=test", () -> {}, () -> {
+            if (!current) {
+                throw new CancellationException("The delivery has moved on");
+            }
+        });
     }
 
-    @Override
-    public Map<String, DeliveryTable.Refused> feed(DeliveryTable.Intake intake) throws IOException {
-        attempts++;
+    private TableAppend.Outcome write(TableAppend append) throws IOException {
         errors.clear();
         for (String record : records) {
             try {
-                intake.add(ByteBuffer.wrap(record.getBytes(UTF_8)));
+                append.add(ByteBuffer.wrap(record.getBytes(UTF_8)));
             } catch (BadRecordException e) {
                 errors.add(String.valueOf(e.getMessage()));
             }
         }
-        return errors.isEmpty() ? Map.of() : Map.of("misfit", new DeliveryTable.Refused(errors.size(), 0));
-    }
-
-    @Override
-    public void foundCommitted(Map<String, DeliveryTable.Refused> refused) {
-        refusedEarlier = refused;
-    }
-
-    @Override
-    public void filesAreWhole() {
+        append.finishFiles();
         TableMaintenance.Chore once = beforeCommit;
         beforeCommit = () -> {};
-        try {
-            once.run();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    @Override
-    public void committed(DeliveryTable.Commit commit) {}
-
-    @Override
-    public void checkWanted() {}
-
-    @Override
-    public void requireCurrent() {
-        if (!current) {
-            throw new CancellationException("The delivery has moved on");
-        }
-    }
-
-    @Override
-    public String label() {
-        return "delivery=test";
+        once.run();
+        return append.commit(errors.isEmpty() ? Map.of() : Map.of("misfit", new Amount(errors.size(), 0)));
     }
 }

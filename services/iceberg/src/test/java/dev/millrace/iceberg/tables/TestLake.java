@@ -91,7 +91,7 @@ final class TestLake {
     /** Makes a table as its owner would, and returns it as a Firehose stream writes to it. */
     DeliveryTable createGiven(Map<String, String> properties) {
         catalog.buildTable(ID, COLUMNS).withProperties(properties).create();
-        return DeliveryTable.ofAnother(lake, NAME, writer, WriteOptions.NONE, leftovers);
+        return DeliveryTable.ofAnother(lake, NAME, null, writer, WriteOptions.NONE, leftovers);
     }
 
     /** Returns the next batch, with a record for each id. */

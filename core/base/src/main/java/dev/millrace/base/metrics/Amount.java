@@ -1,6 +1,6 @@
-package dev.millrace.delivery.activity;
+package dev.millrace.base.metrics;
 
-/** Some records, and the bytes of their data. */
+/** Some records, and the bytes of their data. It is stored as JSON in the properties of tables. */
 public record Amount(long records, long bytes) {
     public static final Amount NONE = new Amount(0, 0);
 
@@ -24,7 +24,7 @@ public record Amount(long records, long bytes) {
         }
     }
 
-    Amount plus(Amount other) {
+    public Amount plus(Amount other) {
         return new Amount(records + other.records, bytes + other.bytes);
     }
 

@@ -1,0 +1,248 @@
+package dev.millrace.iceberg.tables;
+
+import dev.millrace.base.Reason;
+import dev.millrace.base.metrics.Amount;
+import java.io.Closeable;
+import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+
+import static java.util.Objects.requireNonNull;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import dev.millrace.base.DestinationException;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.metrics.CommitMetricsResult;
+import org.apache.iceberg.metrics.CommitReport;
+import org.apache.iceberg.metrics.CounterResult;
+import org.apache.iceberg.metrics.MetricsReport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt to append a batch to a table. Unless {@link #earlierCommit} finds the batch in the table, the caller adds
+ * each record and then commits. The commit sets the writer's new {@link Mark}. It belongs to one thread. Its methods throw
+ * a {@link DestinationException} if the catalog, the table or its bucket is at fault.
+ */
+public final class TableAppend implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(TableAppend.class);
+
+    private final CatalogSession session;
+    private final BaseTable table;
+    private final TableOwnership ownership;
+    private final TableFailures failures;
+    private final Leftovers leftovers;
+    private final Marks before;
+    private final TableBatchId batch;
+    private final Attempt attempt;
+    private final CountedOperations operations;
+    private final TableMaintenance maintenance;
+    // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
+    private final Queue<String> unusedManifests = new ConcurrentLinkedQueue<>();
+    private @Nullable AppendFiles append;
+    private @Nullable PartitionedWriter files;
+    private DeliveryTable.@Nullable Commit snapshot;
+    private boolean anyRow;
+    private boolean discardOnClose;
+
+    /**
+     * How a commit has ended. Both parts are null if there was no row to commit.
+     *
+     * @param snapshot what this attempt has added, if it is known to have made a snapshot
+     * @param earlierCommit what another attempt refused, if that one has committed the batch first
+     */
+    public record Outcome(DeliveryTable.@Nullable Commit snapshot, @Nullable Map<String, Amount> earlierCommit) {}
+
+    TableAppend(CatalogSession session, BaseTable table, TableOwnership ownership, TableFailures failures, Leftovers leftovers, Marks before, TableBatchId batch) {
+        this.session = session;
+        this.table = table;
+        this.ownership = ownership;
+        this.failures = failures;
+        this.leftovers = leftovers;
+        this.before = before;
+        this.batch = batch;
+        this.attempt = before.nextAttempt(batch.id(), table.operations().current());
+        this.operations = new CountedOperations(table.operations(), failures, before, attempt, batch.requireCurrent());
+        this.maintenance = new TableMaintenance(table, failures.lake().buckets());
+    }
+
+    /** Gets ready to take records. If the batch is in the table already, it only does the clean-up that follows a commit. */
+    TableAppend start() throws IOException {
+        if (before.hasRowsOf(batch)) {
+            cleanUp(before);
+        } else {
+            append = beginSnapshot();
+            Layout layout = failures.bySettings(() -> ownership.layoutOf(table));
+            DataFileSet fileSet = failures.bySettings(() -> new DataFileSet(table, layout, attempt, failures));
+            files = new PartitionedWriter(fileSet, layout, failures.lake().scratch());
+        }
+        return this;
+    }
+
+    /**
+     * Returns null unless an earlier attempt has committed the batch. Then it returns the records that attempt refused, by
+     * their reason, and the caller only closes this attempt.
+     */
+    public @Nullable Map<String, Amount> earlierCommit() {
+        return before.refusedOf(batch);
+    }
+
+    /** Throws {@link BadRecordException} if the record does not fit. The buffer must be backed by an array. */
+    public void add(ByteBuffer json) throws IOException {
+        try {
+            requireNonNull(files, "The attempt takes no more records").add(json);
+            anyRow = true;
+        } catch (IOException | RuntimeException e) {
+            failures.throwIfOfDestination(e);
+            throw e;
+        }
+    }
+
+    /** Writes out all rows, so that none is in memory afterwards. A second call does nothing. */
+    public void finishFiles() throws IOException {
+        try (PartitionedWriter open = files) {
+            files = null;
+            if (open != null && anyRow) {
+                open.finishInto(requireNonNull(append), batch.checkNotCancelled());
+            }
+        } catch (IOException | RuntimeException e) {
+            failures.throwIfOfDestination(e);
+            throw e;
+        }
+    }
+
+    /**
+     * Finishes the files, and returns once the batch is in the table, whether by this attempt or by an earlier one.
+     *
+     * @param refused the records that did not fit, by their reason. They must be in the error output already.
+     */
+    public Outcome commit(Map<String, Amount> refused) throws IOException {
+        finishFiles();
+        return failures.classifying(() -> {
+            operations.set(ownership.propertiesToSet(table));
+            Mark mark = new Mark(attempt, batch.number(), false, new TreeMap<>(refused));
+            // Even without rows a replay commits, which shuts out an earlier attempt's commit that is under way.
+            return cleanUp(anyRow || batch.replay() ? commitSnapshot(requireNonNull(append), mark) : before);
+        });
+    }
+
+    /** Commits no rows, which shuts out the batch's earlier attempts. */
+    Outcome abandon() throws IOException {
+        return failures.classifying(() -> cleanUp(
+                before.hasRowsOf(batch) ? before : commitSnapshot(beginSnapshot(), new Mark(attempt, batch.number(), true, Map.of()))));
+    }
+
+    /** Unless the attempt has committed, deletes its files. Those of a commit that may still land stay. */
+    @Override
+    public void close() throws IOException {
+        try (session) {
+            try {
+                if (files != null) {
+                    files.close();
+                }
+            } finally {
+                files = null;
+                if (discardOnClose && !discard()) {
+                    leftovers.add(ownership.name(), batch.id());
+                }
+                discardOnClose = false;
+            }
+        } catch (IOException | RuntimeException e) {
+            failures.throwIfOfDestination(e);
+            throw e;
+        }
+    }
+
+    private AppendFiles beginSnapshot() throws IOException {
+        if (before.isAheadOf(batch)) {
+            // A runner that has lost the delivery finds the table ahead too.
+            batch.requireCurrent().run();
+            LOG.warn(
+                    "{} The table {} is ahead of the checkpoint, as it is after a restore. Records that the backup still held may arrive twice",
+                    batch.logLabel(),
+                    ownership.name());
+        }
+        discardOnClose = true;
+        return failures.bySettings(() -> new BaseTable(operations, table.name(), this::noteSnapshot)
+                .newAppend()
+                .deleteWith(unusedManifests::add)
+                .scanManifestsWith(TableMaintenance.onThisThread())
+                .writeManifestsWith(TableMaintenance.onThisThread(), 1));
+    }
+
+    /** Returns the table's marks afterwards. */
+    private Marks commitSnapshot(AppendFiles update, Mark mark) throws IOException {
+        operations.set(mark.asProperty(before.writer()));
+        try {
+            failures.bySettingsWithPartitions(() -> {
+                update.commit();
+                return mark;
+            });
+        } catch (CountedOperations.MarkMoved e) {
+            Marks found = Marks.of(before.writer(), operations.current().properties());
+            if (found.hasRowsOf(batch) || found.endsWith(attempt)) {
+                return found;
+            }
+            batch.requireCurrent().run();
+            throw new DestinationException("Another commit of this delivery to " + ownership.name() + " came first");
+        }
+        maintenance.tryTo("delete unused manifests of", () -> unusedManifests.forEach(table.io()::deleteFile));
+        return before.with(mark);
+    }
+
+    /** Deletes the files of attempts that have lost, and expires snapshots. No attempt at the batch may still be able to win. */
+    private Outcome cleanUp(Marks after) {
+        discardOnClose = false;
+        boolean moved = !after.equals(before);
+        boolean won = after.endsWith(attempt);
+        Set<UUID> givenUp = moved ? leftovers.take(ownership.name()) : Set.of();
+        if (batch.replay() || !givenUp.isEmpty() || (moved && !won)) {
+            maintenance.tryTo(
+                    "delete what failed attempts left in",
+                    () -> maintenance.deleteRivals(file -> after.isRival(file, batch, givenUp) || before.isRival(file, givenUp)));
+        }
+        if (ownership.expiresSnapshots()) {
+            maintenance.tryTo("expire the snapshots of", () -> maintenance.expireSnapshots(ownership.wroteDefaultAge(after)));
+        }
+        return new Outcome(snapshot, won ? null : after.refusedOf(batch));
+    }
+
+    /** Keeps a failure that repeats from piling up files. Returns false if they stay, for the attempt that wins to delete. */
+    private boolean discard() {
+        try {
+            boolean lost = switch (operations.outcome()) {
+                case UNSENT -> true;
+                // A gateway may have reported a refusal for a commit that the catalog took.
+                case REFUSED ->
+                    Marks.of(before.writer(), operations.refresh().properties()).equals(before);
+                case SENT -> false;
+            };
+            if (lost) {
+                maintenance.deleteFilesOf(attempt);
+            }
+            return lost;
+        } catch (IOException | RuntimeException e) {
+            // The caller reports the failure that ended the attempt, which most likely has the same cause.
+            LOG.debug("{} cannot delete the files of a failed attempt: {}", batch.logLabel(), Reason.of(e));
+            return false;
+        }
+    }
+
+    private void noteSnapshot(MetricsReport report) {
+        if (report instanceof CommitReport commit) {
+            CommitMetricsResult added = commit.commitMetrics();
+            snapshot = new DeliveryTable.Commit(
+                    commit.snapshotId(), valueOf(added.addedRecords()), valueOf(added.addedFilesSizeInBytes()));
+        }
+    }
+
+    private static long valueOf(@Nullable CounterResult counter) {
+        return counter == null ? 0 : counter.value();
+    }
+}
