@@ -6,12 +6,24 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** Digests of names and definitions. */
+/** The message digests that every JDK has, without the checked exception. */
 public final class Digests {
     private Digests() {}
 
     public static String sha256Hex(String text) {
-        return HexFormat.of().formatHex(named("SHA-256").digest(text.getBytes(UTF_8)));
+        return HexFormat.of().formatHex(sha256(text.getBytes(UTF_8)));
+    }
+
+    public static byte[] sha256(byte[] bytes) {
+        return newSha256().digest(bytes);
+    }
+
+    public static MessageDigest newSha256() {
+        return named("SHA-256");
+    }
+
+    public static MessageDigest newMd5() {
+        return named("MD5");
     }
 
     /** The algorithm must be one that every JDK has. */

@@ -269,7 +269,7 @@ final class Rig implements AutoCloseable {
     List<String> put(String key, List<String> texts) {
         DataStream stream = stream();
         StreamShard shard = stream.shards()
-                .owner(HashKey.of(new BigInteger(1, Digests.named("MD5").digest(key.getBytes(UTF_8)))));
+                .owner(HashKey.of(new BigInteger(1, Digests.newMd5().digest(key.getBytes(UTF_8)))));
         Receipt receipt = store.logs()
                 .append(
                         stream.log(),

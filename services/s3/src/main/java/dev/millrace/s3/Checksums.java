@@ -70,7 +70,7 @@ final class Checksums {
 
     private static Running start(String header) {
         if (header.equals(MD5)) {
-            MessageDigest md5 = Digests.named("MD5");
+            MessageDigest md5 = Digests.newMd5();
             return new Running(md5::update, md5::digest);
         }
         String algorithm = header.substring(PREFIX.length());

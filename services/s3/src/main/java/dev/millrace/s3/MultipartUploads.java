@@ -294,7 +294,7 @@ final class MultipartUploads {
     }
 
     private static String etagOf(List<Part> parts) {
-        MessageDigest md5 = Digests.named("MD5");
+        MessageDigest md5 = Digests.newMd5();
         parts.forEach(part -> md5.update(HexFormat.of().parseHex(part.etag().replace("\"", ""))));
         return '"' + HexFormat.of().formatHex(md5.digest()) + "-" + parts.size() + '"';
     }

@@ -15,7 +15,7 @@ import java.util.UUID;
 final class NewObject extends OutputStream {
     private final S3Encryption encryption;
     private final ObjectWriter writer;
-    private final MessageDigest md5 = Digests.named("MD5");
+    private final MessageDigest md5 = Digests.newMd5();
     private LocalBuckets.Publication publication = Map::of;
     private long size;
 

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -111,7 +113,7 @@ final class CheckCommand implements Callable<Integer> {
         Report found = check(requireNonNullElse(named, data));
         PrintWriter out = spec.commandLine().getOut();
         if (json) {
-            out.println(new ObjectMapper().writeValueAsString(found));
+            out.println(Jackson.mapper().writeValueAsString(found));
         } else {
             found.damage().forEach(finding -> out.println("Damaged: " + finding));
             found.notes().forEach(finding -> out.println("Harmless: " + finding));

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.server.cost.Bill;
 import dev.millrace.server.cost.Comparison;
@@ -62,7 +64,7 @@ final class CostCommand implements Callable<Integer> {
             StreamLoad stream = workload.stream(rates);
             Comparison comparison = Comparison.of(stream, workload.firehose(stream), rates);
             if (json) {
-                out.println(new ObjectMapper()
+                out.println(Jackson.mapper()
                         .writeValueAsString(
                                 new Estimate(rates.date().toString(), comparison.plans(), comparison.cheapest())));
             } else {

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.Futures;
 import dev.millrace.server.Server;
@@ -71,7 +73,7 @@ public final class InProcess implements AutoCloseable {
 
     /** The rules have the members that the fault route takes. */
     public void setFaults(List<Map<String, Object>> rules) throws IOException {
-        byte[] json = new ObjectMapper().writeValueAsBytes(Map.of("rules", rules));
+        byte[] json = Jackson.mapper().writeValueAsBytes(Map.of("rules", rules));
         Futures.await(server.controls()
                 .faults()
                 .replaceWith(Unpooled.wrappedBuffer(json))

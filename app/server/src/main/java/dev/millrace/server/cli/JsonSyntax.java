@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
@@ -15,7 +17,7 @@ final class JsonSyntax {
 
     /** Returns words such as "is not valid JSON at line 2, column 7". */
     static Optional<String> problemIn(String text, JsonParser.Feature... extensions) {
-        try (JsonParser parser = new JsonFactory().createParser(text)) {
+        try (JsonParser parser = Jackson.FACTORY.createParser(text)) {
             for (JsonParser.Feature extension : extensions) {
                 parser.enable(extension);
             }

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.Reason;
 import dev.millrace.server.client.ClientException;
@@ -99,7 +101,7 @@ final class PutCommand implements Callable<Integer> {
                 Upload.Totals totals = send(new Upload(connection, name, keys(), charset()));
                 spec.commandLine()
                         .getOut()
-                        .println(json ? new ObjectMapper().writeValueAsString(totals) : textOf(totals));
+                        .println(json ? Jackson.mapper().writeValueAsString(totals) : textOf(totals));
                 return 0;
             });
         } catch (IOException e) {

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -60,7 +62,7 @@ final class StatusCommand implements Callable<Integer> {
         StreamName only = stream == null ? null : new StreamName(stream);
         return endpoint.run(only, connection -> {
             Status status = Status.of(connection, only);
-            spec.commandLine().getOut().println(json ? new ObjectMapper().writeValueAsString(status) : textOf(status));
+            spec.commandLine().getOut().println(json ? Jackson.mapper().writeValueAsString(status) : textOf(status));
             return status.anyDeliveryFails() ? Main.FOUND_TROUBLE : 0;
         });
     }

@@ -1,5 +1,7 @@
 package dev.millrace.server.client;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonPointer;
@@ -32,14 +34,13 @@ public interface PartitionKeys {
 
     /** {@code field} names a member of each line's JSON, or is a JSON Pointer. */
     static PartitionKeys inField(String field) {
-        ObjectMapper json = new ObjectMapper().enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
         JsonPointer pointer = field.startsWith("/")
                 ? JsonPointer.compile(field)
                 : JsonPointer.empty().appendProperty(field);
         return (number, line) -> {
             JsonNode value;
             try {
-                value = json.readTree(line.array(), line.arrayOffset() + line.position(), line.remaining())
+                value = Jackson.singleValueReader().readTree(line.array(), line.arrayOffset() + line.position(), line.remaining())
                         .at(pointer);
             } catch (IOException e) {
                 throw Lines.mistake(number, "is not JSON, which --key-field needs");

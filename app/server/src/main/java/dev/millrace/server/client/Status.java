@@ -1,5 +1,7 @@
 package dev.millrace.server.client;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -126,7 +128,7 @@ public record Status(
             throw new ClientException(
                     connection.settings().endpoint() + " cannot list its deliveries: " + Reason.oneLine(page.body()));
         }
-        return new ObjectMapper()
+        return Jackson.mapper()
                 .readTree(page.body())
                 .path("deliveries")
                 .valueStream()

@@ -1,5 +1,7 @@
 package dev.millrace.server.console;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.Actor;
 import dev.millrace.access.keys.EncryptingStore;
@@ -95,7 +97,7 @@ public final class Console {
     private static Response respond(Request request, View view, Viewer viewer, Query query) {
         byte[] json;
         try {
-            json = Json.MAPPER.writeValueAsBytes(view.of(viewer, query));
+            json = Jackson.mapper().writeValueAsBytes(view.of(viewer, query));
         } catch (IOException e) {
             Refusal.behind(e).ifPresent(refusal -> {
                 throw refusal;
@@ -105,10 +107,5 @@ public final class Console {
         }
         return request.respond(200, HttpHeaderValues.APPLICATION_JSON, body -> new PrintStream(body).writeBytes(json))
                 .with(HttpHeaderNames.CACHE_CONTROL, HttpHeaderValues.NO_STORE);
-    }
-
-    /** Loaded on first use, which keeps Jackson's data binding out of start-up. */
-    private static final class Json {
-        static final ObjectMapper MAPPER = new ObjectMapper();
     }
 }

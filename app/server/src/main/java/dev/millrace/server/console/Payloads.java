@@ -1,5 +1,7 @@
 package dev.millrace.server.console;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -121,7 +123,7 @@ record Payloads(Schemas schemas) {
     /** Numbers keep their digits, which a browser's own parser would round. */
     private static String laidOut(JsonParser value) throws IOException {
         StringWriter text = new StringWriter();
-        try (JsonGenerator out = new JsonFactory()
+        try (JsonGenerator out = Jackson.FACTORY
                 .createGenerator(text)
                 .setPrettyPrinter(new DefaultPrettyPrinter(
                         Separators.createDefaultInstance().withObjectFieldValueSpacing(Separators.Spacing.AFTER)))) {

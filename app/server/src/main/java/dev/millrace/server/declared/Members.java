@@ -1,5 +1,7 @@
 package dev.millrace.server.declared;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -20,7 +22,6 @@ import software.amazon.awssdk.core.SdkPojo;
 final class Members {
     static final String TAGS = "Tags";
 
-    private static final ObjectMapper JSON = new ObjectMapper();
     // Their keys are independent of each other, so an empty one means nothing.
     private static final Set<String> MAPS = Set.of(TAGS, "Parameters");
     private static final Set<String> SECRETS =
@@ -42,7 +43,7 @@ final class Members {
 
     static ObjectNode parse(String json) {
         try {
-            return (ObjectNode) JSON.readTree(json);
+            return (ObjectNode) Jackson.mapper().readTree(json);
         } catch (JsonProcessingException e) {
             throw new IllegalStateException(e);
         }

@@ -1,5 +1,7 @@
 package dev.millrace.server.demo;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -10,8 +12,6 @@ import java.net.http.HttpResponse;
 
 /** Calls a server on this machine as any client would, in AWS's JSON protocol. */
 public final class Calls {
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     private final HttpClient http = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
@@ -39,14 +39,14 @@ public final class Calls {
     }
 
     static JsonNode parse(String json) throws IOException {
-        return JSON.readTree(json);
+        return Jackson.mapper().readTree(json);
     }
 
     public JsonNode aws(String target, Object request) throws IOException, InterruptedException {
         return send(HttpRequest.newBuilder(endpoint)
                 .header("X-Amz-Target", target)
                 .header("Content-Type", "application/x-amz-json-1.1")
-                .POST(HttpRequest.BodyPublishers.ofByteArray(JSON.writeValueAsBytes(request))));
+                .POST(HttpRequest.BodyPublishers.ofByteArray(Jackson.mapper().writeValueAsBytes(request))));
     }
 
     private JsonNode send(HttpRequest.Builder request) throws IOException, InterruptedException {

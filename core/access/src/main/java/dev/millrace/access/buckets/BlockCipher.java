@@ -1,6 +1,6 @@
 package dev.millrace.access.buckets;
 
-import dev.millrace.access.keys.Gcm;
+import dev.millrace.base.Gcm;
 import java.nio.ByteBuffer;
 import javax.crypto.SecretKey;
 

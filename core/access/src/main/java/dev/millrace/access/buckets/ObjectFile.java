@@ -82,8 +82,7 @@ public record ObjectFile(ObjectId id, DiskFile file, long start, long size) impl
 
     /** The case is ignored because some file systems ignore it. */
     static byte[] hashOf(ObjectId id) {
-        return Digests.named("SHA-256")
-                .digest(id.toString().toLowerCase(Locale.ROOT).getBytes(UTF_8));
+        return Digests.sha256(id.toString().toLowerCase(Locale.ROOT).getBytes(UTF_8));
     }
 
     static byte[] headerOf(ObjectId id, byte[] dataKey) {

@@ -1,5 +1,7 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.Gcm;
+
 import dev.millrace.access.Authority;
 import dev.millrace.store.Item;
 import dev.millrace.store.LogId;

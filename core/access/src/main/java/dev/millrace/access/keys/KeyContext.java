@@ -1,5 +1,7 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.Digests;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.store.LogId;
@@ -38,11 +40,7 @@ public record KeyContext(String kind, String name) {
                     .putLong(id.getLeastSignificantBits())
                     .array();
         }
-        try {
-            return Arrays.copyOf(
-                    MessageDigest.getInstance("SHA-256").digest((kind + ":" + name).getBytes(UTF_8)), BINDING_BYTES);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
-        }
+        return Arrays.copyOf(
+                    Digests.sha256((kind + ":" + name).getBytes(UTF_8)), BINDING_BYTES);
     }
 }

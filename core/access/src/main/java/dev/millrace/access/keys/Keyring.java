@@ -1,5 +1,7 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.Gcm;
+
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 

@@ -1,5 +1,9 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.json.Jackson;
+
+import com.fasterxml.jackson.databind.ObjectReader;
+
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -73,7 +77,7 @@ public record KeyringFile(Path path) {
             return List.of();
         }
         try {
-            ObjectMapper json = new ObjectMapper().enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
+            ObjectReader json = Jackson.mapper().reader(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
             JsonNode content = json.readTree(bytes);
             if (content.path("version").asInt() > VERSION) {
                 throw new IOException("The keyring " + path + " was written by a newer Millrace");
@@ -210,7 +214,7 @@ public record KeyringFile(Path path) {
         }
         Files.write(
                 temporary,
-                new ObjectMapper().writerWithDefaultPrettyPrinter().writeValueAsBytes(content),
+                Jackson.mapper().writerWithDefaultPrettyPrinter().writeValueAsBytes(content),
                 StandardOpenOption.WRITE,
                 StandardOpenOption.SYNC);
         Files.move(temporary, path, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);

@@ -1,5 +1,7 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -107,7 +109,7 @@ public final class Kms implements KeyService {
     }
 
     private JsonNode call(String operation, KeyName key, Map<String, Object> members) {
-        ObjectMapper json = Json.MAPPER;
+        ObjectMapper json = Jackson.mapper();
         try {
             byte[] body =
                     json.writeValueAsBytes(json.<ObjectNode>valueToTree(members).put("KeyId", key.text()));
@@ -167,10 +169,5 @@ public final class Kms implements KeyService {
             throw new KeyException(KeyException.Kind.UNAVAILABLE, "The KMS endpoint gave no data key of 256 bits.");
         }
         return secret;
-    }
-
-    /** Loaded on first use, which keeps Jackson's data binding out of start-up. */
-    private static final class Json {
-        static final ObjectMapper MAPPER = new ObjectMapper();
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.Gcm;
+
 import dev.millrace.store.Entry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

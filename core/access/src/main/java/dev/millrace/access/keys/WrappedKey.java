@@ -1,5 +1,7 @@
 package dev.millrace.access.keys;
 
+import dev.millrace.base.Gcm;
+
 import java.util.Base64;
 import javax.crypto.SecretKey;
 

@@ -1,5 +1,7 @@
 package dev.millrace.access.policy;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
@@ -74,7 +76,7 @@ public final class Policy {
     private static JsonNode parse(byte[] json) {
         Elements.require(json.length <= MAX_BYTES, "This policy is larger than " + MAX_BYTES + " bytes");
         try {
-            return Json.MAPPER.readTree(json);
+            return Jackson.strictReader().readTree(json);
         } catch (IOException e) {
             throw new IllegalArgumentException("This policy contains invalid Json", e);
         }
@@ -82,13 +84,5 @@ public final class Policy {
 
     private static Policy ofEverything(boolean denies) {
         return new Policy(List.of(new Statement(denies, null, List.of(), true, List.of(), true, List.of())));
-    }
-
-    /** Loaded on first use, which keeps Jackson's data binding out of start-up. */
-    private static final class Json {
-        static final ObjectMapper MAPPER = JsonMapper.builder()
-                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-                .build();
     }
 }

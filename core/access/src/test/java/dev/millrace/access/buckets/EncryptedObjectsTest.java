@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.access.keys.Envelopes;
-import dev.millrace.access.keys.Gcm;
+import dev.millrace.base.Gcm;
 import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.access.keys.Keyring;
 import dev.millrace.access.keys.KeyringFile;

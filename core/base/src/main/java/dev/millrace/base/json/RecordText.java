@@ -20,10 +20,6 @@ import java.util.List;
 public final class RecordText {
     private static final char BYTE_ORDER_MARK = '\ufeff';
 
-    // Jackson would keep the names of all records in one table, and they may be ids.
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .build();
 
     private final CharsetDecoder decoder = UTF_8.newDecoder();
     private CharBuffer chars = CharBuffer.allocate(0);
@@ -83,7 +79,7 @@ public final class RecordText {
     private <T> T read(ByteBuffer record, ValueParser<T> whole) {
         requireUtf8(record);
         int start = chars.position() > 0 && chars.get(0) == BYTE_ORDER_MARK ? 1 : 0;
-        try (JsonParser parser = JSON.createParser(chars.array(), start, chars.position() - start)) {
+        try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(chars.array(), start, chars.position() - start)) {
             return whole.parse(parser);
         } catch (StreamConstraintsException e) {
             throw unreadable(

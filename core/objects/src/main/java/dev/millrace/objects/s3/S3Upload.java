@@ -142,7 +142,7 @@ final class S3Upload extends ObjectWriter {
     }
 
     private String md5() {
-        MessageDigest md5 = Digests.named("MD5");
+        MessageDigest md5 = Digests.newMd5();
         md5.update(buffer, 0, buffered);
         return Base64.getEncoder().encodeToString(md5.digest());
     }

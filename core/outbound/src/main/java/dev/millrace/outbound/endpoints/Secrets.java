@@ -1,5 +1,7 @@
 package dev.millrace.outbound.endpoints;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -25,7 +27,6 @@ public final class Secrets {
     private static final Duration CACHE_LIFE = Duration.ofMinutes(1);
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int MAX_REPLY_BYTES = 256 << 10;
-    private static final ObjectMapper JSON = new ObjectMapper();
 
     private final RemoteSettings settings;
     private final Owners owners;
@@ -88,7 +89,7 @@ public final class Secrets {
                 "POST",
                 endpoint,
                 Map.of("Content-Type", "application/x-amz-json-1.1", "X-Amz-Target", "secretsmanager.GetSecretValue"),
-                HttpCall.Body.of(JSON.writeValueAsBytes(Map.of("SecretId", arn))),
+                HttpCall.Body.of(Jackson.mapper().writeValueAsBytes(Map.of("SecretId", arn))),
                 TIMEOUT,
                 MAX_REPLY_BYTES);
         HttpReply reply = outbound.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
@@ -97,8 +98,8 @@ public final class Secrets {
                     Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
         }
         try {
-            return JSON.readTree(
-                            JSON.readTree(reply.body()).path("SecretString").asText())
+            return Jackson.mapper().readTree(
+                            Jackson.mapper().readTree(reply.body()).path("SecretString").asText())
                     .propertyStream()
                     .collect(
                             toMap(Map.Entry::getKey, member -> member.getValue().asText()));

@@ -1,5 +1,7 @@
 package dev.millrace.outbound.functions;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -20,9 +22,6 @@ import java.util.regex.Pattern;
 public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
     private static final Pattern TIMEOUT_TEXT = Pattern.compile("Task timed out after [\\d.]+ seconds");
     private static final Set<String> ERROR_MEMBERS = Set.of("errorMessage", "errorType");
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .build();
 
     public enum Outcome {
         RETURNED,
@@ -65,7 +64,7 @@ public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
     }
 
     private static boolean looksLikeError(HttpReply reply) {
-        try (JsonParser parser = JSON.createParser(reply.body())) {
+        try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(reply.body())) {
             if (parser.nextToken() == JsonToken.START_OBJECT) {
                 for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
                     if (parser.nextToken() != JsonToken.VALUE_NULL && ERROR_MEMBERS.contains(name)) {

@@ -1,5 +1,7 @@
 package dev.millrace.wire.auth;
 
+import dev.millrace.base.Digests;
+
 import dev.millrace.wire.http.BodyCheck;
 import dev.millrace.wire.http.Request;
 import java.nio.ByteBuffer;
@@ -14,7 +16,7 @@ final class ContentHash implements BodyCheck {
     private static final Pattern HASH = Pattern.compile("[0-9a-f]{64}");
 
     private final String announced;
-    private final MessageDigest digest = Hashes.newSha256();
+    private final MessageDigest digest = Digests.newSha256();
 
     ContentHash(String announced) {
         this.announced = announced;

@@ -1,5 +1,7 @@
 package dev.millrace.wire.auth;
 
+import dev.millrace.base.Digests;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -16,7 +18,7 @@ final class Hashes {
 
     private static final ThreadLocal<Hashes> OF_THREAD = ThreadLocal.withInitial(Hashes::new);
 
-    private final MessageDigest digest = newSha256();
+    private final MessageDigest digest = Digests.newSha256();
     private final Mac mac;
 
     private Hashes() {
@@ -24,15 +26,6 @@ final class Hashes {
             mac = Mac.getInstance(HMAC);
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("Every JDK has " + HMAC, e);
-        }
-    }
-
-    /** For bytes that come in pieces, on changing threads. */
-    static MessageDigest newSha256() {
-        try {
-            return MessageDigest.getInstance("SHA-256");
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("Every JDK has SHA-256", e);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.millrace.wire.auth;
 
+import dev.millrace.base.Digests;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
@@ -100,7 +102,7 @@ final class Signature {
 
     private final class SignedChunks implements BodyCheck {
         private final boolean hasTrailers;
-        private final MessageDigest digest = Hashes.newSha256();
+        private final MessageDigest digest = Digests.newSha256();
         private final AwsChunks chunks = new AwsChunks(this::endChunk);
 
         SignedChunks(boolean hasTrailers) {

@@ -1,5 +1,7 @@
 package dev.millrace.wire.rpc;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -18,13 +20,12 @@ import javax.xml.stream.XMLStreamWriter;
 
 /** A reply of the query protocol. It goes through JSON, so that a handler writes its members in one way only. */
 record QueryXml(String root, String namespace, Members members) {
-    private static final JsonFactory JSON = new JsonFactory();
     private static final Pattern NOT_IN_XML = Pattern.compile("[\\x00-\\x1f\\p{Cs}\\x{fffe}\\x{ffff}]");
 
     void writeTo(OutputStream body) {
         ByteArrayOutputStream json = new ByteArrayOutputStream();
         Encoding.JSON.encode(json, members);
-        try (JsonParser in = JSON.createParser(json.toByteArray())) {
+        try (JsonParser in = Jackson.FACTORY.createParser(json.toByteArray())) {
             XMLStreamWriter out =
                     XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(new OutputStreamWriter(body, UTF_8));
             out.writeStartElement(root);

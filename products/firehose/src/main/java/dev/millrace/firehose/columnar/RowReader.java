@@ -1,5 +1,7 @@
 package dev.millrace.firehose.columnar;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -34,7 +36,6 @@ public final class RowReader {
     private static final int MAX_VALUES = 2_000_000;
     // Every field holds its whole path, here and in a file's footer.
     private static final int MAX_PATH_CHARS = 1024;
-    private static final JsonFactory JSON = new JsonFactory();
 
     private final RecordText text = new RecordText();
     private final Dialect dialect;
@@ -231,7 +232,7 @@ public final class RowReader {
 
     private String asJson(JsonParser parser) throws IOException {
         StringWriter json = new StringWriter();
-        try (JsonGenerator out = JSON.createGenerator(json)) {
+        try (JsonGenerator out = Jackson.FACTORY.createGenerator(json)) {
             for (int depth = 0; ; parser.nextToken()) {
                 JsonToken token = parser.currentToken();
                 if (token == JsonToken.FIELD_NAME) {

@@ -1,5 +1,7 @@
 package dev.millrace.firehose.destination;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -33,7 +35,6 @@ import java.util.function.Consumer;
 /** One attempt at a batch, as a {@link Destination} sees it. */
 public final class DeliveryAttempt {
     private static final String ENCRYPTION = "EncryptionConfiguration";
-    private static final JsonFactory JSON = new JsonFactory();
 
     private final Batch batch;
     private final PinnedConfig terms;
@@ -192,7 +193,7 @@ public final class DeliveryAttempt {
         ObjectId object = bucket.errorsOf(type, time, seed);
         Amount.Counter failed = new Amount.Counter();
         try (InputStream stored = bucket.read(object);
-                JsonParser lines = JSON.createParser(bucket.compression().unwrap(stored))) {
+                JsonParser lines = Jackson.FACTORY.createParser(bucket.compression().unwrap(stored))) {
             while (lines.nextToken() != null) {
                 if (lines.hasToken(JsonToken.VALUE_STRING) && "rawData".equals(lines.currentName())) {
                     failed.add(lines.readBinaryValue(OutputStream.nullOutputStream()));

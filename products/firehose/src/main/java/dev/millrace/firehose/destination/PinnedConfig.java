@@ -1,5 +1,7 @@
 package dev.millrace.firehose.destination;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.firehose.model.BucketSettings;
@@ -15,18 +17,16 @@ import dev.millrace.store.StoreException;
  */
 public record PinnedConfig(
         String type, long version, long bufferBytes, boolean delimits, Settings bucket, Settings pinned) {
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     public static PinnedConfig parse(String json) {
         try {
-            return JSON.readValue(json, PinnedConfig.class);
+            return Jackson.mapper().readValue(json, PinnedConfig.class);
         } catch (JsonProcessingException e) {
             throw new StoreException("Cannot read the terms of a batch", e);
         }
     }
 
     public String toJson() {
-        return JSON.valueToTree(this).toString();
+        return Jackson.mapper().valueToTree(this).toString();
     }
 
     /** Whether a later configuration has the same type and the same bucket. */

@@ -1,5 +1,7 @@
 package dev.millrace.firehose.destination;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -10,14 +12,12 @@ import java.util.Optional;
 
 /** Reads what destinations answer. */
 public final class Replies {
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     private Replies() {}
 
     /** Returns a missing node if the body is not JSON. */
     public static JsonNode documentOf(HttpReply reply) {
         try {
-            return JSON.readTree(reply.body());
+            return Jackson.mapper().readTree(reply.body());
         } catch (IOException notJson) {
             return MissingNode.getInstance();
         }

@@ -1,5 +1,7 @@
 package dev.millrace.firehose.http;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
@@ -44,7 +46,7 @@ final class HttpDestination implements Destination, RequestSender {
     private static final int MAX_RECORD_BYTES = 1 << 20;
     private static final int TOO_LARGE = 413;
     private static final String ENDPOINT = "EndpointConfiguration";
-    private static final ObjectWriter HEADER_JSON = new ObjectMapper().writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);
+    private static final ObjectWriter HEADER_JSON = Jackson.mapper().writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);
 
     private final DeliveryStream stream;
     private final Settings settings;

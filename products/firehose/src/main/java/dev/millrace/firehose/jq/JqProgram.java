@@ -1,5 +1,7 @@
 package dev.millrace.firehose.jq;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -22,9 +24,6 @@ final class JqProgram {
     private static final int MAX_MEMBERS = 100;
     private static final int MAX_CHARS = 2048;
 
-    private static final ObjectMapper JSON = JsonMapper.builder()
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-            .build();
 
     /** What jq 1.6 has and the library lacks, besides the dates. It is one line, so that errors name the user's lines. */
     private static final String PRELUDE = """
@@ -57,7 +56,7 @@ final class JqProgram {
     Verdict run(byte[] record) {
         JsonNode input;
         try {
-            input = JSON.readTree(record);
+            input = Jackson.singleValueReader().readTree(record);
         } catch (IOException e) {
             input = MissingNode.getInstance();
         }

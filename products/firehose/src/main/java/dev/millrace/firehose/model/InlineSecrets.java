@@ -1,5 +1,7 @@
 package dev.millrace.firehose.model;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonPointer;
@@ -9,7 +11,7 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.millrace.access.Authority;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.access.keys.Envelopes;
-import dev.millrace.access.keys.Gcm;
+import dev.millrace.base.Gcm;
 import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.access.keys.KeyContext;
 import dev.millrace.access.keys.KeyException;
@@ -97,7 +99,7 @@ public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
             byte[] text = valueAt(stream, member).asText().getBytes(UTF_8);
             byte[] sealed = Arrays.copyOf(text, text.length + Gcm.TAG_BYTES);
             new Gcm().seal(key.secret(), new byte[Gcm.NONCE_BYTES], sealed, 0);
-            return Settings.JSON.valueToTree(
+            return Jackson.mapper().valueToTree(
                     new Wrapped(key.wrapped(), Base64.getEncoder().encodeToString(sealed)));
         });
     }
@@ -168,7 +170,7 @@ public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
     }
 
     private static Wrapped wrappedAt(DeliveryStream stream, String member) {
-        return Settings.JSON.convertValue(valueAt(stream, member), Wrapped.class);
+        return Jackson.mapper().convertValue(valueAt(stream, member), Wrapped.class);
     }
 
     private static KeyContext contextOf(DeliveryStream stream, String member) {

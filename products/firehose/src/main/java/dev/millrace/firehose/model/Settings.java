@@ -1,5 +1,7 @@
 package dev.millrace.firehose.model;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.JsonPointer;
@@ -26,8 +28,6 @@ import software.amazon.awssdk.utils.builder.SdkBuilder;
  * through {@link #as(Class)}. List each such record in SettingsRecordsTest, which checks its names against AWS's model.
  */
 public final class Settings {
-    static final ObjectMapper JSON = new ObjectMapper();
-
     public static final Settings EMPTY = new Settings(JsonNodeFactory.instance.objectNode());
 
     /** An update replaces these whole. Any other structure it changes member by member. */
@@ -48,7 +48,7 @@ public final class Settings {
 
     public static Settings parse(String json) {
         try {
-            return new Settings((ObjectNode) JSON.readTree(json));
+            return new Settings((ObjectNode) Jackson.mapper().readTree(json));
         } catch (JsonProcessingException e) {
             throw new IllegalArgumentException(e);
         }
@@ -81,7 +81,7 @@ public final class Settings {
 
     /** Returns empty settings if the member is absent. */
     public Settings member(String name) {
-        return new Settings(tree.get(name) instanceof ObjectNode member ? member : JSON.createObjectNode());
+        return new Settings(tree.get(name) instanceof ObjectNode member ? member : Jackson.mapper().createObjectNode());
     }
 
     /** Returns "" if it is absent. */

@@ -1,5 +1,7 @@
 package dev.millrace.firehose.processing;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -18,9 +20,6 @@ import org.jspecify.annotations.Nullable;
 /** The RecordDeAggregation processor. A record that it cannot split, or that has too many parts, passes on whole. */
 final class Splitter {
     private static final int MAX_PARTS = 500;
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .build();
 
     // Null for JSON. Both it and the records are read as Latin-1, so that a character's index is its byte's.
     private final @Nullable Pattern delimiter;
@@ -67,7 +66,7 @@ final class Splitter {
     private static List<ByteBuffer> objectsOf(String text, ByteBuffer bytes) {
         List<ByteBuffer> parts = new ArrayList<>();
         int skipped = text.startsWith("\u00ef\u00bb\u00bf") ? 3 : 0;
-        try (JsonParser parser = JSON.createParser(text.substring(skipped).toCharArray())) {
+        try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(text.substring(skipped).toCharArray())) {
             for (JsonToken token; parts.size() <= MAX_PARTS && (token = parser.nextToken()) != null; ) {
                 if (token != JsonToken.START_OBJECT) {
                     return List.of();

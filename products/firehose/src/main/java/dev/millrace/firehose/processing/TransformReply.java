@@ -1,5 +1,7 @@
 package dev.millrace.firehose.processing;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -19,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a transforming function returned, by the id of each record. */
 final class TransformReply {
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .build();
     private static final Set<String> RESULTS = Set.of("Ok", "Dropped", "ProcessingFailed");
 
     private final String dataMember;
@@ -44,7 +43,7 @@ final class TransformReply {
     TransformReply(byte[] payload, String dataMember, List<Piece> pieces) {
         this.dataMember = dataMember;
         this.asked = pieces.stream().map(Piece::id).collect(toSet());
-        try (JsonParser parser = JSON.createParser(payload)) {
+        try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(payload)) {
             if (parser.nextToken() == JsonToken.START_OBJECT) {
                 for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
                     if (parser.nextToken() == JsonToken.START_ARRAY && name.equals("records")) {

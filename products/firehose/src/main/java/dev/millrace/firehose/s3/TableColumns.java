@@ -1,5 +1,7 @@
 package dev.millrace.firehose.s3;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.firehose.columnar.HiveType;
 import dev.millrace.firehose.model.Settings;
@@ -17,14 +19,12 @@ record TableColumns(
         Map<String, String> columns,
         String code,
         @Nullable String problem) {
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     static TableColumns of(Metastore.Layout layout) {
         return new TableColumns(layout.version(), layout.columns(), "", null);
     }
 
     static TableColumns of(Settings pinned) {
-        return JSON.convertValue(pinned, TableColumns.class);
+        return Jackson.mapper().convertValue(pinned, TableColumns.class);
     }
 
     static TableColumns missing(String code, String problem) {
@@ -32,7 +32,7 @@ record TableColumns(
     }
 
     Settings pinned() {
-        return JSON.convertValue(this, Settings.class);
+        return Jackson.mapper().convertValue(this, Settings.class);
     }
 
     HiveType type() {

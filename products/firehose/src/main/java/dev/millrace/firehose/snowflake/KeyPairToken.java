@@ -64,7 +64,7 @@ final class KeyPairToken {
                             subject + ".SHA256:"
                                     + Base64.getEncoder()
                                             .encodeToString(
-                                                    Digests.named("SHA-256").digest(publicKey)))
+                                                    Digests.sha256(publicKey)))
                     .put("sub", subject)
                     .put("iat", now.getEpochSecond())
                     .put("exp", now.plus(LIFE).getEpochSecond());

@@ -1,5 +1,7 @@
 package dev.millrace.triggers.events;
 
+import dev.millrace.base.json.Jackson;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JacksonException;
@@ -35,10 +37,6 @@ public final class Filters {
                     .maxNestingDepth(MAX_RECORD_DEPTH)
                     .build())
             .build();
-    private static final ObjectMapper PATTERNS = JsonMapper.builder()
-            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-            .build();
 
     private final FieldByField allRules = new FieldByField();
     // Only these can match a record that is not JSON.
@@ -48,7 +46,7 @@ public final class Filters {
     public Filters(List<String> patterns) {
         for (String pattern : patterns) {
             try {
-                if (combinationsOf(PATTERNS.readTree(pattern)) > MAX_COMBINATIONS) {
+                if (combinationsOf(Jackson.strictReader().readTree(pattern)) > MAX_COMBINATIONS) {
                     throw new IllegalArgumentException(
                             "Its $or lists make more than " + MAX_COMBINATIONS + " combinations");
                 }

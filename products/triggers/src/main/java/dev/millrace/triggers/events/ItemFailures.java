@@ -1,5 +1,7 @@
 package dev.millrace.triggers.events;
 
+import dev.millrace.base.json.Jackson;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -10,15 +12,11 @@ import java.util.Map;
 
 /** Reads the reply of a function that reports which records of a batch have failed. */
 public final class ItemFailures {
-    private static final JsonFactory JSON = JsonFactory.builder()
-            .disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES)
-            .build();
-
     private ItemFailures() {}
 
     /** Returns how many records come before the first that failed. A reply that cannot be understood fails them all. */
     public static int countDone(byte[] reply, List<EventRecord> batch) {
-        try (JsonParser parser = JSON.createParser(reply)) {
+        try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(reply)) {
             int done = batch.size();
             if (parser.nextToken() == JsonToken.START_OBJECT) {
                 for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {

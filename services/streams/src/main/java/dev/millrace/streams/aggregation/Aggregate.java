@@ -1,5 +1,7 @@
 package dev.millrace.streams.aggregation;
 
+import dev.millrace.base.Digests;
+
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.protobuf.CodedInputStream;
@@ -205,12 +207,9 @@ public final class Aggregate {
     }
 
     private static ByteBuffer md5(ByteBuffer bytes) {
-        try {
-            MessageDigest md5 = MessageDigest.getInstance("MD5");
+        MessageDigest md5 = Digests.newMd5();
             md5.update(bytes.duplicate());
             return ByteBuffer.wrap(md5.digest());
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("Every JDK has MD5", e);
-        }
+        
     }
 }

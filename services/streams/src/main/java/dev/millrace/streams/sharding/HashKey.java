@@ -1,5 +1,7 @@
 package dev.millrace.streams.sharding;
 
+import dev.millrace.base.Digests;
+
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
@@ -23,15 +25,7 @@ public record HashKey(long high, long low) implements Comparable<HashKey> {
 
     /** Hashes partition keys as AWS does, by MD5. Used by one thread at a time. */
     public static final class Hasher {
-        private final MessageDigest md5;
-
-        public Hasher() {
-            try {
-                md5 = MessageDigest.getInstance("MD5");
-            } catch (NoSuchAlgorithmException e) {
-                throw new IllegalStateException("Every JDK has MD5", e);
-            }
-        }
+        private final MessageDigest md5 = Digests.newMd5();
 
         public HashKey hash(byte[] partitionKey) {
             ByteBuffer digest = ByteBuffer.wrap(md5.digest(partitionKey));

@@ -1,5 +1,10 @@
 package dev.millrace.store.kafka.nodes;
 
+import dev.millrace.base.Digests;
+import dev.millrace.base.Gcm;
+import java.util.Arrays;
+import javax.crypto.SecretKey;
+
 import dev.millrace.store.StoreException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -24,8 +29,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class AnswerCipher {
     private static final String CURVE = "X25519";
-    private static final int NONCE_BYTES = 12;
-    private static final int TAG_BITS = 128;
+    private static final String UNREADABLE = "A node's answer cannot be decrypted";
 
     private final SecureRandom random = new SecureRandom();
     private final KeyPair own;
@@ -43,37 +47,33 @@ final class AnswerCipher {
     }
 
     byte[] encrypt(byte[] answer, byte[] askersKey) {
-        byte[] nonce = new byte[NONCE_BYTES];
+        byte[] nonce = new byte[Gcm.NONCE_BYTES];
         random.nextBytes(nonce);
-        try {
-            byte[] sealed = cipher(Cipher.ENCRYPT_MODE, askersKey, nonce).doFinal(answer);
-            return ByteBuffer.allocate(nonce.length + sealed.length)
-                    .put(nonce)
-                    .put(sealed)
-                    .array();
-        } catch (GeneralSecurityException e) {
-            throw new StoreException("A node has asked with a key that is not valid", e);
-        }
+        byte[] body = ByteBuffer.allocate(nonce.length + answer.length + Gcm.TAG_BYTES).put(nonce).put(answer).array();
+        new Gcm().seal(sharedKey(askersKey, "A node has asked with a key that is not valid"), nonce, body, nonce.length);
+        return body;
     }
 
     byte[] decrypt(byte[] body, byte[] answerersKey) {
-        try {
-            return cipher(Cipher.DECRYPT_MODE, answerersKey, body)
-                    .doFinal(body, NONCE_BYTES, body.length - NONCE_BYTES);
-        } catch (GeneralSecurityException | IllegalArgumentException e) {
-            throw new StoreException("A node's answer cannot be decrypted", e);
+        int length = body.length - Gcm.NONCE_BYTES - Gcm.TAG_BYTES;
+        if (length >= 0) {
+            byte[] answer = new byte[length];
+            ByteBuffer sealed = ByteBuffer.wrap(body).position(Gcm.NONCE_BYTES);
+            if (new Gcm().open(sharedKey(answerersKey, UNREADABLE), Arrays.copyOf(body, Gcm.NONCE_BYTES), sealed, answer) >= 0) {
+                return answer;
+            }
         }
+        throw new StoreException(UNREADABLE);
     }
 
-    private Cipher cipher(int mode, byte[] othersKey, byte[] startingWithNonce) throws GeneralSecurityException {
-        KeyAgreement agreement = KeyAgreement.getInstance(CURVE);
-        agreement.init(own.getPrivate());
-        agreement.doPhase(KeyFactory.getInstance(CURVE).generatePublic(new X509EncodedKeySpec(othersKey)), true);
-        Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
-        cipher.init(
-                mode,
-                new SecretKeySpec(MessageDigest.getInstance("SHA-256").digest(agreement.generateSecret()), "AES"),
-                new GCMParameterSpec(TAG_BITS, startingWithNonce, 0, NONCE_BYTES));
-        return cipher;
+    private SecretKey sharedKey(byte[] othersKey, String errorIfInvalid) {
+        try {
+            KeyAgreement agreement = KeyAgreement.getInstance(CURVE);
+            agreement.init(own.getPrivate());
+            agreement.doPhase(KeyFactory.getInstance(CURVE).generatePublic(new X509EncodedKeySpec(othersKey)), true);
+            return Gcm.keyOf(Digests.sha256(agreement.generateSecret()));
+        } catch (GeneralSecurityException e) {
+            throw new StoreException(errorIfInvalid, e);
+        }
     }
 }

@@ -1,4 +1,4 @@
-package dev.millrace.access.keys;
+package dev.millrace.base;
 
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -8,7 +8,7 @@ import javax.crypto.SecretKey;
 import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.SecretKeySpec;
 
-/** AES in Galois/Counter Mode. One thread at a time uses it. */
+/** AES in Galois/Counter Mode. Not thread-safe. */
 public final class Gcm {
     public static final int NONCE_BYTES = 12;
     public static final int TAG_BYTES = 16;
@@ -23,11 +23,11 @@ public final class Gcm {
         }
     }
 
-    static SecretKey keyOf(byte[] secret) {
+    public static SecretKey keyOf(byte[] secret) {
         return new SecretKeySpec(secret, "AES");
     }
 
-    /** Encrypts in place all from {@code start} on but the last {@link #TAG_BYTES}, which take the tag. */
+    /** Encrypts in place from {@code start} on. The array must end with {@link #TAG_BYTES} of room for the tag. */
     public void seal(SecretKey key, byte[] nonce, byte[] bytes, int start) {
         try {
             cipher.init(Cipher.ENCRYPT_MODE, key, new GCMParameterSpec(TAG_BYTES * Byte.SIZE, nonce));
