@@ -14,7 +14,7 @@ import java.util.UUID;
 
 /** One real broker for all tests. Each test has a topic prefix of its own. */
 final class SharedBroker {
-    private static final Path ROOT = Path.of("..").toAbsolutePath().normalize();
+    private static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
 
     private SharedBroker() {}
 

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @EnabledOnOs(OS.LINUX)
 @Tag("integration")
 class JqDatesTest {
-    private static final Path TOOL = Path.of("../.tools/jq");
+    private static final Path TOOL = Path.of("../../.tools/jq");
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Scope LIBRARY = JqProgram.library();
     private static final List<String> LETTERS = "aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%fLNqQ:+"
