@@ -3,9 +3,8 @@ package dev.millrace.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.delivery.engine.SourceRecord;
-import dev.millrace.streams.sharding.ShardMap;
-import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.triggers.events.Filters;
 import java.util.List;
 
@@ -14,7 +13,7 @@ import java.util.List;
  * and nothing in a record's data passes for its key.
  */
 final class FilterTarget implements Target {
-    private final StreamShard shard = ShardMap.even(1, 1, 0).open().get(0);
+    private final SourceShard shard = SourceShard.open(0, 1);
     private final Filters ofAnotherKey = new Filters(List.of("{\"partitionKey\": [\"vip\"]}"));
 
     @Override

@@ -8,7 +8,7 @@ import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Destination;
 import dev.millrace.channels.sinks.KeyTemplate;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;

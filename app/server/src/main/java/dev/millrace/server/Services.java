@@ -15,7 +15,7 @@ import dev.millrace.companions.Companions;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.firehose.FirehoseService;

@@ -1,5 +1,7 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.Source;
+
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -1,9 +1,12 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.SourceShard;
+
+import dev.millrace.delivery.source.Source;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.store.Extent;
-import dev.millrace.streams.sharding.StreamShard;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -31,7 +34,7 @@ final class Backlog {
 
     /** Takes in some of a shard's records, and returns whether it has more to give. */
     private interface Taker {
-        boolean take(StreamShard shard, long from);
+        boolean take(SourceShard shard, long from);
     }
 
     Backlog(ShardOffsets from) {
@@ -40,7 +43,7 @@ final class Backlog {
 
     /** Takes in more of the records that arrived before a time, and returns false if {@code maxBytes} left some out. */
     boolean extend(Source feed, long beforeMillis, long maxBytes) {
-        long share = Math.max(1, maxBytes / ROUNDS / feed.shards().open().size());
+        long share = Math.max(1, maxBytes / ROUNDS / feed.shards().openCount());
         return walk(
                 feed,
                 () -> bytes >= maxBytes,
@@ -102,22 +105,22 @@ final class Backlog {
 
     /** A shard is finished only if it was closed before it was measured, which it was if {@code feed} says so. */
     private boolean walk(Source feed, BooleanSupplier enough, Taker taker) {
-        List<StreamShard> active = new ArrayList<>(positions.unfinishedOf(feed.shards()));
+        List<SourceShard> active = new ArrayList<>(positions.unfinishedOf(feed.shards()));
         // Measuring a shard may cost a round trip, and most are idle at most times.
         Map<Integer, Long> ends =
-                feed.ends(active.stream().map(StreamShard::index).toList());
+                feed.ends(active.stream().map(SourceShard::index).toList());
         active.removeIf(
-                shard -> !shard.closed() && feed.isAtEnd(positions.of(shard), requireNonNull(ends.get(shard.index()))));
+                shard -> !shard.closed() && feed.isAtEnd(positions.of(shard.index()), requireNonNull(ends.get(shard.index()))));
         Collections.rotate(active, -turn);
         boolean more = true;
         while (more && !enough.getAsBoolean()) {
             int unfinished = positions.all().size();
             more = false;
-            List<StreamShard> next = new ArrayList<>();
-            for (StreamShard shard : active) {
+            List<SourceShard> next = new ArrayList<>();
+            for (SourceShard shard : active) {
                 if (positions.awaitsParent(shard)) {
                     next.add(shard);
-                } else if (taker.take(shard, positions.of(shard))) {
+                } else if (taker.take(shard, positions.of(shard.index()))) {
                     next.add(shard);
                     more = true;
                 }
@@ -129,7 +132,7 @@ final class Backlog {
         return !more;
     }
 
-    private boolean add(StreamShard shard, long from, Extent extent) {
+    private boolean add(SourceShard shard, long from, Extent extent) {
         if (extent.bytes() > 0) {
             open.merge(
                     shard.index(),
@@ -139,9 +142,9 @@ final class Backlog {
             bytes += extent.bytes();
         }
         if (shard.closed() && extent.bound() == Extent.Bound.LAST_RECORD) {
-            positions.finish(shard);
+            positions.finish(shard.index());
         } else {
-            positions.move(shard, extent.end());
+            positions.move(shard.index(), extent.end());
         }
         return extent.bound() == Extent.Bound.BYTES;
     }

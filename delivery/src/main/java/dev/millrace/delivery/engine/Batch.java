@@ -1,5 +1,8 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceRecord;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.metrics.Volume;

@@ -1,5 +1,7 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.Source;
+
 import static java.util.Objects.requireNonNullElse;
 
 import java.util.Objects;

@@ -1,5 +1,11 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.SourceShard;
+
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.source.Source;
+
 import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.store.Item;
@@ -38,7 +44,7 @@ public final class Checkpoints {
     /** Starts a delivery after the records that the feed holds now. It may block. */
     public void startAtTip(String feedKey, Source feed, UUID delivery, Transaction transaction) {
         Map<Integer, Long> tips =
-                feed.ends(feed.shards().open().stream().map(StreamShard::index).toList());
+                feed.ends(feed.shards().all().stream().filter(shard -> !shard.closed()).map(SourceShard::index).toList());
         values.put(
                 feedKey + delivery,
                 Checkpoint.at(
@@ -47,11 +53,8 @@ public final class Checkpoints {
     }
 
     /** Starts a delivery with the records that arrived at or after a time. It may block. */
-    public void startAtTime(DataStream stream, long millis, UUID delivery, Transaction transaction) {
-        Map<Integer, Long> positions = stream.shards().all().stream()
-                .collect(toMap(
-                        StreamShard::index, shard -> store.logs().positionAt(stream.log(), shard.index(), millis)));
-        startAt(SourceStream.of(stream).key(), null, positions, delivery, transaction);
+    public void startAtTime(String feedKey, LogSource feed, long millis, UUID delivery, Transaction transaction) {
+        startAt(feedKey, null, feed.positionsAt(millis), delivery, transaction);
     }
 
     /** Starts a delivery at a position in each of the shards that the feed has now. See {@link Source#id}. */

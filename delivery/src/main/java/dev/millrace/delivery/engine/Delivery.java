@@ -1,5 +1,8 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.Source;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.delivery.activity.DeliveryActivity;

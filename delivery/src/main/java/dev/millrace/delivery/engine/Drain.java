@@ -1,10 +1,13 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.SourceShard;
+
+import dev.millrace.delivery.source.Source;
+
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.delivery.scheduling.SourceException;
-import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -118,7 +121,7 @@ public final class Drain {
         }
         if (ends == null) {
             ends = feed.ends(
-                    feed.shards().all().stream().map(StreamShard::index).toList());
+                    feed.shards().all().stream().map(SourceShard::index).toList());
         }
         return frontier.hasPassed(ends);
     }

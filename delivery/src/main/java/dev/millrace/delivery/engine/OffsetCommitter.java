@@ -1,5 +1,10 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.source.SourceShard;
+
+import dev.millrace.delivery.source.Source;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.streams.sharding.ShardMap;
@@ -32,9 +37,9 @@ public final class OffsetCommitter {
 
     /** Returns the unfinished shards whose parents are finished. */
     public List<StreamShard> ready(ShardMap described) {
-        List<StreamShard> unfinished = shards.unfinishedOf(described);
+        List<SourceShard> unfinished = shards.unfinishedOf(StreamLogSource.shardsOf(described));
         workerPositions.keySet().retainAll(shards.all().keySet());
-        return unfinished.stream().filter(shard -> !shards.awaitsParent(shard)).toList();
+        return unfinished.stream().filter(shard -> !shards.awaitsParent(shard)).flatMap(shard -> described.find(shard.index()).stream()).toList();
     }
 
     /**
@@ -43,11 +48,11 @@ public final class OffsetCommitter {
      */
     public List<Long> positionsOf(StreamShard shard, int workers) {
         List<Long> stored = workerPositions.getOrDefault(shard.index(), List.of());
-        return stored.size() == workers ? stored : Collections.nCopies(workers, shards.of(shard));
+        return stored.size() == workers ? stored : Collections.nCopies(workers, shards.of(shard.index()));
     }
 
     public void move(StreamShard shard, List<Long> positions) {
-        shards.move(shard, Collections.min(positions));
+        shards.move(shard.index(), Collections.min(positions));
         if (Collections.min(positions).equals(Collections.max(positions))) {
             workerPositions.remove(shard.index());
         } else {
@@ -56,7 +61,7 @@ public final class OffsetCommitter {
     }
 
     public void finish(StreamShard shard) {
-        shards.finish(shard);
+        shards.finish(shard.index());
         workerPositions.remove(shard.index());
     }
 

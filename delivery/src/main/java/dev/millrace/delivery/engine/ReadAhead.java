@@ -1,12 +1,16 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.SourceShard;
+
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceRecord;
+
 import dev.millrace.base.Futures;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
-import dev.millrace.streams.sharding.StreamShard;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -71,7 +75,7 @@ final class ReadAhead implements AutoCloseable {
         }
     }
 
-    private void startReading(StreamShard shard, Intent.Range range) {
+    private void startReading(SourceShard shard, Intent.Range range) {
         long end = Math.min(
                 range.to(),
                 feed.measure(shard.index(), range.from(), Long.MAX_VALUE, PAGE_BYTES)
@@ -83,7 +87,7 @@ final class ReadAhead implements AutoCloseable {
         ahead.add(CompletableFuture.supplyAsync(() -> readUnlessClosed(shard, range.from(), end), threads));
     }
 
-    private Page readUnlessClosed(StreamShard shard, long from, long to) {
+    private Page readUnlessClosed(SourceShard shard, long from, long to) {
         reading.readLock().lock();
         try {
             return read(shard, from, to);
@@ -92,7 +96,7 @@ final class ReadAhead implements AutoCloseable {
         }
     }
 
-    private Page read(StreamShard shard, long from, long to) {
+    private Page read(SourceShard shard, long from, long to) {
         Page page = new Page(new ArrayList<>(), new ArrayList<>(), new AtomicInteger(Logs.NO_DATA_KEY));
         RecordSink sink = (position, arrivalMillis, dataKey, key, data) -> {
             if (position < to && dataKey != Logs.NO_DATA_KEY) {
@@ -124,9 +128,9 @@ final class ReadAhead implements AutoCloseable {
     }
 
     /** A deposed Kafka leader reports an old end. To take that for the range's would skip records. */
-    private static void requireReached(long position, long needed, StreamShard shard) {
+    private static void requireReached(long position, long needed, SourceShard shard) {
         if (position < needed) {
-            throw new StoreException("The store now shows less of " + shard.id() + " than it did before");
+            throw new StoreException("The store now shows less of " + shard.name() + " than it did before");
         }
     }
 

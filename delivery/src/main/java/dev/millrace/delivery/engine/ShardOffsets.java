@@ -1,5 +1,7 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.Source;
+
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

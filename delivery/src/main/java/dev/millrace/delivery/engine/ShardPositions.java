@@ -1,9 +1,10 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.SourceShard;
+
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.streams.sharding.ShardMap;
-import dev.millrace.streams.sharding.StreamShard;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ final class ShardPositions {
     }
 
     /** Takes in the shards that are new, and returns all that are unfinished, parents first. */
-    List<StreamShard> unfinishedOf(ShardMap shards) {
+    List<SourceShard> unfinishedOf(Shards shards) {
         for (; nextShard < shards.nextIndex(); nextShard++) {
             positions.put(nextShard, 0L);
         }
@@ -35,20 +36,20 @@ final class ShardPositions {
                 .toList();
     }
 
-    boolean awaitsParent(StreamShard shard) {
+    boolean awaitsParent(SourceShard shard) {
         return shard.parents().stream().anyMatch(positions::containsKey);
     }
 
-    long of(StreamShard shard) {
-        return requireNonNull(positions.get(shard.index()));
+    long of(int shard) {
+        return requireNonNull(positions.get(shard));
     }
 
-    void move(StreamShard shard, long position) {
-        positions.put(shard.index(), position);
+    void move(int shard, long position) {
+        positions.put(shard, position);
     }
 
-    void finish(StreamShard shard) {
-        positions.remove(shard.index());
+    void finish(int shard) {
+        positions.remove(shard);
     }
 
     Map<Integer, Long> all() {

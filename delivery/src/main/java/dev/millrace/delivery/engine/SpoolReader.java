@@ -1,5 +1,7 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.SourceRecord;
+
 import static java.util.stream.Collectors.toSet;
 
 import dev.millrace.base.spill.PartitionedSpill;

@@ -1,11 +1,13 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.SourceShard;
+
+import dev.millrace.delivery.source.SourceRecord;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.store.Entry;
 import dev.millrace.store.StoreException;
-import dev.millrace.streams.sharding.KeyRange;
-import dev.millrace.streams.sharding.StreamShard;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -25,7 +27,6 @@ final class SpoolRecord {
     private static final int ORIGIN = 17;
     private static final int HEADER_BYTES = 49;
 
-    private static final KeyRange ANY_RANGE = KeyRange.even(1).get(0);
 
     private SpoolRecord() {}
 
@@ -58,7 +59,7 @@ final class SpoolRecord {
     /** The shard may be gone by now. What stands for it gives the same id and sequence numbers. */
     static SourceRecord decode(ByteBuffer key, ByteBuffer data) {
         ByteBuffer in = key.slice().position(ORIGIN);
-        StreamShard shard = new StreamShard(in.getInt(), ANY_RANGE, in.getLong(), List.of(), 0, null);
+        SourceShard shard = SourceShard.open(in.getInt(), in.getLong());
         long position = in.getLong();
         long arrivalMillis = in.getLong();
         int subSequenceNumber = in.getInt();

@@ -1,5 +1,9 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.Shards;
+
+import dev.millrace.delivery.source.Source;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.store.Extent;
@@ -76,7 +80,7 @@ class ReadAheadTest {
                 Source.class.getClassLoader(),
                 new Class<?>[] {Source.class},
                 (proxy, method, arguments) -> switch (method.getName()) {
-                    case "shards" -> ShardMap.even(1, 1, 0);
+                    case "shards" -> Shards.fixed(1, 1000);
                     case "measure" -> new Extent((long) arguments[1] + 1, 1, 1, 0, Extent.Bound.BYTES);
                     default -> {
                         onRead.accept((long) arguments[1]);

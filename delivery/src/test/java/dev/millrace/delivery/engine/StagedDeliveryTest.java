@@ -1,5 +1,9 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceRecord;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;

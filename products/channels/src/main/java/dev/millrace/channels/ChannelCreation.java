@@ -10,7 +10,7 @@ import dev.millrace.channels.model.Destination;
 import dev.millrace.channels.model.PinnedSchema;
 import dev.millrace.channels.sinks.DeadLetterQueue;
 import dev.millrace.channels.sinks.KeyTemplate;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.glue.registry.SchemaArn;
 import dev.millrace.glue.registry.SchemaVersion;
 import dev.millrace.glue.registry.Schemas;

@@ -18,11 +18,11 @@ import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.engine.Drain;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.LogSource;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.engine.Sink;
-import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.store.Transaction;
@@ -132,7 +132,12 @@ final class ChannelJob implements Job {
         if (!checkpoints.exists(channel.source().key(), arn.uuid())) {
             // Version 1 of the channel's format stored no checkpoint before ACTIVE.
             changeWhileCreating((current, transaction) -> {
-                checkpoints.startAtTime(stream, current.definition().createdMillis(), arn.uuid(), transaction);
+                checkpoints.startAtTime(
+                        channel.source().key(),
+                        new StreamLogSource(context.engine().store().logs(), stream),
+                        current.definition().createdMillis(),
+                        arn.uuid(),
+                        transaction);
                 return current;
             });
             return Progress.MORE;
@@ -246,7 +251,7 @@ final class ChannelJob implements Job {
     }
 
     private Source feedOf(DataStream stream, Channel channel) {
-        return new LogSource(context.engine().store().logsReadBy(roleOf(channel)), stream);
+        return new StreamLogSource(context.engine().store().logsReadBy(roleOf(channel)), stream);
     }
 
     private Actor roleOf(Channel channel) {

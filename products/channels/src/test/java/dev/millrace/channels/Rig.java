@@ -16,7 +16,7 @@ import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Counters;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Engines;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.tables.CatalogSession;
 import dev.millrace.iceberg.tables.Lake;

@@ -14,7 +14,7 @@ import dev.millrace.base.Scope;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.activity.WrittenOutput;
 import dev.millrace.delivery.engine.DeliveryLag;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.iceberg.tables.Lake;

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.activity.DeliveryReport;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.firehose.iceberg.IcebergSettings;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;

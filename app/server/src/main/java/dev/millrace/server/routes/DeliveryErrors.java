@@ -1,7 +1,7 @@
 package dev.millrace.server.routes;
 
 import dev.millrace.access.keys.Keys;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.server.status.DeliverySummary;
 import dev.millrace.streams.catalog.Catalog;
 

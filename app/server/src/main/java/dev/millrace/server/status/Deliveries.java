@@ -9,11 +9,11 @@ import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.engine.DeliveryLag;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.LogSource;
-import dev.millrace.delivery.engine.Source;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.sources.DirectPut;
@@ -168,7 +168,7 @@ public final class Deliveries {
                 ? new DirectPut(logs, engine.checkpoints()).feedOf(requireNonNull(delivery.firehose()))
                 : engine.catalog()
                         .find(source.stream(), source.log())
-                        .map(stream -> new LogSource(logs, stream))
+                        .map(stream -> new StreamLogSource(logs, stream))
                         .orElse(null);
     }
 

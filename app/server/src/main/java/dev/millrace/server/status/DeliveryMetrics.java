@@ -7,7 +7,7 @@ import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.RegionalLimits;

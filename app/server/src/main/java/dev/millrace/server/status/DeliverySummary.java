@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.base.Scope;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;

@@ -1,6 +1,6 @@
 package dev.millrace.channels.model;
 
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.wire.AwsException;

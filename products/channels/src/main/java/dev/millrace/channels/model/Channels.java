@@ -3,8 +3,8 @@ package dev.millrace.channels.model;
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.engine.LogSource;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.store.Logs;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.State;
@@ -102,7 +102,7 @@ public final class Channels implements Dependents {
         byStream.put(slotKey(channel), channel.arn(), transaction);
         checkpoints.startAtTip(
                 channel.source().key(),
-                new LogSource(logs, stream),
+                new StreamLogSource(logs, stream),
                 channel.arn().uuid(),
                 transaction);
         if (schema != null) {
@@ -154,13 +154,13 @@ public final class Channels implements Dependents {
 
     @Override
     public long neededFrom(DataStream stream, long horizonMillis) {
-        return checkpoints.neededFrom(SourceStream.of(stream).key(), new LogSource(logs, stream), horizonMillis);
+        return checkpoints.neededFrom(SourceStream.of(stream).key(), new StreamLogSource(logs, stream), horizonMillis);
     }
 
     @Override
     public boolean awaitsDelivery(DataStream stream) {
         try {
-            return checkpoints.anyNeeds(SourceStream.of(stream).key(), new LogSource(logs, stream));
+            return checkpoints.anyNeeds(SourceStream.of(stream).key(), new StreamLogSource(logs, stream));
         } catch (NoSuchLogException deletedAlready) {
             return false;
         }

@@ -8,7 +8,8 @@ import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
@@ -131,7 +132,7 @@ public final class DeadLetterQueue {
         @Override
         public void visit(SourceRecord record) {
             if (unpacks) {
-                record.unpack(this::offer);
+                KinesisRecords.unpack(record, this::offer);
             } else {
                 offer(record);
             }
@@ -175,8 +176,8 @@ public final class DeadLetterQueue {
         private void describe(SourceRecord record, BadRecordException error, Output out) throws IOException {
             out.name("channelArn").writeString(channelArn);
             out.name("streamArn").writeString(streamArn);
-            out.name("shardId").writeString(record.shard().id());
-            out.name("sequenceNumber").writeString(record.sequenceNumber());
+            out.name("shardId").writeString(KinesisRecords.shardId(record));
+            out.name("sequenceNumber").writeString(KinesisRecords.sequenceNumber(record));
             if (record.subSequenceNumber() != null) {
                 out.name("subSequenceNumber").writeLong(record.subSequenceNumber());
             }

@@ -11,8 +11,9 @@ import dev.millrace.base.DestinationException;
 import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
@@ -98,7 +99,7 @@ public final class DeliveryAttempt {
     public String sourceIdOf(SourceRecord record) {
         return stream.input().stream() == null
                 ? idOf(record)
-                : record.sequenceNumber() + "." + requireNonNullElse(record.subSequenceNumber(), 0);
+                : KinesisRecords.sequenceNumber(record) + "." + requireNonNullElse(record.subSequenceNumber(), 0);
     }
 
     public long nowMillis() {
@@ -151,7 +152,7 @@ public final class DeliveryAttempt {
                 @Override
                 public void visit(SourceRecord record) {
                     if (stream.input().stream() != null && part.buffer() == null) {
-                        record.unpack(visitor);
+                        KinesisRecords.unpack(record, visitor);
                     } else {
                         visitor.accept(record);
                     }

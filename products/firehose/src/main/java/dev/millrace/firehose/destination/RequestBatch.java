@@ -1,7 +1,7 @@
 package dev.millrace.firehose.destination;
 
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.output.Failure;
 import java.util.List;
 import java.util.Optional;

@@ -3,7 +3,7 @@ package dev.millrace.firehose.destination;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.output.ErrorReport;

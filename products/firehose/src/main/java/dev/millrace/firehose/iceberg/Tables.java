@@ -2,7 +2,7 @@ package dev.millrace.firehose.iceberg;
 
 import dev.millrace.access.keys.Keys;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.Failure;

@@ -2,7 +2,7 @@ package dev.millrace.firehose.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.catalog.RecentChanges;
 import dev.millrace.wire.AwsException;

@@ -4,7 +4,7 @@ import dev.millrace.base.DestinationException;
 import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.ObjectId;
 import java.io.Closeable;

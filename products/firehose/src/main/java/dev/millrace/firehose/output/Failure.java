@@ -2,7 +2,7 @@ package dev.millrace.firehose.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.model.ShapeWriter;
 import java.io.ByteArrayOutputStream;

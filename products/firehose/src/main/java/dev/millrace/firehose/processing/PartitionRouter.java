@@ -2,7 +2,7 @@ package dev.millrace.firehose.processing;
 
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.engine.SpoolWriter;
 import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.jq.Verdict;

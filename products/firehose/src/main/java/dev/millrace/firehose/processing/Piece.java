@@ -2,7 +2,8 @@ package dev.millrace.firehose.processing;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.output.Failure;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,8 @@ record Piece(
 
     /** Is the same at each try, and no other piece's. */
     String id() {
-        return source.sequenceNumber() + "%06d%03d".formatted(requireNonNullElse(source.subSequenceNumber(), 0), rank);
+        return KinesisRecords.sequenceNumber(source)
+                + "%06d%03d".formatted(requireNonNullElse(source.subSequenceNumber(), 0), rank);
     }
 
     SourceRecord record() {

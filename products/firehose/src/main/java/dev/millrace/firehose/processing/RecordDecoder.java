@@ -1,7 +1,8 @@
 package dev.millrace.firehose.processing;
 
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.output.Failure;
 import java.nio.ByteBuffer;
@@ -27,7 +28,7 @@ final class RecordDecoder {
             @Override
             public void visit(SourceRecord record) {
                 if (unpacks) {
-                    record.unpack(inner -> open(inner, next));
+                    KinesisRecords.unpack(record, inner -> open(inner, next));
                 } else {
                     open(record, next);
                 }

@@ -1,6 +1,6 @@
 package dev.millrace.firehose.processing;
 
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.Failure;
 import java.util.Map;

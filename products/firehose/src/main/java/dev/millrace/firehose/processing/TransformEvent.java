@@ -3,7 +3,8 @@ package dev.millrace.firehose.processing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.wire.codec.Encoding;
@@ -77,11 +78,11 @@ final class TransformEvent {
 
     private static void writeKinesisMetadata(SourceRecord record, Output out) throws IOException {
         out.name("kinesisRecordMetadata").beginStructure();
-        out.name("sequenceNumber").writeString(record.sequenceNumber());
+        out.name("sequenceNumber").writeString(KinesisRecords.sequenceNumber(record));
         out.name("subsequenceNumber").writeLong(requireNonNullElse(record.subSequenceNumber(), 0));
         out.name("partitionKey")
                 .writeString(UTF_8.decode(record.key().duplicate()).toString());
-        out.name("shardId").writeString(record.shard().id());
+        out.name("shardId").writeString(KinesisRecords.shardId(record));
         out.name("approximateArrivalTimestamp").writeLong(record.arrivalMillis());
         out.endStructure();
     }

@@ -6,7 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.columnar.RowReader;
 import dev.millrace.firehose.columnar.RowWriter;
 import dev.millrace.firehose.destination.DeliveryAttempt;
@@ -154,7 +155,7 @@ final class Conversion {
                         : requireNonNullElse(schema.versionId(), "LATEST"));
         described.put("catalogArn", new CatalogName(table.scope(), "", "").arn().toString());
         return new Failure(Failure.CONVERSION, "DataFormatConversion." + code, message)
-                .with("sequenceNumber", record.sequenceNumber())
+                .with("sequenceNumber", KinesisRecords.sequenceNumber(record))
                 .with("subSequenceNumber", requireNonNullElse(record.subSequenceNumber(), 0))
                 .with("dataCatalogTable", described);
     }

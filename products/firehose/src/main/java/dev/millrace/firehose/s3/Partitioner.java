@@ -1,6 +1,6 @@
 package dev.millrace.firehose.s3;
 
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.output.Bucket;

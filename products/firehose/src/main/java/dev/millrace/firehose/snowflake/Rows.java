@@ -8,8 +8,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.RecordText;
-import dev.millrace.delivery.engine.SourceRecord;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 
@@ -50,11 +51,11 @@ final class Rows {
             metadata.put("firehoseDeliveryStreamName", stream.arn().name());
         } else {
             metadata.put("kinesisStreamName", source.stream().name())
-                    .put("kinesisShardId", record.shard().id())
+                    .put("kinesisShardId", KinesisRecords.shardId(record))
                     .put(
                             "kinesisPartitionKey",
                             UTF_8.decode(record.key().duplicate()).toString())
-                    .put("kinesisSequenceNumber", record.sequenceNumber())
+                    .put("kinesisSequenceNumber", KinesisRecords.sequenceNumber(record))
                     .put("subsequenceNumber", Integer.toString(requireNonNullElse(record.subSequenceNumber(), 0)));
         }
         metadata.put("IngestionTime", Long.toString(record.arrivalMillis()));

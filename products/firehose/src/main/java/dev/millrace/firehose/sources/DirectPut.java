@@ -1,8 +1,8 @@
 package dev.millrace.firehose.sources;
 
 import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.engine.LogSource;
-import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.Settings;

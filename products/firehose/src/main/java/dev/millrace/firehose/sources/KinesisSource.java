@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.access.Actor;
 import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.LogSource;
-import dev.millrace.delivery.engine.Source;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
@@ -63,7 +63,7 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
                         found -> engine.checkpoints()
                                 .startAtTip(
                                         source.key(),
-                                        new LogSource(engine.store().logs(), found),
+                                        new StreamLogSource(engine.store().logs(), found),
                                         delivery,
                                         transaction),
                         () -> engine.checkpoints().startAtBeginning(source.key(), delivery, transaction));
@@ -74,7 +74,7 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
         SourceStream source = requireNonNull(stream.input().stream());
         Source feed = engine.catalog()
                 .find(source.stream(), source.log())
-                .map(found -> new LogSource(engine.store().logs(), found))
+                .map(found -> new StreamLogSource(engine.store().logs(), found))
                 .orElse(null);
         return engine.checkpoints().hasRecordsWaiting(source.key(), delivery, feed);
     }

@@ -1,6 +1,6 @@
 package dev.millrace.firehose.sources;
 
-import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.source.Source;
 import java.util.Optional;
 
 /** One delivery's access to its source. It is used by one thread at a time. */

@@ -1,9 +1,10 @@
 package dev.millrace.firehose.sources;
 
-import dev.millrace.delivery.engine.LogSource;
-import dev.millrace.delivery.engine.SharedPolls;
-import dev.millrace.delivery.engine.Source;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SharedPolls;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.store.Extent;
 import dev.millrace.store.Logs;
@@ -55,18 +56,19 @@ final class StreamSourceReader implements SourceReader {
         if (kinesis.limited()) {
             polls.pollIfDue(stream, now);
         }
-        return Optional.of(new LogSource(logs, stream) {
+        return Optional.of(new StreamLogSource(logs, stream) {
             @Override
-            public Extent poll(StreamShard shard, long position, long maxBytes) {
+            public Extent poll(SourceShard shard, long position, long maxBytes) {
                 if (!kinesis.limited()) {
                     return super.poll(shard, position, maxBytes);
                 }
-                long allowed = polls.allowance(stream, shard, now);
+                StreamShard polled = stream.shards().find(shard.index()).orElseThrow();
+                long allowed = polls.allowance(stream, polled, now);
                 if (allowed <= 0 && !flushing) {
                     return new Extent(position, 0, 0, Long.MAX_VALUE, Extent.Bound.TIME);
                 }
                 Extent found = super.poll(shard, position, flushing ? maxBytes : Math.min(maxBytes, allowed));
-                polls.charge(stream, shard, found.bytes(), now);
+                polls.charge(stream, polled, found.bytes(), now);
                 return found;
             }
 

@@ -1,6 +1,8 @@
 package dev.millrace.firehose.sources;
 
-import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.source.Shards;
+
+import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.scheduling.SourceException;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Extent;
@@ -8,7 +10,6 @@ import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.ServiceClock;
-import dev.millrace.streams.sharding.ShardMap;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
 import java.util.Collection;
@@ -18,7 +19,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** A topic as a feed: a partition is a shard, an offset a position, and a record's timestamp its arrival. */
-record TopicFeed(TopicReader reader, String id, ShardMap shards, InstantSource clock) implements Source {
+record TopicFeed(TopicReader reader, String id, Shards shards, InstantSource clock) implements Source {
     private static final int MAX_RECORD_BYTES = 10 << 20;
 
     @Override

@@ -1,9 +1,11 @@
 package dev.millrace.firehose.sources;
 
+import dev.millrace.delivery.source.Shards;
+
 import dev.millrace.base.JaasErrors;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.engine.Source;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.scheduling.SourceException;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -89,7 +91,7 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
                 return Optional.of(new TopicFeed(
                         reader,
                         topic.id(),
-                        ShardMap.even(topic.partitions(), stream.createdMillis() / 1000, stream.createdMillis()),
+                        Shards.fixed(topic.partitions(), stream.createdMillis()),
                         clock));
             }
 

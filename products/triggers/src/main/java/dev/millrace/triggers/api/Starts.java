@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.engine.LogSource;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.store.Logs;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
@@ -70,11 +70,11 @@ public record Starts(Store store, Catalog catalog, Checkpoints checkpoints) {
         UUID id = trigger.arn().id();
         long from = Math.max(stream.horizon(store.clock().millis()), requireNonNullElse(input.startMillis(), 0L));
         if (input.startingPosition().equals(EventSourcePosition.LATEST.toString())) {
-            checkpoints.startAtTip(source.key(), new LogSource(logs, stream), id, transaction);
+            checkpoints.startAtTip(source.key(), new StreamLogSource(logs, stream), id, transaction);
         } else if (from <= stream.createdMillis()) {
             checkpoints.startAtBeginning(source.key(), id, transaction);
         } else {
-            checkpoints.startAtTime(stream, from, id, transaction);
+            checkpoints.startAtTime(source.key(), new StreamLogSource(logs, stream), from, id, transaction);
         }
     }
 

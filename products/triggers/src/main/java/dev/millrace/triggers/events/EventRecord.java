@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.streams.sharding.StreamShard;
 import java.nio.ByteBuffer;
 import java.util.Base64;

@@ -1,6 +1,6 @@
 package dev.millrace.triggers.model;
 
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.naming.ConsumerArn;
 import java.util.NavigableMap;

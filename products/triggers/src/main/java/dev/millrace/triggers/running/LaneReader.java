@@ -3,7 +3,9 @@ package dev.millrace.triggers.running;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.metrics.Amount;
-import dev.millrace.delivery.engine.SourceRecord;
+import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.RecordSink;
@@ -38,6 +40,7 @@ final class LaneReader implements RecordSink {
     private final int lane;
     private final DataStream stream;
     private final StreamShard shard;
+    private final SourceShard sourceShard;
     private final RisingNumbers numbers;
     private final CRC32 checksum = new CRC32();
     private final Deque<EventRecord> records = new ArrayDeque<>();
@@ -74,6 +77,7 @@ final class LaneReader implements RecordSink {
         this.lane = lane;
         this.stream = stream;
         this.shard = shard;
+        this.sourceShard = StreamLogSource.shardOf(shard);
         this.numbers = new RisingNumbers(shard);
         this.next = from;
     }
@@ -172,7 +176,7 @@ final class LaneReader implements RecordSink {
         readBytes += RECORD_OVERHEAD_BYTES + key.remaining() + data.remaining();
         Aggregate aggregate = plan.unpacks() ? Aggregate.parse(data) : null;
         if (aggregate == null) {
-            take(new SourceRecord(shard, position, arrivalMillis, null, key, data));
+            take(new SourceRecord(sourceShard, position, arrivalMillis, null, key, data));
             return true;
         }
         int firstRank = position == next.position() ? next.rank() : 0;
@@ -184,7 +188,7 @@ final class LaneReader implements RecordSink {
             if (eventBytes >= MAX_BATCH_BYTES) {
                 cut = new Place(position, rank);
             } else {
-                take(new SourceRecord(shard, position, arrivalMillis, rank, userKey, userData));
+                take(new SourceRecord(sourceShard, position, arrivalMillis, rank, userKey, userData));
             }
         };
         if (stream.settings().placesRecords()) {

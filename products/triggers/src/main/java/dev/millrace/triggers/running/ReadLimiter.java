@@ -1,6 +1,6 @@
 package dev.millrace.triggers.running;
 
-import dev.millrace.delivery.engine.SharedPolls;
+import dev.millrace.delivery.kinesis.SharedPolls;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.limits.StreamThrottle;
 import dev.millrace.streams.limits.TokenBucket;

@@ -2,7 +2,7 @@ package dev.millrace.triggers.running;
 
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.streams.catalog.DataStream;

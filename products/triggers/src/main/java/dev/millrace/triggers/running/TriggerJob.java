@@ -3,11 +3,11 @@ package dev.millrace.triggers.running;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.engine.LogSource;
 import dev.millrace.delivery.engine.OffsetCommitter;
-import dev.millrace.delivery.engine.Source;
-import dev.millrace.delivery.engine.SourceStream;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.DataStream;
@@ -171,7 +171,7 @@ public final class TriggerJob implements Job {
     }
 
     private Source feedOf(DataStream stream) {
-        return new LogSource(context.store().logs(), stream);
+        return new StreamLogSource(context.store().logs(), stream);
     }
 
     private Progress standStill(Trigger trigger, @Nullable DataStream stream, @Nullable Problem problem) {

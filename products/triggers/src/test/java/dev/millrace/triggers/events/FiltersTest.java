@@ -5,9 +5,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import dev.millrace.delivery.engine.SourceRecord;
-import dev.millrace.streams.sharding.ShardMap;
-import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.source.SourceShard;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Supplier;
@@ -20,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import software.amazon.event.ruler.Machine;
 
 class FiltersTest {
-    private static final StreamShard SHARD = ShardMap.even(1, 1, 0).open().get(0);
+    private static final SourceShard SHARD = SourceShard.open(0, 1);
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """

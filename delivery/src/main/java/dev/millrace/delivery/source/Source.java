@@ -1,44 +1,45 @@
-package dev.millrace.delivery.engine;
+package dev.millrace.delivery.source;
 
 import dev.millrace.store.Extent;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
-import dev.millrace.streams.sharding.ShardMap;
-import dev.millrace.streams.sharding.StreamShard;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** What a delivery reads, as it is described at one moment. The methods mean what those of {@link Logs} do. */
+/**
+ * What a delivery reads, as it is described at one moment. {@link #ends}, {@link #measure}, {@link #read} and
+ * {@link #awaitRecords} have the same contracts as in {@link Logs}.
+ */
 public interface Source {
-    ShardMap shards();
+    Shards shards();
 
     /** Returns nothing if the records are kept outside the store. */
     default Optional<LogId> log() {
         return Optional.empty();
     }
 
-    /** Tells it from an earlier feed of the same name. It is null where the checkpoint's key already does so. */
+    /** Tells this source from an earlier one of the same name. Returns null where the checkpoint's key does so already. */
     default @Nullable String id() {
         return null;
     }
 
-    /** Throws if the name has passed to another feed since this was described, whose records may then have been read. */
+    /** Throws if another source has taken the name since this one was described, since a read may then have been of that. */
     default void requireSameId() {}
 
-    /** Records that arrived before this time have expired. */
+    /** Returns the time before which records have expired. */
     long horizon(long nowMillis);
 
     Map<Integer, Long> ends(Collection<Integer> shards);
 
     Extent measure(int shard, long position, long beforeMillis, long maxBytes);
 
-    /** Measures records that the delivery has not seen before. A feed with a read limit may find fewer than there are. */
-    default Extent poll(StreamShard shard, long position, long maxBytes) {
+    /** Measures records that the delivery has not seen before. A source with a read limit may find fewer than there are. */
+    default Extent poll(SourceShard shard, long position, long maxBytes) {
         return measure(shard.index(), position, Long.MAX_VALUE, maxBytes);
     }
 
@@ -46,10 +47,10 @@ public interface Source {
 
     CompletableFuture<Void> awaitRecords(int shard, long position);
 
-    /** Hears of records that are about to be read. */
+    /** Is told of records that are about to be read, for the source's own metrics. */
     default void noteTaken(int shard, long records, long bytes) {}
 
-    /** Whether there is nothing to measure from a position on, given one of the {@link #ends}. */
+    /** Whether there is nothing to measure from a position on, given the shard's end from {@link #ends}. */
     default boolean isAtEnd(long position, long end) {
         return position >= end;
     }

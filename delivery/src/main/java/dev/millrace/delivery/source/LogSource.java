@@ -1,12 +1,12 @@
-package dev.millrace.delivery.engine;
+package dev.millrace.delivery.source;
+
+import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.store.Extent;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
-import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.sharding.ShardMap;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
@@ -18,14 +18,10 @@ import java.util.function.LongUnaryOperator;
 public class LogSource implements Source {
     private final Logs logs;
     private final LogId log;
-    private final ShardMap shards;
+    private final Shards shards;
     private final LongUnaryOperator horizons;
 
-    public LogSource(Logs logs, DataStream stream) {
-        this(logs, stream.log(), stream.shards(), stream::horizon);
-    }
-
-    private LogSource(Logs logs, LogId log, ShardMap shards, LongUnaryOperator horizons) {
+    protected LogSource(Logs logs, LogId log, Shards shards, LongUnaryOperator horizons) {
         this.logs = logs;
         this.log = log;
         this.shards = shards;
@@ -35,7 +31,7 @@ public class LogSource implements Source {
     /** An internal log has one shard. */
     public static LogSource internal(Logs logs, LogId log, long createdMillis, Duration retention) {
         return new LogSource(
-                logs, log, ShardMap.even(1, createdMillis / 1000, createdMillis), now -> now - retention.toMillis());
+                logs, log, Shards.fixed(1, createdMillis), now -> now - retention.toMillis());
     }
 
     @Override
@@ -44,7 +40,7 @@ public class LogSource implements Source {
     }
 
     @Override
-    public ShardMap shards() {
+    public Shards shards() {
         return shards;
     }
 
@@ -71,5 +67,10 @@ public class LogSource implements Source {
     @Override
     public CompletableFuture<Void> awaitRecords(int shard, long position) {
         return logs.awaitRecords(log, shard, position);
+    }
+
+    /** Returns, for each shard, the position of the first record that arrived at or after a time. It may block. */
+    public Map<Integer, Long> positionsAt(long millis) {
+        return shards.all().stream().collect(toMap(SourceShard::index, shard -> logs.positionAt(log, shard.index(), millis)));
     }
 }

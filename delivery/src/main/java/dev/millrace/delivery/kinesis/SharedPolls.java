@@ -1,4 +1,4 @@
-package dev.millrace.delivery.engine;
+package dev.millrace.delivery.kinesis;
 
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.limits.Throttles;

@@ -1,7 +1,5 @@
-package dev.millrace.delivery.engine;
+package dev.millrace.delivery.source;
 
-import dev.millrace.streams.aggregation.Aggregate;
-import dev.millrace.streams.sharding.StreamShard;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -10,39 +8,24 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of a stream, or one user record of an aggregate. Its buffers are backed by an array.
+ * A record of a source, or one user record of an aggregate. Its buffers are backed by an array.
  *
  * @param subSequenceNumber null unless it came out of an aggregate
  * @param key empty if it has no partition key
  */
 public record SourceRecord(
-        StreamShard shard,
+        SourceShard shard,
         long position,
         long arrivalMillis,
         @Nullable Integer subSequenceNumber,
         ByteBuffer key,
         ByteBuffer data) {
-    // The most that 256 characters take.
+    // A partition key has at most 256 characters, of up to four bytes each.
     private static final int MAX_KEY_BYTES = 1024;
 
-    /** Returns the key, for storing. One in an aggregate may be of any length, and be shared by any number of records. */
+    /** Returns the key, cut short for storing. In an aggregate, any number of records can share a key of any length. */
     public ByteBuffer boundedKey() {
         return key.slice(key.position(), Math.min(key.remaining(), MAX_KEY_BYTES));
-    }
-
-    /** Visits the user records, if this is an aggregate of the KPL's, and otherwise this. */
-    public void unpack(Consumer<SourceRecord> visitor) {
-        Aggregate aggregate = Aggregate.parse(data);
-        if (aggregate == null) {
-            visitor.accept(this);
-        } else {
-            aggregate.forEach((rank, userKey, userData) ->
-                    visitor.accept(new SourceRecord(shard, position, arrivalMillis, rank, userKey, userData)));
-        }
-    }
-
-    public String sequenceNumber() {
-        return shard.numberAt(position, arrivalMillis).toString();
     }
 
     public SourceRecord withData(ByteBuffer changed) {
