@@ -34,6 +34,9 @@
     <module>products/channels</module>
     <module>products/firehose</module>
     <module>products/triggers</module>
+    <module>app/prices</module>
+    <module>app/cli</module>
+    <module>app/console</module>
     <module>app/server</module>
     <module>fuzz</module>
     <module>bench</module>

@@ -10,9 +10,19 @@
   </parent>
 
   <artifactId>millrace-server</artifactId>
-  <description>Wiring, configuration and the command line.</description>
+  <description>The wiring, its configuration, and the entry point.</description>
 
   <dependencies>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-cli</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-console</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-channels</artifactId>
@@ -49,10 +59,6 @@
       <version>2.20.0</version>
     </dependency>
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-    </dependency>
-    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
       <version>1.17.1</version>
@@ -69,18 +75,6 @@
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
       <version>1.7.0</version>
       <scope>runtime</scope>
-    </dependency>
-    <!-- The console's Assets and its package.json name this version too. -->
-    <dependency>
-      <groupId>org.webjars.npm</groupId>
-      <artifactId>preact</artifactId>
-      <version>10.27.2</version>
-      <scope>runtime</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.snakeyaml</groupId>
-      <artifactId>snakeyaml-engine</artifactId>
-      <version>3.2</version>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>

@@ -3,7 +3,7 @@ package dev.millrace.server;
 import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import dev.millrace.outbound.functions.FunctionSettings;
-import dev.millrace.server.cost.Rates;
+import dev.millrace.prices.Rates;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;

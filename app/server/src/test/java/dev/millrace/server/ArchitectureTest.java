@@ -30,7 +30,7 @@ class ArchitectureTest {
     void servicesKnowTheStoreOnlyByItsContracts() {
         noClasses()
                 .that()
-                .resideOutsideOfPackages("dev.millrace.store..", "dev.millrace.server..", "dev.millrace.lake.buckets")
+                .resideOutsideOfPackages("dev.millrace.store..", "dev.millrace.server..", "dev.millrace.access.buckets")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("dev.millrace.store.*..")

@@ -1,6 +1,8 @@
 package dev.millrace.server.cli;
 
 import dev.millrace.base.json.Jackson;
+import dev.millrace.cli.ExitCodes;
+import dev.millrace.cli.options.HelpOption;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -134,7 +136,7 @@ final class CheckCommand implements Callable<Integer> {
                                                     .distinct()
                                                     .count() + "."));
         }
-        return found.damage().isEmpty() ? 0 : Main.FOUND_TROUBLE;
+        return found.damage().isEmpty() ? 0 : ExitCodes.PROBLEM_FOUND;
     }
 
     private Report check(Path directory) throws IOException {

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.OptionValues;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 

@@ -1,5 +1,10 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.Mistakes;
+import dev.millrace.cli.options.Section;
+import dev.millrace.cli.options.Variables;
+import dev.millrace.cli.options.YamlFile;
+
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

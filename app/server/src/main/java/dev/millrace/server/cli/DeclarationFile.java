@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.Section;
+
 import com.fasterxml.jackson.core.JsonParser;
 import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;

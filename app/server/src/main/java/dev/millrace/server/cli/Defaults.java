@@ -1,5 +1,11 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.Mistakes;
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.cli.options.Section;
+import dev.millrace.cli.options.Variables;
+import dev.millrace.cli.options.YamlFile;
+
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.OptionValues;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.iceberg.tables.ExternalCatalog;

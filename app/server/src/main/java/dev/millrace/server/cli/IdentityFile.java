@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.Section;
+
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;

@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.HelpOption;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.keys.KeyringFile;

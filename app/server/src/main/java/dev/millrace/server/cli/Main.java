@@ -1,10 +1,16 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.CostCommand;
+import dev.millrace.cli.PutCommand;
+import dev.millrace.cli.StatusCommand;
+import dev.millrace.cli.TailCommand;
+import dev.millrace.cli.options.Variables;
+
 import dev.millrace.base.Reason;
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
-import dev.millrace.server.client.ClientException;
+import dev.millrace.cli.client.ClientException;
 import dev.millrace.server.logging.Log;
 import dev.millrace.server.logging.LogFormat;
 import dev.millrace.store.StoreException;
@@ -30,8 +36,6 @@ import picocli.CommandLine.Command;
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class)
 public final class Main {
-    /** The exit code of a command that has done its work, and found something wrong. */
-    static final int FOUND_TROUBLE = 3;
 
     // Room for a chunk of the embedded store, whose reads should reuse their buffer.
     private static final int MAX_CACHED_BUFFER_BYTES = 260 << 10;

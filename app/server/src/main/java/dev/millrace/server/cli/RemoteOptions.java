@@ -1,5 +1,8 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.cli.options.Section;
+
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import java.util.List;

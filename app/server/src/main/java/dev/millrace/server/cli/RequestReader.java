@@ -1,5 +1,8 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.cli.options.Section;
+
 import dev.millrace.wire.model.ShapeType;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;

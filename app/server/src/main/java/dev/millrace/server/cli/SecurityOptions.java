@@ -1,5 +1,8 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.cli.options.Section;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 

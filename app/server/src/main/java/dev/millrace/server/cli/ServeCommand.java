@@ -1,5 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.HelpOption;
+
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;

@@ -1,12 +1,15 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.cli.options.RatesFile;
+
 import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import dev.millrace.outbound.functions.FunctionSettings;
 import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
-import dev.millrace.server.cost.Rates;
+import dev.millrace.prices.Rates;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;

@@ -3,7 +3,6 @@ package dev.millrace.server.metrics;
 import dev.millrace.access.Actor;
 import dev.millrace.base.Scope;
 import dev.millrace.base.metrics.Readings;
-import dev.millrace.server.status.DeliveryMetrics;
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;

@@ -1,5 +1,7 @@
 package dev.millrace.server.routes;
 
+import dev.millrace.console.routing.OwnRoutes;
+
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.Audit;

@@ -1,5 +1,7 @@
 package dev.millrace.server.routes;
 
+import dev.millrace.console.routing.OwnRoutes;
+
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.store.Cluster;

@@ -1,13 +1,16 @@
 package dev.millrace.server.routes;
 
+import dev.millrace.console.routing.Viewer;
+import dev.millrace.console.status.DeliveryErrors;
+
 import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.access.Actor;
 import dev.millrace.base.Arn;
 import dev.millrace.base.Futures;
 import dev.millrace.delivery.scheduling.Dispatcher;
-import dev.millrace.server.status.Deliveries;
-import dev.millrace.server.status.DeliverySummary;
+import dev.millrace.console.status.Deliveries;
+import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Input;

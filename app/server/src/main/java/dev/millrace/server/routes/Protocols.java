@@ -1,5 +1,7 @@
 package dev.millrace.server.routes;
 
+import dev.millrace.console.routing.OwnRoutes;
+
 import dev.millrace.iceberg.rest.CatalogProtocol;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.Callers;

@@ -1,5 +1,8 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.Mistakes;
+import dev.millrace.cli.options.YamlFile;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

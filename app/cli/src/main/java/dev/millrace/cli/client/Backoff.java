@@ -1,0 +1,49 @@
+package dev.millrace.cli.client;
+
+import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** Paces one thread's attempts, and says when they have failed for too long. */
+final class Backoff {
+    private static final long FIRST_PAUSE_MILLIS = 50;
+    private static final long LONGEST_PAUSE_MILLIS = 1000;
+
+    private final Duration patience;
+    private final long firstPauseMillis;
+    private long pauseMillis;
+    private long failingSinceNanos;
+
+    Backoff(Duration patience) {
+        this(patience, FIRST_PAUSE_MILLIS);
+    }
+
+    Backoff(Duration patience, long firstPauseMillis) {
+        this.patience = patience;
+        this.firstPauseMillis = firstPauseMillis;
+    }
+
+    void reset() {
+        pauseMillis = 0;
+    }
+
+    /** Waits before the next attempt, or throws if the patience is spent. */
+    void pause(String reason) {
+        if (pauseMillis == 0) {
+            failingSinceNanos = System.nanoTime();
+        }
+        if (System.nanoTime() - failingSinceNanos >= patience.toNanos()) {
+            throw new ClientException("Gave up after " + patience.toSeconds() + " s: " + reason);
+        }
+        pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(firstPauseMillis, 2 * pauseMillis));
+        sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis));
+    }
+
+    static void sleep(long millis) {
+        try {
+            Thread.sleep(millis);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new ClientException("Interrupted", e);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package dev.millrace.console.status;
+
+import dev.millrace.console.routing.Viewer;
+
+import dev.millrace.access.keys.Keys;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.streams.catalog.Catalog;
+
+/** Decides who may see why a delivery fails. A function or a destination may quote records in its errors. */
+public record DeliveryErrors(Catalog catalog, Keys keys) {
+    private static final String WITHHELD =
+            "The cause is shown to those who may read the records. The server's log has a summary of it";
+
+    /** Returns the reason if the viewer could get at the records anyway. It may block. */
+    public String shownTo(Viewer viewer, DeliverySummary delivery, String reason) {
+        return !viewer.actor().isChecked() || mayRead(viewer, delivery) ? reason : WITHHELD;
+    }
+
+    /** Whoever may change a Firehose stream's destination can have its records sent anywhere. */
+    private boolean mayRead(Viewer viewer, DeliverySummary delivery) {
+        SourceStream source = delivery.source();
+        return source == null
+                ? viewer.may(delivery.describe().withAction("firehose:UpdateDestination"))
+                : catalog.find(source.stream(), source.log())
+                        .map(stream -> viewer.mayRead(stream, keys))
+                        .orElseGet(() -> viewer.may(Viewer.toRead(source.stream())));
+    }
+}
