@@ -11,7 +11,8 @@ import dev.millrace.access.keys.Keys;
 import dev.millrace.access.keys.Kms;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PrivateFiles;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.http.Outbound;
 import dev.millrace.store.Store;
 import dev.millrace.wire.http.Admission;
 import java.io.IOException;
@@ -71,13 +72,13 @@ final class Security implements AutoCloseable {
     }
 
     /** The threads may be blocked. */
-    EncryptingStore vaultOf(Store store, OutboundClients reach, Executor threads) {
+    EncryptingStore vaultOf(Store store, Outbound client, Signer signer, Executor threads) {
         URI endpoint = settings.kmsEndpoint();
         Kms kms = endpoint == null
                 ? null
                 : new Kms(
                         endpoint,
-                        (call, region) -> reach.outbound().send(reach.signer().sign(call, "kms", region)),
+                        (call, region) -> client.send(signer.sign(call, "kms", region)),
                         store.clock(),
                         threads);
         return new EncryptingStore(

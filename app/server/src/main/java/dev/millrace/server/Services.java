@@ -9,6 +9,7 @@ import dev.millrace.access.buckets.BucketLocation;
 import dev.millrace.access.buckets.LocalBuckets;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.Threads;
 import dev.millrace.channels.ChannelService;
 import dev.millrace.channels.model.Channels;
 import dev.millrace.companions.Companions;
@@ -18,9 +19,17 @@ import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.firehose.DestinationTypes;
 import dev.millrace.firehose.FirehoseService;
-import dev.millrace.firehose.Remotes;
 import dev.millrace.firehose.jq.Jq;
+import dev.millrace.firehose.model.InlineSecrets;
+import dev.millrace.firehose.processing.PipelineFactory;
+import dev.millrace.firehose.running.Routes;
+import dev.millrace.firehose.s3.Helpers;
+import dev.millrace.firehose.sources.DirectPut;
+import dev.millrace.firehose.sources.KinesisSource;
+import dev.millrace.firehose.sources.Sources;
+import dev.millrace.firehose.sources.TopicSource;
 import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.glue.catalog.MetastoreService;
 import dev.millrace.glue.registry.GlueService;
@@ -28,6 +37,13 @@ import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.rest.CatalogProtocol;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.outbound.auth.OwnCredentials;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Owners;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.functions.Functions;
+import dev.millrace.outbound.http.Addresses;
+import dev.millrace.outbound.http.Outbound;
 import dev.millrace.s3.S3Protocol;
 import dev.millrace.console.Console;
 import dev.millrace.console.MeteredCost;
@@ -63,6 +79,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -117,15 +135,17 @@ final class Services {
         this.onStop = onStop;
         NodeMetrics node = new NodeMetrics(plainStore, settings.data());
         pools = new Pools(node, onStop);
-        Remotes remotes = new Remotes(
-                settings.delivery().functions(),
-                settings.delivery().remotes(),
-                account -> !access.checksCredentials() || account.equals(access.operatorAccount()),
-                credentials,
-                new Jq(settings.helperJava()),
-                plainStore.clock(),
-                realClock);
-        store = security.vaultOf(plainStore, remotes.reach(), pools.elastic("keys", KEY_THREADS));
+        Owners owners = account -> !access.checksCredentials() || account.equals(access.operatorAccount());
+        Outbound client = new Outbound(Addresses.Resolver.SYSTEM);
+        Signer signer = new Signer(credentials);
+        Endpoints endpoints = new Endpoints(settings.delivery().remotes(), owners);
+        Secrets secrets = new Secrets(settings.delivery().remotes(), owners, client, signer, plainStore.clock());
+        ExecutorService functionThreads = Executors.newCachedThreadPool(Threads.named("function"));
+        Functions functions =
+                new Functions(settings.delivery().functions(), owners, client::send, signer, functionThreads);
+        Jq jq = new Jq(settings.helperJava());
+        Helpers helpers = new Helpers();
+        store = security.vaultOf(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
         if (lake.buckets() instanceof LocalBuckets local) {
             local.keys().use(store.keys(), store.envelopes());
         }
@@ -163,13 +183,40 @@ final class Services {
         ChannelService channelService = new ChannelService(
                 engine, channels, lake, schemas, settings.delivery().longestWait(), pools.forSlowChannels());
         FirehoseService firehoseService = new FirehoseService(
-                engine,
-                kinesis,
-                lake,
-                tables.metastore(),
-                remotes,
-                settings.firehose(),
-                settings.kafka() == null || settings.security().keyring() != null);
+                store,
+                access,
+                kinesis.faults(),
+                checkpoints,
+                engine.activities(),
+                engine.ownership(),
+                engine.deliveries(),
+                new Sources(
+                        new DirectPut(store.logs(), checkpoints),
+                        new KinesisSource(
+                                engine,
+                                kinesis.throttles(),
+                                kinesis.activities(),
+                                settings.firehose().limits().enforced()),
+                        new TopicSource(endpoints, credentials, checkpoints, store.clock())),
+                new Routes(
+                        DestinationTypes.all(
+                                lake,
+                                tables.metastore(),
+                                helpers,
+                                client,
+                                endpoints,
+                                secrets,
+                                signer,
+                                store.clock(),
+                                realClock),
+                        new PipelineFactory(functions, jq, settings.firehose(), store.clock()),
+                        settings.firehose(),
+                        lake,
+                        store.cluster(),
+                        new InlineSecrets(
+                                store,
+                                settings.kafka() == null || settings.security().keyring() != null)),
+                settings.firehose());
         if (settings.kafka() != null) {
             new BucketLocation(store.state(), store.cluster(), lake.buckets())
                     .admitNode(
@@ -179,9 +226,15 @@ final class Services {
         }
         firehoseService.migrateSecrets();
         Triggers triggers = new Triggers(store.state(), checkpoints);
-        TriggerService triggerService = triggers(engine, triggers, remotes);
+        TriggerService triggerService =
+                triggers(engine, triggers, functions, new FailureDestinations(lake, client, endpoints, signer));
         Scheduler scheduler = schedule(
-                remotes,
+                () -> {
+                    client.close();
+                    jq.close();
+                    helpers.close();
+                    Threads.drain(functionThreads);
+                },
                 new Scheduler.Lane(channelService, pools.forChannels()),
                 new Scheduler.Lane(
                         firehoseService.jobs().transitions(), pools.elastic("transition", TRANSITION_THREADS)),
@@ -213,7 +266,7 @@ final class Services {
         chores.add(store.housekeeping());
         chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
         chores.addAll(firehoseService.housekeeping());
-        chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), remotes.jq()::sweep));
+        chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), jq::sweep));
         if (settings.kafka() != null) {
             pools.start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
                     .toList());
@@ -238,7 +291,8 @@ final class Services {
                 .join();
     }
 
-    private TriggerService triggers(Engine engine, Triggers triggers, Remotes remotes) {
+    private TriggerService triggers(
+            Engine engine, Triggers triggers, Functions functions, FailureDestinations failures) {
         return new TriggerService(new Context(
                 engine.store(),
                 engine.access(),
@@ -248,8 +302,8 @@ final class Services {
                 engine.ownership(),
                 engine.deliveries(),
                 triggers,
-                remotes.functions(),
-                new FailureDestinations(lake, remotes.reach()),
+                functions,
+                failures,
                 kinesis.throttles(),
                 kinesis.activities(),
                 settings.kinesis().limits(),
@@ -284,11 +338,11 @@ final class Services {
                 audit);
     }
 
-    private Scheduler schedule(Remotes remotes, Scheduler.Lane... lanes) {
+    private Scheduler schedule(Runnable endCalls, Scheduler.Lane... lanes) {
         Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
         // These come before the deliveries are drained, and so end their calls to a service that hangs.
         onStop.accept(lake.buckets()::close);
-        onStop.accept(remotes::close);
+        onStop.accept(endCalls);
         // The other chores may wait long for the store, and must not hold up a delivery.
         pools.start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
         return scheduler;

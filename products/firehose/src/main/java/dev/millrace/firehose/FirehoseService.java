@@ -1,20 +1,20 @@
 package dev.millrace.firehose;
 
 import com.fasterxml.jackson.core.JsonPointer;
+import dev.millrace.access.Access;
 import dev.millrace.access.Labels;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.activity.DeliveryActivities;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.firehose.api.Configurations;
 import dev.millrace.firehose.api.Descriptions;
 import dev.millrace.firehose.api.Encryption;
 import dev.millrace.firehose.api.Lifecycle;
 import dev.millrace.firehose.api.Tags;
-import dev.millrace.firehose.destination.ColumnarMemory;
-import dev.millrace.firehose.destination.DestinationType;
-import dev.millrace.firehose.http.HttpType;
-import dev.millrace.firehose.iceberg.IcebergType;
 import dev.millrace.firehose.ingest.PutRates;
 import dev.millrace.firehose.ingest.Puts;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -23,24 +23,10 @@ import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.FirehoseModel;
 import dev.millrace.firehose.model.FirehoseSettings;
-import dev.millrace.firehose.model.InlineSecrets;
-import dev.millrace.firehose.processing.Pipeline;
-import dev.millrace.firehose.redshift.RedshiftType;
 import dev.millrace.firehose.running.Jobs;
 import dev.millrace.firehose.running.Routes;
 import dev.millrace.firehose.running.SecretsMigration;
-import dev.millrace.firehose.s3.S3Type;
-import dev.millrace.firehose.search.SearchType;
-import dev.millrace.firehose.snowflake.SnowflakeType;
-import dev.millrace.firehose.sources.DirectPut;
-import dev.millrace.firehose.sources.KinesisSource;
 import dev.millrace.firehose.sources.Sources;
-import dev.millrace.firehose.sources.TopicSource;
-import dev.millrace.firehose.splunk.SplunkType;
-import dev.millrace.glue.catalog.Metastore;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.outbound.OutboundClients;
-import dev.millrace.streams.KinesisService;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.streams.limits.CallRates;
 import dev.millrace.wire.Caller;
@@ -49,7 +35,6 @@ import dev.millrace.wire.rpc.Interceptor;
 import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
@@ -71,64 +56,42 @@ public final class FirehoseService {
     private final EncryptingStore store;
     private final FirehoseSettings settings;
     private final Faults faults;
-    private final Jobs.Context context;
+    private final Access access;
+    private final DeliveryActivities activities;
+    private final DeliveryStreams streams;
+    private final Sources sources;
+    private final Routes routes;
     private final Jobs jobs;
     private final SecretsMigration migration;
     private final PutRates rates;
     private final CallRates callRates;
 
     public FirehoseService(
-            Engine engine,
-            KinesisService kinesis,
-            Lake lake,
-            Metastore metastore,
-            Remotes remotes,
-            FirehoseSettings settings,
-            boolean keyringServesAllNodes) {
-        this.store = engine.store();
+            EncryptingStore store,
+            Access access,
+            Faults faults,
+            Checkpoints checkpoints,
+            DeliveryActivities activities,
+            JobOwnership ownership,
+            DeliveryFactory deliveries,
+            Sources sources,
+            Routes routes,
+            FirehoseSettings settings) {
+        this.store = store;
+        this.access = access;
+        this.faults = faults;
+        this.activities = activities;
+        this.sources = sources;
+        this.routes = routes;
         this.settings = settings;
-        this.faults = kinesis.faults();
-        Runtime runtime = Runtime.getRuntime();
-        ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
-        S3Type s3 = new S3Type(lake, metastore, memory, remotes.helpers());
-        OutboundClients reach = remotes.reach();
-        InstantSource clock = store.clock();
-        List<DestinationType> types = List.of(
-                s3,
-                new IcebergType(lake, memory),
-                new HttpType(reach, clock),
-                new SearchType(SearchType.Flavour.OPENSEARCH, reach, clock),
-                new SearchType(SearchType.Flavour.ELASTICSEARCH, reach, clock),
-                new SearchType(SearchType.Flavour.SERVERLESS, reach, clock),
-                new SplunkType(reach, clock),
-                new RedshiftType(reach, clock),
-                new SnowflakeType(reach, clock));
-        Routes routes = new Routes(
-                types,
-                s3,
-                new Pipeline.Tools(remotes.functions(), remotes.jq(), settings, store.clock()),
-                lake,
-                store.cluster(),
-                new InlineSecrets(store, keyringServesAllNodes));
-        Sources sources = new Sources(
-                new DirectPut(store.logs(), engine.checkpoints()),
-                new KinesisSource(
-                        engine,
-                        kinesis.throttles(),
-                        kinesis.activities(),
-                        settings.limits().enforced()),
-                new TopicSource(reach.endpoints(), remotes.credentials(), engine.checkpoints(), clock));
-        context = new Jobs.Context(engine, new DeliveryStreams(store.state(), store.cluster()), sources, routes);
-        jobs = new Jobs(context);
-        migration = new SecretsMigration(context.streams(), routes.secrets(), store.state(), store.cluster());
-        engine.access()
-                .consult(
-                        Puts.SERVICE,
-                        arn -> Labels.ofTags(
-                                arn,
-                                () -> context.streams()
-                                        .find(FirehoseArn.parse(arn.toString()))
-                                        .map(DeliveryStream::tags)));
+        streams = new DeliveryStreams(store.state(), store.cluster());
+        jobs = new Jobs(store, streams, sources, routes, checkpoints, ownership, deliveries);
+        migration = new SecretsMigration(streams, routes.secrets(), store.state(), store.cluster());
+        access.consult(
+                Puts.SERVICE,
+                arn -> Labels.ofTags(
+                        arn,
+                        () -> streams.find(FirehoseArn.parse(arn.toString())).map(DeliveryStream::tags)));
         rates = new PutRates(store);
         callRates = new CallRates(
                 store.clock(),
@@ -139,7 +102,7 @@ public final class FirehoseService {
     }
 
     public DeliveryStreams streams() {
-        return context.streams();
+        return streams;
     }
 
     /** Encrypts the secrets that an earlier release stored. What a cluster must wait for is left to housekeeping. */
@@ -164,7 +127,7 @@ public final class FirehoseService {
 
     /** The control plane runs on {@code controlThreads}, where it may block. */
     public Service operations(Dispatcher dispatcher, Executor controlThreads) {
-        DeliveryStreams streams = context.streams();
+
         FirehoseFailures failures = new FirehoseFailures(streams);
         Interceptor faulty = faults.interceptorFor(failures);
         List<Interceptor> interceptors =
@@ -180,8 +143,7 @@ public final class FirehoseService {
         api.queryBy("UpdateDestination", UpdateDestinationRequest::builder, FirehoseArn::of, lifecycle::update);
         api.query("DeleteDeliveryStream", DeleteDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::delete);
 
-        Descriptions descriptions = new Descriptions(
-                streams, context.sources(), encryption, context.routes().secrets());
+        Descriptions descriptions = new Descriptions(streams, sources, encryption, routes.secrets());
         api.query(
                 "DescribeDeliveryStream",
                 DescribeDeliveryStreamRequest::builder,
@@ -205,7 +167,7 @@ public final class FirehoseService {
                 FirehoseArn::of,
                 encryption::stop);
 
-        Puts puts = new Puts(streams, store, rates, faults, context.engine().activities(), settings, constraints);
+        Puts puts = new Puts(streams, store, rates, faults, activities, settings, constraints);
         api.add(puts.putRecord());
         api.add(puts.putRecordBatch());
         return api;
@@ -217,15 +179,19 @@ public final class FirehoseService {
         try {
             lifecycle(dispatcher, reset).update(caller, FirehoseArn.of(caller, request), request);
         } catch (RuntimeException e) {
-            throw new FirehoseFailures(context.streams()).apply(e);
+            throw new FirehoseFailures(streams).apply(e);
         }
     }
 
     private Lifecycle lifecycle(Dispatcher dispatcher, List<JsonPointer> reset) {
         return new Lifecycle(
-                context,
-                new Configurations(context.routes(), constraints, reset),
-                new Encryption(context.streams(), store.keys(), context.engine().access(), store.clock(), settings),
+                store,
+                access,
+                streams,
+                sources,
+                routes,
+                new Configurations(routes, constraints, reset),
+                new Encryption(streams, store.keys(), access, store.clock(), settings),
                 dispatcher,
                 settings);
     }

@@ -15,17 +15,18 @@ import java.util.regex.Pattern;
  * Finds where a URL or an ARN of the API really is, and whether callers may send the server there. Its refusals are
  * IllegalArgumentExceptions with a message for the caller. It contacts nothing.
  */
-public record Endpoints(RemoteSettings settings) {
+public record Endpoints(RemoteSettings settings, Owners owners) {
     private static final Pattern DOT_SEGMENT = Pattern.compile("(?i)/(\\.|%2e){1,2}(/|$)");
 
-    /** Policies decide who may use an entry that has an ARN. */
-    public Endpoints of(String account, Owners owners) {
+    /** Returns only the entries that an account may use. Entries named by an ARN all stay, since policies guard those. */
+    public Endpoints forAccount(String account) {
         Map<String, Endpoint> usable = new HashMap<>(settings.endpoints());
         usable.entrySet()
                 .removeIf(entry ->
                         !entry.getKey().startsWith("arn:") && !entry.getValue().serves(account, owners));
         return new Endpoints(
-                new RemoteSettings(usable, settings.allowedHosts(), settings.secrets(), settings.secretsEndpoint()));
+                new RemoteSettings(usable, settings.allowedHosts(), settings.secrets(), settings.secretsEndpoint()),
+                owners);
     }
 
     /** Returns the operator's entry for exactly this name. */

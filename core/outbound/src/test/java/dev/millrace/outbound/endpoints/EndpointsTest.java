@@ -12,15 +12,17 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EndpointsTest {
-    private final Endpoints endpoints = new Endpoints(new RemoteSettings(
-            Map.of(
-                    "https://a.test/",
-                    new Endpoint("http://127.0.0.1:1/", null, false, Map.of()),
-                    "https://a.test/deep",
-                    new Endpoint("http://127.0.0.1:2/base", null, false, Map.of())),
-            List.of("exact.test", "*.under.test", "*.amazonaws.com"),
-            Map.of(),
-            null));
+    private final Endpoints endpoints = new Endpoints(
+            new RemoteSettings(
+                    Map.of(
+                            "https://a.test/",
+                            new Endpoint("http://127.0.0.1:1/", null, false, Map.of()),
+                            "https://a.test/deep",
+                            new Endpoint("http://127.0.0.1:2/base", null, false, Map.of())),
+                    List.of("exact.test", "*.under.test", "*.amazonaws.com"),
+                    Map.of(),
+                    null),
+            account -> true);
 
     @ParameterizedTest
     @CsvSource({

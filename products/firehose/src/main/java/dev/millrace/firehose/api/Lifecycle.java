@@ -7,6 +7,7 @@ import dev.millrace.access.keys.KeyException;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.FirehoseSettings;
@@ -14,9 +15,11 @@ import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.model.RegionalLimits;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.running.Grants;
-import dev.millrace.firehose.running.Jobs;
 import dev.millrace.firehose.running.Role;
+import dev.millrace.firehose.running.Routes;
 import dev.millrace.firehose.sources.SourceType;
+import dev.millrace.firehose.sources.Sources;
+import dev.millrace.store.Store;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.model.Shapes;
@@ -36,7 +39,11 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationResponse;
 
 /** The operations that create, change and delete a Firehose stream. */
 public record Lifecycle(
-        Jobs.Context context,
+        Store store,
+        Access access,
+        DeliveryStreams streams,
+        Sources sources,
+        Routes routes,
         Configurations configurations,
         Encryption encryption,
         Dispatcher dispatcher,
@@ -48,8 +55,7 @@ public record Lifecycle(
     public CreateDeliveryStreamResponse create(Caller caller, FirehoseArn arn, CreateDeliveryStreamRequest request) {
         long now = now();
         Configuration destination = configurations.created(request, now);
-        SourceType source =
-                context.sources().of(requireNonNullElse(request.deliveryStreamType(), DeliveryStreamType.DIRECT_PUT));
+        SourceType source = sources.of(requireNonNullElse(request.deliveryStreamType(), DeliveryStreamType.DIRECT_PUT));
         DeliveryStream plain = new DeliveryStream(
                 arn,
                 UUID.randomUUID(),
@@ -63,23 +69,23 @@ public record Lifecycle(
         source.check(destination);
         MemberRules.requireNoNewBreach(
                 Settings.EMPTY, destination.settings(), arn.scope().region());
-        new Grants(context.engine().access(), plain).verify(caller);
-        context.routes().verify(plain);
+        new Grants(access, plain).verify(caller);
+        routes.verify(plain);
         verifyAdded(caller, plain, Settings.EMPTY);
         DeliveryStream stream = secrets()
                 .toStore(
                         encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput()),
                         null);
-        context.engine().store().state().update(transaction -> {
-            context.routes().claimBuckets(transaction);
-            context.streams().requireAbsent(arn, transaction);
+        store.state().update(transaction -> {
+            routes.claimBuckets(transaction);
+            streams.requireAbsent(arn, transaction);
             int quota =
                     settings.limits().fixed(RegionalLimits.streamsIn(arn.scope().region()));
-            if (context.streams().list(arn.scope(), "").count() >= quota) {
+            if (streams.list(arn.scope(), "").count() >= quota) {
                 throw FirehoseErrors.limitExceeded("You have already consumed your Firehose quota of " + quota
                         + " streams in " + arn.scope().region() + ".");
             }
-            context.streams().put(stream, transaction);
+            streams.put(stream, transaction);
             source.start(stream, stream.id(), transaction);
             if (destination.backup().isPresent()) {
                 source.start(stream, stream.backupId(), transaction);
@@ -92,7 +98,7 @@ public record Lifecycle(
     }
 
     public UpdateDestinationResponse update(Caller caller, FirehoseArn arn, UpdateDestinationRequest request) {
-        context.streams().update(arn, (stored, transaction) -> {
+        streams.update(arn, (stored, transaction) -> {
             DeliveryStream stream = secrets().unwrapOrOmit(stored);
             Configuration before = stream.destination();
             stream.requireActive();
@@ -108,13 +114,13 @@ public record Lifecycle(
                     "Destination Id " + request.destinationId() + " not found");
             DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
             requireNoSecretLost(stored, changed);
-            context.sources().of(stream).check(changed.destination());
+            sources.of(stream).check(changed.destination());
             MemberRules.requireNoNewBreach(
                     before.settings(),
                     changed.destination().settings(),
                     arn.scope().region());
-            new Grants(context.engine().access(), changed).verify(caller);
-            context.routes().verify(changed);
+            new Grants(access, changed).verify(caller);
+            routes.verify(changed);
             verifyAdded(caller, changed, before.settings());
             DeliveryStream next =
                     changed.destination().equals(before) ? stored : secrets().toStore(changed, stored);
@@ -122,7 +128,7 @@ public record Lifecycle(
                 return next.withEndingBackup(stream.backup().orElse(null));
             }
             if (stream.backup().isEmpty()) {
-                context.sources().of(stream).start(stream, stream.backupId(), transaction);
+                sources.of(stream).start(stream, stream.backupId(), transaction);
             }
             return next.withEndingBackup(null);
         });
@@ -130,7 +136,7 @@ public record Lifecycle(
     }
 
     public DeleteDeliveryStreamResponse delete(FirehoseArn arn, DeleteDeliveryStreamRequest request) {
-        context.streams().update(arn, (stream, transaction) -> switch (stream.status()) {
+        streams.update(arn, (stream, transaction) -> switch (stream.status()) {
             case CREATING -> throw stream.notActive();
             case DELETING -> stream;
             default -> stream.with(transitionTo(DeliveryStreamStatus.DELETING));
@@ -145,7 +151,7 @@ public record Lifecycle(
      */
     private void verifyAdded(Caller caller, DeliveryStream stream, Settings before) {
         if (!caller.equals(Access.operatorIn(caller.scope()))) {
-            context.routes().typeNamed(stream.destination().type()).verifyAdded(stream, before);
+            routes.typeNamed(stream.destination().type()).verifyAdded(stream, before);
         }
     }
 
@@ -164,7 +170,7 @@ public record Lifecycle(
     }
 
     private InlineSecrets secrets() {
-        return context.routes().secrets();
+        return routes.secrets();
     }
 
     private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {
@@ -191,6 +197,6 @@ public record Lifecycle(
     }
 
     private long now() {
-        return context.engine().store().clock().millis();
+        return store.clock().millis();
     }
 }

@@ -1,69 +1,67 @@
 package dev.millrace.firehose.destination;
 
 import dev.millrace.base.DestinationException;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.Credential;
+import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
 import java.io.IOException;
 
 /** A destination's passwords and keys: those of its secret if it has one enabled, and otherwise those of its settings. */
 public final class Credentials {
-    private static final String MEMBER = "SecretsManagerConfiguration";
-
-    private final Settings settings;
+    private final DestinationSettings.SecretsManager secret;
     private final Secrets secrets;
 
     /** Throws AWS's error if a secret is enabled and not named. */
-    public Credentials(Settings settings, Secrets secrets) {
-        this.settings = settings;
+    public Credentials(Configuration destination, Secrets secrets) {
+        this.secret = destination.common().secretsManagerConfiguration();
         this.secrets = secrets;
         FirehoseErrors.require(
-                !areSecret() || settings.has(MEMBER, "SecretARN"),
+                !secret.enabled() || !secret.secretArn().isEmpty(),
                 "SecretARN is required when SecretsManagerConfiguration is enabled.");
     }
 
     public boolean areSecret() {
-        return settings.isEnabled(MEMBER);
+        return secret.enabled();
     }
 
-    /** Throws AWS's error unless the secret can be looked for or, without one, the settings have these members. */
-    public void verify(String... members) {
+    /** Throws AWS's error if a secret is enabled and the server has no place to look for it. */
+    public void verify() {
         if (areSecret()) {
-            secrets.objectionTo(arn()).ifPresent(objection -> {
-                throw FirehoseErrors.invalid(objection + ".");
+            secrets.objectionTo(secret.secretArn()).ifPresent(problem -> {
+                throw FirehoseErrors.invalid(problem + ".");
             });
         }
-        for (String member : members) {
-            FirehoseErrors.require(
-                    areSecret() || settings.has(member),
-                    member + " is required unless SecretsManagerConfiguration is enabled.");
-        }
     }
 
-    /** Returns a key of the secret, which it must have, or the member at a path of the settings, or "". It may block. */
-    public String get(String key, String... path) throws IOException {
-        String value = optional(key, path);
+    /** As {@link #verify()}. Without a secret, the settings must have the named member. */
+    public void verify(String member, Credential inline) {
+        verify();
+        FirehoseErrors.require(
+                areSecret() || inline.given(), member + " is required unless SecretsManagerConfiguration is enabled.");
+    }
+
+    /** Returns a key of the secret, which must have it. Without a secret, returns the text of {@code inline}. It may block. */
+    public String get(String key, Credential inline) throws IOException {
+        String value = optional(key, inline);
         if (areSecret() && value.isEmpty()) {
-            throw new DestinationException("The secret " + arn() + " has no " + key);
+            throw new DestinationException("The secret " + secret.secretArn() + " has no " + key);
         }
         return value;
     }
 
-    public String optional(String key, String... path) throws IOException {
-        return areSecret() ? secrets.get(arn()).getOrDefault(key, "") : settings.text(path);
+    public String optional(String key, Credential inline) throws IOException {
+        return areSecret() ? secrets.get(secret.secretArn()).getOrDefault(key, "") : inline.text();
     }
 
     /** As {@link #get}, for a value that goes into a header. */
-    public String forHeader(String key, String... path) throws IOException {
-        String value = get(key, path);
+    public String forHeader(String key, Credential inline) throws IOException {
+        String value = get(key, inline);
         if (!HttpCall.isHeaderValue(value)) {
             throw new DestinationException("The " + key + " has a control character, such as a line feed at its end");
         }
         return value;
-    }
-
-    private String arn() {
-        return settings.text(MEMBER, "SecretARN");
     }
 }

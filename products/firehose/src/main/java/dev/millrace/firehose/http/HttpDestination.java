@@ -1,14 +1,12 @@
 package dev.millrace.firehose.http;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.firehose.destination.AddressLookup;
 import dev.millrace.firehose.destination.Credentials;
 import dev.millrace.firehose.destination.DeliveryAttempt;
@@ -20,12 +18,13 @@ import dev.millrace.firehose.destination.RequestSender;
 import dev.millrace.firehose.destination.SpooledBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Failure;
 import dev.millrace.firehose.output.ObjectNames;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.Outbound;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
@@ -45,24 +44,26 @@ final class HttpDestination implements Destination, RequestSender {
     private static final int MAX_REPLY_BYTES = 1 << 20;
     private static final int MAX_RECORD_BYTES = 1 << 20;
     private static final int TOO_LARGE = 413;
-    private static final String ENDPOINT = "EndpointConfiguration";
+
     private static final ObjectWriter HEADER_JSON = Jackson.mapper().writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);
 
     private final DeliveryStream stream;
-    private final Settings settings;
-    private final OutboundClients reach;
+    private final HttpSettings settings;
+    private final Outbound client;
+    private final Endpoints endpoints;
     private final InstantSource clock;
     private final Credentials credentials;
     private final HttpEndpointRequestConfiguration requests;
     private final RequestBatcher parcels;
 
-    HttpDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+    HttpDestination(DeliveryStream stream, Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
         this.stream = stream;
-        this.settings = stream.destination().settings();
-        this.reach = reach;
+        this.settings = stream.destination().settings().as(HttpSettings.class);
+        this.client = client;
+        this.endpoints = endpoints;
         this.clock = clock;
-        this.credentials = new Credentials(settings, reach.secrets());
-        this.requests = settings.member("RequestConfiguration").as(HttpEndpointRequestConfiguration::builder);
+        this.credentials = new Credentials(stream.destination(), secrets);
+        this.requests = settings.requestConfiguration();
         this.parcels = new RequestBatcher(stream, this, clock);
     }
 
@@ -71,7 +72,8 @@ final class HttpDestination implements Destination, RequestSender {
         url();
         credentials.verify();
         FirehoseErrors.require(
-                HttpCall.isHeaderValue(settings.text(ENDPOINT, "AccessKey")),
+                HttpCall.isHeaderValue(
+                        settings.endpointConfiguration().accessKey().text()),
                 "AccessKey must have no control characters.");
     }
 
@@ -151,7 +153,7 @@ final class HttpDestination implements Destination, RequestSender {
         URI url = AddressLookup.run(this::url);
         Map<String, String> headers = headersFor(envelope.requestId());
         if (requests.contentEncoding() != ContentEncoding.GZIP) {
-            return reach.outbound().send(new HttpCall("POST", url, headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
+            return client.send(new HttpCall("POST", url, headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
         }
         headers.put("Content-Encoding", "gzip");
         try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> {
@@ -159,7 +161,7 @@ final class HttpDestination implements Destination, RequestSender {
                 envelope.writeTo(out);
             }
         })) {
-            return reach.outbound().send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
+            return client.send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
         }
     }
 
@@ -202,12 +204,12 @@ final class HttpDestination implements Destination, RequestSender {
     }
 
     private String accessKey() throws IOException {
-        return credentials.forHeader("api_key", ENDPOINT, "AccessKey");
+        return credentials.forHeader("api_key", settings.endpointConfiguration().accessKey());
     }
 
     private URI url() {
-        return reach.endpoints()
-                .ofUrlWithoutLogin(settings.text(ENDPOINT, "Url"))
+        return endpoints
+                .ofUrlWithoutLogin(settings.endpointConfiguration().url())
                 .resolve("");
     }
 }

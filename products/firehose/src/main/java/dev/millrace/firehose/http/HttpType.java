@@ -5,12 +5,15 @@ import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.Outbound;
 import java.time.InstantSource;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** An HTTP endpoint that follows Firehose's contract, as those of Datadog, New Relic and others do. */
-public record HttpType(OutboundClients reach, InstantSource clock) implements DestinationType {
+public record HttpType(Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock)
+        implements DestinationType {
     @Override
     public String name() {
         return "HttpEndpoint";
@@ -27,6 +30,7 @@ public record HttpType(OutboundClients reach, InstantSource clock) implements De
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut(ProcessorType.APPEND_DELIMITER_TO_RECORD);
-        return new HttpDestination(stream, reach.of(stream.arn().scope().account()), clock);
+        return new HttpDestination(
+                stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets, clock);
     }
 }

@@ -1,15 +1,12 @@
 package dev.millrace.firehose.model;
 
-import dev.millrace.base.json.Jackson;
-
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
 import com.fasterxml.jackson.core.JsonPointer;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.wire.model.Shapes;
 import java.util.List;
 import java.util.Map;
@@ -76,32 +73,20 @@ public final class Settings {
     }
 
     public boolean has(String... path) {
-        return !at(path).isMissingNode();
+        return !tree.at("/" + String.join("/", path)).isMissingNode();
     }
 
     /** Returns empty settings if the member is absent. */
     public Settings member(String name) {
-        return new Settings(tree.get(name) instanceof ObjectNode member ? member : Jackson.mapper().createObjectNode());
-    }
-
-    /** Returns "" if it is absent. */
-    public String text(String... path) {
-        return at(path).asText("");
+        return new Settings(
+                tree.get(name) instanceof ObjectNode member
+                        ? member
+                        : Jackson.mapper().createObjectNode());
     }
 
     /** Returns the RoleARN of every member, at any depth. */
     public List<String> roleArns() {
         return tree.findValuesAsText("RoleARN");
-    }
-
-    /** Returns 0 if it is absent. */
-    public int number(String... path) {
-        return at(path).asInt();
-    }
-
-    /** Whether a member is there, and its "Enabled" is true. */
-    public boolean isEnabled(String name) {
-        return at(name, "Enabled").asBoolean();
     }
 
     public Settings with(String name, Settings member) {
@@ -155,14 +140,6 @@ public final class Settings {
     @JsonValue
     ObjectNode tree() {
         return tree;
-    }
-
-    private JsonNode at(String... path) {
-        JsonNode node = tree;
-        for (String name : path) {
-            node = node.path(name);
-        }
-        return node;
     }
 
     private static ObjectNode merge(ObjectNode target, ObjectNode changes) {

@@ -5,23 +5,18 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Futures;
 import dev.millrace.base.Reason;
-import dev.millrace.base.metrics.Timing;
 import dev.millrace.base.metrics.Amount;
+import dev.millrace.base.metrics.Timing;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Processor;
 import dev.millrace.delivery.engine.SpoolWriter;
 import dev.millrace.delivery.scheduling.RetryLater;
-import dev.millrace.firehose.jq.Jq;
-import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
-import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -44,8 +39,6 @@ import org.slf4j.LoggerFactory;
 public final class Pipeline implements Processor {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
 
-    // Without a function. A longer wait would delay a buffer that is full, and a shorter one costs writes to State.
-    private static final Duration PLAIN_WAIT = Duration.ofSeconds(2);
     private static final int PLAIN_CHUNK_BYTES = 1 << 20;
 
     private static final long FIRST_PAUSE_MILLIS = 1000;
@@ -65,30 +58,19 @@ public final class Pipeline implements Processor {
     // A deletion whose time is up makes no call after this failure, since each might hang until its deadline.
     private Transform.@Nullable Failed finalFailure;
 
-    /** What the pipelines of all streams share. */
-    public record Tools(Functions functions, Jq jq, FirehoseSettings settings, InstantSource clock) {}
-
     private record Call(int chunk, List<Piece> pieces, CompletableFuture<Invocation> invocation) {}
 
-    public Pipeline(Tools tools, DeliveryStream stream, Processors processors, Router router, Buffering afterwards) {
-        this.stream = stream.arn();
-        this.opener = new RecordDecoder(processors, stream);
-        this.transform = processors
-                .lambda()
-                .map(options -> new Transform(tools.functions(), options, stream))
-                .orElse(null);
-        this.sorter = new PartitionRouter(
-                tools.jq(),
-                processors.query().orElse(null),
-                router,
-                tools.settings().activePartitions(),
-                tools.clock());
-        this.buffering = transform == null
-                ? new Buffering(afterwards.bytes(), Math.min(afterwards.waitMillis(), PLAIN_WAIT.toMillis()), true)
-                : tools.settings()
-                        .buffering(
-                                transform.options().bufferBytes(),
-                                transform.options().bufferTime());
+    Pipeline(
+            FirehoseArn stream,
+            RecordDecoder opener,
+            @Nullable Transform transform,
+            PartitionRouter sorter,
+            Buffering buffering) {
+        this.stream = stream;
+        this.opener = opener;
+        this.transform = transform;
+        this.sorter = sorter;
+        this.buffering = buffering;
     }
 
     @Override

@@ -1,7 +1,6 @@
 package dev.millrace.firehose.redshift;
 
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.objects.ObjectId;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,15 +23,15 @@ final class Copy {
     private final List<String> options = new ArrayList<>();
 
     /** Throws AWS's error for any other form. */
-    Copy(Settings command) {
-        table = command.text("DataTableName").strip();
-        columns = command.text("DataTableColumns").strip();
+    Copy(RedshiftSettings.Command command) {
+        table = command.dataTableName().strip();
+        columns = command.dataTableColumns().strip();
         FirehoseErrors.require(
                 TABLE.matcher(table).matches(),
                 "DataTableName must be the name of a table, perhaps after that of its schema.");
         FirehoseErrors.require(
                 COLUMNS.matcher(columns).matches(), "DataTableColumns must be names with commas between them.");
-        String text = command.text("CopyOptions").strip().replaceFirst(";$", "").strip();
+        String text = command.copyOptions().strip().replaceFirst(";$", "").strip();
         int end = 0;
         for (Matcher next = OPTION.matcher(text); next.find(); end = next.end()) {
             options.add(next.group(1));

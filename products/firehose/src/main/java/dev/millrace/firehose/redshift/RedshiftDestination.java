@@ -16,10 +16,10 @@ import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.Retrying;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.objects.ObjectId;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.Outbound;
 import dev.millrace.outbound.http.OutboundException;
 import java.io.IOException;
@@ -40,24 +40,28 @@ final class RedshiftDestination implements Destination {
     private static final Duration PAUSE = Duration.ofMinutes(5);
 
     private final DeliveryStream stream;
-    private final Settings settings;
-    private final OutboundClients reach;
+    private final RedshiftSettings settings;
+    private final Outbound client;
+    private final Endpoints endpoints;
     private final Credentials credentials;
     private final Copy copy;
     private final Retrying retrying;
 
-    RedshiftDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+    RedshiftDestination(
+            DeliveryStream stream, Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
         this.stream = stream;
-        this.settings = stream.destination().settings();
-        this.reach = reach;
-        this.credentials = new Credentials(settings, reach.secrets());
-        this.copy = new Copy(settings.member("CopyCommand"));
+        this.settings = stream.destination().settings().as(RedshiftSettings.class);
+        this.client = client;
+        this.endpoints = endpoints;
+        this.credentials = new Credentials(stream.destination(), secrets);
+        this.copy = new Copy(settings.copyCommand());
         this.retrying = new Retrying(stream.destination(), clock);
     }
 
     @Override
     public void verify() {
-        credentials.verify("Username", "Password");
+        credentials.verify("Username", settings.username());
+        credentials.verify("Password", settings.password());
         FirehoseErrors.require(
                 !database().isPostgres()
                         || LoadFormat.of(copy.options()).gzip()
@@ -152,11 +156,10 @@ final class RedshiftDestination implements Destination {
     private void load(DeliveryAttempt shipment, ObjectId manifest, List<ObjectId> objects)
             throws SQLException, IOException {
         Database database = AddressLookup.run(this::database);
-        String user = credentials.get("username", "Username");
-        String password = credentials.get("password", "Password");
-        try (Connection connection = database.connect(user, password, reach.outbound());
-                Outbound.Guard guard =
-                        reach.outbound().watch(() -> connection.abort(Runnable::run), Database.LONGEST_LOAD)) {
+        String user = credentials.get("username", settings.username());
+        String password = credentials.get("password", settings.password());
+        try (Connection connection = database.connect(user, password, client);
+                Outbound.Guard guard = client.watch(() -> connection.abort(Runnable::run), Database.LONGEST_LOAD)) {
             connection.setAutoCommit(false);
             if (database.isPostgres()) {
                 PostgresLoad load = new PostgresLoad(connection, copy, LoadFormat.of(copy.options()));
@@ -168,7 +171,8 @@ final class RedshiftDestination implements Destination {
             } else {
                 try (Statement statement = connection.createStatement()) {
                     statement.setEscapeProcessing(false);
-                    statement.execute(copy.statement(manifest, settings.text("RoleARN")));
+                    statement.execute(copy.statement(
+                            manifest, stream.destination().common().roleArn()));
                 }
             }
             shipment.batch().requireCurrent();
@@ -191,6 +195,6 @@ final class RedshiftDestination implements Destination {
     }
 
     private Database database() {
-        return Database.of(settings.text("ClusterJDBCURL"), reach.endpoints());
+        return Database.of(settings.clusterJdbcUrl(), endpoints);
     }
 }

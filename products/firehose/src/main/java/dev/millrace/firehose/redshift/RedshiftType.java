@@ -7,13 +7,16 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.Outbound;
 import java.time.InstantSource;
 import java.util.Set;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Redshift, or a PostgreSQL database that the operator has put in its place. */
-public record RedshiftType(OutboundClients reach, InstantSource clock) implements DestinationType {
+public record RedshiftType(Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock)
+        implements DestinationType {
     @Override
     public String name() {
         return "Redshift";
@@ -36,6 +39,7 @@ public record RedshiftType(OutboundClients reach, InstantSource clock) implement
                 !staging.prefix().contains("!{"), "Prefix cannot contain expressions for a Redshift destination.");
         FirehoseErrors.require(
                 staging.errorOutputPrefix().isEmpty(), "ErrorOutputPrefix cannot be given for a Redshift destination.");
-        return new RedshiftDestination(stream, reach.of(stream.arn().scope().account()), clock);
+        return new RedshiftDestination(
+                stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets, clock);
     }
 }

@@ -4,18 +4,23 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.engine.Drain;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.sources.SourceReader;
+import dev.millrace.firehose.sources.Sources;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.Store;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -25,9 +30,16 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
 /** Runs a Firehose stream's main delivery or its backup, and follows the changes of its settings and its source. */
 final class DeliveryJob implements Job {
-    private final Jobs.Context context;
     private final FirehoseArn arn;
     private final Role role;
+    private final Store store;
+    private final DeliveryStreams streams;
+    private final Sources sources;
+    private final Routes routes;
+    private final Checkpoints checkpoints;
+    private final JobOwnership ownership;
+    private final DeliveryFactory deliveries;
+    private final Removal remover;
 
     private @Nullable Run run;
     private boolean sourceGone;
@@ -35,18 +47,34 @@ final class DeliveryJob implements Job {
     /** All that was made for one description of the stream. */
     private record Run(DeliveryStream stream, SourceReader tap, Delivery delivery, Route route) {}
 
-    DeliveryJob(Jobs.Context context, FirehoseArn arn, Role role) {
-        this.context = context;
+    DeliveryJob(
+            FirehoseArn arn,
+            Role role,
+            Store store,
+            DeliveryStreams streams,
+            Sources sources,
+            Routes routes,
+            Checkpoints checkpoints,
+            JobOwnership ownership,
+            DeliveryFactory deliveries,
+            Removal remover) {
         this.arn = arn;
         this.role = role;
+        this.store = store;
+        this.streams = streams;
+        this.sources = sources;
+        this.routes = routes;
+        this.checkpoints = checkpoints;
+        this.ownership = ownership;
+        this.deliveries = deliveries;
+        this.remover = remover;
     }
 
     @Override
     public Progress step(long flushMillis) throws IOException {
         sourceGone = false;
-        context.engine().ownership().require(role.jobOf(arn));
-        DeliveryStream stream =
-                context.streams().find(arn).filter(role::isNeededBy).orElse(null);
+        ownership.require(role.jobOf(arn));
+        DeliveryStream stream = streams.find(arn).filter(role::isNeededBy).orElse(null);
         if (stream == null) {
             return Progress.DONE;
         }
@@ -83,7 +111,7 @@ final class DeliveryJob implements Job {
 
     /** Delivers what was acknowledged before the stream was deleted or the backup turned off, and then ends the delivery. */
     private Progress end(DeliveryStream stream) throws IOException {
-        if (context.sources().of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
+        if (sources.of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
             Run current = runOf(stream);
             Drain drain = current.delivery().drain(Drain.Cause.DELIVERY_DELETED);
             if (!drain.step(() -> current.tap().feed(true), current.route())) {
@@ -91,17 +119,17 @@ final class DeliveryJob implements Job {
             }
         }
         if (!hasEnded(stream)) {
-            context.streams().updateIfSame(stream, (current, transaction) -> {
+            streams.updateIfSame(stream, (current, transaction) -> {
                 if (!role.isEndedBy(current)) {
                     return current;
                 }
-                context.engine().ownership().claim(role.jobOf(arn), transaction);
-                context.engine().checkpoints().delete(current.feedKey(), role.deliveryOf(current), transaction);
+                ownership.claim(role.jobOf(arn), transaction);
+                checkpoints.delete(current.feedKey(), role.deliveryOf(current), transaction);
                 return role == Role.BACKUP ? current.withEndingBackup(null) : current;
             });
         }
         if (stream.status() == DeliveryStreamStatus.DELETING) {
-            new Removal(context, role.jobOf(arn)).removeIfDrained(stream);
+            remover.removeIfDrained(stream, role.jobOf(arn));
         }
         return Progress.DONE;
     }
@@ -113,7 +141,7 @@ final class DeliveryJob implements Job {
                 && !run.tap().isBeingDeleted()
                 && run.tap().isUnchanged(nowMillis)
                 && (sourceGone || run.delivery().isIdle(nowMillis))
-                && context.streams().find(arn).filter(run.stream()::equals).isPresent();
+                && streams.find(arn).filter(run.stream()::equals).isPresent();
     }
 
     @Override
@@ -131,10 +159,10 @@ final class DeliveryJob implements Job {
                 || !last.stream().id().equals(stream.id())
                 || !last.stream().input().equals(stream.input())) {
             retire();
-            Delivery delivery = new Delivery(
-                    context.engine(), stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
+            Delivery delivery =
+                    deliveries.create(stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
             Route route = routeOf(stream);
-            run = new Run(stream, context.sources().of(stream).tap(stream, role == Role.BACKUP), delivery, route);
+            run = new Run(stream, sources.of(stream).tap(stream, role == Role.BACKUP), delivery, route);
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();
@@ -149,14 +177,12 @@ final class DeliveryJob implements Job {
     }
 
     private Route routeOf(DeliveryStream stream) {
-        Route route = role == Role.BACKUP
-                ? context.routes().backupOf(stream)
-                : context.routes().mainOf(stream);
+        Route route = role == Role.BACKUP ? routes.backupOf(stream) : routes.mainOf(stream);
         if (route.stage() != null) {
-            Logs logs = context.engine().store().logs();
+            Logs logs = store.logs();
             logs.create(Delivery.stageLogOf(stream.id()), 1);
             // A removal that began before that may have missed the log.
-            context.engine().store().state().catchUp();
+            store.state().catchUp();
             if (hasEnded(stream)) {
                 logs.delete(Delivery.stageLogOf(stream.id()));
             }
@@ -167,40 +193,31 @@ final class DeliveryJob implements Job {
     /** A stream that is made again under its old name feeds the Firehose stream again, from its first record. */
     private boolean followSuccessor(DeliveryStream stream) {
         SourceStream gone = requireNonNull(stream.input().stream());
-        Checkpoints checkpoints = context.engine().checkpoints();
-        List<UUID> deliveries = List.of(stream.id(), stream.backupId());
+        List<UUID> ids = List.of(stream.id(), stream.backupId());
         // A job that has a batch of the old stream's counts it as expired first, and then comes here itself.
-        Optional<SourceStream> successor = context.sources()
-                .kinesis()
+        Optional<SourceStream> successor = sources.kinesis()
                 .successorOf(gone)
-                .filter(next -> deliveries.stream().noneMatch(id -> checkpoints.hasIntentOfFeed(gone.key(), id)));
-        successor.ifPresent(next -> context.streams().updateIfSame(stream, (current, transaction) -> {
+                .filter(next -> ids.stream().noneMatch(id -> checkpoints.hasIntentOfFeed(gone.key(), id)));
+        successor.ifPresent(next -> streams.updateIfSame(stream, (current, transaction) -> {
             if (!current.servesData() || !gone.equals(current.input().stream())) {
                 return current;
             }
-            deliveries.forEach(delivery -> checkpoints.move(gone.key(), next.key(), delivery, transaction));
+            ids.forEach(delivery -> checkpoints.move(gone.key(), next.key(), delivery, transaction));
             return current.with(next);
         }));
         return successor.isPresent();
     }
 
     private boolean hasEnded(DeliveryStream stream) {
-        return context.streams()
-                .find(arn)
+        return streams.find(arn)
                 .filter(current -> current.id().equals(stream.id())
-                        && context.engine().checkpoints().exists(current.feedKey(), role.deliveryOf(current)))
+                        && checkpoints.exists(current.feedKey(), role.deliveryOf(current)))
                 .isEmpty();
     }
 
     /** A stream's log is deleted once no delivery needs it, and a moment before its description. */
     private boolean isDeletedSource(LogId log, DeliveryStream stream) {
         SourceStream source = stream.input().stream();
-        return source != null
-                && source.log().equals(log)
-                && context.engine()
-                        .catalog()
-                        .findLatest(source.stream())
-                        .filter(found -> found.log().equals(log) && found.servesData())
-                        .isEmpty();
+        return source != null && source.log().equals(log) && sources.kinesis().isDeleted(source);
     }
 }

@@ -1,8 +1,10 @@
 package dev.millrace.firehose.running;
 
 import dev.millrace.base.ThrottledLog;
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DeliveryStreams;
@@ -19,13 +21,31 @@ import java.util.stream.Stream;
 /** The background work of all Firehose streams. */
 public final class Jobs {
     private final ThrottledLog failures = new ThrottledLog(Jobs.class);
-    private final Context context;
+    private final Store store;
+    private final DeliveryStreams streams;
+    private final Sources sources;
+    private final Routes routes;
+    private final Checkpoints checkpoints;
+    private final JobOwnership ownership;
+    private final DeliveryFactory deliveries;
+    private final Removal remover;
 
-    /** What the jobs share. */
-    public record Context(Engine engine, DeliveryStreams streams, Sources sources, Routes routes) {}
-
-    public Jobs(Context context) {
-        this.context = context;
+    public Jobs(
+            Store store,
+            DeliveryStreams streams,
+            Sources sources,
+            Routes routes,
+            Checkpoints checkpoints,
+            JobOwnership ownership,
+            DeliveryFactory deliveries) {
+        this.store = store;
+        this.streams = streams;
+        this.sources = sources;
+        this.routes = routes;
+        this.checkpoints = checkpoints;
+        this.ownership = ownership;
+        this.deliveries = deliveries;
+        this.remover = new Removal(store, streams, sources, checkpoints, ownership);
     }
 
     /** Those deliveries that write only to S3, which other destinations must not hold up, however many of them hang. */
@@ -45,13 +65,13 @@ public final class Jobs {
 
     /** Frees the space of records that this node's streams no longer need. */
     public void trimAll() {
-        Store store = context.engine().store();
-        for (DeliveryStream stream : context.streams().all()) {
+
+        for (DeliveryStream stream : streams.all()) {
             if (stream.servesData() && store.cluster().runs(Role.MAIN.jobOf(stream.arn()))) {
                 try {
-                    context.engine().checkpoints().trimStage(stream.feedKey(), stream.id());
+                    checkpoints.trimStage(stream.feedKey(), stream.id());
                     if (stream.takesPuts()) {
-                        context.sources().direct().trim(stream, store.clock().millis());
+                        sources.direct().trim(stream, store.clock().millis());
                     }
                 } catch (NoSuchLogException deletedMeanwhile) {
                     // Then its space is free already.
@@ -75,9 +95,9 @@ public final class Jobs {
 
         @Override
         public synchronized Collection<String> names() {
-            long changes = context.streams().changes();
+            long changes = streams.changes();
             if (changes != listedAt) {
-                names = context.streams().all().stream()
+                names = streams.all().stream()
                         .flatMap(stream -> Stream.of(Role.values())
                                 .filter(role -> role.isNeededBy(stream) && chosen.test(role, stream))
                                 .map(role -> role.jobOf(stream.arn())))
@@ -91,8 +111,18 @@ public final class Jobs {
         public Job jobOf(String name) {
             Role role = Role.of(name);
             return role == Role.TRANSITION
-                    ? new TransitionJob(context, role.streamOf(name))
-                    : new DeliveryJob(context, role.streamOf(name), role);
+                    ? new TransitionJob(role.streamOf(name), store, streams, sources, ownership, remover)
+                    : new DeliveryJob(
+                            role.streamOf(name),
+                            role,
+                            store,
+                            streams,
+                            sources,
+                            routes,
+                            checkpoints,
+                            ownership,
+                            deliveries,
+                            remover);
         }
     }
 }

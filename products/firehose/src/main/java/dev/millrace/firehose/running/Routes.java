@@ -1,7 +1,6 @@
 package dev.millrace.firehose.running;
 
 import dev.millrace.access.buckets.BucketLocation;
-import dev.millrace.base.Reason;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.firehose.destination.Destination;
@@ -9,16 +8,16 @@ import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
-import dev.millrace.firehose.processing.Pipeline;
+import dev.millrace.firehose.processing.PipelineFactory;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.s3.S3Type;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Transaction;
-import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
@@ -26,8 +25,8 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 /** Turns a Firehose stream's settings into the routes of its deliveries, and so finds what is wrong with them. */
 public record Routes(
         List<DestinationType> types,
-        S3Type s3,
-        Pipeline.Tools tools,
+        PipelineFactory pipelines,
+        FirehoseSettings firehose,
         Lake lake,
         Cluster cluster,
         InlineSecrets secrets) {
@@ -62,11 +61,11 @@ public record Routes(
                 });
         try {
             destination.verify();
-            processors.lambda().ifPresent(lambda -> tools.functions().require(lambda.function()));
+
         } catch (IllegalArgumentException e) {
             throw FirehoseErrors.invalid(e.getMessage() + ".");
         }
-        processors.query().ifPresent(this::verifyQuery);
+        pipelines.verify(processors);
     }
 
     Route mainOf(DeliveryStream stream) {
@@ -78,11 +77,9 @@ public record Routes(
                         type.open(InlineSecrets.withoutWrapped(stream), processors),
                         () -> type.open(secrets.unwrap(stream), processors))
                 : type.open(stream, processors);
-        Buffering buffering = tools.settings().buffering(configuration.buffering());
+        Buffering buffering = firehose.buffering(configuration.buffering());
         return new Route(
-                processors.needStage()
-                        ? new Pipeline(tools, stream, processors, destination.router(), buffering)
-                        : null,
+                processors.needStage() ? pipelines.create(stream, processors, destination.router(), buffering) : null,
                 buffering,
                 new FirehoseSink(
                         stream,
@@ -98,17 +95,8 @@ public record Routes(
         Settings bucket = stream.backup().orElseThrow();
         DeliveryStream plain =
                 stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
-        Buffering buffering = tools.settings().buffering(plain.destination().buffering());
+        Buffering buffering = firehose.buffering(plain.destination().buffering());
+        S3Type s3 = (S3Type) typeNamed(S3Type.NAME);
         return new Route(null, buffering, new FirehoseSink(plain, s3.backupOf(plain), lake, buffering.bytes(), false));
-    }
-
-    private void verifyQuery(String query) {
-        try {
-            tools.jq().objectionTo(query).ifPresent(objection -> {
-                throw FirehoseErrors.invalid("MetadataExtractionQuery is not a valid jq 1.6 program: " + objection);
-            });
-        } catch (IOException e) {
-            throw FirehoseErrors.internalFailure(Reason.of(e).summary());
-        }
     }
 }

@@ -1,39 +1,45 @@
 package dev.millrace.firehose.running;
 
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.sources.Sources;
+import dev.millrace.store.Store;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
 /** Takes a Firehose stream from CREATING to ACTIVE, or from DELETING to its end. Each step is safe to repeat. */
-record TransitionJob(Jobs.Context context, FirehoseArn arn) implements Job {
+record TransitionJob(
+        FirehoseArn arn, Store store, DeliveryStreams streams, Sources sources, JobOwnership ownership, Removal remover)
+        implements Job {
     @Override
     public Progress step(long flushMillis) {
         DeliveryStream stream =
-                context.streams().find(arn).filter(Role.TRANSITION::isNeededBy).orElse(null);
+                streams.find(arn).filter(Role.TRANSITION::isNeededBy).orElse(null);
         if (stream == null) {
             return Progress.DONE;
         }
-        context.engine().ownership().require(name());
+        ownership.require(name());
         if (stream.status() == DeliveryStreamStatus.DELETING) {
-            new Removal(context, name()).removeIfDrained(stream);
+            remover.removeIfDrained(stream, name());
             return Progress.DONE;
         }
-        if (context.engine().store().clock().millis() >= stream.phase().dueMillis()) {
+        if (store.clock().millis() >= stream.phase().dueMillis()) {
             activate(stream);
         }
         // A flush that began while the stream was CREATING has not asked its deliveries.
-        return flushMillis != NO_FLUSH && context.sources().of(stream).mayHaveWaiting(stream, stream.id())
+        return flushMillis != NO_FLUSH && sources.of(stream).mayHaveWaiting(stream, stream.id())
                 ? Progress.waiting("The Firehose stream is CREATING")
                 : Progress.DONE;
     }
 
     private void activate(DeliveryStream stream) {
         if (stream.takesPuts()) {
-            context.engine().store().logs().create(stream.log(), 1);
+            store.logs().create(stream.log(), 1);
         }
-        context.streams().updateIfSame(stream, (current, transaction) -> {
-            context.engine().ownership().claim(name(), transaction);
+        streams.updateIfSame(stream, (current, transaction) -> {
+            ownership.claim(name(), transaction);
             return current.status() == DeliveryStreamStatus.CREATING
                     ? current.with(DeliveryStream.Phase.ACTIVE)
                     : current;

@@ -17,11 +17,12 @@ import dev.millrace.firehose.destination.SpooledBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Failure;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.Outbound;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -46,18 +47,29 @@ final class SearchDestination implements Destination, RequestSender {
 
     private final SearchType.Flavour flavour;
     private final DeliveryStream stream;
-    private final Settings settings;
-    private final OutboundClients reach;
+    private final SearchSettings settings;
+    private final Outbound client;
+    private final Endpoints endpoints;
+    private final Signer signer;
     private final RequestBatcher parcels;
     private Indexing indexing;
 
-    SearchDestination(SearchType.Flavour flavour, DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+    SearchDestination(
+            SearchType.Flavour flavour,
+            DeliveryStream stream,
+            Outbound client,
+            Endpoints endpoints,
+            Signer signer,
+            InstantSource clock) {
         this.flavour = flavour;
         this.stream = stream;
-        this.settings = stream.destination().settings();
-        this.reach = reach;
+        this.settings = stream.destination().settings().as(SearchSettings.class);
+        this.client = client;
+        this.endpoints = endpoints;
+        this.signer = signer;
         this.parcels = new RequestBatcher(stream, this, clock);
-        this.indexing = new Indexing(Indexing.pinnedOf(flavour, settings));
+        this.indexing =
+                new Indexing(Indexing.pinnedOf(flavour, stream.destination().settings()));
     }
 
     @Override
@@ -67,7 +79,7 @@ final class SearchDestination implements Destination, RequestSender {
 
     @Override
     public Settings pin() {
-        return Indexing.pinnedOf(flavour, settings);
+        return Indexing.pinnedOf(flavour, stream.destination().settings());
     }
 
     @Override
@@ -165,24 +177,21 @@ final class SearchDestination implements Destination, RequestSender {
             headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
         }
         HttpCall call = new HttpCall("POST", endpoint.resolve("/_bulk"), headers, body, TIMEOUT, MAX_REPLY_BYTES);
-        return reach.outbound()
-                .send(
-                        endpoint.signs()
-                                ? reach.signer()
-                                        .sign(
-                                                call,
-                                                flavour.service,
-                                                stream.arn().scope().region())
-                                : call);
+        return client.send(
+                endpoint.signs()
+                        ? signer.sign(
+                                call, flavour.service, stream.arn().scope().region())
+                        : call);
     }
 
     private Endpoint endpoint() {
-        if (!settings.has("DomainARN")) {
-            return reach.endpoints()
-                    .ofUrl(settings.text(
-                            flavour == SearchType.Flavour.SERVERLESS ? "CollectionEndpoint" : "ClusterEndpoint"));
+        if (settings.domainArn().isEmpty()) {
+            return endpoints.ofUrl((flavour == SearchType.Flavour.SERVERLESS
+                            ? settings.collectionEndpoint()
+                            : settings.clusterEndpoint())
+                    .orElse(""));
         }
-        Endpoint endpoint = reach.endpoints().require(settings.text("DomainARN"), "http://127.0.0.1:9200");
+        Endpoint endpoint = endpoints.require(settings.domainArn().get(), "http://127.0.0.1:9200");
         Endpoints.httpUrl(endpoint.address());
         return endpoint;
     }

@@ -7,11 +7,14 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.http.Outbound;
 import java.time.InstantSource;
 
 /** OpenSearch and Elasticsearch, which the API has in three flavours. */
-public record SearchType(Flavour flavour, OutboundClients reach, InstantSource clock) implements DestinationType {
+public record SearchType(Flavour flavour, Outbound client, Endpoints endpoints, Signer signer, InstantSource clock)
+        implements DestinationType {
     /** Each has its own name in the API, its error-output-type, its service in a signature, and its words in an error. */
     public enum Flavour {
         ELASTICSEARCH("Elasticsearch", "elasticsearch-failed", "es", "es"),
@@ -70,7 +73,12 @@ public record SearchType(Flavour flavour, OutboundClients reach, InstantSource c
                 flavour == Flavour.ELASTICSEARCH || settings.typeName().isEmpty(),
                 "Types are deprecated in Elasticsearch version 7+ and all OpenSearch versions. TypeName must be empty.");
         return new SearchDestination(
-                flavour, stream, reach.of(stream.arn().scope().account()), clock);
+                flavour,
+                stream,
+                client,
+                endpoints.forAccount(stream.arn().scope().account()),
+                signer,
+                clock);
     }
 
     @Override

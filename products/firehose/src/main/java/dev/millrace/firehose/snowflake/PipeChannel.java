@@ -7,11 +7,11 @@ import dev.millrace.base.DestinationException;
 import dev.millrace.firehose.destination.AddressLookup;
 import dev.millrace.firehose.destination.Replies;
 import dev.millrace.firehose.destination.RequestSender;
-import dev.millrace.firehose.model.Settings;
-import dev.millrace.outbound.OutboundClients;
 import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.Outbound;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -31,7 +31,7 @@ final class PipeChannel {
     private static final int MAX_REPLY_BYTES = 1 << 20;
     private static final Set<Integer> PASSING = Set.of(408, 409, 429);
 
-    private final OutboundClients reach;
+    private final Outbound client;
     private final String name;
     private final String pipe;
     private final Endpoint ingest;
@@ -41,12 +41,13 @@ final class PipeChannel {
     private JsonNode status;
 
     /** Signs in, and opens the channel. */
-    PipeChannel(OutboundClients reach, Settings settings, String jwt, String name) throws IOException {
-        this.reach = reach;
+    PipeChannel(Outbound client, Endpoints endpoints, SnowflakeSettings settings, String jwt, String name)
+            throws IOException {
+        this.client = client;
         this.name = name;
-        this.pipe = "databases/" + escaped(settings.text("Database")) + "/schemas/" + escaped(settings.text("Schema"))
-                + "/pipes/" + escaped(settings.text("Table") + "-STREAMING");
-        Endpoint account = AddressLookup.run(() -> accountOf(settings, reach));
+        this.pipe = "databases/" + escaped(settings.database()) + "/schemas/" + escaped(settings.schema()) + "/pipes/"
+                + escaped(settings.table() + "-STREAMING");
+        Endpoint account = AddressLookup.run(() -> accountOf(settings, endpoints));
         Map<String, String> signedIn =
                 Map.of("Authorization", "Bearer " + jwt, "X-Snowflake-Authorization-Token-Type", "KEYPAIR_JWT");
         String host = textOf(
@@ -57,8 +58,8 @@ final class PipeChannel {
         if (!host.matches("[A-Za-z0-9.-]+") || !host.endsWith(DOMAIN)) {
             throw new DestinationException("Snowflake named an ingest host outside " + DOMAIN);
         }
-        String scope = settings.isEnabled("SnowflakeRoleConfiguration")
-                ? "session:role:" + settings.text("SnowflakeRoleConfiguration", "SnowflakeRole") + " " + host
+        String scope = settings.snowflakeRoleConfiguration().enabled()
+                ? "session:role:" + settings.snowflakeRoleConfiguration().snowflakeRole() + " " + host
                 : host;
         String grant =
                 "grant_type=" + escaped("urn:ietf:params:oauth:grant-type:jwt-bearer") + "&scope=" + escaped(scope);
@@ -69,7 +70,7 @@ final class PipeChannel {
         if (!HttpCall.isHeaderValue(token)) {
             throw new DestinationException("Snowflake gave no usable token");
         }
-        this.ingest = AddressLookup.run(() -> reach.endpoints().ofUrlWithoutLogin("https://" + host));
+        this.ingest = AddressLookup.run(() -> endpoints.ofUrlWithoutLogin("https://" + host));
         JsonNode opened = Replies.documentOf(opening(call(
                 "PUT",
                 ingest.resolve("/v2/streaming/" + pipe + "/channels/" + name),
@@ -80,9 +81,8 @@ final class PipeChannel {
         this.status = opened.path("channel_status");
     }
 
-    static Endpoint accountOf(Settings settings, OutboundClients reach) {
-        return reach.endpoints()
-                .ofUrlWithoutLogin("https://" + settings.text("AccountUrl").replaceFirst("^https://", ""));
+    static Endpoint accountOf(SnowflakeSettings settings, Endpoints endpoints) {
+        return endpoints.ofUrlWithoutLogin("https://" + settings.host());
     }
 
     /** Returns the last token that was committed when the status was last fetched. */
@@ -104,8 +104,8 @@ final class PipeChannel {
         headers.putAll(Map.of("Content-Type", "application/x-ndjson", "Content-Encoding", "gzip"));
         URI url = ingest.resolve("/v2/streaming/data/" + pipe + "/channels/" + name + "/rows?continuationToken="
                 + escaped(continuation) + "&offsetToken=" + escaped(offset.text()));
-        continuation = Replies.documentOf(successful(reach.outbound()
-                        .send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES))))
+        continuation = Replies.documentOf(successful(
+                        client.send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES))))
                 .path("next_continuation_token")
                 .asText();
     }
@@ -126,9 +126,8 @@ final class PipeChannel {
             throws IOException {
         Map<String, String> headers = new HashMap<>(authorization);
         headers.put("Content-Type", type);
-        return reach.outbound()
-                .send(new HttpCall(
-                        method, url, headers, HttpCall.Body.of(body.getBytes(UTF_8)), TIMEOUT, MAX_REPLY_BYTES));
+        return client.send(
+                new HttpCall(method, url, headers, HttpCall.Body.of(body.getBytes(UTF_8)), TIMEOUT, MAX_REPLY_BYTES));
     }
 
     private static HttpReply opening(HttpReply reply) throws IOException {

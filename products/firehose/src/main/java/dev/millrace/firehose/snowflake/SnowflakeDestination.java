@@ -13,9 +13,10 @@ import dev.millrace.firehose.destination.RequestSender;
 import dev.millrace.firehose.destination.SpooledBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.Outbound;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -42,9 +43,11 @@ final class SnowflakeDestination implements Destination, RequestSender {
     private static final int MAX_RECORD_BYTES = 1 << 20;
 
     private final DeliveryStream stream;
-    private final Settings settings;
-    private final OutboundClients reach;
+    private final SnowflakeSettings settings;
+    private final Outbound client;
+    private final Endpoints endpoints;
     private final InstantSource clock;
+    private final InstantSource realClock;
     private final Credentials credentials;
     private final Rows rows;
     private final RequestBatcher parcels;
@@ -52,12 +55,20 @@ final class SnowflakeDestination implements Destination, RequestSender {
     private @Nullable PipeChannel open;
     private long openedMillis;
 
-    SnowflakeDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
+    SnowflakeDestination(
+            DeliveryStream stream,
+            Outbound client,
+            Endpoints endpoints,
+            Secrets secrets,
+            InstantSource clock,
+            InstantSource realClock) {
         this.stream = stream;
-        this.settings = stream.destination().settings();
-        this.reach = reach;
+        this.settings = stream.destination().settings().as(SnowflakeSettings.class);
+        this.client = client;
+        this.endpoints = endpoints;
         this.clock = clock;
-        this.credentials = new Credentials(settings, reach.secrets());
+        this.realClock = realClock;
+        this.credentials = new Credentials(stream.destination(), secrets);
         this.rows = new Rows(stream);
         this.parcels = new RequestBatcher(stream, this, clock);
     }
@@ -65,15 +76,15 @@ final class SnowflakeDestination implements Destination, RequestSender {
     @Override
     public void verify() {
         FirehoseErrors.require(
-                settings.text("AccountUrl").matches("(https://)?[\\w.-]+"),
+                settings.accountUrl().matches("(https://)?[\\w.-]+"),
                 "AccountUrl must have the form https://ACCOUNT" + PipeChannel.DOMAIN);
         FirehoseErrors.require(
-                !settings.isEnabled("SnowflakeRoleConfiguration")
-                        || settings.text("SnowflakeRoleConfiguration", "SnowflakeRole")
-                                .matches("\\S+"),
+                !settings.snowflakeRoleConfiguration().enabled()
+                        || settings.snowflakeRoleConfiguration().snowflakeRole().matches("\\S+"),
                 "SnowflakeRole, without spaces, is required when SnowflakeRoleConfiguration is enabled.");
-        PipeChannel.accountOf(settings, reach);
-        credentials.verify("User", "PrivateKey");
+        PipeChannel.accountOf(settings, endpoints);
+        credentials.verify("User", settings.user());
+        credentials.verify("PrivateKey", settings.privateKey());
         try {
             if (!credentials.areSecret()) {
                 signIn();
@@ -101,7 +112,7 @@ final class SnowflakeDestination implements Destination, RequestSender {
     /** After any failure the channel is opened again, since what it has of the parcel is unknown. */
     @Override
     public void send(RequestBatch parcel) throws IOException {
-        PipeChannel kept = reach.realClock().millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
+        PipeChannel kept = realClock.millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
         open = null;
         try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> writeRows(parcel, file))) {
             if (!parcel.pending().isEmpty()) {
@@ -213,9 +224,10 @@ final class SnowflakeDestination implements Destination, RequestSender {
      * The check after opening does: a node that opens the channel later makes this one's appends fail.
      */
     private PipeChannel openChannel(RequestBatch parcel) throws IOException {
-        openedMillis = reach.realClock().millis();
+        openedMillis = realClock.millis();
         PipeChannel channel = new PipeChannel(
-                reach,
+                client,
+                endpoints,
                 settings,
                 signIn(),
                 "MILLRACE_" + stream.id().toString().replace("-", "").toUpperCase(Locale.ROOT));
@@ -224,11 +236,10 @@ final class SnowflakeDestination implements Destination, RequestSender {
     }
 
     private String signIn() throws IOException {
-        String account =
-                settings.text("AccountUrl").replaceFirst("^https://", "").split("\\.", 2)[0];
+        String account = settings.host().split("\\.", 2)[0];
         RSAPrivateCrtKey key = KeyPairToken.keyOf(
-                credentials.get("private_key", "PrivateKey"), credentials.optional("key_passphrase", "KeyPassphrase"));
-        return KeyPairToken.of(
-                account, credentials.get("user", "User"), key, reach.realClock().instant());
+                credentials.get("private_key", settings.privateKey()),
+                credentials.optional("key_passphrase", settings.keyPassphrase()));
+        return KeyPairToken.of(account, credentials.get("user", settings.user()), key, realClock.instant());
     }
 }

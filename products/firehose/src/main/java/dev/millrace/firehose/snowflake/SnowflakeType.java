@@ -7,11 +7,15 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.Outbound;
 import java.time.InstantSource;
 
 /** Snowflake, through the REST API of Snowpipe Streaming. */
-public record SnowflakeType(OutboundClients reach, InstantSource clock) implements DestinationType {
+public record SnowflakeType(
+        Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock, InstantSource realClock)
+        implements DestinationType {
     @Override
     public String name() {
         return "Snowflake";
@@ -32,7 +36,8 @@ public record SnowflakeType(OutboundClients reach, InstantSource clock) implemen
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut();
-        return new SnowflakeDestination(stream, reach.of(stream.arn().scope().account()), clock);
+        return new SnowflakeDestination(
+                stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets, clock, realClock);
     }
 
     /** An update cannot remove a member, so a new way of loading drops the columns that it has no use for. */

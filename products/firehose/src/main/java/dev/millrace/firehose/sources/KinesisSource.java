@@ -91,6 +91,14 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
                 forBackup);
     }
 
+    /** Whether the stream no longer serves data, by the latest description. It may block. */
+    public boolean isDeleted(SourceStream source) {
+        return engine.catalog()
+                .findLatest(source.stream())
+                .filter(found -> found.log().equals(source.log()) && found.servesData())
+                .isEmpty();
+    }
+
     /** Returns the stream that has taken the name of a deleted source, if one has. */
     public Optional<SourceStream> successorOf(SourceStream source) {
         return engine.catalog()

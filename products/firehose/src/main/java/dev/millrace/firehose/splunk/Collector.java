@@ -10,11 +10,11 @@ import dev.millrace.firehose.destination.Credentials;
 import dev.millrace.firehose.destination.Replies;
 import dev.millrace.firehose.destination.RequestSender;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
-import dev.millrace.outbound.OutboundClients;
 import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.Outbound;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -49,8 +49,9 @@ final class Collector {
             13, "InvalidDataFormat",
             14, "DisabledAck");
 
-    private final Settings settings;
-    private final OutboundClients reach;
+    private final SplunkSettings settings;
+    private final Outbound client;
+    private final Endpoints endpoints;
     private final Credentials credentials;
 
     // Acknowledgements are numbered within a channel, on the one indexer that a balancer's cookies lead to.
@@ -98,16 +99,17 @@ final class Collector {
         }
     }
 
-    Collector(Settings settings, OutboundClients reach, Credentials credentials) {
+    Collector(SplunkSettings settings, Outbound client, Endpoints endpoints, Credentials credentials) {
         this.settings = settings;
-        this.reach = reach;
+        this.client = client;
+        this.endpoints = endpoints;
         this.credentials = credentials;
     }
 
     /** {@code service} is "raw", "event" or "ack". */
     Answer post(String service, HttpCall.Body body) throws IOException {
         Map<String, String> headers = new LinkedHashMap<>();
-        String token = credentials.forHeader("hec_token", "HECToken");
+        String token = credentials.forHeader("hec_token", settings.hecToken());
         headers.put("Authorization", "Splunk " + token);
         headers.put("X-Splunk-Request-Channel", channel);
         headers.put("Content-Type", service.equals("raw") ? "text/plain" : "application/json");
@@ -115,7 +117,7 @@ final class Collector {
             headers.put("Cookie", String.join("; ", cookies.values()));
         }
         URI url = AddressLookup.run(this::endpoint).resolve("/services/collector/" + service);
-        HttpReply reply = reach.outbound().send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
+        HttpReply reply = client.send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
         keepCookiesOf(reply);
         return new Answer(reply.status(), Replies.documentOf(reply), reply.excerptWithout(token));
     }
@@ -143,9 +145,9 @@ final class Collector {
     }
 
     Endpoint endpoint() {
-        Matcher parts = ENDPOINT.matcher(settings.text("HECEndpoint"));
+        Matcher parts = ENDPOINT.matcher(settings.hecEndpoint());
         FirehoseErrors.require(
                 parts.matches(), "Invalid HECEndpoint. Supported endpoint format is https://<domain>:<port>.");
-        return reach.endpoints().ofUrlWithoutLogin(parts.group(1));
+        return endpoints.ofUrlWithoutLogin(parts.group(1));
     }
 }

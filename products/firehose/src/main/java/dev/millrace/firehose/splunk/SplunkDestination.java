@@ -12,10 +12,11 @@ import dev.millrace.firehose.destination.RequestSender;
 import dev.millrace.firehose.destination.SpooledBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Failure;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.Outbound;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -30,26 +31,27 @@ final class SplunkDestination implements Destination, RequestSender {
     // The answer for this many fits the limit on a reply's size.
     private static final int MAX_ACKS_PER_POLL = 1000;
 
-    private final Settings settings;
+    private final SplunkSettings settings;
     private final InstantSource clock;
     private final Credentials credentials;
     private final RequestBatcher parcels;
     private final Collector collector;
 
-    SplunkDestination(DeliveryStream stream, OutboundClients reach, InstantSource clock) {
-        this.settings = stream.destination().settings();
+    SplunkDestination(
+            DeliveryStream stream, Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
+        this.settings = stream.destination().settings().as(SplunkSettings.class);
         this.clock = clock;
-        this.credentials = new Credentials(settings, reach.secrets());
-        this.collector = new Collector(settings, reach, credentials);
+        this.credentials = new Credentials(stream.destination(), secrets);
+        this.collector = new Collector(settings, client, endpoints, credentials);
         this.parcels = new RequestBatcher(stream, this, clock);
     }
 
     @Override
     public void verify() {
         collector.endpoint();
-        credentials.verify("HECToken");
+        credentials.verify("HECToken", settings.hecToken());
         FirehoseErrors.require(
-                HttpCall.isHeaderValue(settings.text("HECToken")), "HECToken must have no control characters.");
+                HttpCall.isHeaderValue(settings.hecToken().text()), "HECToken must have no control characters.");
     }
 
     @Override
@@ -109,7 +111,7 @@ final class SplunkDestination implements Destination, RequestSender {
      * proportion to the parcel, however many of its events are invalid.
      */
     private void postAll(RequestBatch parcel, Map<Long, List<RequestBatch.Item>> unacknowledged) throws IOException {
-        String service = settings.text("HECEndpointType").toLowerCase(Locale.ROOT);
+        String service = settings.hecEndpointType().toLowerCase(Locale.ROOT);
         boolean delimits = parcel.shipment().terms().delimits();
         List<RequestBatch.Item> rest = new ArrayList<>(parcel.pending());
         rest.removeIf(item -> !delimits && !item.record().data().hasRemaining());
@@ -177,8 +179,7 @@ final class SplunkDestination implements Destination, RequestSender {
 
     private void awaitAcknowledgements(RequestBatch parcel, Map<Long, List<RequestBatch.Item>> unacknowledged)
             throws IOException {
-        long deadline =
-                clock.millis() + TimeUnit.SECONDS.toMillis(settings.number("HECAcknowledgmentTimeoutInSeconds"));
+        long deadline = clock.millis() + TimeUnit.SECONDS.toMillis(settings.hecAcknowledgmentTimeoutInSeconds());
         for (int polls = 0; !unacknowledged.isEmpty(); polls++) {
             List<Long> asked =
                     unacknowledged.keySet().stream().limit(MAX_ACKS_PER_POLL).toList();

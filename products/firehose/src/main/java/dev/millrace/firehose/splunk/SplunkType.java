@@ -7,12 +7,15 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.outbound.OutboundClients;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.Outbound;
 import java.time.InstantSource;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Splunk's HTTP Event Collector. */
-public record SplunkType(OutboundClients reach, InstantSource clock) implements DestinationType {
+public record SplunkType(Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock)
+        implements DestinationType {
     @Override
     public String name() {
         return "Splunk";
@@ -33,7 +36,8 @@ public record SplunkType(OutboundClients reach, InstantSource clock) implements 
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut(ProcessorType.APPEND_DELIMITER_TO_RECORD);
-        return new SplunkDestination(stream, reach.of(stream.arn().scope().account()), clock);
+        return new SplunkDestination(
+                stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets, clock);
     }
 
     @Override

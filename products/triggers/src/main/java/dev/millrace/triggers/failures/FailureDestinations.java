@@ -11,12 +11,12 @@ import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
 import dev.millrace.objects.WriteOptions;
-import dev.millrace.outbound.OutboundClients;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.Outbound;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,7 +29,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The buckets, queues and topics that hear of records that a trigger has given up. */
-public record FailureDestinations(Lake lake, OutboundClients reach) {
+public record FailureDestinations(Lake lake, Outbound client, Endpoints endpoints, Signer ownSigner) {
     private static final Pattern BUCKET = Pattern.compile("arn:aws[a-z-]*:s3:::([^/]+)");
     private static final Pattern QUEUE_OR_TOPIC =
             Pattern.compile("arn:aws[a-z-]*:(sqs|sns):([A-Za-z0-9_-]+):\\d{12}:[A-Za-z0-9_-]{1,256}");
@@ -60,15 +60,15 @@ public record FailureDestinations(Lake lake, OutboundClients reach) {
         }
         String service = remote.group(1);
         boolean isQueue = service.equals("sqs");
-        Endpoint endpoint = reach.endpoints()
-                .require(arn, isQueue ? "http://127.0.0.1:9324/000000000000/failures" : "http://127.0.0.1:9911");
+        Endpoint endpoint = endpoints.require(
+                arn, isQueue ? "http://127.0.0.1:9324/000000000000/failures" : "http://127.0.0.1:9911");
         URI url = Endpoints.httpUrl(endpoint.address());
         if (endpoint.login() != null) {
             throw new IllegalArgumentException(
                     "The entry of " + arn + " in the server's endpoints has a 'username', which "
                             + service.toUpperCase(Locale.ROOT) + " does not take");
         }
-        Signer signer = endpoint.signs() || AwsHosts.include(url) ? reach.signer() : Signer.forEmulators();
+        Signer signer = endpoint.signs() || AwsHosts.include(url) ? ownSigner : Signer.forEmulators();
         String form = isQueue
                 ? "Action=SendMessage&Version=2012-11-05&QueueUrl=" + escaped(endpoint.address()) + "&MessageBody="
                 : "Action=Publish&Version=2010-03-31&TopicArn=" + escaped(arn) + "&Message=";
@@ -79,7 +79,7 @@ public record FailureDestinations(Lake lake, OutboundClients reach) {
                 throw new IOException(e.getMessage(), e);
             }
             HttpCall call = post(url, form + escaped(report.summary()));
-            HttpReply reply = reach.outbound().send(signer.sign(call, service, remote.group(2)));
+            HttpReply reply = client.send(signer.sign(call, service, remote.group(2)));
             if (!reply.isSuccess()) {
                 throw new DestinationException(reply.reason(arn));
             }

@@ -1,0 +1,50 @@
+package dev.millrace.firehose;
+
+import dev.millrace.firehose.destination.ColumnarMemory;
+import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.http.HttpType;
+import dev.millrace.firehose.iceberg.IcebergType;
+import dev.millrace.firehose.redshift.RedshiftType;
+import dev.millrace.firehose.s3.Helpers;
+import dev.millrace.firehose.s3.S3Type;
+import dev.millrace.firehose.search.SearchType;
+import dev.millrace.firehose.snowflake.SnowflakeType;
+import dev.millrace.firehose.splunk.SplunkType;
+import dev.millrace.glue.catalog.Metastore;
+import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.Outbound;
+import java.time.InstantSource;
+import java.util.List;
+
+/** Registers the types of destination. A new one needs its package and one line here. */
+public final class DestinationTypes {
+    private DestinationTypes() {}
+
+    /** {@code clock} is service time, which tests can move. {@code realClock} dates the tokens that other servers check. */
+    public static List<DestinationType> all(
+            Lake lake,
+            Metastore metastore,
+            Helpers helpers,
+            Outbound client,
+            Endpoints endpoints,
+            Secrets secrets,
+            Signer signer,
+            InstantSource clock,
+            InstantSource realClock) {
+        Runtime runtime = Runtime.getRuntime();
+        ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
+        return List.of(
+                new S3Type(lake, metastore, memory, helpers),
+                new IcebergType(lake, memory),
+                new HttpType(client, endpoints, secrets, clock),
+                new SearchType(SearchType.Flavour.OPENSEARCH, client, endpoints, signer, clock),
+                new SearchType(SearchType.Flavour.ELASTICSEARCH, client, endpoints, signer, clock),
+                new SearchType(SearchType.Flavour.SERVERLESS, client, endpoints, signer, clock),
+                new SplunkType(client, endpoints, secrets, clock),
+                new RedshiftType(client, endpoints, secrets, clock),
+                new SnowflakeType(client, endpoints, secrets, clock, realClock));
+    }
+}

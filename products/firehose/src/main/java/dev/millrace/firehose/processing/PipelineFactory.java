@@ -1,0 +1,52 @@
+package dev.millrace.firehose.processing;
+
+import dev.millrace.base.Reason;
+import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.firehose.jq.Jq;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.FirehoseSettings;
+import dev.millrace.outbound.functions.Functions;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.Optional;
+
+/** Checks a stream's processors, and makes the {@link Pipeline} that runs them. */
+public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings settings, InstantSource clock) {
+    // For a pipeline without a function. A longer wait would delay a full buffer, and a shorter one writes more to
+    // State.
+    private static final long PLAIN_WAIT_MILLIS = 2000;
+
+    /** Throws AWS's error if the function has no address, or the jq program does not compile. It may block. */
+    public void verify(Processors processors) {
+        try {
+            processors.lambda().ifPresent(lambda -> functions.require(lambda.function()));
+        } catch (IllegalArgumentException e) {
+            throw FirehoseErrors.invalid(e.getMessage() + ".");
+        }
+        processors.query().ifPresent(this::verifyQuery);
+    }
+
+    /** {@code output} is the destination's buffering. */
+    public Pipeline create(DeliveryStream stream, Processors processors, Router router, Buffering output) {
+        Optional<LambdaOptions> lambda = processors.lambda();
+        return new Pipeline(
+                stream.arn(),
+                new RecordDecoder(processors, stream),
+                lambda.map(options -> new Transform(functions, options, stream)).orElse(null),
+                new PartitionRouter(jq, processors.query().orElse(null), router, settings.activePartitions(), clock),
+                lambda.map(options -> settings.buffering(options.bufferBytes(), options.bufferTime()))
+                        .orElseGet(() ->
+                                new Buffering(output.bytes(), Math.min(output.waitMillis(), PLAIN_WAIT_MILLIS), true)));
+    }
+
+    private void verifyQuery(String query) {
+        try {
+            jq.objectionTo(query).ifPresent(problem -> {
+                throw FirehoseErrors.invalid("MetadataExtractionQuery is not a valid jq 1.6 program: " + problem);
+            });
+        } catch (IOException e) {
+            throw FirehoseErrors.internalFailure(Reason.of(e).summary());
+        }
+    }
+}
