@@ -12,7 +12,7 @@ import dev.millrace.access.keys.Kms;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PrivateFiles;
 import dev.millrace.outbound.auth.Signer;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import dev.millrace.store.Store;
 import dev.millrace.wire.http.Admission;
 import java.io.IOException;
@@ -72,7 +72,7 @@ final class Security implements AutoCloseable {
     }
 
     /** The threads may be blocked. */
-    EncryptingStore vaultOf(Store store, Outbound client, Signer signer, Executor threads) {
+    EncryptingStore vaultOf(Store store, OutboundClient client, Signer signer, Executor threads) {
         URI endpoint = settings.kmsEndpoint();
         Kms kms = endpoint == null
                 ? null

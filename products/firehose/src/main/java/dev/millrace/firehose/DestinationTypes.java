@@ -15,7 +15,7 @@ import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 import java.util.List;
 
@@ -28,7 +28,7 @@ public final class DestinationTypes {
             Lake lake,
             Metastore metastore,
             Helpers helpers,
-            Outbound client,
+            OutboundClient client,
             Endpoints endpoints,
             Secrets secrets,
             Signer signer,

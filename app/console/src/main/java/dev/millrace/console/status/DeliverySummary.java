@@ -11,7 +11,7 @@ import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.output.Compression;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.firehose.running.Role;
+import dev.millrace.firehose.running.JobKind;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.wire.Permission;
 import java.util.Locale;
@@ -110,7 +110,7 @@ public record DeliverySummary(
         return Stream.concat(
                 Stream.of(of(
                         stream,
-                        Role.MAIN,
+                        JobKind.MAIN,
                         to.type().replace("Extended", ""),
                         to.settings().as(BucketSettings.class),
                         functionMillis + to.buffering().interval().toMillis())),
@@ -118,7 +118,7 @@ public record DeliverySummary(
                         .map(json -> json.as(BucketSettings.class))
                         .map(bucket -> of(
                                 stream,
-                                Role.BACKUP,
+                                JobKind.BACKUP,
                                 S3,
                                 bucket,
                                 bucket.bufferingHints().interval().toMillis())));
@@ -146,9 +146,9 @@ public record DeliverySummary(
     }
 
     private static DeliverySummary of(
-            DeliveryStream stream, Role role, String destination, BucketSettings bucket, long waitMillis) {
+            DeliveryStream stream, JobKind role, String destination, BucketSettings bucket, long waitMillis) {
         return new DeliverySummary(
-                role == Role.MAIN ? Kind.FIREHOSE : Kind.BACKUP,
+                role == JobKind.MAIN ? Kind.FIREHOSE : Kind.BACKUP,
                 role.deliveryOf(stream),
                 role.jobOf(stream.arn()),
                 Permission.on("firehose:DescribeDeliveryStream", stream.arn().arn()),

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param login {@code USER:PASSWORD}, for HTTP Basic
  * @param signs whether calls are signed with the server's own credentials
  * @param properties for Kafka's client
- * @param accounts those that may use it; empty for the {@link Owners}
+ * @param accounts those that may use it; empty for the {@link DefaultAccounts}
  */
 public record Endpoint(
         String address, @Nullable String login, boolean signs, Map<String, String> properties, Set<String> accounts) {
@@ -25,7 +25,7 @@ public record Endpoint(
         return URI.create(path.isEmpty() ? address : address.replaceFirst("/$", "") + path);
     }
 
-    boolean serves(String account, Owners owners) {
+    boolean serves(String account, DefaultAccounts owners) {
         return accounts.isEmpty() ? owners.include(account) : accounts.contains(account);
     }
 

@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
  * Finds where a URL or an ARN of the API really is, and whether callers may send the server there. Its refusals are
  * IllegalArgumentExceptions with a message for the caller. It contacts nothing.
  */
-public record Endpoints(RemoteSettings settings, Owners owners) {
+public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
     private static final Pattern DOT_SEGMENT = Pattern.compile("(?i)/(\\.|%2e){1,2}(/|$)");
 
     /** Returns only the entries that an account may use. Entries named by an ARN all stay, since policies guard those. */

@@ -1,17 +1,15 @@
 package dev.millrace.outbound.endpoints;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -29,15 +27,20 @@ public final class Secrets {
     private static final int MAX_REPLY_BYTES = 256 << 10;
 
     private final RemoteSettings settings;
-    private final Owners owners;
-    private final Outbound outbound;
+    private final DefaultAccounts owners;
+    private final OutboundClient outbound;
     private final Signer signer;
     private final InstantSource clock;
     private final Map<String, Fetched> cache = new ConcurrentHashMap<>();
 
     private record Fetched(Map<String, String> values, long millis) {}
 
-    public Secrets(RemoteSettings settings, Owners owners, Outbound outbound, Signer signer, InstantSource clock) {
+    public Secrets(
+            RemoteSettings settings,
+            DefaultAccounts owners,
+            OutboundClient outbound,
+            Signer signer,
+            InstantSource clock) {
         this.settings = settings;
         this.owners = owners;
         this.outbound = outbound;
@@ -98,8 +101,11 @@ public final class Secrets {
                     Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
         }
         try {
-            return Jackson.mapper().readTree(
-                            Jackson.mapper().readTree(reply.body()).path("SecretString").asText())
+            return Jackson.mapper()
+                    .readTree(Jackson.mapper()
+                            .readTree(reply.body())
+                            .path("SecretString")
+                            .asText())
                     .propertyStream()
                     .collect(
                             toMap(Map.Entry::getKey, member -> member.getValue().asText()));

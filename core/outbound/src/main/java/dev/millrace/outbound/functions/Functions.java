@@ -3,7 +3,7 @@ package dev.millrace.outbound.functions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.outbound.auth.Signer;
-import dev.millrace.outbound.endpoints.Owners;
+import dev.millrace.outbound.endpoints.DefaultAccounts;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
 import java.io.IOException;
@@ -32,7 +32,7 @@ public final class Functions {
     private static final Duration FIREHOSE_TIMEOUT = Duration.ofMinutes(5);
 
     private final FunctionSettings settings;
-    private final Owners owners;
+    private final DefaultAccounts owners;
     private final Transport outbound;
     private final Signer signer;
     private final Executor threads;
@@ -46,7 +46,8 @@ public final class Functions {
     }
 
     /** {@code threads} must start one for each task. The functions' concurrency bounds them. */
-    public Functions(FunctionSettings settings, Owners owners, Transport outbound, Signer signer, Executor threads) {
+    public Functions(
+            FunctionSettings settings, DefaultAccounts owners, Transport outbound, Signer signer, Executor threads) {
         this.settings = settings;
         this.owners = owners;
         this.outbound = outbound;

@@ -14,8 +14,8 @@ import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.model.RegionalLimits;
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.running.Grants;
-import dev.millrace.firehose.running.Role;
+import dev.millrace.firehose.running.JobKind;
+import dev.millrace.firehose.running.RolePermissions;
 import dev.millrace.firehose.running.Routes;
 import dev.millrace.firehose.sources.SourceType;
 import dev.millrace.firehose.sources.Sources;
@@ -69,7 +69,7 @@ public record Lifecycle(
         source.check(destination);
         MemberRules.requireNoNewBreach(
                 Settings.EMPTY, destination.settings(), arn.scope().region());
-        new Grants(access, plain).verify(caller);
+        new RolePermissions(access, plain).verify(caller);
         routes.verify(plain);
         verifyAdded(caller, plain, Settings.EMPTY);
         DeliveryStream stream = secrets()
@@ -91,7 +91,7 @@ public record Lifecycle(
                 source.start(stream, stream.backupId(), transaction);
             }
         });
-        awaitJobsOf(arn, Role.TRANSITION);
+        awaitJobsOf(arn, JobKind.TRANSITION);
         return CreateDeliveryStreamResponse.builder()
                 .deliveryStreamARN(arn.toString())
                 .build();
@@ -119,7 +119,7 @@ public record Lifecycle(
                     before.settings(),
                     changed.destination().settings(),
                     arn.scope().region());
-            new Grants(access, changed).verify(caller);
+            new RolePermissions(access, changed).verify(caller);
             routes.verify(changed);
             verifyAdded(caller, changed, before.settings());
             DeliveryStream next =
@@ -141,7 +141,7 @@ public record Lifecycle(
             case DELETING -> stream;
             default -> stream.with(transitionTo(DeliveryStreamStatus.DELETING));
         });
-        awaitJobsOf(arn, Role.values());
+        awaitJobsOf(arn, JobKind.values());
         return DeleteDeliveryStreamResponse.builder().build();
     }
 
@@ -189,7 +189,7 @@ public record Lifecycle(
     }
 
     /** The change is stored, so the call has succeeded whatever comes of this. */
-    private void awaitJobsOf(FirehoseArn arn, Role... roles) {
+    private void awaitJobsOf(FirehoseArn arn, JobKind... roles) {
         dispatcher
                 .runDue(Stream.of(roles).map(role -> role.jobOf(arn)).toList(), TIMEOUT)
                 .exceptionally(failure -> List.of())

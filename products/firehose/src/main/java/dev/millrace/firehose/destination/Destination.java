@@ -1,7 +1,7 @@
 package dev.millrace.firehose.destination;
 
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.processing.Router;
+import dev.millrace.firehose.processing.BufferSelector;
 import java.io.IOException;
 
 /** Where one version of one Firehose stream delivers. It is used by one thread at a time, and may block. */
@@ -9,8 +9,8 @@ public interface Destination {
     /** Throws AWS's error, or an IllegalArgumentException, if the settings name something that is missing. */
     default void verify() {}
 
-    default Router router() {
-        return Router.BY_SHARD;
+    default BufferSelector router() {
+        return BufferSelector.BY_SHARD;
     }
 
     /** Returns what, besides the bucket's settings, must stay the same over all attempts at a batch. */

@@ -24,7 +24,7 @@ import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URI;
@@ -49,14 +49,15 @@ final class HttpDestination implements Destination, RequestSender {
 
     private final DeliveryStream stream;
     private final HttpSettings settings;
-    private final Outbound client;
+    private final OutboundClient client;
     private final Endpoints endpoints;
     private final InstantSource clock;
     private final Credentials credentials;
     private final HttpEndpointRequestConfiguration requests;
     private final RequestBatcher parcels;
 
-    HttpDestination(DeliveryStream stream, Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
+    HttpDestination(
+            DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
         this.stream = stream;
         this.settings = stream.destination().settings().as(HttpSettings.class);
         this.client = client;
@@ -104,7 +105,7 @@ final class HttpDestination implements Destination, RequestSender {
         String id = ObjectNames.uuidOf(parcel.id()).toString();
         HttpReply reply = post(
                 parcel,
-                new Envelope(
+                new RequestBody(
                         id,
                         clock.millis(),
                         parcel.pending(),
@@ -149,7 +150,7 @@ final class HttpDestination implements Destination, RequestSender {
                 .with("dataId", item.sourceId());
     }
 
-    private HttpReply post(RequestBatch parcel, Envelope envelope) throws IOException {
+    private HttpReply post(RequestBatch parcel, RequestBody envelope) throws IOException {
         URI url = AddressLookup.run(this::url);
         Map<String, String> headers = headersFor(envelope.requestId());
         if (requests.contentEncoding() != ContentEncoding.GZIP) {

@@ -7,12 +7,12 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** An HTTP endpoint that follows Firehose's contract, as those of Datadog, New Relic and others do. */
-public record HttpType(Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock)
+public record HttpType(OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock)
         implements DestinationType {
     @Override
     public String name() {

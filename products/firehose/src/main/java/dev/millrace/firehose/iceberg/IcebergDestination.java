@@ -1,7 +1,5 @@
 package dev.millrace.firehose.iceberg;
 
-import dev.millrace.iceberg.tables.TableAppend;
-
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.millrace.base.BadRecordException;
@@ -23,11 +21,12 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.ErrorReport;
 import dev.millrace.firehose.output.Failure;
-import dev.millrace.firehose.processing.Router;
+import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.iceberg.tables.DeliveryTable;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.iceberg.tables.Leftovers;
 import dev.millrace.iceberg.tables.TableAbsentException;
+import dev.millrace.iceberg.tables.TableAppend;
 import dev.millrace.iceberg.tables.TableName;
 import dev.millrace.iceberg.tables.Warehouse;
 import dev.millrace.objects.ObjectId;
@@ -90,7 +89,7 @@ final class IcebergDestination implements Destination {
     }
 
     @Override
-    public Router router() {
+    public BufferSelector router() {
         return tables;
     }
 
@@ -304,7 +303,12 @@ final class IcebergDestination implements Destination {
             Lake asRole = lake.asRole(
                     stream.destination().common().role(), stream.arn().scope());
             return DeliveryTable.ofAnother(
-                    asRole, table, isNamedOnlyByRecords() ? loggedName() : null, stream.id(), new WriteOptions(null, null, errors.kmsKey()), leftovers);
+                    asRole,
+                    table,
+                    isNamedOnlyByRecords() ? loggedName() : null,
+                    stream.id(),
+                    new WriteOptions(null, null, errors.kmsKey()),
+                    leftovers);
         }
 
         private ErrorReport report(String kind) {

@@ -6,7 +6,7 @@ import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.Failure;
-import dev.millrace.firehose.processing.Router;
+import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.iceberg.tables.TableName;
 import dev.millrace.iceberg.tables.Warehouse;
 import java.util.List;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.DestinationTableConfiguration;
 
 /** The tables of a destination, and which of them each record is for. */
-final class Tables implements Router {
+final class Tables implements BufferSelector {
     static final String ERROR_TYPE = "iceberg-failed";
 
     private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9._]{1,255}");

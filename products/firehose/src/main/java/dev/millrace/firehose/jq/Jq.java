@@ -41,11 +41,11 @@ public final class Jq implements AutoCloseable {
     }
 
     /** Returns a verdict on each record. It blocks, and {@code betweenTurns} may throw to give up. */
-    public List<Verdict> run(String program, List<ByteBuffer> records, Runnable betweenTurns) throws IOException {
-        List<Verdict> verdicts = new ArrayList<>(records.size());
+    public List<JqResult> run(String program, List<ByteBuffer> records, Runnable betweenTurns) throws IOException {
+        List<JqResult> verdicts = new ArrayList<>(records.size());
         while (verdicts.size() < records.size()) {
             betweenTurns.run();
-            List<Verdict> turn = takeTurn(program, records.subList(verdicts.size(), records.size()));
+            List<JqResult> turn = takeTurn(program, records.subList(verdicts.size(), records.size()));
             if (turn.get(0).problem() != null) {
                 throw new ExplainedException(
                         "The jq program cannot be compiled: " + turn.get(0).problem());
@@ -90,7 +90,7 @@ public final class Jq implements AutoCloseable {
         sweep();
     }
 
-    private List<Verdict> takeTurn(String program, List<ByteBuffer> records) throws IOException {
+    private List<JqResult> takeTurn(String program, List<ByteBuffer> records) throws IOException {
         turns.acquireUninterruptibly();
         try {
             JqProcess worker = borrow();

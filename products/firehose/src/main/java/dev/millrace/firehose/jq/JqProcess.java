@@ -38,7 +38,7 @@ final class JqProcess {
     }
 
     /** Returns the verdict on the program and then, if it is valid, those on one or more of the first records. */
-    List<Verdict> takeTurn(String program, List<ByteBuffer> records) throws IOException {
+    List<JqResult> takeTurn(String program, List<ByteBuffer> records) throws IOException {
         out.writeUTF(program);
         out.writeInt(records.size());
         for (ByteBuffer record : records) {
@@ -46,10 +46,10 @@ final class JqProcess {
             out.write(record.array(), record.arrayOffset() + record.position(), record.remaining());
         }
         out.flush();
-        List<Verdict> verdicts = new ArrayList<>();
-        for (int kind; (kind = in.readUnsignedByte()) != Verdict.END; ) {
-            verdicts.add(Verdict.read(kind, in));
-            if (kind == Verdict.STOPPED) {
+        List<JqResult> verdicts = new ArrayList<>();
+        for (int kind; (kind = in.readUnsignedByte()) != JqResult.END; ) {
+            verdicts.add(JqResult.read(kind, in));
+            if (kind == JqResult.STOPPED) {
                 end();
                 break;
             }

@@ -1,12 +1,8 @@
 package dev.millrace.firehose.jq;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -23,7 +19,6 @@ import net.thisptr.jackson.jq.exception.JsonQueryException;
 final class JqProgram {
     private static final int MAX_MEMBERS = 100;
     private static final int MAX_CHARS = 2048;
-
 
     /** What jq 1.6 has and the library lacks, besides the dates. It is one line, so that errors name the user's lines. */
     private static final String PRELUDE = """
@@ -53,7 +48,7 @@ final class JqProgram {
         return scope;
     }
 
-    Verdict run(byte[] record) {
+    JqResult run(byte[] record) {
         JsonNode input;
         try {
             input = Jackson.singleValueReader().readTree(record);
@@ -61,7 +56,7 @@ final class JqProgram {
             input = MissingNode.getInstance();
         }
         if (input.isMissingNode()) {
-            return Verdict.failed("Non JSON record provided");
+            return JqResult.failed("Non JSON record provided");
         }
         List<JsonNode> results = new ArrayList<>(1);
         try {
@@ -73,23 +68,23 @@ final class JqProgram {
                 results.add(result);
             });
         } catch (JsonQueryException | RuntimeException e) {
-            return Verdict.failed("The jq program failed: " + e.getMessage());
+            return JqResult.failed("The jq program failed: " + e.getMessage());
         }
         return results.isEmpty() || !results.get(0).isObject()
-                ? Verdict.failed("The jq program must yield one object")
+                ? JqResult.failed("The jq program must yield one object")
                 : flatten(results.get(0));
     }
 
-    private static Verdict flatten(JsonNode object) {
+    private static JqResult flatten(JsonNode object) {
         if (object.size() > MAX_MEMBERS) {
-            return Verdict.failed("The jq program yields more than " + MAX_MEMBERS + " keys");
+            return JqResult.failed("The jq program yields more than " + MAX_MEMBERS + " keys");
         }
         Map<String, String> values = new HashMap<>();
         long chars = 0;
         for (Map.Entry<String, JsonNode> member : object.properties()) {
             JsonNode value = member.getValue();
             if (value.isContainerNode()) {
-                return Verdict.failed("partitionKeys values must not be arrays or objects");
+                return JqResult.failed("partitionKeys values must not be arrays or objects");
             }
             if (!value.isNull()) {
                 String text = value.isFloatingPointNumber() && Double.isFinite(value.doubleValue())
@@ -99,12 +94,12 @@ final class JqProgram {
                         : value.asText();
                 chars += member.getKey().length() + text.length();
                 if (chars > MAX_CHARS) {
-                    return Verdict.failed(
+                    return JqResult.failed(
                             "partitionKeys and their values must have at most " + MAX_CHARS + " characters in all");
                 }
                 values.put(member.getKey(), text);
             }
         }
-        return new Verdict(values, null);
+        return new JqResult(values, null);
     }
 }

@@ -28,7 +28,7 @@ import net.thisptr.jackson.jq.exception.JsonQueryException;
  *
  * <pre>
  * a turn, on standard input: the program, a count (4), and that many records, each after its length (4)
- * on standard output: a {@link Verdict} on the program, one on each of the first few records, and END
+ * on standard output: a {@link JqResult} on the program, one on each of the first few records, and END
  * </pre>
  */
 public final class JqWorker {
@@ -50,7 +50,7 @@ public final class JqWorker {
     private long phase;
 
     private interface Work {
-        Verdict run() throws JsonQueryException;
+        JqResult run() throws JsonQueryException;
     }
 
     private JqWorker() {}
@@ -87,37 +87,37 @@ public final class JqWorker {
             byte[] record = records[index];
             answer(() -> program.run(record));
         }
-        out.write(Verdict.END);
+        out.write(JqResult.END);
         out.flush();
     }
 
-    private Verdict compile(String text) throws JsonQueryException {
+    private JqResult compile(String text) throws JsonQueryException {
         if (!programs.containsKey(text)) {
             if (programs.size() > MAX_CACHED_PROGRAMS) {
                 programs.clear();
             }
             programs.put(text, new JqProgram(library, text));
         }
-        return new Verdict(Map.of(), null);
+        return new JqResult(Map.of(), null);
     }
 
     private void answer(Work work) throws IOException {
         synchronized (out) {
             phase++;
         }
-        Verdict verdict;
+        JqResult verdict;
         try {
             verdict = work.run();
         } catch (JsonQueryException e) {
-            verdict = Verdict.failed(
+            verdict = JqResult.failed(
                     String.valueOf(requireNonNullElse(e.getCause(), e).getMessage())
                             .lines()
                             .findFirst()
                             .orElse(""));
         } catch (StackOverflowError e) {
-            verdict = Verdict.failed("The jq program was stopped, because it recurses too deeply");
+            verdict = JqResult.failed("The jq program was stopped, because it recurses too deeply");
         } catch (OutOfMemoryError e) {
-            verdict = Verdict.failed("The jq program was stopped, because it needs too much memory");
+            verdict = JqResult.failed("The jq program was stopped, because it needs too much memory");
         }
         synchronized (out) {
             phase++;
@@ -154,7 +154,7 @@ public final class JqWorker {
 
     private void stop() {
         try {
-            out.write(Verdict.STOPPED);
+            out.write(JqResult.STOPPED);
             out.writeUTF("The jq program was stopped, because it ran for more than 2 seconds");
             out.flush();
         } catch (IOException serverHasGone) {

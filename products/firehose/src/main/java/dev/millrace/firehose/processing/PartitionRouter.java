@@ -2,10 +2,10 @@ package dev.millrace.firehose.processing;
 
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.engine.SpoolWriter;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.jq.Jq;
-import dev.millrace.firehose.jq.Verdict;
+import dev.millrace.firehose.jq.JqResult;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.Failure;
 import java.io.IOException;
@@ -23,11 +23,11 @@ final class PartitionRouter {
 
     private final Jq jq;
     private final @Nullable String query;
-    private final Router router;
+    private final BufferSelector router;
     private final int activePartitions;
     private final InstantSource clock;
 
-    PartitionRouter(Jq jq, @Nullable String query, Router router, int activePartitions, InstantSource clock) {
+    PartitionRouter(Jq jq, @Nullable String query, BufferSelector router, int activePartitions, InstantSource clock) {
         this.jq = jq;
         this.query = query;
         this.router = router;
@@ -35,18 +35,18 @@ final class PartitionRouter {
         this.clock = clock;
     }
 
-    void sort(List<Piece> pieces, Batch batch, SpoolWriter output) throws IOException {
+    void sort(List<PipelineRecord> pieces, Batch batch, SpoolWriter output) throws IOException {
         for (int start = 0; start < pieces.size(); start += MAX_VERDICTS) {
             sortSome(pieces.subList(start, Math.min(pieces.size(), start + MAX_VERDICTS)), batch, output);
         }
     }
 
-    private void sortSome(List<Piece> pieces, Batch batch, SpoolWriter output) throws IOException {
-        Iterator<Verdict> verdicts = query == null
+    private void sortSome(List<PipelineRecord> pieces, Batch batch, SpoolWriter output) throws IOException {
+        Iterator<JqResult> verdicts = query == null
                 ? Collections.emptyIterator()
                 : ask(query, pieces, batch).iterator();
         Amount.Counter passed = new Amount.Counter();
-        for (Piece piece : pieces) {
+        for (PipelineRecord piece : pieces) {
             SourceRecord record = piece.record();
             try {
                 if (piece.failure() != null) {
@@ -68,22 +68,24 @@ final class PartitionRouter {
         batch.activity().processing().passed(passed.total());
     }
 
-    private List<Verdict> ask(String program, List<Piece> pieces, Batch batch) throws IOException {
+    private List<JqResult> ask(String program, List<PipelineRecord> pieces, Batch batch) throws IOException {
         long begun = System.nanoTime();
-        List<Verdict> verdicts =
-                jq.run(program, Transform.live(pieces).stream().map(Piece::data).toList(), batch::checkWanted);
+        List<JqResult> verdicts = jq.run(
+                program,
+                LambdaTransform.live(pieces).stream().map(PipelineRecord::data).toList(),
+                batch::checkWanted);
         batch.activity().processing().jq().addSince(begun);
         return verdicts;
     }
 
-    private static Router.Keys withQuery(Router.Keys keys, Verdict verdict) {
+    private static BufferSelector.Keys withQuery(BufferSelector.Keys keys, JqResult verdict) {
         if (verdict.problem() != null) {
             throw Failure.ofMetadata(verdict.problem()).thrown();
         }
-        return new Router.Keys(verdict.values(), keys.fromLambda(), keys.ofTable());
+        return new BufferSelector.Keys(verdict.values(), keys.fromLambda(), keys.ofTable());
     }
 
-    private String bufferOf(SourceRecord record, Router.Keys keys, SpoolWriter output) {
+    private String bufferOf(SourceRecord record, BufferSelector.Keys keys, SpoolWriter output) {
         String buffer = router.bufferOf(record, keys);
         if (!BufferKind.SHARD.includes(buffer)
                 && !output.hasRoomFor(buffer, record, name -> !BufferKind.ERRORS.includes(name), activePartitions)) {

@@ -46,7 +46,7 @@ public final class Pipeline implements Processor {
 
     private final FirehoseArn stream;
     private final RecordDecoder opener;
-    private final @Nullable Transform transform;
+    private final @Nullable LambdaTransform transform;
     private final PartitionRouter sorter;
     private final Buffering buffering;
 
@@ -56,14 +56,14 @@ public final class Pipeline implements Processor {
     private final Map<Integer, Integer> failedTries = new HashMap<>();
 
     // A deletion whose time is up makes no call after this failure, since each might hang until its deadline.
-    private Transform.@Nullable Failed finalFailure;
+    private LambdaTransform.@Nullable Failed finalFailure;
 
-    private record Call(int chunk, List<Piece> pieces, CompletableFuture<Invocation> invocation) {}
+    private record Call(int chunk, List<PipelineRecord> pieces, CompletableFuture<Invocation> invocation) {}
 
     Pipeline(
             FirehoseArn stream,
             RecordDecoder opener,
-            @Nullable Transform transform,
+            @Nullable LambdaTransform transform,
             PartitionRouter sorter,
             Buffering buffering) {
         this.stream = stream;
@@ -101,7 +101,7 @@ public final class Pipeline implements Processor {
         private final SpoolWriter output;
         private final int maxInFlight;
         private final Queue<Call> inFlight = new ArrayDeque<>();
-        private List<Piece> pieces = new ArrayList<>();
+        private List<PipelineRecord> pieces = new ArrayList<>();
         private long dataBytes;
         private long eventBytes;
         private int chunk;
@@ -135,8 +135,8 @@ public final class Pipeline implements Processor {
             }
         }
 
-        private void add(Piece opened) {
-            Piece piece = transform == null ? opened : transform.admit(opened);
+        private void add(PipelineRecord opened) {
+            PipelineRecord piece = transform == null ? opened : transform.admit(opened);
             int size = Math.max(piece.data().remaining(), piece.source().data().remaining());
             if (dataBytes + size > (transform == null ? PLAIN_CHUNK_BYTES : buffering.bytes())
                     || TransformEvent.HEADER_BYTES + eventBytes + TransformEvent.sizeOf(piece)
@@ -153,7 +153,7 @@ public final class Pipeline implements Processor {
         }
 
         private void endChunk() throws IOException {
-            List<Piece> ended = pieces;
+            List<PipelineRecord> ended = pieces;
             pieces = new ArrayList<>();
             dataBytes = 0;
             eventBytes = 0;
@@ -161,7 +161,7 @@ public final class Pipeline implements Processor {
             if (ended.isEmpty() || done.get(number)) {
                 return;
             }
-            if (transform == null || Transform.live(ended).isEmpty()) {
+            if (transform == null || LambdaTransform.live(ended).isEmpty()) {
                 pass(number, ended);
                 return;
             }
@@ -179,16 +179,16 @@ public final class Pipeline implements Processor {
         }
 
         private void conclude(Call call) throws IOException {
-            Transform function = requireNonNull(transform);
+            LambdaTransform function = requireNonNull(transform);
             Invocation invocation = Futures.await(call.invocation());
             // A call that the server's own stop has cut short is no failure of the function's.
             batch.checkWanted();
             int tries = failedTries.getOrDefault(call.chunk(), 0) + 1;
             try {
-                List<Piece> kept = function.finish(call.pieces(), invocation, tries);
+                List<PipelineRecord> kept = function.finish(call.pieces(), invocation, tries);
                 pass(call.chunk(), kept);
                 batch.ledger().dropped(call.pieces().size() - kept.size());
-            } catch (Transform.Failed e) {
+            } catch (LambdaTransform.Failed e) {
                 batch.activity().processing().functionFailed();
                 Reason problem = Reason.of(
                                 "The function " + function.options().function().name() + " failed")
@@ -209,7 +209,7 @@ public final class Pipeline implements Processor {
             }
         }
 
-        private void pass(int number, List<Piece> results) throws IOException {
+        private void pass(int number, List<PipelineRecord> results) throws IOException {
             sorter.sort(results, batch, output);
             done.set(number);
         }

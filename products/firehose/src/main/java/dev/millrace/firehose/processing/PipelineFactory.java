@@ -28,12 +28,13 @@ public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings setti
     }
 
     /** {@code output} is the destination's buffering. */
-    public Pipeline create(DeliveryStream stream, Processors processors, Router router, Buffering output) {
+    public Pipeline create(DeliveryStream stream, Processors processors, BufferSelector router, Buffering output) {
         Optional<LambdaOptions> lambda = processors.lambda();
         return new Pipeline(
                 stream.arn(),
                 new RecordDecoder(processors, stream),
-                lambda.map(options -> new Transform(functions, options, stream)).orElse(null),
+                lambda.map(options -> new LambdaTransform(functions, options, stream))
+                        .orElse(null),
                 new PartitionRouter(jq, processors.query().orElse(null), router, settings.activePartitions(), clock),
                 lambda.map(options -> settings.buffering(options.bufferBytes(), options.bufferTime()))
                         .orElseGet(() ->

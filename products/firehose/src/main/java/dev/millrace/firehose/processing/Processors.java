@@ -21,7 +21,7 @@ public final class Processors {
 
     private final Set<ProcessorType> types = EnumSet.noneOf(ProcessorType.class);
     private boolean extractsMessages;
-    private @Nullable Splitter splitter;
+    private @Nullable Deaggregator splitter;
     private @Nullable LambdaOptions lambda;
     private @Nullable String query;
 
@@ -120,7 +120,7 @@ public final class Processors {
     }
 
     @Nullable
-    Splitter splitter() {
+    Deaggregator splitter() {
         return splitter;
     }
 
@@ -140,7 +140,7 @@ public final class Processors {
                         .choice("DataMessageExtraction", "true", "false")
                         .equals("true");
             case RECORD_DE_AGGREGATION ->
-                splitter = Splitter.of(new Parameters(processor, "SubRecordType", "Delimiter"));
+                splitter = Deaggregator.of(new Parameters(processor, "SubRecordType", "Delimiter"));
             case LAMBDA -> lambda = LambdaOptions.of(processor);
             case METADATA_EXTRACTION -> {
                 Parameters given = new Parameters(processor, "MetadataExtractionQuery", "JsonParsingEngine");

@@ -15,7 +15,7 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 final class RecordDecoder {
     private final boolean unpacks;
     private final @Nullable LogEvents logs;
-    private final @Nullable Splitter splitter;
+    private final @Nullable Deaggregator splitter;
 
     RecordDecoder(Processors processors, DeliveryStream stream) {
         this.unpacks = stream.input().stream() != null;
@@ -23,7 +23,7 @@ final class RecordDecoder {
         this.splitter = processors.splitter();
     }
 
-    Batch.Visitor feeding(Consumer<Piece> next) {
+    Batch.Visitor feeding(Consumer<PipelineRecord> next) {
         return new Batch.Visitor() {
             @Override
             public void visit(SourceRecord record) {
@@ -36,23 +36,24 @@ final class RecordDecoder {
 
             @Override
             public void visitDamage(SourceRecord place, String reason) {
-                next.accept(Piece.of(place, 0, place.data()).failing(Failure.ofDamage(reason)));
+                next.accept(PipelineRecord.of(place, 0, place.data()).failing(Failure.ofDamage(reason)));
             }
         };
     }
 
-    private void open(SourceRecord record, Consumer<Piece> next) {
+    private void open(SourceRecord record, Consumer<PipelineRecord> next) {
         ByteBuffer data;
         try {
             data = logs == null ? record.data() : logs.open(record.data());
         } catch (Failure.Thrown e) {
-            next.accept(Piece.of(record, 0, record.data()).failing(e.failure()));
+            next.accept(PipelineRecord.of(record, 0, record.data()).failing(e.failure()));
             return;
         }
         List<ByteBuffer> parts = splitter == null ? List.of(data) : splitter.split(data);
         for (int rank = 0; rank < parts.size(); rank++) {
             // A part that fails stands for itself, or the error output would repeat the whole record for each.
-            next.accept(Piece.of(parts.size() == 1 ? record : record.withData(parts.get(rank)), rank, parts.get(rank)));
+            next.accept(PipelineRecord.of(
+                    parts.size() == 1 ? record : record.withData(parts.get(rank)), rank, parts.get(rank)));
         }
     }
 }

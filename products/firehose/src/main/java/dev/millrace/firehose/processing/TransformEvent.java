@@ -32,7 +32,7 @@ final class TransformEvent {
     }
 
     /** At least what a record adds to an event. */
-    static long sizeOf(Piece piece) {
+    static long sizeOf(PipelineRecord piece) {
         return RECORD_OVERHEAD_BYTES
                 + (long) MAX_ESCAPE_BYTES * piece.source().key().remaining()
                 + (piece.data().remaining() + 2L) / 3 * 4;
@@ -43,7 +43,7 @@ final class TransformEvent {
         return input.type() == DeliveryStreamType.MSK_AS_SOURCE ? "kafkaRecordValue" : "data";
     }
 
-    byte[] of(List<Piece> pieces) {
+    byte[] of(List<PipelineRecord> pieces) {
         ByteArrayOutputStream event = new ByteArrayOutputStream((int) (HEADER_BYTES
                 + pieces.stream().mapToLong(TransformEvent::sizeOf).sum()));
         Encoding.JSON.encode(event, out -> {
@@ -59,7 +59,7 @@ final class TransformEvent {
             }
             out.name("region").writeString(stream.scope().region());
             out.name("records").beginList();
-            for (Piece piece : pieces) {
+            for (PipelineRecord piece : pieces) {
                 out.beginStructure();
                 out.name("recordId").writeString(piece.id());
                 out.name("approximateArrivalTimestamp").writeLong(piece.source().arrivalMillis());

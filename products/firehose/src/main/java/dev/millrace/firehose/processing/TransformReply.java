@@ -1,12 +1,10 @@
 package dev.millrace.firehose.processing;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.firehose.output.Failure;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -40,9 +38,9 @@ final class TransformReply {
     }
 
     /** Throws {@link Failure.Thrown} if the reply fails all of its records. */
-    TransformReply(byte[] payload, String dataMember, List<Piece> pieces) {
+    TransformReply(byte[] payload, String dataMember, List<PipelineRecord> pieces) {
         this.dataMember = dataMember;
-        this.asked = pieces.stream().map(Piece::id).collect(toSet());
+        this.asked = pieces.stream().map(PipelineRecord::id).collect(toSet());
         try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(payload)) {
             if (parser.nextToken() == JsonToken.START_OBJECT) {
                 for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
@@ -69,7 +67,7 @@ final class TransformReply {
     }
 
     /** Returns what a piece has become, or nothing if it is dropped. Throws {@link Failure.Thrown} if it has failed. */
-    Optional<Piece> resultFor(Piece piece) {
+    Optional<PipelineRecord> resultFor(PipelineRecord piece) {
         String id = piece.id();
         Answer answer = answers.get(id);
         if (answer == null) {
@@ -95,7 +93,8 @@ final class TransformReply {
             throw failure("InvalidReturnFormat", "The data field cannot be null if the status is Ok.")
                     .thrown();
         }
-        return Optional.of(piece.becoming(answer.data, new Router.Keys(Map.of(), answer.partitionKeys, answer.table)));
+        return Optional.of(
+                piece.becoming(answer.data, new BufferSelector.Keys(Map.of(), answer.partitionKeys, answer.table)));
     }
 
     private void readAnswers(JsonParser parser) throws IOException {

@@ -45,7 +45,7 @@ final class PostgresLoad {
     // The columns that a row's fields stand for. The first row decides, so that one that lacks a field is an error.
     private @Nullable List<TargetColumn> positions;
 
-    PostgresLoad(Connection connection, Copy copy, LoadFormat format) throws SQLException {
+    PostgresLoad(Connection connection, CopyCommand copy, LoadFormat format) throws SQLException {
         this.format = format;
         out = new CopyWriter(connection, copy.table(), format);
         columnsAreListed = !copy.columns().isEmpty();

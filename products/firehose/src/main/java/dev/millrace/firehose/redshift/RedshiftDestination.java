@@ -20,7 +20,7 @@ import dev.millrace.firehose.output.Bucket;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import dev.millrace.outbound.http.OutboundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -41,20 +41,20 @@ final class RedshiftDestination implements Destination {
 
     private final DeliveryStream stream;
     private final RedshiftSettings settings;
-    private final Outbound client;
+    private final OutboundClient client;
     private final Endpoints endpoints;
     private final Credentials credentials;
-    private final Copy copy;
+    private final CopyCommand copy;
     private final Retrying retrying;
 
     RedshiftDestination(
-            DeliveryStream stream, Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
+            DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
         this.stream = stream;
         this.settings = stream.destination().settings().as(RedshiftSettings.class);
         this.client = client;
         this.endpoints = endpoints;
         this.credentials = new Credentials(stream.destination(), secrets);
-        this.copy = new Copy(settings.copyCommand());
+        this.copy = new CopyCommand(settings.copyCommand());
         this.retrying = new Retrying(stream.destination(), clock);
     }
 
@@ -155,11 +155,12 @@ final class RedshiftDestination implements Destination {
 
     private void load(DeliveryAttempt shipment, ObjectId manifest, List<ObjectId> objects)
             throws SQLException, IOException {
-        Database database = AddressLookup.run(this::database);
+        JdbcTarget database = AddressLookup.run(this::database);
         String user = credentials.get("username", settings.username());
         String password = credentials.get("password", settings.password());
         try (Connection connection = database.connect(user, password, client);
-                Outbound.Guard guard = client.watch(() -> connection.abort(Runnable::run), Database.LONGEST_LOAD)) {
+                OutboundClient.Guard guard =
+                        client.watch(() -> connection.abort(Runnable::run), JdbcTarget.LONGEST_LOAD)) {
             connection.setAutoCommit(false);
             if (database.isPostgres()) {
                 PostgresLoad load = new PostgresLoad(connection, copy, LoadFormat.of(copy.options()));
@@ -194,7 +195,7 @@ final class RedshiftDestination implements Destination {
         };
     }
 
-    private Database database() {
-        return Database.of(settings.clusterJdbcUrl(), endpoints);
+    private JdbcTarget database() {
+        return JdbcTarget.of(settings.clusterJdbcUrl(), endpoints);
     }
 }

@@ -9,13 +9,13 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 import java.util.Set;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Redshift, or a PostgreSQL database that the operator has put in its place. */
-public record RedshiftType(Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock)
+public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock)
         implements DestinationType {
     @Override
     public String name() {

@@ -37,7 +37,7 @@ record TargetColumn(String name, boolean holdsText, Fill fill) {
     }
 
     /** Returns the columns that the command lists, or else all of the table's. */
-    static List<TargetColumn> of(Connection connection, Copy copy) throws SQLException {
+    static List<TargetColumn> of(Connection connection, CopyCommand copy) throws SQLException {
         Map<String, Fill> fills = fillsOf(connection, copy.table());
         String chosen = copy.columns().isEmpty() ? "*" : String.join(", ", copy.columns());
         List<TargetColumn> columns = new ArrayList<>();

@@ -7,11 +7,11 @@ import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.engine.Drain;
 import dev.millrace.delivery.engine.Route;
-import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.JobOwnership;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
@@ -31,7 +31,7 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 /** Runs a Firehose stream's main delivery or its backup, and follows the changes of its settings and its source. */
 final class DeliveryJob implements Job {
     private final FirehoseArn arn;
-    private final Role role;
+    private final JobKind role;
     private final Store store;
     private final DeliveryStreams streams;
     private final Sources sources;
@@ -39,7 +39,7 @@ final class DeliveryJob implements Job {
     private final Checkpoints checkpoints;
     private final JobOwnership ownership;
     private final DeliveryFactory deliveries;
-    private final Removal remover;
+    private final StreamRemover remover;
 
     private @Nullable Run run;
     private boolean sourceGone;
@@ -49,7 +49,7 @@ final class DeliveryJob implements Job {
 
     DeliveryJob(
             FirehoseArn arn,
-            Role role,
+            JobKind role,
             Store store,
             DeliveryStreams streams,
             Sources sources,
@@ -57,7 +57,7 @@ final class DeliveryJob implements Job {
             Checkpoints checkpoints,
             JobOwnership ownership,
             DeliveryFactory deliveries,
-            Removal remover) {
+            StreamRemover remover) {
         this.arn = arn;
         this.role = role;
         this.store = store;
@@ -125,7 +125,7 @@ final class DeliveryJob implements Job {
                 }
                 ownership.claim(role.jobOf(arn), transaction);
                 checkpoints.delete(current.feedKey(), role.deliveryOf(current), transaction);
-                return role == Role.BACKUP ? current.withEndingBackup(null) : current;
+                return role == JobKind.BACKUP ? current.withEndingBackup(null) : current;
             });
         }
         if (stream.status() == DeliveryStreamStatus.DELETING) {
@@ -162,7 +162,7 @@ final class DeliveryJob implements Job {
             Delivery delivery =
                     deliveries.create(stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
             Route route = routeOf(stream);
-            run = new Run(stream, sources.of(stream).tap(stream, role == Role.BACKUP), delivery, route);
+            run = new Run(stream, sources.of(stream).tap(stream, role == JobKind.BACKUP), delivery, route);
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();
@@ -177,7 +177,7 @@ final class DeliveryJob implements Job {
     }
 
     private Route routeOf(DeliveryStream stream) {
-        Route route = role == Role.BACKUP ? routes.backupOf(stream) : routes.mainOf(stream);
+        Route route = role == JobKind.BACKUP ? routes.backupOf(stream) : routes.mainOf(stream);
         if (route.stage() != null) {
             Logs logs = store.logs();
             logs.create(Delivery.stageLogOf(stream.id()), 1);

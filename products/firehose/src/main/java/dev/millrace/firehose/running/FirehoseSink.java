@@ -26,7 +26,7 @@ final class FirehoseSink implements Sink {
     private final DeliveryStream stream;
     private final Destination destination;
     private final Lake lake;
-    private final Grants grants;
+    private final RolePermissions grants;
     private final long bufferBytes;
     private final boolean delimits;
 
@@ -37,7 +37,7 @@ final class FirehoseSink implements Sink {
         this.stream = stream;
         this.destination = destination;
         this.lake = lake;
-        this.grants = new Grants(lake.access(), stream);
+        this.grants = new RolePermissions(lake.access(), stream);
         this.bufferBytes = bufferBytes;
         this.delimits = delimits;
     }

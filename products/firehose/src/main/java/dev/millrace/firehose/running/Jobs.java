@@ -28,7 +28,7 @@ public final class Jobs {
     private final Checkpoints checkpoints;
     private final JobOwnership ownership;
     private final DeliveryFactory deliveries;
-    private final Removal remover;
+    private final StreamRemover remover;
 
     public Jobs(
             Store store,
@@ -45,29 +45,29 @@ public final class Jobs {
         this.checkpoints = checkpoints;
         this.ownership = ownership;
         this.deliveries = deliveries;
-        this.remover = new Removal(store, streams, sources, checkpoints, ownership);
+        this.remover = new StreamRemover(store, streams, sources, checkpoints, ownership);
     }
 
     /** Those deliveries that write only to S3, which other destinations must not hold up, however many of them hang. */
     public Scheduler.Roster toBuckets() {
-        return new Listing((role, stream) -> role == Role.BACKUP
-                || (role == Role.MAIN && stream.destination().type().equals(S3Type.NAME)));
+        return new Listing((role, stream) -> role == JobKind.BACKUP
+                || (role == JobKind.MAIN && stream.destination().type().equals(S3Type.NAME)));
     }
 
     public Scheduler.Roster deliveries() {
-        return new Listing((role, stream) -> role != Role.TRANSITION);
+        return new Listing((role, stream) -> role != JobKind.TRANSITION);
     }
 
     /** These need threads that no destination can hold. */
     public Scheduler.Roster transitions() {
-        return new Listing((role, stream) -> role == Role.TRANSITION);
+        return new Listing((role, stream) -> role == JobKind.TRANSITION);
     }
 
     /** Frees the space of records that this node's streams no longer need. */
     public void trimAll() {
 
         for (DeliveryStream stream : streams.all()) {
-            if (stream.servesData() && store.cluster().runs(Role.MAIN.jobOf(stream.arn()))) {
+            if (stream.servesData() && store.cluster().runs(JobKind.MAIN.jobOf(stream.arn()))) {
                 try {
                     checkpoints.trimStage(stream.feedKey(), stream.id());
                     if (stream.takesPuts()) {
@@ -83,13 +83,13 @@ public final class Jobs {
     }
 
     private final class Listing implements Scheduler.Roster {
-        private final BiPredicate<Role, DeliveryStream> chosen;
+        private final BiPredicate<JobKind, DeliveryStream> chosen;
 
         // The scheduler asks twice a second.
         private long listedAt = -1;
         private List<String> names = List.of();
 
-        Listing(BiPredicate<Role, DeliveryStream> chosen) {
+        Listing(BiPredicate<JobKind, DeliveryStream> chosen) {
             this.chosen = chosen;
         }
 
@@ -98,7 +98,7 @@ public final class Jobs {
             long changes = streams.changes();
             if (changes != listedAt) {
                 names = streams.all().stream()
-                        .flatMap(stream -> Stream.of(Role.values())
+                        .flatMap(stream -> Stream.of(JobKind.values())
                                 .filter(role -> role.isNeededBy(stream) && chosen.test(role, stream))
                                 .map(role -> role.jobOf(stream.arn())))
                         .toList();
@@ -109,8 +109,8 @@ public final class Jobs {
 
         @Override
         public Job jobOf(String name) {
-            Role role = Role.of(name);
-            return role == Role.TRANSITION
+            JobKind role = JobKind.of(name);
+            return role == JobKind.TRANSITION
                     ? new TransitionJob(role.streamOf(name), store, streams, sources, ownership, remover)
                     : new DeliveryJob(
                             role.streamOf(name),

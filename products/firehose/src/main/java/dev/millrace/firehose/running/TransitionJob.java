@@ -11,12 +11,17 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
 /** Takes a Firehose stream from CREATING to ACTIVE, or from DELETING to its end. Each step is safe to repeat. */
 record TransitionJob(
-        FirehoseArn arn, Store store, DeliveryStreams streams, Sources sources, JobOwnership ownership, Removal remover)
+        FirehoseArn arn,
+        Store store,
+        DeliveryStreams streams,
+        Sources sources,
+        JobOwnership ownership,
+        StreamRemover remover)
         implements Job {
     @Override
     public Progress step(long flushMillis) {
         DeliveryStream stream =
-                streams.find(arn).filter(Role.TRANSITION::isNeededBy).orElse(null);
+                streams.find(arn).filter(JobKind.TRANSITION::isNeededBy).orElse(null);
         if (stream == null) {
             return Progress.DONE;
         }
@@ -47,6 +52,6 @@ record TransitionJob(
     }
 
     private String name() {
-        return Role.TRANSITION.jobOf(arn);
+        return JobKind.TRANSITION.jobOf(arn);
     }
 }

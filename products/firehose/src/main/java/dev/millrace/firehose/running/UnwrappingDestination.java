@@ -3,7 +3,7 @@ package dev.millrace.firehose.running;
 import dev.millrace.firehose.destination.DeliveryAttempt;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.processing.Router;
+import dev.millrace.firehose.processing.BufferSelector;
 import java.io.IOException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ final class UnwrappingDestination implements Destination {
     }
 
     @Override
-    public Router router() {
+    public BufferSelector router() {
         return withoutSecrets.router();
     }
 

@@ -7,14 +7,14 @@ import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.Failure;
 import dev.millrace.firehose.output.Prefix;
+import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.firehose.processing.Router;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Dynamic partitioning: gives each record the buffer of its prefix. */
-final class Partitioner implements Router {
+final class Partitioner implements BufferSelector {
 
     private static final int MAX_KEYS = 50;
     private static final int MAX_RECORD_BYTES = 1 << 20;

@@ -16,7 +16,7 @@ import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.ErrorReport;
 import dev.millrace.firehose.output.Failure;
 import dev.millrace.firehose.output.ObjectNames;
-import dev.millrace.firehose.processing.Router;
+import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.objects.ObjectId;
 import java.io.IOException;
@@ -34,7 +34,7 @@ final class S3Destination implements Destination {
     private static final Logger LOG = LoggerFactory.getLogger(S3Destination.class);
 
     private final DeliveryStream stream;
-    private final Router router;
+    private final BufferSelector router;
     private final Metastore metastore;
     private final ColumnarMemory memory;
     private final Helpers helpers;
@@ -43,7 +43,7 @@ final class S3Destination implements Destination {
 
     S3Destination(
             DeliveryStream stream,
-            Router router,
+            BufferSelector router,
             Metastore metastore,
             ColumnarMemory memory,
             Helpers helpers,
@@ -68,7 +68,7 @@ final class S3Destination implements Destination {
     }
 
     @Override
-    public Router router() {
+    public BufferSelector router() {
         return router;
     }
 

@@ -10,8 +10,8 @@ import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.Compression;
+import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.firehose.processing.Router;
 import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.iceberg.tables.Lake;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
@@ -69,7 +69,7 @@ public final class S3Type implements DestinationType {
         Bucket bucket =
                 new Bucket(lake, target, stream.arn(), stream.destination().version());
         ObjectFormat format = ObjectFormat.of(settings, bucket, stream.arn());
-        Router router = Router.BY_SHARD;
+        BufferSelector router = BufferSelector.BY_SHARD;
         if (ExtendedS3Settings.of(settings).partitions()) {
             FirehoseErrors.require(
                     mebibytes >= LARGE_BUFFER_MEBIBYTES,
@@ -90,7 +90,7 @@ public final class S3Type implements DestinationType {
 
     /** Returns the destination of a stream's source backup, which is a plain one. */
     public Destination backupOf(DeliveryStream stream) {
-        return new S3Destination(stream, Router.BY_SHARD, metastore, memory, helpers, () -> {});
+        return new S3Destination(stream, BufferSelector.BY_SHARD, metastore, memory, helpers, () -> {});
     }
 
     public static void requireUnpartitioned(Bucket bucket) {

@@ -22,7 +22,7 @@ import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -48,16 +48,16 @@ final class SearchDestination implements Destination, RequestSender {
     private final SearchType.Flavour flavour;
     private final DeliveryStream stream;
     private final SearchSettings settings;
-    private final Outbound client;
+    private final OutboundClient client;
     private final Endpoints endpoints;
     private final Signer signer;
     private final RequestBatcher parcels;
-    private Indexing indexing;
+    private DocumentNames indexing;
 
     SearchDestination(
             SearchType.Flavour flavour,
             DeliveryStream stream,
-            Outbound client,
+            OutboundClient client,
             Endpoints endpoints,
             Signer signer,
             InstantSource clock) {
@@ -68,8 +68,8 @@ final class SearchDestination implements Destination, RequestSender {
         this.endpoints = endpoints;
         this.signer = signer;
         this.parcels = new RequestBatcher(stream, this, clock);
-        this.indexing =
-                new Indexing(Indexing.pinnedOf(flavour, stream.destination().settings()));
+        this.indexing = new DocumentNames(
+                DocumentNames.pinnedOf(flavour, stream.destination().settings()));
     }
 
     @Override
@@ -79,12 +79,12 @@ final class SearchDestination implements Destination, RequestSender {
 
     @Override
     public Settings pin() {
-        return Indexing.pinnedOf(flavour, stream.destination().settings());
+        return DocumentNames.pinnedOf(flavour, stream.destination().settings());
     }
 
     @Override
     public void deliver(DeliveryAttempt shipment) throws IOException {
-        indexing = new Indexing(shipment.terms().pinned());
+        indexing = new DocumentNames(shipment.terms().pinned());
         parcels.deliver(shipment);
     }
 

@@ -9,11 +9,12 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoints;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 
 /** OpenSearch and Elasticsearch, which the API has in three flavours. */
-public record SearchType(Flavour flavour, Outbound client, Endpoints endpoints, Signer signer, InstantSource clock)
+public record SearchType(
+        Flavour flavour, OutboundClient client, Endpoints endpoints, Signer signer, InstantSource clock)
         implements DestinationType {
     /** Each has its own name in the API, its error-output-type, its service in a signature, and its words in an error. */
     public enum Flavour {

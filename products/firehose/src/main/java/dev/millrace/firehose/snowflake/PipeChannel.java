@@ -11,7 +11,7 @@ import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -31,7 +31,7 @@ final class PipeChannel {
     private static final int MAX_REPLY_BYTES = 1 << 20;
     private static final Set<Integer> PASSING = Set.of(408, 409, 429);
 
-    private final Outbound client;
+    private final OutboundClient client;
     private final String name;
     private final String pipe;
     private final Endpoint ingest;
@@ -41,7 +41,7 @@ final class PipeChannel {
     private JsonNode status;
 
     /** Signs in, and opens the channel. */
-    PipeChannel(Outbound client, Endpoints endpoints, SnowflakeSettings settings, String jwt, String name)
+    PipeChannel(OutboundClient client, Endpoints endpoints, SnowflakeSettings settings, String jwt, String name)
             throws IOException {
         this.client = client;
         this.name = name;

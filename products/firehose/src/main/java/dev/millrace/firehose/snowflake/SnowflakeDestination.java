@@ -16,7 +16,7 @@ import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -44,12 +44,12 @@ final class SnowflakeDestination implements Destination, RequestSender {
 
     private final DeliveryStream stream;
     private final SnowflakeSettings settings;
-    private final Outbound client;
+    private final OutboundClient client;
     private final Endpoints endpoints;
     private final InstantSource clock;
     private final InstantSource realClock;
     private final Credentials credentials;
-    private final Rows rows;
+    private final RowMapper rows;
     private final RequestBatcher parcels;
 
     private @Nullable PipeChannel open;
@@ -57,7 +57,7 @@ final class SnowflakeDestination implements Destination, RequestSender {
 
     SnowflakeDestination(
             DeliveryStream stream,
-            Outbound client,
+            OutboundClient client,
             Endpoints endpoints,
             Secrets secrets,
             InstantSource clock,
@@ -69,7 +69,7 @@ final class SnowflakeDestination implements Destination, RequestSender {
         this.clock = clock;
         this.realClock = realClock;
         this.credentials = new Credentials(stream.destination(), secrets);
-        this.rows = new Rows(stream);
+        this.rows = new RowMapper(stream);
         this.parcels = new RequestBatcher(stream, this, clock);
     }
 

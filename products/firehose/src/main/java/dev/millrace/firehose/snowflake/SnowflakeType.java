@@ -9,12 +9,12 @@ import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 
 /** Snowflake, through the REST API of Snowpipe Streaming. */
 public record SnowflakeType(
-        Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock, InstantSource realClock)
+        OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock, InstantSource realClock)
         implements DestinationType {
     @Override
     public String name() {

@@ -16,7 +16,7 @@ import dev.millrace.firehose.output.Failure;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -35,14 +35,14 @@ final class SplunkDestination implements Destination, RequestSender {
     private final InstantSource clock;
     private final Credentials credentials;
     private final RequestBatcher parcels;
-    private final Collector collector;
+    private final HecClient collector;
 
     SplunkDestination(
-            DeliveryStream stream, Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
+            DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
         this.settings = stream.destination().settings().as(SplunkSettings.class);
         this.clock = clock;
         this.credentials = new Credentials(stream.destination(), secrets);
-        this.collector = new Collector(settings, client, endpoints, credentials);
+        this.collector = new HecClient(settings, client, endpoints, credentials);
         this.parcels = new RequestBatcher(stream, this, clock);
     }
 
@@ -119,7 +119,7 @@ final class SplunkDestination implements Destination, RequestSender {
         while (!rest.isEmpty()) {
             parcel.shipment().batch().checkWanted();
             List<RequestBatch.Item> request = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
-            Collector.Answer answer = post(service, request, parcel.shipment());
+            HecClient.Answer answer = post(service, request, parcel.shipment());
             if (answer.isSuccess()) {
                 expect(answer, request, unacknowledged);
                 rest.subList(0, request.size()).clear();
@@ -151,7 +151,7 @@ final class SplunkDestination implements Destination, RequestSender {
         }
     }
 
-    private Collector.Answer post(String service, List<RequestBatch.Item> request, DeliveryAttempt shipment)
+    private HecClient.Answer post(String service, List<RequestBatch.Item> request, DeliveryAttempt shipment)
             throws IOException {
         try (SpooledBody body = SpooledBody.of(shipment, out -> {
             for (RequestBatch.Item item : request) {
@@ -166,7 +166,7 @@ final class SplunkDestination implements Destination, RequestSender {
     }
 
     private static void expect(
-            Collector.Answer answer, List<RequestBatch.Item> taken, Map<Long, List<RequestBatch.Item>> unacknowledged)
+            HecClient.Answer answer, List<RequestBatch.Item> taken, Map<Long, List<RequestBatch.Item>> unacknowledged)
             throws Undelivered {
         long id = answer.ackId()
                 .orElseThrow(() -> new Undelivered(

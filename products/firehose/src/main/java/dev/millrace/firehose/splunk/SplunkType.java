@@ -9,12 +9,12 @@ import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
-/** Splunk's HTTP Event Collector. */
-public record SplunkType(Outbound client, Endpoints endpoints, Secrets secrets, InstantSource clock)
+/** Splunk's HTTP Event HecClient. */
+public record SplunkType(OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock)
         implements DestinationType {
     @Override
     public String name() {

@@ -189,7 +189,7 @@ class JqDatesTest {
         for (int index = 0; index < cases.size(); index++) {
             JsonNode theirs =
                     JSON.readTree(JSON.readTree(expected.get(index)).get("k").asText());
-            Verdict verdict = ours.run(cases.get(index).getBytes(UTF_8));
+            JqResult verdict = ours.run(cases.get(index).getBytes(UTF_8));
             if (!theirs.equals(JSON.readTree(verdict.values().getOrDefault("k", "null")))) {
                 differences.add(cases.get(index) + " gives " + verdict + ", not " + theirs);
             }

@@ -45,7 +45,7 @@ class JqTest {
             100000000000000 ; ./1 ; 100000000000000
             """)
     void whatTheLibraryLacksGivesWhatJqGives(String record, String program, String expected) throws IOException {
-        assertThat(run("{k: (" + program + ")}", record)).containsExactly(new Verdict(Map.of("k", expected), null));
+        assertThat(run("{k: (" + program + ")}", record)).containsExactly(new JqResult(Map.of("k", expected), null));
     }
 
     @ParameterizedTest
@@ -62,9 +62,9 @@ class JqTest {
             "x" * 3000                                          ; at most 2048 characters
             """)
     void aProgramThatGoesWrongFailsOnlyItsRecord(String wrong, String problem) throws IOException {
-        List<Verdict> verdicts = run("{k: (if . == 0 then (" + wrong + ") else . end)}", "1", "0", "2");
+        List<JqResult> verdicts = run("{k: (if . == 0 then (" + wrong + ") else . end)}", "1", "0", "2");
 
-        assertThat(verdicts).map(Verdict::values).containsExactly(Map.of("k", "1"), Map.of(), Map.of("k", "2"));
+        assertThat(verdicts).map(JqResult::values).containsExactly(Map.of("k", "1"), Map.of(), Map.of("k", "2"));
         assertThat(verdicts.get(1).problem()).contains(problem);
     }
 
@@ -72,7 +72,7 @@ class JqTest {
     void aProgramSeesNeitherTheServersEnvironmentNorItsFiles() throws IOException {
         assertThat(System.getenv()).containsKey("AWS_EC2_METADATA_DISABLED");
 
-        assertThat(run("{k: env.AWS_EC2_METADATA_DISABLED}", "1")).containsExactly(new Verdict(Map.of(), null));
+        assertThat(run("{k: env.AWS_EC2_METADATA_DISABLED}", "1")).containsExactly(new JqResult(Map.of(), null));
         assertThat(JQ.objectionTo("import \"pom\" as $pom; {k: $pom}")).isPresent();
     }
 
@@ -88,7 +88,7 @@ class JqTest {
                 .isEqualTo(keys);
     }
 
-    private static List<Verdict> run(String program, String... records) throws IOException {
+    private static List<JqResult> run(String program, String... records) throws IOException {
         return JQ.run(program, Stream.of(records).map(UTF_8::encode).toList(), () -> {});
     }
 }

@@ -16,7 +16,7 @@ import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,7 +29,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The buckets, queues and topics that hear of records that a trigger has given up. */
-public record FailureDestinations(Lake lake, Outbound client, Endpoints endpoints, Signer ownSigner) {
+public record FailureDestinations(Lake lake, OutboundClient client, Endpoints endpoints, Signer ownSigner) {
     private static final Pattern BUCKET = Pattern.compile("arn:aws[a-z-]*:s3:::([^/]+)");
     private static final Pattern QUEUE_OR_TOPIC =
             Pattern.compile("arn:aws[a-z-]*:(sqs|sns):([A-Za-z0-9_-]+):\\d{12}:[A-Za-z0-9_-]{1,256}");

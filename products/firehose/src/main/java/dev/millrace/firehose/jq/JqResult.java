@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param values without the members that are null
  */
-public record Verdict(Map<String, String> values, @Nullable String problem) {
+public record JqResult(Map<String, String> values, @Nullable String problem) {
     static final int VALUES = 0;
     static final int PROBLEM = 1;
 
@@ -28,11 +28,11 @@ public record Verdict(Map<String, String> values, @Nullable String problem) {
 
     private static final int MAX_MESSAGE_CHARS = 500;
 
-    static Verdict failed(String problem) {
-        return new Verdict(Map.of(), problem.substring(0, Math.min(problem.length(), MAX_MESSAGE_CHARS)));
+    static JqResult failed(String problem) {
+        return new JqResult(Map.of(), problem.substring(0, Math.min(problem.length(), MAX_MESSAGE_CHARS)));
     }
 
-    static Verdict read(int kind, DataInput in) throws IOException {
+    static JqResult read(int kind, DataInput in) throws IOException {
         if (kind != VALUES) {
             return failed(in.readUTF());
         }
@@ -40,7 +40,7 @@ public record Verdict(Map<String, String> values, @Nullable String problem) {
         for (int count = in.readInt(); count > 0; count--) {
             values.put(in.readUTF(), in.readUTF());
         }
-        return new Verdict(values, null);
+        return new JqResult(values, null);
     }
 
     void write(DataOutput out) throws IOException {

@@ -26,8 +26,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class OutboundTest {
-    private final Outbound outbound = new Outbound(host -> new InetAddress[] {InetAddress.getLoopbackAddress()});
+class OutboundClientTest {
+    private final OutboundClient outbound =
+            new OutboundClient(host -> new InetAddress[] {InetAddress.getLoopbackAddress()});
     private final List<String> requests = new CopyOnWriteArrayList<>();
     private final CountDownLatch over = new CountDownLatch(1);
     private HttpServer server;
@@ -124,7 +125,7 @@ class OutboundTest {
     void everyHostIsPutToTheGuardBeforeAnyConnection(String host) {
         serve(exchange -> exchange.sendResponseHeaders(200, -1));
 
-        try (Outbound blind = new Outbound(name -> {
+        try (OutboundClient blind = new OutboundClient(name -> {
             throw new UnknownHostException(name);
         })) {
             assertFails(OutboundException.Kind.NO_CONNECTION, blind, call(host, Duration.ofMinutes(1)));
@@ -158,7 +159,7 @@ class OutboundTest {
                 10_000);
     }
 
-    private static void assertFails(OutboundException.Kind kind, Outbound client, HttpCall call) {
+    private static void assertFails(OutboundException.Kind kind, OutboundClient client, HttpCall call) {
         assertThatThrownBy(() -> client.send(call))
                 .isInstanceOfSatisfying(
                         OutboundException.class,

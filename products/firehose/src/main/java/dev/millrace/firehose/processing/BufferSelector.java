@@ -6,8 +6,9 @@ import dev.millrace.firehose.output.Failure;
 import java.util.Map;
 
 /** Chooses the buffer that a processed record waits in. */
-public interface Router {
-    Router BY_SHARD = (record, keys) -> BufferKind.SHARD.named(record.shard().index());
+public interface BufferSelector {
+    BufferSelector BY_SHARD =
+            (record, keys) -> BufferKind.SHARD.named(record.shard().index());
 
     /** What the processors have found out about a record: by jq, and in a function's partitionKeys and otfMetadata. */
     record Keys(Map<String, String> fromQuery, Map<String, String> fromLambda, Map<String, String> ofTable) {

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,15 +19,15 @@ import java.util.Properties;
  * @param isPostgres whether the operator has mapped the URL to a {@code jdbc:postgresql:} one
  * @param isMapped whether the URL is the operator's, who then also decides about TLS
  */
-record Database(String url, boolean isPostgres, boolean isMapped) {
+record JdbcTarget(String url, boolean isPostgres, boolean isMapped) {
     private static final String SCHEME = "jdbc:postgresql:";
     private static final Duration CONNECT_TIME = Duration.ofSeconds(10);
     static final Duration LONGEST_LOAD = Duration.ofMinutes(30);
 
     /** Throws IllegalArgumentException with a message for the caller. */
-    static Database of(String clusterUrl, Endpoints endpoints) {
+    static JdbcTarget of(String clusterUrl, Endpoints endpoints) {
         Optional<String> mapped = endpoints.find(clusterUrl).map(Endpoint::address);
-        Database database = new Database(
+        JdbcTarget database = new JdbcTarget(
                 mapped.orElse(clusterUrl).replaceFirst("^jdbc:redshift:", SCHEME),
                 mapped.orElse("").startsWith(SCHEME),
                 mapped.isPresent());
@@ -38,7 +38,7 @@ record Database(String url, boolean isPostgres, boolean isMapped) {
         return database;
     }
 
-    Connection connect(String user, String password, Outbound outbound) throws SQLException, IOException {
+    Connection connect(String user, String password, OutboundClient outbound) throws SQLException, IOException {
         for (String host : hosts()) {
             outbound.requireAllowed(host);
         }

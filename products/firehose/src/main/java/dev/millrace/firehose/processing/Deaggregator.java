@@ -1,12 +1,10 @@
 package dev.millrace.firehose.processing;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.firehose.model.FirehoseErrors;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,25 +16,25 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The RecordDeAggregation processor. A record that it cannot split, or that has too many parts, passes on whole. */
-final class Splitter {
+final class Deaggregator {
     private static final int MAX_PARTS = 500;
 
     // Null for JSON. Both it and the records are read as Latin-1, so that a character's index is its byte's.
     private final @Nullable Pattern delimiter;
 
-    private Splitter(@Nullable Pattern delimiter) {
+    private Deaggregator(@Nullable Pattern delimiter) {
         this.delimiter = delimiter;
     }
 
-    static Splitter of(Parameters given) {
+    static Deaggregator of(Parameters given) {
         if (given.choice("SubRecordType", "JSON", "DELIMITED").equals("JSON")) {
             FirehoseErrors.require(
                     !given.has("Delimiter"), "Delimiter can only be used when SubRecordType is DELIMITED.");
-            return new Splitter(null);
+            return new Deaggregator(null);
         }
         try {
             byte[] bytes = Base64.getDecoder().decode(given.text("Delimiter").strip());
-            return new Splitter(Pattern.compile(new String(bytes, ISO_8859_1), Pattern.LITERAL));
+            return new Deaggregator(Pattern.compile(new String(bytes, ISO_8859_1), Pattern.LITERAL));
         } catch (IllegalArgumentException e) {
             throw FirehoseErrors.invalid("Delimiter must be in base64, such as Cg== for a line feed.");
         }
@@ -66,7 +64,8 @@ final class Splitter {
     private static List<ByteBuffer> objectsOf(String text, ByteBuffer bytes) {
         List<ByteBuffer> parts = new ArrayList<>();
         int skipped = text.startsWith("\u00ef\u00bb\u00bf") ? 3 : 0;
-        try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(text.substring(skipped).toCharArray())) {
+        try (JsonParser parser =
+                Jackson.RECORD_FACTORY.createParser(text.substring(skipped).toCharArray())) {
             for (JsonToken token; parts.size() <= MAX_PARTS && (token = parser.nextToken()) != null; ) {
                 if (token != JsonToken.START_OBJECT) {
                     return List.of();

@@ -28,7 +28,7 @@ import software.amazon.awssdk.services.firehose.model.SchemaConfiguration;
  * The roles of one version of a Firehose stream, and what each must be allowed. Buckets, tables and keys check for
  * themselves, as they are used. None of its methods blocks.
  */
-public final class Grants {
+public final class RolePermissions {
 
     private final Access access;
     private final Scope scope;
@@ -38,7 +38,7 @@ public final class Grants {
     private record Grant(String role, Permission permission) {}
 
     /** Throws AWS's error if the processors break its rules. */
-    public Grants(Access access, DeliveryStream stream) {
+    public RolePermissions(Access access, DeliveryStream stream) {
         this.access = access;
         this.scope = stream.arn().scope();
         Configuration destination = stream.destination();

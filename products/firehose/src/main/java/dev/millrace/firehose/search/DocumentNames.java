@@ -17,13 +17,13 @@ import java.time.temporal.WeekFields;
 import java.util.Locale;
 
 /** The index, type and id of each document. They are pinned for a batch, so that a replay overwrites its own documents. */
-final class Indexing {
+final class DocumentNames {
     private static final WeekFields WEEKS = WeekFields.of(DayOfWeek.SUNDAY, 1);
 
     private final SearchSettings settings;
     private final DateTimeFormatter rotation;
 
-    Indexing(Settings pinned) {
+    DocumentNames(Settings pinned) {
         this.settings = pinned.as(SearchSettings.class);
         DateTimeFormatterBuilder suffix = new DateTimeFormatterBuilder();
         switch (settings.indexRotationPeriod()) {

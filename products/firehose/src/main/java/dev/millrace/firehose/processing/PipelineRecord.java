@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
  * @param rank its place among the parts that one record was split into
  * @param failure null while it is on its way
  */
-record Piece(
+record PipelineRecord(
         SourceRecord source,
         int rank,
         ByteBuffer data,
-        Router.Keys keys,
+        BufferSelector.Keys keys,
         @Nullable Failure failure) {
-    static Piece of(SourceRecord source, int rank, ByteBuffer data) {
-        return new Piece(source, rank, data, Router.Keys.NONE, null);
+    static PipelineRecord of(SourceRecord source, int rank, ByteBuffer data) {
+        return new PipelineRecord(source, rank, data, BufferSelector.Keys.NONE, null);
     }
 
     /** Is the same at each try, and no other piece's. */
@@ -35,11 +35,11 @@ record Piece(
         return source.withData(data);
     }
 
-    Piece becoming(ByteBuffer changed, Router.Keys found) {
-        return new Piece(source, rank, changed, found, null);
+    PipelineRecord becoming(ByteBuffer changed, BufferSelector.Keys found) {
+        return new PipelineRecord(source, rank, changed, found, null);
     }
 
-    Piece failing(Failure why) {
-        return new Piece(source, rank, data, keys, why);
+    PipelineRecord failing(Failure why) {
+        return new PipelineRecord(source, rank, data, keys, why);
     }
 }

@@ -14,7 +14,7 @@ import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
-import dev.millrace.outbound.http.Outbound;
+import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -27,8 +27,8 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One channel to Splunk's HTTP Event Collector. It belongs to one thread. */
-final class Collector {
+/** One channel to Splunk's HTTP Event HecClient. It belongs to one thread. */
+final class HecClient {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final int MAX_REPLY_BYTES = 64 << 10;
     private static final int INCORRECT_INDEX = 7;
@@ -50,7 +50,7 @@ final class Collector {
             14, "DisabledAck");
 
     private final SplunkSettings settings;
-    private final Outbound client;
+    private final OutboundClient client;
     private final Endpoints endpoints;
     private final Credentials credentials;
 
@@ -99,7 +99,7 @@ final class Collector {
         }
     }
 
-    Collector(SplunkSettings settings, Outbound client, Endpoints endpoints, Credentials credentials) {
+    HecClient(SplunkSettings settings, OutboundClient client, Endpoints endpoints, Credentials credentials) {
         this.settings = settings;
         this.client = client;
         this.endpoints = endpoints;

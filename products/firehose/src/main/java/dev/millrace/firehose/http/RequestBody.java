@@ -15,7 +15,7 @@ import java.util.Base64;
 import java.util.List;
 
 /** The JSON of a request. Its length is known beforehand, so it goes to the socket without another copy. */
-record Envelope(String requestId, long timestamp, List<RequestBatch.Item> items, boolean delimits)
+record RequestBody(String requestId, long timestamp, List<RequestBatch.Item> items, boolean delimits)
         implements HttpCall.Body {
     private static final String OPEN = "{\"data\":\"";
     private static final String CLOSE = "\"}";

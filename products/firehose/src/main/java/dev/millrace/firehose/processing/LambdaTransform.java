@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The Lambda processor: calls a function with some pieces, and says what has become of them. */
-final class Transform {
+final class LambdaTransform {
     private static final int MAX_IN_FLIGHT = 5;
 
     // A function that others keep busy for longer must not hold a thread of this delivery's.
@@ -41,7 +41,7 @@ final class Transform {
         }
     }
 
-    Transform(Functions functions, LambdaOptions options, DeliveryStream stream) {
+    LambdaTransform(Functions functions, LambdaOptions options, DeliveryStream stream) {
         this.functions = functions;
         this.options = options;
         this.events = new TransformEvent(stream);
@@ -60,7 +60,7 @@ final class Transform {
     }
 
     /** Fails a piece that no event has room for. */
-    Piece admit(Piece piece) {
+    PipelineRecord admit(PipelineRecord piece) {
         return piece.failure() == null
                         && TransformEvent.HEADER_BYTES + TransformEvent.sizeOf(piece) > Functions.MAX_PAYLOAD_BYTES
                 ? fail(
@@ -72,7 +72,7 @@ final class Transform {
                 : piece;
     }
 
-    CompletableFuture<Invocation> start(List<Piece> pieces) throws IOException {
+    CompletableFuture<Invocation> start(List<PipelineRecord> pieces) throws IOException {
         return functions
                 .require(options.function())
                 .tryInvoke(() -> events.of(live(pieces)), TIMEOUT)
@@ -81,10 +81,10 @@ final class Transform {
     }
 
     /** Returns the pieces that were not dropped. */
-    List<Piece> finish(List<Piece> pieces, Invocation invocation, int attempts) throws Failed {
+    List<PipelineRecord> finish(List<PipelineRecord> pieces, Invocation invocation, int attempts) throws Failed {
         TransformReply reply = replyOf(invocation, live(pieces));
-        List<Piece> results = new ArrayList<>(pieces.size());
-        for (Piece piece : pieces) {
+        List<PipelineRecord> results = new ArrayList<>(pieces.size());
+        for (PipelineRecord piece : pieces) {
             try {
                 (piece.failure() == null ? reply.resultFor(piece) : Optional.of(piece)).ifPresent(results::add);
             } catch (Failure.Thrown e) {
@@ -94,13 +94,13 @@ final class Transform {
         return results;
     }
 
-    List<Piece> giveUp(List<Piece> pieces, Failed last, int attempts) {
+    List<PipelineRecord> giveUp(List<PipelineRecord> pieces, Failed last, int attempts) {
         return pieces.stream()
                 .map(piece -> piece.failure() == null ? fail(piece, last.failure, attempts) : piece)
                 .toList();
     }
 
-    private TransformReply replyOf(Invocation invocation, List<Piece> pieces) throws Failed {
+    private TransformReply replyOf(Invocation invocation, List<PipelineRecord> pieces) throws Failed {
         Failure failure = switch (invocation.outcome()) {
             case RETURNED -> null;
             case FAILED -> TransformReply.functionError();
@@ -130,13 +130,13 @@ final class Transform {
         }
     }
 
-    private Piece fail(Piece piece, Failure failure, int attempts) {
-        return Piece.of(piece.source(), piece.rank(), piece.source().data())
+    private PipelineRecord fail(PipelineRecord piece, Failure failure, int attempts) {
+        return PipelineRecord.of(piece.source(), piece.rank(), piece.source().data())
                 .failing(failure.after(attempts)
                         .with("lambdaARN", options.function().text()));
     }
 
-    static List<Piece> live(List<Piece> pieces) {
+    static List<PipelineRecord> live(List<PipelineRecord> pieces) {
         return pieces.stream().filter(piece -> piece.failure() == null).toList();
     }
 }

@@ -12,8 +12,9 @@ import dev.millrace.store.Store;
 import java.util.List;
 
 /** Removes a Firehose stream that is DELETING, on behalf of whichever of its jobs finishes last. It is safe to repeat. */
-record Removal(Store store, DeliveryStreams streams, Sources sources, Checkpoints checkpoints, JobOwnership ownership) {
-    private static final List<Role> DELIVERIES = List.of(Role.MAIN, Role.BACKUP);
+record StreamRemover(
+        Store store, DeliveryStreams streams, Sources sources, Checkpoints checkpoints, JobOwnership ownership) {
+    private static final List<JobKind> DELIVERIES = List.of(JobKind.MAIN, JobKind.BACKUP);
 
     /** Does nothing before the deletion is due, or while a delivery has records left. */
     void removeIfDrained(DeliveryStream stream, String job) {

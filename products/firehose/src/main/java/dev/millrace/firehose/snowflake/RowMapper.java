@@ -15,13 +15,13 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 
 /** Makes a row of a record, by one of the three loading options. It belongs to one thread. */
-final class Rows {
+final class RowMapper {
     private final RecordText text = new RecordText();
     private final DeliveryStream stream;
     private final SnowflakeSettings settings;
 
     /** Throws AWS's error if the names of the columns do not suit the option. */
-    Rows(DeliveryStream stream) {
+    RowMapper(DeliveryStream stream) {
         this.stream = stream;
         this.settings = stream.destination().settings().as(SnowflakeSettings.class);
         String required = " is required with " + settings.dataLoadingOption() + ".";

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
 /** The jobs of a Firehose stream. They run apart, so that a backup goes on while the destination is down. */
-public enum Role {
+public enum JobKind {
     MAIN(""),
     BACKUP("#backup"),
     /** Ends CREATING, and DELETING if no record waits, however long the others are held up. */
@@ -15,7 +15,7 @@ public enum Role {
 
     private final String suffix;
 
-    Role(String suffix) {
+    JobKind(String suffix) {
         this.suffix = suffix;
     }
 
@@ -40,7 +40,7 @@ public enum Role {
         return this == BACKUP ? stream.backupId() : stream.id();
     }
 
-    static Role of(String job) {
+    static JobKind of(String job) {
         return Stream.of(BACKUP, TRANSITION)
                 .filter(role -> job.endsWith(role.suffix))
                 .findAny()

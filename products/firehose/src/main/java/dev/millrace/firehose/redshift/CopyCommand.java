@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A CopyCommand. Its parts become SQL, so each is taken only in a form that cannot end the statement or begin another. */
-final class Copy {
+final class CopyCommand {
     private static final String NAME = "(?:[\\p{L}_][\\p{L}\\p{N}_$]*+|\"(?:[^\"\\x00]++|\"\")++\")";
     private static final Pattern ONE_NAME = Pattern.compile(NAME);
     private static final Pattern TABLE = Pattern.compile(NAME + "(?:\\." + NAME + "){0,2}");
@@ -23,7 +23,7 @@ final class Copy {
     private final List<String> options = new ArrayList<>();
 
     /** Throws AWS's error for any other form. */
-    Copy(RedshiftSettings.Command command) {
+    CopyCommand(RedshiftSettings.Command command) {
         table = command.dataTableName().strip();
         columns = command.dataTableColumns().strip();
         FirehoseErrors.require(

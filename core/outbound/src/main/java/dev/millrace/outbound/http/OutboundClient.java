@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  * The one client for calls to functions and destinations. Every call has a deadline and a cap on its reply. It verifies
  * TLS, follows no redirect, uses no proxy, repeats nothing, and connects only to addresses that {@link Addresses} allows.
  */
-public final class Outbound implements AutoCloseable {
+public final class OutboundClient implements AutoCloseable {
     private static final Duration CONNECT_TIME = Duration.ofSeconds(10);
     private static final int MAX_HEADERS = 100;
     private static final int MAX_LINE_BYTES = 16 << 10;
@@ -59,7 +59,7 @@ public final class Outbound implements AutoCloseable {
         void close();
     }
 
-    public Outbound(Addresses.Resolver resolver) {
+    public OutboundClient(Addresses.Resolver resolver) {
         this.resolver = resolver;
     }
 
@@ -129,7 +129,7 @@ public final class Outbound implements AutoCloseable {
         if (client != null) {
             client.close(CloseMode.IMMEDIATE);
         }
-        others.forEach(Outbound::end);
+        others.forEach(OutboundClient::end);
     }
 
     private static void end(AutoCloseable connection) {
