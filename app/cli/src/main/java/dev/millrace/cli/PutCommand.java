@@ -1,15 +1,12 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.options.HelpOption;
-
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.cli.client.ClientException;
+import dev.millrace.cli.client.LineProducer;
 import dev.millrace.cli.client.PartitionKeys;
 import dev.millrace.cli.client.StreamName;
-import dev.millrace.cli.client.Upload;
+import dev.millrace.cli.options.HelpOption;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -100,7 +97,7 @@ public final class PutCommand implements Callable<Integer> {
         StreamName name = new StreamName(stream);
         try {
             return endpoint.run(name, connection -> {
-                Upload.Totals totals = send(new Upload(connection, name, keys(), charset()));
+                LineProducer.Totals totals = send(new LineProducer(connection, name, keys(), charset()));
                 spec.commandLine()
                         .getOut()
                         .println(json ? Jackson.mapper().writeValueAsString(totals) : textOf(totals));
@@ -111,7 +108,7 @@ public final class PutCommand implements Callable<Integer> {
         }
     }
 
-    private String textOf(Upload.Totals totals) {
+    private String textOf(LineProducer.Totals totals) {
         return "Put %d %s to %s: %d bytes, %d retries"
                 .formatted(
                         totals.lines(),
@@ -121,7 +118,7 @@ public final class PutCommand implements Callable<Integer> {
                         totals.retries());
     }
 
-    private Upload.Totals send(Upload upload) throws IOException {
+    private LineProducer.Totals send(LineProducer upload) throws IOException {
         if (file.equals("-")) {
             return upload.send(System.in, totals -> report(totals, ""));
         }
@@ -132,7 +129,7 @@ public final class PutCommand implements Callable<Integer> {
         }
     }
 
-    private long count(Upload upload) throws IOException {
+    private long count(LineProducer upload) throws IOException {
         try (InputStream text = new FileInputStream(file)) {
             return upload.count(text);
         } catch (ClientException e) {
@@ -140,7 +137,7 @@ public final class PutCommand implements Callable<Integer> {
         }
     }
 
-    private void report(Upload.Totals totals, String ofAll) {
+    private void report(LineProducer.Totals totals, String ofAll) {
         if (!quiet && System.nanoTime() - reportedNanos > PROGRESS_NANOS) {
             reportedNanos = System.nanoTime();
             spec.commandLine().getErr().println("Lines: " + totals.lines() + ofAll + ", retries: " + totals.retries());

@@ -1,13 +1,12 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.options.HelpOption;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.cli.client.Printer;
 import dev.millrace.cli.client.Start;
 import dev.millrace.cli.client.StreamName;
 import dev.millrace.cli.client.Tail;
+import dev.millrace.cli.options.HelpOption;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -92,7 +91,7 @@ public final class TailCommand implements Callable<Integer> {
             if (count < 1) {
                 throw new IllegalArgumentException("--count must be at least 1");
             }
-            Start start = Starts.parse(
+            Start start = StartParser.parse(
                     requireNonNullElse(from, stopsAtTip ? "oldest" : "latest"),
                     realClock.instant(),
                     ZoneId.systemDefault());

@@ -43,15 +43,15 @@ final class Assets {
     private Assets() {}
 
     /** Returns each file's page, by its path under the server's own prefix. */
-    static Map<String, OwnRoutes.Page> pages(Executor threads) {
-        Map<String, OwnRoutes.Page> pages = new HashMap<>();
+    static Map<String, OwnRoutes.PageHandler> pages(Executor threads) {
+        Map<String, OwnRoutes.PageHandler> pages = new HashMap<>();
         pages.put("", pageOf("index.html", threads));
         pages.put("console/preact.js", pageOf(PREACT, threads));
         OWN.forEach(file -> pages.put("console/" + file, pageOf(file, threads)));
         return pages;
     }
 
-    private static OwnRoutes.Page pageOf(String resource, Executor threads) {
+    private static OwnRoutes.PageHandler pageOf(String resource, Executor threads) {
         String type = TYPES.get(resource.substring(resource.lastIndexOf('.') + 1)) + "; charset=utf-8";
         return (caller, request) -> CompletableFuture.supplyAsync(
                 () -> request.respond(200, type, body -> copy(resource, body))

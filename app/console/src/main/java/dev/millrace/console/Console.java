@@ -1,18 +1,16 @@
 package dev.millrace.console;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.Actor;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.companions.leases.LeaseService;
-import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.console.status.DeliveryErrors;
 import dev.millrace.console.routing.OwnRoutes;
 import dev.millrace.console.routing.Viewer;
-import dev.millrace.console.status.Deliveries;
+import dev.millrace.console.status.DeliveryErrors;
+import dev.millrace.console.status.DeliveryMonitor;
+import dev.millrace.glue.registry.Schemas;
+import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.Refusal;
@@ -43,7 +41,7 @@ public final class Console {
     public record Subjects(
             EncryptingStore store,
             KinesisService kinesis,
-            Deliveries deliveries,
+            DeliveryMonitor deliveries,
             LeaseService leases,
             Lake lake,
             Schemas schemas) {}
@@ -85,7 +83,7 @@ public final class Console {
         return kinesis.putRecordFor(caller.caller().in(region), request.body(), request.eventLoop());
     }
 
-    private OwnRoutes.Page pageOf(View view) {
+    private OwnRoutes.PageHandler pageOf(View view) {
         return (caller, request) -> {
             Query query =
                     request.method().equals(HttpMethod.POST) ? Query.inBodyOf(request) : Query.inAddressOf(request);

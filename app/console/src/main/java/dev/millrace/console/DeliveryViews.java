@@ -2,6 +2,7 @@ package dev.millrace.console;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -11,6 +12,10 @@ import dev.millrace.access.Actor;
 import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
+import dev.millrace.console.routing.Viewer;
+import dev.millrace.console.status.DeliveryErrors;
+import dev.millrace.console.status.DeliveryMonitor;
+import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.activity.WrittenOutput;
 import dev.millrace.delivery.engine.DeliveryLag;
@@ -20,10 +25,6 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
-import dev.millrace.console.status.DeliveryErrors;
-import dev.millrace.console.routing.Viewer;
-import dev.millrace.console.status.Deliveries;
-import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.wire.AwsException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,7 +39,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What the console shows of channels, Firehose streams and triggers. Its methods may block. */
-record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Payloads payloads) {
+record DeliveryViews(DeliveryMonitor deliveries, DeliveryErrors errors, Lake lake, Payloads payloads) {
     private static final int MAX_LETTERS = 50;
     // The largest record, in base64. The letter that passes it is the last one read.
     private static final int MAX_LETTER_BYTES = 16 << 20;
@@ -66,7 +67,7 @@ record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Pa
             long expiredRecords,
             long deliveredRecords,
             long failedRecords,
-            @Nullable LastError trouble,
+            @JsonProperty("trouble") @Nullable LastError lastError,
             List<WrittenOutput> products,
             List<WrittenOutput> errors) {}
 
@@ -88,9 +89,9 @@ record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Pa
                 : deliveries.all().stream()
                         .filter(delivery -> viewer.may(delivery.describe()))
                         .toList();
-        Map<UUID, Deliveries.Memory> memories = deliveries.recall(listed, one);
+        Map<UUID, DeliveryMonitor.RuntimeState> runtimeStates = deliveries.runtimeStates(listed, one);
         return new Overview(listed.stream()
-                .map(delivery -> summaryOf(viewer, delivery, requireNonNull(memories.get(delivery.id()))))
+                .map(delivery -> summaryOf(viewer, delivery, requireNonNull(runtimeStates.get(delivery.id()))))
                 .toList());
     }
 
@@ -99,7 +100,10 @@ record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Pa
         DeliverySummary delivery = chosen(viewer, query);
         ObjectId object = query.parsed("object", ObjectId::parse);
         // An S3 service is read with the server's credentials, so the viewer must not be free to choose the object.
-        if (requireNonNull(deliveries.recall(List.of(delivery), true).get(delivery.id())).report().errors().stream()
+        if (requireNonNull(deliveries.runtimeStates(List.of(delivery), true).get(delivery.id()))
+                .report()
+                .errors()
+                .stream()
                 .noneMatch(written -> ObjectId.parse(written.place()).equals(object))) {
             throw new AwsException(404, "NotFound", object + " is not among the delivery's latest errors.");
         }
@@ -149,12 +153,12 @@ record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Pa
         return delivery;
     }
 
-    private Summary summaryOf(Viewer viewer, DeliverySummary delivery, Deliveries.Memory memory) {
-        Optional<DeliveryLag> standing = deliveries.standingOf(delivery, memory);
+    private Summary summaryOf(Viewer viewer, DeliverySummary delivery, DeliveryMonitor.RuntimeState runtime) {
+        Optional<DeliveryLag> lag = deliveries.standingOf(delivery, runtime);
         SourceStream source = delivery.source();
         DeliveryStream firehose = delivery.firehose();
         String stream = source == null ? null : source.stream().name();
-        DeliveryReport report = memory.report();
+        DeliveryReport report = runtime.report();
         return new Summary(
                 delivery.id(),
                 delivery.kind().label(),
@@ -166,25 +170,25 @@ record DeliveryViews(Deliveries deliveries, DeliveryErrors errors, Lake lake, Pa
                 delivery.destination(),
                 delivery.target(),
                 delivery.waitMillis(),
-                standing.map(found ->
-                                Deliveries.freshnessMillis(found, lake.clock().millis()))
+                lag.map(found -> DeliveryMonitor.freshnessMillis(
+                                found, lake.clock().millis()))
                         .orElse(null),
-                standing.map(DeliveryLag::expiredRecords).orElse(0L),
+                lag.map(DeliveryLag::expiredRecords).orElse(0L),
                 report.deliveredRecords(),
                 report.failedRecords(),
-                troubleOf(viewer, delivery, memory.trouble()),
+                visibleError(viewer, delivery, runtime.lastError()),
                 listable(viewer, delivery, report.products()),
                 listable(viewer, delivery, report.errors()));
     }
 
-    private @Nullable LastError troubleOf(Viewer viewer, DeliverySummary delivery, @Nullable LastError trouble) {
-        return trouble == null
+    private @Nullable LastError visibleError(Viewer viewer, DeliverySummary delivery, @Nullable LastError lastError) {
+        return lastError == null
                 ? null
                 : new LastError(
-                        errors.shownTo(viewer, delivery, trouble.reason()),
-                        trouble.millis(),
-                        trouble.lasts(),
-                        trouble.failedSteps());
+                        errors.shownTo(viewer, delivery, lastError.reason()),
+                        lastError.millis(),
+                        lastError.lasts(),
+                        lastError.failedSteps());
     }
 
     /** Records may choose the keys of objects, so those are for viewers who could list them. */

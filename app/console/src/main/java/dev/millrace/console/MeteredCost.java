@@ -1,5 +1,20 @@
 package dev.millrace.console;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
+import dev.millrace.base.Scope;
+import dev.millrace.console.routing.Viewer;
+import dev.millrace.console.status.DeliveryMonitor;
+import dev.millrace.console.status.DeliverySummary;
+import dev.millrace.delivery.activity.DeliveryReport;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.firehose.iceberg.IcebergSettings;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.processing.Processors;
+import dev.millrace.firehose.s3.ExtendedS3Settings;
 import dev.millrace.prices.AccountPlans;
 import dev.millrace.prices.Bill;
 import dev.millrace.prices.Comparison;
@@ -8,22 +23,6 @@ import dev.millrace.prices.Plan;
 import dev.millrace.prices.Rates;
 import dev.millrace.prices.StreamLoad;
 import dev.millrace.prices.StreamPrices;
-
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toMap;
-
-import dev.millrace.base.Scope;
-import dev.millrace.delivery.activity.DeliveryReport;
-import dev.millrace.delivery.kinesis.SourceStream;
-import dev.millrace.firehose.iceberg.IcebergSettings;
-import dev.millrace.firehose.model.DeliveryStream;
-import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.processing.Processors;
-import dev.millrace.firehose.s3.ExtendedS3Settings;
-import dev.millrace.console.routing.Viewer;
-import dev.millrace.console.status.Deliveries;
-import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.activity.StreamReport;
 import dev.millrace.streams.activity.WritePeak;
@@ -44,7 +43,7 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Prices a month of the traffic that an account's streams have really had, with their settings as they are now. */
 public record MeteredCost(
-        Catalog catalog, StreamActivities activities, Deliveries deliveries, Rates rates, InstantSource clock) {
+        Catalog catalog, StreamActivities activities, DeliveryMonitor deliveries, Rates rates, InstantSource clock) {
     // A stream and its Firehose stream are metered over different times, so their figures never quite agree.
     private static final double METERING_ERROR = 0.01;
 
@@ -108,9 +107,9 @@ public record MeteredCost(
         List<DeliverySummary> firehoses = listed.stream()
                 .filter(delivery -> delivery.kind() == DeliverySummary.Kind.FIREHOSE)
                 .toList();
-        Map<UUID, Deliveries.Memory> memories = deliveries.recall(firehoses, false);
-        Function<DeliverySummary, DeliveryReport.Usage> usages =
-                firehose -> requireNonNull(memories.get(firehose.id())).report().usage();
+        Map<UUID, DeliveryMonitor.RuntimeState> runtimeStates = deliveries.runtimeStates(firehoses, false);
+        Function<DeliverySummary, DeliveryReport.Usage> usages = firehose ->
+                requireNonNull(runtimeStates.get(firehose.id())).report().usage();
         Map<String, List<DeliverySummary>> byFeed = listed.stream().collect(groupingBy(DeliverySummary::feedKey));
 
         List<DataStream> metered = streams.stream()

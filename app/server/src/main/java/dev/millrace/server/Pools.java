@@ -12,16 +12,16 @@ import java.util.function.Consumer;
 final class Pools {
     private static final int CONTROL_THREADS = 8;
     private static final int MAX_QUEUED_CALLS = 20_000;
-    private static final int MAX_QUEUED_LOOKS = 64;
+    private static final int MAX_QUEUED_MONITORING_CALLS = 64;
     // A channel's step may hold row groups. A Firehose stream's holds pages and a request, and mostly waits.
     private static final long HEAP_PER_CHANNEL_STEP = 256 << 20;
     private static final long HEAP_PER_FIREHOSE_STEP = 32 << 20;
     // A trigger's lane holds the records that it has read, and their event.
-    private static final long HEAP_PER_LANE_TURN = 16 << 20;
+    private static final long HEAP_PER_SHARD_WORKER = 16 << 20;
     // A read may go past the budget for replies by the largest record, in base64.
     private static final long HEAP_PER_READ = 32 << 20;
 
-    static final int LANE_THREADS = affordable(HEAP_PER_LANE_TURN, 8, 256);
+    static final int SHARD_WORKER_THREADS = affordable(HEAP_PER_SHARD_WORKER, 8, 256);
 
     private final NodeMetrics node;
     private final Consumer<Runnable> onStop;
@@ -37,8 +37,8 @@ final class Pools {
     }
 
     /** For what only shows the server's state, and is better refused than queued for long. */
-    Executor forLooks(String job, int threads) {
-        return adopt(job, Threads.pool(job, threads, MAX_QUEUED_LOOKS));
+    Executor forMonitoring(String job, int threads) {
+        return adopt(job, Threads.pool(job, threads, MAX_QUEUED_MONITORING_CALLS));
     }
 
     Executor forReads(ServerSettings settings) {

@@ -72,7 +72,7 @@ final class Security implements AutoCloseable {
     }
 
     /** The threads may be blocked. */
-    EncryptingStore vaultOf(Store store, OutboundClient client, Signer signer, Executor threads) {
+    EncryptingStore encryptingStoreOver(Store store, OutboundClient client, Signer signer, Executor threads) {
         URI endpoint = settings.kmsEndpoint();
         Kms kms = endpoint == null
                 ? null

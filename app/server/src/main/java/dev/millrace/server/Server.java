@@ -11,7 +11,7 @@ import dev.millrace.objects.s3.S3Buckets;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.outbound.auth.OwnCredentials;
 import dev.millrace.server.declared.Reconciler;
-import dev.millrace.server.routes.Controls;
+import dev.millrace.server.routes.TestControls;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.disk.LocalDisk;
@@ -42,7 +42,7 @@ public final class Server implements AutoCloseable {
     private final Lake lake;
     private final HttpServer http;
     private final Certificate certificate;
-    private final Controls controls;
+    private final TestControls controls;
 
     /** Starts a server, and returns once it answers plain calls. */
     public Server(ServerSettings settings, InstantSource realClock) {
@@ -109,7 +109,7 @@ public final class Server implements AutoCloseable {
         return lake;
     }
 
-    public Controls controls() {
+    public TestControls controls() {
         return controls;
     }
 

@@ -16,8 +16,8 @@ import dev.millrace.companions.Companions;
 import dev.millrace.console.Console;
 import dev.millrace.console.MeteredCost;
 import dev.millrace.console.routing.OwnRoutes;
-import dev.millrace.console.status.Deliveries;
 import dev.millrace.console.status.DeliveryErrors;
+import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
@@ -50,17 +50,17 @@ import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.http.Addresses;
 import dev.millrace.outbound.http.OutboundClient;
 import dev.millrace.s3.S3Protocol;
-import dev.millrace.server.declared.Apis;
+import dev.millrace.server.declared.ServiceApis;
 import dev.millrace.server.metrics.DeliveryMetrics;
 import dev.millrace.server.metrics.MetricsPage;
 import dev.millrace.server.metrics.NodeMetrics;
 import dev.millrace.server.routes.BrowserGuard;
-import dev.millrace.server.routes.ClockRoute;
-import dev.millrace.server.routes.Controls;
-import dev.millrace.server.routes.FaultsRoute;
-import dev.millrace.server.routes.FlushRoute;
-import dev.millrace.server.routes.HealthRoute;
+import dev.millrace.server.routes.ClockHandler;
+import dev.millrace.server.routes.FaultsHandler;
+import dev.millrace.server.routes.FlushHandler;
+import dev.millrace.server.routes.HealthHandler;
 import dev.millrace.server.routes.Protocols;
+import dev.millrace.server.routes.TestControls;
 import dev.millrace.store.Store;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.triggers.TriggerService;
@@ -100,23 +100,23 @@ final class Services {
     private final Audit audit;
     private final Lake lake;
     private final Consumer<Runnable> onStop;
-    private final List<PeriodicWork.Job> chores = new ArrayList<>();
+    private final List<PeriodicWork.Job> housekeepingJobs = new ArrayList<>();
     private final Executor controlThreads;
     private final Executor lakeThreads;
     private final KinesisService kinesis;
     private final Service glue;
     private final Service firehose;
-    private final Apis.DestinationUpdater destinations;
+    private final ServiceApis.DestinationUpdater destinations;
     private final RestJsonProtocol.Api lambda;
     private final Companions companions;
     private final Dispatcher deliveries;
-    private final Deliveries watched;
+    private final DeliveryMonitor monitor;
     private final Pools pools;
     private final MetricsPage metrics;
     private final Console console;
     private final MeteredCost cost;
     private final HttpHandler s3;
-    private final Controls controls;
+    private final TestControls controls;
 
     /** {@code onStop} takes what ends each part, to be run last first. */
     Services(
@@ -145,7 +145,7 @@ final class Services {
                 new Functions(settings.delivery().functions(), owners, client::send, signer, functionThreads);
         Jq jq = new Jq(settings.helperJava());
         Helpers helpers = new Helpers();
-        store = security.vaultOf(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
+        store = security.encryptingStoreOver(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
         if (lake.buckets() instanceof LocalBuckets local) {
             local.keys().use(store.keys(), store.envelopes());
         }
@@ -249,44 +249,44 @@ final class Services {
                 (caller, request, reset) -> firehoseService.updateDestination(deliveries, caller, request, reset);
         lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
 
-        watched = new Deliveries(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
+        monitor = new DeliveryMonitor(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
         // A scrape has a thread of its own, so that no page of the console can hold up an alert.
         metrics = new MetricsPage(
                 node,
                 kinesis.activities(),
-                new DeliveryMetrics(engine, watched, settings.firehose().limits()),
-                pools.forLooks("metrics", 1));
+                new DeliveryMetrics(engine, monitor, settings.firehose().limits()),
+                pools.forMonitoring("metrics", 1));
         console = new Console(
-                new Console.Subjects(store, kinesis, watched, companions.leases(), lake, schemas),
-                pools.forLooks("console", CONSOLE_THREADS));
-        cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), watched, settings.rates(), store.clock());
+                new Console.Subjects(store, kinesis, monitor, companions.leases(), lake, schemas),
+                pools.forMonitoring("console", CONSOLE_THREADS));
+        cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), monitor, settings.rates(), store.clock());
 
-        chores.addAll(kinesis.housekeeping());
-        chores.add(companions.housekeeping());
-        chores.add(store.housekeeping());
-        chores.add(new PeriodicWork.Job(Duration.ofMinutes(5), watched::sweep));
-        chores.addAll(firehoseService.housekeeping());
-        chores.add(new PeriodicWork.Job(Duration.ofSeconds(30), jq::sweep));
+        housekeepingJobs.addAll(kinesis.housekeeping());
+        housekeepingJobs.add(companions.housekeeping());
+        housekeepingJobs.add(store.housekeeping());
+        housekeepingJobs.add(new PeriodicWork.Job(Duration.ofMinutes(5), monitor::sweep));
+        housekeepingJobs.addAll(firehoseService.housekeeping());
+        housekeepingJobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), jq::sweep));
         if (settings.kafka() != null) {
             pools.start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
                     .toList());
         }
         s3 = s3Protocol();
-        controls = new Controls(
-                new ClockRoute(store, pools.start(chores), deliveries),
-                new FaultsRoute(
+        controls = new TestControls(
+                new ClockHandler(store, pools.start(housekeepingJobs), deliveries),
+                new FaultsHandler(
                         kinesis.faults(),
                         Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
                         store.cluster(),
                         settings.testControls()),
-                new FlushRoute(
-                        deliveries, watched, new DeliveryErrors(kinesis.catalog(), store.keys()), controlThreads));
+                new FlushHandler(
+                        deliveries, monitor, new DeliveryErrors(kinesis.catalog(), store.keys()), controlThreads));
     }
 
     /** The deletion is stored, so the call has succeeded whatever comes of this. */
     private void runReadersOf(SourceStream deleted) {
         deliveries
-                .runDue(watched.jobsReading(deleted), DELETE_CALL_WAIT)
+                .runDue(monitor.jobsReading(deleted), DELETE_CALL_WAIT)
                 .exceptionally(failure -> List.of())
                 .join();
     }
@@ -308,17 +308,17 @@ final class Services {
                 kinesis.activities(),
                 settings.kinesis().limits(),
                 settings.delivery().longestWait(),
-                pools.elastic("lane", Pools.LANE_THREADS),
+                pools.elastic("lane", Pools.SHARD_WORKER_THREADS),
                 // So a function that hangs leaves threads for the others.
-                Pools.LANE_THREADS / 2));
+                Pools.SHARD_WORKER_THREADS / 2));
     }
 
-    Controls controls() {
+    TestControls controls() {
         return controls;
     }
 
-    Apis apis() {
-        return new Apis(kinesis, glue, firehose, lambda.service(), destinations);
+    ServiceApis apis() {
+        return new ServiceApis(kinesis, glue, firehose, lambda.service(), destinations);
     }
 
     /** Returns what answers on the port. */
@@ -351,7 +351,7 @@ final class Services {
     private HttpHandler s3Protocol() {
         if (lake.buckets() instanceof LocalBuckets local) {
             S3Protocol served = new S3Protocol(local, store.state(), access, store.clock(), lakeThreads);
-            chores.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
+            housekeepingJobs.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
             return served;
         }
         return S3Protocol.referringTo(requireNonNull(settings.delivery().s3()).endpoint(), access);
@@ -359,7 +359,7 @@ final class Services {
 
     private OwnRoutes ownRoutes(Certificate certificate) {
         OwnRoutes own = new OwnRoutes(access, settings.testControls());
-        own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthRoute(certificate.ready(), store.cluster()));
+        own.addOpen(HttpMethod.GET, OwnRoutes.HEALTH, new HealthHandler(certificate.ready(), store.cluster()));
         own.add(
                 HttpMethod.POST,
                 "flush",

@@ -66,12 +66,12 @@ public final class CapacityCommand implements Callable<Integer> {
         for (Part part : parts) {
             switch (part) {
                 case START_UP -> new StartUp(schedule, figures).measure();
-                case VOLUME -> new Volume(volumeBytes, figures).measure();
-                case SHARDS -> new Breadth(schedule, figures).measureShards();
-                case STREAMS -> new Breadth(schedule, figures).measureStreams();
+                case VOLUME -> new LargeVolume(volumeBytes, figures).measure();
+                case SHARDS -> new ManyShards(schedule, figures).measureShards();
+                case STREAMS -> new ManyShards(schedule, figures).measureStreams();
                 case SMALL_RECORDS -> new SmallRecords(schedule, figures).measure();
-                case SECURITY -> new Secured(schedule, figures).measure();
-                case TENFOLD -> new Tenfold(schedule, figures).measure();
+                case SECURITY -> new SecuredWrites(schedule, figures).measure();
+                case TENFOLD -> new TenfoldLoad(schedule, figures).measure();
             }
         }
         System.out.printf("%s A figure without a range was taken once.%n%n%s", schedule, figures.table());

@@ -94,12 +94,13 @@ public final class DeliveryCommand implements Callable<Integer> {
                     case BACKLOG ->
                         report(
                                 "Backlog of %.1f GB".formatted(backlogBytes / 1e9),
-                                new Pipeline(server, sandbox).drainToTable(new Events(1), backlogBytes),
+                                new ChannelFixture(server, sandbox).drainToTable(new Events(1), backlogBytes),
                                 server);
                     case HOURS ->
                         report(
                                 "One batch over 2,000 hours",
-                                new Pipeline(server, sandbox).drainToTable(new Events(MANY_HOURS), BYTES_IN_ONE_BATCH),
+                                new ChannelFixture(server, sandbox)
+                                        .drainToTable(new Events(MANY_HOURS), BYTES_IN_ONE_BATCH),
                                 server);
                 }
             }
@@ -112,7 +113,7 @@ public final class DeliveryCommand implements Callable<Integer> {
     private void compareTable(Server server, Sandbox sandbox) throws IOException {
         Events events = new Events(1);
         for (int round = 0; round <= schedule.rounds(); round++) {
-            Pipeline.Drained drained = new Pipeline(server, sandbox)
+            ChannelFixture.Drained drained = new ChannelFixture(server, sandbox)
                     .drainToTable(
                             events, TABLE_BYTES_PER_SECOND * schedule.length().toSeconds());
             double baseline = ParquetBaseline.rowsPerSecond(
@@ -132,7 +133,7 @@ public final class DeliveryCommand implements Callable<Integer> {
         for (int round = 0; round <= schedule.rounds(); round++) {
             double ingest = server.writeBacklog(puts, server.createStreams(1, Server.USUAL_SHARDS), schedule.backlog())
                     .recordsPerSecond();
-            Pipeline pipeline = new Pipeline(server, sandbox);
+            ChannelFixture pipeline = new ChannelFixture(server, sandbox);
             Path objects = pipeline.toObjects();
             AtomicReference<Outcome> written = new AtomicReference<>();
             double seconds = new Calls(server)
@@ -160,7 +161,7 @@ public final class DeliveryCommand implements Callable<Integer> {
                 figures.median(OBJECTS) / figures.median(INGEST));
     }
 
-    private void report(String title, Pipeline.Drained drained, Server server) throws IOException {
+    private void report(String title, ChannelFixture.Drained drained, Server server) throws IOException {
         figures.add(new Figure(title + ": rows delivered", "%,.0f", "all"), (double) drained.rows());
         figures.add(Figure.count(title + ": files"), (double) drained.files());
         figures.add(new Figure(title + ": seconds", "%.1f", ""), drained.seconds());

@@ -88,8 +88,8 @@ public final class FirehoseCommand implements Callable<Integer> {
 
     /** One server, on a data directory of its own. */
     private record Bench(Server server, Calls calls, Sandbox sandbox) {
-        Hose hose() {
-            return new Hose(server, calls, sandbox);
+        FirehoseFixture hose() {
+            return new FirehoseFixture(server, calls, sandbox);
         }
     }
 
@@ -108,7 +108,7 @@ public final class FirehoseCommand implements Callable<Integer> {
                             .formatted(Receiver.header(head, "X-Amz-Firehose-Request-Id")))) {
                 Path config = Files.writeString(
                         sandbox.resolve("millrace.yaml"),
-                        "endpoints: {\"%s\": \"%s\"}".formatted(Hose.RECEIVER, receiver.address()));
+                        "endpoints: {\"%s\": \"%s\"}".formatted(FirehoseFixture.RECEIVER, receiver.address()));
                 Server server = new Millrace(sandbox)
                         .with("--config", config.toString())
                         .withHeapMebibytes(HEAP_MEBIBYTES)
@@ -136,7 +136,7 @@ public final class FirehoseCommand implements Callable<Integer> {
                             server.createStreams(1, Server.USUAL_SHARDS),
                             schedule.backlog())
                     .recordsPerSecond();
-            try (Hose hose = bench.hose().toS3("", "")) {
+            try (FirehoseFixture hose = bench.hose().toS3("", "")) {
                 List<Measurement> puts = new ArrayList<>();
                 double seconds =
                         bench.calls().secondsToDrain(hose.directory(), () -> puts.add(hose.write(schedule.backlog())));
@@ -155,7 +155,7 @@ public final class FirehoseCommand implements Callable<Integer> {
 
     private void compareHttp(Bench bench, Receiver receiver) throws IOException {
         for (int round = 0; round <= schedule.rounds(); round++) {
-            try (Hose hose = bench.hose().toHttp()) {
+            try (FirehoseFixture hose = bench.hose().toHttp()) {
                 receiver.refuse();
                 Measurement puts = hose.write(schedule.backlog());
                 bench.calls().flush();
@@ -180,14 +180,15 @@ public final class FirehoseCommand implements Callable<Integer> {
         Events events = new Events(1);
         long bytes = EVENT_BYTES_PER_SECOND * schedule.length().toSeconds();
         for (int round = 0; round <= schedule.rounds(); round++) {
-            Pipeline.Drained table = new Pipeline(bench.server(), bench.sandbox()).drainToTable(events, bytes);
-            try (Hose hose = bench.hose().toParquet()) {
+            ChannelFixture.Drained table =
+                    new ChannelFixture(bench.server(), bench.sandbox()).drainToTable(events, bytes);
+            try (FirehoseFixture hose = bench.hose().toParquet()) {
                 AtomicLong written = new AtomicLong();
                 double seconds = bench.calls()
                         .secondsToDrain(
                                 hose.directory(),
                                 () -> written.set(hose.write(
-                                                Hose.PUTS.withRecordBytes(
+                                                FirehoseFixture.PUTS.withRecordBytes(
                                                         Events.workload().recordBytes()),
                                                 events.putsTo(hose.name()),
                                                 Limit.NONE.withBytes(bytes))
@@ -205,15 +206,15 @@ public final class FirehoseCommand implements Callable<Integer> {
 
     /** Every put has a record for each partition. */
     private void fillPartitions(Bench bench) throws IOException {
-        try (Hose hose = bench.hose().partitionedBy("{k}")) {
+        try (FirehoseFixture hose = bench.hose().partitionedBy("{k}")) {
             String padding = "x".repeat(Workload.USUAL_RECORD_BYTES - "{\"k\":100,\"text\":\"\"}".length());
             Batch batch = new Batch(IntStream.range(100, 100 + PARTITIONS)
                     .mapToObj(key -> new Batch.Entry(
                             "",
                             "{\"k\":%d,\"text\":\"%s\"}".formatted(key, padding).getBytes(UTF_8)))
                     .toList());
-            Measurement puts =
-                    hose.write(Hose.PUTS, List.of(new Put(hose.name(), batch)), Limit.NONE.withBytes(backlogBytes));
+            Measurement puts = hose.write(
+                    FirehoseFixture.PUTS, List.of(new Put(hose.name(), batch)), Limit.NONE.withBytes(backlogBytes));
             double seconds = puts.seconds() + bench.calls().secondsToFlush();
             Calls.requireAll(puts.total().bytes(), hose.bytesDelivered(), "bytes");
             String title = "%.1f GB in %d partitions".formatted(backlogBytes / 1e9, PARTITIONS);

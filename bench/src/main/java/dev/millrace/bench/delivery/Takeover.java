@@ -21,10 +21,10 @@ public final class Takeover {
     /** Starts a second node, kills the first, and waits until each channel has put an object in the second's buckets. */
     public static double seconds(Server first, String kafka, Sandbox sandbox) {
         // Nodes with local buckets take channels only while they are alone.
-        List<Pipeline> pipelines = Stream.generate(() -> new Pipeline(first, sandbox))
+        List<ChannelFixture> pipelines = Stream.generate(() -> new ChannelFixture(first, sandbox))
                 .limit(CHANNELS)
                 .toList();
-        pipelines.forEach(Pipeline::toObjects);
+        pipelines.forEach(ChannelFixture::toObjects);
         copyBucketsId(sandbox);
         Server second = new Millrace(sandbox)
                 .on(kafka, "second")

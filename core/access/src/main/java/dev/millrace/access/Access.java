@@ -66,14 +66,14 @@ public final class Access implements Guard {
     }
 
     @Override
-    public Caller identify(Request request, AuthScheme door) {
+    public Caller identify(Request request, AuthScheme authScheme) {
         Identities known = identities;
         try {
             return known == null
-                    ? callers.onTrust(request, door)
+                    ? callers.onTrust(request, authScheme)
                     : callers.verified(
                             request,
-                            door,
+                            authScheme,
                             id -> Optional.ofNullable(known.users().get(id)).map(Identities.User::credential));
         } catch (Refusal e) {
             audit.refusedRequest(request, e.getMessage());
@@ -83,31 +83,31 @@ public final class Access implements Guard {
 
     @Override
     public void require(Caller caller, Permission permission) {
-        String objection = objectionTo(caller, permission);
-        if (objection != null) {
-            throw denial(caller, permission, objection);
+        String reason = reasonToDeny(caller, permission);
+        if (reason != null) {
+            throw denial(caller, permission, reason);
         }
     }
 
     /** Asks without an entry in the audit log, where a refusal is not the last word. */
     public boolean allows(Caller caller, Permission permission) {
-        return objectionTo(caller, permission) == null;
+        return reasonToDeny(caller, permission) == null;
     }
 
-    private @Nullable String objectionTo(Caller caller, Permission permission) {
+    private @Nullable String reasonToDeny(Caller caller, Permission permission) {
         Principal principal = principalOf(caller, permission);
         Arn arn = permission.regional();
         Labels.Source source = arn == null ? null : labelsByService.get(arn.service());
         Labels labels = arn == null || source == null ? null : source.of(arn);
         Policy ofResource = labels == null || isOwnersRoot(caller, permission) ? null : labels.policy();
-        RequestContext facts = new RequestContext(caller, principal.tags(), permission, labels, realClock);
-        Decision decision = Decision.on(facts, principal.policies(), ofResource, permission.account());
-        return decision == Decision.ALLOWED ? null : decision.explain(facts);
+        RequestContext conditionKeys = new RequestContext(caller, principal.tags(), permission, labels, realClock);
+        Decision decision = Decision.on(conditionKeys, principal.policies(), ofResource, permission.account());
+        return decision == Decision.ALLOWED ? null : decision.explain(conditionKeys);
     }
 
     /**
      * Throws a {@link Refusal} unless the caller may let a service act as a role. Whether the role exists is the next
-     * question, for {@link #objectionToRole}.
+     * question, for {@link #validateRole}.
      */
     public void requirePassRole(Caller caller, String role, String service) {
         if (checksCredentials()) {
@@ -121,7 +121,7 @@ public final class Access implements Guard {
         }
     }
 
-    public Optional<String> objectionToRole(String role) {
+    public Optional<String> validateRole(String role) {
         Identities known = identities;
         return known == null || known.roles().containsKey(role) ? Optional.empty() : Optional.of(undefined(role));
     }

@@ -24,8 +24,8 @@ public record Actor(Access access, Caller caller) implements Authority {
     }
 
     @Override
-    public void requireOfIdentity(String action, String resource, Map<String, List<String>> facts) {
-        require(Permission.on(action, resource, account()).withFacts(facts));
+    public void requireOfIdentity(String action, String resource, Map<String, List<String>> conditionKeys) {
+        require(Permission.on(action, resource, account()).withConditionKeys(conditionKeys));
     }
 
     /** Returns it for asking without an entry in the audit log, where a refusal is not the last word. */
@@ -44,8 +44,8 @@ public record Actor(Access access, Caller caller) implements Authority {
             }
 
             @Override
-            public void requireOfIdentity(String action, String resource, Map<String, List<String>> facts) {
-                require(Permission.on(action, resource, account()).withFacts(facts));
+            public void requireOfIdentity(String action, String resource, Map<String, List<String>> conditionKeys) {
+                require(Permission.on(action, resource, account()).withConditionKeys(conditionKeys));
             }
         };
     }

@@ -17,7 +17,7 @@ public interface Authority {
         public void require(Permission permission) {}
 
         @Override
-        public void requireOfIdentity(String action, String resource, Map<String, List<String>> facts) {}
+        public void requireOfIdentity(String action, String resource, Map<String, List<String>> conditionKeys) {}
     };
 
     boolean isOf(String account);
@@ -26,5 +26,5 @@ public interface Authority {
     void require(Permission permission);
 
     /** As {@link #require}, for a resource whose owner has agreed in another way, or is not known here. */
-    void requireOfIdentity(String action, String resource, Map<String, List<String>> facts);
+    void requireOfIdentity(String action, String resource, Map<String, List<String>> conditionKeys);
 }

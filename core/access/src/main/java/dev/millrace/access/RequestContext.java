@@ -66,7 +66,7 @@ record RequestContext(
             case "aws:sourceip" -> source == null ? List.of() : List.of(NetUtil.toAddressString(source));
             case "aws:username" ->
                 isUser ? List.of(principal().substring(principal().lastIndexOf('/') + 1)) : List.of();
-            default -> permission.facts().getOrDefault(key, List.of());
+            default -> permission.conditionKeys().getOrDefault(key, List.of());
         };
     }
 

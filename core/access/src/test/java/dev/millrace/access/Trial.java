@@ -47,7 +47,8 @@ final class Trial {
                             NetUtil.createInetAddressFromIpAddressString(source),
                             true),
                     Permission.on(action, STREAM)
-                            .withFacts(Map.of("aws:tagkeys", List.of("a", "b"), "aws:requesttag/a", List.of("1"))));
+                            .withConditionKeys(
+                                    Map.of("aws:tagkeys", List.of("a", "b"), "aws:requesttag/a", List.of("1"))));
             return "allowed";
         } catch (Refusal e) {
             return e.getMessage();

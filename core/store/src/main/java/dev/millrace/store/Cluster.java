@@ -25,7 +25,7 @@ public interface Cluster {
     boolean claimAlone(Transaction transaction);
 
     /** Returns why this node cannot serve at the moment, if it cannot. */
-    Optional<String> trouble();
+    Optional<String> outage();
 
     /** Whether a job is this node's. That may end at any moment, so its writes must {@link #claim} it. */
     boolean runs(String job);
@@ -40,14 +40,14 @@ public interface Cluster {
      * Listens to a kind of news, and returns the means to send it to the other nodes. News is not stored, and may be
      * lost. It travels as JSON, between releases too. The listener must not block.
      */
-    <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener);
+    <N> Consumer<N> registerBroadcast(String subject, Class<N> type, Consumer<N> listener);
 
-    /** As {@link #news}, for a question that each of the other nodes answers. */
-    <Q, A> Question<Q, A> question(
+    /** As {@link #registerBroadcast}, for a question that each of the other nodes answers. */
+    <Q, A> Query<Q, A> registerQuery(
             String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer);
 
-    interface Question<Q, A> {
-        /** Completes with the answers so far once all have answered or left, or after {@code patience}. */
-        CompletableFuture<List<A>> askOthers(Q question, Duration patience);
+    interface Query<Q, A> {
+        /** Completes with the answers so far once all have answered or left, or after {@code timeout}. */
+        CompletableFuture<List<A>> askOthers(Q query, Duration timeout);
     }
 }

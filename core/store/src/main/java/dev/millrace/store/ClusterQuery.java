@@ -14,9 +14,9 @@ public final class ClusterQuery<Q, A> {
 
     private final Cluster cluster;
     private final Function<Q, A> answerer;
-    private final Cluster.Question<Q, A> others;
+    private final Cluster.Query<Q, A> others;
 
-    /** Other nodes are answered on {@code threads}, which must not be those that wait in {@link #take}. */
+    /** Other nodes are answered on {@code threads}, which must not be those that wait in {@link #askAll}. */
     public ClusterQuery(
             Cluster cluster,
             String subject,
@@ -26,18 +26,18 @@ public final class ClusterQuery<Q, A> {
             Executor threads) {
         this.cluster = cluster;
         this.answerer = answerer;
-        others = cluster.question(
+        others = cluster.registerQuery(
                 subject,
                 type,
                 answerType,
-                question -> CompletableFuture.supplyAsync(() -> answerer.apply(question), threads));
+                query -> CompletableFuture.supplyAsync(() -> answerer.apply(query), threads));
     }
 
     /** Returns the answers of this node and of those that can be heard in time. It blocks. */
-    public List<A> take(Q question) {
-        List<A> answers = new ArrayList<>(List.of(answerer.apply(question)));
-        if (cluster.trouble().isEmpty()) {
-            answers.addAll(Futures.await(others.askOthers(question, TIMEOUT)));
+    public List<A> askAll(Q query) {
+        List<A> answers = new ArrayList<>(List.of(answerer.apply(query)));
+        if (cluster.outage().isEmpty()) {
+            answers.addAll(Futures.await(others.askOthers(query, TIMEOUT)));
         }
         return answers;
     }

@@ -26,7 +26,7 @@ public final class SingleNode implements Cluster {
     }
 
     @Override
-    public Optional<String> trouble() {
+    public Optional<String> outage() {
         return Optional.empty();
     }
 
@@ -44,13 +44,13 @@ public final class SingleNode implements Cluster {
     public void awaitAllNodes() {}
 
     @Override
-    public <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener) {
-        return news -> {};
+    public <N> Consumer<N> registerBroadcast(String subject, Class<N> type, Consumer<N> listener) {
+        return broadcast -> {};
     }
 
     @Override
-    public <Q, A> Question<Q, A> question(
+    public <Q, A> Query<Q, A> registerQuery(
             String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer) {
-        return (question, patience) -> completedFuture(List.of());
+        return (query, timeout) -> completedFuture(List.of());
     }
 }

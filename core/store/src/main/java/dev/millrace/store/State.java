@@ -18,7 +18,7 @@ public interface State {
     int MAX_TRANSACTION_BYTES = 12 << 20;
 
     /** Keys that start so belong to the store itself. */
-    String STORES_OWN = "store/";
+    String RESERVED_PREFIX = "store/";
 
     /** How many items there are, and the sum of their {@link Item#bytes}. */
     record Size(int items, long bytes) {}

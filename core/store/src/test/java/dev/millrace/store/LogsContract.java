@@ -149,8 +149,8 @@ public abstract class LogsContract extends LogsFixture {
         }
 
         @Test
-        void aFollowerSeesEachRecordOfConcurrentWritersOnceAndInOrder() {
-            List<CompletableFuture<List<StoredRecord>>> follower = inParallel(1, unused -> followUntilSealed(0));
+        void aTailReaderSeesEachRecordOfConcurrentWritersOnceAndInOrder() {
+            List<CompletableFuture<List<StoredRecord>>> tailReader = inParallel(1, unused -> followUntilSealed(0));
 
             List<List<StoredRecord>> byWriter = joinAll(inParallel(
                     6,
@@ -161,7 +161,7 @@ public abstract class LogsContract extends LogsFixture {
             logs().seal(log, Set.of(0));
 
             byWriter.forEach(LogsFixture::assertRising);
-            assertThat(follower.get(0).join()).isEqualTo(byPosition(flatten(byWriter)));
+            assertThat(tailReader.get(0).join()).isEqualTo(byPosition(flatten(byWriter)));
         }
     }
 
@@ -425,14 +425,14 @@ public abstract class LogsContract extends LogsFixture {
         }
 
         @Test
-        void deletingALogStopsItsFollowers() {
+        void deletingALogStopsItsTailReaders() {
             appendTo(0);
-            List<CompletableFuture<List<StoredRecord>>> follower = inParallel(1, unused -> followUntilSealed(0));
+            List<CompletableFuture<List<StoredRecord>>> tailReader = inParallel(1, unused -> followUntilSealed(0));
             appendTo(0);
 
             logs().delete(log);
 
-            assertThatThrownBy(follower.get(0)::join).hasCauseInstanceOf(NoSuchLogException.class);
+            assertThatThrownBy(tailReader.get(0)::join).hasCauseInstanceOf(NoSuchLogException.class);
         }
 
         private void assertAbsent(LogId absent) {

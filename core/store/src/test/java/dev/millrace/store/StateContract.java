@@ -217,14 +217,14 @@ public abstract class StateContract extends StoreContract {
 
     private List<Item> allItems() {
         return state().scan("").stream()
-                .filter(item -> !item.key().startsWith(State.STORES_OWN))
+                .filter(item -> !item.key().startsWith(State.RESERVED_PREFIX))
                 .toList();
     }
 
     /** Passes over the store's own keys. */
     private void watchAll(Consumer<String> listener) {
         state().watch("", key -> {
-            if (!key.startsWith(State.STORES_OWN)) {
+            if (!key.startsWith(State.RESERVED_PREFIX)) {
                 listener.accept(key);
             }
         });

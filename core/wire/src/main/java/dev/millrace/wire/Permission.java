@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param loggedResource is the resource as logs name it, which is without any name that a record may have chosen
  * @param account that owns the resource
  * @param regional the resource again, if its ARN has an account and a region
- * @param facts the condition keys that the request itself sets, in lower case
+ * @param conditionKeys the condition keys that the request itself sets, in lower case
  */
 public record Permission(
         String action,
@@ -20,7 +20,7 @@ public record Permission(
         String loggedResource,
         String account,
         @Nullable Arn regional,
-        Map<String, List<String>> facts) {
+        Map<String, List<String>> conditionKeys) {
     public static Permission on(String action, Arn resource) {
         return new Permission(
                 action,
@@ -36,18 +36,18 @@ public record Permission(
     }
 
     public Permission withAction(String other) {
-        return new Permission(other, resource, loggedResource, account, regional, facts);
+        return new Permission(other, resource, loggedResource, account, regional, conditionKeys);
     }
 
     public Permission loggedAs(String name) {
-        return new Permission(action, resource, name, account, regional, facts);
+        return new Permission(action, resource, name, account, regional, conditionKeys);
     }
 
-    public Permission withFacts(Map<String, List<String>> others) {
+    public Permission withConditionKeys(Map<String, List<String>> others) {
         return new Permission(action, resource, loggedResource, account, regional, others);
     }
 
     public Permission withFact(String key, String value) {
-        return withFacts(Map.of(key.toLowerCase(Locale.ROOT), List.of(value)));
+        return withConditionKeys(Map.of(key.toLowerCase(Locale.ROOT), List.of(value)));
     }
 }

@@ -30,7 +30,7 @@ public final class Dispatcher {
     private final State state;
     private final Cluster cluster;
     private final InstantSource clock;
-    private final Cluster.Question<Order, Report> others;
+    private final Cluster.Query<Order, Report> others;
 
     /** A delivery that has not caught up. The reason may quote records. */
     public record Remainder(String delivery, String reason) {}
@@ -45,7 +45,7 @@ public final class Dispatcher {
         this.state = state;
         this.cluster = cluster;
         this.clock = clock;
-        others = cluster.question(
+        others = cluster.registerQuery(
                 "deliveries",
                 Order.class,
                 Report.class,

@@ -67,9 +67,9 @@ public final class PolicyTarget implements Target {
             return false;
         }
         assertThat(policy.accountsAllowed()).allMatch(account -> account.matches("\\*|\\d{12}"));
-        AuthorizationRequest question = new Asked("kinesis:PutRecord", STREAM.toString(), PRINCIPAL, ACCOUNT);
-        assertThat(Decision.on(question, List.of(Policy.ALLOW_ALL, policy), null, ACCOUNT))
-                .isEqualTo(policy.effectOn(question) == Effect.DENY ? Decision.DENIED_BY_IDENTITY : Decision.ALLOWED);
+        AuthorizationRequest request = new Asked("kinesis:PutRecord", STREAM.toString(), PRINCIPAL, ACCOUNT);
+        assertThat(Decision.on(request, List.of(Policy.ALLOW_ALL, policy), null, ACCOUNT))
+                .isEqualTo(policy.effectOn(request) == Effect.DENY ? Decision.DENIED_BY_IDENTITY : Decision.ALLOWED);
         return true;
     }
 

@@ -10,7 +10,7 @@ import dev.millrace.wire.Caller;
 import dev.millrace.wire.auth.AuthScheme;
 import dev.millrace.wire.auth.Callers;
 import dev.millrace.wire.auth.Credential;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -50,10 +50,10 @@ public final class SignatureTarget implements Target {
             new Credential("AKIAFUZZ", "dummy", null, null, "arn:aws:iam::111111111111:user/producer");
     private static final String OPERATION = "Kinesis_20131202.ListStreams";
     private static final String BODY = "{\"Limit\": 1}";
-    private static final List<AuthScheme> DOORS = List.of(
-            new AuthScheme(Dialect.JSON, "kinesis"),
-            new AuthScheme(Dialect.S3, "s3"),
-            new AuthScheme(Dialect.HTTP, "kinesis"));
+    private static final List<AuthScheme> AUTH_SCHEMES = List.of(
+            new AuthScheme(ErrorDialect.JSON, "kinesis"),
+            new AuthScheme(ErrorDialect.S3, "s3"),
+            new AuthScheme(ErrorDialect.HTTP, "kinesis"));
 
     private final Callers callers = new Callers(CLOCK);
     private final Channel channel = new EmbeddedChannel() {
@@ -71,20 +71,23 @@ public final class SignatureTarget implements Target {
         } catch (IllegalArgumentException notHttp) {
             return false;
         }
-        return DOORS.stream().filter(door -> passes(request, door)).count() > 0;
+        return AUTH_SCHEMES.stream()
+                        .filter(authScheme -> passes(request, authScheme))
+                        .count()
+                > 0;
     }
 
-    private boolean passes(Request request, AuthScheme door) {
-        if (callerOf(() -> callers.onTrust(request, door)).isEmpty()
+    private boolean passes(Request request, AuthScheme authScheme) {
+        if (callerOf(() -> callers.onTrust(request, authScheme)).isEmpty()
                 || callerOf(() -> callers.verified(
                                 request,
-                                door,
+                                authScheme,
                                 key -> Optional.of(CREDENTIAL)
                                         .filter(known -> known.accessKeyId().equals(key))))
                         .isEmpty()) {
             return false;
         }
-        boolean byPassword = door.dialect() == Dialect.HTTP
+        boolean byPassword = authScheme.dialect() == ErrorDialect.HTTP
                 && request.headers("authorization").stream()
                         .anyMatch(value -> value.regionMatches(true, 0, "Basic", 0, 5));
         if (!byPassword) {

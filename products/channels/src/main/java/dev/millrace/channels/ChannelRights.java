@@ -19,7 +19,7 @@ record ChannelRights(Access access, Keys keys) {
     /** It may block. */
     void check(Caller creator, StreamArn stream, String role, @Nullable String keyId) {
         access.requirePassRole(creator, role, "kinesis.amazonaws.com");
-        access.objectionToRole(role).ifPresent(objection -> {
+        access.validateRole(role).ifPresent(objection -> {
             throw AwsException.validation("ServiceExecutionRoleARN cannot be assumed: " + objection + ".");
         });
         // AWS's roles for channels have no right to the stream, so the creator's serves as well.

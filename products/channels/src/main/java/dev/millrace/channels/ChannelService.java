@@ -68,7 +68,7 @@ public final class ChannelService implements Scheduler.Roster {
         List<Permission> needed = new ArrayList<>(List.of(own, own.withAction("kinesis:AssociateStreamsWithChannel")));
         if (!request.tags().isEmpty()) {
             needed.add(Permission.on("kinesis:TagResource", new ChannelArn(stream.scope(), "*").arn())
-                    .withFacts(own.facts()));
+                    .withConditionKeys(own.conditionKeys()));
         }
         return needed;
     }

@@ -15,7 +15,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns any failure, and any injected fault, into the error that Firehose would give. */
-final class FirehoseFailures implements Function<Throwable, AwsException>, Faults.Victim {
+final class FirehoseFailures implements Function<Throwable, AwsException>, Faults.FaultTarget {
     private final CallFailures ours = new CallFailures(
             FirehoseFailures.class, FirehoseErrors.internalFailure().getMessage());
     private final DeliveryStreams streams;

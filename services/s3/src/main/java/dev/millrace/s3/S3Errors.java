@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.wire.AwsException;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import java.nio.file.FileAlreadyExistsException;
 import java.util.concurrent.CompletionException;
@@ -24,7 +24,7 @@ final class S3Errors {
             if (cause instanceof AwsException error) {
                 return error;
             } else if (cause instanceof Refusal refusal) {
-                return Dialect.S3.word(refusal);
+                return ErrorDialect.S3.word(refusal);
             } else if (cause instanceof KeyException key) {
                 return ofKey(key);
             } else if (cause instanceof RejectedExecutionException) {

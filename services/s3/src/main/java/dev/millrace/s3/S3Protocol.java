@@ -7,7 +7,7 @@ import dev.millrace.store.State;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.AuthScheme;
 import dev.millrace.wire.auth.Callers;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Guard;
 import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.http.HttpHandler;
@@ -30,7 +30,7 @@ import java.util.regex.Pattern;
 /** Enough of S3, in path style, for people and engines to use what was delivered to local buckets. */
 public final class S3Protocol implements HttpHandler {
 
-    private static final AuthScheme DOOR = new AuthScheme(Dialect.S3, "s3");
+    private static final AuthScheme AUTH_SCHEME = new AuthScheme(ErrorDialect.S3, "s3");
 
     // A body up to this size is read whole, so that refusing it does not cost the client its connection.
     private static final int SMALL_BODY_BYTES = 64 << 10;
@@ -61,9 +61,9 @@ public final class S3Protocol implements HttpHandler {
             @Override
             public CompletionStage<Response> handle(Request request) {
                 try {
-                    guard.identify(request, DOOR);
+                    guard.identify(request, AUTH_SCHEME);
                 } catch (Refusal e) {
-                    return CompletableFuture.completedFuture(refuse(request, Dialect.S3.word(e)));
+                    return CompletableFuture.completedFuture(refuse(request, ErrorDialect.S3.word(e)));
                 } catch (AwsException e) {
                     return CompletableFuture.completedFuture(refuse(request, e));
                 }
@@ -105,7 +105,7 @@ public final class S3Protocol implements HttpHandler {
     @Override
     public CompletionStage<Response> handle(Request http) {
         try {
-            BucketRights rights = new BucketRights(local, state, access.of(access.identify(http, DOOR)));
+            BucketRights rights = new BucketRights(local, state, access.of(access.identify(http, AUTH_SCHEME)));
             if (S3Control.isCalledBy(http)) {
                 return CompletableFuture.completedFuture(withId(S3Control.refuse(http)));
             }

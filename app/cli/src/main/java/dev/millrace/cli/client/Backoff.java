@@ -8,17 +8,17 @@ final class Backoff {
     private static final long FIRST_PAUSE_MILLIS = 50;
     private static final long LONGEST_PAUSE_MILLIS = 1000;
 
-    private final Duration patience;
+    private final Duration retryTimeout;
     private final long firstPauseMillis;
     private long pauseMillis;
     private long failingSinceNanos;
 
-    Backoff(Duration patience) {
-        this(patience, FIRST_PAUSE_MILLIS);
+    Backoff(Duration retryTimeout) {
+        this(retryTimeout, FIRST_PAUSE_MILLIS);
     }
 
-    Backoff(Duration patience, long firstPauseMillis) {
-        this.patience = patience;
+    Backoff(Duration retryTimeout, long firstPauseMillis) {
+        this.retryTimeout = retryTimeout;
         this.firstPauseMillis = firstPauseMillis;
     }
 
@@ -31,8 +31,8 @@ final class Backoff {
         if (pauseMillis == 0) {
             failingSinceNanos = System.nanoTime();
         }
-        if (System.nanoTime() - failingSinceNanos >= patience.toNanos()) {
-            throw new ClientException("Gave up after " + patience.toSeconds() + " s: " + reason);
+        if (System.nanoTime() - failingSinceNanos >= retryTimeout.toNanos()) {
+            throw new ClientException("Gave up after " + retryTimeout.toSeconds() + " s: " + reason);
         }
         pauseMillis = Math.min(LONGEST_PAUSE_MILLIS, Math.max(firstPauseMillis, 2 * pauseMillis));
         sleep(ThreadLocalRandom.current().nextLong(pauseMillis / 2, pauseMillis));

@@ -56,10 +56,10 @@ public final class Connection implements AutoCloseable {
      * Where to call, and how.
      *
      * @param caBundle the certificates to trust, or null for the JDK's
-     * @param patience how long calls may go on failing
+     * @param retryTimeout how long calls may go on failing
      */
     public record Settings(
-            URI endpoint, String region, @Nullable Path caBundle, Duration patience) {}
+            URI endpoint, String region, @Nullable Path caBundle, Duration retryTimeout) {}
 
     record Page(int status, String body) {}
 
@@ -91,7 +91,7 @@ public final class Connection implements AutoCloseable {
 
     /** A {@link ClientException} that it throws has the SDK's exception as its cause, unless it has given up. */
     <T> T call(Function<KinesisClient, @Nullable T> call) {
-        Backoff backoff = new Backoff(settings.patience());
+        Backoff backoff = new Backoff(settings.retryTimeout());
         while (true) {
             try {
                 T reply = call.apply(kinesis);

@@ -18,7 +18,7 @@ public final class OptionValues {
     private OptionValues() {}
 
     /** A relative path starts at the file's directory. */
-    public static Object parse(OptionSpec option, Section setting) {
+    public static Object parse(OptionSpec option, ConfigNode setting) {
         return option.type() == Path.class
                 ? setting.file().resolveSibling(setting.text())
                 : parse(option, setting.text(), setting.source());

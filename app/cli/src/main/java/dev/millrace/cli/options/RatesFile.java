@@ -33,24 +33,24 @@ public final class RatesFile {
                         Stream.of(DATE, KILOBYTE, MINIMUM),
                         Stream.of(Rate.values()).map(Rate::key))
                 .toArray(String[]::new);
-        Mistakes mistakes = new Mistakes();
-        Map<String, Section> given = new YamlFile(path, null, mistakes)
+        ConfigErrors errors = new ConfigErrors();
+        Map<String, ConfigNode> given = new YamlFile(path, null, errors)
                 .root("file of rates")
                 .map(root -> root.membersAmong(keys))
                 .orElse(Map.of());
         if (!given.containsKey(DATE)) {
-            mistakes.add(path + ": a table of rates needs a '" + DATE + "', such as " + builtIn.date());
+            errors.add(path + ": a table of rates needs a '" + DATE + "', such as " + builtIn.date());
         }
         Map<Rate, Double> changed = new HashMap<>();
         for (Rate rate : Rate.values()) {
-            Section.read(given, rate.key(), RatesFile::amountOf).ifPresent(price -> changed.put(rate, price));
+            ConfigNode.read(given, rate.key(), RatesFile::amountOf).ifPresent(price -> changed.put(rate, price));
         }
         Rates rates = new Rates(
-                Section.read(given, DATE, RatesFile::dateOf).orElse(builtIn.date()),
-                Section.read(given, KILOBYTE, RatesFile::kilobyteOf).orElse(builtIn.kilobyte()),
-                Section.read(given, MINIMUM, RatesFile::amountOf).orElse(builtIn.advantageMinimumMibps()),
+                ConfigNode.read(given, DATE, RatesFile::dateOf).orElse(builtIn.date()),
+                ConfigNode.read(given, KILOBYTE, RatesFile::kilobyteOf).orElse(builtIn.kilobyte()),
+                ConfigNode.read(given, MINIMUM, RatesFile::amountOf).orElse(builtIn.advantageMinimumMibps()),
                 changed);
-        mistakes.throwIfAny();
+        errors.throwIfAny();
         return rates;
     }
 
@@ -67,7 +67,7 @@ public final class RatesFile {
         return BigDecimal.valueOf(number).stripTrailingZeros().toPlainString();
     }
 
-    private static LocalDate dateOf(Section date) {
+    private static LocalDate dateOf(ConfigNode date) {
         try {
             return LocalDate.parse(date.text().strip());
         } catch (DateTimeParseException e) {
@@ -76,14 +76,14 @@ public final class RatesFile {
         }
     }
 
-    private static int kilobyteOf(Section bytes) {
+    private static int kilobyteOf(ConfigNode bytes) {
         if (!bytes.text().strip().matches("1000|1024")) {
             throw bytes.mistake("'" + KILOBYTE + "' must be 1000 or 1024, not '" + bytes.text() + "'");
         }
         return Integer.parseInt(bytes.text().strip());
     }
 
-    private static double amountOf(Section amount) {
+    private static double amountOf(ConfigNode amount) {
         String text = amount.text().strip().replaceFirst("^\\$", "");
         if (!text.matches("\\d{1,9}(\\.\\d{0,12})?|\\.\\d{1,12}")) {
             throw amount.mistake("'" + amount.key() + "' must be a number with a decimal point, such as 0.015, not '"

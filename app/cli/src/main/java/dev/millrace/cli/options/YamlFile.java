@@ -19,7 +19,7 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
  *
  * @param variables null if its values are not expanded
  */
-public record YamlFile(Path path, @Nullable Variables variables, Mistakes mistakes) {
+public record YamlFile(Path path, @Nullable Variables variables, ConfigErrors errors) {
     // After these words the parser quotes the file, perhaps in the middle of a secret.
     private static final Pattern QUOTATION =
             Pattern.compile("(?s)(,? but |: |(?<=alias|anchor|handle|escape character|character found) ).*");
@@ -30,11 +30,11 @@ public record YamlFile(Path path, @Nullable Variables variables, Mistakes mistak
      * @param kind says what the file is, for the message if it does not exist
      * @throws IllegalArgumentException if it is not YAML. Nothing after that place can be read
      */
-    public Optional<Section> root(String kind) {
+    public Optional<ConfigNode> root(String kind) {
         try (InputStream bytes = Files.newInputStream(path)) {
             return new Compose(LoadSettings.builder().build())
                     .composeInputStream(bytes)
-                    .map(root -> new Section(this, "", root, root, false));
+                    .map(root -> new ConfigNode(this, "", root, root, false));
         } catch (NoSuchFileException e) {
             throw new IllegalArgumentException("The " + kind + " " + path + " does not exist");
         } catch (MarkedYamlEngineException e) {

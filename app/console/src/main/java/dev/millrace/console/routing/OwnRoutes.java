@@ -12,7 +12,7 @@ import dev.millrace.store.StoreException;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.AuthScheme;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Members;
@@ -37,7 +37,7 @@ public final class OwnRoutes implements HttpHandler {
     private static final Logger LOG = LoggerFactory.getLogger(OwnRoutes.class);
     public static final String PREFIX = "/_millrace/";
     public static final String HEALTH = "health";
-    private static final AuthScheme DOOR = new AuthScheme(Dialect.HTTP, "millrace");
+    private static final AuthScheme AUTH_SCHEME = new AuthScheme(ErrorDialect.HTTP, "millrace");
 
     private final Access access;
 
@@ -45,12 +45,12 @@ public final class OwnRoutes implements HttpHandler {
     private final Map<String, Map<HttpMethod, Function<Request, CompletionStage<Response>>>> routes = new HashMap<>();
 
     /** Called on an event loop. It fails with an {@link AwsException} to give an error. */
-    public interface Route {
+    public interface JsonHandler {
         CompletionStage<Members> answer(Request request);
     }
 
-    /** As a {@link Route}, with a reply of any kind. */
-    public interface Page {
+    /** As a {@link JsonHandler}, with a reply of any kind. */
+    public interface PageHandler {
         CompletionStage<Response> serve(Actor caller, Request request);
     }
 
@@ -60,17 +60,17 @@ public final class OwnRoutes implements HttpHandler {
     }
 
     /** Adds a route for callers who are allowed {@code millrace:ACTION}. It must keep to what is their account's. */
-    public void add(HttpMethod method, String name, String action, Function<Actor, Route> route) {
+    public void add(HttpMethod method, String name, String action, Function<Actor, JsonHandler> route) {
         addPage(method, name, action, inJson(route));
     }
 
     /** As {@link #add}. */
-    public void addPage(HttpMethod method, String name, String action, Page page) {
+    public void addPage(HttpMethod method, String name, String action, PageHandler page) {
         addGuarded(method, name, action, Actor::account, page);
     }
 
     /** Adds a route that affects every account, and so is only for the operator's. */
-    public void addTestControl(HttpMethod method, String name, String action, Route route) {
+    public void addTestControl(HttpMethod method, String name, String action, JsonHandler route) {
         addGuarded(method, name, action, caller -> access.operatorAccount(), inJson(caller -> {
             if (!testControls) {
                 throw new AwsException(403, "Forbidden", "This route needs a server started with --test-controls.");
@@ -80,7 +80,7 @@ public final class OwnRoutes implements HttpHandler {
     }
 
     /** Adds a route that anyone may call. */
-    public void addOpen(HttpMethod method, String name, Route route) {
+    public void addOpen(HttpMethod method, String name, JsonHandler route) {
         put(method, name, request -> inJson(route, request));
     }
 
@@ -91,9 +91,10 @@ public final class OwnRoutes implements HttpHandler {
                 && String.valueOf(request.header(HttpHeaderNames.ACCEPT)).contains("text/html");
     }
 
-    private void addGuarded(HttpMethod method, String name, String action, Function<Actor, String> owner, Page page) {
+    private void addGuarded(
+            HttpMethod method, String name, String action, Function<Actor, String> owner, PageHandler page) {
         put(method, name, request -> {
-            Actor caller = access.of(access.identify(request, DOOR));
+            Actor caller = access.of(access.identify(request, AUTH_SCHEME));
             Permission permission = Permission.on("millrace:" + action, "*", owner.apply(caller));
             caller.require(permission);
             return page.serve(caller, request)
@@ -147,7 +148,7 @@ public final class OwnRoutes implements HttpHandler {
     private static AwsException asError(Throwable failure) {
         Throwable cause = Futures.causeOf(failure);
         if (cause instanceof Refusal refusal) {
-            return Dialect.HTTP.word(refusal);
+            return ErrorDialect.HTTP.word(refusal);
         }
         if (cause instanceof AwsException error) {
             return error;
@@ -164,11 +165,11 @@ public final class OwnRoutes implements HttpHandler {
         return AwsException.internalFailure(Reason.of(cause).summary());
     }
 
-    private static Page inJson(Function<Actor, Route> route) {
+    private static PageHandler inJson(Function<Actor, JsonHandler> route) {
         return (caller, request) -> inJson(route.apply(caller), request);
     }
 
-    private static CompletionStage<Response> inJson(Route route, Request request) {
+    private static CompletionStage<Response> inJson(JsonHandler route, Request request) {
         return route.answer(request).thenApply(members -> json(request, 200, members));
     }
 

@@ -1,10 +1,9 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.Mistakes;
-import dev.millrace.cli.options.Section;
+import dev.millrace.cli.options.ConfigErrors;
+import dev.millrace.cli.options.ConfigNode;
 import dev.millrace.cli.options.Variables;
 import dev.millrace.cli.options.YamlFile;
-
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +14,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** The settings in a YAML file. Its readers go on after a mistake, and leave it in {@link #mistakes}. */
+/** The settings in a YAML file. Its readers go on after a mistake, and leave it in {@link #errors}. */
 final class ConfigFile {
     // These hold more than a flag can, so only the file has them.
     private static final List<String> SECTIONS = Stream.concat(
@@ -29,41 +28,41 @@ final class ConfigFile {
             .toList();
 
     // By the name of the section, or by the flag.
-    private final Map<String, Section> keys = new HashMap<>();
+    private final Map<String, ConfigNode> keys = new HashMap<>();
     private final List<OptionSpec> options;
     private final @Nullable Variables variables;
-    private final Mistakes mistakes;
+    private final ConfigErrors errors;
 
-    private ConfigFile(List<OptionSpec> options, @Nullable Variables variables, Mistakes mistakes) {
+    private ConfigFile(List<OptionSpec> options, @Nullable Variables variables, ConfigErrors errors) {
         this.options = options;
         this.variables = variables;
-        this.mistakes = mistakes;
+        this.errors = errors;
     }
 
-    static ConfigFile none(Mistakes mistakes) {
-        return new ConfigFile(List.of(), null, mistakes);
+    static ConfigFile none(ConfigErrors errors) {
+        return new ConfigFile(List.of(), null, errors);
     }
 
     /** Values are read on first use, so a command needs only the variables that its own settings name. */
     static ConfigFile read(YamlFile yaml, List<OptionSpec> options) {
-        ConfigFile file = new ConfigFile(options, yaml.variables(), yaml.mistakes());
+        ConfigFile file = new ConfigFile(options, yaml.variables(), yaml.errors());
         yaml.root("configuration file").ifPresent(root -> root.members().forEach(file::add));
         return file;
     }
 
-    Mistakes mistakes() {
-        return mistakes;
+    ConfigErrors errors() {
+        return errors;
     }
 
-    Optional<Section> keyOf(OptionSpec option) {
+    Optional<ConfigNode> keyOf(OptionSpec option) {
         return find(option.longestName());
     }
 
     /** Reads each key under one of {@link #SECTIONS}, and leaves out those that have a mistake. */
-    <T> Map<String, T> section(String name, Function<Section, Optional<T>> reader) {
+    <T> Map<String, T> section(String name, Function<ConfigNode, Optional<T>> reader) {
         Map<String, T> values = new HashMap<>();
-        for (Section member :
-                find(name).flatMap(all -> all.read(Section::members)).orElse(List.of())) {
+        for (ConfigNode member :
+                find(name).flatMap(all -> all.read(ConfigNode::members)).orElse(List.of())) {
             member.read(reader)
                     .flatMap(value -> value)
                     .ifPresent(value -> values.put(member.key().strip(), value));
@@ -71,16 +70,16 @@ final class ConfigFile {
         return values;
     }
 
-    Optional<Section> find(String section) {
+    Optional<ConfigNode> find(String section) {
         return Optional.ofNullable(keys.get(section));
     }
 
     /** Reads a file that takes the same keys. It has mistakes of its own. */
     ConfigFile readAgain(Path path) {
-        return read(new YamlFile(path, variables, new Mistakes()), options);
+        return read(new YamlFile(path, variables, new ConfigErrors()), options);
     }
 
-    private void add(Section setting) {
+    private void add(ConfigNode setting) {
         Optional<String> name = Stream.concat(
                         SECTIONS.stream(), options.stream().map(OptionSpec::longestName))
                 .filter(setting::is)

@@ -1,10 +1,9 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.Section;
-
 import com.fasterxml.jackson.core.JsonParser;
 import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
+import dev.millrace.cli.options.ConfigNode;
 import dev.millrace.glue.registry.RegistryArn;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.server.declared.Declared;
@@ -50,10 +49,10 @@ final class DeclarationFile {
     private static final int MAX_PLACES = 200;
     private static final String DEFAULT_REGION = "us-east-1";
 
-    private final Section entry;
-    private final List<Section> members;
+    private final ConfigNode entry;
+    private final List<ConfigNode> members;
 
-    private DeclarationFile(Section entry) {
+    private DeclarationFile(ConfigNode entry) {
         this.entry = entry;
         this.members = new ArrayList<>(entry.members());
     }
@@ -63,7 +62,8 @@ final class DeclarationFile {
         List<Declaration> all = new ArrayList<>();
         for (String name : SECTIONS) {
             file.find(name)
-                    .flatMap(section -> section.read(name.equals("triggers") ? Section::entries : Section::members))
+                    .flatMap(section ->
+                            section.read(name.equals("triggers") ? ConfigNode::entries : ConfigNode::members))
                     .orElse(List.of())
                     .forEach(entry -> entry.read(given -> new DeclarationFile(given).as(name))
                             .ifPresent(all::addAll));
@@ -83,7 +83,7 @@ final class DeclarationFile {
                         "account",
                         given -> scopeOf(given, given.text(), DEFAULT_REGION).account())
                 .orElse(null);
-        String revision = readOwn("revision", Section::text).orElse(null);
+        String revision = readOwn("revision", ConfigNode::text).orElse(null);
         List<Declared> wanted = switch (kind) {
             case "streams" -> List.of(stream());
             case "schemas" -> schema();
@@ -103,7 +103,7 @@ final class DeclarationFile {
                 .toList();
     }
 
-    private static Scope scopeOf(Section given, String account, String region) {
+    private static Scope scopeOf(ConfigNode given, String account, String region) {
         try {
             return new Scope(account.strip(), region.strip());
         } catch (IllegalArgumentException e) {
@@ -112,9 +112,9 @@ final class DeclarationFile {
     }
 
     /** An alias may make a mapping its own member, so the number of places has a bound. */
-    private static void notePlaces(String prefix, List<Section> keys, Map<String, String> places) {
-        for (Section key : keys) {
-            String name = prefix + Section.letters(key.key());
+    private static void notePlaces(String prefix, List<ConfigNode> keys, Map<String, String> places) {
+        for (ConfigNode key : keys) {
+            String name = prefix + ConfigNode.letters(key.key());
             places.put(name, key.place());
             if (key.value() instanceof MappingNode && places.size() < MAX_PLACES) {
                 notePlaces(name + ".", key.members(), places);
@@ -133,7 +133,7 @@ final class DeclarationFile {
     }
 
     private List<Declared> schema() {
-        Optional<Section> file = take("file");
+        Optional<ConfigNode> file = take("file");
         CreateSchemaRequest given = request(CreateSchemaRequest.builder(), "SchemaName")
                 .schemaName(name())
                 .build();
@@ -158,7 +158,7 @@ final class DeclarationFile {
                 : List.of(DeclaredParent.registry(registry), schema);
     }
 
-    private void checkSyntax(CreateSchemaRequest request, Section source) {
+    private void checkSyntax(CreateSchemaRequest request, ConfigNode source) {
         Optional<String> problem = switch (request.dataFormat()) {
             case JSON -> JsonSyntax.problemIn(request.schemaDefinition());
             case AVRO -> JsonSyntax.problemIn(request.schemaDefinition(), JsonParser.Feature.ALLOW_COMMENTS);
@@ -202,19 +202,20 @@ final class DeclarationFile {
         return RequestReader.fill(builder, members);
     }
 
-    private <T> Optional<T> readOwn(String key, Function<Section, T> reader) {
+    private <T> Optional<T> readOwn(String key, Function<ConfigNode, T> reader) {
         return take(key).flatMap(given -> given.read(reader));
     }
 
     /** Removes a key that is ours, and not one of the request. */
-    private Optional<Section> take(String key) {
-        List<Section> found = members.stream().filter(member -> member.is(key)).toList();
+    private Optional<ConfigNode> take(String key) {
+        List<ConfigNode> found =
+                members.stream().filter(member -> member.is(key)).toList();
         found.stream().skip(1).forEach(again -> again.report(again.setTwice()));
         members.removeAll(found);
         return found.stream().findAny();
     }
 
-    private static String textOf(Section given) {
+    private static String textOf(ConfigNode given) {
         Path path = given.file().resolveSibling(given.text());
         try (Reader in = new YamlUnicodeReader(Files.newInputStream(path))) {
             if (Files.size(path) > MAX_SCHEMA_BYTES) {

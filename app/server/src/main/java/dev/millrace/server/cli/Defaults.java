@@ -1,13 +1,12 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.Mistakes;
-import dev.millrace.cli.options.OptionValues;
-import dev.millrace.cli.options.Section;
-import dev.millrace.cli.options.Variables;
-import dev.millrace.cli.options.YamlFile;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.cli.options.ConfigErrors;
+import dev.millrace.cli.options.ConfigNode;
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.cli.options.Variables;
+import dev.millrace.cli.options.YamlFile;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +37,7 @@ final class Defaults {
 
     private final Map<String, String> environment;
     private final Variables variables;
-    private final Mistakes mistakes = new Mistakes();
+    private final ConfigErrors errors = new ConfigErrors();
     private final Map<String, Filled> filledByFlag = new HashMap<>();
     private final Set<String> faultyFlags = new HashSet<>();
 
@@ -57,20 +56,20 @@ final class Defaults {
 
     /** Its mistakes are one IllegalArgumentException, with a message for the user. */
     void applyTo(CommandSpec command) {
-        fill(command).mistakes().throwIfAny();
+        fill(command).errors().throwIfAny();
     }
 
     /** As {@link #applyTo}, but leaves the mistakes in the file that it returns, so that more can be added. */
     ConfigFile fill(CommandSpec command) {
         OptionSpec config = command.findOption(CONFIG_FLAG);
-        fill(config, ConfigFile.none(mistakes));
+        fill(config, ConfigFile.none(errors));
         Path path = config.getValue();
         // Every command reads the server's file.
         CommandSpec serve =
                 requireNonNull(command.root().subcommands().get("serve")).getCommandSpec();
         ConfigFile file = path == null
-                ? ConfigFile.none(mistakes)
-                : ConfigFile.read(new YamlFile(path, variables, mistakes), settingsOf(serve));
+                ? ConfigFile.none(errors)
+                : ConfigFile.read(new YamlFile(path, variables, errors), settingsOf(serve));
         settingsOf(command).stream()
                 .filter(option -> serve.findOption(option.longestName()) != null)
                 .forEach(option -> fill(option, file));
@@ -95,7 +94,7 @@ final class Defaults {
                         .map(filledByFlag::remove);
                 // One that names a faulty setting only follows from that.
                 if (named.stream().noneMatch(faultyFlags::contains)) {
-                    mistakes.add(blamed.map(filled -> filled.source() + ": ").orElse("") + message);
+                    errors.add(blamed.map(filled -> filled.source() + ": ").orElse("") + message);
                 }
                 if (blamed.isEmpty()) {
                     return Optional.empty();
@@ -113,7 +112,7 @@ final class Defaults {
     }
 
     private void fill(OptionSpec option, ConfigFile file) {
-        Optional<Section> key = file.keyOf(option);
+        Optional<ConfigNode> key = file.keyOf(option);
         // A mistake in the file counts even where a flag or a variable wins.
         Optional<Object> inFile = key.flatMap(given -> given.read(setting -> OptionValues.parse(option, setting)));
         if (option.command().commandLine().getParseResult().hasMatchedOption(option)) {
@@ -127,7 +126,7 @@ final class Defaults {
             set(
                     option,
                     variable,
-                    mistakes.attempt(() -> OptionValues.parse(option, text, variable))
+                    errors.attempt(() -> OptionValues.parse(option, text, variable))
                             .orElse(null));
         } else {
             key.ifPresent(given -> set(option, given.source(), inFile.orElse(null)));

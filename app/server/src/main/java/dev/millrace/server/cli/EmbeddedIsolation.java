@@ -14,7 +14,7 @@ import org.xerial.snappy.Snappy;
 public final class EmbeddedIsolation {
     // Both unpack native code there, which they delete only if the JVM exits in good order.
     private static final List<String> SCRATCH_PROPERTIES = List.of("org.sqlite.tmpdir", "org.xerial.snappy.tempdir");
-    private static final long PATIENCE_MILLIS = 2000;
+    private static final long THREAD_EXIT_TIMEOUT_MILLIS = 2000;
 
     private EmbeddedIsolation() {}
 
@@ -46,7 +46,7 @@ public final class EmbeddedIsolation {
             if (thread.getClass().getClassLoader() == ours
                     || (thread.getContextClassLoader() == ours
                             && thread.getName().startsWith("millrace-"))) {
-                thread.join(PATIENCE_MILLIS);
+                thread.join(THREAD_EXIT_TIMEOUT_MILLIS);
             }
         }
     }

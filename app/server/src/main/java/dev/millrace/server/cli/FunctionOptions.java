@@ -1,8 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.ConfigNode;
 import dev.millrace.cli.options.OptionValues;
-import dev.millrace.cli.options.Section;
-
 import dev.millrace.outbound.functions.FunctionSettings;
 import java.time.Duration;
 import java.util.Map;
@@ -28,23 +27,24 @@ final class FunctionOptions {
                 lambdaEndpoint == null ? null : OptionValues.url("--lambda-endpoint", lambdaEndpoint));
     }
 
-    private static Optional<FunctionSettings.Host> hostOf(Section function) {
-        Map<String, Section> members = function.isText()
+    private static Optional<FunctionSettings.Host> hostOf(ConfigNode function) {
+        Map<String, ConfigNode> members = function.isText()
                 ? Map.of("url", function)
                 : function.membersAmong("url", "concurrency", "timeout-seconds", "role");
-        int concurrency = Section.read(members, "concurrency", given -> given.number(1, 1000))
+        int concurrency = ConfigNode.read(members, "concurrency", given -> given.number(1, 1000))
                 .orElse(FunctionSettings.DEFAULT_CONCURRENCY);
-        Duration timeout = Section.read(members, "timeout-seconds", given -> Duration.ofSeconds(given.number(1, 900)))
+        Duration timeout = ConfigNode.read(
+                        members, "timeout-seconds", given -> Duration.ofSeconds(given.number(1, 900)))
                 .orElse(FunctionSettings.DEFAULT_TIMEOUT);
-        String role = Section.read(members, "role", FunctionOptions::roleOf).orElse(null);
+        String role = ConfigNode.read(members, "role", FunctionOptions::roleOf).orElse(null);
         if (!members.containsKey("url")) {
             throw function.mistake("the function '" + function.key() + "' needs a url");
         }
-        return Section.read(members, "url", url -> OptionValues.url(url.source(), url.text()))
+        return ConfigNode.read(members, "url", url -> OptionValues.url(url.source(), url.text()))
                 .map(url -> new FunctionSettings.Host(url, concurrency, timeout, role));
     }
 
-    private static String roleOf(Section role) {
+    private static String roleOf(ConfigNode role) {
         String arn = role.text().strip();
         if (!arn.matches("arn:aws[a-z-]*:iam::\\d{12}:role/[\\w+=,.@/-]{1,512}")) {
             throw role.mistake("'role' must be the ARN of a role");

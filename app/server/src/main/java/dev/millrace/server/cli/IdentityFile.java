@@ -1,7 +1,5 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.Section;
-
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -11,6 +9,7 @@ import dev.millrace.access.Principal;
 import dev.millrace.access.policy.Policy;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.Scope;
+import dev.millrace.cli.options.ConfigNode;
 import dev.millrace.wire.auth.Credential;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -47,7 +46,7 @@ final class IdentityFile {
     /** Without {@code operatorAccount}, that is the first credential's. */
     Identities read(ConfigFile file, @Nullable String operatorAccount) {
         Map<String, Principal> roles = new HashMap<>();
-        for (Section entry : entriesOf(file, ROLES)) {
+        for (ConfigNode entry : entriesOf(file, ROLES)) {
             entry.read(this::roleOf).flatMap(role -> role).ifPresent(role -> {
                 if (roles.put(role.arn(), role) != null) {
                     entry.report(entry.mistake("the role " + role.arn() + " is defined twice"));
@@ -55,7 +54,7 @@ final class IdentityFile {
             });
         }
         Map<String, Identities.User> users = new LinkedHashMap<>();
-        for (Section entry : entriesOf(file, CREDENTIALS)) {
+        for (ConfigNode entry : entriesOf(file, CREDENTIALS)) {
             entry.read(given -> userOf(given, roles)).flatMap(user -> user).ifPresent(user -> {
                 String key = user.credential().accessKeyId();
                 if (users.put(key, user) != null) {
@@ -70,15 +69,15 @@ final class IdentityFile {
         return new Identities(users, roles, requireNonNullElse(operatorAccount, first));
     }
 
-    private Optional<Principal> roleOf(Section entry) {
-        Map<String, Section> members = entry.membersAmong("arn", "tags", "policies");
+    private Optional<Principal> roleOf(ConfigNode entry) {
+        Map<String, ConfigNode> members = entry.membersAmong("arn", "tags", "policies");
         Function<String, Principal> principal = principalOf(members);
         return required(entry, members, "arn", arn -> matching(arn, ACCOUNT + "role" + NAME, "the ARN of a role"))
                 .map(principal);
     }
 
-    private Optional<Identities.User> userOf(Section entry, Map<String, Principal> roles) {
-        Map<String, Section> members = entry.membersAmong(
+    private Optional<Identities.User> userOf(ConfigNode entry, Map<String, Principal> roles) {
+        Map<String, ConfigNode> members = entry.membersAmong(
                 "accessKeyId", "secretAccessKey", "sessionToken", "expiration", "principal", "tags", "policies");
         Optional<String> arn = required(
                 entry,
@@ -95,11 +94,11 @@ final class IdentityFile {
                 given -> matching(given, "[\\w.-]{1,128}", "up to 128 letters, digits, '.', '_' or '-'"));
         Optional<String> secret = required(
                 entry, members, "secretAccessKey", given -> given.text().strip());
-        String token = Section.read(
+        String token = ConfigNode.read(
                         members, "sessionToken", given -> given.text().strip())
                 .orElse(null);
         Instant expiration =
-                Section.read(members, "expiration", IdentityFile::timeOf).orElse(null);
+                ConfigNode.read(members, "expiration", IdentityFile::timeOf).orElse(null);
         Function<String, Principal> principal = principalOf(members);
         if (arn.isEmpty() || key.isEmpty() || secret.isEmpty()) {
             return Optional.empty();
@@ -114,8 +113,8 @@ final class IdentityFile {
     }
 
     /** Reads the tags and policies, and returns what adds the ARN. An account's root may do all that its policies do not deny. */
-    private Function<String, Principal> principalOf(Map<String, Section> members) {
-        Map<String, String> tags = Section.read(members, "tags", all -> all.readMembers(Section::text))
+    private Function<String, Principal> principalOf(Map<String, ConfigNode> members) {
+        Map<String, String> tags = ConfigNode.read(members, "tags", all -> all.readMembers(ConfigNode::text))
                 .orElse(Map.of());
         List<Policy> listed = Stream.ofNullable(members.get("policies"))
                 .flatMap(all -> all.entries().stream())
@@ -128,7 +127,7 @@ final class IdentityFile {
                         .toList());
     }
 
-    private Policy policyOf(Section entry) {
+    private Policy policyOf(ConfigNode entry) {
         if (!entry.isText()) {
             JsonNode document = entry.toJson(MAX_POLICY_DEPTH);
             try {
@@ -150,7 +149,7 @@ final class IdentityFile {
         }
     }
 
-    private static Instant timeOf(Section time) {
+    private static Instant timeOf(ConfigNode time) {
         try {
             return OffsetDateTime.parse(
                             time.text().strip().replaceFirst(" ", "T").replace(" ", ""))
@@ -160,20 +159,20 @@ final class IdentityFile {
         }
     }
 
-    private static List<Section> entriesOf(ConfigFile file, String section) {
-        return file.find(section).map(Section::entries).orElse(List.of());
+    private static List<ConfigNode> entriesOf(ConfigFile file, String section) {
+        return file.find(section).map(ConfigNode::entries).orElse(List.of());
     }
 
     private static Optional<String> required(
-            Section entry, Map<String, Section> members, String name, Function<Section, String> reader) {
+            ConfigNode entry, Map<String, ConfigNode> members, String name, Function<ConfigNode, String> reader) {
         if (!members.containsKey(name)) {
             entry.report(entry.mistake("each entry of '" + entry.key() + "' needs '" + name + "'"));
         }
-        return Section.read(members, name, reader);
+        return ConfigNode.read(members, name, reader);
     }
 
     /** The message does not quote the value, which may be a secret in the wrong place. */
-    private static String matching(Section member, String pattern, String expected) {
+    private static String matching(ConfigNode member, String pattern, String expected) {
         String text = member.text().strip();
         if (!text.matches(pattern)) {
             throw member.mistake("'" + member.key() + "' must be " + expected);

@@ -1,8 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.ConfigNode;
 import dev.millrace.cli.options.OptionValues;
-import dev.millrace.cli.options.Section;
-
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import java.util.List;
@@ -38,7 +37,7 @@ final class RemoteOptions {
         // Callers of several teams must not be able to send the server to any host of its network.
         String hosts = allowedHosts == null && hasCredentials ? "none" : allowedHosts;
         Map<String, Map<String, String>> secrets =
-                file.section(SECRETS, secret -> Optional.of(secret.readMembers(Section::text)));
+                file.section(SECRETS, secret -> Optional.of(secret.readMembers(ConfigNode::text)));
         return new RemoteSettings(
                 file.section(ENDPOINTS, RemoteOptions::endpointOf),
                 hosts == null ? null : hostsOf(hosts),
@@ -61,17 +60,18 @@ final class RemoteOptions {
         return hosts;
     }
 
-    private static Optional<Endpoint> endpointOf(Section entry) {
-        Map<String, Section> members = entry.isText()
+    private static Optional<Endpoint> endpointOf(ConfigNode entry) {
+        Map<String, ConfigNode> members = entry.isText()
                 ? Map.of("url", entry)
                 : entry.membersAmong("url", "username", "password", "sign", "properties", "accounts");
-        Optional<String> user = Section.read(members, "username", Section::text);
-        Optional<String> password = Section.read(members, "password", Section::text);
-        boolean signs = Section.read(members, "sign", sign -> OptionValues.flag(sign.text(), sign.source()))
+        Optional<String> user = ConfigNode.read(members, "username", ConfigNode::text);
+        Optional<String> password = ConfigNode.read(members, "password", ConfigNode::text);
+        boolean signs = ConfigNode.read(members, "sign", sign -> OptionValues.flag(sign.text(), sign.source()))
                 .orElse(false);
-        Map<String, String> properties = Section.read(members, "properties", all -> all.readMembers(Section::text))
+        Map<String, String> properties = ConfigNode.read(
+                        members, "properties", all -> all.readMembers(ConfigNode::text))
                 .orElse(Map.of());
-        Set<String> accounts = Section.read(members, "accounts", list -> accountsOf(entry, list))
+        Set<String> accounts = ConfigNode.read(members, "accounts", list -> accountsOf(entry, list))
                 .orElse(Set.of());
         boolean hasUser = members.containsKey("username");
         if (hasUser != members.containsKey("password") || (hasUser && signs)) {
@@ -80,7 +80,7 @@ final class RemoteOptions {
         if (!members.containsKey("url")) {
             throw entry.mistake("the endpoint '" + entry.key() + "' needs a url");
         }
-        return Section.read(members, "url", given -> {
+        return ConfigNode.read(members, "url", given -> {
             String url = given.text().strip();
             if (entry.key().startsWith("http")) {
                 OptionValues.url(given.source(), url);
@@ -97,7 +97,7 @@ final class RemoteOptions {
         });
     }
 
-    private static Set<String> accountsOf(Section entry, Section list) {
+    private static Set<String> accountsOf(ConfigNode entry, ConfigNode list) {
         if (entry.key().startsWith("arn:")) {
             throw list.mistake("'accounts' is only for a URL, since policies say who may use an ARN");
         }

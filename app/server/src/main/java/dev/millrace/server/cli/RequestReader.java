@@ -1,8 +1,7 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.cli.options.ConfigNode;
 import dev.millrace.cli.options.OptionValues;
-import dev.millrace.cli.options.Section;
-
 import dev.millrace.wire.model.ShapeType;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
@@ -23,9 +22,9 @@ final class RequestReader {
     private RequestReader() {}
 
     /** A member with a mistake is reported, and left out. */
-    static <B extends SdkPojo> B fill(B builder, List<Section> members) {
+    static <B extends SdkPojo> B fill(B builder, List<ConfigNode> members) {
         Set<String> seen = new HashSet<>();
-        for (Section member : members) {
+        for (ConfigNode member : members) {
             SdkField<?> field = builder.sdkFields().stream()
                     .filter(candidate -> member.is(candidate.memberName()))
                     .findAny()
@@ -41,7 +40,7 @@ final class RequestReader {
         return builder;
     }
 
-    private static Object valueOf(SdkField<?> field, Section value) {
+    private static Object valueOf(SdkField<?> field, ConfigNode value) {
         return switch (ShapeType.of(field)) {
             // A schema or a filter is JSON in a text, which is easier to write as itself.
             case STRING ->
@@ -71,7 +70,7 @@ final class RequestReader {
         };
     }
 
-    private static Object parsed(Section value, Function<String, Object> parser, String expected) {
+    private static Object parsed(ConfigNode value, Function<String, Object> parser, String expected) {
         String text = value.text().strip();
         try {
             return parser.apply(text);

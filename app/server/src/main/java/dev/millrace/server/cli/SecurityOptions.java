@@ -1,13 +1,12 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.OptionValues;
-import dev.millrace.cli.options.Section;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.millrace.access.Identities;
 import dev.millrace.base.FileWatch;
+import dev.millrace.cli.options.ConfigNode;
+import dev.millrace.cli.options.OptionValues;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.wire.http.Network;
 import io.netty.util.NetUtil;
@@ -106,7 +105,7 @@ final class SecurityOptions {
 
     /** A list of credentials turns the checks on even if it is empty, so that to remove the last user opens nothing. */
     private SecuritySettings.@Nullable IdentitySource identitiesOf(ConfigFile file) {
-        Section credentials = file.find(IdentityFile.CREDENTIALS).orElse(null);
+        ConfigNode credentials = file.find(IdentityFile.CREDENTIALS).orElse(null);
         if (credentials == null) {
             file.find(IdentityFile.ROLES).ifPresent(roles -> roles.report(roles.mistake("'roles' need 'credentials'")));
             require(operatorAccount == null, "--operator-account needs 'credentials' in the configuration file");
@@ -119,7 +118,7 @@ final class SecurityOptions {
         return watch -> {
             ConfigFile again = file.readAgain(watch.noting(credentials.file()));
             Identities identities = new IdentityFile(watch).read(again, operator);
-            again.mistakes().throwIfAny();
+            again.errors().throwIfAny();
             return identities;
         };
     }

@@ -2,14 +2,13 @@ package dev.millrace.server.cli;
 
 import dev.millrace.cli.options.OptionValues;
 import dev.millrace.cli.options.RatesFile;
-
 import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import dev.millrace.outbound.functions.FunctionSettings;
+import dev.millrace.prices.Rates;
 import dev.millrace.server.DeliverySettings;
 import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
-import dev.millrace.prices.Rates;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
@@ -122,7 +121,7 @@ final class ServeOptions {
         Optional<FirehoseSettings> firehoses = defaults.check(() -> firehose.settings(streams, deliveries));
         Optional<Rates> prices = defaults.check(() -> OptionValues.naming(RatesFile.FLAG, () -> RatesFile.read(rates)));
         List<Declaration> declarations = DeclarationFile.read(file);
-        file.mistakes().throwIfAny();
+        file.errors().throwIfAny();
         return new ServerSettings(
                 address.orElseThrow(),
                 data,

@@ -35,10 +35,10 @@ record AppliedEntry(String instance, String salt, SortedMap<String, String> dige
     /** A secret's digest is salted and slow. It needs no key, since the nodes of a cluster may share none. */
     static SortedMap<String, String> digestsOf(ObjectNode members, String salt) {
         SortedMap<String, String> digests = new TreeMap<>();
-        Members.byPointer(members)
+        EntryJson.byPointer(members)
                 .forEach((member, value) -> digests.put(
                         member,
-                        Members.isSecret(member, value)
+                        EntryJson.isSecret(member, value)
                                 ? slowDigestOf(value.toString(), salt + member)
                                 : Digests.sha256Hex(value.toString())));
         return digests;

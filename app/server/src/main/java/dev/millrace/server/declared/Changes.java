@@ -14,7 +14,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import software.amazon.awssdk.core.SdkPojo;
 
-/** The {@link Members} that have changed in the file, and that the resource does not have yet. */
+/** The {@link EntryJson} that have changed in the file, and that the resource does not have yet. */
 public final class Changes {
     private final ObjectNode wanted;
     private final ObjectNode actual;
@@ -30,7 +30,7 @@ public final class Changes {
         this.before = before;
         changed.stream()
                 .filter(member ->
-                        Members.isHidden(member, actual) || !wanted.at(member).equals(actual.at(member)))
+                        EntryJson.isHidden(member, actual) || !wanted.at(member).equals(actual.at(member)))
                 .forEach(pending::add);
     }
 
@@ -43,7 +43,7 @@ public final class Changes {
         return pending.stream()
                 .filter(member -> !taken.contains(member))
                 .filter(member ->
-                        wanted.at(member).isMissingNode() || !Members.covers(actual.at(member), wanted.at(member)))
+                        wanted.at(member).isMissingNode() || !EntryJson.covers(actual.at(member), wanted.at(member)))
                 .toList();
     }
 
@@ -115,8 +115,8 @@ public final class Changes {
     List<SdkPojo> tagCalls(Function<Map<String, String>, SdkPojo> tag, Function<List<String>, SdkPojo> untag) {
         Map<String, String> set = new TreeMap<>();
         List<String> gone = new ArrayList<>();
-        take("/" + Members.TAGS);
-        for (String member : under("/" + Members.TAGS)) {
+        take("/" + EntryJson.TAGS);
+        for (String member : under("/" + EntryJson.TAGS)) {
             String key = JsonPointer.compile(member).last().getMatchingProperty();
             if (wanted.at(member).isMissingNode()) {
                 gone.add(key);

@@ -21,7 +21,7 @@ public record Declaration(
         Map<String, String> placesByKey) {
     /** Returns the place of a member or, if the file does not have it, of the nearest key above. */
     String placeOf(String member) {
-        String key = Members.nameOf(member).replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
+        String key = EntryJson.nameOf(member).replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
         while (!placesByKey.containsKey(key) && key.contains(".")) {
             key = key.substring(0, key.lastIndexOf('.'));
         }

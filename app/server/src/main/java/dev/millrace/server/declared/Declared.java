@@ -17,12 +17,12 @@ public interface Declared {
     /** Returns the request that creates it. */
     SdkPojo request();
 
-    /** Returns the entry's {@link Members}. */
+    /** Returns the entry's {@link EntryJson}. */
     ObjectNode members();
 
-    Optional<Found> find(Apis apis, Caller caller);
+    Optional<Found> find(ServiceApis apis, Caller caller);
 
-    default void create(Apis apis, Caller caller) {
+    default void create(ServiceApis apis, Caller caller) {
         apis.call(caller, request());
     }
 
@@ -30,7 +30,7 @@ public interface Declared {
     List<SdkPojo> updates(Found found, Changes changes);
 
     /** Makes one of those calls. */
-    default void update(Apis apis, Caller caller, SdkPojo update, Changes changes) {
+    default void update(ServiceApis apis, Caller caller, SdkPojo update, Changes changes) {
         apis.call(caller, update);
     }
 

@@ -35,7 +35,7 @@ public record DeclaredChannel(CreateChannelRequest request) implements Declared 
 
     @Override
     public ObjectNode members() {
-        ObjectNode members = Members.of(request, request.tags());
+        ObjectNode members = EntryJson.of(request, request.tags());
         for (String name : DESTINATIONS) {
             if (members.get(name) instanceof ObjectNode destination && !destination.has(FRESHNESS)) {
                 destination.put(FRESHNESS, DEFAULT_FRESHNESS_SECONDS);
@@ -45,7 +45,7 @@ public record DeclaredChannel(CreateChannelRequest request) implements Declared 
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         return findArn(apis, caller)
                 .flatMap(arn -> apis.find(
                         caller,
@@ -56,12 +56,12 @@ public record DeclaredChannel(CreateChannelRequest request) implements Declared 
                         channel.channelARN(),
                         channel.channelARN(),
                         "",
-                        Members.of(channel, KinesisTags.of(channel.channelARN(), apis, caller))));
+                        EntryJson.of(channel, KinesisTags.of(channel.channelARN(), apis, caller))));
     }
 
     @Override
     public List<SdkPojo> updates(Found found, Changes changes) {
-        ObjectNode update = Members.parse("{}");
+        ObjectNode update = EntryJson.parse("{}");
         for (String name : DESTINATIONS) {
             String member = "/" + name + "/" + FRESHNESS;
             if (changes.take(member)) {
@@ -70,7 +70,7 @@ public record DeclaredChannel(CreateChannelRequest request) implements Declared 
         }
         if (changes.take("/" + LOGGING)) {
             ObjectNode logs = changes.merged().withObject("/" + LOGGING + "/CloudWatchLogs");
-            update.putObject(LOGGING).set("CloudWatchLogs", Members.withDefaults(logs, "{\"Enabled\": false}"));
+            update.putObject(LOGGING).set("CloudWatchLogs", EntryJson.withDefaults(logs, "{\"Enabled\": false}"));
         }
         // Tags come first, since the update leaves the channel UPDATING.
         List<SdkPojo> updates = new ArrayList<>(KinesisTags.updates(found.arn(), changes));
@@ -81,7 +81,7 @@ public record DeclaredChannel(CreateChannelRequest request) implements Declared 
         return updates;
     }
 
-    private Optional<String> findArn(Apis apis, Caller caller) {
+    private Optional<String> findArn(ServiceApis apis, Caller caller) {
         String token = null;
         do {
             ListChannelsResponse page = (ListChannelsResponse) apis.call(

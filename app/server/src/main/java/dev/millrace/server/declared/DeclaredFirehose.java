@@ -47,13 +47,13 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
 
     @Override
     public ObjectNode members() {
-        ObjectNode members = Members.of(request, byKey(request.tags()));
-        Members.rename(members, "S3" + DESTINATION, "ExtendedS3" + DESTINATION);
-        return Members.withDefaults(members, "{\"DeliveryStreamType\": \"DirectPut\"}");
+        ObjectNode members = EntryJson.of(request, byKey(request.tags()));
+        EntryJson.rename(members, "S3" + DESTINATION, "ExtendedS3" + DESTINATION);
+        return EntryJson.withDefaults(members, "{\"DeliveryStreamType\": \"DirectPut\"}");
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         SdkPojo lookup = DescribeDeliveryStreamRequest.builder()
                 .deliveryStreamName(name())
                 .build();
@@ -69,7 +69,7 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
                             stream.deliveryStreamARN(),
                             stream.createTimestamp().toString(),
                             stream.versionId(),
-                            asCreated(Members.of(stream, byKey(tags.tags()))));
+                            asCreated(EntryJson.of(stream, byKey(tags.tags()))));
                 });
     }
 
@@ -107,7 +107,7 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
     }
 
     @Override
-    public void update(Apis apis, Caller caller, SdkPojo update, Changes changes) {
+    public void update(ServiceApis apis, Caller caller, SdkPojo update, Changes changes) {
         if (update instanceof UpdateDestinationRequest destination) {
             List<JsonPointer> reset = changes.removed().stream()
                     .filter(member -> destination().equals(Optional.of(member.getMatchingProperty())))
@@ -123,7 +123,7 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
         String at = "/" + name;
         String updateName = name.replace(DESTINATION, "DestinationUpdate");
         Set<String> changeable = membersOf(updateName);
-        ObjectNode settings = Members.parse("{}");
+        ObjectNode settings = EntryJson.parse("{}");
         if (found.members().has(name)) {
             JsonNode merged = changes.merged().path(name);
             boolean changed = false;
@@ -152,10 +152,10 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
         }
         NAMES_IN_UPDATES.forEach((created, updated) -> {
             if (changeable.contains(updated)) {
-                Members.rename(settings, created, updated);
+                EntryJson.rename(settings, created, updated);
             }
         });
-        ObjectNode update = Members.parse("{}")
+        ObjectNode update = EntryJson.parse("{}")
                 .put("DeliveryStreamName", name())
                 .put("CurrentDeliveryStreamVersionId", found.version())
                 .put(
@@ -192,9 +192,9 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
         stream.at("/Destinations/0").forEachEntry((name, described) -> {
             // A bucket is described twice, and the extended description has all.
             if (described instanceof ObjectNode destination && !name.equals("S3DestinationDescription")) {
-                Members.rename(destination, "S3DestinationDescription", "S3Configuration");
-                Members.rename(destination, "S3BackupDescription", "S3BackupConfiguration");
-                Members.rename(destination, "VpcConfigurationDescription", "VpcConfiguration");
+                EntryJson.rename(destination, "S3DestinationDescription", "S3Configuration");
+                EntryJson.rename(destination, "S3BackupDescription", "S3BackupConfiguration");
+                EntryJson.rename(destination, "VpcConfigurationDescription", "VpcConfiguration");
                 stream.set(name.replace("Description", "Configuration"), destination);
             }
         });

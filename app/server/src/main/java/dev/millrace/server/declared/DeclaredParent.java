@@ -37,11 +37,11 @@ public record DeclaredParent(String title, SdkPojo lookup, SdkPojo request) impl
 
     @Override
     public ObjectNode members() {
-        return Members.parse("{}");
+        return EntryJson.parse("{}");
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         return apis.find(caller, lookup, SdkPojo.class).map(reply -> new Found("", "", "", members()));
     }
 

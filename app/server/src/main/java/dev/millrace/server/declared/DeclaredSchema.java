@@ -38,18 +38,18 @@ public record DeclaredSchema(String registry, CreateSchemaRequest request) imple
 
     @Override
     public ObjectNode members() {
-        return Members.withDefaults(Members.of(request, request.tags()), DEFAULTS)
+        return EntryJson.withDefaults(EntryJson.of(request, request.tags()), DEFAULTS)
                 .without("RegistryId");
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         SdkPojo lookup = GetSchemaRequest.builder().schemaId(schemaId()).build();
         return apis.find(caller, lookup, GetSchemaResponse.class).map(schema -> {
             GetTagsResponse tags = (GetTagsResponse) apis.call(
                     caller,
                     GetTagsRequest.builder().resourceArn(schema.schemaArn()).build());
-            ObjectNode members = Members.withDefaults(Members.of(schema, tags.tags()), DEFAULTS);
+            ObjectNode members = EntryJson.withDefaults(EntryJson.of(schema, tags.tags()), DEFAULTS);
             SdkPojo latest = GetSchemaVersionRequest.builder()
                     .schemaId(schemaId())
                     .schemaVersionNumber(number -> number.latestVersion(true))
@@ -98,7 +98,7 @@ public record DeclaredSchema(String registry, CreateSchemaRequest request) imple
     }
 
     @Override
-    public void update(Apis apis, Caller caller, SdkPojo update, Changes changes) {
+    public void update(ServiceApis apis, Caller caller, SdkPojo update, Changes changes) {
         if (apis.call(caller, update) instanceof RegisterSchemaVersionResponse version
                 && version.status() != SchemaVersionStatus.AVAILABLE) {
             throw AwsException.validation("The new definition breaks the schema's Compatibility.");

@@ -56,7 +56,7 @@ public record DeclaredStream(
 
     @Override
     public ObjectNode members() {
-        ObjectNode members = Members.withDefaults(Members.of(request, request.tags()), DEFAULTS);
+        ObjectNode members = EntryJson.withDefaults(EntryJson.of(request, request.tags()), DEFAULTS);
         if (request.streamModeDetails() == null) {
             members.putObject("StreamModeDetails")
                     .put("StreamMode", request.shardCount() == null ? "ON_DEMAND" : "PROVISIONED");
@@ -65,15 +65,15 @@ public record DeclaredStream(
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         SdkPojo lookup = DescribeStreamSummaryRequest.builder()
                 .streamName(request.streamName())
                 .build();
         return apis.find(caller, lookup, DescribeStreamSummaryResponse.class)
                 .map(DescribeStreamSummaryResponse::streamDescriptionSummary)
                 .map(stream -> {
-                    ObjectNode members = Members.of(stream, KinesisTags.of(stream.streamARN(), apis, caller));
-                    Members.rename(members, "OpenShardCount", "ShardCount");
+                    ObjectNode members = EntryJson.of(stream, KinesisTags.of(stream.streamARN(), apis, caller));
+                    EntryJson.rename(members, "OpenShardCount", "ShardCount");
                     members.put(
                             "WarmThroughputMiBps",
                             members.at("/WarmThroughput/TargetMiBps").asInt());
@@ -81,12 +81,12 @@ public record DeclaredStream(
                             stream.streamARN(),
                             stream.streamCreationTimestamp().toString(),
                             "",
-                            Members.withDefaults(members, DEFAULTS));
+                            EntryJson.withDefaults(members, DEFAULTS));
                 });
     }
 
     @Override
-    public void create(Apis apis, Caller caller) {
+    public void create(ServiceApis apis, Caller caller) {
         apis.kinesis().createAtOnce(caller, request, requireNonNullElse(retentionHours, Retention.MIN_HOURS));
     }
 
@@ -131,7 +131,7 @@ public record DeclaredStream(
     }
 
     @Override
-    public void update(Apis apis, Caller caller, SdkPojo update, Changes changes) {
+    public void update(ServiceApis apis, Caller caller, SdkPojo update, Changes changes) {
         apis.kinesis().finishTransition(caller, request.streamName());
         apis.call(caller, update);
         if (update instanceof DecreaseStreamRetentionPeriodRequest) {

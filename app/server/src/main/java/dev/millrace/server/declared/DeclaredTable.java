@@ -35,18 +35,19 @@ public record DeclaredTable(String database, TableInput table) implements Declar
 
     @Override
     public ObjectNode members() {
-        return Members.withDefaults(Members.of(table), "{\"Parameters\": {}}").without("Name");
+        return EntryJson.withDefaults(EntryJson.of(table), "{\"Parameters\": {}}")
+                .without("Name");
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         SdkPojo lookup = GetTableRequest.builder()
                 .databaseName(database)
                 .name(table.name())
                 .build();
         return apis.find(caller, lookup, GetTableResponse.class)
                 .map(GetTableResponse::table)
-                .map(found -> new Found("", found.createTime().toString(), found.versionId(), Members.of(found)));
+                .map(found -> new Found("", found.createTime().toString(), found.versionId(), EntryJson.of(found)));
     }
 
     @Override

@@ -37,11 +37,11 @@ public record DeclaredTrigger(CreateEventSourceMappingRequest request) implement
 
     @Override
     public ObjectNode members() {
-        return Members.of(request, request.tags()).without(List.of("EventSourceArn", "FunctionName"));
+        return EntryJson.of(request, request.tags()).without(List.of("EventSourceArn", "FunctionName"));
     }
 
     @Override
-    public Optional<Found> find(Apis apis, Caller caller) {
+    public Optional<Found> find(ServiceApis apis, Caller caller) {
         SdkPojo lookup = ListEventSourceMappingsRequest.builder()
                 .eventSourceArn(request.eventSourceArn())
                 .functionName(request.functionName())
@@ -51,7 +51,7 @@ public record DeclaredTrigger(CreateEventSourceMappingRequest request) implement
                     String arn = trigger.eventSourceMappingArn();
                     ListTagsResponse tags = (ListTagsResponse) apis.call(
                             caller, ListTagsRequest.builder().resource(arn).build());
-                    ObjectNode members = Members.of(trigger, tags.tags());
+                    ObjectNode members = EntryJson.of(trigger, tags.tags());
                     // "Creating" and "Updating" do not say which it is.
                     if (trigger.state().matches("(En|Dis)abl.*")) {
                         members.put("Enabled", trigger.state().startsWith("En"));
@@ -63,8 +63,8 @@ public record DeclaredTrigger(CreateEventSourceMappingRequest request) implement
     @Override
     public List<SdkPojo> updates(Found found, Changes changes) {
         ObjectNode merged = changes.merged();
-        ObjectNode update = Members.parse("{}");
-        Members.parse(CHANGEABLE).forEachEntry((name, byDefault) -> {
+        ObjectNode update = EntryJson.parse("{}");
+        EntryJson.parse(CHANGEABLE).forEachEntry((name, byDefault) -> {
             if (changes.take("/" + name)) {
                 update.set(name, merged.has(name) ? merged.get(name) : byDefault);
             }

@@ -17,7 +17,7 @@ import software.amazon.awssdk.services.kinesis.model.UntagResourceRequest;
 final class KinesisTags {
     private KinesisTags() {}
 
-    static Map<String, String> of(String arn, Apis apis, Caller caller) {
+    static Map<String, String> of(String arn, ServiceApis apis, Caller caller) {
         SdkPojo reply = apis.call(
                 caller, ListTagsForResourceRequest.builder().resourceARN(arn).build());
         return ((ListTagsForResourceResponse) reply)

@@ -26,7 +26,7 @@ public final class Reconciler {
     private final Store store;
     private final List<Reconciliation> entries;
 
-    public Reconciler(List<Declaration> declarations, Apis apis, Store store, String operatorAccount) {
+    public Reconciler(List<Declaration> declarations, ServiceApis apis, Store store, String operatorAccount) {
         this.store = store;
         this.entries = declarations.stream()
                 .map(declaration -> new Reconciliation(declaration, apis, store, operatorAccount))

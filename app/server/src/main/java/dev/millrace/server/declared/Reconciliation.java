@@ -32,14 +32,14 @@ final class Reconciliation {
 
     private final Declaration declaration;
     private final Declared wanted;
-    private final Apis apis;
+    private final ServiceApis apis;
     private final Store store;
     private final Caller caller;
     private final String key;
     private final String newSalt = UUID.randomUUID().toString();
     private final Map<String, SortedMap<String, String>> digestsBySalt = new HashMap<>();
 
-    Reconciliation(Declaration declaration, Apis apis, Store store, String operatorAccount) {
+    Reconciliation(Declaration declaration, ServiceApis apis, Store store, String operatorAccount) {
         Scope scope = new Scope(requireNonNullElse(declaration.account(), operatorAccount), declaration.region());
         this.declaration = declaration;
         this.wanted = declaration.wanted();
@@ -160,7 +160,7 @@ final class Reconciliation {
             LOG.info(
                     "{}: {} of {} is not in the file any more, and stays {}",
                     declaration.place(),
-                    Members.nameOf(member),
+                    EntryJson.nameOf(member),
                     wanted.title(),
                     changes.actual(member));
         }
@@ -174,14 +174,14 @@ final class Reconciliation {
 
     /** It shows only numbers and switches, since any text may be a secret. */
     private void warnOfDifferences(Declared.Found found) {
-        Members.byPointer(wanted.members()).forEach((member, value) -> {
+        EntryJson.byPointer(wanted.members()).forEach((member, value) -> {
             JsonNode actual = found.members().at(member);
-            if (!Members.isHidden(member, found.members()) && !Members.covers(actual, value)) {
+            if (!EntryJson.isHidden(member, found.members()) && !EntryJson.covers(actual, value)) {
                 LOG.warn(
                         "{}: {} of {} {}. This file did not create it, so it stays until that member changes here or"
                                 + " through the API",
                         declaration.placeOf(member),
-                        Members.nameOf(member),
+                        EntryJson.nameOf(member),
                         wanted.title(),
                         actual.isNumber() || actual.isBoolean()
                                 ? "is " + actual + ", and not " + value
@@ -255,9 +255,9 @@ final class Reconciliation {
     private String withoutSecrets(String reason) {
         String text = reason;
         for (Map.Entry<String, JsonNode> member :
-                Members.byPointer(wanted.members()).entrySet()) {
+                EntryJson.byPointer(wanted.members()).entrySet()) {
             String value = member.getValue().asText();
-            if (!value.isEmpty() && Members.isSecret(member.getKey(), member.getValue())) {
+            if (!value.isEmpty() && EntryJson.isSecret(member.getKey(), member.getValue())) {
                 text = text.replace(value, "***");
             }
         }
@@ -269,6 +269,6 @@ final class Reconciliation {
     }
 
     private static String namesOf(Collection<String> members) {
-        return members.stream().map(Members::nameOf).collect(joining(", "));
+        return members.stream().map(EntryJson::nameOf).collect(joining(", "));
     }
 }

@@ -1,13 +1,12 @@
 package dev.millrace.server.metrics;
 
-import dev.millrace.console.status.Deliveries;
-import dev.millrace.console.status.DeliverySummary;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Scope;
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
+import dev.millrace.console.status.DeliveryMonitor;
+import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.kinesis.SourceStream;
@@ -20,7 +19,7 @@ import dev.millrace.streams.limits.Limits;
 import java.util.function.Predicate;
 
 /** This node's metrics of deliveries. Each node has its own totals, and the one that runs a delivery says how it stands. */
-public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limits) {
+public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits limits) {
     private static final Metric FRESHNESS =
             new Metric("millrace_delivery_freshness_seconds", "Age of the oldest record that is not delivered, or 0.");
     private static final Metric BUFFER = new Metric(
@@ -60,24 +59,24 @@ public record DeliveryMetrics(Engine engine, Deliveries deliveries, Limits limit
             describeFirehose(requireNonNull(delivery.firehose()), activity, named);
         }
         if (engine.store().cluster().runs(delivery.job())) {
-            describeStanding(delivery, readings, named);
+            describeLag(delivery, readings, named);
         }
     }
 
-    private void describeStanding(DeliverySummary delivery, Readings readings, Readings named) {
-        Deliveries.Memory memory = deliveries.memoryHere(delivery);
-        LastError trouble = memory.trouble();
-        readings.gauge(FAILING, trouble != null && trouble.lasts() ? 1 : 0);
-        readings.counter(FAILURES, trouble == null ? 0 : (double) trouble.failedSteps());
+    private void describeLag(DeliverySummary delivery, Readings readings, Readings named) {
+        DeliveryMonitor.RuntimeState runtime = deliveries.localRuntimeState(delivery);
+        LastError lastError = runtime.lastError();
+        readings.gauge(FAILING, lastError != null && lastError.lasts() ? 1 : 0);
+        readings.counter(FAILURES, lastError == null ? 0 : (double) lastError.failedSteps());
         if (!delivery.paused()) {
             readings.gauge(BUFFER, delivery.waitMillis() / 1000.0);
         }
-        deliveries.standingOf(delivery, memory).ifPresent(standing -> {
+        deliveries.standingOf(delivery, runtime).ifPresent(lag -> {
             readings.gauge(
                     FRESHNESS,
-                    Deliveries.freshnessMillis(standing, engine.store().clock().millis()) / 1000.0);
+                    DeliveryMonitor.freshnessMillis(lag, engine.store().clock().millis()) / 1000.0);
             if (delivery.kind() == DeliverySummary.Kind.FIREHOSE) {
-                named.gauge(PARTITIONS, (double) standing.buffers().stream()
+                named.gauge(PARTITIONS, (double) lag.buffers().stream()
                         .filter(BufferKind.PARTITION::includes)
                         .distinct()
                         .count());

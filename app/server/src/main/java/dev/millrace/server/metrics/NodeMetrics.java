@@ -37,7 +37,7 @@ public final class NodeMetrics {
     }
 
     void describe(Readings readings) {
-        readings.gauge(SERVING, store.cluster().trouble().isEmpty() ? 1 : 0);
+        readings.gauge(SERVING, store.cluster().outage().isEmpty() ? 1 : 0);
         readings.gauge(DISK_FREE, (double) data.toFile().getUsableSpace());
         readings.gauge(DISK_SIZE, (double) data.toFile().getTotalSpace());
         State.Size state = store.state().size();

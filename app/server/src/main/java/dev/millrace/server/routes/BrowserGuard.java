@@ -1,10 +1,9 @@
 package dev.millrace.server.routes;
 
-import dev.millrace.console.routing.OwnRoutes;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.Audit;
+import dev.millrace.console.routing.OwnRoutes;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.http.Request;
@@ -32,13 +31,13 @@ public record BrowserGuard(HttpHandler next, @Nullable Set<String> hostNames, Au
 
     @Override
     public CompletionStage<Response> handle(Request request) {
-        String objection = objectionTo(request);
-        if (objection == null || request.uri().equals(OwnRoutes.PREFIX + OwnRoutes.HEALTH)) {
+        String problem = validate(request);
+        if (problem == null || request.uri().equals(OwnRoutes.PREFIX + OwnRoutes.HEALTH)) {
             return next.handle(request);
         }
-        audit.refusedRequest(request, objection);
+        audit.refusedRequest(request, problem);
         return CompletableFuture.completedFuture(
-                refuse(request, new AwsException(403, "AccessDeniedException", objection)));
+                refuse(request, new AwsException(403, "AccessDeniedException", problem)));
     }
 
     @Override
@@ -51,7 +50,7 @@ public record BrowserGuard(HttpHandler next, @Nullable Set<String> hostNames, Au
         return next.refuse(request, error);
     }
 
-    private @Nullable String objectionTo(Request request) {
+    private @Nullable String validate(Request request) {
         String host = requireNonNullElse(request.header(HttpHeaderNames.HOST), "");
         String origin = request.header(HttpHeaderNames.ORIGIN);
         String site = request.header(FETCH_SITE);

@@ -1,8 +1,5 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.Mistakes;
-import dev.millrace.cli.options.YamlFile;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +8,8 @@ import dev.millrace.access.Audit;
 import dev.millrace.access.Identities;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.Scope;
+import dev.millrace.cli.options.ConfigErrors;
+import dev.millrace.cli.options.YamlFile;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Credential;
@@ -76,10 +75,10 @@ class IdentityFileTest {
     }
 
     private Identities read(String text) throws IOException {
-        Mistakes mistakes = new Mistakes();
-        YamlFile yaml = new YamlFile(Files.writeString(directory.resolve("millrace.yaml"), text), null, mistakes);
+        ConfigErrors errors = new ConfigErrors();
+        YamlFile yaml = new YamlFile(Files.writeString(directory.resolve("millrace.yaml"), text), null, errors);
         Identities identities = new IdentityFile(new FileWatch()).read(ConfigFile.read(yaml, List.of()), null);
-        mistakes.throwIfAny();
+        errors.throwIfAny();
         return identities;
     }
 }

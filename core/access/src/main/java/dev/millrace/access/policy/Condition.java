@@ -8,7 +8,7 @@ import java.util.function.Predicate;
 
 /** One operator of a statement's Condition, on one key. */
 interface Condition {
-    boolean holdsFor(AuthorizationRequest question);
+    boolean holdsFor(AuthorizationRequest request);
 
     /** Reads a Condition block. All that it returns must hold. */
     static List<Condition> allOf(JsonNode block, boolean hasVariables) {
@@ -27,7 +27,7 @@ interface Condition {
             List<Boolean> absent = values.stream()
                     .map(value -> Operators.flagOf(operator, value))
                     .toList();
-            return question -> absent.contains(question.valuesOf(key).isEmpty());
+            return request -> absent.contains(request.valuesOf(key).isEmpty());
         }
         boolean ifExists = operator.endsWith("IfExists");
         String name = operator.replaceFirst("^(ForAllValues|ForAnyValue):", "").replaceFirst("IfExists$", "");
@@ -37,9 +37,9 @@ interface Condition {
                 .toList();
         // So a negated operator holds for a key that is absent, and any other does not.
         boolean forAll = operator.startsWith("ForAllValues:") || (negated && !operator.startsWith("ForAnyValue:"));
-        return question -> {
-            List<String> actual = question.valuesOf(key);
-            Predicate<String> passes = value -> tests.stream().anyMatch(test -> test.test(value, question)) != negated;
+        return request -> {
+            List<String> actual = request.valuesOf(key);
+            Predicate<String> passes = value -> tests.stream().anyMatch(test -> test.test(value, request)) != negated;
             return (ifExists && actual.isEmpty())
                     || (forAll
                             ? actual.stream().allMatch(passes)

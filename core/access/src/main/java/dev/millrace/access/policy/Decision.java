@@ -19,22 +19,22 @@ public enum Decision {
 
     /** A Deny wins. Within an account either side may allow, and between accounts both must. */
     public static Decision on(
-            AuthorizationRequest question,
+            AuthorizationRequest request,
             List<Policy> ofIdentity,
             @Nullable Policy ofResource,
             String resourceAccount) {
         Effect identity = Effect.SILENT;
         for (Policy policy : ofIdentity) {
-            identity = identity.and(policy.effectOn(question));
+            identity = identity.and(policy.effectOn(request));
         }
-        Effect resource = ofResource == null ? Effect.SILENT : ofResource.effectOn(question);
+        Effect resource = ofResource == null ? Effect.SILENT : ofResource.effectOn(request);
         if (identity == Effect.DENY) {
             return DENIED_BY_IDENTITY;
         }
         if (resource == Effect.DENY) {
             return DENIED_BY_RESOURCE;
         }
-        boolean own = resourceAccount.equals(question.account());
+        boolean own = resourceAccount.equals(request.account());
         if (identity == Effect.SILENT && !(own && resource == Effect.ALLOW)) {
             return NOT_ALLOWED_BY_IDENTITY;
         }
@@ -42,12 +42,12 @@ public enum Decision {
     }
 
     /** Words a refusal as AWS does. */
-    public String explain(AuthorizationRequest question) {
+    public String explain(AuthorizationRequest request) {
         return "User: %s is not authorized to perform: %s on resource: %s %s"
                 .formatted(
-                        question.principal(),
-                        question.action(),
-                        question.resource(),
-                        reason.replace("ACTION", question.action()));
+                        request.principal(),
+                        request.action(),
+                        request.resource(),
+                        reason.replace("ACTION", request.action()));
     }
 }

@@ -56,11 +56,11 @@ final class Operators {
             case "ArnEquals", "ArnLike" -> arnLike(value, hasVariables);
             case "Bool" -> {
                 String wanted = Boolean.toString(flagOf(operator, value));
-                yield (actual, question) -> actual.equalsIgnoreCase(wanted);
+                yield (actual, request) -> actual.equalsIgnoreCase(wanted);
             }
             case "IpAddress" -> {
                 Network network = Network.parse(value);
-                yield (actual, question) -> {
+                yield (actual, request) -> {
                     byte[] address = NetUtil.createByteArrayFromIpAddressString(actual);
                     return address != null && network.contains(address);
                 };
@@ -79,9 +79,8 @@ final class Operators {
 
     private static BiPredicate<String, AuthorizationRequest> equal(
             Template wanted, BiPredicate<String, String> equality) {
-        return (actual, question) -> wanted.fill(question)
-                .filter(text -> equality.test(text, actual))
-                .isPresent();
+        return (actual, request) ->
+                wanted.fill(request).filter(text -> equality.test(text, actual)).isPresent();
     }
 
     /** Each of an ARN's parts is matched by itself. */
@@ -90,16 +89,16 @@ final class Operators {
                 .map(part -> new Template(part, hasVariables))
                 .toList();
         if (value.equals("*")) {
-            return (actual, question) -> true;
+            return (actual, request) -> true;
         }
         if (parts.size() != ARN_PARTS) {
             throw new IllegalArgumentException(value + " is not an ARN, which has six parts");
         }
-        return (actual, question) -> {
+        return (actual, request) -> {
             String[] given = actual.split(":", ARN_PARTS);
             return given.length == ARN_PARTS
                     && IntStream.range(0, ARN_PARTS)
-                            .allMatch(at -> parts.get(at).matches(given[at], question));
+                            .allMatch(at -> parts.get(at).matches(given[at], request));
         };
     }
 
@@ -109,7 +108,7 @@ final class Operators {
                 .orElseThrow(() -> new IllegalArgumentException(operator + " cannot compare with " + value));
         IntPredicate holds =
                 order -> order == 0 ? relation.endsWith("Equals") : relation.startsWith(order < 0 ? "Less" : "Greater");
-        return (actual, question) -> reader.apply(actual)
+        return (actual, request) -> reader.apply(actual)
                 .filter(found -> holds.test(found.compareTo(bound)))
                 .isPresent();
     }

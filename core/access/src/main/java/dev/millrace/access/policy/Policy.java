@@ -1,16 +1,11 @@
 package dev.millrace.access.policy;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.millrace.base.Arn;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -52,11 +47,11 @@ public final class Policy {
         return statements.stream().flatMap(Statement::accountsAllowed).collect(toSet());
     }
 
-    Effect effectOn(AuthorizationRequest question) {
-        String action = question.action().toLowerCase(Locale.ROOT);
+    Effect effectOn(AuthorizationRequest request) {
+        String action = request.action().toLowerCase(Locale.ROOT);
         Effect effect = Effect.SILENT;
         for (Statement statement : statements) {
-            effect = effect.and(statement.effectOn(question, action));
+            effect = effect.and(statement.effectOn(request, action));
         }
         return effect;
     }

@@ -66,12 +66,12 @@ record Statement(
     }
 
     /** {@code action} is the question's, in lower case. */
-    Effect effectOn(AuthorizationRequest question, String action) {
-        boolean byName = principals == null || principals.contains("*") || principals.contains(question.principal());
-        boolean applies = (byName || requireNonNull(principals).contains(question.account()))
+    Effect effectOn(AuthorizationRequest request, String action) {
+        boolean byName = principals == null || principals.contains("*") || principals.contains(request.principal());
+        boolean applies = (byName || requireNonNull(principals).contains(request.account()))
                 && actions.stream().anyMatch(pattern -> pattern.matches(action)) != notAction
-                && resources.stream().anyMatch(pattern -> pattern.matches(question.resource(), question)) != notResource
-                && conditions.stream().allMatch(condition -> condition.holdsFor(question));
+                && resources.stream().anyMatch(pattern -> pattern.matches(request.resource(), request)) != notResource
+                && conditions.stream().allMatch(condition -> condition.holdsFor(request));
         if (!applies) {
             return Effect.SILENT;
         }

@@ -22,8 +22,8 @@ final class Template {
 
     /** With a key, {@code text} is its default, if it has one. Only the policy's own text can hold wildcards. */
     private record Part(@Nullable String key, @Nullable String text, boolean wild) {
-        Optional<String> in(AuthorizationRequest question) {
-            List<String> values = key == null ? List.of() : question.valuesOf(key);
+        Optional<String> in(AuthorizationRequest request) {
+            List<String> values = key == null ? List.of() : request.valuesOf(key);
             return values.size() == 1 ? Optional.of(values.get(0)) : Optional.ofNullable(text);
         }
     }
@@ -55,16 +55,16 @@ final class Template {
     }
 
     /** Returns nothing if a variable has no value. The template then equals and matches nothing. */
-    Optional<String> fill(AuthorizationRequest question) {
-        List<String> texts = textsIn(question);
+    Optional<String> fill(AuthorizationRequest request) {
+        List<String> texts = textsIn(request);
         return texts.size() < parts.size() ? Optional.empty() : Optional.of(String.join("", texts));
     }
 
-    boolean matches(String text, AuthorizationRequest question) {
+    boolean matches(String text, AuthorizationRequest request) {
         if (constant != null) {
             return constant.matches(text);
         }
-        List<String> texts = textsIn(question);
+        List<String> texts = textsIn(request);
         return texts.size() == parts.size()
                 && new Wildcard(IntStream.range(0, parts.size())
                                 .flatMap(at -> parts.get(at).wild()
@@ -81,8 +81,8 @@ final class Template {
                 .matches(text);
     }
 
-    private List<String> textsIn(AuthorizationRequest question) {
-        return parts.stream().flatMap(part -> part.in(question).stream()).toList();
+    private List<String> textsIn(AuthorizationRequest request) {
+        return parts.stream().flatMap(part -> part.in(request).stream()).toList();
     }
 
     private void addOwn(String text, boolean hasVariables) {

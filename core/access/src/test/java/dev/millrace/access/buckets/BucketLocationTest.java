@@ -58,7 +58,7 @@ class BucketLocationTest {
         }
 
         @Override
-        public Optional<String> trouble() {
+        public Optional<String> outage() {
             return Optional.empty();
         }
 
@@ -73,12 +73,12 @@ class BucketLocationTest {
         }
 
         @Override
-        public <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener) {
+        public <N> Consumer<N> registerBroadcast(String subject, Class<N> type, Consumer<N> listener) {
             throw new UnsupportedOperationException();
         }
 
         @Override
-        public <Q, A> Question<Q, A> question(
+        public <Q, A> Query<Q, A> registerQuery(
                 String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer) {
             throw new UnsupportedOperationException();
         }

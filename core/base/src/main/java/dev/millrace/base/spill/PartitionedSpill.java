@@ -26,11 +26,11 @@ public final class PartitionedSpill implements Closeable {
     private static final int RECORD_HEADER_BYTES = 8;
 
     private final Path scratch;
-    private final Map<Long, Pile> piles = new HashMap<>();
+    private final Map<Long, Partition> partitions = new HashMap<>();
     private @Nullable ScratchFile file;
     private long heldBytes;
 
-    private static final class Pile {
+    private static final class Partition {
         ByteBuffer held = ByteBuffer.allocate(0);
         long firstBlock = -1;
         long lastBlock = -1;
@@ -46,13 +46,14 @@ public final class PartitionedSpill implements Closeable {
     }
 
     public void add(long number, ByteBuffer key, ByteBuffer data) throws IOException {
-        Pile pile = piles.computeIfAbsent(number, absent -> new Pile());
+        Partition partition = partitions.computeIfAbsent(number, absent -> new Partition());
         int bytes = RECORD_HEADER_BYTES + key.remaining() + data.remaining();
-        if (pile.held.remaining() < bytes) {
-            pile.held =
-                    ByteBuffer.allocate(pile.held.position() * 3 / 2 + bytes).put(pile.held.flip());
+        if (partition.held.remaining() < bytes) {
+            partition.held = ByteBuffer.allocate(partition.held.position() * 3 / 2 + bytes)
+                    .put(partition.held.flip());
         }
-        pile.held
+        partition
+                .held
                 .putInt(key.remaining())
                 .putInt(data.remaining())
                 .put(key.duplicate())
@@ -65,17 +66,17 @@ public final class PartitionedSpill implements Closeable {
 
     /** Returns the numbers of the piles that have a record, in rising order. */
     public List<Long> numbers() {
-        return piles.keySet().stream().sorted().toList();
+        return partitions.keySet().stream().sorted().toList();
     }
 
     public void forEach(long number, Visitor visitor) throws IOException {
-        Pile pile = piles.getOrDefault(number, new Pile());
-        for (long block = pile.firstBlock; block >= 0; ) {
+        Partition partition = partitions.getOrDefault(number, new Partition());
+        for (long block = partition.firstBlock; block >= 0; ) {
             ByteBuffer header = requireNonNull(file).read(block, BLOCK_HEADER_BYTES);
             visitAll(file.read(block + BLOCK_HEADER_BYTES, header.getInt(Long.BYTES)), visitor);
-            block = block == pile.lastBlock ? -1 : header.getLong(0);
+            block = block == partition.lastBlock ? -1 : header.getLong(0);
         }
-        visitAll(pile.held.duplicate().flip(), visitor);
+        visitAll(partition.held.duplicate().flip(), visitor);
     }
 
     private static void visitAll(ByteBuffer records, Visitor visitor) throws IOException {
@@ -93,21 +94,21 @@ public final class PartitionedSpill implements Closeable {
         }
         long end = file.size();
         Map<Long, Long> links = new HashMap<>();
-        for (Pile pile : piles.values()) {
-            int length = pile.held.position();
+        for (Partition partition : partitions.values()) {
+            int length = partition.held.position();
             if (length > 0) {
                 file.out()
                         .write(ByteBuffer.allocate(BLOCK_HEADER_BYTES)
                                 .putInt(Long.BYTES, length)
                                 .array());
-                file.out().write(pile.held.array(), 0, length);
-                if (pile.firstBlock < 0) {
-                    pile.firstBlock = end;
+                file.out().write(partition.held.array(), 0, length);
+                if (partition.firstBlock < 0) {
+                    partition.firstBlock = end;
                 } else {
-                    links.put(pile.lastBlock, end);
+                    links.put(partition.lastBlock, end);
                 }
-                pile.lastBlock = end;
-                pile.held = ByteBuffer.allocate(0);
+                partition.lastBlock = end;
+                partition.held = ByteBuffer.allocate(0);
                 end += BLOCK_HEADER_BYTES + length;
             }
         }

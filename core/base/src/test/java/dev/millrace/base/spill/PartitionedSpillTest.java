@@ -18,19 +18,19 @@ class PartitionedSpillTest {
     void eachPileGivesBackItsRecordsInOrderWhetherOrNotTheyWereSpilled(@TempDir Path scratch) throws IOException {
         Random random = new Random(1);
         Map<Long, List<Integer>> expected = new HashMap<>();
-        try (PartitionedSpill piles = new PartitionedSpill(scratch)) {
+        try (PartitionedSpill partitions = new PartitionedSpill(scratch)) {
             for (int rank = 0; rank < 20_000; rank++) {
-                long pile = (long) Math.abs(random.nextGaussian() * 30);
+                long partition = (long) Math.abs(random.nextGaussian() * 30);
                 ByteBuffer data = ByteBuffer.allocate(rank == 5000 ? 7 << 20 : random.nextInt(2000));
-                piles.add(pile, ByteBuffer.allocate(4).putInt(0, rank), data);
-                expected.computeIfAbsent(pile, first -> new ArrayList<>()).addAll(List.of(rank, data.remaining()));
+                partitions.add(partition, ByteBuffer.allocate(4).putInt(0, rank), data);
+                expected.computeIfAbsent(partition, first -> new ArrayList<>()).addAll(List.of(rank, data.remaining()));
             }
 
-            assertThat(piles.numbers()).isSorted().containsExactlyInAnyOrderElementsOf(expected.keySet());
-            for (long pile : expected.keySet()) {
+            assertThat(partitions.numbers()).isSorted().containsExactlyInAnyOrderElementsOf(expected.keySet());
+            for (long partition : expected.keySet()) {
                 List<Integer> found = new ArrayList<>();
-                piles.forEach(pile, (key, data) -> found.addAll(List.of(key.getInt(0), data.remaining())));
-                assertThat(found).isEqualTo(expected.get(pile));
+                partitions.forEach(partition, (key, data) -> found.addAll(List.of(key.getInt(0), data.remaining())));
+                assertThat(found).isEqualTo(expected.get(partition));
             }
         }
         assertThat(scratch).isEmptyDirectory();

@@ -10,7 +10,7 @@ import dev.millrace.store.kafka.client.Clients;
 import dev.millrace.store.kafka.client.KafkaCalls;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.store.kafka.client.Outbox;
-import dev.millrace.store.kafka.client.Preflight;
+import dev.millrace.store.kafka.client.StartupChecks;
 import dev.millrace.store.kafka.client.TopicNames;
 import dev.millrace.store.kafka.client.Topics;
 import dev.millrace.store.kafka.logs.KafkaLogs;
@@ -30,8 +30,8 @@ import org.apache.kafka.common.KafkaException;
 
 /** The store of a cluster. All of it is in Kafka, so a node keeps nothing that it cannot lose. */
 public final class KafkaStore implements Store {
-    private static final String UPKEEP_JOB = "kafka-upkeep";
-    private static final Duration UPKEEP_INTERVAL = Duration.ofSeconds(10);
+    private static final String MAINTENANCE_JOB = "kafka-upkeep";
+    private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(10);
 
     // The newest is closed first.
     private final Deque<Runnable> stops = new ArrayDeque<>();
@@ -51,8 +51,8 @@ public final class KafkaStore implements Store {
             Clients clients = new Clients(settings, login);
             Admin admin = clients.admin();
             stops.push(() -> admin.close(Duration.ZERO));
-            Preflight preflight = new Preflight(admin, settings);
-            Topics topics = preflight.setUp();
+            StartupChecks checks = new StartupChecks(admin, settings);
+            Topics topics = checks.setUp();
             Outbox outbox = new Outbox(clients.producer("state"));
             stops.push(outbox::close);
             state = new KafkaState(clients, topics.names(), outbox);
@@ -62,8 +62,8 @@ public final class KafkaStore implements Store {
             clock = new ServiceClock(realClock, state);
             logs = new KafkaLogs(clients, topics, cluster, clock, realClock);
             stops.push(logs::close);
-            preflight.requireKeeping(logs.topicNames());
-            startUpkeep(new Snapshots(state, topics, outbox)::takeIfDue, logs::sweep);
+            checks.requireDurable(logs.topicNames());
+            startMaintenance(new Snapshots(state, topics, outbox)::takeIfDue, logs::sweep);
         } catch (RuntimeException e) {
             close();
             throw e instanceof KafkaException
@@ -85,15 +85,15 @@ public final class KafkaStore implements Store {
         return new KafkaCluster(state, membership, messages);
     }
 
-    private void startUpkeep(Runnable... chores) {
-        PeriodicWork upkeep = new PeriodicWork(Stream.of(chores)
-                .map(chore -> new PeriodicWork.Job(UPKEEP_INTERVAL, () -> {
-                    if (cluster.runs(UPKEEP_JOB)) {
+    private void startMaintenance(Runnable... housekeeping) {
+        PeriodicWork maintenance = new PeriodicWork(Stream.of(housekeeping)
+                .map(chore -> new PeriodicWork.Job(MAINTENANCE_INTERVAL, () -> {
+                    if (cluster.runs(MAINTENANCE_JOB)) {
                         chore.run();
                     }
                 }))
                 .toList());
-        stops.push(upkeep::close);
+        stops.push(maintenance::close);
     }
 
     @Override

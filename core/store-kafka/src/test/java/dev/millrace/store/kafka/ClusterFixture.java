@@ -9,7 +9,7 @@ import dev.millrace.store.StoredRecord;
 import dev.millrace.store.kafka.client.Clients;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.store.kafka.client.Outbox;
-import dev.millrace.store.kafka.client.Preflight;
+import dev.millrace.store.kafka.client.StartupChecks;
 import dev.millrace.store.kafka.client.TopicNames;
 import dev.millrace.store.kafka.client.Topics;
 import java.time.Duration;
@@ -63,7 +63,7 @@ abstract class ClusterFixture {
     }
 
     final Topics topics() {
-        return new Preflight(admin, settings).setUp();
+        return new StartupChecks(admin, settings).setUp();
     }
 
     final Outbox outbox() {

@@ -82,25 +82,25 @@ class SnapshotsTest extends ClusterFixture {
     void aSnapshotIsDueAfterEnoughBytesAndNotBefore() {
         put("value", 10 << 20);
         snapshots.takeIfDue();
-        assertThat(state.scan(State.STORES_OWN)).isEmpty();
+        assertThat(state.scan(State.RESERVED_PREFIX)).isEmpty();
 
         IntStream.range(0, 3).forEach(again -> put("value", 10 << 20));
         snapshots.takeIfDue();
-        assertThat(state.scan(State.STORES_OWN)).hasSize(1);
+        assertThat(state.scan(State.RESERVED_PREFIX)).hasSize(1);
     }
 
     @Test
     void aSmallStateIsSavedAfterAThousandProposalsAndALargeOneOnlyOnceTheyOutweighIt() {
         put("large", 1 << 20);
         snapshots.take();
-        long first = state.scan(State.STORES_OWN).get(0).version();
+        long first = state.scan(State.RESERVED_PREFIX).get(0).version();
         IntStream.range(0, 1000).forEach(again -> put("small", 1));
         snapshots.takeIfDue();
-        assertThat(state.scan(State.STORES_OWN).get(0).version()).isEqualTo(first);
+        assertThat(state.scan(State.RESERVED_PREFIX).get(0).version()).isEqualTo(first);
 
         state.commit(new Transaction().delete("large"));
         snapshots.takeIfDue();
-        assertThat(state.scan(State.STORES_OWN).get(0).version()).isGreaterThan(first);
+        assertThat(state.scan(State.RESERVED_PREFIX).get(0).version()).isGreaterThan(first);
     }
 
     @Test
@@ -137,7 +137,7 @@ class SnapshotsTest extends ClusterFixture {
     void aNewerFormatStopsARunningNodeAndIsRefusedAtAStart() {
         outbox.send(names.state(), new byte[] {2}).join();
 
-        eventually().until(() -> state.trouble().isPresent());
+        eventually().until(() -> state.outage().isPresent());
         assertThatThrownBy(() -> put("a", 1)).hasMessageContaining("written by a newer Millrace");
         assertThatThrownBy(this::newNode).hasMessageContaining("written by a newer Millrace");
     }

@@ -124,16 +124,18 @@ class TwoNodesTest extends ClusterFixture {
     }
 
     @Test
-    void newsAndQuestionsReachTheOthersAndOneWhoKnowsNothingOfThemHoldsNobodyUp() {
+    void broadcastsAndQueriesReachTheOthersAndOneWhoKnowsNothingOfThemHoldsNobodyUp() {
         newNode();
         one.state().catchUp();
         List<String> heard = new CopyOnWriteArrayList<>();
-        other.cluster().news("gossip", String.class, heard::add);
-        other.cluster().question("length", String.class, Integer.class, text -> completedFuture(text.length()));
+        other.cluster().registerBroadcast("gossip", String.class, heard::add);
+        other.cluster().registerQuery("length", String.class, Integer.class, text -> completedFuture(text.length()));
 
-        one.cluster().news("gossip", String.class, own -> heard.add("its own")).accept("hello");
+        one.cluster()
+                .registerBroadcast("gossip", String.class, own -> heard.add("its own"))
+                .accept("hello");
         List<Integer> answers = one.cluster()
-                .question("length", String.class, Integer.class, text -> completedFuture(-1))
+                .registerQuery("length", String.class, Integer.class, text -> completedFuture(-1))
                 .askOthers("four", Duration.ofHours(1))
                 .join();
 

@@ -28,7 +28,7 @@ final class LogWriter {
     private volatile LogView view;
 
     // Set by a reader who has caught up, and cleared with each new segment.
-    private volatile boolean followed;
+    private volatile boolean hasTailReader;
 
     private @Nullable Tail tail;
 
@@ -66,8 +66,8 @@ final class LogWriter {
     }
 
     /** For any thread: a reader is at the tip, so new commits are worth caching. */
-    void noteFollower() {
-        followed = true;
+    void noteTailReader() {
+        hasTailReader = true;
     }
 
     /** Makes the appends durable and visible, and returns their arrival time. */
@@ -77,7 +77,7 @@ final class LogWriter {
         if (!commit.isEmpty()) {
             lastMillis = millis;
             Tail target = tailFor(millis);
-            CommitHeader header = target.write(commit, millis, followed);
+            CommitHeader header = target.write(commit, millis, hasTailReader);
             view = new LogView(view.segments(), target.segment().position(header.end()), view.sealedShards());
             header.chunks().forEach(listed -> onNewRecords.accept(listed.shard()));
         }
@@ -96,7 +96,7 @@ final class LogWriter {
             directory.sync();
             planned = null;
             tail = Tail.ofNewFile(shared, segment);
-            followed = false;
+            hasTailReader = false;
             segments.add(segment);
             view = new LogView(segments, view.end(), view.sealedShards());
         }

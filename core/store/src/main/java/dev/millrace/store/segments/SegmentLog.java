@@ -62,7 +62,7 @@ final class SegmentLog {
             // If the log was deleted meanwhile, the read passed over records in silence, and this fails it.
             LogWriter stillOpen = writer();
             if (result.stop() == ReadResult.Stop.CAUGHT_UP) {
-                stillOpen.noteFollower();
+                stillOpen.noteTailReader();
             }
             return result;
         } catch (IOException e) {

@@ -178,7 +178,7 @@ public final class SegmentLogs implements Logs, AutoCloseable {
                 LOG.warn("{}; the next start will recover it", e.getMessage());
             }
         }
-        shared.tipCache().close();
+        shared.tailCache().close();
         shared.files().close();
     }
 

@@ -7,9 +7,9 @@ package dev.millrace.store.segments;
  * @param indexedChunks how many chunks all unfinished segments together may list in memory, at 20 bytes each
  */
 public record SegmentSettings(
-        int segmentBytes, int indexedChunks, int openFiles, long tipCacheBytes, int commitThreads) {
+        int segmentBytes, int indexedChunks, int openFiles, long tailCacheBytes, int commitThreads) {
     public SegmentSettings {
-        if (segmentBytes < 1 || indexedChunks < 1 || openFiles < 1 || tipCacheBytes < 0 || commitThreads < 1) {
+        if (segmentBytes < 1 || indexedChunks < 1 || openFiles < 1 || tailCacheBytes < 0 || commitThreads < 1) {
             throw new IllegalArgumentException("Every bound but the tip cache's must be positive");
         }
         if (segmentBytes > Segment.MAX_OFFSET / 2) {
@@ -18,7 +18,7 @@ public record SegmentSettings(
     }
 
     public static SegmentSettings defaults() {
-        long tipCacheBytes = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
-        return new SegmentSettings(128 << 20, 1 << 19, 192, tipCacheBytes, 16);
+        long tailCacheBytes = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 8);
+        return new SegmentSettings(128 << 20, 1 << 19, 192, tailCacheBytes, 16);
     }
 }

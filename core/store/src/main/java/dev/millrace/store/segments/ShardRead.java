@@ -61,7 +61,7 @@ final class ShardRead implements AutoCloseable {
 
     private @Nullable ByteBuffer loadIntact(Segment segment, Chunk chunk) throws IOException {
         ByteBuffer bytes = scratch.ensureWritable(chunk.length()).nioBuffer(0, chunk.length());
-        if (!shared.tipCache().read(segment, chunk, bytes)) {
+        if (!shared.tailCache().read(segment, chunk, bytes)) {
             try {
                 boolean direct = largeChunkMode == Disk.Mode.DIRECT && chunk.length() >= LARGE_CHUNK_BYTES;
                 if (!(direct

@@ -17,7 +17,7 @@ record SharedResources(
         SegmentScanner scanner,
         Indexes indexes,
         IndexBudget indexBudget,
-        TailCache tipCache,
+        TailCache tailCache,
         AtomicLong waitingBytes) {
 
     // Arenas of 16 MiB hold any commit but the very largest, and no thread keeps buffers to itself. All stores share
@@ -41,7 +41,7 @@ record SharedResources(
                 scanner,
                 new Indexes(disk, files, scanner),
                 new IndexBudget(settings.indexedChunks()),
-                new TailCache(settings.tipCacheBytes()),
+                new TailCache(settings.tailCacheBytes()),
                 new AtomicLong());
     }
 }

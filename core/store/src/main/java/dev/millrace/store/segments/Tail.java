@@ -59,7 +59,7 @@ final class Tail {
             writable = false;
             writeAndSync(lease.file(), buffer.bytes(), header.offset());
             if (direct && cacheForReaders) {
-                shared.tipCache().add(segment, header.offset(), buffer);
+                shared.tailCache().add(segment, header.offset(), buffer);
             }
         }
         index.add(header);

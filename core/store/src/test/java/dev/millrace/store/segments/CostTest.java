@@ -156,7 +156,7 @@ class CostTest {
     }
 
     @Test
-    void followersOfDirectWritesNeedNoDiskButThoseWhoLagPastTheCacheDo() {
+    void tailReadersOfDirectWritesNeedNoDiskButThoseWhoLagPastTheCacheDo() {
         rig.append(LOG, toEachShard(200, KIBIBYTE));
         Page page = rig.readFrom(LOG, 0, 0);
         long lagging = page.next();

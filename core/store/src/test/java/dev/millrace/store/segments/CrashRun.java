@@ -25,13 +25,13 @@ import java.util.stream.Stream;
 
 /**
  * A client that carries on through whatever faults are planned on the disk. After each one it restarts the logs if they
- * crashed, and checks every shard against its {@link ShardLedger}.
+ * crashed, and checks every shard against its {@link ShardHistory}.
  */
 final class CrashRun {
     static final int SHARDS = 3;
 
     private final Rig rig;
-    private final Map<LogId, List<ShardLedger>> ledgers = new LinkedHashMap<>();
+    private final Map<LogId, List<ShardHistory>> histories = new LinkedHashMap<>();
     private final Set<LogId> maybeDeleted = new HashSet<>();
     private int recordsSent;
 
@@ -45,7 +45,7 @@ final class CrashRun {
 
     void create(LogId log) {
         insist(() -> rig.logs().create(log, SHARDS));
-        ledgers.put(log, Stream.generate(ShardLedger::new).limit(SHARDS).toList());
+        histories.put(log, Stream.generate(ShardHistory::new).limit(SHARDS).toList());
     }
 
     /** Makes one append, with a record of about this size for each listed shard. */
@@ -53,35 +53,35 @@ final class CrashRun {
         List<Entry> entries = new ArrayList<>();
         for (int shard : shards) {
             String data = recordsSent++ + ".".repeat(recordBytes);
-            ledger(log, shard).sending(data);
+            history(log, shard).sending(data);
             entries.add(entry(shard, data));
         }
         attempt(() -> {
             List<StoredRecord> answers = rig.append(log, entries);
             for (int i = 0; i < shards.length; i++) {
-                ledger(log, shards[i]).answered(answers.get(i));
+                history(log, shards[i]).answered(answers.get(i));
             }
         });
     }
 
     void seal(LogId log, int shard) {
-        ledger(log, shard).sealing();
+        history(log, shard).sealing();
         attempt(() -> {
             rig.logs().seal(log, Set.of(shard));
-            ledger(log, shard).sealed();
+            history(log, shard).sealed();
         });
     }
 
     void trim(LogId log, Duration retention) {
         long beforeMillis = rig.clock.millis() - retention.toMillis();
-        ledgers.get(log).forEach(ledger -> ledger.trimming(beforeMillis));
+        histories.get(log).forEach(history -> history.trimming(beforeMillis));
         attempt(() -> rig.logs().trim(log, beforeMillis));
     }
 
     void delete(LogId log) {
         maybeDeleted.add(log);
         insist(() -> rig.logs().delete(log));
-        ledgers.remove(log);
+        histories.remove(log);
     }
 
     void pass(Duration time) {
@@ -97,7 +97,7 @@ final class CrashRun {
     }
 
     void audit() {
-        while (!survives(() -> ledgers.keySet().forEach(this::audit))) {
+        while (!survives(() -> histories.keySet().forEach(this::audit))) {
             // Recovery itself was struck, so it starts again.
         }
     }
@@ -107,11 +107,11 @@ final class CrashRun {
         rig.losePower();
         audit();
         rig.disk.cancelFaults();
-        for (LogId log : ledgers.keySet()) {
+        for (LogId log : histories.keySet()) {
             append(log, 10, 0, 1, 2);
         }
         rig.losePower();
-        for (LogId log : ledgers.keySet()) {
+        for (LogId log : histories.keySet()) {
             for (Path index : rig.files(log, ".index")) {
                 rig.disk.delete(index);
             }
@@ -119,13 +119,14 @@ final class CrashRun {
         audit();
         assertThat(rig.disk.list(Rig.ROOT))
                 .containsExactlyInAnyOrderElementsOf(
-                        ledgers.keySet().stream().map(LogId::toString).toList());
+                        histories.keySet().stream().map(LogId::toString).toList());
     }
 
     private void audit(LogId log) {
         try {
             for (int shard = 0; shard < SHARDS; shard++) {
-                ledger(log, shard).check(rig.readFrom(log, shard, 0), rig.logs().end(log, shard));
+                history(log, shard)
+                        .check(rig.readFrom(log, shard, 0), rig.logs().end(log, shard));
             }
         } catch (NoSuchLogException e) {
             assertThat(maybeDeleted).as("the logs that may be absent").contains(log);
@@ -164,7 +165,7 @@ final class CrashRun {
         }
     }
 
-    private ShardLedger ledger(LogId log, int shard) {
-        return ledgers.get(log).get(shard);
+    private ShardHistory history(LogId log, int shard) {
+        return histories.get(log).get(shard);
     }
 }

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Strikes every call that changes the disk, in turn. {@link ShardLedger} lists what must hold afterwards. */
+/** Strikes every call that changes the disk, in turn. {@link ShardHistory} lists what must hold afterwards. */
 class CrashTest {
     // Far enough to cover the clean-up after a failure, or a restart and the recovery of both logs.
     private static final int CALLS_OF_AFTERMATH = 10;

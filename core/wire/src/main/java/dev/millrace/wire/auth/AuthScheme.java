@@ -7,8 +7,8 @@ import java.util.List;
  *
  * @param signingNames those that a signature's scope may name, the usual one first
  */
-public record AuthScheme(Dialect dialect, List<String> signingNames) {
-    public AuthScheme(Dialect dialect, String... signingNames) {
+public record AuthScheme(ErrorDialect dialect, List<String> signingNames) {
+    public AuthScheme(ErrorDialect dialect, String... signingNames) {
         this(dialect, List.of(signingNames));
     }
 }

@@ -56,8 +56,8 @@ public final class Callers {
     }
 
     /** Accepts any access key, and none. All of them belong to one account. S3's presigned URLs still expire. */
-    public Caller onTrust(Request request, AuthScheme door) {
-        if (door.dialect() == Dialect.S3) {
+    public Caller onTrust(Request request, AuthScheme authScheme) {
+        if (authScheme.dialect() == ErrorDialect.S3) {
             SigV2Query presigned = SigV2Query.of(request);
             if (presigned != null) {
                 checkExpiry(presigned);
@@ -66,34 +66,35 @@ public final class Callers {
             }
             ContentHash.checkIfGiven(request);
         }
-        boolean regional = door.dialect() != Dialect.S3 && door.dialect() != Dialect.HTTP;
+        boolean regional = authScheme.dialect() != ErrorDialect.S3 && authScheme.dialect() != ErrorDialect.HTTP;
         SigV4Authorization.CredentialScope claimed = regional ? SigV4Authorization.CredentialScope.of(request) : null;
         Scope scope = claimed == null ? DEFAULT_SCOPE : scopeOf(Scope.DEFAULT_ACCOUNT, claimed.region());
         return new Caller(scope, Caller.rootOf(scope), null, request.source(), request.isOverTls());
     }
 
     /** Throws a {@link Refusal} unless the sender knows the secret of one of the credentials. */
-    public Caller verified(Request request, AuthScheme door, Function<String, Optional<Credential>> credentials) {
+    public Caller verified(Request request, AuthScheme authScheme, Function<String, Optional<Credential>> credentials) {
         String authorization = requireNonNullElse(request.header(HttpHeaderNames.AUTHORIZATION), "");
-        if (door.dialect() == Dialect.HTTP && authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
+        if (authScheme.dialect() == ErrorDialect.HTTP
+                && authorization.regionMatches(true, 0, BASIC, 0, BASIC.length())) {
             return callerOf(byPassword(request, authorization, credentials), DEFAULT_SCOPE.region(), request);
         }
-        SigV2Query presigned = door.dialect() == Dialect.S3 ? SigV2Query.of(request) : null;
+        SigV2Query presigned = authScheme.dialect() == ErrorDialect.S3 ? SigV2Query.of(request) : null;
         if (presigned != null) {
             return callerOf(bySigV2(request, presigned, credentials), DEFAULT_SCOPE.region(), request);
         }
-        SigV4Authorization claim = SigV4Authorization.of(request);
+        SigV4Authorization sigV4 = SigV4Authorization.of(request);
         Credential credential = credentials
-                .apply(claim.scope().accessKeyId())
+                .apply(sigV4.scope().accessKeyId())
                 .orElseThrow(() -> invalidToken(Refusal.Kind.UNKNOWN_KEY));
-        checkScope(claim, door);
-        checkTime(claim, door.dialect() == Dialect.S3 ? S3_SKEW : SKEW);
-        SigningKeyName name = new SigningKeyName(credential, claim.scope());
+        checkScope(sigV4, authScheme);
+        checkTime(sigV4, authScheme.dialect() == ErrorDialect.S3 ? S3_SKEW : SKEW);
+        SigningKeyName name = new SigningKeyName(credential, sigV4.scope());
         byte[] known = signingKeys.get(name);
-        byte[] key = known != null ? known : Signature.keyOf(credential.secret(), claim.scope());
-        new Signature(request, claim, door.dialect(), key).verify();
-        checkSession(credential, claim.sessionToken());
-        Caller caller = callerOf(credential, claim.scope().region(), request);
+        byte[] key = known != null ? known : Signature.keyOf(credential.secret(), sigV4.scope());
+        new Signature(request, sigV4, authScheme.dialect(), key).verify();
+        checkSession(credential, sigV4.sessionToken());
+        Caller caller = callerOf(credential, sigV4.scope().region(), request);
         if (known == null) {
             if (signingKeys.size() >= MAX_SIGNING_KEYS) {
                 signingKeys.clear();
@@ -150,43 +151,43 @@ public final class Callers {
         return credential;
     }
 
-    private static void checkScope(SigV4Authorization claim, AuthScheme door) {
-        SigV4Authorization.CredentialScope scope = claim.scope();
-        if (!door.signingNames().contains(scope.service())) {
+    private static void checkScope(SigV4Authorization sigV4, AuthScheme authScheme) {
+        SigV4Authorization.CredentialScope scope = sigV4.scope();
+        if (!authScheme.signingNames().contains(scope.service())) {
             throw wrongScope("Credential should be scoped to correct service: '"
-                    + door.signingNames().get(0) + "'.");
+                    + authScheme.signingNames().get(0) + "'.");
         }
         if (!scope.terminator().equals("aws4_request")) {
             throw wrongScope("Credential should be scoped with a valid terminator: 'aws4_request'.");
         }
         // A key that was derived for one day must not sign for another.
-        if (!claim.time().startsWith(scope.day() + "T")) {
+        if (!sigV4.time().startsWith(scope.day() + "T")) {
             throw wrongScope("Date in Credential scope does not match YYYYMMDD from X-Amz-Date.");
         }
     }
 
     /** SDKs know the first words of these messages, and then correct their clocks by the reply's Date. */
-    private void checkTime(SigV4Authorization claim, Duration skew) {
+    private void checkTime(SigV4Authorization sigV4, Duration skew) {
         Instant now = realClock.instant();
-        Instant signed = timeOf(claim);
-        Instant earliest = now.minus(requireNonNullElse(claim.life(), skew));
+        Instant signed = timeOf(sigV4);
+        Instant earliest = now.minus(requireNonNullElse(sigV4.life(), skew));
         if (signed.isBefore(earliest)) {
-            throw claim.life() != null
+            throw sigV4.life() != null
                     ? expired()
                     : wrongTime(
-                            "Signature expired: %s is now earlier than %s (%s - %d min.)", claim, earliest, now, skew);
+                            "Signature expired: %s is now earlier than %s (%s - %d min.)", sigV4, earliest, now, skew);
         }
         if (signed.isAfter(now.plus(skew))) {
             throw wrongTime(
                     "Signature not yet current: %s is still later than %s (%s + %d min.)",
-                    claim, now.plus(skew), now, skew);
+                    sigV4, now.plus(skew), now, skew);
         }
     }
 
-    private Instant timeOf(SigV4Authorization claim) {
+    private Instant timeOf(SigV4Authorization sigV4) {
         ParsedTime time = latestTime;
-        if (!time.text().equals(claim.time())) {
-            time = new ParsedTime(claim.time(), claim.instant());
+        if (!time.text().equals(sigV4.time())) {
+            time = new ParsedTime(sigV4.time(), sigV4.instant());
             latestTime = time;
         }
         return time.instant();
@@ -233,11 +234,11 @@ public final class Callers {
 
     @SuppressWarnings("AnnotateFormatMethod") // Both formats are above.
     private static Refusal wrongTime(
-            String format, SigV4Authorization claim, Instant bound, Instant now, Duration skew) {
+            String format, SigV4Authorization sigV4, Instant bound, Instant now, Duration skew) {
         return new Refusal(
                 Refusal.Kind.WRONG_TIME,
                 format.formatted(
-                        claim.time(),
+                        sigV4.time(),
                         SigV4Authorization.TIME.format(bound),
                         SigV4Authorization.TIME.format(now),
                         skew.toMinutes()));

@@ -19,7 +19,7 @@ final class CanonicalRequest {
 
     private CanonicalRequest() {}
 
-    static String of(Request request, SigV4Authorization claim, Dialect dialect, String payloadHash) {
+    static String of(Request request, SigV4Authorization authorization, ErrorDialect dialect, String payloadHash) {
         StringBuilder text = new StringBuilder(512)
                 .append(request.method().name())
                 .append('\n')
@@ -27,24 +27,24 @@ final class CanonicalRequest {
                 .append('\n')
                 .append(queryOf(request))
                 .append('\n');
-        for (String name : claim.signedHeaders()) {
+        for (String name : authorization.signedHeaders()) {
             StringJoiner values = new StringJoiner(",", name + ":", "\n");
             request.headers(name.equals(AUTHORITY) ? "host" : name)
                     .forEach(value -> values.add(SPACES.matcher(value.strip()).replaceAll(" ")));
             text.append(values);
         }
         return text.append('\n')
-                .append(String.join(";", claim.signedHeaders()))
+                .append(String.join(";", authorization.signedHeaders()))
                 .append('\n')
                 .append(payloadHash)
                 .toString();
     }
 
     /** S3 encodes a path once. Every other service encodes again what is encoded already. */
-    private static String pathOf(Request request, Dialect dialect) {
+    private static String pathOf(Request request, ErrorDialect dialect) {
         QueryStringDecoder uri = new QueryStringDecoder(request.uri());
         try {
-            return SdkHttpUtils.urlEncodeIgnoreSlashes(dialect == Dialect.S3 ? uri.path() : uri.rawPath());
+            return SdkHttpUtils.urlEncodeIgnoreSlashes(dialect == ErrorDialect.S3 ? uri.path() : uri.rawPath());
         } catch (IllegalArgumentException e) {
             throw AwsException.client("InvalidURI", "The path has a bad escape sequence.");
         }

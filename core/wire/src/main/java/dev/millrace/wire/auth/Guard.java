@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What every protocol asks before it acts. Any thread may use it, and it does not block. */
 public interface Guard {
     /** Throws a {@link Refusal} unless the request proves who sent it. Call it while the body is valid. */
-    Caller identify(Request request, AuthScheme door);
+    Caller identify(Request request, AuthScheme authScheme);
 
     /** Throws a {@link Refusal} unless the caller has the permission. */
     void require(Caller caller, Permission permission);

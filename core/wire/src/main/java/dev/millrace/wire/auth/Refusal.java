@@ -8,7 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The caller is not who it says, or may not do what it asks. Each protocol has its own {@link Dialect} for that. */
+/** The caller is not who it says, or may not do what it asks. Each protocol has its own {@link ErrorDialect} for that. */
 public final class Refusal extends RuntimeException implements Explained {
     private final Kind kind;
     private final String logged;

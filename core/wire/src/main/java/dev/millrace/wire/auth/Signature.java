@@ -1,10 +1,9 @@
 package dev.millrace.wire.auth;
 
-import dev.millrace.base.Digests;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.Digests;
 import dev.millrace.wire.http.BodyCheck;
 import dev.millrace.wire.http.Request;
 import java.nio.ByteBuffer;
@@ -25,16 +24,16 @@ final class Signature {
     private static final String HASH_OF_NOTHING = Hashes.sha256Hex("");
 
     private final Request request;
-    private final SigV4Authorization claim;
-    private final Dialect dialect;
+    private final SigV4Authorization authorization;
+    private final ErrorDialect dialect;
     private final byte[] key;
 
     // Each chunk's signature covers the one before it.
     private String previous = "";
 
-    Signature(Request request, SigV4Authorization claim, Dialect dialect, byte[] key) {
+    Signature(Request request, SigV4Authorization authorization, ErrorDialect dialect, byte[] key) {
         this.request = request;
-        this.claim = claim;
+        this.authorization = authorization;
         this.dialect = dialect;
         this.key = key;
     }
@@ -50,21 +49,21 @@ final class Signature {
     void verify() {
         requireVitalHeadersSigned();
         // Only S3 lets the caller say what stands for the body.
-        String payloadHash = dialect == Dialect.S3 ? announcedHash() : hashOfBody();
+        String payloadHash = dialect == ErrorDialect.S3 ? announcedHash() : hashOfBody();
         expect(
-                claim.signature(),
+                authorization.signature(),
                 SigV4Authorization.ALGORITHM,
-                Hashes.sha256Hex(CanonicalRequest.of(request, claim, dialect, payloadHash)));
-        if (dialect == Dialect.S3) {
+                Hashes.sha256Hex(CanonicalRequest.of(request, authorization, dialect, payloadHash)));
+        if (dialect == ErrorDialect.S3) {
             verifyBody(payloadHash);
         }
     }
 
     /** Otherwise a request that was overheard could be sent again as another operation, or to another server. */
     private void requireVitalHeadersSigned() {
-        Set<String> signed = new HashSet<>(claim.signedHeaders());
+        Set<String> signed = new HashSet<>(authorization.signedHeaders());
         // A large header that is named many times would cost as many times its size.
-        if (signed.size() < claim.signedHeaders().size()
+        if (signed.size() < authorization.signedHeaders().size()
                 || !signed.stream().allMatch(name -> name.equals(name.toLowerCase(Locale.ROOT)))) {
             throw SigV4Authorization.incomplete("SignedHeaders must name each header once, in lower case.");
         }
@@ -74,7 +73,7 @@ final class Signature {
         }
         for (Map.Entry<String, String> header : request.headers()) {
             String name = header.getKey().toLowerCase(Locale.ROOT);
-            boolean vital = dialect == Dialect.S3
+            boolean vital = dialect == ErrorDialect.S3
                     ? name.startsWith("x-amz-") && !name.equals(ContentHash.HEADER)
                     : name.equals("x-amz-target");
             if (vital && !signed.contains(name)) {
@@ -89,7 +88,7 @@ final class Signature {
         if (announced != null) {
             return announced;
         }
-        return claim.life() != null ? UNSIGNED_PAYLOAD : hashOfBody();
+        return authorization.life() != null ? UNSIGNED_PAYLOAD : hashOfBody();
     }
 
     private void verifyBody(String announced) {
@@ -149,7 +148,8 @@ final class Signature {
         String expected = HexFormat.of()
                 .formatHex(Hashes.hmac(
                         key,
-                        algorithm + "\n" + claim.time() + "\n" + claim.scope().withoutKey() + "\n" + content));
+                        algorithm + "\n" + authorization.time() + "\n"
+                                + authorization.scope().withoutKey() + "\n" + content));
         if (!Hashes.isSame(given, expected)) {
             throw mismatch();
         }

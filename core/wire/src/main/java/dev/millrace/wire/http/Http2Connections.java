@@ -32,8 +32,8 @@ final class Http2Connections {
 
     private Http2Connections() {}
 
-    static ChannelHandler[] handlers(Site site, boolean overTls) {
-        long second = site.settings().second().toNanos();
+    static ChannelHandler[] handlers(HttpServerState server, boolean overTls) {
+        long second = server.settings().second().toNanos();
         Http2Settings settings = Http2Settings.defaultSettings()
                 .maxConcurrentStreams(MAX_STREAMS)
                 .initialWindowSize(STREAM_WINDOW_BYTES)
@@ -49,7 +49,7 @@ final class Http2Connections {
                 @Override
                 protected void initChannel(Http2StreamChannel stream) {
                     stream.pipeline()
-                            .addLast(new Http2StreamFrameToHttpObjectCodec(true), new Exchanges(site, overTls));
+                            .addLast(new Http2StreamFrameToHttpObjectCodec(true), new ExchangeHandler(server, overTls));
                 }
             }),
             new ConnectionEvents(second)
@@ -60,9 +60,9 @@ final class Http2Connections {
      * Gives up on a stream. Closing it is not enough: once a reply's last frame is queued, Netty sends no reset and
      * keeps the frames. It drops them when the reset has left, so a client that reads nothing loses its connection.
      */
-    static void reset(Site site, Http2StreamChannel stream) {
-        long patience = Phase.REPLY.patienceSeconds() * site.settings().second().toNanos();
-        Future<?> deadline = stream.eventLoop().schedule(() -> stream.parent().close(), patience, TimeUnit.NANOSECONDS);
+    static void reset(HttpServerState server, Http2StreamChannel stream) {
+        long timeout = Phase.REPLY.timeoutSeconds() * server.settings().second().toNanos();
+        Future<?> deadline = stream.eventLoop().schedule(() -> stream.parent().close(), timeout, TimeUnit.NANOSECONDS);
         stream.writeAndFlush(new DefaultHttp2ResetFrame(Http2Error.CANCEL)).addListener(sent -> deadline.cancel(false));
     }
 
@@ -82,7 +82,7 @@ final class Http2Connections {
                 }
             };
             context.executor()
-                    .schedule(closeUnlessGreeted, Phase.HEAD.patienceSeconds() * secondNanos, TimeUnit.NANOSECONDS);
+                    .schedule(closeUnlessGreeted, Phase.HEAD.timeoutSeconds() * secondNanos, TimeUnit.NANOSECONDS);
             // Streams that wait for memory keep their window. The connection's must be too wide for them to fill,
             // and Netty renews a window only once half of it is used.
             context.writeAndFlush(new DefaultHttp2WindowUpdateFrame(2 * MAX_STREAMS * STREAM_WINDOW_BYTES));
@@ -90,7 +90,7 @@ final class Http2Connections {
 
         @Override
         public void userEventTriggered(ChannelHandlerContext context, Object event) {
-            if (event == Drain.EVENT || event instanceof IdleStateEvent) {
+            if (event == DrainEvent.EVENT || event instanceof IdleStateEvent) {
                 // The codec sends GOAWAY, and waits for the open streams.
                 context.close();
             }

@@ -25,7 +25,7 @@ final class HttpErrors {
         return new AwsException(
                 413,
                 "RequestEntityTooLargeException",
-                "A request body holds at most " + Upload.MAX_BODY_BYTES + " bytes.");
+                "A request body holds at most " + BufferedRequest.MAX_BODY_BYTES + " bytes.");
     }
 
     static AwsException busy() {

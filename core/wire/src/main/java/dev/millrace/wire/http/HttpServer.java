@@ -28,7 +28,7 @@ import java.util.function.Supplier;
 public final class HttpServer implements AutoCloseable {
     static final int DRAIN_SECONDS = 10;
 
-    private final Site site;
+    private final HttpServerState server;
     private final EventLoopGroup loops;
     private final ChannelGroup connections;
     private final Channel listener;
@@ -46,11 +46,11 @@ public final class HttpServer implements AutoCloseable {
             HttpHandler handler)
             throws IOException {
 
-        site = new Site(
+        server = new HttpServerState(
                 settings,
                 handler,
                 tls,
-                new UploadMemory(settings.memoryBytes()),
+                new RequestMemory(settings.memoryBytes()),
                 new ReplyMemory(settings.memoryBytes()),
                 new HttpDate(realClock),
                 ConcurrentHashMap.newKeySet());
@@ -83,8 +83,8 @@ public final class HttpServer implements AutoCloseable {
     private void open(SocketChannel connection) {
         connections.add(connection);
         InetSocketAddress source = connection.remoteAddress();
-        if (source != null && site.settings().admission().admits(source.getAddress(), connections.size())) {
-            connection.pipeline().addLast(new ProtocolSniffer(site, false));
+        if (source != null && server.settings().admission().admits(source.getAddress(), connections.size())) {
+            connection.pipeline().addLast(new ProtocolSniffer(server, false));
         } else {
             connection.close();
         }
@@ -98,11 +98,11 @@ public final class HttpServer implements AutoCloseable {
     @Override
     public void close() {
         listener.close().awaitUninterruptibly();
-        connections.forEach(connection -> connection.pipeline().fireUserEventTriggered(Drain.EVENT));
-        site.openStreams().forEach(ReplyStream::end);
+        connections.forEach(connection -> connection.pipeline().fireUserEventTriggered(DrainEvent.EVENT));
+        server.openStreams().forEach(ReplyStream::end);
         connections
                 .newCloseFuture()
-                .awaitUninterruptibly(DRAIN_SECONDS * site.settings().second().toNanos(), TimeUnit.NANOSECONDS);
+                .awaitUninterruptibly(DRAIN_SECONDS * server.settings().second().toNanos(), TimeUnit.NANOSECONDS);
         stopLoops();
     }
 

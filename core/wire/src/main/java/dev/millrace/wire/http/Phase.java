@@ -20,13 +20,13 @@ enum Phase {
     /** The end of a refused body. Closing at once would reset the connection and lose the refusal. */
     LINGER(5);
 
-    private final int patienceSeconds;
+    private final int timeoutSeconds;
 
-    Phase(int patienceSeconds) {
-        this.patienceSeconds = patienceSeconds;
+    Phase(int timeoutSeconds) {
+        this.timeoutSeconds = timeoutSeconds;
     }
 
-    int patienceSeconds() {
-        return patienceSeconds;
+    int timeoutSeconds() {
+        return timeoutSeconds;
     }
 }

@@ -26,22 +26,22 @@ final class ProtocolSniffer extends ChannelInboundHandlerAdapter {
     private static final int HTTP2_PREFACE_START = 0x50524920; // "PRI "
     private static final int MAX_HEAD_BYTES = 32 << 10;
 
-    private final Site site;
+    private final HttpServerState server;
     private final boolean overTls;
 
     private ByteBuf received = Unpooled.EMPTY_BUFFER;
     private @Nullable Future<?> deadline;
     private boolean decided;
 
-    ProtocolSniffer(Site site, boolean overTls) {
-        this.site = site;
+    ProtocolSniffer(HttpServerState server, boolean overTls) {
+        this.server = server;
         this.overTls = overTls;
     }
 
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
-        long patience = site.settings().second().toNanos() * Phase.HEAD.patienceSeconds();
-        deadline = context.executor().schedule(() -> context.close(), patience, TimeUnit.NANOSECONDS);
+        long timeout = server.settings().second().toNanos() * Phase.HEAD.timeoutSeconds();
+        deadline = context.executor().schedule(() -> context.close(), timeout, TimeUnit.NANOSECONDS);
     }
 
     @Override
@@ -60,20 +60,20 @@ final class ProtocolSniffer extends ChannelInboundHandlerAdapter {
         if (!overTls && received.getByte(received.readerIndex()) == TLS_HANDSHAKE) {
             startTlsWhenReady(context);
         } else if (received.getInt(received.readerIndex()) == HTTP2_PREFACE_START) {
-            handOver(context, Http2Connections.handlers(site, overTls));
+            handOver(context, Http2Connections.handlers(server, overTls));
         } else {
             HttpDecoderConfig limits = new HttpDecoderConfig()
                     .setMaxInitialLineLength(MAX_HEAD_BYTES)
                     .setMaxHeaderSize(MAX_HEAD_BYTES)
-                    .setMaxChunkSize(Upload.MAX_BODY_BYTES);
-            handOver(context, new HttpServerCodec(limits), new Exchanges(site, overTls));
+                    .setMaxChunkSize(BufferedRequest.MAX_BODY_BYTES);
+            handOver(context, new HttpServerCodec(limits), new ExchangeHandler(server, overTls));
         }
     }
 
     // The certificate may still have to be made or loaded.
     private void startTlsWhenReady(ChannelHandlerContext context) {
         context.channel().config().setAutoRead(false);
-        site.tls()
+        server.tls()
                 .get()
                 .whenCompleteAsync(
                         (tls, failure) -> {
@@ -85,7 +85,7 @@ final class ProtocolSniffer extends ChannelInboundHandlerAdapter {
                                 context.close();
                                 return;
                             }
-                            handOver(context, tls.newHandler(context.alloc()), new ProtocolSniffer(site, true));
+                            handOver(context, tls.newHandler(context.alloc()), new ProtocolSniffer(server, true));
                             context.fireChannelReadComplete();
                             context.channel().config().setAutoRead(true);
                         },
@@ -101,7 +101,7 @@ final class ProtocolSniffer extends ChannelInboundHandlerAdapter {
 
     @Override
     public void userEventTriggered(ChannelHandlerContext context, Object event) {
-        if (event == Drain.EVENT) {
+        if (event == DrainEvent.EVENT) {
             context.close();
         }
     }

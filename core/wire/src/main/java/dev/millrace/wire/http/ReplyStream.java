@@ -12,7 +12,7 @@ import java.util.concurrent.CompletionStage;
 public final class ReplyStream {
     private final ChannelHandlerContext context;
     private final ReplyMemory memory;
-    private final Progress progress;
+    private final StallDetector progress;
     private final CompletableFuture<Void> closed = new CompletableFuture<>();
     private final ChannelPromise lastSent;
 
@@ -20,7 +20,7 @@ public final class ReplyStream {
     private int piecesInFlight;
     private boolean ending;
 
-    ReplyStream(ChannelHandlerContext context, ReplyMemory memory, Progress progress) {
+    ReplyStream(ChannelHandlerContext context, ReplyMemory memory, StallDetector progress) {
         this.context = context;
         this.memory = memory;
         this.progress = progress;

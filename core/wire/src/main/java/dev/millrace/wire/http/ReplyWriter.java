@@ -18,15 +18,15 @@ import org.jspecify.annotations.Nullable;
 /** Writes the replies of one HTTP/1.1 connection or one HTTP/2 stream. Owned by its event loop. */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports failed writes through exceptionCaught or a listener.
 final class ReplyWriter {
-    private final Site site;
-    private final Progress progress;
+    private final HttpServerState server;
+    private final StallDetector progress;
     private @Nullable ReplyStream stream;
     private boolean closeAfterReply;
     private boolean omitBody;
     private boolean owesContinue;
 
-    ReplyWriter(Site site, Progress progress) {
-        this.site = site;
+    ReplyWriter(HttpServerState server, StallDetector progress) {
+        this.server = server;
         this.progress = progress;
     }
 
@@ -79,12 +79,12 @@ final class ReplyWriter {
             HttpUtil.setTransferEncodingChunked(response.head(), true);
         }
         writeHead(context, response.head());
-        ReplyStream opened = new ReplyStream(context, site.replyMemory(), progress);
+        ReplyStream opened = new ReplyStream(context, server.replyMemory(), progress);
         stream = opened;
         opened.lastSent().addListener(sent -> stream = null);
         if (endless) {
-            site.openStreams().add(opened);
-            opened.closed().thenRun(() -> site.openStreams().remove(opened));
+            server.openStreams().add(opened);
+            opened.closed().thenRun(() -> server.openStreams().remove(opened));
         }
         if (context.isRemoved()) {
             opened.abandon();
@@ -94,7 +94,7 @@ final class ReplyWriter {
     }
 
     private void writeHead(ChannelHandlerContext context, HttpResponse head) {
-        head.headers().set(HttpHeaderNames.DATE, site.date().now());
+        head.headers().set(HttpHeaderNames.DATE, server.date().now());
         if (closeAfterReply) {
             head.headers().set(HttpHeaderNames.CONNECTION, HttpHeaderValues.CLOSE);
         }

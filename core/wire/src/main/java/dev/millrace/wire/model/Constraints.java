@@ -33,7 +33,7 @@ public final class Constraints {
     }
 
     /** For a service whose requests hold secrets, and whose errors therefore quote no value. */
-    public static Constraints loadDiscreet(Class<?> owner, String resource) {
+    public static Constraints loadRedacting(Class<?> owner, String resource) {
         return load(owner, resource, false);
     }
 

@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.wire.AwsException;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Guard;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.http.HttpHandler;
@@ -35,14 +35,15 @@ public final class AwsJsonProtocol implements HttpHandler {
     private static final Pattern RPC_V2_PATH = Pattern.compile("/service/([^/]+)/operation/([^/]+)");
 
     private final Map<String, Service> servicesByPrefix = new HashMap<>();
-    private final Map<String, Route> routes = new HashMap<>();
+    private final Map<String, OperationDispatcher> dispatchers = new HashMap<>();
 
     public AwsJsonProtocol(List<Service> services, Guard guard) {
         for (Service service : services) {
             String prefix = service.definition().targetPrefix() + ".";
             servicesByPrefix.put(prefix, service);
-            Route.allOf(service, guard, Dialect.JSON)
-                    .forEach(route -> routes.put(prefix + route.operation().name(), route));
+            OperationDispatcher.allOf(service, guard, ErrorDialect.JSON)
+                    .forEach(dispatcher ->
+                            dispatchers.put(prefix + dispatcher.operation().name(), dispatcher));
         }
     }
 
@@ -53,27 +54,27 @@ public final class AwsJsonProtocol implements HttpHandler {
     @Override
     public CompletionStage<Response> handle(Request request) {
         String target = request.method().equals(HttpMethod.POST) ? targetOf(request) : null;
-        Route route = target == null ? null : routes.get(target);
-        if (route == null) {
+        OperationDispatcher dispatcher = target == null ? null : dispatchers.get(target);
+        if (dispatcher == null) {
             return completedFuture(refuse(request, unknownOperation(target)));
         }
         Encoding encoding = encodingOf(request).orElse(null);
-        if (encoding == null || !route.service().encodings().contains(encoding)) {
-            return completedFuture(refuse(request, wrongContentType(route)));
+        if (encoding == null || !dispatcher.service().encodings().contains(encoding)) {
+            return completedFuture(refuse(request, wrongContentType(dispatcher)));
         }
         CompletionStage<Response> answer;
         try {
             Call call = new Call(
                     request,
                     encoding,
-                    route.identify(request),
-                    route.operation().name());
-            answer = route.follow(call, encoding, Bodies.of(request));
+                    dispatcher.identify(request),
+                    dispatcher.operation().name());
+            answer = dispatcher.dispatch(call, encoding, RequestDecompressor.of(request));
         } catch (RuntimeException e) {
             answer = failedFuture(e);
         }
         return answer.handle((response, failure) ->
-                failure == null ? stamp(response, encoding) : refuse(request, route.asAwsError(failure)));
+                failure == null ? stamp(response, encoding) : refuse(request, dispatcher.asAwsError(failure)));
     }
 
     /** Every error, of any status, is in the request's encoding: SDKs hide the cause of one that they cannot parse. */
@@ -113,9 +114,10 @@ public final class AwsJsonProtocol implements HttpHandler {
         return Encoding.ofContentType(request.header(HttpHeaderNames.CONTENT_TYPE));
     }
 
-    private static AwsException wrongContentType(Route route) {
-        String types =
-                route.service().encodings().stream().map(Encoding::contentType).collect(joining(" or "));
+    private static AwsException wrongContentType(OperationDispatcher dispatcher) {
+        String types = dispatcher.service().encodings().stream()
+                .map(Encoding::contentType)
+                .collect(joining(" or "));
         return new AwsException(404, "UnknownOperationException", "Content-Type must be " + types + ".");
     }
 

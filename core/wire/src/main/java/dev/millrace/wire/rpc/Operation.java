@@ -30,7 +30,7 @@ public record Operation<Q, R extends Resource>(
         /** For an operation that can give what it creates its first tags, which takes the action that adds tags. */
         static <Q, R> Needs<Q, R> andToTag(String action) {
             return (own, resource, request) ->
-                    own.facts().isEmpty() ? List.of(own) : List.of(own, own.withAction(action));
+                    own.conditionKeys().isEmpty() ? List.of(own) : List.of(own, own.withAction(action));
         }
     }
 

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.wire.AwsException;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Guard;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Members;
@@ -32,7 +32,7 @@ public final class QueryProtocol implements HttpHandler {
     private static final int MAX_PARAMETERS = 40_000;
 
     private final Map<String, Api> apisByVersion = new HashMap<>();
-    private final Map<String, Route> routes = new HashMap<>();
+    private final Map<String, OperationDispatcher> dispatchers = new HashMap<>();
 
     /** A service, which a request names only by the version of its API. */
     public record Api(String version, String xmlNamespace, Service service) {}
@@ -40,9 +40,9 @@ public final class QueryProtocol implements HttpHandler {
     public QueryProtocol(List<Api> apis, Guard guard) {
         for (Api api : apis) {
             apisByVersion.put(api.version(), api);
-            Route.allOf(api.service(), guard, Dialect.QUERY)
-                    .forEach(route ->
-                            routes.put(api.version() + route.operation().name(), route));
+            OperationDispatcher.allOf(api.service(), guard, ErrorDialect.QUERY)
+                    .forEach(dispatcher -> dispatchers.put(
+                            api.version() + dispatcher.operation().name(), dispatcher));
         }
     }
 
@@ -72,8 +72,8 @@ public final class QueryProtocol implements HttpHandler {
             throw AwsException.client(
                     "InvalidAction", "This server has no operation " + action + " of version " + version + ".");
         }
-        Route route = routes.get(version + action);
-        if (route == null) {
+        OperationDispatcher dispatcher = dispatchers.get(version + action);
+        if (dispatcher == null) {
             throw api.service().refusalOf(action);
         }
         CompletionStage<Response> answer;
@@ -81,20 +81,21 @@ public final class QueryProtocol implements HttpHandler {
             Call call = new Call(
                     request,
                     Encoding.JSON,
-                    route.identify(request),
+                    dispatcher.identify(request),
                     action,
                     result -> reply(request, api, action, result));
-            answer = route.follow(call, Encoding.JSON, asDocument(parameters));
+            answer = dispatcher.dispatch(call, Encoding.JSON, asDocument(parameters));
         } catch (RuntimeException e) {
             answer = failedFuture(e);
         }
-        return answer.exceptionally(failure -> refuse(request, route.asAwsError(failure)));
+        return answer.exceptionally(failure -> refuse(request, dispatcher.asAwsError(failure)));
     }
 
     private static Map<String, List<String>> parametersOf(Request request) {
         String form = request.uri().startsWith("/?")
                 ? request.uri().substring(2)
-                : Bodies.requireSmall(Bodies.of(request)).toString(UTF_8);
+                : RequestDecompressor.requireSmall(RequestDecompressor.of(request))
+                        .toString(UTF_8);
         // The decoder drops in silence what is past its own limit.
         if (form.chars().filter(character -> character == '&').count() >= MAX_PARAMETERS) {
             throw AwsException.client("MalformedQueryString", "A form has at most " + MAX_PARAMETERS + " parameters.");

@@ -20,28 +20,31 @@ final class RequestTags {
         if (!(request instanceof SdkRequest members)) {
             return Map.of();
         }
-        Map<String, List<String>> facts = new HashMap<>();
+        Map<String, List<String>> conditionKeys = new HashMap<>();
         for (String member : List.of("Tags", "TagsToAdd", "TagKeys", "TagsToRemove")) {
             Object tags = members.getValueForField(member, Object.class).orElse(null);
             if (tags instanceof Map<?, ?> map) {
-                map.forEach((key, value) -> add(facts, key, value));
+                map.forEach((key, value) -> add(conditionKeys, key, value));
             } else if (tags instanceof List<?> list) {
                 for (Object element : list) {
                     if (element instanceof SdkPojo tag) {
-                        add(facts, valueOf(tag, "Key"), valueOf(tag, "Value"));
+                        add(conditionKeys, valueOf(tag, "Key"), valueOf(tag, "Value"));
                     } else {
-                        add(facts, element, null);
+                        add(conditionKeys, element, null);
                     }
                 }
             }
         }
-        return facts;
+        return conditionKeys;
     }
 
-    private static void add(Map<String, List<String>> facts, Object key, @Nullable Object value) {
-        facts.computeIfAbsent("aws:tagkeys", absent -> new ArrayList<>()).add(String.valueOf(key));
+    private static void add(Map<String, List<String>> conditionKeys, Object key, @Nullable Object value) {
+        conditionKeys
+                .computeIfAbsent("aws:tagkeys", absent -> new ArrayList<>())
+                .add(String.valueOf(key));
         if (value != null) {
-            facts.computeIfAbsent(
+            conditionKeys
+                    .computeIfAbsent(
                             "aws:requesttag/" + String.valueOf(key).toLowerCase(Locale.ROOT),
                             absent -> new ArrayList<>())
                     .add(value.toString());

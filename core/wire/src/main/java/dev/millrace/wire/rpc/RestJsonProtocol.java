@@ -8,7 +8,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.Callers;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Guard;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Members;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class RestJsonProtocol implements HttpHandler {
     private final Api api;
 
-    private final Map<String, Route> routes;
+    private final Map<String, OperationDispatcher> dispatchers;
 
     /**
      * A service, and where each of its operations is.
@@ -60,8 +60,8 @@ public final class RestJsonProtocol implements HttpHandler {
     public RestJsonProtocol(Api api, Guard guard) {
         this.api = api;
 
-        this.routes = Route.allOf(api.service(), guard, Dialect.REST_JSON).stream()
-                .collect(toMap(route -> route.operation().name(), route -> route));
+        this.dispatchers = OperationDispatcher.allOf(api.service(), guard, ErrorDialect.REST_JSON).stream()
+                .collect(toMap(dispatcher -> dispatcher.operation().name(), dispatcher -> dispatcher));
     }
 
     public boolean recognizes(Request request) {
@@ -80,21 +80,21 @@ public final class RestJsonProtocol implements HttpHandler {
             return completedFuture(
                     refuse(request, AwsException.client("UnsupportedOperationException", api.otherPaths())));
         }
-        Route route = requireNonNull(routes.get(binding.operation()));
+        OperationDispatcher dispatcher = requireNonNull(dispatchers.get(binding.operation()));
         CompletionStage<Response> answer;
         try {
             Call call = new Call(
                     request,
                     Encoding.JSON,
-                    route.identify(request),
+                    dispatcher.identify(request),
                     binding.operation(),
                     members -> respond(request, binding.status(), members));
-            answer = route.follow(call, Encoding.JSON, documentOf(parametersOf(uri, binding), request.body()));
+            answer = dispatcher.dispatch(call, Encoding.JSON, documentOf(parametersOf(uri, binding), request.body()));
         } catch (RuntimeException e) {
             answer = failedFuture(e);
         }
         return answer.handle((response, failure) ->
-                failure == null ? RequestIds.stamp(response) : refuse(request, route.asAwsError(failure)));
+                failure == null ? RequestIds.stamp(response) : refuse(request, dispatcher.asAwsError(failure)));
     }
 
     @Override
@@ -135,7 +135,7 @@ public final class RestJsonProtocol implements HttpHandler {
                 ShapeWriter.write(out.name(parameter.getKey()), valueOf(parameter.getKey(), parameter.getValue()));
             }
             if (body.isReadable()) {
-                Encoding.JSON.decode(Bodies.requireSmall(body), in -> in.copyMembersTo(out));
+                Encoding.JSON.decode(RequestDecompressor.requireSmall(body), in -> in.copyMembersTo(out));
             }
         });
         return Unpooled.wrappedBuffer(document.toByteArray());

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.model.Constraints;
@@ -155,7 +155,7 @@ public final class Service {
         try {
             return requireNonNull(direct.get(name), name).apply(caller, request);
         } catch (Refusal e) {
-            throw Dialect.JSON.word(e);
+            throw ErrorDialect.JSON.word(e);
         } catch (RuntimeException e) {
             throw definition.errors().apply(e);
         }

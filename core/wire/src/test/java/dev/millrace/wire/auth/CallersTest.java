@@ -77,9 +77,9 @@ class CallersTest {
 
     private Caller identify(Request request) {
         try {
-            return callers.onTrust(request, new AuthScheme(Dialect.JSON, "kinesis"));
+            return callers.onTrust(request, new AuthScheme(ErrorDialect.JSON, "kinesis"));
         } catch (Refusal e) {
-            throw Dialect.JSON.word(e);
+            throw ErrorDialect.JSON.word(e);
         }
     }
 

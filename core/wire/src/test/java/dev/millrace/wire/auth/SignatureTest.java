@@ -50,16 +50,16 @@ import software.amazon.awssdk.identity.spi.AwsSessionCredentialsIdentity;
 class SignatureTest {
     private static final Instant NOW = Instant.parse("2030-06-15T12:00:00Z");
     private static final String ANN = "arn:aws:iam::111111111111:user/ann";
-    private static final AuthScheme KINESIS = new AuthScheme(Dialect.JSON, "kinesis");
-    private static final AuthScheme S3 = new AuthScheme(Dialect.S3, "s3");
-    private static final AuthScheme OWN = new AuthScheme(Dialect.HTTP, "millrace");
+    private static final AuthScheme KINESIS = new AuthScheme(ErrorDialect.JSON, "kinesis");
+    private static final AuthScheme S3 = new AuthScheme(ErrorDialect.S3, "s3");
+    private static final AuthScheme OWN = new AuthScheme(ErrorDialect.HTTP, "millrace");
 
     private final Callers callers = new Callers(InstantSource.fixed(NOW));
     private final Map<String, String> headers = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     private Credential known = new Credential("key", "secret", null, null, ANN);
     private AwsCredentialsIdentity identity = AwsCredentialsIdentity.create("key", "secret");
     private InetAddress source = InetAddress.getLoopbackAddress();
-    private AuthScheme door = KINESIS;
+    private AuthScheme authScheme = KINESIS;
     private String uri = "/";
     private byte[] body = "{\"StreamName\": \"orders\"}".getBytes(UTF_8);
 
@@ -67,7 +67,7 @@ class SignatureTest {
     @ValueSource(strings = {"/", "/a%20b/%C3%A9%2F%2B~*/c", "/tags/arn:aws:x?b=2&a=%20%2B&b=1&empty=&bare"})
     void aSignatureNamesItsPrincipalAndRegion(String path) {
         for (AuthScheme each : List.of(KINESIS, S3)) {
-            door = each;
+            authScheme = each;
             uri = each.equals(S3) ? path.replace("%2F", "").replace("*", "%2A").replace(":", "%3A") : path;
             sign(request -> {});
 
@@ -122,7 +122,7 @@ class SignatureTest {
         sign(unsigned);
         assertRefused(WRONG_SIGNATURE);
 
-        door = S3;
+        authScheme = S3;
         sign(unsigned);
         assertThat(identify().arn()).isEqualTo(ANN);
         sign(request -> {});
@@ -132,7 +132,7 @@ class SignatureTest {
 
     @Test
     void aHeaderThatChangesWhatAnUploadDoesMustBeSigned() {
-        door = S3;
+        authScheme = S3;
         sign(request -> {});
 
         headers.put("x-amz-copy-source", "other/object");
@@ -143,7 +143,7 @@ class SignatureTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void eachChunkOfAnUploadAndItsTrailerAreChecked(boolean withTrailer) {
-        door = S3;
+        authScheme = S3;
         body = "x".repeat(300_000).getBytes(UTF_8);
         sign(request -> request.putProperty(AwsV4HttpSigner.CHUNK_ENCODING_ENABLED, true)
                 .putProperty(AwsV4HttpSigner.CHECKSUM_ALGORITHM, withTrailer ? DefaultChecksumAlgorithm.CRC32 : null));
@@ -160,7 +160,7 @@ class SignatureTest {
     @ParameterizedTest
     @CsvSource({"kinesis, 300", "s3, 900"})
     void clocksMayDifferByAsMuchAsOnAws(String service, int seconds) {
-        door = service.equals("s3") ? S3 : KINESIS;
+        authScheme = service.equals("s3") ? S3 : KINESIS;
         for (int direction : List.of(-1, 1)) {
             sign(at(direction * seconds));
             assertThat(identify().arn()).isEqualTo(ANN);
@@ -171,7 +171,7 @@ class SignatureTest {
 
     @Test
     void aPresignedUrlHoldsUntilItExpires() {
-        door = S3;
+        authScheme = S3;
         Consumer<SignRequest.Builder<AwsCredentialsIdentity>> forAnHour =
                 request -> request.putProperty(AwsV4HttpSigner.AUTH_LOCATION, AwsV4HttpSigner.AuthLocation.QUERY_STRING)
                         .putProperty(AwsV4HttpSigner.PAYLOAD_SIGNING_ENABLED, false)
@@ -207,7 +207,7 @@ class SignatureTest {
         logIn("key:secret");
         assertRefused(INCOMPLETE);
 
-        door = OWN;
+        authScheme = OWN;
         assertThat(identify().arn()).isEqualTo(ANN);
         for (String wrong : List.of("key:secre", "key", "other:secret")) {
             logIn(wrong);
@@ -240,8 +240,8 @@ class SignatureTest {
                 .payload(() -> new ByteArrayInputStream(payload))
                 .putProperty(
                         AwsV4HttpSigner.SERVICE_SIGNING_NAME,
-                        door.signingNames().get(0))
-                .putProperty(AwsV4HttpSigner.DOUBLE_URL_ENCODE, !door.equals(S3))
+                        authScheme.signingNames().get(0))
+                .putProperty(AwsV4HttpSigner.DOUBLE_URL_ENCODE, !authScheme.equals(S3))
                 .putProperty(AwsV4HttpSigner.REGION_NAME, "eu-west-1");
         at(0).andThen(changes).accept(request);
         SignedRequest signed = AwsV4HttpSigner.create().sign(request.build());
@@ -260,7 +260,7 @@ class SignatureTest {
     private Caller identify() {
         return callers.verified(
                 Requests.from(source, uri, headers, body),
-                door,
+                authScheme,
                 id -> Optional.of(known).filter(found -> found.accessKeyId().equals(id)));
     }
 

@@ -30,7 +30,7 @@ class ExchangeTest {
 
     @Test
     void oneConnectionServesBodiesFromEmptyToTheLargest() throws IOException {
-        for (int length : List.of(0, 1, 65_536, 65_537, Upload.MAX_BODY_BYTES, 2)) {
+        for (int length : List.of(0, 1, 65_536, 65_537, BufferedRequest.MAX_BODY_BYTES, 2)) {
             byte[] bytes = new byte[length];
             new Random(length).nextBytes(bytes);
 
@@ -80,7 +80,7 @@ class ExchangeTest {
 
     @Test
     void aBodyAnnouncedAsTooLargeIsRefusedInPlaceOfContinue() throws IOException {
-        String length = String.valueOf(Upload.MAX_BODY_BYTES + 1);
+        String length = String.valueOf(BufferedRequest.MAX_BODY_BYTES + 1);
 
         client.sendBytes(client.head("POST", "/echo", Map.of("content-length", length, "expect", "100-continue")));
 
@@ -90,7 +90,7 @@ class ExchangeTest {
     @Test
     void aClientThatReadsOnlyAfterSendingFarTooMuchStillGetsItsRefusal() throws IOException {
         client.sendBytes(client.head("POST", "/echo", Map.of()));
-        client.sendBody("x".repeat(2 * Upload.MAX_BODY_BYTES));
+        client.sendBody("x".repeat(2 * BufferedRequest.MAX_BODY_BYTES));
         client.endBody();
 
         assertThat(client.readReply().summary()).isEqualTo("413 RequestEntityTooLargeException");

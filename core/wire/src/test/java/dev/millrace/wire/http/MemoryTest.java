@@ -55,7 +55,7 @@ class MemoryTest {
     void announcingLargeBodiesCostsNothing() throws IOException {
         for (int index = 0; index < 50; index++) {
             Connection stalled = server.connect(version);
-            stalled.sendHead("/echo", Upload.MAX_BODY_BYTES);
+            stalled.sendHead("/echo", BufferedRequest.MAX_BODY_BYTES);
             stalled.sendBody("{");
         }
 
@@ -65,7 +65,7 @@ class MemoryTest {
     @Test
     void hangingUpDuringAnUploadFreesItsMemory() throws IOException {
         try (Connection client = server.connect(version)) {
-            client.sendHead("/echo", Upload.MAX_BODY_BYTES);
+            client.sendHead("/echo", BufferedRequest.MAX_BODY_BYTES);
             client.sendBody(BEYOND_MEMORY);
         }
 

@@ -71,7 +71,7 @@ public final class PutRates {
 
     public PutRates(Store store) {
         clock = store.clock();
-        others = store.cluster().news("firehose-charges", Charges.class, this::hear);
+        others = store.cluster().registerBroadcast("firehose-charges", Charges.class, this::hear);
     }
 
     Allowance of(FirehoseArn stream) {

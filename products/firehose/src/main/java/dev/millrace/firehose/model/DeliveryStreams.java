@@ -50,7 +50,7 @@ public final class DeliveryStreams {
     /** As {@link #find}, for an ACTIVE one. It first catches up with other nodes if there seems to be none. */
     public CompletableFuture<Optional<DeliveryStream>> findServing(FirehoseArn arn) {
         Optional<DeliveryStream> known =
-                cluster.trouble().isEmpty() ? find(arn).filter(DeliveryStream::servesData) : Optional.empty();
+                cluster.outage().isEmpty() ? find(arn).filter(DeliveryStream::servesData) : Optional.empty();
         return known.isPresent()
                 ? completedFuture(known)
                 : state.barrier().thenApply(caughtUp -> find(arn).filter(DeliveryStream::servesData));

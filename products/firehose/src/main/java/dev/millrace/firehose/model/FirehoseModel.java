@@ -4,7 +4,7 @@ import dev.millrace.wire.model.Constraints;
 
 /** What AWS's model of the Firehose API demands of requests. */
 public final class FirehoseModel {
-    public static final Constraints CONSTRAINTS = Constraints.loadDiscreet(FirehoseModel.class, "constraints.tsv");
+    public static final Constraints CONSTRAINTS = Constraints.loadRedacting(FirehoseModel.class, "constraints.tsv");
 
     /** The largest record that can be put. */
     public static final long MAX_RECORD_BYTES = CONSTRAINTS.of("Record.Data").max();

@@ -59,7 +59,7 @@ public final class RolePermissions {
      */
     public void verify(Caller caller) {
         roles.forEach(role -> access.requirePassRole(caller, role, "firehose.amazonaws.com"));
-        roles.forEach(role -> access.objectionToRole(role).ifPresent(objection -> {
+        roles.forEach(role -> access.validateRole(role).ifPresent(objection -> {
             throw FirehoseErrors.invalid("Firehose is unable to assume role " + objection + ".");
         }));
         try {

@@ -35,7 +35,7 @@ public final class SecretsMigration implements Runnable {
     private final InlineSecrets secrets;
     private final State state;
     private final Cluster cluster;
-    private final Cluster.Question<KeyName, Boolean> hasKey;
+    private final Cluster.Query<KeyName, Boolean> hasKey;
     private boolean warned;
 
     public SecretsMigration(DeliveryStreams streams, InlineSecrets secrets, State state, Cluster cluster) {
@@ -43,7 +43,7 @@ public final class SecretsMigration implements Runnable {
         this.secrets = secrets;
         this.state = state;
         this.cluster = cluster;
-        this.hasKey = cluster.question(
+        this.hasKey = cluster.registerQuery(
                 "has-key",
                 KeyName.class,
                 Boolean.class,

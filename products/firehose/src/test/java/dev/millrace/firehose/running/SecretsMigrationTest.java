@@ -137,7 +137,7 @@ class SecretsMigrationTest {
 
     /** A node of the earlier release gives no answer. */
     private static Cluster twoOthersAnswering(Boolean... answers) {
-        Cluster.Question<Object, Boolean> question = (asked, timeout) -> completedFuture(List.of(answers));
+        Cluster.Query<Object, Boolean> question = (asked, timeout) -> completedFuture(List.of(answers));
         return (Cluster) Proxy.newProxyInstance(
                 Cluster.class.getClassLoader(),
                 new Class<?>[] {Cluster.class},

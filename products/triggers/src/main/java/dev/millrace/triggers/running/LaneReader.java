@@ -11,7 +11,7 @@ import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.RecordSink;
 import dev.millrace.streams.aggregation.Aggregate;
 import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.sharding.RisingNumbers;
+import dev.millrace.streams.sharding.SequenceNumberFormatter;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.triggers.events.EventRecord;
 import dev.millrace.triggers.events.Events;
@@ -41,7 +41,7 @@ final class LaneReader implements RecordSink {
     private final DataStream stream;
     private final StreamShard shard;
     private final SourceShard sourceShard;
-    private final RisingNumbers numbers;
+    private final SequenceNumberFormatter numbers;
     private final CRC32 checksum = new CRC32();
     private final Deque<EventRecord> records = new ArrayDeque<>();
 
@@ -78,7 +78,7 @@ final class LaneReader implements RecordSink {
         this.stream = stream;
         this.shard = shard;
         this.sourceShard = StreamLogSource.shardOf(shard);
-        this.numbers = new RisingNumbers(shard);
+        this.numbers = new SequenceNumberFormatter(shard);
         this.next = from;
     }
 

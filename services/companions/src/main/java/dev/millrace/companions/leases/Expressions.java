@@ -54,7 +54,7 @@ final class Expressions {
         if (expression == null) {
             return Condition.ALWAYS;
         }
-        Tokens tokens = new Tokens(member, expression);
+        ExpressionTokenizer tokens = new ExpressionTokenizer(member, expression);
         List<Condition.Clause> clauses = clauses(tokens, 0);
         if (!tokens.atEnd()) {
             throw tokens.unexpected();
@@ -63,7 +63,7 @@ final class Expressions {
     }
 
     Edits update(String expression) {
-        Tokens tokens = new Tokens("UpdateExpression", expression);
+        ExpressionTokenizer tokens = new ExpressionTokenizer("UpdateExpression", expression);
         Edits edits = new Edits();
         do {
             boolean removing = tokens.skip("REMOVE");
@@ -83,7 +83,7 @@ final class Expressions {
         return edits;
     }
 
-    private List<Condition.Clause> clauses(Tokens tokens, int nesting) {
+    private List<Condition.Clause> clauses(ExpressionTokenizer tokens, int nesting) {
         if (nesting > MAX_NESTING) {
             throw tokens.invalid("parentheses may be nested at most " + MAX_NESTING + " deep");
         }
@@ -99,7 +99,7 @@ final class Expressions {
         return clauses;
     }
 
-    private Condition.Clause clause(Tokens tokens) {
+    private Condition.Clause clause(ExpressionTokenizer tokens) {
         boolean exists = tokens.skip("attribute_exists");
         if (exists || tokens.skip("attribute_not_exists")) {
             tokens.expect("(");
@@ -112,16 +112,16 @@ final class Expressions {
         return new Condition.Equals(attribute, value(tokens));
     }
 
-    private String name(Tokens tokens) {
+    private String name(ExpressionTokenizer tokens) {
         String token = tokens.take(NAME);
         return token.startsWith("#") ? lookUp(token, names, tokens) : token;
     }
 
-    private AttributeValue value(Tokens tokens) {
+    private AttributeValue value(ExpressionTokenizer tokens) {
         return lookUp(tokens.take(VALUE), values, tokens);
     }
 
-    private <T> T lookUp(String placeholder, Map<String, T> definitions, Tokens tokens) {
+    private <T> T lookUp(String placeholder, Map<String, T> definitions, ExpressionTokenizer tokens) {
         T defined = definitions.get(placeholder);
         if (defined == null) {
             throw tokens.invalid(placeholder + " is not defined");

@@ -8,7 +8,7 @@ import dev.millrace.objects.WriteOptions;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Permission;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -85,7 +85,7 @@ final class CatalogEndpoints {
             return response == null ? new byte[0] : CatalogJson.write(response);
         } catch (IOException | RuntimeException e) {
             Refusal.behind(e).ifPresent(refusal -> {
-                throw Dialect.HTTP.word(refusal);
+                throw ErrorDialect.HTTP.word(refusal);
             });
             int status = STATUSES.entrySet().stream()
                     .filter(known -> known.getKey().isInstance(e))

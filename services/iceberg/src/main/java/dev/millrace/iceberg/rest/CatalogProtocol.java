@@ -8,7 +8,7 @@ import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.AuthScheme;
-import dev.millrace.wire.auth.Dialect;
+import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.http.HttpHandler;
@@ -35,7 +35,7 @@ public final class CatalogProtocol implements HttpHandler {
     public static final String PREFIX = "/iceberg/";
 
     // Engines sign as for the catalog of S3 Tables or of Glue, or by default as for API Gateway.
-    private static final AuthScheme DOOR = new AuthScheme(Dialect.HTTP, "s3tables", "glue", "execute-api");
+    private static final AuthScheme AUTH_SCHEME = new AuthScheme(ErrorDialect.HTTP, "s3tables", "glue", "execute-api");
 
     private final Lake lake;
     private final @Nullable S3Settings s3;
@@ -55,7 +55,7 @@ public final class CatalogProtocol implements HttpHandler {
             CatalogCall call = read(request);
             return CompletableFuture.supplyAsync(() -> answer(request, call), workers);
         } catch (Refusal e) {
-            return CompletableFuture.completedFuture(refuse(request, Dialect.HTTP.word(e)));
+            return CompletableFuture.completedFuture(refuse(request, ErrorDialect.HTTP.word(e)));
         } catch (AwsException e) {
             return CompletableFuture.completedFuture(refuse(request, e));
         } catch (RejectedExecutionException e) {
@@ -81,7 +81,7 @@ public final class CatalogProtocol implements HttpHandler {
     }
 
     private CatalogCall read(Request request) {
-        Actor caller = lake.access().of(lake.access().identify(request, DOOR));
+        Actor caller = lake.access().of(lake.access().identify(request, AUTH_SCHEME));
         if (lake.external() != null) {
             throw new AwsException(
                     404, "NoSuchWarehouseException", "This server's tables are in the catalog at " + lake.external());

@@ -116,14 +116,14 @@ public final class StreamActivities implements Interceptor {
     /** Returns the whole cluster's report of each stream that still exists, by its ARN. It may block. */
     public Map<String, StreamReport> report(List<StreamArn> wanted, long nowMillis) {
         Map<String, StreamReport> all = new HashMap<>();
-        streams.take(new Wanted(wanted, nowMillis))
+        streams.askAll(new Wanted(wanted, nowMillis))
                 .forEach(node -> node.byArn().forEach((arn, report) -> all.merge(arn, report, StreamReport::plus)));
         return all;
     }
 
     /** It may block. */
     public ShardsReport reportShards(StreamArn stream, long nowMillis) {
-        return shards.take(new Wanted(List.of(stream), nowMillis)).stream()
+        return shards.askAll(new Wanted(List.of(stream), nowMillis)).stream()
                 .reduce(ShardsReport::plus)
                 .orElseThrow();
     }
@@ -131,7 +131,7 @@ public final class StreamActivities implements Interceptor {
     /** As {@link #report}. */
     public Map<String, WritePeak> peaks(List<StreamArn> wanted, long nowMillis) {
         Map<String, WritePeak> all = new HashMap<>();
-        peaks.take(new Wanted(wanted, nowMillis))
+        peaks.askAll(new Wanted(wanted, nowMillis))
                 .forEach(node -> node.byArn().forEach((arn, peak) -> all.merge(arn, peak, WritePeak::plus)));
         return all;
     }

@@ -14,7 +14,7 @@ import java.util.function.Consumer;
 /** The meter of each on-demand stream. Nodes tell each other what they accept, so each meter sees the whole cluster's traffic. */
 public final class Meters {
     // A node that was away would otherwise take all that it missed for one burst.
-    private static final long NEWS_LIFE_MILLIS = 10_000;
+    private static final long BROADCAST_LIFE_MILLIS = 10_000;
 
     private final Catalog catalog;
     private final InstantSource clock;
@@ -30,7 +30,7 @@ public final class Meters {
         this.catalog = catalog;
         this.clock = store.clock();
         meters = new PerStream<>(catalog, stream -> new TrafficMeter());
-        others = store.cluster().news("traffic", Traffic.class, this::hear);
+        others = store.cluster().registerBroadcast("traffic", Traffic.class, this::hear);
     }
 
     public TrafficMeter of(DataStream stream) {
@@ -53,7 +53,7 @@ public final class Meters {
 
     private void hear(Traffic traffic) {
         long now = clock.millis();
-        if (now - traffic.millis() < NEWS_LIFE_MILLIS) {
+        if (now - traffic.millis() < BROADCAST_LIFE_MILLIS) {
             for (OfStream busy : traffic.streams()) {
                 catalog.find(busy.arn(), busy.log())
                         .ifPresent(stream -> of(stream).addFromElsewhere(busy.shards(), now));

@@ -83,7 +83,7 @@ public final class Catalog {
 
     /** As {@link #find}, but finds nothing while this node's view may be far behind, as after a pause. */
     public Optional<DataStream> findIfRecent(StreamArn arn) {
-        return cluster.trouble().isEmpty() ? find(arn) : Optional.empty();
+        return cluster.outage().isEmpty() ? find(arn) : Optional.empty();
     }
 
     /** As {@link #find}, but first catches up with other nodes if the stream seems unable to serve data. */

@@ -41,7 +41,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private static final long HEARTBEAT_MILLIS = 1000 - TICK_MILLIS / 2;
 
     private final Context context;
-    private final SubscriptionSlot seat;
+    private final SubscriptionSlot slot;
     private final Call call;
     private final ConsumerActivity activity;
     private final long endMillis;
@@ -68,10 +68,10 @@ final class Subscription implements ConsumerActivity.Subscribed {
     record Context(
             ShardReader reader, InstantSource clock, Executor readThreads, Function<Throwable, AwsException> errors) {}
 
-    Subscription(Context context, SubscriptionSlot seat, Call call, ConsumerActivity activity, Cursor start) {
+    Subscription(Context context, SubscriptionSlot slot, Call call, ConsumerActivity activity, Cursor start) {
         this.activity = activity;
         this.context = context;
-        this.seat = seat;
+        this.slot = slot;
         this.call = call;
         this.cursor = start;
         this.endMillis = context.clock().millis() + LIFE_MILLIS;
@@ -147,19 +147,19 @@ final class Subscription implements ConsumerActivity.Subscribed {
         ShardReader.Source source = context.reader().sourceOf(cursor);
         if (source.stream()
                 .consumers()
-                .find(seat.consumer())
+                .find(slot.consumer())
                 .filter(StreamConsumer::active)
                 .isEmpty()) {
-            throw seat.consumer().notFound();
+            throw slot.consumer().notFound();
         }
         // Over its rate, a consumer gets heartbeats and no error.
-        int mostRecords = seat.mayPush(nowMillis) ? PageLimits.MAX_RECORDS : 0;
+        int mostRecords = slot.mayPush(nowMillis) ? PageLimits.MAX_RECORDS : 0;
         PageLimits limits = new PageLimits(mostRecords, MAX_EVENT_BYTES, call::isMemoryShort);
         EventStream.Event event =
                 requireNonNull(events).encode("SubscribeToShardEvent", out -> writeEvent(source, limits, out));
         ShardReader.PageEnd end = requireNonNull(page);
         cursor = end.next();
-        seat.charge(end.bytes());
+        slot.charge(end.bytes());
         paced = end.stop() == ReadResult.Stop.MORE && end.records() == 0;
         if (end.endsShard()) {
             send(event, end, nowMillis);
@@ -227,7 +227,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
 
     private void close() {
         closed = true;
-        seat.leave(this);
+        slot.leave(this);
         activity.closed(this);
         stopAwaiting();
     }

@@ -32,7 +32,7 @@ public final class Subscriptions {
 
     private final Subscription.Context context;
 
-    private final Seats seats;
+    private final SubscriptionSlots slots;
 
     /** {@code errors} words a failure that comes after the reply has begun. */
     public Subscriptions(
@@ -47,9 +47,9 @@ public final class Subscriptions {
         this.catalog = catalog;
         this.throttles = throttles;
         this.activities = activities;
-        this.seats = new Seats(store.cluster(), limits.enforced());
+        this.slots = new SubscriptionSlots(store.cluster(), limits.enforced());
         this.context = new Subscription.Context(reader, store.clock(), readThreads, errors);
-        catalog.onChange(seats::wakeAllOf);
+        catalog.onChange(slots::wakeAllOf);
     }
 
     public Operation<?, ?> subscribeToShard(Constraints constraints) {
@@ -63,7 +63,7 @@ public final class Subscriptions {
 
     /** Forgets the seats that are not in use. */
     public void sweep() {
-        seats.sweep(context.clock().millis());
+        slots.sweep(context.clock().millis());
     }
 
     private Response subscribe(Call call, ConsumerArn arn, SubscribeToShardRequest request) {
@@ -80,9 +80,9 @@ public final class Subscriptions {
         ConsumerActivity activity = activities.of(source.stream()).of(arn);
         Subscription admitted;
         try {
-            admitted = seats.use(new Seats.Key(start.log(), arn, start.shard()), seat -> {
-                Subscription subscription = new Subscription(context, seat, call, activity, start);
-                seat.take(subscription, now);
+            admitted = slots.use(new SubscriptionSlots.Key(start.log(), arn, start.shard()), slot -> {
+                Subscription subscription = new Subscription(context, slot, call, activity, start);
+                slot.take(subscription, now);
                 return subscription;
             });
         } catch (AwsException tooSoon) {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * of the same sequence. Rules live in this node's memory.
  */
 public final class Faults {
-    private volatile List<Armed> rules = List.of();
+    private volatile List<ActiveRule> rules = List.of();
 
     public enum Effect {
         THROTTLE,
@@ -30,7 +30,7 @@ public final class Faults {
     }
 
     /** A service whose calls can go wrong, and its words for that. */
-    public interface Victim {
+    public interface FaultTarget {
         String service();
 
         @Nullable
@@ -42,12 +42,12 @@ public final class Faults {
     }
 
     /** A rule in force. Each draws from a generator of its own, so the calls of one do not shift another's hits. */
-    private static final class Armed {
+    private static final class ActiveRule {
         private final FaultRule rule;
         private final SplittableRandom random;
         private long hits;
 
-        Armed(FaultRule rule, SplittableRandom random) {
+        ActiveRule(FaultRule rule, SplittableRandom random) {
             this.rule = rule;
             this.random = random;
         }
@@ -68,13 +68,13 @@ public final class Faults {
     public void replace(List<FaultRule> replacements, long seed) {
         SplittableRandom seeds = new SplittableRandom(seed);
         rules = replacements.stream()
-                .map(rule -> new Armed(rule, seeds.split()))
+                .map(rule -> new ActiveRule(rule, seeds.split()))
                 .toList();
     }
 
     /** Returns how often each rule has hit. */
     public List<Long> hits() {
-        return rules.stream().map(Armed::hits).toList();
+        return rules.stream().map(ActiveRule::hits).toList();
     }
 
     public @Nullable Effect drawForEntry(String service, String operation, String stream) {
@@ -82,19 +82,19 @@ public final class Faults {
         return rule == null ? null : rule.effect();
     }
 
-    public Interceptor interceptorFor(Victim victim) {
-        return (call, resource, proceed) -> intercept(victim, call, resource, proceed);
+    public Interceptor interceptorFor(FaultTarget target) {
+        return (call, resource, proceed) -> intercept(target, call, resource, proceed);
     }
 
     private CompletionStage<Response> intercept(
-            Victim victim, Call call, Resource resource, Supplier<CompletionStage<Response>> proceed) {
-        FaultRule rule = draw(false, victim.service(), call.operation(), victim.streamOf(resource));
+            FaultTarget target, Call call, Resource resource, Supplier<CompletionStage<Response>> proceed) {
+        FaultRule rule = draw(false, target.service(), call.operation(), target.streamOf(resource));
         if (rule == null) {
             return proceed.get();
         }
         return switch (rule.effect()) {
-            case THROTTLE -> throw victim.throttled(call.operation(), resource);
-            case FAIL -> throw victim.failed();
+            case THROTTLE -> throw target.throttled(call.operation(), resource);
+            case FAIL -> throw target.failed();
             case DELAY -> after(rule.delayMillis(), call).thenCompose(waited -> proceed.get());
             case LOSE_REPLY -> proceed.get().thenApply(Response::lose);
         };
@@ -109,9 +109,11 @@ public final class Faults {
 
     /** The first rule that hits wins. */
     private @Nullable FaultRule draw(boolean forEntry, String service, String operation, @Nullable String stream) {
-        for (Armed armed : rules) {
-            if (armed.rule.perEntry() == forEntry && armed.rule.matches(service, operation, stream) && armed.draw()) {
-                return armed.rule;
+        for (ActiveRule active : rules) {
+            if (active.rule.perEntry() == forEntry
+                    && active.rule.matches(service, operation, stream)
+                    && active.draw()) {
+                return active.rule;
             }
         }
         return null;

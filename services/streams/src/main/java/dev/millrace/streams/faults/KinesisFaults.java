@@ -8,7 +8,7 @@ import dev.millrace.wire.Resource;
 import org.jspecify.annotations.Nullable;
 
 /** Kinesis's words for a fault. */
-public final class KinesisFaults implements Faults.Victim {
+public final class KinesisFaults implements Faults.FaultTarget {
     @Override
     public String service() {
         return FaultRule.KINESIS;

@@ -39,14 +39,14 @@ public final class StreamEncryption {
             Transitions transitions,
             ResourcePolicies policies,
             Limits limits,
-            EncryptingStore vault) {
+            EncryptingStore encryptingStore) {
         this.catalog = catalog;
         this.dependents = dependents;
         this.transitions = transitions;
         this.policies = policies;
         this.limits = limits;
-        this.keys = vault.keys();
-        this.clock = vault.clock();
+        this.keys = encryptingStore.keys();
+        this.clock = encryptingStore.clock();
     }
 
     public void start(StreamArn arn, StartStreamEncryptionRequest request) {

@@ -20,7 +20,7 @@ import java.util.function.Consumer;
  */
 public final class Throttles {
     // Older news would be charged without the refills that have paid for it since.
-    private static final long NEWS_LIFE_MILLIS = 2000;
+    private static final long BROADCAST_LIFE_MILLIS = 2000;
 
     private final Catalog catalog;
     private final InstantSource clock;
@@ -36,7 +36,7 @@ public final class Throttles {
         this.catalog = catalog;
         this.clock = store.clock();
         throttles = new PerStream<>(catalog, stream -> new StreamThrottle(stream.arn(), limits.enforced()));
-        others = store.cluster().news("charges", Charges.class, this::hear);
+        others = store.cluster().registerBroadcast("charges", Charges.class, this::hear);
     }
 
     public StreamThrottle of(DataStream stream) {
@@ -60,7 +60,7 @@ public final class Throttles {
 
     private void hear(Charges charges) {
         long now = clock.millis();
-        if (now - charges.millis() < NEWS_LIFE_MILLIS) {
+        if (now - charges.millis() < BROADCAST_LIFE_MILLIS) {
             for (OfStream charged : charges.streams()) {
                 catalog.find(charged.arn(), charged.log())
                         .ifPresent(stream -> of(stream).chargeFromElsewhere(charged.byShard(), now));

@@ -3,7 +3,7 @@ package dev.millrace.streams.reading;
 import dev.millrace.store.Logs;
 import dev.millrace.store.RecordSink;
 import dev.millrace.streams.activity.StreamActivity;
-import dev.millrace.streams.sharding.RisingNumbers;
+import dev.millrace.streams.sharding.SequenceNumberFormatter;
 import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.codec.Output;
 import java.io.IOException;
@@ -21,7 +21,7 @@ final class PageWriter implements RecordSink {
     // A shortage of memory never cuts a page below this, so that ordinary readers do not notice it.
     private static final int ASSURED_BYTES = 64 << 10;
 
-    private final RisingNumbers numbers;
+    private final SequenceNumberFormatter numbers;
     private final PageLimits limits;
     private final Output out;
     private final long oldBeforeMillis;
@@ -33,7 +33,7 @@ final class PageWriter implements RecordSink {
 
     PageWriter(StreamShard shard, PageLimits limits, Output out, long nowMillis) {
         this.oldBeforeMillis = nowMillis - StreamActivity.OLD.toMillis();
-        this.numbers = new RisingNumbers(shard);
+        this.numbers = new SequenceNumberFormatter(shard);
         this.limits = limits;
         this.out = out;
     }

@@ -27,7 +27,7 @@ import java.util.function.Predicate;
 /** Places cursors, and reads pages of records from them. Its methods may block. */
 public final class ShardReader {
     private final Catalog catalog;
-    private final EncryptingStore vault;
+    private final EncryptingStore encryptingStore;
     private final Access access;
     private final InstantSource clock;
 
@@ -53,11 +53,11 @@ public final class ShardReader {
             ReadResult.Stop stop,
             boolean endsShard) {}
 
-    public ShardReader(Catalog catalog, EncryptingStore vault, Access access) {
+    public ShardReader(Catalog catalog, EncryptingStore encryptingStore, Access access) {
         this.catalog = catalog;
-        this.vault = vault;
+        this.encryptingStore = encryptingStore;
         this.access = access;
-        this.clock = vault.clock();
+        this.clock = encryptingStore.clock();
     }
 
     public Source sourceOf(StreamArn arn, String shardId) {
@@ -88,12 +88,12 @@ public final class ShardReader {
                 stream.arn(),
                 stream.log(),
                 source.shard().index(),
-                point.positionIn(stream, source.shard(), vault.logs()));
+                point.positionIn(stream, source.shard(), encryptingStore.logs()));
     }
 
     /** See {@link Logs#awaitRecords}. It does not block. */
     public CompletableFuture<Void> awaitRecords(Cursor cursor) {
-        return vault.logs().awaitRecords(cursor.log(), cursor.shard(), cursor.position());
+        return encryptingStore.logs().awaitRecords(cursor.log(), cursor.shard(), cursor.position());
     }
 
     /** Writes the members that polling and fan-out share: Records, MillisBehindLatest and, at the end, ChildShards. */
@@ -120,7 +120,7 @@ public final class ShardReader {
         ReadResult result;
         try {
             result = read.from(
-                    vault.logsReadBy(access.of(caller)),
+                    encryptingStore.logsReadBy(access.of(caller)),
                     from.log(),
                     from.shard(),
                     from.position(),

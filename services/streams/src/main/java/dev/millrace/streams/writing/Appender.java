@@ -30,18 +30,18 @@ public final class Appender {
     private static final int RESHARD_WAIT_SECONDS = 5;
 
     private final Catalog catalog;
-    private final EncryptingStore vault;
+    private final EncryptingStore encryptingStore;
     private final Throttles throttles;
     private final Meters meters;
     private final InstantSource clock;
     private final PerStream<AtomicInteger> rotations;
 
-    public Appender(Catalog catalog, EncryptingStore vault, Throttles throttles, Meters meters) {
+    public Appender(Catalog catalog, EncryptingStore encryptingStore, Throttles throttles, Meters meters) {
         this.catalog = catalog;
-        this.vault = vault;
+        this.encryptingStore = encryptingStore;
         this.throttles = throttles;
         this.meters = meters;
-        this.clock = vault.clock();
+        this.clock = encryptingStore.clock();
         this.rotations = new PerStream<>(catalog, stream -> new AtomicInteger());
     }
 
@@ -70,7 +70,8 @@ public final class Appender {
         }
         return entries.isEmpty()
                 ? completedFuture(null)
-                : vault.append(stream.log(), key, entries)
+                : encryptingStore
+                        .append(stream.log(), key, entries)
                         .thenComposeAsync(receipt -> settle(stream, key, admitted, receipt, executor), executor);
     }
 

@@ -52,15 +52,15 @@ public final class Puts {
             Faults faults,
             StreamActivities activities,
             Access access,
-            EncryptingStore vault) {
+            EncryptingStore encryptingStore) {
         this.catalog = catalog;
         this.appender = appender;
         this.throttles = throttles;
         this.faults = faults;
         this.activities = activities;
         this.access = access;
-        this.keys = vault.keys();
-        this.clock = vault.clock();
+        this.keys = encryptingStore.keys();
+        this.clock = encryptingStore.clock();
     }
 
     public Operation<?, ?> putRecord(Constraints constraints) {

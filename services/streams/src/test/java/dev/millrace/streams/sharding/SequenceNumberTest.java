@@ -51,7 +51,7 @@ class SequenceNumberTest {
     void countingUpGivesTheSameDigitsAsConverting(
             @ForAll @LongRange(max = 1L << 60) long first, @ForAll @IntRange int index) {
         StreamShard shard = new StreamShard(index, KeyRange.even(1).get(0), 1_700_000_000, List.of(), 0, null);
-        RisingNumbers numbers = new RisingNumbers(shard);
+        SequenceNumberFormatter numbers = new SequenceNumberFormatter(shard);
         for (int step = 0; step < 40; step++) {
             long position = first + step + step / 17;
             long millis = 90L * step;

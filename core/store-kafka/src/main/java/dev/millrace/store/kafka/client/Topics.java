@@ -32,7 +32,7 @@ public final class Topics {
     static final int SAFE_REPLICAS = 3;
 
     /** Without these Kafka may drop what was acknowledged, or change it. */
-    static final Map<String, String> KEEPING = Map.of(
+    static final Map<String, String> DURABILITY_SETTINGS = Map.of(
             "cleanup.policy", "delete",
             "retention.ms", "-1",
             "retention.bytes", "-1",
@@ -108,7 +108,7 @@ public final class Topics {
     }
 
     private Map<String, String> settingsOf(String topic, int replicas) {
-        Map<String, String> settings = new HashMap<>(KEEPING);
+        Map<String, String> settings = new HashMap<>(DURABILITY_SETTINGS);
         settings.put("min.insync.replicas", replicas >= SAFE_REPLICAS ? "2" : "1");
         settings.put("max.message.bytes", Integer.toString(Clients.MAX_MESSAGE_BYTES));
         NEWEST_SETTINGS.forEach(name -> settings.put(name, FOR_EVER));

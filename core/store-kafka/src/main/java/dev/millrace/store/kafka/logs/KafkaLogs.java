@@ -36,7 +36,7 @@ public final class KafkaLogs implements Logs, AutoCloseable {
     private final Fence fence;
     private final Writer writer;
     private final Fetcher fetcher;
-    private final TailConsumer follower;
+    private final TailConsumer tailConsumer;
     private final Trimmer trimmer;
 
     public KafkaLogs(
@@ -48,13 +48,13 @@ public final class KafkaLogs implements Logs, AutoCloseable {
         fence = new Fence(layouts, cluster.membership().lease());
         writer = new Writer(clients.producer("records"), topics.names(), cluster.state(), layouts, fence, clock);
         fetcher = new Fetcher(clients, cluster.state(), cache);
-        follower = new TailConsumer(clients, topics.names(), cache);
+        tailConsumer = new TailConsumer(clients, topics.names(), cache);
         trimmer = new Trimmer(topics, layouts, writer, fetcher, cache, clock);
         layouts.onChange(log -> {
             String topic = topics.names().of(log);
-            follower.release(partition -> partition.topic().equals(topic));
+            tailConsumer.release(partition -> partition.topic().equals(topic));
         });
-        follower.start();
+        tailConsumer.start();
     }
 
     /** Returns the topics of the logs that exist. */
@@ -111,7 +111,8 @@ public final class KafkaLogs implements Logs, AutoCloseable {
 
     @Override
     public ReadResult readOn(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
-        return walk(log, shard, position, walk -> walk.upTo(follower::reached).read(notBeforeMillis, sink));
+        return walk(
+                log, shard, position, walk -> walk.upTo(tailConsumer::reached).read(notBeforeMillis, sink));
     }
 
     @Override
@@ -159,7 +160,7 @@ public final class KafkaLogs implements Logs, AutoCloseable {
                 .thenAccept(layout -> {
                     Slot slot = layout.slot(shard);
                     if (slot.end() == Slot.OPEN) {
-                        follower.await(
+                        tailConsumer.await(
                                 partitionOf(log, slot), Math.max(slot.start(), Positions.offsetOf(position)), wait);
                     }
                     // A later change releases the wait, but one may have come just before it began.
@@ -217,7 +218,7 @@ public final class KafkaLogs implements Logs, AutoCloseable {
     @Override
     public void close() {
         writer.close();
-        follower.close();
+        tailConsumer.close();
         fetcher.close();
     }
 }

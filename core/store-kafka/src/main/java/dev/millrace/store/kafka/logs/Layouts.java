@@ -23,7 +23,7 @@ import java.util.function.UnaryOperator;
 
 /** The layout of each log, kept in State and decoded once for each version, and the names of recently deleted logs. */
 final class Layouts {
-    private static final String PREFIX = State.STORES_OWN + "logs/";
+    private static final String PREFIX = State.RESERVED_PREFIX + "logs/";
     private static final ValueFormat<Layout> FORMAT = new ValueFormat<>(Layout.class, 1);
     // Longer than a producer remembers a topic, and than a node that was creating it is likely to be paused.
     private static final Duration TOMBSTONE_LIFE = Duration.ofDays(1);
@@ -44,7 +44,8 @@ final class Layouts {
         this.state = state;
         this.realClock = realClock;
         values = new Values<>(state, PREFIX, FORMAT);
-        tombstones = new Values<>(state, State.STORES_OWN + "deleted-logs/", new ValueFormat<>(Tombstone.class, 1));
+        tombstones =
+                new Values<>(state, State.RESERVED_PREFIX + "deleted-logs/", new ValueFormat<>(Tombstone.class, 1));
         onChange(log -> {
             cache.remove(log);
             CompletableFuture<Void> change = awaitedChanges.remove(log);

@@ -2,7 +2,7 @@ package dev.millrace.store.kafka.logs;
 
 import dev.millrace.store.StoreException;
 import dev.millrace.store.kafka.client.Clients;
-import dev.millrace.store.kafka.client.Tailer;
+import dev.millrace.store.kafka.client.ConsumerThread;
 import dev.millrace.store.kafka.client.TopicNames;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,14 +31,14 @@ final class TailConsumer implements AutoCloseable {
     private final ChunkCache cache;
     // A consumer cannot wait in poll() without an assignment, so an idle one has this, paused.
     private final TopicPartition resting;
-    private final Tailer tailer;
+    private final ConsumerThread tailer;
 
     // Guarded by itself. Waits are completed outside the lock.
-    private final Map<TopicPartition, Tip> tips = new HashMap<>();
-    private boolean tipsChanged = true;
+    private final Map<TopicPartition, PartitionTail> tails = new HashMap<>();
+    private boolean tailsChanged = true;
     private long sweptNanos = System.nanoTime();
 
-    private static final class Tip {
+    private static final class PartitionTail {
         // The offset that each wait is for.
         final IdentityHashMap<CompletableFuture<Void>, Long> waits = new IdentityHashMap<>();
         long nextOffset;
@@ -46,7 +46,7 @@ final class TailConsumer implements AutoCloseable {
         boolean sought;
         boolean anyArrived;
 
-        Tip(long nextOffset) {
+        PartitionTail(long nextOffset) {
             this.nextOffset = nextOffset;
         }
     }
@@ -55,7 +55,7 @@ final class TailConsumer implements AutoCloseable {
         resting = names.state();
         this.consumer = clients.consumer("tips", LONG_POLL, true);
         this.cache = cache;
-        tailer = new Tailer("tips", consumer, this::turn);
+        tailer = new ConsumerThread("tips", consumer, this::turn);
     }
 
     void start() {
@@ -65,20 +65,20 @@ final class TailConsumer implements AutoCloseable {
     /** Completes {@code wait} once the partition has a chunk at or after the offset. */
     @SuppressWarnings("FutureReturnValueIgnored") // It only tidies up.
     void await(TopicPartition partition, long offset, CompletableFuture<Void> wait) {
-        Tip tip;
+        PartitionTail tail;
         boolean isNew;
         boolean there;
-        synchronized (tips) {
-            isNew = !tips.containsKey(partition);
-            tipsChanged |= isNew;
-            tip = tips.computeIfAbsent(partition, absent -> new Tip(offset));
-            tip.wantedNanos = System.nanoTime();
-            tip.waits.put(wait, offset);
-            there = offset < tip.nextOffset;
+        synchronized (tails) {
+            isNew = !tails.containsKey(partition);
+            tailsChanged |= isNew;
+            tail = tails.computeIfAbsent(partition, absent -> new PartitionTail(offset));
+            tail.wantedNanos = System.nanoTime();
+            tail.waits.put(wait, offset);
+            there = offset < tail.nextOffset;
         }
         wait.whenComplete((done, cancelled) -> {
-            synchronized (tips) {
-                tip.waits.remove(wait);
+            synchronized (tails) {
+                tail.waits.remove(wait);
             }
         });
         if (there) {
@@ -90,20 +90,20 @@ final class TailConsumer implements AutoCloseable {
 
     /** Returns the offset that follows the last chunk that has arrived from a partition, if one has. */
     OptionalLong reached(TopicPartition partition) {
-        synchronized (tips) {
-            Tip tip = tips.get(partition);
-            return tip != null && tip.anyArrived ? OptionalLong.of(tip.nextOffset) : OptionalLong.empty();
+        synchronized (tails) {
+            PartitionTail tail = tails.get(partition);
+            return tail != null && tail.anyArrived ? OptionalLong.of(tail.nextOffset) : OptionalLong.empty();
         }
     }
 
     /** Ends the waits at some partitions early, and stops following them. */
     void release(Predicate<TopicPartition> chosen) {
         List<CompletableFuture<Void>> ended = new ArrayList<>();
-        synchronized (tips) {
-            tipsChanged |= tips.entrySet().removeIf(tip -> {
-                boolean released = chosen.test(tip.getKey());
+        synchronized (tails) {
+            tailsChanged |= tails.entrySet().removeIf(tail -> {
+                boolean released = chosen.test(tail.getKey());
                 if (released) {
-                    ended.addAll(tip.getValue().waits.keySet());
+                    ended.addAll(tail.getValue().waits.keySet());
                 }
                 return released;
             });
@@ -112,7 +112,7 @@ final class TailConsumer implements AutoCloseable {
     }
 
     private void turn() {
-        assignTips();
+        assignTails();
         try {
             ConsumerRecords<byte[], byte[]> records = consumer.poll(TURN);
             records.partitions()
@@ -126,40 +126,40 @@ final class TailConsumer implements AutoCloseable {
         }
     }
 
-    private void assignTips() {
-        synchronized (tips) {
+    private void assignTails() {
+        synchronized (tails) {
             long now = System.nanoTime();
             if (now - sweptNanos > TURN.toNanos()) {
                 sweptNanos = now;
-                tipsChanged |=
-                        tips.values().removeIf(tip -> tip.waits.isEmpty() && now - tip.wantedNanos > LINGER.toNanos());
+                tailsChanged |= tails.values()
+                        .removeIf(tail -> tail.waits.isEmpty() && now - tail.wantedNanos > LINGER.toNanos());
             }
-            if (tipsChanged && !tips.isEmpty()) {
-                consumer.assign(Set.copyOf(tips.keySet()));
-                tips.forEach((partition, tip) -> {
-                    if (!tip.sought) {
-                        consumer.seek(partition, tip.nextOffset);
-                        tip.sought = true;
+            if (tailsChanged && !tails.isEmpty()) {
+                consumer.assign(Set.copyOf(tails.keySet()));
+                tails.forEach((partition, tail) -> {
+                    if (!tail.sought) {
+                        consumer.seek(partition, tail.nextOffset);
+                        tail.sought = true;
                     }
                 });
-            } else if (tipsChanged) {
+            } else if (tailsChanged) {
                 consumer.assign(Set.of(resting));
                 consumer.seek(resting, 0);
                 consumer.pause(Set.of(resting));
             }
-            tipsChanged = false;
+            tailsChanged = false;
         }
     }
 
     private void arrive(TopicPartition partition, List<Chunk> chunks) {
         List<CompletableFuture<Void>> ended = new ArrayList<>();
-        synchronized (tips) {
-            Tip tip = tips.get(partition);
-            if (tip != null && tip.sought) {
-                tip.anyArrived = true;
-                tip.nextOffset = chunks.get(chunks.size() - 1).offset() + 1;
-                tip.waits.forEach((wait, offset) -> {
-                    if (offset < tip.nextOffset) {
+        synchronized (tails) {
+            PartitionTail tail = tails.get(partition);
+            if (tail != null && tail.sought) {
+                tail.anyArrived = true;
+                tail.nextOffset = chunks.get(chunks.size() - 1).offset() + 1;
+                tail.waits.forEach((wait, offset) -> {
+                    if (offset < tail.nextOffset) {
                         ended.add(wait);
                     }
                 });

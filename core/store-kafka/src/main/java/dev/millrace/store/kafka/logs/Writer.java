@@ -32,7 +32,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Writes chunks. A producer may block, so each log's appends go in order through one of a few threads. */
 final class Writer implements AutoCloseable {
-    private static final int LANES = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
+    private static final int SENDER_THREADS = Math.max(2, Runtime.getRuntime().availableProcessors() / 2);
     private static final int MAX_QUEUED_APPENDS = 20_000;
 
     private final Producer<byte[], byte[]> producer;
@@ -41,9 +41,9 @@ final class Writer implements AutoCloseable {
     private final Layouts layouts;
     private final Fence fence;
     private final InstantSource clock;
-    private final List<? extends ExecutorService> lanes = Stream.generate(
+    private final List<? extends ExecutorService> senders = Stream.generate(
                     () -> Threads.pool("append", 1, MAX_QUEUED_APPENDS))
-            .limit(LANES)
+            .limit(SENDER_THREADS)
             .toList();
     private final AtomicLong latestArrivalMillis = new AtomicLong();
 
@@ -68,7 +68,7 @@ final class Writer implements AutoCloseable {
         try {
             return CompletableFuture.supplyAsync(
                             () -> send(log, dataKey, entries, queuedNanos),
-                            lanes.get(Math.floorMod(log.hashCode(), LANES)))
+                            senders.get(Math.floorMod(log.hashCode(), SENDER_THREADS)))
                     .thenCompose(receipt -> receipt);
         } catch (RejectedExecutionException e) {
             return failedFuture(overloaded());
@@ -131,7 +131,7 @@ final class Writer implements AutoCloseable {
 
     @Override
     public void close() {
-        lanes.forEach(Threads::drain);
+        senders.forEach(Threads::drain);
         producer.close(Clients.TIMEOUT);
     }
 }

@@ -30,8 +30,8 @@ public record KafkaCluster(KafkaState state, Membership membership, Messages mes
     }
 
     @Override
-    public Optional<String> trouble() {
-        return state.trouble()
+    public Optional<String> outage() {
+        return state.outage()
                 .or(() -> membership.lease().isHeld()
                         ? Optional.empty()
                         : Optional.of("Kafka is unreachable. This node could not renew its lease"));
@@ -53,29 +53,29 @@ public record KafkaCluster(KafkaState state, Membership membership, Messages mes
     }
 
     @Override
-    public <N> Consumer<N> news(String subject, Class<N> type, Consumer<N> listener) {
+    public <N> Consumer<N> registerBroadcast(String subject, Class<N> type, Consumer<N> listener) {
         ValueFormat<N> format = new ValueFormat<>(type, 1);
         messages.handle(subject, body -> {
             listener.accept(format.parse(subject, body));
             return completedFuture(new byte[0]);
         });
-        return news -> {
-            if (!isAlone() && trouble().isEmpty()) {
-                messages.tell(subject, format.encode(news));
+        return broadcast -> {
+            if (!isAlone() && outage().isEmpty()) {
+                messages.tell(subject, format.encode(broadcast));
             }
         };
     }
 
     @Override
-    public <Q, A> Question<Q, A> question(
+    public <Q, A> Query<Q, A> registerQuery(
             String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer) {
-        ValueFormat<Q> questions = new ValueFormat<>(type, 1);
+        ValueFormat<Q> queries = new ValueFormat<>(type, 1);
         ValueFormat<A> answers = new ValueFormat<>(answerType, 1);
         messages.handle(
-                subject, body -> answerer.apply(questions.parse(subject, body)).thenApply(answers::encode));
-        return (question, patience) -> isAlone()
+                subject, body -> answerer.apply(queries.parse(subject, body)).thenApply(answers::encode));
+        return (query, timeout) -> isAlone()
                 ? completedFuture(List.of())
-                : messages.ask(subject, questions.encode(question), patience)
+                : messages.ask(subject, queries.encode(query), timeout)
                         .thenApply(bodies -> bodies.stream()
                                 .map(body -> answers.parse(subject, body))
                                 .toList());

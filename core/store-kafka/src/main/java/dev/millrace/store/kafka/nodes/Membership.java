@@ -26,10 +26,10 @@ import org.slf4j.LoggerFactory;
 
 /** Renews this node's lease, ends the leases of silent nodes, and knows who holds one. */
 public final class Membership implements AutoCloseable {
-    private static final String MEMBERS = State.STORES_OWN + "members";
-    private static final String HEARTBEATS = State.STORES_OWN + "heartbeats/";
-    private static final String ROLL_CALL = State.STORES_OWN + "roll-call";
-    private static final ValueFormat<Members> MEMBERS_FORMAT = new ValueFormat<>(Members.class, 1);
+    private static final String MEMBERS = State.RESERVED_PREFIX + "members";
+    private static final String HEARTBEATS = State.RESERVED_PREFIX + "heartbeats/";
+    private static final String ROLL_CALL = State.RESERVED_PREFIX + "roll-call";
+    private static final ValueFormat<LiveNodes> MEMBERS_FORMAT = new ValueFormat<>(LiveNodes.class, 1);
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
     private static final Duration INTERVAL = Duration.ofSeconds(1);
     // The tenth is for clocks that run at different speeds.
@@ -43,13 +43,13 @@ public final class Membership implements AutoCloseable {
     private final AtomicBoolean beatWanted = new AtomicBoolean();
     private final ThrottledLog failures = new ThrottledLog(Membership.class);
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
-    private volatile Known known = new Known(Members.NONE, Item.ABSENT);
+    private volatile Known known = new Known(LiveNodes.NONE, Item.ABSENT);
     private volatile CompletableFuture<Void> nextHeartbeat = new CompletableFuture<>();
 
     // When this node first saw each node's present heartbeat. It belongs to the thread.
     private final Map<UUID, Sighting> sightings = new HashMap<>();
 
-    private record Known(Members members, long version) {}
+    private record Known(LiveNodes members, long version) {}
 
     private record Sighting(long version, long nanos) {}
 

@@ -17,16 +17,16 @@ import java.util.UUID;
  *     ignores it, so during an upgrade such a node asks and answers in clear
  */
 @SuppressWarnings("ArrayRecordComponent") // Messages are not compared.
-record Message(byte kind, UUID sender, UUID question, String subject, byte[] body, byte[] publicKey) {
-    static final byte NEWS = 1;
-    static final byte QUESTION = 2;
+record Message(byte kind, UUID sender, UUID query, String subject, byte[] body, byte[] publicKey) {
+    static final byte BROADCAST = 1;
+    static final byte QUERY = 2;
     static final byte ANSWER = 3;
 
     byte[] encode() {
         return Framing.encode(out -> {
             out.writeByte(kind);
             Framing.writeId(sender, out);
-            Framing.writeId(question, out);
+            Framing.writeId(query, out);
             Framing.writeText(subject, out);
             Framing.writeBytes(body, out);
             Framing.writeBytes(publicKey, out);

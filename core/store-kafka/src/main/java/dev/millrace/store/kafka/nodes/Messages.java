@@ -6,9 +6,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.millrace.base.Reason;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.kafka.client.Clients;
+import dev.millrace.store.kafka.client.ConsumerThread;
 import dev.millrace.store.kafka.client.Framing;
 import dev.millrace.store.kafka.client.Outbox;
-import dev.millrace.store.kafka.client.Tailer;
 import dev.millrace.store.kafka.client.TopicNames;
 import java.time.Duration;
 import java.util.List;
@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 public final class Messages implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Messages.class);
     private static final Duration LONG_POLL = Duration.ofMillis(500);
-    private static final UUID NO_QUESTION = new UUID(0, 0);
+    private static final UUID NO_QUERY = new UUID(0, 0);
     private static final byte[] NO_ANSWER = {};
     private static final byte[] NO_KEY = {};
 
@@ -40,7 +40,7 @@ public final class Messages implements AutoCloseable {
     private final Outbox outbox;
     private final Membership membership;
     private final Consumer<byte[], byte[]> consumer;
-    private final Tailer tailer;
+    private final ConsumerThread tailer;
     private final AnswerCipher cipher = new AnswerCipher();
     private final Map<String, Handler> handlers = new ConcurrentHashMap<>();
     private final Map<UUID, Asked> asked = new ConcurrentHashMap<>();
@@ -63,7 +63,8 @@ public final class Messages implements AutoCloseable {
         this.outbox = outbox;
         this.membership = membership;
         consumer = clients.consumer("messages", LONG_POLL, true);
-        tailer = new Tailer("messages", consumer, () -> consumer.poll(LONG_POLL).forEach(this::receive));
+        tailer = new ConsumerThread(
+                "messages", consumer, () -> consumer.poll(LONG_POLL).forEach(this::receive));
         membership.onChange(() -> asked.values().forEach(this::stopAwaitingThoseGone));
     }
 
@@ -80,27 +81,26 @@ public final class Messages implements AutoCloseable {
     }
 
     void tell(String subject, byte[] body) {
-        send(Message.NEWS, NO_QUESTION, subject, body, NO_KEY);
+        send(Message.BROADCAST, NO_QUERY, subject, body, NO_KEY);
     }
 
-    CompletableFuture<List<byte[]>> ask(String subject, byte[] body, Duration patience) {
+    CompletableFuture<List<byte[]>> ask(String subject, byte[] body, Duration timeout) {
         UUID id = UUID.randomUUID();
-        Asked question = new Asked(
+        Asked query = new Asked(
                 new CopyOnWriteArraySet<>(membership.others()),
                 new CopyOnWriteArrayList<>(),
                 new CompletableFuture<>());
-        asked.put(id, question);
-        stopAwaitingThoseGone(question);
-        return send(Message.QUESTION, id, subject, body, cipher.publicKey())
-                .thenCompose(
-                        sent -> question.done().completeOnTimeout(null, patience.toMillis(), TimeUnit.MILLISECONDS))
+        asked.put(id, query);
+        stopAwaitingThoseGone(query);
+        return send(Message.QUERY, id, subject, body, cipher.publicKey())
+                .thenCompose(sent -> query.done().completeOnTimeout(null, timeout.toMillis(), TimeUnit.MILLISECONDS))
                 .whenComplete((done, failure) -> asked.remove(id))
-                .thenApply(done -> List.copyOf(question.answers()));
+                .thenApply(done -> List.copyOf(query.answers()));
     }
 
-    private void stopAwaitingThoseGone(Asked question) {
-        question.awaited().retainAll(membership.others());
-        question.checkDone();
+    private void stopAwaitingThoseGone(Asked query) {
+        query.awaited().retainAll(membership.others());
+        query.checkDone();
     }
 
     private void receive(ConsumerRecord<byte[], byte[]> record) {
@@ -117,15 +117,15 @@ public final class Messages implements AutoCloseable {
     }
 
     private void takeAnswer(Message answer) {
-        Asked question = asked.get(answer.question());
-        if (question != null) {
+        Asked query = asked.get(answer.query());
+        if (query != null) {
             byte[] body =
                     answer.publicKey().length == 0 ? answer.body() : cipher.decrypt(answer.body(), answer.publicKey());
             if (body.length > 0) {
-                question.answers().add(body);
+                query.answers().add(body);
             }
-            question.awaited().remove(answer.sender());
-            question.checkDone();
+            query.awaited().remove(answer.sender());
+            query.checkDone();
         }
     }
 
@@ -139,25 +139,24 @@ public final class Messages implements AutoCloseable {
                     return NO_ANSWER;
                 })
                 .thenAccept(answer -> {
-                    if (message.kind() == Message.QUESTION) {
+                    if (message.kind() == Message.QUERY) {
                         answer(message, answer);
                     }
                 });
     }
 
-    private void answer(Message question, byte[] body) {
-        boolean encrypts = question.publicKey().length > 0;
+    private void answer(Message query, byte[] body) {
+        boolean encrypts = query.publicKey().length > 0;
         send(
                 Message.ANSWER,
-                question.question(),
-                question.subject(),
-                encrypts ? cipher.encrypt(body, question.publicKey()) : body,
+                query.query(),
+                query.subject(),
+                encrypts ? cipher.encrypt(body, query.publicKey()) : body,
                 encrypts ? cipher.publicKey() : NO_KEY);
     }
 
-    private CompletableFuture<Long> send(byte kind, UUID question, String subject, byte[] body, byte[] publicKey) {
-        return outbox.send(
-                partition, new Message(kind, membership.self(), question, subject, body, publicKey).encode());
+    private CompletableFuture<Long> send(byte kind, UUID query, String subject, byte[] body, byte[] publicKey) {
+        return outbox.send(partition, new Message(kind, membership.self(), query, subject, body, publicKey).encode());
     }
 
     @Override

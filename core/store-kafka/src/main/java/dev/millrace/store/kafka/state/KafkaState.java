@@ -8,9 +8,9 @@ import dev.millrace.store.MemoryState;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.kafka.client.Clients;
+import dev.millrace.store.kafka.client.ConsumerThread;
 import dev.millrace.store.kafka.client.Framing;
 import dev.millrace.store.kafka.client.Outbox;
-import dev.millrace.store.kafka.client.Tailer;
 import dev.millrace.store.kafka.client.TopicNames;
 import java.time.Duration;
 import java.util.Map;
@@ -41,7 +41,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
     private final TopicNames names;
     private final Outbox outbox;
     private final Consumer<byte[], byte[]> consumer;
-    private final Tailer tailer;
+    private final ConsumerThread tailer;
     private final Map<UUID, Pending> pending = new ConcurrentHashMap<>();
     private final SharedRounds barriers = new SharedRounds(() -> propose(new Transaction()));
 
@@ -66,7 +66,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         this.names = names;
         this.outbox = outbox;
         consumer = clients.consumer("state", LONG_POLL, false);
-        tailer = new Tailer("state", consumer, this::poll);
+        tailer = new ConsumerThread("state", consumer, this::poll);
     }
 
     /** Returns once it has caught up. Nothing is written to a partition that this release cannot read. */
@@ -86,13 +86,13 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
     }
 
     /** Returns why calls fail at once, if they do. */
-    public Optional<String> trouble() {
+    public Optional<String> outage() {
         return Optional.ofNullable(broken != null ? broken : outage);
     }
 
     /** Callers would otherwise queue up behind each other's time-outs. */
     public void requireReachable() {
-        trouble().ifPresent(reason -> {
+        outage().ifPresent(reason -> {
             throw new StoreException(reason);
         });
     }
@@ -111,8 +111,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
     /** A deposed leader may answer a read from its old log, but cannot commit a write. So a barrier is a write. */
     @Override
     public CompletableFuture<Void> barrier() {
-        return trouble()
-                .map(reason -> CompletableFuture.<Void>failedFuture(new StoreException(reason)))
+        return outage().map(reason -> CompletableFuture.<Void>failedFuture(new StoreException(reason)))
                 .orElseGet(barriers::next);
     }
 

@@ -16,7 +16,7 @@ import java.util.Optional;
  * newer snapshot than its own.
  */
 public final class Snapshots {
-    private static final String KEY = State.STORES_OWN + "snapshot";
+    private static final String KEY = State.RESERVED_PREFIX + "snapshot";
     private static final ValueFormat<Registered> FORMAT = new ValueFormat<>(Registered.class, 1);
     private static final long FEWEST_PROPOSALS_BETWEEN = 1_000;
     private static final long MOST_PROPOSALS_BETWEEN = 20_000;

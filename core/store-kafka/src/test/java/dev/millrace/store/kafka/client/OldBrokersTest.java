@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 class OldBrokersTest {
     private static final String TOPIC = "millrace.state";
 
-    private final Config settings = new Config(Topics.KEEPING.entrySet().stream()
+    private final Config settings = new Config(Topics.DURABILITY_SETTINGS.entrySet().stream()
             .map(setting -> new ConfigEntry(setting.getKey(), setting.getValue()))
             .toList());
     private final Admin admin = (Admin) Proxy.newProxyInstance(
@@ -45,9 +45,10 @@ class OldBrokersTest {
 
     @Test
     void topicsThatExistAreRefusedToo() {
-        Preflight preflight = new Preflight(admin, new KafkaSettings("127.0.0.1:1", "millrace", null, Map.of()));
+        StartupChecks preflight =
+                new StartupChecks(admin, new KafkaSettings("127.0.0.1:1", "millrace", null, Map.of()));
 
-        assertThatThrownBy(() -> preflight.requireKeeping(List.of(TOPIC)))
+        assertThatThrownBy(() -> preflight.requireDurable(List.of(TOPIC)))
                 .hasMessageStartingWith("Millrace needs Kafka 3.6 or later");
     }
 }

@@ -1,0 +1,202 @@
+package dev.millrace.console.status;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.millrace.channels.model.Channels;
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.activity.DeliveryReport;
+import dev.millrace.delivery.engine.DeliveryLag;
+import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.scheduling.LastError;
+import dev.millrace.delivery.scheduling.Scheduler;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.DeliveryStreams;
+import dev.millrace.firehose.sources.DirectPut;
+import dev.millrace.store.ClusterQuery;
+import dev.millrace.store.Logs;
+import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.StoreException;
+import dev.millrace.triggers.model.Triggers;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+
+/** Says how every channel, Firehose stream and trigger is doing. It only reads, and all of its methods may block. */
+public final class DeliveryMonitor {
+    private final Engine engine;
+    private final Channels channels;
+    private final DeliveryStreams firehoses;
+    private final Triggers triggers;
+    private final Scheduler scheduler;
+    private final long startedMillis;
+    private final ClusterQuery<Wanted, Seen> runtimeQuery;
+
+    /** These three are messages between nodes. */
+    private record Wanted(List<Named> deliveries, boolean withProducts, long nowMillis) {}
+
+    private record Named(UUID id, String job, long createdMillis) {}
+
+    private record Seen(Map<UUID, RuntimeState> byId) {}
+
+    /** What only the nodes that have run a delivery know of it. */
+    public record RuntimeState(
+            DeliveryReport report,
+            @JsonProperty("trouble") @Nullable LastError lastError,
+            long waitingSinceMillis) {
+        RuntimeState plus(RuntimeState other) {
+            // Only the node that has the job now knows its trouble and its backlog.
+            return new RuntimeState(
+                    report.plus(other.report),
+                    lastError != null ? lastError : other.lastError,
+                    Math.min(waitingSinceMillis, other.waitingSinceMillis));
+        }
+    }
+
+    /** Other nodes are answered on {@code threads}. */
+    public DeliveryMonitor(
+            Engine engine,
+            Channels channels,
+            DeliveryStreams firehoses,
+            Triggers triggers,
+            Scheduler scheduler,
+            Executor threads) {
+        this.engine = engine;
+        this.channels = channels;
+        this.firehoses = firehoses;
+        this.triggers = triggers;
+        this.scheduler = scheduler;
+        startedMillis = now();
+        runtimeQuery = new ClusterQuery<>(
+                engine.store().cluster(), "delivery-activity", Wanted.class, Seen.class, this::localState, threads);
+    }
+
+    public List<DeliverySummary> all() {
+        return Stream.of(
+                        channels.all().stream()
+                                .flatMap(arn -> channels.find(arn).stream())
+                                .map(channel -> DeliverySummary.of(channel, now())),
+                        firehoses.all().stream().flatMap(DeliverySummary::of),
+                        triggers.all().stream()
+                                .flatMap(arn -> triggers.find(arn).stream())
+                                .map(DeliverySummary::of))
+                .flatMap(kind -> kind)
+                .toList();
+    }
+
+    public List<String> jobsReading(SourceStream source) {
+        return all().stream()
+                .filter(delivery -> source.equals(delivery.source()))
+                .map(DeliverySummary::job)
+                .toList();
+    }
+
+    /** Returns what all nodes remember of each. */
+    public Map<UUID, RuntimeState> runtimeStates(List<DeliverySummary> wanted, boolean withProducts) {
+        Map<UUID, RuntimeState> all = new HashMap<>();
+        runtimeQuery
+                .askAll(new Wanted(wanted.stream().map(DeliveryMonitor::nameOf).toList(), withProducts, now()))
+                .forEach(node -> node.byId().forEach((id, runtime) -> all.merge(id, runtime, RuntimeState::plus)));
+        wanted.forEach(delivery -> all.computeIfPresent(delivery.id(), (id, runtime) -> withSource(delivery, runtime)));
+        return all;
+    }
+
+    /**
+     * Returns nothing for a delivery that has not begun, or has failed for good. A Kafka topic is not asked: of its
+     * records, only those count that the delivery had seen by {@code runtime}.
+     */
+    public Optional<DeliveryLag> standingOf(DeliverySummary delivery, RuntimeState runtime) {
+        DeliveryStream firehose = delivery.firehose();
+        if (firehose != null && firehose.input().type() == DeliveryStreamType.MSK_AS_SOURCE) {
+            return engine.checkpoints()
+                    .standingOf(delivery.feedKey(), delivery.id(), null)
+                    .map(stored -> new DeliveryLag(
+                            Math.min(stored.oldestMillis(), runtime.waitingSinceMillis()),
+                            stored.expiredRecords(),
+                            stored.buffers()));
+        }
+        try {
+            return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
+        } catch (NoSuchLogException beingMadeOrDeleted) {
+            return Optional.empty();
+        } catch (StoreException away) {
+            return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), null);
+        }
+    }
+
+    public static long freshnessMillis(DeliveryLag lag, long nowMillis) {
+        return Math.max(0, nowMillis - lag.oldestMillis());
+    }
+
+    public void sweep() {
+        engine.activities().sweep(() -> all().stream().map(DeliverySummary::id).collect(toSet()));
+    }
+
+    public RuntimeState localRuntimeState(DeliverySummary delivery) {
+        return withSource(delivery, localState(nameOf(delivery), false, now()));
+    }
+
+    /** A Firehose stream that has lost its source has nothing to try, so no step of it fails. */
+    private RuntimeState withSource(DeliverySummary delivery, RuntimeState runtime) {
+        SourceStream source = delivery.source();
+        if (delivery.firehose() == null
+                || source == null
+                || engine.catalog().find(source.stream()).isPresent()) {
+            return runtime;
+        }
+        long failedSteps = runtime.lastError() == null ? 0 : runtime.lastError().failedSteps();
+        return new RuntimeState(
+                runtime.report(),
+                new LastError("Its source " + source.stream() + " was deleted", now(), true, failedSteps),
+                runtime.waitingSinceMillis());
+    }
+
+    /** A store that cannot be reached would make each question wait. */
+    private @Nullable Source feedOf(DeliverySummary delivery) {
+        Logs logs = engine.store().logs();
+        SourceStream source = delivery.source();
+        if (engine.store().cluster().outage().isPresent()) {
+            return null;
+        }
+        return source == null
+                ? new DirectPut(logs, engine.checkpoints()).feedOf(requireNonNull(delivery.firehose()))
+                : engine.catalog()
+                        .find(source.stream(), source.log())
+                        .map(stream -> new StreamLogSource(logs, stream))
+                        .orElse(null);
+    }
+
+    private Seen localState(Wanted wanted) {
+        return new Seen(wanted.deliveries().stream()
+                .collect(
+                        toMap(Named::id, delivery -> localState(delivery, wanted.withProducts(), wanted.nowMillis()))));
+    }
+
+    private RuntimeState localState(Named delivery, boolean withProducts, long nowMillis) {
+        DeliveryActivity activity = engine.activities().of(delivery.id());
+        DeliveryReport report = activity.report(Math.max(startedMillis, delivery.createdMillis()), nowMillis);
+        return new RuntimeState(
+                withProducts ? report : report.withoutProducts(),
+                scheduler.troubleOf(delivery.job()).orElse(null),
+                engine.store().cluster().runs(delivery.job()) ? activity.waitingSinceMillis() : Long.MAX_VALUE);
+    }
+
+    private static Named nameOf(DeliverySummary delivery) {
+        return new Named(delivery.id(), delivery.job(), delivery.createdMillis());
+    }
+
+    private long now() {
+        return engine.store().clock().millis();
+    }
+}

@@ -1,0 +1,59 @@
+package dev.millrace.store.kafka.client;
+
+import dev.millrace.base.Threads;
+import dev.millrace.base.ThrottledLog;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.common.errors.WakeupException;
+
+/** A thread that owns a consumer, and takes turns with it until it is closed. */
+public final class ConsumerThread implements AutoCloseable {
+    private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(250);
+
+    private final Consumer<byte[], byte[]> consumer;
+    private final Thread thread;
+    private final ThrottledLog failures = new ThrottledLog(ConsumerThread.class);
+    private volatile boolean closed;
+
+    /** A turn blocks only in the consumer. */
+    public ConsumerThread(String job, Consumer<byte[], byte[]> consumer, Runnable poll) {
+        this.consumer = consumer;
+        this.thread = Threads.named(job).newThread(() -> run(job, poll));
+    }
+
+    public void start() {
+        thread.start();
+    }
+
+    /** Ends the present turn's wait, or the next one's. */
+    public void wake() {
+        consumer.wakeup();
+    }
+
+    private void run(String job, Runnable poll) {
+        while (!closed) {
+            try {
+                poll.run();
+            } catch (WakeupException woken) {
+                // The next turn finds out why.
+            } catch (RuntimeException | OutOfMemoryError e) {
+                failures.error("Cannot read the " + job + " from Kafka: " + e);
+                LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        wake();
+        try {
+            thread.join();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        consumer.close(CloseOptions.timeout(Duration.ZERO));
+    }
+}
