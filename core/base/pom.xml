@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>millrace-base</artifactId>
-  <description>ARNs, failures, JSON, threads and the few helpers that every module needs.</description>
+  <description>ARNs, failures, JSON, the disk, threads and the few helpers that every module needs.</description>
 
   <dependencies>
     <dependency>
@@ -21,5 +21,29 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-buffer</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- Publishes the simulated disk to other modules' tests. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <!-- Maven looks for it even in a build without tests, such as the launcher's. -->
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

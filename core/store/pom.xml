@@ -35,6 +35,13 @@
       <artifactId>sqlite-jdbc</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-base</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>test</scope>
@@ -48,7 +55,7 @@
 
   <build>
     <plugins>
-      <!-- Publishes the contract suite and the simulated disk to other modules' tests. -->
+      <!-- Publishes the contract suite to other modules' tests. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>

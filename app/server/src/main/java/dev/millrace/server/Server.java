@@ -1,12 +1,13 @@
 package dev.millrace.server;
 
-import dev.millrace.access.buckets.LocalBuckets;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.iceberg.tables.CatalogClients;
 import dev.millrace.iceberg.tables.ExternalCatalog;
 import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.Buckets;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.objects.s3.S3Buckets;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.outbound.auth.OwnCredentials;
@@ -14,7 +15,6 @@ import dev.millrace.server.declared.Reconciler;
 import dev.millrace.server.routes.TestControls;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
-import dev.millrace.store.disk.LocalDisk;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Admission;
 import dev.millrace.wire.http.HttpHandler;

@@ -6,7 +6,7 @@ import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
 import dev.millrace.access.Labels;
 import dev.millrace.access.buckets.BucketLocation;
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
@@ -41,6 +41,7 @@ import dev.millrace.glue.registry.GlueService;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.rest.CatalogProtocol;
 import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.outbound.auth.OwnCredentials;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.DefaultAccounts;
@@ -147,7 +148,7 @@ final class Services {
         Helpers helpers = new Helpers();
         store = security.encryptingStoreOver(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
         if (lake.buckets() instanceof LocalBuckets local) {
-            local.keys().use(store.keys(), store.envelopes());
+            ObjectKeys.install(local, store.keys(), store.envelopes());
         }
         controlThreads = pools.forCalls("control");
         lakeThreads = pools.forCalls("lake");

@@ -14,7 +14,7 @@ public interface Buckets extends AutoCloseable {
     }
 
     /** Returns why no object can have this name, if that is so. It does not block. */
-    Optional<String> objectionTo(ObjectId name);
+    Optional<String> validate(ObjectId name);
 
     /**
      * Makes sure that objects like this one can be written.

@@ -20,8 +20,8 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
     }
 
     @Override
-    public Optional<String> objectionTo(ObjectId name) {
-        return buckets.objectionTo(name);
+    public Optional<String> validate(ObjectId name) {
+        return buckets.validate(name);
     }
 
     @Override

@@ -1,17 +1,17 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.delivery.source.LogSource;
-import dev.millrace.delivery.source.Source;
-import dev.millrace.delivery.source.SourceRecord;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
@@ -24,7 +24,6 @@ import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
-import dev.millrace.store.disk.SimulatedDisk;
 import dev.millrace.store.segments.SegmentLogs;
 import dev.millrace.store.segments.SegmentSettings;
 import dev.millrace.streams.catalog.Catalog;

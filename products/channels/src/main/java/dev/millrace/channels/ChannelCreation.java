@@ -132,7 +132,7 @@ record ChannelCreation(
     }
 
     private void checkKey(String member, ObjectId example) {
-        buckets.objectionTo(example).ifPresent(objection -> {
+        buckets.validate(example).ifPresent(objection -> {
             throw AwsException.validation(member + " leads to objects such as " + example + ". " + objection + ".");
         });
     }

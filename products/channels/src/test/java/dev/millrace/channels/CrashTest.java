@@ -3,11 +3,11 @@ package dev.millrace.channels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.base.disk.Fault;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.scheduling.Job;
-import dev.millrace.store.disk.Fault;
+import dev.millrace.objects.local.LocalBuckets;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

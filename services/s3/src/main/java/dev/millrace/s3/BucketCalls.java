@@ -1,8 +1,8 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
 import dev.millrace.base.Digests;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;

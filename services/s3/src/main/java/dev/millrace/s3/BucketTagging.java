@@ -1,6 +1,6 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Response;
 import java.io.IOException;

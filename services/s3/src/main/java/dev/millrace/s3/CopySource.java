@@ -1,9 +1,9 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
-import dev.millrace.access.buckets.StoredObject;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.local.StoredObject;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.io.Closeable;
 import java.io.EOFException;
@@ -69,7 +69,10 @@ record CopySource(StoredObject object, boolean isEncrypted, InputStream content,
             throw S3Errors.invalidRequest("One request copies at most 5 GiB. Copy larger objects in parts.");
         }
         return new CopySource(
-                opened.object(), opened.key() != null, opened.from(first, rights::requireToDecrypt), last - first + 1);
+                opened.object(),
+                opened.file().wrappedKey().isPresent(),
+                opened.file().read(first, rights::unwrap),
+                last - first + 1);
     }
 
     private static ObjectId idOf(String header) {

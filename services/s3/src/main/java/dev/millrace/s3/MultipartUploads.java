@@ -1,12 +1,13 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.Listing;
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.MasterKey;
 import dev.millrace.base.Digests;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
+import dev.millrace.objects.local.Listing;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -181,7 +182,7 @@ final class MultipartUploads {
             throws IOException {
         Checksums checksums = new Checksums(expected.keySet());
         byte[] piece = new byte[PIECE_BYTES];
-        try (ObjectWriter whole = buckets.upload(target, key, publication)) {
+        try (ObjectWriter whole = buckets.upload(target, ObjectKeys.dataKeyFor(buckets, target, key), publication)) {
             for (Part part : parts) {
                 try (InputStream content = buckets.read(part.object(), 0)) {
                     for (int count; (count = content.read(piece)) >= 0; ) {

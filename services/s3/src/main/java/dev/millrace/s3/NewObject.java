@@ -1,9 +1,10 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.base.Digests;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
+import dev.millrace.objects.local.LocalBuckets;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.security.MessageDigest;
@@ -21,7 +22,8 @@ final class NewObject extends OutputStream {
 
     NewObject(LocalBuckets buckets, ObjectId id, S3Encryption encryption) throws IOException {
         this.encryption = encryption;
-        this.writer = buckets.upload(id, encryption.key(), () -> publication.headers());
+        this.writer =
+                buckets.upload(id, ObjectKeys.dataKeyFor(buckets, id, encryption.key()), () -> publication.headers());
     }
 
     @Override

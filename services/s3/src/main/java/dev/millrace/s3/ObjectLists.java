@@ -2,10 +2,10 @@ package dev.millrace.s3;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.access.buckets.Listing;
-import dev.millrace.access.buckets.LocalBuckets;
-import dev.millrace.access.buckets.StoredObject;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.Listing;
+import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.local.StoredObject;
 import dev.millrace.wire.http.Response;
 import java.io.IOException;
 import java.net.URLEncoder;

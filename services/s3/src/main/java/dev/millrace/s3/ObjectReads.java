@@ -1,8 +1,8 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
-import dev.millrace.access.buckets.StoredObject;
+import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.local.StoredObject;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.DateFormatter;
@@ -47,7 +47,7 @@ final class ObjectReads {
             S3Encryption encryption = S3Encryption.of(opened);
             Response response;
             if (request.http().method().equals(HttpMethod.GET)) {
-                InputStream content = opened.from(span.start(), rights::requireToDecrypt);
+                InputStream content = opened.file().read(span.start(), rights::unwrap);
                 response = request.http()
                         .respondWithStream(
                                 status,

@@ -1,9 +1,9 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
-import dev.millrace.access.buckets.StoredObject;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.local.StoredObject;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.IOException;
@@ -128,8 +128,8 @@ final class ObjectWrites {
     }
 
     static ObjectId storable(LocalBuckets buckets, ObjectId object) {
-        buckets.objectionTo(object).ifPresent(objection -> {
-            throw S3Errors.invalidArgument(objection + ".");
+        buckets.validate(object).ifPresent(problem -> {
+            throw S3Errors.invalidArgument(problem + ".");
         });
         return object;
     }

@@ -1,6 +1,6 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.StoredObject;
+import dev.millrace.objects.local.StoredObject;
 import io.netty.handler.codec.DateFormatter;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.LocalBuckets;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.http.RequestStream;
 import dev.millrace.wire.http.Response;
 import java.io.IOException;

@@ -1,9 +1,11 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.KeyName;
 import dev.millrace.access.keys.MasterKey;
+import dev.millrace.access.keys.WrappedKey;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.http.Response;
 import java.io.IOException;
 import java.util.List;
@@ -44,7 +46,8 @@ record S3Encryption(@Nullable MasterKey key, boolean isSseS3) {
     }
 
     static S3Encryption of(LocalBuckets.Opened opened) throws IOException {
-        MasterKey key = opened.key();
+        MasterKey key =
+                ObjectKeys.wrappedKeyOf(opened.file()).map(WrappedKey::master).orElse(null);
         return key == null
                 ? NONE
                 : new S3Encryption(key, SSE_S3.equals(opened.object().headers().get(ALGORITHM)));

@@ -2,7 +2,7 @@ package dev.millrace.s3;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.store.State;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.AuthScheme;

@@ -2,8 +2,8 @@ package dev.millrace.s3;
 
 import dev.millrace.access.Actor;
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.http.Response;

@@ -1,9 +1,9 @@
 package dev.millrace.s3;
 
 import dev.millrace.access.buckets.BucketRights;
-import dev.millrace.access.buckets.LocalBuckets;
-import dev.millrace.access.buckets.StoredObject;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.local.StoredObject;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

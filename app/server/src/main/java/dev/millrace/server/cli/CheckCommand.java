@@ -1,14 +1,13 @@
 package dev.millrace.server.cli;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.access.buckets.BucketCheck;
+import dev.millrace.access.keys.KeyCheck;
+import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.base.json.Jackson;
 import dev.millrace.cli.ExitCodes;
 import dev.millrace.cli.options.HelpOption;
-
-import static java.util.Objects.requireNonNullElse;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.millrace.access.buckets.BucketCheck;
-import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.server.SecuritySettings;
@@ -16,7 +15,6 @@ import dev.millrace.store.Cluster;
 import dev.millrace.store.LogId;
 import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
-import dev.millrace.store.disk.LocalDisk;
 import dev.millrace.store.embedded.Inspection;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;

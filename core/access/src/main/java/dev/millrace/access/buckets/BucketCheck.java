@@ -1,10 +1,9 @@
 package dev.millrace.access.buckets;
 
 import dev.millrace.access.keys.KeyCheck;
-import dev.millrace.access.keys.KeyContext;
 import dev.millrace.base.DestinationException;
-import dev.millrace.objects.ObjectId;
-import dev.millrace.store.disk.Disk;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.objects.local.ObjectFile;
 import dev.millrace.store.embedded.Inspection;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,21 +17,15 @@ public final class BucketCheck {
     /** Gives each data key to {@code keys}, and returns the objects that are damaged outside their blocks. */
     public static List<Inspection.Finding> run(Disk disk, Path root, KeyCheck keys) throws IOException {
         List<Inspection.Finding> damage = new ArrayList<>();
-        DirectoryCache cache = new DirectoryCache(disk);
-        for (String bucket : Directories.bucketsIn(disk, root).keySet()) {
-            Listing listing = new Listing(disk, cache, root.resolve(bucket), new ObjectId(bucket, ""), "");
-            String owner = "bucket " + bucket;
-            for (ObjectId object; (object = listing.next()) != null; ) {
-                Path path = root.resolve(bucket).resolve(object.key());
-                KeyContext context = ObjectKeys.contextOf(object);
-                try (ObjectFile file = ObjectFile.open(disk, path, object)) {
-                    file.dataKey().ifPresent(key -> keys.check(owner, key, context));
-                } catch (DestinationException e) {
-                    damage.add(new Inspection.Finding(
-                            path.toString(), owner, "it is encrypted, and was damaged or moved by hand"));
-                }
+        ObjectFile.forEachIn(disk, root, (path, file) -> {
+            String owner = "bucket " + file.id().bucket();
+            try {
+                ObjectKeys.wrappedKeyOf(file).ifPresent(key -> keys.check(owner, key, ObjectKeys.contextOf(file.id())));
+            } catch (DestinationException e) {
+                damage.add(new Inspection.Finding(
+                        path.toString(), owner, "it is encrypted, and was damaged or moved by hand"));
             }
-        }
+        });
         return damage;
     }
 }

@@ -6,6 +6,7 @@ import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
 import dev.millrace.objects.WriteOptions;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.State;
 import dev.millrace.store.StoreException;

@@ -7,6 +7,7 @@ import dev.millrace.access.keys.MasterKey;
 import dev.millrace.base.Scope;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.store.State;
 import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
@@ -15,6 +16,7 @@ import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,7 +60,7 @@ public record BucketRights(Buckets buckets, State state, Actor actor) {
                     Map.of("kms:viaservice", List.of("s3." + scope.region() + ".amazonaws.com")));
             return null;
         }
-        MasterKey key = local.keys().find(keyId, scope);
+        MasterKey key = ObjectKeys.installedIn(local).find(keyId, scope);
         requireToEncrypt(key);
         return key;
     }
@@ -69,6 +71,12 @@ public record BucketRights(Buckets buckets, State state, Actor actor) {
 
     public void requireToDecrypt(MasterKey key) {
         requireOfKey("kms:Decrypt", key);
+    }
+
+    /** Recovers the data key of a local object, if the actor may decrypt with its master key. */
+    public SecretKey unwrap(ObjectId object, byte[] wrapped) throws IOException {
+        requireToDecrypt(ObjectKeys.decode(object, wrapped).master());
+        return ((LocalBuckets) buckets).encryption().unwrap(object, wrapped);
     }
 
     private void requireOfKey(String action, MasterKey key) {

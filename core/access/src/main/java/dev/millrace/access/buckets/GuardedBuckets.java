@@ -8,6 +8,7 @@ import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
 import dev.millrace.objects.WriteOptions;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.io.InputStream;
@@ -25,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 public record GuardedBuckets(BucketRights rights) implements Buckets {
     @Override
-    public Optional<String> objectionTo(ObjectId name) {
-        return all().objectionTo(name);
+    public Optional<String> validate(ObjectId name) {
+        return all().validate(name);
     }
 
     @Override
@@ -64,7 +65,9 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
     @Override
     public ObjectWriter write(ObjectId object, WriteOptions options) throws IOException {
         MasterKey key = requireToWrite(object, options);
-        return all() instanceof LocalBuckets local ? local.write(object, options, key) : all().write(object, options);
+        return all() instanceof LocalBuckets local
+                ? local.write(object, options, ObjectKeys.dataKeyFor(local, object, key))
+                : all().write(object, options);
     }
 
     @Override
@@ -84,7 +87,7 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
         requireTo("GetObject", object);
         try {
             return all() instanceof LocalBuckets local
-                    ? local.read(object, offset, rights::requireToDecrypt)
+                    ? local.read(object, offset, rights::unwrap)
                     : all().read(object, offset);
         } catch (Refusal e) {
             throw new Denial(e);

@@ -1,7 +1,5 @@
 package dev.millrace.access.buckets;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.access.Authority;
 import dev.millrace.access.keys.Envelopes;
 import dev.millrace.access.keys.KeyContext;
@@ -10,21 +8,24 @@ import dev.millrace.access.keys.KeyName;
 import dev.millrace.access.keys.Keys;
 import dev.millrace.access.keys.MasterKey;
 import dev.millrace.access.keys.WrappedKey;
+import dev.millrace.base.DestinationException;
 import dev.millrace.base.Digests;
+import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Futures;
 import dev.millrace.base.Scope;
+import dev.millrace.base.json.VersionedJson;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
-import dev.millrace.store.ValueFormat;
-import dev.millrace.store.disk.Disk;
+import dev.millrace.objects.WriteOptions;
+import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.local.ObjectEncryption;
+import dev.millrace.objects.local.ObjectFile;
+import dev.millrace.wire.auth.Callers;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Path;
 import java.util.HexFormat;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.crypto.SecretKey;
@@ -35,33 +36,46 @@ import org.jspecify.annotations.Nullable;
  * IOException that is caused by a {@link KeyException}. Callers check the rights to a key.
  * Any thread may use it, and every method may block.
  */
-public final class ObjectKeys {
+public final class ObjectKeys implements ObjectEncryption {
     /** The name that kms:ViaService has for buckets. */
     static final String SERVICE = "s3";
 
-    static final ValueFormat<WrappedKey> FORMAT = new ValueFormat<>(WrappedKey.class, 1);
+    private static final VersionedJson<WrappedKey> FORMAT = new VersionedJson<>(WrappedKey.class, 1);
 
     private static final int MAX_ADMITTED = 1000;
     private static final Pattern KEY_ARN = Pattern.compile("arn:[^:]*:kms:([a-z][a-z0-9-]{0,31}):.*");
 
-    private final Disk disk;
-    private final Directories directories;
-    private final Path usedNames;
+    private final LocalBuckets buckets;
+    private final Keys keys;
+    private final Envelopes envelopes;
     // To admit a key asks a KMS endpoint each time, and to find it does not.
     private final Set<KeyName> admitted = ConcurrentHashMap.newKeySet();
-    private volatile @Nullable Services services;
 
-    private record Services(Keys keys, Envelopes envelopes) {}
-
-    ObjectKeys(Disk disk, Directories directories, Path usedNames) {
-        this.disk = disk;
-        this.directories = directories;
-        this.usedNames = usedNames;
+    private ObjectKeys(LocalBuckets buckets, Keys keys, Envelopes envelopes) {
+        this.buckets = buckets;
+        this.keys = keys;
+        this.envelopes = envelopes;
     }
 
-    /** Call it before the first encrypted object is read or written. The server opens its buckets before its keys. */
-    public void use(Keys keys, Envelopes envelopes) {
-        services = new Services(keys, envelopes);
+    /** Makes the buckets encrypt with these keys. */
+    public static void install(LocalBuckets buckets, Keys keys, Envelopes envelopes) {
+        buckets.encryptWith(new ObjectKeys(buckets, keys, envelopes));
+    }
+
+    static ObjectKeys installedIn(LocalBuckets buckets) {
+        return (ObjectKeys) buckets.encryption();
+    }
+
+    /** Creates a data key for a new object, or returns null if there is no master key and so the object is plain. */
+    public static @Nullable DataKey dataKeyFor(LocalBuckets buckets, ObjectId object, @Nullable MasterKey master)
+            throws IOException {
+        return master == null ? null : installedIn(buckets).createUnder(master, object);
+    }
+
+    /** Returns nothing for a plain object. */
+    public static Optional<WrappedKey> wrappedKeyOf(ObjectFile file) throws IOException {
+        byte[] wrapped = file.wrappedKey().orElse(null);
+        return wrapped == null ? Optional.empty() : Optional.of(decode(file.id(), wrapped));
     }
 
     /**
@@ -72,17 +86,18 @@ public final class ObjectKeys {
         // All regions share the buckets, so a request's region says nothing of its key's.
         Matcher arn = KEY_ARN.matcher(keyId);
         KeyName name = new KeyName(arn.matches() ? new Scope(scope.account(), arn.group(1)) : scope, keyId);
-        Path mark = usedNames.resolve(
-                Digests.sha256Hex(name.arn().substring(name.arn().lastIndexOf(':') + 1)));
+        ObjectId mark = new ObjectId(
+                LocalBuckets.INTERNAL,
+                "keys/" + Digests.sha256Hex(name.arn().substring(name.arn().lastIndexOf(':') + 1)));
         try {
-            if (admitted.contains(name) || disk.attributes(mark).isPresent()) {
-                return Futures.await(services().keys().find(name));
+            if (admitted.contains(name) || buckets.size(mark).isPresent()) {
+                return Futures.await(keys.find(name));
             }
-            MasterKey key = services().keys().admit(name, KeyName.OF_S3);
+            MasterKey key = keys.admit(name, KeyName.OF_S3);
             if (key.home() == MasterKey.Home.KEYRING) {
-                directories.create(usedNames);
-                disk.createFile(mark);
-                directories.syncAbove(mark);
+                try (ObjectWriter empty = buckets.write(mark, WriteOptions.NONE)) {
+                    empty.commit();
+                }
             } else if (admitted.size() < MAX_ADMITTED) {
                 admitted.add(name);
             }
@@ -92,49 +107,39 @@ public final class ObjectKeys {
         }
     }
 
-    /** Returns what makes an {@link ObjectFile} of the content that is written to a staged file. */
-    UnaryOperator<ObjectWriter> formatOf(ObjectId object, @Nullable MasterKey master) throws IOException {
-        if (master == null) {
-            return PlainWriter::new;
-        }
+    @Override
+    public DataKey create(ObjectId object, String keyId) throws IOException {
+        return createUnder(find(keyId, Callers.DEFAULT_SCOPE), object);
+    }
+
+    private DataKey createUnder(MasterKey master, ObjectId object) throws IOException {
         try {
-            Envelopes.DataKey key = services().envelopes().create(master, contextOf(object), Authority.SERVER, SERVICE);
-            byte[] header = ObjectFile.headerOf(object, FORMAT.encode(key.wrapped()));
-            return file -> new EncryptingWriter(file, header, key.secret());
+            Envelopes.DataKey key = envelopes.create(master, contextOf(object), Authority.SERVER, SERVICE);
+            return new DataKey(key.secret(), FORMAT.encode(key.wrapped()));
         } catch (KeyException e) {
             throw new IOException(e);
         }
     }
 
-    /** Returns the content from an offset on. Closing that closes the file, and so does a failure. */
-    InputStream read(ObjectFile object, long offset, Consumer<MasterKey> authorizer) throws IOException {
+    @Override
+    public SecretKey unwrap(ObjectId object, byte[] wrapped) throws IOException {
         try {
-            WrappedKey dataKey = object.dataKey().orElse(null);
-            if (dataKey == null) {
-                return new FileStream(object.file(), offset, object.size());
-            }
-            authorizer.accept(dataKey.master());
-            return new DecryptingStream(object, unwrap(dataKey, object.id()), offset);
-        } catch (IOException | RuntimeException e) {
-            object.close();
-            throw e;
+            return envelopes.unwrap(decode(object, wrapped), contextOf(object), Authority.SERVER, SERVICE);
+        } catch (KeyException e) {
+            throw new IOException(e);
         }
     }
 
-    private SecretKey unwrap(WrappedKey dataKey, ObjectId object) throws IOException {
+    static WrappedKey decode(ObjectId object, byte[] wrapped) throws DestinationException {
         try {
-            return services().envelopes().unwrap(dataKey, contextOf(object), Authority.SERVER, SERVICE);
-        } catch (KeyException e) {
-            throw new IOException(e);
+            return FORMAT.decode("an object's data key", wrapped);
+        } catch (ExplainedException e) {
+            throw new DestinationException("Cannot read the data key of an object in the bucket " + object.bucket(), e);
         }
     }
 
     /** KMS logs the context, and records may choose an object's key, so the name goes there only as its hash. */
     static KeyContext contextOf(ObjectId object) {
         return new KeyContext("object", HexFormat.of().formatHex(ObjectFile.hashOf(object)));
-    }
-
-    private Services services() {
-        return requireNonNull(services, "The buckets were given no keys");
     }
 }

@@ -4,13 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.DestinationBuckets;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.VolatileState;
-import dev.millrace.store.disk.LocalDisk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

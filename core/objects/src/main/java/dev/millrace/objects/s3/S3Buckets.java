@@ -41,7 +41,7 @@ public final class S3Buckets implements Buckets {
     }
 
     @Override
-    public Optional<String> objectionTo(ObjectId name) {
+    public Optional<String> validate(ObjectId name) {
         // Clients and proxies take these for steps in a path.
         return Stream.of(name.key().split("/", -1)).anyMatch(segment -> segment.equals(".") || segment.equals(".."))
                 ? Optional.of("No part of a key can be '.' or '..'")

@@ -3,9 +3,9 @@ package dev.millrace.store.embedded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.PrivateFiles;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.store.StoreException;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.LocalDisk;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;

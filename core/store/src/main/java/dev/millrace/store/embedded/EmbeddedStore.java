@@ -2,6 +2,8 @@ package dev.millrace.store.embedded;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Logs;
@@ -10,8 +12,6 @@ import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.LocalDisk;
 import dev.millrace.store.segments.SegmentLogs;
 import dev.millrace.store.segments.SegmentSettings;
 import dev.millrace.store.sqlite.SqliteState;

@@ -2,11 +2,11 @@ package dev.millrace.store.embedded;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.store.LogId;
 import dev.millrace.store.State;
 import dev.millrace.store.StoreException;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.LocalDisk;
 import dev.millrace.store.segments.LogCheck;
 import dev.millrace.store.sqlite.SqliteState;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.base.disk.Disk;
 import dev.millrace.store.Entry;
 import dev.millrace.store.Receipt;
-import dev.millrace.store.disk.Disk;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.DiskFile;
+import dev.millrace.base.disk.OpenFiles;
 import dev.millrace.store.LogId;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
-import dev.millrace.store.disk.OpenFiles;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
 import java.nio.file.Path;

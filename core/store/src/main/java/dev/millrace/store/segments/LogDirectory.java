@@ -2,9 +2,9 @@ package dev.millrace.store.segments;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.OpenFiles;
 import dev.millrace.store.LogId;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.OpenFiles;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;

@@ -1,5 +1,6 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.base.disk.Disk;
 import dev.millrace.store.Entry;
 import dev.millrace.store.Extent;
 import dev.millrace.store.NoSuchLogException;
@@ -7,7 +8,6 @@ import dev.millrace.store.ReadResult;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
-import dev.millrace.store.disk.Disk;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;

@@ -3,6 +3,7 @@ package dev.millrace.store.segments;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.base.Threads;
+import dev.millrace.base.disk.Disk;
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.store.Entry;
@@ -14,7 +15,6 @@ import dev.millrace.store.ReadResult;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.RecordSink;
 import dev.millrace.store.StoreException;
-import dev.millrace.store.disk.Disk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;

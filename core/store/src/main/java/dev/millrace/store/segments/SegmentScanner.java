@@ -1,7 +1,7 @@
 package dev.millrace.store.segments;
 
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.DiskFile;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;

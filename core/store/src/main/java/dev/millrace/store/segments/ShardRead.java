@@ -1,12 +1,12 @@
 package dev.millrace.store.segments;
 
+import dev.millrace.base.disk.AlignedBuffer;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.DiskFile;
+import dev.millrace.base.disk.OpenFiles;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.RecordSink;
-import dev.millrace.store.disk.AlignedBuffer;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
-import dev.millrace.store.disk.OpenFiles;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -1,7 +1,7 @@
 package dev.millrace.store.segments;
 
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.OpenFiles;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.OpenFiles;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.PooledByteBufAllocator;
 import java.time.InstantSource;

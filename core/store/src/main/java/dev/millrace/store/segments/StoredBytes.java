@@ -1,8 +1,8 @@
 package dev.millrace.store.segments;
 
-import dev.millrace.store.disk.AlignedBuffer;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
+import dev.millrace.base.disk.AlignedBuffer;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.DiskFile;
 import io.netty.buffer.ByteBufAllocator;
 import java.io.Closeable;
 import java.io.IOException;

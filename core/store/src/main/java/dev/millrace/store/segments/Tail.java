@@ -1,9 +1,9 @@
 package dev.millrace.store.segments;
 
-import dev.millrace.store.disk.AlignedBuffer;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
-import dev.millrace.store.disk.OpenFiles;
+import dev.millrace.base.disk.AlignedBuffer;
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.DiskFile;
+import dev.millrace.base.disk.OpenFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.slf4j.Logger;

@@ -2,7 +2,7 @@ package dev.millrace.store.segments;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.store.disk.AlignedBuffer;
+import dev.millrace.base.disk.AlignedBuffer;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -6,13 +6,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Page;
 import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.StoredRecord;
 import dev.millrace.store.Transaction;
-import dev.millrace.store.disk.SimulatedDisk;
 import dev.millrace.store.segments.SegmentSettings;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -5,12 +5,12 @@ import static dev.millrace.store.StoredRecord.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.millrace.base.disk.Call;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Page;
 import dev.millrace.store.Receipt;
 import dev.millrace.store.StoredRecord;
-import dev.millrace.store.disk.Call;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,13 +3,13 @@ package dev.millrace.store.segments;
 import static dev.millrace.store.StoredRecord.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.StoredRecord;
-import dev.millrace.store.disk.SimulatedDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

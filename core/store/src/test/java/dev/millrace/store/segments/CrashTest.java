@@ -1,10 +1,10 @@
 package dev.millrace.store.segments;
 
-import static dev.millrace.store.disk.Fault.IO_ERROR;
+import static dev.millrace.base.disk.Fault.IO_ERROR;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.store.disk.Call;
-import dev.millrace.store.disk.Fault;
+import dev.millrace.base.disk.Call;
+import dev.millrace.base.disk.Fault;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;

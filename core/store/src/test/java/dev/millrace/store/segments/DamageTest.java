@@ -4,13 +4,13 @@ import static dev.millrace.store.StoredRecord.entry;
 import static dev.millrace.store.segments.CommitHeader.SECTOR_BYTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.base.disk.Disk;
+import dev.millrace.base.disk.DiskFile;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Page;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.StoredRecord;
-import dev.millrace.store.disk.Disk;
-import dev.millrace.store.disk.DiskFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

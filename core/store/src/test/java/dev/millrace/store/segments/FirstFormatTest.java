@@ -3,10 +3,10 @@ package dev.millrace.store.segments;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.millrace.base.disk.Call;
 import dev.millrace.store.LogId;
 import dev.millrace.store.ReadResult;
 import dev.millrace.store.StoredRecord;
-import dev.millrace.store.disk.Call;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -2,13 +2,13 @@ package dev.millrace.store.segments;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ManualClock;
 import dev.millrace.store.Page;
 import dev.millrace.store.StoredRecord;
-import dev.millrace.store.disk.SimulatedDisk;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -3,9 +3,9 @@ package dev.millrace.store.segments;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMinutes;
 
+import dev.millrace.base.disk.Call;
+import dev.millrace.base.disk.Fault;
 import dev.millrace.store.LogId;
-import dev.millrace.store.disk.Call;
-import dev.millrace.store.disk.Fault;
 import java.util.Random;
 
 /** What a {@link CrashRun} does while faults strike. */

@@ -122,7 +122,7 @@ public final class ObjectNames {
         // The version may yet gain digits.
         return sample.key().getBytes(UTF_8).length > MAX_KEY_BYTES - 8
                 ? Optional.of("A key has at most " + MAX_KEY_BYTES + " bytes")
-                : buckets.objectionTo(sample);
+                : buckets.validate(sample);
     }
 
     private ObjectId named(String start, Instant time, String seed, String extension) {

@@ -45,11 +45,9 @@ public record FailureDestinations(Lake lake, OutboundClient client, Endpoints en
     public Destination of(String arn) {
         Matcher bucket = BUCKET.matcher(arn);
         if (bucket.matches()) {
-            lake.buckets()
-                    .objectionTo(new ObjectId(bucket.group(1), "aws/lambda"))
-                    .ifPresent(objection -> {
-                        throw new IllegalArgumentException(objection);
-                    });
+            lake.buckets().validate(new ObjectId(bucket.group(1), "aws/lambda")).ifPresent(objection -> {
+                throw new IllegalArgumentException(objection);
+            });
             return (report, role) ->
                     write(lake.as(role).buckets(), new ObjectId(bucket.group(1), report.key()), report);
         }

@@ -107,7 +107,7 @@ final class BucketFileIO implements SupportsBulkOperations {
 
     private ObjectId idOf(String location) {
         ObjectId id = ObjectId.parse(location);
-        buckets.objectionTo(id).ifPresent(objection -> {
+        buckets.validate(id).ifPresent(objection -> {
             throw new IllegalArgumentException(location + ": " + objection);
         });
         return id;

@@ -4,16 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
-import dev.millrace.access.buckets.LocalBuckets;
 import dev.millrace.base.Scope;
+import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.WriteOptions;
+import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.store.Item;
 import dev.millrace.store.MemoryState;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
-import dev.millrace.store.disk.SimulatedDisk;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;

@@ -1,0 +1,83 @@
+package dev.millrace.objects.local;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.disk.Disk;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** The directories of the local buckets: each exists, durably, exactly while an object needs it. */
+final class Directories {
+    private final Disk disk;
+    private final Path root;
+
+    Directories(Disk disk, Path root) {
+        this.disk = disk;
+        this.root = root;
+    }
+
+    /** Creates a directory and those above it, the root included. They are not durable yet. */
+    void create(Path directory) throws IOException {
+        Optional<Disk.Attributes> found = disk.attributes(directory);
+        if (found.isEmpty()) {
+            create(parentOf(directory));
+            disk.createDirectory(directory);
+        } else if (!found.get().directory()) {
+            throw new FileAlreadyExistsException(directory.toString(), null, "a file is where a directory is needed");
+        }
+    }
+
+    /** Makes a path durable. That a directory exists proves nothing: the process that made it may have been killed. */
+    void syncAbove(Path path) throws IOException {
+        for (Path entry = path; entry.startsWith(root); entry = parentOf(entry)) {
+            disk.syncDirectory(parentOf(entry));
+        }
+    }
+
+    /** Deletes the empty directories above a path, but not its bucket. */
+    void pruneAbove(Path path) throws IOException {
+        try {
+            for (Path directory = parentOf(path); !parentOf(directory).equals(root); directory = parentOf(directory)) {
+                disk.delete(directory);
+            }
+        } catch (DirectoryNotEmptyException stillNeeded) {
+            // So are those above it.
+        }
+    }
+
+    /** Durably deletes a directory that holds no file. A crash may have left empty ones in it. */
+    void deleteEmpty(Path directory) throws IOException {
+        for (String name : disk.list(directory)) {
+            Path entry = directory.resolve(name);
+            if (disk.attributes(entry).filter(Disk.Attributes::directory).isPresent()) {
+                deleteEmpty(entry);
+            }
+        }
+        disk.delete(directory);
+        disk.syncDirectory(parentOf(directory));
+    }
+
+    /** Returns the buckets that exist, each with the time of its last change. */
+    static SortedMap<String, Instant> bucketsIn(Disk disk, Path root) throws IOException {
+        SortedMap<String, Instant> buckets = new TreeMap<>();
+        for (String name : disk.attributes(root).isPresent() ? disk.list(root) : List.<String>of()) {
+            if (LocalNames.isBucket(name)) {
+                disk.attributes(root.resolve(name))
+                        .filter(Disk.Attributes::directory)
+                        .ifPresent(bucket -> buckets.put(name, bucket.modified()));
+            }
+        }
+        return buckets;
+    }
+
+    static Path parentOf(Path path) {
+        return requireNonNull(path.getParent());
+    }
+}
