@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Destination;
+import dev.millrace.delivery.keys.Template;
 import dev.millrace.wire.AwsException;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -14,7 +15,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
-import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import software.amazon.awssdk.services.kinesis.model.S3CompressionType;
@@ -31,7 +31,7 @@ public final class KeyTemplate {
     private static final int MAX_EXPANDED_CHARS = 986;
 
     private final Map<String, String> names;
-    private final String stem;
+    private final Template stem;
     private final String extension;
 
     /** Throws AWS's error if the template breaks a rule. */
@@ -53,7 +53,7 @@ public final class KeyTemplate {
         if (!hasExtension && target.compression() != S3CompressionType.NONE) {
             throw invalid("must end with an extension variable when CompressionType is " + target.compression());
         }
-        stem = hasExtension ? template.substring(0, last.start()) : template;
+        stem = Template.parse(hasExtension ? template.substring(0, last.start()) : template, VARIABLE);
         extension = hasExtension && last.group(1) != null ? last.group(1) : extensionOf(target.compression());
         if (expandStem(Instant.EPOCH).length() + extension.length() > MAX_EXPANDED_CHARS) {
             throw invalid("must not expand to more than " + MAX_EXPANDED_CHARS + " characters");
@@ -65,13 +65,9 @@ public final class KeyTemplate {
     }
 
     private String expandStem(Instant time) {
-        return VARIABLE.matcher(stem)
-                .replaceAll(variable -> Matcher.quoteReplacement(
-                        TIMES.contains(variable.group(1))
-                                ? DateTimeFormatter.ofPattern(variable.group(1), Locale.ROOT)
-                                        .withZone(ZoneOffset.UTC)
-                                        .format(time)
-                                : requireNonNull(names.get(variable.group(1)))));
+        return stem.render((name, index) -> TIMES.contains(name)
+                ? DateTimeFormatter.ofPattern(name, Locale.ROOT).format(time.atZone(ZoneOffset.UTC))
+                : requireNonNull(names.get(name)));
     }
 
     private void checkSyntax(String template) {
@@ -83,18 +79,19 @@ public final class KeyTemplate {
         if (template.contains("//")) {
             throw invalid("must not contain consecutive slashes (//)");
         }
-        String literals = VARIABLE.matcher(template).replaceAll("_");
-        if (literals.contains("!{")) {
+        Template parsed = Template.parse(template, VARIABLE);
+        if (parsed.unclosed().isPresent()) {
             throw invalid("contains an unclosed variable placeholder");
         }
-        for (MatchResult variable : VARIABLE.matcher(template).results().toList()) {
-            if (!TIMES.contains(variable.group(1))
-                    && !names.containsKey(variable.group(1))
-                    && !EXTENSION.matcher(variable.group()).matches()) {
-                throw invalid("contains invalid variable: " + variable.group());
+        for (String name : parsed.placeholders()) {
+            String variable = "!{" + name + "}";
+            if (!TIMES.contains(name)
+                    && !names.containsKey(name)
+                    && !EXTENSION.matcher(variable).matches()) {
+                throw invalid("contains invalid variable: " + variable);
             }
         }
-        if (!LITERALS.matcher(literals).matches()) {
+        if (!parsed.literals().stream().allMatch(LITERALS.asMatchPredicate())) {
             throw invalid("may hold only letters, digits and ! - _ ' . * ( ) / = outside its variables");
         }
     }
