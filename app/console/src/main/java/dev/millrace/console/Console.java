@@ -1,6 +1,7 @@
 package dev.millrace.console;
 
 import dev.millrace.access.Actor;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.Reason;
 import dev.millrace.base.json.Jackson;
@@ -10,7 +11,6 @@ import dev.millrace.console.routing.Viewer;
 import dev.millrace.console.status.DeliveryErrors;
 import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.Refusal;
@@ -43,7 +43,7 @@ public final class Console {
             KinesisService kinesis,
             DeliveryMonitor deliveries,
             LeaseService leases,
-            Lake lake,
+            BucketAccess buckets,
             Schemas schemas) {}
 
     private interface View {
@@ -59,7 +59,11 @@ public final class Console {
         streams = new StreamViews(kinesis.catalog(), kinesis.activities(), store.keys(), store.clock());
         applications = new ApplicationViews(subjects.leases(), streams, store.logs(), store.clock());
         deliveries = new DeliveryViews(
-                subjects.deliveries(), new DeliveryErrors(kinesis.catalog(), store.keys()), subjects.lake(), payloads);
+                subjects.deliveries(),
+                new DeliveryErrors(kinesis.catalog(), store.keys()),
+                subjects.buckets(),
+                store.clock(),
+                payloads);
         records = new RecordBrowser(kinesis.catalog(), store, payloads);
     }
 

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.access.Actor;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.base.Reason;
 import dev.millrace.base.Scope;
@@ -22,7 +23,6 @@ import dev.millrace.delivery.engine.DeliveryLag;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.wire.AwsException;
@@ -31,6 +31,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -39,7 +40,12 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** What the console shows of channels, Firehose streams and triggers. Its methods may block. */
-record DeliveryViews(DeliveryMonitor deliveries, DeliveryErrors errors, Lake lake, Payloads payloads) {
+record DeliveryViews(
+        DeliveryMonitor deliveries,
+        DeliveryErrors errors,
+        BucketAccess buckets,
+        InstantSource clock,
+        Payloads payloads) {
     private static final int MAX_LETTERS = 50;
     // The largest record, in base64. The letter that passes it is the last one read.
     private static final int MAX_LETTER_BYTES = 16 << 20;
@@ -107,14 +113,14 @@ record DeliveryViews(DeliveryMonitor deliveries, DeliveryErrors errors, Lake lak
                 .noneMatch(written -> ObjectId.parse(written.place()).equals(object))) {
             throw new AwsException(404, "NotFound", object + " is not among the delivery's latest errors.");
         }
-        Buckets buckets = lake.as(viewer.in(delivery.scope().region())).buckets();
+        Buckets readable = buckets.as(viewer.in(delivery.scope().region()));
         ObjectMapper json = new ObjectMapper(JsonFactory.builder()
                 .streamReadConstraints(StreamReadConstraints.builder()
                         .maxDocumentLength(2L * MAX_LETTER_BYTES)
                         .maxTokenCount(100_000)
                         .build())
                 .build());
-        try (InputStream stored = buckets.read(object, 0);
+        try (InputStream stored = readable.read(object, 0);
                 MappingIterator<JsonNode> lines = json.readerFor(JsonNode.class)
                         .readValues(delivery.errorCompression().unwrap(stored))) {
             List<Letter> letters = new ArrayList<>();
@@ -170,8 +176,7 @@ record DeliveryViews(DeliveryMonitor deliveries, DeliveryErrors errors, Lake lak
                 delivery.destination(),
                 delivery.target(),
                 delivery.waitMillis(),
-                lag.map(found -> DeliveryMonitor.freshnessMillis(
-                                found, lake.clock().millis()))
+                lag.map(found -> DeliveryMonitor.freshnessMillis(found, clock.millis()))
                         .orElse(null),
                 lag.map(DeliveryLag::expiredRecords).orElse(0L),
                 report.deliveredRecords(),
@@ -194,7 +199,7 @@ record DeliveryViews(DeliveryMonitor deliveries, DeliveryErrors errors, Lake lak
     /** Records may choose the keys of objects, so those are for viewers who could list them. */
     private List<WrittenOutput> listable(Viewer viewer, DeliverySummary delivery, List<WrittenOutput> products) {
         Actor actor = viewer.in(delivery.scope().region());
-        BucketRights rights = new BucketRights(lake.buckets(), lake.state(), actor);
+        BucketRights rights = buckets.rightsOf(actor);
         return products.stream()
                 .filter(product -> {
                     try {

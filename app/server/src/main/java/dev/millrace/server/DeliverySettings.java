@@ -1,6 +1,6 @@
 package dev.millrace.server;
 
-import dev.millrace.iceberg.tables.ExternalCatalog;
+import dev.millrace.iceberg.catalog.ExternalCatalog;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import dev.millrace.outbound.functions.FunctionSettings;

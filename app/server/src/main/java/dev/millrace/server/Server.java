@@ -1,11 +1,12 @@
 package dev.millrace.server;
 
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.disk.LocalDisk;
-import dev.millrace.iceberg.tables.CatalogClients;
-import dev.millrace.iceberg.tables.ExternalCatalog;
-import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.catalog.CatalogClients;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.ExternalCatalog;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.objects.s3.S3Buckets;
@@ -39,7 +40,8 @@ public final class Server implements AutoCloseable {
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
     private final AtomicBoolean stopping = new AtomicBoolean();
-    private final Lake lake;
+    private final BucketAccess buckets;
+    private final Catalogs catalogs;
     private final HttpServer http;
     private final Certificate certificate;
     private final TestControls controls;
@@ -64,16 +66,16 @@ public final class Server implements AutoCloseable {
                     List.of(new PeriodicWork.Job(FileWatch.PERIOD, () -> security.refresh(certificate))))::close);
             ExternalCatalog catalog = settings.delivery().catalog();
             S3Settings s3 = settings.delivery().s3();
-            lake = new Lake(
-                    store.state(),
+            buckets = new BucketAccess(
                     s3 == null ? localBuckets(settings.data()) : new S3Buckets(s3, credentials),
-                    catalog == null ? null : new CatalogClients(catalog, credentials, realClock),
-                    settings.data(),
-                    store.clock(),
-                    security.access(),
-                    null);
-            Services services =
-                    new Services(settings, store, security, credentials, lake, realClock, stops::push, stopping::get);
+                    store.state(),
+                    security.access());
+            catalogs = new Catalogs(
+                    store.state(),
+                    buckets,
+                    catalog == null ? null : new CatalogClients(catalog, credentials, realClock));
+            Services services = new Services(
+                    settings, store, security, credentials, buckets, catalogs, realClock, stops::push, stopping::get);
             declare(new Reconciler(
                     settings.declarations(),
                     services.apis(),
@@ -105,8 +107,12 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    public Lake lake() {
-        return lake;
+    public Buckets buckets() {
+        return buckets.asServer();
+    }
+
+    public Catalogs catalogs() {
+        return catalogs;
     }
 
     public TestControls controls() {

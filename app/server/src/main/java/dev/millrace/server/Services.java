@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
 import dev.millrace.access.Labels;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.buckets.BucketLocation;
 import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.EncryptingStore;
@@ -39,8 +40,8 @@ import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.glue.catalog.MetastoreService;
 import dev.millrace.glue.registry.GlueService;
 import dev.millrace.glue.registry.Schemas;
+import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.iceberg.rest.CatalogProtocol;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.outbound.auth.OwnCredentials;
 import dev.millrace.outbound.auth.Signer;
@@ -99,7 +100,8 @@ final class Services {
     private final EncryptingStore store;
     private final Access access;
     private final Audit audit;
-    private final Lake lake;
+    private final BucketAccess buckets;
+    private final Catalogs catalogs;
     private final Consumer<Runnable> onStop;
     private final List<PeriodicWork.Job> housekeepingJobs = new ArrayList<>();
     private final Executor controlThreads;
@@ -125,14 +127,16 @@ final class Services {
             Store plainStore,
             Security security,
             OwnCredentials credentials,
-            Lake lake,
+            BucketAccess buckets,
+            Catalogs catalogs,
             InstantSource realClock,
             Consumer<Runnable> onStop,
             BooleanSupplier stopping) {
         this.settings = settings;
         this.access = security.access();
         this.audit = security.audit();
-        this.lake = lake;
+        this.buckets = buckets;
+        this.catalogs = catalogs;
         this.onStop = onStop;
         NodeMetrics node = new NodeMetrics(plainStore, settings.data());
         pools = new Pools(node, onStop);
@@ -147,7 +151,7 @@ final class Services {
         Jq jq = new Jq(settings.helperJava());
         Helpers helpers = new Helpers();
         store = security.encryptingStoreOver(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
-        if (lake.buckets() instanceof LocalBuckets local) {
+        if (buckets.asServer() instanceof LocalBuckets local) {
             ObjectKeys.install(local, store.keys(), store.envelopes());
         }
         controlThreads = pools.forCalls("control");
@@ -182,7 +186,13 @@ final class Services {
                 stopping);
 
         ChannelService channelService = new ChannelService(
-                engine, channels, lake, schemas, settings.delivery().longestWait(), pools.forSlowChannels());
+                engine,
+                channels,
+                buckets,
+                catalogs,
+                schemas,
+                settings.delivery().longestWait(),
+                pools.forSlowChannels());
         FirehoseService firehoseService = new FirehoseService(
                 store,
                 access,
@@ -201,7 +211,10 @@ final class Services {
                         new TopicSource(endpoints, credentials, checkpoints, store.clock())),
                 new Routes(
                         DestinationTypes.all(
-                                lake,
+                                buckets,
+                                catalogs,
+                                access,
+                                settings.data(),
                                 tables.metastore(),
                                 helpers,
                                 client,
@@ -212,14 +225,17 @@ final class Services {
                                 realClock),
                         new PipelineFactory(functions, jq, settings.firehose(), store.clock()),
                         settings.firehose(),
-                        lake,
-                        store.cluster(),
+                        buckets,
+                        new BucketLocation(store.state(), store.cluster(), buckets.asServer()),
+                        access,
+                        settings.data(),
+                        store.clock(),
                         new InlineSecrets(
                                 store,
                                 settings.kafka() == null || settings.security().keyring() != null)),
                 settings.firehose());
         if (settings.kafka() != null) {
-            new BucketLocation(store.state(), store.cluster(), lake.buckets())
+            new BucketLocation(store.state(), store.cluster(), buckets.asServer())
                     .admitNode(
                             () -> !channels.all().isEmpty()
                                     || !firehoseService.streams().all().isEmpty(),
@@ -228,7 +244,7 @@ final class Services {
         firehoseService.migrateSecrets();
         Triggers triggers = new Triggers(store.state(), checkpoints);
         TriggerService triggerService =
-                triggers(engine, triggers, functions, new FailureDestinations(lake, client, endpoints, signer));
+                triggers(engine, triggers, functions, new FailureDestinations(buckets, client, endpoints, signer));
         Scheduler scheduler = schedule(
                 () -> {
                     client.close();
@@ -258,7 +274,7 @@ final class Services {
                 new DeliveryMetrics(engine, monitor, settings.firehose().limits()),
                 pools.forMonitoring("metrics", 1));
         console = new Console(
-                new Console.Subjects(store, kinesis, monitor, companions.leases(), lake, schemas),
+                new Console.Subjects(store, kinesis, monitor, companions.leases(), buckets, schemas),
                 pools.forMonitoring("console", CONSOLE_THREADS));
         cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), monitor, settings.rates(), store.clock());
 
@@ -331,7 +347,7 @@ final class Services {
                 new AwsJsonProtocol(services, access),
                 new QueryProtocol(companions.queryApis(), access),
                 new RestJsonProtocol(lambda, access),
-                new CatalogProtocol(lake, settings.delivery().s3(), lakeThreads),
+                new CatalogProtocol(catalogs, access, settings.delivery().s3(), lakeThreads),
                 s3);
         return new BrowserGuard(
                 protocols,
@@ -342,7 +358,7 @@ final class Services {
     private Scheduler schedule(Runnable endCalls, Scheduler.Lane... lanes) {
         Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
         // These come before the deliveries are drained, and so end their calls to a service that hangs.
-        onStop.accept(lake.buckets()::close);
+        onStop.accept(buckets.asServer()::close);
         onStop.accept(endCalls);
         // The other chores may wait long for the store, and must not hold up a delivery.
         pools.start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
@@ -350,7 +366,7 @@ final class Services {
     }
 
     private HttpHandler s3Protocol() {
-        if (lake.buckets() instanceof LocalBuckets local) {
+        if (buckets.asServer() instanceof LocalBuckets local) {
             S3Protocol served = new S3Protocol(local, store.state(), access, store.clock(), lakeThreads);
             housekeepingJobs.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
             return served;

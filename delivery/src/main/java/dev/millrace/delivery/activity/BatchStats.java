@@ -1,10 +1,9 @@
 package dev.millrace.delivery.activity;
 
 import dev.millrace.base.metrics.Amount;
-
 import dev.millrace.base.metrics.Volume;
+import dev.millrace.iceberg.catalog.TableName;
 import dev.millrace.iceberg.tables.DeliveryTable;
-import dev.millrace.iceberg.tables.TableName;
 import dev.millrace.objects.ObjectId;
 import java.util.ArrayList;
 import java.util.Collection;

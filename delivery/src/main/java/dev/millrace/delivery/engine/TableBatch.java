@@ -1,16 +1,13 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.base.metrics.Amount;
+import dev.millrace.iceberg.catalog.TableName;
+import dev.millrace.iceberg.tables.DeliveryTable;
 import dev.millrace.iceberg.tables.TableAppend;
 import dev.millrace.iceberg.tables.TableBatchId;
-import java.util.Optional;
-
-import dev.millrace.base.metrics.Amount;
-import dev.millrace.iceberg.tables.DeliveryTable;
-import dev.millrace.iceberg.tables.TableName;
 import java.io.IOException;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.UUID;
+import java.util.Optional;
 
 /** A batch, or its share for one table, as that table takes it. The ledger hears of the commit. */
 public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter recounter, Runnable onFilesWhole) {
@@ -37,7 +34,8 @@ public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter 
                 append.finishFiles();
                 onFilesWhole.run();
                 TableAppend.Outcome outcome = append.commit(refused);
-                Optional.ofNullable(outcome.snapshot()).ifPresent(commit -> batch.ledger().committed(table, commit));
+                Optional.ofNullable(outcome.snapshot())
+                        .ifPresent(commit -> batch.ledger().committed(table, commit));
                 earlier = outcome.earlierCommit();
             }
             if (earlier != null) {
@@ -56,6 +54,13 @@ public record TableBatch(Batch batch, TableName table, Feeder feeder, Recounter 
     }
 
     private TableBatchId id() {
-        return new TableBatchId(batch.id(), batch.number(), batch.isKnownByNumber(), batch.isReplay(), batch.job().label(), batch::checkWanted, batch::requireCurrent);
+        return new TableBatchId(
+                batch.id(),
+                batch.number(),
+                batch.isKnownByNumber(),
+                batch.isReplay(),
+                batch.job().label(),
+                batch::checkWanted,
+                batch::requireCurrent);
     }
 }

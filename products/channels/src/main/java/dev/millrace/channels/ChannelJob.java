@@ -1,6 +1,7 @@
 package dev.millrace.channels;
 
 import dev.millrace.access.Actor;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.Arn;
 import dev.millrace.base.Reason;
 import dev.millrace.base.UnusableDestinationException;
@@ -24,7 +25,8 @@ import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.objects.Buckets;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
@@ -61,7 +63,13 @@ final class ChannelJob implements Job {
      * @param slowThreads run the channels whose sinks are slow, so that those hold up only each other
      */
     record Context(
-            Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait, Executor slowThreads) {}
+            Engine engine,
+            Channels channels,
+            BucketAccess buckets,
+            Catalogs catalogs,
+            Schemas schemas,
+            Duration longestWait,
+            Executor slowThreads) {}
 
     ChannelJob(Context context, ChannelArn arn) {
         this.context = context;
@@ -266,16 +274,18 @@ final class ChannelJob implements Job {
     }
 
     private ChannelSink newSink(Channel channel) throws IOException {
-        Lake lake = context.lake().as(roleOf(channel));
+        Actor role = roleOf(channel);
+        Buckets buckets = context.buckets().as(role);
         Destination.ObjectTarget objects = channel.definition().destination().objects();
         if (objects != null) {
-            return new ObjectSink(lake.buckets(), channel, objects);
+            return new ObjectSink(buckets, channel, objects);
         }
         PinnedSchema schema = context.channels()
                 .schemaOf(arn)
                 .orElseThrow(() -> new UnusableDestinationException(
                         "The schema " + channel.definition().input().schemaArn()
                                 + " does not exist, or has no version that is available"));
-        return new TableSink(lake, context.schemas(), channel, schema);
+        return new TableSink(
+                context.catalogs(), buckets, role, context.engine().scratch(), context.schemas(), channel, schema);
     }
 }

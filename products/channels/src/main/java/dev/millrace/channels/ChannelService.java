@@ -1,5 +1,6 @@
 package dev.millrace.channels;
 
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.buckets.BucketLocation;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
@@ -10,7 +11,7 @@ import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.StreamArn;
@@ -34,8 +35,14 @@ public final class ChannelService implements Scheduler.Roster {
 
     /** No record waits longer than {@code longestWait}, whatever its channel's freshness. Channels with a large pattern run on {@code slowThreads}. */
     public ChannelService(
-            Engine engine, Channels channels, Lake lake, Schemas schemas, Duration longestWait, Executor slowThreads) {
-        context = new ChannelJob.Context(engine, channels, lake, schemas, longestWait, slowThreads);
+            Engine engine,
+            Channels channels,
+            BucketAccess buckets,
+            Catalogs catalogs,
+            Schemas schemas,
+            Duration longestWait,
+            Executor slowThreads) {
+        context = new ChannelJob.Context(engine, channels, buckets, catalogs, schemas, longestWait, slowThreads);
     }
 
     public void route(KinesisService kinesis, Dispatcher dispatcher, Duration transitionTime) {
@@ -44,13 +51,13 @@ public final class ChannelService implements Scheduler.Roster {
                 kinesis.catalog(),
                 context.channels(),
                 context.schemas(),
-                context.lake().buckets(),
+                context.buckets().asServer(),
                 new ChannelRights(
                         context.engine().access(), context.engine().store().keys()),
                 new BucketLocation(
-                        context.lake().state(),
+                        context.engine().store().state(),
                         context.engine().store().cluster(),
-                        context.lake().buckets()),
+                        context.buckets().asServer()),
                 clock,
                 transitionTime);
         ChannelCalls calls =

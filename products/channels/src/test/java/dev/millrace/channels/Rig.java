@@ -3,6 +3,7 @@ package dev.millrace.channels;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.Digests;
 import dev.millrace.base.Scope;
 import dev.millrace.base.disk.Disk;
@@ -20,14 +21,12 @@ import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Engines;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.tables.CatalogSession;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.iceberg.tables.TableName;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.TableName;
+import dev.millrace.iceberg.catalog.Warehouse;
 import dev.millrace.iceberg.tables.TableRows;
-import dev.millrace.iceberg.tables.Warehouse;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
-import dev.millrace.objects.WriteOptions;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
@@ -130,7 +129,8 @@ final class Rig implements AutoCloseable {
     private final Transitions transitions;
     private final Channels channels;
     private Engine engine;
-    private Lake lake;
+    private BucketAccess buckets;
+    private Catalogs catalogs;
     private ChannelJob job;
 
     enum Target {
@@ -247,17 +247,18 @@ final class Rig implements AutoCloseable {
     void restart() throws IOException {
         disk.restart();
         engine = Engines.on(store, catalog, new Checkpoints(store), scratch, batchBytes);
-        lake = new Lake(
-                store.state(),
-                withOutages(new LocalBuckets(disk, ROOT.resolve("buckets"))),
-                null,
-                scratch,
-                store.clock(),
-                engine.access(),
-                null);
+        buckets = new BucketAccess(
+                withOutages(new LocalBuckets(disk, ROOT.resolve("buckets"))), store.state(), engine.access());
+        catalogs = new Catalogs(store.state(), buckets, null);
         job = new ChannelJob(
                 new ChannelJob.Context(
-                        engine, channels, lake, new Schemas(store.state()), Duration.ofDays(1), Runnable::run),
+                        engine,
+                        channels,
+                        buckets,
+                        catalogs,
+                        new Schemas(store.state()),
+                        Duration.ofDays(1),
+                        Runnable::run),
                 arn);
     }
 
@@ -368,14 +369,14 @@ final class Rig implements AutoCloseable {
 
     List<ObjectId> files(String bucket) throws IOException {
         List<ObjectId> files = new ArrayList<>();
-        lake.buckets().forEach(new ObjectId(bucket, ""), files::add);
+        buckets.asServer().forEach(new ObjectId(bucket, ""), files::add);
         return files;
     }
 
     List<String> lines(List<ObjectId> objects) throws IOException {
         List<String> lines = new ArrayList<>();
         for (ObjectId object : objects) {
-            try (InputStream content = lake.buckets().read(object, 0)) {
+            try (InputStream content = buckets.asServer().read(object, 0)) {
                 lines.addAll(new String(content.readAllBytes(), UTF_8).lines().toList());
             }
         }
@@ -393,7 +394,7 @@ final class Rig implements AutoCloseable {
 
     /** As another engine sees it. */
     Table table() {
-        return new CatalogSession(lake, TABLE.warehouse(), WriteOptions.NONE)
+        return catalogs.openAsServer(TABLE.warehouse())
                 .catalog()
                 .loadTable(TableIdentifier.of(TABLE.namespace(), TABLE.table()));
     }

@@ -1,5 +1,7 @@
 package dev.millrace.firehose;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.firehose.destination.ColumnarMemory;
 import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.http.HttpType;
@@ -11,11 +13,12 @@ import dev.millrace.firehose.search.SearchType;
 import dev.millrace.firehose.snowflake.SnowflakeType;
 import dev.millrace.firehose.splunk.SplunkType;
 import dev.millrace.glue.catalog.Metastore;
-import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.OutboundClient;
+import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 
@@ -25,7 +28,10 @@ public final class DestinationTypes {
 
     /** {@code clock} is service time, which tests can move. {@code realClock} dates the tokens that other servers check. */
     public static List<DestinationType> all(
-            Lake lake,
+            BucketAccess buckets,
+            Catalogs catalogs,
+            Access access,
+            Path scratch,
             Metastore metastore,
             Helpers helpers,
             OutboundClient client,
@@ -37,8 +43,8 @@ public final class DestinationTypes {
         Runtime runtime = Runtime.getRuntime();
         ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
         return List.of(
-                new S3Type(lake, metastore, memory, helpers),
-                new IcebergType(lake, memory),
+                new S3Type(buckets, metastore, memory, helpers),
+                new IcebergType(catalogs, buckets, access, scratch, clock, memory),
                 new HttpType(client, endpoints, secrets, clock),
                 new SearchType(SearchType.Flavour.OPENSEARCH, client, endpoints, signer, clock),
                 new SearchType(SearchType.Flavour.ELASTICSEARCH, client, endpoints, signer, clock),

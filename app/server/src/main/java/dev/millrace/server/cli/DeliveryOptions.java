@@ -1,10 +1,9 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.OptionValues;
-
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.iceberg.tables.ExternalCatalog;
+import dev.millrace.cli.options.OptionValues;
+import dev.millrace.iceberg.catalog.ExternalCatalog;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.outbound.endpoints.RemoteSettings;
 import dev.millrace.outbound.functions.FunctionSettings;

@@ -1,7 +1,6 @@
 package dev.millrace.server.cli;
 
 import dev.millrace.cli.options.HelpOption;
-
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
@@ -72,7 +71,9 @@ final class DemoCommand implements Callable<Integer> {
                         "millrace-stop"));
         new Demo(
                         URI.create("http://127.0.0.1:" + server.port()),
-                        server.lake(),
+                        server.buckets(),
+                        server.catalogs(),
+                        realClock,
                         spec.commandLine().getOut())
                 .run(data.resolve("buckets"));
         Thread.currentThread().join();

@@ -3,17 +3,18 @@ package dev.millrace.server.demo;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.iceberg.tables.CatalogSession;
-import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.catalog.CatalogSession;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.Warehouse;
 import dev.millrace.iceberg.tables.TableRows;
-import dev.millrace.iceberg.tables.Warehouse;
+import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
-import dev.millrace.objects.WriteOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -44,21 +45,25 @@ public final class Demo {
 
     private final URI endpoint;
     private final Calls calls;
-    private final Lake lake;
+    private final Buckets buckets;
+    private final Catalogs catalogs;
+    private final InstantSource clock;
     private final PrintWriter out;
 
-    public Demo(URI endpoint, Lake lake, PrintWriter out) {
+    public Demo(URI endpoint, Buckets buckets, Catalogs catalogs, InstantSource clock, PrintWriter out) {
         this.endpoint = endpoint;
         this.calls = new Calls(endpoint);
-        this.lake = lake;
+        this.buckets = buckets;
+        this.catalogs = catalogs;
+        this.clock = clock;
         this.out = out;
     }
 
-    /** {@code buckets} is the directory of the server's local buckets. */
-    public void run(Path buckets) throws IOException, InterruptedException {
+    /** {@code directory} is the directory of the server's local buckets. */
+    public void run(Path directory) throws IOException, InterruptedException {
         out.println("Millrace is listening on " + endpoint);
         create();
-        List<String> events = Orders.before(lake.clock().instant());
+        List<String> events = Orders.before(clock.instant());
         calls.kinesis(
                 "PutRecords",
                 Map.of(
@@ -85,7 +90,7 @@ public final class Demo {
                   SELECT item, sum(quantity * price) FROM '%s/demo-lake/shop/orders/*/data/*/*.parquet' GROUP BY item;
 
                 The server runs until Ctrl-C, which deletes the demo's data.
-                """, endpoint, buckets.toString().replace("'", "''"));
+                """, endpoint, directory.toString().replace("'", "''"));
     }
 
     private void create() throws IOException, InterruptedException {
@@ -102,7 +107,7 @@ public final class Demo {
     }
 
     private void showRows() throws IOException {
-        try (CatalogSession session = new CatalogSession(lake, Warehouse.parse(TABLE_BUCKET), WriteOptions.NONE)) {
+        try (CatalogSession session = catalogs.openAsServer(Warehouse.parse(TABLE_BUCKET))) {
             Table table = session.catalog().loadTable(TableIdentifier.of("shop", "orders"));
             Map<String, String> summary = table.currentSnapshot().summary();
             out.printf(
@@ -124,8 +129,8 @@ public final class Demo {
 
     private void showDeadLetters() throws IOException {
         out.printf("%nThe records that did not fit are reported in s3://%s:%n%n", DEAD_LETTER_BUCKET);
-        lake.buckets().forEach(new ObjectId(DEAD_LETTER_BUCKET, ""), object -> {
-            try (InputStream letters = lake.buckets().read(object, 0)) {
+        buckets.forEach(new ObjectId(DEAD_LETTER_BUCKET, ""), object -> {
+            try (InputStream letters = buckets.read(object, 0)) {
                 for (String line :
                         new String(letters.readAllBytes(), UTF_8).lines().toList()) {
                     JsonNode letter = Calls.parse(line);

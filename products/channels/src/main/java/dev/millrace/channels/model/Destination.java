@@ -1,6 +1,6 @@
 package dev.millrace.channels.model;
 
-import dev.millrace.iceberg.tables.TableName;
+import dev.millrace.iceberg.catalog.TableName;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelDestinationType;
 import software.amazon.awssdk.services.kinesis.model.S3CompressionType;

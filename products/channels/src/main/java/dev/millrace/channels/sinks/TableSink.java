@@ -2,6 +2,7 @@ package dev.millrace.channels.sinks;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.access.Actor;
 import dev.millrace.base.Arn;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
@@ -10,12 +11,14 @@ import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.TableBatch;
 import dev.millrace.glue.registry.SchemaArn;
 import dev.millrace.glue.registry.Schemas;
+import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.iceberg.rows.JsonRows;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.iceberg.tables.OwnTable;
+import dev.millrace.iceberg.tables.ManagedTable;
+import dev.millrace.objects.Buckets;
 import dev.millrace.objects.WriteOptions;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,10 +33,17 @@ public final class TableSink implements ChannelSink {
     private final Destination.TableTarget target;
     private final PinnedSchema pinned;
     private final JsonRows rows;
-    private final OwnTable table;
+    private final ManagedTable table;
     private final DeadLetterQueue deadLetters;
 
-    public TableSink(Lake lake, Schemas schemas, Channel channel, PinnedSchema pinned) {
+    public TableSink(
+            Catalogs catalogs,
+            Buckets buckets,
+            Actor role,
+            Path scratch,
+            Schemas schemas,
+            Channel channel,
+            PinnedSchema pinned) {
         Destination destination = channel.definition().destination();
         this.schemas = schemas;
         this.input = channel.definition().input();
@@ -41,9 +51,15 @@ public final class TableSink implements ChannelSink {
         this.pinned = pinned;
         this.rows = new JsonRows(pinned.definition(), target.partitionColumn());
         rows.flaws().forEach(flaw -> LOG.warn("{} does not enforce all of its schema: {}", channel.jobName(), flaw));
-        this.table = new OwnTable(
-                lake, target.name(), channel.arn().uuid(), rows, new WriteOptions(null, null, destination.kmsKeyId()));
-        this.deadLetters = new DeadLetterQueue(lake.buckets(), channel);
+        this.table = new ManagedTable(
+                catalogs,
+                role,
+                scratch,
+                target.name(),
+                channel.arn().uuid(),
+                rows,
+                new WriteOptions(null, null, destination.kmsKeyId()));
+        this.deadLetters = new DeadLetterQueue(buckets, channel);
     }
 
     @Override
@@ -73,12 +89,13 @@ public final class TableSink implements ChannelSink {
                         target.name(),
                         intake -> deadLetters.sift(batch, data -> intake.add(unwrap.apply(data))),
                         refused -> deadLetters.recount(batch, refused),
-                        () -> {}).appendTo(table.forAppends());
+                        () -> {})
+                .appendTo(table);
     }
 
     @Override
     public void abandon(Batch batch) throws IOException {
-        TableBatch.toAbandon(batch, target.name()).abandonIn(table.forAppends());
+        TableBatch.toAbandon(batch, target.name()).abandonIn(table);
         deadLetters.discardUnfinished(batch);
     }
 }

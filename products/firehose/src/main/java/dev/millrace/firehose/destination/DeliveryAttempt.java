@@ -1,15 +1,14 @@
 package dev.millrace.firehose.destination;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.DestinationException;
-import dev.millrace.base.spill.ScratchFile;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.base.metrics.Amount;
+import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.scheduling.RetryLater;
@@ -21,13 +20,14 @@ import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.ErrorReport;
 import dev.millrace.firehose.output.Failure;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.ObjectId;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -40,7 +40,8 @@ public final class DeliveryAttempt {
     private final Batch batch;
     private final PinnedConfig terms;
     private final Bucket bucket;
-    private final Lake lake;
+    private final Path scratch;
+    private final InstantSource clock;
     private final DeliveryStream stream;
     private final Settings bucketSettings;
     private final Map<String, Tries> tries;
@@ -52,7 +53,13 @@ public final class DeliveryAttempt {
 
     /** {@code tries} must last as long as the batch. */
     public DeliveryAttempt(
-            Batch batch, PinnedConfig terms, DeliveryStream stream, Lake lake, Map<String, Tries> tries) {
+            Batch batch,
+            PinnedConfig terms,
+            DeliveryStream stream,
+            BucketAccess buckets,
+            Path scratch,
+            InstantSource clock,
+            Map<String, Tries> tries) {
         this.batch = batch;
         this.terms = terms;
         // The key and the role are always the latest, since a wrong one may be what holds the batch up.
@@ -60,8 +67,9 @@ public final class DeliveryAttempt {
         this.bucketSettings = terms.bucket()
                 .with(ENCRYPTION, latest.member(ENCRYPTION))
                 .withText("RoleARN", stream.destination().bucket().roleArn());
-        this.bucket = new Bucket(lake, bucketSettings.as(BucketSettings.class), stream.arn(), terms.version());
-        this.lake = lake;
+        this.bucket = new Bucket(buckets, bucketSettings.as(BucketSettings.class), stream.arn(), terms.version());
+        this.scratch = scratch;
+        this.clock = clock;
         this.stream = stream;
         this.tries = tries;
     }
@@ -103,7 +111,7 @@ public final class DeliveryAttempt {
     }
 
     public long nowMillis() {
-        return lake.clock().millis();
+        return clock.millis();
     }
 
     /** Returns the unfinished parts that hold records for the destination. */
@@ -186,7 +194,7 @@ public final class DeliveryAttempt {
 
     /** Begins an object of the error output. The same seed gives the same key. */
     public ErrorReport report(String type, Instant time, String seed) {
-        return new ErrorReport(bucket, bucket.errorsOf(type, time, seed), batch, lake);
+        return new ErrorReport(bucket, bucket.errorsOf(type, time, seed), batch, scratch, clock);
     }
 
     /** Counts the records of a {@link #report} that an earlier attempt wrote, which would otherwise count as delivered. */
@@ -194,7 +202,8 @@ public final class DeliveryAttempt {
         ObjectId object = bucket.errorsOf(type, time, seed);
         Amount.Counter failed = new Amount.Counter();
         try (InputStream stored = bucket.read(object);
-                JsonParser lines = Jackson.FACTORY.createParser(bucket.compression().unwrap(stored))) {
+                JsonParser lines =
+                        Jackson.FACTORY.createParser(bucket.compression().unwrap(stored))) {
             while (lines.nextToken() != null) {
                 if (lines.hasToken(JsonToken.VALUE_STRING) && "rawData".equals(lines.currentName())) {
                     failed.add(lines.readBinaryValue(OutputStream.nullOutputStream()));
@@ -205,7 +214,7 @@ public final class DeliveryAttempt {
     }
 
     public ScratchFile newScratchFile() throws IOException {
-        return new ScratchFile(lake.scratch());
+        return new ScratchFile(scratch);
     }
 
     private static Consumer<SourceRecord> unchecked(Handler handler) {

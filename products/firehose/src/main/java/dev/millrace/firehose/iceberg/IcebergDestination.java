@@ -2,6 +2,9 @@ package dev.millrace.firehose.iceberg;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.Actor;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
@@ -22,18 +25,21 @@ import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.ErrorReport;
 import dev.millrace.firehose.output.Failure;
 import dev.millrace.firehose.processing.BufferSelector;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.TableAbsentException;
+import dev.millrace.iceberg.catalog.TableName;
+import dev.millrace.iceberg.catalog.Warehouse;
 import dev.millrace.iceberg.tables.DeliveryTable;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.iceberg.tables.Leftovers;
-import dev.millrace.iceberg.tables.TableAbsentException;
+import dev.millrace.iceberg.tables.PendingCleanup;
 import dev.millrace.iceberg.tables.TableAppend;
-import dev.millrace.iceberg.tables.TableName;
-import dev.millrace.iceberg.tables.Warehouse;
+import dev.millrace.iceberg.tables.UserTable;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.WriteOptions;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -55,21 +61,37 @@ final class IcebergDestination implements Destination {
 
     private final DeliveryStream stream;
     private final Tables tables;
-    private final Lake lake;
+    private final Catalogs catalogs;
+    private final BucketAccess buckets;
+    private final Access access;
+    private final Path scratch;
+    private final InstantSource clock;
     private final ColumnarMemory memory;
     private final Retrying retrying;
 
     // The tables that have been there. Only a table that exists gets in, which bounds it.
     private final Set<TableName> found = new HashSet<>();
-    private final Leftovers leftovers = new Leftovers();
+    private final PendingCleanup leftovers = new PendingCleanup();
     private long waitsForUnknownFromMillis = Long.MIN_VALUE;
 
-    IcebergDestination(DeliveryStream stream, Tables tables, Lake lake, ColumnarMemory memory) {
+    IcebergDestination(
+            DeliveryStream stream,
+            Tables tables,
+            Catalogs catalogs,
+            BucketAccess buckets,
+            Access access,
+            Path scratch,
+            InstantSource clock,
+            ColumnarMemory memory) {
         this.stream = stream;
         this.tables = tables;
-        this.lake = lake;
+        this.catalogs = catalogs;
+        this.buckets = buckets;
+        this.access = access;
+        this.scratch = scratch;
+        this.clock = clock;
         this.memory = memory;
-        this.retrying = new Retrying(stream.destination(), lake.clock());
+        this.retrying = new Retrying(stream.destination(), clock);
     }
 
     @Override
@@ -155,7 +177,7 @@ final class IcebergDestination implements Destination {
         Settings settings = among.errorPrefixOf(table)
                 .map(prefix -> bucket.withText("ErrorOutputPrefix", prefix))
                 .orElse(bucket);
-        return new Bucket(lake, settings.as(BucketSettings.class), stream.arn(), version);
+        return new Bucket(buckets, settings.as(BucketSettings.class), stream.arn(), version);
     }
 
     /** The parts of a batch that are for one table. */
@@ -300,10 +322,12 @@ final class IcebergDestination implements Destination {
         }
 
         private DeliveryTable target() {
-            Lake asRole = lake.asRole(
+            Actor role = access.ofRole(
                     stream.destination().common().role(), stream.arn().scope());
-            return DeliveryTable.ofAnother(
-                    asRole,
+            return new UserTable(
+                    catalogs,
+                    role,
+                    scratch,
                     table,
                     isNamedOnlyByRecords() ? loggedName() : null,
                     stream.id(),
@@ -312,7 +336,7 @@ final class IcebergDestination implements Destination {
         }
 
         private ErrorReport report(String kind) {
-            return new ErrorReport(errors, objectOf(kind), shipment.batch(), lake);
+            return new ErrorReport(errors, objectOf(kind), shipment.batch(), scratch, clock);
         }
 
         private ObjectId objectOf(String kind) {

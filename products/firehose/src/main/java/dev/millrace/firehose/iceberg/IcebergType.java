@@ -1,5 +1,7 @@
 package dev.millrace.firehose.iceberg;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.firehose.destination.ColumnarMemory;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
@@ -8,15 +10,23 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.iceberg.tables.TableLookup;
-import dev.millrace.iceberg.tables.TableName;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.TableName;
+import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import software.amazon.awssdk.services.firehose.model.DestinationTableConfiguration;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Iceberg tables that exist already, in the embedded catalog or an external one. Records are only ever inserted. */
-public record IcebergType(Lake lake, ColumnarMemory memory) implements DestinationType {
+public record IcebergType(
+        Catalogs catalogs,
+        BucketAccess buckets,
+        Access access,
+        Path scratch,
+        InstantSource clock,
+        ColumnarMemory memory)
+        implements DestinationType {
     @Override
     public String name() {
         return "Iceberg";
@@ -58,7 +68,7 @@ public record IcebergType(Lake lake, ColumnarMemory memory) implements Destinati
                         || processors.has(ProcessorType.LAMBDA)
                         || processors.has(ProcessorType.METADATA_EXTRACTION),
                 "A single default destination table configuration must be provided when both Lambda and MetadataExtraction processors are not provided");
-        return new IcebergDestination(stream, tables, lake, memory);
+        return new IcebergDestination(stream, tables, catalogs, buckets, access, scratch, clock, memory);
     }
 
     /** As on AWS, a table that the role may not see gets the same answer as one that does not exist. */
@@ -70,8 +80,7 @@ public record IcebergType(Lake lake, ColumnarMemory memory) implements Destinati
                 .listedNames().stream().filter(name -> !known.contains(name)).toList();
         String role = stream.destination().common().role();
         FirehoseErrors.require(
-                !TableLookup.anyIsMissing(
-                        lake, lake.access().ofRole(role, stream.arn().scope()), added),
+                !catalogs.anyIsMissing(access.ofRole(role, stream.arn().scope()), added),
                 "Role " + role
                         + " is not authorized to perform: glue:GetTable for the given table or the table does not exist.");
     }

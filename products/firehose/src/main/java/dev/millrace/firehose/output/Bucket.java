@@ -1,10 +1,10 @@
 package dev.millrace.firehose.output;
 
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
@@ -34,13 +34,13 @@ public final class Bucket {
     }
 
     /** It is used as the role of its settings. Throws AWS's error if they break its rules. */
-    public Bucket(Lake lake, BucketSettings settings, FirehoseArn stream, long version) {
+    public Bucket(BucketAccess buckets, BucketSettings settings, FirehoseArn stream, long version) {
         BucketSettings.Encryption encryption = settings.encryptionConfiguration();
         FirehoseErrors.require(
                 encryption.kmsEncryptionConfig().isPresent()
                         != encryption.noEncryptionConfig().isPresent(),
                 "EncryptionConfiguration must have exactly one of NoEncryptionConfig and KMSEncryptionConfig");
-        this.buckets = lake.asRole(settings.roleArn(), stream.scope()).buckets();
+        this.buckets = buckets.asRole(settings.roleArn(), stream.scope());
         this.names = new ObjectNames(settings, stream.name(), version);
         this.compression = Compression.of(settings);
         this.kmsKey = encryption

@@ -1,14 +1,15 @@
 package dev.millrace.firehose.output;
 
 import dev.millrace.base.DestinationException;
-import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.base.metrics.Amount;
+import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.source.SourceRecord;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.ObjectId;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
 import org.jspecify.annotations.Nullable;
 
 /** One object of the error output in the making. It waits in a scratch file, and is written only if it has a line. */
@@ -16,16 +17,18 @@ public final class ErrorReport implements Closeable {
     private final Bucket bucket;
     private final ObjectId object;
     private final Batch batch;
-    private final Lake lake;
+    private final Path scratch;
+    private final InstantSource clock;
     private final Amount.Counter failed = new Amount.Counter();
     private @Nullable ScratchFile lines;
     private String type = "";
 
-    public ErrorReport(Bucket bucket, ObjectId object, Batch batch, Lake lake) {
+    public ErrorReport(Bucket bucket, ObjectId object, Batch batch, Path scratch, InstantSource clock) {
         this.bucket = bucket;
         this.object = object;
         this.batch = batch;
-        this.lake = lake;
+        this.scratch = scratch;
+        this.clock = clock;
     }
 
     /** Whether an earlier attempt at the batch has written it. */
@@ -44,11 +47,11 @@ public final class ErrorReport implements Closeable {
 
     public void add(SourceRecord record, Failure failure) throws IOException {
         if (lines == null) {
-            lines = new ScratchFile(lake.scratch());
+            lines = new ScratchFile(scratch);
         }
         type = failure.type();
         failed.add(record.data().remaining());
-        lines.out().write(failure.lineFor(record, lake.clock().millis()));
+        lines.out().write(failure.lineFor(record, clock.millis()));
     }
 
     public void commit() throws IOException {

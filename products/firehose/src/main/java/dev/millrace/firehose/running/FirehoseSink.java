@@ -1,5 +1,7 @@
 package dev.millrace.firehose.running;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.DestinationException;
 import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.engine.Sink;
@@ -11,9 +13,10 @@ import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.s3.S3Type;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.ObjectId;
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -25,7 +28,9 @@ final class FirehoseSink implements Sink {
 
     private final DeliveryStream stream;
     private final Destination destination;
-    private final Lake lake;
+    private final BucketAccess buckets;
+    private final Path scratch;
+    private final InstantSource clock;
     private final RolePermissions grants;
     private final long bufferBytes;
     private final boolean delimits;
@@ -33,11 +38,21 @@ final class FirehoseSink implements Sink {
     private final Map<String, Tries> tries = new ConcurrentHashMap<>();
     private @Nullable UUID triedBatch;
 
-    FirehoseSink(DeliveryStream stream, Destination destination, Lake lake, long bufferBytes, boolean delimits) {
+    FirehoseSink(
+            DeliveryStream stream,
+            Destination destination,
+            BucketAccess buckets,
+            Access access,
+            Path scratch,
+            InstantSource clock,
+            long bufferBytes,
+            boolean delimits) {
         this.stream = stream;
         this.destination = destination;
-        this.lake = lake;
-        this.grants = new RolePermissions(lake.access(), stream);
+        this.buckets = buckets;
+        this.scratch = scratch;
+        this.clock = clock;
+        this.grants = new RolePermissions(access, stream);
         this.bufferBytes = bufferBytes;
         this.delimits = delimits;
     }
@@ -120,6 +135,6 @@ final class FirehoseSink implements Sink {
     }
 
     private DeliveryAttempt shipmentOf(Batch batch) {
-        return new DeliveryAttempt(batch, PinnedConfig.parse(batch.terms()), stream, lake, tries);
+        return new DeliveryAttempt(batch, PinnedConfig.parse(batch.terms()), stream, buckets, scratch, clock, tries);
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.firehose.running;
 
+import dev.millrace.access.Access;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.buckets.BucketLocation;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Route;
@@ -15,9 +17,9 @@ import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.processing.PipelineFactory;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.s3.S3Type;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.store.Cluster;
 import dev.millrace.store.Transaction;
+import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
@@ -27,8 +29,11 @@ public record Routes(
         List<DestinationType> types,
         PipelineFactory pipelines,
         FirehoseSettings firehose,
-        Lake lake,
-        Cluster cluster,
+        BucketAccess buckets,
+        BucketLocation location,
+        Access access,
+        Path scratch,
+        InstantSource clock,
         InlineSecrets secrets) {
     /** Throws AWS's error for a type that is not served. */
     public DestinationType typeNamed(String name) {
@@ -42,7 +47,7 @@ public record Routes(
     /** Ties a new stream to this node's buckets, or throws AWS's error. */
     public void claimBuckets(Transaction creation) {
         FirehoseErrors.require(
-                new BucketLocation(lake.state(), cluster, lake.buckets()).claim(creation),
+                location.claim(creation),
                 "The stream would scatter its objects over the nodes' local buckets. Start the nodes with --s3-endpoint.");
     }
 
@@ -55,7 +60,7 @@ public record Routes(
                         configuration.common().s3Configuration().stream(),
                         configuration.common().s3BackupConfiguration().stream())
                 .forEach(settings -> {
-                    Bucket bucket = new Bucket(lake, settings, stream.arn(), configuration.version());
+                    Bucket bucket = new Bucket(buckets, settings, stream.arn(), configuration.version());
                     S3Type.requireUnpartitioned(bucket);
                     bucket.verify(bucket.compression().extension());
                 });
@@ -84,7 +89,10 @@ public record Routes(
                 new FirehoseSink(
                         stream,
                         destination,
-                        lake,
+                        buckets,
+                        access,
+                        scratch,
+                        clock,
                         buffering.bytes(),
                         processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD)));
     }
@@ -97,6 +105,9 @@ public record Routes(
                 stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
         Buffering buffering = firehose.buffering(plain.destination().buffering());
         S3Type s3 = (S3Type) typeNamed(S3Type.NAME);
-        return new Route(null, buffering, new FirehoseSink(plain, s3.backupOf(plain), lake, buffering.bytes(), false));
+        return new Route(
+                null,
+                buffering,
+                new FirehoseSink(plain, s3.backupOf(plain), buckets, access, scratch, clock, buffering.bytes(), false));
     }
 }

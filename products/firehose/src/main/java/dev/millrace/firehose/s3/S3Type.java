@@ -1,5 +1,6 @@
 package dev.millrace.firehose.s3;
 
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.firehose.destination.ColumnarMemory;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
@@ -13,7 +14,6 @@ import dev.millrace.firehose.output.Compression;
 import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.glue.catalog.Metastore;
-import dev.millrace.iceberg.tables.Lake;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Amazon S3, by either of its two shapes. The plain one is kept as the extended one. */
@@ -23,14 +23,14 @@ public final class S3Type implements DestinationType {
     private static final int LARGE_BUFFER_MEBIBYTES = 64;
     private static final int PARTITIONED_SECONDS = 60;
 
-    private final Lake lake;
+    private final BucketAccess buckets;
     private final Metastore metastore;
     private final ColumnarMemory memory;
     private final Helpers helpers;
 
-    public S3Type(Lake lake, Metastore metastore, ColumnarMemory memory, Helpers helpers) {
+    public S3Type(BucketAccess buckets, Metastore metastore, ColumnarMemory memory, Helpers helpers) {
         this.helpers = helpers;
-        this.lake = lake;
+        this.buckets = buckets;
         this.metastore = metastore;
         this.memory = memory;
     }
@@ -67,7 +67,7 @@ public final class S3Type implements DestinationType {
                     "BufferingHints.SizeInMBs must be at least 64 when data format conversion is enabled.");
         }
         Bucket bucket =
-                new Bucket(lake, target, stream.arn(), stream.destination().version());
+                new Bucket(buckets, target, stream.arn(), stream.destination().version());
         ObjectFormat format = ObjectFormat.of(settings, bucket, stream.arn());
         BufferSelector router = BufferSelector.BY_SHARD;
         if (ExtendedS3Settings.of(settings).partitions()) {

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.access.Actor;
+import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.AwsHosts;
 import dev.millrace.base.DestinationException;
-import dev.millrace.iceberg.tables.Lake;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.ObjectWriter;
@@ -29,7 +29,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The buckets, queues and topics that hear of records that a trigger has given up. */
-public record FailureDestinations(Lake lake, OutboundClient client, Endpoints endpoints, Signer ownSigner) {
+public record FailureDestinations(BucketAccess buckets, OutboundClient client, Endpoints endpoints, Signer ownSigner) {
     private static final Pattern BUCKET = Pattern.compile("arn:aws[a-z-]*:s3:::([^/]+)");
     private static final Pattern QUEUE_OR_TOPIC =
             Pattern.compile("arn:aws[a-z-]*:(sqs|sns):([A-Za-z0-9_-]+):\\d{12}:[A-Za-z0-9_-]{1,256}");
@@ -45,11 +45,12 @@ public record FailureDestinations(Lake lake, OutboundClient client, Endpoints en
     public Destination of(String arn) {
         Matcher bucket = BUCKET.matcher(arn);
         if (bucket.matches()) {
-            lake.buckets().validate(new ObjectId(bucket.group(1), "aws/lambda")).ifPresent(objection -> {
-                throw new IllegalArgumentException(objection);
-            });
-            return (report, role) ->
-                    write(lake.as(role).buckets(), new ObjectId(bucket.group(1), report.key()), report);
+            buckets.asServer()
+                    .validate(new ObjectId(bucket.group(1), "aws/lambda"))
+                    .ifPresent(objection -> {
+                        throw new IllegalArgumentException(objection);
+                    });
+            return (report, role) -> write(buckets.as(role), new ObjectId(bucket.group(1), report.key()), report);
         }
         Matcher remote = QUEUE_OR_TOPIC.matcher(arn);
         if (!remote.matches()) {

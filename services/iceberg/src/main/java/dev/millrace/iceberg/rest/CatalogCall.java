@@ -1,7 +1,7 @@
 package dev.millrace.iceberg.rest;
 
 import dev.millrace.access.Actor;
-import dev.millrace.iceberg.tables.Warehouse;
+import dev.millrace.iceberg.catalog.Warehouse;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -3,9 +3,8 @@ package dev.millrace.iceberg.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.access.Actor;
-import dev.millrace.iceberg.tables.CatalogSession;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.iceberg.tables.Warehouse;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.Warehouse;
 import dev.millrace.objects.s3.S3Settings;
 import java.net.URLEncoder;
 import java.util.List;
@@ -19,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param s3 null if the buckets are local
  */
-record CatalogConfig(Lake lake, @Nullable S3Settings s3, List<Endpoint> endpoints) {
+record CatalogConfig(Catalogs catalogs, @Nullable S3Settings s3, List<Endpoint> endpoints) {
     // Iceberg's default of 32 MiB is more than one request to this server can carry.
     private static final int PART_BYTES = 8 << 20;
 
@@ -27,7 +26,7 @@ record CatalogConfig(Lake lake, @Nullable S3Settings s3, List<Endpoint> endpoint
     ConfigResponse answer(CatalogCall call) {
         Warehouse warehouse =
                 call.parameter("warehouse").map(Warehouse::parse).orElseGet(() -> onlyWarehouse(call.caller()));
-        lake.as(call.caller()).require(warehouse.permissionTo("GetTableBucket"));
+        Catalogs.authorize(call.caller(), warehouse.permissionTo("GetTableBucket"));
         String region = s3 == null ? warehouse.scope().region() : s3.region();
         ConfigResponse.Builder config = ConfigResponse.builder();
         if (s3 == null) {
@@ -48,7 +47,7 @@ record CatalogConfig(Lake lake, @Nullable S3Settings s3, List<Endpoint> endpoint
     }
 
     private Warehouse onlyWarehouse(Actor caller) {
-        List<Warehouse> all = CatalogSession.embeddedWarehouses(lake).stream()
+        List<Warehouse> all = catalogs.embeddedWarehouses().stream()
                 .filter(found ->
                         !caller.isChecked() || caller.isOf(found.scope().account()))
                 .toList();

@@ -1,9 +1,9 @@
 package dev.millrace.iceberg.rest;
 
 import dev.millrace.base.Reason;
-import dev.millrace.iceberg.tables.CatalogSession;
-import dev.millrace.iceberg.tables.Lake;
-import dev.millrace.iceberg.tables.TableName;
+import dev.millrace.iceberg.catalog.CatalogSession;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.TableName;
 import dev.millrace.objects.WriteOptions;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.wire.AwsException;
@@ -57,7 +57,7 @@ final class CatalogEndpoints {
             IllegalArgumentException.class, 400,
             ValidationException.class, 400);
 
-    private final Lake lake;
+    private final Catalogs catalogs;
     private final CatalogConfig config;
     private final Map<Endpoint, Route> routes = new LinkedHashMap<>();
 
@@ -70,12 +70,12 @@ final class CatalogEndpoints {
     /** {@code needs} gives all that the caller must be allowed, the call's own action first. */
     private record Route(Function<CatalogCall, List<Permission>> needs, Handler handler) {}
 
-    CatalogEndpoints(Lake lake, @Nullable S3Settings s3) {
-        this.lake = lake;
+    CatalogEndpoints(Catalogs catalogs, @Nullable S3Settings s3) {
+        this.catalogs = catalogs;
 
         routeNamespaces();
         routeTables();
-        config = new CatalogConfig(lake, s3, List.copyOf(routes.keySet()));
+        config = new CatalogConfig(catalogs, s3, List.copyOf(routes.keySet()));
     }
 
     /** Returns the JSON of the answer, which may be empty. */
@@ -110,10 +110,9 @@ final class CatalogEndpoints {
     }
 
     private @Nullable RESTResponse follow(Route route, CatalogCall call) throws IOException {
-        Lake callers = lake.as(call.caller());
         List<Permission> needed = route.needs().apply(call);
-        needed.forEach(callers::require);
-        try (CatalogSession session = new CatalogSession(callers, call.warehouse(), WriteOptions.NONE)) {
+        needed.forEach(permission -> Catalogs.authorize(call.caller(), permission));
+        try (CatalogSession session = catalogs.open(call.warehouse(), call.caller(), WriteOptions.NONE)) {
             RESTResponse response = route.handler().handle(session, call);
             call.caller().report(needed.get(0), null);
             return response;

@@ -3,8 +3,9 @@ package dev.millrace.iceberg.rest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
-import dev.millrace.iceberg.tables.Lake;
+import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.AuthScheme;
@@ -37,14 +38,16 @@ public final class CatalogProtocol implements HttpHandler {
     // Engines sign as for the catalog of S3 Tables or of Glue, or by default as for API Gateway.
     private static final AuthScheme AUTH_SCHEME = new AuthScheme(ErrorDialect.HTTP, "s3tables", "glue", "execute-api");
 
-    private final Lake lake;
+    private final Catalogs catalogs;
+    private final Access access;
     private final @Nullable S3Settings s3;
     private final Executor workers;
     private @Nullable CatalogEndpoints endpoints;
 
     /** {@code s3} is null if the buckets are local. The workers may be blocked. */
-    public CatalogProtocol(Lake lake, @Nullable S3Settings s3, Executor workers) {
-        this.lake = lake;
+    public CatalogProtocol(Catalogs catalogs, Access access, @Nullable S3Settings s3, Executor workers) {
+        this.catalogs = catalogs;
+        this.access = access;
         this.s3 = s3;
         this.workers = workers;
     }
@@ -81,10 +84,12 @@ public final class CatalogProtocol implements HttpHandler {
     }
 
     private CatalogCall read(Request request) {
-        Actor caller = lake.access().of(lake.access().identify(request, AUTH_SCHEME));
-        if (lake.external() != null) {
+        Actor caller = access.of(access.identify(request, AUTH_SCHEME));
+        if (catalogs.external() != null) {
             throw new AwsException(
-                    404, "NoSuchWarehouseException", "This server's tables are in the catalog at " + lake.external());
+                    404,
+                    "NoSuchWarehouseException",
+                    "This server's tables are in the catalog at " + catalogs.external());
         }
         // A web page can make a browser send any other type without asking.
         String type = requireNonNullElse(request.header(HttpHeaderNames.CONTENT_TYPE), "");
@@ -127,7 +132,7 @@ public final class CatalogProtocol implements HttpHandler {
 
     private synchronized CatalogEndpoints endpoints() {
         if (endpoints == null) {
-            endpoints = new CatalogEndpoints(lake, s3);
+            endpoints = new CatalogEndpoints(catalogs, s3);
         }
         return endpoints;
     }

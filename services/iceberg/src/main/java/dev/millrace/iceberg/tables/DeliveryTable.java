@@ -1,56 +1,61 @@
 package dev.millrace.iceberg.tables;
 
-import dev.millrace.base.metrics.Amount;
-import java.io.Closeable;
-import org.jspecify.annotations.Nullable;
-
+import dev.millrace.access.Actor;
 import dev.millrace.base.DestinationException;
+import dev.millrace.base.metrics.Amount;
+import dev.millrace.iceberg.catalog.CatalogSession;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.TableFailures;
+import dev.millrace.iceberg.catalog.TableName;
+import dev.millrace.iceberg.io.BucketFileIO;
+import dev.millrace.iceberg.write.TableLayout;
 import dev.millrace.objects.WriteOptions;
+import dev.millrace.wire.Permission;
+import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A table that a writer appends batches to, each exactly once. It belongs to one thread. Its methods throw a {@link
+ * A table that one writer appends batches to, each exactly once. It belongs to one thread. Its methods throw a {@link
  * DestinationException} if the catalog, the table or its bucket is at fault.
  */
-public final class DeliveryTable {
-    private final Lake lake;
-    private final UUID writer;
-    private final TableOwnership ownership;
+public abstract sealed class DeliveryTable permits ManagedTable, UserTable {
+    final Catalogs catalogs;
+    final Actor role;
+    final Path scratch;
+    final TableName name;
+    final UUID writer;
+    final TableFailures failures;
+    final PendingCleanup pendingCleanup;
     private final WriteOptions options;
-    private final TableFailures failures;
-    private final Leftovers leftovers;
 
     /** What a snapshot has added. */
     public record Commit(long snapshot, long rows, long bytes) {}
 
-    DeliveryTable(Lake lake, TableOwnership ownership, UUID writer, WriteOptions options, Leftovers leftovers) {
-        this.leftovers = leftovers;
-        this.lake = lake;
+    DeliveryTable(
+            Catalogs catalogs,
+            Actor role,
+            Path scratch,
+            TableName name,
+            UUID writer,
+            WriteOptions options,
+            PendingCleanup pendingCleanup) {
+        this.catalogs = catalogs;
+        this.role = role;
+        this.scratch = scratch;
+        this.name = name;
         this.writer = writer;
-        this.ownership = ownership;
         this.options = options;
-        this.failures = new TableFailures(lake, ownership.name());
+        this.pendingCleanup = pendingCleanup;
+        this.failures = new TableFailures(catalogs, name);
     }
 
-    /**
-     * Returns a table that someone else has made. For one that the writer makes, see {@link OwnTable}.
-     *
-     * @param loggedName stands for the table in the audit log, or is null if its own name may be logged
-     */
-    public static DeliveryTable ofAnother(
-            Lake lake, TableName name, @Nullable String loggedName, UUID writer, WriteOptions options, Leftovers leftovers) {
-        return new DeliveryTable(lake, new GivenTable(name, loggedName, lake.external() == null), writer, options, leftovers);
-    }
-
-    /** Loads the table, reads its marks, and begins an attempt at the batch. The caller must close the attempt. */
+    /** Loads the table and begins an attempt at the batch. The caller must close the attempt. */
     public TableAppend begin(TableBatchId batch) throws IOException {
         TableAppend attempt = open(batch);
         return closingOnFailure(attempt, attempt::start);
@@ -68,14 +73,34 @@ public final class DeliveryTable {
         }
     }
 
+    abstract Permission permissionToAppend();
+
+    /** Throws if the markers show that another table has taken this one's name. */
+    abstract void requireSameTable(CommitMarkers markers) throws DestinationException;
+
+    /** Throws an IllegalArgumentException if the table's columns cannot hold the records. */
+    abstract TableLayout layoutOf(Table table);
+
+    /** Returns the table properties that a commit of rows sets, besides its marker. */
+    abstract Map<String, String> propertiesToSet(Table table);
+
+    abstract void expireSnapshots(TableMaintenance maintenance, CommitMarkers markers);
+
+    CatalogSession openSession() throws IOException {
+        return failures.classifying(() -> failures.inCatalog(() -> catalogs.open(name.warehouse(), role, options)));
+    }
+
     private TableAppend open(TableBatchId batch) throws IOException {
-        lake.require(ownership.permissionToAppend());
-        CatalogSession session = failures.openSession(options);
+        Catalogs.authorize(role, permissionToAppend());
+        CatalogSession session = openSession();
         return closingOnFailure(session, () -> {
-            BaseTable table = load(session);
-            Marks marks = Marks.of(writer, table.properties());
-            ownership.requireMarks(marks);
-            return new TableAppend(session, table, ownership, failures, leftovers, marks, batch);
+            // Iceberg returns a metadata table for a name such as "events.snapshots".
+            if (!(failures.inCatalog(() -> session.load(name)) instanceof BaseTable table)) {
+                throw new DestinationException(name + " is no table that can take rows");
+            }
+            CommitMarkers markers = CommitMarkers.of(writer, table.properties());
+            requireSameTable(markers);
+            return new TableAppend(this, session, table, markers, batch);
         });
     }
 
@@ -87,14 +112,5 @@ public final class DeliveryTable {
                 throw e;
             }
         }
-    }
-
-    private BaseTable load(CatalogSession session) throws IOException {
-        TableIdentifier identifier = CatalogSession.identifierOf(ownership.name());
-        // Iceberg gives a metadata table for a name such as "events.snapshots".
-        if (failures.inCatalog(() -> session.catalog().loadTable(identifier)) instanceof BaseTable table) {
-            return table;
-        }
-        throw new DestinationException(ownership.name() + " is no table that can take rows");
     }
 }

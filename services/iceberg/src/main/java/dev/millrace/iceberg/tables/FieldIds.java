@@ -28,7 +28,7 @@ final class FieldIds {
 
     FieldIds(Schema ours, UUID writer) {
         this.ours = ours;
-        this.property = Mark.property(writer, "field-ids");
+        this.property = CommitMarker.property(writer, "field-ids");
     }
 
     /** Returns the table's id for each of our fields. Throws an IllegalArgumentException if they cannot be told. */

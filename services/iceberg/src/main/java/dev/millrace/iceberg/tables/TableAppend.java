@@ -1,21 +1,21 @@
 package dev.millrace.iceberg.tables;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.base.metrics.Amount;
+import dev.millrace.iceberg.catalog.CatalogSession;
+import dev.millrace.iceberg.catalog.TableFailures;
+import dev.millrace.iceberg.write.PartitionedWriter;
 import java.io.Closeable;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
-
-import static java.util.Objects.requireNonNull;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
-import dev.millrace.base.DestinationException;
-import java.io.IOException;
-import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.BaseTable;
@@ -24,24 +24,25 @@ import org.apache.iceberg.metrics.CommitReport;
 import org.apache.iceberg.metrics.CounterResult;
 import org.apache.iceberg.metrics.MetricsReport;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One attempt to append a batch to a table. Unless {@link #earlierCommit} finds the batch in the table, the caller adds
- * each record and then commits. The commit sets the writer's new {@link Mark}. It belongs to one thread. Its methods throw
+ * each record and then commits. The commit sets the writer's new {@link CommitMarker}. It belongs to one thread. Its methods throw
  * a {@link DestinationException} if the catalog, the table or its bucket is at fault.
  */
 public final class TableAppend implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(TableAppend.class);
 
+    private final DeliveryTable target;
     private final CatalogSession session;
     private final BaseTable table;
-    private final TableOwnership ownership;
     private final TableFailures failures;
-    private final Leftovers leftovers;
-    private final Marks before;
+    private final CommitMarkers before;
     private final TableBatchId batch;
-    private final Attempt attempt;
-    private final CountedOperations operations;
+    private final AttemptId attempt;
+    private final FencedTableOperations operations;
     private final TableMaintenance maintenance;
     // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
     private final Queue<String> unusedManifests = new ConcurrentLinkedQueue<>();
@@ -57,19 +58,22 @@ public final class TableAppend implements Closeable {
      * @param snapshot what this attempt has added, if it is known to have made a snapshot
      * @param earlierCommit what another attempt refused, if that one has committed the batch first
      */
-    public record Outcome(DeliveryTable.@Nullable Commit snapshot, @Nullable Map<String, Amount> earlierCommit) {}
+    public record Outcome(
+            DeliveryTable.@Nullable Commit snapshot,
+            @Nullable Map<String, Amount> earlierCommit) {}
 
-    TableAppend(CatalogSession session, BaseTable table, TableOwnership ownership, TableFailures failures, Leftovers leftovers, Marks before, TableBatchId batch) {
+    TableAppend(
+            DeliveryTable target, CatalogSession session, BaseTable table, CommitMarkers before, TableBatchId batch) {
+        this.target = target;
         this.session = session;
         this.table = table;
-        this.ownership = ownership;
-        this.failures = failures;
-        this.leftovers = leftovers;
+        this.failures = target.failures;
         this.before = before;
         this.batch = batch;
         this.attempt = before.nextAttempt(batch.id(), table.operations().current());
-        this.operations = new CountedOperations(table.operations(), failures, before, attempt, batch.requireCurrent());
-        this.maintenance = new TableMaintenance(table, failures.lake().buckets());
+        this.operations =
+                new FencedTableOperations(table.operations(), failures, before, attempt, batch.requireCurrent());
+        this.maintenance = new TableMaintenance(table, session.buckets());
     }
 
     /** Gets ready to take records. If the batch is in the table already, it only does the clean-up that follows a commit. */
@@ -78,9 +82,8 @@ public final class TableAppend implements Closeable {
             cleanUp(before);
         } else {
             append = beginSnapshot();
-            Layout layout = failures.bySettings(() -> ownership.layoutOf(table));
-            DataFileSet fileSet = failures.bySettings(() -> new DataFileSet(table, layout, attempt, failures));
-            files = new PartitionedWriter(fileSet, layout, failures.lake().scratch());
+            files = failures.inTable(() ->
+                    new PartitionedWriter(table, target.layoutOf(table), attempt::fileName, failures, target.scratch));
         }
         return this;
     }
@@ -125,8 +128,8 @@ public final class TableAppend implements Closeable {
     public Outcome commit(Map<String, Amount> refused) throws IOException {
         finishFiles();
         return failures.classifying(() -> {
-            operations.set(ownership.propertiesToSet(table));
-            Mark mark = new Mark(attempt, batch.number(), false, new TreeMap<>(refused));
+            operations.set(target.propertiesToSet(table));
+            CommitMarker mark = new CommitMarker(attempt, batch.number(), false, new TreeMap<>(refused));
             // Even without rows a replay commits, which shuts out an earlier attempt's commit that is under way.
             return cleanUp(anyRow || batch.replay() ? commitSnapshot(requireNonNull(append), mark) : before);
         });
@@ -135,7 +138,9 @@ public final class TableAppend implements Closeable {
     /** Commits no rows, which shuts out the batch's earlier attempts. */
     Outcome abandon() throws IOException {
         return failures.classifying(() -> cleanUp(
-                before.hasRowsOf(batch) ? before : commitSnapshot(beginSnapshot(), new Mark(attempt, batch.number(), true, Map.of()))));
+                before.hasRowsOf(batch)
+                        ? before
+                        : commitSnapshot(beginSnapshot(), new CommitMarker(attempt, batch.number(), true, Map.of()))));
     }
 
     /** Unless the attempt has committed, deletes its files. Those of a commit that may still land stay. */
@@ -149,7 +154,7 @@ public final class TableAppend implements Closeable {
             } finally {
                 files = null;
                 if (discardOnClose && !discard()) {
-                    leftovers.add(ownership.name(), batch.id());
+                    target.pendingCleanup.add(target.name, batch.id());
                 }
                 discardOnClose = false;
             }
@@ -166,10 +171,10 @@ public final class TableAppend implements Closeable {
             LOG.warn(
                     "{} The table {} is ahead of the checkpoint, as it is after a restore. Records that the backup still held may arrive twice",
                     batch.logLabel(),
-                    ownership.name());
+                    target.name);
         }
         discardOnClose = true;
-        return failures.bySettings(() -> new BaseTable(operations, table.name(), this::noteSnapshot)
+        return failures.inTable(() -> new BaseTable(operations, table.name(), this::noteSnapshot)
                 .newAppend()
                 .deleteWith(unusedManifests::add)
                 .scanManifestsWith(TableMaintenance.onThisThread())
@@ -177,39 +182,39 @@ public final class TableAppend implements Closeable {
     }
 
     /** Returns the table's marks afterwards. */
-    private Marks commitSnapshot(AppendFiles update, Mark mark) throws IOException {
+    private CommitMarkers commitSnapshot(AppendFiles update, CommitMarker mark) throws IOException {
         operations.set(mark.asProperty(before.writer()));
         try {
-            failures.bySettingsWithPartitions(() -> {
+            failures.inTableRedacted(() -> {
                 update.commit();
                 return mark;
             });
-        } catch (CountedOperations.MarkMoved e) {
-            Marks found = Marks.of(before.writer(), operations.current().properties());
+        } catch (FencedTableOperations.MarkMoved e) {
+            CommitMarkers found =
+                    CommitMarkers.of(before.writer(), operations.current().properties());
             if (found.hasRowsOf(batch) || found.endsWith(attempt)) {
                 return found;
             }
             batch.requireCurrent().run();
-            throw new DestinationException("Another commit of this delivery to " + ownership.name() + " came first");
+            throw new DestinationException("Another commit of this delivery to " + target.name + " came first");
         }
         maintenance.tryTo("delete unused manifests of", () -> unusedManifests.forEach(table.io()::deleteFile));
         return before.with(mark);
     }
 
     /** Deletes the files of attempts that have lost, and expires snapshots. No attempt at the batch may still be able to win. */
-    private Outcome cleanUp(Marks after) {
+    private Outcome cleanUp(CommitMarkers after) {
         discardOnClose = false;
         boolean moved = !after.equals(before);
         boolean won = after.endsWith(attempt);
-        Set<UUID> givenUp = moved ? leftovers.take(ownership.name()) : Set.of();
+        Set<UUID> givenUp = moved ? target.pendingCleanup.take(target.name) : Set.of();
         if (batch.replay() || !givenUp.isEmpty() || (moved && !won)) {
             maintenance.tryTo(
                     "delete what failed attempts left in",
-                    () -> maintenance.deleteRivals(file -> after.isRival(file, batch, givenUp) || before.isRival(file, givenUp)));
+                    () -> maintenance.deleteRivals(
+                            file -> after.isRival(file, batch, givenUp) || before.isRival(file, givenUp)));
         }
-        if (ownership.expiresSnapshots()) {
-            maintenance.tryTo("expire the snapshots of", () -> maintenance.expireSnapshots(ownership.wroteDefaultAge(after)));
-        }
+        maintenance.tryTo("expire the snapshots of", () -> target.expireSnapshots(maintenance, after));
         return new Outcome(snapshot, won ? null : after.refusedOf(batch));
     }
 
@@ -220,7 +225,8 @@ public final class TableAppend implements Closeable {
                 case UNSENT -> true;
                 // A gateway may have reported a refusal for a commit that the catalog took.
                 case REFUSED ->
-                    Marks.of(before.writer(), operations.refresh().properties()).equals(before);
+                    CommitMarkers.of(before.writer(), operations.refresh().properties())
+                            .equals(before);
                 case SENT -> false;
             };
             if (lost) {

@@ -142,7 +142,7 @@ final class TableMaintenance {
     }
 
     /** For an attempt that is known not to be in any table, and never to be. */
-    void deleteFilesOf(Attempt failed) throws IOException {
+    void deleteFilesOf(AttemptId failed) throws IOException {
         delete(failed::wrote);
     }
 

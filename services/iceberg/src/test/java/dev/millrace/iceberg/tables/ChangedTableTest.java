@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.base.UnusableDestinationException;
+import dev.millrace.iceberg.catalog.TableAbsentException;
 import dev.millrace.iceberg.rows.JsonRows;
 import dev.millrace.objects.WriteOptions;
 import java.io.IOException;
@@ -23,11 +24,11 @@ class ChangedTableTest {
     private static final String SCHEMA = """
             {"type": "object", "properties": {"id": {"type": "integer"}, "kind": {"type": "string"}, "at": {"type": "string", "format": "date-time"}}}""";
 
-    private TestLake lake;
+    private TestWarehouse warehouse;
 
     @BeforeEach
     void open(@TempDir Path scratch) throws IOException {
-        lake = new TestLake(scratch);
+        warehouse = new TestWarehouse(scratch);
     }
 
     enum Maker {
@@ -40,92 +41,104 @@ class ChangedTableTest {
     void aRenamedTableIsAnOutageUntilItHasItsNameAgain(Maker maker) throws IOException {
         DeliveryTable table = create(maker);
         TableIdentifier other = TableIdentifier.of("db", "other");
-        TestBatch batch = lake.batchOf(event(1));
+        TestBatch batch = warehouse.batchOf(event(1));
 
-        lake.catalog.renameTable(TestLake.ID, other);
+        warehouse.catalog.renameTable(TestWarehouse.ID, other);
         assertThatThrownBy(() -> batch.appendTo(table)).isExactlyInstanceOf(TableAbsentException.class);
-        lake.catalog.renameTable(other, TestLake.ID);
+        warehouse.catalog.renameTable(other, TestWarehouse.ID);
         batch.appendTo(table);
 
-        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(warehouse.column("id")).containsExactly(1L);
     }
 
     @Test
     void aChannelWaitsWhileItsTableIsDroppedOrReplaced() throws IOException {
         DeliveryTable table = create(Maker.CHANNEL);
-        String metadata = lake.metadataLocation();
-        TestBatch batch = lake.batchOf(event(1));
+        String metadata = warehouse.metadataLocation();
+        TestBatch batch = warehouse.batchOf(event(1));
 
-        lake.catalog.dropTable(TestLake.ID, false);
+        warehouse.catalog.dropTable(TestWarehouse.ID, false);
         assertThatThrownBy(() -> batch.appendTo(table)).isExactlyInstanceOf(TableAbsentException.class);
-        lake.createGiven(Map.of());
+        warehouse.createGiven(Map.of());
         assertThatThrownBy(() -> batch.appendTo(table))
                 .isExactlyInstanceOf(DestinationException.class)
                 .hasMessageContaining("was replaced");
         assertThatThrownBy(() -> create(Maker.CHANNEL)).isInstanceOf(UnusableDestinationException.class);
-        lake.catalog.dropTable(TestLake.ID, true);
-        lake.catalog.registerTable(TestLake.ID, metadata);
+        warehouse.catalog.dropTable(TestWarehouse.ID, true);
+        warehouse.catalog.registerTable(TestWarehouse.ID, metadata);
         batch.appendTo(table);
 
-        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(warehouse.column("id")).containsExactly(1L);
     }
 
     @Test
     void aUsersTableThatIsMadeAnewTakesTheNextBatch() throws IOException {
         DeliveryTable table = create(Maker.USER);
-        lake.batch(1).appendTo(table);
-        TestBatch batch = lake.batch(2);
+        warehouse.batch(1).appendTo(table);
+        TestBatch batch = warehouse.batch(2);
         batch.beforeCommit = () -> {
-            lake.catalog.dropTable(TestLake.ID, false);
-            lake.createGiven(Map.of());
+            warehouse.catalog.dropTable(TestWarehouse.ID, false);
+            warehouse.createGiven(Map.of());
         };
 
         assertThatThrownBy(() -> batch.appendTo(table)).isInstanceOf(DestinationException.class);
         batch.appendTo(table);
 
-        assertThat(lake.column("id")).containsExactly(2L);
+        assertThat(warehouse.column("id")).containsExactly(2L);
     }
 
     @ParameterizedTest
     @EnumSource(Maker.class)
     void aRenamedAndMovedColumnKeepsItsValues(Maker maker) throws IOException {
         DeliveryTable table = create(maker);
-        lake.batchOf(event(1)).appendTo(table);
+        warehouse.batchOf(event(1)).appendTo(table);
 
-        lake.table().updateSchema().renameColumn("id", "key").moveFirst("kind").commit();
-        lake.batchOf(event(2)).appendTo(table);
+        warehouse
+                .table()
+                .updateSchema()
+                .renameColumn("id", "key")
+                .moveFirst("kind")
+                .commit();
+        warehouse.batchOf(event(2)).appendTo(table);
 
-        assertThat(lake.column("key")).containsExactlyInAnyOrder(1L, 2L);
-        assertThat(lake.column("kind")).containsExactlyInAnyOrder("k1", "k2");
+        assertThat(warehouse.column("key")).containsExactlyInAnyOrder(1L, 2L);
+        assertThat(warehouse.column("kind")).containsExactlyInAnyOrder("k1", "k2");
     }
 
     @Test
     void aUsersRecordsMayUseEitherNameOfARenamedColumn() throws IOException {
         DeliveryTable table = create(Maker.USER);
-        lake.table().updateSchema().renameColumn("id", "key").commit();
+        warehouse.table().updateSchema().renameColumn("id", "key").commit();
 
-        lake.batchOf("{\"id\": 1}", "{\"key\": 2}", "{\"id\": 0, \"key\": 3}").appendTo(table);
+        warehouse
+                .batchOf("{\"id\": 1}", "{\"key\": 2}", "{\"id\": 0, \"key\": 3}")
+                .appendTo(table);
 
-        assertThat(lake.column("key")).containsExactly(1L, 2L, 3L);
+        assertThat(warehouse.column("key")).containsExactly(1L, 2L, 3L);
     }
 
     @Test
     void aChannelFollowsItsColumnAndNotANewOneWithItsName() throws IOException {
         DeliveryTable table = create(Maker.CHANNEL);
-        lake.table().updateSchema().renameColumn("kind", "sort").commit();
-        lake.table().updateSchema().addColumn("kind", Types.StringType.get()).commit();
+        warehouse.table().updateSchema().renameColumn("kind", "sort").commit();
+        warehouse
+                .table()
+                .updateSchema()
+                .addColumn("kind", Types.StringType.get())
+                .commit();
 
-        lake.batchOf(event(1)).appendTo(table);
+        warehouse.batchOf(event(1)).appendTo(table);
 
-        assertThat(lake.column("sort")).containsExactly("k1");
-        assertThat(lake.column("kind")).containsOnlyNulls();
+        assertThat(warehouse.column("sort")).containsExactly("k1");
+        assertThat(warehouse.column("kind")).containsOnlyNulls();
     }
 
     @Test
     void aNewRequiredColumnIsAnOutageUntilItIsOptional() throws IOException {
         DeliveryTable table = create(Maker.CHANNEL);
-        TestBatch batch = lake.batchOf(event(1));
-        lake.table()
+        TestBatch batch = warehouse.batchOf(event(1));
+        warehouse
+                .table()
                 .updateSchema()
                 .allowIncompatibleChanges()
                 .addRequiredColumn("must", Types.LongType.get())
@@ -134,30 +147,30 @@ class ChangedTableTest {
         assertThatThrownBy(() -> batch.appendTo(table))
                 .isExactlyInstanceOf(DestinationException.class)
                 .satisfies(failure -> assertThat(Reason.of(failure).summary()).contains("$.must is required"));
-        lake.table().updateSchema().makeColumnOptional("must").commit();
+        warehouse.table().updateSchema().makeColumnOptional("must").commit();
         batch.appendTo(table);
 
-        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(warehouse.column("id")).containsExactly(1L);
     }
 
     @ParameterizedTest
     @EnumSource(Maker.class)
     void newFilesFollowAChangedPartitionSpec(Maker maker) throws IOException {
         DeliveryTable table = create(maker);
-        lake.table().updateSpec().addField("kind").commit();
+        warehouse.table().updateSpec().addField("kind").commit();
 
-        lake.batchOf(event(1), event(2)).appendTo(table);
+        warehouse.batchOf(event(1), event(2)).appendTo(table);
 
-        assertThat(lake.files(".parquet"))
+        assertThat(warehouse.files(".parquet"))
                 .map(file -> file.replaceAll(".*/(kind=\\w+)/.*", "$1"))
                 .containsExactlyInAnyOrder("kind=k1", "kind=k2");
-        assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L);
+        assertThat(warehouse.column("id")).containsExactlyInAnyOrder(1L, 2L);
     }
 
     @Test
     void ourOwnFailureIsNotTheDestinations() throws IOException {
         DeliveryTable table = create(Maker.USER);
-        TestBatch batch = lake.batch(1);
+        TestBatch batch = warehouse.batch(1);
         batch.beforeCommit = () -> {
             throw new IllegalArgumentException("A defect");
         };
@@ -169,12 +182,18 @@ class ChangedTableTest {
 
     private DeliveryTable create(Maker maker) throws IOException {
         if (maker == Maker.USER) {
-            return lake.createGiven(Map.of());
+            return warehouse.createGiven(Map.of());
         }
-        OwnTable own =
-                new OwnTable(lake.lake, TestLake.NAME, lake.writer, new JsonRows(SCHEMA, "at"), WriteOptions.NONE);
+        ManagedTable own = new ManagedTable(
+                warehouse.catalogs,
+                warehouse.role,
+                warehouse.scratch,
+                TestWarehouse.NAME,
+                warehouse.writer,
+                new JsonRows(SCHEMA, "at"),
+                WriteOptions.NONE);
         own.create("uncompressed");
-        return own.forAppends();
+        return own;
     }
 
     private static String event(int id) {

@@ -21,96 +21,96 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The catalog's State goes back to a backup, and the table's files do not, as on an S3 service. */
 class RestoredCatalogTest {
-    private TestLake lake;
+    private TestWarehouse warehouse;
 
     @BeforeEach
     void open(@TempDir Path scratch) throws IOException {
-        lake = new TestLake(scratch);
+        warehouse = new TestWarehouse(scratch);
     }
 
     /** After 12 commits, the file that the backup names is deleted. */
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 12})
     void theTableIsFoundAtItsNewestMetadata(int commits) throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        lake.batch(0).appendTo(table);
-        Runnable restore = lake.backUp();
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        warehouse.batch(0).appendTo(table);
+        Runnable restore = warehouse.backUp();
         for (int id = 1; id <= commits; id++) {
-            lake.batch(id).appendTo(table);
+            warehouse.batch(id).appendTo(table);
         }
 
         restore.run();
-        lake.batch(commits + 1).appendTo(table);
+        warehouse.batch(commits + 1).appendTo(table);
 
-        assertThat(lake.column("id"))
+        assertThat(warehouse.column("id"))
                 .containsExactlyInAnyOrderElementsOf(
                         LongStream.rangeClosed(0, commits + 1).boxed().toList());
     }
 
     @Test
     void theFileOfACommitThatFailedIsNotTakenForANewerOne() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        lake.swapsFail = true;
-        assertThatThrownBy(() -> lake.batch(1).appendTo(table)).isInstanceOf(CommitStateUnknownException.class);
-        lake.swapsFail = false;
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        warehouse.swapsFail = true;
+        assertThatThrownBy(() -> warehouse.batch(1).appendTo(table)).isInstanceOf(CommitStateUnknownException.class);
+        warehouse.swapsFail = false;
 
-        assertThat(lake.files(".metadata.json")).hasSize(2);
-        assertThat(lake.column("id")).isEmpty();
+        assertThat(warehouse.files(".metadata.json")).hasSize(2);
+        assertThat(warehouse.column("id")).isEmpty();
     }
 
     @Test
     void metadataThatHasMovedIsAnOutageUntilItIsRegistered() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        Runnable restore = lake.backUp();
-        String first = lake.metadataLocation();
-        lake.table().updateLocation().setLocation("s3://lake/moved").commit();
-        lake.batch(1).appendTo(table);
-        String newest = lake.metadataLocation();
-        lake.table().io().deleteFile(first);
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        Runnable restore = warehouse.backUp();
+        String first = warehouse.metadataLocation();
+        warehouse.table().updateLocation().setLocation("s3://lake/moved").commit();
+        warehouse.batch(1).appendTo(table);
+        String newest = warehouse.metadataLocation();
+        warehouse.table().io().deleteFile(first);
         restore.run();
-        TestBatch batch = lake.batch(2);
+        TestBatch batch = warehouse.batch(2);
 
         assertThatThrownBy(() -> batch.appendTo(table))
                 .isInstanceOf(DestinationException.class)
                 .hasStackTraceContaining("register_table");
-        lake.catalog.dropTable(TestLake.ID, false);
-        lake.catalog.registerTable(TestLake.ID, newest);
+        warehouse.catalog.dropTable(TestWarehouse.ID, false);
+        warehouse.catalog.registerTable(TestWarehouse.ID, newest);
         batch.appendTo(table);
 
-        assertThat(lake.column("id")).containsExactlyInAnyOrder(1L, 2L);
+        assertThat(warehouse.column("id")).containsExactlyInAnyOrder(1L, 2L);
     }
 
     @Test
     void aCompressedFileIsRegisteredOnlyIfItsContentIsWithinTheLimit() throws IOException {
-        lake.createGiven(Map.of(TableProperties.METADATA_COMPRESSION, "gzip"));
-        String small = lake.metadataLocation();
+        warehouse.createGiven(Map.of(TableProperties.METADATA_COMPRESSION, "gzip"));
+        String small = warehouse.metadataLocation();
         String large = "s3://lake/large.gz.metadata.json";
         try (OutputStream out =
-                new GZIPOutputStream(lake.table().io().newOutputFile(large).create())) {
+                new GZIPOutputStream(warehouse.table().io().newOutputFile(large).create())) {
             byte[] mebibyte = " ".repeat(1 << 20).getBytes(UTF_8);
             for (int written = 0; written <= 64; written++) {
                 out.write(mebibyte);
             }
         }
-        lake.catalog.dropTable(TestLake.ID, false);
+        warehouse.catalog.dropTable(TestWarehouse.ID, false);
 
-        assertThatThrownBy(() -> lake.catalog.registerTable(TestLake.ID, large))
+        assertThatThrownBy(() -> warehouse.catalog.registerTable(TestWarehouse.ID, large))
                 .hasMessageContaining("more than 64 MiB");
-        lake.catalog.registerTable(TestLake.ID, small);
-        assertThat(lake.metadataLocation()).isEqualTo(small);
+        warehouse.catalog.registerTable(TestWarehouse.ID, small);
+        assertThat(warehouse.metadataLocation()).isEqualTo(small);
     }
 
     @Test
     void aTableThatIsRegisteredAtAnOlderFileStaysThere() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        lake.batch(1).appendTo(table);
-        String older = lake.metadataLocation();
-        lake.batch(2).appendTo(table);
-        lake.batch(3).appendTo(table);
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        warehouse.batch(1).appendTo(table);
+        String older = warehouse.metadataLocation();
+        warehouse.batch(2).appendTo(table);
+        warehouse.batch(3).appendTo(table);
 
-        lake.catalog.dropTable(TestLake.ID, false);
-        lake.catalog.registerTable(TestLake.ID, older);
+        warehouse.catalog.dropTable(TestWarehouse.ID, false);
+        warehouse.catalog.registerTable(TestWarehouse.ID, older);
 
-        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(warehouse.column("id")).containsExactly(1L);
     }
 }

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.objects.ObjectId;
-import dev.millrace.objects.WriteOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -26,168 +25,172 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class TableMaintenanceTest {
-    private TestLake lake;
+    private TestWarehouse warehouse;
 
     @BeforeEach
     void open(@TempDir Path scratch) throws IOException {
-        lake = new TestLake(scratch);
+        warehouse = new TestWarehouse(scratch);
     }
 
     @Test
     void aReplayDeletesItsRivalsAndNoFileOfAnEarlierBatch() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        lake.batch(1).appendTo(table);
-        lake.batch(2).appendTo(table);
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        warehouse.batch(1).appendTo(table);
+        warehouse.batch(2).appendTo(table);
         // The table shows one snapshot, as in Nessie, where the others are still in use.
-        lake.table()
+        warehouse
+                .table()
                 .expireSnapshots()
                 .expireOlderThan(Long.MAX_VALUE)
                 .deleteWith(file -> {})
                 .commit();
-        List<String> earlier = lake.files(".avro");
-        TestBatch batch = lake.batch(3);
+        List<String> earlier = warehouse.files(".avro");
+        TestBatch batch = warehouse.batch(3);
         fail(table, batch, 2);
 
         batch.appendTo(table);
 
-        assertThat(lake.files(".avro")).containsAll(earlier).hasSize(earlier.size() + 2);
-        assertThat(lake.files(".parquet")).hasSize(3);
+        assertThat(warehouse.files(".avro")).containsAll(earlier).hasSize(earlier.size() + 2);
+        assertThat(warehouse.files(".parquet")).hasSize(3);
     }
 
     @Test
     void aTableThatForbidsGarbageCollectionLosesNoFile() throws IOException {
-        DeliveryTable table =
-                lake.createGiven(Map.of(TableProperties.GC_ENABLED, "false", TableProperties.MAX_SNAPSHOT_AGE_MS, "0"));
-        TestBatch batch = lake.batch(0);
+        DeliveryTable table = warehouse.createGiven(
+                Map.of(TableProperties.GC_ENABLED, "false", TableProperties.MAX_SNAPSHOT_AGE_MS, "0"));
+        TestBatch batch = warehouse.batch(0);
         fail(table, batch, 1);
-        List<String> before = lake.files("");
+        List<String> before = warehouse.files("");
 
         batch.appendTo(table);
         append(table, 22);
 
-        assertThat(lake.files("")).containsAll(before);
-        assertThat(lake.table().snapshots()).hasSize(23);
+        assertThat(warehouse.files("")).containsAll(before);
+        assertThat(warehouse.table().snapshots()).hasSize(23);
     }
 
     @Test
     void aBatchThatIsGivenUpLeavesNoParquetFile() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        TestBatch batch = lake.batch(1);
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        TestBatch batch = warehouse.batch(1);
         fail(table, batch, 3);
-        assertThat(lake.files(".parquet")).hasSize(3);
+        assertThat(warehouse.files(".parquet")).hasSize(3);
 
         assertThat(batch.abandonIn(table)).isFalse();
 
-        assertThat(lake.files(".parquet")).isEmpty();
+        assertThat(warehouse.files(".parquet")).isEmpty();
     }
 
     @Test
     void theFilesOfABatchThatWasGivenUpDuringAnOutageGoWithTheNextCommit() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        fail(table, lake.batch(1), 2);
-        fail(table, lake.batch(2), 2);
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        fail(table, warehouse.batch(1), 2);
+        fail(table, warehouse.batch(2), 2);
 
-        lake.batch(3).appendTo(table);
+        warehouse.batch(3).appendTo(table);
 
-        assertThat(lake.files(".parquet")).hasSize(1);
-        assertThat(lake.column("id")).containsExactly(3L);
+        assertThat(warehouse.files(".parquet")).hasSize(1);
+        assertThat(warehouse.column("id")).containsExactly(3L);
     }
 
     @Test
     void aBatchThatHasLandedIsNotGivenUp() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        TestBatch batch = lake.batch(1);
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        TestBatch batch = warehouse.batch(1);
         batch.appendTo(table);
 
         assertThat(batch.abandonIn(table)).isTrue();
 
-        assertThat(lake.column("id")).containsExactly(1L);
+        assertThat(warehouse.column("id")).containsExactly(1L);
     }
 
     @Test
     void aUsersTableKeepsFiveHundredSnapshotsAndElevenMetadataFiles() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
+        DeliveryTable table = warehouse.createGiven(Map.of());
         addSnapshots(520, Duration.ofSeconds(1));
 
         append(table, 12);
 
-        assertThat(lake.table().snapshots()).hasSizeBetween(500, 510);
-        assertThat(lake.files(".metadata.json"))
+        assertThat(warehouse.table().snapshots()).hasSizeBetween(500, 510);
+        assertThat(warehouse.files(".metadata.json"))
                 .filteredOn(file -> file.contains("/metadata/"))
                 .hasSize(11);
     }
 
     @Test
     void theMetadataOfAnotherTableInTheSameLocationStays() throws IOException {
-        String location =
-                lake.catalog.createTable(TestLake.ID, TestLake.COLUMNS).location();
-        String dropped = lake.metadataLocation();
-        lake.catalog.dropTable(TestLake.ID, false);
-        lake.catalog
-                .buildTable(TestLake.ID, TestLake.COLUMNS)
+        String location = warehouse
+                .catalog
+                .createTable(TestWarehouse.ID, TestWarehouse.COLUMNS)
+                .location();
+        String dropped = warehouse.metadataLocation();
+        warehouse.catalog.dropTable(TestWarehouse.ID, false);
+        warehouse
+                .catalog
+                .buildTable(TestWarehouse.ID, TestWarehouse.COLUMNS)
                 .withLocation(location)
                 .create();
 
-        append(DeliveryTable.ofAnother(lake.lake, TestLake.NAME, null, lake.writer, WriteOptions.NONE, new Leftovers()), 13);
+        append(warehouse.userTable(), 13);
 
-        assertThat(lake.files(".metadata.json")).contains(dropped).hasSize(12);
+        assertThat(warehouse.files(".metadata.json")).contains(dropped).hasSize(12);
     }
 
     @Test
     void s3TablesExpiresItsOwnSnapshots() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
-        lake.lake.buckets().createFor(new ObjectId("1a2b--table-s3", "metadata"));
-        lake.table().updateLocation().setLocation("s3://1a2b--table-s3").commit();
+        DeliveryTable table = warehouse.createGiven(Map.of());
+        warehouse.buckets.createFor(new ObjectId("1a2b--table-s3", "metadata"));
+        warehouse.table().updateLocation().setLocation("s3://1a2b--table-s3").commit();
         addSnapshots(40, Duration.ofMinutes(70));
 
         append(table, 1);
 
-        assertThat(lake.table().snapshots()).hasSize(41);
+        assertThat(warehouse.table().snapshots()).hasSize(41);
     }
 
     @Test
     void snapshotsExpireAfterADay() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of());
+        DeliveryTable table = warehouse.createGiven(Map.of());
         addSnapshots(40, Duration.ofMinutes(70));
 
         append(table, 1);
 
-        assertThat(lake.table().snapshots()).hasSize(21);
+        assertThat(warehouse.table().snapshots()).hasSize(21);
     }
 
     @Test
     void theOwnersSnapshotAgeIsNotCutByACount() throws IOException {
-        DeliveryTable table = lake.createGiven(Map.of(
+        DeliveryTable table = warehouse.createGiven(Map.of(
                 TableProperties.MAX_SNAPSHOT_AGE_MS,
                 Long.toString(Duration.ofDays(30).toMillis())));
         addSnapshots(520, Duration.ofHours(1));
 
         append(table, 1);
 
-        assertThat(lake.table().snapshots()).hasSize(521);
+        assertThat(warehouse.table().snapshots()).hasSize(521);
     }
 
     private void append(DeliveryTable table, int batches) throws IOException {
         for (int id = 0; id < batches; id++) {
-            lake.batch(id).appendTo(table);
+            warehouse.batch(id).appendTo(table);
         }
     }
 
     /** Makes attempts whose commits are of unknown outcome, so that their files stay. */
     private void fail(DeliveryTable table, TestBatch batch, int attempts) {
-        lake.swapsFail = true;
+        warehouse.swapsFail = true;
         for (int attempt = 0; attempt < attempts; attempt++) {
             assertThatThrownBy(() -> batch.appendTo(table)).isInstanceOf(CommitStateUnknownException.class);
         }
-        lake.swapsFail = false;
+        warehouse.swapsFail = false;
     }
 
     /** Registers the empty table again with a past of empty snapshots, the last of them one interval ago. */
     private void addSnapshots(int count, Duration interval) throws IOException {
-        lake.table().newAppend().commit();
+        warehouse.table().newAppend().commit();
         ObjectNode metadata = (ObjectNode) JsonUtil.mapper()
                 .readTree(TableMetadataParser.toJson(
-                        ((HasTableOperations) lake.table()).operations().current()));
+                        ((HasTableOperations) warehouse.table()).operations().current()));
         ObjectNode model = (ObjectNode) metadata.at("/snapshots/0");
         ArrayNode snapshots = metadata.putArray("snapshots");
         for (int id = 1; id <= count; id++) {
@@ -198,12 +201,13 @@ class TableMaintenanceTest {
         }
         metadata.put("current-snapshot-id", count).remove(List.of("refs", "snapshot-log"));
         // Expiry deletes a snapshot's manifest list, so each has a copy of its own.
-        try (InputStream list = lake.table()
+        try (InputStream list = warehouse
+                .table()
                 .io()
                 .newInputFile(model.get("manifest-list").asText())
                 .newStream()) {
             byte[] content = list.readAllBytes();
-            FileIO files = lake.table().io();
+            FileIO files = warehouse.table().io();
             for (JsonNode snapshot : snapshots) {
                 String copy = model.get("manifest-list").asText() + snapshot.get("snapshot-id");
                 ((ObjectNode) snapshot).put("manifest-list", copy);
@@ -212,8 +216,8 @@ class TableMaintenanceTest {
                 }
             }
         }
-        lake.write("s3://lake/past.metadata.json", metadata.toString());
-        lake.catalog.dropTable(TestLake.ID, false);
-        lake.catalog.registerTable(TestLake.ID, "s3://lake/past.metadata.json");
+        warehouse.write("s3://lake/past.metadata.json", metadata.toString());
+        warehouse.catalog.dropTable(TestWarehouse.ID, false);
+        warehouse.catalog.registerTable(TestWarehouse.ID, "s3://lake/past.metadata.json");
     }
 }

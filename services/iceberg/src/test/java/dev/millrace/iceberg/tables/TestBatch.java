@@ -1,12 +1,10 @@
 package dev.millrace.iceberg.tables;
 
-import dev.millrace.base.metrics.Amount;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.BadRecordException;
+import dev.millrace.base.metrics.Amount;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,0 +1,129 @@
+package dev.millrace.iceberg.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.millrace.outbound.auth.SigV4;
+import dev.millrace.outbound.http.SecretHeaders;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NotAuthorizedException;
+import org.apache.iceberg.rest.HTTPClient;
+import org.apache.iceberg.rest.HTTPHeaders;
+import org.apache.iceberg.rest.HTTPRequest;
+import org.apache.iceberg.rest.ImmutableHTTPRequest;
+import org.apache.iceberg.rest.RESTClient;
+import org.apache.iceberg.rest.RESTUtil;
+import org.apache.iceberg.rest.auth.AuthSession;
+import org.apache.iceberg.rest.auth.OAuth2Util;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.http.ContentStreamProvider;
+
+/**
+ * Makes the HTTP clients of an external catalog, and authenticates their requests. Any thread may use it.
+ *
+ * <p>A client lasts for one batch, while a token and the server's credentials serve all of them. Iceberg's own ways to
+ * authenticate are configured by text alone, and so can share neither.
+ */
+public final class CatalogClients {
+    private final ExternalCatalog catalog;
+    private final AwsCredentialsProvider credentials;
+    private final @Nullable OAuthTokens tokens;
+
+    public CatalogClients(ExternalCatalog catalog, AwsCredentialsProvider credentials, InstantSource realClock) {
+        this.catalog = catalog;
+        this.credentials = credentials;
+        this.tokens = catalog.credential() == null ? null : new OAuthTokens(catalog, realClock);
+    }
+
+    ExternalCatalog catalog() {
+        return catalog;
+    }
+
+    RESTClient open(Map<String, String> properties) {
+        Session session = new Session();
+        RESTClient client = HTTPClient.builder(properties)
+                .uri(requireNonNull(properties.get(CatalogProperties.URI)))
+                .withHeaders(RESTUtil.configHeaders(properties))
+                .withAuthSession(session)
+                .build();
+        return (RESTClient) Proxy.newProxyInstance(
+                RESTClient.class.getClassLoader(),
+                new Class<?>[] {RESTClient.class},
+                // Iceberg puts its own session in place of ours before each call.
+                (proxy, method, arguments) ->
+                        method.getName().equals("withAuthSession") ? proxy : call(client, session, method, arguments));
+    }
+
+    /** A token can be revoked, or expire early. A catalog that refuses it has done nothing, so the call is safe to repeat. */
+    private @Nullable Object call(RESTClient client, Session session, Method method, Object @Nullable [] arguments)
+            throws Throwable {
+        for (boolean mayRenew = true; ; mayRenew = false) {
+            try {
+                return method.invoke(client, arguments);
+            } catch (InvocationTargetException e) {
+                if (tokens == null || !mayRenew || !(e.getCause() instanceof NotAuthorizedException)) {
+                    throw session.withoutSecrets(requireNonNull(e.getCause()));
+                }
+                tokens.forget();
+            }
+        }
+    }
+
+    private Map<String, String> headersFor(HTTPRequest request) {
+        ExternalCatalog.Signing signing = catalog.signing();
+        if (signing == null) {
+            return OAuth2Util.authHeaders(tokens == null ? catalog.token() : tokens.current());
+        }
+        Map<String, String> headers = new HashMap<>();
+        request.headers().entries().forEach(header -> headers.put(header.name(), header.value()));
+        byte[] body = requireNonNullElse(request.encodedBody(), "").getBytes(UTF_8);
+        return new SigV4(credentials.resolveCredentials(), signing.name(), signing.region())
+                .sign(
+                        request.method().name(),
+                        request.requestUri(),
+                        headers,
+                        ContentStreamProvider.fromByteArrayUnsafe(body));
+    }
+
+    @Override
+    public String toString() {
+        return catalog.toString();
+    }
+
+    private final class Session implements AuthSession {
+        private volatile Map<String, String> sent = Map.of();
+
+        /** A catalog that refuses a token or a signature may quote it. */
+        Throwable withoutSecrets(Throwable failure) {
+            String words = SecretHeaders.mask(String.valueOf(failure.getMessage()), sent);
+            if (failure instanceof NotAuthorizedException) {
+                return new NotAuthorizedException("%s", words);
+            }
+            return failure instanceof ForbiddenException ? new ForbiddenException("%s", words) : failure;
+        }
+
+        @Override
+        public HTTPRequest authenticate(HTTPRequest request) {
+            Map<String, String> headers = headersFor(request);
+            sent = headers;
+            return ImmutableHTTPRequest.builder()
+                    .from(request)
+                    .headers(request.headers().putIfAbsent(HTTPHeaders.of(headers)))
+                    .build();
+        }
+
+        @Override
+        public void close() {
+            // It holds nothing of its own.
+        }
+    }
+}

@@ -1,0 +1,182 @@
+package dev.millrace.iceberg.catalog;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.millrace.base.DestinationException;
+import dev.millrace.iceberg.io.BucketFileIO;
+import dev.millrace.objects.ObjectId;
+import dev.millrace.wire.auth.Refusal;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.InputFile;
+import org.jspecify.annotations.Nullable;
+
+/** The metadata files of a table in the embedded catalog. Each commit writes one, whose name starts with the next version. */
+record MetadataFiles(BucketFileIO files) {
+    private static final Pattern NAME = Pattern.compile("(\\d{5,9})-[0-9a-f-]{36}(\\.gz)?\\.metadata\\.json");
+    private static final long MAX_GIVEN_BYTES = 64 << 20;
+
+    static String directoryOf(String location) {
+        return location.substring(0, location.lastIndexOf('/') + 1);
+    }
+
+    /** Returns -1 for a file that is named otherwise. */
+    static int versionOf(String location) {
+        Matcher name = NAME.matcher(location.substring(location.lastIndexOf('/') + 1));
+        return name.matches() ? Integer.parseInt(name.group(1)) : -1;
+    }
+
+    /** Reads a file that a caller names. Throws an IllegalArgumentException, which quotes none of it, if it is unfit. */
+    TableMetadata readGiven(String location) {
+        InputFile file = files.newInputFile(location);
+        if (!file.exists()
+                || file.getLength() > MAX_GIVEN_BYTES
+                || BucketFileIO.unchecked(() -> inflatesTooFar(file))) {
+            throw new IllegalArgumentException(location + " does not exist, or has more than 64 MiB");
+        }
+        try {
+            return TableMetadataParser.read(file);
+        } catch (RuntimeException e) {
+            if (DestinationException.behind(e).isPresent()) {
+                throw e;
+            }
+            throw new IllegalArgumentException(
+                    location + " does not end in .metadata.json, or is not an Iceberg table's metadata", e);
+        }
+    }
+
+    /** Iceberg inflates a file whose name says so, and parses all of it into the heap. */
+    private static boolean inflatesTooFar(InputFile file) throws IOException {
+        try (InputStream stored = file.newStream();
+                InputStream inflated = new GZIPInputStream(stored)) {
+            return inflated.skip(MAX_GIVEN_BYTES + 1) > MAX_GIVEN_BYTES;
+        } catch (ZipException | EOFException notGzip) {
+            return false;
+        }
+    }
+
+    /**
+     * Whether a commit after the entry's is proven. Unless the entry is settled, a file of the next version proves nothing,
+     * since its commit may have failed or be under way. One that builds on that file does.
+     */
+    boolean wasSuperseded(CatalogEntries.TableEntry entry) {
+        String location = entry.metadataLocation();
+        String start = directoryOf(location)
+                + String.format(Locale.ROOT, "%05d-", versionOf(location) + (entry.settled() ? 1 : 2));
+        try {
+            return list(start).stream()
+                    .anyMatch(later ->
+                            previousOf(TableMetadataParser.read(files, later)).contains(location));
+        } catch (UncheckedIOException e) {
+            // Another account may be allowed to read the table, and cannot list its bucket.
+            if (Refusal.behind(e).isPresent()) {
+                return false;
+            }
+            throw e;
+        } catch (NotFoundException e) {
+            // The file was of a commit that has lost, and has deleted it.
+            return false;
+        }
+    }
+
+    /**
+     * Returns the table's newest metadata among the later versions beside a file.
+     *
+     * @param uuid the table's. If it is not known, those files must all be of one table.
+     */
+    Optional<TableMetadata> newestAfter(String location, @Nullable String uuid) {
+        List<String> later = list(directoryOf(location)).stream()
+                .filter(file -> versionOf(file) > versionOf(location))
+                .sorted(Comparator.comparingInt(MetadataFiles::versionOf).reversed())
+                .toList();
+        Set<String> superseded = new HashSet<>();
+        TableMetadata newest = null;
+        for (String file : later) {
+            TableMetadata found = superseded.contains(file) ? null : TableMetadataParser.read(files, file);
+            if (found == null) {
+                continue;
+            }
+            superseded.addAll(previousOf(found));
+            if (uuid == null && newest != null && !Objects.equals(found.uuid(), newest.uuid())) {
+                return Optional.empty();
+            }
+            // A crash leaves a file that no commit followed, and whose version another then took.
+            if ((uuid == null || uuid.equals(found.uuid()))
+                    && (newest == null || found.lastUpdatedMillis() > newest.lastUpdatedMillis())) {
+                newest = found;
+            }
+        }
+        return Optional.ofNullable(newest);
+    }
+
+    /** Returns -1 if the directory has no version but the one that is left out. */
+    int highestVersionIn(String directory, String leftOut) {
+        return list(directory).stream()
+                .filter(file -> !file.equals(leftOut))
+                .mapToInt(MetadataFiles::versionOf)
+                .max()
+                .orElse(-1);
+    }
+
+    /**
+     * Deletes files that a crash left. One whose version is not past the current one's can no longer become current. Iceberg
+     * itself deletes those that this commit has dropped from the base's list.
+     */
+    void deleteUnlisted(String current, TableMetadata base, TableMetadata metadata) {
+        String directory = directoryOf(current);
+        // A custom directory may be shared with other tables.
+        if (!directory.equals(metadata.location() + "/metadata/")) {
+            return;
+        }
+        Set<String> listed = new HashSet<>(previousOf(metadata));
+        listed.addAll(previousOf(base));
+        listed.add(current);
+        // Few manifests start with the same digit, which keeps the listing short.
+        list(current.substring(0, directory.length() + 1)).stream()
+                .filter(file -> versionOf(file) <= versionOf(current) && !listed.contains(file))
+                // Another table may have had this location, or still have it. Reading all its files would slow each
+                // commit.
+                .takeWhile(file ->
+                        Objects.equals(TableMetadataParser.read(files, file).uuid(), metadata.uuid()))
+                .forEach(files::deleteFile);
+    }
+
+    private List<String> list(String start) {
+        return BucketFileIO.unchecked(() -> {
+            List<String> found = new ArrayList<>();
+            files.buckets().forEach(ObjectId.parse(start), object -> {
+                if (isVersionIn(directoryOf(start), object.toString())) {
+                    found.add(object.toString());
+                }
+            });
+            return found;
+        });
+    }
+
+    private static boolean isVersionIn(String directory, String file) {
+        return versionOf(file) >= 0 && directoryOf(file).equals(directory);
+    }
+
+    private static Set<String> previousOf(TableMetadata metadata) {
+        return metadata.previousFiles().stream()
+                .map(TableMetadata.MetadataLogEntry::file)
+                .collect(toSet());
+    }
+}

@@ -1,0 +1,94 @@
+package dev.millrace.iceberg.tables;
+
+import dev.millrace.iceberg.write.RowProjection;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/**
+ * A schema to read records by, in which a column that was renamed also appears under its earlier names. A record that still
+ * has the old name then fills the same column. A name stands for the last column that had it.
+ */
+final class AliasedSchema {
+    private static final int ROOT = -1;
+
+    private final Map<Integer, List<String>> namesById = new HashMap<>();
+    private final Map<Integer, Integer> tableIds = new HashMap<>();
+    private final Schema schema;
+
+    private record Name(int parent, String name) {}
+
+    AliasedSchema(Table table) {
+        Map<Name, Integer> holders = new LinkedHashMap<>();
+        new TreeMap<>(table.schemas()).values().forEach(earlier -> note(ROOT, earlier.asStruct(), holders));
+        note(ROOT, table.schema().asStruct(), holders);
+        holders.forEach((name, id) ->
+                namesById.computeIfAbsent(id, first -> new ArrayList<>()).add(name.name()));
+        schema = new Schema(copy(table.schema().asStruct()).asStructType().fields());
+    }
+
+    Schema schema() {
+        return schema;
+    }
+
+    /** Returns, for each field id of {@link #schema}, that of the table's column. */
+    Map<Integer, Integer> tableIds() {
+        return tableIds;
+    }
+
+    private static void note(int parent, Type type, Map<Name, Integer> holders) {
+        if (type.isNestedType()) {
+            for (Types.NestedField field : type.asNestedType().fields()) {
+                holders.put(new Name(parent, field.name()), field.fieldId());
+                note(field.fieldId(), field.type(), holders);
+            }
+        }
+    }
+
+    private Type copy(Type type) {
+        if (type instanceof Types.StructType struct) {
+            return Types.StructType.of(
+                    struct.fields().stream().flatMap(this::underEachName).toList());
+        }
+        if (type instanceof Types.ListType list) {
+            return list.isElementRequired()
+                    ? Types.ListType.ofRequired(idFor(list.elementId()), copy(list.elementType()))
+                    : Types.ListType.ofOptional(idFor(list.elementId()), copy(list.elementType()));
+        }
+        if (type instanceof Types.MapType map) {
+            int keyId = idFor(map.keyId());
+            return map.isValueRequired()
+                    ? Types.MapType.ofRequired(keyId, idFor(map.valueId()), copy(map.keyType()), copy(map.valueType()))
+                    : Types.MapType.ofOptional(keyId, idFor(map.valueId()), copy(map.keyType()), copy(map.valueType()));
+        }
+        return type;
+    }
+
+    /** The present name comes first. Whether a value is required under any of them is for {@link RowProjection} to check. */
+    private Stream<Types.NestedField> underEachName(Types.NestedField field) {
+        List<String> names = namesById.getOrDefault(field.fieldId(), List.of());
+        if (names.size() <= 1) {
+            return Stream.of(Types.NestedField.from(field)
+                    .withId(idFor(field.fieldId()))
+                    .ofType(copy(field.type()))
+                    .build());
+        }
+        return Stream.concat(Stream.of(field.name()), names.stream())
+                .distinct()
+                .map(name -> Types.NestedField.optional(idFor(field.fieldId()), name, copy(field.type())));
+    }
+
+    private int idFor(int tableId) {
+        int id = tableIds.size() + 1;
+        tableIds.put(id, tableId);
+        return id;
+    }
+}

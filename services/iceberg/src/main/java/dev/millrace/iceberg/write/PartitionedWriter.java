@@ -1,0 +1,95 @@
+package dev.millrace.iceberg.write;
+
+import dev.millrace.base.spill.PartitionedSpill;
+import dev.millrace.iceberg.catalog.TableFailures;
+import dev.millrace.iceberg.rows.Row;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.BaseTable;
+
+/**
+ * Writes a batch's rows to the files of their partitions, in bounded memory. The first few partitions are written as their rows
+ * arrive. Records of the others spill to scratch files, and are written at the end, one partition at a time.
+ */
+public final class PartitionedWriter implements Closeable {
+    private static final int OPEN_PARTITIONS = 4;
+    private static final ByteBuffer NO_KEY = ByteBuffer.allocate(0);
+    // A file ends early once statistics hold this much heap. Only records of several megabytes cause that.
+    private static final long MAX_PINNED_BYTES = 96 << 20;
+
+    private final DataFileSet files;
+    private final TableLayout layout;
+
+    private final Map<Integer, DataFileSet.Partition> open = new LinkedHashMap<>();
+    private final PartitionedSpill spill;
+    private final BackgroundWriter writes = new BackgroundWriter();
+    private final RowSizeEstimator rowSizes;
+
+    /** {@code fileNames} turns the end of a file's name into the whole name. */
+    public PartitionedWriter(
+            BaseTable table,
+            TableLayout layout,
+            UnaryOperator<String> fileNames,
+            TableFailures failures,
+            Path scratch) {
+        this.files = new DataFileSet(table, fileNames, failures);
+        this.layout = layout;
+        this.spill = new PartitionedSpill(scratch);
+        this.rowSizes = RowSizeEstimator.of(table.schema());
+    }
+
+    public void add(ByteBuffer record) throws IOException {
+        Row row = layout.read(record);
+        int partition = layout.partitionOf(row);
+        if (open.size() < OPEN_PARTITIONS || open.containsKey(partition)) {
+            write(partition, row, record.remaining());
+        } else {
+            spill.add(partition, NO_KEY, record);
+        }
+    }
+
+    /** Finishes all files and adds them to the snapshot. {@code betweenFiles} may throw to cancel. */
+    public void finishInto(AppendFiles append, Runnable betweenFiles) throws IOException {
+        for (long partition : spill.numbers()) {
+            finishOpen();
+            betweenFiles.run();
+            spill.forEach(partition, (key, record) -> write((int) partition, layout.read(record), record.remaining()));
+        }
+        finishOpen();
+        files.addTo(append);
+    }
+
+    private void write(int partition, Row row, int recordBytes) throws IOException {
+        DataFileSet.Partition file =
+                open.computeIfAbsent(partition, first -> files.new Partition(layout.partition(first)));
+        int openFiles = open.size();
+        writes.add(
+                () -> {
+                    file.write(row, recordBytes);
+                    if (file.pinnedBytes() * openFiles > MAX_PINNED_BYTES) {
+                        file.finish();
+                    }
+                },
+                rowSizes.bytesFor(recordBytes));
+    }
+
+    private void finishOpen() throws IOException {
+        writes.finish();
+        for (DataFileSet.Partition partition : open.values()) {
+            partition.finish();
+        }
+        open.clear();
+    }
+
+    @Override
+    public void close() throws IOException {
+        writes.close();
+        spill.close();
+    }
+}
