@@ -2,6 +2,7 @@ package dev.millrace.s3;
 
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.TagChange;
 import dev.millrace.wire.http.Response;
 import java.io.IOException;
 import java.util.Map;
@@ -10,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** GetBucketTagging, PutBucketTagging and DeleteBucketTagging. */
 record BucketTagging(LocalBuckets buckets) {
-    private static final int MAX_TAGS = 50;
+
     private static final Pattern KEY = Pattern.compile("\\P{Cc}{1,128}");
     private static final Pattern VALUE = Pattern.compile("\\P{Cc}{0,256}");
 
@@ -57,10 +58,7 @@ record BucketTagging(LocalBuckets buckets) {
                 throw invalid("Two tags have the key " + key + ".");
             }
         }
-        if (tags.size() > MAX_TAGS) {
-            throw invalid("A bucket has at most " + MAX_TAGS + " tags.");
-        }
-        return tags;
+        return TagChange.initial(tags, count -> invalid("A bucket has at most " + TagChange.MAX_TAGS + " tags."));
     }
 
     private static AwsException invalid(String message) {

@@ -14,9 +14,9 @@ import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.dependents.Dependents;
-import dev.millrace.streams.dependents.Tagged;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.Tagged;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Optional;
@@ -26,6 +26,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelDestinationType;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 
 /** The channels of every account and region, in {@link State}, and what they mean for their streams. */
 public final class Channels implements Dependents {
@@ -173,9 +174,20 @@ public final class Channels implements Dependents {
 
     @Override
     public Optional<Tagged> locate(Caller caller, String arn) {
-        return ChannelArn.isOne(arn)
-                ? Optional.of(new ChannelTags(this, ChannelArn.parse(caller, arn), clock))
-                : Optional.empty();
+        return ChannelArn.isOne(arn) ? Optional.of(tagged(ChannelArn.parse(caller, arn))) : Optional.empty();
+    }
+
+    private Tagged tagged(ChannelArn arn) {
+        return new Tagged(
+                arn.arn(),
+                () -> require(arn).tags(),
+                change -> update(arn, (channel, transaction) -> {
+                    ChannelStatus status = channel.phase().status();
+                    if (status == ChannelStatus.CREATING || status == ChannelStatus.DELETING) {
+                        throw channel.notActive(clock.millis());
+                    }
+                    return channel.withTags(change.applyTo(channel.tags()));
+                }));
     }
 
     @Override

@@ -25,7 +25,7 @@ import dev.millrace.wire.Caller;
 import dev.millrace.wire.model.Shapes;
 import java.time.Duration;
 import java.util.List;
-import java.util.TreeMap;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
@@ -63,7 +63,7 @@ public record Lifecycle(
                 transitionTo(DeliveryStreamStatus.CREATING),
                 source.inputOf(arn, sourceSettings(source, request)),
                 destination,
-                Tags.added(new TreeMap<>(), request.tags()),
+                Tags.add(request.tags()).applyTo(Map.of()),
                 null,
                 null);
         source.check(destination);

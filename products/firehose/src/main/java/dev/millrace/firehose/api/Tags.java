@@ -6,11 +6,10 @@ import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.streams.naming.Page;
+import dev.millrace.wire.TagChange;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 import software.amazon.awssdk.services.firehose.model.ListTagsForDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.ListTagsForDeliveryStreamResponse;
@@ -22,15 +21,14 @@ import software.amazon.awssdk.services.firehose.model.UntagDeliveryStreamRespons
 
 /** The three tag operations. */
 public record Tags(DeliveryStreams streams) {
-    private static final int MAX_TAGS = 50;
 
     public TagDeliveryStreamResponse tag(FirehoseArn arn, TagDeliveryStreamRequest request) {
-        change(arn, tags -> added(tags, request.tags()));
+        change(arn, add(request.tags()));
         return TagDeliveryStreamResponse.builder().build();
     }
 
     public UntagDeliveryStreamResponse untag(FirehoseArn arn, UntagDeliveryStreamRequest request) {
-        change(arn, tags -> request.tagKeys().forEach(tags::remove));
+        change(arn, TagChange.remove(request.tagKeys()));
         return UntagDeliveryStreamResponse.builder().build();
     }
 
@@ -39,7 +37,7 @@ public record Tags(DeliveryStreams streams) {
         Page<Map.Entry<String, String>> page = Page.of(
                 streams.require(arn).tags().entrySet().stream()
                         .filter(tag -> tag.getKey().compareTo(after) > 0),
-                requireNonNullElse(request.limit(), MAX_TAGS));
+                requireNonNullElse(request.limit(), TagChange.MAX_TAGS));
         return ListTagsForDeliveryStreamResponse.builder()
                 .tags(page.map(tag ->
                         Tag.builder().key(tag.getKey()).value(tag.getValue()).build()))
@@ -47,22 +45,21 @@ public record Tags(DeliveryStreams streams) {
                 .build();
     }
 
-    static <M extends Map<String, String>> M added(M tags, List<Tag> more) {
-        more.forEach(tag -> tags.put(tag.key(), requireNonNullElse(tag.value(), "")));
-        if (tags.size() > MAX_TAGS) {
-            throw FirehoseErrors.limitExceeded("A Firehose stream has at most " + MAX_TAGS + " tags.");
-        }
-        return tags;
+    static TagChange add(List<Tag> tags) {
+        Map<String, String> added = new TreeMap<>();
+        tags.forEach(tag -> added.put(tag.key(), requireNonNullElse(tag.value(), "")));
+        return TagChange.add(
+                added,
+                count ->
+                        FirehoseErrors.limitExceeded("A Firehose stream has at most " + TagChange.MAX_TAGS + " tags."));
     }
 
-    private void change(FirehoseArn arn, Consumer<Map<String, String>> change) {
+    private void change(FirehoseArn arn, TagChange change) {
         streams.update(arn, (stream, transaction) -> {
             if (stream.status() == DeliveryStreamStatus.DELETING) {
                 throw stream.notActive();
             }
-            SortedMap<String, String> tags = new TreeMap<>(stream.tags());
-            change.accept(tags);
-            return stream.withTags(tags);
+            return stream.withTags(change.applyTo(stream.tags()));
         });
     }
 }

@@ -38,7 +38,7 @@ public record Mappings(
                 requests.apply(TriggerSettings.defaults(request.functionName()), scope, request),
                 status(Trigger.Phase.CREATING, requireNonNullElse(request.enabled(), true)),
                 Trigger.NO_RESULT,
-                Tags.added(Map.of(), request.tags()));
+                Tags.add(request.tags()).applyTo(Map.of()));
         roles.verify(caller, trigger);
         triggers.create(trigger, transaction -> starts.start(trigger, transaction));
         return announce(trigger);

@@ -3,9 +3,8 @@ package dev.millrace.triggers.api;
 import dev.millrace.triggers.model.LambdaErrors;
 import dev.millrace.triggers.model.TriggerArn;
 import dev.millrace.triggers.model.Triggers;
+import dev.millrace.wire.TagChange;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.lambda.model.ListTagsRequest;
 import software.amazon.awssdk.services.lambda.model.ListTagsResponse;
@@ -16,19 +15,14 @@ import software.amazon.awssdk.services.lambda.model.UntagResourceResponse;
 
 /** The three tag operations. */
 public record Tags(Triggers triggers) {
-    private static final int MAX_TAGS = 50;
 
     public SdkPojo tag(TriggerArn arn, TagResourceRequest request) {
-        triggers.update(arn, (trigger, transaction) -> trigger.withTags(added(trigger.tags(), request.tags())));
+        change(arn, add(request.tags()));
         return TagResourceResponse.builder().build();
     }
 
     public SdkPojo untag(TriggerArn arn, UntagResourceRequest request) {
-        triggers.update(arn, (trigger, transaction) -> {
-            NavigableMap<String, String> tags = new TreeMap<>(trigger.tags());
-            request.tagKeys().forEach(tags::remove);
-            return trigger.withTags(tags);
-        });
+        change(arn, TagChange.remove(request.tagKeys()));
         return UntagResourceResponse.builder().build();
     }
 
@@ -36,10 +30,12 @@ public record Tags(Triggers triggers) {
         return ListTagsResponse.builder().tags(triggers.require(arn).tags()).build();
     }
 
-    static NavigableMap<String, String> added(Map<String, String> tags, Map<String, String> more) {
-        NavigableMap<String, String> all = new TreeMap<>(tags);
-        all.putAll(more);
-        LambdaErrors.require(all.size() <= MAX_TAGS, "A mapping has at most " + MAX_TAGS + " tags.");
-        return all;
+    static TagChange add(Map<String, String> tags) {
+        return TagChange.add(
+                tags, count -> LambdaErrors.invalid("A mapping has at most " + TagChange.MAX_TAGS + " tags."));
+    }
+
+    private void change(TriggerArn arn, TagChange change) {
+        triggers.update(arn, (trigger, transaction) -> trigger.withTags(change.applyTo(trigger.tags())));
     }
 }

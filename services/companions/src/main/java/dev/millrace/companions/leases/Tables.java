@@ -6,9 +6,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.store.State;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.TagChange;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.SortedMap;
+import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
@@ -42,7 +43,7 @@ import software.amazon.awssdk.services.dynamodb.model.UpdateTableResponse;
 
 /** The operations on whole tables. Each is complete when it returns, so a table or an index is always ACTIVE. */
 final class Tables {
-    private static final int MAX_TAGS = 50;
+
     private static final int MAX_INDEXES = 20;
     private static final int NAMES_PER_PAGE = 100;
 
@@ -65,17 +66,14 @@ final class Tables {
         if ((request.billingMode() == BillingMode.PAY_PER_REQUEST) == (request.provisionedThroughput() != null)) {
             throw validation("A table needs either ProvisionedThroughput or the BillingMode PAY_PER_REQUEST.");
         }
-        SortedMap<String, String> tags = new TreeMap<>();
+        Map<String, String> tags = new TreeMap<>();
         request.tags().forEach(tag -> tags.put(tag.key(), tag.value()));
-        if (tags.size() > MAX_TAGS) {
-            throw validation("A table has at most " + MAX_TAGS + " tags.");
-        }
         Table table = new Table(
                 UUID.randomUUID().toString(),
                 clock.millis(),
                 key,
                 Table.Capacity.of(request.provisionedThroughput()),
-                tags,
+                TagChange.initial(tags, count -> validation("A table has at most " + TagChange.MAX_TAGS + " tags.")),
                 List.of(),
                 requireNonNullElse(request.deletionProtectionEnabled(), false),
                 false);

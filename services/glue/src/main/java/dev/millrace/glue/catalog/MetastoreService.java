@@ -1,18 +1,15 @@
 package dev.millrace.glue.catalog;
 
 import dev.millrace.access.Access;
-import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.glue.registry.GlueErrors;
-import dev.millrace.glue.registry.Tagged;
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.Tagged;
 import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
 import java.time.InstantSource;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import software.amazon.awssdk.core.SdkRequest;
@@ -34,28 +31,6 @@ import software.amazon.awssdk.services.glue.model.UpdateTableRequest;
 /** The Glue Data Catalog: the route to each operation, which belong to the same API as the Schema Registry's. */
 public record MetastoreService(Metastore metastore, Access access, InstantSource clock) {
     private static final Pattern DATABASE_ARN = Pattern.compile("arn:[^:]*:glue:([^:]*):(\\d{12}):database/(.+)");
-
-    private record TaggedDatabase(Metastore metastore, CatalogName name) implements Tagged {
-        @Override
-        public Arn arn() {
-            return name.arn();
-        }
-
-        @Override
-        public Map<String, String> tags() {
-            return metastore.transact(view -> view.database(name)).tags();
-        }
-
-        @Override
-        public void changeTags(UnaryOperator<Map<String, String>> change) {
-            metastore.transact(view -> {
-                Metastore.StoredDatabase before = view.database(name);
-                view.put(new Metastore.StoredDatabase(
-                        before.name(), before.input(), change.apply(before.tags()), before.createdMillis()));
-                return before;
-            });
-        }
-    }
 
     public void route(Service api) {
         DatabaseCalls databases = new DatabaseCalls(metastore, access, clock);
@@ -90,9 +65,20 @@ public record MetastoreService(Metastore metastore, Access access, InstantSource
     public Optional<Tagged> locate(Caller caller, String arn) {
         Matcher parts = DATABASE_ARN.matcher(arn);
         return parts.matches() && parts.group(1).equals(caller.scope().region())
-                ? Optional.of(new TaggedDatabase(
-                        metastore, new CatalogName(new Scope(parts.group(2), parts.group(1)), parts.group(3), "")))
+                ? Optional.of(tagged(new CatalogName(new Scope(parts.group(2), parts.group(1)), parts.group(3), "")))
                 : Optional.empty();
+    }
+
+    private Tagged tagged(CatalogName name) {
+        return new Tagged(
+                name.arn(),
+                () -> metastore.transact(view -> view.database(name)).tags(),
+                change -> metastore.transact(view -> {
+                    Metastore.StoredDatabase before = view.database(name);
+                    view.put(new Metastore.StoredDatabase(
+                            before.name(), before.input(), change.applyTo(before.tags()), before.createdMillis()));
+                    return before;
+                }));
     }
 
     private static BiFunction<Caller, SdkRequest, CatalogName> database(String member) {

@@ -2,6 +2,7 @@ package dev.millrace.glue.registry;
 
 import dev.millrace.access.Access;
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.Tagged;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;

@@ -5,6 +5,7 @@ import dev.millrace.base.Scope;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.Tagged;
 import java.util.Optional;
 import java.util.SortedMap;
 

@@ -8,14 +8,16 @@ import dev.millrace.streams.catalog.Attachments;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.dependents.Dependents;
-import dev.millrace.streams.dependents.Tagged;
 import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.StreamResource;
+import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
+import dev.millrace.wire.TagChange;
+import dev.millrace.wire.Tagged;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +25,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import software.amazon.awssdk.core.SdkRequest;
@@ -40,7 +41,7 @@ import software.amazon.awssdk.services.kinesis.model.UntagResourceRequest;
 /** The tags of streams, consumers and dependents. The older stream operations and the resource operations see the same set. */
 public final class Tags {
     private static final String KIND = "tags";
-    private static final int MAX_TAGS = 50;
+
     private static final Pattern ALLOWED = Pattern.compile("[\\p{L}\\p{M}\\p{N}\\p{Z}_.:/=+%@-]*");
     private static final ValueFormat<Stored> FORMAT = new ValueFormat<>(Stored.class, 1);
 
@@ -65,8 +66,7 @@ public final class Tags {
     /** Checks the tags that a dependent is created with. */
     public static SortedMap<String, String> checked(Map<String, String> tags) {
         check(tags.keySet(), tags.values());
-        checkCount(tags);
-        return new TreeMap<>(tags);
+        return TagChange.initial(tags, Tags::tooMany);
     }
 
     public void addToStream(StreamArn arn, AddTagsToStreamRequest request) {
@@ -87,8 +87,9 @@ public final class Tags {
 
     public ListTagsForStreamResponse listForStream(StreamArn arn, ListTagsForStreamRequest request) {
         String after = Objects.requireNonNullElse(request.exclusiveStartTagKey(), "");
-        Page<Tag> page =
-                Page.of(list(arn).filter(tag -> tag.key().compareTo(after) > 0), Page.size(request.limit(), MAX_TAGS));
+        Page<Tag> page = Page.of(
+                list(arn).filter(tag -> tag.key().compareTo(after) > 0),
+                Page.size(request.limit(), TagChange.MAX_TAGS));
         return ListTagsForStreamResponse.builder()
                 .tags(page.items())
                 .hasMoreTags(page.hasMore())
@@ -102,7 +103,7 @@ public final class Tags {
     /** Gives a stream or consumer its first tags, in the transaction that creates it. */
     public void attach(DataStream stream, StreamResource owner, Map<String, String> tags, Transaction transaction) {
         if (!tags.isEmpty()) {
-            store(Attachments.key(stream, owner, KIND), checked(tags), transaction);
+            transaction.put(Attachments.key(stream, owner, KIND), FORMAT.encode(new Stored(checked(tags))));
         }
     }
 
@@ -113,55 +114,41 @@ public final class Tags {
 
     private void add(Resource owner, Map<String, String> added) {
         check(added.keySet(), added.values());
-        change(owner, tags -> tags.putAll(added));
+        tagged(owner).writer().accept(TagChange.add(added, Tags::tooMany));
     }
 
     private void remove(Resource owner, List<String> keys) {
         check(keys, List.of());
-        change(owner, tags -> keys.forEach(tags::remove));
+        tagged(owner).writer().accept(TagChange.remove(keys));
     }
 
     private Stream<Tag> list(Resource owner) {
-        return tagsOf(owner).entrySet().stream()
+        return tagged(owner).reader().get().entrySet().stream()
                 .map(tag ->
                         Tag.builder().key(tag.getKey()).value(tag.getValue()).build());
     }
 
-    private SortedMap<String, String> tagsOf(Resource owner) {
-        return owner instanceof StreamResource owned
-                ? find(catalog.require(owned.stream()), owned)
-                : ((Tagged) owner).tags();
+    private Tagged tagged(Resource resource) {
+        return resource instanceof StreamResource owner
+                ? new Tagged(
+                        owner.arn(),
+                        () -> find(catalog.require(owner.stream()), owner),
+                        change -> changeAttached(owner, change))
+                : (Tagged) resource;
     }
 
-    private void change(Resource owner, Consumer<Map<String, String>> change) {
-        if (owner instanceof StreamResource owned) {
-            changeAttached(owned, change);
-        } else {
-            ((Tagged) owner).changeTags(change.andThen(Tags::checkCount));
-        }
-    }
-
-    private void changeAttached(StreamResource owner, Consumer<Map<String, String>> change) {
+    private void changeAttached(StreamResource owner, TagChange change) {
         catalog.update(owner.stream(), (stream, transaction) -> {
             stream.requireServing();
             String key = Attachments.key(stream, owner, KIND);
-            SortedMap<String, String> tags = tagsIn(state.read(key, transaction));
-            change.accept(tags);
-            store(key, tags, transaction);
+            transaction.put(key, FORMAT.encode(new Stored(change.applyTo(tagsIn(state.read(key, transaction))))));
             return stream;
         });
     }
 
-    private static void store(String key, SortedMap<String, String> tags, Transaction transaction) {
-        checkCount(tags);
-        transaction.put(key, FORMAT.encode(new Stored(tags)));
-    }
-
-    private static void checkCount(Map<String, String> tags) {
-        if (tags.size() > MAX_TAGS) {
-            throw KinesisErrors.invalidArgument("A resource can have at most " + MAX_TAGS
-                    + " tags, and this request would leave it with " + tags.size() + ".");
-        }
+    private static AwsException tooMany(int count) {
+        return KinesisErrors.invalidArgument("A resource can have at most " + TagChange.MAX_TAGS
+                + " tags, and this request would leave it with " + count + ".");
     }
 
     private static SortedMap<String, String> tagsIn(Optional<Item> stored) {
