@@ -23,6 +23,7 @@ import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.firehose.DestinationTypes;
@@ -159,9 +160,17 @@ final class Services {
         Executor readThreads = pools.forReads(settings);
 
         Checkpoints checkpoints = new Checkpoints(store);
-        Channels channels = new Channels(store, checkpoints, this::runReadersOf);
+        Channels channels = new Channels(store, checkpoints);
+        CheckpointHolds holds = new CheckpointHolds(checkpoints, store.logs(), this::runReadersOf);
         kinesis = new KinesisService(
-                store, access, settings.kinesis(), settings.rates().kilobyte(), channels, controlThreads, readThreads);
+                store,
+                access,
+                settings.kinesis(),
+                settings.rates().kilobyte(),
+                channels,
+                holds,
+                controlThreads,
+                readThreads);
         // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
         companions = new Companions(store.state(), access, store.clock(), pools.forCalls("companions"));
         Schemas schemas = new Schemas(store.state());

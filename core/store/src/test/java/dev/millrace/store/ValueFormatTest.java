@@ -30,6 +30,16 @@ class ValueFormatTest {
     }
 
     @Test
+    void aVersionBeforeTheOldestIsRefused() {
+        ValueFormat<Sample> fromTwo = new ValueFormat<>(Sample.class, 2, 3);
+
+        assertThat(fromTwo.decode(item("\2{\"count\":7}"))).isEqualTo(new Sample(7, null));
+        assertThatThrownBy(() -> fromTwo.decode(item("\1{\"count\":7}")))
+                .isInstanceOf(StoreException.class)
+                .hasMessage("The value of stream/a has a version that is no longer read");
+    }
+
+    @Test
     void aNewerVersionIsRefused() {
         assertThatThrownBy(() -> format.decode(item("\3{\"count\":7}")))
                 .isInstanceOf(StoreException.class)

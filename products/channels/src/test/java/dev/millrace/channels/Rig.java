@@ -20,6 +20,7 @@ import dev.millrace.delivery.engine.Counters;
 import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Engines;
 import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.iceberg.catalog.TableName;
@@ -128,6 +129,7 @@ final class Rig implements AutoCloseable {
     private final Catalog catalog;
     private final Transitions transitions;
     private final Channels channels;
+    private final CheckpointHolds holds;
     private Engine engine;
     private BucketAccess buckets;
     private Catalogs catalogs;
@@ -186,7 +188,8 @@ final class Rig implements AutoCloseable {
         store = new Parts(segments, withLaggingReads(segments), state, clock);
         catalog = new Catalog(state, new SingleNode());
         transitions = new Transitions(catalog, new ShardEpochs(state), store, Duration.ZERO, stream -> false);
-        channels = new Channels(store, new Checkpoints(store), source -> {});
+        channels = new Channels(store, new Checkpoints(store));
+        holds = new CheckpointHolds(new Checkpoints(store), store.logs(), source -> {});
         StreamSettings settings = new StreamSettings(
                 StreamMode.ON_DEMAND,
                 Retention.DEFAULT,
@@ -339,7 +342,7 @@ final class Rig implements AutoCloseable {
     }
 
     boolean streamAwaitsDelivery() {
-        return channels.awaitsDelivery(stream());
+        return holds.holdsAny(stream());
     }
 
     /** Frees what retention allows. */
@@ -347,8 +350,7 @@ final class Rig implements AutoCloseable {
         store.logs()
                 .trim(
                         stream().log(),
-                        channels.neededFrom(
-                                stream(), stream().horizon(store.clock().millis())));
+                        holds.heldFrom(stream(), stream().horizon(store.clock().millis())));
     }
 
     /** Returns the counts of records read, delivered, failed and expired since the last restart. */

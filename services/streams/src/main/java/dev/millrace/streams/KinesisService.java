@@ -15,6 +15,7 @@ import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.ShardEpochs;
 import dev.millrace.streams.catalog.Transitions;
 import dev.millrace.streams.dependents.Dependents;
+import dev.millrace.streams.dependents.RetentionHolds;
 import dev.millrace.streams.fanout.ConsumerRegistry;
 import dev.millrace.streams.fanout.Subscriptions;
 import dev.millrace.streams.faults.Faults;
@@ -76,6 +77,7 @@ public final class KinesisService {
             KinesisSettings settings,
             int kilobyte,
             Dependents dependents,
+            RetentionHolds holds,
             Executor controlThreads,
             Executor readThreads) {
         InstantSource clock = store.clock();
@@ -113,10 +115,10 @@ public final class KinesisService {
         Advantage advantage = new Advantage(store.state(), clock);
         routes.account(quotas, advantage);
 
-        transitions = new Transitions(catalog, epochs, store, settings.transitionTime(), dependents::awaitsDelivery);
+        transitions = new Transitions(catalog, epochs, store, settings.transitionTime(), holds::holdsAny);
         CapacityModes modes = new CapacityModes(transitions, dependents, advantage, quotas, limits, clock);
-        lifecycle = new Lifecycle(catalog, dependents, epochs, transitions, quotas, modes, tags, clock);
-        Trimming trimming = new Trimming(catalog, dependents, store);
+        lifecycle = new Lifecycle(catalog, dependents, holds, epochs, transitions, quotas, modes, tags, clock);
+        Trimming trimming = new Trimming(catalog, holds, store);
         routes.streams(
                 lifecycle,
                 new Descriptions(catalog, dependents, tokens, advantage, clock),

@@ -6,7 +6,6 @@ import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.store.Logs;
-import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.function.BiFunction;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelDestinationType;
@@ -34,15 +32,13 @@ public final class Channels implements Dependents {
     private final Logs logs;
     private final InstantSource clock;
     private final Checkpoints checkpoints;
-    private final Consumer<SourceStream> runReaders;
+
     private final Values<Channel> byId;
     private final Values<ChannelArn> byName;
     private final Values<ChannelArn> byStream;
     private final Values<PinnedSchema> schemas;
 
-    /** {@code runReaders} has the deliveries of a stream do what is due, and waits a few seconds for them. */
-    public Channels(Store store, Checkpoints checkpoints, Consumer<SourceStream> runReaders) {
-        this.runReaders = runReaders;
+    public Channels(Store store, Checkpoints checkpoints) {
         this.state = store.state();
         this.logs = store.logs();
         this.clock = store.clock();
@@ -151,25 +147,6 @@ public final class Channels implements Dependents {
                         + " while it has a channel. Delete " + channel + " first.");
             });
         }
-    }
-
-    @Override
-    public long neededFrom(DataStream stream, long horizonMillis) {
-        return checkpoints.neededFrom(SourceStream.of(stream).key(), new StreamLogSource(logs, stream), horizonMillis);
-    }
-
-    @Override
-    public boolean awaitsDelivery(DataStream stream) {
-        try {
-            return checkpoints.anyNeeds(SourceStream.of(stream).key(), new StreamLogSource(logs, stream));
-        } catch (NoSuchLogException deletedAlready) {
-            return false;
-        }
-    }
-
-    @Override
-    public void deliverRest(DataStream stream) {
-        runReaders.accept(SourceStream.of(stream));
     }
 
     @Override

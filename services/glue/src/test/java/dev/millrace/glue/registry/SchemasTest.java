@@ -22,10 +22,10 @@ import software.amazon.awssdk.services.glue.model.SchemaVersionStatus;
 
 class SchemasTest {
     @Test
-    void aRegistryStoredAsVersion1LastChangedWhenItWasCreated() {
+    void aRegistryThatWasNeverUpdatedLastChangedWhenItWasCreated() {
         RegistryArn arn = new RegistryArn(new Scope("000000000000", "us-east-1"), "web");
         byte[] stored = """
-                \1{"arn":{"scope":{"account":"000000000000","region":"us-east-1"},"name":"web"},\
+                \2{"arn":{"scope":{"account":"000000000000","region":"us-east-1"},"name":"web"},\
                 "description":"ours","tags":{"team":"web"},"createdMillis":7}""".getBytes(UTF_8);
         State state = new VolatileState();
         state.transact(transaction -> transaction.put("registries/" + arn.key(), stored));

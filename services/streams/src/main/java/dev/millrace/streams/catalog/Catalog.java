@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** The streams of every account and region, kept in {@link State} and decoded once for each version. */
 public final class Catalog {
     private static final String PREFIX = "streams/";
-    private static final ValueFormat<DataStream> FORMAT = new ValueFormat<>(DataStream.class, 2);
+    private static final ValueFormat<DataStream> FORMAT = new ValueFormat<>(DataStream.class, 2, 2);
 
     private final State state;
     private final Cluster cluster;

@@ -1,7 +1,5 @@
 package dev.millrace.streams.catalog;
 
-import static java.util.Objects.requireNonNullElse;
-
 /** What a stream's past means for its future. This is a stored format. */
 public record History(
         RecentChanges modeSwitches,
@@ -11,12 +9,6 @@ public record History(
         RecentChanges encryptionStops) {
     public static final History NONE =
             new History(RecentChanges.NONE, RecentChanges.NONE, Demand.NONE, RecentChanges.NONE, RecentChanges.NONE);
-
-    public History {
-        // Version 1 has neither.
-        encryptionStarts = requireNonNullElse(encryptionStarts, RecentChanges.NONE);
-        encryptionStops = requireNonNullElse(encryptionStops, RecentChanges.NONE);
-    }
 
     public History withModeSwitch(long nowMillis) {
         return new History(modeSwitches.plus(nowMillis), shardCountUpdates, demand, encryptionStarts, encryptionStops);

@@ -26,13 +26,13 @@ public final class Transitions {
     private final ShardEpochs epochs;
     private final Store store;
     private final Duration duration;
-    private final Predicate<DataStream> awaitsDelivery;
+    private final Predicate<DataStream> isHeld;
     private final ThrottledLog failures = new ThrottledLog(Transitions.class);
 
-    /** Each status lasts for {@code duration} of service time. DELETING also lasts while a stream {@code awaitsDelivery}. */
+    /** Each status lasts for {@code duration} of service time. DELETING also lasts while {@code isHeld} is true of the stream. */
     public Transitions(
-            Catalog catalog, ShardEpochs epochs, Store store, Duration duration, Predicate<DataStream> awaitsDelivery) {
-        this.awaitsDelivery = awaitsDelivery;
+            Catalog catalog, ShardEpochs epochs, Store store, Duration duration, Predicate<DataStream> isHeld) {
+        this.isHeld = isHeld;
         this.catalog = catalog;
         this.epochs = epochs;
         this.store = store;
@@ -114,7 +114,7 @@ public final class Transitions {
 
     private @Nullable DataStream finish(DataStream stream, Transaction transaction) {
         if (stream.status() == StreamStatus.DELETING) {
-            if (awaitsDelivery.test(stream)) {
+            if (isHeld.test(stream)) {
                 return stream;
             }
             store.logs().delete(stream.log());

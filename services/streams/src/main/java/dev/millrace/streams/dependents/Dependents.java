@@ -9,7 +9,7 @@ import dev.millrace.wire.Tagged;
 import java.util.Optional;
 import java.util.SortedMap;
 
-/** All that streams know of what reads them from inside the server, such as channels. */
+/** What the streams service needs to know about channels. */
 public interface Dependents {
     int channelCount(DataStream stream);
 
@@ -21,15 +21,6 @@ public interface Dependents {
      * @param action what the stream cannot do otherwise, as in "be deleted"
      */
     void requireNone(DataStream stream, String action, Transaction transaction);
-
-    /** Returns the time before which the stream may be trimmed: the horizon, unless older records await delivery. */
-    long neededFrom(DataStream stream, long horizonMillis);
-
-    /** Whether a delivery still needs records of a stream that is DELETING. Each gives up in a bounded time. It may block. */
-    boolean awaitsDelivery(DataStream stream);
-
-    /** Has the deliveries of a stream that is DELETING take its last records, and waits a few seconds for that. */
-    void deliverRest(DataStream stream);
 
     /** Returns nothing unless the ARN has the form of a dependent's. It does not block. */
     Optional<Tagged> locate(Caller caller, String arn);

@@ -14,6 +14,7 @@ import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.catalog.Transition;
 import dev.millrace.streams.catalog.Transitions;
 import dev.millrace.streams.dependents.Dependents;
+import dev.millrace.streams.dependents.RetentionHolds;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.limits.Quotas;
 import dev.millrace.streams.naming.KinesisErrors;
@@ -32,6 +33,7 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 public final class Lifecycle {
     private final Catalog catalog;
     private final Dependents dependents;
+    private final RetentionHolds holds;
     private final ShardEpochs epochs;
     private final Transitions transitions;
     private final Quotas quotas;
@@ -42,6 +44,7 @@ public final class Lifecycle {
     public Lifecycle(
             Catalog catalog,
             Dependents dependents,
+            RetentionHolds holds,
             ShardEpochs epochs,
             Transitions transitions,
             Quotas quotas,
@@ -50,6 +53,7 @@ public final class Lifecycle {
             InstantSource clock) {
         this.catalog = catalog;
         this.dependents = dependents;
+        this.holds = holds;
         this.epochs = epochs;
         this.transitions = transitions;
         this.quotas = quotas;
@@ -102,7 +106,7 @@ public final class Lifecycle {
         });
         transitions.advance(arn);
         if (catalog.find(arn, deleted.log()).isPresent()) {
-            dependents.deliverRest(deleted);
+            holds.requestRelease(deleted);
             transitions.advance(arn);
         }
     }

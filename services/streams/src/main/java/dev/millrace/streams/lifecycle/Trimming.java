@@ -8,7 +8,7 @@ import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.dependents.Dependents;
+import dev.millrace.streams.dependents.RetentionHolds;
 import dev.millrace.streams.naming.StreamArn;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
@@ -17,13 +17,13 @@ import java.util.stream.Stream;
 /** Frees the space of expired records, and takes the shards that have expired out of their descriptions. */
 public final class Trimming {
     private final Catalog catalog;
-    private final Dependents dependents;
+    private final RetentionHolds holds;
     private final Store store;
     private final ThrottledLog failures = new ThrottledLog(Trimming.class);
 
-    public Trimming(Catalog catalog, Dependents dependents, Store store) {
+    public Trimming(Catalog catalog, RetentionHolds holds, Store store) {
         this.catalog = catalog;
-        this.dependents = dependents;
+        this.holds = holds;
         this.store = store;
     }
 
@@ -47,7 +47,7 @@ public final class Trimming {
             store.state().catchUp();
             for (DataStream stream : chosen.get().toList()) {
                 if (stream.servesData() && stream.horizon(now) > stream.createdMillis()) {
-                    tolerating(() -> trim(stream, dependents.neededFrom(stream, stream.horizon(now)), permitted));
+                    tolerating(() -> trim(stream, holds.heldFrom(stream, stream.horizon(now)), permitted));
                 }
             }
         });
