@@ -3,7 +3,7 @@ package dev.millrace.bench;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Undoes things, latest first, when it is closed or when the process is interrupted. */
+/** Runs clean-up actions, latest first, when it is closed or when the process is interrupted. */
 public final class Cleanup implements AutoCloseable {
     private final Deque<Runnable> steps = new ArrayDeque<>();
     private final Thread onInterrupt = new Thread(this::undo, "cleanup");

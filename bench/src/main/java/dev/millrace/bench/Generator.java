@@ -35,7 +35,7 @@ public final class Generator implements AutoCloseable {
         return controlPlane;
     }
 
-    /** Runs uncounted for the warm-up, which the limit's bytes bound too, and then afresh up to the limit. */
+    /** Runs an unmeasured warm-up, which the limit's bytes also bound, and then a measured run up to the limit. */
     public Measurement run(Workload workload, List<Shard> shards, Duration warmUp, Limit limit) {
         try (Client client = client(workload, shards)) {
             List<Client.Connection> connections = connect(client, workload);

@@ -13,7 +13,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.TypeConversionException;
 
-/** How this module's commands meet the terminal: a mistake or a failure is one line, and only a bug is a stack trace. */
+/** Runs this module's commands. A usage error or a failure prints one line, and only a bug prints a stack trace. */
 public final class Terminal {
     private Terminal() {}
 
@@ -42,7 +42,7 @@ public final class Terminal {
                 });
     }
 
-    /** Takes the choices as they print, and names only those spellings in its complaint. */
+    /** Accepts each choice as it prints, and lists only those spellings in its error. */
     public static <T> ITypeConverter<T> oneOf(T[] choices) {
         return text -> Arrays.stream(choices)
                 .filter(choice -> choice.toString().equals(text))

@@ -25,7 +25,7 @@ public final class MillraceExtension
         implements BeforeAllCallback, AfterAllCallback, BeforeEachCallback, AfterEachCallback, ParameterResolver {
     private final String[] flags;
 
-    // Guarded by this. The server runs while any class or test that has this extension does.
+    // Guarded by this. The server runs as long as any class or test that has this extension is running.
     private final Set<String> users = new HashSet<>();
     private @Nullable Millrace server;
 

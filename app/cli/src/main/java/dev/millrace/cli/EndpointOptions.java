@@ -1,9 +1,8 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.options.OptionValues;
-
 import dev.millrace.cli.client.Connection;
 import dev.millrace.cli.client.StreamName;
+import dev.millrace.cli.options.OptionValues;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -19,7 +18,10 @@ import picocli.CommandLine.Spec;
 import software.amazon.awssdk.profiles.ProfileFile;
 import software.amazon.awssdk.profiles.ProfileProperty;
 
-/** Says which Kinesis a command talks to. What the flags leave open is taken from where the AWS CLI would take it. */
+/**
+ * The options that choose a command's Kinesis endpoint. Values without a flag come from the same places as the AWS
+ * CLI's.
+ */
 @SuppressWarnings({"NullAway.Init", "FieldCanBeFinal"}) // picocli sets the fields.
 final class EndpointOptions {
     static final String CREDENTIALS =
@@ -54,7 +56,7 @@ final class EndpointOptions {
 
     private final Map<String, String> environment;
 
-    /** A command's work, which returns its exit code. An IllegalArgumentException is a mistake in how it was called. */
+    /** The body of a command, which returns its exit code. An IllegalArgumentException is a usage error. */
     interface Work {
         int doAt(Connection connection) throws IOException;
     }

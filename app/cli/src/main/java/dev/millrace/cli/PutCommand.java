@@ -122,7 +122,8 @@ public final class PutCommand implements Callable<Integer> {
         if (file.equals("-")) {
             return upload.send(System.in, totals -> report(totals, ""));
         }
-        // A mistake in the middle would otherwise leave half a file in the stream. A pipe cannot be read twice.
+        // A file is checked first, or a bad line would leave half of it in the stream. A pipe cannot be read twice, and
+        // so is not checked.
         String ofAll = Files.isRegularFile(Path.of(file)) ? " of " + count(upload) : "";
         try (InputStream text = new FileInputStream(file)) {
             return upload.send(text, totals -> report(totals, ofAll));

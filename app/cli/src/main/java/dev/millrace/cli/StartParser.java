@@ -21,7 +21,7 @@ final class StartParser {
 
     private StartParser() {}
 
-    /** A time without an offset is one in {@code zone}. A mistake is an IllegalArgumentException. */
+    /** Parses the value, or throws IllegalArgumentException. A time without an offset is in {@code zone}. */
     static Start parse(String text, Instant now, ZoneId zone) {
         String word = text.strip().toUpperCase(Locale.ROOT);
         Matcher age = AGE.matcher(word);

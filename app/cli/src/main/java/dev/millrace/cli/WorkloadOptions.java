@@ -12,7 +12,10 @@ import dev.millrace.streams.catalog.Retention;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The workload that {@code millrace cost} prices. Its mistakes are IllegalArgumentExceptions with a message for the user. */
+/**
+ * The workload that {@code millrace cost} prices. Invalid options throw IllegalArgumentException, with a message for
+ * the user.
+ */
 @SuppressWarnings("FieldCanBeFinal") // picocli sets the fields.
 final class WorkloadOptions {
 
@@ -115,7 +118,8 @@ final class WorkloadOptions {
                 (int) Math.ceil(retentionHours),
                 writesObjects,
                 toTable,
-                // The one reader that is assumed, and not asked for, may as well be Firehose's destination.
+                // One consumer is assumed by default. Unless the user asked for it, it may just as well be Firehose's
+                // destination.
                 fanOutConsumers > 0 || (consumers != null && consumers > 0));
     }
 

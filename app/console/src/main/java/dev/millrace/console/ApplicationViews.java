@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** What the console shows of KCL applications, from their lease tables. It may block. */
+/** What the console shows of KCL applications, from their lease tables. May block. */
 record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, InstantSource clock) {
     /**
      * @param streams those that its checkpoints show it to read
@@ -38,7 +38,7 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
             long unowned,
             @Nullable Long lagMillis) {}
 
-    /** An epoch is one shard's in an account and region, so a sequence number shows its stream. */
+    /** An epoch belongs to one shard in an account and region, so a sequence number identifies its stream. */
     private record Origin(Scope scope, int shard, long epoch) {}
 
     List<Summary> all(Viewer viewer) {
@@ -72,7 +72,8 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
                 }
             });
         }
-        // A lease that has no checkpoint yet names no stream, but of one stream there is no doubt.
+        // A lease without a checkpoint names no stream. If the application reads only one stream, the lease must belong
+        // to that one.
         for (Application.Lease lease : read.size() == 1 ? open : List.<Application.Lease>of()) {
             DataStream stream = read.values().iterator().next();
             if (lease.checkpoint().equals("TRIM_HORIZON")) {
@@ -111,7 +112,7 @@ record ApplicationViews(LeaseService leases, StreamViews streams, Logs logs, Ins
                 return false;
             });
         } catch (NoSuchLogException | DamagedDataException | KeyException e) {
-            // One shard that cannot be read must not take the whole list away.
+            // One unreadable shard must not fail the whole list.
             return Optional.empty();
         }
         return Optional.of(Math.max(0, now - arrival.get()));

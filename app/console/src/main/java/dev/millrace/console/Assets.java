@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
-/** The console's files, served from the jar. Their policy lets a page load and call nothing but this server. */
+/**
+ * The console's files, served from the jar. Their content security policy lets a page load and call nothing but this
+ * server.
+ */
 final class Assets {
     private static final String PREACT = "/META-INF/resources/webjars/preact/10.27.2/dist/preact.module.js";
     private static final List<String> OWN = List.of(

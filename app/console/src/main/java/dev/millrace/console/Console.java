@@ -50,7 +50,7 @@ public final class Console {
         Object of(Viewer viewer, Query query) throws IOException;
     }
 
-    /** The threads may be blocked. */
+    /** Tasks may block on {@code threads}. */
     public Console(Subjects subjects, Executor threads) {
         EncryptingStore store = subjects.store();
         Payloads payloads = new Payloads(subjects.schemas());
@@ -75,7 +75,7 @@ public final class Console {
                 HttpMethod.GET, "console/applications", ACTION, pageOf((viewer, query) -> applications.all(viewer)));
         own.addPage(HttpMethod.GET, "console/deliveries", ACTION, pageOf(deliveries::list));
         own.addPage(HttpMethod.GET, "console/letters", ACTION, pageOf(deliveries::letters));
-        // It only reads, but a cursor over many shards is too long for an address.
+        // This route only reads, but it is a POST because a cursor over many shards is too long for a URL.
         own.addPage(HttpMethod.POST, "console/records", ACTION, pageOf(records::read));
         own.add(HttpMethod.POST, "console/put", ACTION, caller -> request -> put(caller, request));
         own.addPage(HttpMethod.GET, "cost", "GetCost", pageOf((viewer, query) -> cost.of(viewer)));

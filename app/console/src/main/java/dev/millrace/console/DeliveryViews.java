@@ -47,15 +47,15 @@ record DeliveryViews(
         InstantSource clock,
         Payloads payloads) {
     private static final int MAX_LETTERS = 50;
-    // The largest record, in base64. The letter that passes it is the last one read.
+    // The largest record, in base64. The dead letter that crosses this limit is the last one read.
     private static final int MAX_LETTER_BYTES = 16 << 20;
 
     record Overview(List<Summary> deliveries) {}
 
     /**
      * @param stream null unless it reads a Kinesis stream
-     * @param source the name of that, or the kind of another source
-     * @param freshnessMillis null unless it has begun
+     * @param source the stream's name, or the kind of another source
+     * @param freshnessMillis null until the delivery has started
      */
     record Summary(
             UUID id,
@@ -79,7 +79,10 @@ record DeliveryViews(
 
     record Letters(List<Letter> letters, boolean more) {}
 
-    /** A channel's letter names its record, and Firehose's holds it. */
+    /**
+     * A dead letter. A channel's letter refers to its record by sequence number, and Firehose's letter contains the
+     * data.
+     */
     record Letter(
             String code,
             String message,
@@ -87,7 +90,10 @@ record DeliveryViews(
             @Nullable Integer subSequenceNumber,
             Payloads.@Nullable Payload data) {}
 
-    /** Returns all that the viewer may see, or with an id only that one, and what it has written. */
+    /**
+     * Returns all deliveries that the viewer may see. With an id, returns only that delivery, together with its latest
+     * output.
+     */
     Overview list(Viewer viewer, Query query) {
         boolean one = query.find("id").isPresent();
         List<DeliverySummary> listed = one
@@ -101,7 +107,7 @@ record DeliveryViews(
                 .toList());
     }
 
-    /** Reads the start of an object of errors, as the viewer. */
+    /** Reads the first dead letters of an error object, with the viewer's permissions. */
     Letters letters(Viewer viewer, Query query) throws IOException {
         DeliverySummary delivery = chosen(viewer, query);
         ObjectId object = query.parsed("object", ObjectId::parse);
@@ -196,7 +202,7 @@ record DeliveryViews(
                         lastError.failedSteps());
     }
 
-    /** Records may choose the keys of objects, so those are for viewers who could list them. */
+    /** Object keys may be derived from records, so they are shown only to viewers who may list the bucket. */
     private List<WrittenOutput> listable(Viewer viewer, DeliverySummary delivery, List<WrittenOutput> products) {
         Actor actor = viewer.in(delivery.scope().region());
         BucketRights rights = buckets.rightsOf(actor);

@@ -44,13 +44,16 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 /** Prices a month of the traffic that an account's streams have really had, with their settings as they are now. */
 public record MeteredCost(
         Catalog catalog, StreamActivities activities, DeliveryMonitor deliveries, Rates rates, InstantSource clock) {
-    // A stream and its Firehose stream are metered over different times, so their figures never quite agree.
+    // A stream and its Firehose stream are metered over different periods, so their figures never quite agree.
     private static final double METERING_ERROR = 0.01;
 
     /** The reply of the cost route. */
     public record Statement(String ratesDate, List<Region> regions) {}
 
-    /** {@code allStreams} has Advantage's minimum once, where each stream has it as if it were alone. */
+    /**
+     * {@code allStreams} includes Advantage's minimum once. Each single stream's price includes it as if the stream
+     * were alone.
+     */
     public record Region(
             String region, Comparison allStreams, List<OfStream> streams, List<OfFirehose> firehoseStreams) {}
 
@@ -70,7 +73,7 @@ public record MeteredCost(
 
     public record OfFirehose(String name, double meteredSeconds, Bill bill) {}
 
-    /** Leaves out what the viewer may not describe. It may block. */
+    /** Leaves out what the viewer may not describe. May block. */
     public Statement of(Viewer viewer) {
         List<DataStream> streams = catalog.all().stream()
                 .filter(stream -> viewer.may(Viewer.toDescribe(stream.arn())))
@@ -160,7 +163,10 @@ public record MeteredCost(
                         .toList());
     }
 
-    /** One delivery to S3 and one to a table may go by a channel or by Firehose. Any other is a reader like the rest. */
+    /**
+     * One delivery to S3 and one to a table can be priced as a channel or as Firehose. Any further delivery counts as
+     * an ordinary reader.
+     */
     private static StreamLoad loadOf(
             DataStream stream,
             StreamReport.Usage usage,

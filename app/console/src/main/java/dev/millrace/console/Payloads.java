@@ -1,20 +1,18 @@
 package dev.millrace.console;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.Scope;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.base.json.RecordText;
+import dev.millrace.console.routing.Viewer;
 import dev.millrace.glue.registry.FramedRecord;
 import dev.millrace.glue.registry.Schemas;
-import dev.millrace.console.routing.Viewer;
 import dev.millrace.streams.aggregation.Aggregate;
 import dev.millrace.wire.Permission;
 import java.io.IOException;
@@ -27,7 +25,10 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a record's data readable: it opens the KPL's aggregates and the Schema Registry's framing, and lays out JSON. */
+/**
+ * Makes a record's data readable: it unpacks the KPL's aggregates and the Schema Registry's framing, and pretty-prints
+ * JSON.
+ */
 record Payloads(Schemas schemas) {
     private static final int MAX_SHOWN_BYTES = 16 << 10;
     private static final int MAX_HEX_BYTES = 256;
@@ -102,7 +103,7 @@ record Payloads(Schemas schemas) {
                 return new Payload("json", size, json, false, schema, 1, List.of());
             }
         } catch (BadRecordException notJson) {
-            // It is shown as it is.
+            // Data that cannot be decoded is shown as it is.
         }
         return new Payload("text", size, start, size > shownBytes, schema, 1, List.of());
     }
@@ -120,7 +121,7 @@ record Payloads(Schemas schemas) {
                 List.of());
     }
 
-    /** Numbers keep their digits, which a browser's own parser would round. */
+    /** Pretty-prints on the server, because a browser's parser would round large numbers. */
     private static String laidOut(JsonParser value) throws IOException {
         StringWriter text = new StringWriter();
         try (JsonGenerator out = Jackson.FACTORY

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The parameters of a request of the console's. Its mistakes are the caller's errors. */
+/** The parameters of a console request. An invalid parameter is answered with a client error. */
 record Query(Map<String, List<String>> parameters) {
     private static final int MAX_PARAMETERS = 16;
 
@@ -21,7 +21,7 @@ record Query(Map<String, List<String>> parameters) {
         return decode(request.uri(), true);
     }
 
-    /** It must be called before the request's handler returns. */
+    /** Reads the parameters from the body. Call this before the request's handler returns. */
     static Query inBodyOf(Request request) {
         return decode(request.body().toString(UTF_8), false);
     }
@@ -44,7 +44,7 @@ record Query(Map<String, List<String>> parameters) {
         return parsed(name, text -> text);
     }
 
-    /** {@code parser} refuses by an IllegalArgumentException. */
+    /** Parses a parameter. {@code parser} throws IllegalArgumentException for an invalid value. */
     <T> T parsed(String name, Function<String, T> parser) {
         try {
             return parser.apply(

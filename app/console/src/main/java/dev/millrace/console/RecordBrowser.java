@@ -29,16 +29,16 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToLongFunction;
 
 /**
- * Pages through the records of one shard or of all, in the order of their arrival. It may block.
+ * Pages through the records of one shard or of all, in the order of their arrival. May block.
  *
- * <p>It is no consumer: it takes nothing from a shard's read limit, and shows in no metric.
+ * <p>It does not count as a consumer: it uses none of a shard's read limit, and appears in no metric.
  */
 record RecordBrowser(Catalog catalog, EncryptingStore store, Payloads payloads) {
     private static final int PAGE_RECORDS = 50;
     private static final Comparator<Place> IN_ORDER =
             comparingLong(Place::millis).thenComparingInt(Place::shard).thenComparingLong(Place::position);
 
-    /** {@code cursor} goes on after the last record, and {@code damage} says what had to be passed over. */
+    /** {@code cursor} continues after the last record, and {@code damage} describes the data that had to be skipped. */
     record Page(List<Row> records, String cursor, boolean more, List<String> damage) {}
 
     record Row(int shard, String sequenceNumber, long arrivalMillis, String key, Payloads.Payload data) {}
@@ -69,7 +69,10 @@ record RecordBrowser(Catalog catalog, EncryptingStore store, Payloads payloads) 
             this.nowMillis = nowMillis;
         }
 
-        /** Returns a position for each shard. One that a cursor does not know is new, and starts at its first record. */
+        /**
+         * Returns a position for each shard. A shard that the cursor does not know is new, and starts at its first
+         * record.
+         */
         Map<Integer, Long> startOf(Query query) {
             List<StreamShard> shards = query.find("shard")
                     .map(id -> List.of(stream.findShard(id, nowMillis)
@@ -80,7 +83,7 @@ record RecordBrowser(Catalog catalog, EncryptingStore store, Payloads payloads) 
             if (query.find("cursor").isPresent()) {
                 Map<Integer, Long> known = query.parsed("cursor", RecordBrowser::parseCursor);
                 if (query.find("sequence").isPresent()) {
-                    // The pages that follow a sequence number keep to its shard.
+                    // The pages after a search by sequence number stay in that number's shard.
                     indexes = indexes.stream().filter(known::containsKey).toList();
                 }
                 start = shard -> known.getOrDefault(shard, 0L);

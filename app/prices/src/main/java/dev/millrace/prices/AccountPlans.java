@@ -67,7 +67,9 @@ public record AccountPlans(Comparison comparison, List<String> choices) {
         return new Choice(plans, Bill.sum(name, bills));
     }
 
-    /** If no plan of these modes fits, one that does not is priced, and its objection becomes that of the sum. */
+    /**
+     * If no plan of these modes fits, an unfit plan is priced, and its objection becomes the objection of the total.
+     */
     private static List<Plan> candidates(List<Plan> plans, Set<Plan.Mode> modes) {
         List<Plan> allowed =
                 plans.stream().filter(plan -> modes.contains(plan.mode())).toList();

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one plan would charge for a month, in dollars.
  *
- * @param rounding the part of that which pays for rounding records up
+ * @param rounding the part of the charge that pays for rounding records up
  * @param objection why the plan could not do this work, if it could not
  */
 public record Bill(
@@ -21,7 +21,7 @@ public record Bill(
         @Nullable String objection) {
     public record Line(String item, double quantity, String unit, double rate, double dollars) {}
 
-    /** Gathers the lines. Those of no quantity are left out. */
+    /** Collects a bill's lines. Lines with a quantity of zero are left out. */
     static final class Draft {
         private final Rates rates;
         private final List<Line> lines = new ArrayList<>();
@@ -43,7 +43,7 @@ public record Bill(
             rounding += Math.max(0, quantity - exact) * rates.of(rate);
         }
 
-        /** Takes back what was counted as rounding, for a quantity that would have been paid for anyway. */
+        /** Subtracts from the rounding charge a quantity that would have been paid for anyway. */
         void excuseRounding(double quantity, Rate rate) {
             rounding -= quantity * rates.of(rate);
         }

@@ -18,13 +18,16 @@ import org.jspecify.annotations.Nullable;
  * bounds. The result is exact unless there are more of those than {@link #MAX_PARTIAL_CHOICES} allows.
  */
 record Commitment(Rates rates) {
-    /** For all streams that have a choice together, which bounds the time. */
+    /** The limit for all streams with a choice together. It bounds the running time. */
     private static final int MAX_PARTIAL_CHOICES = 200_000;
 
     private static final int LEAST_KEPT = 50;
     private static final int PRICE_STEPS = 4;
 
-    /** What one more byte a second saves of the shortfall: from nothing, once the minimum is met, to its full price. */
+    /**
+     * How much one more byte per second reduces the shortfall's charge: between nothing, once the minimum is met, and
+     * its full price.
+     */
     private record Saving(double perWritten, double perRead) {
         double of(double written, double read) {
             return perWritten * written + perRead * read;
@@ -47,7 +50,7 @@ record Commitment(Rates rates) {
     private record Partial(
             @Nullable Partial before, @Nullable Plan plan, double dollars, Shortfall left, double bound) {}
 
-    /** Returns the charge for what the plans leave of the minimum. */
+    /** Returns the charge for the part of the minimum that the plans do not use. */
     Bill shortfallOf(List<Plan> plans) {
         Plan.Traffic sum = plans.stream().map(Plan::committed).reduce(Plan.Traffic.NONE, Plan.Traffic::plus);
         Bill.Draft bill = new Bill.Draft(rates);

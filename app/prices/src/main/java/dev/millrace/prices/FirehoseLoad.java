@@ -25,10 +25,10 @@ public record FirehoseLoad(
         TO_SNOWFLAKE
     }
 
-    /** Each is for one second. */
+    /** Each component is an amount per second. */
     public record Partitioning(double deliveredBytes, double objects, double jqSeconds) {}
 
-    /** Returns the one that would deliver what a stream is given. */
+    /** Returns the Firehose load that would deliver the same records in place of the stream. */
     public static FirehoseLoad inPlaceOf(StreamLoad stream) {
         return of(stream.written(), stream.toTable() ? Tariff.TO_ICEBERG : Tariff.PLAIN);
     }

@@ -2,7 +2,7 @@ package dev.millrace.prices;
 
 import java.util.Locale;
 
-/** AWS's prices in us-east-1, in dollars, as they stood on {@link Rates#BUILT_IN}'s date. */
+/** AWS's prices in us-east-1, in dollars, as of {@link Rates#BUILT_IN}'s date. */
 public enum Rate {
     PROVISIONED_SHARD(0.015, "shard-hour"),
     PROVISIONED_WRITES(0.014, "million units"),

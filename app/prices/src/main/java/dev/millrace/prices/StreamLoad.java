@@ -30,7 +30,7 @@ public record StreamLoad(
                 Math.ceil(read / StreamThrottle.READ_BYTES_PER_SECOND));
     }
 
-    /** Returns at least one. */
+    /** Returns the number of shards that the writes need, which is at least one. */
     public static int shardsToWrite(double records, double bytes) {
         double needed = Math.max(
                 records / StreamThrottle.WRITE_RECORDS_PER_SECOND, bytes / StreamThrottle.WRITE_BYTES_PER_SECOND);
@@ -52,7 +52,10 @@ public record StreamLoad(
                 needsStream);
     }
 
-    /** Returns the bytes that it holds, once it is full, with an age between two numbers of hours. */
+    /**
+     * Returns the bytes that the stream holds in its steady state with an age between {@code fromHours} and
+     * {@code toHours}.
+     */
     double storedBetween(long fromHours, long toHours) {
         return written.bytes() * 3600 * (double) Math.max(0, Math.min(retentionHours, toHours) - fromHours);
     }

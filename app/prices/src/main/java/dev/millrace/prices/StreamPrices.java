@@ -42,9 +42,10 @@ public final class StreamPrices {
     private StreamPrices() {}
 
     /**
-     * Returns each mode with channels, then Firehose alone, then each mode with Firehose in place of one channel or both.
+     * Returns each mode with channels, then Firehose alone, then each mode with Firehose in place of one channel or
+     * both.
      *
-     * @param firehose would take the stream's place, or make its one delivery
+     * @param firehose the Firehose stream that would replace the stream, or make its one delivery
      */
     public static List<Plan> plansOf(StreamLoad stream, FirehoseLoad firehose, Rates rates) {
         List<Plan> plans = new ArrayList<>();

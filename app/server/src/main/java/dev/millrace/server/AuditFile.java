@@ -11,7 +11,10 @@ import java.nio.file.StandardOpenOption;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
 
-/** Appends the audit log's lines on a thread of its own. It opens the file for each, so that can be moved away at any time. */
+/**
+ * Appends the audit log's lines on its own thread. It reopens the file for each line, so the file can be rotated at any
+ * time.
+ */
 final class AuditFile implements AutoCloseable {
     private static final int MAX_QUEUED_LINES = 10_000;
 
@@ -25,7 +28,7 @@ final class AuditFile implements AutoCloseable {
         thread = Threads.pool("audit", 1, MAX_QUEUED_LINES);
     }
 
-    /** It does not block. A log that cannot be written does not stop the service. */
+    /** Queues a line without blocking. A log that cannot be written does not stop the service. */
     void append(byte[] line) {
         try {
             thread.execute(() -> {

@@ -19,7 +19,7 @@ final class Certificate {
 
     private static final Logger LOG = LoggerFactory.getLogger(Certificate.class);
 
-    // It passes from the thread that loads first to the one that refreshes.
+    // Used first by the thread that loads the certificate, and then by the thread that refreshes it.
     private final FileWatch watch = new FileWatch();
     private final CompletableFuture<TlsFiles> files;
     private final CompletableFuture<Void> wanted = new CompletableFuture<>();
@@ -30,7 +30,8 @@ final class Certificate {
     Certificate(ServerSettings settings, InstantSource realClock) {
         files = CompletableFuture.supplyAsync(() -> find(settings, realClock), ON_THE_SIDE);
         context = files.thenCombineAsync(wanted, (found, unused) -> load(found), ON_THE_SIDE);
-        // Most servers never see a handshake. An operator who asks for TLS hears of a mistake at once.
+        // Loading is lazy, because most servers never see a handshake. If the operator has asked for TLS, it is eager,
+        // so that errors show at start-up.
         ready = settings.tls() != null || settings.requireTls() ? context() : files;
     }
 
@@ -44,7 +45,7 @@ final class Certificate {
         return context;
     }
 
-    /** Takes up a change of the files for new connections, and returns whether there was one. */
+    /** Reloads the files for new connections if they have changed, and returns whether they had. */
     boolean refresh() {
         if (context.isDone() && watch.hasChanged()) {
             try {

@@ -8,7 +8,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 
-/** Makes the services' threads, as many as the heap can afford, and sees that they are watched and drained. */
+/**
+ * Creates the services' thread pools, sized by the heap. It also registers their metrics, and drains them at shutdown.
+ */
 final class Pools {
     private static final int CONTROL_THREADS = 8;
     private static final int MAX_QUEUED_CALLS = 20_000;
@@ -16,7 +18,7 @@ final class Pools {
     // A channel's step may hold row groups. A Firehose stream's holds pages and a request, and mostly waits.
     private static final long HEAP_PER_CHANNEL_STEP = 256 << 20;
     private static final long HEAP_PER_FIREHOSE_STEP = 32 << 20;
-    // A trigger's lane holds the records that it has read, and their event.
+    // A trigger's shard worker holds the records that it has read, and the event made from them.
     private static final long HEAP_PER_SHARD_WORKER = 16 << 20;
     // A read may go past the budget for replies by the largest record, in base64.
     private static final long HEAP_PER_READ = 32 << 20;
@@ -36,7 +38,7 @@ final class Pools {
         return adopt(job, Threads.pool(job, CONTROL_THREADS, MAX_QUEUED_CALLS));
     }
 
-    /** For what only shows the server's state, and is better refused than queued for long. */
+    /** Makes a pool for calls that only show the server's state, which are better refused than queued for long. */
     Executor forMonitoring(String job, int threads) {
         return adopt(job, Threads.pool(job, threads, MAX_QUEUED_MONITORING_CALLS));
     }

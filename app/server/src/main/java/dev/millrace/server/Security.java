@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The guard, the audit log and the keyring of a running server, which follow the operator's files. */
+/**
+ * The access control, the audit log and the keyring of a running server. They are reloaded when the operator's files
+ * change.
+ */
 final class Security implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Security.class);
 
@@ -39,7 +42,8 @@ final class Security implements AutoCloseable {
 
     Security(SecuritySettings settings, Path data, InstantSource realClock) {
         this.settings = settings;
-        // A copy or a mounted volume may have opened these up. Files that are kept elsewhere are the operator's.
+        // A copy or a mounted volume may have widened the permissions of these files. Files outside the data directory
+        // are the operator's concern.
         Stream.of(SecuritySettings.keyringIn(data), data.resolve("audit.log"), data.resolve("tls/key.pem"))
                 .forEach(PrivateFiles::restrict);
         try {
@@ -71,7 +75,7 @@ final class Security implements AutoCloseable {
         return new Admission(settings.networks(), settings.maxConnections(), audit::refusedConnection);
     }
 
-    /** The threads may be blocked. */
+    /** Wraps the store. Tasks may block on {@code threads}. */
     EncryptingStore encryptingStoreOver(Store store, OutboundClient client, Signer signer, Executor threads) {
         URI endpoint = settings.kmsEndpoint();
         Kms kms = endpoint == null
@@ -91,7 +95,7 @@ final class Security implements AutoCloseable {
                 threads);
     }
 
-    /** Takes up the files that have changed. One with a mistake changes nothing. It belongs to one thread. */
+    /** Reloads the files that have changed. An invalid file changes nothing. Call it from one thread only. */
     void refresh(Certificate certificate) {
         if (keyring.refresh()) {
             noteReload("keyring");

@@ -35,7 +35,10 @@ public record SecuritySettings(
 
     /** The files that define users and roles. */
     public interface IdentitySource {
-        /** Notes each file before it reads it. Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+        /**
+         * Reads the identities, and adds each file to {@code watch} before reading it. An invalid file throws
+         * IllegalArgumentException, with a message for the user.
+         */
         Identities read(FileWatch watch);
     }
 

@@ -51,7 +51,7 @@ public final class Server implements AutoCloseable {
         this(settings, realClock, UnaryOperator.identity());
     }
 
-    /** As above, on whatever {@code decorator} makes of the store. Tests inject its failures that way. */
+    /** As above, with the store wrapped by {@code decorator}. Tests use it to inject failures. */
     public Server(ServerSettings settings, InstantSource realClock, UnaryOperator<Store> decorator) {
         try {
             OwnCredentials credentials = new OwnCredentials(settings.delivery().instanceRole());

@@ -37,7 +37,7 @@ public record ServerSettings(
         Rates rates,
         List<Declaration> declarations,
         List<String> helperJava) {
-    /** Returns the settings that no option has changed. */
+    /** Returns the default settings. */
     public static ServerSettings plain(InetSocketAddress address, Path data) {
         return new ServerSettings(
                 address,

@@ -122,7 +122,7 @@ final class Services {
     private final HttpHandler s3;
     private final TestControls controls;
 
-    /** {@code onStop} takes what ends each part, to be run last first. */
+    /** {@code onStop} collects the action that stops each part. The actions must run in reverse order. */
     Services(
             ServerSettings settings,
             Store plainStore,
@@ -309,7 +309,7 @@ final class Services {
                         deliveries, monitor, new DeliveryErrors(kinesis.catalog(), store.keys()), controlThreads));
     }
 
-    /** The deletion is stored, so the call has succeeded whatever comes of this. */
+    /** The deletion is already stored, so the call succeeds even if this fails. */
     private void runReadersOf(SourceStream deleted) {
         deliveries
                 .runDue(monitor.jobsReading(deleted), DELETE_CALL_WAIT)
@@ -335,7 +335,7 @@ final class Services {
                 settings.kinesis().limits(),
                 settings.delivery().longestWait(),
                 pools.elastic("lane", Pools.SHARD_WORKER_THREADS),
-                // So a function that hangs leaves threads for the others.
+                // Half of the threads, so that a function that hangs leaves threads for the others.
                 Pools.SHARD_WORKER_THREADS / 2));
     }
 
@@ -347,7 +347,7 @@ final class Services {
         return new ServiceApis(kinesis, glue, firehose, lambda.service(), destinations);
     }
 
-    /** Returns what answers on the port. */
+    /** Returns the handler of all requests to the port. */
     HttpHandler handler(Certificate certificate) {
         List<Service> services = new ArrayList<>(List.of(kinesis.operations(), glue, firehose));
         services.addAll(companions.services());
@@ -366,10 +366,10 @@ final class Services {
 
     private Scheduler schedule(Runnable endCalls, Scheduler.Lane... lanes) {
         Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
-        // These come before the deliveries are drained, and so end their calls to a service that hangs.
+        // These run before the deliveries are drained, which ends their calls to a service that hangs.
         onStop.accept(buckets.asServer()::close);
         onStop.accept(endCalls);
-        // The other chores may wait long for the store, and must not hold up a delivery.
+        // The scheduler has its own thread, because other housekeeping may wait long for the store.
         pools.start(List.of(new PeriodicWork.Job(Duration.ofMillis(500), scheduler::tick)));
         return scheduler;
     }

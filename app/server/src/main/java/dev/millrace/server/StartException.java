@@ -1,6 +1,6 @@
 package dev.millrace.server;
 
-/** The server cannot start, for a reason that its message tells the operator in full. */
+/** The server cannot start. The message tells the operator the whole reason. */
 public final class StartException extends RuntimeException {
     public StartException(String message) {
         super(message);

@@ -12,7 +12,7 @@ import java.io.IOException;
 /** The time from running the launcher on an empty directory to the answer of a ListStreams, and what the server then holds. */
 record StartUp(Schedule schedule, Figures figures) {
     void measure() throws IOException, InterruptedException {
-        // Uncounted: it lets the launcher build, and loads this process's SDK.
+        // This start is not measured. It lets the launcher build, and loads this process's SDK.
         try (Sandbox sandbox = new Sandbox()) {
             new Millrace(sandbox).start().generator().controlPlane().listStreams();
         }

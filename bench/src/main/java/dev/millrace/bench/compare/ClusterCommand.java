@@ -80,7 +80,7 @@ public final class ClusterCommand implements Callable<Integer> {
                 Kafka.Broker broker = kafka.startBroker(sandbox);
                 Server node = new Millrace(sandbox).on(broker.address(), "data").start();
                 if (parts.contains(Part.WRITES)) {
-                    // Each takes its turn at going first, when the broker's code is still cold.
+                    // The two systems take turns at going first, when the broker's code is still cold.
                     double theirs = round % 2 == 0 ? produce(kafka, broker, sandbox) : 0;
                     write(node, broker);
                     figures.add(KAFKA, theirs > 0 ? theirs : produce(kafka, broker, sandbox));

@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 final class KafkaResults {
     private static final Pattern PRODUCER_SUMMARY =
             Pattern.compile("(?m)^(\\d+) (?:steady state )?records sent, ([\\d.]+) records/sec.* 99\\.9th");
-    // The last columns: records, records/s, join time, fetch time, and MB/s and records/s of the fetch time alone.
+    // The last columns are records, records/s, join time, fetch time, and MB/s and records/s of the fetch time alone.
     private static final Pattern CONSUMER_SUMMARY =
             Pattern.compile("(?m), (\\d+), [\\d.]+, \\d+, \\d+, [\\d.]+, ([\\d.]+)$");
 

@@ -103,7 +103,7 @@ final class FirehoseFixture implements AutoCloseable {
         return rows;
     }
 
-    /** Frees the disk too. */
+    /** Also frees the disk space. */
     @Override
     public void close() throws IOException {
         calls.call("Firehose_20150804.DeleteDeliveryStream", "{\"DeliveryStreamName\": \"%s\"}".formatted(name));

@@ -20,7 +20,7 @@ public final class Takeover {
 
     /** Starts a second node, kills the first, and waits until each channel has put an object in the second's buckets. */
     public static double seconds(Server first, String kafka, Sandbox sandbox) {
-        // Nodes with local buckets take channels only while they are alone.
+        // A channel can be created on a node with local buckets only while that node is alone.
         List<ChannelFixture> pipelines = Stream.generate(() -> new ChannelFixture(first, sandbox))
                 .limit(CHANNELS)
                 .toList();

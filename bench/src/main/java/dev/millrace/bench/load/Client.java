@@ -2,7 +2,7 @@ package dev.millrace.bench.load;
 
 import java.util.concurrent.CompletableFuture;
 
-/** A driver's side of a run. Closing it closes its connections. */
+/** A driver's connections for one run. Closing the client closes them. */
 public interface Client extends AutoCloseable {
     Connection connect();
 

@@ -24,7 +24,7 @@ public final class Cursors {
         shards.forEach(shard -> waiting.add(Cursor.at(startOf(shard))));
     }
 
-    /** Empty once every unfinished shard has a connection of its own. */
+    /** Reads the next page. Returns empty once every unfinished shard has its own connection. */
     public Optional<CompletableFuture<Outcome>> readNext(Client.Connection connection) {
         return Optional.ofNullable(waiting.poll()).map(cursor -> read(cursor, connection));
     }

@@ -2,7 +2,7 @@ package dev.millrace.bench.load;
 
 import java.util.Locale;
 
-/** What makes the calls. */
+/** How the generator makes its calls. */
 public enum Driver {
     /** Sends prepared bytes, to leave the processor to the server. */
     REPLAY,

@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /** No call starts once either bound is reached. Calls under way finish, and count. */
 public record Limit(long nanos, long bytes) {
-    /** Readers then stop at the end of the stream. Under any other limit they start over. */
+    /** No limit: readers stop at the end of the stream. Under any other limit they start over. */
     public static final Limit NONE = new Limit(Long.MAX_VALUE, Long.MAX_VALUE);
 
     public Limit withDuration(Duration duration) {

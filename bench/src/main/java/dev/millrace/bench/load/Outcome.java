@@ -32,7 +32,7 @@ public record Outcome(long records, long bytes, long throttledRecords, long fail
         return new Outcome(written, written * workload.recordBytes(), throttled, refused - throttled, 0);
     }
 
-    /** A call answered with an error. One that is the caller's fault would only recur, so it ends the run. */
+    /** A call answered with an error. An error that is the caller's fault would only recur, so it ends the run. */
     public static Outcome ofError(Workload workload, int status, String type, String message) {
         int sent = workload.load() == Load.GET_RECORDS ? 0 : workload.recordsPerCall();
         if (isThrottling(type)) {

@@ -3,7 +3,7 @@ package dev.millrace.bench.load;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Hands out its items in turn, for ever, to any thread. */
+/** Hands out its items in round-robin order. Thread-safe. */
 public final class Rotation<T> {
     private final List<T> items;
     private final AtomicLong turn = new AtomicLong();

@@ -19,7 +19,7 @@ import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpRequest;
 import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 
-/** Makes a run's signed requests: puts once, ahead of time, and the others as they are needed. For any thread. */
+/** Makes a run's signed requests: puts once, ahead of time, and the others as they are needed. Thread-safe. */
 final class Requests {
     private static final String TARGET_PREFIX = "Kinesis_20131202.";
 

@@ -27,7 +27,10 @@ final class Window {
         return text.length();
     }
 
-    /** Returns the length if there is neither. Each call must start at or after the one before. */
+    /**
+     * Returns the index of the next quote or backslash, or the length if there is neither. Each call must start at or
+     * after the previous one.
+     */
     int nextQuoteOrBackslash(int from) {
         if (nextBackslash < from) {
             nextBackslash = find('\\', from);

@@ -37,12 +37,12 @@ public final class Schedule {
         return Duration.ofSeconds(seconds);
     }
 
-    /** On two busy cores the compiler needs this long. */
+    /** On two busy cores the JIT compiler needs this long. */
     public Duration warmUp() {
         return length().multipliedBy(2);
     }
 
-    /** At a low rate the compiler takes longer to find the hot code. */
+    /** At a low rate the JIT compiler takes longer to find the hot code. */
     public Duration steadyWarmUp() {
         return length().multipliedBy(3);
     }

@@ -20,17 +20,18 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides who is calling, and what callers and roles may do.
+ * Authenticates callers, and decides what callers and roles may do.
  *
- * <p>Until there are {@link Identities}, every caller is the root of one account, and every role may do all in it.
- * Resource policies hold in either case.
+ * <p>Until {@link Identities} are defined, every caller is the root of one account, and every role may do anything in
+ * that account. Resource policies apply in either case.
  */
 public final class Access implements Guard {
-    // As on S3, so that no policy can shut an account out of its own resource for good.
+    // An account's root may always call these, as on S3, so that no policy can lock an account out of its own resource.
     private static final Set<String> ALWAYS_ROOTS =
             Set.of("kinesis:GetResourcePolicy", "kinesis:PutResourcePolicy", "kinesis:DeleteResourcePolicy");
 
-    // No request can carry it: a signature's key ends at a slash, and Basic's at a colon.
+    // No request can carry this key id: the id in a signature ends at a slash, and the id in HTTP Basic ends at a
+    // colon.
     private static final String OPERATORS_KEY = "configuration:/";
 
     private final Callers callers;
@@ -45,7 +46,7 @@ public final class Access implements Guard {
         this.realClock = realClock;
     }
 
-    /** Turns the checks on for good, if they were off. */
+    /** Replaces the identities. The first call turns credential checks on, and they stay on. */
     public void define(Identities latest) {
         identities = latest;
     }
@@ -54,7 +55,7 @@ public final class Access implements Guard {
         return identities != null;
     }
 
-    /** Says where the tags and the policies of a service's resources are. */
+    /** Registers the source of the tags and policies of a service's resources. */
     public void consult(String service, Labels.Source labels) {
         labelsByService.put(service, labels);
     }
@@ -89,7 +90,7 @@ public final class Access implements Guard {
         }
     }
 
-    /** Asks without an entry in the audit log, where a refusal is not the last word. */
+    /** Checks a permission without writing to the audit log. Use it where a denial does not fail the call. */
     public boolean allows(Caller caller, Permission permission) {
         return reasonToDeny(caller, permission) == null;
     }
@@ -106,8 +107,8 @@ public final class Access implements Guard {
     }
 
     /**
-     * Throws a {@link Refusal} unless the caller may let a service act as a role. Whether the role exists is the next
-     * question, for {@link #validateRole}.
+     * Throws a {@link Refusal} unless the caller may pass the role to the service. {@link #validateRole} checks that
+     * the role exists.
      */
     public void requirePassRole(Caller caller, String role, String service) {
         if (checksCredentials()) {
@@ -126,7 +127,9 @@ public final class Access implements Guard {
         return known == null || known.roles().containsKey(role) ? Optional.empty() : Optional.of(undefined(role));
     }
 
-    /** Returns who creates what the configuration file declares. Whoever writes that file may do anything. */
+    /**
+     * Returns the caller that creates the resources declared in the configuration file. This caller may do anything.
+     */
     public static Caller operatorIn(Scope scope) {
         return new Caller(scope, Caller.rootOf(scope), OPERATORS_KEY, null, true);
     }
@@ -135,7 +138,10 @@ public final class Access implements Guard {
         return new Actor(this, caller);
     }
 
-    /** Returns a role as a delivery in {@code scope} acts. Its policies are looked up at each use. */
+    /**
+     * Returns the actor for a delivery that runs under a role in {@code scope}. The role's policies are looked up at
+     * each use.
+     */
     public Actor ofRole(String role, Scope scope) {
         return new Actor(this, new Caller(scope, role, null, null, true));
     }
@@ -158,7 +164,7 @@ public final class Access implements Guard {
         String key = caller.accessKeyId();
         Identities.User user = key == null ? null : known.users().get(key);
         Principal principal = key == null ? known.roles().get(caller.arn()) : user == null ? null : user.principal();
-        // A delivery that was made before there were credentials may name any role.
+        // A delivery that was created before credentials were configured may name a role that does not exist.
         if (principal == null
                 || !principal.arn().equals(caller.arn())
                 || !caller.arn().contains("::" + caller.scope().account() + ":")) {

@@ -28,7 +28,7 @@ public record Actor(Access access, Caller caller) implements Authority {
         require(Permission.on(action, resource, account()).withConditionKeys(conditionKeys));
     }
 
-    /** Returns it for asking without an entry in the audit log, where a refusal is not the last word. */
+    /** Returns an authority that writes nothing to the audit log. Use it where a denial does not fail the call. */
     public Authority quietly() {
         return new Authority() {
             @Override
@@ -50,7 +50,7 @@ public record Actor(Access access, Caller caller) implements Authority {
         };
     }
 
-    /** Whether it is a role that the server acts as, which has no key. */
+    /** Whether this is a role that a delivery runs under. Such a caller has no access key. */
     public boolean isDelivery() {
         return caller.accessKeyId() == null;
     }
@@ -60,7 +60,7 @@ public record Actor(Access access, Caller caller) implements Authority {
         return access.checksCredentials();
     }
 
-    /** Tells the audit log how a call has ended, if it is one that changes the control plane. */
+    /** Writes the outcome of a call to the audit log, if the call changes the control plane. */
     public void report(Permission permission, @Nullable String error) {
         if (access.isReported(permission.action())) {
             access.report(caller, permission, error);

@@ -25,7 +25,7 @@ public final class Audit {
     private static final Pattern DATA = Pattern.compile(
             ".*:(PutRecord.*|.*Items?|PutMetricData|.*Object|AbortMultipartUpload|UpdateTableMetadataLocation|Flush)");
 
-    // Strangers can cause refusals, and must not fill the disk with them.
+    // Unauthenticated clients can cause refusals, so their entries are rate-limited to protect the disk.
     private static final int REFUSALS_AT_ONCE = 2000;
     private static final long MILLIS_PER_REFUSAL = 100;
     private static final int MAX_TEXT_CHARS = 2048;
@@ -54,7 +54,7 @@ public final class Audit {
         });
     }
 
-    /** For a request whose sender is not known. Its query is left out, since that may hold a signature. */
+    /** Logs a refused request whose sender is unknown. The query is left out, because it may hold a signature. */
     public void refusedRequest(Request request, String reason) {
         refusal("refused-request", out -> {
             text(out, "source", NetUtil.toAddressString(request.source()));
@@ -64,7 +64,7 @@ public final class Audit {
         });
     }
 
-    /** For a change that the operator has made in a file. */
+    /** Logs that the server has reloaded a file that the operator changed. */
     public void reload(String what) {
         write("reload", out -> text(out, "resource", what));
     }

@@ -4,9 +4,9 @@ import dev.millrace.wire.Permission;
 import java.util.List;
 import java.util.Map;
 
-/** On whose behalf some work is done: a caller's, or that of a delivery's role. Any thread may use it. */
+/** The identity whose permissions apply to some work: a caller, or a delivery's role. Thread-safe. */
 public interface Authority {
-    /** The server's own, for work that a permission already covers. */
+    /** The server's own authority, which allows everything. Use it for work whose permission was already checked. */
     Authority SERVER = new Authority() {
         @Override
         public boolean isOf(String account) {
@@ -22,9 +22,12 @@ public interface Authority {
 
     boolean isOf(String account);
 
-    /** Throws a {@link Refusal} unless it has the permission. It does not block. */
+    /** Throws a {@link Refusal} unless it has the permission. Does not block. */
     void require(Permission permission);
 
-    /** As {@link #require}, for a resource whose owner has agreed in another way, or is not known here. */
+    /**
+     * As {@link #require}, but consults only the identity's policies. Use it for a resource whose owner has granted
+     * access in another way, or is not known to this server.
+     */
     void requireOfIdentity(String action, String resource, Map<String, List<String>> conditionKeys);
 }

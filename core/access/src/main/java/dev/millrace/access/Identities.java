@@ -4,11 +4,11 @@ import dev.millrace.wire.auth.Credential;
 import java.util.Map;
 
 /**
- * Everyone whom the configuration defines.
+ * The users and roles that the configuration defines.
  *
  * @param users by access key id
  * @param roles by ARN
- * @param operatorAccount owns the server itself, and so its clock and its faults
+ * @param operatorAccount the account that owns the server, and so may move its clock and set faults
  */
 public record Identities(Map<String, User> users, Map<String, Principal> roles, String operatorAccount) {
     public record User(Credential credential, Principal principal) {}

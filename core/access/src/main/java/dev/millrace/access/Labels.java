@@ -8,13 +8,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a resource that exists adds to a decision about it.
+ * The policy and the tags of an existing resource, which take part in authorizing a request for it.
  *
- * @param arn in full, where a request may name it more loosely
- * @param tags asked for only if a policy has a condition on them
+ * @param arn the resource's full ARN. A request may name the resource less precisely
+ * @param tags evaluated only if a policy has a condition on them
  */
 public record Labels(Arn arn, @Nullable Policy policy, Supplier<Map<String, String>> tags) {
-    /** Finds the labels of one service's resources in this node's view, without blocking. */
+    /** Looks up one service's resources in this node's copy of the state, without blocking. */
     public interface Source {
         Labels of(Arn arn);
     }

@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One caller's wish for one permission, with the value of each condition key. */
+/** The authorization request of one caller for one permission. It supplies the value of each condition key. */
 record RequestContext(
         Caller caller,
         Map<String, String> principalTags,
@@ -76,7 +76,7 @@ record RequestContext(
         return (regional == null ? caller.scope() : regional.scope()).region();
     }
 
-    /** Tags differ by their case, and condition keys do not. */
+    /** Tag keys are case-sensitive and condition keys are not, so one condition key can match several tags. */
     private static List<String> valuesIn(Map<String, String> tags, String lowerKey) {
         return tags.entrySet().stream()
                 .filter(tag -> tag.getKey().toLowerCase(Locale.ROOT).equals(lowerKey))

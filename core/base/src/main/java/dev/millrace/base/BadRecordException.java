@@ -14,7 +14,7 @@ public final class BadRecordException extends RuntimeException {
     }
 
     public BadRecordException(Code code, String message) {
-        // A stream may hold nothing else, so these must be cheap.
+        // No stack trace: every record of a stream may be bad, so these exceptions must be cheap.
         super(message, null, false, false);
         this.code = code;
     }

@@ -5,8 +5,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A destination is away, refuses, or lacks what a delivery needs. Only such a failure uses up the user's retry time or lets
- * records expire. Any other is Millrace's own, and is tried again for ever.
+ * A destination is unavailable, refuses a request, or lacks something that a delivery needs. Only this kind of failure
+ * uses up the user's retry time or lets records expire. Any other failure is Millrace's own, and is retried for ever.
  */
 public class DestinationException extends ExplainedException {
     public DestinationException(String message) {
@@ -21,7 +21,7 @@ public class DestinationException extends ExplainedException {
         super(reason, null);
     }
 
-    /** Returns the destination's failure that another goes back to, if there is one. Libraries wrap it on its way. */
+    /** Finds a DestinationException in a failure's chain of causes, since libraries wrap it. */
     public static Optional<DestinationException> behind(Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .filter(DestinationException.class::isInstance)

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 public final class DirectorySync {
     private DirectorySync() {}
 
-    /** It does nothing on Windows, which cannot open a directory. NTFS keeps changes of names in its journal. */
+    /** Does nothing on Windows, which cannot open a directory. NTFS journals the changes of names. */
     public static void sync(Path directory) throws IOException {
         if (PrivateFiles.isPosix(directory)) {
             try (FileChannel channel = FileChannel.open(directory)) {

@@ -3,8 +3,8 @@ package dev.millrace.base;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An exception whose message may be logged, because Millrace worded it and it quotes no record and no secret. What a library or
- * another server has said belongs in its cause, or in the detail of its {@link #reason}.
+ * An exception whose message is safe to log, because Millrace wrote it and it quotes no record and no secret. Text from
+ * a library or another server belongs in the cause, or in the detail of the {@link #reason}.
  */
 public interface Explained {
     @Nullable

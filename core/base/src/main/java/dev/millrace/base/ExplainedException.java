@@ -3,7 +3,7 @@ package dev.millrace.base;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** An I/O failure whose reason is worded by Millrace. Its message is the reason's summary, and so may be logged. */
+/** An I/O failure whose message Millrace wrote. The message is the reason's summary, and so is safe to log. */
 public class ExplainedException extends IOException implements Explained {
     private final transient Reason reason;
 

@@ -11,21 +11,27 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Tells when files that were read have been written again. It belongs to one thread at a time. */
+/** Detects changes to files that were read. Not thread-safe. */
 public final class FileWatch {
-    /** How often to ask, which is also how long a file must stand still. */
+    /**
+     * How often to call {@link #hasChanged}. A changed file must also stay unchanged for this long before it is
+     * reported.
+     */
     public static final Duration PERIOD = Duration.ofMillis(250);
 
     private final Map<Path, List<Object>> asRead = new HashMap<>();
     private Map<Path, List<Object>> lastSeen = Map.of();
 
-    /** Call it before reading the file, so that no change is missed. The file need not exist. */
+    /** Starts to watch a file, which need not exist. Call this before reading the file, so that no change is missed. */
     public Path noting(Path file) {
         asRead.put(file, stampOf(file));
         return file;
     }
 
-    /** Whether any has changed, and none has since the last call. So a file is seldom read while it is half written. */
+    /**
+     * Whether a file has changed, and all files have been stable since the previous call. The delay makes it unlikely
+     * that a half-written file is read.
+     */
     public boolean hasChanged() {
         Map<Path, List<Object>> before = lastSeen;
         lastSeen = asRead.keySet().stream().collect(toMap(file -> file, FileWatch::stampOf));

@@ -3,7 +3,7 @@ package dev.millrace.base;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** Takes failures out of the wrapper that futures put them in. */
+/** Unwraps the failures of futures. */
 public final class Futures {
     private Futures() {}
 

@@ -1,6 +1,8 @@
 package dev.millrace.base;
 
-/** Text for a regular expression to read, which stops a match that backtracks far. It serves one match. */
+/**
+ * Input for a regular expression that aborts a match once it has backtracked too far. Use each instance for one match.
+ */
 public final class MeteredText implements CharSequence {
     private final String text;
     private long stepsLeft;

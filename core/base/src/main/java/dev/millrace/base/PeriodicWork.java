@@ -44,7 +44,7 @@ public final class PeriodicWork implements AutoCloseable {
         try {
             job.work().run();
         } catch (RuntimeException | Error e) {
-            // Anything that got out would cancel the job for good.
+            // An exception that escaped would cancel the job for good.
             LOG.warn("Housekeeping failed and will be tried again", e);
         }
     }

@@ -52,8 +52,8 @@ public final class PrivateFiles {
     }
 
     /**
-     * Makes a file, or a directory and all in it, private if it exists. What belongs to another user, as on some mounted
-     * volumes, cannot be changed and gets a warning.
+     * Makes a file, or a directory and its contents, private if it exists. Files of another user, as on some mounted
+     * volumes, cannot be changed and are logged as a warning.
      */
     public static void restrict(Path path) {
         if (isPosix(path) && Files.exists(path)) {
@@ -68,7 +68,7 @@ public final class PrivateFiles {
         }
     }
 
-    /** A directory is changed last, so one that is private needs no walk. */
+    /** A directory is changed after its contents, so a directory that is already private needs no walk. */
     private static void restrict(Path path, List<IOException> failures) {
         try {
             Set<PosixFilePermission> permissions = Files.getPosixFilePermissions(path);

@@ -13,16 +13,17 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
 /**
- * Why something failed, in two wordings of one line each. Functions, destinations and parsers quote the data that they were
- * given, and records can choose the names of objects and tables. So their words stay out of the log.
+ * Why something failed, as one line for the log and one line for users. Functions, destinations and parsers quote the
+ * data that they were given, and records can choose the names of objects and tables. Their text therefore stays out of
+ * the log.
  *
  * @param summary quotes no record and no secret. It is also the {@link #toString}, so a reason is safe to log
- * @param detail may quote records, and is only for those who may read them
+ * @param detail may quote records, and is only for users who may read those records
  */
 public record Reason(String summary, String detail) {
     private static final int MAX_CAUSES = 8;
     private static final int MAX_CHARS = 2000;
-    // The JVM, the network or Millrace itself words these.
+    // The messages of these types come from the JVM, the network or Millrace itself, and so hold no record data.
     private static final List<Class<? extends Throwable>> SAFE_TYPES = List.of(
             CancellationException.class,
             ClassCastException.class,
@@ -40,12 +41,12 @@ public record Reason(String summary, String detail) {
         detail = oneLine(detail);
     }
 
-    /** The words must be Millrace's own. */
+    /** Makes a reason from text that Millrace wrote, and that quotes no record and no secret. */
     public static Reason of(String words) {
         return new Reason(words, words);
     }
 
-    /** Libraries wrap the telling message in vaguer ones, so this gives the causes too. */
+    /** Describes a failure and its causes, because libraries wrap the useful message in vaguer ones. */
     public static Reason of(Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .limit(MAX_CAUSES)
@@ -104,7 +105,7 @@ public record Reason(String summary, String detail) {
                 bare ? failure.toString() : String.valueOf(message));
     }
 
-    /** Returns "" unless the type, or the place where it was thrown, shows that no data is in the words. */
+    /** Returns the message if the failure's type or origin shows that it holds no record data, and "" otherwise. */
     private static String safeMessageOf(Throwable failure) {
         if (failure instanceof Explained explained) {
             return explained.reason().summary;
@@ -132,7 +133,7 @@ public record Reason(String summary, String detail) {
         return first + (first.endsWith(".") ? " " : ": ") + second;
     }
 
-    /** Its message starts with the name of the type that it stands for. */
+    /** A copy of a failure for the log. Its message starts with the name of the original's type. */
     private static final class Redacted extends Exception {
         Redacted(String message) {
             super(message);

@@ -29,7 +29,8 @@ public final class Threads {
 
     /** Makes a pool that starts a thread only when all are busy, and ends idle ones. Its callers must bound its queue. */
     public static ThreadPoolExecutor elasticPool(String job, int maxThreads) {
-        // A pool grows only when its queue declines a task, so this one takes none that no thread is waiting for.
+        // A pool grows only when its queue declines a task. So this queue accepts a task only if an idle thread is
+        // waiting.
         LinkedTransferQueue<Runnable> queue = new LinkedTransferQueue<>() {
             @Override
             public boolean offer(Runnable task) {

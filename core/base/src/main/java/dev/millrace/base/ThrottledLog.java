@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Logs a failure that may repeat thousands of times a second, such as a full disk, once in a while. */
+/** Logs a failure that may repeat thousands of times a second, such as a full disk, at a limited rate. */
 public final class ThrottledLog {
     private static final long QUIET_NANOS = Duration.ofSeconds(10).toNanos();
 
@@ -30,7 +30,10 @@ public final class ThrottledLog {
         admit().ifPresent(omissions -> log.warn("{}{}", message, omissions));
     }
 
-    /** Returns nothing if the last line is too recent, and otherwise what this line says of those that were left out. */
+    /**
+     * Returns empty if the previous line is too recent. Otherwise returns a suffix about the lines that were
+     * suppressed.
+     */
     private synchronized Optional<String> admit() {
         long now = System.nanoTime();
         if (now - lastNanos < QUIET_NANOS) {

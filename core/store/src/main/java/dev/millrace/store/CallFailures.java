@@ -8,14 +8,14 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Logs the failures of one service's calls that are not the caller's. An outage of the store or a full queue fails
- * every call, and so gets one line in a while. Anything else is a bug, and gets its stack trace.
+ * every call, and so is logged at a limited rate. Anything else is a bug, and gets its stack trace.
  */
 public final class CallFailures {
     private final Logger log;
     private final ThrottledLog outages;
     private final String vagueMessage;
 
-    /** {@code vagueMessage} is the service's words for a failure whose details are not for callers. */
+    /** {@code vagueMessage} is the service's message for a failure whose details callers must not see. */
     public CallFailures(Class<?> owner, String vagueMessage) {
         this(LoggerFactory.getLogger(owner), vagueMessage);
     }

@@ -21,33 +21,41 @@ public interface Cluster {
     /** Returns how many other nodes hold a lease. */
     int otherNodes();
 
-    /** Makes a transaction fail unless this node is alone when it commits. Returns false if it is not so now. */
+    /**
+     * Makes a transaction fail unless this node is alone when it commits. Returns false if the node is not alone now.
+     */
     boolean claimAlone(Transaction transaction);
 
-    /** Returns why this node cannot serve at the moment, if it cannot. */
+    /** Returns the reason why this node cannot serve at the moment, or empty if it can. */
     Optional<String> outage();
 
-    /** Whether a job is this node's. That may end at any moment, so its writes must {@link #claim} it. */
+    /**
+     * Whether this node runs a job. That can change at any moment, so the job's transactions must {@link #claim} it.
+     */
     boolean runs(String job);
 
-    /** Makes a transaction fail unless the job is this node's when it commits. Returns false if it is not so now. */
+    /**
+     * Makes a transaction fail unless this node runs the job when it commits. Returns false if it does not run the job
+     * now.
+     */
     boolean claim(String job, Transaction transaction);
 
     /** Returns once every other node has seen all that this one has seen of State, or has lost its lease. */
     void awaitAllNodes();
 
     /**
-     * Listens to a kind of news, and returns the means to send it to the other nodes. News is not stored, and may be
-     * lost. It travels as JSON, between releases too. The listener must not block.
+     * Registers a listener for the broadcasts with a subject, and returns a consumer that sends one to the other nodes.
+     * Broadcasts are not stored, and may be lost. They travel as JSON, also between nodes of different releases. The
+     * listener must not block.
      */
     <N> Consumer<N> registerBroadcast(String subject, Class<N> type, Consumer<N> listener);
 
-    /** As {@link #registerBroadcast}, for a question that each of the other nodes answers. */
+    /** As {@link #registerBroadcast}, for a query that each of the other nodes answers. */
     <Q, A> Query<Q, A> registerQuery(
             String subject, Class<Q> type, Class<A> answerType, Function<Q, CompletionStage<A>> answerer);
 
     interface Query<Q, A> {
-        /** Completes with the answers so far once all have answered or left, or after {@code timeout}. */
+        /** Completes with the answers received, once all nodes have answered or left, or after {@code timeout}. */
         CompletableFuture<List<A>> askOthers(Q query, Duration timeout);
     }
 }

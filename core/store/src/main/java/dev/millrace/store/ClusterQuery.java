@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 
-/** A question that every node answers from its memory, this one included. */
+/** A query that every node, including this one, answers from its memory. */
 public final class ClusterQuery<Q, A> {
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
@@ -16,7 +16,10 @@ public final class ClusterQuery<Q, A> {
     private final Function<Q, A> answerer;
     private final Cluster.Query<Q, A> others;
 
-    /** Other nodes are answered on {@code threads}, which must not be those that wait in {@link #askAll}. */
+    /**
+     * Queries of other nodes are answered on {@code threads}, which must not be the threads that wait in
+     * {@link #askAll}.
+     */
     public ClusterQuery(
             Cluster cluster,
             String subject,
@@ -33,7 +36,7 @@ public final class ClusterQuery<Q, A> {
                 query -> CompletableFuture.supplyAsync(() -> answerer.apply(query), threads));
     }
 
-    /** Returns the answers of this node and of those that can be heard in time. It blocks. */
+    /** Returns the answers of this node and of the nodes that answer in time. Blocks. */
     public List<A> askAll(Q query) {
         List<A> answers = new ArrayList<>(List.of(answerer.apply(query)));
         if (cluster.outage().isEmpty()) {

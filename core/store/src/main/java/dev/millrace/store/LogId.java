@@ -2,7 +2,7 @@ package dev.millrace.store;
 
 import java.util.UUID;
 
-/** Names a log for ever. It holds no text of a user's, so it is safe as a file or topic name. */
+/** Identifies a log, and is never reused. It holds no text from a user, so it is safe as a file or topic name. */
 public record LogId(UUID value) {
     public static LogId random() {
         return new LogId(UUID.randomUUID());

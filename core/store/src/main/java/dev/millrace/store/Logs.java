@@ -36,7 +36,10 @@ public interface Logs {
         create(log, shardCount);
     }
 
-    /** Fails if the storage will not give the log so many unsealed shards, while it can still do without them. */
+    /**
+     * Fails if the storage cannot give the log this many unsealed shards. Call it while the change can still be
+     * abandoned.
+     */
     default void reserve(LogId log, int openShards) {}
 
     /** Removes the log, if it exists, and frees its space. */
@@ -60,8 +63,8 @@ public interface Logs {
     ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink);
 
     /**
-     * As {@link #read}, for a reader whom {@link #awaitRecords} has woken, and who will wait again. It may stop short of
-     * records that have not reached this node yet, which spares it a question to the storage.
+     * As {@link #read}, for a reader whom {@link #awaitRecords} has woken, and who will wait again. It may stop before
+     * records that have not reached this node yet, which saves a request to the storage.
      */
     default ReadResult readOn(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {
         return read(log, shard, position, notBeforeMillis, sink);

@@ -37,7 +37,7 @@ public abstract class MemoryState implements State {
         }
     }
 
-    /** A change that is ready for {@link #publish}. It is valid until another is published. */
+    /** A change that is ready for {@link #publish}. It is valid until another change is published. */
     protected static final class Prepared {
         private final Contents after;
         private final Watchers.ChangedKeys keys;
@@ -92,7 +92,10 @@ public abstract class MemoryState implements State {
         publish(prepare(transaction, version));
     }
 
-    /** The half of {@link #apply} that needs memory. A store that cannot replay a transaction calls it before it writes. */
+    /**
+     * The part of {@link #apply} that allocates memory. A store that cannot replay a transaction calls this before it
+     * writes.
+     */
     protected final Prepared prepare(Transaction transaction, long version) {
         Contents after = contents;
         for (Map.Entry<String, Optional<byte[]>> write : transaction.writes().entrySet()) {
@@ -103,7 +106,7 @@ public abstract class MemoryState implements State {
         return new Prepared(after, transaction.writes().keySet());
     }
 
-    /** The half of {@link #apply} that a full heap cannot fail. */
+    /** The part of {@link #apply} that cannot fail on a full heap. */
     protected final void publish(Prepared change) {
         contents = change.after;
         watchers.append(change.keys);

@@ -17,7 +17,7 @@ public interface State {
     /** The most bytes of values in one transaction. */
     int MAX_TRANSACTION_BYTES = 12 << 20;
 
-    /** Keys that start so belong to the store itself. */
+    /** The prefix of the keys that belong to the store itself. */
     String RESERVED_PREFIX = "store/";
 
     /** How many items there are, and the sum of their {@link Item#bytes}. */
@@ -44,7 +44,7 @@ public interface State {
         return scan(prefix, "", Integer.MAX_VALUE);
     }
 
-    /** Takes no longer for a large state. */
+    /** Returns the size in constant time. */
     Size size();
 
     /**

@@ -13,7 +13,7 @@ public interface Store extends AutoCloseable {
 
     Cluster cluster();
 
-    /** Describes how the storage itself is doing. It does not block. */
+    /** Describes how the storage itself is doing. Does not block. */
     default void report(Readings readings) {}
 
     /** Finishes the appends already accepted, then releases the store. */

@@ -40,7 +40,7 @@ public final class Values<T> {
                 .toList();
     }
 
-    /** Returns the values whose keys start with {@code start}, in the order of their keys. */
+    /** Returns the values whose keys start with {@code start}, in key order. */
     public Stream<T> all(String start) {
         return state.scan(prefix + start).stream().map(format::decode);
     }

@@ -62,7 +62,8 @@ final class Watchers {
                     listener.accept(key);
                 }
             } catch (RuntimeException e) {
-                // The transaction is durable, so its author and the other watchers must still hear of it.
+                // The transaction is durable, so this failure must not keep its author or the other watchers from
+                // learning of it.
                 LOG.error("A watcher failed on a change of {}", key, e);
             }
         }

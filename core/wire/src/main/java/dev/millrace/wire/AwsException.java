@@ -16,14 +16,14 @@ public final class AwsException extends RuntimeException implements Explained {
     }
 
     private AwsException(int status, String type, String message, Map<String, Object> members) {
-        // These are answers, not faults: a throttled stream makes many, and none needs a stack trace.
+        // No stack trace: these are replies and not bugs, and a throttled stream produces many.
         super(message, null, false, false);
         this.status = status;
         this.type = type;
         this.members = members;
     }
 
-    /** Returns this error with the member that its shape has besides the message. The value is of the SDK's model. */
+    /** Returns this error with an additional member of its shape. The value must be of a type in the SDK's model. */
     public AwsException carrying(String member, Object value) {
         return new AwsException(status, type, getMessage(), Map.of(member, value));
     }

@@ -17,7 +17,7 @@ public record Caller(
         @Nullable String accessKeyId,
         @Nullable InetAddress source,
         boolean overTls) {
-    /** Stands for the account itself. */
+    /** Makes a caller that is the account itself. */
     public Caller(Scope scope) {
         this(scope, rootOf(scope), null, null, true);
     }

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One thing that a caller must be allowed.
  *
- * @param loggedResource is the resource as logs name it, which is without any name that a record may have chosen
- * @param account that owns the resource
- * @param regional the resource again, if its ARN has an account and a region
+ * @param loggedResource the resource for the log, without any name that a record may have chosen
+ * @param account the account that owns the resource
+ * @param regional the parsed resource, if its ARN has an account and a region
  * @param conditionKeys the condition keys that the request itself sets, in lower case
  */
 public record Permission(

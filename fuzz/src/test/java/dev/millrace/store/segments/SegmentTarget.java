@@ -131,7 +131,8 @@ public final class SegmentTarget implements Target {
         ByteBuffer file = files.get(name);
         int kind = Byte.toUnsignedInt(edits.get());
         int offset = Short.toUnsignedInt(edits.getShort()) % (file.limit() + 1);
-        // Were values written and not inverted, the fuzzer would learn checksums from the comparisons that it watches.
+        // Bits are inverted, not overwritten. Otherwise the fuzzer would learn checksums from the comparisons that it
+        // watches.
         int bits = edits.getInt();
         if (kind == DELETE) {
             files.remove(name);
@@ -198,7 +199,7 @@ public final class SegmentTarget implements Target {
 
         @Override
         public void note(LogId log, Path file, String problem) {
-            // A server mends these by itself.
+            // A server repairs these by itself.
         }
     }
 

@@ -41,8 +41,8 @@ import software.amazon.awssdk.identity.spi.AwsCredentialsIdentity;
 
 /**
  * The input is an HTTP request, and the seeds are signed by the AWS SDK. The fuzzer has no key, so only requests with
- * the method, the target and the body that were signed may pass. Reading the claim and building the canonical request
- * come before the comparison, so a wrong signature keeps no parser from being reached.
+ * the method, the target and the body that were signed may pass. Parsing the signature's parameters and building the
+ * canonical request come before the comparison, so a wrong signature keeps no parser from being reached.
  */
 public final class SignatureTarget implements Target {
     private static final Clock CLOCK = Clock.fixed(Instant.parse("2030-01-01T00:00:00Z"), ZoneOffset.UTC);

@@ -24,7 +24,7 @@ public final class Companions {
         metrics = DiscardedMetrics.api(workers);
     }
 
-    /** Returns those that take JSON or CBOR. */
+    /** Returns the services that take JSON or CBOR. */
     public List<Service> services() {
         return List.of(leases.operations(), metrics.service());
     }
@@ -37,7 +37,7 @@ public final class Companions {
         return leases.housekeeping();
     }
 
-    /** Returns those that take forms. */
+    /** Returns the services that use the query protocol. */
     public List<QueryProtocol.Api> queryApis() {
         return List.of(identity, metrics);
     }

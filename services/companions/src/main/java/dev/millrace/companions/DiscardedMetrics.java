@@ -18,7 +18,7 @@ import java.util.concurrent.Executor;
 final class DiscardedMetrics {
     private DiscardedMetrics() {}
 
-    /** An SDK sends a form, JSON or CBOR, by its age and its language. */
+    /** An SDK sends a form, JSON or CBOR, depending on its version and language. */
     static QueryProtocol.Api api(Executor workers) {
         Service api = new Service(
                 new Service.Definition(

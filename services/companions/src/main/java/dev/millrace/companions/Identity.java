@@ -56,7 +56,7 @@ final class Identity {
         };
     }
 
-    /** That of an account's root is the account's own. Any other has AWS's form, and follows from the ARN. */
+    /** The id of an account's root is the account id. Any other id has AWS's form, and is derived from the ARN. */
     private static String uniqueIdOf(Caller caller) {
         if (caller.arn().endsWith(":root")) {
             return caller.scope().account();

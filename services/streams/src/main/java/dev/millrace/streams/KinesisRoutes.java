@@ -61,7 +61,7 @@ import software.amazon.awssdk.services.kinesis.model.UpdateStreamModeRequest;
 import software.amazon.awssdk.services.kinesis.model.UpdateStreamRecordDistributionStrategyRequest;
 import software.amazon.awssdk.services.kinesis.model.UpdateStreamWarmThroughputRequest;
 
-/** The route of each operation of Kinesis: its request, the resource that it acts on, and its handler. */
+/** Registers each operation of Kinesis with its request type, the resource that it acts on, and its handler. */
 final class KinesisRoutes {
     /** Operations of the API that this server knows and refuses. */
     private static final List<String> UNSUPPORTED = List.of(

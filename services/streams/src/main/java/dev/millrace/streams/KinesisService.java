@@ -70,7 +70,7 @@ public final class KinesisService {
     private final Service api;
     private final List<PeriodicWork.Job> housekeeping;
 
-    /** Both executors may be blocked: the first by the control plane, the second by reads. */
+    /** Tasks may block on both executors. The first runs the control plane, and the second runs reads. */
     public KinesisService(
             EncryptingStore store,
             Access access,
@@ -196,7 +196,10 @@ public final class KinesisService {
         return housekeeping;
     }
 
-    /** Returns what a node of a cluster must also do, on a thread that nothing else holds up. */
+    /**
+     * Returns the jobs that share this node's traffic with the other nodes. They need a thread that no other job holds
+     * up.
+     */
     public List<PeriodicWork.Job> sharing() {
         return List.of(
                 new PeriodicWork.Job(Duration.ofMillis(100), throttles::share),

@@ -26,7 +26,7 @@ final class Backoff {
         pauseMillis = 0;
     }
 
-    /** Waits before the next attempt, or throws if the patience is spent. */
+    /** Waits before the next attempt, or throws if the attempts have failed for longer than the retry time-out. */
     void pause(String reason) {
         if (pauseMillis == 0) {
             failingSinceNanos = System.nanoTime();

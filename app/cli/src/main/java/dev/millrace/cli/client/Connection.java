@@ -38,9 +38,11 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.kinesis.KinesisClient;
 
 /**
- * A client of any Kinesis endpoint, which repeats calls that fail in passing and words all other failures. Any thread may use it.
+ * A client of any Kinesis endpoint. It retries transient failures, and turns all others into readable messages.
+ * Thread-safe.
  *
- * <p>An endpoint that has never answered is taken for the wrong one, so that mistake shows at once. One that has is given time to come back.
+ * <p>If the endpoint has never answered, a failure is reported at once, because the address is probably wrong. An
+ * endpoint that has answered before is given time to come back.
  */
 public final class Connection implements AutoCloseable {
     private static final int MAX_PAGE_BYTES = 64 << 20;
@@ -78,7 +80,8 @@ public final class Connection implements AutoCloseable {
                 .endpointOverride(settings.endpoint())
                 .region(Region.of(settings.region()))
                 .credentialsProvider(credentials)
-                // Left to the environment, the mode may be "auto", which asks the instance's metadata service.
+                // The mode is fixed, because the environment may set it to "auto", which calls the instance metadata
+                // service.
                 .defaultsMode(DefaultsMode.LEGACY)
                 .overrideConfiguration(calls -> calls.retryStrategy(AwsRetryStrategy.doNotRetry()))
                 .httpClient(http)
@@ -89,7 +92,10 @@ public final class Connection implements AutoCloseable {
         return settings;
     }
 
-    /** A {@link ClientException} that it throws has the SDK's exception as its cause, unless it has given up. */
+    /**
+     * Makes a call, with retries. A {@link ClientException} has the SDK's exception as its cause, unless the retries
+     * timed out.
+     */
     <T> T call(Function<KinesisClient, @Nullable T> call) {
         Backoff backoff = new Backoff(settings.retryTimeout());
         while (true) {
@@ -135,7 +141,10 @@ public final class Connection implements AutoCloseable {
         own.close();
     }
 
-    /** A server without credentials takes any key. A source that someone has named must not give way to a dummy. */
+    /**
+     * A server without credentials accepts any key, so a dummy is the fallback. It is never used if the user has named
+     * a source of credentials.
+     */
     private static AwsCredentialsProvider signingWith(OwnCredentials own) {
         try {
             own.resolveCredentials();

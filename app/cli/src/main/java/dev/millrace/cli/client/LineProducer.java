@@ -32,7 +32,7 @@ public final class LineProducer {
      */
     public record Totals(long lines, long bytes, long retries) {}
 
-    /** It asks for the stream at once, so that nobody types lines for one that does not exist. */
+    /** Describes the stream at once, so that the user does not type lines for a stream that does not exist. */
     public LineProducer(Connection connection, StreamName stream, PartitionKeys keys, Charset charset) {
         this.connection = connection;
         this.stream = stream;
@@ -41,7 +41,7 @@ public final class LineProducer {
         maxRecordBytes = maxRecordKib() << 10;
     }
 
-    /** Returns how many lines there are to put, or throws if any of them cannot be. It sends nothing. */
+    /** Checks the lines without sending them, and returns their number. Throws if any line cannot be put. */
     public long count(InputStream text) throws IOException {
         AtomicLong lines = new AtomicLong();
         new Lines(text, charset, maxRecordBytes).forEach((number, line) -> {

@@ -12,7 +12,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.kinesis.model.Shard;
 
-/** Says which shards may be read: those whose parents have been read to their ends, or have expired. Its owner guards it. */
+/**
+ * Says which shards may be read: those whose parents have been read to their ends, or have expired. Not thread-safe.
+ */
 final class Lineage {
     private final Set<String> known = new HashSet<>();
     private final Set<String> parents = new HashSet<>();
@@ -32,12 +34,12 @@ final class Lineage {
         return parents.contains(shard.shardId());
     }
 
-    /** Notes that a shard has been read, or is not to be. */
+    /** Notes that a shard has been read to its end, or is to be skipped. */
     void finish(Shard shard) {
         finished.add(shard.shardId());
     }
 
-    /** Returns each shard once. */
+    /** Returns the shards that may now be read. Each shard is returned only once. */
     List<Shard> takeReady() {
         Map<Boolean, List<Shard>> byReadiness = waiting.stream()
                 .filter(shard -> !finished.contains(shard.shardId()))

@@ -16,9 +16,10 @@ import java.nio.charset.CodingErrorAction;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 
-/** The lines of a text as people save it, in UTF-8. Line ends of any kind, byte-order marks and blank lines are left out. */
+/** Splits a text into lines, in UTF-8. Line ends of any kind, byte-order marks and blank lines are left out. */
 final class Lines {
-    // No decoder gives half of a surrogate pair, so this marks bad bytes until their line is known.
+    // No decoder produces half of a surrogate pair, so this can mark undecodable bytes until their line number is
+    // known.
     private static final String UNDECODABLE = "\uDC00";
 
     private final Reader reader;
@@ -31,7 +32,7 @@ final class Lines {
     interface Sink {
         void accept(long number, ByteBuffer line);
 
-        /** The next line may be long in coming. */
+        /** Called when reading the next line may block. */
         default void idle() {}
     }
 
@@ -42,7 +43,8 @@ final class Lines {
         if (first >= 0) {
             in.unread(first);
         }
-        // To look for a mark is to wait for three bytes, and a first line that is typed may be shorter.
+        // Looking for a byte-order mark waits for three bytes, and a typed first line may be shorter. So the first byte
+        // decides whether to look.
         BOMInputStream marked = first < 0xef
                 ? null
                 : BOMInputStream.builder()
@@ -94,7 +96,7 @@ final class Lines {
         if (line.length() == maxBytes) {
             throw tooLong();
         }
-        // Files that were joined have a mark at the start of each.
+        // Concatenated files have a byte-order mark at the start of each.
         if (next != ByteOrderMark.UTF_BOM || !line.isEmpty()) {
             line.append(next);
         }

@@ -1,13 +1,10 @@
 package dev.millrace.cli.client;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonPointer;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.ThreadLocalRandom;
@@ -16,10 +13,10 @@ import java.util.concurrent.ThreadLocalRandom;
 public interface PartitionKeys {
     int MAX_CHARACTERS = 256;
 
-    /** Throws a {@link ClientException} if the line has none. */
+    /** Returns a line's key, or throws a {@link ClientException} if the line has none. */
     String of(long number, ByteBuffer line);
 
-    /** Spreads lines evenly. A key tells a reader the run and the line, and so shows a duplicate. */
+    /** Spreads lines evenly. Each key names the run and the line, so a reader can detect duplicates. */
     static PartitionKeys spread() {
         String run = Integer.toHexString(ThreadLocalRandom.current().nextInt()) + "-";
         return (number, line) -> run + number;
@@ -40,7 +37,8 @@ public interface PartitionKeys {
         return (number, line) -> {
             JsonNode value;
             try {
-                value = Jackson.singleValueReader().readTree(line.array(), line.arrayOffset() + line.position(), line.remaining())
+                value = Jackson.singleValueReader()
+                        .readTree(line.array(), line.arrayOffset() + line.position(), line.remaining())
                         .at(pointer);
             } catch (IOException e) {
                 throw Lines.mistake(number, "is not JSON, which --key-field needs");

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.Record;
 import software.amazon.awssdk.services.kinesis.model.Shard;
 
-/** Prints records a line each, and the KPL's aggregates as their user records. Any thread may use it. */
+/** Prints records a line each, and the KPL's aggregates as their user records. Thread-safe. */
 public final class Printer {
     private static final JsonFactory JSON = new JsonFactory()
             .disable(JsonGenerator.Feature.AUTO_CLOSE_TARGET)
@@ -37,7 +37,7 @@ public final class Printer {
         this.left = most;
     }
 
-    /** Returns whether more are wanted. */
+    /** Prints records, and returns whether more are wanted. */
     synchronized boolean print(Shard shard, List<Record> records) {
         try {
             for (Record record : records) {
@@ -50,7 +50,7 @@ public final class Printer {
             }
             out.flush();
         } catch (IOException e) {
-            // The reader of a pipe, such as head, has had enough.
+            // A broken pipe is no error: its reader, such as head, has read enough.
             if (!"Broken pipe".equals(e.getMessage())) {
                 throw new ClientException(
                         "Cannot write the records: " + Reason.of(e).detail(), e);
@@ -67,7 +67,8 @@ public final class Printer {
             return List.of(new Part(null, record.partitionKey(), data));
         }
         List<Part> parts = new ArrayList<>();
-        // The KCL leaves out those whose keys are another shard's. On an AUTO stream that would be most of them.
+        // All user records are printed. The KCL drops those whose keys belong to another shard, which on an AUTO stream
+        // would be most of them.
         aggregate.forEach((rank, key, inner) ->
                 parts.add(new Part(rank, UTF_8.decode(key.duplicate()).toString(), inner)));
         return parts;

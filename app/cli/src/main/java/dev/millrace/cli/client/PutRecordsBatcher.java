@@ -18,7 +18,7 @@ import software.amazon.awssdk.services.kinesis.model.PutRecordsResultEntry;
  */
 final class PutRecordsBatcher {
     private static final int MAX_ENTRIES = 500;
-    // Lines that wait for their key are read past, so that other keys can fill the call.
+    // The batcher reads ahead of lines that wait for their key, so that other keys can fill the call.
     private static final int MAX_PENDING_LINES = 20_000;
     private static final int MAX_BYTES = 5 << 20;
     private static final long PAUSE_MILLIS_IF_ALL_FAIL = 100;
@@ -125,7 +125,8 @@ final class PutRecordsBatcher {
             backoff.pause(Reason.oneLine(reason));
         } else {
             backoff.reset();
-            // One hot shard among many should hardly slow the rest, nor one refused line the few beside it.
+            // The pause is proportional to the failures, so that one hot shard or one refused line hardly slows the
+            // rest.
             Backoff.sleep(PAUSE_MILLIS_IF_ALL_FAIL * failed / MAX_ENTRIES);
         }
     }

@@ -7,7 +7,7 @@ import software.amazon.awssdk.services.kinesis.model.GetRecordsResponse;
 import software.amazon.awssdk.services.kinesis.model.Shard;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
-/** A place in one shard, which outlives its iterators. One thread at a time uses it. */
+/** A position in one shard that survives the expiry of its iterators. Used by one thread at a time. */
 final class ShardCursor {
     private final Connection connection;
     private final StreamName stream;
@@ -20,7 +20,8 @@ final class ShardCursor {
         this.connection = connection;
         this.stream = stream;
         this.shard = shard;
-        // To ask for the latest again would skip what has come since.
+        // A new iterator starts at a time, because asking for LATEST again would skip the records that have arrived
+        // since.
         this.resumption = start.equals(Start.LATEST) ? Start.at(now) : start;
         this.iterator = seek(start);
     }

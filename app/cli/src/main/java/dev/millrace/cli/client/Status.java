@@ -1,11 +1,9 @@
 package dev.millrace.cli.client;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +39,7 @@ public record Status(
             @Nullable Long freshnessSeconds,
             @Nullable String error) {}
 
-    /** Asks about one stream and its deliveries or, for null, about all. */
+    /** Fetches the status of one stream and its deliveries, or of all if {@code only} is null. */
     public static Status of(Connection connection, @Nullable StreamName only) {
         List<StreamStatus> streams = only == null ? allStreams(connection) : List.of(describe(connection, only));
         try {

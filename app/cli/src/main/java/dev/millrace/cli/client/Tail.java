@@ -16,7 +16,7 @@ import software.amazon.awssdk.services.kinesis.model.Shard;
 /** Polls every shard of a stream, parents before children, so that each key's records come in order across reshards. */
 public final class Tail {
     private static final int THREADS = 8;
-    // All who poll a shard share five calls a second, and most of those should be left to its real consumers.
+    // All pollers of a shard share five calls a second, and most of those should be left to its real consumers.
     private static final long BEHIND_PAUSE_MILLIS = 250;
     private static final long TIP_PAUSE_MILLIS = 1000;
 
@@ -49,7 +49,7 @@ public final class Tail {
         this.clock = clock;
     }
 
-    /** Runs until it ends or fails. Whatever is put after {@code onReady} has run will be printed. */
+    /** Runs until the tail ends or fails. Every record that is put after {@code onReady} has run will be printed. */
     public void run(Runnable onReady) {
         try {
             synchronized (this) {

@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Collects the mistakes in a file, so that one run reports them all. */
+/** Collects the errors in a configuration file, so that one run reports them all. */
 public final class ConfigErrors {
     private static final int MAX_SHOWN = 100;
     private static final Pattern LINE = Pattern.compile(", line (\\d{1,9})");
@@ -40,14 +40,17 @@ public final class ConfigErrors {
         }
     }
 
-    /** A value from the environment may be a secret, so a message that quotes it shows what the file says instead. */
+    /**
+     * A value from the environment may be a secret, so messages show the text in the file in place of the expanded
+     * value.
+     */
     public void conceal(String expanded, String typed) {
         typedByExpanded.put(expanded, typed);
         typedByExpanded.put(expanded.strip(), typed);
         typedByExpanded.put(expanded.strip().toLowerCase(Locale.ROOT), typed);
     }
 
-    /** The exception's message has a line for each mistake, in the order of the file. */
+    /** Throws if there are errors. The message has a line for each, in the order of the file. */
     public void throwIfAny() {
         if (!messages.isEmpty()) {
             throw new IllegalArgumentException(messages.stream()

@@ -24,17 +24,17 @@ import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
 
 /**
- * A value in the configuration file, and where it stands. Its mistakes are IllegalArgumentExceptions that name the line.
- * Those that reading can go on after are reported to the file's {@link ConfigErrors}.
+ * A value in the configuration file, and its position. An invalid value throws an IllegalArgumentException that names
+ * the line. Errors after which reading can continue are collected in the file's {@link ConfigErrors}.
  *
- * @param bare whether the key stands between braces without a value. It may then be a part of a secret that lacks its
+ * @param bare whether the key is between braces and has no value. It may then be part of a secret that lacks its
  *     quotes, so no message shows it
  */
 public record ConfigNode(YamlFile yaml, String key, Node keyNode, Node value, boolean bare) {
     private static final Pattern JSON_LITERAL =
             Pattern.compile("true|false|null|-?(0|[1-9]\\d*)(\\.\\d+)?([eE][+-]?\\d+)?");
 
-    /** Makes test-controls, test_controls and testControls one key. */
+    /** Normalizes a key, so that test-controls, test_controls and testControls are the same. */
     public static String letters(String name) {
         return name.strip().replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
     }
@@ -43,7 +43,7 @@ public record ConfigNode(YamlFile yaml, String key, Node keyNode, Node value, bo
         return yaml.path();
     }
 
-    /** Returns nothing if {@code reader} finds a mistake, which is reported. */
+    /** Runs {@code reader}. If that fails, collects the error and returns empty. */
     public <T> Optional<T> read(Function<ConfigNode, T> reader) {
         return yaml.errors().attempt(() -> reader.apply(this));
     }
@@ -90,7 +90,7 @@ public record ConfigNode(YamlFile yaml, String key, Node keyNode, Node value, bo
         return Integer.parseInt(text);
     }
 
-    /** Returns the keys under this one, each of which must be there once. */
+    /** Returns the child keys. A repeated key is an error. */
     public List<ConfigNode> members() {
         if (isNothing()) {
             return List.of();
@@ -113,7 +113,7 @@ public record ConfigNode(YamlFile yaml, String key, Node keyNode, Node value, bo
         return List.copyOf(members.values());
     }
 
-    /** Returns the keys under this one by the names that they are known by. Any other is a mistake. */
+    /** Returns the child keys by their spelling in {@code known}. Any other key is an error. */
     public Map<String, ConfigNode> membersAmong(String... known) {
         Map<String, ConfigNode> found = new HashMap<>();
         for (ConfigNode member : members()) {
@@ -127,14 +127,14 @@ public record ConfigNode(YamlFile yaml, String key, Node keyNode, Node value, bo
         return found;
     }
 
-    /** Reads the value of each key under this one, and leaves out those that have a mistake. */
+    /** Reads the value of each child key, and leaves out the invalid ones. */
     public <T> Map<String, T> readMembers(Function<ConfigNode, T> reader) {
         Map<String, T> values = new HashMap<>();
         members().forEach(member -> member.read(reader).ifPresent(read -> values.put(member.key(), read)));
         return values;
     }
 
-    /** Returns the entries of a list. Anything else stands for a list of one. */
+    /** Returns the entries of a list. Any other value counts as a list of one. */
     public List<ConfigNode> entries() {
         if (value instanceof SequenceNode list) {
             return list.getValue().stream()

@@ -10,7 +10,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** Reads a value from a variable or the file, so that a mistake is blamed on where it was made and not on a flag. */
+/** Parses an option's value from a variable or from the file, so that an error names its real source and not a flag. */
 public final class OptionValues {
     private static final Set<String> TRUE = Set.of("true", "yes", "on", "1");
     private static final Set<String> FALSE = Set.of("false", "no", "off", "0");
@@ -24,7 +24,7 @@ public final class OptionValues {
                 : parse(option, setting.text(), setting.source());
     }
 
-    /** Puts the flag before a mistake that {@code reader} words without it. */
+    /** Runs {@code reader}, and prefixes the message of its error with the flag. */
     public static <T> T naming(String flag, Supplier<T> reader) {
         try {
             return reader.get();

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A table of prices in YAML. What it leaves out keeps the built-in value, so an old file outlives a new item. */
+/**
+ * A table of prices in YAML. An absent price keeps its built-in value, so an old file still works after a price is
+ * added.
+ */
 public final class RatesFile {
     public static final String FLAG = "--rates";
     public static final String HELP = "YAML file of AWS's prices (default: the built-in table).";
@@ -23,7 +26,7 @@ public final class RatesFile {
 
     private RatesFile() {}
 
-    /** Its mistakes are IllegalArgumentExceptions that name the line. */
+    /** Reads the file. An invalid one throws an IllegalArgumentException that names the line. */
     public static Rates read(@Nullable Path path) {
         Rates builtIn = Rates.BUILT_IN;
         if (path == null) {

@@ -8,13 +8,15 @@ import java.util.regex.Pattern;
 
 /** Expands {@code ${NAME}} in a value of the configuration file. */
 public record Variables(Map<String, String> environment) {
-    // A name has no colon, so policy variables such as ${aws:username} do not match. The other ends are the shell's
-    // forms
-    // of a default, which must not pass as text.
+    // A name has no colon, so policy variables such as ${aws:username} do not match. The pattern also matches the
+    // shell's syntax for default values, so that it can be refused and does not pass as text.
     private static final Pattern REFERENCE =
             Pattern.compile("\\$\\$\\{|\\$\\{(?<name>[A-Za-z_]\\w*+)(?<end>}|:[-?=+]|[-?=+][^:{}]*+})");
 
-    /** It makes one pass, so a variable's value is not expanded again. A mistake's message starts with {@code source}. */
+    /**
+     * Expands the variables in one pass, so a variable's value is not expanded again. An error's message starts with
+     * {@code source}.
+     */
     public String expand(String text, String source) {
         List<String> unset = new ArrayList<>();
         Matcher reference = REFERENCE.matcher(text);

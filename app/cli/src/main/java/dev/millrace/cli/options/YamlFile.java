@@ -25,7 +25,8 @@ public record YamlFile(Path path, @Nullable Variables variables, ConfigErrors er
             Pattern.compile("(?s)(,? but |: |(?<=alias|anchor|handle|escape character|character found) ).*");
 
     /**
-     * Only the nodes are built, so values stay as they were typed: "off" is no boolean, and "007" no number.
+     * Parses the file. Only the nodes are built, so values stay as they were typed: "off" is no boolean, and "007" no
+     * number.
      *
      * @param kind says what the file is, for the message if it does not exist
      * @throws IllegalArgumentException if it is not YAML. Nothing after that place can be read

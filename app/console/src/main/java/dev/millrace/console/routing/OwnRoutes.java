@@ -49,7 +49,7 @@ public final class OwnRoutes implements HttpHandler {
         CompletionStage<Members> answer(Request request);
     }
 
-    /** As a {@link JsonHandler}, with a reply of any kind. */
+    /** As a {@link JsonHandler}, but with a response of any kind. */
     public interface PageHandler {
         CompletionStage<Response> serve(Actor caller, Request request);
     }
@@ -59,7 +59,10 @@ public final class OwnRoutes implements HttpHandler {
         this.testControls = testControls;
     }
 
-    /** Adds a route for callers who are allowed {@code millrace:ACTION}. It must keep to what is their account's. */
+    /**
+     * Adds a route for callers who are allowed {@code millrace:ACTION}. The handler must touch only the caller's
+     * account.
+     */
     public void add(HttpMethod method, String name, String action, Function<Actor, JsonHandler> route) {
         addPage(method, name, action, inJson(route));
     }
@@ -69,7 +72,7 @@ public final class OwnRoutes implements HttpHandler {
         addGuarded(method, name, action, Actor::account, page);
     }
 
-    /** Adds a route that affects every account, and so is only for the operator's. */
+    /** Adds a route that affects every account, and so is only for the operator's account. */
     public void addTestControl(HttpMethod method, String name, String action, JsonHandler route) {
         addGuarded(method, name, action, caller -> access.operatorAccount(), inJson(caller -> {
             if (!testControls) {
@@ -84,7 +87,7 @@ public final class OwnRoutes implements HttpHandler {
         put(method, name, request -> inJson(route, request));
     }
 
-    /** Whether a browser has come to the server's address, and should be sent on to the console. */
+    /** Whether a browser has opened the server's root address, and should be redirected to the console. */
     public static boolean isLanding(Request request) {
         return request.method().equals(HttpMethod.GET)
                 && (request.uri().equals("/") || PREFIX.equals(request.uri() + "/"))

@@ -12,15 +12,17 @@ import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.Permission;
 
-/** The caller of one of the server's own routes. It sees a thing only if the API would show it that thing. */
+/**
+ * The caller of one of the server's own routes. A viewer sees a resource only if the API would show it that resource.
+ */
 public record Viewer(Actor actor) {
-    /** Asks without an entry in the audit log, for what is only left out of a list. */
+    /** Checks a permission without writing to the audit log. Use it to filter a list. */
     public boolean may(Permission permission) {
         return actor.isOf(permission.account())
                 && actor.access().allows(addressing(permission).caller(), permission);
     }
 
-    /** Whether it may see what comes from a stream's records, such as their keys. It may block. */
+    /** Whether the viewer may see data from a stream's records, such as their keys. May block. */
     public boolean mayRead(DataStream stream, Keys keys) {
         StreamSettings.Encryption encryption = stream.settings().encryption();
         Scope scope = stream.arn().scope();
@@ -38,7 +40,7 @@ public record Viewer(Actor actor) {
         }
     }
 
-    /** Returns the caller as one who has called the resource's region. */
+    /** Requires a permission, and returns the caller as an actor in the resource's region. */
     public Actor require(Permission permission) {
         Actor there = addressing(permission);
         there.require(permission);

@@ -1,8 +1,7 @@
 package dev.millrace.console.status;
 
-import dev.millrace.console.routing.Viewer;
-
 import dev.millrace.access.keys.Keys;
+import dev.millrace.console.routing.Viewer;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.streams.catalog.Catalog;
 
@@ -11,12 +10,12 @@ public record DeliveryErrors(Catalog catalog, Keys keys) {
     private static final String WITHHELD =
             "The cause is shown to those who may read the records. The server's log has a summary of it";
 
-    /** Returns the reason if the viewer could get at the records anyway. It may block. */
+    /** Returns the reason if the viewer could get at the records anyway. May block. */
     public String shownTo(Viewer viewer, DeliverySummary delivery, String reason) {
         return !viewer.actor().isChecked() || mayRead(viewer, delivery) ? reason : WITHHELD;
     }
 
-    /** Whoever may change a Firehose stream's destination can have its records sent anywhere. */
+    /** A caller who may change a Firehose stream's destination can send its records anywhere, and so may see them. */
     private boolean mayRead(Viewer viewer, DeliverySummary delivery) {
         SourceStream source = delivery.source();
         return source == null

@@ -33,7 +33,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
-/** Says how every channel, Firehose stream and trigger is doing. It only reads, and all of its methods may block. */
+/**
+ * Reports the status of every channel, Firehose stream and trigger. It changes nothing, and all its methods may block.
+ */
 public final class DeliveryMonitor {
     private final Engine engine;
     private final Channels channels;
@@ -43,20 +45,20 @@ public final class DeliveryMonitor {
     private final long startedMillis;
     private final ClusterQuery<Wanted, Seen> runtimeQuery;
 
-    /** These three are messages between nodes. */
+    /** These three records are messages between nodes. */
     private record Wanted(List<Named> deliveries, boolean withProducts, long nowMillis) {}
 
     private record Named(UUID id, String job, long createdMillis) {}
 
     private record Seen(Map<UUID, RuntimeState> byId) {}
 
-    /** What only the nodes that have run a delivery know of it. */
+    /** The state of a delivery that exists only in the memory of the nodes that have run it. */
     public record RuntimeState(
             DeliveryReport report,
             @JsonProperty("trouble") @Nullable LastError lastError,
             long waitingSinceMillis) {
         RuntimeState plus(RuntimeState other) {
-            // Only the node that has the job now knows its trouble and its backlog.
+            // Only the node that now runs the job knows its last error and its backlog.
             return new RuntimeState(
                     report.plus(other.report),
                     lastError != null ? lastError : other.lastError,
@@ -64,7 +66,7 @@ public final class DeliveryMonitor {
         }
     }
 
-    /** Other nodes are answered on {@code threads}. */
+    /** Queries of other nodes are answered on {@code threads}. */
     public DeliveryMonitor(
             Engine engine,
             Channels channels,
@@ -102,7 +104,7 @@ public final class DeliveryMonitor {
                 .toList();
     }
 
-    /** Returns what all nodes remember of each. */
+    /** Returns the runtime state of each delivery, merged over all nodes. */
     public Map<UUID, RuntimeState> runtimeStates(List<DeliverySummary> wanted, boolean withProducts) {
         Map<UUID, RuntimeState> all = new HashMap<>();
         runtimeQuery
@@ -113,8 +115,8 @@ public final class DeliveryMonitor {
     }
 
     /**
-     * Returns nothing for a delivery that has not begun, or has failed for good. A Kafka topic is not asked: of its
-     * records, only those count that the delivery had seen by {@code runtime}.
+     * Returns a delivery's lag, or empty if it has not started or has failed for good. A Kafka source is not contacted:
+     * only those of its records count that the delivery has seen, according to {@code runtime}.
      */
     public Optional<DeliveryLag> standingOf(DeliverySummary delivery, RuntimeState runtime) {
         DeliveryStream firehose = delivery.firehose();
@@ -147,7 +149,10 @@ public final class DeliveryMonitor {
         return withSource(delivery, localState(nameOf(delivery), false, now()));
     }
 
-    /** A Firehose stream that has lost its source has nothing to try, so no step of it fails. */
+    /**
+     * Adds an error for a Firehose stream whose source was deleted. Such a stream attempts nothing, so none of its
+     * steps fails.
+     */
     private RuntimeState withSource(DeliverySummary delivery, RuntimeState runtime) {
         SourceStream source = delivery.source();
         if (delivery.firehose() == null
@@ -162,7 +167,7 @@ public final class DeliveryMonitor {
                 runtime.waitingSinceMillis());
     }
 
-    /** A store that cannot be reached would make each question wait. */
+    /** Returns null during an outage of the store, because each read would wait for a time-out. */
     private @Nullable Source feedOf(DeliverySummary delivery) {
         Logs logs = engine.store().logs();
         SourceStream source = delivery.source();

@@ -21,10 +21,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A delivery of any kind, as those who watch it know it.
+ * A channel, a Firehose stream or a trigger, as the console and the metrics see it.
  *
  * @param job its name for the scheduler
- * @param describe what it takes to see it
+ * @param describe the permission that is needed to see it
  * @param title is the name, or for a trigger its stream and its function
  * @param source null unless it reads a Kinesis stream
  * @param destination the type, such as S3
@@ -89,7 +89,7 @@ public record DeliverySummary(
                 null);
     }
 
-    /** Returns how its error output is compressed now. */
+    /** Returns the current compression of the delivery's error output. */
     public Compression errorCompression() {
         if (firehose == null) {
             return Compression.UNCOMPRESSED;

@@ -19,7 +19,7 @@ public final class CdsTrainingRun {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Main.prepareLibraries();
         Path data = Files.createTempDirectory("millrace-rehearsal-");
-        // So the other commands start quickly too.
+        // Loads the classes of the other commands, so that those start quickly too.
         Main.commandLine(Map.of(), InstantSource.system());
         ServerSettings settings = Main.settingsOf(
                 List.of("--port", "0", "--data", data.toString()), Map.of(), ServerSettings.sameClassPath());

@@ -166,7 +166,10 @@ final class CheckCommand implements Callable<Integer> {
                 .toList();
     }
 
-    /** One that is being made or deleted may rightly have no log. */
+    /**
+     * Returns the logs that must exist, and their owners. A resource that is being created or deleted may rightly have
+     * no log.
+     */
     private static Map<LogId, String> ownersIn(State state) {
         Map<LogId, String> owners = new HashMap<>();
         Cluster alone = new SingleNode();

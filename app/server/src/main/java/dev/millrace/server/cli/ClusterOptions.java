@@ -1,10 +1,9 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.OptionValues;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.cli.options.OptionValues;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -48,7 +47,7 @@ final class ClusterOptions {
             description = "Kafka client properties, such as those for SASL and TLS.")
     private @Nullable Path propertiesFile;
 
-    /** Returns null for a single node. Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    /** Returns null for a single node. Invalid options throw IllegalArgumentException, with a message for the user. */
     @Nullable
     KafkaSettings settings() {
         if (bootstrap == null) {
@@ -63,7 +62,7 @@ final class ClusterOptions {
             throw new IllegalArgumentException(
                     "--kafka must be HOST:PORT, or several with commas, not '" + bootstrap + "'");
         }
-        // The settings are built a member at a time, so that a mistake is blamed on its own flag.
+        // The settings are built one member at a time, so that an error names the right flag.
         String brokers = bootstrap.strip();
         String prefix = requireNonNullElse(topicPrefix, "millrace");
         OptionValues.naming("--kafka-topic-prefix", () -> new KafkaSettings(brokers, prefix, null, Map.of()));

@@ -14,9 +14,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** The settings in a YAML file. Its readers go on after a mistake, and leave it in {@link #errors}. */
+/** The settings in a YAML file. Reading continues after an error, which is collected in {@link #errors}. */
 final class ConfigFile {
-    // These hold more than a flag can, so only the file has them.
+    // These sections hold more than a flag can, so they exist only in the file.
     private static final List<String> SECTIONS = Stream.concat(
                     Stream.of(
                             FunctionOptions.SECTION,
@@ -58,7 +58,7 @@ final class ConfigFile {
         return find(option.longestName());
     }
 
-    /** Reads each key under one of {@link #SECTIONS}, and leaves out those that have a mistake. */
+    /** Reads each key under one of {@link #SECTIONS}, and leaves out the invalid ones. */
     <T> Map<String, T> section(String name, Function<ConfigNode, Optional<T>> reader) {
         Map<String, T> values = new HashMap<>();
         for (ConfigNode member :
@@ -74,7 +74,7 @@ final class ConfigFile {
         return Optional.ofNullable(keys.get(section));
     }
 
-    /** Reads a file that takes the same keys. It has mistakes of its own. */
+    /** Reads another file with the same keys. It collects its errors separately. */
     ConfigFile readAgain(Path path) {
         return read(new YamlFile(path, variables, new ConfigErrors()), options);
     }

@@ -39,7 +39,7 @@ import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.CreateStreamRequest;
 import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequest;
 
-/** Reads the streams, schemas and deliveries that the configuration file declares. Its mistakes name the line. */
+/** Reads the streams, schemas and deliveries that the configuration file declares. Each error names its line. */
 final class DeclarationFile {
     /** In the order of creation: each may need those before it. */
     static final List<String> SECTIONS =
@@ -57,7 +57,7 @@ final class DeclarationFile {
         this.members = new ArrayList<>(entry.members());
     }
 
-    /** An entry with a mistake is reported, and left out. */
+    /** Reads the declarations. An invalid entry is reported and left out. */
     static List<Declaration> read(ConfigFile file) {
         List<Declaration> all = new ArrayList<>();
         for (String name : SECTIONS) {
@@ -111,7 +111,7 @@ final class DeclarationFile {
         }
     }
 
-    /** An alias may make a mapping its own member, so the number of places has a bound. */
+    /** A YAML alias can make a mapping contain itself, so the number of recorded places is bounded. */
     private static void notePlaces(String prefix, List<ConfigNode> keys, Map<String, String> places) {
         for (ConfigNode key : keys) {
             String name = prefix + ConfigNode.letters(key.key());
@@ -206,7 +206,7 @@ final class DeclarationFile {
         return take(key).flatMap(given -> given.read(reader));
     }
 
-    /** Removes a key that is ours, and not one of the request. */
+    /** Removes and returns a key that belongs to Millrace, and not to the AWS request. */
     private Optional<ConfigNode> take(String key) {
         List<ConfigNode> found =
                 members.stream().filter(member -> member.is(key)).toList();

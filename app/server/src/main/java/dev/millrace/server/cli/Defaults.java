@@ -32,7 +32,7 @@ final class Defaults {
     static final String CONFIG_FLAG = "--config";
 
     private static final Pattern FLAG = Pattern.compile("--[a-z0-9-]+");
-    // Kubernetes and Docker's links set MILLRACE_PORT so, for a service named millrace.
+    // For a service named millrace, Kubernetes and Docker links set MILLRACE_PORT to a value of this form.
     private static final Pattern SERVICE_LINK = Pattern.compile("(tcp|udp|sctp)://.*");
 
     private final Map<String, String> environment;
@@ -54,12 +54,12 @@ final class Defaults {
         this.variables = variables;
     }
 
-    /** Its mistakes are one IllegalArgumentException, with a message for the user. */
+    /** Fills in the options. Throws one IllegalArgumentException for all errors, with a message for the user. */
     void applyTo(CommandSpec command) {
         fill(command).errors().throwIfAny();
     }
 
-    /** As {@link #applyTo}, but leaves the mistakes in the file that it returns, so that more can be added. */
+    /** As {@link #applyTo}, but leaves the errors in the returned file, so that more can be added. */
     ConfigFile fill(CommandSpec command) {
         OptionSpec config = command.findOption(CONFIG_FLAG);
         fill(config, ConfigFile.none(errors));
@@ -77,8 +77,8 @@ final class Defaults {
     }
 
     /**
-     * Runs a check of options, whose IllegalArgumentExceptions name flags. Each is collected with the place where the
-     * flag was set. That setting is then taken back and the check runs again, to find the next mistake.
+     * Runs a check of options, whose IllegalArgumentExceptions name flags. Each error is collected with the place where
+     * the flag was set. That setting is then reset and the check runs again, to find the next error.
      */
     <T> Optional<T> check(Supplier<T> check) {
         while (true) {
@@ -92,7 +92,7 @@ final class Defaults {
                         .filter(filledByFlag::containsKey)
                         .findFirst()
                         .map(filledByFlag::remove);
-                // One that names a faulty setting only follows from that.
+                // An error that names an already faulty setting is only a consequence, and is not reported.
                 if (named.stream().noneMatch(faultyFlags::contains)) {
                     errors.add(blamed.map(filled -> filled.source() + ": ").orElse("") + message);
                 }
@@ -113,7 +113,7 @@ final class Defaults {
 
     private void fill(OptionSpec option, ConfigFile file) {
         Optional<ConfigNode> key = file.keyOf(option);
-        // A mistake in the file counts even where a flag or a variable wins.
+        // An error in the file is reported even if a flag or a variable overrides the value.
         Optional<Object> inFile = key.flatMap(given -> given.read(setting -> OptionValues.parse(option, setting)));
         if (option.command().commandLine().getParseResult().hasMatchedOption(option)) {
             return;

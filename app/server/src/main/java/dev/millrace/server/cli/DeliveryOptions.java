@@ -87,7 +87,7 @@ final class DeliveryOptions {
                     "Allow the role of the EC2 instance as the server's own AWS credentials, from its metadata service.")
     private boolean instanceRole;
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    /** Returns the settings. Invalid options throw IllegalArgumentException, with a message for the user. */
     DeliverySettings settings(FunctionSettings functions, RemoteSettings remotes) {
         if (maxBufferSeconds != null && maxBufferSeconds < 0) {
             throw new IllegalArgumentException("--max-buffer-seconds must not be negative");

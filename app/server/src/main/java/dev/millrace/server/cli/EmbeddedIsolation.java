@@ -10,9 +10,12 @@ import org.apache.commons.io.file.PathUtils;
 import org.sqlite.SQLiteJDBCLoader;
 import org.xerial.snappy.Snappy;
 
-/** Keeps the server's libraries from leaving anything in a program that they are guests in. {@code dev.millrace.api} calls it by name. */
+/**
+ * Keeps the server's libraries from leaving files or threads behind in a program that embeds the server.
+ * {@code dev.millrace.api} calls it by reflection.
+ */
 public final class EmbeddedIsolation {
-    // Both unpack native code there, which they delete only if the JVM exits in good order.
+    // Both libraries unpack native code into these directories, and delete it only if the JVM exits normally.
     private static final List<String> SCRATCH_PROPERTIES = List.of("org.sqlite.tmpdir", "org.xerial.snappy.tempdir");
     private static final long THREAD_EXIT_TIMEOUT_MILLIS = 2000;
 
@@ -40,7 +43,7 @@ public final class EmbeddedIsolation {
         ClassLoader ours = EmbeddedIsolation.class.getClassLoader();
         for (Thread thread : Thread.getAllStackTraces().keySet()) {
             if (thread instanceof FastThreadLocalThread && GlobalEventExecutor.INSTANCE.inEventLoop(thread)) {
-                // It would otherwise wait a second for more work.
+                // Netty's global executor would otherwise wait a second for more work.
                 thread.interrupt();
             }
             if (thread.getClass().getClassLoader() == ours

@@ -21,7 +21,7 @@ final class FirehoseOptions {
             description = "Refuse direct puts to a Firehose stream that decompresses, as AWS does.")
     private boolean strictLogSources;
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    /** Returns the settings. Invalid options throw IllegalArgumentException, with a message for the user. */
     FirehoseSettings settings(KinesisSettings kinesis, DeliverySettings delivery) {
         int most = FirehoseSettings.MAX_ACTIVE_PARTITIONS;
         int quota = requireNonNullElse(

@@ -20,7 +20,7 @@ final class FunctionOptions {
                     "Call functions that the file does not list through Lambda's API here, signed as for --s3-endpoint.")
     private @Nullable String lambdaEndpoint;
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    /** Returns the settings. Invalid options throw IllegalArgumentException, with a message for the user. */
     FunctionSettings settings(ConfigFile file) {
         return new FunctionSettings(
                 file.section(SECTION, FunctionOptions::hostOf),

@@ -27,7 +27,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The users and the roles of the configuration file. An entry with a mistake is reported, and left out. */
+/** The users and the roles of the configuration file. An invalid entry is reported and left out. */
 final class IdentityFile {
     static final String CREDENTIALS = "credentials";
     static final String ROLES = "roles";
@@ -43,7 +43,7 @@ final class IdentityFile {
         this.watch = watch;
     }
 
-    /** Without {@code operatorAccount}, that is the first credential's. */
+    /** Reads the identities. If {@code operatorAccount} is null, the first credential's account is the operator's. */
     Identities read(ConfigFile file, @Nullable String operatorAccount) {
         Map<String, Principal> roles = new HashMap<>();
         for (ConfigNode entry : entriesOf(file, ROLES)) {
@@ -112,7 +112,10 @@ final class IdentityFile {
                 role != null ? role : principal.apply(arn.get())));
     }
 
-    /** Reads the tags and policies, and returns what adds the ARN. An account's root may do all that its policies do not deny. */
+    /**
+     * Reads the tags and policies, and returns a function that makes the principal from its ARN. An account's root may
+     * do anything that its policies do not deny.
+     */
     private Function<String, Principal> principalOf(Map<String, ConfigNode> members) {
         Map<String, String> tags = ConfigNode.read(members, "tags", all -> all.readMembers(ConfigNode::text))
                 .orElse(Map.of());

@@ -1,9 +1,7 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.Futures;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import io.netty.buffer.Unpooled;
@@ -29,8 +27,8 @@ public final class InProcess implements AutoCloseable {
     public InProcess(List<String> flags, List<String> helperJava) throws IOException {
         scratch = Files.createTempDirectory("millrace-");
         try {
-            // As variables these give way to flags and not to the file, so tests can share a file with a developer's
-            // own server.
+            // These defaults are passed as variables, so flags override them and the file does not. Tests can then
+            // share a file with a developer's own server.
             settings = Main.settingsOf(
                     flags,
                     Map.of("MILLRACE_PORT", "0", "MILLRACE_DATA", scratch.toString(), "MILLRACE_TEST_CONTROLS", "true"),

@@ -1,17 +1,15 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Says where a text stops being JSON. The parser's own words would quote the text. */
+/** Finds the position of a JSON syntax error. The parser's own message is not used, because it would quote the text. */
 final class JsonSyntax {
     private JsonSyntax() {}
 

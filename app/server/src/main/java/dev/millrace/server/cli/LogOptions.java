@@ -27,7 +27,10 @@ final class LogOptions {
             description = "Plain lines, or one JSON object on each line (default: text).")
     private LogFormat format;
 
-    /** For a mistake that came before {@link #apply}. It takes the format from the flag or the variable, if it can. */
+    /**
+     * Sets the log format for an error that occurred before {@link #apply}. The format comes from the flag or the
+     * variable, if possible.
+     */
     static void applyFormatIn(String[] arguments, Map<String, String> environment) {
         LogOptions options = new LogOptions();
         CommandLine parser = new CommandLine(options)

@@ -1,16 +1,15 @@
 package dev.millrace.server.cli;
 
+import dev.millrace.base.Reason;
 import dev.millrace.cli.CostCommand;
 import dev.millrace.cli.PutCommand;
 import dev.millrace.cli.StatusCommand;
 import dev.millrace.cli.TailCommand;
+import dev.millrace.cli.client.ClientException;
 import dev.millrace.cli.options.Variables;
-
-import dev.millrace.base.Reason;
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
-import dev.millrace.cli.client.ClientException;
 import dev.millrace.server.logging.Log;
 import dev.millrace.server.logging.LogFormat;
 import dev.millrace.store.StoreException;
@@ -28,7 +27,7 @@ import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 
-/** The {@code millrace} command. It exits with 2 for a mistake in how it was called, and 1 for any other failure. */
+/** The {@code millrace} command. It exits with 2 for a usage error, and 1 for any other failure. */
 @Command(
         name = "millrace",
         description = "Amazon Kinesis Data Streams, with delivery to S3 and Iceberg, as one durable server.",
@@ -62,9 +61,12 @@ public final class Main {
         SqliteLibrary.loadFrom(jar.toAbsolutePath().resolveSibling("lib/native"));
     }
 
-    /** Reads the flags of {@code serve} for a server in this process. A mistake is a {@link CommandLine.ParameterException}. */
+    /**
+     * Reads the flags of {@code serve} for a server in this process. An invalid flag throws a
+     * {@link CommandLine.ParameterException}.
+     */
     static ServerSettings settingsOf(List<String> flags, Map<String, String> environment, List<String> helperJava) {
-        // The file's ${NAME} is the process's variable, though the process's MILLRACE_ settings do not count.
+        // ${NAME} in the file expands to the process's variable, but the process's MILLRACE_ settings are ignored.
         Map<String, String> all = new HashMap<>(System.getenv());
         all.putAll(environment);
         ServeCommand serve = new ServeCommand(
@@ -75,7 +77,10 @@ public final class Main {
         return serve.settings(helperJava);
     }
 
-    /** For {@code serve} it has no other command, since picocli takes some 10 ms to read each one's options. */
+    /**
+     * Builds the command line. For {@code serve} the other commands are left out, because picocli takes about 10 ms to
+     * read each one's options.
+     */
     static CommandLine commandLine(Map<String, String> environment, InstantSource realClock, String... given) {
         return commandLine(environment, realClock, settings -> new Server(settings, realClock), given);
     }
@@ -121,7 +126,7 @@ public final class Main {
                 });
     }
 
-    /** The message has a line for each mistake. */
+    /** Prints a message that has a line for each error. */
     private static void complain(CommandLine command, String message) {
         for (String line : message.lines().toList()) {
             if (Log.format() == LogFormat.JSON) {

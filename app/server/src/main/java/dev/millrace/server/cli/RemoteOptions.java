@@ -32,9 +32,10 @@ final class RemoteOptions {
                     "Get secrets that the file does not list through Secrets Manager's API here, signed as for --s3-endpoint.")
     private @Nullable String secretsEndpoint;
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    /** Returns the settings. Invalid options throw IllegalArgumentException, with a message for the user. */
     RemoteSettings settings(ConfigFile file, boolean hasCredentials) {
-        // Callers of several teams must not be able to send the server to any host of its network.
+        // With credentials no host is allowed by default, so that callers cannot make the server contact arbitrary
+        // hosts on its network.
         String hosts = allowedHosts == null && hasCredentials ? "none" : allowedHosts;
         Map<String, Map<String, String>> secrets =
                 file.section(SECRETS, secret -> Optional.of(secret.readMembers(ConfigNode::text)));

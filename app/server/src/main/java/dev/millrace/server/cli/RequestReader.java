@@ -21,7 +21,7 @@ final class RequestReader {
 
     private RequestReader() {}
 
-    /** A member with a mistake is reported, and left out. */
+    /** Fills the builder. An invalid member is reported and left out. */
     static <B extends SdkPojo> B fill(B builder, List<ConfigNode> members) {
         Set<String> seen = new HashSet<>();
         for (ConfigNode member : members) {
@@ -42,7 +42,8 @@ final class RequestReader {
 
     private static Object valueOf(SdkField<?> field, ConfigNode value) {
         return switch (ShapeType.of(field)) {
-            // A schema or a filter is JSON in a text, which is easier to write as itself.
+            // A schema or a filter is JSON inside a string. The file may give it as plain YAML, which is easier to
+            // write.
             case STRING ->
                 value.isText()
                         ? value.textOrEmpty()

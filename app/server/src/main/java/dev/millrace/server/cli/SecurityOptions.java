@@ -73,7 +73,7 @@ final class SecurityOptions {
             description = "Take customer managed keys from KMS's API here, signed as for --s3-endpoint.")
     private @Nullable String kmsEndpoint;
 
-    /** Its mistakes are IllegalArgumentExceptions, with a message for the user. */
+    /** Returns the settings. Invalid options throw IllegalArgumentException, with a message for the user. */
     SecuritySettings settings(ConfigFile file, Path data, String host) {
         SecuritySettings.IdentitySource identities = identitiesOf(file);
         require(maxConnections == null || maxConnections > 0, "--max-connections must be at least 1");
@@ -103,7 +103,10 @@ final class SecurityOptions {
                 kmsEndpoint == null ? null : OptionValues.url("--kms-endpoint", kmsEndpoint));
     }
 
-    /** A list of credentials turns the checks on even if it is empty, so that to remove the last user opens nothing. */
+    /**
+     * A list of credentials turns the checks on even if it is empty, so that removing the last user does not open the
+     * server.
+     */
     private SecuritySettings.@Nullable IdentitySource identitiesOf(ConfigFile file) {
         ConfigNode credentials = file.find(IdentityFile.CREDENTIALS).orElse(null);
         if (credentials == null) {
@@ -112,7 +115,8 @@ final class SecurityOptions {
             return null;
         }
         String given = operatorAccount == null ? null : operatorAccount.strip();
-        // It is fixed at the start, so that it does not pass to whoever comes to stand first.
+        // The operator's account is fixed at start-up, so that it does not change when another credential becomes the
+        // first in the file.
         String operator = new IdentityFile(new FileWatch()).read(file, given).operatorAccount();
         require(given == null || given.matches("\\d{12}"), "--operator-account must have 12 digits");
         return watch -> {

@@ -100,7 +100,7 @@ final class ServeOptions {
     /**
      * Checks the options together.
      *
-     * @throws IllegalArgumentException with a line for each mistake
+     * @throws IllegalArgumentException with a line for each error
      */
     ServerSettings settings(Defaults defaults, ConfigFile file, List<String> helperJava) {
         log.apply();
@@ -110,7 +110,7 @@ final class ServeOptions {
         Optional<Optional<KafkaSettings>> kafka = defaults.check(() -> Optional.ofNullable(cluster.settings()));
         Optional<SecuritySettings> guarded = defaults.check(() -> security.settings(file, data, host));
         ServerSettings plain = ServerSettings.plain(new InetSocketAddress(0), data);
-        // Where a part has a mistake, those that build on it are checked with its defaults.
+        // If a part is invalid, the parts that depend on it are checked against its defaults.
         KinesisSettings streams = defaults.check(kinesis::settings).orElse(plain.kinesis());
         FunctionSettings hosts = defaults.check(() -> functions.settings(file))
                 .orElse(plain.delivery().functions());

@@ -20,7 +20,7 @@ import javax.crypto.spec.PBEKeySpec;
 /**
  * An entry of the configuration file as it was last applied. It holds digests, and no values. This is a stored format.
  *
- * @param instance of the resource that it was applied to
+ * @param instance identifies the resource that it was applied to
  * @param digests by the JSON pointer of each member
  * @param earlier the fingerprints of the entries that this one has replaced, newest first
  */
@@ -63,7 +63,7 @@ record AppliedEntry(String instance, String salt, SortedMap<String, String> dige
         return new AppliedEntry(newInstance, salt, entry, replaced);
     }
 
-    /** Takes only some members from {@code entry}, after a change that failed on the way. */
+    /** Copies only the given members from {@code entry}, after an update that failed partway. */
     AppliedEntry with(Set<String> members, SortedMap<String, String> entry) {
         SortedMap<String, String> mixed = new TreeMap<>(digests);
         members.forEach(member -> mixed.compute(member, (name, old) -> entry.get(name)));

@@ -14,7 +14,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import software.amazon.awssdk.core.SdkPojo;
 
-/** The {@link EntryJson} that have changed in the file, and that the resource does not have yet. */
+/** The members of an entry that have changed in the file, and that the resource does not have yet. */
 public final class Changes {
     private final ObjectNode wanted;
     private final ObjectNode actual;
@@ -38,7 +38,7 @@ public final class Changes {
         return pending;
     }
 
-    /** Returns the changes that nothing has taken, and that so cannot be made. */
+    /** Returns the changes that no update has taken, which therefore cannot be made. */
     List<String> untaken() {
         return pending.stream()
                 .filter(member -> !taken.contains(member))
@@ -47,14 +47,14 @@ public final class Changes {
                 .toList();
     }
 
-    /** Takes on the changes at or under a pointer, and returns whether there are any. */
+    /** Marks the changes at or under a pointer as handled, and returns whether there are any. */
     boolean take(String pointer) {
         List<String> found = under(pointer);
         taken.addAll(found);
         return !found.isEmpty();
     }
 
-    /** Drops the change of a member that the file has lost, so that the resource keeps its value. */
+    /** Ignores the removal of a member from the file, so that the resource keeps its value. */
     void keep(String member) {
         if (pending.remove(member)) {
             kept.add(member);
@@ -101,7 +101,10 @@ public final class Changes {
         return merged;
     }
 
-    /** Returns what the file has lost. Where a whole structure has gone, that stands for its members. */
+    /**
+     * Returns the members that were removed from the file. If a whole structure was removed, only the structure is
+     * listed.
+     */
     List<JsonPointer> removed() {
         return pending.stream()
                 .map(JsonPointer::compile)
@@ -111,7 +114,7 @@ public final class Changes {
                 .toList();
     }
 
-    /** Takes on the changes of tags. Those that the file has never had stay. */
+    /** Handles the changes of tags. Tags that were never in the file are left alone. */
     List<SdkPojo> tagCalls(Function<Map<String, String>, SdkPojo> tag, Function<List<String>, SdkPojo> untag) {
         Map<String, String> set = new TreeMap<>();
         List<String> gone = new ArrayList<>();

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param place the file and the line
  * @param account null for the operator's
- * @param revision any text. It tells a return to earlier settings from an older file
- * @param placesByKey where the entry's keys stand, by their dotted names in lower case without '-' and '_'
+ * @param revision any text. It distinguishes a deliberate return to earlier settings from an outdated file
+ * @param placesByKey where the entry's keys are, by their dotted names in lower case without '-' and '_'
  */
 public record Declaration(
         Declared wanted,

@@ -11,13 +11,13 @@ public interface Declared {
     /** Returns words such as "the stream 'orders'". */
     String title();
 
-    /** Tells it from all others of its account and region. It is part of a stored key. */
+    /** Identifies the resource within its account and region. The id is part of a stored key. */
     String id();
 
     /** Returns the request that creates it. */
     SdkPojo request();
 
-    /** Returns the entry's {@link EntryJson}. */
+    /** Returns the entry's settings, in the form that {@link EntryJson} describes. */
     ObjectNode members();
 
     Optional<Found> find(ServiceApis apis, Caller caller);
@@ -26,16 +26,18 @@ public interface Declared {
         apis.call(caller, request());
     }
 
-    /** Returns the calls that make the changes, and changes nothing. Changes that it does not take are refused. */
+    /**
+     * Returns the calls that would make the changes, without making them. Changes that it does not take are refused.
+     */
     List<SdkPojo> updates(Found found, Changes changes);
 
-    /** Makes one of those calls. */
+    /** Makes one of the calls that {@link #updates} returned. */
     default void update(ServiceApis apis, Caller caller, SdkPojo update, Changes changes) {
         apis.call(caller, update);
     }
 
     /**
-     * A resource as it is.
+     * The current state of a resource.
      *
      * @param instance tells it from an earlier one of the same name
      * @param version what an update must name, or "" if it names none

@@ -190,7 +190,7 @@ public record DeclaredFirehose(CreateDeliveryStreamRequest request) implements D
         stream.path("Source")
                 .forEachEntry((name, source) -> stream.set(name.replace("Description", "Configuration"), source));
         stream.at("/Destinations/0").forEachEntry((name, described) -> {
-            // A bucket is described twice, and the extended description has all.
+            // A bucket is described twice, and the extended description has all its members.
             if (described instanceof ObjectNode destination && !name.equals("S3DestinationDescription")) {
                 EntryJson.rename(destination, "S3DestinationDescription", "S3Configuration");
                 EntryJson.rename(destination, "S3BackupDescription", "S3BackupConfiguration");

@@ -62,7 +62,7 @@ public record DeclaredSchema(String registry, CreateSchemaRequest request) imple
         });
     }
 
-    /** The rules come first, since they decide whether the definition is taken. */
+    /** The compatibility mode is updated first, because it decides whether the new definition is accepted. */
     @Override
     public List<SdkPojo> updates(Found found, Changes changes) {
         List<SdkPojo> updates = new ArrayList<>();

@@ -113,7 +113,7 @@ public record DeclaredStream(
         }
         updates.addAll(KinesisTags.updates(arn, changes));
         if (retentionHours == null) {
-            // The default is the shortest, and a line that is taken out by mistake must not delete records.
+            // The default retention is the shortest, and removing the line by mistake must not delete records.
             changes.keep(RETENTION);
         } else if (changes.take(RETENTION)) {
             updates.add(
@@ -154,7 +154,7 @@ public record DeclaredStream(
                     .build());
         }
         int warm = changes.wanted(WARM).asInt();
-        // To leave the on-demand mode ends the warm throughput by itself.
+        // Leaving the on-demand mode ends the warm throughput by itself.
         if (changes.take(WARM) && (warm > 0 || mode.equals("ON_DEMAND"))) {
             updates.add(UpdateStreamWarmThroughputRequest.builder()
                     .streamARN(found.arn())
@@ -167,7 +167,8 @@ public record DeclaredStream(
             int target = request.shardCount();
             int count = found.members().at(SHARDS).asInt();
             while (count != target) {
-                // One call may double or halve the count. A target that is out of range goes as it is, to be refused.
+                // One call may at most double or halve the count. A target that is out of range is sent unchanged, so
+                // that the service refuses it.
                 count = target < 1 || target > DataStream.MAX_OPEN_SHARDS
                         ? target
                         : Math.max((count + 1) / 2, Math.min(target, Math.max(1, 2 * count)));

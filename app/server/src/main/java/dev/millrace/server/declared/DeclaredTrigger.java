@@ -16,9 +16,12 @@ import software.amazon.awssdk.services.lambda.model.TagResourceRequest;
 import software.amazon.awssdk.services.lambda.model.UntagResourceRequest;
 import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequest;
 
-/** An entry of {@code triggers}. A trigger has no name. It is known by its source and its function, so its request has both. */
+/**
+ * An entry of {@code triggers}. A trigger has no name. It is identified by its source and its function, so its request
+ * must have both.
+ */
 public record DeclaredTrigger(CreateEventSourceMappingRequest request) implements Declared {
-    // What an update can change, with the value that gives each its default.
+    // The members that an update can change, each with the value that resets it to its default.
     private static final String CHANGEABLE = """
             {"Enabled": true, "BatchSize": 100, "MaximumBatchingWindowInSeconds": 0, "ParallelizationFactor": 1,
              "MaximumRetryAttempts": -1, "MaximumRecordAgeInSeconds": -1, "BisectBatchOnFunctionError": false,
@@ -52,7 +55,7 @@ public record DeclaredTrigger(CreateEventSourceMappingRequest request) implement
                     ListTagsResponse tags = (ListTagsResponse) apis.call(
                             caller, ListTagsRequest.builder().resource(arn).build());
                     ObjectNode members = EntryJson.of(trigger, tags.tags());
-                    // "Creating" and "Updating" do not say which it is.
+                    // The states "Creating" and "Updating" do not say whether the trigger is enabled.
                     if (trigger.state().matches("(En|Dis)abl.*")) {
                         members.put("Enabled", trigger.state().startsWith("En"));
                     }

@@ -20,11 +20,11 @@ import software.amazon.awssdk.core.SdkPojo;
 final class EntryJson {
     static final String TAGS = "Tags";
 
-    // Their keys are independent of each other, so an empty one means nothing.
+    // The keys of these maps are independent of each other, so an empty map is not a member.
     private static final Set<String> MAPS = Set.of(TAGS, "Parameters");
     private static final Set<String> SECRETS =
             Set.of("AccessKey", "CommonAttributes", "HECToken", "KeyPassphrase", "Password", "PrivateKey");
-    // It matches from the start, since a schema's text often holds a URL, and is no secret.
+    // Matches only from the start, because a schema's text often contains a URL and is not a secret.
     private static final Pattern URL_WITH_SECRET = Pattern.compile("\\s*+[\\w:+.-]++//[^?@]*+[?@]");
 
     private EntryJson() {}
@@ -47,7 +47,7 @@ final class EntryJson {
         }
     }
 
-    /** Fills in the absent ones from JSON, so that to remove one from the file sets its default. */
+    /** Fills in absent members from {@code json}, so that removing a member from the file resets it to its default. */
     static ObjectNode withDefaults(ObjectNode members, String json) {
         return parse(json).setAll(members);
     }
@@ -82,7 +82,10 @@ final class EntryJson {
         return pointer.substring(1).replace('/', '.').replace("~1", "/").replace("~0", "~");
     }
 
-    /** Whether a resource's value says all that the file's does. A service fills in defaults, inside lists too. */
+    /**
+     * Whether a resource's value includes everything in the file's value. A service fills in defaults, even inside
+     * lists.
+     */
     static boolean covers(JsonNode actual, JsonNode wanted) {
         if (wanted.isObject()) {
             return wanted.propertyStream().allMatch(member -> covers(actual.path(member.getKey()), member.getValue()));

@@ -19,7 +19,7 @@ public final class Reconciler {
     private static final String LOCK = AppliedEntry.PREFIX + "lock";
     private static final Duration POLL = Duration.ofMillis(100);
     private static final Duration BUSY_TIMEOUT = Duration.ofSeconds(30);
-    // The holder writes the lock anew before each attempt. One that has not for so long has died.
+    // The holder rewrites the lock before each attempt. A holder that has not done so for this long is considered dead.
     private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(60);
     private static final Set<String> BUSY = Set.of("ResourceInUseException", "ConcurrentModificationException");
 
@@ -36,7 +36,8 @@ public final class Reconciler {
     /**
      * Creates and changes what the entries ask for.
      *
-     * @throws AwsException with a line for each refusal. Those that can be foreseen come before any change
+     * @throws AwsException with a line for each refusal. Refusals that can be foreseen are thrown before anything is
+     *     changed
      */
     public void run() {
         if (entries.isEmpty()) {

@@ -69,7 +69,7 @@ final class Reconciliation {
                 .isPresent();
     }
 
-    /** Returns a line for each refusal that shows without changing anything. */
+    /** Returns a line for each refusal that can be detected without changing anything. */
     List<String> check() {
         Declared.Found found = find().orElse(null);
         AppliedEntry last = applied().orElse(null);
@@ -93,8 +93,8 @@ final class Reconciliation {
     }
 
     /**
-     * Returns whether it created the resource. It remembers last, and a member that the resource already has is no
-     * change. So after a crash the next start does what is left.
+     * Applies the entry, and returns whether it created the resource. The applied entry is stored last, and a member
+     * that the resource already has is not a change. So after a crash, the next start does what is left.
      */
     boolean apply() {
         Declared.Found found = find().orElse(null);
@@ -134,7 +134,7 @@ final class Reconciliation {
         try {
             wanted.create(apis, caller);
         } catch (AwsException e) {
-            // A client may have been quicker.
+            // A client may have created the resource meanwhile.
             if (find().isEmpty()) {
                 throw reworded(e, cannotCreate(e.getMessage()));
             }
@@ -151,7 +151,7 @@ final class Reconciliation {
             SortedSet<String> done = new TreeSet<>(changes.pending());
             done.removeAll(left);
             logChanged(done);
-            // So that to undo the change in the file also undoes the part that was made.
+            // The finished part is recorded, so that undoing the change in the file also undoes that part.
             remember(last.with(done, digests(last.salt())));
             throw reworded(e, cannotChange(left.isEmpty() ? changes.pending() : left, e.getMessage()));
         }
@@ -172,7 +172,7 @@ final class Reconciliation {
         }
     }
 
-    /** It shows only numbers and switches, since any text may be a secret. */
+    /** The warning shows only numbers and booleans, because any text may be a secret. */
     private void warnOfDifferences(Declared.Found found) {
         EntryJson.byPointer(wanted.members()).forEach((member, value) -> {
             JsonNode actual = found.members().at(member);
@@ -211,7 +211,7 @@ final class Reconciliation {
         });
     }
 
-    /** A name that the service refuses is that of no resource, and to create it then fails with the reason. */
+    /** A name that the service refuses counts as absent. Creating the resource then fails with the service's reason. */
     private Optional<Declared.Found> find() {
         try {
             return wanted.find(apis, caller);

@@ -16,7 +16,10 @@ import software.amazon.awssdk.services.lambda.model.LambdaRequest;
 /** The services in which things can be declared. */
 public record ServiceApis(
         KinesisService kinesis, Service glue, Service firehose, Service lambda, DestinationUpdater destinations) {
-    /** UpdateDestination, which first gives some members of the destination their defaults. The API itself cannot. */
+    /**
+     * UpdateDestination, but it first resets some members of the destination to their defaults, which the API cannot
+     * do.
+     */
     public interface DestinationUpdater {
         void update(Caller caller, UpdateDestinationRequest request, List<JsonPointer> reset);
     }

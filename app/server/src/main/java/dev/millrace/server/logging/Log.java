@@ -44,8 +44,7 @@ public final class Log extends LegacyAbstractLogger {
         if (isOurs(name)) {
             return Level.TRACE;
         }
-        // Iceberg, Parquet and Hadoop tell of every file that they write, and warn of native code that they do not
-        // need.
+        // Iceberg, Parquet and Hadoop log every file that they write, and warn of native code that they do not need.
         return name.startsWith("org.apache.") || name.startsWith("io.netty.") ? Level.ERROR : Level.INFO;
     }
 

@@ -18,7 +18,10 @@ import dev.millrace.firehose.processing.Processors;
 import dev.millrace.streams.limits.Limits;
 import java.util.function.Predicate;
 
-/** This node's metrics of deliveries. Each node has its own totals, and the one that runs a delivery says how it stands. */
+/**
+ * This node's metrics of deliveries. Each node has its own totals, and the node that runs a delivery also reports its
+ * lag and its errors.
+ */
 public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits limits) {
     private static final Metric FRESHNESS =
             new Metric("millrace_delivery_freshness_seconds", "Age of the oldest record that is not delivered, or 0.");
@@ -34,7 +37,7 @@ public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits 
     private static final Metric LIMIT =
             new Metric("millrace_firehose_limit_per_second", "What Direct PUT takes in a second.");
 
-    /** It may block. */
+    /** Reports the metrics of the visible deliveries. May block. */
     public void describe(Predicate<Scope> visible, Readings readings) {
         for (DeliverySummary delivery : deliveries.all()) {
             if (visible.test(delivery.scope())) {

@@ -20,7 +20,10 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 
-/** Prometheus's text, of the caller's own account. The operator's account gets every account's, and the node's. */
+/**
+ * Serves the metrics of the caller's account in Prometheus's text format. The operator's account gets the metrics of
+ * every account, and those of the node.
+ */
 public record MetricsPage(NodeMetrics node, StreamActivities streams, DeliveryMetrics deliveries, Executor threads) {
     private static final String CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8";
 

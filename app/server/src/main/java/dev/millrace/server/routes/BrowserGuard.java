@@ -18,12 +18,12 @@ import java.util.concurrent.CompletionStage;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps web pages from driving the server through the user's browser.
+ * Keeps web pages from calling the server through the user's browser.
  *
- * <p>A page of another site shows in Origin or Sec-Fetch-Site. One whose own name has been pointed at this server
- * shows only in Host, and gains nothing where there are credentials.
+ * <p>A cross-site request is detected by Origin or Sec-Fetch-Site. DNS rebinding is detected only by Host, and gains
+ * nothing if the server has credentials.
  *
- * @param hostNames those allowed besides addresses and localhost; null for any
+ * @param hostNames the allowed names besides addresses and localhost, or null for any
  */
 public record BrowserGuard(HttpHandler next, @Nullable Set<String> hostNames, Audit audit) implements HttpHandler {
     private static final AsciiString FETCH_SITE = AsciiString.cached("sec-fetch-site");
@@ -70,7 +70,7 @@ public record BrowserGuard(HttpHandler next, @Nullable Set<String> hostNames, Au
                         + ". Add it to --host-names.";
     }
 
-    /** Whether no stranger's DNS can say where the name leads. */
+    /** Whether the name cannot be redirected by a third party's DNS. */
     private static boolean isFixed(String name) {
         return name.isEmpty()
                 || NetUtil.isValidIpV4Address(name)

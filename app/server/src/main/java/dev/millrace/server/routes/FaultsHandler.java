@@ -34,10 +34,13 @@ public final class FaultsHandler {
     private final Cluster.Query<Plan, long[]> setElsewhere;
     private final Cluster.Query<Boolean, long[]> hitsElsewhere;
 
-    /** It travels between nodes. */
+    /** A message between nodes. */
     private record Plan(List<FaultRule> rules, long seed) {}
 
-    /** The operations are by service. A node that is not {@code enabled} takes no rules from the others either. */
+    /**
+     * {@code operations} has the names of each service's operations. A node that is not {@code enabled} also ignores
+     * the rules that other nodes send.
+     */
     public FaultsHandler(Faults faults, Map<String, Set<String>> operations, Cluster cluster, boolean enabled) {
         this.faults = faults;
         this.operations = operations;

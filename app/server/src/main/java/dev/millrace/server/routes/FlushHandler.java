@@ -25,10 +25,12 @@ import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
 /**
- * Makes deliveries try at once to deliver all that has been acknowledged, and reports those that could not. They are
- * those of the caller's account, or all for the operator's. One that the caller may not describe is only counted.
+ * Makes deliveries try at once to deliver all acknowledged records, and reports those that could not finish.
  *
- * @param threads may be blocked
+ * <p>A flush covers the deliveries of the caller's account, or of all accounts for the operator. A delivery that the
+ * caller may not describe is counted, but not named.
+ *
+ * @param threads where tasks may block
  */
 public record FlushHandler(Dispatcher dispatcher, DeliveryMonitor deliveries, DeliveryErrors errors, Executor threads) {
     private static final double DEFAULT_SECONDS = 30;

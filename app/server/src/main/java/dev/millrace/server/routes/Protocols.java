@@ -1,7 +1,6 @@
 package dev.millrace.server.routes;
 
 import dev.millrace.console.routing.OwnRoutes;
-
 import dev.millrace.iceberg.rest.CatalogProtocol;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.Callers;
@@ -38,7 +37,7 @@ public record Protocols(
         return handlerOf(request).refuse(request, error);
     }
 
-    /** A bucket may be named "iceberg", so a signature counts for more than a path. */
+    /** A bucket may be named "iceberg", so the signature's service takes precedence over the path. */
     private HttpHandler handlerOf(Request request) {
         String uri = request.uri();
         if (uri.startsWith(OwnRoutes.PREFIX) || OwnRoutes.isLanding(request)) {

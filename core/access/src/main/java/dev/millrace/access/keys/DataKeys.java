@@ -1,8 +1,7 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.base.Gcm;
-
 import dev.millrace.access.Authority;
+import dev.millrace.base.Gcm;
 import dev.millrace.store.Item;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
@@ -33,7 +32,7 @@ final class DataKeys {
     private static final String PREFIX = "data-keys/";
     private static final long LIFE_MILLIS = TimeUnit.DAYS.toMillis(1);
 
-    // A trim frees whole segments, so a record may outlast it by the age of one.
+    // A trim frees whole segments, so an expired record can outlive a trim by the age of one segment.
     private static final long TRIM_MARGIN_MILLIS = TimeUnit.DAYS.toMillis(1);
 
     private static final ValueFormat<Stored> FORMAT = new ValueFormat<>(Stored.class, 1);
@@ -49,12 +48,12 @@ final class DataKeys {
     /**
      * This is a stored format, and its version is also that of the records under the key.
      *
-     * @param retiresMillis nothing is encrypted with it from then on
+     * @param retiresMillis the time from which the key encrypts no new records
      * @param wrapped in base64
      */
     private record Stored(MasterKey master, long retiresMillis, String wrapped) {}
 
-    /** A data key that encrypts. */
+    /** A data key that is in use for new records. */
     record Writing(int number, SecretKey secret, AtomicLong nonces) {}
 
     private record Use(LogId log, MasterKey master) {}
@@ -80,7 +79,7 @@ final class DataKeys {
         }
     }
 
-    /** Completes once the key is durable. It does not block. */
+    /** Completes once the key is durable. Does not block. */
     CompletableFuture<Writing> forWriting(LogId log, MasterKey master) {
         long now = clock.millis();
         return current.compute(
@@ -113,7 +112,7 @@ final class DataKeys {
         });
     }
 
-    /** It may block. */
+    /** May block. */
     Optional<MasterKey> masterOf(LogId log, int number) {
         String key = keyOf(log, number);
         return Optional.ofNullable(unwrapped.get(key))
@@ -126,7 +125,7 @@ final class DataKeys {
                         .map(Stored::master));
     }
 
-    /** Deletes the keys that have no record left once a log is trimmed to a time. It may block. */
+    /** Deletes the keys that have no record left once a log is trimmed to a time. May block. */
     void trim(LogId log, long beforeMillis) {
         Transaction transaction = new Transaction();
         stored.keys(log + "/").stream()
@@ -139,7 +138,7 @@ final class DataKeys {
         }
     }
 
-    /** Drops from memory the keys that no longer encrypt, and those that KMS should be asked for again. */
+    /** Evicts the cached keys that have retired, and those that are due to be checked with KMS again. */
     void sweep() {
         long now = clock.millis();
         current.values().removeIf(known -> now >= known.retiresMillis());
@@ -147,7 +146,7 @@ final class DataKeys {
         keys.sweep();
     }
 
-    /** Numbers are drawn at random, so none comes back for another key after a trim. */
+    /** Key numbers are random, so that a trimmed key's number is not reused for another key. */
     private Writing create(Use use, long retiresMillis) {
         KeyService.Generated key = keys.homeOf(use.master()).generate(use.master(), KeyContext.of(use.log()));
         Stored value =

@@ -15,7 +15,10 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntPredicate;
 
-/** The store's logs as one reader sees them. Reads may also throw a {@link KeyException}. A log's data keys go with its records. */
+/**
+ * The store's logs, decrypted with one reader's permissions. Reads may also throw a {@link KeyException}. Trimming or
+ * deleting a log also deletes the data keys that are no longer needed.
+ */
 record DecryptingLogs(Logs logs, DataKeys keys, Authority reader) implements Logs {
     @Override
     public ReadResult read(LogId log, int shard, long position, long notBeforeMillis, RecordSink sink) {

@@ -11,7 +11,7 @@ import java.util.function.Function;
 import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
-/** One read of one shard, whose sink sees only plain records. Like damage, a record that does not open ends the read. */
+/** Decrypts the records of one read of one shard. A record that cannot be decrypted ends the read, as damage does. */
 final class Decryption implements RecordSink {
     private final DataKeys keys;
     private final Authority reader;
@@ -33,7 +33,7 @@ final class Decryption implements RecordSink {
         this.sink = sink;
     }
 
-    /** Throws why the first record due could not be opened, if that is so. */
+    /** Runs the read. Throws the reason if the very first record could not be decrypted. */
     ReadResult run(Function<RecordSink, ReadResult> read) {
         ReadResult result = read.apply(this);
         if (failure != null && !anyTaken) {

@@ -18,17 +18,17 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A store whose records are encrypted on request, and come back plain. Services get no other. */
+/** A store that encrypts records on request and decrypts them on every read. Services use only this store. */
 public final class EncryptingStore implements Store {
     private final Store store;
     private final Keys keys;
     private final DataKeys dataKeys;
     private final Envelopes envelopes;
     private final Logs logs;
-    // To make a cipher and expand its key costs more than to encrypt a record.
+    // Ciphers are reused, because creating one and expanding its key costs more than encrypting a record.
     private final ThreadLocal<RecordCipher> ciphers = ThreadLocal.withInitial(RecordCipher::new);
 
-    /** Data keys are made on {@code threads}, which may be blocked. */
+    /** Data keys are created on {@code threads}, where tasks may block. */
     public EncryptingStore(Store store, Keys keys, Executor threads) {
         this.store = store;
         this.keys = keys;
@@ -41,12 +41,15 @@ public final class EncryptingStore implements Store {
         return keys;
     }
 
-    /** Returns the encryption of what is not in a log. */
+    /** Returns the envelope encryption for data outside the logs. */
     public Envelopes envelopes() {
         return envelopes;
     }
 
-    /** As {@link Logs#append}, under a key that was just found usable, or in the clear for null. It does not block. */
+    /**
+     * As {@link Logs#append}, but encrypts under {@code key} unless that is null. The caller must have just checked
+     * that the key is usable. Does not block.
+     */
     public CompletableFuture<Receipt> append(LogId log, @Nullable MasterKey key, List<Entry> entries) {
         return key == null
                 ? logs.append(log, Logs.NO_DATA_KEY, entries)
@@ -55,12 +58,12 @@ public final class EncryptingStore implements Store {
                                 logs.append(log, dataKey.number(), ciphers.get().seal(dataKey, entries)));
     }
 
-    /** Returns the logs for a reader who must be allowed each record's key. */
+    /** Returns a view of the logs that checks the reader's permission to use each record's key. */
     public Logs logsReadBy(Authority reader) {
         return new DecryptingLogs(store.logs(), dataKeys, reader);
     }
 
-    /** Returns the master key of a record that was just read. It may block. */
+    /** Returns the master key of a record that was just read. May block. */
     public MasterKey masterOf(LogId log, int dataKey) {
         return dataKeys.masterOf(log, dataKey)
                 .orElseThrow(() -> new StoreException("A data key of log " + log + " has expired"));

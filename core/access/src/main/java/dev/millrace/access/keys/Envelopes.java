@@ -1,8 +1,7 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.base.Gcm;
-
 import dev.millrace.access.Authority;
+import dev.millrace.base.Gcm;
 import java.time.InstantSource;
 import java.util.Base64;
 import java.util.Map;
@@ -10,8 +9,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import javax.crypto.SecretKey;
 
 /**
- * Envelope encryption: makes data keys under master keys, and unwraps them. Any thread may use it. Its calls may block,
- * and its failures are {@link KeyException}s.
+ * Envelope encryption: makes data keys under master keys, and unwraps them. Thread-safe. Its calls may block, and its
+ * failures are {@link KeyException}s.
  */
 public final class Envelopes {
     private static final int MAX_CACHED = 10_000;
@@ -62,7 +61,7 @@ public final class Envelopes {
         return known.secret();
     }
 
-    /** Drops from memory the keys that KMS should be asked for again. */
+    /** Evicts the cached keys that are due to be checked with KMS again. */
     void sweep() {
         long now = clock.millis();
         unwrapped.values().removeIf(known -> now - known.millis() >= Keys.TRUST_MILLIS);

@@ -25,7 +25,7 @@ public final class KeyCheck {
     /** {@code owner} is null if it concerns the whole keyring. */
     public record Finding(@Nullable String owner, String problem) {}
 
-    /** Throws if the file is there and may not be read. */
+    /** Throws if the file exists but cannot be read. */
     public KeyCheck(Path file) throws IOException {
         try {
             keyring = new Keyring(new KeyringFile(file), true, InstantSource.fixed(Instant.EPOCH));
@@ -41,7 +41,7 @@ public final class KeyCheck {
         DataKeys.forEach(state, (log, key) -> check(owners.getOrDefault(log, "log " + log), key, KeyContext.of(log)));
     }
 
-    /** The keys of one owner under one master key give at most one finding. */
+    /** Checks one data key. Reports at most one finding for each owner and master key. */
     public void check(String owner, WrappedKey key, KeyContext context) {
         KeyName master = key.master().name();
         if (key.master().home() == MasterKey.Home.KMS) {

@@ -1,22 +1,20 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.base.Digests;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.base.Digests;
 import dev.millrace.store.LogId;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.UUID;
 
 /**
- * What a data key is for. The key unwraps only for the same context, so it cannot be moved to other data.
+ * The encryption context of a data key. The key unwraps only in the same context, so it cannot be reused for other
+ * data.
  *
  * @param kind a fixed word, such as {@code bucket}
- * @param name of the one thing of that kind; a KMS endpoint sees it, and may log it
+ * @param name identifies the resource. A KMS endpoint sees this name and may log it
  */
 public record KeyContext(String kind, String name) {
     private static final String LOG = "log";
@@ -40,7 +38,6 @@ public record KeyContext(String kind, String name) {
                     .putLong(id.getLeastSignificantBits())
                     .array();
         }
-        return Arrays.copyOf(
-                    Digests.sha256((kind + ":" + name).getBytes(UTF_8)), BINDING_BYTES);
+        return Arrays.copyOf(Digests.sha256((kind + ":" + name).getBytes(UTF_8)), BINDING_BYTES);
     }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Explained;
 
-/** A key cannot be used at present. What it has encrypted is unharmed. */
+/** A key cannot be used at present. The data that it has encrypted is intact. */
 public final class KeyException extends RuntimeException implements Explained {
     private final Kind kind;
 
@@ -15,7 +15,7 @@ public final class KeyException extends RuntimeException implements Explained {
         ACCESS_DENIED("KMSAccessDeniedException"),
         THROTTLED("KMSThrottlingException"),
         OPT_IN_REQUIRED("KMSOptInRequired"),
-        /** The place where keys are kept does not answer. */
+        /** The key service does not answer. */
         UNAVAILABLE("InternalFailureException");
 
         private final String type;

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** A key as a caller names it, by its id, its alias or the ARN of either, for a resource in {@code scope}. This is a stored format. */
 public record KeyName(Scope scope, String text) {
-    /** Stands for the key that AWS owns, and encrypts Firehose streams with. */
+    /** The alias that stands for the AWS owned key of Firehose streams. */
     public static final String OF_FIREHOSE = "alias/aws/firehose";
 
     public static final String OF_KINESIS = "alias/aws/kinesis";

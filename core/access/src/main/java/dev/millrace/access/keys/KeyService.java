@@ -2,22 +2,22 @@ package dev.millrace.access.keys;
 
 import java.util.concurrent.CompletableFuture;
 
-/** A place where master keys are kept. Any thread may use it, and its failures are {@link KeyException}s. */
+/** Holds master keys. Thread-safe. Its methods fail with a {@link KeyException}. */
 interface KeyService {
     int DATA_KEY_BYTES = 32;
 
     @SuppressWarnings("ArrayRecordComponent") // Keys are not compared.
     record Generated(byte[] secret, byte[] wrapped) {}
 
-    /** Completes if the key can be used, as far as is known. It does not block. */
+    /** Completes with the key if it is usable, judging by cached information. Does not block. */
     CompletableFuture<MasterKey> find(KeyName name);
 
-    /** As {@link #find}, by the latest state, for a stream that is about to take the key up. It may block. */
+    /** As {@link #find}, but with fresh information, for a stream that is about to start using the key. May block. */
     MasterKey admit(KeyName name);
 
-    /** Makes a data key that can be unwrapped only for the same context. It may block. */
+    /** Makes a data key that can be unwrapped only for the same context. May block. */
     Generated generate(MasterKey key, KeyContext context);
 
-    /** It may block. */
+    /** Decrypts a data key. May block. */
     byte[] unwrap(MasterKey key, KeyContext context, byte[] wrapped);
 }

@@ -1,12 +1,11 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.base.Gcm;
-
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.millrace.base.FileWatch;
 import dev.millrace.base.Futures;
+import dev.millrace.base.Gcm;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
@@ -37,7 +36,7 @@ public final class Keyring implements KeyService {
 
     private volatile Map<String, KeyringFile.Key> byName = Map.of();
 
-    /** Unless it is {@code strict}, a key that a stream asks for is made if there is none. */
+    /** Unless {@code strict} is set, a missing key is created when a stream asks for it. */
     public Keyring(KeyringFile file, boolean strict, InstantSource realClock) throws IOException {
         this.file = file;
         this.strict = strict;
@@ -45,7 +44,7 @@ public final class Keyring implements KeyService {
         load();
     }
 
-    /** Takes up a change of the file, and returns whether there was one. */
+    /** Reloads the file if it has changed, and returns whether it had. */
     public synchronized boolean refresh() {
         try {
             if (watch.hasChanged()) {
@@ -62,7 +61,7 @@ public final class Keyring implements KeyService {
         return byName.containsKey(name.shortForm());
     }
 
-    /** It may block. */
+    /** Reads the file again. May block. */
     synchronized void reread() {
         try {
             read();

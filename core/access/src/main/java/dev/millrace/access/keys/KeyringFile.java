@@ -1,15 +1,12 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.databind.ObjectReader;
-
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import dev.millrace.base.DirectorySync;
 import dev.millrace.base.PrivateFiles;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -30,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The file of a keyring, which a server and {@code millrace keys} may both change. It is replaced whole, under a lock.
- * Its refusals are IllegalArgumentExceptions, with a message for the user.
+ * An invalid change throws IllegalArgumentException, with a message for the user.
  */
 public record KeyringFile(Path path) {
     private static final int VERSION = 1;
@@ -86,12 +83,15 @@ public record KeyringFile(Path path) {
                 return json.treeToValue(content, Content.class).keys();
             }
         } catch (JacksonException e) {
-            // Its message could quote a key.
+            // The parser's message is dropped, because it could quote a key.
         }
         throw new IOException(path + " is not a keyring, or is damaged");
     }
 
-    /** Adds a key, with an alias that no other has. That may be an AWS managed key's, for a server that cannot add it. */
+    /**
+     * Adds a key, with an alias that must be unused. The alias may be that of an AWS managed key, for a server that
+     * cannot create the key itself.
+     */
     public Key create(@Nullable String alias, long nowMillis) throws IOException {
         Key key = Key.generate(
                 UUID.randomUUID().toString(),
@@ -166,7 +166,10 @@ public record KeyringFile(Path path) {
         return index;
     }
 
-    /** The server must be able to use what root makes, so that goes to the keyring's owner, or else its directory's. */
+    /**
+     * The server must be able to use files that root creates. They are given to the keyring's owner or, if there is no
+     * keyring yet, to the owner of its directory.
+     */
     private void changeForServer(Consumer<List<Key>> change) throws IOException {
         if (!PrivateFiles.isPosix(path)) {
             change(change);
@@ -185,7 +188,7 @@ public record KeyringFile(Path path) {
 
     private void change(Consumer<List<Key>> change) throws IOException {
         Path directory = Files.createDirectories(path.toAbsolutePath().getParent());
-        // A file's lock keeps out other processes, and the class's other threads of this one.
+        // The file lock keeps out other processes. This monitor keeps out other threads of this process.
         synchronized (KeyringFile.class) {
             try (FileChannel turn =
                     FileChannel.open(sibling(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
@@ -198,7 +201,8 @@ public record KeyringFile(Path path) {
                 write(new Content(VERSION, keys));
             }
         }
-        // A record may be acknowledged under the key at once, so its name, and that of a new directory, must last.
+        // A record may be acknowledged under the key at once, so the entries of the file and of any new directory must
+        // be durable.
         for (Path above = directory; above != null && Files.isWritable(above); above = above.getParent()) {
             DirectorySync.sync(above);
         }
@@ -208,7 +212,7 @@ public record KeyringFile(Path path) {
         Path temporary = sibling(".tmp");
         Files.deleteIfExists(temporary);
         PrivateFiles.createFile(temporary);
-        // A keyring that root has changed must stay the server's.
+        // The keyring keeps its owner, so that the server can still use it after root has changed it.
         if (PrivateFiles.isPosix(path) && Files.exists(path)) {
             Files.setOwner(temporary, Files.getOwner(path));
         }

@@ -7,17 +7,17 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All master keys. Those that AWS would manage are in the keyring, and the others there or at the KMS endpoint. Its
- * failures are {@link KeyException}s.
+ * Finds master keys in the keyring or at the KMS endpoint. Stand-ins for AWS managed keys are always in the keyring.
+ * Its methods fail with a {@link KeyException}.
  *
- * @param keyringIsShared says whether every node that there is has the same keyring
- * @param threads may be blocked
+ * @param keyringIsShared whether all current nodes have the same keyring
+ * @param threads where tasks may block
  */
 public record Keys(Keyring keyring, @Nullable Kms kms, BooleanSupplier keyringIsShared, Executor threads) {
-    /** How long what KMS has said is relied on, in service time. It is about as long as Kinesis does. */
+    /** How long an answer of KMS is cached, in service time. Kinesis caches for about as long. */
     static final long TRUST_MILLIS = 300_000;
 
-    /** Completes with the key, if it can be used. It does not block. */
+    /** Completes with the key, if it can be used. Does not block. */
     public CompletableFuture<MasterKey> find(KeyName name) {
         return findAt(serviceOf(name), name);
     }
@@ -29,9 +29,10 @@ public record Keys(Keyring keyring, @Nullable Kms kms, BooleanSupplier keyringIs
                 : service.find(name);
     }
 
-    /** Returns the key that a stream is about to take up, if it can be used. It may block.
+    /**
+     * Returns the key that a stream is about to start using, if it can be used. May block.
      *
-     * @param managedAlias of the one AWS managed key that the stream's service may use
+     * @param managedAlias the alias of the one AWS managed key that the stream's service may use
      */
     public MasterKey admit(KeyName name, String managedAlias) {
         String text = name.text();
@@ -52,7 +53,7 @@ public record Keys(Keyring keyring, @Nullable Kms kms, BooleanSupplier keyringIs
         return service.admit(name);
     }
 
-    /** Whether a key is known to be one that AWS would manage, by its alias or by its id. It does not block. */
+    /** Whether a key is known to be one that AWS would manage, by its alias or by its id. Does not block. */
     public boolean isManaged(KeyName name) {
         return name.namesManagedKey()
                 || keyring.find(name)
@@ -60,7 +61,7 @@ public record Keys(Keyring keyring, @Nullable Kms kms, BooleanSupplier keyringIs
                         .join();
     }
 
-    /** Returns where a key is kept, once it is known that it can be used. It may block. */
+    /** Checks that a key is usable, and returns the service that holds it. May block. */
     KeyService usable(MasterKey key) {
         KeyService home = homeOf(key);
         Futures.await(findAt(home, key.name()));

@@ -1,11 +1,10 @@
 package dev.millrace.access.keys;
 
-import dev.millrace.base.json.Jackson;
-
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.outbound.http.HttpCall;
 import dev.millrace.outbound.http.HttpReply;
 import java.io.IOException;
@@ -20,7 +19,7 @@ import java.util.concurrent.Executor;
 
 /** The master keys of a KMS endpoint, which the server calls with its own credentials. */
 public final class Kms implements KeyService {
-    // A read thread waits for this, and other streams need those threads.
+    // Short, because a read thread waits for KMS, and other streams need the read threads.
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final long FAILURE_LIFE_MILLIS = 2000;
     private static final int MAX_REPLY_BYTES = 64 << 10;
@@ -44,7 +43,7 @@ public final class Kms implements KeyService {
         }
     }
 
-    /** The threads may be blocked. */
+    /** Tasks may block on {@code threads}. */
     public Kms(URI endpoint, Sender sender, InstantSource clock, Executor threads) {
         this.endpoint = endpoint;
         this.sender = sender;
@@ -135,7 +134,7 @@ public final class Kms implements KeyService {
             }
             return answer;
         } catch (JacksonException e) {
-            // Its message could quote a key.
+            // The parser's message is dropped, because it could quote a key.
             throw new KeyException(KeyException.Kind.UNAVAILABLE, "The KMS endpoint did not answer in JSON.");
         } catch (IOException e) {
             throw new KeyException(KeyException.Kind.UNAVAILABLE, "Cannot reach the KMS endpoint: " + e.getMessage());

@@ -18,7 +18,7 @@ public record MasterKey(KeyName name, Home home) {
         KMS
     }
 
-    /** Throws a {@link KeyException} unless a principal may use it for a stream's records. It does not block. */
+    /** Throws a {@link KeyException} unless a principal may use it for a stream's records. Does not block. */
     public void requireUsableBy(Authority user, String action) {
         requireUsableBy(user, action, "kinesis");
     }
@@ -34,8 +34,8 @@ public record MasterKey(KeyName name, Home home) {
             return;
         }
         try {
-            // There are no key policies. To share a stream is to share its key, with those whom their own account
-            // allows.
+            // There are no key policies. Sharing a stream shares its key with every principal whose own policies allow
+            // it.
             user.requireOfIdentity(
                     action,
                     name.text(),

@@ -1,7 +1,6 @@
 package dev.millrace.access.keys;
 
 import dev.millrace.base.Gcm;
-
 import dev.millrace.store.Entry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -43,7 +42,10 @@ final class RecordCipher {
         return sealed;
     }
 
-    /** Returns false if the record is not as it was sealed. Otherwise {@link #key} and {@link #data} hold until the next. */
+    /**
+     * Decrypts a record, or returns false if it fails authentication. {@link #key} and {@link #data} are valid until
+     * the next call.
+     */
     boolean open(SecretKey key, int shard, ByteBuffer stored) {
         if (stored.remaining() < HEAD_BYTES + Gcm.TAG_BYTES) {
             return false;

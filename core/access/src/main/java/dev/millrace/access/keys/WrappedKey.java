@@ -1,12 +1,11 @@
 package dev.millrace.access.keys;
 
 import dev.millrace.base.Gcm;
-
 import java.util.Base64;
 import javax.crypto.SecretKey;
 
 /**
- * A data key that is encrypted under a master key, and so may lie beside its data. This is a stored format.
+ * A data key that is encrypted under a master key, and so may be stored beside its data. This is a stored format.
  *
  * @param wrapped in base64
  */

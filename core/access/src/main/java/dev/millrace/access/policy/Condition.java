@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 interface Condition {
     boolean holdsFor(AuthorizationRequest request);
 
-    /** Reads a Condition block. All that it returns must hold. */
+    /** Parses a Condition block. The block holds only if all the returned conditions hold. */
     static List<Condition> allOf(JsonNode block, boolean hasVariables) {
         Elements.require(block.isMissingNode() || block.isObject(), "Condition must be an object");
         List<Condition> conditions = new ArrayList<>();
@@ -35,7 +35,7 @@ interface Condition {
         List<BiPredicate<String, AuthorizationRequest>> tests = values.stream()
                 .map(value -> Operators.testOf(name, value, hasVariables))
                 .toList();
-        // So a negated operator holds for a key that is absent, and any other does not.
+        // The effect is that a negated operator holds for an absent key, and any other operator does not.
         boolean forAll = operator.startsWith("ForAllValues:") || (negated && !operator.startsWith("ForAnyValue:"));
         return request -> {
             List<String> actual = request.valuesOf(key);

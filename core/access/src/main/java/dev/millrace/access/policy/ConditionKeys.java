@@ -3,7 +3,10 @@ package dev.millrace.access.policy;
 import java.util.List;
 import java.util.Locale;
 
-/** The condition keys that requests have here. A policy that names another could not mean what its author thinks. */
+/**
+ * The condition keys that this server supplies. A policy that names any other key is refused, because it would not do
+ * what its author expects.
+ */
 final class ConditionKeys {
     private static final List<String> WHOLE = List.of(
             "aws:CurrentTime",

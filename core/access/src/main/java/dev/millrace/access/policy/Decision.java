@@ -3,7 +3,7 @@ package dev.millrace.access.policy;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What IAM makes of all the policies that bear on a request. */
+/** IAM's evaluation of all the policies that apply to a request. */
 public enum Decision {
     ALLOWED(""),
     DENIED_BY_IDENTITY("with an explicit deny in an identity-based policy"),
@@ -17,7 +17,10 @@ public enum Decision {
         this.reason = reason;
     }
 
-    /** A Deny wins. Within an account either side may allow, and between accounts both must. */
+    /**
+     * An explicit Deny wins. Within an account, either the identity's or the resource's policy may allow a request.
+     * Between accounts, both must.
+     */
     public static Decision on(
             AuthorizationRequest request,
             List<Policy> ofIdentity,
@@ -41,7 +44,7 @@ public enum Decision {
         return own || resource != Effect.SILENT ? ALLOWED : NOT_ALLOWED_BY_RESOURCE;
     }
 
-    /** Words a refusal as AWS does. */
+    /** Returns AWS's message for this denial. */
     public String explain(AuthorizationRequest request) {
         return "User: %s is not authorized to perform: %s on resource: %s %s"
                 .formatted(

@@ -1,6 +1,6 @@
 package dev.millrace.access.policy;
 
-/** What a policy says to a request. Of several, the latest in this order counts. */
+/** The effect of a policy on a request. Among several effects, the one that is declared last here wins. */
 enum Effect {
     SILENT,
     /** A resource's policy allows the caller's account, which leaves it to that account's own policies. */

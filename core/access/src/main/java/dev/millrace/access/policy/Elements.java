@@ -3,7 +3,10 @@ package dev.millrace.access.policy;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 
-/** Reads the elements of a policy. Its refusals are IllegalArgumentExceptions, with a message for the policy's author. */
+/**
+ * Reads the elements of a policy. An invalid one throws IllegalArgumentException, with a message for the policy's
+ * author.
+ */
 final class Elements {
     private Elements() {}
 

@@ -65,7 +65,7 @@ record Statement(
                 Condition.allOf(node.path("Condition"), hasVariables));
     }
 
-    /** {@code action} is the question's, in lower case. */
+    /** Evaluates the statement. {@code action} is the request's action in lower case. */
     Effect effectOn(AuthorizationRequest request, String action) {
         boolean byName = principals == null || principals.contains("*") || principals.contains(request.principal());
         boolean applies = (byName || requireNonNull(principals).contains(request.account()))
@@ -78,7 +78,10 @@ record Statement(
         return denies ? Effect.DENY : byName ? Effect.ALLOW : Effect.ALLOW_ACCOUNT;
     }
 
-    /** {@code *} stands for all. Under a condition it is left out, since that mostly narrows it to the owner's. */
+    /**
+     * Returns the accounts that the statement allows, with {@code *} for all. A {@code *} that has a condition is left
+     * out, because such a condition usually narrows it to the owner's account.
+     */
     Stream<String> accountsAllowed() {
         return denies || principals == null
                 ? Stream.of()

@@ -13,14 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A text of a policy, in which variables such as <code>${aws:username}</code> stand for parts of the request. */
 final class Template {
-    // A name ends at the next brace, so a text full of openings is still read only once.
+    // A variable's name cannot contain a brace, so a text with many unclosed variables is still scanned only once.
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^{},']++)(?:, *'([^']*)')?}");
     private static final Set<String> ESCAPES = Set.of("*", "?", "$");
 
     private final List<Part> parts = new ArrayList<>();
     private final @Nullable Wildcard constant;
 
-    /** With a key, {@code text} is its default, if it has one. Only the policy's own text can hold wildcards. */
+    /**
+     * Literal text, or a variable if it has a key. For a variable, {@code text} is the default value. Wildcards count
+     * only in the policy's own text.
+     */
     private record Part(@Nullable String key, @Nullable String text, boolean wild) {
         Optional<String> in(AuthorizationRequest request) {
             List<String> values = key == null ? List.of() : request.valuesOf(key);
@@ -43,7 +46,7 @@ final class Template {
         constant = parts.size() == 1 ? Wildcard.of(text) : null;
     }
 
-    /** Divides a text at its first colons, into at most so many parts. A colon inside a variable divides nothing. */
+    /** Splits a text at its first colons into at most {@code most} parts. Colons inside a variable are ignored. */
     static String[] splitAtColons(String text, int most) {
         String masked = VARIABLE.matcher(text)
                 .replaceAll(variable -> "_".repeat(variable.group().length()));

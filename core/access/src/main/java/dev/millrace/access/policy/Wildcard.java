@@ -22,7 +22,7 @@ public final class Wildcard {
         return pattern.codePoints().map(symbol -> symbol == '*' ? ANY_TEXT : symbol == '?' ? ANY_CHARACTER : symbol);
     }
 
-    /** It only ever goes back to the latest star, where a regular expression could take exponential time. */
+    /** Backtracks only to the latest star. A regular expression could take exponential time. */
     public boolean matches(String text) {
         int symbol = 0;
         int star = -1;

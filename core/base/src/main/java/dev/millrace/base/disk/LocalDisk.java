@@ -145,7 +145,8 @@ public final class LocalDisk implements Disk {
         @Override
         public void read(ByteBuffer into, long offset) throws IOException {
             long at = offset;
-            // The size is asked only after a short read. Direct I/O would refuse to go on from an unaligned end.
+            // The size is checked only after a short read, because direct I/O would refuse to continue from an
+            // unaligned end.
             while (into.hasRemaining() && (at == offset || at < channel.size())) {
                 int count = channel.read(nextTransfer(into), at);
                 if (count < 0) {

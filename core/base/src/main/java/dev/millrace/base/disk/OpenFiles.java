@@ -87,7 +87,7 @@ public final class OpenFiles implements AutoCloseable {
             try {
                 file.close();
             } catch (IOException e) {
-                // All that matters was synced before the lease ended.
+                // Nothing is lost: the data was synced before the lease ended.
                 LOG.warn("Cannot close a file", e);
             }
         }

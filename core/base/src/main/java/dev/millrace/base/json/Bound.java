@@ -42,7 +42,7 @@ public record Bound(BigDecimal value, boolean exclusive, Side side) {
         return side.inward * number.compareTo(value) >= (exclusive ? 1 : 0);
     }
 
-    /** Whether every number that this admits, the other does too. */
+    /** Whether this bound is at least as strict as the other. */
     public boolean isWithin(Bound other) {
         return side == other.side && (other.admits(value) || (exclusive && value.compareTo(other.value) == 0));
     }

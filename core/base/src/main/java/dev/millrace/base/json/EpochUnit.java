@@ -3,7 +3,7 @@ package dev.millrace.base.json;
 import java.math.BigDecimal;
 import java.util.Locale;
 
-/** What a number counts since 1970. Producers often count another unit than the column does. */
+/** The unit of a time that is counted from 1970. Producers often use another unit than the column does. */
 public enum EpochUnit {
     DAYS("86400"),
     SECONDS("1"),

@@ -3,7 +3,6 @@ package dev.millrace.base.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JacksonException;
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -20,11 +19,10 @@ import java.util.List;
 public final class RecordText {
     private static final char BYTE_ORDER_MARK = '\ufeff';
 
-
     private final CharsetDecoder decoder = UTF_8.newDecoder();
     private CharBuffer chars = CharBuffer.allocate(0);
 
-    /** Reads one value. The parser stands on its first token. */
+    /** Reads one value, from a parser that is at the value's first token. */
     public interface ValueParser<T> {
         T parse(JsonParser parser) throws IOException;
     }

@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** A JSON Schema as its author wrote it. Its mistakes are IllegalArgumentExceptions, with a message for the author. */
+/**
+ * A JSON Schema as its author wrote it. An invalid schema throws IllegalArgumentException, with a message for the
+ * author.
+ */
 public final class SchemaDocument {
     /** Keeps numbers exact, and bounds the recursion of whatever walks a tree. */
     public static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()

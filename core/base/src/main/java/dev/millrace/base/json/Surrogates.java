@@ -2,7 +2,7 @@ package dev.millrace.base.json;
 
 /** JSON can spell half of a surrogate pair. UTF-8 cannot, and Java's encoders write a question mark in its place. */
 public final class Surrogates {
-    /** Follows the name of the value in a message. */
+    /** The end of an error message that starts with the value's name. */
     public static final String PROBLEM = "holds half of a surrogate pair";
 
     private Surrogates() {}

@@ -4,7 +4,7 @@ package dev.millrace.base.metrics;
 public record Amount(long records, long bytes) {
     public static final Amount NONE = new Amount(0, 0);
 
-    /** Adds up records. It belongs to one thread. */
+    /** Adds up records. Not thread-safe. */
     public static final class Counter {
         private long records;
         private long bytes;

@@ -3,11 +3,11 @@ package dev.millrace.base.metrics;
 import dev.millrace.base.Scope;
 
 /**
- * Receives the figures of one scrape. Services keep plain tallies and describe them here when asked, so a call pays
- * for no registry, and a deleted stream leaves no series behind.
+ * Receives the values of one scrape. Services keep plain counters and report them here on request. So a call does not
+ * pay for a registry, and a deleted stream leaves no series behind.
  */
 public interface Readings {
-    /** Returns a view that labels all that it is given. */
+    /** Returns a view that adds a label to every value. */
     Readings with(String label, String value);
 
     default Readings in(Scope scope) {

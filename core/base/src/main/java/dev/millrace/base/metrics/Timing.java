@@ -2,7 +2,7 @@ package dev.millrace.base.metrics;
 
 import java.util.concurrent.atomic.LongAdder;
 
-/** How often something was done, and the real time that it took in all. Any thread may use it. */
+/** Counts how often something was done, and the total real time that it took. Thread-safe. */
 public final class Timing {
     private final LongAdder count = new LongAdder();
     private final LongAdder nanos = new LongAdder();

@@ -12,7 +12,7 @@ public record Volume(double records, double bytes, double onDemandBytes, double 
     public static final int KILOBYTES_PER_PUT_UNIT = 25;
     private static final int KILOBYTES_PER_FIREHOSE_STEP = 5;
 
-    /** Adds up records. It belongs to one thread. */
+    /** Adds up records. Not thread-safe. */
     public static final class Counter {
         private final int kilobyte;
         private long records;
@@ -21,7 +21,7 @@ public record Volume(double records, double bytes, double onDemandBytes, double 
         private long putUnits;
         private long firehoseSteps;
 
-        /** {@code kilobyte} is the table of rates' own: 1,000 or 1,024. */
+        /** {@code kilobyte} comes from the table of rates, and is 1,000 or 1,024. */
         public Counter(int kilobyte) {
             this.kilobyte = kilobyte;
         }
@@ -50,7 +50,10 @@ public record Volume(double records, double bytes, double onDemandBytes, double 
         }
     }
 
-    /** Returns what turns a total since a time into a rate. Before any time has passed, there is no rate. */
+    /**
+     * Returns the factor that turns a total since {@code sinceMillis} into a rate per second. If no time has passed,
+     * the factor is 0.
+     */
     public static double perSecondSince(long sinceMillis, long nowMillis) {
         return nowMillis > sinceMillis ? 1000.0 / (nowMillis - sinceMillis) : 0;
     }

@@ -3,13 +3,13 @@ package dev.millrace.base.metrics;
 import java.util.List;
 import java.util.stream.LongStream;
 
-/** A figure for each of the latest steps of time. A step in which nothing happened has zero. Its owner guards it. */
+/** A sliding window with one value for each of the latest time steps. An idle step has zero. Not thread-safe. */
 public final class Window {
     private final long[] byStep;
     private final long stepMillis;
     private long latest;
 
-    // The latest step's slot and end, which spare each record of a put two divisions.
+    // The latest step's slot and end are cached, which saves two divisions for each record of a put.
     private int slot;
     private long endMillis = Long.MIN_VALUE;
 
@@ -36,14 +36,14 @@ public final class Window {
         return last(byStep.length, nowMillis).boxed().toList();
     }
 
-    /** Returns so many steps, oldest first. The last is the one under way. */
+    /** Returns the values of the last {@code steps} steps, oldest first. The last value is that of the current step. */
     public LongStream last(int steps, long nowMillis) {
         long present = nowMillis / stepMillis;
         return LongStream.rangeClosed(present - steps + 1, present)
                 .map(step -> step <= latest && step > latest - byStep.length ? byStep[slotOf(step)] : 0);
     }
 
-    /** Threads read the clock before they get their turn, so a time that has passed counts for the latest step. */
+    /** Threads read the clock before they get the lock, so a time in the past counts for the latest step. */
     private int slotAt(long nowMillis) {
         if (nowMillis >= endMillis) {
             long present = nowMillis / stepMillis;

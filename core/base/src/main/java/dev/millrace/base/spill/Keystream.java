@@ -7,10 +7,11 @@ import javax.crypto.KeyGenerator;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.IvParameterSpec;
 
-/** AES in counter mode under a random key, for the bytes of one file. Any thread may use it. */
+/** AES in counter mode under a random key, for the bytes of one file. Thread-safe. */
 final class Keystream {
     private static final int BLOCK_BYTES = 16;
-    // The JVM turns to the processor's AES instructions only after many calls, however long each is.
+    // The JVM uses the processor's AES instructions only after many calls, whatever their length. So calls are kept
+    // short.
     private static final int STEP_BYTES = 4096;
 
     private final SecretKey key;

@@ -12,11 +12,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts records onto numbered piles, each of which keeps their order. What does not fit in a few megabytes goes to a
- * scratch file, where the blocks of a pile are chained, so memory follows the number of piles alone.
+ * Groups records into numbered partitions, each of which keeps their order. What does not fit in a few megabytes goes to a
+ * scratch file, where the blocks of a partition are chained. So memory depends only on the number of partitions.
  *
  * <pre>
- * block: offset of the pile's next block or 0 (8), length (4), records
+ * block: offset of the partition's next block or 0 (8), length (4), records
  * record: length of the key (4), length of the data (4), key, data
  * </pre>
  */
@@ -64,7 +64,7 @@ public final class PartitionedSpill implements Closeable {
         }
     }
 
-    /** Returns the numbers of the piles that have a record, in rising order. */
+    /** Returns the numbers of the partitions that have a record, in ascending order. */
     public List<Long> numbers() {
         return partitions.keySet().stream().sorted().toList();
     }

@@ -14,9 +14,10 @@ import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 
 /**
- * Bytes that can be made again, kept out of the heap. It is written to its end, and then read any number of times.
+ * A temporary file that keeps reproducible bytes out of the heap. It is written to its end, and then read any number of
+ * times.
  *
- * <p>They may come from an encrypted stream, so they reach the disk under a key that only this object has.
+ * <p>The bytes may come from an encrypted stream, so they are encrypted on disk under a key that only this object has.
  */
 public final class ScratchFile implements Closeable {
     private static final int BUFFER_BYTES = 256 << 10;
@@ -26,7 +27,7 @@ public final class ScratchFile implements Closeable {
     private final OutputStream out;
 
     public ScratchFile(Path directory) throws IOException {
-        // On Unix the name goes at once, so not even a crash leaves the file behind.
+        // On Unix the file is unlinked at once, so not even a crash leaves it behind.
         file = PrivateFiles.open(
                 directory.resolve("spill-" + UUID.randomUUID() + ".tmp"),
                 StandardOpenOption.CREATE_NEW,

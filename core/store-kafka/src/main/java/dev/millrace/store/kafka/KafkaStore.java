@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaException;
 
-/** The store of a cluster. All of it is in Kafka, so a node keeps nothing that it cannot lose. */
+/** The store of a cluster. All its data is in Kafka, so a node holds nothing that it cannot afford to lose. */
 public final class KafkaStore implements Store {
     private static final String MAINTENANCE_JOB = "kafka-upkeep";
     private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(10);
@@ -41,9 +41,9 @@ public final class KafkaStore implements Store {
     private final KafkaLogs logs;
 
     /**
-     * Joins the cluster, which it founds if there is none.
+     * Joins the cluster, or creates it if there is none.
      *
-     * @param login client properties that overrule those of the settings, and need not be text
+     * @param login client properties that override those of the settings, and need not be text
      * @throws StoreException if Kafka is away or is set up unsafely, or a newer release has written to it
      */
     public KafkaStore(KafkaSettings settings, Map<String, Object> login, InstantSource realClock) {

@@ -53,7 +53,7 @@ final class DataDirectory implements Closeable {
         }
     }
 
-    /** Keeps servers out of a directory that exists, and writes nothing to it. */
+    /** Locks servers out of an existing directory, without writing to it. */
     static Closeable claimToRead(Path path) throws IOException {
         if (!Files.exists(path.resolve("format"))) {
             throw new StoreException(path + " is not the data directory of a single node: it has no file 'format'");

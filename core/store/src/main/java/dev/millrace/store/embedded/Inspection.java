@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an offline check of a data directory has found. Its members are those of {@code millrace check --json}.
  *
- * @param items of state
- * @param notes what a server mends by itself
+ * @param items the number of items in the state
+ * @param notes problems that a server repairs by itself
  */
 public record Inspection(long records, long bytes, long items, List<Finding> damage, List<Finding> notes) {
-    /** {@code owner} is the ARN of what keeps its records in the file, if that is known. */
+    /** {@code owner} is the ARN of the resource whose records are in the file, if that is known. */
     public record Finding(String file, @Nullable String owner, String problem) {
         @Override
         public String toString() {
@@ -29,7 +29,7 @@ public record Inspection(long records, long bytes, long items, List<Finding> dam
     /**
      * Checks a directory, and changes nothing in it.
      *
-     * @param owners names the logs that must exist, by the state
+     * @param owners reads from the state which logs must exist, and who owns them
      * @throws StoreException if it is no data directory, or a server has it
      */
     public static Inspection of(Path directory, Function<State, Map<LogId, String>> owners) {

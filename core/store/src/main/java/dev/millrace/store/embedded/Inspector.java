@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Makes one {@link Inspection}. */
+/** Runs the checks of one {@link Inspection}. */
 final class Inspector implements LogCheck.Findings {
     private final Path root;
     private final List<Inspection.Finding> damage = new ArrayList<>();

@@ -42,7 +42,10 @@ record Chunk(int offset, int length, int count, long millis) {
         return (int) checksum.getValue();
     }
 
-    /** Whether a writer could have made it. A checksum is no proof of that: a record's data can hold a right one. */
+    /**
+     * Whether a writer could have produced this chunk. A valid checksum does not prove it, because a record's data can
+     * contain one.
+     */
     boolean isPossible() {
         return count > 0
                 && length >= HEADER_BYTES + (long) count * RECORD_HEADER_BYTES

@@ -17,14 +17,15 @@ import java.util.function.Consumer;
 final class CommitQueue {
     private static final int MAX_GROUP_BYTES = 8 << 20;
 
-    // Callers bound what they have in flight. This is the backstop for those that give up on a stalled disk and retry.
+    // Callers limit what they have in flight. This limit is the backstop for callers that give up on a stalled disk and
+    // retry.
     private static final long MAX_WAITING_BYTES = Runtime.getRuntime().maxMemory() / 3;
 
     private final ThreadPoolExecutor pool;
     private final Consumer<List<Append>> committer;
 
     private final Deque<Append> waiting = new ArrayDeque<>();
-    // Of all the store's queues together.
+    // The total over all of the store's queues.
     private final AtomicLong waitingBytes;
     // True exactly while a call of drain is queued or running. Were it left set, no append would ever be answered.
     private boolean draining;

@@ -27,7 +27,7 @@ final class IndexBudget {
         grow(-index.chunkCount());
     }
 
-    /** Whether the budget is spent and this index has more than its share, so that its segment should be finished. */
+    /** Whether the budget is used up and this index has more than its share. Its segment should then be finished. */
     boolean isOverdrawnBy(MemoryIndex index) {
         return used.get() >= chunks && (long) index.chunkCount() * indexes.get() >= chunks;
     }

@@ -117,7 +117,10 @@ final class IndexFile implements SegmentIndex {
         return page;
     }
 
-    /** Whether the chunks follow those of the shard's page before, and end where the line says. Readers rely on it. */
+    /**
+     * Whether the page's chunks follow those of the shard's previous page, and end where the directory says. Readers
+     * rely on this.
+     */
     private boolean isInOrder(int line, ChunkTable page) {
         int shard = head.getInt(line);
         int before = line - LINE_BYTES;

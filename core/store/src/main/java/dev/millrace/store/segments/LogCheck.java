@@ -23,12 +23,12 @@ public final class LogCheck implements AutoCloseable {
     private long records;
     private long bytes;
 
-    /** Hears of each file at most once. */
+    /** Receives at most one finding for each file. */
     public interface Findings {
         /** Something that was acknowledged is not as it was written. */
         void damage(LogId log, Path file, String problem);
 
-        /** Something that a server mends by itself, with no loss. */
+        /** Reports a problem that a server repairs by itself, without loss. */
         void note(LogId log, Path file, String problem);
     }
 

@@ -66,7 +66,7 @@ record LogDirectory(Disk disk, LogId log, Path path) {
             disk.list(path).forEach(name -> files.forget(path.resolve(name)));
             disk.rename(path, remains);
         } catch (NoSuchFileException e) {
-            // An earlier attempt got further, or there never was such a log.
+            // An earlier attempt already renamed the directory, or the log never existed.
         }
         disk.syncDirectory(root);
         for (String name : namesIfPresent(remains)) {

@@ -27,7 +27,7 @@ final class LogWriter {
 
     private volatile LogView view;
 
-    // Set by a reader who has caught up, and cleared with each new segment.
+    // Set by a reader that has caught up, and cleared with each new segment.
     private volatile boolean hasTailReader;
 
     private @Nullable Tail tail;
@@ -53,19 +53,20 @@ final class LogWriter {
                         last,
                         shared.scanner().scanUnfinished(last, shared.clock().millis()));
             }
-            // No commit goes into a recovered segment, and a trim may have left no trace of how far it reached.
+            // No commit goes into a recovered segment. The end moves past it, because a trim may have left no record of
+            // how far it reached.
             end = last.endPosition();
             lastMillis = shared.indexes().query(last, SegmentIndex::lastMillis);
         }
         view = new LogView(segments, end, Seals.read(directory));
     }
 
-    /** For any thread. */
+    /** Returns what readers may see. Thread-safe. */
     LogView view() {
         return view;
     }
 
-    /** For any thread: a reader is at the tip, so new commits are worth caching. */
+    /** Notes that a reader has caught up, so that new commits are worth caching. Thread-safe. */
     void noteTailReader() {
         hasTailReader = true;
     }
@@ -167,7 +168,7 @@ final class LogWriter {
         deleteIndex(last);
         shared.disk().createFile(last.dataFile());
         dropTail();
-        // Should the cut fail, this tail repeats it before another segment is created.
+        // If the truncation fails, this tail repeats it before another segment is created.
         tail = Tail.readOnly(shared, last, new MemoryIndex(lastMillis));
         tail.cut();
         emptiedNumber = last.number();

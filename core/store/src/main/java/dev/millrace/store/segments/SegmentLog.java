@@ -19,7 +19,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One log, for any thread: it recovers on first use, puts changes in a line, and lets reads run beside them. */
+/** One log. It recovers on first use, serializes changes, and lets reads run concurrently with them. Thread-safe. */
 final class SegmentLog {
     private final SharedResources shared;
     private final LogDirectory directory;
@@ -59,7 +59,7 @@ final class SegmentLog {
     ReadResult read(int shard, long position, long notBeforeMillis, Disk.Mode mode, RecordSink sink) {
         try (ShardRead read = new ShardRead(shared, position, mode, sink)) {
             ReadResult result = read.run(writer().view(), shard, notBeforeMillis);
-            // If the log was deleted meanwhile, the read passed over records in silence, and this fails it.
+            // If the log was deleted meanwhile, the read may have skipped records silently. This call then fails it.
             LogWriter stillOpen = writer();
             if (result.stop() == ReadResult.Stop.CAUGHT_UP) {
                 stillOpen.noteTailReader();
@@ -94,7 +94,7 @@ final class SegmentLog {
     }
 
     CompletableFuture<Void> awaitRecords(int shard, long position) {
-        // Enlisting comes first, so that a commit between the check and the wait is not missed.
+        // The waiter is added before the check, so that a commit between the two is not missed.
         CompletableFuture<Void> waiter = waiters.add(shard);
         LogWriter open = writer;
         if (open == null || open.view().mayHaveNews(shard, position)) {
@@ -109,7 +109,7 @@ final class SegmentLog {
     }
 
     void trim(long beforeMillis) {
-        // Commits get their turn between segments.
+        // The lock is released between segments, so that commits can run.
         AtomicBoolean more = new AtomicBoolean(true);
         while (more.get()) {
             change("trim", () -> more.set(writer().trimOne(beforeMillis)));
@@ -126,7 +126,7 @@ final class SegmentLog {
         });
     }
 
-    /** Finishes the last segment, so that the next start has nothing to scan and no tail to doubt. */
+    /** Finishes the last segment, so that the next start has nothing to scan and no possibly torn tail. */
     void close() {
         change("close", () -> {
             LogWriter last = refuseWith(() -> new StoreException("The store is closed"));

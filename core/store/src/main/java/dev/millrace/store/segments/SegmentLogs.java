@@ -182,7 +182,7 @@ public final class SegmentLogs implements Logs, AutoCloseable {
         shared.files().close();
     }
 
-    // Once the store is closed, the directory may belong to another.
+    // Once the store is closed, another store may own the directory.
     private void requireOpen() {
         if (closed) {
             throw new StoreException("The store is closed");

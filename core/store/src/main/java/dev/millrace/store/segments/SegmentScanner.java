@@ -37,7 +37,7 @@ final class SegmentScanner {
             file.sync();
             MemoryIndex index = scan(segment, bytes, true);
             if (index.end() < bytes.size() && bytes.hasBadBlockFrom(index.end())) {
-                // What cannot be read is no evidence of a torn write.
+                // A block that cannot be read is not evidence of a torn write, so it counts as damage.
                 LOG.error("Stored data is damaged in {} at offset {}", segment.dataFile(), index.end());
                 long latestMillis = Math.min(nowMillis, segment.startMillis() + Segment.MAX_AGE_MILLIS);
                 index.addUnreadable(bytes.size(), Math.max(index.lastMillis(), latestMillis));

@@ -7,7 +7,7 @@ import io.netty.buffer.PooledByteBufAllocator;
 import java.time.InstantSource;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** What all the logs of a store have in common. Each part is bounded. */
+/** The caches, budgets and files that all logs of a store share. Each is bounded. */
 record SharedResources(
         SegmentSettings settings,
         InstantSource clock,

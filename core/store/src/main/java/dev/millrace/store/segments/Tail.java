@@ -49,7 +49,10 @@ final class Tail {
                 && !shared.indexBudget().isOverdrawnBy(index);
     }
 
-    /** Writes, syncs and indexes a commit. After a failure the tail takes no more, unless it is still as new. */
+    /**
+     * Writes, syncs and indexes a commit. After a failure the tail takes no more commits, unless its file is still as
+     * it was created.
+     */
     CommitHeader write(Commit commit, long millis, boolean cacheForReaders) throws IOException {
         CommitHeader header = commit.layOut(index.end(), millis);
         boolean direct = Commit.suitsDirectIo(header);
@@ -80,8 +83,8 @@ final class Tail {
             try {
                 file.truncate(offset);
                 if (!written && offset == 0) {
-                    // No fsync has failed, and the file is as new. A full disk would otherwise gain a segment for each
-                    // retry.
+                    // No fsync has failed, and the file is as it was created. A full disk would otherwise gain a
+                    // segment for each retry.
                     file.sync();
                     writable = true;
                 }

@@ -10,7 +10,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The latest commits that went past the page cache, kept so that readers who follow the writers need no disk. */
+/**
+ * Caches the latest commits that bypassed the page cache, so that readers who keep up with the writers need no disk.
+ */
 final class TailCache implements AutoCloseable {
     private final long capacityBytes;
     private final Map<Segment, TreeMap<Integer, AlignedBuffer>> commits = new HashMap<>();

@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The readers who wait for news of a log's shards. */
+/** The readers that are waiting for new records in a log's shards. */
 final class Waiters {
     private final Map<Integer, Set<CompletableFuture<Void>>> byShard = new ConcurrentHashMap<>();
 

@@ -29,7 +29,7 @@ final class SpaceReserve {
         this.held = file.toFile().length() == BYTES;
     }
 
-    /** Takes the space if there is plenty. */
+    /** Reserves the space, if the disk has plenty. */
     void replenish() {
         if (held || requireNonNull(file.getParent()).toFile().getUsableSpace() < 2L * BYTES) {
             return;
@@ -43,7 +43,10 @@ final class SpaceReserve {
         }
     }
 
-    /** Frees a little, since writers of records soon take what is left over. Returns whether there was any. */
+    /**
+     * Frees part of the reserve, and returns whether any was left. It frees only a little, because appends soon take
+     * what is left over.
+     */
     boolean spendSome() {
         held = false;
         try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {

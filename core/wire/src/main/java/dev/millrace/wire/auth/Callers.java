@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the caller of a request: on trust, or by its signature. Any thread may use it. */
+/** Identifies the caller of a request, with or without verifying its signature. Thread-safe. */
 public final class Callers {
     public static final Scope DEFAULT_SCOPE = new Scope(Scope.DEFAULT_ACCOUNT, "us-east-1");
     private static final String BASIC = "Basic ";
@@ -27,13 +27,13 @@ public final class Callers {
 
     private final InstantSource realClock;
 
-    // Only keys that have verified a request are kept, so strangers cannot crowd them out.
+    // Only keys that have verified a request are cached, so unauthenticated clients cannot evict them.
     private final Map<SigningKeyName, byte[]> signingKeys = new ConcurrentHashMap<>();
 
     // Nearly every call to a server names the same region as the one before.
     private volatile Scope latest = DEFAULT_SCOPE;
 
-    // And the same second.
+    // Nearly every call is also signed in the same second as the one before.
     private volatile ParsedTime latestTime = new ParsedTime("19700101T000000Z", Instant.EPOCH);
 
     private record ParsedTime(String text, Instant instant) {}
@@ -166,7 +166,7 @@ public final class Callers {
         }
     }
 
-    /** SDKs know the first words of these messages, and then correct their clocks by the reply's Date. */
+    /** SDKs recognise the first words of these messages, and then correct their clocks by the reply's Date. */
     private void checkTime(SigV4Authorization sigV4, Duration skew) {
         Instant now = realClock.instant();
         Instant signed = timeOf(sigV4);

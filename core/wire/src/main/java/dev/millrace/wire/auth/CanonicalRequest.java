@@ -12,7 +12,7 @@ import software.amazon.awssdk.utils.http.SdkHttpUtils;
 
 /** A request in the form that its signature covers. */
 final class CanonicalRequest {
-    /** What the JavaScript SDK signs over HTTP/2, in place of Host. It arrives here as that. */
+    /** The JavaScript SDK signs this header over HTTP/2, in place of Host. It reaches this class as Host. */
     static final String AUTHORITY = ":authority";
 
     private static final Pattern SPACES = Pattern.compile("[ \\t]+");

@@ -5,7 +5,7 @@ import dev.millrace.wire.Permission;
 import dev.millrace.wire.http.Request;
 import org.jspecify.annotations.Nullable;
 
-/** What every protocol asks before it acts. Any thread may use it, and it does not block. */
+/** Authenticates and authorizes the calls of every protocol. Thread-safe, and does not block. */
 public interface Guard {
     /** Throws a {@link Refusal} unless the request proves who sent it. Call it while the body is valid. */
     Caller identify(Request request, AuthScheme authScheme);
@@ -16,6 +16,6 @@ public interface Guard {
     /** Whether calls of an action are to be {@link #report reported}. */
     boolean isReported(String action);
 
-    /** Tells how a call that was allowed has ended. {@code error} is the type of its error, if it had one. */
+    /** Reports the outcome of a call that was allowed. {@code error} is the type of its error, if it had one. */
     void report(Caller caller, Permission permission, @Nullable String error);
 }

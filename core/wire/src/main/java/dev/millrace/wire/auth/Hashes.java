@@ -1,10 +1,9 @@
 package dev.millrace.wire.auth;
 
-import dev.millrace.base.Digests;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.base.Digests;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
@@ -50,7 +49,7 @@ final class Hashes {
         }
     }
 
-    /** The time that it takes depends only on the length of what the caller gave. */
+    /** Compares in a time that depends only on the length of {@code given}. */
     static boolean isSame(String given, String expected) {
         return MessageDigest.isEqual(given.getBytes(UTF_8), expected.getBytes(UTF_8));
     }

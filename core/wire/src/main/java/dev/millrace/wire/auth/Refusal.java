@@ -8,7 +8,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The caller is not who it says, or may not do what it asks. Each protocol has its own {@link ErrorDialect} for that. */
+/** A failure of authentication or authorization. Each protocol reports it in its own {@link ErrorDialect}. */
 public final class Refusal extends RuntimeException implements Explained {
     private final Kind kind;
     private final String logged;
@@ -40,7 +40,7 @@ public final class Refusal extends RuntimeException implements Explained {
         return new Refusal(Kind.DENIED, message);
     }
 
-    /** Returns the refusal that a failure goes back to, if there is one. */
+    /** Finds a Refusal in a failure's chain of causes. */
     public static Optional<Refusal> behind(Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
                 .filter(Refusal.class::isInstance)

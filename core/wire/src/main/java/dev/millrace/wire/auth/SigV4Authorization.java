@@ -17,10 +17,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a request says of its own signature, in its Authorization header or, if it is presigned, in its query.
+ * The signature parameters of a request, from its Authorization header or, if it is presigned, from its query.
  *
  * @param time as the signature covers it, such as 20150830T123600Z
- * @param life how long a presigned request holds; null for any other
+ * @param life how long a presigned request is valid; null for any other
  */
 record SigV4Authorization(
         CredentialScope scope,

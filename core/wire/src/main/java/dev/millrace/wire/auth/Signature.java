@@ -48,7 +48,7 @@ final class Signature {
 
     void verify() {
         requireVitalHeadersSigned();
-        // Only S3 lets the caller say what stands for the body.
+        // Only S3 lets the caller supply the hash of the body.
         String payloadHash = dialect == ErrorDialect.S3 ? announcedHash() : hashOfBody();
         expect(
                 authorization.signature(),
@@ -59,10 +59,10 @@ final class Signature {
         }
     }
 
-    /** Otherwise a request that was overheard could be sent again as another operation, or to another server. */
+    /** Otherwise an intercepted request could be replayed as another operation, or to another server. */
     private void requireVitalHeadersSigned() {
         Set<String> signed = new HashSet<>(authorization.signedHeaders());
-        // A large header that is named many times would cost as many times its size.
+        // Repeats are refused: a large header that is named many times would be hashed that many times.
         if (signed.size() < authorization.signedHeaders().size()
                 || !signed.stream().allMatch(name -> name.equals(name.toLowerCase(Locale.ROOT)))) {
             throw SigV4Authorization.incomplete("SignedHeaders must name each header once, in lower case.");

@@ -37,7 +37,7 @@ final class BlobJsonFactory extends JsonFactory {
 
             @Override
             public byte[] getBinaryValue(Base64Variant variant) throws IOException {
-                // While a string is incomplete, the parser stands just after its opening quote.
+                // While a string is incomplete, the parser is just after its opening quote.
                 int closingQuote = _tokenIncomplete ? findQuote(bytes, _inputPtr, _inputEnd) : -1;
                 if (closingQuote >= 0 && (closingQuote - _inputPtr) % 4 == 0) {
                     try {
@@ -47,7 +47,7 @@ final class BlobJsonFactory extends JsonFactory {
                         _tokenIncomplete = false;
                         return blob;
                     } catch (IllegalArgumentException escapedOrInvalid) {
-                        // Jackson reads escapes such as "\/", and words the error for anything else.
+                        // Falls back to Jackson, which reads escapes such as "\/" and reports any other error.
                     }
                 }
                 return super.getBinaryValue(variant);
@@ -68,7 +68,10 @@ final class BlobJsonFactory extends JsonFactory {
         return at < end ? at : -1;
     }
 
-    /** Is zero unless one of eight bytes is a quote: those become zero, and only a zero byte borrows. */
+    /**
+     * Returns zero unless one of the eight bytes is a quote. The XOR turns quotes into zero bytes, and only a zero byte
+     * borrows.
+     */
     private static long quotes(byte[] bytes, int at) {
         long word = (long) WORDS.get(bytes, at) ^ ('"' * EACH_BYTE);
         return (word - EACH_BYTE) & ~word & (EACH_BYTE << 7);

@@ -2,7 +2,7 @@ package dev.millrace.wire.codec;
 
 import java.io.IOException;
 
-/** Turns the value that an {@link Input} stands on into a request. */
+/** Decodes the current value of an {@link Input} into a request. */
 @FunctionalInterface
 public interface Decoder<T> {
     T decode(Input in) throws IOException;

@@ -22,7 +22,7 @@ public enum Encoding {
     /** Unlike the older CBOR, it counts time in seconds. */
     RPC_V2_CBOR("application/cbor");
 
-    /** With these, what a document becomes in memory is bounded by its size, and bad ones are refused early. */
+    /** These limits bound a decoded document's memory by its size, and refuse bad documents early. */
     private static final StreamReadConstraints LIMITS = StreamReadConstraints.builder()
             .maxNestingDepth(64)
             .maxTokenCount(100_000)

@@ -11,8 +11,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pulls typed values from a request in either encoding. It always stands on one value, which a {@code read} method
- * consumes. A value of the wrong type is a SerializationException.
+ * Pulls typed values from a request in either encoding. It is always positioned at one value, which a {@code read}
+ * method consumes. A value of the wrong type is a SerializationException.
  */
 public final class Input {
     // Far beyond any real date, and small enough that no arithmetic on a timestamp overflows.
@@ -87,7 +87,8 @@ public final class Input {
             expect(JsonToken.VALUE_NUMBER_FLOAT, "a number");
         }
         double value = parser.getDoubleValue();
-        // CBOR can spell these, and so can a huge exponent, but the JSON in which requests are stored cannot.
+        // CBOR can encode infinity and NaN, and a huge exponent overflows to infinity. The JSON in which requests are
+        // stored can hold neither.
         if (!Double.isFinite(value)) {
             throw AwsException.serialization("The number at " + path() + " is out of range.");
         }
@@ -125,7 +126,7 @@ public final class Input {
         return Instant.ofEpochMilli(millis.setScale(0, RoundingMode.FLOOR).longValue());
     }
 
-    /** With them, a small document could repeat one long string until it fills the heap. */
+    /** With string references, a small document could repeat one long string until it fills the heap. */
     private void refuseStringReferences() {
         if (parser instanceof CBORParser cbor && cbor.getCurrentTags().contains(CBOR_STRING_REFERENCES_TAG)) {
             throw AwsException.serialization("CBOR string references are not supported.");

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Output {
     private static final int CBOR_TIMESTAMP_TAG = 1;
 
-    // Jackson encodes a larger one piece by piece, with no second copy in the heap.
+    // Jackson encodes a larger blob piece by piece, with no second copy in the heap.
     private static final int MAX_COPIED_BLOB_BYTES = 1 << 20;
 
     private final JsonGenerator generator;

@@ -5,14 +5,14 @@ import java.util.List;
 import java.util.function.BiConsumer;
 
 /**
- * Which connections a server takes.
+ * Decides which connections a server accepts.
  *
- * @param networks that they may come from; empty for any
- * @param onRefusal hears of each that is closed instead, and why. It must not block.
+ * @param networks the allowed source networks, or empty for any
+ * @param onRefusal is told of each refused connection, and why. It must not block.
  */
 public record Admission(List<Network> networks, int maxConnections, BiConsumer<InetAddress, String> onRefusal) {
 
-    /** {@code open} counts this one too. */
+    /** {@code open} is the number of open connections, including this one. */
     boolean admits(InetAddress source, int open) {
         if (!networks.isEmpty() && networks.stream().noneMatch(network -> network.contains(source.getAddress()))) {
             onRefusal.accept(source, "It is not from an allowed network");

@@ -2,7 +2,7 @@ package dev.millrace.wire.http;
 
 import java.nio.ByteBuffer;
 
-/** Sees a request's body piece by piece, and throws if it is not what the request's head promised. */
+/** Inspects a request's body piece by piece, and throws if the body does not match the request's headers. */
 public interface BodyCheck {
     /** The piece is valid only during the call. */
     void update(ByteBuffer piece);

@@ -11,7 +11,8 @@ final class BufferedRequest {
     /** A 10 MiB record grows to 13.4 MiB in base64. */
     static final int MAX_BODY_BYTES = 16 << 20;
 
-    // Small calls never wait behind large ones. Their memory follows the number of connections.
+    // Bodies up to this size are not charged, so small calls never wait behind large ones. The number of connections
+    // bounds their memory.
     private static final int FREE_BYTES = 64 << 10;
 
     private final HttpRequest head;
@@ -63,7 +64,7 @@ final class BufferedRequest {
         return true;
     }
 
-    /** Counts it among the bodies that are half read, or returns false if there are too many. */
+    /** Counts this request among the partly read bodies, or returns false if there are too many. */
     boolean tryKeepUnfinished() {
         counted = counted || memory.unfinished().tryAcquire();
         return counted;

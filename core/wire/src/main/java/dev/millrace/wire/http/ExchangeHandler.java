@@ -30,7 +30,8 @@ import org.slf4j.LoggerFactory;
 /**
  * Serves the requests of one HTTP/1.1 connection, one after another, or the request of one HTTP/2 stream.
  *
- * <p>What arrives too early, or finds no memory, stays in the backlog, and nothing is read while there is one.
+ * <p>Input that arrives too early, or for which there is no memory, waits in the backlog. Nothing is read from the
+ * socket until the backlog is empty.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Netty reports failed writes through exceptionCaught or a listener.
 final class ExchangeHandler extends ChannelInboundHandlerAdapter {
@@ -69,7 +70,7 @@ final class ExchangeHandler extends ChannelInboundHandlerAdapter {
         if (incoming != null) {
             incoming.fail(HttpErrors.cutOff());
         }
-        // A call that is under way keeps its charge, or clients could pile up work by hanging up.
+        // A call in progress stays charged to the memory budget, or clients could pile up work by disconnecting.
         if (progress.phase() != Phase.ANSWER) {
             endUpload();
         }
@@ -104,7 +105,7 @@ final class ExchangeHandler extends ChannelInboundHandlerAdapter {
     }
 
     private void advance(ChannelHandlerContext context) {
-        // An answer that is ready at once leads back here.
+        // An answer that is ready at once re-enters this method.
         if (advancing) {
             return;
         }

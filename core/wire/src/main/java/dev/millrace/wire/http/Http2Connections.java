@@ -57,8 +57,8 @@ final class Http2Connections {
     }
 
     /**
-     * Gives up on a stream. Closing it is not enough: once a reply's last frame is queued, Netty sends no reset and
-     * keeps the frames. It drops them when the reset has left, so a client that reads nothing loses its connection.
+     * Resets a stream. Closing it is not enough: once a reply's last frame is queued, Netty sends no reset and keeps
+     * the frames. It drops them once the reset is sent, so a client that reads nothing loses its connection.
      */
     static void reset(HttpServerState server, Http2StreamChannel stream) {
         long timeout = Phase.REPLY.timeoutSeconds() * server.settings().second().toNanos();
@@ -83,8 +83,8 @@ final class Http2Connections {
             };
             context.executor()
                     .schedule(closeUnlessGreeted, Phase.HEAD.timeoutSeconds() * secondNanos, TimeUnit.NANOSECONDS);
-            // Streams that wait for memory keep their window. The connection's must be too wide for them to fill,
-            // and Netty renews a window only once half of it is used.
+            // Streams that wait for memory keep their window. The connection's window must be too wide for them to
+            // fill, and Netty renews a window only once half of it is used.
             context.writeAndFlush(new DefaultHttp2WindowUpdateFrame(2 * MAX_STREAMS * STREAM_WINDOW_BYTES));
         }
 

@@ -16,6 +16,6 @@ public interface HttpHandler {
         return false;
     }
 
-    /** Words an error in the way that the sender of this request will understand. */
+    /** Builds an error response in the protocol of this request. */
     Response refuse(Request request, AwsException error);
 }

@@ -5,7 +5,7 @@ import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** What all the connections of one server share. */
+/** The settings, the handler and the memory budgets that all connections of one server share. */
 record HttpServerState(
         HttpSettings settings,
         HttpHandler handler,

@@ -1,6 +1,6 @@
 package dev.millrace.wire.http;
 
-/** What a connection, or an HTTP/2 stream, is waiting for, and how many seconds without progress end the wait. */
+/** What a connection or an HTTP/2 stream is waiting for, and after how many seconds without progress it times out. */
 enum Phase {
     /** The next request. The Java SDK drops its own idle connections after 60 s, and should do so first. */
     IDLE(75),
@@ -11,9 +11,9 @@ enum Phase {
     MEMORY(Integer.MAX_VALUE),
     /** The handler's answer, or its demand for the next piece of a streamed body. */
     ANSWER(Integer.MAX_VALUE),
-    /** The client to take the reply. */
+    /** The client's read of the reply. */
     REPLY(60),
-    /** The client to take a piece of a streamed reply. A consumer may pause for as long as a subscription lives. */
+    /** The client's read of a piece of a streamed reply. A consumer may pause for as long as a subscription lives. */
     STREAM(300),
     /** The handler's next piece of a streamed reply. */
     STREAM_IDLE(Integer.MAX_VALUE),

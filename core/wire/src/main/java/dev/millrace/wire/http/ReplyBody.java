@@ -79,7 +79,10 @@ public final class ReplyBody extends OutputStream {
         return block;
     }
 
-    /** Writes the blocks as HTTP content, the last of them as the end if asked, and reports each block that has left. */
+    /**
+     * Writes the blocks as HTTP content, and reports each block once it is sent. With {@code last}, the final block
+     * ends the reply.
+     */
     ChannelFuture sendTo(ChannelHandlerContext context, boolean last, IntConsumer onSent) {
         ChannelFuture sent = blocks.isEmpty() && last
                 ? context.write(LastHttpContent.EMPTY_LAST_CONTENT)

@@ -2,7 +2,7 @@ package dev.millrace.wire.http;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Counts the bytes of replies that clients have yet to take. */
+/** Counts the bytes of replies that clients have not read yet. */
 final class ReplyMemory {
     private final long capacity;
     private final AtomicLong used = new AtomicLong();

@@ -7,7 +7,7 @@ import io.netty.handler.codec.http.LastHttpContent;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 
-/** The body of a reply that is sent piece by piece, for as long as it takes. Any thread may use it. */
+/** The body of a reply that is sent piece by piece, for as long as it takes. Thread-safe. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection, which completes closed().
 public final class ReplyStream {
     private final ChannelHandlerContext context;
@@ -32,8 +32,8 @@ public final class ReplyStream {
     }
 
     /**
-     * Sends a piece. The result completes when the piece has left, or never will. Waiting for that before the next
-     * piece is what bounds the memory that a slow client costs.
+     * Sends a piece. The result completes once the piece is sent, or once it is clear that it never will be. Waiting
+     * for that before the next piece is what bounds the memory that a slow client costs.
      */
     public CompletableFuture<Void> send(ReplyBody piece) {
         CompletableFuture<Void> done = new CompletableFuture<>();

@@ -69,12 +69,12 @@ public final class Request {
         return overTls;
     }
 
-    /** Whether no network can have read it. */
+    /** Whether the request came in a way that no one on a network can have read. */
     public boolean isPrivate() {
         return overTls || source().isLoopbackAddress();
     }
 
-    /** Whether the client takes this server for its proxy, as no web page can make a browser do. */
+    /** Whether the client uses this server as its proxy. A web page cannot make a browser do that. */
     public boolean isProxied() {
         return !head.uri().startsWith("/");
     }

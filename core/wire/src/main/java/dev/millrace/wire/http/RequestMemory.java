@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Bounds the memory of large request bodies, from their first bytes until they are answered.
  *
- * <p>Bodies are charged as they arrive, so announcing a large one costs nothing. Half-read bodies could then fill the
- * budget and wait for each other for ever, so one at a time may overdraw it.
+ * <p>Bodies are charged as they arrive, so a large Content-Length alone costs nothing. Half-read bodies could then fill
+ * the budget and wait for each other for ever, so one body at a time may exceed it.
  */
 final class RequestMemory {
-    // An unfinished body may hold its free bytes, and what the network has brought while it waits.
+    // A partly read body may hold its uncharged bytes, and what the network delivers while it waits.
     private static final int BYTES_PER_UNFINISHED = 128 << 10;
     private static final int LEAST_UNFINISHED = 256;
 
@@ -32,7 +32,10 @@ final class RequestMemory {
         return unfinished;
     }
 
-    /** Takes the bytes, or returns false and calls {@code retry}, on any thread, when some have come back. */
+    /**
+     * Reserves the bytes. If there are too few, returns false and calls {@code retry}, on any thread, once some are
+     * released.
+     */
     synchronized boolean tryTake(BufferedRequest upload, int bytes, Runnable retry) {
         if (used + bytes > capacity) {
             if (overdrawing != null && overdrawing != upload) {

@@ -34,7 +34,7 @@ public final class RequestStream {
     private @Nullable RuntimeException failure;
     private boolean ended;
 
-    /** Takes the pieces of a body, one at a time. It may block. */
+    /** Takes the pieces of a body, one at a time. May block. */
     public interface Sink {
         /** The piece is backed by an array, and valid only during the call. */
         void accept(ByteBuffer piece) throws IOException;

@@ -33,7 +33,7 @@ public final class Response {
         return this;
     }
 
-    /** Asks for HTTP Basic, if this is a 401. */
+    /** Adds the challenge for HTTP Basic, if this is a 401. */
     public Response challenging() {
         return head.status().equals(HttpResponseStatus.UNAUTHORIZED)
                 ? with(HttpHeaderNames.WWW_AUTHENTICATE, "Basic realm=\"Millrace\", charset=\"UTF-8\"")

@@ -1,6 +1,9 @@
 package dev.millrace.wire.http;
 
-/** Decides when a client has stalled. A trickle counts as a stall, and sooner so while it holds scarce memory. */
+/**
+ * Decides when a client has stalled. A very slow transfer counts as a stall, and the time-out is shorter while the
+ * client holds scarce memory.
+ */
 final class StallDetector {
     private static final int MIN_BYTES = 1 << 10;
     private static final int MIN_BYTES_WHEN_SCARCE = 64 << 10;
@@ -23,12 +26,15 @@ final class StallDetector {
         }
     }
 
-    /** Notes the size of the reply, or of the piece of one, that the client is to take. */
+    /** Notes the size of the reply, or of the piece of a reply, that the client must now read. */
     void owe(int bytes) {
         owedBytes = bytes;
     }
 
-    /** Closing the exchange of a small reply, such as an acknowledgement, would free next to nothing. */
+    /**
+     * Whether the unread reply is large. Dropping a small reply, such as an acknowledgement, would free next to
+     * nothing.
+     */
     boolean owesMuch() {
         return (phase == Phase.REPLY || phase == Phase.STREAM) && owedBytes > MIN_BYTES_WHEN_SCARCE;
     }

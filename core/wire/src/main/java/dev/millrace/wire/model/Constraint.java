@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What the API model demands of one member, checked and worded as AWS does. */
+/** The API model's constraints on one member, with AWS's checks and messages. */
 public final class Constraint {
     static final Constraint NONE = new Constraint(false, Long.MIN_VALUE, Long.MAX_VALUE, null, List.of());
 
@@ -38,7 +38,7 @@ public final class Constraint {
         return max;
     }
 
-    /** Checks a string, number, blob, list or map, or the absence of one. The path is asked for only on a breach. */
+    /** Checks a string, number, blob, list or map, or the absence of one. The path is computed only for a violation. */
     public void check(@Nullable Object value, Supplier<String> path, Violations violations) {
         if (value == null) {
             if (required) {
@@ -79,7 +79,10 @@ public final class Constraint {
         }
     }
 
-    /** Some of AWS's patterns take seconds of an event loop on text that is built for it. No real name comes near. */
+    /**
+     * Some of AWS's patterns block an event loop for seconds on crafted text, so the match has a step limit. No real
+     * name comes near it.
+     */
     private static boolean matches(Pattern pattern, String text) {
         try {
             return pattern.matcher(new MeteredText(text, FREE_STEPS, STEPS_PER_CHARACTER))

@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** Gathers the breaches of one request's constraints into AWS's ValidationException. */
+/** Collects the constraint violations of one request into AWS's ValidationException. */
 public final class Violations {
-    // AWS echoes everything. These keep the answer to a huge request small.
+    // AWS echoes every violation and value. These limits keep the answer to a huge request small.
     private static final int MAX_LISTED = 100;
     private static final int MAX_ECHOED_CHARS = 4096;
 
@@ -28,7 +28,7 @@ public final class Violations {
         addWorded("Value null", path, "not be null");
     }
 
-    /** Adds a breach of the rule "Member must {@code rule}". */
+    /** Adds a violation of the rule "Member must {@code rule}". */
     public void add(Object value, String path, String rule) {
         addWorded(echoes && isEchoed(value) ? "Value '" + shortened(value.toString()) + "'" : "Value", path, rule);
     }

@@ -26,7 +26,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * AWS's JSON protocol: finds the operation that a request names, decodes the call, and words its errors. Smithy's RPC
+ * AWS's JSON protocol: finds the operation that a request names, decodes the call, and encodes its errors. Smithy's RPC
  * v2 is served too, since it differs only by naming the operation in the path.
  */
 public final class AwsJsonProtocol implements HttpHandler {

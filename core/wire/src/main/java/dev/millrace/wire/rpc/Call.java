@@ -48,7 +48,7 @@ public final class Call {
         return request.eventLoop();
     }
 
-    /** Whether replies that are free to be short should be, because clients are slow to take them. */
+    /** Whether unread replies hold too much memory. A reply that can be cut short should then be. */
     public boolean isMemoryShort() {
         return request.isReplyMemoryShort();
     }

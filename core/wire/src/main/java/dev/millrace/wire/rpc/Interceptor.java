@@ -5,9 +5,9 @@ import dev.millrace.wire.http.Response;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** Stands between a decoded call and its handler, and may refuse, delay or watch it. It must not block. */
+/** Runs between a decoded call and its handler, and may refuse, delay or observe the call. It must not block. */
 @FunctionalInterface
 public interface Interceptor {
-    /** Answers a call, as a rule by way of {@code proceed}. */
+    /** Answers a call, usually by calling {@code proceed}. */
     CompletionStage<Response> intercept(Call call, Resource resource, Supplier<CompletionStage<Response>> proceed);
 }

@@ -17,17 +17,19 @@ import java.util.function.BiFunction;
  */
 public record Operation<Q, R extends Resource>(
         String name, Decoder<Q> decoder, BiFunction<Caller, Q, R> locator, Needs<Q, R> needs, Handler<Q, R> handler) {
-    /** Makes one that needs its own action on its resource, as nearly all do. */
+    /** Makes an operation that needs only its own action on its resource, as nearly all do. */
     public Operation(String name, Decoder<Q> decoder, BiFunction<Caller, Q, R> locator, Handler<Q, R> handler) {
         this(name, decoder, locator, (own, resource, request) -> List.of(own), handler);
     }
 
-    /** Says what a call must be allowed. It runs on the event loop. */
+    /** Lists the permissions that a call needs. It runs on the event loop. */
     @FunctionalInterface
     public interface Needs<Q, R> {
         List<Permission> of(Permission own, R resource, Q request);
 
-        /** For an operation that can give what it creates its first tags, which takes the action that adds tags. */
+        /**
+         * For an operation that can tag the resource that it creates. A request with tags also needs {@code action}.
+         */
         static <Q, R> Needs<Q, R> andToTag(String action) {
             return (own, resource, request) ->
                     own.conditionKeys().isEmpty() ? List.of(own) : List.of(own, own.withAction(action));

@@ -17,7 +17,10 @@ import java.util.List;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Supplier;
 
-/** The way from a call to its handler, whichever protocol carried it: decoding, locating, the guard, then the interceptors. */
+/**
+ * Runs the calls of one operation for any protocol. It decodes the request, locates the resource, authorizes the call,
+ * and then runs the interceptors and the handler.
+ */
 record OperationDispatcher(
         Service.Definition service,
         Operation<?, ?> operation,
@@ -25,7 +28,7 @@ record OperationDispatcher(
         Guard guard,
         AuthScheme authScheme,
         boolean reported) {
-    /** Returns a route for each operation. */
+    /** Returns a dispatcher for each operation. */
     static List<OperationDispatcher> allOf(Service service, Guard guard, ErrorDialect dialect) {
         Service.Definition definition = service.definition();
         AuthScheme authScheme = new AuthScheme(dialect, service.signingName());

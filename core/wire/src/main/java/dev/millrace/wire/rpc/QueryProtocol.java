@@ -96,7 +96,7 @@ public final class QueryProtocol implements HttpHandler {
                 ? request.uri().substring(2)
                 : RequestDecompressor.requireSmall(RequestDecompressor.of(request))
                         .toString(UTF_8);
-        // The decoder drops in silence what is past its own limit.
+        // Netty's decoder silently drops the parameters beyond its own limit.
         if (form.chars().filter(character -> character == '&').count() >= MAX_PARAMETERS) {
             throw AwsException.client("MalformedQueryString", "A form has at most " + MAX_PARAMETERS + " parameters.");
         }

@@ -37,11 +37,11 @@ public final class RestJsonProtocol implements HttpHandler {
     private final Map<String, OperationDispatcher> dispatchers;
 
     /**
-     * A service, and where each of its operations is.
+     * A service, and the method and path of each of its operations.
      *
      * @param numbers the parameters that are integers
      * @param lists those that may be given several times
-     * @param otherPaths tells a caller of any other path what is served
+     * @param otherPaths the error for any other path, which says what is served
      */
     public record Api(
             Service service, List<Binding> bindings, Set<String> numbers, Set<String> lists, String otherPaths) {}
@@ -145,7 +145,7 @@ public final class RestJsonProtocol implements HttpHandler {
         if (api.lists().contains(name)) {
             return values;
         }
-        // Text in a number's place is then refused as it would be in the body.
+        // A value that is not a number stays text, and is then refused as it would be in the body.
         String text = values.get(0);
         return api.numbers().contains(name) && text.matches("-?\\d{1,9}") ? Integer.valueOf(text) : text;
     }

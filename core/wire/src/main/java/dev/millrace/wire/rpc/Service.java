@@ -44,7 +44,7 @@ public final class Service {
      * @param targetPrefix what precedes the operation's name in the X-Amz-Target header
      * @param iamPrefix what precedes it in an IAM action
      * @param interceptors see each call that is allowed, in this order
-     * @param errors words any failure as an error of this service
+     * @param errors turns any failure into an error of this service
      */
     public record Definition(
             String targetPrefix,
@@ -65,7 +65,7 @@ public final class Service {
         }
     }
 
-    /** A handler that asks the guard for more, once it has seen what is stored. */
+    /** A handler that gets the caller, so that it can check further permissions once it has read what is stored. */
     public interface CallersHandler<R, Q> {
         SdkPojo handle(Caller caller, R resource, Q request);
     }
@@ -78,7 +78,7 @@ public final class Service {
             this.operation = operation;
         }
 
-        /** Declares that it needs something else than its own action on its resource. */
+        /** Declares the permissions that the operation needs, in place of its own action on its resource. */
         public void needs(Operation.Needs<Q, R> needs) {
             operations.put(operation.name(), operation.with(needs));
         }
@@ -147,7 +147,8 @@ public final class Service {
     }
 
     /**
-     * Carries out a {@link #query} or a {@link #command}, whose reply is empty, for the server itself, on this thread. Its request is checked as ever, but no guard or interceptor sees it.
+     * Runs a {@link #query} or a {@link #command} for the server itself, on this thread. A command's reply is empty.
+     * The request's constraints are checked, but no guard or interceptor sees the call.
      *
      * @throws AwsException as a client would get it
      */
@@ -184,7 +185,10 @@ public final class Service {
         refused.add(name);
     }
 
-    /** Words the answer to every operation that is not routed, for a service of which only a small part is served. */
+    /**
+     * Sets the error for every operation that is not routed. This is for a service of which only a small part is
+     * served.
+     */
     public void refuseOthers(Function<String, AwsException> refusal) {
         others = refusal;
     }

@@ -41,7 +41,7 @@ final class SelfSignedCertificate {
             KeyPairGenerator generator = KeyPairGenerator.getInstance("EC");
             generator.initialize(new ECGenParameterSpec("secp256r1"));
             KeyPair keys = generator.generateKeyPair();
-            // The certificate goes last, so a pair that a crash left half made is made again.
+            // The certificate is written last, so a pair that a crash left incomplete is created again.
             Files.deleteIfExists(files.certificate());
             writePem(files.key(), "PRIVATE KEY", keys.getPrivate().getEncoded(), "rw-------");
             writePem(files.certificate(), "CERTIFICATE", certificate(keys, host, now), "rw-r--r--");

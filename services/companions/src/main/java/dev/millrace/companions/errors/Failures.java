@@ -4,7 +4,7 @@ import dev.millrace.store.CallFailures;
 import dev.millrace.wire.AwsException;
 import java.util.function.Function;
 
-/** Words any failure of a call as an error that its client can read. */
+/** Turns any failure of a call into an error that its client can read. */
 public final class Failures implements Function<Throwable, AwsException> {
     private final CallFailures ours = new CallFailures(Failures.class, "Internal service error");
     private final String internalType;

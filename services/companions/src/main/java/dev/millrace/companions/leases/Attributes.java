@@ -11,7 +11,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 
-/** Checks attribute values, and gives each the one form in which equal values are {@code equals}. */
+/** Validates attribute values, and normalizes them so that equal values are {@code equals}. */
 final class Attributes {
     private static final int MAX_DEPTH = 16;
     private static final int MAX_NAME_BYTES = 255;

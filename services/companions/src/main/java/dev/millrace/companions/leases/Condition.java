@@ -8,7 +8,7 @@ import java.util.Map;
 import software.amazon.awssdk.services.dynamodb.model.AttributeValue;
 import software.amazon.awssdk.services.dynamodb.model.ExpectedAttributeValue;
 
-/** What an item must be like. All clauses must hold, and an absent item is one without attributes. */
+/** A condition on an item. All clauses must hold. An absent item counts as one without attributes. */
 record Condition(List<Clause> clauses) {
     static final Condition ALWAYS = new Condition(List.of());
 
@@ -30,7 +30,7 @@ record Condition(List<Clause> clauses) {
         }
     }
 
-    /** Reads the form that is older than expressions, which the KCL uses for leases. */
+    /** Reads the legacy Expected parameter, which the KCL uses for leases. */
     static Condition expecting(Map<String, ExpectedAttributeValue> expected) {
         return new Condition(expected.entrySet().stream()
                 .map(entry -> clause(entry.getKey(), entry.getValue()))

@@ -22,7 +22,7 @@ final class Edits {
         AttributeValue apply(@Nullable AttributeValue old);
     }
 
-    /** Reads the form that is older than expressions, which the KCL uses for leases. */
+    /** Reads the legacy AttributeUpdates parameter, which the KCL uses for leases. */
     static Edits of(Map<String, AttributeValueUpdate> updates) {
         Edits edits = new Edits();
         updates.forEach((attribute, update) -> {

@@ -9,7 +9,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.regex.Pattern;
 
-/** The words and signs of one expression, and a position among them. */
+/** Splits one expression into tokens, and keeps a position among them. */
 final class ExpressionTokenizer {
     private static final int MAX_BYTES = 4096;
     private static final Pattern TOKEN = Pattern.compile("[#:]?\\w+|\\S");
@@ -52,7 +52,7 @@ final class ExpressionTokenizer {
         return rest.remove();
     }
 
-    /** A mistake cannot be told from the part of DynamoDB's grammar that is left out. */
+    /** A syntax error cannot be told apart from a part of DynamoDB's grammar that is not implemented. */
     AwsException unexpected() {
         return atEnd()
                 ? invalid("it ends too early")

@@ -8,7 +8,7 @@ import dev.millrace.wire.AwsException;
 final class LeaseErrors {
     private LeaseErrors() {}
 
-    /** Refuses what DynamoDB would take, but no KCL asks for. */
+    /** Refuses a request that DynamoDB would accept, but that no KCL sends. */
     static AwsException beyondLeases(String what) {
         return validation(what + " is not supported: Millrace is a lease store for the KCL, not DynamoDB.");
     }

@@ -39,7 +39,7 @@ import software.amazon.awssdk.services.dynamodb.model.UpdateItemRequest;
 import software.amazon.awssdk.services.dynamodb.model.UpdateTableRequest;
 import software.amazon.awssdk.utils.builder.SdkBuilder;
 
-/** As much of DynamoDB's API as the KCL uses, and what it takes to look at its tables and to delete them. */
+/** The part of DynamoDB's API that the KCL uses, plus the operations to inspect and delete its tables. */
 public final class LeaseService {
     private final Constraints constraints = Constraints.load(LeaseService.class, "constraints.tsv");
     private final Executor workers;
@@ -82,7 +82,7 @@ public final class LeaseService {
         return Labels.ofTags(arn, () -> store.find(TableArn.of(arn)).map(Table::tags));
     }
 
-    /** Returns those of an account's chosen tables that hold leases. */
+    /** Returns the applications of those tables in an account that {@code chosen} accepts and that hold leases. */
     public List<Application> applications(String account, Predicate<Arn> chosen) {
         return store.tablesOf(account)
                 .filter(table -> chosen.test(table.arn()))

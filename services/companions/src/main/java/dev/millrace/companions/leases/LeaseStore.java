@@ -27,7 +27,7 @@ final class LeaseStore {
     private static final ValueFormat<StoredItem> ITEM_FORMAT = new ValueFormat<>(StoredItem.class, 1);
     private static final int MAX_ITEM_BYTES = 400 << 10;
 
-    // Keeps a stored item within what a document may hold, so that it can be read again.
+    // Keeps a stored item within the parser's limits, so that it can be read back.
     private static final int MAX_ITEM_VALUES = 10_000;
 
     private static final int DELETIONS_PER_WRITE = 1000;
@@ -44,7 +44,7 @@ final class LeaseStore {
         }
     }
 
-    /** Stands for a deleted table until its items are gone. */
+    /** A tombstone that stays until the deleted table's items are gone. */
     private record Deleted(String itemPrefix) {}
 
     /** A table that exists, with the start of its items' keys. */
@@ -93,14 +93,14 @@ final class LeaseStore {
                 .map(key -> key.substring(scope.key().length()));
     }
 
-    /** Returns the tables of an account in all regions, in this node's view. */
+    /** Returns the tables of an account in all regions, in this node's copy of the state. */
     Stream<TableArn> tablesOf(String account) {
         return tables.keys(account + "/").stream()
                 .map(key -> key.split("/", 3))
                 .map(parts -> new TableArn(new Scope(account, parts[1]), parts[2]));
     }
 
-    /** Returns the items of a table in this node's view. */
+    /** Returns the items of a table in this node's copy of the state. */
     Stream<Map<String, AttributeValue>> itemsOf(TableArn arn) {
         return find(arn).stream()
                 .flatMap(table -> rows(found(arn, Optional.of(table)), "").stream())
@@ -117,7 +117,7 @@ final class LeaseStore {
         deleted.put(table.itemPrefix(), new Deleted(table.itemPrefix()), transaction);
     }
 
-    /** Removes the items of deleted tables. Any node may, at any time. */
+    /** Removes the items of deleted tables. Any node may run this at any time. */
     void sweep() {
         for (Deleted table : deleted.all("").toList()) {
             List<Item> left;
@@ -169,7 +169,7 @@ final class LeaseStore {
                 .toList();
     }
 
-    /** Answers from this node's view, without blocking. */
+    /** Answers from this node's copy of the state, without blocking. */
     Optional<Table> find(TableArn arn) {
         return tables.get(arn.key());
     }

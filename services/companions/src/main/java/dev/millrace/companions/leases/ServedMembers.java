@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The members of requests that are served. Any other is refused, so that none is taken and then ignored. */
+/** The request members that this service implements. Any other is refused, so that none is silently ignored. */
 final class ServedMembers {
     private static final String PLACEHOLDERS = " ExpressionAttributeNames ExpressionAttributeValues";
     private static final String CONDITIONAL = " TableName ConditionExpression" + PLACEHOLDERS;

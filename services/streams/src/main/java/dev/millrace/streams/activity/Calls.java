@@ -5,7 +5,7 @@ import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Timing;
 import java.util.concurrent.atomic.LongAdder;
 
-/** The totals of one operation on one stream. Any thread may use it. */
+/** The totals of one operation on one stream. Thread-safe. */
 final class Calls {
     private static final Metric TIME =
             new Metric("millrace_stream_call_seconds", "Calls, and the time until their replies were ready.");

@@ -32,7 +32,7 @@ public final class ConsumerActivity {
 
     /** An open subscription. */
     public interface Subscribed {
-        /** Any thread may ask. */
+        /** Returns the subscription's lag. Thread-safe. */
         long lagMillis(long nowMillis);
     }
 
@@ -49,7 +49,7 @@ public final class ConsumerActivity {
         open.remove(subscription);
     }
 
-    /** The call came too soon, or the shard had a subscription already. */
+    /** Counts a refused subscription: the call came too soon, or the shard already had one. */
     public synchronized void refused() {
         refused++;
     }

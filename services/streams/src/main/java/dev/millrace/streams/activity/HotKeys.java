@@ -11,16 +11,18 @@ import java.util.SplittableRandom;
 import java.util.stream.Stream;
 
 /**
- * The partition keys that take most of a stream's write capacity, by Misra and Gries's sketch. Its owner guards it.
+ * Finds the partition keys that use most of a stream's write capacity, with the Misra-Gries sketch. Not thread-safe.
  *
  * <p>It holds at most twice its capacity of keys for this minute, and as many for the last. A key with more than
  * 1/capacity of a minute's load is always among them. Counts begin when a key enters, so they are never too high.
  *
- * <p>Past {@link #SAMPLES} times two of the smallest records in one second, it takes an ever thinner sample of that second, weighted to stand for the rest. Counts are then estimates. To count each key of a stream at full speed costs a few percent of that speed.
+ * <p>Once one second's load exceeds that of twice {@link #SAMPLES} of the smallest records, the rest of that second is
+ * sampled ever more thinly, and the samples are weighted. Counts are then estimates. Counting every key of a stream at
+ * full speed would cost a few percent of that speed.
  */
 final class HotKeys {
     private static final long MINUTE_MILLIS = 60_000;
-    // A record takes a thousandth of a shard's second, however small it is.
+    // Even the smallest record uses a thousandth of a shard's capacity for one second.
     private static final int LEAST_LOAD =
             StreamThrottle.WRITE_BYTES_PER_SECOND / StreamThrottle.WRITE_RECORDS_PER_SECOND;
 
@@ -60,7 +62,7 @@ final class HotKeys {
         int shard;
     }
 
-    /** So that a key which fills one shard stands out among however many. */
+    /** Returns a capacity at which a key that fills one shard is found, however many shards there are. */
     static int capacityFor(int openShards) {
         return Math.max(64, Math.min(2048, 2 * openShards));
     }
@@ -96,7 +98,7 @@ final class HotKeys {
         }
     }
 
-    /** Returns those of this minute and of the last, so a key may come twice. */
+    /** Returns the counts of this minute and of the last, so a key may occur twice. */
     List<ShardsReport.Key> counts(long nowMillis) {
         moveTo(nowMillis);
         return Stream.of(previous, current)
@@ -114,7 +116,7 @@ final class HotKeys {
         return Math.max(records * LEAST_LOAD, bytes);
     }
 
-    /** Takes the same credit from each key, and enough that no more than {@code capacity} have any left. */
+    /** Subtracts the same credit from every key, so that at most {@code capacity} keys have any left. */
     private void purge(int capacity) {
         long[] credits = new long[current.size()];
         int index = 0;

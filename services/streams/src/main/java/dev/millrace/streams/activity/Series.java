@@ -8,7 +8,7 @@ public enum Series {
     PUSHED_BYTES,
     WRITE_THROTTLES,
     READ_THROTTLES,
-    /** The greatest of a step, in milliseconds and plus one, so that zero means no read. */
+    /** The greatest age in a step, in milliseconds plus one, so that zero means no read. */
     ITERATOR_AGE;
 
     public static final int STEPS = 60;

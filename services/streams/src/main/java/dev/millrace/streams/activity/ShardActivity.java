@@ -5,7 +5,7 @@ import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Window;
 import java.util.stream.LongStream;
 
-/** What one shard has stored, refused and given out on this node. Its stream's activity guards it. */
+/** What one shard has stored, throttled and served on this node. Guarded by its {@link StreamActivity}. */
 final class ShardActivity {
     private static final int STEPS = 6;
     private static final int STEP_MILLIS = 10_000;
@@ -58,7 +58,7 @@ final class ShardActivity {
         readBytes.add(size, nowMillis);
     }
 
-    /** As {@link Series#ITERATOR_AGE}. */
+    /** Records an iterator age, encoded as for {@link Series#ITERATOR_AGE}. */
     void polledAt(long agePlusOne, long nowMillis) {
         age.raise(agePlusOne, nowMillis);
     }

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Where in a stream the recent traffic went. It travels between nodes. Idle shards are left out. */
+/** Where in a stream the recent traffic went. Nodes send it to each other as JSON. Idle shards are left out. */
 public record ShardsReport(List<Shard> shards, List<Key> keys) {
     private static final int MAX_KEYS = 20;
 

@@ -41,7 +41,10 @@ public final class StreamActivities implements Interceptor {
     private final ClusterQuery<Wanted, ShardsReport> shards;
     private final ClusterQuery<Wanted, Peaks> peaks;
 
-    /** These three are messages between nodes. All nodes report as of one time, so that their steps line up. */
+    /**
+     * These three records are messages between nodes. All nodes report as of the same time, so that their steps line
+     * up.
+     */
     private record Wanted(List<StreamArn> streams, long nowMillis) {}
 
     private record Reports(Map<String, StreamReport> byArn) {}
@@ -88,7 +91,7 @@ public final class StreamActivities implements Interceptor {
                 .ifPresent(stream -> of(stream).ended(call.operation(), begun, refusalIn(failure), clock.millis())));
     }
 
-    /** Returns how an error counts, or null if it is the caller's mistake. */
+    /** Returns how a failed call is counted, or null if the failure is the caller's mistake. */
     public static Written.@Nullable Fate refusalIn(@Nullable Throwable failure) {
         if (failure == null) {
             return null;
@@ -113,7 +116,7 @@ public final class StreamActivities implements Interceptor {
         }
     }
 
-    /** Returns the whole cluster's report of each stream that still exists, by its ARN. It may block. */
+    /** Returns the whole cluster's report of each stream that still exists, by its ARN. May block. */
     public Map<String, StreamReport> report(List<StreamArn> wanted, long nowMillis) {
         Map<String, StreamReport> all = new HashMap<>();
         streams.askAll(new Wanted(wanted, nowMillis))
@@ -121,7 +124,7 @@ public final class StreamActivities implements Interceptor {
         return all;
     }
 
-    /** It may block. */
+    /** May block. */
     public ShardsReport reportShards(StreamArn stream, long nowMillis) {
         return shards.askAll(new Wanted(List.of(stream), nowMillis)).stream()
                 .reduce(ShardsReport::plus)

@@ -73,7 +73,7 @@ public final class StreamActivity {
         peak.add(stored, bytes, nowMillis);
         series(Series.WRITTEN_RECORDS).add(stored, nowMillis);
         series(Series.WRITTEN_BYTES).add(bytes, nowMillis);
-        // A single record's error is its call's, which ended() counts.
+        // The error of a PutRecord is the error of its call, which ended() counts.
         if (batch) {
             calls.throttled.add(throttled);
             calls.failed.add(records.size() - stored - throttled);
@@ -99,7 +99,7 @@ public final class StreamActivity {
         shard(shard).gaveOut(records, bytes, nowMillis);
     }
 
-    /** Names the shard of a throttled poll. Its stream's total comes from how the call ends. */
+    /** Counts a throttled poll for its shard. The stream's total is counted when the call ends. */
     public synchronized void throttledRead(int shard) {
         shard(shard).throttledRead();
     }
@@ -114,7 +114,7 @@ public final class StreamActivity {
         shard(shard).gaveOut(records, bytes, nowMillis);
     }
 
-    /** Counts a call of PutRecord, PutRecords or GetRecords, be it refused by a limit or by a fault rule. */
+    /** Counts a call of PutRecord, PutRecords or GetRecords, even one that a limit or a fault rule refused. */
     void ended(String operation, long begunNanos, Written.@Nullable Fate refusal, long nowMillis) {
         Calls calls = switch (operation) {
             case "PutRecord" -> putRecord;

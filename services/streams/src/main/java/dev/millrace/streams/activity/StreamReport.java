@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * What a stream has been doing. It travels between nodes.
+ * What a stream has been doing. Nodes send it to each other as JSON.
  *
  * @param history each series that has had any figure, oldest step first
  * @param consumers by name

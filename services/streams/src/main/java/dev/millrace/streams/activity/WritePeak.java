@@ -2,14 +2,14 @@ package dev.millrace.streams.activity;
 
 /**
  * The most records and the most bytes that a stream has stored in one minute, as rates for a second. Producers' retries
- * spread a shorter burst. It travels between nodes.
+ * spread a shorter burst. Nodes send it to each other as JSON.
  */
 public record WritePeak(double records, double bytes) {
     public static final WritePeak NONE = new WritePeak(0, 0);
 
     private static final int SECONDS = 60;
 
-    /** Its stream's activity guards it. */
+    /** Measures the peak. Guarded by its {@link StreamActivity}. */
     static final class Meter {
         private long minute;
         private long records;

@@ -10,7 +10,7 @@ public interface Written {
 
     Fate fate();
 
-    /** Is empty if the record has no partition key. */
+    /** Returns the partition key, which is empty if the record has none. */
     byte[] key();
 
     int size();

@@ -1,16 +1,14 @@
 package dev.millrace.streams.aggregation;
 
-import dev.millrace.base.Digests;
-
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.google.protobuf.CodedInputStream;
+import dev.millrace.base.Digests;
 import dev.millrace.streams.sharding.KeyRange;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -42,10 +40,12 @@ public final class Aggregate {
     private static final int HASH_KEY_INDEX_TAG = 2 << 3;
     private static final int DATA_TAG = 3 << 3 | 2;
 
-    // Each user record may become a dead letter, so half a million empty ones are not taken for an aggregate.
+    // Each user record may become a dead letter, so a record with half a million empty ones is not treated as an
+    // aggregate.
     private static final int FEW_RECORDS = 10;
     private static final int MIN_MEAN_RECORD_BYTES = 7;
-    // Each user record repeats its key to whoever visits it, so keys longer than a producer's cannot be shared by many.
+    // A visitor gets the key again for each user record. So a key that is longer than a producer allows may not be
+    // shared by many records.
     private static final int LONGEST_PROPER_KEY_BYTES = 1024;
     private static final long MAX_EXCESS_KEY_BYTES = 16 << 20;
 
@@ -208,8 +208,7 @@ public final class Aggregate {
 
     private static ByteBuffer md5(ByteBuffer bytes) {
         MessageDigest md5 = Digests.newMd5();
-            md5.update(bytes.duplicate());
-            return ByteBuffer.wrap(md5.digest());
-        
+        md5.update(bytes.duplicate());
+        return ByteBuffer.wrap(md5.digest());
     }
 }

@@ -28,7 +28,7 @@ public final class Advantage {
     private final Values<Commitment> commitments;
     private final InstantSource clock;
 
-    /** A stored format. The end is null until one is asked for, and may lie ahead. */
+    /** A stored format. The end is null until the account asks for one, and may be in the future. */
     private record Commitment(long startedMillis, @Nullable Long endMillis) {
         boolean holdsAt(long nowMillis) {
             return endMillis == null || nowMillis < endMillis;

@@ -28,7 +28,7 @@ import software.amazon.awssdk.services.kinesis.model.StreamStatus;
  * <p>The peak is part of the stream's description, so it outlives a restart.
  */
 public final class Autoscaler {
-    // One key cannot be spread, so without an end its shard would be split down to that key.
+    // A single hot key cannot be spread. Without this limit its shard would be split down to that one hash key.
     private static final BigInteger NARROWEST_TO_SPLIT = HashKey.SPACE.shiftRight(15);
 
     private final Catalog catalog;
@@ -61,7 +61,8 @@ public final class Autoscaler {
                             .filter(current -> current.status() == StreamStatus.ACTIVE)
                             .ifPresent(this::scale);
                 } else if (stream.settings().onDemand() && !cluster.isAlone()) {
-                    // The node that scales this stream has acted on these, and whoever takes over must not do so again.
+                    // Another node scales this stream and has acted on these hot shards. They are dropped, so that this
+                    // node does not split them again if it takes over.
                     meters.of(stream).takeHotBy(clock.millis() - delay.toMillis());
                 }
             } catch (AwsException changedMeanwhile) {
@@ -74,7 +75,7 @@ public final class Autoscaler {
 
     private void recordPeak(DataStream seen) {
         TrafficMeter.Peak peak = meters.of(seen).takePeak();
-        // A peak that any on-demand stream has room for is not worth a write.
+        // A peak that fits the minimum size of an on-demand stream is not worth storing.
         if (peak.shards()
                 > Math.min(
                         CapacityModes.MIN_ON_DEMAND_SHARDS, seen.shards().open().size())) {
@@ -116,9 +117,9 @@ public final class Autoscaler {
                 .map(shard -> shard.range().middle())
                 .limit(ceiling - open)
                 .toList();
-        // Growth for the peak comes with the split of a hot shard, and so after the same delay: a peak that needs more
-        // shards than there are makes at least one of them hot. A restart forgets that, and the stored peak makes up
-        // for it.
+        // Growth for a peak happens together with the split of a hot shard, and so after the same delay. A peak that
+        // needs more shards always makes at least one shard hot. A restart forgets hot shards, and the stored peak then
+        // triggers the growth.
         Demand due = hot.isEmpty() && !delay.isZero() ? demand.peaksBefore(nowMillis - delay.toMillis()) : demand;
         int needed = Math.min(ceiling, due.needed(nowMillis));
         if (!middles.isEmpty() || needed > open) {

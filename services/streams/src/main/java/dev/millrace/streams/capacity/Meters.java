@@ -13,7 +13,7 @@ import java.util.function.Consumer;
 
 /** The meter of each on-demand stream. Nodes tell each other what they accept, so each meter sees the whole cluster's traffic. */
 public final class Meters {
-    // A node that was away would otherwise take all that it missed for one burst.
+    // Older broadcasts are dropped. A node that was paused would otherwise count all that it missed as one burst.
     private static final long BROADCAST_LIFE_MILLIS = 10_000;
 
     private final Catalog catalog;

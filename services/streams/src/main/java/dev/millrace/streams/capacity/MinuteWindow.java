@@ -2,7 +2,7 @@ package dev.millrace.streams.capacity;
 
 import dev.millrace.streams.limits.StreamThrottle;
 
-/** The bytes and records of the last minute, in steps of ten seconds. Its owner guards it. */
+/** The bytes and records of the last minute, in steps of ten seconds. Not thread-safe. */
 final class MinuteWindow {
     static final int SECONDS = 60;
 

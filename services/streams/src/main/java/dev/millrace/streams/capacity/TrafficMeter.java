@@ -21,12 +21,12 @@ public final class TrafficMeter {
     private final Map<Integer, Long> hotSinceMillis = new HashMap<>();
     private Peak peak = Peak.NONE;
 
-    /** The shards that twice the busiest minute would fill. */
+    /** The number of shards that twice the busiest minute's traffic would fill. */
     record Peak(int shards, long millis) {
         static final Peak NONE = new Peak(0, 0);
     }
 
-    /** What one node has accepted for a shard. It travels between nodes. */
+    /** What one node has accepted for a shard. Nodes send it to each other as JSON. */
     record Accepted(int shard, long bytes, long records) {}
 
     private static final class OfShard {
@@ -78,7 +78,10 @@ public final class TrafficMeter {
         return taken;
     }
 
-    /** Returns the shards that had turned hot by a time, and when. They must then do so again. */
+    /**
+     * Returns the shards that had turned hot by a time, and when they did. A shard is returned again only after it
+     * turns hot again.
+     */
     synchronized Map<Integer, Long> takeHotBy(long millis) {
         Map<Integer, Long> hot = new TreeMap<>(hotSinceMillis);
         hot.values().removeIf(since -> since > millis);

@@ -31,7 +31,8 @@ public final class Catalog {
     private final DecodedItems<DataStream> decoded;
     private final Map<String, CompletableFuture<Void>> awaitedChanges = new ConcurrentHashMap<>();
 
-    // What is being committed from this node, which spares the event loops the decoding of a large description.
+    // The descriptions that this node is committing. Keeping them saves the event loops from decoding a large
+    // description.
     private final Map<String, Encoded> committing = new ConcurrentHashMap<>();
 
     @SuppressWarnings("ArrayRecordComponent") // The bytes are recognised by their identity.
@@ -64,14 +65,14 @@ public final class Catalog {
         });
     }
 
-    /** Completes once the stream is no longer as it was seen. */
+    /** Completes once the stream's description differs from {@code seen}. */
     public CompletableFuture<Void> changeAfter(DataStream seen) {
         CompletableFuture<Void> change =
                 awaitedChanges.computeIfAbsent(key(seen.arn()), key -> new CompletableFuture<>());
         return find(seen.arn()).equals(Optional.of(seen)) ? change.copy() : completedFuture(null);
     }
 
-    /** Answers from this node's view, without blocking. */
+    /** Answers from this node's copy of the state, without blocking. */
     public Optional<DataStream> find(StreamArn arn) {
         return state.get(key(arn)).map(this::decode);
     }
@@ -81,7 +82,7 @@ public final class Catalog {
         return find(arn).filter(stream -> stream.log().equals(log));
     }
 
-    /** As {@link #find}, but finds nothing while this node's view may be far behind, as after a pause. */
+    /** As {@link #find}, but finds nothing while this node's copy of the state may be far behind, as after a pause. */
     public Optional<DataStream> findIfRecent(StreamArn arn) {
         return cluster.outage().isEmpty() ? find(arn) : Optional.empty();
     }
@@ -94,18 +95,18 @@ public final class Catalog {
                 : state.barrier().thenApply(caughtUp -> find(arn).filter(DataStream::servesData));
     }
 
-    /** As {@link #find}, after catching up with other nodes. It may block. */
+    /** As {@link #find}, after catching up with other nodes. May block. */
     public Optional<DataStream> findLatest(StreamArn arn) {
         state.catchUp();
         return find(arn);
     }
 
-    /** Returns the latest description. It may block. */
+    /** Returns the latest description. May block. */
     public DataStream require(StreamArn arn) {
         return findLatest(arn).orElseThrow(() -> KinesisErrors.streamNotFound(arn));
     }
 
-    /** Returns a scope's streams in the order of their names. It may block. */
+    /** Returns a scope's streams in the order of their names. May block. */
     public List<DataStream> list(Scope scope, String afterName, int limit) {
         state.catchUp();
         String prefix = PREFIX + scope.key();
@@ -114,12 +115,12 @@ public final class Catalog {
                 .toList();
     }
 
-    /** Returns every stream in this node's view. */
+    /** Returns every stream in this node's copy of the state. */
     public List<DataStream> all() {
         return state.scan(PREFIX).stream().map(this::decode).toList();
     }
 
-    /** Stores a new stream. Losing a race reruns {@code describe}, so every check belongs inside it. */
+    /** Stores a new stream. A conflicting commit reruns {@code describe}, so every check belongs inside it. */
     public void create(StreamArn arn, Function<Transaction, DataStream> describe) {
         state.update(transaction -> {
             if (state.read(key(arn), transaction).isPresent()) {
@@ -130,8 +131,8 @@ public final class Catalog {
     }
 
     /**
-     * Changes a stream, and returns it as it was before. Losing a race reruns {@code change}, so every check belongs
-     * inside it.
+     * Changes a stream, and returns it as it was before. A conflicting commit reruns {@code change}, so every check
+     * belongs inside it.
      */
     public DataStream update(StreamArn arn, Change change) {
         return updateIfPresent(arn, change).orElseThrow(() -> KinesisErrors.streamNotFound(arn));

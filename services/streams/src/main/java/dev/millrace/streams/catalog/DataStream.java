@@ -26,7 +26,7 @@ public record DataStream(
         Consumers consumers,
         History history) {
 
-    /** These two keep a description, which is one value in State, within what State takes. */
+    /** These two limits keep a description, which is one value in State, within State's size limit. */
     public static final int MAX_OPEN_SHARDS = 20_000;
 
     public static final int MAX_LISTED_SHARDS = 45_000;
@@ -98,7 +98,10 @@ public record DataStream(
                 && shards.all().size() + reshard.creates(shards) <= MAX_LISTED_SHARDS;
     }
 
-    /** Asks for a reshard, as part of a {@link Transitions#update}. It changes nothing if the shards are so already. */
+    /**
+     * Asks for a reshard, as part of a {@link Transitions#update}. It changes nothing if the shards already have the
+     * target's boundaries.
+     */
     public DataStream planning(Reshard reshard) {
         if (reshard.target().equals(shards.boundaries())) {
             return this;

@@ -8,8 +8,8 @@ import java.util.stream.Stream;
 /**
  * How many shards an on-demand stream has needed, hour by hour. This is a stored format.
  *
- * @param peaks what twice its traffic came to. Only peaks that no later one matches are kept.
- * @param held the count that it last reached for another reason: a hot shard, or the switch from provisioned
+ * @param peaks the shards that twice its traffic needed. A peak is kept only until a later one is at least as high.
+ * @param held the shard count that it last reached for another reason: a hot shard, or the switch from provisioned
  */
 public record Demand(List<Mark> peaks, Mark held) {
     public static final Demand NONE = new Demand(List.of(), new Mark(0, 0));
@@ -27,7 +27,7 @@ public record Demand(List<Mark> peaks, Mark held) {
         }
     }
 
-    /** Forgets all else. The window reaches back to the start of an hour. */
+    /** Returns a demand with only the peaks in a window. The window extends back to the start of an hour. */
     public Demand peaksWithin(Duration window, long nowMillis) {
         return new Demand(
                 peaks.stream()
@@ -36,7 +36,7 @@ public record Demand(List<Mark> peaks, Mark held) {
                 NONE.held);
     }
 
-    /** Forgets the peaks of the hour that a time lies in, and later ones. */
+    /** Drops the peaks of the hour that contains {@code millis}, and of later hours. */
     public Demand peaksBefore(long millis) {
         return new Demand(
                 peaks.stream()
@@ -52,12 +52,12 @@ public record Demand(List<Mark> peaks, Mark held) {
                 .orElse(0);
     }
 
-    /** Returns the shards that twice the 30-day peak takes. */
+    /** Returns the number of shards that twice the 30-day peak needs. */
     public int needed(long nowMillis) {
         return peakWithin(MEMORY, nowMillis);
     }
 
-    /** Returns the shards that must not be merged away yet. */
+    /** Returns the number of shards below which the stream must not be merged yet. */
     public int kept(long nowMillis) {
         return Math.max(needed(nowMillis), held.shardsWithin(MEMORY, nowMillis));
     }

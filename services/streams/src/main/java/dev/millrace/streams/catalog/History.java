@@ -1,6 +1,6 @@
 package dev.millrace.streams.catalog;
 
-/** What a stream's past means for its future. This is a stored format. */
+/** The parts of a stream's past that affect its later limits and scaling. This is a stored format. */
 public record History(
         RecentChanges modeSwitches,
         RecentChanges shardCountUpdates,

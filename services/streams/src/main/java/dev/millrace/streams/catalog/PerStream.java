@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 
-/** Something that this node keeps in memory for each stream in use, and can afford to lose. */
+/** A value for each stream in use, which this node keeps in memory and can afford to lose. */
 public final class PerStream<T> {
     private final Catalog catalog;
     private final Function<DataStream, T> create;
@@ -25,7 +25,7 @@ public final class PerStream<T> {
                 .value();
     }
 
-    /** Drops the values of deleted streams, and shows each of the others its stream as it is now. */
+    /** Drops the values of deleted streams, and passes each other value to {@code tidy} with its current stream. */
     public void sweep(BiConsumer<T, DataStream> tidy) {
         kept.forEach((log, entry) -> catalog.find(entry.arn(), log)
                 .ifPresentOrElse(stream -> tidy.accept(entry.value(), stream), () -> kept.remove(log)));

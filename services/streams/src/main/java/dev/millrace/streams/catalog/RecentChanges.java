@@ -4,11 +4,11 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** The times of the changes of one kind in the last 24 hours, which AWS rations. This is a stored format. */
+/** The times of the changes of one kind in the last 24 hours, whose number AWS limits. This is a stored format. */
 public record RecentChanges(List<Long> millis) {
     public static final RecentChanges NONE = new RecentChanges(List.of());
 
-    // No ration is larger, so more need not be kept when none is enforced.
+    // No daily limit is higher, so no more times need to be kept when limits are off.
     private static final int MOST_KEPT = 25;
 
     public int countAt(long nowMillis) {

@@ -5,7 +5,8 @@ import java.util.concurrent.TimeUnit;
 /**
  * How long a stream keeps its records. This is a stored format.
  *
- * @param floorMillis the horizon when the period was last changed, which keeps a longer one from reviving records
+ * @param floorMillis the horizon when the period was last changed, so that a longer period does not bring expired
+ *     records back
  */
 public record Retention(int hours, long floorMillis) {
     public static final int MIN_HOURS = 24;

@@ -7,9 +7,9 @@ import dev.millrace.store.ValueFormat;
 import dev.millrace.store.Values;
 
 /**
- * Hands out the epochs of new shards: the present second, but always above the last one in the account and region.
+ * Allocates the epochs of new shards: the current second, but always above the last one in the account and region.
  *
- * <p>Transactions that take an epoch conflict with each other, which also puts a scope's quota checks in a line.
+ * <p>Transactions that take an epoch conflict with each other, which also serializes a scope's quota checks.
  */
 public final class ShardEpochs {
     private final State state;
@@ -26,7 +26,10 @@ public final class ShardEpochs {
         return take(scope, nowMillis, 1, transaction);
     }
 
-    /** Returns the first of several epochs. It commits by itself, so that a slow change does not keep losing to quick ones. */
+    /**
+     * Reserves several epochs and returns the first. This commits separately, so that a slow change does not keep
+     * losing conflicts to quick ones.
+     */
     long reserve(Scope scope, long nowMillis, int count) {
         return state.transact(transaction -> take(scope, nowMillis, count, transaction));
     }

@@ -38,7 +38,7 @@ public record StreamSettings(
         return mode == StreamMode.ON_DEMAND;
     }
 
-    /** Whether the service places records, and partition keys do not. */
+    /** Whether the service chooses each record's shard, in place of the partition key. */
     public boolean placesRecords() {
         return distribution == RecordDistributionStrategy.AUTO;
     }

@@ -51,7 +51,7 @@ public final class Transitions {
             DataStream changed = change.apply(stream, transaction);
             Reshard reshard = changed.transition().reshard();
             if (reshard != null) {
-                // Once the parents are sealed, there is no way back.
+                // Room is reserved first, because the reshard cannot be undone once the parents are sealed.
                 store.logs().reserve(stream.log(), reshard.target().count());
             }
             return changed.equals(stream) || (reshard == null && duration.isZero())
@@ -123,7 +123,7 @@ public final class Transitions {
         }
         Reshard reshard = stream.transition().reshard();
         ShardMap shards = reshard == null ? stream.shards() : carryOut(reshard, stream);
-        // The shards between a reshard's splits and its merges are closed from the start.
+        // The intermediate shards between a reshard's splits and its merges are closed from the start.
         store.logs()
                 .create(
                         stream.log(),

@@ -25,6 +25,8 @@ public interface Dependents {
     /** Returns nothing unless the ARN has the form of a dependent's. It does not block. */
     Optional<Tagged> locate(Caller caller, String arn);
 
-    /** Returns the tags of the dependent that has this ARN in this node's view, if one has. It does not block. */
+    /**
+     * Returns the tags of the dependent that has this ARN in this node's copy of the state, if one has. Does not block.
+     */
     Optional<SortedMap<String, String>> findTags(Arn arn);
 }

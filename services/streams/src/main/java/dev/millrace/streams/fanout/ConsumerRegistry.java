@@ -34,7 +34,7 @@ public final class ConsumerRegistry {
     private static final int MAX_CREATING = 5;
     private static final int MAX_PAGE = 100;
 
-    /** They are part of the stream's description, so there is a bound even with limits off. */
+    /** Consumers are stored in the stream's description, so their number is bounded even with limits off. */
     private static final int MAX_CONSUMERS = 1000;
 
     private final Catalog catalog;

@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * Pushes one shard's records to one consumer, for five minutes.
  *
  * <p>It works in turns on the read threads, and holds no thread in between. A turn sends at most one event, and the
- * next begins only after that has left, so a consumer that stops reading costs one event's memory and nothing else.
+ * next turn begins only after that event is sent. So a consumer that stops reading costs one event's memory and nothing
+ * else.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks only start or end a turn.
 final class Subscription implements ConsumerActivity.Subscribed {
@@ -46,8 +47,8 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private final ConsumerActivity activity;
     private final long endMillis;
 
-    // The wakes since the present turn began, plus one while there is a turn. It starts as if there were one,
-    // which open() ends.
+    // The number of wake() calls since the current turn began, plus one while a turn runs. It starts at one, so that no
+    // turn begins before open().
     private final AtomicInteger wakes = new AtomicInteger(1);
 
     private volatile @Nullable EventStream events;
@@ -56,11 +57,11 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private volatile boolean closed;
     private volatile boolean paced;
     private volatile long heartbeatDueMillis;
-    // When the records arrived that the consumer has come to, while it has more to take. So the lag goes on rising
-    // if it stops reading, although no further event is made.
+    // The arrival time of the records that the consumer has reached, while it has more to read. The lag therefore keeps
+    // rising if the consumer stops reading, although no further event is made.
     private volatile long behindSinceMillis = Long.MAX_VALUE;
 
-    // These belong to the turn.
+    // Only the running turn uses these.
     private Cursor cursor;
     private ShardReader.@Nullable PageEnd page;
 
@@ -166,7 +167,8 @@ final class Subscription implements ConsumerActivity.Subscribed {
             finish(null);
             return;
         }
-        // A sealed shard whose children are not described yet waits for the change of its stream instead.
+        // On a sealed shard whose children are not described yet, the subscription waits for the stream to change
+        // instead.
         if (end.stop() == ReadResult.Stop.CAUGHT_UP) {
             awaitRecords();
         }
@@ -215,7 +217,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
         }
     }
 
-    /** Never ends the turn, so no other follows. */
+    /** Ends the subscription. The turn is never ended, so no other turn follows. */
     private void finish(@Nullable Throwable failure) {
         close();
         if (failure == null) {

@@ -8,7 +8,10 @@ import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
 import org.jspecify.annotations.Nullable;
 
-/** One consumer's place at one shard. It holds one subscription at a time, and its limits outlast each of them. */
+/**
+ * The state of one consumer on one shard. A slot holds one subscription at a time, and its rate limits carry over from
+ * one subscription to the next.
+ */
 final class SubscriptionSlot {
     private static final long TAKEOVER_MILLIS = 5000;
 
@@ -23,7 +26,10 @@ final class SubscriptionSlot {
     private boolean heldElsewhere;
     private long takenMillis;
 
-    /** Hears that the seat was taken here at a time, or that who took it then has left. */
+    /**
+     * Tells the other nodes that the slot was taken on this node at a time, or that the subscription of that time has
+     * ended.
+     */
     interface Announcer {
         void announce(long takenMillis, boolean held);
     }
@@ -39,7 +45,7 @@ final class SubscriptionSlot {
         return consumer;
     }
 
-    /** Gives the seat to a new subscription and ends the one that had it, or throws AWS's refusal. */
+    /** Gives the slot to a new subscription and ends the previous one, or throws AWS's error. */
     synchronized void take(Subscription newcomer, long nowMillis) {
         if (isFreshlyTaken(nowMillis)) {
             throw taken();
@@ -92,7 +98,7 @@ final class SubscriptionSlot {
         }
     }
 
-    /** Whether a new seat would be no different. */
+    /** Whether the slot is in the same state as a new one, and so can be dropped. */
     synchronized boolean isIdle(long nowMillis) {
         return holder == null && !isFreshlyTaken(nowMillis) && calls.isFull(nowMillis) && bytes.isFull(nowMillis);
     }

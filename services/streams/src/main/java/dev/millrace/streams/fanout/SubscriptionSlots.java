@@ -14,12 +14,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** The seats that are in use. Nodes tell each other who takes and leaves one, so a takeover works across them. */
+/**
+ * The subscription slots in use. Nodes broadcast when a slot is taken or released, so a takeover works across nodes.
+ */
 final class SubscriptionSlots {
     private final boolean limited;
     private final Consumer<Change> others;
 
-    // SubscriptionSlots are taken and swept inside compute(), so none is taken after it was swept.
+    // Slots are taken and swept inside compute(), so no slot is taken after it was swept.
     private final Map<StreamArn, Map<Key, SubscriptionSlot>> slots = new ConcurrentHashMap<>();
 
     record Key(LogId log, ConsumerArn consumer, int shard) {}
@@ -38,7 +40,7 @@ final class SubscriptionSlots {
                 }));
     }
 
-    /** {@code action} must not block. */
+    /** Runs {@code action} on a slot, which is created if it is absent. The action must not block. */
     <T> T use(Key key, Function<SubscriptionSlot, T> action) {
         AtomicReference<T> result = new AtomicReference<>();
         slots.compute(key.consumer().stream(), (stream, present) -> {

@@ -34,7 +34,7 @@ public final class Subscriptions {
 
     private final SubscriptionSlots slots;
 
-    /** {@code errors} words a failure that comes after the reply has begun. */
+    /** {@code errors} converts a failure that occurs after the reply has begun. */
     public Subscriptions(
             Catalog catalog,
             ShardReader reader,
@@ -61,7 +61,7 @@ public final class Subscriptions {
                         CompletableFuture.supplyAsync(() -> subscribe(call, consumer, request), context.readThreads()));
     }
 
-    /** Forgets the seats that are not in use. */
+    /** Drops the slots that are not in use. */
     public void sweep() {
         slots.sweep(context.clock().millis());
     }

@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes calls go wrong on purpose, for those who test their error handling. The same rules and seed hit the same calls
+ * Makes calls go wrong on purpose, for users who test their error handling. The same rules and seed hit the same calls
  * of the same sequence. Rules live in this node's memory.
  */
 public final class Faults {
@@ -29,7 +29,7 @@ public final class Faults {
         LOSE_REPLY
     }
 
-    /** A service whose calls can go wrong, and its words for that. */
+    /** A service that faults can be injected into, and the errors that it gives for them. */
     public interface FaultTarget {
         String service();
 
@@ -41,7 +41,10 @@ public final class Faults {
         AwsException failed();
     }
 
-    /** A rule in force. Each draws from a generator of its own, so the calls of one do not shift another's hits. */
+    /**
+     * A rule in force. Each rule has its own random generator, so the calls that match one rule do not shift another
+     * rule's hits.
+     */
     private static final class ActiveRule {
         private final FaultRule rule;
         private final SplittableRandom random;

@@ -7,7 +7,7 @@ import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Resource;
 import org.jspecify.annotations.Nullable;
 
-/** Kinesis's words for a fault. */
+/** The errors that Kinesis gives for injected faults. */
 public final class KinesisFaults implements Faults.FaultTarget {
     @Override
     public String service() {

@@ -10,7 +10,7 @@ import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.naming.StreamResource;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the guard the policy and the tags of a stream or a consumer, and the tags of a dependent. */
+/** Supplies the policy and the tags of a stream or a consumer, and the tags of a dependent, for authorization. */
 public record KinesisLabels(Catalog catalog, Dependents dependents, ResourcePolicies policies, Tags tags)
         implements Labels.Source {
     @Override

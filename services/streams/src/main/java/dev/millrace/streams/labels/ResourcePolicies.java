@@ -82,7 +82,8 @@ public final class ResourcePolicies {
 
     /**
      * Throws AWS's error if the stream, or a consumer of it, is shared with another account, and makes the transaction
-     * fail if a policy changes first. To put a policy leaves the description as it is, so its version does not show that.
+     * fail if a policy changes first. Putting a policy does not change the stream's description, so the description's
+     * version cannot detect it.
      */
     public void requireUnshared(DataStream stream, Transaction transaction) {
         List<StreamResource> owners = new ArrayList<>(List.of(stream.arn()));
@@ -96,7 +97,7 @@ public final class ResourcePolicies {
         }
     }
 
-    /** Answers from this node's view, without blocking. */
+    /** Answers from this node's copy of the state, without blocking. */
     Optional<Policy> find(DataStream stream, StreamResource owner) {
         return state.get(Attachments.key(stream, owner, KIND)).map(item -> policyIn(item, owner));
     }
@@ -105,7 +106,9 @@ public final class ResourcePolicies {
         return parsed.of(item, stored -> parseStored(stored, owner));
     }
 
-    /** A stored policy may hold what is refused when one is set. Its author may have meant to deny anything. */
+    /**
+     * A stored policy may contain something that a new policy may not. Its author may have meant it to deny anything.
+     */
     private static Policy parseStored(Item item, StreamResource owner) {
         try {
             return Policy.ofResource(FORMAT.decode(item).document(), owner.arn());

@@ -107,7 +107,7 @@ public final class Tags {
         }
     }
 
-    /** Answers from this node's view, without blocking. */
+    /** Answers from this node's copy of the state, without blocking. */
     SortedMap<String, String> find(DataStream stream, StreamResource owner) {
         return tagsIn(state.get(Attachments.key(stream, owner, KIND)));
     }

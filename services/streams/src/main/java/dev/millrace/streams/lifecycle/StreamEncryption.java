@@ -51,7 +51,7 @@ public final class StreamEncryption {
 
     public void start(StreamArn arn, StartStreamEncryptionRequest request) {
         requireKms(request.encryptionType());
-        // Admitting a key may make one, which a call that fails should not.
+        // The request is checked first, because admitting a key may create it, and a failed call must not do that.
         DataStream seen = catalog.require(arn);
         seen.requireActive();
         ration(seen, seen.history().encryptionStarts(), "started");
@@ -77,7 +77,7 @@ public final class StreamEncryption {
             if (current == null) {
                 throw KinesisErrors.invalidArgument("Stream " + arn.inAccount() + " is not encrypted.");
             }
-            // The key in use may have been lost, which is a good reason to stop.
+            // The current key need not exist any more: losing it is a good reason to stop encrypting.
             if (!current.keyId().equals(request.keyId()) && !exists(new KeyName(arn.scope(), request.keyId()))) {
                 throw KinesisErrors.invalidArgument("Invalid keyId.");
             }

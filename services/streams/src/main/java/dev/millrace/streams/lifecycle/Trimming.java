@@ -68,7 +68,7 @@ public final class Trimming {
         try {
             trimming.run();
         } catch (NoSuchLogException deletedMeanwhile) {
-            // Then its space is free already.
+            // The log was deleted, so its space is already free.
         } catch (StoreException e) {
             failures.error(e.getMessage());
         }

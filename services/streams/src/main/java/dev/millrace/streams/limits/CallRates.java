@@ -62,7 +62,7 @@ public final class CallRates implements Interceptor {
         return proceed.get();
     }
 
-    /** A full bucket is the same as none. */
+    /** Drops the full buckets, since a new bucket starts full. */
     public synchronized void sweep() {
         long now = clock.millis();
         buckets.values().removeIf(bucket -> bucket.isFull(now));

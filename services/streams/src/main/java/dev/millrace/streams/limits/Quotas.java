@@ -76,7 +76,7 @@ public final class Quotas {
         }
     }
 
-    /** Counts in such a way that the transaction fails if another one adds to the count first. */
+    /** Counts the usage, and makes the transaction fail if another transaction adds to the count first. */
     private Usage settledUsageOf(Scope scope, Transaction transaction) {
         epochs.take(scope, clock.millis(), transaction);
         return usageOf(scope);
@@ -94,7 +94,8 @@ public final class Quotas {
             } else {
                 shards += planned == null ? stream.shards().open().size() : planned.peakOpen(stream.shards());
             }
-            // A stream that is past due is CREATING only for the moment that its own call takes.
+            // A stream that is past due stays CREATING only until its own CreateStream call finishes, so it is not
+            // counted.
             if (stream.status() == StreamStatus.CREATING && stream.transition().dueMillis() > now) {
                 creating++;
             }

@@ -15,11 +15,11 @@ import java.util.function.Consumer;
 /**
  * The throttle of each stream.
  *
- * <p>Each node keeps every bucket in full, and tells the others what it has taken from it. So a shard's rate holds across
- * nodes, and only its burst may be had once on each.
+ * <p>Each node keeps a full-size copy of every token bucket, and broadcasts what it has taken from it. So a shard's
+ * rate holds across nodes, but its burst is available once on each node.
  */
 public final class Throttles {
-    // Older news would be charged without the refills that have paid for it since.
+    // Older broadcasts are dropped, because they would be charged without the refills that have paid for them since.
     private static final long BROADCAST_LIFE_MILLIS = 2000;
 
     private final Catalog catalog;

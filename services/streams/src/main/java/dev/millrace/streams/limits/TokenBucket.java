@@ -2,7 +2,7 @@ package dev.millrace.streams.limits;
 
 import java.util.concurrent.TimeUnit;
 
-/** A rate, with one second of it as a burst. Its owner guards it. */
+/** A token bucket whose burst is one second of its rate. Not thread-safe. */
 public final class TokenBucket {
     private final long perSecond;
 
@@ -17,7 +17,10 @@ public final class TokenBucket {
         this.level = perSecond * 1000;
     }
 
-    /** Whether the amount may pass now. One that could never fit passes when there is no debt, and leaves some. */
+    /**
+     * Whether the amount may pass now. An amount above the bucket's size passes when there is no debt, and creates
+     * debt.
+     */
     public boolean allows(long amount, long nowMillis) {
         refill(nowMillis);
         return amount > perSecond ? level > 0 : level >= amount * 1000;
@@ -57,7 +60,10 @@ public final class TokenBucket {
         return allowed;
     }
 
-    /** Charges for what has been served already. More than a burst must be paid for in full, with nothing saved up. */
+    /**
+     * Charges for what has already been served. An amount above the burst is charged in full, without credit for saved
+     * tokens.
+     */
     void chargeAfterwards(long amount, long nowMillis) {
         refill(nowMillis);
         if (amount > perSecond) {

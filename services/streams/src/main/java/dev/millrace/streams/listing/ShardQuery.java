@@ -22,7 +22,7 @@ import software.amazon.awssdk.services.kinesis.model.ShardFilterType;
 /**
  * Which shards a ListShards call asks for. A NextToken holds one, since later pages send nothing else.
  *
- * @param createdMillis which stream of that name is meant, or {@link #ANY_CREATION}
+ * @param createdMillis the creation time of the stream that is meant, or {@link #ANY_CREATION}
  * @param millis the time of a filter by timestamp
  */
 public record ShardQuery(StreamArn stream, long createdMillis, ShardFilterType filter, long millis, String afterShardId)

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Some items of a listing, and whether more follow. */
 public record Page<T>(List<T> items, boolean hasMore) {
 
-    /** Returns the size of a page. As on AWS, a larger request is capped in silence. */
+    /** Returns the size of a page. As on AWS, a larger request is capped silently. */
     public static int size(@Nullable Integer requested, int cap) {
         return requested == null ? cap : Math.min(requested, cap);
     }

@@ -79,7 +79,7 @@ public final class Tokens {
             byte[] versionAndKey = new byte[1 + KEY_BYTES];
             new SecureRandom().nextBytes(versionAndKey);
             versionAndKey[0] = VERSION;
-            // Losing means that another node has just made the key.
+            // If this commit fails, another node has just created the key.
             state.commit(new Transaction().expect(STATE_KEY, Item.ABSENT).put(STATE_KEY, versionAndKey));
         }
         this.key = new SecretKeySpec(state.get(STATE_KEY).orElseThrow().value(), 1, KEY_BYTES, ALGORITHM);

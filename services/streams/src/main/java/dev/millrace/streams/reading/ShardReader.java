@@ -31,7 +31,7 @@ public final class ShardReader {
     private final Access access;
     private final InstantSource clock;
 
-    /** A shard that can be read, with the description of its stream at that moment. */
+    /** A shard that can be read, with its stream's current description. */
     public record Source(DataStream stream, StreamShard shard) {}
 
     /**
@@ -91,7 +91,7 @@ public final class ShardReader {
                 point.positionIn(stream, source.shard(), encryptingStore.logs()));
     }
 
-    /** See {@link Logs#awaitRecords}. It does not block. */
+    /** See {@link Logs#awaitRecords}. Does not block. */
     public CompletableFuture<Void> awaitRecords(Cursor cursor) {
         return encryptingStore.logs().awaitRecords(cursor.log(), cursor.shard(), cursor.position());
     }
@@ -135,7 +135,8 @@ public final class ShardReader {
         boolean more = result.stop() == ReadResult.Stop.MORE;
         long ageMillis = more || page.records() > 0 ? Math.max(0, now - page.reachedMillis()) : 0;
         out.name("MillisBehindLatest").writeLong(more ? Math.max(1, ageMillis) : 0);
-        // A shard is sealed before it is described as closed, and it was so described before this read began.
+        // A shard is sealed before it is described as closed. This description was read before the records, so no
+        // record can follow.
         boolean endsShard = !more && source.shard().closed();
         if (endsShard) {
             ShapeWriter.write(out.name("ChildShards"), source.stream().shards().describeChildren(source.shard()));

@@ -20,7 +20,7 @@ public record StartingPoint(
         @Nullable String sequenceNumber,
         @Nullable Instant timestamp) {
 
-    /** Checks what needs no stream. */
+    /** Runs the checks that do not depend on the stream. */
     public void check(long nowMillis) {
         boolean byNumber =
                 type == ShardIteratorType.AT_SEQUENCE_NUMBER || type == ShardIteratorType.AFTER_SEQUENCE_NUMBER;
@@ -45,7 +45,7 @@ public record StartingPoint(
         }
     }
 
-    /** Finds the position in the log. It may block. Expired records are left for the read to pass over. */
+    /** Finds the position in the log. May block. Expired records are left for the read to pass over. */
     long positionIn(DataStream stream, StreamShard shard, Logs logs) {
         return switch (type) {
             case TRIM_HORIZON -> 0;

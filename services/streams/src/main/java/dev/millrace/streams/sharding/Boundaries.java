@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 
 /** A way to tile the hash space, as the first key of each range. Its methods work out other tilings. */
 public record Boundaries(List<BigInteger> firstKeys) {
-    // The boundaries of n even ranges are each off by less than n keys.
+    // The boundaries of n even ranges are each off by less than n keys, because of rounding.
     private static final BigInteger ROUNDING = BigInteger.ONE.shiftLeft(20);
 
     public Boundaries {
@@ -31,7 +31,10 @@ public record Boundaries(List<BigInteger> firstKeys) {
         return of(KeyRange.even(count));
     }
 
-    /** Divides the space evenly, but keeps a boundary that only rounding sets apart, which would leave a sliver of a shard. */
+    /**
+     * Divides the space evenly, but keeps an existing boundary that differs only by rounding. Moving it would create a
+     * tiny shard.
+     */
     public Boundaries evenedTo(int count) {
         TreeSet<BigInteger> present = new TreeSet<>(firstKeys);
         return new Boundaries(even(count).firstKeys.stream()
@@ -55,7 +58,7 @@ public record Boundaries(List<BigInteger> firstKeys) {
                 firstKeys.stream().filter(first -> !first.equals(key)).toList());
     }
 
-    /** Halves the widest range, again and again, until there are this many. */
+    /** Halves the widest range repeatedly, until there are {@code count} ranges. */
     public Boundaries splitTo(int count) {
         PriorityQueue<KeyRange> widestFirst = new PriorityQueue<>(
                 Comparator.comparing(KeyRange::width).reversed().thenComparing(KeyRange::first));
@@ -68,7 +71,7 @@ public record Boundaries(List<BigInteger> firstKeys) {
         return of(List.copyOf(widestFirst));
     }
 
-    /** Joins the narrowest pair of neighbours, again and again, until there are this many. */
+    /** Joins the narrowest pair of neighbours repeatedly, until there are {@code count} ranges. */
     public Boundaries mergedTo(int count) {
         TreeSet<BigInteger> keys = new TreeSet<>(firstKeys);
         keys.add(HashKey.SPACE);

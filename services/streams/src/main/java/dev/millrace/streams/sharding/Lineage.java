@@ -6,7 +6,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Records splits and merges. Both work by halves, which keeps short the chains that readers must follow. */
+/**
+ * Records splits and merges. Both form balanced binary trees, which keeps short the chains of shards that readers must
+ * follow.
+ */
 final class Lineage {
     private final Map<Integer, StreamShard> shards = new HashMap<>();
     private final long firstEpoch;

@@ -45,7 +45,7 @@ public record Reshard(Boundaries target, boolean upperParentFirst) {
         return 2 * (peak - before.open().size()) + (peak - target.count());
     }
 
-    /** Returns the most generations of shards that it makes. Splits and merges both work by halves. */
+    /** Returns the most generations of shards that it makes. Splits and merges both form balanced binary trees. */
     public int generations(ShardMap before) {
         int peak = peakOpen(before);
         return BigInteger.valueOf(peak - before.open().size()).bitLength()

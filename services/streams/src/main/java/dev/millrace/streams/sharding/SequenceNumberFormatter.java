@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.math.BigInteger;
 
-/** The digits of a shard's sequence numbers, for a reader who goes through its records in order. */
+/** Formats a shard's sequence numbers incrementally, for a reader that goes through its records in order. */
 public final class SequenceNumberFormatter {
     // What one position adds to a number. Adding it costs a fraction of converting all 186 bits.
     private static final byte[] STEP = BigInteger.ONE.shiftLeft(80).toString().getBytes(US_ASCII);

@@ -41,7 +41,7 @@ public record StreamShard(
         return new SequenceNumber(epoch, index, position, false, arrivalMillis / 1000);
     }
 
-    /** Returns a number that is no record's, from which both AT and AFTER start at the position. */
+    /** Returns a sequence number that belongs to no record, and from which both AT and AFTER start at the position. */
     public SequenceNumber numberJustBefore(long position, long nowMillis) {
         return new SequenceNumber(epoch, index, Math.max(0, position - 1), true, nowMillis / 1000);
     }

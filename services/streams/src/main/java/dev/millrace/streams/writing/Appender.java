@@ -25,7 +25,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** Takes checked records to the log: places them, applies the limits, and follows a reshard that overtakes them. */
+/**
+ * Appends validated records to the log. It chooses their shards, applies the limits, and moves records to the child
+ * shards if a reshard closes their shard meanwhile.
+ */
 public final class Appender {
     private static final int RESHARD_WAIT_SECONDS = 5;
 
@@ -108,7 +111,10 @@ public final class Appender {
         return overtaken.isEmpty() ? completedFuture(null) : appendToChildren(stream, key, overtaken, executor);
     }
 
-    /** Parents are sealed just before their children appear. The rest of the call is stored, so it must not fail. */
+    /**
+     * Parents are sealed just before their children appear. The call's other records are already stored, so the call as
+     * a whole must not fail.
+     */
     private CompletionStage<Void> appendToChildren(
             DataStream stale, @Nullable MasterKey key, List<Outcome> records, Executor executor) {
         return catalog.changeAfter(stale)

@@ -14,7 +14,7 @@ import dev.millrace.wire.codec.Output;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** What becomes of one record of a put. One thread at a time has it. */
+/** The outcome of one record of a put. Used by one thread at a time. */
 final class Outcome implements Written {
     private static final Output.Name SHARD_ID = new Output.Name("ShardId");
     private static final Output.Name SEQUENCE_NUMBER = new Output.Name("SequenceNumber");
@@ -55,7 +55,7 @@ final class Outcome implements Written {
         return error;
     }
 
-    /** A record whose reply is lost on purpose is stored all the same. */
+    /** A record whose reply a fault rule drops is still stored. */
     @Override
     public Fate fate() {
         return number != null ? Fate.STORED : requireNonNullElse(StreamActivities.refusalIn(error), Fate.FAILED);

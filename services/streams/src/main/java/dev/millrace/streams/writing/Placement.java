@@ -17,10 +17,10 @@ final class Placement {
     private final long nowMillis;
     private final HashKey.Hasher hasher = new HashKey.Hasher();
 
-    // No shard had room for a record of this size, so larger ones need not go round again.
+    // No shard had room for a record of this size, so larger records need not try the shards again.
     private int smallestRefused = Integer.MAX_VALUE;
 
-    /** The rotation is the stream's own, and goes on from call to call. */
+    /** The rotation belongs to the stream, and continues from call to call. */
     Placement(DataStream stream, StreamThrottle throttle, AtomicInteger rotation, long nowMillis) {
         this.stream = stream;
         this.throttle = throttle;
@@ -41,7 +41,10 @@ final class Placement {
         return stream.shards().owner(explicit == null ? hasher.hash(item.key()) : HashKey.of(new BigInteger(explicit)));
     }
 
-    /** Returns the shard that took the record, which may be another where the service chooses; or null. */
+    /**
+     * Returns the shard that accepted the record, or null if none did. Where the service chooses shards, it may differ
+     * from {@code first}.
+     */
     @Nullable
     StreamShard admit(Put.Item item, StreamShard first) {
         int size = item.size();

@@ -20,7 +20,7 @@ record Put(
      */
     @SuppressWarnings("ArrayRecordComponent") // Payloads are neither copied nor compared.
     record Item(byte[] key, byte[] data, @Nullable String explicitHashKey) {
-        /** What it counts for against every limit. */
+        /** Returns the size that counts against every limit. */
         int size() {
             return key.length + data.length;
         }

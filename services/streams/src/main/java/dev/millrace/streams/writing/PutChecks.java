@@ -47,8 +47,8 @@ final class PutChecks {
     }
 
     /**
-     * The promise needs no work: a key's later record goes to the same shard or to a child, and so always has a higher
-     * number. What remains is to refuse what is no sequence number at all.
+     * Checks only that SequenceNumberForOrdering is a sequence number. The ordering needs no work: a key's later record
+     * goes to the same shard or to a child, and so always has a higher number.
      */
     private static void checkOrdering(DataStream stream, @Nullable String previous) {
         if (previous != null && stream.settings().placesRecords()) {

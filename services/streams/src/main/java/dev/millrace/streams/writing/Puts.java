@@ -81,7 +81,10 @@ public final class Puts {
                         .thenApply(stored -> batchReply(call, stored)));
     }
 
-    /** Carries out a PutRecord that has come by another route, in JSON. It checks the caller's permission itself. */
+    /**
+     * Runs a PutRecord in JSON that did not come through the Kinesis protocol. It checks the caller's permission
+     * itself.
+     */
     public CompletionStage<Members> putRecordFor(
             Caller caller, ByteBuf body, Constraints constraints, Executor eventLoop) {
         Put put = Encoding.JSON.decode(body, new PutDecoder(constraints)::decodeSingle);
@@ -110,7 +113,7 @@ public final class Puts {
                         return appender.append(stream, key, outcomes, eventLoop);
                     });
             return appended.whenComplete((done, failure) -> {
-                        // A single record's failure is counted as its call's.
+                        // The failure of a PutRecord is counted as the failure of its call.
                         if (failure == null || (batch && StreamActivities.refusalIn(failure) == Written.Fate.FAILED)) {
                             activities.of(stream).wrote(stream, outcomes, batch, clock.millis());
                         }

@@ -9,7 +9,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 
 /** Decides which of Kafka's client properties an operator may set. */
 final class ClientProperties {
-    /** What the store's promises rest on. An operator may repeat these. */
+    /** The store's guarantees depend on these properties. An operator may repeat them, but not change them. */
     static final Map<String, String> FIXED = Map.of(
             "acks", "all",
             "enable.idempotence", "true",
@@ -53,7 +53,7 @@ final class ClientProperties {
         } else if (Stream.of(
                         ProducerConfig.configNames(), ConsumerConfig.configNames(), AdminClientConfig.configNames())
                 .noneMatch(known -> known.contains(name))) {
-            // What is no name at all may be a line of a private key.
+            // A key that is not a valid property name is not quoted, because it may be a line of a private key.
             throw new IllegalArgumentException(
                     name.contains(".")
                             ? "Kafka's clients have no property '" + name + "'"

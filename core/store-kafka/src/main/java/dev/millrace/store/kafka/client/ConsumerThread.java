@@ -8,7 +8,7 @@ import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.errors.WakeupException;
 
-/** A thread that owns a consumer, and takes turns with it until it is closed. */
+/** A thread that owns a consumer, and polls it in a loop until it is closed. */
 public final class ConsumerThread implements AutoCloseable {
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(250);
 
@@ -17,7 +17,7 @@ public final class ConsumerThread implements AutoCloseable {
     private final ThrottledLog failures = new ThrottledLog(ConsumerThread.class);
     private volatile boolean closed;
 
-    /** A turn blocks only in the consumer. */
+    /** {@code poll} runs repeatedly, and must block only in the consumer. */
     public ConsumerThread(String job, Consumer<byte[], byte[]> consumer, Runnable poll) {
         this.consumer = consumer;
         this.thread = Threads.named(job).newThread(() -> run(job, poll));
@@ -27,7 +27,7 @@ public final class ConsumerThread implements AutoCloseable {
         thread.start();
     }
 
-    /** Ends the present turn's wait, or the next one's. */
+    /** Ends the current poll's wait, or else the next one's. */
     public void wake() {
         consumer.wakeup();
     }
@@ -37,7 +37,7 @@ public final class ConsumerThread implements AutoCloseable {
             try {
                 poll.run();
             } catch (WakeupException woken) {
-                // The next turn finds out why.
+                // The next poll finds out why the thread was woken.
             } catch (RuntimeException | OutOfMemoryError e) {
                 failures.error("Cannot read the " + job + " from Kafka: " + e);
                 LockSupport.parkNanos(PAUSE_AFTER_FAILURE.toNanos());

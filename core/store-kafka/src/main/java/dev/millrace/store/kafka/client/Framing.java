@@ -13,7 +13,10 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** What the binary messages between nodes share: a version byte first, and texts and arrays with a length before them. */
+/**
+ * The encoding that the binary messages between nodes share: a version byte first, and a length before each text and
+ * array.
+ */
 public final class Framing {
     public static final byte VERSION = 1;
 

@@ -8,7 +8,7 @@ import java.util.function.Supplier;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.InterruptException;
 
-/** Waits for Kafka's replies, and words its failures. */
+/** Waits for Kafka's replies, and turns its failures into readable exceptions. */
 public final class KafkaCalls {
     private KafkaCalls() {}
 

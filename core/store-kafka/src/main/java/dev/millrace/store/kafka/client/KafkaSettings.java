@@ -4,7 +4,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How to reach Kafka, and what to keep there. Its mistakes are IllegalArgumentExceptions, with a message for the user.
+ * How to reach Kafka, and how to set up the topics. Invalid settings throw IllegalArgumentException, with a message for
+ * the user.
  *
  * @param replicationFactor null to choose by the number of brokers
  * @param clientProperties Kafka's own. Each goes to the clients that know it.
@@ -15,7 +16,7 @@ public record KafkaSettings(
         @Nullable Integer replicationFactor,
         Map<String, String> clientProperties) {
     public KafkaSettings {
-        // Without a dot in it, no prefix is the start of another cluster's topics.
+        // Dots are not allowed, so that one cluster's prefix can never match another cluster's topics.
         if (!topicPrefix.matches("[A-Za-z0-9_-]{1,200}")) {
             throw new IllegalArgumentException(
                     "The topic prefix must be 1 to 200 letters, digits, hyphens and underscores, not '" + topicPrefix

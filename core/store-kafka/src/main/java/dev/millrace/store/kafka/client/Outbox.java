@@ -10,7 +10,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** Writes small messages to Kafka in order, for callers that must not block as a producer may. */
+/** Sends small messages to Kafka in order, on its own thread, because a producer may block and the callers must not. */
 public final class Outbox implements AutoCloseable {
     private static final int MAX_QUEUED = 10_000;
 
@@ -35,7 +35,7 @@ public final class Outbox implements AutoCloseable {
 
     @Override
     public void close() {
-        // Closed first, the producer ends a send that blocks, and fails the queued ones at once.
+        // The producer is closed first. That ends a blocked send, and fails the queued sends at once.
         producer.close(Duration.ofSeconds(1));
         Threads.drain(thread);
     }

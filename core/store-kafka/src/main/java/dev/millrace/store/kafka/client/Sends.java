@@ -7,7 +7,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 
-/** Gives a producer's three ways of reporting an outcome the shape of one future. */
+/** Turns the three ways in which a producer reports an outcome into one future. */
 public final class Sends {
     private Sends() {}
 

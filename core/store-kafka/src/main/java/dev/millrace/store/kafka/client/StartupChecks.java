@@ -20,7 +20,9 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a node makes sure of at its start: that Kafka answers, is new enough, has the cluster's own topics, and keeps what it is given. */
+/**
+ * Checks at start-up that Kafka answers, is new enough, has the cluster's internal topics, and is set up to keep data.
+ */
 public final class StartupChecks {
     private static final Logger LOG = LoggerFactory.getLogger(StartupChecks.class);
     // Brokers are often started together with the nodes.
@@ -52,7 +54,7 @@ public final class StartupChecks {
         return topics;
     }
 
-    /** Refuses topics that someone has set to lose data. */
+    /** Refuses topics whose settings can lose data. */
     public void requireDurable(List<String> topics) {
         var descriptions = admin.describeTopics(topics).topicNameValues();
         admin.describeConfigs(topics.stream()
@@ -107,7 +109,7 @@ public final class StartupChecks {
     }
 
     private int chooseReplicas(int brokers) {
-        // A broker that is down is not listed, so the state's own replicas count too.
+        // A broker that is down is not listed, so the replicas of the state topic are counted too.
         String state = names.state().topic();
         int ofState = ifExists(admin.describeTopics(List.of(state)).allTopicNames())
                 .map(found -> replicasOf(requireNonNull(found.get(state))))

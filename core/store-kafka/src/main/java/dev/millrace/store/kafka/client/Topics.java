@@ -26,7 +26,7 @@ import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** The topics of one Millrace cluster: their names, their settings, and all that is done to them but reading and writing. */
+/** Creates, configures, inspects and deletes the topics of one Millrace cluster. */
 public final class Topics {
     /** From this many replicas on, a write needs two of them, and one broker can fail without loss or outage. */
     static final int SAFE_REPLICAS = 3;
@@ -92,7 +92,7 @@ public final class Topics {
         }
     }
 
-    /** A broker does not tell its version, so the settings that it knows stand for that. */
+    /** A broker does not report its version, so it is judged by the settings that it knows. */
     static StoreException tooOld() {
         return new StoreException("Millrace needs Kafka 3.6 or later. These brokers do not know the topic settings "
                 + String.join(" and ", NEWEST_SETTINGS));
@@ -103,7 +103,7 @@ public final class Topics {
             KafkaCalls.await(admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(partitions)))
                     .all());
         } catch (InvalidPartitionsException hasAsManyAlready) {
-            // That is as good.
+            // The topic already has enough partitions.
         }
     }
 
@@ -128,7 +128,7 @@ public final class Topics {
             try {
                 KafkaCalls.await(admin.deleteTopics(List.of(topic)).all());
             } catch (UnknownTopicOrPartitionException goneAlready) {
-                // That is as good.
+                // The topic is already deleted.
             }
         });
     }

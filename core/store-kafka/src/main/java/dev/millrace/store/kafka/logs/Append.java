@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** One append on its way: its entries as chunks, and what Kafka made of each. */
+/** One append in flight: its entries grouped into chunks, and the outcome of each chunk. */
 final class Append {
     private final List<Entry> entries;
     private final int dataKey;
@@ -71,7 +71,7 @@ final class Append {
             if (slot.end() != Slot.OPEN) {
                 piece.offset.complete(Long.MAX_VALUE);
             } else if (refusal != null) {
-                // The producer has waited in vain once, and would do so for each chunk.
+                // The producer has already timed out once, and would do so again for each remaining chunk.
                 piece.offset.completeExceptionally(failureOf(refusal));
             } else {
                 sender.send(slot.partition(), Chunk.encode(dataKey, piece.entries), piece.offset);
@@ -88,7 +88,7 @@ final class Append {
                 });
     }
 
-    /** {@code confirmed} comes from the fence, after the sending has completed. */
+    /** Builds the receipt. {@code confirmed} is the layout that the fence returned after sending completed. */
     Receipt receipt(Layout confirmed, long arrivalMillis) {
         for (Piece piece : pieces) {
             if (piece.offset.isCompletedExceptionally()) {

@@ -10,7 +10,10 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** The chunks that were fetched last. A fetch brings more than one read takes, and readers at the tip want the same. */
+/**
+ * Caches the most recently fetched chunks. A fetch returns more than one read takes, and readers that have caught up
+ * all want the same chunks.
+ */
 final class ChunkCache {
     private static final int BYTES_PER_ENTRY = 160;
 
@@ -30,7 +33,7 @@ final class ChunkCache {
         return chunks.get(new Key(partition, offset));
     }
 
-    /** Returns the records as chunks, up to one that is unreadable. If that is the first, it throws. */
+    /** Decodes and caches the records, up to the first unreadable one. Throws if the very first is unreadable. */
     synchronized List<Chunk> add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> records) {
         List<Chunk> added = new ArrayList<>(records.size());
         try {

@@ -13,7 +13,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Keeps a node with an old view from acknowledging or serving a record past a shard's end.
+ * Keeps a node with a stale layout from acknowledging or serving a record past a shard's end.
  *
  * <p>A seal marks the slot as closing, waits until every node has seen that or has lost its lease, and only then writes
  * the marker that is the end. So if a node holds its lease and still sees the slot open, no marker exists yet, and all
@@ -31,7 +31,7 @@ final class Fence {
         this.lease = lease;
     }
 
-    /** Gives a layout by which to judge the chunks of these shards that Kafka has stored or sent before this call. */
+    /** Returns a layout that is valid for all chunks of these shards that Kafka stored or returned before this call. */
     CompletableFuture<Layout> confirm(Layout used, Collection<Integer> shards) {
         return confirm(used.log(), shards, System.nanoTime() + TIMEOUT.toNanos());
     }

@@ -21,8 +21,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads any partition at any offset, on the caller's thread, through a pool of consumers. A consumer fetches ahead by
- * itself, so a reader gets the one that it had last if that is free.
+ * Reads any partition at any offset, on the caller's thread, through a pool of consumers. A consumer prefetches, so a
+ * reader gets the consumer that it used last, if that is free.
  */
 final class Fetcher implements AutoCloseable {
     // The largest chunk as it was received, its copy, and the next one, which the consumer fetches ahead.
@@ -38,7 +38,7 @@ final class Fetcher implements AutoCloseable {
     private final ChunkCache cache;
     private final Semaphore permits = new Semaphore(MAX_CONSUMERS, true);
 
-    // The longest unused comes first. Guarded by itself.
+    // Least recently used first. Guarded by itself.
     private final List<Pooled> idle = new ArrayList<>();
 
     private static final class Pooled {
@@ -46,7 +46,7 @@ final class Fetcher implements AutoCloseable {
 
         @Nullable
         TopicPartition partition;
-        // What its next poll starts with, or -1.
+        // The offset that the consumer's next poll starts at, or -1.
         long offset = -1;
 
         Pooled(Consumer<byte[], byte[]> consumer) {
@@ -71,9 +71,11 @@ final class Fetcher implements AutoCloseable {
                 .get(partition));
     }
 
-    /** Returns an offset from which the first chunk is the first that arrived at or after a time, or else the end. */
+    /**
+     * Returns the offset of the first chunk that arrived at or after a time, or the partition's end if there is none.
+     */
     long offsetAt(TopicPartition partition, long millis) {
-        // Asked afterwards, the end could be past such a chunk.
+        // The end is read first. If it were read afterwards, it could be past a matching chunk that has just arrived.
         long end = end(partition);
         OffsetAndTimestamp found = withConsumer(
                         partition, pooled -> pooled.consumer.offsetsForTimes(Map.of(partition, Math.max(0, millis))))
@@ -85,15 +87,19 @@ final class Fetcher implements AutoCloseable {
     }
 
     /**
-     * Checks Kafka's answer that no chunk is as late as a time. A broker searches only the first segment that has such a
-     * chunk, and finds none if that segment is trimmed but not yet freed. Then all that is left is later still.
+     * Verifies Kafka's answer that no chunk arrived at or after a time. A broker searches only the first segment that
+     * has such a chunk, and finds none if that segment is trimmed but not yet freed. In that case all remaining chunks
+     * arrived later.
      */
     boolean endsBefore(TopicPartition partition, long end, long millis) {
         return end == 0
                 || fetch(partition, end - 1, end).stream().limit(1).allMatch(last -> last.arrivalMillis() < millis);
     }
 
-    /** Returns some chunks from an offset on, or none if all before {@code end}, which the partition has reached, are trimmed. */
+    /**
+     * Returns some chunks from an offset on, or none if all chunks before {@code end} are trimmed. The partition must
+     * have reached {@code end}.
+     */
     List<Chunk> fetch(TopicPartition partition, long offset, long end) {
         return withConsumer(partition, pooled -> {
             // Another reader may have fetched it while this one waited for a consumer.
@@ -151,7 +157,7 @@ final class Fetcher implements AutoCloseable {
                     return idle.remove(index);
                 }
             }
-            // Those in use hold a permit each, and so does this caller, who has none yet.
+            // Each consumer in use holds a permit. This caller holds a permit too, but has no consumer yet.
             if (idle.size() > permits.availablePermits()) {
                 pooled = idle.remove(0);
             }

@@ -177,7 +177,10 @@ public final class KafkaLogs implements Logs, AutoCloseable {
         return wait;
     }
 
-    /** {@link Fence} tells why these steps are enough. Any node can repeat them, and the first end that is stored stands. */
+    /**
+     * {@link Fence} explains why these steps are enough. Any node can repeat them, and the first end that is stored
+     * wins.
+     */
     @Override
     public void seal(LogId log, Set<Integer> shards) {
         Predicate<Slot> unsealed = slot -> shards.contains(slot.shard()) && !slot.closed();

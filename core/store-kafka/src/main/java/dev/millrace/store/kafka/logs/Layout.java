@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 /**
  * Where a log's shards are in its topic. This is a stored format.
  *
- * <p>Kafka cannot remove a partition. So a new shard takes over that of a closed one, from behind its end, and a topic
- * has only as many as the log has had shards open at once.
+ * <p>Kafka cannot remove a partition. So a new shard reuses the partition of a closed shard, starting after that
+ * shard's end. A topic has only as many partitions as the log has had shards open at once.
  *
  * @param slots in the order of their shards
  */

@@ -60,13 +60,13 @@ final class Layouts {
         state.watch(PREFIX, key -> listener.accept(new LogId(UUID.fromString(key.substring(PREFIX.length())))));
     }
 
-    /** Completes once the layout is no longer as it was seen. */
+    /** Completes once the layout differs from {@code seen}. */
     CompletableFuture<Void> changeAfter(Layout seen) {
         CompletableFuture<Void> change = awaitedChanges.computeIfAbsent(seen.log(), log -> new CompletableFuture<>());
         return find(seen.log()).equals(Optional.of(seen)) ? change.copy() : completedFuture(null);
     }
 
-    /** Answers from this node's view. The version is checked each time, since the fence relies on it. */
+    /** Answers from this node's copy of the state. The version is checked each time, since the fence relies on it. */
     Optional<Layout> find(LogId log) {
         Decoded cached = cache.get(log);
         return state.get(cached != null ? cached.key() : PREFIX + log).map(item -> {
@@ -79,7 +79,7 @@ final class Layouts {
         });
     }
 
-    /** Catches up first if the log, or that shard of it, seems absent. */
+    /** Looks up a layout. If the log or the shard seems absent, catches up with the other nodes first. */
     CompletableFuture<Layout> lookUp(LogId log, int shard) {
         return find(log)
                 .filter(layout -> shard < layout.shardCount())

@@ -24,8 +24,8 @@ final class ShardWalk {
     private final Queue<Chunk> fetched = new ArrayDeque<>();
     private Slot slot;
     private long offset;
-    // Asked for once, after the walk began, so the walk covers all that was acknowledged before. Only a deposed leader
-    // can answer with less.
+    // Fetched once, after the walk began, so the walk covers all records that were acknowledged before it. Only a
+    // deposed leader can report an earlier end.
     private long endOfPartition = UNKNOWN;
 
     ShardWalk(Fetcher fetcher, Fence fence, Layout layout, String topic, int shard, long from) {
@@ -38,7 +38,7 @@ final class ShardWalk {
         offset = Math.max(slot.start(), Positions.offsetOf(from));
     }
 
-    /** Takes the end of the partition from one who may know it, in place of asking Kafka. */
+    /** Takes the partition's end from {@code knownEnd} where that knows it, which saves a request to Kafka. */
     ShardWalk upTo(Function<TopicPartition, OptionalLong> knownEnd) {
         endOfPartition = knownEnd.apply(partition).orElse(UNKNOWN);
         return this;
@@ -61,7 +61,10 @@ final class ShardWalk {
         return new ReadResult(reached(), slot.closed() ? ReadResult.Stop.SEALED : ReadResult.Stop.CAUGHT_UP);
     }
 
-    /** Kafka has no index of sizes, so this costs a fetch. The cache often saves the read that follows another. */
+    /**
+     * Kafka has no index of sizes, so measuring costs a fetch. The cache often saves the following read from fetching
+     * again.
+     */
     Extent measure(long beforeMillis, long maxBytes) {
         long bytes = 0;
         long records = 0;
@@ -123,7 +126,7 @@ final class ShardWalk {
         if (!slot.closed() && endOfPartition == UNKNOWN) {
             endOfPartition = fetcher.end(partition);
         }
-        // A closed shard is read to its marker, whatever a broker that is behind says of the end.
+        // A closed shard is read up to its marker, even if a lagging broker reports an earlier end.
         long end = slot.closed() ? slot.end() : endOfPartition;
         if (offset < end) {
             fetched.addAll(fetcher.fetch(partition, offset, end));

@@ -1,8 +1,8 @@
 package dev.millrace.store.kafka.logs;
 
 /**
- * The stretch of a partition that is one shard's. Chunks of that shard outside it came late, and do not count. This is a
- * stored format.
+ * The range of a partition's offsets that belongs to one shard. Chunks of that shard outside the range arrived too
+ * late, and are ignored. This is a stored format.
  *
  * @param end the offset of the marker that closed it, or {@link #OPEN} or {@link #CLOSING}
  */
@@ -23,7 +23,7 @@ record Slot(int shard, int partition, long start, long end) {
     }
 
     boolean endsBy(long offset) {
-        // Nothing is left of a forgotten shard, so whatever is found of it came late.
+        // A forgotten shard has no records left, so any chunk of it that is found arrived too late.
         return closed() && (end <= offset || start == FAR);
     }
 

@@ -20,16 +20,16 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.WakeupException;
 
-/** Follows the tips of the partitions that readers wait at, with one consumer. What arrives goes to the cache. */
+/** Consumes the ends of the partitions that readers are waiting at, with one consumer, and caches what arrives. */
 final class TailConsumer implements AutoCloseable {
-    // A partition that is newly followed waits for the fetch under way.
+    // Short, because a newly assigned partition must wait for the fetch in progress.
     private static final Duration LONG_POLL = Duration.ofMillis(100);
     private static final Duration TURN = Duration.ofSeconds(1);
     private static final Duration LINGER = Duration.ofSeconds(5);
 
     private final Consumer<byte[], byte[]> consumer;
     private final ChunkCache cache;
-    // A consumer cannot wait in poll() without an assignment, so an idle one has this, paused.
+    // A consumer cannot wait in poll() without an assignment, so an idle consumer is assigned this partition, paused.
     private final TopicPartition resting;
     private final ConsumerThread tailer;
 

@@ -23,7 +23,8 @@ final class Trimmer {
     private final ChunkCache cache;
     private final InstantSource clock;
 
-    // When the oldest chunk arrived that each log's last trim left. Until that expires, Kafka need not be asked.
+    // For each log, the arrival time of the oldest chunk that the last trim left. Kafka need not be asked again until
+    // that chunk expires.
     private final Map<LogId, Long> oldestMillis = new ConcurrentHashMap<>();
 
     Trimmer(Topics topics, Layouts layouts, Writer writer, Fetcher fetcher, ChunkCache cache, InstantSource clock) {
@@ -44,7 +45,7 @@ final class Trimmer {
         long oldest = clock.millis();
         List<TopicPartition> partitions = Topics.partitionsOf(topics.names().of(log), layout.partitions());
         var starts = topics.offsets(partitions, OffsetSpec.earliest());
-        // Asked last, an end could be past a chunk that must stay.
+        // The ends are read first. If they were read last, an end could be past a chunk that must stay.
         var ends = topics.offsets(partitions, OffsetSpec.latest());
         var firstKept = topics.offsets(partitions, OffsetSpec.forTimestamp(beforeMillis));
         long[] cuts = new long[partitions.size()];
@@ -70,7 +71,7 @@ final class Trimmer {
                 }
             }
         }
-        // Kafka never frees the segment that it is writing. A marker, so much later than the rest, starts a new one.
+        // Kafka never frees its active segment. A marker with a much later timestamp makes it roll a new one.
         writer.mark(log, emptied);
         if (!doomed.isEmpty()) {
             topics.deleteBefore(doomed);

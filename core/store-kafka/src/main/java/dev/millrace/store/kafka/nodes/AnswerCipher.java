@@ -2,26 +2,21 @@ package dev.millrace.store.kafka.nodes;
 
 import dev.millrace.base.Digests;
 import dev.millrace.base.Gcm;
-import java.util.Arrays;
-import javax.crypto.SecretKey;
-
 import dev.millrace.store.StoreException;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
-import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.security.spec.X509EncodedKeySpec;
-import javax.crypto.Cipher;
+import java.util.Arrays;
 import javax.crypto.KeyAgreement;
-import javax.crypto.spec.GCMParameterSpec;
-import javax.crypto.spec.SecretKeySpec;
+import javax.crypto.SecretKey;
 
 /**
  * Encrypts what one node answers another. Answers hold hot keys and errors that quote records, and Kafka keeps them on its disks.
- * The key pair is only in this process's memory, so the nodes need no shared secret. Any thread may use it.
+ * The key pair is only in this process's memory, so the nodes need no shared secret. Thread-safe.
  *
  * <pre>
  * random nonce (12), AES-256-GCM of the answer, tag (16). The key is the SHA-256 of the two nodes' X25519 secret
@@ -49,8 +44,12 @@ final class AnswerCipher {
     byte[] encrypt(byte[] answer, byte[] askersKey) {
         byte[] nonce = new byte[Gcm.NONCE_BYTES];
         random.nextBytes(nonce);
-        byte[] body = ByteBuffer.allocate(nonce.length + answer.length + Gcm.TAG_BYTES).put(nonce).put(answer).array();
-        new Gcm().seal(sharedKey(askersKey, "A node has asked with a key that is not valid"), nonce, body, nonce.length);
+        byte[] body = ByteBuffer.allocate(nonce.length + answer.length + Gcm.TAG_BYTES)
+                .put(nonce)
+                .put(answer)
+                .array();
+        new Gcm()
+                .seal(sharedKey(askersKey, "A node has asked with a key that is not valid"), nonce, body, nonce.length);
         return body;
     }
 
@@ -59,7 +58,13 @@ final class AnswerCipher {
         if (length >= 0) {
             byte[] answer = new byte[length];
             ByteBuffer sealed = ByteBuffer.wrap(body).position(Gcm.NONCE_BYTES);
-            if (new Gcm().open(sharedKey(answerersKey, UNREADABLE), Arrays.copyOf(body, Gcm.NONCE_BYTES), sealed, answer) >= 0) {
+            if (new Gcm()
+                            .open(
+                                    sharedKey(answerersKey, UNREADABLE),
+                                    Arrays.copyOf(body, Gcm.NONCE_BYTES),
+                                    sealed,
+                                    answer)
+                    >= 0) {
                 return answer;
             }
         }

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * This node's right to trust its view of State. It runs from just before a heartbeat was sent, by this node's monotonic
- * clock, so it ends before any other node takes it for ended. No two clocks are compared.
+ * This node's right to trust its copy of State. The lease starts just before a heartbeat is sent, by this node's
+ * monotonic clock, so it ends before any other node considers it ended. Clocks of different nodes are never compared.
  */
 public final class Lease {
     static final Duration LENGTH = Duration.ofSeconds(5);
@@ -18,7 +18,7 @@ public final class Lease {
         return System.nanoTime() - endNanos < 0;
     }
 
-    /** Completes with the next renewal. Take it before asking {@link #isHeld}, so as not to miss one. */
+    /** Completes at the next renewal. Call this before {@link #isHeld}, so that no renewal is missed. */
     public CompletableFuture<Void> renewal() {
         return renewal;
     }

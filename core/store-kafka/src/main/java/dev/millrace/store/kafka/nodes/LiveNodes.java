@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 
-/** The nodes that hold a lease. This is a stored format, and every release must deal out the jobs in the same way. */
+/** The nodes that hold a lease. This is a stored format, and every release must assign the jobs in the same way. */
 record LiveNodes(List<UUID> nodes) {
     static final LiveNodes NONE = new LiveNodes(List.of());
 
@@ -16,7 +16,10 @@ record LiveNodes(List<UUID> nodes) {
         return new LiveNodes(nodes.stream().filter(other -> !other.equals(node)).toList());
     }
 
-    /** A job goes to the node that draws the highest lot for it, so a node that comes or goes moves only its own share. */
+    /**
+     * Rendezvous hashing: a job goes to the node with the highest hash for it. A node that joins or leaves moves only
+     * its own share of the jobs.
+     */
     boolean givesTo(UUID node, String job) {
         long lot = lot(node, job);
         for (UUID other : nodes) {

@@ -32,7 +32,7 @@ public final class Membership implements AutoCloseable {
     private static final ValueFormat<LiveNodes> MEMBERS_FORMAT = new ValueFormat<>(LiveNodes.class, 1);
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
     private static final Duration INTERVAL = Duration.ofSeconds(1);
-    // The tenth is for clocks that run at different speeds.
+    // The extra tenth allows for clocks that run at different speeds.
     private static final Duration SILENCE = Lease.LENGTH.plus(Lease.LENGTH.dividedBy(10));
 
     private final UUID self = UUID.randomUUID();
@@ -46,7 +46,7 @@ public final class Membership implements AutoCloseable {
     private volatile Known known = new Known(LiveNodes.NONE, Item.ABSENT);
     private volatile CompletableFuture<Void> nextHeartbeat = new CompletableFuture<>();
 
-    // When this node first saw each node's present heartbeat. It belongs to the thread.
+    // When this node first saw each node's current heartbeat. Only the lease thread uses it.
     private final Map<UUID, Sighting> sightings = new HashMap<>();
 
     private record Known(LiveNodes members, long version) {}
@@ -120,7 +120,10 @@ public final class Membership implements AutoCloseable {
         return seen.members().without(self).nodes().isEmpty();
     }
 
-    /** A node that joins later replays its own first heartbeat, and so all that came before, before it holds a lease. */
+    /**
+     * A node that joins later need not be waited for: before it holds a lease, it replays its own first heartbeat and
+     * everything before that.
+     */
     void awaitAllNodes() {
         if (others().isEmpty()) {
             return;
@@ -169,7 +172,8 @@ public final class Membership implements AutoCloseable {
             long version = heartbeats.versionOf(node.toString());
             Sighting sighting = sightings.merge(
                     node, new Sighting(version, System.nanoTime()), (old, now) -> old.version() == version ? old : now);
-            // After an outage of Kafka everyone has been silent, and is given time to speak.
+            // After an outage of Kafka all nodes have been silent, so they get time to send a heartbeat before they are
+            // expelled.
             if (System.nanoTime() - sighting.nanos() > SILENCE.toNanos()
                     && lease.hasBeenHeldFor(INTERVAL.multipliedBy(3))) {
                 Transaction eviction = removal(node);
@@ -198,7 +202,7 @@ public final class Membership implements AutoCloseable {
         try {
             work.run();
         } catch (RuntimeException | OutOfMemoryError e) {
-            // Anything that got out would end the heartbeats for good.
+            // An exception that escaped would end the heartbeats for good.
             failures.error(e.getMessage());
         }
     }

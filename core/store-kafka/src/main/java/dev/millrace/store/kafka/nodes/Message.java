@@ -6,14 +6,14 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 
 /**
- * What one node says to the others.
+ * A message from one node to the others.
  *
  * <pre>
- * version u8, kind u8, sender 16 bytes, id of the question 16 bytes, subject, body, public key
+ * version u8, kind u8, sender 16 bytes, id of the query 16 bytes, subject, body, public key
  * </pre>
  *
  * @param body a value in {@link ValueFormat}, or empty in the answer of a node that has none. An answer's is encrypted if it has a key
- * @param publicKey the sender's, for {@link AnswerCipher}. It is empty in news. The first release ends its messages before it and
+ * @param publicKey the sender's, for {@link AnswerCipher}. It is empty in a broadcast. The first release ends its messages before it and
  *     ignores it, so during an upgrade such a node asks and answers in clear
  */
 @SuppressWarnings("ArrayRecordComponent") // Messages are not compared.

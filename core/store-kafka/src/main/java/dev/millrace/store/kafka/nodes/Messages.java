@@ -27,7 +27,9 @@ import org.apache.kafka.common.TopicPartition;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries news, questions and answers between the nodes, through one partition that all of them read from its end. */
+/**
+ * Carries broadcasts, queries and answers between the nodes, through one partition that all of them read from its end.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // A message may be lost.
 public final class Messages implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Messages.class);
@@ -45,7 +47,7 @@ public final class Messages implements AutoCloseable {
     private final Map<String, Handler> handlers = new ConcurrentHashMap<>();
     private final Map<UUID, Asked> asked = new ConcurrentHashMap<>();
 
-    /** Takes the body of news or of a question, and gives that of the answer. */
+    /** Takes the body of a broadcast or a query, and returns the body of the answer. */
     interface Handler {
         CompletionStage<byte[]> handle(byte[] body);
     }
@@ -68,7 +70,7 @@ public final class Messages implements AutoCloseable {
         membership.onChange(() -> asked.values().forEach(this::stopAwaitingThoseGone));
     }
 
-    /** Call it before the node joins, so that it misses no question. */
+    /** Call this before the node joins, so that it misses no query. */
     public void start() {
         consumer.assign(Set.of(partition));
         consumer.seek(

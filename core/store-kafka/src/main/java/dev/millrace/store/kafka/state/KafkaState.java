@@ -34,7 +34,7 @@ import org.slf4j.LoggerFactory;
 public final class KafkaState extends MemoryState implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(KafkaState.class);
     private static final Duration LONG_POLL = Duration.ofMillis(500);
-    // A second more than the producer's, so that its reason is the one that is reported.
+    // One second longer than the producer's time-out, so that the producer's failure is the one that is reported.
     private static final Duration TIMEOUT = Clients.TIMEOUT.plusSeconds(1);
 
     private final Clients clients;
@@ -45,12 +45,12 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
     private final Map<UUID, Pending> pending = new ConcurrentHashMap<>();
     private final SharedRounds barriers = new SharedRounds(() -> propose(new Transaction()));
 
-    // Guards the two counters, and keeps a snapshot from seeing half a step.
+    // Guards the two counters, and keeps a snapshot from seeing a half-applied proposal.
     private final Object replay = new Object();
     private long nextOffset;
     private long replayedBytes;
 
-    // Whether the consumer may be ahead of the replay. It belongs to the thread that polls.
+    // Whether the consumer may be ahead of the replay. Only the polling thread uses it.
     private boolean mustSeek;
 
     // Set by a proposal that fails, and cleared by the next one that comes back.
@@ -60,7 +60,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
 
     private record Pending(Transaction transaction, CompletableFuture<Boolean> outcome) {}
 
-    /** Its reads show nothing until it is started. */
+    /** Reads see an empty state until {@link #start} is called. */
     public KafkaState(Clients clients, TopicNames names, Outbox outbox) {
         this.clients = clients;
         this.names = names;
@@ -69,7 +69,10 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         tailer = new ConsumerThread("state", consumer, this::poll);
     }
 
-    /** Returns once it has caught up. Nothing is written to a partition that this release cannot read. */
+    /**
+     * Starts to replay, and returns once it has caught up. Nothing is written to a partition that this release cannot
+     * read.
+     */
     public void start() {
         consumer.assign(Set.of(names.state()));
         restore(latestSnapshot());
@@ -85,12 +88,12 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         tailer.start();
     }
 
-    /** Returns why calls fail at once, if they do. */
+    /** Returns the reason why calls currently fail at once, or empty if they do not. */
     public Optional<String> outage() {
         return Optional.ofNullable(broken != null ? broken : outage);
     }
 
-    /** Callers would otherwise queue up behind each other's time-outs. */
+    /** Fails at once during an outage. Callers would otherwise queue up behind each other's time-outs. */
     public void requireReachable() {
         outage().ifPresent(reason -> {
             throw new StoreException(reason);
@@ -138,7 +141,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         });
     }
 
-    /** A failure anywhere, in the consumer too, may drop fetched proposals. So the next turn fetches them again. */
+    /** Any failure, even inside the consumer, may drop fetched proposals. So the next poll fetches them again. */
     private void poll() {
         if (mustSeek) {
             consumer.seek(names.state(), nextOffset());
@@ -149,7 +152,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         } catch (OffsetOutOfRangeException e) {
             skipToSnapshot();
         } catch (StoreException unreadable) {
-            // To pass over a proposal would be to disagree with the other nodes from then on.
+            // Skipping a proposal would make this node disagree with the others from then on.
             stopForGood(String.valueOf(unreadable.getMessage()));
         }
         mustSeek = false;
@@ -159,7 +162,8 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
     private void replay(ConsumerRecord<byte[], byte[]> record) {
         Proposal proposal = Framing.decode(record, Proposal::decode);
         Pending own = pending.get(proposal.id());
-        // The author's arrays, by which it recognises its values.
+        // A node applies its own proposal with the original arrays, because the author recognises its values by
+        // identity.
         Transaction transaction = own != null ? own.transaction() : proposal.transaction();
         boolean committed;
         synchronized (replay) {
@@ -167,7 +171,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
             if (committed) {
                 apply(transaction, record.offset() + 1);
             } else {
-                // A watcher that is behind may be the reason that this node's proposals lose.
+                // This node's proposals may be losing because a watcher has not seen the latest changes.
                 tellWatchers();
             }
             nextOffset = record.offset() + 1;
@@ -180,7 +184,7 @@ public final class KafkaState extends MemoryState implements AutoCloseable {
         }
     }
 
-    /** This node has slept through a trim. */
+    /** Loads the latest snapshot, because proposals that this node has not replayed yet were trimmed. */
     private void skipToSnapshot() {
         Snapshot snapshot = latestSnapshot();
         if (snapshot.nextOffset() > nextOffset()) {

@@ -6,7 +6,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Lets many callers share a round trip. Each gets one that begins after its call, and one at a time is under way. */
+/**
+ * Lets many callers share a round trip. Each caller gets a round trip that starts after its call, and only one is in
+ * flight at a time.
+ */
 final class SharedRounds {
     private final Supplier<CompletableFuture<?>> round;
 
@@ -43,7 +46,7 @@ final class SharedRounds {
                     begin();
                     served.complete(null);
                 } else {
-                    // Those who wait would sit through a second time-out.
+                    // The waiting callers fail too, or they would sit through a second time-out.
                     CompletableFuture<Void> others = giveUp();
                     served.completeExceptionally(failure);
                     others.completeExceptionally(failure);

@@ -21,7 +21,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Every item, as the proposals before an offset left it. It is stored in parts.
+ * All items, as of an offset of the proposals' partition. It is stored in parts.
  *
  * <pre>
  * version u8, id 16 bytes, offset i64, part i32, part count i32, (key, version i64, value)...

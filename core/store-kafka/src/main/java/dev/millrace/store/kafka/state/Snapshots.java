@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Keeps the state's partition short: writes a snapshot now and then, and trims behind it. It belongs to one thread.
+ * Keeps the state's partition short: writes a snapshot now and then, and trims behind it. Not thread-safe.
  *
  * <p>Only a snapshot that is registered, by compare-and-set, leads to a trim. So a node that was paused cannot delete a
  * newer snapshot than its own.
@@ -35,7 +35,10 @@ public final class Snapshots {
         this.outbox = outbox;
     }
 
-    /** A small state is saved as soon as that is cheaper than to keep its proposals, which a node replays at each start. */
+    /**
+     * A small state is snapshotted as soon as that is cheaper than keeping its proposals, which a node replays at each
+     * start.
+     */
     public void takeIfDue() {
         long proposals = state.nextOffset() - offsetOf(state.get(KEY));
         long bytes = state.replayedBytes() - replayedBytesAtLast;
@@ -53,7 +56,7 @@ public final class Snapshots {
         long firstPart = snapshot.writeTo(outbox, topics.names().snapshots());
         replayedBytesAtLast = state.replayedBytes();
         if (state.commit(registration.put(KEY, FORMAT.encode(new Registered(snapshot.nextOffset()))))) {
-            // The proposals since the previous one stay, for nodes that lag a little.
+            // The proposals since the previous snapshot are kept, for nodes that lag a little.
             topics.deleteBefore(Map.of(
                     topics.names().state(), offsetOf(previous), topics.names().snapshots(), firstPart));
         }
