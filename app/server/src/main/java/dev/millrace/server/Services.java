@@ -11,7 +11,10 @@ import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
+import dev.millrace.channels.ChannelJob;
+import dev.millrace.channels.ChannelJobs;
 import dev.millrace.channels.ChannelService;
+import dev.millrace.channels.ChannelSinkFactory;
 import dev.millrace.channels.model.Channels;
 import dev.millrace.companions.Companions;
 import dev.millrace.console.Console;
@@ -194,14 +197,22 @@ final class Services {
                 Engine.BATCH_BYTES,
                 stopping);
 
-        ChannelService channelService = new ChannelService(
-                engine,
+        ChannelSinkFactory channelSinks = new ChannelSinkFactory(channels, buckets, catalogs, schemas, settings.data());
+        Executor slowChannelThreads = pools.forSlowChannels();
+        ChannelJobs channelJobs = new ChannelJobs(
                 channels,
-                buckets,
-                catalogs,
-                schemas,
-                settings.delivery().longestWait(),
-                pools.forSlowChannels());
+                arn -> new ChannelJob(
+                        arn,
+                        channels,
+                        kinesis.catalog(),
+                        store,
+                        access,
+                        checkpoints,
+                        engine.ownership(),
+                        engine.deliveries(),
+                        channelSinks,
+                        settings.delivery().longestWait(),
+                        slowChannelThreads));
         FirehoseService firehoseService = new FirehoseService(
                 store,
                 access,
@@ -213,7 +224,10 @@ final class Services {
                 new Sources(
                         new DirectPut(store.logs(), checkpoints),
                         new KinesisSource(
-                                engine,
+                                kinesis.catalog(),
+                                store,
+                                access,
+                                checkpoints,
                                 kinesis.throttles(),
                                 kinesis.activities(),
                                 settings.firehose().limits().enforced()),
@@ -261,14 +275,23 @@ final class Services {
                     helpers.close();
                     Threads.drain(functionThreads);
                 },
-                new Scheduler.Lane(channelService, pools.forChannels()),
+                new Scheduler.Lane(channelJobs, pools.forChannels()),
                 new Scheduler.Lane(
                         firehoseService.jobs().transitions(), pools.elastic("transition", TRANSITION_THREADS)),
                 new Scheduler.Lane(firehoseService.jobs().toBuckets(), pools.forFirehose("firehose-s3")),
                 new Scheduler.Lane(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
                 new Scheduler.Lane(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
         deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
-        channelService.route(kinesis, deliveries, settings.kinesis().transitionTime());
+        new ChannelService(
+                        channels,
+                        kinesis,
+                        store,
+                        access,
+                        schemas,
+                        buckets.asServer(),
+                        deliveries,
+                        settings.kinesis().transitionTime())
+                .route(kinesis.operations());
         firehose = firehoseService.operations(deliveries, controlThreads);
 
         destinations =

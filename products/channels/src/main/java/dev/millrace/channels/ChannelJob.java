@@ -1,32 +1,27 @@
 package dev.millrace.channels;
 
+import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
-import dev.millrace.access.buckets.BucketAccess;
+import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.Arn;
 import dev.millrace.base.Reason;
 import dev.millrace.base.UnusableDestinationException;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Channels;
-import dev.millrace.channels.model.Destination;
-import dev.millrace.channels.model.PinnedSchema;
 import dev.millrace.channels.sinks.ChannelSink;
-import dev.millrace.channels.sinks.ObjectSink;
 import dev.millrace.channels.sinks.PreparingSink;
-import dev.millrace.channels.sinks.TableSink;
 import dev.millrace.delivery.engine.Buffering;
 import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.engine.Drain;
-import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.engine.Sink;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.delivery.source.Source;
-import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.catalog.Catalogs;
-import dev.millrace.objects.Buckets;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
@@ -44,48 +39,68 @@ import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 
 /** Takes one channel through its states, and delivers what its stream takes between its creation and its deletion. */
-final class ChannelJob implements Job {
+public final class ChannelJob implements Job {
     private static final Logger LOG = LoggerFactory.getLogger(ChannelJob.class);
 
-    private final Context context;
     private final ChannelArn arn;
+    private final Channels channels;
+    private final Catalog catalog;
+    private final EncryptingStore store;
+    private final Access access;
+    private final Checkpoints checkpoints;
+    private final JobOwnership ownership;
+    private final DeliveryFactory deliveries;
+    private final ChannelSinkFactory sinks;
+    private final Duration maxWait;
+    private final Executor slowThreads;
     private @Nullable Delivery delivery;
     private @Nullable ChannelSink sink;
     private @Nullable Seen seen;
 
-    /** What the last step that delivered went by. */
+    /** What the last delivering step read. The job is not idle once either has changed. */
     private record Seen(long channelVersion, DataStream stream) {}
 
     /**
-     * What the jobs of all channels share.
+     * Makes the job of one channel.
      *
-     * @param longestWait caps each channel's freshness
-     * @param slowThreads run the channels whose sinks are slow, so that those hold up only each other
+     * @param maxWait caps the channel's freshness
+     * @param slowThreads run the job if its sink is slow, so that it delays only other slow channels
      */
-    record Context(
-            Engine engine,
+    public ChannelJob(
+            ChannelArn arn,
             Channels channels,
-            BucketAccess buckets,
-            Catalogs catalogs,
-            Schemas schemas,
-            Duration longestWait,
-            Executor slowThreads) {}
-
-    ChannelJob(Context context, ChannelArn arn) {
-        this.context = context;
+            Catalog catalog,
+            EncryptingStore store,
+            Access access,
+            Checkpoints checkpoints,
+            JobOwnership ownership,
+            DeliveryFactory deliveries,
+            ChannelSinkFactory sinks,
+            Duration maxWait,
+            Executor slowThreads) {
         this.arn = arn;
+        this.channels = channels;
+        this.catalog = catalog;
+        this.store = store;
+        this.access = access;
+        this.checkpoints = checkpoints;
+        this.ownership = ownership;
+        this.deliveries = deliveries;
+        this.sinks = sinks;
+        this.maxWait = maxWait;
+        this.slowThreads = slowThreads;
     }
 
     @Override
     public Progress step(long flushMillis) throws IOException {
         seen = null;
-        long version = context.channels().versionOf(arn);
-        Channel channel = context.channels().find(arn).orElse(null);
-        context.engine().ownership().require(arn.toString());
+        long version = channels.versionOf(arn);
+        Channel channel = channels.find(arn).orElse(null);
+        ownership.require(arn.toString());
         if (channel == null) {
             return Progress.DONE;
         }
-        long now = context.engine().store().clock().millis();
+        long now = store.clock().millis();
         boolean due = now >= channel.phase().dueMillis();
         return switch (channel.phase().status()) {
             case CREATING -> create(channel, due, flushMillis);
@@ -99,7 +114,7 @@ final class ChannelJob implements Job {
                 DataStream stream = streamOf(channel);
                 Route route = new Route(null, bufferingOf(channel), sinkOf(channel));
                 seen = new Seen(version, stream);
-                yield new Progress(deliveryOf(channel).step(feedOf(stream, channel), route, flushMillis), null);
+                yield new Progress(deliveryOf(channel).step(sourceOf(stream, channel), route, flushMillis), null);
             }
         };
     }
@@ -109,21 +124,21 @@ final class ChannelJob implements Job {
         return seen != null
                 && delivery != null
                 && delivery.isIdle(nowMillis)
-                && seen.channelVersion() == context.channels().versionOf(arn)
-                && context.engine().catalog().find(seen.stream().arn()).equals(Optional.of(seen.stream()));
+                && seen.channelVersion() == channels.versionOf(arn)
+                && catalog.find(seen.stream().arn()).equals(Optional.of(seen.stream()));
     }
 
-    /** If the job comes back, the destination may have worked meanwhile, so how long it had been failing is forgotten. */
     @Override
-    public Executor threadsForNextStep(Executor lane) {
-        return sink != null && sink.isSlow() ? context.slowThreads() : lane;
+    public Executor threadsForNextStep(Executor shared) {
+        return sink != null && sink.isSlow() ? slowThreads : shared;
     }
 
-    /** A step that makes the sink has begun on the lane's threads. */
+    /** Creates the sink if needed. A step that creates a slow sink must end, so that the next runs on the slow threads. */
     private boolean mustChangeThreads(Channel channel) throws IOException {
         return sink == null && sinkOf(channel).isSlow();
     }
 
+    /** Also forgets how long the destination has been failing, because it may work while another node has the job. */
     @Override
     public void retire() {
         if (delivery != null) {
@@ -132,17 +147,17 @@ final class ChannelJob implements Job {
         }
     }
 
-    /** Records wait from the create call on. They expire as they would if an ACTIVE channel's destination were away. */
+    /** Records are held from the create call on. They expire as they would if an ACTIVE channel's destination were down. */
     private Progress create(Channel channel, boolean due, long flushMillis) throws IOException {
-        Checkpoints checkpoints = context.engine().checkpoints();
+
         DataStream stream = streamOf(channel);
-        Source feed = feedOf(stream, channel);
+        Source source = sourceOf(stream, channel);
         if (!checkpoints.exists(channel.source().key(), arn.uuid())) {
             // Version 1 of the channel's format stored no checkpoint before ACTIVE.
             changeWhileCreating((current, transaction) -> {
                 checkpoints.startAtTime(
                         channel.source().key(),
-                        new StreamLogSource(context.engine().store().logs(), stream),
+                        new StreamLogSource(store.logs(), stream),
                         current.definition().createdMillis(),
                         arn.uuid(),
                         transaction);
@@ -152,21 +167,21 @@ final class ChannelJob implements Job {
         }
         if (!due) {
             return flushMillis != NO_FLUSH
-                            && checkpoints.hasRecordsWaiting(channel.source().key(), arn.uuid(), feed)
+                            && checkpoints.hasRecordsWaiting(channel.source().key(), arn.uuid(), source)
                     ? Progress.waiting("The channel is CREATING")
                     : Progress.DONE;
         }
         try {
             prepare(channel);
         } catch (UnusableDestinationException e) {
-            fail(channel, feed, Reason.of(e));
+            fail(channel, source, Reason.of(e));
             return Progress.MORE;
         } catch (IOException | RuntimeException e) {
             changeWhileCreating((current, transaction) -> current.with(new Channel.Phase(
                     ChannelStatus.CREATING,
                     current.phase().dueMillis(),
                     Reason.of(e).summary())));
-            deliveryOf(channel).noteFailure(feed, bufferingOf(channel), e);
+            deliveryOf(channel).noteFailure(source, bufferingOf(channel), e);
             throw e;
         }
         changeWhileCreating((current, transaction) -> current.with(Channel.Phase.ACTIVE));
@@ -191,17 +206,17 @@ final class ChannelJob implements Job {
     }
 
     private void update(BiFunction<Channel, Transaction, Channel> change) {
-        context.channels().update(arn, (current, transaction) -> {
-            context.engine().ownership().claim(arn.toString(), transaction);
+        channels.update(arn, (current, transaction) -> {
+            ownership.claim(arn.toString(), transaction);
             return change.apply(current, transaction);
         });
     }
 
-    private void fail(Channel channel, Source feed, Reason reason) {
+    private void fail(Channel channel, Source source, Reason reason) {
         LOG.error("{} has FAILED: {}", channel.jobName(), reason);
-        deliveryOf(channel).dropAll(feed, "The channel could not be created");
+        deliveryOf(channel).dropAll(source, "The channel could not be created");
         update((current, transaction) -> {
-            context.engine().checkpoints().delete(current.source().key(), arn.uuid(), transaction);
+            checkpoints.delete(current.source().key(), arn.uuid(), transaction);
             return current.phase().status() == ChannelStatus.DELETING
                     ? current
                     : current.with(new Channel.Phase(ChannelStatus.FAILED, 0, reason.summary()));
@@ -209,21 +224,21 @@ final class ChannelJob implements Job {
     }
 
     private Progress delete(Channel channel, boolean due) throws IOException {
-        if (context.engine().checkpoints().exists(channel.source().key(), arn.uuid()) && !drain(channel)) {
+        if (checkpoints.exists(channel.source().key(), arn.uuid()) && !drain(channel)) {
             return Progress.MORE;
         }
         if (due) {
-            context.engine().store().state().update(transaction -> {
-                context.engine().ownership().claim(arn.toString(), transaction);
-                context.channels().remove(arn, transaction);
+            store.state().update(transaction -> {
+                ownership.claim(arn.toString(), transaction);
+                channels.remove(arn, transaction);
             });
         }
         return Progress.DONE;
     }
 
-    /** Returns true once nothing is left of what was acknowledged before the delete call. */
+    /** Returns true once every record acknowledged before the delete call has been delivered or given up. */
     private boolean drain(Channel channel) throws IOException {
-        Source feed = feedOf(streamOf(channel), channel);
+        Source source = sourceOf(streamOf(channel), channel);
         try {
             if (mustChangeThreads(channel)) {
                 return false;
@@ -231,61 +246,44 @@ final class ChannelJob implements Job {
             Sink last = channel.phase().neverActive() ? new PreparingSink(sinkOf(channel)) : sinkOf(channel);
             return deliveryOf(channel)
                     .drain(Drain.Cause.DELIVERY_DELETED)
-                    .step(() -> Optional.of(feed), new Route(null, bufferingOf(channel), last));
+                    .step(() -> Optional.of(source), new Route(null, bufferingOf(channel), last));
         } catch (UnusableDestinationException noSchema) {
-            fail(channel, feed, Reason.of(noSchema));
+            fail(channel, source, Reason.of(noSchema));
             return true;
         }
     }
 
     private Buffering bufferingOf(Channel channel) {
         long waitMillis = Math.min(
-                context.longestWait().toMillis(),
-                TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
-        return new Buffering(context.engine().batchBytes(), waitMillis, false);
+                maxWait.toMillis(), TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
+        return new Buffering(deliveries.batchBytes(), waitMillis, false);
     }
 
     private Delivery deliveryOf(Channel channel) {
         if (delivery == null) {
-            delivery = new Delivery(context.engine(), channel.source().key(), arn.uuid(), channel.jobName());
+            delivery = deliveries.create(channel.source().key(), arn.uuid(), channel.jobName());
         }
         return delivery;
     }
 
-    /** An old view only delays records, and a flush has caught up before it comes here. */
+    /** May return a stale description, which only delays records. A flush updates this node's view first. */
     private DataStream streamOf(Channel channel) {
-        Catalog catalog = context.engine().catalog();
+
         return catalog.find(channel.source().stream()).orElseGet(() -> catalog.require(channel.source().stream()));
     }
 
-    private Source feedOf(DataStream stream, Channel channel) {
-        return new StreamLogSource(context.engine().store().logsReadBy(roleOf(channel)), stream);
+    private Source sourceOf(DataStream stream, Channel channel) {
+        return new StreamLogSource(store.logsReadBy(roleOf(channel)), stream);
     }
 
     private Actor roleOf(Channel channel) {
-        return context.engine().access().ofRole(channel.definition().roleArn(), arn.scope());
+        return access.ofRole(channel.definition().roleArn(), arn.scope());
     }
 
     private ChannelSink sinkOf(Channel channel) throws IOException {
         if (sink == null) {
-            sink = newSink(channel);
+            sink = sinks.create(channel, roleOf(channel));
         }
         return sink;
-    }
-
-    private ChannelSink newSink(Channel channel) throws IOException {
-        Actor role = roleOf(channel);
-        Buckets buckets = context.buckets().as(role);
-        Destination.ObjectTarget objects = channel.definition().destination().objects();
-        if (objects != null) {
-            return new ObjectSink(buckets, channel, objects);
-        }
-        PinnedSchema schema = context.channels()
-                .schemaOf(arn)
-                .orElseThrow(() -> new UnusableDestinationException(
-                        "The schema " + channel.definition().input().schemaArn()
-                                + " does not exist, or has no version that is available"));
-        return new TableSink(
-                context.catalogs(), buckets, role, context.engine().scratch(), context.schemas(), channel, schema);
     }
 }

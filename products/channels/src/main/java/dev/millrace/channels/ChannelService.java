@@ -1,77 +1,90 @@
 package dev.millrace.channels;
 
-import dev.millrace.access.buckets.BucketAccess;
+import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketLocation;
+import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Channels;
-import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.scheduling.Dispatcher;
-import dev.millrace.delivery.scheduling.Job;
-import dev.millrace.delivery.scheduling.JobName;
-import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.glue.registry.Schemas;
-import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.objects.Buckets;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.streams.naming.Account;
+import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.naming.Tokens;
+import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.rpc.Service;
+import java.io.DataInput;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.concurrent.Executor;
+import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 import software.amazon.awssdk.services.kinesis.model.CreateChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.CreateChannelResponse;
 import software.amazon.awssdk.services.kinesis.model.DeleteChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.DescribeChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.DescribeChannelResponse;
 import software.amazon.awssdk.services.kinesis.model.ListChannelsRequest;
+import software.amazon.awssdk.services.kinesis.model.ListChannelsResponse;
+import software.amazon.awssdk.services.kinesis.model.StreamFilter;
 import software.amazon.awssdk.services.kinesis.model.UpdateChannelRequest;
+import software.amazon.awssdk.services.kinesis.model.UpdateChannelResponse;
 
-/** Channels: their jobs, and the routes to their operations, which belong to the Kinesis API. */
-public final class ChannelService implements Scheduler.Roster {
-    private final ChannelJob.Context context;
+/** The five channel operations, which belong to the Kinesis API. */
+public final class ChannelService {
+    private static final int MAX_PAGE = 100;
 
-    /** No record waits longer than {@code longestWait}, whatever its channel's freshness. Channels with a large pattern run on {@code slowThreads}. */
+    // How long a call waits for its channel to be ACTIVE or gone, so that callers seldom need a waiter.
+    // It is well under the 10 s after which the Java SDK repeats a call.
+    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+
+    private final Channels channels;
+    private final ChannelCreation creation;
+    private final Dispatcher dispatcher;
+    private final Tokens tokens;
+    private final InstantSource clock;
+    private final Duration transitionTime;
+
     public ChannelService(
-            Engine engine,
             Channels channels,
-            BucketAccess buckets,
-            Catalogs catalogs,
+            KinesisService kinesis,
+            EncryptingStore store,
+            Access access,
             Schemas schemas,
-            Duration longestWait,
-            Executor slowThreads) {
-        context = new ChannelJob.Context(engine, channels, buckets, catalogs, schemas, longestWait, slowThreads);
-    }
-
-    public void route(KinesisService kinesis, Dispatcher dispatcher, Duration transitionTime) {
-        InstantSource clock = context.engine().store().clock();
-        ChannelCreation creation = new ChannelCreation(
+            Buckets buckets,
+            Dispatcher dispatcher,
+            Duration transitionTime) {
+        this.channels = channels;
+        this.dispatcher = dispatcher;
+        this.tokens = kinesis.tokens();
+        this.clock = store.clock();
+        this.transitionTime = transitionTime;
+        this.creation = new ChannelCreation(
                 kinesis.catalog(),
-                context.channels(),
-                context.schemas(),
-                context.buckets().asServer(),
-                new ChannelRights(
-                        context.engine().access(), context.engine().store().keys()),
-                new BucketLocation(
-                        context.engine().store().state(),
-                        context.engine().store().cluster(),
-                        context.buckets().asServer()),
+                channels,
+                schemas,
+                buckets,
+                new ChannelRights(access, store.keys()),
+                new BucketLocation(store.state(), store.cluster(), buckets),
                 clock,
                 transitionTime);
-        ChannelCalls calls =
-                new ChannelCalls(context.channels(), creation, dispatcher, kinesis.tokens(), clock, transitionTime);
-        Service api = kinesis.operations();
-        api.queryBy("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, calls::create)
-                .needs(ChannelService::toCreate);
-        api.query("DescribeChannel", DescribeChannelRequest::builder, ChannelArn::of, calls::describe);
-        api.query("UpdateChannel", UpdateChannelRequest::builder, ChannelArn::of, calls::update);
-        api.command("DeleteChannel", DeleteChannelRequest::builder, ChannelArn::of, calls::delete);
-        api.query("ListChannels", ListChannelsRequest::builder, Account::of, calls::list);
     }
 
-    private static List<Permission> toCreate(Permission own, StreamArn stream, CreateChannelRequest request) {
+    public void route(Service api) {
+        api.queryBy("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, this::create)
+                .needs(ChannelService::permissionsToCreate);
+        api.query("DescribeChannel", DescribeChannelRequest::builder, ChannelArn::of, this::describe);
+        api.query("UpdateChannel", UpdateChannelRequest::builder, ChannelArn::of, this::update);
+        api.command("DeleteChannel", DeleteChannelRequest::builder, ChannelArn::of, this::delete);
+        api.query("ListChannels", ListChannelsRequest::builder, Account::of, this::list);
+    }
+
+    private static List<Permission> permissionsToCreate(
+            Permission own, StreamArn stream, CreateChannelRequest request) {
         List<Permission> needed = new ArrayList<>(List.of(own, own.withAction("kinesis:AssociateStreamsWithChannel")));
         if (!request.tags().isEmpty()) {
             needed.add(Permission.on("kinesis:TagResource", new ChannelArn(stream.scope(), "*").arn())
@@ -80,21 +93,85 @@ public final class ChannelService implements Scheduler.Roster {
         return needed;
     }
 
-    @Override
-    public Collection<String> names() {
-        return context.channels().all().stream().map(ChannelArn::toString).toList();
+    private CreateChannelResponse create(Caller caller, StreamArn stream, CreateChannelRequest request) {
+        Channel channel = creation.create(caller, stream, request);
+        awaitJobOf(channel.arn());
+        return CreateChannelResponse.builder()
+                .channelDescription(ChannelDescriptions.describe(channel, ChannelStatus.CREATING))
+                .build();
     }
 
-    @Override
-    public Job jobOf(String name) {
-        return new ChannelJob(context, ChannelArn.parse(name));
+    private DescribeChannelResponse describe(ChannelArn arn, DescribeChannelRequest request) {
+        Channel channel = channels.require(arn);
+        return DescribeChannelResponse.builder()
+                .channelDescription(ChannelDescriptions.describe(channel, channel.statusAt(clock.millis())))
+                .build();
     }
 
-    @Override
-    public JobName nameOf(String job) {
-        return context.channels()
-                .find(ChannelArn.parse(job))
-                .map(Channel::jobName)
-                .orElse(JobName.of(job));
+    private UpdateChannelResponse update(ChannelArn arn, UpdateChannelRequest request) {
+        Channel updated = channels.update(arn, (channel, transaction) -> {
+            long now = clock.millis();
+            Channel.Options options = ChannelRequests.updated(channel, request);
+            if (channel.statusAt(now) != ChannelStatus.ACTIVE) {
+                throw channel.notActive(now);
+            }
+            return channel.with(options)
+                    .with(new Channel.Phase(ChannelStatus.UPDATING, now + transitionTime.toMillis(), null));
+        });
+        return UpdateChannelResponse.builder()
+                .channelDescription(ChannelDescriptions.describe(updated, ChannelStatus.UPDATING))
+                .build();
+    }
+
+    private void delete(ChannelArn arn, DeleteChannelRequest request) {
+        channels.update(
+                arn,
+                (channel, transaction) -> channel.phase().status() == ChannelStatus.DELETING
+                        ? channel
+                        : channel.with(channel.phase().deleting(clock.millis() + transitionTime.toMillis())));
+        awaitJobOf(arn);
+    }
+
+    /** Ignores failures, because the change is already stored and so the call has succeeded. */
+    private void awaitJobOf(ChannelArn arn) {
+        dispatcher
+                .runDue(arn.toString(), TIMEOUT)
+                .exceptionally(failure -> List.of())
+                .join();
+    }
+
+    private ListChannelsResponse list(Account account, ListChannelsRequest request) {
+        String scope = account.scope().key();
+        String after = request.nextToken() == null
+                ? scope
+                : tokens.openPage(Tokens.Kind.CHANNEL_PAGE, request.nextToken(), DataInput::readUTF);
+        if (!after.startsWith(scope)) {
+            throw Tokens.invalidPage();
+        }
+        Page<Channel> page = Page.of(
+                channels.list(account.scope())
+                        .filter(channel -> (scope + channel.definition().name()).compareTo(after) > 0)
+                        .filter(channel -> request.streamFilter().isEmpty()
+                                || request.streamFilter().stream()
+                                        .anyMatch(filter -> matches(
+                                                filter, channel.definition().input()))),
+                Page.size(request.maxResults(), MAX_PAGE));
+        long now = clock.millis();
+        return ListChannelsResponse.builder()
+                .channelSummaries(page.map(channel -> ChannelDescriptions.summarize(channel, channel.statusAt(now))))
+                .nextToken(
+                        page.hasMore()
+                                ? tokens.sign(
+                                        Tokens.Kind.CHANNEL_PAGE,
+                                        out -> out.writeUTF(
+                                                scope + page.last().definition().name()))
+                                : null)
+                .build();
+    }
+
+    private static boolean matches(StreamFilter filter, Channel.Input input) {
+        return filter.streamARN().equals(input.source().stream().toString())
+                && (filter.streamCreationTimestamp() == null
+                        || filter.streamCreationTimestamp().toEpochMilli() == input.streamCreatedMillis());
     }
 }

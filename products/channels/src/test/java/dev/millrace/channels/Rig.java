@@ -254,15 +254,17 @@ final class Rig implements AutoCloseable {
                 withOutages(new LocalBuckets(disk, ROOT.resolve("buckets"))), store.state(), engine.access());
         catalogs = new Catalogs(store.state(), buckets, null);
         job = new ChannelJob(
-                new ChannelJob.Context(
-                        engine,
-                        channels,
-                        buckets,
-                        catalogs,
-                        new Schemas(store.state()),
-                        Duration.ofDays(1),
-                        Runnable::run),
-                arn);
+                arn,
+                channels,
+                catalog,
+                engine.store(),
+                engine.access(),
+                engine.checkpoints(),
+                engine.ownership(),
+                engine.deliveries(),
+                new ChannelSinkFactory(channels, buckets, catalogs, new Schemas(store.state()), scratch),
+                Duration.ofDays(1),
+                Runnable::run);
     }
 
     static String event(long id, int hour) {

@@ -2,8 +2,10 @@ package dev.millrace.firehose.sources;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.access.keys.EncryptingStore;
+import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.source.Source;
@@ -14,6 +16,7 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.model.SourceSettings;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.StreamArn;
@@ -24,7 +27,14 @@ import java.util.UUID;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** A Kinesis stream, read from its tip on. */
-public record KinesisSource(Engine engine, Throttles throttles, StreamActivities activities, boolean limited)
+public record KinesisSource(
+        Catalog catalog,
+        EncryptingStore store,
+        Access access,
+        Checkpoints checkpoints,
+        Throttles throttles,
+        StreamActivities activities,
+        boolean limited)
         implements SourceType {
     @Override
     public DeliveryStreamType type() {
@@ -46,7 +56,7 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
         try {
             StreamArn arn = StreamArn.of(new Caller(stream.scope()), null, sourceArn);
             FirehoseErrors.require(arn.scope().equals(stream.scope()), "The stream " + arn + " is another account's.");
-            source = engine.catalog().require(arn);
+            source = catalog.require(arn);
             source.requireServing();
         } catch (AwsException e) {
             throw FirehoseErrors.invalid(e.getMessage());
@@ -57,52 +67,40 @@ public record KinesisSource(Engine engine, Throttles throttles, StreamActivities
     @Override
     public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
         SourceStream source = requireNonNull(stream.input().stream());
-        engine.catalog()
-                .find(source.stream(), source.log())
+        catalog.find(source.stream(), source.log())
                 .ifPresentOrElse(
-                        found -> engine.checkpoints()
-                                .startAtTip(
-                                        source.key(),
-                                        new StreamLogSource(engine.store().logs(), found),
-                                        delivery,
-                                        transaction),
-                        () -> engine.checkpoints().startAtBeginning(source.key(), delivery, transaction));
+                        found -> checkpoints.startAtTip(
+                                source.key(), new StreamLogSource(store.logs(), found), delivery, transaction),
+                        () -> checkpoints.startAtBeginning(source.key(), delivery, transaction));
     }
 
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
         SourceStream source = requireNonNull(stream.input().stream());
-        Source feed = engine.catalog()
-                .find(source.stream(), source.log())
-                .map(found -> new StreamLogSource(engine.store().logs(), found))
+        Source feed = catalog.find(source.stream(), source.log())
+                .map(found -> new StreamLogSource(store.logs(), found))
                 .orElse(null);
-        return engine.checkpoints().hasRecordsWaiting(source.key(), delivery, feed);
+        return checkpoints.hasRecordsWaiting(source.key(), delivery, feed);
     }
 
     @Override
     public SourceReader tap(DeliveryStream stream, boolean forBackup) {
-        Actor role = engine.access()
-                .ofRole(stream.input().kinesis().roleArn(), stream.arn().scope());
+        Actor role =
+                access.ofRole(stream.input().kinesis().roleArn(), stream.arn().scope());
         return new StreamSourceReader(
-                this,
-                stream.arn(),
-                requireNonNull(stream.input().stream()),
-                engine.store().logsReadBy(role),
-                forBackup);
+                this, stream.arn(), requireNonNull(stream.input().stream()), store.logsReadBy(role), forBackup);
     }
 
     /** Whether the stream no longer serves data, by the latest description. It may block. */
     public boolean isDeleted(SourceStream source) {
-        return engine.catalog()
-                .findLatest(source.stream())
+        return catalog.findLatest(source.stream())
                 .filter(found -> found.log().equals(source.log()) && found.servesData())
                 .isEmpty();
     }
 
     /** Returns the stream that has taken the name of a deleted source, if one has. */
     public Optional<SourceStream> successorOf(SourceStream source) {
-        return engine.catalog()
-                .find(source.stream())
+        return catalog.find(source.stream())
                 .filter(DataStream::servesData)
                 .map(SourceStream::of)
                 .filter(found -> !found.equals(source));

@@ -41,7 +41,7 @@ final class StreamSourceReader implements SourceReader {
 
     @Override
     public Optional<Source> feed(boolean flushing) {
-        Catalog catalog = kinesis.engine().catalog();
+        Catalog catalog = kinesis.catalog();
         seen = catalog.find(source.stream()).filter(this::isSource).or(() -> catalog.findLatest(source.stream()));
         DataStream stream = seen.filter(this::isSource).orElse(null);
         if (stream == null) {
@@ -52,7 +52,7 @@ final class StreamSourceReader implements SourceReader {
             return Optional.empty();
         }
 
-        long now = kinesis.engine().store().clock().millis();
+        long now = kinesis.store().clock().millis();
         if (kinesis.limited()) {
             polls.pollIfDue(stream, now);
         }
@@ -87,7 +87,7 @@ final class StreamSourceReader implements SourceReader {
         if (kinesis.limited()) {
             seen.filter(this::isSource).ifPresent(stream -> polls.pollIfDue(stream, nowMillis));
         }
-        return kinesis.engine().catalog().find(source.stream()).equals(seen);
+        return kinesis.catalog().find(source.stream()).equals(seen);
     }
 
     @Override

@@ -1,0 +1,28 @@
+package dev.millrace.channels;
+
+import dev.millrace.channels.model.Channel;
+import dev.millrace.channels.model.ChannelArn;
+import dev.millrace.channels.model.Channels;
+import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.scheduling.Scheduler;
+import java.util.Collection;
+import java.util.function.Function;
+
+/** Gives the scheduler one job for each channel, named by the channel's ARN. */
+public record ChannelJobs(Channels channels, Function<ChannelArn, ChannelJob> newJob) implements Scheduler.Roster {
+    @Override
+    public Collection<String> names() {
+        return channels.all().stream().map(ChannelArn::toString).toList();
+    }
+
+    @Override
+    public Job jobOf(String name) {
+        return newJob.apply(ChannelArn.parse(name));
+    }
+
+    @Override
+    public JobName nameOf(String job) {
+        return channels.find(ChannelArn.parse(job)).map(Channel::jobName).orElse(JobName.of(job));
+    }
+}
