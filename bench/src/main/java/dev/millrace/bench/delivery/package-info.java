@@ -1,0 +1,5 @@
+/**
+ * The benchmarks of channels, Firehose streams and triggers. Most block the destination, build up a backlog, and time
+ * how long it takes to drain.
+ */
+package dev.millrace.bench.delivery;

@@ -1,0 +1,4 @@
+/**
+ * The driver that makes its calls through the synchronous AWS SDK for Java, as an application would.
+ */
+package dev.millrace.bench.sdk;

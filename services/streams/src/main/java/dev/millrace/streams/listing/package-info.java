@@ -1,0 +1,4 @@
+/**
+ * The operations that describe and list streams and shards.
+ */
+package dev.millrace.streams.listing;
