@@ -37,33 +37,27 @@ public final class Console {
     private final RecordBrowser records;
     private final Executor threads;
 
-    /** What the console looks at. */
-    public record Subjects(
-            EncryptingStore store,
-            KinesisService kinesis,
-            DeliveryMonitor deliveries,
-            LeaseService leases,
-            BucketAccess buckets,
-            Schemas schemas) {}
-
     private interface View {
         Object of(Viewer viewer, Query query) throws IOException;
     }
 
     /** Tasks may block on {@code threads}. */
-    public Console(Subjects subjects, Executor threads) {
-        EncryptingStore store = subjects.store();
-        Payloads payloads = new Payloads(subjects.schemas());
-        this.kinesis = subjects.kinesis();
+    public Console(
+            EncryptingStore store,
+            KinesisService kinesis,
+            DeliveryMonitor monitor,
+            LeaseService leases,
+            BucketAccess buckets,
+            Schemas schemas,
+            Executor threads) {
+
+        Payloads payloads = new Payloads(schemas);
+        this.kinesis = kinesis;
         this.threads = threads;
         streams = new StreamViews(kinesis.catalog(), kinesis.activities(), store.keys(), store.clock());
-        applications = new ApplicationViews(subjects.leases(), streams, store.logs(), store.clock());
+        applications = new ApplicationViews(leases, streams, store.logs(), store.clock());
         deliveries = new DeliveryViews(
-                subjects.deliveries(),
-                new DeliveryErrors(kinesis.catalog(), store.keys()),
-                subjects.buckets(),
-                store.clock(),
-                payloads);
+                monitor, new DeliveryErrors(kinesis.catalog(), store.keys()), buckets, store.clock(), payloads);
         records = new RecordBrowser(kinesis.catalog(), store, payloads);
     }
 

@@ -298,15 +298,34 @@ final class Services {
                 (caller, request, reset) -> firehoseService.updateDestination(deliveries, caller, request, reset);
         lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
 
-        monitor = new DeliveryMonitor(engine, channels, firehoseService.streams(), triggers, scheduler, controlThreads);
+        monitor = new DeliveryMonitor(
+                store,
+                kinesis.catalog(),
+                checkpoints,
+                engine.activities(),
+                channels,
+                firehoseService.streams(),
+                triggers,
+                scheduler,
+                controlThreads);
         // A scrape has a thread of its own, so that no page of the console can hold up an alert.
         metrics = new MetricsPage(
                 node,
                 kinesis.activities(),
-                new DeliveryMetrics(engine, monitor, settings.firehose().limits()),
+                new DeliveryMetrics(
+                        monitor,
+                        engine.activities(),
+                        store.cluster(),
+                        store.clock(),
+                        settings.firehose().limits()),
                 pools.forMonitoring("metrics", 1));
         console = new Console(
-                new Console.Subjects(store, kinesis, monitor, companions.leases(), buckets, schemas),
+                store,
+                kinesis,
+                monitor,
+                companions.leases(),
+                buckets,
+                schemas,
                 pools.forMonitoring("console", CONSOLE_THREADS));
         cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), monitor, settings.rates(), store.clock());
 

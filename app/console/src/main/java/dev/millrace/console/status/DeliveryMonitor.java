@@ -6,10 +6,11 @@ import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.millrace.channels.model.Channels;
+import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.activity.DeliveryReport;
+import dev.millrace.delivery.engine.Checkpoints;
 import dev.millrace.delivery.engine.DeliveryLag;
-import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.LastError;
@@ -21,7 +22,9 @@ import dev.millrace.firehose.sources.DirectPut;
 import dev.millrace.store.ClusterQuery;
 import dev.millrace.store.Logs;
 import dev.millrace.store.NoSuchLogException;
+import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.triggers.model.Triggers;
 import java.util.HashMap;
 import java.util.List;
@@ -37,7 +40,10 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
  * Reports the status of every channel, Firehose stream and trigger. It changes nothing, and all its methods may block.
  */
 public final class DeliveryMonitor {
-    private final Engine engine;
+    private final Store store;
+    private final Catalog catalog;
+    private final Checkpoints checkpoints;
+    private final DeliveryActivities activities;
     private final Channels channels;
     private final DeliveryStreams firehoses;
     private final Triggers triggers;
@@ -68,20 +74,26 @@ public final class DeliveryMonitor {
 
     /** Queries of other nodes are answered on {@code threads}. */
     public DeliveryMonitor(
-            Engine engine,
+            Store store,
+            Catalog catalog,
+            Checkpoints checkpoints,
+            DeliveryActivities activities,
             Channels channels,
             DeliveryStreams firehoses,
             Triggers triggers,
             Scheduler scheduler,
             Executor threads) {
-        this.engine = engine;
+        this.store = store;
+        this.catalog = catalog;
+        this.checkpoints = checkpoints;
+        this.activities = activities;
         this.channels = channels;
         this.firehoses = firehoses;
         this.triggers = triggers;
         this.scheduler = scheduler;
         startedMillis = now();
         runtimeQuery = new ClusterQuery<>(
-                engine.store().cluster(), "delivery-activity", Wanted.class, Seen.class, this::localState, threads);
+                store.cluster(), "delivery-activity", Wanted.class, Seen.class, this::localState, threads);
     }
 
     public List<DeliverySummary> all() {
@@ -121,7 +133,7 @@ public final class DeliveryMonitor {
     public Optional<DeliveryLag> standingOf(DeliverySummary delivery, RuntimeState runtime) {
         DeliveryStream firehose = delivery.firehose();
         if (firehose != null && firehose.input().type() == DeliveryStreamType.MSK_AS_SOURCE) {
-            return engine.checkpoints()
+            return checkpoints
                     .standingOf(delivery.feedKey(), delivery.id(), null)
                     .map(stored -> new DeliveryLag(
                             Math.min(stored.oldestMillis(), runtime.waitingSinceMillis()),
@@ -129,11 +141,11 @@ public final class DeliveryMonitor {
                             stored.buffers()));
         }
         try {
-            return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
+            return checkpoints.standingOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
         } catch (NoSuchLogException beingMadeOrDeleted) {
             return Optional.empty();
         } catch (StoreException away) {
-            return engine.checkpoints().standingOf(delivery.feedKey(), delivery.id(), null);
+            return checkpoints.standingOf(delivery.feedKey(), delivery.id(), null);
         }
     }
 
@@ -142,7 +154,7 @@ public final class DeliveryMonitor {
     }
 
     public void sweep() {
-        engine.activities().sweep(() -> all().stream().map(DeliverySummary::id).collect(toSet()));
+        activities.sweep(() -> all().stream().map(DeliverySummary::id).collect(toSet()));
     }
 
     public RuntimeState localRuntimeState(DeliverySummary delivery) {
@@ -157,7 +169,7 @@ public final class DeliveryMonitor {
         SourceStream source = delivery.source();
         if (delivery.firehose() == null
                 || source == null
-                || engine.catalog().find(source.stream()).isPresent()) {
+                || catalog.find(source.stream()).isPresent()) {
             return runtime;
         }
         long failedSteps = runtime.lastError() == null ? 0 : runtime.lastError().failedSteps();
@@ -169,15 +181,14 @@ public final class DeliveryMonitor {
 
     /** Returns null during an outage of the store, because each read would wait for a time-out. */
     private @Nullable Source feedOf(DeliverySummary delivery) {
-        Logs logs = engine.store().logs();
+        Logs logs = store.logs();
         SourceStream source = delivery.source();
-        if (engine.store().cluster().outage().isPresent()) {
+        if (store.cluster().outage().isPresent()) {
             return null;
         }
         return source == null
-                ? new DirectPut(logs, engine.checkpoints()).feedOf(requireNonNull(delivery.firehose()))
-                : engine.catalog()
-                        .find(source.stream(), source.log())
+                ? new DirectPut(logs, checkpoints).feedOf(requireNonNull(delivery.firehose()))
+                : catalog.find(source.stream(), source.log())
                         .map(stream -> new StreamLogSource(logs, stream))
                         .orElse(null);
     }
@@ -189,12 +200,12 @@ public final class DeliveryMonitor {
     }
 
     private RuntimeState localState(Named delivery, boolean withProducts, long nowMillis) {
-        DeliveryActivity activity = engine.activities().of(delivery.id());
+        DeliveryActivity activity = activities.of(delivery.id());
         DeliveryReport report = activity.report(Math.max(startedMillis, delivery.createdMillis()), nowMillis);
         return new RuntimeState(
                 withProducts ? report : report.withoutProducts(),
                 scheduler.troubleOf(delivery.job()).orElse(null),
-                engine.store().cluster().runs(delivery.job()) ? activity.waitingSinceMillis() : Long.MAX_VALUE);
+                store.cluster().runs(delivery.job()) ? activity.waitingSinceMillis() : Long.MAX_VALUE);
     }
 
     private static Named nameOf(DeliverySummary delivery) {
@@ -202,6 +213,6 @@ public final class DeliveryMonitor {
     }
 
     private long now() {
-        return engine.store().clock().millis();
+        return store.clock().millis();
     }
 }

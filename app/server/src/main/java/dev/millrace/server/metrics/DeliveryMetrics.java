@@ -7,22 +7,29 @@ import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.console.status.DeliverySummary;
+import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.RegionalLimits;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.processing.Processors;
+import dev.millrace.store.Cluster;
 import dev.millrace.streams.limits.Limits;
+import java.time.InstantSource;
 import java.util.function.Predicate;
 
 /**
  * This node's metrics of deliveries. Each node has its own totals, and the node that runs a delivery also reports its
  * lag and its errors.
  */
-public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits limits) {
+public record DeliveryMetrics(
+        DeliveryMonitor deliveries,
+        DeliveryActivities activities,
+        Cluster cluster,
+        InstantSource clock,
+        Limits limits) {
     private static final Metric FRESHNESS =
             new Metric("millrace_delivery_freshness_seconds", "Age of the oldest record that is not delivered, or 0.");
     private static final Metric BUFFER = new Metric(
@@ -48,7 +55,7 @@ public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits 
 
     /** Describes what only the operator's account may see. */
     public void describeNode(Readings readings) {
-        engine.activities().describe(readings);
+        activities.describe(readings);
     }
 
     private void describe(DeliverySummary delivery, Readings named) {
@@ -56,12 +63,12 @@ public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits 
         Readings readings = named.with("kind", delivery.kind().label())
                 .with("destination", delivery.destination())
                 .with("stream", source == null ? "" : source.stream().name());
-        DeliveryActivity activity = engine.activities().of(delivery.id());
+        DeliveryActivity activity = activities.of(delivery.id());
         activity.describe(readings);
         if (delivery.kind() == DeliverySummary.Kind.FIREHOSE) {
             describeFirehose(requireNonNull(delivery.firehose()), activity, named);
         }
-        if (engine.store().cluster().runs(delivery.job())) {
+        if (cluster.runs(delivery.job())) {
             describeLag(delivery, readings, named);
         }
     }
@@ -75,9 +82,7 @@ public record DeliveryMetrics(Engine engine, DeliveryMonitor deliveries, Limits 
             readings.gauge(BUFFER, delivery.waitMillis() / 1000.0);
         }
         deliveries.standingOf(delivery, runtime).ifPresent(lag -> {
-            readings.gauge(
-                    FRESHNESS,
-                    DeliveryMonitor.freshnessMillis(lag, engine.store().clock().millis()) / 1000.0);
+            readings.gauge(FRESHNESS, DeliveryMonitor.freshnessMillis(lag, clock.millis()) / 1000.0);
             if (delivery.kind() == DeliverySummary.Kind.FIREHOSE) {
                 named.gauge(PARTITIONS, (double) lag.buffers().stream()
                         .filter(BufferKind.PARTITION::includes)

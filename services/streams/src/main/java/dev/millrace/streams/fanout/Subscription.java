@@ -41,7 +41,10 @@ final class Subscription implements ConsumerActivity.Subscribed {
     // Half a tick short of a second, so that the fourth tick finds it due.
     private static final long HEARTBEAT_MILLIS = 1000 - TICK_MILLIS / 2;
 
-    private final Context context;
+    private final ShardReader reader;
+    private final InstantSource clock;
+    private final Executor readThreads;
+    private final Function<Throwable, AwsException> errors;
     private final SubscriptionSlot slot;
     private final Call call;
     private final ConsumerActivity activity;
@@ -65,17 +68,24 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private Cursor cursor;
     private ShardReader.@Nullable PageEnd page;
 
-    /** What all subscriptions share. */
-    record Context(
-            ShardReader reader, InstantSource clock, Executor readThreads, Function<Throwable, AwsException> errors) {}
-
-    Subscription(Context context, SubscriptionSlot slot, Call call, ConsumerActivity activity, Cursor start) {
+    Subscription(
+            ShardReader reader,
+            InstantSource clock,
+            Executor readThreads,
+            Function<Throwable, AwsException> errors,
+            SubscriptionSlot slot,
+            Call call,
+            ConsumerActivity activity,
+            Cursor start) {
         this.activity = activity;
-        this.context = context;
+        this.reader = reader;
+        this.clock = clock;
+        this.readThreads = readThreads;
+        this.errors = errors;
         this.slot = slot;
         this.call = call;
         this.cursor = start;
-        this.endMillis = context.clock().millis() + LIFE_MILLIS;
+        this.endMillis = clock.millis() + LIFE_MILLIS;
     }
 
     void open(EventStream opened) {
@@ -108,14 +118,14 @@ final class Subscription implements ConsumerActivity.Subscribed {
     }
 
     private void tick() {
-        if (paced || context.clock().millis() >= Math.min(heartbeatDueMillis, endMillis)) {
+        if (paced || clock.millis() >= Math.min(heartbeatDueMillis, endMillis)) {
             wake();
         }
     }
 
     private void startTurn() {
         try {
-            context.readThreads().execute(this::turn);
+            readThreads.execute(this::turn);
         } catch (RejectedExecutionException queueIsFull) {
             if (!closed) {
                 call.eventLoop().schedule(this::startTurn, TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -132,7 +142,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private void turn() {
         wakes.set(1);
         stopAwaiting();
-        long now = context.clock().millis();
+        long now = clock.millis();
         if (closed || eviction != null || now >= endMillis) {
             finish(eviction);
             return;
@@ -145,7 +155,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
     }
 
     private void push(long nowMillis) {
-        ShardReader.Source source = context.reader().sourceOf(cursor);
+        ShardReader.Source source = reader.sourceOf(cursor);
         if (source.stream()
                 .consumers()
                 .find(slot.consumer())
@@ -191,18 +201,18 @@ final class Subscription implements ConsumerActivity.Subscribed {
     private void writeEvent(ShardReader.Source source, PageLimits limits, Output out) throws IOException {
         CompletableFuture<Void> awaited = awaitedRecords;
         page = awaited == null || awaited.isCompletedExceptionally()
-                ? context.reader().writePage(call.caller(), source, cursor, limits, out)
-                : context.reader().writeAwaitedPage(call.caller(), source, cursor, limits, out);
+                ? reader.writePage(call.caller(), source, cursor, limits, out)
+                : reader.writeAwaitedPage(call.caller(), source, cursor, limits, out);
         // Clients know a shard's last event by the absence of this member.
         if (!page.endsShard()) {
-            SequenceNumber continuation = source.shard()
-                    .numberJustBefore(page.next().position(), context.clock().millis());
+            SequenceNumber continuation =
+                    source.shard().numberJustBefore(page.next().position(), clock.millis());
             out.name("ContinuationSequenceNumber").writePlainAscii(continuation.ascii());
         }
     }
 
     private void awaitRecords() {
-        CompletableFuture<Void> awaited = context.reader().awaitRecords(cursor);
+        CompletableFuture<Void> awaited = reader.awaitRecords(cursor);
         awaitedRecords = awaited;
         awaited.thenRun(this::wake);
         if (closed) {
@@ -223,7 +233,7 @@ final class Subscription implements ConsumerActivity.Subscribed {
         if (failure == null) {
             requireNonNull(events).end();
         } else {
-            requireNonNull(events).fail(context.errors().apply(failure));
+            requireNonNull(events).fail(errors.apply(failure));
         }
     }
 

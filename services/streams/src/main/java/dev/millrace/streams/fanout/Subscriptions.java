@@ -18,6 +18,7 @@ import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.ShapeReader;
 import dev.millrace.wire.rpc.Call;
 import dev.millrace.wire.rpc.Operation;
+import java.time.InstantSource;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -30,7 +31,10 @@ public final class Subscriptions {
     private final Throttles throttles;
     private final StreamActivities activities;
 
-    private final Subscription.Context context;
+    private final ShardReader reader;
+    private final InstantSource clock;
+    private final Executor readThreads;
+    private final Function<Throwable, AwsException> errors;
 
     private final SubscriptionSlots slots;
 
@@ -48,7 +52,10 @@ public final class Subscriptions {
         this.throttles = throttles;
         this.activities = activities;
         this.slots = new SubscriptionSlots(store.cluster(), limits.enforced());
-        this.context = new Subscription.Context(reader, store.clock(), readThreads, errors);
+        this.reader = reader;
+        this.clock = store.clock();
+        this.readThreads = readThreads;
+        this.errors = errors;
         catalog.onChange(slots::wakeAllOf);
     }
 
@@ -58,22 +65,22 @@ public final class Subscriptions {
                 ShapeReader.decoder(SubscribeToShardRequest::builder, constraints),
                 ConsumerArn::of,
                 (call, consumer, request) ->
-                        CompletableFuture.supplyAsync(() -> subscribe(call, consumer, request), context.readThreads()));
+                        CompletableFuture.supplyAsync(() -> subscribe(call, consumer, request), readThreads));
     }
 
     /** Drops the slots that are not in use. */
     public void sweep() {
-        slots.sweep(context.clock().millis());
+        slots.sweep(clock.millis());
     }
 
     private Response subscribe(Call call, ConsumerArn arn, SubscribeToShardRequest request) {
-        long now = context.clock().millis();
+        long now = clock.millis();
         StartingPosition position = request.startingPosition();
         StartingPoint point = new StartingPoint(position.type(), position.sequenceNumber(), position.timestamp());
         point.check(now);
         requireActive(arn);
-        ShardReader.Source source = context.reader().sourceOf(arn.stream(), request.shardId());
-        Cursor start = context.reader().start(source, point);
+        ShardReader.Source source = reader.sourceOf(arn.stream(), request.shardId());
+        Cursor start = reader.start(source, point);
         if (Boolean.TRUE.equals(request.dryRun())) {
             throw throttles.of(source.stream()).answerDryRun(call.operation(), now);
         }
@@ -81,7 +88,8 @@ public final class Subscriptions {
         Subscription admitted;
         try {
             admitted = slots.use(new SubscriptionSlots.Key(start.log(), arn, start.shard()), slot -> {
-                Subscription subscription = new Subscription(context, slot, call, activity, start);
+                Subscription subscription =
+                        new Subscription(reader, clock, readThreads, errors, slot, call, activity, start);
                 slot.take(subscription, now);
                 return subscription;
             });
