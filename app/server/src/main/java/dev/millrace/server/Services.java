@@ -144,14 +144,16 @@ final class Services {
         this.onStop = onStop;
         NodeMetrics node = new NodeMetrics(plainStore, settings.data());
         pools = new Pools(node, onStop);
-        DefaultAccounts owners = account -> !access.checksCredentials() || account.equals(access.operatorAccount());
+        DefaultAccounts defaultAccounts =
+                account -> !access.checksCredentials() || account.equals(access.operatorAccount());
         OutboundClient client = new OutboundClient(Addresses.Resolver.SYSTEM);
         Signer signer = new Signer(credentials);
-        Endpoints endpoints = new Endpoints(settings.delivery().remotes(), owners);
-        Secrets secrets = new Secrets(settings.delivery().remotes(), owners, client, signer, plainStore.clock());
+        Endpoints endpoints = new Endpoints(settings.delivery().remotes(), defaultAccounts);
+        Secrets secrets =
+                new Secrets(settings.delivery().remotes(), defaultAccounts, client, signer, plainStore.clock());
         ExecutorService functionThreads = Executors.newCachedThreadPool(Threads.named("function"));
         Functions functions =
-                new Functions(settings.delivery().functions(), owners, client::send, signer, functionThreads);
+                new Functions(settings.delivery().functions(), defaultAccounts, client::send, signer, functionThreads);
         Jq jq = new Jq(settings.helperJava());
         Helpers helpers = new Helpers();
         store = security.encryptingStoreOver(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns any failure, and any injected fault, into the error that Firehose would give. */
 final class FirehoseFailures implements Function<Throwable, AwsException>, Faults.FaultTarget {
-    private final CallFailures ours = new CallFailures(
+    private final CallFailures internal = new CallFailures(
             FirehoseFailures.class, FirehoseErrors.internalFailure().getMessage());
     private final DeliveryStreams streams;
 
@@ -29,7 +29,7 @@ final class FirehoseFailures implements Function<Throwable, AwsException>, Fault
         if (failure instanceof AwsException error) {
             return error;
         }
-        // A stream stops serving before its log is deleted. If it still serves, the log was lost.
+        // A stream stops being ACTIVE before its log is deleted. If it is still ACTIVE, the log was lost.
         if (failure instanceof NoSuchLogException absent
                 && streams.all().stream()
                         .noneMatch(stream -> stream.log().equals(absent.log()) && stream.servesData())) {
@@ -42,7 +42,7 @@ final class FirehoseFailures implements Function<Throwable, AwsException>, Fault
         if (failure instanceof RejectedExecutionException) {
             return FirehoseErrors.slowDown();
         }
-        return FirehoseErrors.internalFailure(ours.report(failure));
+        return FirehoseErrors.internalFailure(internal.report(failure));
     }
 
     @Override

@@ -50,7 +50,7 @@ import software.amazon.awssdk.services.firehose.model.TagDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.UntagDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
 
-/** Amazon Data Firehose: its parts, wired together, and the route to each operation. */
+/** The Firehose API: it routes each operation to its handler, and provides the background jobs. */
 public final class FirehoseService {
     private final Constraints constraints = FirehoseModel.CONSTRAINTS;
     private final EncryptingStore store;
@@ -105,7 +105,7 @@ public final class FirehoseService {
         return streams;
     }
 
-    /** Encrypts the secrets that an earlier release stored. What a cluster must wait for is left to housekeeping. */
+    /** Encrypts secrets that are stored in clear text. If other nodes are not ready, {@link #housekeeping} tries again. */
     public void migrateSecrets() {
         migration.run();
     }
@@ -116,11 +116,11 @@ public final class FirehoseService {
 
     public List<PeriodicWork.Job> housekeeping() {
         return Stream.<Runnable>of(jobs::trimAll, rates::sweep, callRates::sweep, migration)
-                .map(chore -> new PeriodicWork.Job(Duration.ofSeconds(30), chore))
+                .map(task -> new PeriodicWork.Job(Duration.ofSeconds(30), task))
                 .toList();
     }
 
-    /** Returns what a node of a cluster must also do, on a thread that nothing else holds up. */
+    /** Returns the job that shares put rates among a cluster's nodes. It needs a thread that no slow job uses. */
     public PeriodicWork.Job sharing() {
         return new PeriodicWork.Job(Duration.ofMillis(100), rates::share);
     }

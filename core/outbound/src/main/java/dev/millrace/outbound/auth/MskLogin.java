@@ -29,9 +29,7 @@ public final class MskLogin implements AuthenticateCallbackHandler {
     private @Nullable String profile;
 
     /**
-     * Returns what must replace or join an operator's properties for a client of Kafka. That is nothing unless they ask for
-     * IAM.
-     *
+     * Returns the Kafka client properties to set on top of the operator's. There are none unless those ask for IAM.
      * @throws IllegalArgumentException with a message for the operator
      */
     public static Map<String, Object> overridesFor(Map<String, String> properties, OwnCredentials credentials) {
@@ -88,6 +86,6 @@ public final class MskLogin implements AuthenticateCallbackHandler {
 
     @Override
     public void close() {
-        // The credentials are the server's, and outlive each client.
+        // The credentials belong to the server, and outlive each Kafka client.
     }
 }

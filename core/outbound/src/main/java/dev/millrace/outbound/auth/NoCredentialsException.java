@@ -5,15 +5,15 @@ import dev.millrace.base.Reason;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.SdkClientException;
 
-/** This process has no credentials to sign with. It has no cause, since the SDK's messages may quote what a source returned. */
+/** No credentials were found. There is no cause, because the SDK's messages may quote what a source returned. */
 final class NoCredentialsException extends SdkClientException implements Explained {
-    NoCredentialsException(String why) {
-        super(SdkClientException.builder().message("Cannot get AWS credentials: " + why));
+    NoCredentialsException(String reason) {
+        super(SdkClientException.builder().message("Cannot get AWS credentials: " + reason));
     }
 
     static NoCredentialsException from(String source, RuntimeException failure) {
-        if (failure instanceof NoCredentialsException worded) {
-            return worded;
+        if (failure instanceof NoCredentialsException known) {
+            return known;
         }
         return new NoCredentialsException(
                 failure instanceof AwsServiceException refusal

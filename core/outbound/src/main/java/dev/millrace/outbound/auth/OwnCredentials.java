@@ -38,12 +38,11 @@ import software.amazon.awssdk.utils.SdkAutoCloseable;
 import software.amazon.awssdk.utils.SystemSetting;
 
 /**
- * What this process signs its own calls with. It looks for a source on first use, and the SDK's provider of that source
- * caches and renews what it gets. Any thread may use it.
- *
- * <p>The sources and their order are those of the SDK's default chain, which is not used for two reasons. It asks the
- * instance's metadata service for credentials and for STS's region, and only a setting of the whole JVM stops that. It also
- * goes on to the next source when one fails, so that an outage of STS would make the server act as another role.
+ * The AWS credentials with which this process signs its own calls. The source is chosen on first use, and the SDK's
+ * provider for that source caches and renews them. It is thread-safe. <p>The sources and their order are those of the
+ * SDK's default chain, which is not used for two reasons. It asks the instance's metadata service for credentials and
+ * for STS's region, and only a setting of the whole JVM stops that. It also goes on to the next source when one fails,
+ * so that an outage of STS would make the server act as another role.
  */
 public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseable {
     private static final String SESSION_NAME = "millrace";
@@ -77,12 +76,12 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
         return resolve(ofProfile(name));
     }
 
-    /** Whether a variable names a source. The default profile may be there for other programs. */
+    /** Whether an environment variable names a source. A default profile does not count: it may be for other programs. */
     public boolean isNamedByEnvironment() {
         return hasKeys() || hasWebIdentity() || isSet(ProfileFileSystemSetting.AWS_PROFILE) || hasContainer();
     }
 
-    /** Whether the SDK's own search for a region ends before it asks a metadata service that it may not ask. */
+    /** Whether the SDK may look up the region. It may if it finds one before the metadata service, or may call that. */
     public boolean allowsRegionLookup() {
         return instanceRole
                 || isSet(SdkSystemSetting.AWS_REGION)

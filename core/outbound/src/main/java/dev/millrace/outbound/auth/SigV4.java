@@ -9,7 +9,7 @@ import software.amazon.awssdk.http.SdkHttpMethod;
 import software.amazon.awssdk.http.SdkHttpRequest;
 import software.amazon.awssdk.http.auth.aws.signer.AwsV4HttpSigner;
 
-/** Signs requests that no client of the SDK sends. */
+/** Signature Version 4, for requests that are not sent through an SDK client. */
 public record SigV4(AwsCredentials credentials, String service, String region) {
     /** Returns the request's headers together with those of its signature. */
     public Map<String, String> sign(String method, URI url, Map<String, String> headers, ContentStreamProvider body) {

@@ -9,15 +9,10 @@ import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.core.exception.SdkClientException;
 
-/** Signs calls to AWS's services, and to those that copy them. */
-public final class Signer {
-    private final AwsCredentialsProvider credentials;
+/** Signs HTTP calls with SigV4, for AWS's services and for services that are compatible with them. */
+public record Signer(AwsCredentialsProvider credentials) {
 
-    public Signer(AwsCredentialsProvider credentials) {
-        this.credentials = credentials;
-    }
-
-    /** An emulator checks no signature, but may read the service and the region from it. This one shows it no real key. */
+    /** Signs with a dummy key. An emulator checks no signature, but may read the service and the region from it. */
     public static Signer forEmulators() {
         return new Signer(() -> AwsBasicCredentials.create("anonymous", "anonymous"));
     }

@@ -1,10 +1,9 @@
 package dev.millrace.outbound.endpoints;
 
 /**
- * Says whose the entries of the configuration file are that name no account. A caller chooses the account in the ARN
- * that policies see, so a bare name that served all accounts would escape them.
+ * The accounts that may use an entry of the configuration file that names no account. Not all accounts may: a caller
+ * chooses the account in the ARN that policies check, and could otherwise get around the policies.
  */
 public interface DefaultAccounts {
-    /** Whether such entries are this account's. */
     boolean include(String account);
 }

@@ -6,13 +6,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A real address, and how the server signs in there.
- *
- * @param address an HTTP URL, a JDBC URL or Kafka's bootstrap servers
- * @param login {@code USER:PASSWORD}, for HTTP Basic
- * @param signs whether calls are signed with the server's own credentials
- * @param properties for Kafka's client
- * @param accounts those that may use it; empty for the {@link DefaultAccounts}
+ * The address that the operator has mapped a URL or an ARN to, and how the server authenticates there. @param address
+ * an HTTP URL, a JDBC URL or Kafka's bootstrap servers @param login {@code USER:PASSWORD}, for HTTP Basic @param signs
+ * whether calls are signed with the server's own credentials @param properties for Kafka's client @param accounts the
+ * accounts that may use it; empty for the {@link DefaultAccounts}
  */
 public record Endpoint(
         String address, @Nullable String login, boolean signs, Map<String, String> properties, Set<String> accounts) {
@@ -25,11 +22,11 @@ public record Endpoint(
         return URI.create(path.isEmpty() ? address : address.replaceFirst("/$", "") + path);
     }
 
-    boolean serves(String account, DefaultAccounts owners) {
-        return accounts.isEmpty() ? owners.include(account) : accounts.contains(account);
+    boolean serves(String account, DefaultAccounts defaultAccounts) {
+        return accounts.isEmpty() ? defaultAccounts.include(account) : accounts.contains(account);
     }
 
-    /** Any of it may be a secret. */
+    /** Omits every component, since any may hold a secret. */
     @Override
     public String toString() {
         return "an endpoint";

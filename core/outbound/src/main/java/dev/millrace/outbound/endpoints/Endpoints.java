@@ -12,10 +12,12 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Finds where a URL or an ARN of the API really is, and whether callers may send the server there. Its refusals are
- * IllegalArgumentExceptions with a message for the caller. It contacts nothing.
+ * Maps a URL or an ARN in a request to its real address, and checks that callers may send the server there. It contacts
+ * nothing. A refusal is an IllegalArgumentException with a message for the caller.
  */
-public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
+public record Endpoints(RemoteSettings settings, DefaultAccounts defaultAccounts) {
+    private static final Pattern AWS_SEARCH_HOST =
+            Pattern.compile("(?i).*\\.(es|aoss)\\.amazonaws\\.com(\\.cn)?|.*\\.aos\\.[a-z0-9-]+\\.on\\.aws");
     private static final Pattern DOT_SEGMENT = Pattern.compile("(?i)/(\\.|%2e){1,2}(/|$)");
 
     /** Returns only the entries that an account may use. Entries named by an ARN all stay, since policies guard those. */
@@ -23,10 +25,10 @@ public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
         Map<String, Endpoint> usable = new HashMap<>(settings.endpoints());
         usable.entrySet()
                 .removeIf(entry ->
-                        !entry.getKey().startsWith("arn:") && !entry.getValue().serves(account, owners));
+                        !entry.getKey().startsWith("arn:") && !entry.getValue().serves(account, defaultAccounts));
         return new Endpoints(
                 new RemoteSettings(usable, settings.allowedHosts(), settings.secrets(), settings.secretsEndpoint()),
-                owners);
+                defaultAccounts);
     }
 
     /** Returns the operator's entry for exactly this name. */
@@ -34,7 +36,7 @@ public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
         return Optional.ofNullable(settings.endpoints().get(name));
     }
 
-    /** {@code example} is an address of the kind that is needed. */
+    /** Returns the entry for an ARN. {@code example} is the sample address for the error message. */
     public Endpoint require(String arn, String example) {
         return find(arn)
                 .orElseThrow(() -> new IllegalArgumentException(
@@ -42,35 +44,31 @@ public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
                                 + arn + "\": \"" + example + "\"}"));
     }
 
-    /** The longest entry that the URL starts with takes the place of that start. Without one, the URL stands. */
+    /**
+     * Replaces the longest prefix that has an entry. With {@code https://a.example: http://127.0.0.1:8080}, a call to
+     * {@code https://a.example/v1} goes to {@code http://127.0.0.1:8080/v1}. Without an entry, the host must be
+     * allowed.
+     */
     public Endpoint ofUrl(String text) {
         URI url = httpUrl(text);
-        Endpoint endpoint = settings.endpoints().entrySet().stream()
-                .filter(entry -> startsWith(text, entry.getKey().replaceFirst("/$", "")))
-                .max(Comparator.comparingInt(entry -> entry.getKey().length()))
-                .map(entry -> new Endpoint(
-                        entry.getValue()
-                                .resolve(text.substring(
-                                        entry.getKey().replaceFirst("/$", "").length()))
-                                .toString(),
-                        entry.getValue().login(),
-                        entry.getValue().signs(),
-                        Map.of()))
+        String name = settings.endpoints().keySet().stream()
+                .filter(key -> startsWith(text, key.replaceFirst("/$", "")))
+                .max(Comparator.comparingInt(String::length))
                 .orElse(null);
-        if (endpoint != null) {
-            httpUrl(endpoint.address());
-            return endpoint;
+        if (name != null) {
+            Endpoint entry = find(name).orElseThrow();
+            String address = entry.resolve(
+                            text.substring(name.replaceFirst("/$", "").length()))
+                    .toString();
+            httpUrl(address);
+            return new Endpoint(address, entry.login(), entry.signs(), Map.of());
         }
         requireAllowed(url.getHost());
-        // A signature is shown only to AWS.
-        return new Endpoint(
-                text,
-                null,
-                url.getHost().matches("(?i).*\\.(es|aoss)\\.amazonaws\\.com(\\.cn)?|.*\\.aos\\.[a-z0-9-]+\\.on\\.aws"),
-                Map.of());
+        // Without an entry, only calls to AWS's own search domains are signed.
+        return new Endpoint(text, null, AWS_SEARCH_HOST.matcher(url.getHost()).matches(), Map.of());
     }
 
-    /** As {@link #ofUrl}, for a destination that has its own way to sign in. */
+    /** As {@link #ofUrl}, for a destination that authenticates in its own way. */
     public Endpoint ofUrlWithoutLogin(String text) {
         Endpoint endpoint = ofUrl(text);
         if (endpoint.login() != null || (endpoint.signs() && !endpoint.address().equals(text))) {
@@ -92,7 +90,7 @@ public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
         }
     }
 
-    /** The message quotes nothing, since a URL may hold a key. */
+    /** Parses an HTTP URL. The error message does not quote it, since a URL may hold a key. */
     public static URI httpUrl(String text) {
         try {
             URI url = new URI(text);
@@ -104,7 +102,7 @@ public record Endpoints(RemoteSettings settings, DefaultAccounts owners) {
                 return url;
             }
         } catch (URISyntaxException e) {
-            // The same rule covers it.
+            // It is reported below.
         }
         throw new IllegalArgumentException(
                 "An endpoint must be an HTTP URL with a host, and without a user name or a '..' in its path");

@@ -6,12 +6,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the things are that the API names by an ARN or by a fixed host.
+ * The operator's addresses for what requests name by an ARN or a URL.
  *
- * @param endpoints by such an ARN, or by the start of such a URL
- * @param allowedHosts the others that callers may name, such as {@code *.example.com}; null for any
+ * @param endpoints by ARN, or by URL prefix
+ * @param allowedHosts other hosts that callers may name, such as {@code *.example.com}; null allows all
  * @param secrets by ARN or by name
- * @param secretsEndpoint Secrets Manager, or what speaks its API, for every other secret
+ * @param secretsEndpoint Secrets Manager or a compatible service, for every other secret
  */
 public record RemoteSettings(
         Map<String, Endpoint> endpoints,

@@ -19,16 +19,16 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-/** The secrets that settings name: from the configuration file, or from Secrets Manager. No message quotes a value. */
+/** Looks up secrets in the configuration file, and then in Secrets Manager. No error message quotes a value. */
 public final class Secrets {
-    // A rotated secret is taken up within this time.
-    private static final Duration CACHE_LIFE = Duration.ofMinutes(1);
+    // A rotated secret takes effect within this time.
+    private static final Duration CACHE_TTL = Duration.ofMinutes(1);
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int MAX_REPLY_BYTES = 256 << 10;
 
     private final RemoteSettings settings;
-    private final DefaultAccounts owners;
-    private final OutboundClient outbound;
+    private final DefaultAccounts defaultAccounts;
+    private final OutboundClient client;
     private final Signer signer;
     private final InstantSource clock;
     private final Map<String, Fetched> cache = new ConcurrentHashMap<>();
@@ -37,35 +37,35 @@ public final class Secrets {
 
     public Secrets(
             RemoteSettings settings,
-            DefaultAccounts owners,
-            OutboundClient outbound,
+            DefaultAccounts defaultAccounts,
+            OutboundClient client,
             Signer signer,
             InstantSource clock) {
         this.settings = settings;
-        this.owners = owners;
-        this.outbound = outbound;
+        this.defaultAccounts = defaultAccounts;
+        this.client = client;
         this.signer = signer;
         this.clock = clock;
     }
 
-    /** Returns why there is no place to look for a secret, if there is none. */
-    public Optional<String> objectionTo(String arn) {
+    /** Returns a message for the caller if the secret is not in the file, and no Secrets Manager is configured. */
+    public Optional<String> validate(String arn) {
         return listed(arn).isPresent() || settings.secretsEndpoint() != null
                 ? Optional.empty()
                 : Optional.of("The secret " + arn
                         + " is not configured. Give it in the server's configuration file, as in secrets: {"
-                        + (isOwners(arn) ? nameOf(arn) : "\"" + arn + "\"")
+                        + (isOfDefaultAccount(arn) ? nameOf(arn) : "\"" + arn + "\"")
                         + ": {KEY: VALUE}}, or start the server with --secrets-endpoint");
     }
 
-    /** It may block. */
+    /** Returns the keys and values of a secret. It may block. */
     public Map<String, String> get(String arn) throws IOException {
         Map<String, String> listed = listed(arn).orElse(null);
         if (listed != null) {
             return listed;
         }
         long now = clock.millis();
-        cache.values().removeIf(fetched -> now - fetched.millis() >= CACHE_LIFE.toMillis());
+        cache.values().removeIf(fetched -> now - fetched.millis() >= CACHE_TTL.toMillis());
         Fetched fetched = cache.get(arn);
         if (fetched == null) {
             fetched = new Fetched(fetch(arn), now);
@@ -74,9 +74,9 @@ public final class Secrets {
         return fetched.values();
     }
 
-    /** An ARN ends in a hyphen and six characters that are no part of the name. */
+    /** AWS adds a hyphen and six characters to the name in an ARN, so the name is also tried without them. */
     private Optional<Map<String, String>> listed(String arn) {
-        Stream<String> names = isOwners(arn)
+        Stream<String> names = isOfDefaultAccount(arn)
                 ? Stream.of(arn, nameOf(arn), nameOf(arn).replaceFirst("-[A-Za-z0-9]{6}$", ""))
                 : Stream.of(arn);
         return names.flatMap(name -> Stream.ofNullable(settings.secrets().get(name)))
@@ -86,7 +86,7 @@ public final class Secrets {
     private Map<String, String> fetch(String arn) throws IOException {
         URI endpoint = settings.secretsEndpoint();
         if (endpoint == null) {
-            throw new DestinationException(objectionTo(arn).orElseThrow());
+            throw new DestinationException(validate(arn).orElseThrow());
         }
         HttpCall call = new HttpCall(
                 "POST",
@@ -95,7 +95,7 @@ public final class Secrets {
                 HttpCall.Body.of(Jackson.mapper().writeValueAsBytes(Map.of("SecretId", arn))),
                 TIMEOUT,
                 MAX_REPLY_BYTES);
-        HttpReply reply = outbound.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
+        HttpReply reply = client.send(signer.sign(call, "secretsmanager", arn.split(":", 6)[3]));
         if (!reply.isSuccess()) {
             throw new DestinationException(
                     Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
@@ -110,13 +110,13 @@ public final class Secrets {
                     .collect(
                             toMap(Map.Entry::getKey, member -> member.getValue().asText()));
         } catch (JsonProcessingException e) {
-            // Its message would quote the secret.
+            // The parser's message would quote the secret.
             throw new DestinationException("The secret " + arn + " is not a JSON object");
         }
     }
 
-    private boolean isOwners(String arn) {
-        return owners.include(arn.split(":", 6)[4]);
+    private boolean isOfDefaultAccount(String arn) {
+        return defaultAccounts.include(arn.split(":", 6)[4]);
     }
 
     private static String nameOf(String arn) {

@@ -23,7 +23,7 @@ public record FunctionArn(
         return text.split(":", 6)[4];
     }
 
-    /** Returns the names that the configuration may know it by, the most particular first. */
+    /** Returns the names that the configuration file may use for it, the most specific first. */
     List<String> aliases() {
         return qualifier == null ? List.of(text, name) : List.of(text, name + ":" + qualifier, name);
     }

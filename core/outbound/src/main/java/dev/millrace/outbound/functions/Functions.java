@@ -21,41 +21,45 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Calls Lambda functions where the operator has said that they are. Any thread may use it. */
+/** Invokes Lambda functions at the addresses that the operator has configured. It is thread-safe. */
 public final class Functions {
-    /** The most that a synchronous call takes, each way. */
+    /** The largest request, and the largest response, of a synchronous invocation. */
     public static final int MAX_PAYLOAD_BYTES = 6 << 20;
 
     private static final int LAMBDA_CONCURRENCY = 10;
-    // Lambda ends a call itself after 900 s at most. The rest is for the function's start, and for the reply's way.
+    // Lambda ends an invocation after 900 s at most. The extra 30 s are for a cold start and the network.
     private static final Duration LAMBDA_TIMEOUT = Duration.ofSeconds(930);
     private static final Duration FIREHOSE_TIMEOUT = Duration.ofMinutes(5);
 
     private final FunctionSettings settings;
-    private final DefaultAccounts owners;
-    private final Transport outbound;
+    private final DefaultAccounts defaultAccounts;
+    private final Transport transport;
     private final Signer signer;
     private final Executor threads;
 
-    // By address, since several names may stand for one host.
-    private final Map<URI, Semaphore> slots = new ConcurrentHashMap<>();
+    // Concurrency is limited for each address, since several functions may share one.
+    private final Map<URI, Semaphore> permitsByUrl = new ConcurrentHashMap<>();
 
     /** Sends a call, and waits for its reply until the call's time-out. */
     public interface Transport {
         HttpReply send(HttpCall call) throws IOException;
     }
 
-    /** {@code threads} must start one for each task. The functions' concurrency bounds them. */
+    /** {@code threads} must start a thread for each task. The functions' concurrency limits bound their number. */
     public Functions(
-            FunctionSettings settings, DefaultAccounts owners, Transport outbound, Signer signer, Executor threads) {
+            FunctionSettings settings,
+            DefaultAccounts defaultAccounts,
+            Transport transport,
+            Signer signer,
+            Executor threads) {
         this.settings = settings;
-        this.owners = owners;
-        this.outbound = outbound;
+        this.defaultAccounts = defaultAccounts;
+        this.transport = transport;
         this.signer = signer;
         this.threads = threads;
     }
 
-    /** Throws IllegalArgumentException, with a message for the user, if nobody has said where it is. */
+    /** Throws IllegalArgumentException, with a message for the user, if the function has no address. */
     public Callee require(FunctionArn arn) {
         return find(arn).orElseThrow(() -> new IllegalArgumentException(howToConfigure(arn)));
     }
@@ -63,7 +67,7 @@ public final class Functions {
     public Optional<Callee> find(FunctionArn arn) {
         for (String alias : arn.aliases()) {
             FunctionSettings.Host host = settings.hosts().get(alias);
-            if (host != null && (alias.equals(arn.text()) || owners.include(arn.account()))) {
+            if (host != null && (alias.equals(arn.text()) || defaultAccounts.include(arn.account()))) {
                 return Optional.of(new Callee(arn, host, false));
             }
         }
@@ -77,23 +81,23 @@ public final class Functions {
     public String howToConfigure(FunctionArn arn) {
         return "The function " + arn.name()
                 + " is not configured. Give its address in the server's configuration file, as in functions: {"
-                + (owners.include(arn.account()) ? arn.name() : "\"" + arn.text() + "\"")
+                + (defaultAccounts.include(arn.account()) ? arn.name() : "\"" + arn.text() + "\"")
                 + ": {url: \"http://127.0.0.1:9001/2015-03-31/functions/function/invocations\"}},"
                 + " or start the server with --lambda-endpoint to call Lambda itself";
     }
 
-    /** One function. */
+    /** A function together with its address. */
     public final class Callee {
         private final FunctionArn arn;
         private final FunctionSettings.Host host;
         private final boolean onLambda;
-        private final Semaphore free;
+        private final Semaphore permits;
 
         private Callee(FunctionArn arn, FunctionSettings.Host host, boolean onLambda) {
             this.arn = arn;
             this.host = host;
             this.onLambda = onLambda;
-            this.free = slots.computeIfAbsent(host.url(), url -> new Semaphore(host.concurrency(), true));
+            this.permits = permitsByUrl.computeIfAbsent(host.url(), url -> new Semaphore(host.concurrency(), true));
         }
 
         public int concurrency() {
@@ -104,30 +108,33 @@ public final class Functions {
             return host.role();
         }
 
-        /** Starts a call of Firehose's once fewer than its concurrency are under way, or returns nothing after {@code patience}. */
-        public Optional<CompletableFuture<Invocation>> tryInvoke(Supplier<byte[]> event, Duration patience)
+        /**
+         * Starts an invocation for Firehose. Returns empty if the function stays at its concurrency limit for {@code
+         * maxWait}.
+         */
+        public Optional<CompletableFuture<Invocation>> tryInvoke(Supplier<byte[]> event, Duration maxWait)
                 throws InterruptedIOException {
-            if (!tryReserve(patience)) {
+            if (!tryReserve(maxWait)) {
                 return Optional.empty();
             }
             try {
                 return Optional.of(CompletableFuture.supplyAsync(
                         () -> invoke(event, onLambda ? FIREHOSE_TIMEOUT : host.timeout()), threads));
             } catch (RuntimeException | Error e) {
-                free.release();
+                permits.release();
                 throw e;
             }
         }
 
-        /** As {@link #tryInvoke}, for a trigger: on the calling thread, and for as long as the function may run. */
-        public Optional<Invocation> tryInvokeAndWait(Supplier<byte[]> event, Duration patience)
+        /** As {@link #tryInvoke}, for a trigger. It runs on the calling thread, with the function's full timeout. */
+        public Optional<Invocation> tryInvokeAndWait(Supplier<byte[]> event, Duration maxWait)
                 throws InterruptedIOException {
-            return tryReserve(patience) ? Optional.of(invoke(event, host.timeout())) : Optional.empty();
+            return tryReserve(maxWait) ? Optional.of(invoke(event, host.timeout())) : Optional.empty();
         }
 
-        private boolean tryReserve(Duration patience) throws InterruptedIOException {
+        private boolean tryReserve(Duration maxWait) throws InterruptedIOException {
             try {
-                return free.tryAcquire(patience.toMillis(), TimeUnit.MILLISECONDS);
+                return permits.tryAcquire(maxWait.toMillis(), TimeUnit.MILLISECONDS);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new InterruptedIOException();
@@ -144,11 +151,11 @@ public final class Functions {
                         timeout,
                         MAX_PAYLOAD_BYTES);
                 return Invocation.of(
-                        outbound.send(onLambda ? signer.sign(call, "lambda", arn.region()) : call), onLambda);
+                        transport.send(onLambda ? signer.sign(call, "lambda", arn.region()) : call), onLambda);
             } catch (IOException e) {
                 return Invocation.of(e);
             } finally {
-                free.release();
+                permits.release();
             }
         }
     }

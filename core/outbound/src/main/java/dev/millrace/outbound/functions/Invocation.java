@@ -1,11 +1,9 @@
 package dev.millrace.outbound.functions;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.outbound.http.HttpReply;
 import dev.millrace.outbound.http.OutboundException;
 import java.io.IOException;
@@ -13,9 +11,9 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * What came of calling a function.
+ * The result of invoking a function.
  *
- * @param payload what it returned, or nothing after a failure
+ * @param payload the function's response; empty after a failure
  * @param problem why it failed
  */
 @SuppressWarnings("ArrayRecordComponent") // Payloads are neither copied nor compared.
@@ -33,7 +31,7 @@ public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
         UNREACHABLE
     }
 
-    /** Lambda reports a function's error in a header. Its emulators may not, so their bodies are looked at too. */
+    /** Lambda reports a function's error in a header. Emulators may omit that header, so their bodies are checked too. */
     static Invocation of(HttpReply reply, boolean trustsHeader) {
         Outcome outcome = switch (reply.status()) {
             case 200 ->
@@ -42,18 +40,16 @@ public record Invocation(Outcome outcome, byte[] payload, Reason problem) {
                         : Outcome.RETURNED;
             case 404 -> Outcome.NOT_FOUND;
             case 429 -> Outcome.THROTTLED;
-            // An emulator says this of a crash, and Lambda of its own troubles with a network or a key.
+            // An emulator answers 502 when the function crashes. Lambda does so for its own network or KMS errors.
             case 502 -> trustsHeader ? Outcome.UNREACHABLE : Outcome.FAILED;
             default -> Outcome.UNREACHABLE;
         };
-        return outcome == Outcome.RETURNED
-                ? new Invocation(outcome, reply.body(), Reason.of(""))
-                : new Invocation(
-                        outcome,
-                        new byte[0],
-                        reply.status() == 200
-                                ? Reason.of("It returned an error").quoting(reply.excerpt())
-                                : reply.reason("It"));
+        if (outcome == Outcome.RETURNED) {
+            return new Invocation(outcome, reply.body(), Reason.of(""));
+        }
+        Reason problem =
+                reply.status() == 200 ? Reason.of("It returned an error").quoting(reply.excerpt()) : reply.reason("It");
+        return new Invocation(outcome, new byte[0], problem);
     }
 
     static Invocation of(IOException failure) {

@@ -3,20 +3,20 @@ package dev.millrace.outbound.http;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 
-/** Which addresses the server may connect to. Cloud machines hand out their credentials at link-local ones. */
+/** Decides which addresses the server may connect to. Clouds serve their instances' credentials at link-local ones. */
 public final class Addresses {
     private static final String IPV6_METADATA = "fd00:ec2:";
 
     private Addresses() {}
 
-    /** Finds the addresses of a name. Tests put a table in place of the system's. */
+    /** Resolves a host name. Tests replace the system's resolver by a table. */
     public interface Resolver {
         Resolver SYSTEM = InetAddress::getAllByName;
 
         InetAddress[] resolve(String host) throws UnknownHostException;
     }
 
-    /** Returns a host's addresses, unless any of them is forbidden. */
+    /** Returns a host's addresses, or throws if any of them is forbidden. */
     public static InetAddress[] of(String host, Resolver resolver) throws OutboundException {
         InetAddress[] addresses;
         try {

@@ -8,11 +8,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 
-/**
- * A request to another server.
- *
- * @param timeout for all of it, from connecting to the reply's last byte
- */
+/** A request to another server. @param timeout for the whole call, from connecting to the reply's last byte */
 public record HttpCall(
         String method, URI url, Map<String, String> headers, Body body, Duration timeout, int maxReplyBytes) {
     public HttpCall {
@@ -23,7 +19,7 @@ public record HttpCall(
         });
     }
 
-    /** Bytes that can be read more than once. */
+    /** A request body. It can be read more than once, since signing reads it too. */
     public interface Body {
 
         long length() throws IOException;
@@ -49,7 +45,7 @@ public record HttpCall(
         }
     }
 
-    /** Whether text stays one value of one header. */
+    /** Whether text has no control character, which could end a header and start another. */
     public static boolean isHeaderValue(String text) {
         return text.chars().allMatch(character -> character >= ' ' && character != 0x7f);
     }
@@ -58,7 +54,7 @@ public record HttpCall(
         return new HttpCall(method, url, changed, body, timeout, maxReplyBytes);
     }
 
-    /** Headers and URLs hold secrets. */
+    /** Omits the headers and the path, which may hold secrets. */
     @Override
     public String toString() {
         return method + " to " + url.getHost();

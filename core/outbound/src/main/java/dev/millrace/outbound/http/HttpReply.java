@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What another server answered. The names of the headers are in lower case. */
+/** The response to an {@link HttpCall}. Header names are in lower case. */
 @SuppressWarnings("ArrayRecordComponent") // Bodies are neither copied nor compared.
 public record HttpReply(int status, Map<String, List<String>> headers, byte[] body) {
     private static final int EXCERPT_BYTES = 1000;
@@ -24,7 +24,7 @@ public record HttpReply(int status, Map<String, List<String>> headers, byte[] bo
         return new String(body, UTF_8);
     }
 
-    /** Words an error of the named server's. Its text may quote what it was sent. */
+    /** Describes an error response. The body is kept out of logs, since it may quote the request. */
     public Reason reason(String server) {
         return Reason.of(server + " answered with status " + status).quoting(excerpt());
     }

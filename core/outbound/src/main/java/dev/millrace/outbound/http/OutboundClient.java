@@ -44,16 +44,16 @@ import org.jspecify.annotations.Nullable;
  * TLS, follows no redirect, uses no proxy, repeats nothing, and connects only to addresses that {@link Addresses} allows.
  */
 public final class OutboundClient implements AutoCloseable {
-    private static final Duration CONNECT_TIME = Duration.ofSeconds(10);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     private static final int MAX_HEADERS = 100;
     private static final int MAX_LINE_BYTES = 16 << 10;
 
     private final Addresses.Resolver resolver;
     private @Nullable CloseableHttpClient client;
     private boolean closed;
-    private final Set<AutoCloseable> others = ConcurrentHashMap.newKeySet();
+    private final Set<AutoCloseable> watched = ConcurrentHashMap.newKeySet();
 
-    /** Ends {@link #watch}. */
+    /** Closing it cancels a deadline. */
     public interface Guard extends AutoCloseable {
         @Override
         void close();
@@ -63,17 +63,16 @@ public final class OutboundClient implements AutoCloseable {
         this.resolver = resolver;
     }
 
-    /** It blocks. Any thread may call it. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The deadline only cancels.
+    /** Sends a call, and waits for the reply. It is thread-safe. */
     public HttpReply send(HttpCall call) throws IOException {
         HttpUriRequestBase request = new HttpUriRequestBase(call.method(), call.url());
-        // HTTP's headers are bytes, which the client takes for Latin-1.
+        // The client encodes headers as Latin-1, so this sends their UTF-8 bytes unchanged.
         call.headers().forEach((name, value) -> request.addHeader(name, new String(value.getBytes(UTF_8), ISO_8859_1)));
         request.setConfig(RequestConfig.custom()
                 .setResponseTimeout(Timeout.DISABLED)
                 .setProtocolUpgradeEnabled(false)
                 .build());
-        // Until the body is asked for, the other side has seen nothing of the call.
+        // A timeout before the body is written counts as a failure to connect, since the server has received nothing.
         AtomicBoolean unsent = new AtomicBoolean(!call.method().equals("GET"));
         if (unsent.get()) {
             request.setEntity(new EntityTemplate(call.body().length(), null, null, out -> {
@@ -81,13 +80,7 @@ public final class OutboundClient implements AutoCloseable {
                 call.body().writeTo(out);
             }));
         }
-        CompletableFuture<Void> done =
-                new CompletableFuture<Void>().orTimeout(call.timeout().toMillis(), TimeUnit.MILLISECONDS);
-        done.whenComplete((inTime, late) -> {
-            if (late != null) {
-                request.cancel();
-            }
-        });
+        CompletableFuture<Void> done = deadline(call.timeout(), request::cancel);
         try {
             return client().execute(request, response -> read(response, request, call));
         } catch (IOException | IllegalStateException e) {
@@ -102,41 +95,51 @@ public final class OutboundClient implements AutoCloseable {
         }
     }
 
-    /** For protocols other than HTTP, whose clients connect by themselves. */
+    /** Checks a host's addresses for a client that opens its own connections, such as a JDBC driver. */
     public void requireAllowed(String host) throws OutboundException {
         Addresses.of(host, resolver);
     }
 
-    /** Ends a connection of such a client on {@link #close}, or once its time is up: a socket's writes have no time-out. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The deadline only ends the connection.
+    /**
+     * Closes such a client's connection after a timeout, or on {@link #close}. Socket writes have no timeout of their
+     * own.
+     */
     public Guard watch(AutoCloseable connection, Duration timeout) {
-        others.add(connection);
-        CompletableFuture<Void> done =
-                new CompletableFuture<Void>().orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
-        done.whenComplete((inTime, late) -> {
-            others.remove(connection);
-            if (late != null) {
-                end(connection);
-            }
-        });
-        return () -> done.complete(null);
+        watched.add(connection);
+        CompletableFuture<Void> done = deadline(timeout, () -> closeQuietly(connection));
+        return () -> {
+            watched.remove(connection);
+            done.complete(null);
+        };
     }
 
-    /** Calls under way fail. */
+    /** Makes the calls in progress fail. */
     @Override
     public synchronized void close() {
         closed = true;
         if (client != null) {
             client.close(CloseMode.IMMEDIATE);
         }
-        others.forEach(OutboundClient::end);
+        watched.forEach(OutboundClient::closeQuietly);
     }
 
-    private static void end(AutoCloseable connection) {
+    /** Runs {@code onTimeout} unless the returned future is completed in time. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Nothing waits for onTimeout.
+    private static CompletableFuture<Void> deadline(Duration timeout, Runnable onTimeout) {
+        CompletableFuture<Void> done =
+                new CompletableFuture<Void>().orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
+        done.exceptionally(late -> {
+            onTimeout.run();
+            return null;
+        });
+        return done;
+    }
+
+    private static void closeQuietly(AutoCloseable connection) {
         try {
             connection.close();
         } catch (Exception e) {
-            // Its user will meet the same failure.
+            // The thread that uses the connection will get a failure too.
         }
     }
 
@@ -146,7 +149,7 @@ public final class OutboundClient implements AutoCloseable {
                 ? new byte[0]
                 : response.getEntity().getContent().readNBytes(call.maxReplyBytes() + 1);
         if (body.length > call.maxReplyBytes()) {
-            // Closing would read the rest.
+            // Closing the response would read the rest of it.
             request.cancel();
             throw new OutboundException(
                     OutboundException.Kind.REPLY_TOO_LARGE,
@@ -204,11 +207,11 @@ public final class OutboundClient implements AutoCloseable {
                                             .setMaxLineLength(MAX_LINE_BYTES)
                                             .build())
                                     .build())
-                            // The threads that call are the bound.
+                            // The number of calling threads bounds the connections.
                             .setMaxConnTotal(Integer.MAX_VALUE)
                             .setMaxConnPerRoute(Integer.MAX_VALUE)
                             .setDefaultConnectionConfig(ConnectionConfig.custom()
-                                    .setConnectTimeout(Timeout.of(CONNECT_TIME))
+                                    .setConnectTimeout(Timeout.of(CONNECT_TIMEOUT))
                                     .setValidateAfterInactivity(TimeValue.ofMilliseconds(10))
                                     .build())
                             .build())
@@ -224,7 +227,7 @@ public final class OutboundClient implements AutoCloseable {
         return client;
     }
 
-    /** The addresses that are checked are the very ones that are connected to, so a name cannot change in between. */
+    /** The client connects to the addresses that were checked, so DNS rebinding cannot get around the check. */
     private final class GuardedResolver implements DnsResolver {
         @Override
         public InetAddress[] resolve(String host) throws UnknownHostException {

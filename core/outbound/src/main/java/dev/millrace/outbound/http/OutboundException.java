@@ -3,7 +3,7 @@ package dev.millrace.outbound.http;
 import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Reason;
 
-/** A call got no usable reply. The message names the host, and nothing else of the URL, which may hold a secret. */
+/** A call got no usable reply. The message names only the host, since the rest of a URL may hold a secret. */
 public final class OutboundException extends ExplainedException {
     private final Kind kind;
 

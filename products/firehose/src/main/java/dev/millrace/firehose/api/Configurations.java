@@ -26,9 +26,8 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
  */
 public record Configurations(Routes routes, Constraints constraints, List<JsonPointer> reset) {
     private static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
-    private static final int LEAST_BACKUP_SECONDS = 60;
+    private static final int MIN_BACKUP_SECONDS = 60;
 
-    /** The one destination that a request names. */
     private record Given(String type, Settings settings) {}
 
     Configuration created(CreateDeliveryStreamRequest request, long nowMillis) {
@@ -36,7 +35,10 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
         return new Configuration(1, nowMillis, given.type(), completed(given.type(), given.settings()));
     }
 
-    /** A destination of the same type is changed member by member, and any other replaces it. Returns {@code before} if nothing changes. */
+    /**
+     * Merges an update of the same type member by member. An update of another type replaces the destination. Returns
+     * {@code before} if nothing changes.
+     */
     Configuration updated(Configuration before, UpdateDestinationRequest request, long nowMillis) {
         Given given = destinationOf(request, "DestinationUpdate");
         Settings changes = given.settings()
@@ -49,7 +51,7 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
                                 changes)
                         .updatedBy(changes)
                 : changes;
-        // An update's members are all optional, so only now can a missing one show.
+        // All members of an update are optional, so required members are checked on the merged settings.
         Shapes.fromJson(
                 Settings.parse("{\"DeliveryStreamName\": \"any\"}")
                         .with(given.type() + "DestinationConfiguration", merged)
@@ -82,7 +84,7 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
                     .orElseThrow(() ->
                             FirehoseErrors.invalid("S3BackupConfiguration is required when S3BackupMode is Enabled."));
             FirehoseErrors.require(
-                    backup.bufferingHints().intervalInSeconds() >= LEAST_BACKUP_SECONDS,
+                    backup.bufferingHints().intervalInSeconds() >= MIN_BACKUP_SECONDS,
                     "BufferingHints.IntervalInSeconds must be at least 60 seconds in S3BackupConfiguration.");
         }
         return Processors.completed(settings, type.lambdaDefaults());

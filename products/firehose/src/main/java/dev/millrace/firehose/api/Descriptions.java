@@ -63,7 +63,7 @@ public record Descriptions(DeliveryStreams streams, Sources sources, Encryption 
                 .build();
     }
 
-    /** Of the secrets, the "Description" shapes have only Splunk's token, so reading the settings as one drops the others. */
+    /** Reading the settings as a "Description" shape drops every secret but Splunk's token, as on AWS. */
     private static DestinationDescription describe(Configuration destination) {
         Settings settings = destination
                 .settings()

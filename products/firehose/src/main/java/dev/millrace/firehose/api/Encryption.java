@@ -1,5 +1,10 @@
 package dev.millrace.firehose.api;
 
+import static software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionStatus.DISABLED;
+import static software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionStatus.DISABLING;
+import static software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionStatus.ENABLED;
+import static software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionStatus.ENABLING;
+
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.access.keys.KeyName;
@@ -19,14 +24,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionConfiguration;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionConfigurationInput;
-import software.amazon.awssdk.services.firehose.model.DeliveryStreamEncryptionStatus;
 import software.amazon.awssdk.services.firehose.model.KeyType;
 import software.amazon.awssdk.services.firehose.model.StartDeliveryStreamEncryptionRequest;
 import software.amazon.awssdk.services.firehose.model.StartDeliveryStreamEncryptionResponse;
 import software.amazon.awssdk.services.firehose.model.StopDeliveryStreamEncryptionRequest;
 import software.amazon.awssdk.services.firehose.model.StopDeliveryStreamEncryptionResponse;
 
-/** The server-side encryption of records that are put directly. Those that are stored already stay as they are. */
+/** The operations that start and stop server-side encryption of direct puts. Stored records are not changed. */
 public record Encryption(
         DeliveryStreams streams, Keys keys, Access access, InstantSource clock, FirehoseSettings settings) {
     private static final int CHANGES_PER_DAY = 25;
@@ -34,7 +38,7 @@ public record Encryption(
 
     public StartDeliveryStreamEncryptionResponse start(
             Caller caller, FirehoseArn arn, StartDeliveryStreamEncryptionRequest request) {
-        // Admitting a key may make one, which a call that fails should not.
+        // Check first: admitting a key may create it, and a call that fails should create nothing.
         requireChangeable(streams.require(arn));
         String key = admit(caller, arn, request.deliveryStreamEncryptionConfigurationInput());
         streams.update(arn, (stream, transaction) -> {
@@ -67,19 +71,11 @@ public record Encryption(
         String key = stream.key();
         DeliveryStreamEncryptionConfiguration.Builder described = DeliveryStreamEncryptionConfiguration.builder();
         if (key == null) {
-            return described
-                    .status(
-                            isChanging(stream)
-                                    ? DeliveryStreamEncryptionStatus.DISABLING
-                                    : DeliveryStreamEncryptionStatus.DISABLED)
-                    .build();
+            return described.status(isChanging(stream) ? DISABLING : DISABLED).build();
         }
         boolean owned = key.equals(KeyName.OF_FIREHOSE);
         return described
-                .status(
-                        isChanging(stream)
-                                ? DeliveryStreamEncryptionStatus.ENABLING
-                                : DeliveryStreamEncryptionStatus.ENABLED)
+                .status(isChanging(stream) ? ENABLING : ENABLED)
                 .keyType(owned ? KeyType.AWS_OWNED_CMK : KeyType.CUSTOMER_MANAGED_CMK)
                 .keyARN(owned ? null : key)
                 .build();
@@ -103,21 +99,16 @@ public record Encryption(
         }
         MasterKey found = keys.admit(new KeyName(arn.scope(), key), KeyName.OF_FIREHOSE);
         FirehoseErrors.require(found.home() != MasterKey.Home.MANAGED, key + " is not a customer managed key.");
-        // A key of the keyring answers to an ARN of any account, and policies know it by that of the stream's.
+        // A keyring's key can be named by an ARN of any account. Policies refer to it by the stream's account.
         requireGrant(caller, found.name().text());
         return key;
     }
 
-    /** As on AWS, those who then put records need no right to the key. */
+    /** As on AWS, only this caller needs a permission on the key. Producers need none. */
     private void requireGrant(Caller caller, String key) {
+        List<String> via = List.of("firehose." + caller.scope().region() + ".amazonaws.com");
         try {
-            access.of(caller)
-                    .requireOfIdentity(
-                            "kms:CreateGrant",
-                            key,
-                            Map.of(
-                                    "kms:viaservice",
-                                    List.of("firehose." + caller.scope().region() + ".amazonaws.com")));
+            access.of(caller).requireOfIdentity("kms:CreateGrant", key, Map.of("kms:viaservice", via));
         } catch (Refusal e) {
             throw new KeyException(KeyException.Kind.ACCESS_DENIED, e.getMessage());
         }
@@ -145,7 +136,7 @@ public record Encryption(
         }
     }
 
-    /** Without a transition time, another node's clock must not make a change seem under way. */
+    /** Without a transition time the clock is ignored, because another node's clock may be ahead of this one. */
     private boolean isChanging(DeliveryStream stream) {
         return !settings.transitionTime().isZero()
                 && stream.encryption() != null

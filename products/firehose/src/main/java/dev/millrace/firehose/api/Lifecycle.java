@@ -67,7 +67,7 @@ public record Lifecycle(
                 null,
                 null);
         source.check(destination);
-        MemberRules.requireNoNewBreach(
+        MemberRules.requireNoNewViolation(
                 Settings.EMPTY, destination.settings(), arn.scope().region());
         new RolePermissions(access, plain).verify(caller);
         routes.verify(plain);
@@ -115,7 +115,7 @@ public record Lifecycle(
             DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
             requireNoSecretLost(stored, changed);
             sources.of(stream).check(changed.destination());
-            MemberRules.requireNoNewBreach(
+            MemberRules.requireNoNewViolation(
                     before.settings(),
                     changed.destination().settings(),
                     arn.scope().region());

@@ -12,11 +12,11 @@ import java.util.Set;
 import software.amazon.awssdk.services.firehose.model.HttpEndpointCommonAttribute;
 
 /**
- * AWS's rules between members of a destination that a delivery does not depend on. A stored stream may break them, so it
- * runs all the same, and an update is refused only for a breach that it adds.
+ * AWS's rules for combinations of members that do not affect delivery. A stored stream that violates one still runs. An
+ * update is refused only for a violation that it adds.
  */
 final class MemberRules {
-    private final List<String> breaches = new ArrayList<>();
+    private final List<String> violations = new ArrayList<>();
 
     private MemberRules(Settings destination, String region) {
         DestinationSettings common = destination.as(DestinationSettings.class);
@@ -46,10 +46,10 @@ final class MemberRules {
     }
 
     /** Throws AWS's error. For a new stream, {@code before} is empty. */
-    static void requireNoNewBreach(Settings before, Settings after, String region) {
-        List<String> known = new MemberRules(before, region).breaches;
-        for (String breach : new MemberRules(after, region).breaches) {
-            FirehoseErrors.require(known.contains(breach), breach);
+    static void requireNoNewViolation(Settings before, Settings after, String region) {
+        List<String> known = new MemberRules(before, region).violations;
+        for (String violation : new MemberRules(after, region).violations) {
+            FirehoseErrors.require(known.contains(violation), violation);
         }
     }
 
@@ -59,9 +59,9 @@ final class MemberRules {
         require(!logging.enabled() || !logging.logStreamName().isEmpty(), "CloudWatch Log Stream" + required);
     }
 
-    private void require(boolean holds, String breach) {
+    private void require(boolean holds, String violation) {
         if (!holds) {
-            breaches.add(breach);
+            violations.add(violation);
         }
     }
 }

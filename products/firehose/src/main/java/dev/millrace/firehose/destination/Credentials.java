@@ -9,7 +9,7 @@ import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
 import java.io.IOException;
 
-/** A destination's passwords and keys: those of its secret if it has one enabled, and otherwise those of its settings. */
+/** A destination's passwords and keys. They come from Secrets Manager if that is enabled, or else from its settings. */
 public final class Credentials {
     private final DestinationSettings.SecretsManager secret;
     private final Secrets secrets;
@@ -30,7 +30,7 @@ public final class Credentials {
     /** Throws AWS's error if a secret is enabled and the server has no place to look for it. */
     public void verify() {
         if (areSecret()) {
-            secrets.objectionTo(secret.secretArn()).ifPresent(problem -> {
+            secrets.validate(secret.secretArn()).ifPresent(problem -> {
                 throw FirehoseErrors.invalid(problem + ".");
             });
         }

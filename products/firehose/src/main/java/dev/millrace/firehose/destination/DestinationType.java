@@ -7,19 +7,19 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
 
-/** A kind of destination. Adding one takes this, a {@link Destination}, and a line in {@code FirehoseService}. */
+/** A type of destination. A new one needs a package that implements this, and a line in {@code DestinationTypes}. */
 public interface DestinationType {
     /** What precedes "DestinationConfiguration", "DestinationUpdate" and "DestinationDescription" in the API. */
     String name();
 
-    /** Fills in AWS's defaults. Those of the S3 configurations inside it, and of the processors, are not its concern. */
+    /** Fills in AWS's defaults. The caller fills in those of nested S3 configurations and of processors. */
     Settings completed(Settings given);
 
     default LambdaOptions.Defaults lambdaDefaults() {
         return LambdaOptions.Defaults.USUAL;
     }
 
-    /** Removes what an update replaces although it does not name it. */
+    /** Removes the members that an update replaces without naming them. */
     default Settings beforeUpdate(Settings before, Settings changes) {
         return before;
     }
@@ -27,7 +27,7 @@ public interface DestinationType {
     /** Makes the destination, without contacting it. Throws AWS's error if the stream's settings break its rules. */
     Destination open(DeliveryStream stream, Processors processors);
 
-    /** Throws AWS's error if an update may not do this. Either may be of another type. */
+    /** Throws AWS's error if this update is not allowed. One of the two configurations may be of another type. */
     default void checkChange(Configuration before, Configuration after) {}
 
     /**

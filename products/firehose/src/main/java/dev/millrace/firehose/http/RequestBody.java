@@ -14,7 +14,7 @@ import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.List;
 
-/** The JSON of a request. Its length is known beforehand, so it goes to the socket without another copy. */
+/** The JSON body of a request. Its length is computed in advance, so it streams to the socket without a copy. */
 record RequestBody(String requestId, long timestamp, List<RequestBatch.Item> items, boolean delimits)
         implements HttpCall.Body {
     private static final String OPEN = "{\"data\":\"";
@@ -36,7 +36,7 @@ record RequestBody(String requestId, long timestamp, List<RequestBatch.Item> ite
     public void writeTo(OutputStream target) throws IOException {
         OutputStream out = new BufferedOutputStream(target, BUFFER_BYTES);
         byte[] between = (CLOSE + "," + OPEN).getBytes(US_ASCII);
-        // The encoder takes only whole arrays. Fresh ones for each record would cost as much as the encoding.
+        // The encoder takes only whole arrays. They are reused, because allocating them costs as much as the encoding.
         byte[] plain = new byte[0];
         byte[] encoded = new byte[0];
         out.write(start());

@@ -16,46 +16,46 @@ import java.util.concurrent.Semaphore;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
-/** Runs users' jq programs in a few processes of their own, which start on demand. Any thread may use it. */
+/** Runs users' jq programs in a few processes of their own, which start on demand. It is thread-safe. */
 public final class Jq implements AutoCloseable {
     private static final int MAX_WORKERS =
             Math.max(2, Math.min(8, Runtime.getRuntime().availableProcessors() / 2));
-    private static final Duration IDLE_LIFE = Duration.ofMinutes(2);
+    private static final Duration IDLE_TIMEOUT = Duration.ofMinutes(2);
 
     private static final Pattern TOKEN = Pattern.compile("\"(?:[^\"\\\\]++|\\\\.)*+\"|#.*|[A-Za-z_][A-Za-z0-9_]*|\\S");
 
-    // Fair, so that a program that is stopped again and again takes turns with the others.
+    // It is fair, so that a program that keeps timing out cannot starve the others.
     private final Semaphore turns = new Semaphore(MAX_WORKERS, true);
     private final Deque<JqProcess> idle = new ArrayDeque<>();
     private final List<String> helperJava;
     private boolean closed;
 
-    /** After these arguments, {@code java} must be able to run a class of this package. */
+    /** {@code helperJava} holds the arguments, such as a class path, with which {@code java} can run {@link JqWorker}. */
     public Jq(List<String> helperJava) {
         this.helperJava = helperJava;
     }
 
-    /** Returns why a program cannot be compiled, if it cannot. It blocks. */
-    public Optional<String> objectionTo(String program) throws IOException {
+    /** Returns the compiler's error, if there is one. It blocks. */
+    public Optional<String> validate(String program) throws IOException {
         return Optional.ofNullable(takeTurn(program, List.of()).get(0).problem());
     }
 
-    /** Returns a verdict on each record. It blocks, and {@code betweenTurns} may throw to give up. */
+    /** Returns a result for each record. It blocks, and {@code betweenTurns} may throw to give up. */
     public List<JqResult> run(String program, List<ByteBuffer> records, Runnable betweenTurns) throws IOException {
-        List<JqResult> verdicts = new ArrayList<>(records.size());
-        while (verdicts.size() < records.size()) {
+        List<JqResult> results = new ArrayList<>(records.size());
+        while (results.size() < records.size()) {
             betweenTurns.run();
-            List<JqResult> turn = takeTurn(program, records.subList(verdicts.size(), records.size()));
+            List<JqResult> turn = takeTurn(program, records.subList(results.size(), records.size()));
             if (turn.get(0).problem() != null) {
                 throw new ExplainedException(
                         "The jq program cannot be compiled: " + turn.get(0).problem());
             }
-            verdicts.addAll(turn.subList(1, turn.size()));
+            results.addAll(turn.subList(1, turn.size()));
         }
-        return verdicts;
+        return results;
     }
 
-    /** Returns the keys that a program of the form <code>{a: ..., "b": ...}</code> spells out, and none for any other. */
+    /** Returns the literal keys of a program of the form <code>{a: ..., "b": ...}</code>, and none for other programs. */
     public static Set<String> literalKeysOf(String program) {
         List<String> tokens = TOKEN.matcher(program)
                 .results()
@@ -77,9 +77,9 @@ public final class Jq implements AutoCloseable {
         return keys;
     }
 
-    /** Ends the processes that have had nothing to do for a while. */
+    /** Ends the processes that have been idle for a while. */
     public synchronized void sweep() {
-        while (!idle.isEmpty() && (closed || idle.getLast().hasRestedFor(IDLE_LIFE))) {
+        while (!idle.isEmpty() && (closed || idle.getLast().isIdleFor(IDLE_TIMEOUT))) {
             idle.removeLast().end();
         }
     }
@@ -100,7 +100,7 @@ public final class Jq implements AutoCloseable {
                 worker.end();
                 throw new ExplainedException(Reason.of("The process that runs jq programs has ended"), e);
             } finally {
-                giveBack(worker);
+                release(worker);
             }
         } finally {
             turns.release();
@@ -112,7 +112,7 @@ public final class Jq implements AutoCloseable {
         return idle.isEmpty() ? new JqProcess(helperJava) : idle.removeFirst();
     }
 
-    private synchronized void giveBack(JqProcess worker) {
+    private synchronized void release(JqProcess worker) {
         idle.addFirst(worker);
         sweep();
     }

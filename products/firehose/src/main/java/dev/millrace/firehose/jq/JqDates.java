@@ -12,7 +12,10 @@ import java.util.stream.IntStream;
 import net.thisptr.jackson.jq.Scope;
 import net.thisptr.jackson.jq.exception.JsonQueryException;
 
-/** The date functions of jq 1.6, always in UTC. Between them a time is an array of the parts of a {@link BrokenDownTime}. */
+/**
+ * The date functions of jq 1.6, always in UTC. They represent a time as an array of the parts of a {@link
+ * BrokenDownTime}.
+ */
 final class JqDates {
     private static final int PARTS = 8;
     // jq's buffer for a formatted time is this much longer than the format.
@@ -34,17 +37,14 @@ final class JqDates {
     }
 
     private static void add(Scope scope, String name, WithFormat function) {
-        scope.addFunction(
-                name,
-                1,
-                (in, arguments, input, path, output, version) -> arguments
-                        .get(0)
-                        .apply(in, input, format -> {
-                            if (!format.isTextual()) {
-                                throw new JsonQueryException(name + "/1 requires a string format");
-                            }
-                            output.emit(function.apply(input, format.asText()), null);
-                        }));
+        scope.addFunction(name, 1, (in, arguments, input, path, output, version) -> {
+            arguments.get(0).apply(in, input, format -> {
+                if (!format.isTextual()) {
+                    throw new JsonQueryException(name + "/1 requires a string format");
+                }
+                output.emit(function.apply(input, format.asText()), null);
+            });
+        });
     }
 
     /** Before 1970, jq 1.6 rounds the seconds towards zero, and still adds the fraction above the floor. */

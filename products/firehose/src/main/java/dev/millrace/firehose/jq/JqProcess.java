@@ -24,7 +24,7 @@ final class JqProcess {
                 "-Xss16m",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
-                // The JVM's own warnings would go to standard output, among the verdicts.
+                // The JVM's own warnings would go to standard output, among the results.
                 "-Xlog:disable",
                 "-XX:+DisplayVMOutputToStderr"));
         words.addAll(helperJava);
@@ -37,7 +37,7 @@ final class JqProcess {
         in = new DataInputStream(process.getInputStream());
     }
 
-    /** Returns the verdict on the program and then, if it is valid, those on one or more of the first records. */
+    /** Returns the result of compiling. If that succeeds, the results for one or more of the first records follow. */
     List<JqResult> takeTurn(String program, List<ByteBuffer> records) throws IOException {
         out.writeUTF(program);
         out.writeInt(records.size());
@@ -46,23 +46,23 @@ final class JqProcess {
             out.write(record.array(), record.arrayOffset() + record.position(), record.remaining());
         }
         out.flush();
-        List<JqResult> verdicts = new ArrayList<>();
+        List<JqResult> results = new ArrayList<>();
         for (int kind; (kind = in.readUnsignedByte()) != JqResult.END; ) {
-            verdicts.add(JqResult.read(kind, in));
+            results.add(JqResult.read(kind, in));
             if (kind == JqResult.STOPPED) {
                 end();
                 break;
             }
         }
         usedNanos = System.nanoTime();
-        return verdicts;
+        return results;
     }
 
     boolean isAlive() {
         return process.isAlive();
     }
 
-    boolean hasRestedFor(Duration time) {
+    boolean isIdleFor(Duration time) {
         return System.nanoTime() - usedNanos > time.toNanos();
     }
 

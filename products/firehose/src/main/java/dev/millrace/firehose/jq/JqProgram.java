@@ -20,7 +20,7 @@ final class JqProgram {
     private static final int MAX_MEMBERS = 100;
     private static final int MAX_CHARS = 2048;
 
-    /** What jq 1.6 has and the library lacks, besides the dates. It is one line, so that errors name the user's lines. */
+    /** Functions of jq 1.6 that the library lacks. They become one line, so that errors give the user's line numbers. */
     private static final String PRELUDE = """
             def todate: strftime("%Y-%m-%dT%H:%M:%SZ"); def todateiso8601: todate;
             def fromdate: strptime("%Y-%m-%dT%H:%M:%SZ") | mktime; def fromdateiso8601: fromdate;
@@ -36,7 +36,7 @@ final class JqProgram {
 
     JqProgram(Scope library, String text) throws JsonQueryException {
         this.library = library;
-        // On its own first, so that a mistake is reported at its own column.
+        // Compile it alone first, so that an error has the right column.
         JsonQuery.compile(text, Versions.JQ_1_6);
         this.query = JsonQuery.compile(PRELUDE + text, Versions.JQ_1_6);
     }

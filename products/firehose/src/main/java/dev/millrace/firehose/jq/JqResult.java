@@ -8,7 +8,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a jq program made of one record: the members of its object as text, or a problem.
+ * The result of a jq program for one record: the members of its object as text, or a problem.
  *
  * <pre>
  * on the pipe: a kind (1), and for VALUES a count (4) and that many names and values, or else a message
@@ -23,7 +23,7 @@ public record JqResult(Map<String, String> values, @Nullable String problem) {
     /** A problem after which the worker is gone. */
     static final int STOPPED = 2;
 
-    /** In place of a verdict: the worker leaves the remaining records for another turn. */
+    /** In place of a result: the worker leaves the remaining records for another turn. */
     static final int END = 3;
 
     private static final int MAX_MESSAGE_CHARS = 500;

@@ -28,14 +28,14 @@ import net.thisptr.jackson.jq.exception.JsonQueryException;
  *
  * <pre>
  * a turn, on standard input: the program, a count (4), and that many records, each after its length (4)
- * on standard output: a {@link JqResult} on the program, one on each of the first few records, and END
+ * on standard output: a {@link JqResult} for the program, one for each of the first few records, and END
  * </pre>
  */
 public final class JqWorker {
-    /** Of the processor's time, so that a busy machine fails no record. */
-    private static final Duration LONGEST_RUN = Duration.ofSeconds(2);
+    /** The limit for one record. It is CPU time, so that a busy machine does not fail records. */
+    private static final Duration RECORD_TIMEOUT = Duration.ofSeconds(2);
 
-    // After this, others get their turn.
+    // After this time the worker returns the remaining records, so that other streams get a turn.
     private static final Duration TURN = Duration.ofMillis(250);
     private static final long WATCH_MILLIS = 100;
     private static final int MAX_CACHED_PROGRAMS = 100;
@@ -46,7 +46,7 @@ public final class JqWorker {
     private final DataOutputStream out =
             new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16));
 
-    // Guarded by out. It is odd while a verdict is being worked out.
+    // Guarded by out. It is odd while a result is being computed.
     private long phase;
 
     private interface Work {
@@ -55,7 +55,7 @@ public final class JqWorker {
 
     private JqWorker() {}
 
-    /** It ends with its standard input, and so with the server, however that ends. */
+    /** Runs until standard input closes, so the process ends with the server even if that is killed. */
     public static void main(String[] arguments) throws IOException {
         JqWorker worker = new JqWorker();
         long workingThread = Thread.currentThread().getId();
@@ -67,7 +67,7 @@ public final class JqWorker {
                 worker.takeTurn();
             }
         } catch (EOFException serverHasGone) {
-            // Then there is nobody to answer.
+            // The server has gone, so the worker ends.
         }
     }
 
@@ -105,27 +105,27 @@ public final class JqWorker {
         synchronized (out) {
             phase++;
         }
-        JqResult verdict;
+        JqResult result;
         try {
-            verdict = work.run();
+            result = work.run();
         } catch (JsonQueryException e) {
-            verdict = JqResult.failed(
-                    String.valueOf(requireNonNullElse(e.getCause(), e).getMessage())
-                            .lines()
-                            .findFirst()
-                            .orElse(""));
+            String message = String.valueOf(requireNonNullElse(e.getCause(), e).getMessage());
+            result = JqResult.failed(message.lines().findFirst().orElse(""));
         } catch (StackOverflowError e) {
-            verdict = JqResult.failed("The jq program was stopped, because it recurses too deeply");
+            result = JqResult.failed("The jq program was stopped, because it recurses too deeply");
         } catch (OutOfMemoryError e) {
-            verdict = JqResult.failed("The jq program was stopped, because it needs too much memory");
+            result = JqResult.failed("The jq program was stopped, because it needs too much memory");
         }
         synchronized (out) {
             phase++;
-            verdict.write(out);
+            result.write(out);
         }
     }
 
-    /** Collecting garbage counts too, since a program that hoards memory spends its time there. */
+    /**
+     * Halts the process if a record takes too long. GC time counts, since a program that fills the heap spends it
+     * there.
+     */
     private void watch(long thread) {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         List<GarbageCollectorMXBean> collectors = ManagementFactory.getGarbageCollectorMXBeans();
@@ -142,12 +142,12 @@ public final class JqWorker {
                     if (phase != watched || phase % 2 == 0) {
                         watched = phase;
                         sinceMillis = spentMillis;
-                    } else if (spentMillis - sinceMillis > LONGEST_RUN.toMillis()) {
+                    } else if (spentMillis - sinceMillis > RECORD_TIMEOUT.toMillis()) {
                         stop();
                     }
                 }
             } catch (OutOfMemoryError e) {
-                // The program will meet it too, and give the memory back.
+                // The working thread will get the error too, and release the memory.
             }
         }
     }
@@ -158,7 +158,7 @@ public final class JqWorker {
             out.writeUTF("The jq program was stopped, because it ran for more than 2 seconds");
             out.flush();
         } catch (IOException serverHasGone) {
-            // Then there is nobody to tell.
+            // The server has gone. The process halts anyway.
         } finally {
             Runtime.getRuntime().halt(0);
         }

@@ -30,7 +30,7 @@ final class Strftime {
         this.padding = last < 0 ? NO_FLAG : flags.charAt(last);
     }
 
-    /** Stops once the text has {@code limit} characters, so a text of that length or more is not the whole. */
+    /** Stops once the text has {@code limit} characters, so a result of that length or more is incomplete. */
     static String format(String format, BrokenDownTime time, int limit) {
         StringBuilder text = new StringBuilder();
         int copied = 0;
@@ -43,7 +43,7 @@ final class Strftime {
         return text.append(format, copied, format.length()).toString();
     }
 
-    /** What is no conversion is printed as it stands. */
+    /** An unknown conversion is printed unchanged. */
     private String convert(String modifier, String letter, String whole) {
         boolean valid = !letter.isEmpty()
                 && (modifier.isEmpty() || !(modifier.equals("E") ? WITHOUT_E : WITHOUT_O).contains(letter));

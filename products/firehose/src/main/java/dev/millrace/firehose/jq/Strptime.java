@@ -21,7 +21,7 @@ final class Strptime {
     private int position;
     private boolean failed;
 
-    // What the format does not give stays as jq has set it. It marks the last two as unknown by these values.
+    // A field that the format does not set keeps jq's initial value. For the last two, that value means "unknown".
     private int year = 1900;
     private int month;
     private int day;
@@ -135,7 +135,7 @@ final class Strptime {
         }
     }
 
-    /** It takes no more digits than {@code most} has, and stops where any further digit would exceed it. */
+    /** Reads at most as many digits as {@code most} has, and stops before a digit that would exceed it. */
     private int number(int least, int most) {
         match(SPACES);
         int start = position;

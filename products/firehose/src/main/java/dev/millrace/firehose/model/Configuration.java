@@ -32,7 +32,7 @@ public record Configuration(long version, long updatedMillis, String type, Setti
         return common().s3BackupMode().startsWith("All") ? Optional.of(bucketJson()) : Optional.empty();
     }
 
-    /** Redshift has no hints of its own, and uses those of its staging bucket. */
+    /** Returns the buffering hints. Redshift has none of its own, and uses those of its staging bucket. */
     public DestinationSettings.BufferingHints buffering() {
         return common().bufferingHints().orElseGet(() -> bucket().bufferingHints());
     }

@@ -14,11 +14,9 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /**
- * All that is known of a Firehose stream, besides its records and its progress. This is a stored format.
- *
- * @param id tells it from an earlier or later one of the same name, and names its main delivery
- * @param encryption null if it has never been encrypted
- * @param endingBackup the bucket of a backup that was turned off and still has records to deliver. It is new in version 3.
+ * The description of a Firehose stream. This is a stored format. @param id distinguishes streams of the same name, and
+ * is also the id of the main delivery @param encryption null if it has never been encrypted @param endingBackup the
+ * bucket of a backup that was turned off and still has records to deliver. It is new in version 3.
  */
 public record DeliveryStream(
         FirehoseArn arn,
@@ -51,9 +49,8 @@ public record DeliveryStream(
     }
 
     /**
-     * How records that are put are encrypted. A change holds at once, and shows as under way until {@code dueMillis}.
-     *
-     * @param key null once encryption has been stopped
+     * How records that are put are encrypted. A change applies at once, but is described as in progress until {@code
+     * dueMillis}. @param key null once encryption has been stopped
      */
     public record Encryption(@Nullable String key, long dueMillis, RecentChanges changes) {}
 
@@ -74,12 +71,12 @@ public record DeliveryStream(
         return input.type() == DeliveryStreamType.DIRECT_PUT;
     }
 
-    /** Holds what is put directly. */
+    /** Returns the log that holds direct puts. */
     public LogId log() {
         return new LogId(id);
     }
 
-    /** Returns the bucket that its backup writes to, if it has one or is ending one. */
+    /** Returns the backup's bucket if the backup is on, or is off and still has records to deliver. */
     public Optional<Settings> backup() {
         return destination.backup().or(() -> Optional.ofNullable(endingBackup));
     }
@@ -88,7 +85,7 @@ public record DeliveryStream(
         return UUID.nameUUIDFromBytes(("backup/" + id).getBytes(UTF_8));
     }
 
-    /** Starts the keys of its checkpoints. */
+    /** Returns the prefix of the keys of its checkpoints. */
     public String feedKey() {
         return input.stream() != null ? input.stream().key() : arn.scope().key() + id + "/";
     }

@@ -37,7 +37,7 @@ public final class DeliveryStreams {
         state.watch(PREFIX, key -> changes.incrementAndGet());
     }
 
-    /** Rises after any stream has changed in this node's view. */
+    /** Returns a counter that increases whenever this node sees a stream change. */
     public long changes() {
         return changes.get();
     }
@@ -47,7 +47,7 @@ public final class DeliveryStreams {
         return state.get(PREFIX + arn.key()).map(this::decode);
     }
 
-    /** As {@link #find}, for an ACTIVE one. It first catches up with other nodes if there seems to be none. */
+    /** Finds an ACTIVE stream. If this node knows of none, it first catches up with the other nodes. */
     public CompletableFuture<Optional<DeliveryStream>> findServing(FirehoseArn arn) {
         Optional<DeliveryStream> known =
                 cluster.outage().isEmpty() ? find(arn).filter(DeliveryStream::servesData) : Optional.empty();

@@ -17,7 +17,7 @@ public record FirehoseArn(Scope scope, String name) implements Resource {
                 request.getValueForField("DeliveryStreamName", String.class).orElseThrow());
     }
 
-    /** Stands for all of the caller's, in calls that name none. */
+    /** Returns the wildcard ARN, for operations that name no stream. */
     public static FirehoseArn all(Caller caller, Object request) {
         return new FirehoseArn(caller.scope(), "*");
     }

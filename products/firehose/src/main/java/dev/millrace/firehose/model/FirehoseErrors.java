@@ -3,7 +3,7 @@ package dev.millrace.firehose.model;
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.wire.AwsException;
 
-/** Firehose's errors, in its words. */
+/** The errors of the Firehose API, with AWS's codes and messages. */
 public final class FirehoseErrors {
     private FirehoseErrors() {}
 

@@ -2,7 +2,7 @@ package dev.millrace.firehose.model;
 
 import dev.millrace.wire.model.Constraints;
 
-/** What AWS's model of the Firehose API demands of requests. */
+/** The constraints that AWS's model of the Firehose API puts on requests. */
 public final class FirehoseModel {
     public static final Constraints CONSTRAINTS = Constraints.loadRedacting(FirehoseModel.class, "constraints.tsv");
 

@@ -1,7 +1,5 @@
 package dev.millrace.firehose.model;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonPointer;
@@ -11,13 +9,14 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import dev.millrace.access.Authority;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.access.keys.Envelopes;
-import dev.millrace.base.Gcm;
 import dev.millrace.access.keys.KeyCheck;
 import dev.millrace.access.keys.KeyContext;
 import dev.millrace.access.keys.KeyException;
 import dev.millrace.access.keys.KeyName;
 import dev.millrace.access.keys.MasterKey;
 import dev.millrace.access.keys.WrappedKey;
+import dev.millrace.base.Gcm;
+import dev.millrace.base.json.Jackson;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
@@ -34,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param canWrap false in a cluster without a shared keyring, where another node could not unwrap
  */
-public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
+public record InlineSecrets(EncryptingStore store, boolean canWrap) {
     private static final List<String> MEMBERS =
             List.of("/EndpointConfiguration/AccessKey", "/HECToken", "/Password", "/PrivateKey", "/KeyPassphrase");
     private static final String SERVICE = "firehose";
@@ -58,7 +57,7 @@ public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
         return replace(stream, JsonNode::isObject, member -> null);
     }
 
-    /** Tries the data key of each wrapped secret. */
+    /** Checks that the data key of each wrapped secret can be unwrapped. */
     public static void check(DeliveryStream stream, KeyCheck check) {
         membersOf(stream, JsonNode::isObject)
                 .forEach(member -> check.check(
@@ -66,8 +65,8 @@ public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
     }
 
     /**
-     * Returns a stream as it is to be stored. If nothing can be wrapped, it throws AWS's error for a secret that {@code
-     * stored} does not hold in the clear already.
+     * Wraps a stream's secrets for storing. Without {@link #canWrap}, it throws AWS's error for a new secret, and
+     * leaves one that {@code stored} already has in clear text.
      */
     public DeliveryStream toStore(DeliveryStream stream, @Nullable DeliveryStream stored) {
         if (!canWrap) {
@@ -88,19 +87,19 @@ public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
 
     /** Returns the key that wraps a stream's secrets, and makes it if it is absent. Throws a {@link KeyException}. */
     public MasterKey masterOf(DeliveryStream stream) {
-        return vault.keys().admit(new KeyName(stream.arn().scope(), KeyName.OF_FIREHOSE), KeyName.OF_FIREHOSE);
+        return store.keys().admit(new KeyName(stream.arn().scope(), KeyName.OF_FIREHOSE), KeyName.OF_FIREHOSE);
     }
 
     /** Throws a {@link KeyException}. */
     public DeliveryStream wrap(DeliveryStream stream) {
         return replace(stream, InlineSecrets::isClear, member -> {
             Envelopes.DataKey key =
-                    vault.envelopes().create(masterOf(stream), contextOf(stream, member), Authority.SERVER, SERVICE);
+                    store.envelopes().create(masterOf(stream), contextOf(stream, member), Authority.SERVER, SERVICE);
             byte[] text = valueAt(stream, member).asText().getBytes(UTF_8);
             byte[] sealed = Arrays.copyOf(text, text.length + Gcm.TAG_BYTES);
             new Gcm().seal(key.secret(), new byte[Gcm.NONCE_BYTES], sealed, 0);
-            return Jackson.mapper().valueToTree(
-                    new Wrapped(key.wrapped(), Base64.getEncoder().encodeToString(sealed)));
+            return Jackson.mapper()
+                    .valueToTree(new Wrapped(key.wrapped(), Base64.getEncoder().encodeToString(sealed)));
         });
     }
 
@@ -129,7 +128,7 @@ public record InlineSecrets(EncryptingStore vault, boolean canWrap) {
     }
 
     private String decrypt(Wrapped secret, KeyContext context) {
-        SecretKey key = vault.envelopes().unwrap(secret.key(), context, Authority.SERVER, SERVICE);
+        SecretKey key = store.envelopes().unwrap(secret.key(), context, Authority.SERVER, SERVICE);
         byte[] sealed = Base64.getDecoder().decode(secret.ciphertext());
         byte[] text = new byte[sealed.length];
         int length = new Gcm().open(key, new byte[Gcm.NONCE_BYTES], ByteBuffer.wrap(sealed), text);

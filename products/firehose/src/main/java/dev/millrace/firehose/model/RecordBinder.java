@@ -16,9 +16,8 @@ import software.amazon.awssdk.core.SdkPojo;
 
 /**
  * Reads the JSON of an AWS shape into a record whose components have the names of its members, in any letter case.
- *
  * <p>No component is ever null. An absent member gives "", 0, false, an empty list, an empty Optional, or a record of
- * such values. Jackson's binding cannot make that last one.
+ * such values. Jackson's own binding cannot build such a record.
  */
 final class RecordBinder {
     private RecordBinder() {}

@@ -17,7 +17,7 @@ public final class RegionalLimits {
             "eu-west-2",
             "us-gov-west-1");
 
-    /** What one stream takes in a second by Direct PUT. */
+    /** The Direct PUT quotas of one stream, per second. */
     public record Rates(int bytes, int requests, int records) {}
 
     private RegionalLimits() {}

@@ -27,7 +27,7 @@ import software.amazon.awssdk.utils.builder.SdkBuilder;
 public final class Settings {
     public static final Settings EMPTY = new Settings(JsonNodeFactory.instance.objectNode());
 
-    /** An update replaces these whole. Any other structure it changes member by member. */
+    /** An update replaces these structures whole, and merges all others member by member. */
     private static final Set<String> REPLACED_WHOLE =
             Set.of("CloudWatchLoggingOptions", "Deserializer", "EncryptionConfiguration", "Serializer");
 
@@ -56,7 +56,7 @@ public final class Settings {
         return as(type, json -> type.cast(RecordBinder.bind(tree, type)));
     }
 
-    /** Keeps what {@code parser} returns, so each version of a stream is parsed once. The result must be immutable. */
+    /** Caches what {@code parser} returns, so each version of a stream is parsed once. The result must be immutable. */
     public <T> T as(Class<T> type, Function<Settings, T> parser) {
         // A parser may call this method itself, which computeIfAbsent forbids.
         Object known = parsed.get(type);
@@ -67,7 +67,7 @@ public final class Settings {
         return type.cast(known);
     }
 
-    /** Members that the SDK's structure does not have are left out. */
+    /** Returns these settings as a structure of the SDK. Members that the structure lacks are left out. */
     public <T, B extends SdkPojo & SdkBuilder<?, T>> T as(Supplier<B> builder) {
         return Shapes.fromJson(toJson(), builder);
     }
@@ -163,7 +163,7 @@ public final class Settings {
         return tree.hashCode();
     }
 
-    /** Values may be secrets. */
+    /** Lists only the names, since values may be secrets. */
     @Override
     public String toString() {
         return tree.propertyStream().map(Map.Entry::getKey).toList().toString();

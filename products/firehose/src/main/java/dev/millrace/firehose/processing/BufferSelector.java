@@ -10,7 +10,7 @@ public interface BufferSelector {
     BufferSelector BY_SHARD =
             (record, keys) -> BufferKind.SHARD.named(record.shard().index());
 
-    /** What the processors have found out about a record: by jq, and in a function's partitionKeys and otfMetadata. */
+    /** The keys that the processors extracted from a record: by jq, and in a function's partitionKeys and otfMetadata. */
     record Keys(Map<String, String> fromQuery, Map<String, String> fromLambda, Map<String, String> ofTable) {
         static final Keys NONE = new Keys(Map.of(), Map.of(), Map.of());
     }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Deaggregator {
     private static final int MAX_PARTS = 500;
 
-    // Null for JSON. Both it and the records are read as Latin-1, so that a character's index is its byte's.
+    // Null for JSON. The delimiter and the records are read as Latin-1, so character indexes equal byte indexes.
     private final @Nullable Pattern delimiter;
 
     private Deaggregator(@Nullable Pattern delimiter) {

@@ -14,7 +14,7 @@ public record LambdaOptions(FunctionArn function, String role, int retries, int 
     private static final String SIZE = "BufferSizeInMBs";
     private static final String INTERVAL = "BufferIntervalInSeconds";
 
-    /** What a kind of destination gives a function's buffer unless told otherwise, as AWS spells it. */
+    /** A destination type's defaults for the function's buffer, in the text that AWS describes them with. */
     public record Defaults(String mebibytes, String seconds) {
         public static final Defaults USUAL = new Defaults("1", "60");
     }

@@ -14,12 +14,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** The Lambda processor: calls a function with some pieces, and says what has become of them. */
+/** The Lambda processor: it invokes a function with a chunk of records, and applies the reply to each. */
 final class LambdaTransform {
     private static final int MAX_IN_FLIGHT = 5;
 
-    // A function that others keep busy for longer must not hold a thread of this delivery's.
-    private static final Duration TIMEOUT = Duration.ofSeconds(2);
+    // How long to wait for a function at its concurrency limit. After that, the delivery gives up its thread and
+    // retries.
+    private static final Duration MAX_PERMIT_WAIT = Duration.ofSeconds(2);
 
     private final Functions functions;
     private final LambdaOptions options;
@@ -59,48 +60,48 @@ final class LambdaTransform {
         return Math.min(MAX_IN_FLIGHT, callee.concurrency());
     }
 
-    /** Fails a piece that no event has room for. */
-    PipelineRecord admit(PipelineRecord piece) {
-        return piece.failure() == null
-                        && TransformEvent.HEADER_BYTES + TransformEvent.sizeOf(piece) > Functions.MAX_PAYLOAD_BYTES
+    /** Fails a record that is too large for any event. */
+    PipelineRecord admit(PipelineRecord record) {
+        return record.failure() == null
+                        && TransformEvent.HEADER_BYTES + TransformEvent.sizeOf(record) > Functions.MAX_PAYLOAD_BYTES
                 ? fail(
-                        piece,
+                        record,
                         TransformReply.failure(
                                 "RequestTooLarge",
                                 "The record does not fit the 6 MB that a Lambda function can be invoked with."),
                         0)
-                : piece;
+                : record;
     }
 
-    CompletableFuture<Invocation> start(List<PipelineRecord> pieces) throws IOException {
+    CompletableFuture<Invocation> start(List<PipelineRecord> records) throws IOException {
         return functions
                 .require(options.function())
-                .tryInvoke(() -> events.of(live(pieces)), TIMEOUT)
+                .tryInvoke(() -> events.of(live(records)), MAX_PERMIT_WAIT)
                 .orElseThrow(() -> RetryLater.counted(
                         0, Reason.of("The function " + options.function().name() + " is busy with other calls")));
     }
 
-    /** Returns the pieces that were not dropped. */
-    List<PipelineRecord> finish(List<PipelineRecord> pieces, Invocation invocation, int attempts) throws Failed {
-        TransformReply reply = replyOf(invocation, live(pieces));
-        List<PipelineRecord> results = new ArrayList<>(pieces.size());
-        for (PipelineRecord piece : pieces) {
+    /** Returns the records that were not dropped. */
+    List<PipelineRecord> finish(List<PipelineRecord> records, Invocation invocation, int attempts) throws Failed {
+        TransformReply reply = replyOf(invocation, live(records));
+        List<PipelineRecord> results = new ArrayList<>(records.size());
+        for (PipelineRecord record : records) {
             try {
-                (piece.failure() == null ? reply.resultFor(piece) : Optional.of(piece)).ifPresent(results::add);
+                (record.failure() == null ? reply.resultFor(record) : Optional.of(record)).ifPresent(results::add);
             } catch (Failure.Thrown e) {
-                results.add(fail(piece, e.failure(), attempts));
+                results.add(fail(record, e.failure(), attempts));
             }
         }
         return results;
     }
 
-    List<PipelineRecord> giveUp(List<PipelineRecord> pieces, Failed last, int attempts) {
-        return pieces.stream()
-                .map(piece -> piece.failure() == null ? fail(piece, last.failure, attempts) : piece)
+    List<PipelineRecord> giveUp(List<PipelineRecord> records, Failed last, int attempts) {
+        return records.stream()
+                .map(record -> record.failure() == null ? fail(record, last.failure, attempts) : record)
                 .toList();
     }
 
-    private TransformReply replyOf(Invocation invocation, List<PipelineRecord> pieces) throws Failed {
+    private TransformReply replyOf(Invocation invocation, List<PipelineRecord> records) throws Failed {
         Failure failure = switch (invocation.outcome()) {
             case RETURNED -> null;
             case FAILED -> TransformReply.functionError();
@@ -122,7 +123,7 @@ final class LambdaTransform {
             throw new Failed(failure, invocation.problem());
         }
         try {
-            return new TransformReply(invocation.payload(), events.dataMember(), pieces);
+            return new TransformReply(invocation.payload(), events.dataMember(), records);
         } catch (Failure.Thrown e) {
             throw new Failed(
                     e.failure(),
@@ -130,13 +131,13 @@ final class LambdaTransform {
         }
     }
 
-    private PipelineRecord fail(PipelineRecord piece, Failure failure, int attempts) {
-        return PipelineRecord.of(piece.source(), piece.rank(), piece.source().data())
+    private PipelineRecord fail(PipelineRecord record, Failure failure, int attempts) {
+        return PipelineRecord.of(record.source(), record.rank(), record.source().data())
                 .failing(failure.after(attempts)
                         .with("lambdaARN", options.function().text()));
     }
 
-    static List<PipelineRecord> live(List<PipelineRecord> pieces) {
-        return pieces.stream().filter(piece -> piece.failure() == null).toList();
+    static List<PipelineRecord> live(List<PipelineRecord> records) {
+        return records.stream().filter(record -> record.failure() == null).toList();
     }
 }

@@ -51,7 +51,7 @@ final class LogEvents {
         }
     }
 
-    /** A control message has events too, which are no part of any log. */
+    /** Returns the log messages, one on each line. The events of a control message are not log data, and are dropped. */
     private static ByteBuffer messagesOf(JsonParser parser) throws IOException {
         String type = "";
         StringBuilder lines = null;

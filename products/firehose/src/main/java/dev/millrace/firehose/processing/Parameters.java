@@ -47,21 +47,21 @@ final class Parameters {
                         name + " must be " + String.join(" or ", choices) + ", not " + text(name) + "."));
     }
 
-    int wholeNumber(String name, int least, int most) {
+    int wholeNumber(String name, int min, int max) {
         String value = text(name).strip();
         FirehoseErrors.require(
-                value.matches("\\d{1,9}") && Integer.parseInt(value) >= least && Integer.parseInt(value) <= most,
-                name + " must be a whole number from " + least + " to " + most + ", not " + value + ".");
+                value.matches("\\d{1,9}") && Integer.parseInt(value) >= min && Integer.parseInt(value) <= max,
+                name + " must be a whole number from " + min + " to " + max + ", not " + value + ".");
         return Integer.parseInt(value);
     }
 
-    double number(String name, double least, int most) {
+    double number(String name, double min, int max) {
         String value = text(name).strip();
         FirehoseErrors.require(
                 value.matches("\\d{0,9}\\.?\\d{1,20}")
-                        && Double.parseDouble(value) >= least
-                        && Double.parseDouble(value) <= most,
-                name + " must be a number from " + least + " to " + most + ", not " + value + ".");
+                        && Double.parseDouble(value) >= min
+                        && Double.parseDouble(value) <= max,
+                name + " must be a number from " + min + " to " + max + ", not " + value + ".");
         return Double.parseDouble(value);
     }
 }

@@ -43,7 +43,7 @@ public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings setti
 
     private void verifyQuery(String query) {
         try {
-            jq.objectionTo(query).ifPresent(problem -> {
+            jq.validate(query).ifPresent(problem -> {
                 throw FirehoseErrors.invalid("MetadataExtractionQuery is not a valid jq 1.6 program: " + problem);
             });
         } catch (IOException e) {

@@ -9,11 +9,9 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record on its way through the processors.
- *
- * @param source what the error output shows if a function fails it
- * @param rank its place among the parts that one record was split into
- * @param failure null while it is on its way
+ * A record on its way through the processors. @param source the original record, which the error output shows if a
+ * function fails it @param rank its index among the parts that one record was split into @param failure null unless a
+ * processor has failed it
  */
 record PipelineRecord(
         SourceRecord source,
@@ -25,7 +23,7 @@ record PipelineRecord(
         return new PipelineRecord(source, rank, data, BufferSelector.Keys.NONE, null);
     }
 
-    /** Is the same at each try, and no other piece's. */
+    /** Returns the recordId for a function. It is unique, and the same in every attempt. */
     String id() {
         return KinesisRecords.sequenceNumber(source)
                 + "%06d%03d".formatted(requireNonNullElse(source.subSequenceNumber(), 0), rank);
@@ -39,7 +37,7 @@ record PipelineRecord(
         return new PipelineRecord(source, rank, changed, found, null);
     }
 
-    PipelineRecord failing(Failure why) {
-        return new PipelineRecord(source, rank, data, keys, why);
+    PipelineRecord failing(Failure failure) {
+        return new PipelineRecord(source, rank, data, keys, failure);
     }
 }

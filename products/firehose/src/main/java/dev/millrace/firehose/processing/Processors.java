@@ -70,7 +70,7 @@ public final class Processors {
                         .build()));
     }
 
-    /** Returns a destination without its list of processors if an update has the member, which replaces that list. */
+    /** Removes the list of processors if an update has a ProcessingConfiguration, which replaces that list. */
     public static Settings beforeUpdate(Settings destination, Settings update) {
         return update.has(MEMBER)
                 ? destination.with(MEMBER, destination.member(MEMBER).without("Processors"))
@@ -85,12 +85,12 @@ public final class Processors {
         return types.isEmpty();
     }
 
-    /** Whether records must go through a stage. The delimiter alone is added as they are written. */
+    /** Whether records need a {@link Pipeline}. A delimiter alone needs none, since it is added as records are written. */
     public boolean needStage() {
         return types.stream().anyMatch(type -> type != ProcessorType.APPEND_DELIMITER_TO_RECORD);
     }
 
-    /** Throws AWS's error for a processor that only some destinations have, unless it is among these. */
+    /** Throws AWS's error for a destination-specific processor that is not among {@code taken}. */
     public void refuseAllBut(ProcessorType... taken) {
         Stream.of(
                         ProcessorType.RECORD_DE_AGGREGATION,
@@ -129,7 +129,8 @@ public final class Processors {
                 types.add(processor.type()), "Cannot have more than 1 " + processor.type() + " processor.");
         switch (processor.type()) {
             case DECOMPRESSION -> {
-                // AWS's console sends a number of retries, which the same bytes have no use for.
+                // AWS's console sends NumberOfRetries. It is ignored, since decompression gives the same result each
+                // time.
                 Parameters given = new Parameters(processor, "CompressionFormat", "NumberOfRetries");
                 if (given.has("CompressionFormat")) {
                     given.choice("CompressionFormat", "GZIP");

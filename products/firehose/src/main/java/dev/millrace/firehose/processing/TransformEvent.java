@@ -17,7 +17,7 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** The event that a transforming function gets. */
 final class TransformEvent {
-    /** At least what an event takes besides its records. */
+    /** An upper bound for the size of an event without its records. */
     static final int HEADER_BYTES = 2048;
 
     private static final int RECORD_OVERHEAD_BYTES = 384;
@@ -31,11 +31,11 @@ final class TransformEvent {
         this.input = stream.input();
     }
 
-    /** At least what a record adds to an event. */
-    static long sizeOf(PipelineRecord piece) {
+    /** Returns an upper bound for the bytes that a record adds to an event. */
+    static long sizeOf(PipelineRecord record) {
         return RECORD_OVERHEAD_BYTES
-                + (long) MAX_ESCAPE_BYTES * piece.source().key().remaining()
-                + (piece.data().remaining() + 2L) / 3 * 4;
+                + (long) MAX_ESCAPE_BYTES * record.source().key().remaining()
+                + (record.data().remaining() + 2L) / 3 * 4;
     }
 
     /** Names the member that holds a record's bytes, in both directions. */
@@ -43,9 +43,9 @@ final class TransformEvent {
         return input.type() == DeliveryStreamType.MSK_AS_SOURCE ? "kafkaRecordValue" : "data";
     }
 
-    byte[] of(List<PipelineRecord> pieces) {
+    byte[] of(List<PipelineRecord> records) {
         ByteArrayOutputStream event = new ByteArrayOutputStream((int) (HEADER_BYTES
-                + pieces.stream().mapToLong(TransformEvent::sizeOf).sum()));
+                + records.stream().mapToLong(TransformEvent::sizeOf).sum()));
         Encoding.JSON.encode(event, out -> {
             out.name("invocationId").writeString(UUID.randomUUID().toString());
             out.name("deliveryStreamArn").writeString(stream.toString());
@@ -59,14 +59,15 @@ final class TransformEvent {
             }
             out.name("region").writeString(stream.scope().region());
             out.name("records").beginList();
-            for (PipelineRecord piece : pieces) {
+            for (PipelineRecord record : records) {
                 out.beginStructure();
-                out.name("recordId").writeString(piece.id());
-                out.name("approximateArrivalTimestamp").writeLong(piece.source().arrivalMillis());
-                out.name(dataMember()).writeBlob(piece.data());
+                out.name("recordId").writeString(record.id());
+                out.name("approximateArrivalTimestamp")
+                        .writeLong(record.source().arrivalMillis());
+                out.name(dataMember()).writeBlob(record.data());
                 switch (input.type()) {
-                    case KINESIS_STREAM_AS_SOURCE -> writeKinesisMetadata(piece.source(), out);
-                    case MSK_AS_SOURCE -> writeKafkaMetadata(piece.source(), out);
+                    case KINESIS_STREAM_AS_SOURCE -> writeKinesisMetadata(record.source(), out);
+                    case MSK_AS_SOURCE -> writeKafkaMetadata(record.source(), out);
                     default -> {}
                 }
                 out.endStructure();

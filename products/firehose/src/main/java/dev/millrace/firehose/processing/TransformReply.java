@@ -38,9 +38,9 @@ final class TransformReply {
     }
 
     /** Throws {@link Failure.Thrown} if the reply fails all of its records. */
-    TransformReply(byte[] payload, String dataMember, List<PipelineRecord> pieces) {
+    TransformReply(byte[] payload, String dataMember, List<PipelineRecord> records) {
         this.dataMember = dataMember;
-        this.asked = pieces.stream().map(PipelineRecord::id).collect(toSet());
+        this.asked = records.stream().map(PipelineRecord::id).collect(toSet());
         try (JsonParser parser = Jackson.RECORD_FACTORY.createParser(payload)) {
             if (parser.nextToken() == JsonToken.START_OBJECT) {
                 for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {
@@ -66,9 +66,9 @@ final class TransformReply {
                 "FunctionError", "The Lambda function was successfully invoked but it returned an error result.");
     }
 
-    /** Returns what a piece has become, or nothing if it is dropped. Throws {@link Failure.Thrown} if it has failed. */
-    Optional<PipelineRecord> resultFor(PipelineRecord piece) {
-        String id = piece.id();
+    /** Returns the transformed record, or empty if it is dropped. Throws {@link Failure.Thrown} if it has failed. */
+    Optional<PipelineRecord> resultFor(PipelineRecord record) {
+        String id = record.id();
         Answer answer = answers.get(id);
         if (answer == null) {
             throw failure(
@@ -94,7 +94,7 @@ final class TransformReply {
                     .thrown();
         }
         return Optional.of(
-                piece.becoming(answer.data, new BufferSelector.Keys(Map.of(), answer.partitionKeys, answer.table)));
+                record.becoming(answer.data, new BufferSelector.Keys(Map.of(), answer.partitionKeys, answer.table)));
     }
 
     private void readAnswers(JsonParser parser) throws IOException {
@@ -150,7 +150,7 @@ final class TransformReply {
         }
     }
 
-    /** Any other member counts as absent. */
+    /** Reads an object's scalar members, and ignores the others. */
     private static Map<String, String> readScalars(JsonParser parser) throws IOException {
         Map<String, String> values = new HashMap<>();
         for (String name; (name = parser.nextFieldName()) != null; parser.skipChildren()) {

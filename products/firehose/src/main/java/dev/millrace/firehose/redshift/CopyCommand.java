@@ -8,7 +8,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A CopyCommand. Its parts become SQL, so each is taken only in a form that cannot end the statement or begin another. */
+/** A validated CopyCommand. Its parts become SQL, so only forms that cannot end the statement are accepted. */
 final class CopyCommand {
     private static final String NAME = "(?:[\\p{L}_][\\p{L}\\p{N}_$]*+|\"(?:[^\"\\x00]++|\"\")++\")";
     private static final Pattern ONE_NAME = Pattern.compile(NAME);
@@ -46,7 +46,7 @@ final class CopyCommand {
         return table;
     }
 
-    /** Returns none if all of the table's are loaded. */
+    /** Returns an empty list if all of the table's columns are loaded. */
     List<String> columns() {
         return ONE_NAME.matcher(columns).results().map(MatchResult::group).toList();
     }
@@ -55,7 +55,7 @@ final class CopyCommand {
         return options;
     }
 
-    /** Returns Redshift's own statement. */
+    /** Returns the COPY statement for Redshift itself. */
     String statement(ObjectId manifest, String roleArn) {
         return ("COPY " + table + (columns.isEmpty() ? "" : " (" + columns + ")") + " FROM "
                         + literal(manifest.toString()) + " CREDENTIALS " + literal("aws_iam_role=" + roleArn)

@@ -41,7 +41,7 @@ final class CopyWriter {
         this.csv = format.kind() == LoadFormat.Kind.CSV;
     }
 
-    /** Adds a field to the row. One of CSV is given as it was written, with its quotes. */
+    /** Adds a field to the row. A CSV field is passed unchanged, with its quotes. */
     void addField(TargetColumn column, @Nullable String value) {
         if (!rowColumns.isEmpty()) {
             row.append(csv ? format.delimiter() : '\t');

@@ -14,14 +14,13 @@ import java.util.Optional;
 import java.util.Properties;
 
 /**
- * Where a ClusterJDBCURL leads. Redshift speaks PostgreSQL's protocol, so one driver serves both.
- *
- * @param isPostgres whether the operator has mapped the URL to a {@code jdbc:postgresql:} one
- * @param isMapped whether the URL is the operator's, who then also decides about TLS
+ * The database behind a ClusterJDBCURL. Redshift speaks PostgreSQL's protocol, so one driver serves both. @param
+ * isPostgres whether the operator has mapped the URL to a {@code jdbc:postgresql:} one @param isMapped whether the URL
+ * comes from the operator's endpoints, and so sets its own TLS options
  */
 record JdbcTarget(String url, boolean isPostgres, boolean isMapped) {
     private static final String SCHEME = "jdbc:postgresql:";
-    private static final Duration CONNECT_TIME = Duration.ofSeconds(10);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
     static final Duration LONGEST_LOAD = Duration.ofMinutes(30);
 
     /** Throws IllegalArgumentException with a message for the caller. */
@@ -38,18 +37,18 @@ record JdbcTarget(String url, boolean isPostgres, boolean isMapped) {
         return database;
     }
 
-    Connection connect(String user, String password, OutboundClient outbound) throws SQLException, IOException {
+    Connection connect(String user, String password, OutboundClient client) throws SQLException, IOException {
         for (String host : hosts()) {
-            outbound.requireAllowed(host);
+            client.requireAllowed(host);
         }
         Properties properties = new Properties();
         properties.setProperty("user", user);
         properties.setProperty("password", password);
         properties.setProperty("ApplicationName", "Millrace");
-        properties.setProperty("connectTimeout", Long.toString(CONNECT_TIME.toSeconds()));
+        properties.setProperty("connectTimeout", Long.toString(CONNECT_TIMEOUT.toSeconds()));
         properties.setProperty("socketTimeout", Long.toString(LONGEST_LOAD.toSeconds()));
         properties.setProperty("maxResultBuffer", "1M");
-        // A server's details quote rows.
+        // The details of a server's error may quote rows.
         properties.setProperty("logServerErrorDetail", "false");
         if (!isMapped) {
             properties.setProperty("sslmode", "verify-full");
@@ -67,7 +66,7 @@ record JdbcTarget(String url, boolean isPostgres, boolean isMapped) {
         return List.of(parsed.getProperty("PGHOST").split(",", -1));
     }
 
-    /** The operator's URL may hold a password. */
+    /** Omits the URL, which may hold a password. */
     @Override
     public String toString() {
         return "a database";

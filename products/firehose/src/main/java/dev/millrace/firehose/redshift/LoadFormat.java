@@ -9,7 +9,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 
-/** What Redshift's options say of the staged objects, as far as a load into PostgreSQL can follow them. */
+/** The format of the staged objects, from those of Redshift's COPY options that a load into PostgreSQL supports. */
 record LoadFormat(Kind kind, char delimiter, boolean gzip) {
     enum Kind {
         DELIMITED,

@@ -42,7 +42,7 @@ final class PostgresLoad {
     private final List<TargetColumn> columns;
     private final boolean columnsAreListed;
 
-    // The columns that a row's fields stand for. The first row decides, so that one that lacks a field is an error.
+    // The column of each field. The first row decides, so a later row that lacks a field is an error.
     private @Nullable List<TargetColumn> positions;
 
     PostgresLoad(Connection connection, CopyCommand copy, LoadFormat format) throws SQLException {
@@ -148,7 +148,7 @@ final class PostgresLoad {
                 out.endRow();
             }
         } catch (JsonProcessingException e) {
-            // Its message would quote the record.
+            // The parser's message would quote the record.
             throw new ExplainedException("A record is not valid JSON");
         }
     }

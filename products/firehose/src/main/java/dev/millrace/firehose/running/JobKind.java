@@ -6,11 +6,11 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 
-/** The jobs of a Firehose stream. They run apart, so that a backup goes on while the destination is down. */
+/** The jobs of a Firehose stream. They run independently, so a backup continues while the destination is down. */
 public enum JobKind {
     MAIN(""),
     BACKUP("#backup"),
-    /** Ends CREATING, and DELETING if no record waits, however long the others are held up. */
+    /** Ends CREATING, and ends DELETING if no record waits. It does so even while the deliveries hang. */
     TRANSITION("#transition");
 
     private final String suffix;
@@ -31,7 +31,7 @@ public enum JobKind {
         };
     }
 
-    /** Whether this delivery is to deliver what it has, and then end. */
+    /** Whether this delivery must drain its records and then end. */
     boolean isEndedBy(DeliveryStream stream) {
         return stream.status() == DeliveryStreamStatus.DELETING || (this == BACKUP && stream.endingBackup() != null);
     }
@@ -42,7 +42,7 @@ public enum JobKind {
 
     static JobKind of(String job) {
         return Stream.of(BACKUP, TRANSITION)
-                .filter(role -> job.endsWith(role.suffix))
+                .filter(kind -> job.endsWith(kind.suffix))
                 .findAny()
                 .orElse(MAIN);
     }

@@ -9,6 +9,7 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.SourceSettings;
+import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.s3.ExtendedS3Settings;
 import dev.millrace.firehose.search.SearchSettings;
@@ -18,6 +19,7 @@ import dev.millrace.wire.auth.Refusal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import software.amazon.awssdk.services.firehose.model.DataFormatConversionConfiguration;
@@ -25,8 +27,8 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 import software.amazon.awssdk.services.firehose.model.SchemaConfiguration;
 
 /**
- * The roles of one version of a Firehose stream, and what each must be allowed. Buckets, tables and keys check for
- * themselves, as they are used. None of its methods blocks.
+ * The IAM roles of one version of a Firehose stream, and the permissions that each needs. Access to buckets, tables and
+ * keys is checked where they are used. No method blocks.
  */
 public final class RolePermissions {
 
@@ -44,23 +46,20 @@ public final class RolePermissions {
         Configuration destination = stream.destination();
         roles.addAll(destination.settings().roleArns());
         addSource(stream.input());
-        Processors.of(destination)
-                .lambda()
-                .ifPresent(lambda -> add(
-                        lambda.role(),
-                        "lambda:InvokeFunction",
-                        lambda.function().text()));
+        Optional<LambdaOptions> lambda = Processors.of(destination).lambda();
+        lambda.ifPresent(given ->
+                add(given.role(), "lambda:InvokeFunction", given.function().text()));
         addDestination(destination);
     }
 
     /**
-     * Throws AWS's error unless the caller may pass every role, and they may do their work. That holds for an update too,
-     * which could otherwise turn what another's role reads to a bucket of the caller's.
+     * Throws AWS's error unless the caller may pass every role, and each role has its permissions. An update checks
+     * every role too. Otherwise a caller could redirect what someone else's role reads to the caller's own bucket.
      */
     public void verify(Caller caller) {
         roles.forEach(role -> access.requirePassRole(caller, role, "firehose.amazonaws.com"));
-        roles.forEach(role -> access.validateRole(role).ifPresent(objection -> {
-            throw FirehoseErrors.invalid("Firehose is unable to assume role " + objection + ".");
+        roles.forEach(role -> access.validateRole(role).ifPresent(problem -> {
+            throw FirehoseErrors.invalid("Firehose is unable to assume role " + problem + ".");
         }));
         try {
             requireAll();
@@ -99,34 +98,23 @@ public final class RolePermissions {
                 .filter(schema -> schema.roleARN() != null)
                 .ifPresent(this::addSchema);
         SearchSettings search = destination.settings().as(SearchSettings.class);
-        // An endpoint's URL does not give its ARN.
+        // An endpoint's URL does not reveal its ARN, so the resource is "*".
         if (search.collectionEndpoint().isPresent()) {
             add(role, "aoss:APIAccessAll", "*");
         } else if (!search.indexName().isEmpty()) {
-            add(
-                    role,
-                    "es:ESHttpPost",
-                    search.domainArn().map(arn -> arn + "/_bulk").orElse("*"));
+            String resource = search.domainArn().map(arn -> arn + "/_bulk").orElse("*");
+            add(role, "es:ESHttpPost", resource);
         }
     }
 
     private void addSchema(SchemaConfiguration schema) {
         String region = requireNonNullElse(schema.region(), scope.region());
         String table = requireNonNullElse(schema.databaseName(), "") + "/" + requireNonNullElse(schema.tableName(), "");
-        add(
-                schema.roleARN(),
-                "glue:GetTableVersions",
-                String.join(
-                        ":",
-                        "arn",
-                        scope.partition(),
-                        "glue",
-                        region,
-                        scope.account(),
-                        "table/" + table.toLowerCase(Locale.ROOT)));
+        String catalog = "arn:" + scope.partition() + ":glue:" + region + ":" + scope.account();
+        add(schema.roleARN(), "glue:GetTableVersions", catalog + ":table/" + table.toLowerCase(Locale.ROOT));
     }
 
-    /** The owner of what lives elsewhere is not asked, so the role's own policies decide. */
+    /** An external resource has no resource policy here, so only the role's own policies decide. */
     private void add(String role, String action, String resource) {
         add(role, Permission.on(action, resource, scope.account()));
     }

@@ -17,17 +17,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Wraps the secrets that an earlier release stored in the clear, and has the store erase the old values.
- *
- * <p>A node of that release cannot read the result, and neither can one with another keyring. So it waits until every
- * node answers that it has the key.
+ * Wraps the secrets that an earlier release stored in the clear, and has the store erase the old values. <p>A node of
+ * that release cannot read a wrapped secret, and neither can a node with another keyring. So the migration waits until
+ * every node answers that it has the key.
  */
 public final class SecretsMigration implements Runnable {
     private static final Logger LOG = LoggerFactory.getLogger(SecretsMigration.class);
     private static final Duration ANSWER_TIMEOUT = Duration.ofSeconds(2);
 
-    // It is there from the first sight of clear text until its erasure, whether the text is wrapped, replaced or
-    // deleted.
+    // This key is set when clear text is first found, and deleted after the erasure. So the erasure also happens if the
+    // secret is replaced or deleted instead of wrapped.
     private static final String ERASURE_DUE = "firehose-secrets/erasure-due";
 
     private final ThrottledLog failures = new ThrottledLog(SecretsMigration.class);
@@ -47,10 +46,10 @@ public final class SecretsMigration implements Runnable {
                 "has-key",
                 KeyName.class,
                 Boolean.class,
-                name -> secrets.vault().keys().find(name).handle((key, failure) -> secrets.canWrap() && key != null));
+                name -> secrets.store().keys().find(name).handle((key, failure) -> secrets.canWrap() && key != null));
     }
 
-    /** Does what can be done now. It may block, and logs its failures. */
+    /** Takes the steps that are possible now. It may block, and logs its failures. */
     @Override
     public synchronized void run() {
         try {

@@ -33,7 +33,7 @@ record TransitionJob(
         if (store.clock().millis() >= stream.phase().dueMillis()) {
             activate(stream);
         }
-        // A flush that began while the stream was CREATING has not asked its deliveries.
+        // A flush that began during CREATING does not include the deliveries, so it must not report that nothing waits.
         return flushMillis != NO_FLUSH && sources.of(stream).mayHaveWaiting(stream, stream.id())
                 ? Progress.waiting("The Firehose stream is CREATING")
                 : Progress.DONE;

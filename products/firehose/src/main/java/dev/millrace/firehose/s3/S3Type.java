@@ -16,7 +16,7 @@ import dev.millrace.firehose.processing.Processors;
 import dev.millrace.glue.catalog.Metastore;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
-/** Amazon S3, by either of its two shapes. The plain one is kept as the extended one. */
+/** Amazon S3. An S3DestinationConfiguration is stored as an ExtendedS3DestinationConfiguration. */
 public final class S3Type implements DestinationType {
     public static final String NAME = "ExtendedS3";
 

@@ -16,7 +16,7 @@ import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.WeekFields;
 import java.util.Locale;
 
-/** The index, type and id of each document. They are pinned for a batch, so that a replay overwrites its own documents. */
+/** The index, type and id of each document. They are pinned for a batch, so a replay overwrites its own documents. */
 final class DocumentNames {
     private static final WeekFields WEEKS = WeekFields.of(DayOfWeek.SUNDAY, 1);
 

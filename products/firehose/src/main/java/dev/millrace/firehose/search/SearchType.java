@@ -16,7 +16,7 @@ import java.time.InstantSource;
 public record SearchType(
         Flavour flavour, OutboundClient client, Endpoints endpoints, Signer signer, InstantSource clock)
         implements DestinationType {
-    /** Each has its own name in the API, its error-output-type, its service in a signature, and its words in an error. */
+    /** Each flavour has its own API name, error-output-type, SigV4 service, and prefix for members of the error output. */
     public enum Flavour {
         ELASTICSEARCH("Elasticsearch", "elasticsearch-failed", "es", "es"),
         OPENSEARCH("Amazonopensearchservice", "AmazonOpenSearchService-failed", "es", "es"),
@@ -49,7 +49,7 @@ public record SearchType(
         return flavour == Flavour.SERVERLESS ? common : common.withDefaults("{\"IndexRotationPeriod\": \"OneDay\"}");
     }
 
-    /** A domain is named in one way or the other, so the one that an update gives replaces either. */
+    /** A domain has either an ARN or an endpoint, so an update that gives one removes both old values. */
     @Override
     public Settings beforeUpdate(Settings before, Settings changes) {
         SearchSettings given = changes.as(SearchSettings.class);

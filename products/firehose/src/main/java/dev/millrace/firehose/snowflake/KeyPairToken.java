@@ -57,14 +57,11 @@ final class KeyPairToken {
                     .generatePublic(new RSAPublicKeySpec(key.getModulus(), key.getPublicExponent()))
                     .getEncoded();
             String subject = (account + "." + user).toUpperCase(Locale.ROOT);
+            String fingerprint =
+                    Base64.getEncoder().encodeToString(Digests.named("SHA-256").digest(publicKey));
             ObjectNode claims = JsonNodeFactory.instance
                     .objectNode()
-                    .put(
-                            "iss",
-                            subject + ".SHA256:"
-                                    + Base64.getEncoder()
-                                            .encodeToString(
-                                                    Digests.sha256(publicKey)))
+                    .put("iss", subject + ".SHA256:" + fingerprint)
                     .put("sub", subject)
                     .put("iat", now.getEpochSecond())
                     .put("exp", now.plus(LIFE).getEpochSecond());

@@ -18,7 +18,7 @@ record OffsetToken(String rank, @Nullable UUID batch, long errorsBefore) {
     private static final Pattern FORM = Pattern.compile(
             "(\\d{19}/[^/]+/\\d{9})(?:/(\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12})/(\\d{1,18}))?");
 
-    /** Any other text, such as that of a new channel, gives a token that covers nothing. */
+    /** Text in another format, such as a new channel's empty token, gives a token that covers nothing. */
     static OffsetToken parse(String text) {
         Matcher parts = FORM.matcher(text);
         if (!parts.matches()) {

@@ -21,15 +21,17 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * An open channel of a table's default pipe. Opening it again discards what was not committed, and shuts out whoever had
- * it before, so the offset token that it then reports is final.
+ * An open channel of a table's default pipe. Reopening a channel discards uncommitted rows and fences the previous
+ * writer, so the offset token that it then reports is final.
  */
 final class PipeChannel {
     static final String DOMAIN = ".snowflakecomputing.com";
 
+    private static final String JSON = "application/json";
+    private static final String FORM = "application/x-www-form-urlencoded";
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final int MAX_REPLY_BYTES = 1 << 20;
-    private static final Set<Integer> PASSING = Set.of(408, 409, 429);
+    private static final Set<Integer> RETRYABLE_STATUSES = Set.of(408, 409, 429);
 
     private final OutboundClient client;
     private final String name;
@@ -50,11 +52,8 @@ final class PipeChannel {
         Endpoint account = AddressLookup.run(() -> accountOf(settings, endpoints));
         Map<String, String> signedIn =
                 Map.of("Authorization", "Bearer " + jwt, "X-Snowflake-Authorization-Token-Type", "KEYPAIR_JWT");
-        String host = textOf(
-                        opening(call(
-                                "GET", account.resolve("/v2/streaming/hostname"), signedIn, "application/json", "")),
-                        "hostname")
-                .replace('_', '-');
+        HttpReply named = call("GET", account.resolve("/v2/streaming/hostname"), signedIn, JSON, "");
+        String host = textOf(opening(named), "hostname").replace('_', '-');
         if (!host.matches("[A-Za-z0-9.-]+") || !host.endsWith(DOMAIN)) {
             throw new DestinationException("Snowflake named an ingest host outside " + DOMAIN);
         }
@@ -63,20 +62,13 @@ final class PipeChannel {
                 : host;
         String grant =
                 "grant_type=" + escaped("urn:ietf:params:oauth:grant-type:jwt-bearer") + "&scope=" + escaped(scope);
-        this.token = textOf(
-                opening(call(
-                        "POST", account.resolve("/oauth/token"), signedIn, "application/x-www-form-urlencoded", grant)),
-                "token");
+        this.token = textOf(opening(call("POST", account.resolve("/oauth/token"), signedIn, FORM, grant)), "token");
         if (!HttpCall.isHeaderValue(token)) {
             throw new DestinationException("Snowflake gave no usable token");
         }
         this.ingest = AddressLookup.run(() -> endpoints.ofUrlWithoutLogin("https://" + host));
-        JsonNode opened = Replies.documentOf(opening(call(
-                "PUT",
-                ingest.resolve("/v2/streaming/" + pipe + "/channels/" + name),
-                bearer(),
-                "application/json",
-                "{}")));
+        URI channel = ingest.resolve("/v2/streaming/" + pipe + "/channels/" + name);
+        JsonNode opened = Replies.documentOf(opening(call("PUT", channel, bearer(), JSON, "{}")));
         this.continuation = opened.path("next_continuation_token").asText();
         this.status = opened.path("channel_status");
     }
@@ -94,7 +86,7 @@ final class PipeChannel {
         return status.path("last_error_message").asText("");
     }
 
-    /** Returns how many rows it has rejected since it was created. The two kinds of reply name this differently. */
+    /** Returns how many rows the channel has ever rejected. The open reply and the status reply name this differently. */
     long rowErrors() {
         return status.path("rows_errors").asLong(status.path("rows_error_count").asLong());
     }
@@ -104,18 +96,15 @@ final class PipeChannel {
         headers.putAll(Map.of("Content-Type", "application/x-ndjson", "Content-Encoding", "gzip"));
         URI url = ingest.resolve("/v2/streaming/data/" + pipe + "/channels/" + name + "/rows?continuationToken="
                 + escaped(continuation) + "&offsetToken=" + escaped(offset.text()));
-        continuation = Replies.documentOf(successful(
-                        client.send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES))))
-                .path("next_continuation_token")
-                .asText();
+        HttpReply reply =
+                successful(client.send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES)));
+        continuation = Replies.documentOf(reply).path("next_continuation_token").asText();
     }
 
     void fetchStatus() throws IOException {
         URI url = ingest.resolve("/v2/streaming/" + pipe + ":bulk-channel-status");
-        status = Replies.documentOf(successful(
-                        call("POST", url, bearer(), "application/json", "{\"channel_names\":[\"" + name + "\"]}")))
-                .path("channel_statuses")
-                .path(name);
+        HttpReply reply = call("POST", url, bearer(), JSON, "{\"channel_names\":[\"" + name + "\"]}");
+        status = Replies.documentOf(successful(reply)).path("channel_statuses").path(name);
     }
 
     private Map<String, String> bearer() {
@@ -131,7 +120,7 @@ final class PipeChannel {
     }
 
     private static HttpReply opening(HttpReply reply) throws IOException {
-        if (reply.status() / 100 == 4 && !PASSING.contains(reply.status())) {
+        if (reply.status() / 100 == 4 && !RETRYABLE_STATUSES.contains(reply.status())) {
             throw new RequestSender.Undelivered("Snowflake.ChannelOpenFailure", reply.reason("Snowflake"));
         }
         return successful(reply);
@@ -144,12 +133,12 @@ final class PipeChannel {
         return reply;
     }
 
-    /** The reference gives these replies as JSON, and its tutorial as bare text. */
+    /** Snowflake's reference shows these replies as JSON, and its tutorial as plain text, so both are accepted. */
     private static String textOf(HttpReply reply, String member) {
         return Replies.documentOf(reply).path(member).asText(reply.text().strip());
     }
 
-    /** A dot too, which alone or doubled would be a step in the path. */
+    /** Escapes dots too, since "." and ".." would change the path. */
     private static String escaped(String text) {
         return URLEncoder.encode(text, UTF_8).replace("+", "%20").replace(".", "%2E");
     }

@@ -14,7 +14,7 @@ import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 
-/** Makes a row of a record, by one of the three loading options. It belongs to one thread. */
+/** Turns a record into a row, as DataLoadingOption says. It belongs to one thread. */
 final class RowMapper {
     private final RecordText text = new RecordText();
     private final DeliveryStream stream;
@@ -31,7 +31,7 @@ final class RowMapper {
                 !settings.addsMetadata() || !settings.metaDataColumnName().isEmpty(), "MetaDataColumnName" + required);
     }
 
-    /** Returns one line, or throws {@link BadRecordException}. JSON has line ends only between its tokens. */
+    /** Returns one line, or throws {@link BadRecordException}. Line ends can be replaced, since JSON strings have none. */
     String of(SourceRecord record) {
         String object = text.objectOf(record.data()).replace('\n', ' ').replace('\r', ' ');
         if (settings.mapsKeys()) {

@@ -40,7 +40,7 @@ public record SnowflakeType(
                 stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets, clock, realClock);
     }
 
-    /** An update cannot remove a member, so a new way of loading drops the columns that it has no use for. */
+    /** An update cannot remove a member, so a new DataLoadingOption removes the column names that it does not use. */
     @Override
     public Settings beforeUpdate(Settings before, Settings changes) {
         return switch (changes.as(SnowflakeSettings.class).dataLoadingOption()) {

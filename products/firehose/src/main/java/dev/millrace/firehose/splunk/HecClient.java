@@ -36,7 +36,7 @@ final class HecClient {
             Pattern.compile("(https://[^/?#]+)(/|/services/collector(/raw|/event)?/?)?");
 
     // No data, an invalid format, an index that is not allowed, no event field, a blank one, and bad indexed fields.
-    private static final Set<Integer> FAULTS_OF_EVENTS = Set.of(5, 6, INCORRECT_INDEX, 12, 13, 15);
+    private static final Set<Integer> EVENT_ERROR_CODES = Set.of(5, 6, INCORRECT_INDEX, 12, 13, 15);
     private static final Map<Integer, String> CODES = Map.of(
             1, "DisabledToken",
             2, "InvalidToken",
@@ -54,24 +54,24 @@ final class HecClient {
     private final Endpoints endpoints;
     private final Credentials credentials;
 
-    // Acknowledgements are numbered within a channel, on the one indexer that a balancer's cookies lead to.
+    // Acknowledgement ids are valid only for one channel on one indexer. A load balancer's cookies select that indexer.
     private final String channel = UUID.randomUUID().toString();
     private final Map<String, String> cookies = new LinkedHashMap<>();
 
-    /** What the collector answered. {@code excerpt} is the start of the body, without the token. */
+    /** The collector's response. {@code excerpt} is the start of the body, with the token masked. */
     record Answer(int status, JsonNode document, String excerpt) {
         boolean isSuccess() {
             return status == 200;
         }
 
-        /** A refusal has one too if events before the first invalid one were taken. */
+        /** An error response has an id too, if the events before the first invalid one were accepted. */
         OptionalLong ackId() {
             JsonNode id = document.path("ackId");
             return id.isIntegralNumber() ? OptionalLong.of(id.asLong()) : OptionalLong.empty();
         }
 
         boolean blamesAnEvent() {
-            return status == 400 && FAULTS_OF_EVENTS.contains(splunkCode());
+            return status == 400 && EVENT_ERROR_CODES.contains(splunkCode());
         }
 
         /** Returns how many events a refused request had before the first invalid one, or 0 if that is unknown. */
@@ -122,10 +122,10 @@ final class HecClient {
         return new Answer(reply.status(), Replies.documentOf(reply), reply.excerptWithout(token));
     }
 
-    /** Returns those of some requests that are indexed. Splunk tells of each only once. */
+    /** Returns the ids whose requests are indexed. Splunk reports each id only once. */
     List<Long> acknowledgedAmong(List<Long> ackIds) throws IOException {
-        String question = ackIds.stream().map(String::valueOf).collect(joining(",", "{\"acks\":[", "]}"));
-        Answer answer = post("ack", HttpCall.Body.of(question.getBytes(UTF_8)));
+        String request = ackIds.stream().map(String::valueOf).collect(joining(",", "{\"acks\":[", "]}"));
+        Answer answer = post("ack", HttpCall.Body.of(request.getBytes(UTF_8)));
         if (!answer.isSuccess()) {
             throw answer.failure();
         }

@@ -13,7 +13,7 @@ import dev.millrace.outbound.http.OutboundClient;
 import java.time.InstantSource;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
-/** Splunk's HTTP Event HecClient. */
+/** Splunk's HTTP Event Collector. */
 public record SplunkType(OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock)
         implements DestinationType {
     @Override

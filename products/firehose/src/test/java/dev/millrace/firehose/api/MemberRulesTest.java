@@ -24,11 +24,11 @@ class MemberRulesTest {
         Settings worse =
                 stored.with("S3Configuration", Settings.parse("{\"CloudWatchLoggingOptions\": {\"Enabled\": true}}"));
 
-        assertThatThrownBy(() -> MemberRules.requireNoNewBreach(Settings.parse("{}"), stored, REGION))
+        assertThatThrownBy(() -> MemberRules.requireNoNewViolation(Settings.parse("{}"), stored, REGION))
                 .isInstanceOf(AwsException.class);
-        assertThatCode(() -> MemberRules.requireNoNewBreach(stored, stored.withText("Prefix", "new/"), REGION))
+        assertThatCode(() -> MemberRules.requireNoNewViolation(stored, stored.withText("Prefix", "new/"), REGION))
                 .doesNotThrowAnyException();
-        assertThatThrownBy(() -> MemberRules.requireNoNewBreach(stored, worse, REGION))
+        assertThatThrownBy(() -> MemberRules.requireNoNewViolation(stored, worse, REGION))
                 .hasMessageEndingWith("in S3Configuration");
     }
 }

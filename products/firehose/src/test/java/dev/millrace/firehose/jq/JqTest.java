@@ -62,10 +62,10 @@ class JqTest {
             "x" * 3000                                          ; at most 2048 characters
             """)
     void aProgramThatGoesWrongFailsOnlyItsRecord(String wrong, String problem) throws IOException {
-        List<JqResult> verdicts = run("{k: (if . == 0 then (" + wrong + ") else . end)}", "1", "0", "2");
+        List<JqResult> results = run("{k: (if . == 0 then (" + wrong + ") else . end)}", "1", "0", "2");
 
-        assertThat(verdicts).map(JqResult::values).containsExactly(Map.of("k", "1"), Map.of(), Map.of("k", "2"));
-        assertThat(verdicts.get(1).problem()).contains(problem);
+        assertThat(results).map(JqResult::values).containsExactly(Map.of("k", "1"), Map.of(), Map.of("k", "2"));
+        assertThat(results.get(1).problem()).contains(problem);
     }
 
     @Test
@@ -73,7 +73,7 @@ class JqTest {
         assertThat(System.getenv()).containsKey("AWS_EC2_METADATA_DISABLED");
 
         assertThat(run("{k: env.AWS_EC2_METADATA_DISABLED}", "1")).containsExactly(new JqResult(Map.of(), null));
-        assertThat(JQ.objectionTo("import \"pom\" as $pom; {k: $pom}")).isPresent();
+        assertThat(JQ.validate("import \"pom\" as $pom; {k: $pom}")).isPresent();
     }
 
     @ParameterizedTest

@@ -1,0 +1,2 @@
+/** The control plane: the operations that create, describe, update, tag, encrypt and delete Firehose streams. */
+package dev.millrace.firehose.api;
