@@ -15,40 +15,32 @@ import java.util.Set;
  * @param children the types of those fields, of an array's elements, or of a map's keys and values
  */
 public record HiveType(Kind kind, int size, int scale, List<String> names, List<HiveType> children) {
-    /** In a row, a value of each kind is null or of the class that is named here. */
+    /**
+     * In a row, integers and dates (days since 1970) are Longs, FLOAT and DOUBLE are Doubles, a DECIMAL is a BigDecimal at the
+     * type's scale, and a TIMESTAMP is an Instant. BINARY is a byte array, an ARRAY is a List, and a STRUCT is an Object array.
+     */
     public enum Kind {
-        /** Boolean. */
         BOOLEAN,
-        /** Long, like the next three. */
         TINYINT,
         SMALLINT,
         INT,
         BIGINT,
-        /** Double, like the next. */
         FLOAT,
         DOUBLE,
-        /** BigDecimal, at the type's scale. */
         DECIMAL,
-        /** String, like the next two. */
         STRING,
         CHAR,
         VARCHAR,
-        /** An array of bytes. */
         BINARY,
-        /** Long, in days since 1970. */
         DATE,
-        /** Instant. */
         TIMESTAMP,
-        /** List. */
         ARRAY,
-        /** Map. */
         MAP,
-        /** An array of objects. */
         STRUCT
     }
 
     /**
-     * Returns the struct that a table's rows are.
+     * Returns the struct type of a table's rows.
      *
      * @param columns each name with the text of its type
      * @throws IllegalArgumentException with a message for the table's author

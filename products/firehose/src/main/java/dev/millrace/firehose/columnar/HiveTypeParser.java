@@ -1,5 +1,6 @@
 package dev.millrace.firehose.columnar;
 
+import dev.millrace.firehose.columnar.HiveType.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -15,7 +16,7 @@ final class HiveTypeParser {
     private static final Pattern FIELD_NAME = Pattern.compile("\\s*(?:`((?:[^`]++|``)++)`|([^\\s:,<>`]+))");
 
     private final String text;
-    private int at;
+    private int position;
 
     HiveTypeParser(String text) {
         this.text = text.strip();
@@ -23,7 +24,7 @@ final class HiveTypeParser {
 
     HiveType parse() {
         HiveType type = type(1);
-        if (at < text.length()) {
+        if (position < text.length()) {
             throw expected("nothing more");
         }
         return type;
@@ -36,15 +37,15 @@ final class HiveTypeParser {
         String word = next(WORD, "a type").group(1).toUpperCase(Locale.ROOT);
         return switch (word) {
             case "STRUCT" -> struct(depth);
-            case "ARRAY" -> nested(HiveType.Kind.ARRAY, 1, depth);
-            case "MAP" -> nested(HiveType.Kind.MAP, 2, depth);
+            case "ARRAY" -> nested(Kind.ARRAY, 1, depth);
+            case "MAP" -> nested(Kind.MAP, 2, depth);
             case "DECIMAL", "NUMERIC" -> decimal();
-            case "CHAR" -> bounded(HiveType.Kind.CHAR, 255);
-            case "VARCHAR" -> bounded(HiveType.Kind.VARCHAR, 65_535);
-            case "INTEGER" -> primitive(HiveType.Kind.INT, 0, 0);
+            case "CHAR" -> bounded(Kind.CHAR, 255);
+            case "VARCHAR" -> bounded(Kind.VARCHAR, 65_535);
+            case "INTEGER" -> primitive(Kind.INT, 0, 0);
             default ->
                 primitive(
-                        Stream.of(HiveType.Kind.values())
+                        Stream.of(Kind.values())
                                 .filter(kind -> kind.name().equals(word))
                                 .findAny()
                                 .orElseThrow(() -> new IllegalArgumentException(word.toLowerCase(Locale.ROOT)
@@ -68,14 +69,14 @@ final class HiveTypeParser {
         return HiveType.struct(names, types);
     }
 
-    private HiveType nested(HiveType.Kind kind, int count, int depth) {
+    private HiveType nested(Kind kind, int count, int depth) {
         List<HiveType> children = new ArrayList<>();
         for (int index = 0; index < count; index++) {
             require(index == 0 ? '<' : ',');
             children.add(type(depth + 1));
         }
         require('>');
-        if (kind == HiveType.Kind.MAP && !children.get(0).children().isEmpty()) {
+        if (kind == Kind.MAP && !children.get(0).children().isEmpty()) {
             throw new IllegalArgumentException("The keys of a map must be of a primitive type");
         }
         return new HiveType(kind, 0, 0, List.of(), children);
@@ -83,51 +84,51 @@ final class HiveTypeParser {
 
     private HiveType decimal() {
         if (!accept('(')) {
-            return primitive(HiveType.Kind.DECIMAL, 10, 0);
+            return primitive(Kind.DECIMAL, 10, 0);
         }
         int precision = number(1, MAX_PRECISION);
         int scale = accept(',') ? number(0, precision) : 0;
         require(')');
-        return primitive(HiveType.Kind.DECIMAL, precision, scale);
+        return primitive(Kind.DECIMAL, precision, scale);
     }
 
-    private HiveType bounded(HiveType.Kind kind, int longest) {
+    private HiveType bounded(Kind kind, int maxLength) {
         require('(');
-        int length = number(1, longest);
+        int length = number(1, maxLength);
         require(')');
         return primitive(kind, length, 0);
     }
 
-    private static HiveType primitive(HiveType.Kind kind, int size, int scale) {
+    private static HiveType primitive(Kind kind, int size, int scale) {
         return new HiveType(kind, size, scale, List.of(), List.of());
     }
 
-    private int number(int least, int most) {
-        String wanted = "a number from " + least + " to " + most;
-        String digits = next(WORD, wanted).group(1);
+    private int number(int min, int max) {
+        String description = "a number from " + min + " to " + max;
+        String digits = next(WORD, description).group(1);
         int number = digits.matches("\\d{1,9}") ? Integer.parseInt(digits) : -1;
-        if (number < least || number > most) {
-            at -= digits.length();
-            throw expected(wanted);
+        if (number < min || number > max) {
+            position -= digits.length();
+            throw expected(description);
         }
         return number;
     }
 
-    private Matcher next(Pattern pattern, String wanted) {
-        Matcher found = pattern.matcher(text).region(at, text.length());
+    private Matcher next(Pattern pattern, String description) {
+        Matcher found = pattern.matcher(text).region(position, text.length());
         if (!found.lookingAt()) {
-            throw expected(wanted);
+            throw expected(description);
         }
-        at = found.end();
+        position = found.end();
         return found;
     }
 
     private boolean accept(char symbol) {
-        while (at < text.length() && Character.isWhitespace(text.charAt(at))) {
-            at++;
+        while (position < text.length() && Character.isWhitespace(text.charAt(position))) {
+            position++;
         }
-        boolean there = at < text.length() && text.charAt(at) == symbol;
-        at += there ? 1 : 0;
+        boolean there = position < text.length() && text.charAt(position) == symbol;
+        position += there ? 1 : 0;
         return there;
     }
 
@@ -137,7 +138,7 @@ final class HiveTypeParser {
         }
     }
 
-    private IllegalArgumentException expected(String wanted) {
-        return new IllegalArgumentException("Expected " + wanted + " at character " + (at + 1));
+    private IllegalArgumentException expected(String description) {
+        return new IllegalArgumentException("Expected " + description + " at character " + (position + 1));
     }
 }

@@ -1,18 +1,17 @@
 package dev.millrace.firehose.columnar;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.EpochUnit;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.base.json.RecordText;
 import dev.millrace.base.json.Surrogates;
+import dev.millrace.firehose.columnar.HiveType.Kind;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.ByteBuffer;
@@ -38,19 +37,19 @@ public final class RowReader {
     private static final int MAX_PATH_CHARS = 1024;
 
     private final RecordText text = new RecordText();
-    private final Dialect dialect;
-    private final Value root;
+    private final DeserializerRules rules;
+    private final ValueReader root;
     private int values;
 
     /** Starts on the first token of a value that is not JSON's null, and ends on its last. */
-    private interface Value {
+    private interface ValueReader {
         @Nullable
         Object read(JsonParser parser) throws IOException;
     }
 
     /** Throws IllegalArgumentException with a message for the user. */
     public RowReader(HiveType table, Deserializer deserializer) {
-        this.dialect = Dialect.of(deserializer);
+        this.rules = DeserializerRules.of(deserializer);
         this.root = struct(table, "");
     }
 
@@ -69,7 +68,7 @@ public final class RowReader {
         return rows;
     }
 
-    private Value valueOf(HiveType type, String path) {
+    private ValueReader valueOf(HiveType type, String path) {
         if (path.length() > MAX_PATH_CHARS) {
             throw new IllegalArgumentException("The path of a field is longer than " + MAX_PATH_CHARS + " characters");
         }
@@ -86,8 +85,8 @@ public final class RowReader {
     }
 
     /** OpenX reads a blank string in place of a struct, an array or a map as null. */
-    private Value nullIfBlank(Value container) {
-        if (!dialect.coerces()) {
+    private ValueReader nullIfBlank(ValueReader container) {
+        if (!rules.coerces()) {
             return container;
         }
         return parser -> parser.hasToken(JsonToken.VALUE_STRING)
@@ -96,35 +95,32 @@ public final class RowReader {
                 : container.read(parser);
     }
 
-    /**
-     * Keys that are not columns are dropped, but a whole row must have one that is. Of two that match one column, the
-     * later counts.
-     */
-    private Value struct(HiveType type, String path) {
+    /** Keys that match no column are dropped, but a row must match at least one. If two keys match one column, the last counts. */
+    private ValueReader struct(HiveType type, String path) {
         int count = type.names().size();
-        Value[] fields = new Value[count];
+        ValueReader[] fields = new ValueReader[count];
         SerializedString[] keys = new SerializedString[count];
         Map<String, Integer> positions = new HashMap<>();
         for (int index = 0; index < count; index++) {
             String name = type.names().get(index);
-            if (!dialect.coerces() && name.contains(".")) {
+            if (!rules.coerces() && name.contains(".")) {
                 throw new IllegalArgumentException(
                         "The Hive JSON SerDe takes no dot in the name of a column, as in " + name);
             }
             fields[index] = valueOf(type.children().get(index), path.isEmpty() ? name : path + "." + name);
-            keys[index] = new SerializedString(dialect.keyOf(name));
-            if (positions.put(dialect.matchOf(dialect.keyOf(name)), index) != null) {
-                throw new IllegalArgumentException("Two columns are read from the key " + dialect.keyOf(name));
+            keys[index] = new SerializedString(rules.keyOf(name));
+            if (positions.put(rules.matchOf(rules.keyOf(name)), index) != null) {
+                throw new IllegalArgumentException("Two columns are read from the key " + rules.keyOf(name));
             }
         }
-        if (!dialect.coerces()) {
+        if (!rules.coerces()) {
             // Hive also knows a column by its position.
             IntStream.range(0, count).forEach(index -> positions.putIfAbsent("_col" + index, index));
         }
         return parser -> {
             count(count);
             Object[] row = new Object[count];
-            if (dialect.coerces() && parser.hasToken(JsonToken.START_ARRAY)) {
+            if (rules.coerces() && parser.hasToken(JsonToken.START_ARRAY)) {
                 for (int position = 0; parser.nextToken() != JsonToken.END_ARRAY; position++) {
                     fill(row, position < count ? position : -1, fields, parser);
                 }
@@ -132,7 +128,7 @@ public final class RowReader {
             }
             require(parser, JsonToken.START_OBJECT, path, "an object");
             boolean anyMatched = false;
-            // Keys mostly come in the table's order, and one that is expected costs no string and no look-up.
+            // Keys mostly come in the table's order. Matching the expected key needs no string or look-up.
             for (int expected = 0; ; ) {
                 boolean asExpected = parser.nextFieldName(keys[expected]);
                 if (parser.hasToken(JsonToken.END_OBJECT)) {
@@ -141,8 +137,7 @@ public final class RowReader {
                     }
                     return row;
                 }
-                int position =
-                        asExpected ? expected : positions.getOrDefault(dialect.matchOf(parser.currentName()), -1);
+                int position = asExpected ? expected : positions.getOrDefault(rules.matchOf(parser.currentName()), -1);
                 parser.nextToken();
                 fill(row, position, fields, parser);
                 anyMatched |= position >= 0;
@@ -151,7 +146,7 @@ public final class RowReader {
         };
     }
 
-    private static void fill(@Nullable Object[] row, int position, Value[] fields, JsonParser parser)
+    private static void fill(@Nullable Object[] row, int position, ValueReader[] fields, JsonParser parser)
             throws IOException {
         if (position < 0) {
             parser.skipChildren();
@@ -160,9 +155,9 @@ public final class RowReader {
         }
     }
 
-    private Value array(Value element, String path) {
+    private ValueReader array(ValueReader element, String path) {
         return parser -> {
-            if (dialect.coerces() && !parser.hasToken(JsonToken.START_ARRAY)) {
+            if (rules.coerces() && !parser.hasToken(JsonToken.START_ARRAY)) {
                 count(1);
                 return Collections.singletonList(element.read(parser));
             }
@@ -176,35 +171,29 @@ public final class RowReader {
         };
     }
 
-    private Value map(Function<String, Object> key, Value value, String path) {
+    private ValueReader map(Function<String, Object> key, ValueReader value, String path) {
         return parser -> {
             require(parser, JsonToken.START_OBJECT, path, "an object");
             Map<Object, @Nullable Object> members = new LinkedHashMap<>();
             for (String name; (name = parser.nextFieldName()) != null; ) {
                 count(2);
                 parser.nextToken();
-                members.put(key.apply(dialect.rewritesKey().apply(name)), orNull(value, parser));
+                members.put(key.apply(rules.rewritesKey().apply(name)), orNull(value, parser));
             }
             return members;
         };
     }
 
-    private Value scalar(HiveType type, String path) {
+    private ValueReader scalar(HiveType type, String path) {
         Function<String, Object> parse = parserOf(type, path);
-        boolean isText = Set.of(HiveType.Kind.STRING, HiveType.Kind.CHAR, HiveType.Kind.VARCHAR)
-                .contains(type.kind());
-        boolean takesStrings = dialect.coerces()
+        boolean isText = Set.of(Kind.STRING, Kind.CHAR, Kind.VARCHAR).contains(type.kind());
+        boolean takesStrings = rules.coerces()
                 || isText
-                || Set.of(
-                                HiveType.Kind.BINARY,
-                                HiveType.Kind.BOOLEAN,
-                                HiveType.Kind.DECIMAL,
-                                HiveType.Kind.DATE,
-                                HiveType.Kind.TIMESTAMP)
+                || Set.of(Kind.BINARY, Kind.BOOLEAN, Kind.DECIMAL, Kind.DATE, Kind.TIMESTAMP)
                         .contains(type.kind());
         return parser -> {
             JsonToken token = parser.currentToken();
-            if (token.isStructStart() && isText && dialect.coerces()) {
+            if (token.isStructStart() && isText && rules.coerces()) {
                 return parse.apply(asJson(parser));
             }
             if (token.isStructStart() || (token == JsonToken.VALUE_STRING && !takesStrings)) {
@@ -215,13 +204,13 @@ public final class RowReader {
     }
 
     private Function<String, Object> parserOf(HiveType type, String path) {
-        Function<String, Object> parse = Scalars.parserOf(type, dialect.timestamps());
-        return spelling -> {
-            if (Surrogates.hasUnpaired(spelling)) {
+        Function<String, Object> parse = ScalarParsers.parserOf(type, rules.timestamps());
+        return value -> {
+            if (Surrogates.hasUnpaired(value)) {
                 throw malformed("Data does not match the schema: " + path + " " + Surrogates.PROBLEM);
             }
             try {
-                return parse.apply(spelling);
+                return parse.apply(value);
             } catch (EpochUnit.WrongUnitException e) {
                 throw malformed("Data does not match the schema: " + path + " " + e.getMessage());
             } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
@@ -236,7 +225,7 @@ public final class RowReader {
             for (int depth = 0; ; parser.nextToken()) {
                 JsonToken token = parser.currentToken();
                 if (token == JsonToken.FIELD_NAME) {
-                    out.writeFieldName(dialect.rewritesKey().apply(parser.currentName()));
+                    out.writeFieldName(rules.rewritesKey().apply(parser.currentName()));
                 } else if (token.isNumeric()) {
                     out.writeNumber(parser.getText());
                 } else {
@@ -251,7 +240,7 @@ public final class RowReader {
         return json.toString();
     }
 
-    private static @Nullable Object orNull(Value value, JsonParser parser) throws IOException {
+    private static @Nullable Object orNull(ValueReader value, JsonParser parser) throws IOException {
         return parser.hasToken(JsonToken.VALUE_NULL) ? null : value.read(parser);
     }
 

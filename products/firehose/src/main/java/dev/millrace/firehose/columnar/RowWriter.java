@@ -17,14 +17,14 @@ public interface RowWriter extends Closeable {
     static RowWriter open(HiveType table, Serializer serializer, OutputStream out, long memoryBytes)
             throws IOException {
         return serializer.parquetSerDe() != null
-                ? new ParquetRows(table, serializer.parquetSerDe(), out, memoryBytes)
-                : new OrcRows(table, serializer.orcSerDe(), out, memoryBytes);
+                ? new ParquetRowWriter(table, serializer.parquetSerDe(), out, memoryBytes)
+                : new OrcRowWriter(table, serializer.orcSerDe(), out, memoryBytes);
     }
 
     /** Throws IllegalArgumentException, with a message for the user, if the options do not suit the table. */
     static void check(HiveType table, Serializer serializer) {
         if (serializer.orcSerDe() != null) {
-            OrcRows.check(table, serializer.orcSerDe());
+            OrcRowWriter.check(table, serializer.orcSerDe());
         }
     }
 }

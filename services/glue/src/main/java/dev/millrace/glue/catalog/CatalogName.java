@@ -26,7 +26,7 @@ public record CatalogName(Scope scope, String database, String table) implements
         table = table.toLowerCase(Locale.ROOT);
     }
 
-    /** A catalog's id is its account's. */
+    /** The request's CatalogId is an account id, and defaults to the caller's. */
     static CatalogName of(Caller caller, SdkRequest request, String database, String table) {
         String account = request.getValueForField("CatalogId", String.class)
                 .orElse(caller.scope().account());
@@ -40,7 +40,7 @@ public record CatalogName(Scope scope, String database, String table) implements
         return new CatalogName(scope, database, "");
     }
 
-    /** It starts the keys of all that is inside. */
+    /** Returns the key in State, which is also the prefix of the keys of everything inside. */
     String key() {
         return scope.key()
                 + Stream.of(database, table)

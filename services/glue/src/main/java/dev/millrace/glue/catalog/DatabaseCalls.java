@@ -1,6 +1,7 @@
 package dev.millrace.glue.catalog;
 
 import dev.millrace.access.Access;
+import dev.millrace.glue.catalog.Metastore.StoredDatabase;
 import dev.millrace.glue.registry.GlueErrors;
 import dev.millrace.glue.registry.GluePage;
 import dev.millrace.wire.Caller;
@@ -23,13 +24,12 @@ import software.amazon.awssdk.services.glue.model.UpdateDatabaseResponse;
 /** The operations on databases. */
 record DatabaseCalls(Metastore metastore, Access access, InstantSource clock) {
     CreateDatabaseResponse create(CatalogName name, CreateDatabaseRequest request) {
-        Unsupported.refuseIn(request.databaseInput());
+        UnsupportedMembers.refuseIn(request.databaseInput());
         return metastore.transact(view -> {
             if (view.findDatabase(name).isPresent()) {
                 throw GlueErrors.alreadyExists("Database already exists.");
             }
-            view.put(new Metastore.StoredDatabase(
-                    name, Shapes.toJson(request.databaseInput()), request.tags(), clock.millis()));
+            view.put(new StoredDatabase(name, Shapes.toJson(request.databaseInput()), request.tags(), clock.millis()));
             return CreateDatabaseResponse.builder().build();
         });
     }
@@ -41,8 +41,8 @@ record DatabaseCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     GetDatabasesResponse list(CatalogName catalog, GetDatabasesRequest request) {
-        Unsupported.refuseIn(request);
-        GluePage<Metastore.StoredDatabase> page = metastore.transact(view -> GluePage.of(
+        UnsupportedMembers.refuseIn(request);
+        GluePage<StoredDatabase> page = metastore.transact(view -> GluePage.of(
                 view.databasesIn(catalog),
                 stored -> stored.name().database(),
                 request.nextToken(),
@@ -54,19 +54,19 @@ record DatabaseCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     UpdateDatabaseResponse update(CatalogName name, UpdateDatabaseRequest request) {
-        Unsupported.refuseIn(request.databaseInput());
+        UnsupportedMembers.refuseIn(request.databaseInput());
         if (!request.databaseInput().name().equalsIgnoreCase(name.database())) {
             throw GlueErrors.invalidInput("Database cannot be renamed");
         }
         return metastore.transact(view -> {
-            Metastore.StoredDatabase before = view.database(name);
-            view.put(new Metastore.StoredDatabase(
+            StoredDatabase before = view.database(name);
+            view.put(new StoredDatabase(
                     name, Shapes.toJson(request.databaseInput()), before.tags(), before.createdMillis()));
             return UpdateDatabaseResponse.builder().build();
         });
     }
 
-    /** Its tables go with it, so the action must be allowed on each. */
+    /** This also deletes the database's tables, so the caller needs the permission on each of them. */
     DeleteDatabaseResponse delete(Caller caller, CatalogName name, DeleteDatabaseRequest request) {
         return metastore.transact(view -> {
             view.tablesIn(name)
@@ -78,7 +78,7 @@ record DatabaseCalls(Metastore metastore, Access access, InstantSource clock) {
         });
     }
 
-    private static Database describe(Metastore.StoredDatabase stored) {
+    private static Database describe(StoredDatabase stored) {
         return Shapes.fromJson(stored.input(), Database::builder).toBuilder()
                 .name(stored.name().database())
                 .catalogId(stored.name().scope().account())

@@ -36,7 +36,7 @@ public final class Metastore {
     record StoredTable(CatalogName name, long version, String input, long createdMillis, long updatedMillis) {}
 
     /**
-     * What a version of a table says of its files: each column's name and Hive type, in order.
+     * The name and Hive type of each column in one version of a table, in order.
      *
      * @param roundingFlaw the mistake in the registry's schema that makes a column round its values, if there is one
      */
@@ -86,7 +86,7 @@ public final class Metastore {
                 : Optional.empty();
     }
 
-    /** Runs a call against a view in which what it has read still holds when its writes commit. */
+    /** Runs a call in one transaction. The call runs again if something that it read has changed. */
     <R> R transact(Function<View, R> call) {
         return state.transact(transaction -> call.apply(new View(transaction)));
     }
@@ -142,7 +142,7 @@ public final class Metastore {
             databases.put(database.name().key(), database, transaction);
         }
 
-        /** The database is written too, so that its deletion cannot miss the table. */
+        /** Also rewrites the database, so that a concurrent deletion of it conflicts and cannot miss this table. */
         void put(StoredTable table) {
             put(database(table.name()));
             tables.put(table.name().key(), table, transaction);

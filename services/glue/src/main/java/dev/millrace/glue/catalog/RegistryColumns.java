@@ -13,11 +13,11 @@ import org.apache.iceberg.avro.AvroSchemaUtil;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
-/** The columns of a table that names a schema of the registry in their place. */
+/** Derives the columns of a table that refers to a schema in the registry instead of listing them. */
 final class RegistryColumns {
     private RegistryColumns() {}
 
-    /** Adds them to {@code columns}, and returns why one rounds values that it was meant to keep, if one does. */
+    /** Adds the schema's columns to {@code columns}. Returns why one of them rounds its values by mistake, or null. */
     static @Nullable String addTo(Map<String, String> columns, SchemaVersion schema) {
         try {
             JsonRows.Columns described = switch (schema.format()) {

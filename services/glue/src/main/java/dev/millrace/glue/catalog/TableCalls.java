@@ -1,6 +1,7 @@
 package dev.millrace.glue.catalog;
 
 import dev.millrace.access.Access;
+import dev.millrace.glue.catalog.Metastore.StoredTable;
 import dev.millrace.glue.registry.GlueErrors;
 import dev.millrace.glue.registry.GluePage;
 import dev.millrace.glue.registry.SchemaArn;
@@ -39,29 +40,29 @@ import software.amazon.awssdk.services.glue.model.UpdateTableResponse;
 /** The operations on tables and their versions. */
 record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     CreateTableResponse create(CatalogName name, CreateTableRequest request) {
-        Unsupported.refuseIn(request, request.tableInput());
+        UnsupportedMembers.refuseIn(request, request.tableInput());
         referenceOf(request.tableInput()).ifPresent(TableCalls::check);
         return metastore.transact(view -> {
             if (view.findTable(name).isPresent()) {
                 throw GlueErrors.alreadyExists("Table already exists.");
             }
             long now = clock.millis();
-            view.put(new Metastore.StoredTable(name, 0, Shapes.toJson(request.tableInput()), now, now));
+            view.put(new StoredTable(name, 0, Shapes.toJson(request.tableInput()), now, now));
             return CreateTableResponse.builder().build();
         });
     }
 
     GetTableResponse get(CatalogName name, GetTableRequest request) {
-        Unsupported.refuseIn(request);
+        UnsupportedMembers.refuseIn(request);
         return GetTableResponse.builder()
                 .table(describe(metastore.transact(view -> view.table(name))))
                 .build();
     }
 
-    /** It shows whole definitions, and so only those that the action is allowed on. */
+    /** The reply holds whole definitions, so it lists only tables on which the caller has the permission. */
     GetTablesResponse list(Caller caller, CatalogName database, GetTablesRequest request) {
-        Unsupported.refuseIn(request);
-        GluePage<Metastore.StoredTable> page = metastore.transact(view -> GluePage.of(
+        UnsupportedMembers.refuseIn(request);
+        GluePage<StoredTable> page = metastore.transact(view -> GluePage.of(
                 view.tablesIn(database)
                         .filter(table -> access.allows(
                                 caller,
@@ -76,14 +77,14 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     UpdateTableResponse update(CatalogName name, UpdateTableRequest request) {
-        Unsupported.refuseIn(request, request.tableInput());
+        UnsupportedMembers.refuseIn(request, request.tableInput());
         return metastore.transact(view -> {
-            Metastore.StoredTable before = view.table(name);
+            StoredTable before = view.table(name);
             if (request.versionId() != null && !request.versionId().equals(Long.toString(before.version()))) {
                 throw AwsException.client(
                         "ConcurrentModificationException", "Update table failed due to concurrent modifications.");
             }
-            // A stored reference may break the rules, and must not hold up a change of something else.
+            // An earlier release may have stored an invalid reference. That must not block other changes.
             Optional<SchemaReference> reference = referenceOf(request.tableInput());
             if (!reference.equals(referenceOf(Shapes.fromJson(before.input(), TableInput::builder)))) {
                 reference.ifPresent(TableCalls::check);
@@ -91,7 +92,7 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
             if (!Boolean.TRUE.equals(request.skipArchive())) {
                 view.archive(before);
             }
-            view.put(new Metastore.StoredTable(
+            view.put(new StoredTable(
                     name,
                     before.version() + 1,
                     Shapes.toJson(request.tableInput()),
@@ -102,7 +103,7 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     DeleteTableResponse delete(CatalogName name, DeleteTableRequest request) {
-        Unsupported.refuseIn(request);
+        UnsupportedMembers.refuseIn(request);
         return metastore.transact(view -> {
             view.delete(view.table(name).name());
             return DeleteTableResponse.builder().build();
@@ -116,9 +117,8 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     GetTableVersionsResponse listVersions(CatalogName name, GetTableVersionsRequest request) {
-        Function<Metastore.StoredTable, String> newestFirst =
-                stored -> Long.toString(Long.MAX_VALUE - stored.version());
-        GluePage<Metastore.StoredTable> page = metastore.transact(view -> GluePage.of(
+        Function<StoredTable, String> newestFirst = stored -> Long.toString(Long.MAX_VALUE - stored.version());
+        GluePage<StoredTable> page = metastore.transact(view -> GluePage.of(
                 view.versionsOf(name).sorted(Comparator.comparing(newestFirst)),
                 newestFirst,
                 request.nextToken(),
@@ -129,7 +129,7 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
                 .build();
     }
 
-    /** Terraform asks this of every table. None has any, since CreateTable refuses them. */
+    /** Terraform asks for the indexes of every table. There are none, because CreateTable refuses them. */
     GetPartitionIndexesResponse listIndexes(CatalogName name, GetPartitionIndexesRequest request) {
         metastore.transact(view -> view.table(name));
         return GetPartitionIndexesResponse.builder()
@@ -141,7 +141,7 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
         return Optional.ofNullable(table.storageDescriptor()).map(StorageDescriptor::schemaReference);
     }
 
-    /** A version's number may go with its id, since Terraform always sends one. */
+    /** A version number is allowed beside a version id, because Terraform always sends one. */
     private static void check(SchemaReference reference) {
         if ((reference.schemaId() == null) == (reference.schemaVersionId() == null)) {
             throw GlueErrors.invalidInput(
@@ -152,14 +152,14 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
         }
     }
 
-    private static TableVersion describeVersion(Metastore.StoredTable stored) {
+    private static TableVersion describeVersion(StoredTable stored) {
         return TableVersion.builder()
                 .table(describe(stored))
                 .versionId(Long.toString(stored.version()))
                 .build();
     }
 
-    private static Table describe(Metastore.StoredTable stored) {
+    private static Table describe(StoredTable stored) {
         return Shapes.fromJson(stored.input(), Table::builder).toBuilder()
                 .name(stored.name().table())
                 .databaseName(stored.name().database())

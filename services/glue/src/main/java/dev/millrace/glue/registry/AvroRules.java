@@ -3,7 +3,7 @@ package dev.millrace.glue.registry;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaCompatibility;
 
-/** Avro's own rules, apart from the other formats' so that its library is loaded only for them. */
+/** Checks Avro schemas. It is a class of its own so that the Avro library loads only when it is needed. */
 final class AvroRules {
     private AvroRules() {}
 

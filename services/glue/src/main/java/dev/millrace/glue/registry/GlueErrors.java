@@ -4,7 +4,7 @@ import dev.millrace.store.CallFailures;
 import dev.millrace.wire.AwsException;
 import java.util.function.Function;
 
-/** Glue's errors, in its words. AWS's serializer decides by the first sentence of a "not found" what to register. */
+/** Glue's errors, with its exact messages. AWS's serializer reads a "not found" message to decide what to register. */
 public final class GlueErrors {
 
     private GlueErrors() {}
@@ -25,8 +25,8 @@ public final class GlueErrors {
         return AwsException.client("ResourceNumberLimitExceededException", message);
     }
 
-    /** Returns what turns any failure of a call into one of these. */
-    static Function<Throwable, AwsException> newWording() {
+    /** Returns a function that turns any failure of a call into one of Glue's errors. */
+    static Function<Throwable, AwsException> newTranslator() {
         CallFailures ours = new CallFailures(GlueErrors.class, "Internal service error");
         return failure -> {
             if (failure instanceof AwsException error) {

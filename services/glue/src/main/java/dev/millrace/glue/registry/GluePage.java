@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Some items of a listing. The token is the name of the last one. */
+/** One page of a listing. The token encodes the name of its last item. */
 public record GluePage<T>(List<T> items, @Nullable String nextToken) {
     private static final int DEFAULT_SIZE = 25;
 
@@ -18,7 +18,7 @@ public record GluePage<T>(List<T> items, @Nullable String nextToken) {
     public static <T> GluePage<T> of(
             Stream<T> all, Function<T, String> name, @Nullable String token, @Nullable Integer maxResults) {
         int size = requireNonNullElse(maxResults, DEFAULT_SIZE);
-        String after = token == null ? "" : open(token);
+        String after = token == null ? "" : decode(token);
         List<T> found = all.filter(item -> name.apply(item).compareTo(after) > 0)
                 .limit(size + 1L)
                 .toList();
@@ -38,7 +38,7 @@ public record GluePage<T>(List<T> items, @Nullable String nextToken) {
         return items.stream().map(describe).toList();
     }
 
-    private static String open(String token) {
+    private static String decode(String token) {
         try {
             return new String(HexFormat.of().parseHex(token), UTF_8);
         } catch (IllegalArgumentException e) {

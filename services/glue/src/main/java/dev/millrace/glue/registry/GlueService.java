@@ -52,7 +52,7 @@ public final class GlueService {
                         "glue",
                         Constraints.load(GlueService.class, "constraints.tsv"),
                         List.of(),
-                        GlueErrors.newWording()),
+                        GlueErrors.newTranslator()),
                 workers);
         RegistryCalls registries = new RegistryCalls(schemas, access, clock);
         api.query(
@@ -96,13 +96,13 @@ public final class GlueService {
         api.query("GetSchemaVersion", GetSchemaVersionRequest::builder, version, versions::get);
         api.query("ListSchemaVersions", ListSchemaVersionsRequest::builder, GlueService::schema, versions::list);
 
-        SchemaCalls wholes = new SchemaCalls(schemas, versions, clock);
-        api.query("CreateSchema", CreateSchemaRequest::builder, SchemaCalls::locateNew, wholes::create)
+        SchemaCalls schemaCalls = new SchemaCalls(schemas, versions, clock);
+        api.query("CreateSchema", CreateSchemaRequest::builder, SchemaCalls::locateNew, schemaCalls::create)
                 .needs(Operation.Needs.andToTag("glue:TagResource"));
-        api.query("GetSchema", GetSchemaRequest::builder, GlueService::schema, wholes::get);
-        api.query("ListSchemas", ListSchemasRequest::builder, SchemaCalls::locateListed, wholes::list);
-        api.query("UpdateSchema", UpdateSchemaRequest::builder, GlueService::schema, wholes::update);
-        api.query("DeleteSchema", DeleteSchemaRequest::builder, GlueService::schema, wholes::delete);
+        api.query("GetSchema", GetSchemaRequest::builder, GlueService::schema, schemaCalls::get);
+        api.query("ListSchemas", ListSchemasRequest::builder, SchemaCalls::locateListed, schemaCalls::list);
+        api.query("UpdateSchema", UpdateSchemaRequest::builder, GlueService::schema, schemaCalls::update);
+        api.query("DeleteSchema", DeleteSchemaRequest::builder, GlueService::schema, schemaCalls::delete);
 
         MetadataCalls metadata = new MetadataCalls(schemas, clock);
         api.query("PutSchemaVersionMetadata", PutSchemaVersionMetadataRequest::builder, version, metadata::put);

@@ -44,7 +44,7 @@ record MetadataCalls(Schemas schemas, InstantSource clock) {
                     .schemaArn(arn.toString())
                     .schemaName(arn.name())
                     .registryName(arn.registry().name())
-                    .latestVersion(found.schema().latest().equals(Optional.of(found.line())))
+                    .latestVersion(found.schema().latest().equals(Optional.of(found.summary())))
                     .versionNumber(version.number())
                     .schemaVersionId(version.id().toString())
                     .metadataKey(pair.metadataKey())

@@ -20,7 +20,7 @@ import java.util.Set;
  * those of Glue's guide. Those for the types of fields are Protobuf's own.
  */
 record ProtobufRules(ProtobufFile reader, ProtobufFile writer) {
-    /** Types with the same value here can stand in for each other, as can a type with none and itself. */
+    /** Maps each type to a representative of the types that share its wire encoding. Other types match only themselves. */
     private static final Map<String, String> ENCODINGS = Map.of(
             "int64", "int32",
             "uint32", "int32",

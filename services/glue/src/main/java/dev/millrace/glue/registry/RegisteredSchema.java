@@ -12,16 +12,14 @@ import software.amazon.awssdk.services.glue.model.DataFormat;
 import software.amazon.awssdk.services.glue.model.SchemaVersionNumber;
 import software.amazon.awssdk.services.glue.model.SchemaVersionStatus;
 
-/**
- * A schema, with a line for each of its versions in the order of their numbers. This is a stored format.
- */
+/** A schema, with a summary of each version in the order of their numbers. This is a stored format. */
 record RegisteredSchema(
         SchemaArn arn,
         DataFormat format,
         Rules rules,
         Map<String, String> tags,
         long createdMillis,
-        List<Line> versions) {
+        List<VersionSummary> versions) {
     /** What UpdateSchema changes. The checkpoint is the oldest version that new ones are checked against. */
     record Rules(
             Compatibility compatibility,
@@ -34,21 +32,23 @@ record RegisteredSchema(
      *
      * @param digest of the definition's canonical form
      */
-    record Line(UUID id, long number, SchemaVersionStatus status, String digest, long createdMillis) {
+    record VersionSummary(UUID id, long number, SchemaVersionStatus status, String digest, long createdMillis) {
         boolean available() {
             return status == SchemaVersionStatus.AVAILABLE;
         }
     }
 
-    Optional<Line> latest() {
-        return versions.stream().filter(Line::available).reduce((earlier, later) -> later);
+    Optional<VersionSummary> latest() {
+        return versions.stream().filter(VersionSummary::available).reduce((earlier, later) -> later);
     }
 
-    Optional<Line> withDigest(String digest) {
-        return versions.stream().filter(line -> line.digest().equals(digest)).reduce((earlier, later) -> later);
+    Optional<VersionSummary> withDigest(String digest) {
+        return versions.stream()
+                .filter(summary -> summary.digest().equals(digest))
+                .reduce((earlier, later) -> later);
     }
 
-    Line version(SchemaVersionNumber which) {
+    VersionSummary version(SchemaVersionNumber which) {
         boolean latest = Boolean.TRUE.equals(which.latestVersion());
         Long number = which.versionNumber();
         if (latest == (number != null)) {
@@ -57,7 +57,7 @@ record RegisteredSchema(
         return (latest
                         ? latest()
                         : versions.stream()
-                                .filter(line -> Objects.equals(line.number(), number))
+                                .filter(summary -> Objects.equals(summary.number(), number))
                                 .findAny())
                 .orElseThrow(() -> arn.versionNotFound(", VersionNumber: " + number + ", isLatestVersion: " + latest));
     }
@@ -70,7 +70,7 @@ record RegisteredSchema(
         return new RegisteredSchema(arn, format, rules, changed, createdMillis, versions);
     }
 
-    RegisteredSchema with(Line added) {
+    RegisteredSchema with(VersionSummary added) {
         return new RegisteredSchema(
                 arn,
                 format,

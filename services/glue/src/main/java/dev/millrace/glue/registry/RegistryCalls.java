@@ -81,7 +81,7 @@ record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
         });
     }
 
-    /** Its schemas go with it, so the action must be allowed on each. */
+    /** This also deletes the registry's schemas, so the caller needs the permission on each of them. */
     DeleteRegistryResponse delete(Caller caller, RegistryArn arn, DeleteRegistryRequest request) {
         return schemas.transact(view -> {
             view.schemasOf(arn)

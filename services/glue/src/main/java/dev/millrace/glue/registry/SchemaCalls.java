@@ -2,6 +2,7 @@ package dev.millrace.glue.registry;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.glue.registry.RegisteredSchema.VersionSummary;
 import dev.millrace.wire.Caller;
 import java.time.InstantSource;
 import java.util.List;
@@ -38,7 +39,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
         return schemas.transact(view -> {
             long now = clock.millis();
             RegistryArn registry = arn.registry();
-            // Writing the registry again keeps a deletion of it from missing this schema.
+            // Rewriting the registry makes a concurrent deletion of it conflict, so that it cannot miss this schema.
             view.put(
                     registry.name().equals(RegistryArn.DEFAULT_NAME)
                             ? view.find(registry).orElseGet(() -> new Registry(registry, null, Map.of(), now, null))
@@ -52,7 +53,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
             RegisteredSchema schema =
                     new RegisteredSchema(arn, request.dataFormat(), rules, request.tags(), now, List.of());
             view.put(schema);
-            RegisteredSchema.Line first =
+            VersionSummary first =
                     request.schemaDefinition() == null ? null : versions.add(view, schema, request.schemaDefinition());
             return CreateSchemaResponse.builder()
                     .registryName(registry.name())
@@ -84,8 +85,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
                 .dataFormat(schema.format())
                 .compatibility(schema.rules().compatibility())
                 .schemaCheckpoint(schema.rules().checkpoint())
-                .latestSchemaVersion(
-                        schema.latest().map(RegisteredSchema.Line::number).orElse(0L))
+                .latestSchemaVersion(schema.latest().map(VersionSummary::number).orElse(0L))
                 .nextSchemaVersion(schema.versions().size() + 1L)
                 .schemaStatus(SchemaStatus.AVAILABLE)
                 .createdTime(GluePage.time(schema.createdMillis()))
@@ -122,7 +122,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
         return schemas.transact(view -> {
             RegisteredSchema schema = view.require(arn);
             RegisteredSchema.Rules before = schema.rules();
-            RegisteredSchema.Line checkpoint =
+            VersionSummary checkpoint =
                     request.schemaVersionNumber() == null ? null : schema.version(request.schemaVersionNumber());
             if (checkpoint != null && !checkpoint.available()) {
                 throw GlueErrors.invalidInput("A version in FAILURE cannot be the checkpoint.");

@@ -34,10 +34,10 @@ public final class Schemas {
         state.catchUp();
         return schemas.get(arn.key())
                 .flatMap(RegisteredSchema::latest)
-                .flatMap(line -> version(arn.registry().scope(), line.id()));
+                .flatMap(summary -> version(arn.registry().scope(), summary.id()));
     }
 
-    /** It may block. */
+    /** Finds a version by its id. It may block. */
     public Optional<SchemaVersion> version(Scope scope, UUID id) {
         return versions.get(scope.key() + id).or(() -> {
             state.catchUp();
@@ -73,12 +73,12 @@ public final class Schemas {
                 : Optional.empty();
     }
 
-    /** Answers from this node's view, without blocking. */
+    /** Finds a version's schema in this node's view, without blocking. */
     Optional<SchemaArn> schemaOf(Scope scope, UUID version) {
         return versions.get(scope.key() + version).map(SchemaVersion::schema);
     }
 
-    /** Runs a call against a view in which what it has read still holds when its writes commit. */
+    /** Runs a call in one transaction. The call runs again if something that it read has changed. */
     <R> R transact(Function<View, R> call) {
         return state.transact(transaction -> call.apply(new View(transaction)));
     }
@@ -148,7 +148,8 @@ public final class Schemas {
         void delete(SchemaArn schema) {
             require(schema)
                     .versions()
-                    .forEach(line -> versions.delete(schema.registry().scope().key() + line.id(), transaction));
+                    .forEach(
+                            summary -> versions.delete(schema.registry().scope().key() + summary.id(), transaction));
             schemas.delete(schema.key(), transaction);
         }
     }

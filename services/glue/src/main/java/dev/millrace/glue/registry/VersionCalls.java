@@ -1,5 +1,6 @@
 package dev.millrace.glue.registry;
 
+import dev.millrace.glue.registry.RegisteredSchema.VersionSummary;
 import dev.millrace.wire.AwsException;
 import java.time.InstantSource;
 import java.util.HexFormat;
@@ -20,27 +21,27 @@ import software.amazon.awssdk.services.glue.model.RegisterSchemaVersionResponse;
 import software.amazon.awssdk.services.glue.model.SchemaVersionListItem;
 import software.amazon.awssdk.services.glue.model.SchemaVersionStatus;
 
-/** The operations on the versions of a schema. A new version is judged within the call, so none is ever PENDING. */
+/** The operations on the versions of a schema. A new version is checked within the call, so none is ever PENDING. */
 record VersionCalls(Schemas schemas, InstantSource clock) {
     private static final int MAX_VERSIONS = 10_000;
 
     RegisterSchemaVersionResponse register(SchemaArn arn, RegisterSchemaVersionRequest request) {
-        RegisteredSchema.Line line = schemas.transact(view -> add(view, view.require(arn), request.schemaDefinition()));
+        VersionSummary summary = schemas.transact(view -> add(view, view.require(arn), request.schemaDefinition()));
         return RegisterSchemaVersionResponse.builder()
-                .schemaVersionId(line.id().toString())
-                .versionNumber(line.number())
-                .status(line.status())
+                .schemaVersionId(summary.id().toString())
+                .versionNumber(summary.number())
+                .status(summary.status())
                 .build();
     }
 
-    /** Returns the version with this definition. One that failed is judged again, since the rules may have changed. */
-    RegisteredSchema.Line add(Schemas.View view, RegisteredSchema schema, String definition) {
-        String digest = Definitions.digest(schema.format(), definition);
-        Optional<RegisteredSchema.Line> known = schema.withDigest(digest);
+    /** Finds or adds the version with this definition. A failed version is checked again, since the rules may have changed. */
+    VersionSummary add(Schemas.View view, RegisteredSchema schema, String definition) {
+        String digest = SchemaDefinitions.digest(schema.format(), definition);
+        Optional<VersionSummary> known = schema.withDigest(digest);
         if (known.isPresent() && known.get().available()) {
             return known.get();
         }
-        Definitions.check(schema.format(), definition);
+        SchemaDefinitions.check(schema.format(), definition);
         boolean compatible = isCompatible(view, schema, definition);
         if (known.isPresent() && !compatible) {
             return known.get();
@@ -48,21 +49,22 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
         if (view.countVersions(schema.arn().registry().scope()) >= MAX_VERSIONS) {
             throw GlueErrors.tooMany("An account has at most " + MAX_VERSIONS + " schema versions in a region.");
         }
-        RegisteredSchema.Line line = new RegisteredSchema.Line(
+        VersionSummary summary = new VersionSummary(
                 UUID.randomUUID(),
                 schema.versions().size() + 1L,
                 compatible ? SchemaVersionStatus.AVAILABLE : SchemaVersionStatus.FAILURE,
                 digest,
                 clock.millis());
-        view.put(schema.with(line));
-        view.put(new SchemaVersion(line.id(), schema.arn(), line.number(), schema.format(), definition, List.of()));
-        return line;
+        view.put(schema.with(summary));
+        view.put(new SchemaVersion(
+                summary.id(), schema.arn(), summary.number(), schema.format(), definition, List.of()));
+        return summary;
     }
 
     CheckSchemaVersionValidityResponse checkValidity(RegistryArn any, CheckSchemaVersionValidityRequest request) {
         CheckSchemaVersionValidityResponse.Builder reply = CheckSchemaVersionValidityResponse.builder();
         try {
-            Definitions.check(request.dataFormat(), request.schemaDefinition());
+            SchemaDefinitions.check(request.dataFormat(), request.schemaDefinition());
             return reply.valid(true).build();
         } catch (AwsException e) {
             return reply.valid(false).error(e.getMessage()).build();
@@ -71,48 +73,49 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
 
     GetSchemaByDefinitionResponse getByDefinition(SchemaArn arn, GetSchemaByDefinitionRequest request) {
         RegisteredSchema schema = schemas.transact(view -> view.require(arn));
-        RegisteredSchema.Line line = schema.withDigest(Definitions.digest(schema.format(), request.schemaDefinition()))
+        VersionSummary summary = schema.withDigest(
+                        SchemaDefinitions.digest(schema.format(), request.schemaDefinition()))
                 .orElseThrow(() -> {
-                    Definitions.check(schema.format(), request.schemaDefinition());
+                    SchemaDefinitions.check(schema.format(), request.schemaDefinition());
                     return arn.versionNotFound("");
                 });
         return GetSchemaByDefinitionResponse.builder()
-                .schemaVersionId(line.id().toString())
+                .schemaVersionId(summary.id().toString())
                 .schemaArn(arn.toString())
                 .dataFormat(schema.format())
-                .status(line.status())
-                .createdTime(GluePage.time(line.createdMillis()))
+                .status(summary.status())
+                .createdTime(GluePage.time(summary.createdMillis()))
                 .build();
     }
 
     GetSchemaVersionResponse get(VersionRef ref, GetSchemaVersionRequest request) {
         VersionRef.Found found = schemas.transact(ref::find);
-        RegisteredSchema.Line line = found.line();
+        VersionSummary summary = found.summary();
         return GetSchemaVersionResponse.builder()
-                .schemaVersionId(line.id().toString())
+                .schemaVersionId(summary.id().toString())
                 .schemaDefinition(found.version().definition())
                 .dataFormat(found.schema().format())
                 .schemaArn(found.schema().arn().toString())
-                .versionNumber(line.number())
-                .status(line.status())
-                .createdTime(GluePage.time(line.createdMillis()))
+                .versionNumber(summary.number())
+                .status(summary.status())
+                .createdTime(GluePage.time(summary.createdMillis()))
                 .build();
     }
 
     ListSchemaVersionsResponse list(SchemaArn arn, ListSchemaVersionsRequest request) {
         RegisteredSchema schema = schemas.transact(view -> view.require(arn));
-        GluePage<RegisteredSchema.Line> page = GluePage.of(
+        GluePage<VersionSummary> page = GluePage.of(
                 schema.versions().stream(),
-                line -> HexFormat.of().toHexDigits(line.number()),
+                summary -> HexFormat.of().toHexDigits(summary.number()),
                 request.nextToken(),
                 request.maxResults());
         return ListSchemaVersionsResponse.builder()
-                .schemas(page.map(line -> SchemaVersionListItem.builder()
+                .schemas(page.map(summary -> SchemaVersionListItem.builder()
                         .schemaArn(arn.toString())
-                        .schemaVersionId(line.id().toString())
-                        .versionNumber(line.number())
-                        .status(line.status())
-                        .createdTime(GluePage.time(line.createdMillis()))
+                        .schemaVersionId(summary.id().toString())
+                        .versionNumber(summary.number())
+                        .status(summary.status())
+                        .createdTime(GluePage.time(summary.createdMillis()))
                         .build()))
                 .nextToken(page.nextToken())
                 .build();
@@ -120,9 +123,9 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
 
     private static boolean isCompatible(Schemas.View view, RegisteredSchema schema, String definition) {
         Compatibility mode = schema.rules().compatibility();
-        List<RegisteredSchema.Line> earlier = schema.versions().stream()
-                .filter(line ->
-                        line.available() && line.number() >= schema.rules().checkpoint())
+        List<VersionSummary> earlier = schema.versions().stream()
+                .filter(summary -> summary.available()
+                        && summary.number() >= schema.rules().checkpoint())
                 .toList();
         if (earlier.isEmpty() || mode == Compatibility.NONE) {
             return true;
@@ -135,9 +138,9 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
         boolean forward = !mode.name().startsWith("BACKWARD");
         return earlier.stream()
                 .skip(mode.name().endsWith("_ALL") ? 0 : earlier.size() - 1)
-                .map(line ->
-                        view.require(schema.arn().registry().scope(), line.id()).definition())
-                .allMatch(old -> (!backward || Definitions.canRead(schema.format(), definition, old))
-                        && (!forward || Definitions.canRead(schema.format(), old, definition)));
+                .map(summary -> view.require(schema.arn().registry().scope(), summary.id())
+                        .definition())
+                .allMatch(old -> (!backward || SchemaDefinitions.canRead(schema.format(), definition, old))
+                        && (!forward || SchemaDefinitions.canRead(schema.format(), old, definition)));
     }
 }

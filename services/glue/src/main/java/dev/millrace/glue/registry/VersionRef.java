@@ -3,6 +3,7 @@ package dev.millrace.glue.registry;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Arn;
+import dev.millrace.glue.registry.RegisteredSchema.VersionSummary;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
 import java.util.Optional;
@@ -15,7 +16,7 @@ import software.amazon.awssdk.services.glue.model.SchemaVersionNumber;
 /** A version as a request names it: by its id, or by its schema and its number. */
 record VersionRef(
         Resource owner, @Nullable UUID id, @Nullable SchemaVersionNumber number) implements Resource {
-    record Found(RegisteredSchema schema, RegisteredSchema.Line line, SchemaVersion version) {}
+    record Found(RegisteredSchema schema, VersionSummary summary, SchemaVersion version) {}
 
     static VersionRef of(Schemas schemas, Caller caller, SdkRequest request) {
         Optional<String> id = request.getValueForField("SchemaVersionId", String.class);
@@ -24,7 +25,7 @@ record VersionRef(
                 request.getValueForField("SchemaVersionNumber", SchemaVersionNumber.class);
         if (id.isPresent() && schema.isEmpty() && number.isEmpty()) {
             UUID version = UUID.fromString(id.get());
-            // Policies name schemas. Only one that allows all of them learns that an id is of none.
+            // Policies name schemas, so an unknown id needs the permission on all of them.
             return new VersionRef(
                     schemas.schemaOf(caller.scope(), version)
                             .<Resource>map(found -> found)

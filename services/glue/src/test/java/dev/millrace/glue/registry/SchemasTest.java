@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.base.Digests;
 import dev.millrace.base.Scope;
+import dev.millrace.glue.registry.RegisteredSchema.VersionSummary;
 import dev.millrace.store.State;
 import dev.millrace.store.VolatileState;
 import java.time.Instant;
@@ -40,24 +41,24 @@ class SchemasTest {
     void aProtobufDefinitionThatWasStoredUnparsedIsStillFoundAndCanBeLeftBehind() {
         SchemaArn arn = new SchemaArn(new RegistryArn(new Scope("000000000000", "us-east-1"), "web"), "old");
         String text = "not Protobuf";
-        RegisteredSchema.Line line = new RegisteredSchema.Line(
-                UUID.randomUUID(), 1, SchemaVersionStatus.AVAILABLE, Digests.sha256Hex(text), 0);
+        VersionSummary summary =
+                new VersionSummary(UUID.randomUUID(), 1, SchemaVersionStatus.AVAILABLE, Digests.sha256Hex(text), 0);
         RegisteredSchema stored = new RegisteredSchema(
                 arn,
                 DataFormat.PROTOBUF,
                 new RegisteredSchema.Rules(Compatibility.BACKWARD, 1, null, 0),
                 Map.of(),
                 0,
-                List.of(line));
+                List.of(summary));
         Schemas schemas = new Schemas(new VolatileState());
         schemas.transact(view -> {
             view.put(new Registry(arn.registry(), null, Map.of(), 0, null));
             view.put(stored);
-            view.put(new SchemaVersion(line.id(), arn, 1, DataFormat.PROTOBUF, text, List.of()));
+            view.put(new SchemaVersion(summary.id(), arn, 1, DataFormat.PROTOBUF, text, List.of()));
             return stored;
         });
         VersionCalls versions = new VersionCalls(schemas, InstantSource.fixed(Instant.EPOCH));
-        BiFunction<RegisteredSchema, String, RegisteredSchema.Line> register =
+        BiFunction<RegisteredSchema, String, VersionSummary> register =
                 (schema, definition) -> schemas.transact(view -> versions.add(view, schema, definition));
 
         assertThat(versions.getByDefinition(
@@ -66,8 +67,8 @@ class SchemasTest {
                                         .schemaDefinition(text)
                                         .build())
                         .schemaVersionId())
-                .isEqualTo(line.id().toString());
-        assertThat(register.apply(stored, text)).isEqualTo(line);
+                .isEqualTo(summary.id().toString());
+        assertThat(register.apply(stored, text)).isEqualTo(summary);
         assertThatThrownBy(() -> register.apply(stored, "message A {}"))
                 .hasMessageContaining("An earlier version of the schema is invalid");
         RegisteredSchema unchecked = stored.with(new RegisteredSchema.Rules(Compatibility.NONE, 1, null, 0));

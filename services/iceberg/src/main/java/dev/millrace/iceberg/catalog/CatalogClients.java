@@ -28,10 +28,10 @@ import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.http.ContentStreamProvider;
 
 /**
- * Makes the HTTP clients of an external catalog, and authenticates their requests. Any thread may use it.
+ * Creates the HTTP clients of an external catalog, and authenticates their requests. Any thread may use it.
  *
- * <p>A client lasts for one batch, while a token and the server's credentials serve all of them. Iceberg's own ways to
- * authenticate are configured by text alone, and so can share neither.
+ * <p>A client lasts for one batch, but all clients share one token and the server's credentials. Iceberg's own
+ * authentication is configured only by strings, so it cannot share them.
  */
 public final class CatalogClients {
     private final ExternalCatalog catalog;
@@ -63,7 +63,7 @@ public final class CatalogClients {
                         method.getName().equals("withAuthSession") ? proxy : call(client, session, method, arguments));
     }
 
-    /** A token can be revoked, or expire early. A catalog that refuses it has done nothing, so the call is safe to repeat. */
+    /** Retries once with a new token, which may have been revoked. A call that was refused has had no effect. */
     private @Nullable Object call(RESTClient client, Session session, Method method, Object @Nullable [] arguments)
             throws Throwable {
         for (boolean mayRenew = true; ; mayRenew = false) {
@@ -73,7 +73,7 @@ public final class CatalogClients {
                 if (tokens == null || !mayRenew || !(e.getCause() instanceof NotAuthorizedException)) {
                     throw session.withoutSecrets(requireNonNull(e.getCause()));
                 }
-                tokens.forget();
+                tokens.invalidate();
             }
         }
     }
@@ -104,11 +104,11 @@ public final class CatalogClients {
 
         /** A catalog that refuses a token or a signature may quote it. */
         Throwable withoutSecrets(Throwable failure) {
-            String words = SecretHeaders.mask(String.valueOf(failure.getMessage()), sent);
+            String message = SecretHeaders.mask(String.valueOf(failure.getMessage()), sent);
             if (failure instanceof NotAuthorizedException) {
-                return new NotAuthorizedException("%s", words);
+                return new NotAuthorizedException("%s", message);
             }
-            return failure instanceof ForbiddenException ? new ForbiddenException("%s", words) : failure;
+            return failure instanceof ForbiddenException ? new ForbiddenException("%s", message) : failure;
         }
 
         @Override

@@ -11,17 +11,17 @@ import org.jspecify.annotations.Nullable;
 /** What the embedded catalog keeps in {@link State}. The records are stored formats. */
 record CatalogEntries(
         State state, Values<NamespaceEntry> namespaces, Values<TableEntry> tables, Values<LocationClaim> claims) {
-    /** It is written again when a table comes into it, so that a drop of the namespace cannot miss that table. */
+    /** A namespace. Adding a table rewrites it, so that a concurrent drop conflicts and cannot miss the table. */
     record NamespaceEntry(Warehouse warehouse, String name, Map<String, String> properties) {}
 
     /**
-     * Version 1 has only the location.
+     * The pointer to a table's metadata. Version 1 has only the location.
      *
      * @param settled whether no commit has begun since this one. A later metadata file then proves that State was restored.
      */
     record TableEntry(String metadataLocation, @Nullable String uuid, boolean settled) {}
 
-    /** There is one, which is written whenever a table takes a location, so that two cannot take the same at once. */
+    /** A single value that is rewritten whenever a table takes a location, so that concurrent claims conflict. */
     record LocationClaim(String location) {}
 
     CatalogEntries(State state) {
@@ -33,7 +33,7 @@ record CatalogEntries(
     }
 
     /**
-     * Checks that no table but the one with this key has the same files, since each would delete what the other needs.
+     * Checks that no other table has the same files, because each would delete what the other needs.
      *
      * @throws IllegalArgumentException if one has. It may be another account's, so the message does not name it.
      */
@@ -46,7 +46,7 @@ record CatalogEntries(
                     otherKey.equals(key) ? null : tables.get(otherKey).orElse(null);
             if (other != null) {
                 String otherDirectory = MetadataFiles.directoryOf(other.metadataLocation());
-                // A directory of another name is a write.metadata.path, which tables may share.
+                // Any other directory is a write.metadata.path, which tables may share.
                 if (otherDirectory.equals(location + "/metadata/")
                         || (otherDirectory.equals(directory) && directory.endsWith("/metadata/"))
                         || (entry.uuid() != null && entry.uuid().equals(other.uuid()))) {

@@ -55,12 +55,12 @@ final class EmbeddedCatalog extends BaseMetastoreCatalog implements SupportsName
     @Override
     protected TableOperations newTableOps(TableIdentifier table) {
         return new EmbeddedTableOperations(
-                entries, table, keyOf(table), transaction -> enter(table, transaction), files);
+                entries, table, keyOf(table), transaction -> admitTable(table, transaction), files);
     }
 
     @Override
     protected String defaultWarehouseLocation(TableIdentifier table) {
-        enter(table, new Transaction());
+        admitTable(table, new Transaction());
         return BucketFileIO.unchecked(
                 () -> warehouse.newLocation(files.buckets(), table.namespace().toString(), table.name()));
     }
@@ -68,20 +68,20 @@ final class EmbeddedCatalog extends BaseMetastoreCatalog implements SupportsName
     /** The file is read with the caller's rights. */
     @Override
     public Table registerTable(TableIdentifier table, String metadataLocation) {
-        enter(table, new Transaction());
+        admitTable(table, new Transaction());
         if (entries.tables().get(keyOf(table)).isPresent()) {
             throw new AlreadyExistsException("Table already exists: %s", table);
         }
-        newTableOps(table).commit(null, new MetadataFiles(files).readGiven(metadataLocation));
+        newTableOps(table).commit(null, new MetadataFiles(files).readUntrusted(metadataLocation));
         return loadTable(table);
     }
 
     @Override
     public List<TableIdentifier> listTables(Namespace namespace) {
         require(namespace, new Transaction());
-        String start = keyOf(namespace) + "/";
-        return entries.tables().keys(start).stream()
-                .map(key -> TableIdentifier.of(namespace, key.substring(start.length())))
+        String prefix = keyOf(namespace) + "/";
+        return entries.tables().keys(prefix).stream()
+                .map(key -> TableIdentifier.of(namespace, key.substring(prefix.length())))
                 .toList();
     }
 
@@ -107,7 +107,7 @@ final class EmbeddedCatalog extends BaseMetastoreCatalog implements SupportsName
             CatalogEntries.TableEntry table = entries.tables()
                     .read(keyOf(from), transaction)
                     .orElseThrow(() -> new NoSuchTableException("Table does not exist: %s", from));
-            enter(to, transaction);
+            admitTable(to, transaction);
             if (entries.tables().read(keyOf(to), transaction).isPresent()) {
                 throw new AlreadyExistsException("Table already exists: %s", to);
             }
@@ -171,8 +171,8 @@ final class EmbeddedCatalog extends BaseMetastoreCatalog implements SupportsName
         return true;
     }
 
-    /** Checks that a table can come into being under this name, and adds that to the transaction. */
-    private void enter(TableIdentifier table, Transaction transaction) {
+    /** Checks that a table can be created under this name, and rewrites its namespace in the transaction. */
+    private void admitTable(TableIdentifier table, Transaction transaction) {
         requireName(table.name());
         change(table.namespace(), properties -> {}, transaction);
     }

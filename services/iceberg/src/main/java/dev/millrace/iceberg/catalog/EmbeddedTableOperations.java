@@ -73,10 +73,10 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
     @Override
     protected void doCommit(@Nullable TableMetadata base, TableMetadata metadata) {
         if (base != null) {
-            entries.state().update(transaction -> begin(base, transaction));
+            entries.state().update(transaction -> markUnsettled(base, transaction));
         }
         String location = base == null && metadata.metadataFileLocation() != null
-                ? toRegister(metadata)
+                ? locationToRegister(metadata)
                 : writeNewMetadata(metadata, currentVersion() + 1);
         try {
             entries.state().update(transaction -> swap(base, metadata, location, transaction));
@@ -107,7 +107,7 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
         }
     }
 
-    /** State may have been restored from a backup, while the table's files are on an S3 service and have moved on. */
+    /** Loads the metadata. If State was restored from a backup, the files may be newer, and the pointer is moved up to them. */
     private void load(CatalogEntries.TableEntry entry) {
         if (uuid != null && entry.uuid() != null && !uuid.equals(entry.uuid())) {
             throw new NoSuchTableException("Table was dropped and made anew: %s", table);
@@ -146,8 +146,8 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
         }
     }
 
-    /** A file that has later ones beside it is copied to a version past them, or they would be taken for its successors. */
-    private String toRegister(TableMetadata metadata) {
+    /** If newer versions lie beside the file, copies it to a higher version. Otherwise they would look like later commits. */
+    private String locationToRegister(TableMetadata metadata) {
         String given = metadata.metadataFileLocation();
         int highest = metadataFiles.highestVersionIn(metadataFileLocation(metadata, ""), given);
         return highest < 0 || highest < MetadataFiles.versionOf(given)
@@ -155,9 +155,9 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
                 : writeNewMetadata(metadata, highest + 1);
     }
 
-    /** Comes before the next metadata file is written, so that no reader takes that file for a sign of a restore. */
-    private void begin(TableMetadata base, Transaction transaction) {
-        CatalogEntries.TableEntry entry = requireAt(base, transaction);
+    /** Must run before the next metadata file is written, so that no reader mistakes that file for a sign of a restore. */
+    private void markUnsettled(TableMetadata base, Transaction transaction) {
+        CatalogEntries.TableEntry entry = requireCurrent(base, transaction);
         if (entry.settled()) {
             entries.tables()
                     .put(
@@ -167,7 +167,7 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
         }
     }
 
-    private CatalogEntries.TableEntry requireAt(TableMetadata base, Transaction transaction) {
+    private CatalogEntries.TableEntry requireCurrent(TableMetadata base, Transaction transaction) {
         return entries.tables()
                 .read(key, transaction)
                 .filter(entry -> entry.metadataLocation().equals(base.metadataFileLocation()))
@@ -181,7 +181,7 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
             }
             onCreation.accept(transaction);
         } else {
-            requireAt(base, transaction);
+            requireCurrent(base, transaction);
         }
         if (base == null
                 || !base.location().equals(metadata.location())

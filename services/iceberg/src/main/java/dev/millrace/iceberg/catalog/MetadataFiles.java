@@ -31,23 +31,23 @@ import org.jspecify.annotations.Nullable;
 /** The metadata files of a table in the embedded catalog. Each commit writes one, whose name starts with the next version. */
 record MetadataFiles(BucketFileIO files) {
     private static final Pattern NAME = Pattern.compile("(\\d{5,9})-[0-9a-f-]{36}(\\.gz)?\\.metadata\\.json");
-    private static final long MAX_GIVEN_BYTES = 64 << 20;
+    private static final long MAX_UNTRUSTED_BYTES = 64 << 20;
 
     static String directoryOf(String location) {
         return location.substring(0, location.lastIndexOf('/') + 1);
     }
 
-    /** Returns -1 for a file that is named otherwise. */
+    /** Returns -1 if the name has another form. */
     static int versionOf(String location) {
         Matcher name = NAME.matcher(location.substring(location.lastIndexOf('/') + 1));
         return name.matches() ? Integer.parseInt(name.group(1)) : -1;
     }
 
-    /** Reads a file that a caller names. Throws an IllegalArgumentException, which quotes none of it, if it is unfit. */
-    TableMetadata readGiven(String location) {
+    /** Reads a file that a caller names. If it is invalid, the IllegalArgumentException quotes none of its content. */
+    TableMetadata readUntrusted(String location) {
         InputFile file = files.newInputFile(location);
         if (!file.exists()
-                || file.getLength() > MAX_GIVEN_BYTES
+                || file.getLength() > MAX_UNTRUSTED_BYTES
                 || BucketFileIO.unchecked(() -> inflatesTooFar(file))) {
             throw new IllegalArgumentException(location + " does not exist, or has more than 64 MiB");
         }
@@ -66,22 +66,22 @@ record MetadataFiles(BucketFileIO files) {
     private static boolean inflatesTooFar(InputFile file) throws IOException {
         try (InputStream stored = file.newStream();
                 InputStream inflated = new GZIPInputStream(stored)) {
-            return inflated.skip(MAX_GIVEN_BYTES + 1) > MAX_GIVEN_BYTES;
+            return inflated.skip(MAX_UNTRUSTED_BYTES + 1) > MAX_UNTRUSTED_BYTES;
         } catch (ZipException | EOFException notGzip) {
             return false;
         }
     }
 
     /**
-     * Whether a commit after the entry's is proven. Unless the entry is settled, a file of the next version proves nothing,
-     * since its commit may have failed or be under way. One that builds on that file does.
+     * Whether the files prove a commit after the entry's. If the entry is not settled, a file of the next version proves
+     * nothing, because its commit may have failed or be in flight. A file that builds on that one does prove it.
      */
     boolean wasSuperseded(CatalogEntries.TableEntry entry) {
         String location = entry.metadataLocation();
-        String start = directoryOf(location)
+        String prefix = directoryOf(location)
                 + String.format(Locale.ROOT, "%05d-", versionOf(location) + (entry.settled() ? 1 : 2));
         try {
-            return list(start).stream()
+            return list(prefix).stream()
                     .anyMatch(later ->
                             previousOf(TableMetadataParser.read(files, later)).contains(location));
         } catch (UncheckedIOException e) {
@@ -91,7 +91,7 @@ record MetadataFiles(BucketFileIO files) {
             }
             throw e;
         } catch (NotFoundException e) {
-            // The file was of a commit that has lost, and has deleted it.
+            // The file belonged to a commit that lost and then deleted it.
             return false;
         }
     }
@@ -117,7 +117,7 @@ record MetadataFiles(BucketFileIO files) {
             if (uuid == null && newest != null && !Objects.equals(found.uuid(), newest.uuid())) {
                 return Optional.empty();
             }
-            // A crash leaves a file that no commit followed, and whose version another then took.
+            // After a crash two files can have the same version. The later one was committed.
             if ((uuid == null || uuid.equals(found.uuid()))
                     && (newest == null || found.lastUpdatedMillis() > newest.lastUpdatedMillis())) {
                 newest = found;
@@ -136,8 +136,8 @@ record MetadataFiles(BucketFileIO files) {
     }
 
     /**
-     * Deletes files that a crash left. One whose version is not past the current one's can no longer become current. Iceberg
-     * itself deletes those that this commit has dropped from the base's list.
+     * Deletes metadata files that crashes have left. A file can no longer become current unless its version is above the
+     * current one. Iceberg itself deletes the files that this commit has dropped from the metadata log.
      */
     void deleteUnlisted(String current, TableMetadata base, TableMetadata metadata) {
         String directory = directoryOf(current);
@@ -151,18 +151,17 @@ record MetadataFiles(BucketFileIO files) {
         // Few manifests start with the same digit, which keeps the listing short.
         list(current.substring(0, directory.length() + 1)).stream()
                 .filter(file -> versionOf(file) <= versionOf(current) && !listed.contains(file))
-                // Another table may have had this location, or still have it. Reading all its files would slow each
-                // commit.
+                // Stop at a file of another table in this location: reading them all would slow every commit.
                 .takeWhile(file ->
                         Objects.equals(TableMetadataParser.read(files, file).uuid(), metadata.uuid()))
                 .forEach(files::deleteFile);
     }
 
-    private List<String> list(String start) {
+    private List<String> list(String prefix) {
         return BucketFileIO.unchecked(() -> {
             List<String> found = new ArrayList<>();
-            files.buckets().forEach(ObjectId.parse(start), object -> {
-                if (isVersionIn(directoryOf(start), object.toString())) {
+            files.buckets().forEach(ObjectId.parse(prefix), object -> {
+                if (isVersionIn(directoryOf(prefix), object.toString())) {
                     found.add(object.toString());
                 }
             });

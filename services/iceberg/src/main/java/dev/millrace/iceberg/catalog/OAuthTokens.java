@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The access token of a catalog's OAuth 2 client, got by the client credentials grant. Any thread may use it. */
 final class OAuthTokens {
-    private static final Duration UNSTATED_LIFE = Duration.ofMinutes(5);
+    private static final Duration DEFAULT_LIFETIME = Duration.ofMinutes(5);
 
     private final ExternalCatalog catalog;
     private final InstantSource realClock;
@@ -33,8 +33,8 @@ final class OAuthTokens {
     private record Token(String value, Instant renewal) {}
 
     /**
-     * In its own type, a provider's "bad request" would pass for the catalog's verdict on the call that needed the token.
-     * It has no cause, since the provider may quote the client's secret, which is not for the readers of a delivery.
+     * Wraps the provider's error, which would otherwise be mistaken for the catalog's answer. It has no cause, because the
+     * provider may quote the client's secret and users can read a delivery's errors.
      */
     private static final class NoTokenException extends RESTException implements Explained {
         private static final Pattern CODE =
@@ -58,21 +58,21 @@ final class OAuthTokens {
         this.realClock = realClock;
     }
 
-    /** It may block. Threads that find none each fetch their own, so that none waits in line for a provider that hangs. */
+    /** Returns a valid token. Each thread that finds none fetches its own, so a hanging provider creates no queue. */
     String current() {
         Instant now = realClock.instant();
-        Token held = token;
-        if (held == null || !now.isBefore(held.renewal())) {
+        Token cached = token;
+        if (cached == null || !now.isBefore(cached.renewal())) {
             OAuthTokenResponse reply = fetch();
-            Duration life =
-                    reply.expiresInSeconds() == null ? UNSTATED_LIFE : Duration.ofSeconds(reply.expiresInSeconds());
-            held = new Token(reply.token(), now.plus(life.multipliedBy(4).dividedBy(5)));
-            token = held;
+            Duration lifetime =
+                    reply.expiresInSeconds() == null ? DEFAULT_LIFETIME : Duration.ofSeconds(reply.expiresInSeconds());
+            cached = new Token(reply.token(), now.plus(lifetime.multipliedBy(4).dividedBy(5)));
+            token = cached;
         }
-        return held.value();
+        return cached.value();
     }
 
-    void forget() {
+    void invalidate() {
         token = null;
     }
 

@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /** A table bucket. Its ARN is the warehouse's name in a catalog. */
 public record Warehouse(Scope scope, String name) {
-    private static final String OF_GLUE = "glue-catalog";
+    private static final String GLUE_BUCKET = "glue-catalog";
     private static final Pattern CATALOG = Pattern.compile("catalog(?:/s3tablescatalog/([a-z0-9_-]{3,63}))?");
     private static final Pattern RESOURCE = Pattern.compile("bucket/([a-z0-9_-]{3,63})");
 
@@ -45,7 +45,7 @@ public record Warehouse(Scope scope, String name) {
             throw new IllegalArgumentException(
                     "A catalog's ARN ends in :catalog, or in :catalog/s3tablescatalog/BUCKET");
         }
-        return new Warehouse(arn.scope(), requireNonNullElse(resource.group(1), OF_GLUE));
+        return new Warehouse(arn.scope(), requireNonNullElse(resource.group(1), GLUE_BUCKET));
     }
 
     public Permission permissionTo(String action) {
@@ -54,28 +54,28 @@ public record Warehouse(Scope scope, String name) {
 
     /** Returns what follows {@code table/} in Glue's ARNs of its tables, up to the database. */
     String gluePath() {
-        return name.equals(OF_GLUE) ? "" : "s3tablescatalog/" + name + "/";
+        return name.equals(GLUE_BUCKET) ? "" : "s3tablescatalog/" + name + "/";
     }
 
     String glueCatalogId() {
-        return scope.account() + (name.equals(OF_GLUE) ? "" : ":s3tablescatalog/" + name);
+        return scope.account() + (name.equals(GLUE_BUCKET) ? "" : ":s3tablescatalog/" + name);
     }
 
-    /** Returns the bucket that its files go to. Every account has Glue's catalog, and a bucket's name is only one's. */
+    /** Returns the bucket for its files. Every account has a Glue catalog, so that bucket's name includes the account. */
     public String bucket() {
-        return name.equals(OF_GLUE) && !scope.account().equals(Scope.DEFAULT_ACCOUNT)
+        return name.equals(GLUE_BUCKET) && !scope.account().equals(Scope.DEFAULT_ACCOUNT)
                 ? name + "-" + scope.account()
                 : name;
     }
 
-    /** Makes room in its bucket for a new table, and returns the location. */
+    /** Creates the bucket if necessary, and returns the location for a new table. */
     String newLocation(Buckets buckets, String namespace, String table) throws IOException {
         String directory = namespace + "/" + directoryOf(table);
         buckets.createFor(new ObjectId(bucket(), directory + "/metadata"));
         return new ObjectId(bucket(), directory).toString();
     }
 
-    /** The last part keeps a table's files apart from those of an earlier one with its name. */
+    /** The random suffix separates a table's files from those of an earlier table with the same name. */
     static String directoryOf(String table) {
         return table + "/" + UUID.randomUUID();
     }

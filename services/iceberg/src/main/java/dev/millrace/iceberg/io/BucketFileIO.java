@@ -23,7 +23,7 @@ import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SupportsBulkOperations;
 import org.jspecify.annotations.Nullable;
 
-/** Iceberg's files as objects. A file appears, whole and durable, when it is closed. */
+/** Stores Iceberg's files as objects. A file becomes visible, complete and durable, when it is closed. */
 public final class BucketFileIO implements SupportsBulkOperations {
     private final transient Buckets buckets;
     private final transient WriteOptions options;
@@ -38,7 +38,7 @@ public final class BucketFileIO implements SupportsBulkOperations {
         this.options = options;
     }
 
-    /** Iceberg's interfaces take no checked exceptions. */
+    /** Runs work for one of Iceberg's interfaces, which allow no checked exceptions. */
     public static <T> T unchecked(Work<T> work) {
         try {
             return work.run();
@@ -107,8 +107,8 @@ public final class BucketFileIO implements SupportsBulkOperations {
 
     private ObjectId idOf(String location) {
         ObjectId id = ObjectId.parse(location);
-        buckets.validate(id).ifPresent(objection -> {
-            throw new IllegalArgumentException(location + ": " + objection);
+        buckets.validate(id).ifPresent(problem -> {
+            throw new IllegalArgumentException(location + ": " + problem);
         });
         return id;
     }
@@ -128,7 +128,7 @@ public final class BucketFileIO implements SupportsBulkOperations {
 
         @Override
         public PositionOutputStream createOrOverwrite() {
-            return new Writing(unchecked(() -> buckets.write(id, options)));
+            return new Upload(unchecked(() -> buckets.write(id, options)));
         }
 
         @Override
@@ -142,13 +142,13 @@ public final class BucketFileIO implements SupportsBulkOperations {
         }
     }
 
-    private final class Writing extends PositionOutputStream {
+    private final class Upload extends PositionOutputStream {
         private final ObjectWriter writer;
         private long position;
         private boolean torn;
         private @Nullable IOException failure;
 
-        Writing(ObjectWriter writer) {
+        Upload(ObjectWriter writer) {
             this.writer = writer;
             unfinished.add(writer);
         }

@@ -11,7 +11,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.rest.RESTRequest;
 
 /**
- * A request to the REST catalog, in a form that outlives the event loop's call.
+ * A request to the REST catalog, copied so that it can leave the event loop.
  *
  * @param path its decoded segments, from {@code v1} on
  * @param origin the URL of this server as the client knows it

@@ -22,7 +22,7 @@ record CatalogConfig(Catalogs catalogs, @Nullable S3Settings s3, List<Endpoint> 
     // Iceberg's default of 32 MiB is more than one request to this server can carry.
     private static final int PART_BYTES = 8 << 20;
 
-    /** Credentials are never handed out. Local buckets take any, on a server that has none. */
+    /** Never returns real credentials. A server without credentials accepts any, so it suggests dummy ones. */
     ConfigResponse answer(CatalogCall call) {
         Warehouse warehouse =
                 call.parameter("warehouse").map(Warehouse::parse).orElseGet(() -> onlyWarehouse(call.caller()));

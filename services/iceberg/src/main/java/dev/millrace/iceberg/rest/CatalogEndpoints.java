@@ -102,14 +102,14 @@ final class CatalogEndpoints {
     private @Nullable RESTResponse dispatch(CatalogCall call) throws IOException {
         for (Map.Entry<Endpoint, Route> route : routes.entrySet()) {
             if (call.isTo(route.getKey().toString())) {
-                return follow(route.getValue(), call);
+                return invoke(route.getValue(), call);
             }
         }
         throw new UnsupportedOperationException(
                 "This catalog has no such endpoint. GET /v1/config lists those that it has");
     }
 
-    private @Nullable RESTResponse follow(Route route, CatalogCall call) throws IOException {
+    private @Nullable RESTResponse invoke(Route route, CatalogCall call) throws IOException {
         List<Permission> needed = route.needs().apply(call);
         needed.forEach(permission -> Catalogs.authorize(call.caller(), permission));
         try (CatalogSession session = catalogs.open(call.warehouse(), call.caller(), WriteOptions.NONE)) {
@@ -219,14 +219,14 @@ final class CatalogEndpoints {
         return call -> List.of(on(call.table(), action, call));
     }
 
-    /** The commit that ends a staged creation is the creation. */
+    /** The commit that completes a staged creation needs the permission to create a table. */
     private static List<Permission> toCommit(CatalogCall call) {
         boolean creates = call.request(UpdateTableRequest.class).requirements().stream()
                 .anyMatch(UpdateRequirement.AssertTableDoesNotExist.class::isInstance);
         return (creates ? onBucket("CreateTable") : onTable("UpdateTableMetadataLocation")).apply(call);
     }
 
-    /** Policies know a table by its name, so to change that takes a right to both. */
+    /** Policies name a table by its name, so a rename needs the permission on both names. */
     private static List<Permission> toRename(CatalogCall call) {
         RenameTableRequest request = call.request(RenameTableRequest.class);
         return List.of(on(request.source(), "RenameTable", call), on(request.destination(), "RenameTable", call));

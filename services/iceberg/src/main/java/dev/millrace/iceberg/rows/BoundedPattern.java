@@ -4,12 +4,12 @@ import com.google.re2j.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A schema's regular expression. RE2 matches it without backtracking, so the time is linear in the value's length and
- * the answer is the same at every attempt.
+ * A schema's regular expression. RE2 matches it without backtracking, so the time is linear in the value's length and every
+ * attempt gets the same answer.
  *
- * @param compiled takes every value that the schema's pattern takes. It is null if nothing of that can be checked
- * @param flaw why it also takes other values, if it may
- * @param size as {@link Re2Fragment#size}
+ * @param compiled matches at least the values that the schema's pattern matches. It is null if nothing can be checked
+ * @param flaw why it may match other values too, or null
+ * @param size see {@link Re2Fragment#size}
  */
 record BoundedPattern(@Nullable Pattern compiled, @Nullable String flaw, long size) {
     static final BoundedPattern ANY = new BoundedPattern(null, null, 0);
@@ -21,9 +21,9 @@ record BoundedPattern(@Nullable Pattern compiled, @Nullable String flaw, long si
         return size > LARGEST_FAST_SIZE;
     }
 
-    void check(String text, Place place) {
+    void check(String text, FieldPath path) {
         if (compiled != null && !compiled.matcher(text).find()) {
-            throw place.mismatch("violates pattern");
+            throw path.mismatch("violates pattern");
         }
     }
 }

@@ -12,8 +12,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Spells sets of characters as the inside of an RE2 character class. RE2/J's own sets will not do: its {@code \s} is
- * ASCII, its Unicode tables are of 2010, and its case folding loops for ever on some letters added since.
+ * Writes sets of characters as the inside of an RE2 character class. RE2/J's own sets are unusable: its {@code \s} is ASCII,
+ * its Unicode tables are from 2010, and its case folding loops for ever on some newer letters.
  */
 final class CharacterRanges {
     static final String ALL = of(0, Character.MAX_CODE_POINT);
@@ -21,7 +21,7 @@ final class CharacterRanges {
     static final String SPACES = matching(CharacterRanges::isSpace);
     static final String NOT_SPACES = matching(character -> !isSpace(character));
 
-    // Each costs a look at every character of Unicode.
+    // Each set costs a scan of all Unicode characters.
     private static final int MAX_JAVA_SETS = 32;
     private static final int MAX_JAVA_CLASS_CHARS = 100;
 
@@ -51,7 +51,7 @@ final class CharacterRanges {
         });
     }
 
-    /** Spells a Unicode property such as L, Letter or Script=Greek for Java, which knows most long names only after Is. */
+    /** Rewrites a Unicode property such as L, Letter or Script=Greek for Java, which needs the prefix Is for most long names. */
     static String javaProperty(String escape, String name) {
         return Stream.of(escape + "{" + name + "}", escape + "{Is" + name + "}")
                 .filter(CharacterRanges::isValidInJava)
@@ -60,7 +60,7 @@ final class CharacterRanges {
                         new IllegalArgumentException("cannot be read: the Unicode property " + name + " is not known"));
     }
 
-    /** Returns the class that starts at a position of a pattern, as far as Java takes it to reach. */
+    /** Returns the character class that starts at a position, ending where Java would end it. */
     static String javaClassAt(String pattern, int start) {
         return IntStream.rangeClosed(start + 1, Math.min(pattern.length(), start + MAX_JAVA_CLASS_CHARS))
                 .mapToObj(end -> pattern.substring(start, end))
@@ -104,7 +104,7 @@ final class CharacterRanges {
         return (character >= '\t' && character <= '\r') || character == 0xfeff || Character.isSpaceChar(character);
     }
 
-    /** Spells text so that each character stands for itself, in a class or outside. */
+    /** Escapes text so that each character is literal, inside a class or outside. */
     static String escaped(String text) {
         return text.codePoints().mapToObj(CharacterRanges::escaped).collect(Collectors.joining());
     }

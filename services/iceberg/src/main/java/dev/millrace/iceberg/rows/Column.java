@@ -9,11 +9,11 @@ import org.jspecify.annotations.Nullable;
 record Column(Type type, Reader reader) {
     /** Starts on the first token of a value that is not null, and ends on its last. */
     interface Reader {
-        Object read(Reading in) throws IOException;
+        Object read(ReadContext in) throws IOException;
     }
 
     @Nullable
-    Object readOrNull(Reading in) throws IOException {
+    Object readOrNull(ReadContext in) throws IOException {
         return in.parser().hasToken(JsonToken.VALUE_NULL) ? null : reader.read(in);
     }
 }

@@ -33,10 +33,10 @@ final class ColumnMapper {
     private int lastId;
     private int inlinedChars;
     private boolean slowPattern;
-    private @Nullable Place roundedByMistake;
+    private @Nullable FieldPath roundedColumn;
 
-    /** A schema with its references followed, and without its alternative of null. */
-    private record Plain(JsonNode schema, boolean nullable) {}
+    /** A schema whose references are followed, and whose null alternative is removed. */
+    private record Resolved(JsonNode schema, boolean nullable) {}
 
     ColumnMapper(SchemaDocument document, Function<String, BoundedPattern> patterns) {
         this.document = document;
@@ -44,20 +44,20 @@ final class ColumnMapper {
     }
 
     Column mapRoot(String partitionColumn) {
-        JsonNode root = plain(document.root(), Place.ROOT).schema();
+        JsonNode root = resolve(document.root(), FieldPath.ROOT).schema();
         if (root.has("enum")
-                || !typeOf(root, Place.ROOT).equals("object")
+                || !typeOf(root, FieldPath.ROOT).equals("object")
                 || root.path("properties").isEmpty()) {
-            throw Place.ROOT.unmappable("must be an object with properties");
+            throw FieldPath.ROOT.unmappable("must be an object with properties");
         }
         try {
-            return map(root, Place.ROOT, partitionColumn);
+            return map(root, FieldPath.ROOT, partitionColumn);
         } catch (ArithmeticException e) {
             throw new IllegalArgumentException("It has a number whose exponent is out of range", e);
         }
     }
 
-    /** Returns the positions that lead through structs towards the partition column, as far as they were found. */
+    /** Returns the position in each struct on the way to the partition column. It ends early if the column is missing. */
     List<Integer> partitionPath() {
         return List.copyOf(partitionPath);
     }
@@ -71,79 +71,79 @@ final class ColumnMapper {
         return slowPattern;
     }
 
-    /** Describes the one flaw that changes values, if there is one: a column that was meant to be a decimal is a double. */
+    /** Describes a column that rounds its values because a bad multipleOf made it a double, or returns null. */
     @Nullable
     String roundingFlaw() {
-        return roundedByMistake == null
+        return roundedColumn == null
                 ? null
-                : roundedByMistake.path() + " has the keyword multipleOf, which must be a number above 0";
+                : roundedColumn.text() + " has the keyword multipleOf, which must be a number above 0";
     }
 
-    /** {@code partitionBelow} is what remains of the partition column's name, if that is inside this value. */
-    private Column map(JsonNode schema, Place place, @Nullable String partitionBelow) {
+    /** {@code partitionBelow} is the rest of the partition column's dotted name if that column is inside this value. */
+    private Column map(JsonNode schema, FieldPath path, @Nullable String partitionBelow) {
         if (schema.path("enum").isArray()) {
-            return TextColumns.ofEnum(schema.get("enum"), place);
+            return TextColumns.ofEnum(schema.get("enum"), path);
         }
-        return switch (typeOf(schema, place)) {
-            case "string" -> TextColumns.of(schema, patternOf(schema, place), place);
-            case "integer" -> NumberColumns.ofInteger(schema, place);
-            case "number" -> number(schema, place);
-            case "boolean" -> ofBoolean(place);
-            case "array" -> nested(schema, place, () -> list(schema, place));
+        return switch (typeOf(schema, path)) {
+            case "string" -> TextColumns.of(schema, patternOf(schema, path), path);
+            case "integer" -> NumberColumns.ofInteger(schema, path);
+            case "number" -> number(schema, path);
+            case "boolean" -> ofBoolean(path);
+            case "array" -> nested(schema, path, () -> list(schema, path));
             case "object" ->
                 nested(
                         schema,
-                        place,
+                        path,
                         () -> schema.path("properties").isEmpty()
-                                ? mapOf(schema, place)
-                                : struct(schema, place, partitionBelow));
-            default -> throw place.unmappable("has a type that no column can hold");
+                                ? mapOf(schema, path)
+                                : struct(schema, path, partitionBelow));
+            default -> throw path.unmappable("has a type that no column can hold");
         };
     }
 
-    private Column number(JsonNode schema, Place place) {
+    private Column number(JsonNode schema, FieldPath path) {
         if (schema.has("multipleOf") && !schema.get("multipleOf").isNumber()) {
-            roundedByMistake = place;
+            roundedColumn = path;
         }
-        return NumberColumns.ofNumber(schema, place);
+        return NumberColumns.ofNumber(schema, path);
     }
 
-    private BoundedPattern patternOf(JsonNode schema, Place place) {
+    private BoundedPattern patternOf(JsonNode schema, FieldPath path) {
         JsonNode written = schema.path("pattern");
         BoundedPattern pattern = written.isTextual() ? patterns.apply(written.asText()) : BoundedPattern.ANY;
         slowPattern |= pattern.isSlow();
         if (pattern.flaw() != null) {
-            flaws.add(place.path() + " " + pattern.flaw());
+            flaws.add(path.text() + " " + pattern.flaw());
         }
         return pattern;
     }
 
-    private Column nested(JsonNode schema, Place place, Supplier<Column> mapping) {
+    private Column nested(JsonNode schema, FieldPath path, Supplier<Column> mapping) {
         if (!beingMapped.add(schema)) {
-            throw place.unmappable("refers to itself");
+            throw path.unmappable("refers to itself");
         }
-        if (place.depth() > MAX_NESTING) {
-            throw place.unmappable("is nested deeper than " + MAX_NESTING + " levels");
+        if (path.depth() > MAX_NESTING) {
+            throw path.unmappable("is nested deeper than " + MAX_NESTING + " levels");
         }
         Column column = mapping.get();
         beingMapped.remove(schema);
         return column;
     }
 
-    private Column struct(JsonNode schema, Place place, @Nullable String partitionBelow) {
+    private Column struct(JsonNode schema, FieldPath path, @Nullable String partitionBelow) {
         Set<String> required = SchemaDocument.names(schema.path("required"));
         String towardsPartition = partitionBelow == null ? null : firstStep(schema.get("properties"), partitionBelow);
         List<NestedColumns.Field> fields = new ArrayList<>();
         for (Map.Entry<String, JsonNode> property : schema.get("properties").properties()) {
             String name = property.getKey();
-            Place inner = place.field(name);
+            FieldPath inner = path.field(name);
             if (name.isEmpty()) {
-                throw place.unmappable("has a property without a name");
+                throw path.unmappable("has a property without a name");
             }
-            if (inner.path().length() > MAX_PATH_CHARS) {
-                throw place.unmappable("has a property whose path is longer than " + MAX_PATH_CHARS + " characters");
+            if (inner.text().length() > MAX_PATH_CHARS) {
+                throw path.unmappable("has a property whose path is longer than " + MAX_PATH_CHARS + " characters");
             }
-            Plain plain = plain(property.getValue(), inner);
+            Resolved resolved = resolve(property.getValue(), inner);
             String rest = null;
             if (name.equals(towardsPartition)) {
                 partitionPath.add(fields.size());
@@ -151,20 +151,20 @@ final class ColumnMapper {
                         ? null
                         : requireNonNull(partitionBelow).substring(name.length() + 1);
             }
-            Column column = map(plain.schema(), inner, rest);
-            boolean mandatory = name.equals(towardsPartition) || (required.contains(name) && !plain.nullable());
+            Column column = map(resolved.schema(), inner, rest);
+            boolean mandatory = name.equals(towardsPartition) || (required.contains(name) && !resolved.nullable());
             Types.NestedField declaration = mandatory
                     ? Types.NestedField.required(nextId(), name, column.type())
                     : Types.NestedField.optional(nextId(), name, column.type());
             fields.add(new NestedColumns.Field(declaration, column, inner));
         }
         if (fields.isEmpty()) {
-            throw place.unmappable("has properties that are not an object");
+            throw path.unmappable("has properties that are not an object");
         }
-        return NestedColumns.struct(fields, place);
+        return NestedColumns.struct(fields, path);
     }
 
-    /** A dotted name is first a literal one, and then a path. */
+    /** Returns the longest prefix of a dotted name that is a property, since a property's own name may contain dots. */
     private static @Nullable String firstStep(JsonNode properties, String dotted) {
         for (int end = dotted.length(); end > 0; end = dotted.lastIndexOf('.', end - 1)) {
             if (properties.has(dotted.substring(0, end))) {
@@ -174,43 +174,43 @@ final class ColumnMapper {
         return null;
     }
 
-    private Column list(JsonNode schema, Place place) {
+    private Column list(JsonNode schema, FieldPath path) {
         if (!schema.path("items").isObject()) {
-            throw place.unmappable("needs one schema for all of its items");
+            throw path.unmappable("needs one schema for all of its items");
         }
         return NestedColumns.list(
-                nextId(), inner(schema.get("items"), place.element()), Size.of(schema, "Items"), place);
+                nextId(), inner(schema.get("items"), path.element()), SizeLimits.of(schema, "Items"), path);
     }
 
-    private Column mapOf(JsonNode schema, Place place) {
+    private Column mapOf(JsonNode schema, FieldPath path) {
         JsonNode values = schema.path("additionalProperties");
-        Column value = values.isEmpty() ? TextColumns.ofAnything(place.mapValue()) : inner(values, place.mapValue());
-        return NestedColumns.map(nextId(), nextId(), value, Size.of(schema, "Properties"), place);
+        Column value = values.isEmpty() ? TextColumns.ofAnything(path.mapValue()) : inner(values, path.mapValue());
+        return NestedColumns.map(nextId(), nextId(), value, SizeLimits.of(schema, "Properties"), path);
     }
 
-    private Column inner(JsonNode schema, Place place) {
-        return map(plain(schema, place).schema(), place, null);
+    private Column inner(JsonNode schema, FieldPath path) {
+        return map(resolve(schema, path).schema(), path, null);
     }
 
-    private static Column ofBoolean(Place place) {
+    private static Column ofBoolean(FieldPath path) {
         return new Column(Types.BooleanType.get(), in -> {
             if (!in.parser().currentToken().isBoolean()) {
-                throw place.mismatch("is not a boolean");
+                throw path.mismatch("is not a boolean");
             }
             return in.parser().getBooleanValue();
         });
     }
 
-    private Plain plain(JsonNode written, Place place) {
+    private Resolved resolve(JsonNode written, FieldPath path) {
         JsonNode schema = written;
         boolean nullable = false;
         for (int step = 0; step < MAX_INDIRECTIONS; step++) {
-            SchemaKeywords.mistakeIn(schema).ifPresent(mistake -> flaws.add(place.path() + " " + mistake));
+            SchemaKeywords.mistakeIn(schema).ifPresent(mistake -> flaws.add(path.text() + " " + mistake));
             JsonNode alternatives = schema.has("oneOf") ? schema.get("oneOf") : schema.path("anyOf");
             if (schema.has("$ref")) {
-                schema = inline(schema.get("$ref").asText(), place);
+                schema = inline(schema.get("$ref").asText(), path);
             } else if (schema.has("allOf")) {
-                throw place.unmappable("uses allOf");
+                throw path.unmappable("uses allOf");
             } else if (!alternatives.isMissingNode()) {
                 List<JsonNode> others = alternatives
                         .valueStream()
@@ -218,24 +218,24 @@ final class ColumnMapper {
                                 !alternative.path("type").asText().equals("null"))
                         .toList();
                 if (others.size() != 1) {
-                    throw place.unmappable("is a union of more than one type and null");
+                    throw path.unmappable("is a union of more than one type and null");
                 }
                 nullable |= alternatives.size() > 1;
                 schema = others.get(0);
             } else {
-                return new Plain(
+                return new Resolved(
                         schema,
                         nullable
                                 || SchemaDocument.names(schema.path("type")).contains("null")
                                 || schema.path("enum").valueStream().anyMatch(JsonNode::isNull));
             }
         }
-        throw place.unmappable("refers to itself");
+        throw path.unmappable("refers to itself");
     }
 
-    private JsonNode inline(String reference, Place place) {
+    private JsonNode inline(String reference, FieldPath path) {
         JsonNode schema = document.resolve(reference)
-                .orElseThrow(() -> place.unmappable("has a $ref that is not to a part of this schema"));
+                .orElseThrow(() -> path.unmappable("has a $ref that is not to a part of this schema"));
         inlinedChars += schema.toString().length();
         if (inlinedChars > MAX_INLINED_CHARS) {
             throw new IllegalArgumentException(
@@ -244,11 +244,11 @@ final class ColumnMapper {
         return schema;
     }
 
-    private static String typeOf(JsonNode schema, Place place) {
+    private static String typeOf(JsonNode schema, FieldPath path) {
         Set<String> types = SchemaDocument.names(schema.path("type"));
         types.remove("null");
         if (types.size() != 1) {
-            throw place.unmappable(types.isEmpty() ? "has no type" : "is a union of more than one type and null");
+            throw path.unmappable(types.isEmpty() ? "has no type" : "is a union of more than one type and null");
         }
         return types.iterator().next();
     }

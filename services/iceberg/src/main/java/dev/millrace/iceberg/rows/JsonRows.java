@@ -74,7 +74,7 @@ public final class JsonRows {
     /**
      * The columns that a schema describes.
      *
-     * @param roundingFlaw why one of them rounds values that it was meant to keep, if one does
+     * @param roundingFlaw why one of them rounds values that it should keep exactly, or null
      */
     public record Columns(Types.StructType struct, @Nullable String roundingFlaw) {}
 
@@ -86,8 +86,8 @@ public final class JsonRows {
     }
 
     /**
-     * Describes each keyword that is not enforced as it is written: one of the wrong type, or a pattern that cannot be
-     * matched in linear time. No valid record is refused because of one.
+     * Describes each keyword that is not fully enforced, because it has the wrong type or its pattern cannot be matched in
+     * linear time. A flaw never causes a valid record to be refused.
      */
     public List<String> flaws() {
         return flaws;
@@ -112,7 +112,7 @@ public final class JsonRows {
 
     /** Throws {@link BadRecordException} if the record does not fit. */
     public Row read(ByteBuffer json) {
-        return (Row) text.parse(json, parser -> root.reader().read(new Reading(parser)));
+        return (Row) text.parse(json, parser -> root.reader().read(new ReadContext(parser)));
     }
 
     /** Returns the hour of the row's partition, counted from 1970. */

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 final class NestedColumns {
     private NestedColumns() {}
 
-    record Field(Types.NestedField declaration, Column column, Place place) {}
+    record Field(Types.NestedField declaration, Column column, FieldPath path) {}
 
     /**
-     * Members that the schema does not name are dropped, but a whole record must have one that it does name. Of two
-     * with one name, the later counts. A field that is absent gets its write default.
+     * Unknown members are dropped, but a record must have at least one known member. If a name repeats, the last value
+     * counts. An absent field gets its write default.
      */
-    static Column struct(List<Field> fields, Place place) {
+    static Column struct(List<Field> fields, FieldPath path) {
         Map<String, Integer> positions = new HashMap<>();
         fields.forEach(field -> positions.put(field.declaration().name(), positions.size()));
         int[] required = IntStream.range(0, fields.size())
@@ -32,22 +32,21 @@ final class NestedColumns {
         int[] defaulted = IntStream.range(0, fields.size())
                 .filter(position -> fields.get(position).declaration().writeDefault() != null)
                 .toArray();
-        boolean isRecord = place.equals(Place.ROOT);
+        boolean isRecord = path.equals(FieldPath.ROOT);
         SerializedString[] names = fields.stream()
                 .map(field -> new SerializedString(field.declaration().name()))
                 .toArray(SerializedString[]::new);
         Column[] columns = fields.stream().map(Field::column).toArray(Column[]::new);
         return new Column(
                 Types.StructType.of(fields.stream().map(Field::declaration).toList()), in -> {
-                    JsonParser parser = expect(in, JsonToken.START_OBJECT, "an object", place);
+                    JsonParser parser = expect(in, JsonToken.START_OBJECT, "an object", path);
                     in.count(columns.length);
                     Row row = new Row(columns.length);
                     for (int position : defaulted) {
                         row.set(position, writeDefaultOf(fields.get(position)));
                     }
                     boolean anyMatched = false;
-                    // Members mostly come in the schema's order, and a name that is expected costs no string and no
-                    // look-up.
+                    // Members mostly come in the schema's order. Matching the expected name needs no string or look-up.
                     for (int expected = 0; ; ) {
                         boolean asExpected = parser.nextFieldName(names[expected]);
                         if (parser.hasToken(JsonToken.END_OBJECT)) {
@@ -65,40 +64,40 @@ final class NestedColumns {
                     }
                     for (int position : required) {
                         if (row.get(position, Object.class) == null) {
-                            throw fields.get(position).place().missing();
+                            throw fields.get(position).path().missing();
                         }
                     }
                     if (isRecord && !anyMatched) {
-                        throw place.mismatch("has no member that matches a column. Names must match in case too");
+                        throw path.mismatch("has no member that matches a column. Names must match in case too");
                     }
                     return row;
                 });
     }
 
-    static Column list(int elementId, Column element, Size size, Place place) {
+    static Column list(int elementId, Column element, SizeLimits size, FieldPath path) {
         return new Column(Types.ListType.ofOptional(elementId, element.type()), in -> {
-            JsonParser parser = expect(in, JsonToken.START_ARRAY, "an array", place);
+            JsonParser parser = expect(in, JsonToken.START_ARRAY, "an array", path);
             List<@Nullable Object> elements = new ArrayList<>();
             while (parser.nextToken() != JsonToken.END_ARRAY) {
                 in.count(1);
                 elements.add(element.readOrNull(in));
             }
-            size.check(elements.size(), place);
+            size.check(elements.size(), path);
             return elements;
         });
     }
 
-    static Column map(int keyId, int valueId, Column value, Size size, Place place) {
+    static Column map(int keyId, int valueId, Column value, SizeLimits size, FieldPath path) {
         return new Column(Types.MapType.ofOptional(keyId, valueId, Types.StringType.get(), value.type()), in -> {
-            JsonParser parser = expect(in, JsonToken.START_OBJECT, "an object", place);
+            JsonParser parser = expect(in, JsonToken.START_OBJECT, "an object", path);
             Map<String, @Nullable Object> members = new LinkedHashMap<>();
             for (String key; (key = parser.nextFieldName()) != null; ) {
                 in.count(2);
-                TextColumns.encodable(key, place);
+                TextColumns.requireEncodable(key, path);
                 parser.nextToken();
                 members.put(key, value.readOrNull(in));
             }
-            size.check(members.size(), place);
+            size.check(members.size(), path);
             return members;
         });
     }
@@ -109,9 +108,9 @@ final class NestedColumns {
         return value instanceof ByteBuffer bytes ? bytes.duplicate() : value;
     }
 
-    private static JsonParser expect(Reading in, JsonToken start, String kind, Place place) {
+    private static JsonParser expect(ReadContext in, JsonToken start, String kind, FieldPath path) {
         if (!in.parser().hasToken(start)) {
-            throw place.mismatch("is not " + kind);
+            throw path.mismatch("is not " + kind);
         }
         return in.parser();
     }

@@ -17,74 +17,77 @@ final class NumberColumns {
 
     private NumberColumns() {}
 
-    /** AWS's rule looks at the upper bound alone, so a value may be within the schema and still not fit. */
-    static Column ofInteger(JsonNode schema, Place place) {
+    /** AWS chooses int by the upper bound alone, so a very negative value can be valid and still not fit. */
+    static Column ofInteger(JsonNode schema, FieldPath path) {
         List<Bound> bounds = Bound.allOf(schema);
         boolean small = bounds.stream()
                 .anyMatch(bound ->
                         bound.side() == Bound.Side.UPPER && bound.value().compareTo(INT_LIMIT) <= 0);
         return new Column(small ? Types.IntegerType.get() : Types.LongType.get(), in -> {
-            BigDecimal number = exact(in.parser(), bounds, place);
+            BigDecimal number = exact(in.parser(), bounds, path);
             try {
                 return small ? (Object) number.intValueExact() : (Object) number.longValueExact();
             } catch (ArithmeticException e) {
-                throw place.mismatch("is not an integer of " + (small ? 32 : 64) + " bits");
+                throw path.mismatch("is not an integer of " + (small ? 32 : 64) + " bits");
             }
         });
     }
 
-    static Column ofNumber(JsonNode schema, Place place) {
+    static Column ofNumber(JsonNode schema, FieldPath path) {
         List<Bound> bounds = Bound.allOf(schema);
         JsonNode step = schema.path("multipleOf");
         return step.isNumber()
-                ? ofDecimal(Math.max(0, step.decimalValue().stripTrailingZeros().scale()), bounds, place)
-                : ofDouble(bounds, place);
+                ? ofDecimal(Math.max(0, step.decimalValue().stripTrailingZeros().scale()), bounds, path)
+                : ofDouble(bounds, path);
     }
 
-    private static Column ofDouble(List<Bound> bounds, Place place) {
+    private static Column ofDouble(List<Bound> bounds, FieldPath path) {
         return new Column(Types.DoubleType.get(), in -> {
             if (!bounds.isEmpty() || !in.parser().currentToken().isNumeric()) {
-                exact(in.parser(), bounds, place);
+                exact(in.parser(), bounds, path);
             }
             double value = in.parser().getDoubleValue();
             if (Double.isInfinite(value)) {
-                throw place.mismatch("is too large for a double");
+                throw path.mismatch("is too large for a double");
             }
             return value;
         });
     }
 
-    private static Column ofDecimal(int scale, List<Bound> bounds, Place place) {
+    private static Column ofDecimal(int scale, List<Bound> bounds, FieldPath path) {
         if (scale > DECIMAL_DIGITS) {
-            throw place.unmappable("has a multipleOf with more than " + DECIMAL_DIGITS + " fraction digits");
+            throw path.unmappable("has a multipleOf with more than " + DECIMAL_DIGITS + " fraction digits");
         }
         return new Column(Types.DecimalType.of(DECIMAL_DIGITS, scale), in -> {
-            BigDecimal number = exact(in.parser(), bounds, place);
-            // Both checks come before the scale is set, which could otherwise take a billion digits.
-            boolean fits = number.signum() == 0
-                    || ((long) number.precision() - number.scale() <= DECIMAL_DIGITS - scale
-                            && (number.scale() <= scale
-                                    || number.stripTrailingZeros().scale() <= scale));
-            if (!fits) {
-                throw place.mismatch("does not fit decimal(" + DECIMAL_DIGITS + ", " + scale + ")");
+            BigDecimal number = exact(in.parser(), bounds, path);
+            if (!fitsDecimal(number, DECIMAL_DIGITS, scale)) {
+                throw path.mismatch("does not fit decimal(" + DECIMAL_DIGITS + ", " + scale + ")");
             }
             return number.setScale(scale, RoundingMode.UNNECESSARY);
         });
     }
 
-    private static BigDecimal exact(JsonParser parser, List<Bound> bounds, Place place) throws IOException {
+    /** Call this before setting the scale, which for an unchecked number could take a billion digits. */
+    static boolean fitsDecimal(BigDecimal number, int precision, int scale) {
+        return number.signum() == 0
+                || ((long) number.precision() - number.scale() <= precision - scale
+                        && (number.scale() <= scale
+                                || number.stripTrailingZeros().scale() <= scale));
+    }
+
+    private static BigDecimal exact(JsonParser parser, List<Bound> bounds, FieldPath path) throws IOException {
         if (!parser.currentToken().isNumeric()) {
-            throw place.mismatch("is not a number");
+            throw path.mismatch("is not a number");
         }
         BigDecimal number;
         try {
             number = parser.getDecimalValue();
         } catch (NumberFormatException | JsonParseException e) {
-            throw place.mismatch("has an exponent out of range");
+            throw path.mismatch("has an exponent out of range");
         }
         for (Bound bound : bounds) {
             if (!bound.admits(number)) {
-                throw place.mismatch("violates " + bound.keyword());
+                throw path.mismatch("violates " + bound.keyword());
             }
         }
         return number;

@@ -43,7 +43,7 @@ final class PatternScanner {
         return source.startsWith(text, at);
     }
 
-    /** Goes back to the start of a class, and takes all that Java would of it. */
+    /** Rewinds to the start of a character class, and consumes it as Java would. */
     String javaClassFrom(int start) {
         String whole = CharacterRanges.javaClassAt(source, start);
         at = start + whole.length();
@@ -77,7 +77,7 @@ final class PatternScanner {
         return named < 0 ? escaped : '\t' + named;
     }
 
-    /** Java reads a class in a class as a set operation. Where it refuses the pattern, only ECMA-262's reading is left. */
+    /** Whether Java accepts the pattern. If it does, a nested class is a set operation. If not, ECMA-262 decides. */
     boolean isValidInJava() {
         if (validInJava == null) {
             validInJava = CharacterRanges.isValidInJava(source);

@@ -78,18 +78,18 @@ final class PatternTranslator {
             return atom.repeated(
                     quantifier.group().equals("+") ? 1 : 0, quantifier.group().equals("?") ? 1 : Re2Fragment.UNBOUNDED);
         }
-        int least = count(quantifier.group(1));
+        int min = count(quantifier.group(1));
         if (quantifier.group(2) == null) {
-            return atom.repeated(least, least);
+            return atom.repeated(min, min);
         }
         if (quantifier.group(3).isEmpty()) {
-            return atom.repeated(least, Re2Fragment.UNBOUNDED);
+            return atom.repeated(min, Re2Fragment.UNBOUNDED);
         }
-        int most = count(quantifier.group(3));
-        if (most < least) {
+        int max = count(quantifier.group(3));
+        if (max < min) {
             throw unreadable("the counts of " + quantifier.group() + " are out of order");
         }
-        return atom.repeated(least, most);
+        return atom.repeated(min, max);
     }
 
     private Re2Fragment atom(int nesting) {

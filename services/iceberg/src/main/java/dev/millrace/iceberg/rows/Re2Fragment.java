@@ -60,25 +60,24 @@ record Re2Fragment(String text, long size, long depth, boolean matchesEmpty) {
                 parts.stream().anyMatch(Re2Fragment::matchesEmpty));
     }
 
-    Re2Fragment repeated(int least, int most) {
-        long copies = Math.max(1, Math.max(least, most));
+    Re2Fragment repeated(int min, int max) {
+        long copies = Math.max(1, Math.max(min, max));
         long repeatedSize = copies * size + 1;
         long repeatedDepth = matchesEmpty ? copies * (depth + 1) : Math.min(copies, 2) * (depth + 1);
         requireSmall(repeatedSize, repeatedDepth, text.length());
-        return new Re2Fragment(
-                "(?:" + counted(least, most) + ")", repeatedSize, repeatedDepth, least == 0 || matchesEmpty);
+        return new Re2Fragment("(?:" + counted(min, max) + ")", repeatedSize, repeatedDepth, min == 0 || matchesEmpty);
     }
 
-    /** RE2 counts to 1,000 only. A larger count is split so that a value has just one way through it. */
-    private String counted(int least, int most) {
-        if (least <= LARGEST_COUNT && most <= LARGEST_COUNT) {
-            return text + "{" + least + "," + (most == UNBOUNDED ? "" : most) + "}";
+    /** RE2 allows counts up to 1,000. A larger count is split in a way that gives each value only one way to match. */
+    private String counted(int min, int max) {
+        if (min <= LARGEST_COUNT && max <= LARGEST_COUNT) {
+            return text + "{" + min + "," + (max == UNBOUNDED ? "" : max) + "}";
         }
-        if (least == 0) {
-            return "(?:(?:)" + counted(LARGEST_COUNT, most) + "|(?:)" + counted(0, LARGEST_COUNT - 1) + ")";
+        if (min == 0) {
+            return "(?:(?:)" + counted(LARGEST_COUNT, max) + "|(?:)" + counted(0, LARGEST_COUNT - 1) + ")";
         }
-        int first = Math.min(least, LARGEST_COUNT);
-        return counted(first, first) + counted(least - first, most == UNBOUNDED ? UNBOUNDED : most - first);
+        int first = Math.min(min, LARGEST_COUNT);
+        return counted(first, first) + counted(min - first, max == UNBOUNDED ? UNBOUNDED : max - first);
     }
 
     private static String joined(List<Re2Fragment> parts, String start, String between) {

@@ -16,10 +16,10 @@ final class SchemaPatterns {
     private long totalSize;
 
     BoundedPattern compile(String expression) {
-        return compiled.computeIfAbsent(expression, this::compileAnew);
+        return compiled.computeIfAbsent(expression, this::translate);
     }
 
-    private BoundedPattern compileAnew(String expression) {
+    private BoundedPattern translate(String expression) {
         try {
             PatternTranslator translator = new PatternTranslator(expression, ranges);
             Re2Fragment whole = translator.translate();

@@ -35,53 +35,53 @@ final class TextColumns {
 
     private TextColumns() {}
 
-    static Column of(JsonNode schema, BoundedPattern pattern, Place place) {
-        Size size = Size.of(schema, "Length");
+    static Column of(JsonNode schema, BoundedPattern pattern, FieldPath path) {
+        SizeLimits size = SizeLimits.of(schema, "Length");
         Format format = formatOf(schema);
         return new Column(format.type(), in -> {
             if (!in.parser().hasToken(JsonToken.VALUE_STRING)) {
-                throw place.mismatch("is not a string");
+                throw path.mismatch("is not a string");
             }
-            String text = encodable(in.parser().getText(), place);
-            size.check(text.codePointCount(0, text.length()), place);
-            pattern.check(text, place);
+            String text = requireEncodable(in.parser().getText(), path);
+            size.check(text.codePointCount(0, text.length()), path);
+            pattern.check(text, path);
             try {
                 return format.parser().apply(text);
             } catch (DateTimeException | IllegalArgumentException | IndexOutOfBoundsException e) {
-                throw place.mismatch("is not " + format.description());
+                throw path.mismatch("is not " + format.description());
             }
         });
     }
 
     /** A member that is not a string is stored as its JSON text. */
-    static Column ofEnum(JsonNode members, Place place) {
+    static Column ofEnum(JsonNode members, FieldPath path) {
         Map<Object, String> stored = new HashMap<>();
         members.forEach(
                 member -> stored.put(identity(member), member.isTextual() ? member.asText() : member.toString()));
         return new Column(Types.StringType.get(), in -> {
             JsonParser parser = in.parser();
             String text =
-                    stored.get(parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : identityOfOther(in, place));
+                    stored.get(parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : identityOfOther(in, path));
             if (text == null) {
-                throw place.mismatch("violates enum");
+                throw path.mismatch("violates enum");
             }
-            return encodable(text, place);
+            return requireEncodable(text, path);
         });
     }
 
-    /** Takes any value: a string as it is, and all else as its JSON text. */
-    static Column ofAnything(Place place) {
+    /** Accepts any value. A string is stored as it is, and anything else as its JSON text. */
+    static Column ofAnything(FieldPath path) {
         return new Column(Types.StringType.get(), in -> {
             String text =
                     in.parser().hasToken(JsonToken.VALUE_STRING) ? in.parser().getText() : jsonText(in);
-            return encodable(text, place);
+            return requireEncodable(text, path);
         });
     }
 
-    /** Returns the text, unless UTF-8 cannot spell it. */
-    static String encodable(String text, Place place) {
+    /** Returns the text, or rejects the record if UTF-8 cannot encode it. */
+    static String requireEncodable(String text, FieldPath path) {
         if (Surrogates.hasUnpaired(text)) {
-            throw place.mismatch(Surrogates.PROBLEM);
+            throw path.mismatch(Surrogates.PROBLEM);
         }
         return text;
     }
@@ -111,15 +111,15 @@ final class TextColumns {
     }
 
     private static long epochMicros(String text) {
-        String spelling = TimeSpellings.ofDateTime(text);
+        String normalized = TimeNormalizer.ofDateTime(text);
         // The library ignores whatever follows a Z after whole seconds, even an offset.
-        if (spelling.length() > WHOLE_SECONDS_LENGTH + 1
-                && Character.toUpperCase(spelling.charAt(WHOLE_SECONDS_LENGTH)) == 'Z') {
+        if (normalized.length() > WHOLE_SECONDS_LENGTH + 1
+                && Character.toUpperCase(normalized.charAt(WHOLE_SECONDS_LENGTH)) == 'Z') {
             throw new IllegalArgumentException();
         }
         OffsetDateTime time;
         try {
-            time = ITU.parseDateTime(spelling);
+            time = ITU.parseDateTime(normalized);
         } catch (LeapSecondException e) {
             time = e.getNearestDateTime();
         }
@@ -134,7 +134,7 @@ final class TextColumns {
     }
 
     private static long microOfDay(String text) {
-        TemporalAccessor parsed = DateTimeFormatter.ISO_TIME.parse(TimeSpellings.ofTime(text));
+        TemporalAccessor parsed = DateTimeFormatter.ISO_TIME.parse(TimeNormalizer.ofTime(text));
         int offset = parsed.isSupported(ChronoField.OFFSET_SECONDS) ? parsed.get(ChronoField.OFFSET_SECONDS) : 0;
         return LocalTime.from(parsed).minusSeconds(offset).toNanoOfDay() / 1000;
     }
@@ -154,15 +154,15 @@ final class TextColumns {
         return member.isTextual() ? member.asText() : member;
     }
 
-    private static Object identityOfOther(Reading in, Place place) throws IOException {
+    private static Object identityOfOther(ReadContext in, FieldPath path) throws IOException {
         try {
             return identity(SchemaDocument.MAPPER.readTree(jsonText(in)));
         } catch (NumberFormatException | ArithmeticException e) {
-            throw place.mismatch("violates enum");
+            throw path.mismatch("violates enum");
         }
     }
 
-    private static String jsonText(Reading in) throws IOException {
+    private static String jsonText(ReadContext in) throws IOException {
         JsonParser parser = in.parser();
         StringWriter text = new StringWriter();
         try (JsonGenerator copy = SchemaDocument.MAPPER.createGenerator(text)) {

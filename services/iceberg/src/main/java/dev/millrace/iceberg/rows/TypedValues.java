@@ -23,7 +23,7 @@ import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
-/** Reads the values of an existing table's primitive columns, in the spellings that Firehose takes for each. */
+/** Reads the values of a user table's primitive columns, in the formats that Firehose accepts. */
 final class TypedValues {
     private static final int MAX_SHORT_CHARS = 1000;
     private static final long MICROS_PER_DAY = TimeUnit.DAYS.toMicros(1);
@@ -31,7 +31,7 @@ final class TypedValues {
 
     private TypedValues() {}
 
-    static Column of(Type type, Place place) {
+    static Column of(Type type, FieldPath path) {
         Function<String, Object> parser = parserOf(type);
         boolean isLong = Set.of(Type.TypeID.STRING, Type.TypeID.BINARY, Type.TypeID.FIXED)
                 .contains(type.typeId());
@@ -40,18 +40,18 @@ final class TypedValues {
             try {
                 require(in.parser().currentToken().isScalarValue() && (isLong || text.length() <= MAX_SHORT_CHARS));
                 if (type.typeId() == Type.TypeID.STRING) {
-                    TextColumns.encodable(text, place);
+                    TextColumns.requireEncodable(text, path);
                 }
                 return parser.apply(text);
             } catch (EpochUnit.WrongUnitException e) {
-                throw place.mismatch(String.valueOf(e.getMessage()));
+                throw path.mismatch(String.valueOf(e.getMessage()));
             } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
-                throw place.mismatch("is not of the type " + type);
+                throw path.mismatch("is not of the type " + type);
             }
         });
     }
 
-    /** Throws as {@link #of} catches. */
+    /** The function throws IllegalArgumentException, ArithmeticException or DateTimeException if the text does not fit. */
     static Function<String, Object> parserOf(Type type) {
         return switch (type.typeId()) {
             case STRING -> text -> text;
@@ -104,13 +104,9 @@ final class TypedValues {
         return value;
     }
 
-    /** Both checks come before the scale is set, which could otherwise take a billion digits. */
     private static BigDecimal decimal(BigDecimal number, Types.DecimalType type) {
-        BigDecimal shortest = number.stripTrailingZeros();
-        require(number.signum() == 0
-                || (shortest.scale() <= type.scale()
-                        && (long) shortest.precision() - shortest.scale() <= type.precision() - type.scale()));
-        return shortest.setScale(type.scale(), RoundingMode.UNNECESSARY);
+        require(NumberColumns.fitsDecimal(number, type.precision(), type.scale()));
+        return number.setScale(type.scale(), RoundingMode.UNNECESSARY);
     }
 
     private static long sinceEpoch(String text, EpochUnit unit) {
@@ -122,7 +118,7 @@ final class TypedValues {
     /** A time without an offset is in UTC. */
     private static long microsOf(String text) {
         TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parse(
-                TimeSpellings.ofDateTime(text).replace(' ', 'T'));
+                TimeNormalizer.ofDateTime(text).replace(' ', 'T'));
         Instant instant = time.isSupported(ChronoField.OFFSET_SECONDS)
                 ? Instant.from(time)
                 : LocalDateTime.from(time).toInstant(ZoneOffset.UTC);
@@ -138,7 +134,7 @@ final class TypedValues {
         return count;
     }
 
-    /** Most hexadecimal text is valid base64 too, so it must say what it is. */
+    /** Hexadecimal text needs the prefix 0x, because most of it is also valid base64. */
     private static ByteBuffer bytes(String text) {
         return ByteBuffer.wrap(
                 text.matches("0x(?:\\p{XDigit}{2})*+")

@@ -14,8 +14,8 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /**
- * A schema to read records by, in which a column that was renamed also appears under its earlier names. A record that still
- * has the old name then fills the same column. A name stands for the last column that had it.
+ * A table's schema in which each renamed column also appears under its earlier names. A record that uses an old name then
+ * fills the same column. A name that several columns have had belongs to the last of them.
  */
 final class AliasedSchema {
     private static final int ROOT = -1;
@@ -27,10 +27,10 @@ final class AliasedSchema {
     private record Name(int parent, String name) {}
 
     AliasedSchema(Table table) {
-        Map<Name, Integer> holders = new LinkedHashMap<>();
-        new TreeMap<>(table.schemas()).values().forEach(earlier -> note(ROOT, earlier.asStruct(), holders));
-        note(ROOT, table.schema().asStruct(), holders);
-        holders.forEach((name, id) ->
+        Map<Name, Integer> idsByName = new LinkedHashMap<>();
+        new TreeMap<>(table.schemas()).values().forEach(earlier -> collectNames(ROOT, earlier.asStruct(), idsByName));
+        collectNames(ROOT, table.schema().asStruct(), idsByName);
+        idsByName.forEach((name, id) ->
                 namesById.computeIfAbsent(id, first -> new ArrayList<>()).add(name.name()));
         schema = new Schema(copy(table.schema().asStruct()).asStructType().fields());
     }
@@ -44,11 +44,11 @@ final class AliasedSchema {
         return tableIds;
     }
 
-    private static void note(int parent, Type type, Map<Name, Integer> holders) {
+    private static void collectNames(int parent, Type type, Map<Name, Integer> idsByName) {
         if (type.isNestedType()) {
             for (Types.NestedField field : type.asNestedType().fields()) {
-                holders.put(new Name(parent, field.name()), field.fieldId());
-                note(field.fieldId(), field.type(), holders);
+                idsByName.put(new Name(parent, field.name()), field.fieldId());
+                collectNames(field.fieldId(), field.type(), idsByName);
             }
         }
     }
@@ -72,7 +72,7 @@ final class AliasedSchema {
         return type;
     }
 
-    /** The present name comes first. Whether a value is required under any of them is for {@link RowProjection} to check. */
+    /** Lists the current name first. All aliases are optional, and {@link RowProjection} checks that a required value is there. */
     private Stream<Types.NestedField> underEachName(Types.NestedField field) {
         List<String> names = namesById.getOrDefault(field.fieldId(), List.of());
         if (names.size() <= 1) {

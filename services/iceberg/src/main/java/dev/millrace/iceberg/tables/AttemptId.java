@@ -9,12 +9,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * One try at one batch. Every file that it writes starts with its name, so it never overwrites another attempt's.
+ * Identifies one attempt at one batch. It is the prefix of every file that the attempt writes, so attempts never overwrite
+ * each other. This is part of a stored format.
  *
- * <p>An attempt can commit only while the table has the {@link CommitMarker} that it started from. So of all attempts that start
- * from one mark, at most one commits. This is part of a stored format.
+ * <p>An attempt can commit only while the table still has the {@link CommitMarker} that it started from. So of all attempts
+ * that start from one marker, at most one commits.
  *
- * @param after identifies the mark that it started from
+ * @param after identifies the marker that the attempt started from
  */
 record AttemptId(UUID batch, String after, String id) {
     private static final Pattern NAME =
@@ -36,14 +37,14 @@ record AttemptId(UUID batch, String after, String id) {
     }
 
     /**
-     * Whether the file is of an attempt at a chosen batch that can never commit, once this one has. After a restore, the
-     * table may also hold an earlier commit of that batch. That one started from another mark, so its files are safe.
+     * Whether the file belongs to an attempt at one of the batches that lost to this attempt. After a restore, the table may
+     * also hold an earlier commit of such a batch. That commit started from another marker, so its files do not match.
      */
-    boolean supersedes(ObjectId file, Predicate<UUID> chosen) {
+    boolean supersedes(ObjectId file, Predicate<UUID> batches) {
         Matcher name = NAME.matcher(file.fileName());
         return name.lookingAt()
                 && name.group(2).equals(after)
                 && !wrote(file)
-                && chosen.test(UUID.fromString(name.group(1)));
+                && batches.test(UUID.fromString(name.group(1)));
     }
 }

@@ -9,15 +9,15 @@ import org.apache.iceberg.util.JsonUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A writer's last commit to a table. It is kept as JSON in a table property, which outlives other engines' compaction and
- * expiry where a snapshot's summary would not. This is a stored format.
+ * A writer's last commit to a table, as JSON in a table property. Unlike a snapshot's summary, a property survives
+ * compaction and snapshot expiry by other engines. This is a stored format.
  *
- * @param batchNumber only tells that the table is ahead of a checkpoint, since numbers repeat after a restore
- * @param givenUp whether the commit has none of the batch's rows, and was made only to keep its other attempts out
+ * @param batchNumber only shows that the table is ahead of a checkpoint, because numbers repeat after a restore
+ * @param givenUp whether the commit has no rows, and was made only to fence the batch's other attempts
  * @param refused the batch's records that went to the error output, so that a replay can count them
  */
 record CommitMarker(AttemptId attempt, long batchNumber, boolean givenUp, Map<String, Amount> refused) {
-    /** Returns the mark of a table that the writer has made, and that has taken no batch. */
+    /** Returns the marker of a managed table that has no batch yet. */
     static CommitMarker ofNewTable() {
         return new CommitMarker(AttemptId.next(new UUID(0, 0), "0"), 0, false, Map.of());
     }
@@ -29,9 +29,10 @@ record CommitMarker(AttemptId attempt, long batchNumber, boolean givenUp, Map<St
     static @Nullable CommitMarker of(UUID writer, Map<String, String> properties) throws DestinationException {
         String json = properties.get(propertyOf(writer));
         try {
-            CommitMarker mark = json == null ? null : JsonUtil.mapper().readValue(json, CommitMarker.class);
-            if (mark == null || (mark.attempt != null && mark.attempt.batch() != null && mark.refused != null)) {
-                return mark;
+            CommitMarker marker = json == null ? null : JsonUtil.mapper().readValue(json, CommitMarker.class);
+            if (marker == null
+                    || (marker.attempt != null && marker.attempt.batch() != null && marker.refused != null)) {
+                return marker;
             }
             throw new DestinationException("The table's property " + propertyOf(writer) + " is incomplete");
         } catch (JsonProcessingException e) {

@@ -12,12 +12,12 @@ import org.apache.iceberg.TableMetadata;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a table's properties say of one writer's commits.
+ * What a table's properties say about one writer's commits.
  *
- * <p>Under version 2 of the checkpoint, a commit was marked by the batch's number and the attempt, and its files were named so.
- * Those two properties are left as they are, since they tell what became of a batch that was half done then.
+ * <p>Version 2 of the checkpoint marked a commit, and named its files, by batch number and attempt. Those two properties are
+ * only read. They tell whether a batch that was unfinished at the upgrade was committed.
  *
- * @param numbered the last batch that was marked by its number, or -1 if the table has no such mark
+ * @param numbered the last batch that was marked by its number, or -1 if there is none
  */
 record CommitMarkers(UUID writer, @Nullable CommitMarker last, long numbered, String numberedAttempt) {
     static CommitMarkers of(UUID writer, Map<String, String> properties) throws DestinationException {
@@ -39,11 +39,12 @@ record CommitMarkers(UUID writer, @Nullable CommitMarker last, long numbered, St
 
     /** Returns the last commit, if that was made for this batch. */
     Optional<CommitMarker> of(TableBatchId batch) {
-        return Optional.ofNullable(last).filter(mark -> mark.attempt().batch().equals(batch.id()));
+        return Optional.ofNullable(last)
+                .filter(marker -> marker.attempt().batch().equals(batch.id()));
     }
 
     boolean hasRowsOf(TableBatchId batch) {
-        return of(batch).filter(mark -> !mark.givenUp()).isPresent()
+        return of(batch).filter(marker -> !marker.givenUp()).isPresent()
                 || (batch.knownByNumber() && numbered == batch.number());
     }
 
@@ -62,7 +63,7 @@ record CommitMarkers(UUID writer, @Nullable CommitMarker last, long numbered, St
         return of(batch).isEmpty() && (last == null ? numbered : last.batchNumber()) >= batch.number();
     }
 
-    /** Begins an attempt from these marks. Without one, the table's version stands in, since a mark may have been removed. */
+    /** Returns the id of an attempt that starts from these markers. If the marker is missing, the table's version replaces it. */
     AttemptId nextAttempt(UUID batch, TableMetadata table) {
         long snapshot =
                 table.currentSnapshot() == null ? 0 : table.currentSnapshot().snapshotId();
@@ -73,8 +74,8 @@ record CommitMarkers(UUID writer, @Nullable CommitMarker last, long numbered, St
                         : last.attempt().id());
     }
 
-    /** Whether the file is of an attempt that has lost, at this batch or one that was given up. The batch must be settled. */
-    boolean isRival(ObjectId file, TableBatchId batch, Set<UUID> givenUp) {
+    /** Whether a losing attempt at this batch, or at an abandoned one, wrote the file. The batch must be decided. */
+    boolean isOrphan(ObjectId file, TableBatchId batch, Set<UUID> abandoned) {
         String byNumber = writer + "-" + batch.number() + "-";
         if (batch.knownByNumber() && file.fileName().startsWith(byNumber)) {
             // Past the batch, the table no longer says which attempt won.
@@ -83,11 +84,11 @@ record CommitMarkers(UUID writer, @Nullable CommitMarker last, long numbered, St
                             && !numberedAttempt.isEmpty()
                             && !file.fileName().startsWith(byNumber + numberedAttempt + "-"));
         }
-        return isRival(file, Set.of(batch.id())) || isRival(file, givenUp);
+        return isOrphan(file, Set.of(batch.id())) || isOrphan(file, abandoned);
     }
 
-    /** Whether the file is of an attempt at one of the batches that has lost to the last commit. */
-    boolean isRival(ObjectId file, Set<UUID> batches) {
+    /** Whether an attempt at one of the batches wrote the file, and lost to the last commit. */
+    boolean isOrphan(ObjectId file, Set<UUID> batches) {
         return last != null && last.attempt().supersedes(file, batches::contains);
     }
 }

@@ -14,18 +14,18 @@ import org.apache.iceberg.exceptions.NotAuthorizedException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.LocationProvider;
 
-/** Makes each try of one attempt's commit, Iceberg's own retries included, a compare-and-set on the writer's mark. */
+/** Makes every try of a commit, including Iceberg's own retries, a compare-and-set on the writer's marker. */
 final class FencedTableOperations implements TableOperations {
-    private final TableOperations table;
+    private final TableOperations delegate;
     private final TableFailures failures;
     private final CommitMarkers expected;
     private final AttemptId attempt;
     private final Runnable requireCurrent;
     private final Map<String, String> properties = new HashMap<>();
-    private Outcome outcome = Outcome.UNSENT;
+    private CommitState commitState = CommitState.UNSENT;
 
     /** What is known of the last try. */
-    enum Outcome {
+    enum CommitState {
         UNSENT,
         REFUSED,
         /** It has landed, or still may. */
@@ -33,51 +33,51 @@ final class FencedTableOperations implements TableOperations {
     }
 
     /** The writer has made another commit since the attempt began. Iceberg does not retry after this. */
-    static final class MarkMoved extends RuntimeException {}
+    static final class MarkerChanged extends RuntimeException {}
 
     FencedTableOperations(
-            TableOperations table,
+            TableOperations delegate,
             TableFailures failures,
             CommitMarkers expected,
             AttemptId attempt,
             Runnable requireCurrent) {
-        this.table = table;
+        this.delegate = delegate;
         this.failures = failures;
         this.expected = expected;
         this.attempt = attempt;
         this.requireCurrent = requireCurrent;
     }
 
-    /** Adds table properties to the commit. The new mark must be among them. */
+    /** Adds table properties to the commit. The new marker must be among them. */
     void set(Map<String, String> more) {
         properties.putAll(more);
     }
 
-    Outcome outcome() {
-        return outcome;
+    CommitState commitState() {
+        return commitState;
     }
 
     @Override
     public void commit(TableMetadata base, TableMetadata metadata) {
-        // The catalog takes the commit only while base is current, so the checks still hold when it does.
+        // The catalog accepts the commit only while base is current, so these checks still hold then.
         if (!BucketFileIO.unchecked(() -> CommitMarkers.of(expected.writer(), base.properties()))
                 .equals(expected)) {
-            throw new MarkMoved();
+            throw new MarkerChanged();
         }
         requireCurrent.run();
         TableMetadata marked =
                 TableMetadata.buildFrom(metadata).setProperties(properties).build();
-        outcome = Outcome.SENT;
+        commitState = CommitState.SENT;
         failures.inCatalog(() -> {
             try {
-                table.commit(base, marked);
+                delegate.commit(base, marked);
                 return marked;
             } catch (CommitFailedException
                     | BadRequestException
                     | NotAuthorizedException
                     | ForbiddenException
                     | NoSuchTableException e) {
-                outcome = Outcome.REFUSED;
+                commitState = CommitState.REFUSED;
                 throw e;
             }
         });
@@ -85,26 +85,26 @@ final class FencedTableOperations implements TableOperations {
 
     @Override
     public String metadataFileLocation(String fileName) {
-        return table.metadataFileLocation(attempt.fileName(fileName));
+        return delegate.metadataFileLocation(attempt.fileName(fileName));
     }
 
     @Override
     public TableMetadata current() {
-        return failures.inCatalog(table::current);
+        return failures.inCatalog(delegate::current);
     }
 
     @Override
     public TableMetadata refresh() {
-        return failures.inCatalog(table::refresh);
+        return failures.inCatalog(delegate::refresh);
     }
 
     @Override
     public FileIO io() {
-        return table.io();
+        return delegate.io();
     }
 
     @Override
     public LocationProvider locationProvider() {
-        return table.locationProvider();
+        return delegate.locationProvider();
     }
 }

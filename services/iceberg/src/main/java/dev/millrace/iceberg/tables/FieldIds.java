@@ -17,28 +17,28 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /**
- * Finds the columns of a table that were made from a writer's schema, whatever they are called by now.
+ * Finds the table's columns for the fields of a writer's schema, even after they are renamed.
  *
  * <p>A catalog need not keep a table's first schema, so each commit records the ids in a table property: separated by commas,
  * in the order of the writer's fields, with a parent before its children. This is a stored format.
  */
 final class FieldIds {
-    private final Schema ours;
+    private final Schema schema;
     private final String property;
 
-    FieldIds(Schema ours, UUID writer) {
-        this.ours = ours;
+    FieldIds(Schema schema, UUID writer) {
+        this.schema = schema;
         this.property = CommitMarker.property(writer, "field-ids");
     }
 
-    /** Returns the table's id for each of our fields. Throws an IllegalArgumentException if they cannot be told. */
+    /** Maps each field id of the schema to that of its column. Throws an IllegalArgumentException if a column is unknown. */
     Map<Integer, Integer> in(Table table) {
-        List<Integer> fields = idsOf(ours.asStruct()).toList();
+        List<Integer> fields = idsOf(schema.asStruct()).toList();
         Map<Integer, Integer> ids = new LinkedHashMap<>();
         String stored = table.properties().get(property);
         if (stored == null) {
             matchNames(
-                    ours.asStruct(),
+                    schema.asStruct(),
                     new TreeMap<>(table.schemas()).firstEntry().getValue().asStruct(),
                     ids);
         } else {
@@ -51,7 +51,7 @@ final class FieldIds {
             throw new IllegalArgumentException(
                     "Neither its oldest schema nor its property " + property + " has all of the channel's columns");
         }
-        matchNames(ours.asStruct(), table.schema().asStruct(), ids);
+        matchNames(schema.asStruct(), table.schema().asStruct(), ids);
         return ids;
     }
 
@@ -59,10 +59,10 @@ final class FieldIds {
         Map<Integer, Integer> ids = in(table);
         return Map.of(
                 property,
-                idsOf(ours.asStruct()).map(id -> String.valueOf(ids.get(id))).collect(joining(",")));
+                idsOf(schema.asStruct()).map(id -> String.valueOf(ids.get(id))).collect(joining(",")));
     }
 
-    /** Gives a field that has no column, or whose column was dropped, the one of its name, unless that is another field's. */
+    /** Matches by name each field that has no column or whose column was dropped. Another field's column is never taken. */
     private static void matchNames(Type.NestedType from, Type.NestedType to, Map<Integer, Integer> ids) {
         Map<String, Types.NestedField> unclaimed = new HashMap<>();
         Set<Integer> claimed =

@@ -10,9 +10,8 @@ import java.util.Set;
 import java.util.UUID;
 
 /**
- * The batches whose failed attempts have left files, because their commits may still land or the files could not be deleted.
- * If such a batch is given up, the writer's next commit to the table makes it safe to delete them. It is kept in memory, and
- * belongs to one thread.
+ * Remembers the batches whose failed attempts left files behind, because a commit may still land or a deletion failed. If
+ * such a batch is abandoned, its files can be deleted after the writer's next commit to the table. It belongs to one thread.
  */
 public final class PendingCleanup {
     private static final int MAX_BATCHES_PER_TABLE = 10_000;

@@ -28,9 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One attempt to append a batch to a table. Unless {@link #earlierCommit} finds the batch in the table, the caller adds
- * each record and then commits. The commit sets the writer's new {@link CommitMarker}. It belongs to one thread. Its methods throw
- * a {@link DestinationException} if the catalog, the table or its bucket is at fault.
+ * One attempt to append a batch to a table. Unless {@link #earlierCommit} finds the batch in the table, the caller adds each
+ * record and then commits, which sets the writer's new {@link CommitMarker}. It belongs to one thread. Its methods throw a
+ * {@link DestinationException} if the catalog, the table or its bucket is at fault.
  */
 public final class TableAppend implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(TableAppend.class);
@@ -44,7 +44,8 @@ public final class TableAppend implements Closeable {
     private final AttemptId attempt;
     private final FencedTableOperations operations;
     private final TableMaintenance maintenance;
-    // After most failures Iceberg would delete its manifests, although a repeated request may have committed them.
+    // Iceberg would delete its manifests after most failures, although a repeated request may have committed them. They
+    // are collected here, and deleted only after a success.
     private final Queue<String> unusedManifests = new ConcurrentLinkedQueue<>();
     private @Nullable AppendFiles append;
     private @Nullable PartitionedWriter files;
@@ -109,15 +110,15 @@ public final class TableAppend implements Closeable {
 
     /** Writes out all rows, so that none is in memory afterwards. A second call does nothing. */
     public void finishFiles() throws IOException {
-        try (PartitionedWriter open = files) {
-            files = null;
-            if (open != null && anyRow) {
-                open.finishInto(requireNonNull(append), batch.checkNotCancelled());
+        failures.classifying(() -> {
+            try (PartitionedWriter open = files) {
+                files = null;
+                if (open != null && anyRow) {
+                    open.finishInto(requireNonNull(append), batch.checkNotCancelled());
+                }
+                return this;
             }
-        } catch (IOException | RuntimeException e) {
-            failures.throwIfOfDestination(e);
-            throw e;
-        }
+        });
     }
 
     /**
@@ -129,13 +130,13 @@ public final class TableAppend implements Closeable {
         finishFiles();
         return failures.classifying(() -> {
             operations.set(target.propertiesToSet(table));
-            CommitMarker mark = new CommitMarker(attempt, batch.number(), false, new TreeMap<>(refused));
-            // Even without rows a replay commits, which shuts out an earlier attempt's commit that is under way.
-            return cleanUp(anyRow || batch.replay() ? commitSnapshot(requireNonNull(append), mark) : before);
+            CommitMarker marker = new CommitMarker(attempt, batch.number(), false, new TreeMap<>(refused));
+            // A replay commits even without rows, to fence an earlier attempt whose commit is still in flight.
+            return cleanUp(anyRow || batch.replay() ? commitSnapshot(requireNonNull(append), marker) : before);
         });
     }
 
-    /** Commits no rows, which shuts out the batch's earlier attempts. */
+    /** Commits no rows, to fence the batch's earlier attempts. */
     Outcome abandon() throws IOException {
         return failures.classifying(() -> cleanUp(
                 before.hasRowsOf(batch)
@@ -174,22 +175,22 @@ public final class TableAppend implements Closeable {
                     target.name);
         }
         discardOnClose = true;
-        return failures.inTable(() -> new BaseTable(operations, table.name(), this::noteSnapshot)
+        return failures.inTable(() -> new BaseTable(operations, table.name(), this::recordSnapshot)
                 .newAppend()
                 .deleteWith(unusedManifests::add)
-                .scanManifestsWith(TableMaintenance.onThisThread())
-                .writeManifestsWith(TableMaintenance.onThisThread(), 1));
+                .scanManifestsWith(TableMaintenance.directExecutor())
+                .writeManifestsWith(TableMaintenance.directExecutor(), 1));
     }
 
-    /** Returns the table's marks afterwards. */
-    private CommitMarkers commitSnapshot(AppendFiles update, CommitMarker mark) throws IOException {
-        operations.set(mark.asProperty(before.writer()));
+    /** Returns the table's markers after the commit. */
+    private CommitMarkers commitSnapshot(AppendFiles update, CommitMarker marker) throws IOException {
+        operations.set(marker.asProperty(before.writer()));
         try {
             failures.inTableRedacted(() -> {
                 update.commit();
-                return mark;
+                return marker;
             });
-        } catch (FencedTableOperations.MarkMoved e) {
+        } catch (FencedTableOperations.MarkerChanged e) {
             CommitMarkers found =
                     CommitMarkers.of(before.writer(), operations.current().properties());
             if (found.hasRowsOf(batch) || found.endsWith(attempt)) {
@@ -199,29 +200,29 @@ public final class TableAppend implements Closeable {
             throw new DestinationException("Another commit of this delivery to " + target.name + " came first");
         }
         maintenance.tryTo("delete unused manifests of", () -> unusedManifests.forEach(table.io()::deleteFile));
-        return before.with(mark);
+        return before.with(marker);
     }
 
-    /** Deletes the files of attempts that have lost, and expires snapshots. No attempt at the batch may still be able to win. */
+    /** Deletes the files of attempts that have lost, and expires snapshots. The batch must be decided. */
     private Outcome cleanUp(CommitMarkers after) {
         discardOnClose = false;
-        boolean moved = !after.equals(before);
+        boolean changed = !after.equals(before);
         boolean won = after.endsWith(attempt);
-        Set<UUID> givenUp = moved ? target.pendingCleanup.take(target.name) : Set.of();
-        if (batch.replay() || !givenUp.isEmpty() || (moved && !won)) {
+        Set<UUID> abandoned = changed ? target.pendingCleanup.take(target.name) : Set.of();
+        if (batch.replay() || !abandoned.isEmpty() || (changed && !won)) {
             maintenance.tryTo(
                     "delete what failed attempts left in",
-                    () -> maintenance.deleteRivals(
-                            file -> after.isRival(file, batch, givenUp) || before.isRival(file, givenUp)));
+                    () -> maintenance.deleteOrphans(
+                            file -> after.isOrphan(file, batch, abandoned) || before.isOrphan(file, abandoned)));
         }
         maintenance.tryTo("expire the snapshots of", () -> target.expireSnapshots(maintenance, after));
         return new Outcome(snapshot, won ? null : after.refusedOf(batch));
     }
 
-    /** Keeps a failure that repeats from piling up files. Returns false if they stay, for the attempt that wins to delete. */
+    /** Deletes this failed attempt's files, so that retries do not pile them up. Returns false if they must stay for now. */
     private boolean discard() {
         try {
-            boolean lost = switch (operations.outcome()) {
+            boolean lost = switch (operations.commitState()) {
                 case UNSENT -> true;
                 // A gateway may have reported a refusal for a commit that the catalog took.
                 case REFUSED ->
@@ -240,7 +241,7 @@ public final class TableAppend implements Closeable {
         }
     }
 
-    private void noteSnapshot(MetricsReport report) {
+    private void recordSnapshot(MetricsReport report) {
         if (report instanceof CommitReport commit) {
             CommitMetricsResult added = commit.commitMetrics();
             snapshot = new DeliveryTable.Commit(

@@ -28,16 +28,16 @@ import org.apache.iceberg.util.SnapshotUtil;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a delivery's table from growing by anything but its rows. The table's own properties overrule its defaults. */
+/** Expires snapshots and deletes orphan files, so that only rows make a table grow. Table properties override the defaults. */
 final class TableMaintenance {
     private static final Logger LOG = LoggerFactory.getLogger(TableMaintenance.class);
 
     private static final long SNAPSHOT_AGE_MILLIS = Duration.ofDays(1).toMillis();
-    private static final int FEWEST_SNAPSHOTS = 10;
+    private static final int MIN_SNAPSHOTS = 10;
     private static final int OLD_METADATA_FILES = 10;
 
     // A busy stream commits every few seconds, and every reader loads the list of all snapshots.
-    private static final int MOST_SNAPSHOTS = 500;
+    private static final int MAX_SNAPSHOTS = 500;
 
     // Expiry is a commit of its own, so it waits until it is worth one.
     private static final int SNAPSHOTS_PER_EXPIRY = 10;
@@ -46,11 +46,11 @@ final class TableMaintenance {
     private final Buckets buckets;
     private final List<String> directories;
 
-    interface Chore {
+    interface Task {
         void run() throws IOException;
     }
 
-    /** It notes the table's directories at once, since an attempt that fails may find the table gone. */
+    /** Reads the directories now, because the table may be gone when a failed attempt cleans up. */
     TableMaintenance(BaseTable table, Buckets buckets) {
         this.table = table;
         this.buckets = buckets;
@@ -59,8 +59,8 @@ final class TableMaintenance {
                 LocationUtil.stripTrailingSlash(data) + "/", table.operations().metadataFileLocation(""));
     }
 
-    /** Stands in for Iceberg's own pools, whose threads would outlive a server that is embedded in another program. */
-    static ExecutorService onThisThread() {
+    /** Replaces Iceberg's own pools, whose threads would outlive an embedded server. */
+    static ExecutorService directExecutor() {
         return MoreExecutors.newDirectExecutorService();
     }
 
@@ -77,15 +77,15 @@ final class TableMaintenance {
                         TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, Integer.toString(OLD_METADATA_FILES)));
     }
 
-    /** A table that forbids it may share its files with others, as the branches and tags of a Nessie catalog do. */
+    /** A table that disables garbage collection may share its files, as the branches and tags of a Nessie catalog do. */
     static boolean mayDelete(Map<String, String> properties) {
         return PropertyUtil.propertyAsBoolean(properties, TableProperties.GC_ENABLED, true);
     }
 
-    /** A catalog may keep expiry to itself, and credentials may not allow deleting. Neither must hold up the rows. */
-    void tryTo(String action, Chore chore) {
+    /** Logs a failure instead of throwing it. A catalog or a role may forbid maintenance, and that must not block delivery. */
+    void tryTo(String action, Task task) {
         try {
-            chore.run();
+            task.run();
         } catch (IOException | RESTException | CommitFailedException | UncheckedIOException e) {
             LOG.warn("Cannot {} {}: {}", action, table.name(), Reason.of(e));
         } catch (RuntimeException e) {
@@ -94,8 +94,9 @@ final class TableMaintenance {
     }
 
     /**
-     * Call it after a commit. Iceberg stamps snapshots with real time, so their age is measured from the newest of them, and
-     * not by the service's clock.
+     * Expires snapshots after a commit. Iceberg stamps them with real time, so their age is measured from the newest
+     * snapshot and not by the service's clock. {@code wroteDefaultAge} says that the default age in the properties is ours,
+     * not the user's.
      */
     void expireSnapshots(boolean wroteDefaultAge) {
         TableMetadata metadata = table.operations().current();
@@ -106,12 +107,12 @@ final class TableMaintenance {
             return;
         }
         long age = metadata.propertyAsLong(TableProperties.MAX_SNAPSHOT_AGE_MS, SNAPSHOT_AGE_MILLIS);
-        boolean ownersAge = metadata.properties().containsKey(TableProperties.MAX_SNAPSHOT_AGE_MS)
+        boolean userSetAge = metadata.properties().containsKey(TableProperties.MAX_SNAPSHOT_AGE_MS)
                 && !(age == SNAPSHOT_AGE_MILLIS && wroteDefaultAge);
-        long before = !ownersAge && times.length > MOST_SNAPSHOTS
-                ? Math.max(times[0] - age, times[MOST_SNAPSHOTS - 1])
+        long before = !userSetAge && times.length > MAX_SNAPSHOTS
+                ? Math.max(times[0] - age, times[MAX_SNAPSHOTS - 1])
                 : times[0] - age;
-        int kept = metadata.propertyAsInt(TableProperties.MIN_SNAPSHOTS_TO_KEEP, FEWEST_SNAPSHOTS);
+        int kept = metadata.propertyAsInt(TableProperties.MIN_SNAPSHOTS_TO_KEEP, MIN_SNAPSHOTS);
         SnapshotRef main = metadata.ref(SnapshotRef.MAIN_BRANCH);
         // Iceberg lets the branch's own settings overrule the table's.
         long branchBefore = main.maxSnapshotAgeMs() == null ? before : times[0] - main.maxSnapshotAgeMs();
@@ -121,37 +122,37 @@ final class TableMaintenance {
                 .count();
         if (due >= SNAPSHOTS_PER_EXPIRY) {
             table.expireSnapshots()
-                    .planWith(onThisThread())
-                    .executeDeleteWith(onThisThread())
+                    .planWith(directExecutor())
+                    .executeDeleteWith(directExecutor())
                     .expireOlderThan(before)
                     .retainLast(kept)
                     .commit();
         }
     }
 
-    /** That service expires snapshots by its own settings. It gives each table a bucket with a suffix that S3 reserves. */
+    /** S3 Tables expires snapshots itself. It gives each table a bucket whose suffix S3 reserves. */
     private boolean isOnS3Tables() {
         return table.location().matches("s3://[^/]+--table-s3(/.*)?");
     }
 
-    /** Deletes the files of attempts that the table's marks show to have lost. */
-    void deleteRivals(Predicate<ObjectId> isRival) throws IOException {
+    /** Deletes the files of attempts that have lost, unless the table disables garbage collection. */
+    void deleteOrphans(Predicate<ObjectId> isOrphan) throws IOException {
         if (mayDelete(table.properties())) {
-            delete(isRival);
+            delete(isOrphan);
         }
     }
 
-    /** For an attempt that is known not to be in any table, and never to be. */
+    /** Deletes the files of an attempt that has not committed and never can. */
     void deleteFilesOf(AttemptId failed) throws IOException {
         delete(failed::wrote);
     }
 
-    private void delete(Predicate<ObjectId> chosen) throws IOException {
+    private void delete(Predicate<ObjectId> filter) throws IOException {
         for (String location : directories) {
             ObjectId directory = ObjectId.parse(location);
-            buckets.discardUnfinished(directory, chosen);
+            buckets.discardUnfinished(directory, filter);
             buckets.forEach(directory, file -> {
-                if (chosen.test(file)) {
+                if (filter.test(file)) {
                     buckets.delete(file);
                 }
             });

@@ -11,7 +11,7 @@ import org.apache.iceberg.data.parquet.GenericParquetReaders;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.parquet.Parquet;
 
-/** Reads back what deliveries have appended. It is for a look at a table, and takes no account of delete files. */
+/** Reads a table's first rows, for the demo and for tests. It ignores delete files. */
 public final class TableRows {
     private TableRows() {}
 

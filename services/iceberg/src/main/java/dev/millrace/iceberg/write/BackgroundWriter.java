@@ -15,62 +15,62 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * Does writes in their order, a chunk at a time, on a thread of its own, while its caller parses the next chunk. The
- * thread starts with the first full chunk. A write that fails is thrown by a later call, and no write follows it.
+ * Runs writes in order on its own thread, one chunk at a time, while the caller parses the next chunk. The thread starts
+ * with the first full chunk. If a write fails, a later call throws the failure and no further write runs.
  */
 final class BackgroundWriter implements Closeable {
-    /** About the most heap that the rows of a chunk hold. One chunk is gathered while another is written. */
+    /** The estimated heap that the rows of a chunk may hold. One chunk is collected while another is written. */
     static final long CHUNK_BYTES = 4 << 20;
 
     private final ExecutorService thread = Executors.newSingleThreadExecutor(Threads.named("parquet"));
-    private CompletableFuture<Void> underWay = CompletableFuture.completedFuture(null);
-    private List<Write> gathered = new ArrayList<>();
-    private long gatheredBytes;
+    private CompletableFuture<Void> inFlight = CompletableFuture.completedFuture(null);
+    private List<Write> pending = new ArrayList<>();
+    private long pendingBytes;
 
     interface Write {
         void run() throws IOException;
     }
 
-    /** One that fills a chunk by itself is done when this returns, so two such rows are never held at once. */
+    /** A write that fills a chunk by itself completes before this returns, so two such rows are never held at once. */
     void add(Write write, long heapBytes) throws IOException {
-        gathered.add(write);
-        gatheredBytes += heapBytes;
+        pending.add(write);
+        pendingBytes += heapBytes;
         if (heapBytes >= CHUNK_BYTES) {
             finish();
-        } else if (gatheredBytes >= CHUNK_BYTES) {
-            awaitUnderWay();
+        } else if (pendingBytes >= CHUNK_BYTES) {
+            awaitInFlight();
             List<Write> chunk = take();
-            underWay = CompletableFuture.runAsync(() -> runUnchecked(chunk), thread);
+            inFlight = CompletableFuture.runAsync(() -> runUnchecked(chunk), thread);
         }
     }
 
     /** Returns once all writes are done. The caller may then touch what they wrote to. */
     void finish() throws IOException {
-        awaitUnderWay();
+        awaitInFlight();
         run(take());
     }
 
-    /** Drops what is gathered, and waits for the chunk under way, so that nothing is written afterwards. */
+    /** Drops the pending writes and waits for the running chunk, so that nothing is written afterwards. */
     @Override
     public void close() {
-        underWay.exceptionally(givenUp -> null).join();
+        inFlight.exceptionally(ignored -> null).join();
         Threads.drain(thread);
     }
 
     private List<Write> take() {
-        List<Write> chunk = gathered;
-        gathered = new ArrayList<>();
-        gatheredBytes = 0;
+        List<Write> chunk = pending;
+        pending = new ArrayList<>();
+        pendingBytes = 0;
         return chunk;
     }
 
-    private void awaitUnderWay() throws IOException {
+    private void awaitInFlight() throws IOException {
         try {
-            Futures.await(underWay);
+            Futures.await(inFlight);
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         } catch (CompletionException e) {
-            // A lack of heap is no failure of the destination, so it must not use up retries.
+            // An Error such as a lack of heap is not the destination's failure, so it must not use up retries.
             if (e.getCause() instanceof Error error) {
                 throw error;
             }

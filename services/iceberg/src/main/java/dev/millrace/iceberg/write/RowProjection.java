@@ -17,7 +17,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Turns rows that were read by one schema into those of a table's present schema, by field id. */
+/** Converts rows from the schema that they were read with to a table's current schema, by field id. */
 public final class RowProjection {
     private static final UnaryOperator<Object> SAME = UnaryOperator.identity();
 
@@ -27,7 +27,7 @@ public final class RowProjection {
     /** A field that can fill a column, and its position in the row that was read. */
     private record Source(int position, UnaryOperator<Object> conversion) {}
 
-    /** {@code fallback} is the column's write-default, unless reading the record has seen to that. */
+    /** {@code fallback} is the column's write default, or null if the reader has already applied it. */
     private record Column(List<Source> sources, @Nullable Object fallback, boolean required, String path) {
         @Nullable
         Object valueIn(Row row) {

@@ -19,7 +19,7 @@ final class TestBatch {
     boolean current = true;
 
     /** Runs once, between the writing of an attempt's files and its commit. */
-    TableMaintenance.Chore beforeCommit = () -> {};
+    TableMaintenance.Task beforeCommit = () -> {};
 
     Map<String, Amount> refusedEarlier = Map.of();
 
@@ -80,7 +80,7 @@ final class TestBatch {
             }
         }
         append.finishFiles();
-        TableMaintenance.Chore once = beforeCommit;
+        TableMaintenance.Task once = beforeCommit;
         beforeCommit = () -> {};
         once.run();
         return append.commit(errors.isEmpty() ? Map.of() : Map.of("misfit", new Amount(errors.size(), 0)));

@@ -3,6 +3,7 @@ package dev.millrace.firehose.columnar;
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.millrace.base.json.EpochUnit;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.Base64;
@@ -12,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads the values of primitive columns from their text, and refuses those that do not fit. */
-final class Scalars {
+final class ScalarParsers {
     private static final Pattern DATE = Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?)(?:[ T].*)?");
     private static final int MAX_NUMBER_CHARS = 1000;
 
@@ -20,26 +21,26 @@ final class Scalars {
     private static final long FIRST_DAY = -719_162;
     private static final long LAST_DAY = 2_932_896;
 
-    private Scalars() {}
+    private ScalarParsers() {}
 
     /** The function throws IllegalArgumentException, ArithmeticException or DateTimeException for what does not fit. */
-    static Function<String, Object> parserOf(HiveType type, Timestamps timestamps) {
+    static Function<String, Object> parserOf(HiveType type, TimestampParser timestamps) {
         return switch (type.kind()) {
-            case BOOLEAN -> Scalars::bool;
+            case BOOLEAN -> ScalarParsers::bool;
             case TINYINT -> text -> integer(text, Byte.MAX_VALUE);
             case SMALLINT -> text -> integer(text, Short.MAX_VALUE);
             case INT -> text -> integer(text, Integer.MAX_VALUE);
             case BIGINT -> text -> integer(text, Long.MAX_VALUE);
             case FLOAT -> text -> real(text, Float.MAX_VALUE);
             case DOUBLE -> text -> real(text, Double.MAX_VALUE);
-            case DECIMAL -> text -> Decimals.rounded(new BigDecimal(brief(text)), type.size(), type.scale());
+            case DECIMAL -> text -> rounded(new BigDecimal(requireShort(text)), type.size(), type.scale());
             case CHAR -> text -> truncated(text, type.size()).stripTrailing();
             case VARCHAR -> text -> truncated(text, type.size());
             case BINARY -> Base64.getDecoder()::decode;
-            case DATE -> Scalars::date;
+            case DATE -> ScalarParsers::date;
             case TIMESTAMP ->
                 text -> {
-                    Instant time = timestamps.parse(brief(text));
+                    Instant time = timestamps.parse(requireShort(text));
                     requireDay(Math.floorDiv(time.getEpochSecond(), TimeUnit.DAYS.toSeconds(1)));
                     return time;
                 };
@@ -53,7 +54,7 @@ final class Scalars {
     }
 
     private static Long integer(String text, long max) {
-        long value = wholeNumber(brief(text));
+        long value = wholeNumber(requireShort(text));
         require(value <= max && value >= -max - 1);
         return value;
     }
@@ -67,13 +68,13 @@ final class Scalars {
     }
 
     private static Double real(String text, double max) {
-        double value = NumberInput.parseDouble(brief(text), true);
+        double value = NumberInput.parseDouble(requireShort(text), true);
         require(!(Math.abs(value) > max) || text.endsWith("Infinity"));
         return value;
     }
 
     private static Long date(String text) {
-        Matcher parts = DATE.matcher(brief(text));
+        Matcher parts = DATE.matcher(requireShort(text));
         return requireDay(
                 parts.matches()
                         ? LocalDate.of(
@@ -101,8 +102,8 @@ final class Scalars {
                 : text.substring(0, text.offsetByCodePoints(0, length));
     }
 
-    /** Parsing a number takes time that grows with the square of its length. */
-    private static String brief(String text) {
+    /** Limits the length, because parsing a number takes quadratic time. */
+    private static String requireShort(String text) {
         require(text.length() <= MAX_NUMBER_CHARS);
         return text.strip();
     }
@@ -111,5 +112,18 @@ final class Scalars {
         if (!fits) {
             throw new IllegalArgumentException();
         }
+    }
+
+    /** Rounds half up, quickly for any exponent. Throws ArithmeticException if the whole part has too many digits. */
+    static BigDecimal rounded(BigDecimal number, int precision, int scale) {
+        long wholeDigits = (long) number.precision() - number.scale();
+        if (number.signum() == 0 || wholeDigits < -scale - 1) {
+            return BigDecimal.valueOf(0, scale);
+        }
+        BigDecimal rounded = wholeDigits > precision ? number : number.setScale(scale, RoundingMode.HALF_UP);
+        if (wholeDigits > precision || rounded.precision() > precision) {
+            throw new ArithmeticException();
+        }
+        return rounded;
     }
 }

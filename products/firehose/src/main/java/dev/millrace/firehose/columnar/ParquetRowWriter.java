@@ -5,35 +5,36 @@ import static java.util.Objects.requireNonNullElse;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.conf.ParquetConfiguration;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.api.WriteSupport;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.io.DelegatingPositionOutputStream;
+import org.apache.parquet.hadoop.util.HadoopStreams;
 import org.apache.parquet.io.OutputFile;
 import org.apache.parquet.io.PositionOutputStream;
 import software.amazon.awssdk.services.firehose.model.ParquetSerDe;
 import software.amazon.awssdk.services.firehose.model.ParquetWriterVersion;
 
-/** A Parquet file, with the options of Firehose's ParquetSerDe. */
-final class ParquetRows implements RowWriter {
+/** Writes a Parquet file, with the options of Firehose's ParquetSerDe. */
+final class ParquetRowWriter implements RowWriter {
     private static final int DEFAULT_BLOCK_BYTES = 256 << 20;
     private static final int DEFAULT_PAGE_BYTES = 1 << 20;
 
     private final ParquetWriter<Object[]> writer;
 
-    ParquetRows(HiveType table, ParquetSerDe options, OutputStream out, long memoryBytes) throws IOException {
+    ParquetRowWriter(HiveType table, ParquetSerDe options, OutputStream out, long memoryBytes) throws IOException {
         int blockBytes = requireNonNullElse(options.blockSizeBytes(), DEFAULT_BLOCK_BYTES);
-        writer = new Builder(new StreamFile(out, blockBytes), new ParquetValues(table))
+        writer = new Builder(new StreamFile(out, blockBytes), new HiveWriteSupport(table))
                 .withConf(new PlainParquetConfiguration())
                 .withRowGroupSize(Math.min(blockBytes, memoryBytes))
                 .withPageSize((int)
                         Math.min(requireNonNullElse(options.pageSizeBytes(), DEFAULT_PAGE_BYTES), memoryBytes / 4))
                 // Otherwise pages end at 20,000 rows, whatever their size.
                 .withPageRowCountLimit(Integer.MAX_VALUE)
-                // By default it first looks after a hundred rows, which may be a gigabyte.
+                // By default Parquet first checks the size after a hundred rows, which may be a gigabyte.
                 .withMinRowCountForPageSizeCheck(2)
                 .withCompressionCodec(
                         CompressionCodecName.valueOf(requireNonNullElse(options.compressionAsString(), "SNAPPY")))
@@ -58,9 +59,9 @@ final class ParquetRows implements RowWriter {
     }
 
     private static final class Builder extends ParquetWriter.Builder<Object[], Builder> {
-        private final ParquetValues values;
+        private final HiveWriteSupport values;
 
-        Builder(OutputFile file, ParquetValues values) {
+        Builder(OutputFile file, HiveWriteSupport values) {
             super(file);
             this.values = values;
         }
@@ -85,31 +86,7 @@ final class ParquetRows implements RowWriter {
     private record StreamFile(OutputStream out, long defaultBlockSize) implements OutputFile {
         @Override
         public PositionOutputStream create(long blockSizeHint) {
-            return new DelegatingPositionOutputStream(out) {
-                private long position;
-
-                @Override
-                public long getPos() {
-                    return position;
-                }
-
-                @Override
-                public void write(int value) throws IOException {
-                    super.write(value);
-                    position++;
-                }
-
-                @Override
-                public void write(byte[] bytes) throws IOException {
-                    write(bytes, 0, bytes.length);
-                }
-
-                @Override
-                public void write(byte[] bytes, int offset, int length) throws IOException {
-                    super.write(bytes, offset, length);
-                    position += length;
-                }
-            };
+            return HadoopStreams.wrap(new FSDataOutputStream(out, null));
         }
 
         @Override

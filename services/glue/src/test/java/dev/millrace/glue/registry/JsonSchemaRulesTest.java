@@ -8,7 +8,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import software.amazon.awssdk.services.glue.model.DataFormat;
 
 /** Schemas are written with single quotes. */
-class JsonInclusionTest {
+class JsonSchemaRulesTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {}                                             | {'type': 'string'}
@@ -50,6 +50,6 @@ class JsonInclusionTest {
     }
 
     private static boolean reads(String reader, String writer) {
-        return Definitions.canRead(DataFormat.JSON, reader.replace('\'', '"'), writer.replace('\'', '"'));
+        return SchemaDefinitions.canRead(DataFormat.JSON, reader.replace('\'', '"'), writer.replace('\'', '"'));
     }
 }

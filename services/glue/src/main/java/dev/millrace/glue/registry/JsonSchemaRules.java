@@ -22,7 +22,7 @@ import java.util.stream.Stream;
  * <p>In general that cannot be decided, so it errs towards no: a keyword that it does not reason about must be the same
  * on both sides.
  */
-final class JsonInclusion {
+final class JsonSchemaRules {
     private static final int MAX_STEPS = 1_000_000;
     private static final int MAX_DEPTH = 256;
     private static final Set<String> ALL_TYPES =
@@ -41,12 +41,12 @@ final class JsonInclusion {
     private final SchemaDocument readerDocument;
     private final SchemaDocument writerDocument;
 
-    // The references being followed. Meeting a pair again closes a recursion, and proves nothing new.
+    // The pairs of references that are being followed. A pair that recurs is assumed to be compatible.
     private final Set<List<JsonNode>> assumed = new HashSet<>();
     private int steps;
     private int depth;
 
-    JsonInclusion(SchemaDocument reader, SchemaDocument writer) {
+    JsonSchemaRules(SchemaDocument reader, SchemaDocument writer) {
         this.readerDocument = reader;
         this.writerDocument = writer;
     }
@@ -141,7 +141,7 @@ final class JsonInclusion {
                         || branches.valueStream()
                                         .filter(
                                                 branch -> target(readerDocument, branch)
-                                                        .map(JsonInclusion::typesOf)
+                                                        .map(JsonSchemaRules::typesOf)
                                                         .orElse(ALL_TYPES)
                                                         .stream()
                                                         .anyMatch(own -> overlap(own, type)))

@@ -4,27 +4,27 @@ import com.fasterxml.jackson.core.JsonParser;
 import dev.millrace.base.BadRecordException;
 import org.jspecify.annotations.Nullable;
 
-/** The state of reading one record. */
-final class Reading {
+/** The parser of one record, and a count of the record's values that bounds the size of its row. */
+final class ReadContext {
     // A few bytes of JSON can stand for a struct of thousands of absent fields.
     private static final int MAX_VALUES = 2_000_000;
 
     private final JsonParser parser;
-    private final @Nullable Reading outer;
+    private final @Nullable ReadContext outer;
     private int values;
 
-    Reading(JsonParser parser) {
+    ReadContext(JsonParser parser) {
         this(parser, null);
     }
 
-    private Reading(JsonParser parser, @Nullable Reading outer) {
+    private ReadContext(JsonParser parser, @Nullable ReadContext outer) {
         this.parser = parser;
         this.outer = outer;
     }
 
-    /** Goes on in JSON that is inside a string, whose values count with the record's. */
-    Reading within(JsonParser inner) {
-        return new Reading(inner, this);
+    /** Returns a context for JSON that is embedded in a string. Its values count towards the same limit. */
+    ReadContext within(JsonParser inner) {
+        return new ReadContext(inner, this);
     }
 
     JsonParser parser() {

@@ -6,10 +6,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Rewrites a time with an offset as RFC 3339, from the spellings that databases and languages print. Other text is
- * returned as it is. A zone's abbreviation such as CST is never read, since most stand for several offsets.
+ * Rewrites the time formats that databases and languages print as RFC 3339. Other text is returned unchanged. A zone
+ * abbreviation such as CST is never interpreted, because most of them stand for several offsets.
  */
-final class TimeSpellings {
+final class TimeNormalizer {
     private static final String TIME = "(?<hour>\\d\\d):?(?<minute>\\d\\d)"
             + "(?::?(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9})\\d*+)?)?"
             + " ?(?:Z|UTC|GMT|(?<offsetHour>[+-]\\d\\d)(?::?(?<offsetMinute>\\d\\d))?)";
@@ -23,10 +23,10 @@ final class TimeSpellings {
     private static final int END_OF_SECONDS = "2026-01-01T00:00:00".length();
     private static final int END_OF_NANOSECONDS = "2026-01-01T00:00:00.000000000".length();
 
-    private TimeSpellings() {}
+    private TimeNormalizer() {}
 
     static String ofDateTime(String text) {
-        if (isUsual(text)) {
+        if (isCanonical(text)) {
             return text;
         }
         Matcher parts = DATE_TIME.matcher(text);
@@ -40,8 +40,8 @@ final class TimeSpellings {
         return parts.matches() ? timeOf(parts) : text;
     }
 
-    /** Whether it has the shape of 2026-01-01T00:00:00.000Z, or ends like +01:00. Most records do, and cost no match. */
-    private static boolean isUsual(String text) {
+    /** Whether the text looks like 2026-01-01T00:00:00.000Z or ends like +01:00. Most do, and skip the regular expression. */
+    private static boolean isCanonical(String text) {
         int offsetAt = text.length() - (text.endsWith("Z") ? "Z" : "+01:00").length();
         return offsetAt >= END_OF_SECONDS
                 && offsetAt <= END_OF_NANOSECONDS

@@ -15,28 +15,28 @@ import software.amazon.awssdk.services.firehose.model.OpenXJsonSerDe;
  * @param rewritesKey what becomes of a key that is kept, in a map or in JSON text
  * @param keysByColumn the keys that columns are read from in place of their own names
  */
-record Dialect(
+record DeserializerRules(
         boolean coerces,
         boolean matchesExactly,
         UnaryOperator<String> rewritesKey,
         Map<String, String> keysByColumn,
-        Timestamps timestamps) {
+        TimestampParser timestamps) {
     /** Throws IllegalArgumentException with a message for the user. */
-    static Dialect of(Deserializer deserializer) {
+    static DeserializerRules of(Deserializer deserializer) {
         OpenXJsonSerDe openX = deserializer.openXJsonSerDe();
         if (openX == null) {
-            return new Dialect(
+            return new DeserializerRules(
                     false,
                     false,
                     UnaryOperator.identity(),
                     Map.of(),
-                    Timestamps.ofHive(deserializer.hiveJsonSerDe().timestampFormats()));
+                    TimestampParser.ofHive(deserializer.hiveJsonSerDe().timestampFormats()));
         }
         boolean exact = Boolean.FALSE.equals(openX.caseInsensitive());
         boolean dots = Boolean.TRUE.equals(openX.convertDotsInJsonKeysToUnderscores());
         Map<String, String> keysByColumn = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         keysByColumn.putAll(openX.columnToJsonKeyMappings());
-        return new Dialect(
+        return new DeserializerRules(
                 true,
                 exact,
                 key -> {
@@ -44,10 +44,10 @@ record Dialect(
                     return dots ? cased.replace('.', '_') : cased;
                 },
                 keysByColumn,
-                Timestamps.OPEN_X);
+                TimestampParser.OPEN_X);
     }
 
-    /** Returns what the keys that match one column have in common. */
+    /** Returns the key in the normal form by which it is matched to a column. */
     String matchOf(String key) {
         String rewritten = rewritesKey.apply(key);
         return matchesExactly ? rewritten : rewritten.toLowerCase(Locale.ROOT);

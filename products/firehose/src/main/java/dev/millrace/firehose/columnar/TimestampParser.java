@@ -16,19 +16,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.joda.time.format.DateTimeFormat;
 
-/** The spellings of a time that a deserializer knows. A time without a zone is in UTC. */
-interface Timestamps {
-    Timestamps OPEN_X = Spellings::openX;
+/** Parses a time in the formats that a deserializer accepts. A time without a zone is in UTC. */
+interface TimestampParser {
+    TimestampParser OPEN_X = Formats::openX;
 
-    /** Throws IllegalArgumentException, ArithmeticException or DateTimeException if it is none of them. */
+    /** Throws IllegalArgumentException, ArithmeticException or DateTimeException if no format fits. */
     Instant parse(String text);
 
     /** Throws IllegalArgumentException unless each format is a pattern of Joda-Time's, or "millis". */
-    static Timestamps ofHive(List<String> formats) {
-        List<Timestamps> choices = formats.stream().map(Spellings::joda).toList();
+    static TimestampParser ofHive(List<String> formats) {
+        List<TimestampParser> choices = formats.stream().map(Formats::joda).toList();
         return text -> {
             EpochUnit.WrongUnitException wrongUnit = null;
-            for (Timestamps choice : choices) {
+            for (TimestampParser choice : choices) {
                 try {
                     return choice.parse(text);
                 } catch (EpochUnit.WrongUnitException e) {
@@ -40,18 +40,18 @@ interface Timestamps {
             if (wrongUnit != null) {
                 throw wrongUnit;
             }
-            return Spellings.jdbc(text);
+            return Formats.jdbc(text);
         };
     }
 
-    final class Spellings {
+    final class Formats {
         private static final Pattern JDBC =
                 Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?) (\\d\\d?):(\\d\\d?):(\\d\\d?)(?:\\.(\\d{1,9}))?");
         private static final Pattern WITH_OFFSET = Pattern.compile("([\\d-]+T[\\d:.]+)([Zz]|[-+]\\d\\d:?\\d\\d)");
         private static final int MILLISECOND_DIGITS = 13;
         private static final int MAX_WHOLE_DIGITS = 18;
 
-        private Spellings() {}
+        private Formats() {}
 
         private static Instant openX(String text) {
             if (text.indexOf('T') > 0) {
@@ -67,7 +67,7 @@ interface Timestamps {
             return sinceEpoch(number, inMillis ? EpochUnit.MILLISECONDS : EpochUnit.SECONDS);
         }
 
-        /** RFC 3339, which the library follows, has no offset without a colon, and gives -00:00 another meaning. */
+        /** Parses the offset separately, because the library follows RFC 3339: it needs the colon, and refuses -00:00. */
         private static Instant withOffset(String text) {
             Matcher parts = WITH_OFFSET.matcher(text);
             if (!parts.matches()) {
@@ -78,7 +78,7 @@ interface Timestamps {
                     .toInstant();
         }
 
-        private static Timestamps joda(String format) {
+        private static TimestampParser joda(String format) {
             if (format.equalsIgnoreCase("millis")) {
                 return text -> sinceEpoch(new BigDecimal(text), EpochUnit.MILLISECONDS);
             }
@@ -109,7 +109,7 @@ interface Timestamps {
 
         private static Instant sinceEpoch(BigDecimal count, EpochUnit unit) {
             unit.check(count);
-            BigDecimal seconds = unit.toSeconds(Decimals.rounded(count, MAX_WHOLE_DIGITS + 9, 9));
+            BigDecimal seconds = unit.toSeconds(ScalarParsers.rounded(count, MAX_WHOLE_DIGITS + 9, 9));
             BigDecimal whole = seconds.setScale(0, RoundingMode.FLOOR);
             return Instant.ofEpochSecond(
                     whole.longValueExact(),

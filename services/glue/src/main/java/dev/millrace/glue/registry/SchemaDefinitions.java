@@ -9,14 +9,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.glue.model.DataFormat;
 
-/** What the registry understands of each format's definitions. */
-final class Definitions {
+/** Validates and compares schema definitions in Avro, JSON Schema and Protobuf. */
+final class SchemaDefinitions {
     private static final Set<String> JSON_TYPES =
             Set.of("null", "boolean", "integer", "number", "string", "array", "object");
 
-    private Definitions() {}
+    private SchemaDefinitions() {}
 
-    /** Returns what a definition has in common with those that differ only in layout. It may still be invalid. */
+    /** Returns a digest that ignores formatting. It does not validate the definition. */
     static String digest(DataFormat format, String definition) {
         try {
             return Digests.sha256Hex(
@@ -49,16 +49,16 @@ final class Definitions {
         }
     }
 
-    /** Whether all that is written under one definition can be read under another. */
+    /** Whether the reader's definition can read everything that the writer's allows. */
     static boolean canRead(DataFormat format, String reader, String writer) {
         return switch (format) {
-            case JSON -> new JsonInclusion(new SchemaDocument(reader), new SchemaDocument(writer)).holds();
+            case JSON -> new JsonSchemaRules(new SchemaDocument(reader), new SchemaDocument(writer)).holds();
             case AVRO -> AvroRules.canRead(reader, writer);
             default -> canReadProtobuf(reader, writer);
         };
     }
 
-    /** A stored definition may be from before Protobuf was parsed. */
+    /** An earlier release stored Protobuf definitions without parsing them, so a stored one may be invalid. */
     private static boolean canReadProtobuf(String reader, String writer) {
         try {
             return ProtobufRules.canRead(reader, writer);
@@ -82,10 +82,10 @@ final class Definitions {
             throw new IllegalArgumentException(schema.path("type") + " is not a type of JSON Schema");
         }
         Stream.of("properties", "definitions", "allOf", "anyOf", "oneOf")
-                .forEach(keyword -> schema.path(keyword).forEach(Definitions::checkJsonSchema));
+                .forEach(keyword -> schema.path(keyword).forEach(SchemaDefinitions::checkJsonSchema));
         Stream.of("items", "additionalProperties")
                 .map(schema::path)
                 .filter(JsonNode::isObject)
-                .forEach(Definitions::checkJsonSchema);
+                .forEach(SchemaDefinitions::checkJsonSchema);
     }
 }

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import software.amazon.awssdk.core.SdkPojo;
 
 /** The members of Glue's requests that ask for what this catalog does not have, such as links and transactions. */
-final class Unsupported {
+final class UnsupportedMembers {
     private static final Set<String> MEMBERS = Set.of(
             "AttributesToGet",
             "Expression",
@@ -24,7 +24,7 @@ final class Unsupported {
             "ViewDefinition",
             "ViewUpdateAction");
 
-    private Unsupported() {}
+    private UnsupportedMembers() {}
 
     static void refuseIn(SdkPojo... structures) {
         Stream.of(structures)
