@@ -7,6 +7,7 @@ import dev.millrace.prices.Rates;
 import dev.millrace.server.declared.Declaration;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.wire.tls.TlsFiles;
 import java.net.InetSocketAddress;
@@ -47,7 +48,7 @@ public record ServerSettings(
                 null,
                 false,
                 SecuritySettings.OPEN,
-                new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
+                new KinesisSettings(Limits.AWS, TransitionTime.NONE, Duration.ZERO),
                 new DeliverySettings(
                         null,
                         null,
@@ -57,7 +58,7 @@ public record ServerSettings(
                         false),
                 new FirehoseSettings(
                         Limits.AWS,
-                        Duration.ZERO,
+                        TransitionTime.NONE,
                         DeliverySettings.NO_CAP,
                         FirehoseSettings.DEFAULT_ACTIVE_PARTITIONS,
                         false),

@@ -18,11 +18,11 @@ import dev.millrace.iceberg.rows.JsonRows;
 import dev.millrace.objects.Buckets;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.streams.catalog.Catalog;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.SortedMap;
@@ -42,7 +42,7 @@ record ChannelCreation(
         ChannelRights rights,
         BucketLocation bucketLocation,
         InstantSource clock,
-        Duration transitionTime) {
+        TransitionTime transitionTime) {
     Channel create(Caller caller, StreamArn streamArn, CreateChannelRequest request) {
         ChannelArn arn = new ChannelArn(streamArn.scope(), UUID.randomUUID().toString());
         Destination destination = ChannelRequests.destinationOf(arn, request);
@@ -71,7 +71,7 @@ record ChannelCreation(
                             input,
                             destination),
                     options,
-                    new Channel.Phase(ChannelStatus.CREATING, now + transitionTime.toMillis(), null),
+                    new Channel.Phase(ChannelStatus.CREATING, transitionTime.dueFrom(now), null),
                     tags);
             checkKeys(channel);
             stream.requireServing();

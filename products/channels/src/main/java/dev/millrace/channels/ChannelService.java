@@ -10,6 +10,7 @@ import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.objects.Buckets;
 import dev.millrace.streams.KinesisService;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.Page;
 import dev.millrace.streams.naming.StreamArn;
@@ -47,7 +48,7 @@ public final class ChannelService {
     private final Dispatcher dispatcher;
     private final Tokens tokens;
     private final InstantSource clock;
-    private final Duration transitionTime;
+    private final TransitionTime transitionTime;
 
     public ChannelService(
             Channels channels,
@@ -57,7 +58,7 @@ public final class ChannelService {
             Schemas schemas,
             Buckets buckets,
             Dispatcher dispatcher,
-            Duration transitionTime) {
+            TransitionTime transitionTime) {
         this.channels = channels;
         this.dispatcher = dispatcher;
         this.tokens = kinesis.tokens();
@@ -116,7 +117,7 @@ public final class ChannelService {
                 throw channel.notActive(now);
             }
             return channel.with(options)
-                    .with(new Channel.Phase(ChannelStatus.UPDATING, now + transitionTime.toMillis(), null));
+                    .with(new Channel.Phase(ChannelStatus.UPDATING, transitionTime.dueFrom(now), null));
         });
         return UpdateChannelResponse.builder()
                 .channelDescription(ChannelDescriptions.describe(updated, ChannelStatus.UPDATING))
@@ -128,7 +129,7 @@ public final class ChannelService {
                 arn,
                 (channel, transaction) -> channel.phase().status() == ChannelStatus.DELETING
                         ? channel
-                        : channel.with(channel.phase().deleting(clock.millis() + transitionTime.toMillis())));
+                        : channel.with(channel.phase().deleting(transitionTime.dueFrom(clock.millis()))));
         awaitJobOf(arn);
     }
 

@@ -53,6 +53,7 @@ import dev.millrace.streams.catalog.Retention;
 import dev.millrace.streams.catalog.ShardEpochs;
 import dev.millrace.streams.catalog.StreamSettings;
 import dev.millrace.streams.catalog.Transition;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.catalog.Transitions;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.HashKey;
@@ -187,7 +188,7 @@ final class Rig implements AutoCloseable {
         SegmentLogs segments = new SegmentLogs(logDisk, ROOT, clock, new SegmentSettings(1 << 20, 1 << 16, 16, 0, 1));
         store = new Parts(segments, withLaggingReads(segments), state, clock);
         catalog = new Catalog(state, new SingleNode());
-        transitions = new Transitions(catalog, new ShardEpochs(state), store, Duration.ZERO, stream -> false);
+        transitions = new Transitions(catalog, new ShardEpochs(state), store, TransitionTime.NONE, stream -> false);
         channels = new Channels(store, new Checkpoints(store));
         holds = new CheckpointHolds(new Checkpoints(store), store.logs(), source -> {});
         StreamSettings settings = new StreamSettings(

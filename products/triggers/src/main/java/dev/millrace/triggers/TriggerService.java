@@ -11,6 +11,7 @@ import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.store.CallFailures;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.triggers.api.Descriptions;
 import dev.millrace.triggers.api.Mappings;
 import dev.millrace.triggers.api.Requests;
@@ -27,7 +28,6 @@ import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.RestJsonProtocol;
 import dev.millrace.wire.rpc.RestJsonProtocol.Binding;
 import dev.millrace.wire.rpc.Service;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -87,7 +87,7 @@ public final class TriggerService implements Scheduler.Roster {
     }
 
     /** The operations run on {@code controlThreads}, where they may block. */
-    public RestJsonProtocol.Api api(Dispatcher dispatcher, Duration transitionTime, Executor controlThreads) {
+    public RestJsonProtocol.Api api(Dispatcher dispatcher, TransitionTime transitionTime, Executor controlThreads) {
         Constraints constraints = Constraints.load(TriggerService.class, "constraints.tsv");
         Service api = new Service(
                 new Service.Definition("Lambda", "lambda", constraints, List.of(), this::worded), controlThreads);

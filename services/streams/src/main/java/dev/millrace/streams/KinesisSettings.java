@@ -1,5 +1,6 @@
 package dev.millrace.streams;
 
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import java.time.Duration;
 
@@ -9,4 +10,4 @@ import java.time.Duration;
  * @param transitionTime how long streams and consumers stay CREATING, UPDATING or DELETING
  * @param scalingDelay how long after a shard of an on-demand stream turns hot it is split
  */
-public record KinesisSettings(Limits limits, Duration transitionTime, Duration scalingDelay) {}
+public record KinesisSettings(Limits limits, TransitionTime transitionTime, Duration scalingDelay) {}

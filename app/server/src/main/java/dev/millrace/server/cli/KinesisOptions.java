@@ -3,6 +3,7 @@ package dev.millrace.server.cli;
 import dev.millrace.streams.KinesisSettings;
 import dev.millrace.streams.capacity.CapacityModes;
 import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +76,7 @@ final class KinesisOptions {
                                 CapacityModes.MIN_ON_DEMAND_SHARDS,
                                 DataStream.MAX_OPEN_SHARDS),
                         quota("--creating-stream-quota", creatingStreamQuota, 1, Limits.UNLIMITED)),
-                seconds("--transition-seconds", transitionSeconds),
+                new TransitionTime(seconds("--transition-seconds", transitionSeconds)),
                 seconds("--scaling-delay-seconds", scalingDelaySeconds));
     }
 

@@ -18,6 +18,7 @@ import dev.millrace.server.SecuritySettings;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.store.kafka.client.KafkaSettings;
 import dev.millrace.streams.KinesisSettings;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.wire.http.Network;
 import dev.millrace.wire.tls.TlsFiles;
@@ -69,7 +70,7 @@ class SettingsTest {
                                 null,
                                 false,
                                 null),
-                        new KinesisSettings(Limits.AWS, Duration.ZERO, Duration.ZERO),
+                        new KinesisSettings(Limits.AWS, TransitionTime.NONE, Duration.ZERO),
                         new DeliverySettings(
                                 null,
                                 null,
@@ -77,7 +78,7 @@ class SettingsTest {
                                 new FunctionSettings(Map.of(), null),
                                 RemoteSettings.NONE,
                                 false),
-                        new FirehoseSettings(Limits.AWS, Duration.ZERO, DeliverySettings.NO_CAP, 500, false),
+                        new FirehoseSettings(Limits.AWS, TransitionTime.NONE, DeliverySettings.NO_CAP, 500, false),
                         Rates.BUILT_IN,
                         List.of(),
                         ServerSettings.sameClassPath()))
@@ -162,7 +163,9 @@ class SettingsTest {
                                 true,
                                 URI.create("http://127.0.0.1:24")),
                         new KinesisSettings(
-                                new Limits(true, true, 2, 3, 4, 5), Duration.ofSeconds(6), Duration.ofSeconds(7)),
+                                new Limits(true, true, 2, 3, 4, 5),
+                                new TransitionTime(Duration.ofSeconds(6)),
+                                Duration.ofSeconds(7)),
                         new DeliverySettings(
                                 new S3Settings(URI.create("http://127.0.0.1:9"), "eu-west-1"),
                                 new ExternalCatalog(
@@ -201,7 +204,7 @@ class SettingsTest {
                                 true),
                         new FirehoseSettings(
                                 new Limits(true, true, 2, 3, 4, 5),
-                                Duration.ofSeconds(6),
+                                new TransitionTime(Duration.ofSeconds(6)),
                                 Duration.ofSeconds(8),
                                 14,
                                 true),

@@ -123,8 +123,8 @@ public record Encryption(
             throw FirehoseErrors.limitExceeded("Encryption can be started and stopped at most " + CHANGES_PER_DAY
                     + " times in 24 hours for one Firehose stream.");
         }
-        return stream.with(new DeliveryStream.Encryption(
-                key, now + settings.transitionTime().toMillis(), changes.plus(now)));
+        return stream.with(
+                new DeliveryStream.Encryption(key, settings.transitionTime().dueFrom(now), changes.plus(now)));
     }
 
     private void requireChangeable(DeliveryStream stream) {
@@ -136,11 +136,9 @@ public record Encryption(
         }
     }
 
-    /** Without a transition time the clock is ignored, because another node's clock may be ahead of this one. */
     private boolean isChanging(DeliveryStream stream) {
-        return !settings.transitionTime().isZero()
-                && stream.encryption() != null
-                && clock.millis() < stream.encryption().dueMillis();
+        return stream.encryption() != null
+                && settings.transitionTime().isPending(stream.encryption().dueMillis(), clock.millis());
     }
 
     private static void requireDirect(DeliveryStream stream) {

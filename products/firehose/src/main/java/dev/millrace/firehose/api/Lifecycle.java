@@ -184,8 +184,7 @@ public record Lifecycle(
     }
 
     private DeliveryStream.Phase transitionTo(DeliveryStreamStatus status) {
-        return new DeliveryStream.Phase(
-                status, now() + settings.transitionTime().toMillis());
+        return new DeliveryStream.Phase(status, settings.transitionTime().dueFrom(now()));
     }
 
     /** The change is stored, so the call has succeeded whatever comes of this. */

@@ -1,6 +1,7 @@
 package dev.millrace.firehose.model;
 
 import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import java.time.Duration;
 
@@ -12,7 +13,11 @@ import java.time.Duration;
  * @param strictLogSources whether a stream that decompresses refuses direct puts, as AWS does all but CloudWatch's
  */
 public record FirehoseSettings(
-        Limits limits, Duration transitionTime, Duration longestWait, int activePartitions, boolean strictLogSources) {
+        Limits limits,
+        TransitionTime transitionTime,
+        Duration longestWait,
+        int activePartitions,
+        boolean strictLogSources) {
     public static final int DEFAULT_ACTIVE_PARTITIONS = 500;
 
     /** They are listed in the stream's checkpoint, so this holds even where quotas do not. */

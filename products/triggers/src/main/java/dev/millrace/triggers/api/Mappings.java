@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.triggers.model.LambdaErrors;
 import dev.millrace.triggers.model.Roles;
 import dev.millrace.triggers.model.Trigger;
@@ -29,7 +30,7 @@ public record Mappings(
         Roles roles,
         Dispatcher dispatcher,
         InstantSource clock,
-        Duration transitionTime) {
+        TransitionTime transitionTime) {
     public SdkPojo create(Caller caller, Resource all, CreateEventSourceMappingRequest request) {
         Scope scope = all.arn().scope();
         Trigger trigger = new Trigger(
@@ -69,12 +70,12 @@ public record Mappings(
 
     /** Only the time that the operator has asked for counts, so that by default calls may follow each other at once. */
     private boolean isInTransition(Trigger.Status status) {
-        return !transitionTime.isZero() && clock.millis() < status.dueMillis();
+        return transitionTime.isPending(status.dueMillis(), clock.millis());
     }
 
     private Trigger.Status status(Trigger.Phase phase, boolean enabled) {
         long now = clock.millis();
-        return new Trigger.Status(phase, enabled, now, now + transitionTime.toMillis());
+        return new Trigger.Status(phase, enabled, now, transitionTime.dueFrom(now));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The job would find the change by itself, only later.

@@ -8,7 +8,6 @@ import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.streams.sharding.Reshard;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
-import java.time.Duration;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,23 +24,27 @@ public final class Transitions {
     private final Catalog catalog;
     private final ShardEpochs epochs;
     private final Store store;
-    private final Duration duration;
+    private final TransitionTime transitionTime;
     private final Predicate<DataStream> isHeld;
     private final ThrottledLog failures = new ThrottledLog(Transitions.class);
 
-    /** Each status lasts for {@code duration} of service time. DELETING also lasts while {@code isHeld} is true of the stream. */
+    /** Each status lasts for {@code transitionTime}. DELETING also lasts while {@code isHeld} is true of the stream. */
     public Transitions(
-            Catalog catalog, ShardEpochs epochs, Store store, Duration duration, Predicate<DataStream> isHeld) {
+            Catalog catalog,
+            ShardEpochs epochs,
+            Store store,
+            TransitionTime transitionTime,
+            Predicate<DataStream> isHeld) {
         this.isHeld = isHeld;
         this.catalog = catalog;
         this.epochs = epochs;
         this.store = store;
-        this.duration = duration;
+        this.transitionTime = transitionTime;
     }
 
     /** Returns when a status that begins now ends. */
     public long dueMillis() {
-        return store.clock().millis() + duration.toMillis();
+        return transitionTime.dueFrom(store.clock().millis());
     }
 
     /** Changes an ACTIVE stream by way of UPDATING, and returns it as it was before. */
@@ -54,7 +57,8 @@ public final class Transitions {
                 // Room is reserved first, because the reshard cannot be undone once the parents are sealed.
                 store.logs().reserve(stream.log(), reshard.target().count());
             }
-            return changed.equals(stream) || (reshard == null && duration.isZero())
+            return changed.equals(stream)
+                            || (reshard == null && transitionTime.length().isZero())
                     ? changed
                     : changed.with(new Transition(StreamStatus.UPDATING, dueMillis(), reshard));
         });

@@ -21,7 +21,6 @@ import dev.millrace.streams.sharding.StreamShard;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -113,7 +112,7 @@ class ReshardCrashTest {
                 new Catalog(store.state(), store.cluster()),
                 new ShardEpochs(store.state()),
                 store,
-                Duration.ZERO,
+                TransitionTime.NONE,
                 stream -> false);
     }
 
