@@ -6,20 +6,40 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.EpochUnit;
 import dev.millrace.base.json.RecordText;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
+import java.time.temporal.TemporalAccessor;
+import java.util.Base64;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Turns JSON records into the rows of a table that the user has created. It belongs to one thread. */
+/** Turns JSON records into the rows of a user's table, in the formats that Firehose accepts. It belongs to one thread. */
 public final class TypedRows {
-    private final RecordText text = new RecordText();
+    private static final int MAX_SHORT_CHARS = 1000;
+    private static final long MICROS_PER_DAY = TimeUnit.DAYS.toMicros(1);
+    private static final Pattern NUMBER = Pattern.compile("[+-]?\\d++(?:\\.\\d++)?(?:[eE][+-]?\\d{1,3})?");
+
+    private final RecordText recordText = new RecordText();
     private final Column root;
 
     public TypedRows(Schema schema) {
@@ -28,7 +48,7 @@ public final class TypedRows {
 
     /** Throws {@link BadRecordException} if the record does not fit. */
     public Row read(ByteBuffer json) {
-        return (Row) text.parse(json, parser -> root.reader().read(new ReadContext(parser)));
+        return (Row) recordText.parse(json, parser -> root.reader().read(new ReadContext(parser)));
     }
 
     private static Column columnOf(Type type, FieldPath path) {
@@ -44,7 +64,7 @@ public final class TypedRows {
                         path);
             case LIST -> orInString(list(type.asListType(), path), path);
             case MAP -> orInString(map(type.asMapType(), path), path);
-            default -> TypedValues.of(type, path);
+            default -> primitive(type, path);
         };
     }
 
@@ -63,7 +83,7 @@ public final class TypedRows {
     private static Column map(Types.MapType type, FieldPath path) {
         Column map = NestedColumns.map(
                 type.keyId(), type.valueId(), columnOf(type.valueType(), path.mapValue()), SizeLimits.ANY, path);
-        Function<String, Object> keys = TypedValues.parserOf(type.keyType());
+        Function<String, Object> keys = parserOf(type.keyType());
         return new Column(type, in -> {
             Map<?, ?> members = (Map<?, ?>) map.reader().read(in);
             if (type.isValueRequired() && members.containsValue(null)) {
@@ -95,5 +115,127 @@ public final class TypedRows {
                 return column.reader().read(in.within(parser));
             });
         });
+    }
+
+    private static Column primitive(Type type, FieldPath path) {
+        Function<String, Object> parser = parserOf(type);
+        boolean isLong = Set.of(Type.TypeID.STRING, Type.TypeID.BINARY, Type.TypeID.FIXED)
+                .contains(type.typeId());
+        return new Column(type, in -> {
+            String text = in.parser().getText();
+            try {
+                require(in.parser().currentToken().isScalarValue() && (isLong || text.length() <= MAX_SHORT_CHARS));
+                if (type.typeId() == Type.TypeID.STRING) {
+                    TextColumns.requireEncodable(text, path);
+                }
+                return parser.apply(text);
+            } catch (EpochUnit.WrongUnitException e) {
+                throw path.mismatch(String.valueOf(e.getMessage()));
+            } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+                throw path.mismatch("is not of the type " + type);
+            }
+        });
+    }
+
+    /** The function throws IllegalArgumentException, ArithmeticException or DateTimeException if the text does not fit. */
+    private static Function<String, Object> parserOf(Type type) {
+        return switch (type.typeId()) {
+            case STRING -> text -> text;
+            case BOOLEAN ->
+                text -> {
+                    require(text.matches("(?i)true|false|1|0"));
+                    return text.equals("1") || Boolean.parseBoolean(text);
+                };
+            case INTEGER -> text -> new BigDecimal(text).intValueExact();
+            case LONG -> text -> new BigDecimal(text).longValueExact();
+            case FLOAT -> text -> (float) real(text, Float.MAX_VALUE);
+            case DOUBLE -> text -> real(text, Double.MAX_VALUE);
+            case DECIMAL -> text -> decimal(new BigDecimal(text), (Types.DecimalType) type);
+            case DATE ->
+                text -> Math.toIntExact(withinYears(
+                        isNumber(text)
+                                ? sinceEpoch(text, EpochUnit.DAYS)
+                                : LocalDate.parse(text).toEpochDay(),
+                        1));
+            case TIME ->
+                text -> ChronoField.MICRO_OF_DAY.checkValidValue(
+                        isNumber(text)
+                                ? Long.parseLong(text)
+                                : LocalTime.parse(text).getLong(ChronoField.MICRO_OF_DAY));
+            case TIMESTAMP ->
+                text -> withinYears(
+                        isNumber(text) ? sinceEpoch(text, EpochUnit.MICROSECONDS) : microsOf(text), MICROS_PER_DAY);
+            case UUID ->
+                text -> {
+                    require(text.length() == 36);
+                    return UUID.fromString(text);
+                };
+            case BINARY -> TypedRows::bytes;
+            case FIXED ->
+                text -> {
+                    ByteBuffer bytes = bytes(text);
+                    require(bytes.remaining() == ((Types.FixedType) type).length());
+                    return bytes;
+                };
+            default ->
+                text -> {
+                    throw new IllegalArgumentException();
+                };
+        };
+    }
+
+    private static double real(String text, double max) {
+        double value = Double.parseDouble(text);
+        require(!(Math.abs(value) > max) || text.endsWith("Infinity"));
+        return value;
+    }
+
+    private static BigDecimal decimal(BigDecimal number, Types.DecimalType type) {
+        require(NumberColumns.fitsDecimal(number, type.precision(), type.scale()));
+        return number.setScale(type.scale(), RoundingMode.UNNECESSARY);
+    }
+
+    private static long sinceEpoch(String text, EpochUnit unit) {
+        BigDecimal count = new BigDecimal(text);
+        unit.check(count);
+        return count.longValueExact();
+    }
+
+    /** A time without an offset is in UTC. */
+    private static long microsOf(String text) {
+        TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parse(
+                TimeNormalizer.ofDateTime(text).replace(' ', 'T'));
+        Instant instant = time.isSupported(ChronoField.OFFSET_SECONDS)
+                ? Instant.from(time)
+                : LocalDateTime.from(time).toInstant(ZoneOffset.UTC);
+        return Math.addExact(
+                Math.multiplyExact(instant.getEpochSecond(), 1_000_000L), instant.getLong(ChronoField.MICRO_OF_SECOND));
+    }
+
+    /** Partition transforms overflow far beyond the years 1 to 9999. */
+    private static long withinYears(long count, long perDay) {
+        long day = Math.floorDiv(count, perDay);
+        require(day >= LocalDate.of(1, 1, 1).toEpochDay()
+                && day <= LocalDate.of(9999, 12, 31).toEpochDay());
+        return count;
+    }
+
+    /** Hexadecimal text needs the prefix 0x, because most of it is also valid base64. */
+    private static ByteBuffer bytes(String text) {
+        return ByteBuffer.wrap(
+                text.matches("0x(?:\\p{XDigit}{2})*+")
+                        ? HexFormat.of().parseHex(text.substring(2))
+                        : Base64.getDecoder()
+                                .decode(text.replace('-', '+').replace('_', '/').replaceAll("\\s", "")));
+    }
+
+    private static boolean isNumber(String text) {
+        return NUMBER.matcher(text).matches();
+    }
+
+    private static void require(boolean fits) {
+        if (!fits) {
+            throw new IllegalArgumentException();
+        }
     }
 }
