@@ -277,12 +277,12 @@ final class Services {
                     helpers.close();
                     Threads.drain(functionThreads);
                 },
-                new Scheduler.Lane(channelJobs, pools.forChannels()),
-                new Scheduler.Lane(
+                new Scheduler.JobGroup(channelJobs, pools.forChannels()),
+                new Scheduler.JobGroup(
                         firehoseService.jobs().transitions(), pools.elastic("transition", TRANSITION_THREADS)),
-                new Scheduler.Lane(firehoseService.jobs().toBuckets(), pools.forFirehose("firehose-s3")),
-                new Scheduler.Lane(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
-                new Scheduler.Lane(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
+                new Scheduler.JobGroup(firehoseService.jobs().toBuckets(), pools.forFirehose("firehose-s3")),
+                new Scheduler.JobGroup(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
+                new Scheduler.JobGroup(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
         deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
         new ChannelService(
                         channels,
@@ -408,8 +408,8 @@ final class Services {
                 audit);
     }
 
-    private Scheduler schedule(Runnable endCalls, Scheduler.Lane... lanes) {
-        Scheduler scheduler = new Scheduler(List.of(lanes), store.cluster(), store.clock());
+    private Scheduler schedule(Runnable endCalls, Scheduler.JobGroup... groups) {
+        Scheduler scheduler = new Scheduler(List.of(groups), store.cluster(), store.clock());
         // These run before the deliveries are drained, which ends their calls to a service that hangs.
         onStop.accept(buckets.asServer()::close);
         onStop.accept(endCalls);

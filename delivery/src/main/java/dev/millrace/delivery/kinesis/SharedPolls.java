@@ -7,8 +7,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Makes a delivery one more of a stream's pollers: it polls each shard once a second, even while that is idle, and gets
- * records only if the shard's shared read limit allows. Any thread may use it.
+ * Charges a delivery against a stream's shared read limit, like any GetRecords client. It polls each shard once a second,
+ * even an idle one, and gets records only if the limit allows. It is thread-safe.
  */
 public final class SharedPolls {
     private static final long POLL_MILLIS = 1000;
@@ -16,7 +16,7 @@ public final class SharedPolls {
 
     private final Throttles throttles;
 
-    // What each shard's latest poll may still take.
+    // The bytes that each shard's latest poll may still read.
     private final Map<Integer, Long> allowances = new HashMap<>();
     private long polledMillis = Long.MIN_VALUE / 2;
 

@@ -4,9 +4,9 @@ import dev.millrace.store.LogId;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.naming.StreamArn;
 
-/** The stream that a delivery reads. The log tells it from a later one of the same name. This is a stored format. */
+/** The stream that a delivery reads. The log's id distinguishes it from a later stream of the same name. This is a stored format. */
 public record SourceStream(StreamArn stream, LogId log) {
-    /** Starts the keys of all that belongs to the stream. */
+    /** Returns the prefix of the state keys that belong to the stream. */
     public String key() {
         return stream.scope().key() + log + "/";
     }

@@ -3,6 +3,7 @@ package dev.millrace.delivery.scheduling;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toSet;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.State;
 import java.time.Duration;
@@ -21,24 +22,28 @@ import java.util.stream.Stream;
 
 /** Lets callers wait for deliveries, on whichever nodes they run. None of its methods blocks. */
 public final class Dispatcher {
-    private static final Executor SOON = CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS);
-    private static final Duration TIME_TO_ANSWER = Duration.ofSeconds(1);
-    // A node whose clock is ahead has stamped acknowledged records with a time that is yet to come here.
+    private static final Executor RETRY_DELAY = CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS);
+    private static final Duration RESPONSE_TIMEOUT = Duration.ofSeconds(1);
+    // A node whose clock is ahead stamps records with a time that is still in the future here. A flush must include
+    // them.
     private static final long CLOCK_SKEW_MILLIS = 1000;
 
     private final Scheduler scheduler;
     private final State state;
     private final Cluster cluster;
     private final InstantSource clock;
-    private final Cluster.Query<Order, Report> others;
+    private final Cluster.Query<Request, Response> others;
 
     /** A delivery that has not caught up. The reason may quote records. */
     public record Remainder(String delivery, String reason) {}
 
-    /** These two are messages between nodes. */
-    private record Order(Set<String> jobs, long flushMillis, long patienceMillis) {}
+    /** Asks another node to run its jobs. This and {@link Response} are sent between nodes. */
+    private record Request(
+            Set<String> jobs,
+            long flushMillis,
+            @JsonProperty("patienceMillis") long timeoutMillis) {}
 
-    private record Report(List<Scheduler.Result> results) {}
+    private record Response(List<Scheduler.Result> results) {}
 
     public Dispatcher(Scheduler scheduler, State state, Cluster cluster, InstantSource clock) {
         this.scheduler = scheduler;
@@ -47,51 +52,51 @@ public final class Dispatcher {
         this.clock = clock;
         others = cluster.registerQuery(
                 "deliveries",
-                Order.class,
-                Report.class,
-                order -> state.barrier().thenCompose(caughtUp -> carryOut(order)));
+                Request.class,
+                Response.class,
+                request -> state.barrier().thenCompose(caughtUp -> runLocally(request)));
     }
 
-    /** Completes once one job has done what is due, or has failed to, or at the latest after {@code patience}. */
-    public CompletableFuture<List<Remainder>> runDue(String name, Duration patience) {
-        return dispatch(name::equals, Job.NO_FLUSH, patience);
+    /** Completes once one job has done what is due, or has failed to, or at the latest after {@code timeout}. */
+    public CompletableFuture<List<Remainder>> runDue(String name, Duration timeout) {
+        return dispatch(name::equals, Job.NO_FLUSH, timeout);
     }
 
-    public CompletableFuture<List<Remainder>> runDue(Collection<String> names, Duration patience) {
-        return dispatch(names::contains, Job.NO_FLUSH, patience);
+    public CompletableFuture<List<Remainder>> runDue(Collection<String> names, Duration timeout) {
+        return dispatch(names::contains, Job.NO_FLUSH, timeout);
     }
 
-    public CompletableFuture<List<Remainder>> runAllDue(Duration patience) {
-        return dispatch(name -> true, Job.NO_FLUSH, patience);
+    public CompletableFuture<List<Remainder>> runAllDue(Duration timeout) {
+        return dispatch(name -> true, Job.NO_FLUSH, timeout);
     }
 
-    /** As {@link #runAllDue}, for the chosen jobs, with every record that has been acknowledged counting as due. */
-    public CompletableFuture<List<Remainder>> flush(Predicate<String> chosen, Duration patience) {
-        return dispatch(chosen, clock.millis() + (cluster.isAlone() ? 0 : CLOCK_SKEW_MILLIS), patience);
+    /** Runs the chosen jobs, and treats every acknowledged record as due. */
+    public CompletableFuture<List<Remainder>> flush(Predicate<String> chosen, Duration timeout) {
+        return dispatch(chosen, clock.millis() + (cluster.isAlone() ? 0 : CLOCK_SKEW_MILLIS), timeout);
     }
 
-    private CompletableFuture<List<Remainder>> dispatch(Predicate<String> chosen, long flushMillis, Duration patience) {
-        long deadline = System.nanoTime() + patience.toNanos();
+    private CompletableFuture<List<Remainder>> dispatch(Predicate<String> chosen, long flushMillis, Duration timeout) {
+        long deadline = System.nanoTime() + timeout.toNanos();
         SortedMap<String, String> problems = new TreeMap<>();
         return state.barrier()
-                .thenCompose(caughtUp -> pursue(
+                .thenCompose(caughtUp -> askAllNodes(
                         scheduler.allJobs().stream().filter(chosen).collect(toSet()), flushMillis, deadline, problems))
                 .thenApply(done -> problems.entrySet().stream()
                         .map(problem -> new Remainder(problem.getKey(), problem.getValue()))
                         .toList());
     }
 
-    /** Asks again for the jobs that no node has answered for, which are on their way from one to another. */
-    private CompletableFuture<Void> pursue(
+    /** Asks every node, and asks again about jobs that no node answered for, because those are moving between nodes. */
+    private CompletableFuture<Void> askAllNodes(
             Set<String> jobs, long flushMillis, long deadline, Map<String, String> problems) {
-        Duration patience = Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
-        Order order = new Order(jobs, flushMillis, patience.toMillis());
-        return others.askOthers(order, patience.plus(TIME_TO_ANSWER))
-                .thenCombine(carryOut(order), (theirs, ours) -> Stream.concat(theirs.stream(), Stream.of(ours)))
-                .thenCompose(reports -> {
+        Duration timeout = Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
+        Request request = new Request(jobs, flushMillis, timeout.toMillis());
+        return others.askOthers(request, timeout.plus(RESPONSE_TIMEOUT))
+                .thenCombine(runLocally(request), (theirs, ours) -> Stream.concat(theirs.stream(), Stream.of(ours)))
+                .thenCompose(responses -> {
                     Set<String> open =
                             scheduler.allJobs().stream().filter(jobs::contains).collect(toSet());
-                    reports.flatMap(report -> report.results().stream()).forEach(result -> {
+                    responses.flatMap(response -> response.results().stream()).forEach(result -> {
                         open.remove(result.job());
                         if (result.problem() != null) {
                             problems.put(result.job(), result.problem());
@@ -102,13 +107,13 @@ public final class Dispatcher {
                         return completedFuture(null);
                     }
                     return completedFuture(open)
-                            .thenComposeAsync(rest -> pursue(rest, flushMillis, deadline, problems), SOON);
+                            .thenComposeAsync(rest -> askAllNodes(rest, flushMillis, deadline, problems), RETRY_DELAY);
                 });
     }
 
-    private CompletableFuture<Report> carryOut(Order order) {
+    private CompletableFuture<Response> runLocally(Request request) {
         return scheduler
-                .catchUp(order.jobs(), order.flushMillis(), Duration.ofMillis(order.patienceMillis()))
-                .thenApply(Report::new);
+                .catchUp(request.jobs(), request.flushMillis(), Duration.ofMillis(request.timeoutMillis()))
+                .thenApply(Response::new);
     }
 }

@@ -6,14 +6,14 @@ import dev.millrace.wire.auth.Refusal;
 
 /** Whose fault a failed step was. A record's own failure never gets this far: it goes to the error output. */
 public enum FailureKind {
-    /** A destination or a function failed, or the owner has taken a right or a key away. Records may expire meanwhile. */
+    /** A destination or a function failed, or the user revoked a permission or a key. Records may expire meanwhile. */
     DESTINATION,
     /** See {@link SourceException}. */
     SOURCE,
     /** A defect, or a failure of Millrace's own storage or memory. No record is ever given up for one. */
     OURS;
 
-    /** What is not marked as another's failure is ours, so a mistake here costs time and no records. */
+    /** An unrecognised failure counts as ours, so a missing case here delays records but never loses them. */
     public static FailureKind of(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof DestinationException

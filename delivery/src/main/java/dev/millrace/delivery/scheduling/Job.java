@@ -6,14 +6,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Background work that comes in steps, such as a channel's. One thread at a time runs it, and it may block. */
 public interface Job {
-    /** In place of a time: nothing is being flushed. */
+    /** The flush time of a step that serves no flush. */
     long NO_FLUSH = Long.MIN_VALUE;
 
     /**
-     * What a step left.
+     * The outcome of a step.
      *
      * @param problem why the job cannot catch up. It may quote records
-     * @param expected whether that is as its owner wants it, so that only a flush hears of it
+     * @param expected whether the user asked for this state. A flush then reports the problem, but it is not an error
      */
     record Progress(boolean moreDue, @Nullable String problem, boolean expected) {
         public static final Progress DONE = new Progress(false, null);
@@ -40,8 +40,8 @@ public interface Job {
     /** Frees what the job holds on this node. It is called between steps, and must not block. More steps may follow. */
     default void retire() {}
 
-    /** Returns where its next step runs, given the threads of its lane. It is called between steps, and must not block. */
-    default Executor threadsForNextStep(Executor lane) {
-        return lane;
+    /** Returns where its next step runs, given its group's threads. It is called between steps, and must not block. */
+    default Executor threadsForNextStep(Executor groupThreads) {
+        return groupThreads;
     }
 }

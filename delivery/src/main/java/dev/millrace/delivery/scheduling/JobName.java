@@ -1,9 +1,9 @@
 package dev.millrace.delivery.scheduling;
 
 /**
- * How a job is known.
+ * A job's id, and its name in the log.
  *
- * @param id its delivery's ARN, by which the nodes share out the jobs
+ * @param id the delivery's ARN, by which the cluster assigns the job to a node
  * @param label starts each of its lines in the log, and is also the {@link #toString}
  */
 public record JobName(String id, String label) {

@@ -15,7 +15,7 @@ public final class JobOwnership {
         this.stopping = stopping;
     }
 
-    /** Throws a {@link CancellationException} unless the job should go on here. It does not block. */
+    /** Throws a {@link CancellationException} if the server is stopping or another node owns the job. It does not block. */
     public void require(String job) {
         if (stopping.getAsBoolean()) {
             throw new CancellationException("The server is stopping");
@@ -25,7 +25,7 @@ public final class JobOwnership {
         }
     }
 
-    /** Makes a transaction fail unless the job is this node's when it commits. */
+    /** Makes a transaction fail unless this node owns the job at the commit. */
     public void claim(String job, Transaction transaction) {
         if (!cluster.claim(job, transaction)) {
             throw moved();

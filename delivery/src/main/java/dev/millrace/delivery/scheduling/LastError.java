@@ -1,10 +1,10 @@
 package dev.millrace.delivery.scheduling;
 
 /**
- * The last thing that went wrong with a job on one node. It travels between nodes.
+ * A job's latest error on one node. It is sent between nodes.
  *
  * @param reason may quote records
- * @param lasts whether the latest step met it
- * @param failedSteps how many have failed in all
+ * @param lasts whether the latest step still had this error
+ * @param failedSteps the total number of failed steps
  */
 public record LastError(String reason, long millis, boolean lasts, long failedSteps) {}

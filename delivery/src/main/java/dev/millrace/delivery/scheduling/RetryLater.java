@@ -3,7 +3,7 @@ package dev.millrace.delivery.scheduling;
 import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Reason;
 
-/** A failure whose pause the job itself has chosen. */
+/** A failure for which the job chooses the pause, in place of the scheduler's back-off. */
 public final class RetryLater extends ExplainedException {
     private final long pauseMillis;
     private final boolean counted;
@@ -18,7 +18,7 @@ public final class RetryLater extends ExplainedException {
         return new RetryLater(reason, pauseMillis, false);
     }
 
-    /** For work that ends after a number of tries, which a flush therefore need not wait between. */
+    /** For work that gives up after a number of tries. A flush skips these pauses, because the tries are bounded. */
     public static RetryLater counted(long pauseMillis, Reason reason) {
         return new RetryLater(reason, pauseMillis, true);
     }

@@ -17,18 +17,18 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a runner for each delivery that is this node's. None of its methods blocks. */
+/** Keeps a runner for each job that this node owns. None of its methods blocks. */
 public final class Scheduler {
-    private final List<Lane> lanes;
+    private final List<JobGroup> groups;
     private final Cluster cluster;
     private final InstantSource clock;
-    private Map<String, Runner> runners = Map.of();
+    private Map<String, JobRunner> runners = Map.of();
 
-    // A job that comes back, as after a lapsed lease, gets its old runner, which may still be in the middle of a step.
-    private final Map<String, Runner> retired = new HashMap<>();
+    // A job that returns to this node, as after a lapsed lease, reuses its runner, which may still be in a step.
+    private final Map<String, JobRunner> retired = new HashMap<>();
 
-    /** The jobs that should run, on any node, by their ARNs. No method blocks. */
-    public interface Roster {
+    /** Lists the jobs that should run on any node, by their ARNs, and makes them. No method blocks. */
+    public interface JobProvider {
         Collection<String> names();
 
         Job jobOf(String name);
@@ -38,48 +38,48 @@ public final class Scheduler {
         }
     }
 
-    /** Jobs of one kind, and the threads that they share. A job stays in the first lane that named it. */
-    public record Lane(Roster roster, Executor threads) {}
+    /** Jobs of one kind, and the threads that they share. A job that two groups list belongs to the first. */
+    public record JobGroup(JobProvider provider, Executor threads) {}
 
     /**
-     * What came of asking a job to catch up. It travels between nodes.
+     * The outcome of asking a job to catch up. It is sent between nodes.
      *
-     * @param problem null if it has
+     * @param problem null if the job caught up
      */
     record Result(String job, @Nullable String problem) {}
 
-    public Scheduler(List<Lane> lanes, Cluster cluster, InstantSource clock) {
-        this.lanes = lanes;
+    public Scheduler(List<JobGroup> groups, Cluster cluster, InstantSource clock) {
+        this.groups = groups;
         this.cluster = cluster;
         this.clock = clock;
     }
 
-    /** Has each job look whether anything is due. */
+    /** Starts a step of each job that is not running, paused or idle. */
     public void tick() {
-        current().values().forEach(Runner::runUnlessPaused);
+        current().values().forEach(JobRunner::runUnlessPaused);
     }
 
-    /** Returns nothing if the job is not this node's, or has had none. */
-    public synchronized Optional<LastError> troubleOf(String job) {
-        return Optional.ofNullable(runners.get(job)).flatMap(Runner::trouble);
+    /** Returns nothing if the job runs on another node or has had no error. */
+    public synchronized Optional<LastError> lastErrorOf(String job) {
+        return Optional.ofNullable(runners.get(job)).flatMap(JobRunner::lastError);
     }
 
     Collection<String> allJobs() {
-        return lanes.stream()
-                .flatMap(lane -> lane.roster().names().stream())
+        return groups.stream()
+                .flatMap(group -> group.provider().names().stream())
                 .distinct()
                 .toList();
     }
 
-    /** Has the named jobs do what is due. One that is not this node's, or moves away meanwhile, has no result. */
-    CompletableFuture<List<Result>> catchUp(Set<String> names, long flushMillis, Duration patience) {
-        Map<String, Runner> all = current();
+    /** Runs the named jobs until nothing is due. A job that another node owns or takes over has no result. */
+    CompletableFuture<List<Result>> catchUp(Set<String> names, long flushMillis, Duration timeout) {
+        Map<String, JobRunner> all = current();
         List<CompletableFuture<Result>> results = new ArrayList<>();
         for (String name : new TreeSet<>(names)) {
-            Runner runner = all.get(name);
+            JobRunner runner = all.get(name);
             if (runner != null) {
                 results.add(runner.catchUp(flushMillis)
-                        .orTimeout(patience.toMillis(), TimeUnit.MILLISECONDS)
+                        .orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS)
                         .exceptionally(timedOut -> Optional.of(runner.whyUnfinished()))
                         .thenApply(problem -> new Result(name, problem.orElse(null))));
             }
@@ -91,18 +91,18 @@ public final class Scheduler {
                         .toList());
     }
 
-    /** The map that it returns never changes. */
-    private synchronized Map<String, Runner> current() {
-        Map<String, Runner> before = runners;
-        Map<String, Runner> now = new HashMap<>(2 * before.size());
+    /** Matches the runners to the jobs that this node owns now, and returns them in a map that is never modified. */
+    private synchronized Map<String, JobRunner> current() {
+        Map<String, JobRunner> before = runners;
+        Map<String, JobRunner> now = new HashMap<>(2 * before.size());
         Set<String> elsewhere = new HashSet<>();
-        for (Lane lane : lanes) {
-            for (String name : lane.roster().names()) {
+        for (JobGroup group : groups) {
+            for (String name : group.provider().names()) {
                 if (!cluster.runs(name)) {
                     elsewhere.add(name);
                 } else if (!now.containsKey(name)) {
-                    Runner known = before.get(name);
-                    now.put(name, known != null ? known : runnerOf(name, lane));
+                    JobRunner known = before.get(name);
+                    now.put(name, known != null ? known : runnerOf(name, group));
                 }
             }
         }
@@ -112,7 +112,7 @@ public final class Scheduler {
                 retired.put(name, runner);
             }
         });
-        // A trigger's calls outlast its step, and only its job knows of them. So a job that may come back is kept.
+        // A trigger's function calls outlast its step, and only its job tracks them. So keep a job that may return.
         retired.entrySet()
                 .removeIf(entry ->
                         !elsewhere.contains(entry.getKey()) && !entry.getValue().isRunning());
@@ -120,12 +120,13 @@ public final class Scheduler {
         return now;
     }
 
-    private Runner runnerOf(String name, Lane lane) {
-        Runner earlier = retired.remove(name);
+    private JobRunner runnerOf(String name, JobGroup group) {
+        JobRunner earlier = retired.remove(name);
         if (earlier == null) {
-            return new Runner(() -> lane.roster().nameOf(name), lane.roster().jobOf(name), lane.threads(), clock);
+            return new JobRunner(
+                    () -> group.provider().nameOf(name), group.provider().jobOf(name), group.threads(), clock);
         }
-        earlier.resume(lane.threads());
+        earlier.resume(group.threads());
         return earlier;
     }
 }

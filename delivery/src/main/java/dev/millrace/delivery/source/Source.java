@@ -23,12 +23,12 @@ public interface Source {
         return Optional.empty();
     }
 
-    /** Tells this source from an earlier one of the same name. Returns null where the checkpoint's key does so already. */
+    /** Distinguishes this source from an earlier one of the same name. Returns null if the checkpoint's key already does. */
     default @Nullable String id() {
         return null;
     }
 
-    /** Throws if another source has taken the name since this one was described, since a read may then have been of that. */
+    /** Throws if the source was replaced after it was described, because a read may then have returned the new one's records. */
     default void requireSameId() {}
 
     /** Returns the time before which records have expired. */
@@ -47,7 +47,7 @@ public interface Source {
 
     CompletableFuture<Void> awaitRecords(int shard, long position);
 
-    /** Is told of records that are about to be read, for the source's own metrics. */
+    /** Counts records in the source's read metrics. It is called once the checkpoint has passed them. */
     default void noteTaken(int shard, long records, long bytes) {}
 
     /** Whether there is nothing to measure from a position on, given the shard's end from {@link #ends}. */

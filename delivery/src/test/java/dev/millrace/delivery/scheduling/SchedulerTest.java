@@ -1,10 +1,13 @@
 package dev.millrace.delivery.scheduling;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.base.Reason;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.ManualClock;
 import dev.millrace.store.SingleNode;
+import dev.millrace.store.Transaction;
 import dev.millrace.store.VolatileState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,10 +20,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-class SchedulerTest implements Scheduler.Roster {
+class SchedulerTest implements Scheduler.JobProvider {
     private static final Duration LONG = Duration.ofHours(1);
 
     private final ManualClock clock = new ManualClock();
@@ -28,7 +34,8 @@ class SchedulerTest implements Scheduler.Roster {
     private boolean leaseHolds = true;
     private final Cluster cluster = (Cluster) Proxy.newProxyInstance(
             Cluster.class.getClassLoader(), new Class<?>[] {Cluster.class}, (proxy, method, arguments) -> leaseHolds);
-    private final Scheduler scheduler = new Scheduler(List.of(new Scheduler.Lane(this, threads::add)), cluster, clock);
+    private final Scheduler scheduler =
+            new Scheduler(List.of(new Scheduler.JobGroup(this, threads::add)), cluster, clock);
     private final Dispatcher dispatcher = new Dispatcher(scheduler, new VolatileState(), new SingleNode(), clock);
     private final Map<String, Job> jobs = new HashMap<>();
     private final List<String> steps = new ArrayList<>();
@@ -51,13 +58,7 @@ class SchedulerTest implements Scheduler.Roster {
         jobs.put("away", flushMillis -> {
             throw new UncheckedIOException("Cannot write", new IOException("no\nroute"));
         });
-        List<Integer> tries = new ArrayList<>();
-        for (int second = 0; second < 190; second++, clock.advance(Duration.ofSeconds(1))) {
-            scheduler.tick();
-            if (runQueued() > 0) {
-                tries.add(second);
-            }
-        }
+        List<Integer> tries = secondsWithSteps(190);
 
         CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(job -> true, LONG);
         runQueued();
@@ -117,14 +118,98 @@ class SchedulerTest implements Scheduler.Roster {
     }
 
     @Test
-    void recordsThatWaitAsTheirOwnerWantsShowInAFlushAndAreNoTrouble() {
+    void recordsThatWaitAsTheirOwnerWantsShowInAFlushAndAreNoError() {
         jobs.put("paused", flushMillis -> Job.Progress.waiting("It is disabled"));
 
         CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(job -> true, LONG);
         runQueued();
 
         assertThat(flush).isCompletedWithValue(List.of(new Dispatcher.Remainder("paused", "It is disabled")));
-        assertThat(scheduler.troubleOf("paused")).isEmpty();
+        assertThat(scheduler.lastErrorOf("paused")).isEmpty();
+    }
+
+    @Test
+    void aSuccessResetsTheBackoffAndKeepsTheLastError() {
+        jobs.put("job", flushMillis -> {
+            if (steps.size() == 4) {
+                return Job.Progress.DONE;
+            }
+            throw new SourceException("No broker");
+        });
+
+        assertThat(secondsWithSteps(8)).containsExactly(0, 1, 3, 7);
+        assertThat(scheduler.lastErrorOf("job"))
+                .get()
+                .extracting(LastError::reason, LastError::lasts, LastError::failedSteps)
+                .containsExactly("No broker", false, 3L);
+        assertThat(secondsWithSteps(4)).containsExactly(0, 1, 3);
+    }
+
+    @Test
+    void aPauseThatTheJobChoosesReplacesTheBackoff() {
+        jobs.put("job", flushMillis -> {
+            throw RetryLater.after(5000, Reason.of("Busy"));
+        });
+
+        assertThat(secondsWithSteps(16)).containsExactly(0, 5, 10, 15);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aFlushSkipsThePausesOnlyIfTheTriesAreCounted(boolean counted) {
+        jobs.put("job", flushMillis -> {
+            if (steps.size() == 3) {
+                return Job.Progress.DONE;
+            }
+            throw counted ? RetryLater.counted(5000, Reason.of("Busy")) : RetryLater.after(5000, Reason.of("Busy"));
+        });
+
+        CompletableFuture<List<Dispatcher.Remainder>> flush = dispatcher.flush(job -> true, LONG);
+
+        assertThat(runQueued()).isEqualTo(counted ? 3 : 1);
+        assertThat(flush).isCompletedWithValue(counted ? List.of() : List.of(new Dispatcher.Remainder("job", "Busy")));
+    }
+
+    @Test
+    void aJobRunsOnlyWhileThisNodeOwnsItAndReturnsWithoutItsPause() {
+        jobs.put("job", flushMillis -> {
+            throw RetryLater.after(2000, Reason.of("Busy"));
+        });
+        assertThat(secondsWithSteps(1)).containsExactly(0);
+
+        leaseHolds = false;
+        scheduler.tick();
+        assertThat(scheduler.lastErrorOf("job")).isEmpty();
+        leaseHolds = true;
+        assertThat(secondsWithSteps(1)).containsExactly(0);
+
+        leaseHolds = false;
+        assertThat(secondsWithSteps(10)).isEmpty();
+    }
+
+    @Test
+    void aStepThatLosesItsOwnershipIsNoErrorAndCausesNoPause() {
+        jobs.put("job", flushMillis -> {
+            throw new CancellationException("Moved");
+        });
+
+        assertThat(secondsWithSteps(3)).containsExactly(0, 1, 2);
+        assertThat(scheduler.lastErrorOf("job")).isEmpty();
+    }
+
+    @Test
+    void ownershipEndsWithTheLeaseOrWhenTheServerStops() {
+        JobOwnership ownership = new JobOwnership(cluster, () -> false);
+        ownership.require("job");
+        ownership.claim("job", new Transaction());
+        assertThatThrownBy(() -> new JobOwnership(cluster, () -> true).require("job"))
+                .isInstanceOf(CancellationException.class)
+                .hasMessage("The server is stopping");
+
+        leaseHolds = false;
+
+        assertThatThrownBy(() -> ownership.require("job")).isInstanceOf(CancellationException.class);
+        assertThatThrownBy(() -> ownership.claim("job", new Transaction())).isInstanceOf(CancellationException.class);
     }
 
     @Test
@@ -133,6 +218,18 @@ class SchedulerTest implements Scheduler.Roster {
 
         assertThat(dispatcher.flush(job -> true, Duration.ofMillis(1)).join())
                 .containsExactly(new Dispatcher.Remainder("slow", "It is still being delivered"));
+    }
+
+    /** Ticks once a second, and returns the seconds in which a step ran. */
+    private List<Integer> secondsWithSteps(int seconds) {
+        List<Integer> found = new ArrayList<>();
+        for (int second = 0; second < seconds; second++, clock.advance(Duration.ofSeconds(1))) {
+            scheduler.tick();
+            if (runQueued() > 0) {
+                found.add(second);
+            }
+        }
+        return found;
     }
 
     private int runQueued() {

@@ -10,7 +10,7 @@ import java.util.Collection;
 import java.util.function.Function;
 
 /** Gives the scheduler one job for each channel, named by the channel's ARN. */
-public record ChannelJobs(Channels channels, Function<ChannelArn, ChannelJob> newJob) implements Scheduler.Roster {
+public record ChannelJobs(Channels channels, Function<ChannelArn, ChannelJob> newJob) implements Scheduler.JobProvider {
     @Override
     public Collection<String> names() {
         return channels.all().stream().map(ChannelArn::toString).toList();

@@ -43,7 +43,7 @@ import software.amazon.awssdk.services.lambda.model.UntagResourceRequest;
 import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequest;
 
 /** Lambda's event source mappings: their jobs, and the route to each operation. */
-public final class TriggerService implements Scheduler.Roster {
+public final class TriggerService implements Scheduler.JobProvider {
 
     private static final String MAPPINGS = "/2015-03-31/event-source-mappings";
     private static final String TAGS = "/2017-03-31/tags";

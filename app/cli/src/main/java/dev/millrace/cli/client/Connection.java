@@ -97,7 +97,7 @@ public final class Connection implements AutoCloseable {
      * timed out.
      */
     <T> T call(Function<KinesisClient, @Nullable T> call) {
-        Backoff backoff = new Backoff(settings.retryTimeout());
+        RetryPacer pacer = new RetryPacer(settings.retryTimeout());
         while (true) {
             try {
                 T reply = call.apply(kinesis);
@@ -110,7 +110,7 @@ public final class Connection implements AutoCloseable {
                 if (!isPassing(e)) {
                     throw new ClientException(reasonOf(e), e);
                 }
-                backoff.pause(reasonOf(e));
+                pacer.pause(reasonOf(e));
             }
         }
     }

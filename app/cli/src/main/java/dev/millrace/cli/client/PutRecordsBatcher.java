@@ -27,7 +27,7 @@ final class PutRecordsBatcher {
 
     private final Connection connection;
     private final StreamName stream;
-    private final Backoff backoff;
+    private final RetryPacer pacer;
     private final Consumer<LineProducer.Totals> onProgress;
     // By partition key. No queue is empty.
     private final Map<String, Deque<Pending>> pending = new LinkedHashMap<>();
@@ -41,7 +41,7 @@ final class PutRecordsBatcher {
     PutRecordsBatcher(Connection connection, StreamName stream, Consumer<LineProducer.Totals> onProgress) {
         this.connection = connection;
         this.stream = stream;
-        this.backoff = new Backoff(connection.settings().retryTimeout(), FIRST_PAUSE_MILLIS);
+        this.pacer = new RetryPacer(connection.settings().retryTimeout(), FIRST_PAUSE_MILLIS);
         this.onProgress = onProgress;
     }
 
@@ -122,12 +122,12 @@ final class PutRecordsBatcher {
                 totals.lines() + stored, totals.bytes() + storedBytes, totals.retries() + failed);
         onProgress.accept(totals);
         if (stored == 0) {
-            backoff.pause(Reason.oneLine(reason));
+            pacer.pause(Reason.oneLine(reason));
         } else {
-            backoff.reset();
+            pacer.reset();
             // The pause is proportional to the failures, so that one hot shard or one refused line hardly slows the
             // rest.
-            Backoff.sleep(PAUSE_MILLIS_IF_ALL_FAIL * failed / MAX_ENTRIES);
+            RetryPacer.sleep(PAUSE_MILLIS_IF_ALL_FAIL * failed / MAX_ENTRIES);
         }
     }
 }

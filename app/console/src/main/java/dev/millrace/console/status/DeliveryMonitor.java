@@ -204,7 +204,7 @@ public final class DeliveryMonitor {
         DeliveryReport report = activity.report(Math.max(startedMillis, delivery.createdMillis()), nowMillis);
         return new RuntimeState(
                 withProducts ? report : report.withoutProducts(),
-                scheduler.troubleOf(delivery.job()).orElse(null),
+                scheduler.lastErrorOf(delivery.job()).orElse(null),
                 store.cluster().runs(delivery.job()) ? activity.waitingSinceMillis() : Long.MAX_VALUE);
     }
 

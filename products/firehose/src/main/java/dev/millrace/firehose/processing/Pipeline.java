@@ -2,6 +2,7 @@ package dev.millrace.firehose.processing;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.base.Backoff;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Futures;
 import dev.millrace.base.Reason;
@@ -41,8 +42,7 @@ public final class Pipeline implements Processor {
 
     private static final int PLAIN_CHUNK_BYTES = 1 << 20;
 
-    private static final long FIRST_PAUSE_MILLIS = 1000;
-    private static final long LONGEST_PAUSE_MILLIS = 60_000;
+    private static final Backoff BACKOFF = new Backoff(1000, 60_000, 0);
 
     private final FirehoseArn stream;
     private final RecordDecoder opener;
@@ -203,8 +203,7 @@ public final class Pipeline implements Processor {
                     pass(call.chunk(), function.giveUp(call.pieces(), e, tries));
                 } else {
                     failedTries.put(call.chunk(), tries);
-                    retry = RetryLater.counted(
-                            Math.min(LONGEST_PAUSE_MILLIS, FIRST_PAUSE_MILLIS << Math.min(tries - 1, 16)), problem);
+                    retry = RetryLater.counted(BACKOFF.pauseMillis(tries), problem);
                 }
             }
         }

@@ -49,17 +49,17 @@ public final class Jobs {
     }
 
     /** Those deliveries that write only to S3, which other destinations must not hold up, however many of them hang. */
-    public Scheduler.Roster toBuckets() {
+    public Scheduler.JobProvider toBuckets() {
         return new Listing((role, stream) -> role == JobKind.BACKUP
                 || (role == JobKind.MAIN && stream.destination().type().equals(S3Type.NAME)));
     }
 
-    public Scheduler.Roster deliveries() {
+    public Scheduler.JobProvider deliveries() {
         return new Listing((role, stream) -> role != JobKind.TRANSITION);
     }
 
     /** These need threads that no destination can hold. */
-    public Scheduler.Roster transitions() {
+    public Scheduler.JobProvider transitions() {
         return new Listing((role, stream) -> role == JobKind.TRANSITION);
     }
 
@@ -82,7 +82,7 @@ public final class Jobs {
         }
     }
 
-    private final class Listing implements Scheduler.Roster {
+    private final class Listing implements Scheduler.JobProvider {
         private final BiPredicate<JobKind, DeliveryStream> chosen;
 
         // The scheduler asks twice a second.

@@ -1,5 +1,6 @@
 package dev.millrace.delivery.scheduling;
 
+import dev.millrace.base.Backoff;
 import dev.millrace.base.Reason;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -16,10 +17,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Runs one job, a step at a time, on shared threads, and backs off while it fails. */
-final class Runner {
-    private static final Logger LOG = LoggerFactory.getLogger(Runner.class);
-    private static final long FIRST_PAUSE_MILLIS = 1000;
-    private static final long LONGEST_PAUSE_MILLIS = 60_000;
+final class JobRunner {
+    private static final Logger LOG = LoggerFactory.getLogger(JobRunner.class);
+    private static final Backoff BACKOFF = new Backoff(1000, 60_000, 0);
 
     private final Supplier<JobName> name;
     private final Job job;
@@ -30,14 +30,14 @@ final class Runner {
     private Executor threads;
     private boolean running;
     private boolean retired;
-    private long pauseMillis;
+    private int failuresInARow;
     private long resumeMillis = Long.MIN_VALUE;
     private @Nullable String lastFailure;
-    private @Nullable LastError trouble;
+    private @Nullable LastError lastError;
 
     private record Waiter(long flushMillis, CompletableFuture<Optional<String>> problem) {}
 
-    Runner(Supplier<JobName> name, Job job, Executor threads, InstantSource clock) {
+    JobRunner(Supplier<JobName> name, Job job, Executor threads, InstantSource clock) {
         this.name = name;
         this.job = job;
         this.threads = threads;
@@ -58,12 +58,12 @@ final class Runner {
         }
     }
 
-    /** Takes back {@link #retire}. A step that is still under way is followed by the next, and never joined by it. */
-    synchronized void resume(Executor lane) {
-        threads = lane;
+    /** Undoes {@link #retire}. If a step is still running, the next starts only after it ends. */
+    synchronized void resume(Executor groupThreads) {
+        threads = groupThreads;
         retired = false;
-        trouble = null;
-        pauseMillis = 0;
+        lastError = null;
+        failuresInARow = 0;
         resumeMillis = Long.MIN_VALUE;
     }
 
@@ -71,7 +71,10 @@ final class Runner {
         return running;
     }
 
-    /** Tries at once. Completes when a step that began after this call leaves nothing due, or with why one failed. */
+    /**
+     * Starts a step even during a pause. The future completes when a step that began after this call leaves nothing due.
+     * It holds that step's problem, if there was one.
+     */
     synchronized CompletableFuture<Optional<String>> catchUp(long flushMillis) {
         Waiter waiter = new Waiter(flushMillis, new CompletableFuture<>());
         waiters.add(waiter);
@@ -83,8 +86,8 @@ final class Runner {
         return "It is still being delivered" + (lastFailure == null ? "" : ". The last attempt failed: " + lastFailure);
     }
 
-    synchronized Optional<LastError> trouble() {
-        return Optional.ofNullable(trouble);
+    synchronized Optional<LastError> lastError() {
+        return Optional.ofNullable(lastError);
     }
 
     private void start() {
@@ -114,19 +117,20 @@ final class Runner {
             progress = new Job.Progress(false, Reason.of(e).detail());
             cancelled = true;
         } catch (IOException | RuntimeException | Error e) {
-            // Anything that got out would end the job for good.
+            // An uncaught throwable would leave the runner marked as running, and so stop the job for good.
             Reason reason = Reason.of(e);
             failure = reason.detail();
-            boolean hurried = false;
+            boolean retryAtOnce = false;
             if (e instanceof RetryLater later) {
                 chosenPause = later.pauseMillis();
-                hurried = later.isCounted() && served.stream().anyMatch(waiter -> waiter.flushMillis() != Job.NO_FLUSH);
+                retryAtOnce =
+                        later.isCounted() && served.stream().anyMatch(waiter -> waiter.flushMillis() != Job.NO_FLUSH);
             }
-            progress = new Job.Progress(hurried, failure);
+            progress = new Job.Progress(retryAtOnce, failure);
             log(e, reason);
         }
         if (!cancelled) {
-            note(progress.expected() ? null : progress.problem(), failure != null);
+            recordError(progress.expected() ? null : progress.problem(), failure != null);
         }
         if (!progress.moreDue()) {
             Optional<String> problem = Optional.ofNullable(progress.problem());
@@ -140,7 +144,7 @@ final class Runner {
             LOG.warn("{} failed, and will be tried again: {}", name.get(), reason);
             LOG.debug("The cause", Reason.traceOf(failure));
         } else {
-            // An outage of the store repeats one failure for hours, and its stack trace says nothing new.
+            // An outage of the store repeats one failure for hours, so only the first gets a stack trace.
             LOG.atError()
                     .setCause(isRepeat(reason.detail()) ? null : Reason.traceOf(failure))
                     .log("{} failed inside Millrace, and will be tried again: {}", name.get(), reason);
@@ -151,22 +155,22 @@ final class Runner {
         return reason.equals(lastFailure);
     }
 
-    private synchronized void note(@Nullable String problem, boolean failed) {
-        long failedSteps = (trouble == null ? 0 : trouble.failedSteps()) + (failed ? 1 : 0);
+    private synchronized void recordError(@Nullable String problem, boolean failed) {
+        long failedSteps = (lastError == null ? 0 : lastError.failedSteps()) + (failed ? 1 : 0);
         if (problem != null) {
-            trouble = new LastError(problem, clock.millis(), true, failedSteps);
-        } else if (trouble != null && trouble.lasts()) {
-            trouble = new LastError(trouble.reason(), trouble.millis(), false, failedSteps);
+            lastError = new LastError(problem, clock.millis(), true, failedSteps);
+        } else if (lastError != null && lastError.lasts()) {
+            lastError = new LastError(lastError.reason(), lastError.millis(), false, failedSteps);
         }
     }
 
     /** The next step goes to the back of the queue, so that a backlog does not starve other jobs. */
     private synchronized void finish(boolean moreDue, @Nullable String failure, long chosenPause) {
         lastFailure = failure;
-        pauseMillis =
-                failure == null ? 0 : Math.min(LONGEST_PAUSE_MILLIS, Math.max(FIRST_PAUSE_MILLIS, 2 * pauseMillis));
-        resumeMillis =
-                failure == null ? Long.MIN_VALUE : clock.millis() + (chosenPause < 0 ? pauseMillis : chosenPause);
+        failuresInARow = failure == null ? 0 : failuresInARow + 1;
+        resumeMillis = failure == null
+                ? Long.MIN_VALUE
+                : clock.millis() + (chosenPause < 0 ? BACKOFF.pauseMillis(failuresInARow) : chosenPause);
         waiters.removeIf(waiter -> waiter.problem().isDone());
         running = false;
         if ((moreDue && !retired) || !waiters.isEmpty()) {
