@@ -18,7 +18,8 @@ public final class PeriodicWork implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PeriodicWork.class);
 
     private final List<Job> jobs;
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(Threads.named("chores"));
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("housekeeping"));
 
     public record Job(Duration interval, Runnable work) {}
 

@@ -311,7 +311,7 @@ public abstract class LogsContract extends LogsFixture {
                     return wait;
                 }
             }
-            throw new AssertionError("Every wait ended although the shard had no news");
+            throw new AssertionError("Every wait ended although the shard had no new record");
         }
     }
 

@@ -143,7 +143,7 @@ public final class KinesisService {
                         activities::sweep,
                         trimming::trimAll,
                         subscriptions::sweep)
-                .forEach(chore -> jobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), chore)));
+                .forEach(task -> jobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), task)));
         housekeeping = List.copyOf(jobs);
     }
 

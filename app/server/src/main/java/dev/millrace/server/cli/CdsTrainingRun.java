@@ -18,7 +18,7 @@ public final class CdsTrainingRun {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Main.prepareLibraries();
-        Path data = Files.createTempDirectory("millrace-rehearsal-");
+        Path data = Files.createTempDirectory("millrace-cds-");
         // Loads the classes of the other commands, so that those start quickly too.
         Main.commandLine(Map.of(), InstantSource.system());
         ServerSettings settings = Main.settingsOf(

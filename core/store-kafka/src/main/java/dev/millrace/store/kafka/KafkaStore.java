@@ -87,9 +87,9 @@ public final class KafkaStore implements Store {
 
     private void startMaintenance(Runnable... housekeeping) {
         PeriodicWork maintenance = new PeriodicWork(Stream.of(housekeeping)
-                .map(chore -> new PeriodicWork.Job(MAINTENANCE_INTERVAL, () -> {
+                .map(task -> new PeriodicWork.Job(MAINTENANCE_INTERVAL, () -> {
                     if (cluster.runs(MAINTENANCE_JOB)) {
-                        chore.run();
+                        task.run();
                     }
                 }))
                 .toList());

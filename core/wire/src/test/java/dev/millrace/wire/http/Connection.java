@@ -73,7 +73,7 @@ abstract class Connection implements AutoCloseable {
                 task -> new Thread(task).start());
     }
 
-    /** Reads up to the end of the connection, and says whether that came before patience ran out. */
+    /** Reads up to the end of the connection, and says whether that came before the time-out. */
     final boolean isClosedByServer() throws IOException {
         try {
             in.transferTo(OutputStream.nullOutputStream());

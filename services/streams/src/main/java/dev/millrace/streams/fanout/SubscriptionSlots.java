@@ -57,7 +57,7 @@ final class SubscriptionSlots {
         return requireNonNull(result.get());
     }
 
-    /** Forgets the seats that are not in use. */
+    /** Drops the slots that are not in use. */
     void sweep(long nowMillis) {
         for (StreamArn stream : slots.keySet()) {
             slots.computeIfPresent(stream, (same, ofStream) -> {
