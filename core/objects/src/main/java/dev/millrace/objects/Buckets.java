@@ -6,24 +6,24 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Predicate;
 
-/** Where objects live: in local directories, or on an S3 service. Any thread may use it, and every method may block. */
+/** An object store: local directories or an S3 service. It is thread-safe, and its methods may block. */
 public interface Buckets extends AutoCloseable {
     /** Receives the objects of a listing. */
     interface Visitor {
         void visit(ObjectId object) throws IOException;
     }
 
-    /** Returns why no object can have this name, if that is so. It does not block. */
+    /** Returns the reason why this name is invalid, or nothing if it is valid. It does not block. */
     Optional<String> validate(ObjectId name);
 
     /**
-     * Makes sure that objects like this one can be written.
+     * Checks that objects such as {@code example} can be written.
      *
-     * @throws UnusableDestinationException if it is missing or forbidden
+     * @throws UnusableDestinationException if the bucket is missing or access to it is denied
      */
     void require(ObjectId example, WriteOptions options) throws IOException;
 
-    /** Makes a bucket show before its first object, where buckets come into being on first use. */
+    /** Creates a local bucket early, so that it is listed before its first object. Failures are ignored. */
     default void expect(ObjectId example) {}
 
     /** Creates the bucket for objects such as this, unless it exists. */
@@ -31,7 +31,7 @@ public interface Buckets extends AutoCloseable {
 
     ObjectWriter write(ObjectId object, WriteOptions options) throws IOException;
 
-    /** Whether an object exists. If so it is durable, even if a crash cut its commit short. */
+    /** Returns whether an object exists, and makes it durable in case a crash interrupted its commit. */
     boolean confirm(ObjectId object) throws IOException;
 
     OptionalLong size(ObjectId object) throws IOException;
@@ -46,10 +46,10 @@ public interface Buckets extends AutoCloseable {
     /** Deletes an object, if it exists. */
     void delete(ObjectId object) throws IOException;
 
-    /** Visits each object whose name starts like this. The visitor may delete it. */
+    /** Visits each object that has this prefix. The visitor may delete the object. */
     void forEach(ObjectId prefix, Visitor visitor) throws IOException;
 
-    /** Frees what writers that crashed have left of objects whose names start like this, and that are chosen. */
+    /** Aborts the uploads that crashed writers left under a prefix, if {@code chosen} accepts their names. */
     void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) throws IOException;
 
     @Override

@@ -70,7 +70,7 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
         return call(object, () -> buckets.size(object));
     }
 
-    /** That an object is missing stays a {@link NoSuchFileException}, which gets the destination's failure as its cause. */
+    /** A missing object is still a {@link NoSuchFileException}, with a {@link DestinationException} as its cause. */
     @Override
     public InputStream read(ObjectId object, long offset) throws IOException {
         InputStream content;
@@ -123,11 +123,10 @@ public record DestinationBuckets(Buckets buckets) implements Buckets {
     }
 
     private static void run(ObjectId subject, Action action) throws DestinationException {
-        try {
+        call(subject, () -> {
             action.run();
-        } catch (IOException e) {
-            throw ofDestination(subject, e);
-        }
+            return true;
+        });
     }
 
     private static <T> T call(ObjectId subject, Call<T> call) throws DestinationException {

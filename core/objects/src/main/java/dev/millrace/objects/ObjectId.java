@@ -1,6 +1,6 @@
 package dev.millrace.objects;
 
-/** The name of an object, or the start of the names of several. */
+/** The name of an object, or a prefix of names. */
 public record ObjectId(String bucket, String key) {
     private static final String SCHEME = "s3://";
 

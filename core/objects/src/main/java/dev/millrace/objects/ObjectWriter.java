@@ -4,11 +4,11 @@ import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** An object in the making. Nothing of it is seen before {@link #commit}, and closing it first discards it. */
+/** Writes one object. Readers see nothing before {@link #commit}, and closing without a commit discards the object. */
 public abstract class ObjectWriter extends OutputStream {
     private long keptBytes;
 
-    /** Replaces the object, atomically and durably. After a failure, that may or may not have happened. */
+    /** Creates or replaces the object, atomically and durably. After a failure, the outcome is unknown. */
     public abstract void commit() throws IOException;
 
     @Override
@@ -22,7 +22,7 @@ public abstract class ObjectWriter extends OutputStream {
     @Override
     public abstract void close();
 
-    /** Returns a stream for a compressor to write to, since closing that must finish its output and not discard it. */
+    /** Returns a view that ignores {@code close}, so that a compressor can be closed without discarding the object. */
     public final OutputStream keptOpen() {
         return new FilterOutputStream(this) {
             @Override

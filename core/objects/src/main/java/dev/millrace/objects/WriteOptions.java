@@ -3,9 +3,9 @@ package dev.millrace.objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an S3 service is told with each object. Local buckets apply only the key and the content encoding.
+ * The options of one write. Local buckets apply only the KMS key and the content encoding.
  *
- * @param acl the name of a canned one
+ * @param acl the name of a canned ACL
  */
 public record WriteOptions(
         @Nullable String expectedOwner,

@@ -84,7 +84,7 @@ final class BucketCalls {
         return request.emptyReply(200);
     }
 
-    /** As in a bucket whose ACLs are disabled, the owner has the one grant. */
+    /** Answers as S3 does for a bucket with ACLs disabled: the owner has the only grant. */
     static Response acl(S3Request request, String owner) {
         request.allow("acl");
         String id = Digests.sha256Hex(owner);

@@ -17,19 +17,19 @@ import java.util.function.Supplier;
 import software.amazon.awssdk.checksums.DefaultChecksumAlgorithm;
 import software.amazon.awssdk.checksums.SdkChecksum;
 
-/** Computes the checksums that a request names, over content that comes in pieces, and compares them. */
+/** Computes the checksums that a request declares while its content streams by, and verifies them. */
 final class Checksums {
     private static final String PREFIX = "x-amz-checksum-";
     private static final String MD5 = "content-md5";
 
     private static final Set<String> NOT_CHECKSUMS = Set.of("algorithm", "type", "mode");
-    private static final Set<String> OF_THE_SDK = Set.of("crc32", "crc32c", "sha1", "sha256", "sha512");
+    private static final Set<String> SDK_ALGORITHMS = Set.of("crc32", "crc32c", "sha1", "sha256", "sha512");
 
-    private final Map<String, Running> byHeader = new HashMap<>();
+    private final Map<String, Accumulator> byHeader = new HashMap<>();
 
-    private record Running(Consumer<ByteBuffer> update, Supplier<byte[]> finish) {}
+    private record Accumulator(Consumer<ByteBuffer> update, Supplier<byte[]> finish) {}
 
-    /** It takes the names of any headers, and computes those that are checksums. */
+    /** Takes the names of all headers, and starts a checksum for each that declares one. */
     Checksums(Collection<String> headers) {
         headers.stream().filter(Checksums::isChecksum).forEach(name -> byHeader.put(name, start(name)));
     }
@@ -42,9 +42,9 @@ final class Checksums {
         return checksums;
     }
 
-    /** It leaves the buffer's position as it is. */
+    /** Does not move the buffer's position. */
     void update(ByteBuffer content) {
-        byHeader.values().forEach(running -> running.update().accept(content.duplicate()));
+        byHeader.values().forEach(accumulator -> accumulator.update().accept(content.duplicate()));
     }
 
     void verify(Map<String, String> headers) {
@@ -55,8 +55,8 @@ final class Checksums {
             throw new AwsException(
                     400, "MalformedTrailerError", "The trailers are not those that x-amz-trailer announces.");
         }
-        byHeader.forEach((name, running) -> {
-            if (!Base64.getEncoder().encodeToString(running.finish().get()).equals(headers.get(name))) {
+        byHeader.forEach((name, accumulator) -> {
+            if (!Base64.getEncoder().encodeToString(accumulator.finish().get()).equals(headers.get(name))) {
                 throw new AwsException(
                         400, "BadDigest", "The " + name + " you specified did not match what we received.");
             }
@@ -68,21 +68,21 @@ final class Checksums {
                 || (header.startsWith(PREFIX) && !NOT_CHECKSUMS.contains(header.substring(PREFIX.length())));
     }
 
-    private static Running start(String header) {
+    private static Accumulator start(String header) {
         if (header.equals(MD5)) {
             MessageDigest md5 = Digests.newMd5();
-            return new Running(md5::update, md5::digest);
+            return new Accumulator(md5::update, md5::digest);
         }
         String algorithm = header.substring(PREFIX.length());
         if (algorithm.equals("crc64nvme")) {
             Crc64Nvme crc = new Crc64Nvme();
-            return new Running(crc::update, crc::finish);
+            return new Accumulator(crc::update, crc::finish);
         }
-        if (!OF_THE_SDK.contains(algorithm)) {
+        if (!SDK_ALGORITHMS.contains(algorithm)) {
             throw S3Errors.notImplemented(header);
         }
         SdkChecksum checksum =
                 SdkChecksum.forAlgorithm(DefaultChecksumAlgorithm.fromValue(algorithm.toUpperCase(Locale.ROOT)));
-        return new Running(checksum::update, checksum::getChecksumBytes);
+        return new Accumulator(checksum::update, checksum::getChecksumBytes);
     }
 }

@@ -16,7 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes that CopyObject or UploadPartCopy reads, from an object as it was when it was opened. */
+/** The bytes that CopyObject or UploadPartCopy reads. Later writes to the source object do not affect them. */
 record CopySource(StoredObject object, boolean isEncrypted, InputStream content, long length) implements Closeable {
     static final String HEADER = "x-amz-copy-source";
     static final String RANGE = HEADER + "-range";
@@ -33,7 +33,8 @@ record CopySource(StoredObject object, boolean isEncrypted, InputStream content,
     /** The caller needs the same rights as for GetObject. */
     static CopySource open(S3Request request, BucketRights rights, LocalBuckets buckets) throws IOException {
         ObjectId id = idOf(request.headers().getOrDefault(HEADER, ""));
-        // A bucket that appears after its owner was looked up may be another's.
+        // Check existence before rights: a bucket that is created after the check of rights may belong to another
+        // account.
         boolean exists = buckets.exists(id.bucket());
         rights.require("GetObject", id);
         if (!exists) {

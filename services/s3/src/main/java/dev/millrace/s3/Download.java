@@ -10,7 +10,9 @@ import java.util.concurrent.RejectedExecutionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends an object piece by piece. The next is read once the last has left, so a slow client costs one piece. */
+/**
+ * Sends an object in pieces. Each is read after the previous one is sent, so a slow client holds one piece of memory.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // The callbacks handle their own failures.
 final class Download {
     private static final Logger LOG = LoggerFactory.getLogger(Download.class);

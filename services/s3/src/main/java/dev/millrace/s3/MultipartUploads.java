@@ -31,9 +31,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Uploads in parts. One that is unfinished lasts a day, or until the server stops. */
+/** The multipart upload operations. An unfinished upload is discarded after a day, or when the server stops. */
 final class MultipartUploads {
-    private static final Duration LIFE = Duration.ofDays(1);
+    private static final Duration MAX_AGE = Duration.ofDays(1);
     private static final int MAX_UPLOADS = 1000;
     private static final int MAX_PARTS = 10_000;
     private static final int MIN_PART_BYTES = 5 << 20;
@@ -45,15 +45,15 @@ final class MultipartUploads {
     private final Executor workers;
     private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
 
-    /** Its lock guards its parts, and its removal. */
+    /** An unfinished upload. Its monitor guards its parts and its removal. */
     private record Upload(
             String id,
             ObjectId target,
             Map<String, String> headers,
             S3Encryption encryption,
-            Instant began,
+            Instant initiated,
             Map<Integer, Part> parts) {
-        ObjectId place(String name) {
+        ObjectId partId(String name) {
             return new ObjectId(LocalBuckets.INTERNAL, LocalBuckets.TEMPORARY.key() + id + "/" + name);
         }
     }
@@ -75,7 +75,7 @@ final class MultipartUploads {
         }
         Upload upload = new Upload(
                 UUID.randomUUID().toString(),
-                ObjectWrites.storable(buckets, request.target()),
+                ObjectWrites.requireValidName(buckets, request.target()),
                 request.headersToStore(),
                 S3Encryption.askedBy(request, rights),
                 clock.instant(),
@@ -96,8 +96,8 @@ final class MultipartUploads {
         int number = partNumber(request);
         Upload upload = findToWrite(request, rights);
         return receiver.receive(
-                request, new Payload(request), upload.place(Integer.toString(number)), upload.encryption(), part -> {
-                    String etag = keep(request, upload, number, part);
+                request, new Payload(request), upload.partId(Integer.toString(number)), upload.encryption(), part -> {
+                    String etag = addPart(request, upload, number, part);
                     return upload.encryption().describe(request.emptyReply(200).with(HttpHeaderNames.ETAG, etag));
                 });
     }
@@ -110,10 +110,10 @@ final class MultipartUploads {
             try (CopySource source = CopySource.open(request, rights, buckets);
                     NewObject part = new NewObject(
                             buckets,
-                            upload.place(Integer.toString(number)),
+                            upload.partId(Integer.toString(number)),
                             upload.encryption().forCopyOf(source, rights))) {
                 source.copyTo(part);
-                String etag = keep(request, upload, number, part);
+                String etag = addPart(request, upload, number, part);
                 return xml -> xml.text("LastModified", clock.instant()).text("ETag", etag);
             }
         };
@@ -132,9 +132,9 @@ final class MultipartUploads {
     }
 
     /** Adds a part to its upload, unless that has ended meanwhile. Returns its ETag. */
-    private String keep(S3Request request, Upload upload, int number, NewObject content) throws IOException {
+    private String addPart(S3Request request, Upload upload, int number, NewObject content) throws IOException {
         Part part = new Part(
-                upload.place(Integer.toString(number)), content.finishEtag(), content.size(), content.encryption());
+                upload.partId(Integer.toString(number)), content.finishEtag(), content.size(), content.encryption());
         synchronized (upload) {
             find(request);
             upload.parts().remove(number);
@@ -154,7 +154,7 @@ final class MultipartUploads {
         SlowReply.Work work = () -> {
             String etag;
             synchronized (upload) {
-                List<Part> parts = chosen(find(request), listed);
+                List<Part> parts = listedParts(find(request), listed);
                 etag = etagOf(parts);
                 S3Encryption encryption = encryptionOf(parts);
                 join(
@@ -202,7 +202,7 @@ final class MultipartUploads {
         return request.emptyReply(204);
     }
 
-    /** ListMultipartUploads. There are never more than fit in one page. */
+    /** ListMultipartUploads. The limit on uploads equals a page's size, so there is only one page. */
     Response list(S3Request request) {
         request.allow("uploads", "prefix");
         List<Upload> found = uploads.values().stream()
@@ -219,14 +219,14 @@ final class MultipartUploads {
                         "Upload",
                         entry -> entry.text("Key", upload.target().key())
                                 .text("UploadId", upload.id())
-                                .text("Initiated", upload.began()));
+                                .text("Initiated", upload.initiated()));
             }
         });
     }
 
     void expire() throws IOException {
         for (Upload upload : uploads.values()) {
-            if (upload.began().plus(LIFE).isBefore(clock.instant())) {
+            if (upload.initiated().plus(MAX_AGE).isBefore(clock.instant())) {
                 remove(upload);
             }
         }
@@ -235,11 +235,11 @@ final class MultipartUploads {
     private void remove(Upload upload) throws IOException {
         synchronized (upload) {
             uploads.remove(upload.id());
-            buckets.forEach(upload.place(""), buckets::delete);
+            buckets.forEach(upload.partId(""), buckets::delete);
         }
     }
 
-    /** As on S3, an upload in parts under a key needs the right to decrypt too. */
+    /** As on S3, an encrypted multipart upload needs the right to decrypt as well as to encrypt. */
     private Upload findToWrite(S3Request request, BucketRights rights) {
         Upload upload = find(request);
         MasterKey key = upload.encryption().key();
@@ -259,7 +259,7 @@ final class MultipartUploads {
         return upload;
     }
 
-    private static List<Part> chosen(Upload upload, List<Map<String, String>> listed) {
+    private static List<Part> listedParts(Upload upload, List<Map<String, String>> listed) {
         List<Part> parts = new ArrayList<>();
         int previous = 0;
         for (Map<String, String> entry : listed) {
@@ -285,7 +285,10 @@ final class MultipartUploads {
         return parts;
     }
 
-    /** Parts differ only in a plain upload, where those that were copied from encrypted objects are encrypted. */
+    /**
+     * Returns the encryption of the whole object. In a plain upload, one part copied from an encrypted object encrypts
+     * it all.
+     */
     private static S3Encryption encryptionOf(List<Part> parts) {
         return parts.stream()
                 .map(Part::encryption)

@@ -12,7 +12,7 @@ import java.util.HexFormat;
 import java.util.Map;
 import java.util.UUID;
 
-/** An object or a part that a request is writing. Nothing of it is seen before {@link #publish}. */
+/** An object or a part that a request is writing. Readers see nothing before {@link #publish}. */
 final class NewObject extends OutputStream {
     private final S3Encryption encryption;
     private final ObjectWriter writer;

@@ -46,7 +46,7 @@ final class ObjectLists {
         Page page = page(request, after);
         boolean encode = page.encode();
         return respond(request, "ListBucketResult", page, xml -> {
-            xml.text("Marker", spelled(after, encode)).text("NextMarker", spelled(page.resumeAfter(), encode));
+            xml.text("Marker", encoded(after, encode)).text("NextMarker", encoded(page.resumeAfter(), encode));
             writeContents(page, xml);
         });
     }
@@ -68,7 +68,7 @@ final class ObjectLists {
         Page page = page(request, startAfter(query));
         String next = page.resumeAfter();
         return respond(request, "ListBucketResult", page, xml -> {
-            xml.text("StartAfter", spelled(query.get("start-after"), page.encode()))
+            xml.text("StartAfter", encoded(query.get("start-after"), page.encode()))
                     .text("KeyCount", page.objects().size() + page.prefixes().size())
                     .text("ContinuationToken", query.get("continuation-token"))
                     .text(
@@ -90,8 +90,8 @@ final class ObjectLists {
         Page page = page(request, after);
         boolean encode = page.encode();
         return respond(request, "ListVersionsResult", page, xml -> {
-            xml.text("KeyMarker", spelled(after, encode))
-                    .text("NextKeyMarker", spelled(page.resumeAfter(), encode))
+            xml.text("KeyMarker", encoded(after, encode))
+                    .text("NextKeyMarker", encoded(page.resumeAfter(), encode))
                     .text("NextVersionIdMarker", page.resumeAfter() == null ? null : ONLY_VERSION);
             for (StoredObject object : page.objects()) {
                 xml.element(
@@ -103,19 +103,19 @@ final class ObjectLists {
         });
     }
 
-    /** Writes what all listings have, around what is this one's own. */
+    /** Writes the elements that all listings share, around the content that is specific to one. */
     private static Response respond(S3Request request, String root, Page page, Xml.Content own) {
         boolean encode = page.encode();
         return Xml.respond(request.http(), 200, root, xml -> {
             xml.text("Name", request.target().bucket())
-                    .text("Prefix", spelled(request.query().getOrDefault("prefix", ""), encode))
-                    .text("Delimiter", spelled(request.query().get("delimiter"), encode))
+                    .text("Prefix", encoded(request.query().getOrDefault("prefix", ""), encode))
+                    .text("Delimiter", encoded(request.query().get("delimiter"), encode))
                     .text("EncodingType", encode ? "url" : null)
                     .text("MaxKeys", page.maxKeys())
                     .text("IsTruncated", page.resumeAfter() != null);
             own.writeTo(xml);
             for (String common : page.prefixes()) {
-                xml.element("CommonPrefixes", entry -> entry.text("Prefix", spelled(common, encode)));
+                xml.element("CommonPrefixes", entry -> entry.text("Prefix", encoded(common, encode)));
             }
         });
     }
@@ -127,7 +127,7 @@ final class ObjectLists {
     }
 
     private static Xml describe(StoredObject object, Xml entry, boolean encode) throws XMLStreamException {
-        return entry.text("Key", spelled(object.id().key(), encode))
+        return entry.text("Key", encoded(object.id().key(), encode))
                 .text("LastModified", object.modified())
                 .text("ETag", object.etag())
                 .text("Size", object.size())
@@ -180,7 +180,7 @@ final class ObjectLists {
         }
     }
 
-    private static @Nullable String spelled(@Nullable String key, boolean encode) {
+    private static @Nullable String encoded(@Nullable String key, boolean encode) {
         return key != null && encode ? URLEncoder.encode(key, UTF_8).replace("%2F", "/") : key;
     }
 }

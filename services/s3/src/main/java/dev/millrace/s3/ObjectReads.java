@@ -97,7 +97,7 @@ final class ObjectReads {
         return response.with(HttpHeaderNames.CONTENT_LENGTH, Long.toString(span.length()))
                 .with(HttpHeaderNames.ACCEPT_RANGES, HttpHeaderValues.BYTES)
                 .with(HttpHeaderNames.LAST_MODIFIED, DateFormatter.format(Date.from(object.modified())))
-                // An object may be a page, which a browser must not run with this server's origin.
+                // An object may be HTML, which a browser must not run with this server's origin.
                 .with(HttpHeaderNames.CONTENT_SECURITY_POLICY, "sandbox")
                 .with("x-content-type-options", "nosniff");
     }

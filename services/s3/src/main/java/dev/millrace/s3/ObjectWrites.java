@@ -36,12 +36,13 @@ final class ObjectWrites {
         request.allowHeaders(WriteConditions.HEADERS, S3Encryption.HEADERS);
         Map<String, String> headers = request.headersToStore();
         Payload payload = new Payload(request);
-        // File systems over S3 mark a directory with an empty object. Here directories come with their objects.
+        // File systems over S3 mark a directory with an empty object. Accept it and store nothing: directories are
+        // implicit.
         boolean marksDirectory = request.target().key().endsWith("/") && payload.mayBeEmpty();
-        ObjectId place = marksDirectory ? LocalBuckets.newTemporary() : storable(buckets, request.target());
+        ObjectId target = marksDirectory ? LocalBuckets.newTemporary() : requireValidName(buckets, request.target());
         WriteConditions conditions = WriteConditions.of(request, rights, buckets);
         S3Encryption encryption = S3Encryption.askedBy(request, rights);
-        return receiver.receive(request, payload, place, encryption, object -> {
+        return receiver.receive(request, payload, target, encryption, object -> {
             String etag = object.finishEtag();
             if (!marksDirectory) {
                 object.publish(conditions.publishing(encryption.storedWith(headers), etag));
@@ -62,7 +63,7 @@ final class ObjectWrites {
             throw S3Errors.invalidArgument("x-amz-metadata-directive must be COPY or REPLACE.");
         }
         Map<String, String> replacing = directive.equals("REPLACE") ? request.headersToStore() : null;
-        ObjectId target = storable(buckets, request.target());
+        ObjectId target = requireValidName(buckets, request.target());
         WriteConditions conditions = WriteConditions.of(request, rights, buckets);
         S3Encryption encryption = S3Encryption.askedBy(request, rights);
         SlowReply.Work work = () -> {
@@ -127,7 +128,7 @@ final class ObjectWrites {
         });
     }
 
-    static ObjectId storable(LocalBuckets buckets, ObjectId object) {
+    static ObjectId requireValidName(LocalBuckets buckets, ObjectId object) {
         buckets.validate(object).ifPresent(problem -> {
             throw S3Errors.invalidArgument(problem + ".");
         });

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The content of a request: taken out of AWS's chunks, if it came in them, and compared with its checksums. */
+/** Decodes a request's content from aws-chunked encoding, if it has that, and verifies its length and checksums. */
 final class Payload {
     /** S3's limit for one PutObject, one part and one copy. */
     static final long MAX_BYTES = 5L << 30;
@@ -26,7 +26,7 @@ final class Payload {
     private final long announcedBytes;
     private long size;
 
-    /** Refuses at once what the headers show to be wrong. */
+    /** Validates the headers, before any content is read. */
     Payload(S3Request request) {
         headers = new HashMap<>(request.headers());
         boolean chunked = AwsChunks.isAnnouncedBy(headers.getOrDefault("x-amz-content-sha256", ""));

@@ -15,7 +15,10 @@ final class ReadConditions {
 
     private ReadConditions() {}
 
-    /** Applies the conditions in the RFC's order. The names of their headers start with {@code prefix}. */
+    /**
+     * Returns true for "not modified", and throws if a precondition fails. The headers' names start with {@code
+     * prefix}.
+     */
     static boolean isUnchanged(Map<String, String> headers, String prefix, StoredObject object) {
         String match = headers.get(prefix + "if-match");
         if (match != null

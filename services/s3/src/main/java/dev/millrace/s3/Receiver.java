@@ -14,15 +14,15 @@ import java.util.concurrent.Semaphore;
 
 /** Writes the bodies of PutObject and UploadPart to disk as they arrive. No thread waits for a client. */
 final class Receiver {
-    // Each holds an open file and about half a MiB of buffers.
+    // Each streamed upload holds an open file and about half a MiB of buffers.
     private static final int MAX_STREAMS = 256;
 
     private final LocalBuckets buckets;
     private final Executor workers;
     private final Semaphore streams = new Semaphore(MAX_STREAMS);
 
-    /** Publishes an object whose content has passed every check, and answers. */
-    interface Ending {
+    /** Publishes an object whose content has passed every check, and returns the response. */
+    interface Finisher {
         Response publish(NewObject object) throws IOException;
     }
 
@@ -32,20 +32,20 @@ final class Receiver {
     }
 
     CompletionStage<Response> receive(
-            S3Request request, Payload payload, ObjectId place, S3Encryption encryption, Ending ending)
+            S3Request request, Payload payload, ObjectId target, S3Encryption encryption, Finisher finisher)
             throws IOException {
         RequestStream stream = request.http().stream();
         if (stream == null) {
-            try (NewObject object = new NewObject(buckets, place, encryption)) {
+            try (NewObject object = new NewObject(buckets, target, encryption)) {
                 payload.decode(ByteBuffer.wrap(request.body()), object);
-                return CompletableFuture.completedFuture(finish(payload, object, ending));
+                return CompletableFuture.completedFuture(finish(payload, object, finisher));
             }
         }
-        NewObject object = begin(place, encryption);
+        NewObject object = begin(target, encryption);
         return stream.readInto(piece -> payload.decode(piece, object), workers)
                 .thenApply(whole -> {
                     try {
-                        return finish(payload, object, ending);
+                        return finish(payload, object, finisher);
                     } catch (IOException e) {
                         throw new CompletionException(e);
                     }
@@ -56,20 +56,20 @@ final class Receiver {
                 });
     }
 
-    private NewObject begin(ObjectId place, S3Encryption encryption) throws IOException {
+    private NewObject begin(ObjectId target, S3Encryption encryption) throws IOException {
         if (!streams.tryAcquire()) {
             throw S3Errors.slowDown("At most " + MAX_STREAMS + " large uploads can be under way at once.");
         }
         try {
-            return new NewObject(buckets, place, encryption);
+            return new NewObject(buckets, target, encryption);
         } catch (IOException | RuntimeException e) {
             streams.release();
             throw e;
         }
     }
 
-    private static Response finish(Payload payload, NewObject object, Ending ending) throws IOException {
+    private static Response finish(Payload payload, NewObject object, Finisher finisher) throws IOException {
         payload.verify();
-        return ending.publish(object);
+        return finisher.publish(object);
     }
 }

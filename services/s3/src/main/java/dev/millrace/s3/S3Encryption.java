@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * How an object is encrypted, and the headers that say so.
  *
  * @param key null for a plain object
- * @param isSseS3 whether clients know it as {@code AES256}. Its key is then the managed one
+ * @param isSseS3 whether it is reported as {@code AES256}, which uses the AWS managed key
  */
 record S3Encryption(@Nullable MasterKey key, boolean isSseS3) {
     static final S3Encryption NONE = new S3Encryption(null, false);
@@ -66,7 +66,9 @@ record S3Encryption(@Nullable MasterKey key, boolean isSseS3) {
         return key != null && !isSseS3;
     }
 
-    /** Returns the headers that an object keeps. A copy's may hold what was true of its source. */
+    /**
+     * Returns the headers to store with an object. It replaces the encryption header that a copy got from its source.
+     */
     Map<String, String> storedWith(Map<String, String> headers) {
         Map<String, String> stored = new TreeMap<>(headers);
         stored.compute(ALGORITHM, (name, ofSource) -> isSseS3 ? SSE_S3 : null);

@@ -12,13 +12,13 @@ import java.util.concurrent.RejectedExecutionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** S3's errors that several calls share, and its words for our failures. */
+/** The errors that several S3 operations share, and the mapping from Java failures to them. */
 final class S3Errors {
     private static final Logger LOG = LoggerFactory.getLogger(S3Errors.class);
 
     private S3Errors() {}
 
-    /** Logs the failure if it is ours. */
+    /** Returns S3's error for a failure. An unexpected failure is logged and becomes InternalError. */
     static AwsException of(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof AwsException error) {

@@ -27,7 +27,9 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 
-/** Enough of S3, in path style, for people and engines to use what was delivered to local buckets. */
+/**
+ * Serves the part of S3's API that people and query engines need to use local buckets. Only path style is supported.
+ */
 public final class S3Protocol implements HttpHandler {
 
     private static final AuthScheme AUTH_SCHEME = new AuthScheme(ErrorDialect.S3, "s3");
@@ -44,7 +46,7 @@ public final class S3Protocol implements HttpHandler {
     private final MultipartUploads uploads;
     private final S3Routes routes;
 
-    /** The workers may be blocked. */
+    /** Requests run on {@code workers}, and may block them. */
     public S3Protocol(LocalBuckets local, State state, Access access, InstantSource clock, Executor workers) {
         this.local = local;
         this.state = state;
@@ -55,7 +57,9 @@ public final class S3Protocol implements HttpHandler {
         this.routes = new S3Routes(local, new ObjectWrites(local, receiver, clock, workers), uploads, workers);
     }
 
-    /** Returns what answers in S3's place on a server whose buckets are elsewhere. */
+    /**
+     * Returns the handler for a server whose buckets are at an S3 service. It refuses each call and names that service.
+     */
     public static HttpHandler referringTo(URI endpoint, Guard guard) {
         return new HttpHandler() {
             @Override

@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A request in S3's path style, in a form that outlives the event loop's call.
+ * A path-style request, copied out of Netty's buffers so that a worker can use it.
  *
  * @param headers by their names in lower case
  */
@@ -35,7 +35,7 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
     private static final String USER_METADATA = "x-amz-meta-";
     private static final int MAX_METADATA_BYTES = 2048;
 
-    // A header that starts like this is refused, unless the operation serves it.
+    // A header with one of these prefixes is refused, unless the operation allows it.
     private static final List<String> REFUSED = List.of(
             "x-amz-copy-source",
             "x-amz-server-side-encryption",
@@ -64,13 +64,15 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
                         header.getValue(),
                         (first, next) -> first + "," + next));
         moveHeaders(query, headers);
-        // That is the default, so it asks for nothing.
+        // False is the default, so the header can be ignored.
         headers.remove("x-amz-server-side-encryption-bucket-key-enabled", "false");
         ObjectId target = new ObjectId(path.length > 1 ? path[1] : "", path.length > 2 ? path[2] : "");
         return new S3Request(http, target, query, headers, ByteBufUtil.getBytes(http.body()));
     }
 
-    /** A presigned URL carries its signature as parameters, and may carry headers so too. SDKs add the operation's name. */
+    /**
+     * Moves a presigned URL's x-amz- parameters to the headers, and drops its signature and the SDKs' operation name.
+     */
     private static void moveHeaders(Map<String, String> query, Map<String, String> headers) {
         // The JavaScript SDK presigns a PutObject with the checksum of an empty body, whatever will be sent.
         query.remove("x-amz-checksum-crc32", "AAAAAA==");
@@ -90,7 +92,7 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
         return http.method().equals(HttpMethod.GET) || http.method().equals(HttpMethod.HEAD);
     }
 
-    /** Refuses any parameter but these, since it would make the request another one. */
+    /** Refuses all other parameters, because in S3 a parameter can select another operation. */
     void allow(String... parameters) {
         query.keySet().stream()
                 .filter(name -> !List.of(parameters).contains(name))
@@ -114,7 +116,7 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
         return (int) Math.min(Integer.MAX_VALUE, Long.parseLong(text));
     }
 
-    /** Refuses each header that asks for something that would not happen. */
+    /** Refuses the headers of features that the operation does not implement, so that none is silently ignored. */
     void allowHeaders(List<?>... served) {
         for (String name : headers.keySet()) {
             if (REFUSED.stream().anyMatch(name::startsWith)

@@ -15,7 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 
-/** Finds the operation that a request to S3 stands for, and runs it if the caller is allowed its action. */
+/** Maps a request to its S3 operation, checks the caller's rights, and runs the operation. */
 final class S3Routes {
     private final LocalBuckets local;
     private final BucketCalls buckets;
@@ -29,15 +29,15 @@ final class S3Routes {
         Response answer(S3Request request) throws IOException;
     }
 
-    /** A handler that writes content. It refuses for itself the headers that it does not serve. */
-    private interface Writer {
+    /** A handler that may answer later, as writes of content do. It must call {@link S3Request#allowHeaders} itself. */
+    private interface AsyncHandler {
         CompletionStage<Response> answer(S3Request request, BucketRights rights) throws IOException;
     }
 
     /** The action must be allowed on each of the subjects. */
-    private record Route(String action, List<ObjectId> subjects, Writer writer) {
+    private record Route(String action, List<ObjectId> subjects, AsyncHandler writer) {
         Route(String action, S3Request request, Handler handler) {
-            this(action, List.of(request.target()), atOnce(handler));
+            this(action, List.of(request.target()), synchronous(handler));
         }
     }
 
@@ -60,12 +60,13 @@ final class S3Routes {
             return CompletableFuture.completedFuture(buckets.listBuckets(request, rights));
         }
         if (target.key().isEmpty() && method.equals("PUT") && !request.query().containsKey("tagging")) {
-            // Whose the name is comes out as a conflict, and not as a denial.
+            // Check only the caller's own policies: a name that another account owns is a conflict, not a denial.
             Permission permission = rights.on("CreateBucket", target);
             actor.requireOfIdentity(permission.action(), permission.resource(), Map.of());
-            return reported(rights, permission, request, atOnce(same -> buckets.create(request, rights)));
+            return reported(rights, permission, request, synchronous(same -> buckets.create(request, rights)));
         }
-        // A bucket that appears after its owner was looked up may be another's.
+        // Check existence before rights: a bucket that is created after the check of rights may belong to another
+        // account.
         boolean exists = local.exists(target.bucket());
         Route route = target.key().isEmpty() ? ofBucket(method, request, actor) : ofObject(method, request, rights);
         String prefix = route.action().startsWith("List") ? request.query().getOrDefault("prefix", "") : null;
@@ -79,9 +80,12 @@ final class S3Routes {
         return reported(rights, rights.on(route.action(), target), request, route.writer());
     }
 
-    /** Every call that the audit log takes is answered at once. */
+    /**
+     * Runs a handler and reports the outcome to the audit log. Audited operations are synchronous, so the outcome is
+     * known.
+     */
     private static CompletionStage<Response> reported(
-            BucketRights rights, Permission permission, S3Request request, Writer writer) throws IOException {
+            BucketRights rights, Permission permission, S3Request request, AsyncHandler writer) throws IOException {
         try {
             CompletionStage<Response> response = writer.answer(request, rights);
             rights.actor().report(permission, null);
@@ -92,7 +96,7 @@ final class S3Routes {
         }
     }
 
-    private static Writer atOnce(Handler handler) {
+    private static AsyncHandler synchronous(Handler handler) {
         return (request, rights) -> {
             request.allowHeaders(request.isRead() ? ReadConditions.HEADERS : List.of());
             return CompletableFuture.completedFuture(handler.answer(request));
@@ -131,7 +135,9 @@ final class S3Routes {
                 }
                 ObjectWrites.Deletions deletions = ObjectWrites.deletionsOf(request);
                 yield new Route(
-                        "DeleteObject", deletions.objects(), atOnce(same -> writes.deleteMany(request, deletions)));
+                        "DeleteObject",
+                        deletions.objects(),
+                        synchronous(same -> writes.deleteMany(request, deletions)));
             }
         };
     }

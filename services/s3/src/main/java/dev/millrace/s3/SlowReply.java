@@ -16,10 +16,10 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers a call that copies much data, and so may outlast a client's read time-out. As S3 does, it then sends status 200
- * early, and spaces until the result or an error follows. SDKs expect that of copies and of CompleteMultipartUpload.
+ * Answers a call that copies much data, and so may outlast a client's read timeout. Like S3, it sends status 200 early,
+ * then spaces, and then the result or an error. SDKs expect this of copies and of CompleteMultipartUpload.
  *
- * <p>Its state belongs to the connection's event loop.
+ * <p>Only the connection's event loop uses its state.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the connection, and the work goes on.
 final class SlowReply {

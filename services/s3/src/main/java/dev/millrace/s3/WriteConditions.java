@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What must hold when a write takes effect: its If-Match and If-None-Match, and that its bucket still exists. */
+/** The preconditions of a write: If-Match, If-None-Match, and that the bucket still exists. */
 record WriteConditions(
         LocalBuckets buckets, ObjectId target, @Nullable String match, boolean onlyIfAbsent) {
     private static final String MATCH = "if-match";
@@ -18,7 +18,7 @@ record WriteConditions(
 
     static final List<String> HEADERS = List.of(MATCH, NONE_MATCH);
 
-    /** It checks them a first time, so that a write that is bound to fail stores nothing. */
+    /** Reads the conditions and checks them early, so that a write that must fail stores nothing. */
     static WriteConditions of(S3Request request, BucketRights rights, LocalBuckets buckets) throws IOException {
         String match = request.headers().get(MATCH);
         String noneMatch = request.headers().get(NONE_MATCH);
@@ -33,7 +33,10 @@ record WriteConditions(
         return conditions;
     }
 
-    /** Checks them again in one step with the write, and gives the object these headers and this ETag. */
+    /**
+     * Returns a publication that checks the conditions again, atomically with the write, and stores the headers and
+     * ETag.
+     */
     LocalBuckets.Publication publishing(Map<String, String> headers, String etag) {
         Map<String, String> stored = new TreeMap<>(headers);
         stored.put(StoredObject.ETAG, etag);

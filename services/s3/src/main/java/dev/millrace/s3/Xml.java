@@ -47,7 +47,7 @@ final class Xml {
         void writeTo(Xml xml) throws XMLStreamException;
     }
 
-    /** A request's document: the texts at its top level, and those of each entry. */
+    /** A request's document: its top-level text elements, and the text elements of each entry. */
     record Document(Map<String, String> fields, List<Map<String, String>> entries) {}
 
     private Xml(XMLStreamWriter out) {

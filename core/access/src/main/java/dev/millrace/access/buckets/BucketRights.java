@@ -20,11 +20,11 @@ import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one caller or role may do with buckets. Its methods may block, and refuse by a {@link Refusal}.
+ * The rights of one caller or role to buckets. Its methods may block, and throw {@link Refusal} to deny.
  *
- * <p>A local bucket's name belongs for good to the account that first made it, and one that was made without
- * credentials to the default account. The owners of an S3 service's buckets are not known, so there the actor's own
- * policies decide alone.
+ * <p>A local bucket's name belongs permanently to the account that first created it, or to the default account if it
+ * was created without credentials. The owners of an S3 service's buckets are unknown, so only the actor's policies
+ * apply to them.
  */
 public record BucketRights(Buckets buckets, State state, Actor actor) {
     private static final ValueFormat<Owner> FORMAT = new ValueFormat<>(Owner.class, 1);
@@ -92,7 +92,7 @@ public record BucketRights(Buckets buckets, State state, Actor actor) {
         return actor.isOf(ownerOf(bucket));
     }
 
-    /** As {@link #owns}, and takes the name if it is free. It must come before a bucket is made. */
+    /** As {@link #owns}, but takes the name if it is free. Call it before creating a bucket. */
     public boolean claim(String bucket) throws IOException {
         if (actor.isChecked()
                 && buckets instanceof LocalBuckets local
@@ -111,7 +111,7 @@ public record BucketRights(Buckets buckets, State state, Actor actor) {
         if (!actor.isChecked() || !(buckets instanceof LocalBuckets local)) {
             return actor.account();
         }
-        // In this order, since a claim comes before the directory.
+        // Look at the directory first: a bucket is claimed before it is created, so its claim is then visible.
         boolean exists = local.exists(bucket);
         return owners().get(bucket)
                 .or(() -> {

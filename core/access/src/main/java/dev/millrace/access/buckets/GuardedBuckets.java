@@ -18,11 +18,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Buckets as one caller or role may use them. A denial is an IOException caused by a {@link Refusal}, so a delivery
- * takes it as it would S3's.
+ * Checks the rights of one caller or role before each use of buckets. A denial is an IOException caused by a {@link
+ * Refusal}, so a delivery handles it like a denial by S3.
  *
- * <p>A delivery that may write an object may also look for it and take it back, which exactly-once delivery needs and AWS's
- * sample policies do not grant.
+ * <p>A delivery that may write an object may also confirm and delete it. Exactly-once delivery needs that, and AWS's
+ * sample policies do not grant it.
  */
 public record GuardedBuckets(BucketRights rights) implements Buckets {
     @Override
@@ -100,7 +100,7 @@ public record GuardedBuckets(BucketRights rights) implements Buckets {
         all().delete(object);
     }
 
-    /** The names go no further than the visitor, which is checked for what it does with each. */
+    /** Checks only who owns the bucket. Whatever the visitor does with an object is checked separately. */
     @Override
     public void forEach(ObjectId prefix, Visitor visitor) throws IOException {
         requireOwn(rights.owns(prefix.bucket()), prefix.bucket());

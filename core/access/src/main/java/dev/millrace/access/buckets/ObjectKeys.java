@@ -32,9 +32,8 @@ import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys of local objects. Each encrypted object has a data key of its own. A key that cannot be used gives an
- * IOException that is caused by a {@link KeyException}. Callers check the rights to a key.
- * Any thread may use it, and every method may block.
+ * Creates and unwraps the data keys of local objects. Callers check the rights to a master key. An unusable key gives
+ * an IOException that is caused by a {@link KeyException}. It is thread-safe, and its methods may block.
  */
 public final class ObjectKeys implements ObjectEncryption {
     /** The name that kms:ViaService has for buckets. */
@@ -48,7 +47,7 @@ public final class ObjectKeys implements ObjectEncryption {
     private final LocalBuckets buckets;
     private final Keys keys;
     private final Envelopes envelopes;
-    // To admit a key asks a KMS endpoint each time, and to find it does not.
+    // Keys.admit calls the KMS endpoint every time and Keys.find does not, so each key is admitted only once.
     private final Set<KeyName> admitted = ConcurrentHashMap.newKeySet();
 
     private ObjectKeys(LocalBuckets buckets, Keys keys, Envelopes envelopes) {
@@ -79,8 +78,9 @@ public final class ObjectKeys implements ObjectEncryption {
     }
 
     /**
-     * Finds the key that a write names. A keyring that is not strict makes the key, unless an earlier write has found one of
-     * that name: then the keyring is lost, and putting it back would lose what was written under a new key.
+     * Finds the master key that a write names. A keyring that is not strict creates a missing key, but only on its
+     * first use, which a marker object records. A used key that is missing means that the keyring is lost. Restoring
+     * that keyring would then lose the objects written under a new key.
      */
     MasterKey find(String keyId, Scope scope) throws IOException {
         // All regions share the buckets, so a request's region says nothing of its key's.

@@ -22,7 +22,7 @@ public record Bound(BigDecimal value, boolean exclusive, Side side) {
         }
     }
 
-    /** Reads the bounds of draft 4, whose exclusive keywords are switches, and of later drafts. */
+    /** Reads the bounds of draft 4, whose exclusive keywords are booleans, and of later drafts. */
     public static List<Bound> allOf(JsonNode schema) {
         List<Bound> bounds = new ArrayList<>();
         for (Side side : Side.values()) {

@@ -15,7 +15,7 @@ import java.nio.charset.CharsetDecoder;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Reads records as UTF-8 text and as JSON. It reuses its buffer, so it belongs to one thread. */
+/** Reads records as UTF-8 text and as JSON. It reuses a buffer, so it is not thread-safe. */
 public final class RecordText {
     private static final char BYTE_ORDER_MARK = '\ufeff';
 

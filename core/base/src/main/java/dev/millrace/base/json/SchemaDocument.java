@@ -16,12 +16,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * A JSON Schema as its author wrote it. An invalid schema throws IllegalArgumentException, with a message for the
- * author.
- */
+/** A parsed JSON Schema. An invalid one gives an IllegalArgumentException, with a message for the schema's author. */
 public final class SchemaDocument {
-    /** Keeps numbers exact, and bounds the recursion of whatever walks a tree. */
+    /** Keeps numbers exact, and limits nesting so that recursive walks cannot overflow the stack. */
     public static final ObjectMapper MAPPER = JsonMapper.builder(JsonFactory.builder()
                     .streamReadConstraints(
                             StreamReadConstraints.builder().maxNestingDepth(128).build())

@@ -1,6 +1,6 @@
 package dev.millrace.base.json;
 
-/** JSON can spell half of a surrogate pair. UTF-8 cannot, and Java's encoders write a question mark in its place. */
+/** Finds unpaired surrogates. JSON can escape them, but UTF-8 cannot encode them, and Java would silently write '?'. */
 public final class Surrogates {
     /** The end of an error message that starts with the value's name. */
     public static final String PROBLEM = "holds half of a surrogate pair";

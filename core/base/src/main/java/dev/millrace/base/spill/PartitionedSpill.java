@@ -28,10 +28,10 @@ public final class PartitionedSpill implements Closeable {
     private final Path scratch;
     private final Map<Long, Partition> partitions = new HashMap<>();
     private @Nullable ScratchFile file;
-    private long heldBytes;
+    private long bufferedBytes;
 
     private static final class Partition {
-        ByteBuffer held = ByteBuffer.allocate(0);
+        ByteBuffer buffered = ByteBuffer.allocate(0);
         long firstBlock = -1;
         long lastBlock = -1;
     }
@@ -48,18 +48,18 @@ public final class PartitionedSpill implements Closeable {
     public void add(long number, ByteBuffer key, ByteBuffer data) throws IOException {
         Partition partition = partitions.computeIfAbsent(number, absent -> new Partition());
         int bytes = RECORD_HEADER_BYTES + key.remaining() + data.remaining();
-        if (partition.held.remaining() < bytes) {
-            partition.held = ByteBuffer.allocate(partition.held.position() * 3 / 2 + bytes)
-                    .put(partition.held.flip());
+        if (partition.buffered.remaining() < bytes) {
+            partition.buffered = ByteBuffer.allocate(partition.buffered.position() * 3 / 2 + bytes)
+                    .put(partition.buffered.flip());
         }
         partition
-                .held
+                .buffered
                 .putInt(key.remaining())
                 .putInt(data.remaining())
                 .put(key.duplicate())
                 .put(data.duplicate());
-        heldBytes += bytes;
-        if (heldBytes >= MEMORY_BYTES) {
+        bufferedBytes += bytes;
+        if (bufferedBytes >= MEMORY_BYTES) {
             spill();
         }
     }
@@ -76,7 +76,7 @@ public final class PartitionedSpill implements Closeable {
             visitAll(file.read(block + BLOCK_HEADER_BYTES, header.getInt(Long.BYTES)), visitor);
             block = block == partition.lastBlock ? -1 : header.getLong(0);
         }
-        visitAll(partition.held.duplicate().flip(), visitor);
+        visitAll(partition.buffered.duplicate().flip(), visitor);
     }
 
     private static void visitAll(ByteBuffer records, Visitor visitor) throws IOException {
@@ -95,27 +95,27 @@ public final class PartitionedSpill implements Closeable {
         long end = file.size();
         Map<Long, Long> links = new HashMap<>();
         for (Partition partition : partitions.values()) {
-            int length = partition.held.position();
+            int length = partition.buffered.position();
             if (length > 0) {
                 file.out()
                         .write(ByteBuffer.allocate(BLOCK_HEADER_BYTES)
                                 .putInt(Long.BYTES, length)
                                 .array());
-                file.out().write(partition.held.array(), 0, length);
+                file.out().write(partition.buffered.array(), 0, length);
                 if (partition.firstBlock < 0) {
                     partition.firstBlock = end;
                 } else {
                     links.put(partition.lastBlock, end);
                 }
                 partition.lastBlock = end;
-                partition.held = ByteBuffer.allocate(0);
+                partition.buffered = ByteBuffer.allocate(0);
                 end += BLOCK_HEADER_BYTES + length;
             }
         }
         for (Map.Entry<Long, Long> link : links.entrySet()) {
             file.overwrite(link.getKey(), ByteBuffer.allocate(Long.BYTES).putLong(0, link.getValue()));
         }
-        heldBytes = 0;
+        bufferedBytes = 0;
     }
 
     @Override

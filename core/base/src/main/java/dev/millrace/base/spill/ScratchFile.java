@@ -1,5 +1,6 @@
 package dev.millrace.base.spill;
 
+import dev.millrace.base.BulkInputStream;
 import dev.millrace.base.PrivateFiles;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
@@ -77,14 +78,8 @@ public final class ScratchFile implements Closeable {
     /** Reads from the start. Closing the stream leaves the file open. */
     public InputStream in() throws IOException {
         out.flush();
-        return new InputStream() {
+        return new BulkInputStream() {
             private long offset;
-
-            @Override
-            public int read() throws IOException {
-                byte[] one = new byte[1];
-                return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
-            }
 
             @Override
             public int read(byte[] bytes, int start, int length) throws IOException {

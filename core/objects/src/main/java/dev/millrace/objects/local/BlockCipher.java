@@ -5,12 +5,11 @@ import java.nio.ByteBuffer;
 import javax.crypto.SecretKey;
 
 /**
- * Encrypts an object in blocks with AES-GCM, so that a range costs only the blocks that it touches. One thread at a time
- * uses it.
+ * Encrypts an object in blocks with AES-GCM, so that a range read decrypts only the blocks it needs. Not thread-safe.
  *
- * <p>A block is 64 KiB of content and a tag of 16 bytes. The last block is shorter, and may have no content. The nonce is
- * the block's index, so blocks cannot be moved, and an object that is cut at the end of a block lacks its last one. Each
- * object has a data key of its own, so no nonce repeats.
+ * <p>A block is 64 KiB of content and a tag of 16 bytes. The last block is always shorter, even if that leaves it
+ * empty, so truncation at a block boundary is detected. The nonce is the block's index, so reordering is detected too.
+ * Each object has its own data key, so no nonce is used twice with a key.
  */
 final class BlockCipher {
     static final int CONTENT_BYTES = 64 << 10;

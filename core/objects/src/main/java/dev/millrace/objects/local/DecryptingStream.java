@@ -1,12 +1,12 @@
 package dev.millrace.objects.local;
 
+import dev.millrace.base.BulkInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import javax.crypto.SecretKey;
 
-/** Reads an encrypted {@link ObjectFile} from an offset on, and closes it. It gives out only blocks that are authentic. */
-final class DecryptingStream extends InputStream {
+/** Reads an encrypted {@link ObjectFile} from an offset, and returns only authenticated bytes. It owns the file. */
+final class DecryptingStream extends BulkInputStream {
     private final ObjectFile object;
     private final BlockCipher cipher;
     private final byte[] block = new byte[BlockCipher.STORED_BYTES];
@@ -15,19 +15,13 @@ final class DecryptingStream extends InputStream {
     private int loadedBytes;
     private long offset;
 
-    /** It verifies the last block at once, since that vouches for the object's size. */
+    /** Verifies the last block at once, which proves the object's size. */
     DecryptingStream(ObjectFile object, SecretKey key, long offset) throws IOException {
         this.object = object;
         this.cipher = new BlockCipher(key);
         this.offset = offset;
         this.blocksBytes = Math.max(0, object.file().size() - object.start() - ObjectFile.MARK_BYTES);
         load(blocksBytes / BlockCipher.STORED_BYTES);
-    }
-
-    @Override
-    public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
     }
 
     @Override

@@ -13,7 +13,10 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** The directories of the local buckets: each exists, durably, exactly while an object needs it. */
+/**
+ * Creates and deletes the directories of local buckets. Inside a bucket, a directory exists only while it holds an
+ * object.
+ */
 final class Directories {
     private final Disk disk;
     private final Path root;
@@ -34,7 +37,7 @@ final class Directories {
         }
     }
 
-    /** Makes a path durable. That a directory exists proves nothing: the process that made it may have been killed. */
+    /** Syncs every directory above a path, even those that existed: a killed process may have left them unsynced. */
     void syncAbove(Path path) throws IOException {
         for (Path entry = path; entry.startsWith(root); entry = parentOf(entry)) {
             disk.syncDirectory(parentOf(entry));
@@ -48,7 +51,7 @@ final class Directories {
                 disk.delete(directory);
             }
         } catch (DirectoryNotEmptyException stillNeeded) {
-            // So are those above it.
+            // The directories above it are not empty either.
         }
     }
 

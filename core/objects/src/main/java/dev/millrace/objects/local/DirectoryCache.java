@@ -15,14 +15,14 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentSkipListSet;
 
 /**
- * Keeps the sorted names of large directories from one page of a listing to the next, so that a whole listing reads each
- * directory once.
+ * Caches the sorted names of large directories between the pages of a listing, so that it reads each directory once.
  *
- * <p>The server's own changes are applied to the kept names. Another program's show in the directory's modification time.
- * That time is coarse, so a listing from the start never uses kept names, and one that reaches their end drops them.
+ * <p>The server applies its own changes to the cached names. Changes by other programs are detected by the directory's
+ * modification time. That time is coarse, so a new listing always reads the directory again, and a finished listing
+ * drops its entry.
  */
 final class DirectoryCache {
-    private static final int LEAST_NAMES = 1000;
+    private static final int MIN_NAMES = 1000;
     private static final int MAX_DIRECTORIES = 16;
 
     private final Disk disk;
@@ -37,7 +37,7 @@ final class DirectoryCache {
     }
 
     private static final class Entry {
-        // A listing that is abandoned must not hold memory that others need.
+        // Soft, so that an abandoned listing does not pin memory.
         final SoftReference<NavigableSet<String>> names;
         Optional<Instant> modified;
         boolean loaded;
@@ -52,8 +52,8 @@ final class DirectoryCache {
         this.disk = disk;
     }
 
-    /** Returns the kept names if they still hold, and otherwise reads them. Names of deleted files may be among them. */
-    NavigableSet<String> keptOrRead(Selection selection) throws IOException {
+    /** Returns the cached names if they are current, and otherwise reads them. They may include deleted files. */
+    NavigableSet<String> cachedOrRead(Selection selection) throws IOException {
         synchronized (this) {
             Entry entry = entries.get(selection);
             NavigableSet<String> names = entry == null ? null : entry.names.get();
@@ -67,7 +67,7 @@ final class DirectoryCache {
     NavigableSet<String> read(Selection selection) throws IOException {
         NavigableSet<String> names = new ConcurrentSkipListSet<>(Listing.ORDER);
         Entry entry;
-        // The entry comes first, so that it gets the objects that are written while the directory is read.
+        // Register the entry before reading, so that it receives the objects that are written meanwhile.
         synchronized (this) {
             entry = new Entry(names, modified(selection));
             entries.put(selection, entry);
@@ -77,9 +77,9 @@ final class DirectoryCache {
             disk.list(selection.directory()).stream()
                     .filter(name -> name.startsWith(selection.prefix()))
                     .forEach(names::add);
-            keep = names.size() >= LEAST_NAMES;
+            keep = names.size() >= MIN_NAMES;
         } catch (NoSuchFileException emptiedMeanwhile) {
-            // Then it holds nothing.
+            // The directory was pruned, so it has no names.
         } finally {
             finishLoading(selection, entry, keep);
         }
@@ -99,27 +99,27 @@ final class DirectoryCache {
         entries.remove(selection);
     }
 
-    /** Runs the creation or the deletion of a file, and of the directories above it. */
+    /** Runs a change that creates or deletes a file or the directories above it, and updates the cached names. */
     synchronized void apply(Path file, Change change) throws IOException {
         Map<Selection, Entry> affected = new HashMap<>(entries);
         affected.keySet().removeIf(selection -> !Directories.parentOf(file).startsWith(selection.directory()));
-        // They come back only if all goes well, and no other program has changed their directories.
+        // The entries are restored only if the change succeeds and no other program has changed their directories.
         affected.keySet().forEach(entries::remove);
         for (Selection selection : List.copyOf(affected.keySet())) {
             Optional<Instant> before = modified(selection);
             affected.computeIfPresent(selection, (same, entry) -> entry.modified.equals(before) ? entry : null);
         }
         change.run();
-        for (Map.Entry<Selection, Entry> kept : affected.entrySet()) {
-            Selection selection = kept.getKey();
+        for (Map.Entry<Selection, Entry> cached : affected.entrySet()) {
+            Selection selection = cached.getKey();
             String name = file.getName(selection.directory().getNameCount()).toString();
-            NavigableSet<String> names = kept.getValue().names.get();
+            NavigableSet<String> names = cached.getValue().names.get();
             if (names != null) {
                 if (name.startsWith(selection.prefix())) {
                     names.add(name);
                 }
-                kept.getValue().modified = modified(selection);
-                entries.put(selection, kept.getValue());
+                cached.getValue().modified = modified(selection);
+                entries.put(selection, cached.getValue());
             }
         }
     }

@@ -1,12 +1,12 @@
 package dev.millrace.objects.local;
 
+import dev.millrace.base.BulkInputStream;
 import dev.millrace.base.disk.DiskFile;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 
 /** Reads a file from an offset up to an end, and closes it. */
-final class FileStream extends InputStream {
+final class FileStream extends BulkInputStream {
     private final DiskFile file;
     private final long end;
     private long offset;
@@ -15,12 +15,6 @@ final class FileStream extends InputStream {
         this.end = end;
         this.file = file;
         this.offset = offset;
-    }
-
-    @Override
-    public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
     }
 
     @Override

@@ -11,7 +11,7 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Goes through the objects of a local bucket in S3's order, and opens only the directories that it comes to. */
+/** Iterates over the objects of a local bucket in S3's order. It reads a directory only when it gets there. */
 public final class Listing {
     /** S3 orders keys by their UTF-8 bytes, which is the order of their code points. */
     public static final Comparator<String> ORDER = Listing::compareCodePoints;
@@ -22,8 +22,8 @@ public final class Listing {
     private final ObjectId prefix;
     private final String after;
 
-    // The next name of each open directory, and the directories still to open, which end in a slash.
-    // "a-b" comes between "a" and "a/".
+    // Holds the next name of each open directory, and the unopened directories, whose keys end in a slash. A plain
+    // depth-first walk would not do, because "a-b" sorts between "a" and "a/".
     private final Queue<Entry> ahead = new PriorityQueue<>(Comparator.comparing(Entry::key, ORDER));
 
     /** {@code rest} holds the names that follow it in its directory. */
@@ -59,7 +59,7 @@ public final class Listing {
         return null;
     }
 
-    /** Passes over the keys that start like the last one returned. */
+    /** Skips the keys under a common prefix of the key that was returned last. */
     public void skipAllUnder(String start) {
         while (!ahead.isEmpty() && ahead.element().key().startsWith(start)) {
             take();
@@ -85,7 +85,7 @@ public final class Listing {
     private void open(String directory) throws IOException {
         String wanted = prefix.key().startsWith(directory) ? prefix.key().substring(directory.length()) : "";
         if (wanted.contains("/")) {
-            // The prefix names the one way down, so this directory need not be read.
+            // The prefix names the only subdirectory that can match, so this directory need not be read.
             if (!wanted.startsWith("/")) {
                 ahead.add(new Entry(directory + wanted.substring(0, wanted.indexOf('/')), null));
             }
@@ -93,8 +93,8 @@ public final class Listing {
         }
         String last = after.startsWith(directory) ? after.substring(directory.length()) : "";
         DirectoryCache.Selection selection = new DirectoryCache.Selection(bucketDirectory.resolve(directory), wanted);
-        NavigableSet<String> names = last.isEmpty() ? cache.read(selection) : cache.keptOrRead(selection);
-        // Of the names up to the last one, only those that it starts with can be directories of later keys.
+        NavigableSet<String> names = last.isEmpty() ? cache.read(selection) : cache.cachedOrRead(selection);
+        // A name at or before the marker can hold later keys only if it is a prefix of the marker.
         for (int end = 1; end <= last.length() && last.charAt(end - 1) != '/'; end++) {
             if (names.contains(last.substring(0, end))) {
                 ahead.add(new Entry(directory + last.substring(0, end), null));

@@ -29,9 +29,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Buckets as directories, made on first use. An object is the plain file {@code BUCKET/KEY}, which any tool can read unless it is encrypted: see {@link ObjectFile}.
+ * Buckets as directories, which are created on first use. An object is the file {@code BUCKET/KEY}. Any tool can read
+ * it unless it is encrypted: see {@link ObjectFile}.
  *
- * <p>Whatever else is needed is kept in {@link #INTERNAL}, so that all renames stay within one file system.
+ * <p>Temporary files and metadata are in the directory {@link #INTERNAL}, so all renames stay within one file system.
  */
 public final class LocalBuckets implements Buckets {
     /** No user's bucket can have this name. */
@@ -57,7 +58,7 @@ public final class LocalBuckets implements Buckets {
     /** A stored format. */
     private record StoredTags(Map<String, String> tags) {}
 
-    /** An object as it was when it was opened, whatever happens to it afterwards. */
+    /** An open object with its metadata. Later writes and deletions do not affect it. */
     public record Opened(StoredObject object, ObjectFile file) implements Closeable {
 
         @Override
@@ -66,7 +67,7 @@ public final class LocalBuckets implements Buckets {
         }
     }
 
-    /** The last step before an object takes its place. No other object is written or deleted in between. */
+    /** Runs just before an object is renamed into place, under the lock that all commits and deletions take. */
     public interface Publication {
         /** Returns the headers that the object keeps, or throws to discard it. */
         Map<String, String> headers() throws IOException;
@@ -119,9 +120,9 @@ public final class LocalBuckets implements Buckets {
     @Override
     public void expect(ObjectId example) {
         try {
-            create(example.bucket());
+            createFor(example);
         } catch (IOException e) {
-            // The first write will meet the same failure, and report it.
+            // The first write will fail in the same way, and report it.
         }
     }
 
@@ -192,7 +193,10 @@ public final class LocalBuckets implements Buckets {
                 () -> encoding == null ? Map.of() : Map.of("content-encoding", encoding));
     }
 
-    /** Failing with {@link FileAlreadyExistsException} means that one key is the directory of another. */
+    /**
+     * Starts a write of the S3 API. Its commit throws {@link FileAlreadyExistsException} if one key is the directory of
+     * another.
+     */
     public ObjectWriter upload(ObjectId object, @Nullable DataKey key, Publication publication) throws IOException {
         return stage(object, key, UPLOAD_BUFFER_BYTES, publication);
     }
@@ -213,7 +217,7 @@ public final class LocalBuckets implements Buckets {
                 : new EncryptingWriter(file, ObjectFile.headerOf(object, key.wrapped()), key.secret());
     }
 
-    /** A crash may leave the object without its headers, but never with another's. */
+    /** A crash may leave the new object without headers, but never with those of the object that it replaced. */
     private synchronized void publish(Path staged, Path target, ObjectId object, long size, Publication publication)
             throws IOException {
         Map<String, String> headers = publication.headers();
@@ -252,7 +256,7 @@ public final class LocalBuckets implements Buckets {
         return describe(object).stream().mapToLong(StoredObject::size).findAny();
     }
 
-    /** It needs no key, and waits for no write. */
+    /** Returns an object's metadata. This needs no key and takes no lock. */
     public Optional<StoredObject> describe(ObjectId object) throws IOException {
         Disk.Attributes file = attributesOf(object).orElse(null);
         if (file == null) {
@@ -265,7 +269,7 @@ public final class LocalBuckets implements Buckets {
             } catch (NoSuchFileException deletedMeanwhile) {
                 return Optional.empty();
             } catch (AccessDeniedException anothersFile) {
-                // The server did not write it, so it is plain.
+                // The server can read every file that it wrote, so this one is not encrypted.
             }
         }
         Map<String, String> headers = new TreeMap<>();
@@ -324,7 +328,7 @@ public final class LocalBuckets implements Buckets {
 
     @Override
     public void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) {
-        // They were in TEMPORARY, which the start has emptied.
+        // Unfinished objects are in TEMPORARY, which the constructor has emptied.
     }
 
     @Override

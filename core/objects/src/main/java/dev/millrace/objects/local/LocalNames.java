@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** Which names of objects can be paths. No other name ever reaches the file system, so none leaves its bucket. */
+/** Decides which names of buckets and objects are safe as paths. No other name reaches the file system. */
 final class LocalNames {
     private static final Pattern BUCKET = Pattern.compile("[a-z0-9_-][a-z0-9._-]{2,62}");
     private static final int MAX_KEY_BYTES = 1024;
@@ -16,7 +16,7 @@ final class LocalNames {
 
     private static final boolean ON_WINDOWS = File.separatorChar == '\\';
 
-    // Windows takes these for a separator, a drive, a stream or a device, or drops them from a name's end.
+    // Windows reads these as a separator, a drive, a stream or a device, or strips them from the end of a name.
     private static final Pattern SPECIAL_ON_WINDOWS =
             Pattern.compile("(?is).*[\\\\:*?\"<>|].*|.*[. ]|(CON|PRN|AUX|NUL|COM\\d|LPT\\d) *(\\..*)?");
 

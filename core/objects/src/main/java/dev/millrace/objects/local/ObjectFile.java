@@ -18,7 +18,7 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * The open file of a local object. That of a plain object holds its content and nothing else. An encrypted one is:
+ * The open file of a local object. A plain object's file holds only its content. An encrypted object's file is:
  *
  * <pre>
  * mark       of encrypted files (16)
@@ -29,9 +29,9 @@ import java.util.Optional;
  * mark       again (16)
  * </pre>
  *
- * <p>The wrapped key is in the same file as the content, so no crash can part them. One mark is enough to make a file an
- * encrypted one, so damage at either end gives an error, and never ciphertext in place of content. Plain content that could be
- * mistaken for such a file is stored with the mark of plain files after it.
+ * <p>The wrapped key is in the same file as the content, so a crash cannot separate them. A mark at either end makes a
+ * file count as encrypted, so damage to one end gives an error and never returns ciphertext as content. Plain content
+ * that looks like such a file is stored with the mark of plain files appended.
  *
  * @param start where the first block begins, or 0 for a plain object
  * @param size of the content
@@ -64,7 +64,9 @@ public record ObjectFile(ObjectId id, DiskFile file, long start, long size) impl
         }
     }
 
-    /** It takes no key to learn an object's size. A damaged file opens too, so that it can be listed and deleted. */
+    /**
+     * Opens a file and computes the content's size, without a key. A damaged file opens too, so that it can be listed.
+     */
     static ObjectFile open(Disk disk, Path path, ObjectId id) throws IOException {
         DiskFile file = disk.open(path, Disk.Mode.READ);
         try {
@@ -91,14 +93,14 @@ public record ObjectFile(ObjectId id, DiskFile file, long start, long size) impl
         return length >= MARK_BYTES;
     }
 
-    /** Whether a file that starts and ends with these bytes is taken for more than its content. */
+    /** Whether a file with these first and last bytes would be read as having a mark. */
     static boolean isMarked(byte[] first, byte[] last) {
         return Arrays.equals(first, ENCRYPTED_MARK)
                 || Arrays.equals(last, ENCRYPTED_MARK)
                 || Arrays.equals(last, PLAIN_MARK);
     }
 
-    /** The case is ignored because some file systems ignore it. */
+    /** Hashes an object's name in lower case, because some file systems ignore case. */
     public static byte[] hashOf(ObjectId id) {
         return Digests.sha256(id.toString().toLowerCase(Locale.ROOT).getBytes(UTF_8));
     }
@@ -146,7 +148,7 @@ public record ObjectFile(ObjectId id, DiskFile file, long start, long size) impl
         return bytesAt(file, Math.max(0, length - MARK_BYTES), MARK_BYTES);
     }
 
-    /** What lies past the end of the file reads as zeros. */
+    /** Bytes past the end of the file are read as zeros. */
     private static byte[] bytesAt(DiskFile file, long offset, int count) throws IOException {
         ByteBuffer bytes = ByteBuffer.allocate(count);
         file.read(bytes, offset);

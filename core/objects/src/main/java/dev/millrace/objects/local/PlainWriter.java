@@ -4,7 +4,9 @@ import dev.millrace.objects.ObjectWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Writes a plain {@link ObjectFile}. It notes the first and the last bytes, to see whether they would pass for a mark. */
+/**
+ * Writes a plain {@link ObjectFile}. If its first or last bytes look like a mark, it appends the mark of plain files.
+ */
 final class PlainWriter extends ObjectWriter {
     private final ObjectWriter file;
     private final ByteBuffer first = ByteBuffer.allocate(ObjectFile.MARK_BYTES);

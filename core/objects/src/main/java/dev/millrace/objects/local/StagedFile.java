@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A local object that is being written, in a file of its own until it is whole and synced. */
+/** Writes a local object to a temporary file, and publishes that file once it is complete and synced. */
 final class StagedFile extends ObjectWriter {
     private static final Logger LOG = LoggerFactory.getLogger(StagedFile.class);
 
@@ -82,7 +82,7 @@ final class StagedFile extends ObjectWriter {
         }
     }
 
-    // Afterwards the buffer is another's.
+    // After close, the buffer is back in the pool and may be in use elsewhere.
     private void requireOpen() throws IOException {
         if (closed) {
             throw new ClosedChannelException();

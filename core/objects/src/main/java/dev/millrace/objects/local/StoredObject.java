@@ -9,7 +9,7 @@ import java.util.Map;
 /**
  * An object of a local bucket.
  *
- * @param headers those given with it, by their names in lower case. The ETag is always among them.
+ * @param headers the stored headers, by their names in lower case. The ETag is always among them.
  */
 public record StoredObject(ObjectId id, long size, Instant modified, Map<String, String> headers) {
     public static final String ETAG = "etag";

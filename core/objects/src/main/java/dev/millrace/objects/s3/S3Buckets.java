@@ -42,7 +42,7 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public Optional<String> validate(ObjectId name) {
-        // Clients and proxies take these for steps in a path.
+        // Clients and proxies would resolve these segments, and so address another key.
         return Stream.of(name.key().split("/", -1)).anyMatch(segment -> segment.equals(".") || segment.equals(".."))
                 ? Optional.of("No part of a key can be '.' or '..'")
                 : Optional.empty();
@@ -130,8 +130,9 @@ public final class S3Buckets implements Buckets {
     public void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) throws IOException {
         try {
             abortUploads(prefix, chosen);
-        } catch (S3Calls.Refusal e) {
-            // Credentials that may write need not be allowed this, and it must not hold up a delivery.
+        } catch (S3Calls.ErrorResponse e) {
+            // Credentials that may write are not always allowed to list or abort uploads. That must not stop a
+            // delivery.
             LOG.warn("Unfinished uploads may stay: {}", e.reason());
         }
     }
@@ -167,7 +168,7 @@ public final class S3Buckets implements Buckets {
     private void onBucket(String action, String bucket, Function<S3Client, Object> call) throws IOException {
         try {
             s3.call(action, bucket, call);
-        } catch (S3Calls.Refusal e) {
+        } catch (S3Calls.ErrorResponse e) {
             throw new UnusableDestinationException(
                     switch (e.status()) {
                         case NOT_FOUND -> "The bucket " + bucket + " does not exist";
@@ -183,7 +184,7 @@ public final class S3Buckets implements Buckets {
     private <T> Optional<T> orAbsent(String action, Object subject, Function<S3Client, T> call) throws IOException {
         try {
             return Optional.of(s3.call(action, subject, call));
-        } catch (S3Calls.Refusal e) {
+        } catch (S3Calls.ErrorResponse e) {
             if (e.status() != NOT_FOUND) {
                 throw e;
             }

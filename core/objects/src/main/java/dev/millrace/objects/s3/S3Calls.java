@@ -16,10 +16,10 @@ import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/** The client of an S3 service, made on first use, with its failures as IOExceptions. */
+/** Calls an S3 service, and turns its failures into IOExceptions. The SDK's client is created on first use. */
 final class S3Calls implements AutoCloseable {
-    private static final Duration CONNECT_TIME = Duration.ofSeconds(5);
-    private static final Duration SILENCE = Duration.ofSeconds(20);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(20);
 
     private final S3Settings settings;
     private final AwsCredentialsProvider credentials;
@@ -27,10 +27,10 @@ final class S3Calls implements AutoCloseable {
     private boolean closed;
 
     /** The service has answered with an error. */
-    static final class Refusal extends ExplainedException {
+    static final class ErrorResponse extends ExplainedException {
         private final int status;
 
-        private Refusal(Reason reason, S3Exception cause) {
+        private ErrorResponse(Reason reason, S3Exception cause) {
             super(reason, cause);
             this.status = cause.statusCode();
         }
@@ -52,14 +52,14 @@ final class S3Calls implements AutoCloseable {
             // Only the detail names the object, whose key may hold values of records.
             String message = "Cannot " + action + " " + subject + " at " + settings.endpoint() + ": " + e.getMessage();
             String service = "The S3 service at " + settings.endpoint();
-            if (e instanceof S3Exception refusal) {
-                String code = refusal.awsErrorDetails().errorCode();
-                throw new Refusal(
+            if (e instanceof S3Exception error) {
+                String code = error.awsErrorDetails().errorCode();
+                throw new ErrorResponse(
                         new Reason(
-                                service + " answered with status " + refusal.statusCode()
+                                service + " answered with status " + error.statusCode()
                                         + (code == null ? "" : ", " + code),
                                 message),
-                        refusal);
+                        error);
             }
             throw new ExplainedException(new Reason(service + " cannot be used: " + e.getMessage(), message), e);
         }
@@ -82,14 +82,14 @@ final class S3Calls implements AutoCloseable {
                     .responseChecksumValidation(ResponseChecksumValidation.WHEN_REQUIRED)
                     .serviceConfiguration(s3 -> s3.chunkedEncodingEnabled(false))
                     .httpClientBuilder(Apache5HttpClient.builder()
-                            .connectionTimeout(CONNECT_TIME)
-                            .socketTimeout(SILENCE))
+                            .connectionTimeout(CONNECT_TIMEOUT)
+                            .socketTimeout(SOCKET_TIMEOUT))
                     .build();
         }
         return client;
     }
 
-    /** Calls under way fail. */
+    /** Closes the client, which fails the calls in progress. */
     @Override
     public synchronized void close() {
         closed = true;

@@ -5,19 +5,21 @@ import dev.millrace.base.Scope;
 import dev.millrace.objects.WriteOptions;
 import java.net.URI;
 
-/** An S3 service. */
+/** The address and the region of an S3 service. */
 public record S3Settings(URI endpoint, String region) {
-    /** Leaves out the options that mean nothing to this service, since some refuse a header that they do not implement. */
+    /**
+     * Drops the options that do not apply to this service, because some services refuse headers that they do not know.
+     */
     WriteOptions applicable(WriteOptions options) {
         boolean onAws = AwsHosts.include(endpoint);
         return new WriteOptions(
-                // A channel must name an owner, though other services have no account ids. No real account has this
-                // one.
+                // Channels must name a bucket owner, even where accounts do not exist. The default account means
+                // "none".
                 !onAws && Scope.DEFAULT_ACCOUNT.equals(options.expectedOwner()) ? null : options.expectedOwner(),
                 "STANDARD".equals(options.storageClass()) ? null : options.storageClass(),
                 options.kmsKeyId(),
                 options.contentEncoding(),
-                // It hands an object to a bucket's owner in another AWS account, whose policy may demand it.
+                // Only AWS needs the ACL: a bucket in another account may require that its owner gets the object.
                 onAws ? options.acl() : null);
     }
 }

@@ -19,7 +19,7 @@ import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
 import software.amazon.awssdk.services.s3.model.ServerSideEncryption;
 
-/** An object on its way to an S3 service: in one call if it is small, else part by part. */
+/** Uploads an object to an S3 service: with PutObject if it fits in one part, and otherwise as a multipart upload. */
 final class S3Upload extends ObjectWriter {
     private static final Logger LOG = LoggerFactory.getLogger(S3Upload.class);
     private static final int PART_BYTES = 8 << 20;
