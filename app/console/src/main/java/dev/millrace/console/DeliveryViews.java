@@ -19,7 +19,7 @@ import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.activity.WrittenOutput;
-import dev.millrace.delivery.engine.DeliveryLag;
+import dev.millrace.delivery.checkpoint.DeliveryLag;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -166,7 +166,7 @@ record DeliveryViews(
     }
 
     private Summary summaryOf(Viewer viewer, DeliverySummary delivery, DeliveryMonitor.RuntimeState runtime) {
-        Optional<DeliveryLag> lag = deliveries.standingOf(delivery, runtime);
+        Optional<DeliveryLag> lag = deliveries.lagOf(delivery, runtime);
         SourceStream source = delivery.source();
         DeliveryStream firehose = delivery.firehose();
         String stream = source == null ? null : source.stream().name();

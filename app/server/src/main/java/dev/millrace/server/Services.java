@@ -11,10 +11,10 @@ import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
+import dev.millrace.channels.ChannelConnectors;
 import dev.millrace.channels.ChannelJob;
 import dev.millrace.channels.ChannelJobs;
 import dev.millrace.channels.ChannelService;
-import dev.millrace.channels.ChannelSinkFactory;
 import dev.millrace.channels.model.Channels;
 import dev.millrace.companions.Companions;
 import dev.millrace.console.Console;
@@ -23,11 +23,13 @@ import dev.millrace.console.routing.OwnRoutes;
 import dev.millrace.console.status.DeliveryErrors;
 import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.delivery.activity.DeliveryActivities;
-import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.attempt.TaskPool;
+import dev.millrace.delivery.checkpoint.Checkpoints;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.delivery.scheduling.Dispatcher;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.firehose.DestinationTypes;
 import dev.millrace.firehose.FirehoseService;
@@ -35,7 +37,6 @@ import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.processing.PipelineFactory;
 import dev.millrace.firehose.running.Routes;
-import dev.millrace.firehose.s3.Helpers;
 import dev.millrace.firehose.sources.DirectPut;
 import dev.millrace.firehose.sources.KinesisSource;
 import dev.millrace.firehose.sources.Sources;
@@ -155,7 +156,7 @@ final class Services {
         Functions functions =
                 new Functions(settings.delivery().functions(), defaultAccounts, client::send, signer, functionThreads);
         Jq jq = new Jq(settings.helperJava());
-        Helpers helpers = new Helpers();
+        TaskPool taskPool = new TaskPool();
         store = security.encryptingStoreOver(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
         if (buckets.asServer() instanceof LocalBuckets local) {
             ObjectKeys.install(local, store.keys(), store.envelopes());
@@ -188,18 +189,19 @@ final class Services {
                         arn,
                         () -> schemas.findTags(arn).or(() -> tables.metastore().findTags(arn))));
 
-        Engine engine = new Engine(
+        DeliveryActivities activities = new DeliveryActivities(settings.rates().kilobyte());
+        JobOwnership ownership = new JobOwnership(store.cluster(), stopping);
+        DeliveryFactory loops = new DeliveryFactory(
                 store,
-                access,
-                kinesis.catalog(),
                 checkpoints,
-                new DeliveryActivities(settings.rates().kilobyte()),
+                activities,
+                ownership,
                 readThreads,
+                taskPool,
                 settings.data(),
-                Engine.BATCH_BYTES,
-                stopping);
+                DeliveryFactory.BATCH_BYTES);
 
-        ChannelSinkFactory channelSinks = new ChannelSinkFactory(channels, buckets, catalogs, schemas, settings.data());
+        ChannelConnectors channelSinks = new ChannelConnectors(channels, buckets, catalogs, schemas, settings.data());
         Executor slowChannelThreads = pools.forSlowChannels();
         ChannelJobs channelJobs = new ChannelJobs(
                 channels,
@@ -210,8 +212,8 @@ final class Services {
                         store,
                         access,
                         checkpoints,
-                        engine.ownership(),
-                        engine.deliveries(),
+                        ownership,
+                        loops,
                         channelSinks,
                         settings.delivery().longestWait(),
                         slowChannelThreads));
@@ -220,9 +222,9 @@ final class Services {
                 access,
                 kinesis.faults(),
                 checkpoints,
-                engine.activities(),
-                engine.ownership(),
-                engine.deliveries(),
+                activities,
+                ownership,
+                loops,
                 new Sources(
                         new DirectPut(store.logs(), checkpoints),
                         new KinesisSource(
@@ -241,7 +243,6 @@ final class Services {
                                 access,
                                 settings.data(),
                                 tables.metastore(),
-                                helpers,
                                 client,
                                 endpoints,
                                 secrets,
@@ -254,7 +255,6 @@ final class Services {
                         new BucketLocation(store.state(), store.cluster(), buckets.asServer()),
                         access,
                         settings.data(),
-                        store.clock(),
                         new InlineSecrets(
                                 store,
                                 settings.kafka() == null || settings.security().keyring() != null)),
@@ -268,13 +268,19 @@ final class Services {
         }
         firehoseService.migrateSecrets();
         Triggers triggers = new Triggers(store.state(), checkpoints);
-        TriggerService triggerService =
-                triggers(engine, triggers, functions, new FailureDestinations(buckets, client, endpoints, signer));
+        TriggerService triggerService = triggers(
+                checkpoints,
+                activities,
+                ownership,
+                loops,
+                triggers,
+                functions,
+                new FailureDestinations(buckets, client, endpoints, signer));
         Scheduler scheduler = schedule(
                 () -> {
                     client.close();
                     jq.close();
-                    helpers.close();
+                    taskPool.close();
                     Threads.drain(functionThreads);
                 },
                 new Scheduler.JobGroup(channelJobs, pools.forChannels()),
@@ -304,7 +310,7 @@ final class Services {
                 store,
                 kinesis.catalog(),
                 checkpoints,
-                engine.activities(),
+                activities,
                 channels,
                 firehoseService.streams(),
                 triggers,
@@ -316,7 +322,7 @@ final class Services {
                 kinesis.activities(),
                 new DeliveryMetrics(
                         monitor,
-                        engine.activities(),
+                        activities,
                         store.cluster(),
                         store.clock(),
                         settings.firehose().limits()),
@@ -362,15 +368,21 @@ final class Services {
     }
 
     private TriggerService triggers(
-            Engine engine, Triggers triggers, Functions functions, FailureDestinations failures) {
+            Checkpoints checkpoints,
+            DeliveryActivities activities,
+            JobOwnership ownership,
+            DeliveryFactory loops,
+            Triggers triggers,
+            Functions functions,
+            FailureDestinations failures) {
         return new TriggerService(new Context(
-                engine.store(),
-                engine.access(),
-                engine.catalog(),
-                engine.checkpoints(),
-                engine.activities(),
-                engine.ownership(),
-                engine.deliveries(),
+                store,
+                access,
+                kinesis.catalog(),
+                checkpoints,
+                activities,
+                ownership,
+                loops,
                 triggers,
                 functions,
                 failures,

@@ -1,12 +1,9 @@
 package dev.millrace.delivery.activity;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.base.metrics.Volume;
-import dev.millrace.iceberg.catalog.TableName;
-import dev.millrace.iceberg.tables.DeliveryTable;
-import dev.millrace.objects.ObjectId;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,56 +11,63 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * What the attempts at one batch have done. Each entry has a name that is the same at every attempt, and replaces the
- * last of that name, so a batch counts once however often it is tried. Any thread may write to it.
+ * What the attempts at one batch have done. Each entry has a key that is the same at every attempt, and replaces the earlier entry
+ * with that key, so a batch counts once however often it is tried. Any thread may write to it.
  */
 public final class BatchStats {
-    private final Map<String, Amount> ofSource = new HashMap<>();
-    private final Map<String, Amount> staged = new HashMap<>();
+    private final int kilobyte;
+    // These four go by the id of a part.
+    private final Map<String, Amount> fromSource = new HashMap<>();
+    private final Map<String, Amount> fromSpool = new HashMap<>();
     private final Map<String, Volume> read = new HashMap<>();
     private final Map<String, Amount> offered = new HashMap<>();
-    private final Map<ObjectId, Long> sizes = new LinkedHashMap<>();
-    private final Map<ObjectId, Refused> refused = new HashMap<>();
-    private final Map<String, WrittenOutput> snapshots = new LinkedHashMap<>();
-
+    // These two go by the place of an output.
+    private final Map<String, WrittenOutput> outputs = new LinkedHashMap<>();
+    private final Map<String, Failed> failed = new HashMap<>();
     private long dropped;
 
-    private record Refused(String reason, Amount amount) {}
+    private record Failed(String type, Amount amount) {}
 
     /** The batch as a whole. */
-    record Balance(
+    record Totals(
             Volume read,
             long unpacked,
             Amount delivered,
             Map<String, Amount> failed,
             long dropped,
-            List<WrittenOutput> products) {}
+            List<WrittenOutput> outputs) {}
 
-    /** Notes what a part of the source was measured to hold. If a replay finds it delivered, it counts as that. */
-    public synchronized void expectOfSource(String part, Amount measured) {
-        ofSource.put(part, measured);
+    BatchStats(int kilobyte) {
+        this.kilobyte = kilobyte;
     }
 
-    /** As {@link #expectOfSource}, for records that were counted as read when they were staged. */
-    public synchronized void expectStaged(String part, Amount amount) {
-        staged.put(part, amount);
+    /** Returns a counter for {@link #read}. */
+    public Volume.Counter newCounter() {
+        return new Volume.Counter(kilobyte);
     }
 
-    /** Notes the records of some parts together, as the source gave them. */
-    public synchronized void read(List<String> parts, Volume volume) {
-        parts.forEach(part -> read.put(part, Volume.NONE));
-        parts.stream().findFirst().ifPresent(first -> read.put(first, volume));
+    /** Notes what a range of the source was measured to hold. That is what counts if the range is never read. */
+    public synchronized void expectFromSource(String part, Amount measured) {
+        fromSource.put(part, measured);
     }
 
-    /** Notes records that reached the sink, with aggregates unpacked. Those that it does not refuse are delivered. */
+    /** Notes what a buffer of the spool holds. Its records were counted as read when they were spooled. */
+    public synchronized void expectFromSpool(String part, Amount amount) {
+        fromSpool.put(part, amount);
+    }
+
+    /** Notes a part's records as the source gave them. */
+    public synchronized void read(String part, Volume volume) {
+        read.put(part, volume);
+    }
+
+    /** Notes a part's records after unpacking. Those that are not noted as failed count as delivered. */
     public synchronized void offered(String part, Amount amount) {
         offered.put(part, amount);
     }
 
-    /** As {@link #offered(String, Amount)}, for some parts together. */
-    public synchronized void offered(List<String> parts, Amount amount) {
-        parts.forEach(part -> offered.put(part, Amount.NONE));
-        parts.stream().findFirst().ifPresent(first -> offered.put(first, amount));
+    public synchronized Amount offeredOf(String part) {
+        return offered.getOrDefault(part, fromSource.getOrDefault(part, fromSpool.getOrDefault(part, Amount.NONE)));
     }
 
     /** Adds records that the user's function has dropped. Unlike the other entries, each must be noted only once. */
@@ -71,99 +75,75 @@ public final class BatchStats {
         dropped += records;
     }
 
-    /** Takes a part out of the batch. */
+    /** Takes an expired part out of the batch. */
     public synchronized void forget(String part) {
-        Stream.of(ofSource, staged, read, offered).forEach(entries -> entries.remove(part));
+        Stream.of(fromSource, fromSpool, read, offered).forEach(entries -> entries.remove(part));
     }
 
     /** Returns how many fewer records the source gave than it was measured to hold. */
     public synchronized long recordsMissing() {
-        double given = ofSource.keySet().stream()
+        double given = fromSource.keySet().stream()
                 .mapToDouble(part -> readOf(part).records())
                 .sum();
-        return Math.max(0, sum(ofSource.values()).records() - (long) given);
+        return Math.max(0, sum(fromSource.values().stream()).records() - (long) given);
     }
 
-    public synchronized void wrote(ObjectId object, long bytes) {
-        sizes.put(object, bytes);
+    /** An output of unknown size does not replace one whose size an earlier attempt has noted. */
+    public synchronized void wrote(WrittenOutput output) {
+        outputs.merge(output.place(), output, (earlier, later) -> later.bytes() == 0 ? earlier : later);
     }
 
-    /** Notes that an object reports records which could not be delivered. */
-    public synchronized void refused(ObjectId report, String reason, Amount amount) {
-        refused.put(report, new Refused(reason, amount));
-        sizes.putIfAbsent(report, 0L);
+    /** Notes that the object at a place reports records which were not delivered. */
+    public synchronized void failed(String place, String type, Amount amount) {
+        failed.put(place, new Failed(type, amount));
+        outputs.putIfAbsent(place, new WrittenOutput(WrittenOutput.Kind.ERRORS, place, type, 0, 0, 0));
     }
 
-    /** As {@link #refused}, for all that was offered of some parts. */
-    public synchronized void refusedWhole(ObjectId report, String reason, List<String> parts) {
-        refused(report, reason, parts.stream().map(this::offeredOf).reduce(Amount.NONE, Amount::plus));
+    public synchronized void deleted(String place) {
+        outputs.remove(place);
+        failed.remove(place);
     }
 
-    public synchronized void deleted(ObjectId object) {
-        sizes.remove(object);
-        refused.remove(object);
-    }
-
-    public synchronized void committed(TableName table, DeliveryTable.Commit commit) {
-        snapshots.put(
-                table.toString(),
-                new WrittenOutput(
-                        WrittenOutput.Kind.SNAPSHOT,
-                        table.toString(),
-                        Long.toString(commit.snapshot()),
-                        commit.rows(),
-                        commit.bytes(),
-                        0));
-    }
-
-    synchronized Balance balance(long nowMillis) {
-        Map<String, Amount> failed = new HashMap<>();
-        refused.values().forEach(some -> failed.merge(some.reason(), some.amount(), Amount::plus));
-        List<WrittenOutput> products = new ArrayList<>();
-        sizes.forEach((object, bytes) -> {
-            Refused errors = refused.get(object);
-            products.add(
-                    errors == null
-                            ? new WrittenOutput(WrittenOutput.Kind.OBJECT, object.toString(), null, 0, bytes, nowMillis)
-                            : new WrittenOutput(
-                                    WrittenOutput.Kind.ERRORS,
-                                    object.toString(),
-                                    errors.reason(),
-                                    errors.amount().records(),
-                                    bytes,
-                                    nowMillis));
-        });
-        snapshots
-                .values()
-                .forEach(one -> products.add(new WrittenOutput(
-                        one.kind(), one.place(), one.detail(), one.records(), one.bytes(), nowMillis)));
-        Volume allRead = ofSource.keySet().stream().map(this::readOf).reduce(Volume.NONE, Volume::plus);
-        Amount allOffered = sum(Stream.concat(ofSource.keySet().stream(), staged.keySet().stream())
-                .map(this::offeredOf)
-                .toList());
-        return new Balance(
+    synchronized Totals totals(long nowMillis) {
+        Map<String, Amount> failedByType =
+                failed.values().stream().collect(toMap(Failed::type, Failed::amount, Amount::plus));
+        Volume allRead = fromSource.keySet().stream().map(this::readOf).reduce(Volume.NONE, Volume::plus);
+        Amount allOffered = sum(Stream.concat(fromSource.keySet().stream(), fromSpool.keySet().stream())
+                .map(this::offeredOf));
+        long unpacked = allOffered.records()
+                - (long) allRead.records()
+                - sum(fromSpool.values().stream()).records();
+        return new Totals(
                 allRead,
-                Math.max(
-                        0,
-                        allOffered.records()
-                                - (long) allRead.records()
-                                - sum(staged.values()).records()),
-                allOffered.minus(sum(failed.values())),
-                failed,
+                Math.max(0, unpacked),
+                allOffered.minus(sum(failedByType.values().stream())),
+                failedByType,
                 dropped,
-                products);
+                outputs.values().stream()
+                        .map(output -> finished(output, nowMillis))
+                        .toList());
+    }
+
+    private WrittenOutput finished(WrittenOutput output, long nowMillis) {
+        Failed errors = failed.get(output.place());
+        return errors == null
+                ? new WrittenOutput(
+                        output.kind(), output.place(), output.detail(), output.records(), output.bytes(), nowMillis)
+                : new WrittenOutput(
+                        WrittenOutput.Kind.ERRORS,
+                        output.place(),
+                        errors.type(),
+                        errors.amount().records(),
+                        output.bytes(),
+                        nowMillis);
     }
 
     private Volume readOf(String part) {
-        Amount expected = ofSource.getOrDefault(part, Amount.NONE);
+        Amount expected = fromSource.getOrDefault(part, Amount.NONE);
         return read.getOrDefault(part, new Volume((double) expected.records(), (double) expected.bytes(), 0, 0, 0));
     }
 
-    private Amount offeredOf(String part) {
-        return offered.getOrDefault(part, ofSource.getOrDefault(part, staged.getOrDefault(part, Amount.NONE)));
-    }
-
-    private static Amount sum(Collection<Amount> amounts) {
-        return amounts.stream().reduce(Amount.NONE, Amount::plus);
+    private static Amount sum(Stream<Amount> amounts) {
+        return amounts.reduce(Amount.NONE, Amount::plus);
     }
 }

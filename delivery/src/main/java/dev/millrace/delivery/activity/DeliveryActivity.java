@@ -1,7 +1,6 @@
 package dev.millrace.delivery.activity;
 
 import dev.millrace.base.metrics.Amount;
-
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Volume;
@@ -9,12 +8,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
 /**
  * What one delivery has done on this node. Any thread may use it.
  *
- * <p>Invariant, while nothing is staged: read + unpacked = delivered + failed + dropped + expired.
+ * <p>Invariant, while nothing is spooled: read + unpacked = delivered + failed + dropped + expired.
  */
 public final class DeliveryActivity {
     private static final Metric READ_RECORDS =
@@ -61,12 +62,16 @@ public final class DeliveryActivity {
     private long objects;
     private long commits;
     private long writtenBytes;
-    private List<WrittenOutput> products = List.of();
+    private List<WrittenOutput> outputs = List.of();
     private List<WrittenOutput> errors = List.of();
 
     DeliveryActivity(int kilobyte, LongAdder expiredOnNode) {
         this.expiredOnNode = expiredOnNode;
         this.kilobyte = kilobyte;
+    }
+
+    public BatchProgress newBatch(UUID batch) {
+        return new BatchProgress(batch, ConcurrentHashMap.newKeySet(), new BatchStats(kilobyte));
     }
 
     public Volume.Counter newCounter() {
@@ -91,18 +96,18 @@ public final class DeliveryActivity {
     }
 
     /** Counts a batch whose processed records are committed. */
-    public synchronized void staged(BatchStats ledger) {
-        BatchStats.Balance balance = ledger.balance(0);
-        read = read.plus(balance.read());
-        unpacked += balance.unpacked();
-        dropped += balance.dropped();
+    public synchronized void spooled(BatchStats stats) {
+        BatchStats.Totals totals = stats.totals(0);
+        read = read.plus(totals.read());
+        unpacked += totals.unpacked();
+        dropped += totals.dropped();
     }
 
-    /** Counts records that were given up. Those that were not staged also count as read, so that the counters add up. */
-    public synchronized void expired(long ofSource, long staged) {
+    /** Counts records that were given up. Those that were not spooled also count as read, so that the counters add up. */
+    public synchronized void expired(long ofSource, long spooled) {
         passedUnread += ofSource;
-        expired += ofSource + staged;
-        expiredOnNode.add(ofSource + staged);
+        expired += ofSource + spooled;
+        expiredOnNode.add(ofSource + spooled);
     }
 
     /** Counts records that a trigger's function has taken. */
@@ -128,22 +133,22 @@ public final class DeliveryActivity {
     }
 
     /** Counts a batch that is finished, and returns its objects of errors. */
-    public synchronized List<WrittenOutput> delivered(BatchStats ledger, long nowMillis) {
-        BatchStats.Balance balance = ledger.balance(nowMillis);
+    public synchronized List<WrittenOutput> delivered(BatchStats stats, long nowMillis) {
+        BatchStats.Totals totals = stats.totals(nowMillis);
         batches++;
-        read = read.plus(balance.read());
-        unpacked += balance.unpacked();
-        delivered = delivered.plus(balance.delivered());
-        balance.failed().forEach((reason, amount) -> failed.merge(reason, amount, Amount::plus));
+        read = read.plus(totals.read());
+        unpacked += totals.unpacked();
+        delivered = delivered.plus(totals.delivered());
+        totals.failed().forEach((reason, amount) -> failed.merge(reason, amount, Amount::plus));
         List<WrittenOutput> good = new ArrayList<>();
         List<WrittenOutput> bad = new ArrayList<>();
-        balance.products().forEach(product -> (product.kind() == WrittenOutput.Kind.ERRORS ? bad : good).add(product));
-        for (WrittenOutput product : good) {
-            objects += product.kind() == WrittenOutput.Kind.OBJECT ? 1 : 0;
-            commits += product.kind() == WrittenOutput.Kind.SNAPSHOT ? 1 : 0;
-            writtenBytes += product.bytes();
+        totals.outputs().forEach(output -> (output.kind() == WrittenOutput.Kind.ERRORS ? bad : good).add(output));
+        for (WrittenOutput output : good) {
+            objects += output.kind() == WrittenOutput.Kind.OBJECT ? 1 : 0;
+            commits += output.kind() == WrittenOutput.Kind.SNAPSHOT ? 1 : 0;
+            writtenBytes += output.bytes();
         }
-        products = DeliveryReport.latest(good, products);
+        outputs = DeliveryReport.latest(good, outputs);
         errors = DeliveryReport.latest(bad, errors);
         return bad;
     }
@@ -153,7 +158,7 @@ public final class DeliveryActivity {
         return new DeliveryReport(
                 delivered.records(),
                 failed.values().stream().mapToLong(Amount::records).sum(),
-                products,
+                outputs,
                 errors,
                 new DeliveryReport.Usage(
                         sinceMillis,

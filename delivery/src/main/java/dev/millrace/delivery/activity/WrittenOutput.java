@@ -1,5 +1,6 @@
 package dev.millrace.delivery.activity;
 
+import dev.millrace.objects.ObjectId;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,5 +16,13 @@ public record WrittenOutput(
         OBJECT,
         SNAPSHOT,
         ERRORS
+    }
+
+    public static WrittenOutput ofObject(ObjectId object, long bytes) {
+        return new WrittenOutput(Kind.OBJECT, object.toString(), null, 0, bytes, 0);
+    }
+
+    public WrittenOutput asErrors(String type) {
+        return new WrittenOutput(Kind.ERRORS, place, type, records, bytes, millis);
     }
 }

@@ -1,29 +1,88 @@
 package dev.millrace.delivery.engine;
 
+import dev.millrace.access.keys.EncryptingStore;
+import dev.millrace.delivery.activity.BatchCounter;
+import dev.millrace.delivery.activity.DeliveryActivities;
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.attempt.BatchAttempt;
+import dev.millrace.delivery.attempt.RetryTracker;
+import dev.millrace.delivery.attempt.TaskPool;
+import dev.millrace.delivery.checkpoint.CheckpointCache;
+import dev.millrace.delivery.checkpoint.Checkpoints;
+import dev.millrace.delivery.checkpoint.Expiry;
+import dev.millrace.delivery.checkpoint.SpoolState;
 import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.scheduling.JobOwnership;
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.Source;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 
-/** Makes the batch loop of a delivery, so that a product need not know what the loop uses. */
+/** Makes the loops of deliveries, so that a product need not know what a loop uses. */
 public final class DeliveryFactory {
-    private final Engine engine;
+    public static final long BATCH_BYTES = 128 << 20;
 
-    DeliveryFactory(Engine engine) {
-        this.engine = engine;
+    private final EncryptingStore store;
+    private final Checkpoints checkpoints;
+    private final DeliveryActivities activities;
+    private final JobOwnership ownership;
+    private final Executor readThreads;
+    private final TaskPool taskPool;
+    private final Path scratch;
+    private final long batchBytes;
+
+    public DeliveryFactory(
+            EncryptingStore store,
+            Checkpoints checkpoints,
+            DeliveryActivities activities,
+            JobOwnership ownership,
+            Executor readThreads,
+            TaskPool taskPool,
+            Path scratch,
+            long batchBytes) {
+        this.store = store;
+        this.checkpoints = checkpoints;
+        this.activities = activities;
+        this.ownership = ownership;
+        this.readThreads = readThreads;
+        this.taskPool = taskPool;
+        this.scratch = scratch;
+        this.batchBytes = batchBytes;
     }
 
     /** {@code sourceKey} starts the keys of the source's checkpoints. */
     public Delivery create(String sourceKey, UUID id, JobName job) {
-        return new Delivery(engine, sourceKey, id, job);
+        InstantSource clock = store.clock();
+        DeliveryActivity activity = activities.of(id);
+        CheckpointCache cache = new CheckpointCache(checkpoints, ownership, sourceKey, id, job);
+        BatchCounter counter = new BatchCounter(activity, clock, job);
+        Expiry expiry = new Expiry(cache, counter, clock);
+        RetryTracker retries = new RetryTracker(clock);
+        BatchAttempt.Factory attempts = new BatchAttempt.Factory(retries, taskPool, scratch, clock, job);
+        Source spoolLog = LogSource.internal(store.logs(), SpoolState.logOf(id), 0, Duration.ZERO);
+        return new Delivery(
+                cache,
+                new BatchRunner(cache, counter, expiry, attempts, spoolLog, readThreads, scratch),
+                new ProcessorRunner(store, SpoolState.logOf(id), cache, expiry, activity, retries, readThreads),
+                expiry,
+                retries,
+                activity,
+                clock,
+                batchBytes);
     }
 
     /** Reads the checkpoint of a consumer loop. It may block. */
     public OffsetCommitter offsetCommitter(String sourceKey, UUID id, JobName job) {
+        CheckpointCache cache = new CheckpointCache(checkpoints, ownership, sourceKey, id, job);
         return new OffsetCommitter(
-                new Cursor(engine, sourceKey, id, job), engine.store().clock());
+                cache, new Expiry(cache, new BatchCounter(activities.of(id), store.clock(), job), store.clock()));
     }
 
-    /** How much input makes a batch due before its time. */
+    /** Returns how much input makes a batch due before its time. */
     public long batchBytes() {
-        return engine.batchBytes();
+        return batchBytes;
     }
 }

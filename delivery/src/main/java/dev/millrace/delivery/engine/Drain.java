@@ -1,13 +1,17 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.delivery.source.SourceShard;
-
-import dev.millrace.delivery.source.Source;
-
 import dev.millrace.base.Reason;
+import dev.millrace.delivery.attempt.RetryTracker;
+import dev.millrace.delivery.checkpoint.Checkpoint;
+import dev.millrace.delivery.checkpoint.CheckpointCache;
+import dev.millrace.delivery.checkpoint.Expiry;
+import dev.millrace.delivery.checkpoint.Intent;
+import dev.millrace.delivery.checkpoint.ShardOffsets;
 import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.delivery.scheduling.SourceException;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceShard;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
@@ -20,8 +24,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finishes a delivery that is being deleted, or whose source is. It delivers all that the feed held when the drain began,
- * without waiting for buffers. What a failing destination keeps it from delivering in time is counted as expired.
+ * Finishes a delivery that is being deleted, or whose source is. It delivers all that the source held when the drain began,
+ * without waiting for buffers. Records that a failing destination does not take within the timeout are counted as expired.
  */
 public final class Drain {
     /** With the pause below, this ends a deletion within the three minutes that the AWS SDKs' waiters allow. */
@@ -31,8 +35,10 @@ public final class Drain {
     private static final Logger LOG = LoggerFactory.getLogger(Drain.class);
 
     private final Delivery delivery;
-    private final Cursor cursor;
+    private final CheckpointCache cache;
+    private final BatchRunner batches;
     private final Expiry expiry;
+    private final RetryTracker retries;
     private final InstantSource clock;
     private final Cause cause;
     private final long begunMillis;
@@ -41,7 +47,7 @@ public final class Drain {
 
     public enum Cause {
         DELIVERY_DELETED("The delivery was deleted while it was failing"),
-        /** The delivery lives on, so it keeps what it has staged. */
+        /** The delivery lives on, so it keeps what it has spooled. */
         SOURCE_DELETED("Their stream was deleted while the delivery was failing");
 
         private final String explanation;
@@ -51,9 +57,18 @@ public final class Drain {
         }
     }
 
-    Drain(Delivery delivery, Cursor cursor, Expiry expiry, InstantSource clock, Cause cause) {
+    Drain(
+            Delivery delivery,
+            CheckpointCache cache,
+            BatchRunner batches,
+            Expiry expiry,
+            RetryTracker retries,
+            InstantSource clock,
+            Cause cause) {
         this.delivery = delivery;
-        this.cursor = cursor;
+        this.cache = cache;
+        this.batches = batches;
+        this.retries = retries;
         this.expiry = expiry;
         this.clock = clock;
         this.cause = cause;
@@ -67,23 +82,23 @@ public final class Drain {
     /**
      * Delivers one batch, and returns true once nothing is left.
      *
-     * @param source gives nothing if the feed is gone
+     * @param sources gives nothing if the source is gone
      */
-    public boolean step(Supplier<Optional<Source>> source, Route route) throws IOException {
+    public boolean step(Supplier<Optional<Source>> sources, DeliveryPlan plan) throws IOException {
         long attemptMillis = clock.millis();
-        // From its next failure on, a destination with an error output sends its records there, which loses none.
+        // Once retries have ended, the next failure sends the records to the error output, if the destination has one.
         boolean lastTry = attemptMillis - Math.max(begunMillis, expiry.failingSinceMillis()) >= TIMEOUT.toMillis();
         if (lastTry) {
-            cursor.endRetries();
+            retries.endRetries();
         }
-        Source feed = null;
+        Source source = null;
         try {
-            feed = source.get().orElse(null);
-            return deliverSome(feed, route);
+            source = sources.get().orElse(null);
+            return deliverSome(source, plan);
         } catch (CancellationException e) {
             throw e;
         } catch (IOException | RuntimeException e) {
-            cursor.checkWanted();
+            cache.checkNotCancelled();
             if (FailureKind.of(e) == FailureKind.OURS) {
                 throw e;
             }
@@ -93,54 +108,54 @@ public final class Drain {
                         ? later
                         : RetryLater.after(PAUSE_MILLIS, Reason.of(e));
             }
-            giveUp(e instanceof SourceException ? null : feed, route, Reason.of(e));
+            giveUp(e instanceof SourceException ? null : source, plan, Reason.of(e));
             return true;
         }
     }
 
-    private boolean deliverSome(@Nullable Source feed, Route route) throws IOException {
-        Checkpoint checkpoint = cursor.refresh();
-        if (feed != null && hasMoreOf(feed, checkpoint)) {
-            delivery.step(feed, route, Long.MAX_VALUE);
+    private boolean deliverSome(@Nullable Source source, DeliveryPlan plan) throws IOException {
+        Checkpoint checkpoint = cache.refresh();
+        if (source != null && hasMoreOf(source, checkpoint)) {
+            delivery.step(source, plan, Long.MAX_VALUE);
             return false;
         }
-        return cause == Cause.SOURCE_DELETED || !delivery.stepWithoutFeed(route);
+        return cause == Cause.SOURCE_DELETED || !delivery.stepWithoutSource(plan);
     }
 
-    private boolean hasMoreOf(Source feed, Checkpoint checkpoint) {
-        return checkpoint.hasIntentOfFeed()
-                || !checkpoint.reads(feed)
-                || (!hasPassedEnds(feed, checkpoint.frontier())
-                        && checkpoint.frontier().oldestIn(feed) != Long.MAX_VALUE);
+    private boolean hasMoreOf(Source source, Checkpoint checkpoint) {
+        return checkpoint.hasIntentOfRanges()
+                || !checkpoint.reads(source)
+                || (!hasPassedEnds(source, checkpoint.offsets())
+                        && checkpoint.offsets().oldestIn(source) != Long.MAX_VALUE);
     }
 
-    /** A feed that lives on may grow for ever, so the drain stops at the ends that it first saw. */
-    private boolean hasPassedEnds(Source feed, ShardOffsets frontier) {
+    /** A source that lives on may grow for ever, so the drain stops at the ends that it first saw. */
+    private boolean hasPassedEnds(Source source, ShardOffsets offsets) {
         if (cause == Cause.SOURCE_DELETED) {
             return false;
         }
         if (ends == null) {
-            ends = feed.ends(
-                    feed.shards().all().stream().map(SourceShard::index).toList());
+            ends = source.ends(
+                    source.shards().all().stream().map(SourceShard::index).toList());
         }
-        return frontier.hasPassed(ends);
+        return offsets.hasPassed(ends);
     }
 
-    private void giveUp(@Nullable Source feed, Route route, Reason reason) {
-        Intent intent = cursor.refresh().intent();
-        if (intent != null && (cause == Cause.DELIVERY_DELETED || intent.buffers() == null)) {
+    private void giveUp(@Nullable Source source, DeliveryPlan plan, Reason reason) {
+        Intent intent = cache.refresh().intent();
+        if (intent != null && (cause == Cause.DELIVERY_DELETED || intent instanceof Intent.OfRanges)) {
             try {
-                delivery.abandon(route.sink());
+                batches.abandon(plan.connector());
             } catch (CancellationException e) {
                 throw e;
             } catch (IOException | RuntimeException e) {
-                LOG.warn("{} may leave files of its last batch: {}", cursor.job(), Reason.of(e));
+                LOG.warn("{} may leave files of its last batch: {}", cache.job(), Reason.of(e));
             }
         }
         String why = cause.explanation + ": " + reason;
-        expiry.dropFeed(feed, why);
+        expiry.dropUnread(source, why);
         if (cause == Cause.DELIVERY_DELETED) {
-            expiry.dropStaged(why);
+            expiry.dropSpooled(why);
         }
     }
 }

@@ -1,15 +1,16 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.delivery.kinesis.StreamLogSource;
-import dev.millrace.delivery.source.SourceShard;
-
-import dev.millrace.delivery.source.Source;
-
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.delivery.checkpoint.CheckpointCache;
+import dev.millrace.delivery.checkpoint.Expiry;
+import dev.millrace.delivery.checkpoint.ShardOffsets;
+import dev.millrace.delivery.checkpoint.ShardPositions;
+import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
-import java.time.InstantSource;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -20,26 +21,29 @@ import java.util.TreeMap;
  * intent, so the work since the last {@link #commit} is done again after a crash. One thread at a time uses it.
  */
 public final class OffsetCommitter {
-    private final Cursor cursor;
+    private final CheckpointCache cache;
     private final Expiry expiry;
 
     // Only for the shards whose workers are at different positions.
     private final Map<Integer, List<Long>> workerPositions = new TreeMap<>();
     private ShardPositions shards;
 
-    OffsetCommitter(Cursor cursor, InstantSource clock) {
-        this.cursor = cursor;
-        this.expiry = new Expiry(cursor, clock);
-        ShardOffsets stored = cursor.refresh().frontier();
+    OffsetCommitter(CheckpointCache cache, Expiry expiry) {
+        this.cache = cache;
+        this.expiry = expiry;
+        ShardOffsets stored = cache.refresh().offsets();
         shards = new ShardPositions(stored);
-        workerPositions.putAll(requireNonNullElse(stored.lanes(), Map.of()));
+        workerPositions.putAll(requireNonNullElse(stored.workers(), Map.of()));
     }
 
     /** Returns the unfinished shards whose parents are finished. */
     public List<StreamShard> ready(ShardMap described) {
         List<SourceShard> unfinished = shards.unfinishedOf(StreamLogSource.shardsOf(described));
         workerPositions.keySet().retainAll(shards.all().keySet());
-        return unfinished.stream().filter(shard -> !shards.awaitsParent(shard)).flatMap(shard -> described.find(shard.index()).stream()).toList();
+        return unfinished.stream()
+                .filter(shard -> !shards.awaitsParent(shard))
+                .flatMap(shard -> described.find(shard.index()).stream())
+                .toList();
     }
 
     /**
@@ -75,15 +79,15 @@ public final class OffsetCommitter {
                 new TreeMap<>(shards.all()),
                 shards.nextShard(),
                 workerPositions.isEmpty() ? null : new TreeMap<>(workerPositions));
-        if (expired > 0 || !now.equals(cursor.current().frontier())) {
-            cursor.store(cursor.current().with(now).losing(expired));
+        if (expired > 0 || !now.equals(cache.current().offsets())) {
+            cache.store(cache.current().with(now).plusExpired(expired));
         }
     }
 
     /** Moves a consumer that is not running past the records that arrived before a time, and counts them as expired. */
     public void drop(Source source, long beforeMillis, String why) {
         if (expiry.dropBacklog(source, beforeMillis, why)) {
-            shards = new ShardPositions(cursor.current().frontier());
+            shards = new ShardPositions(cache.current().offsets());
             workerPositions.clear();
         }
     }

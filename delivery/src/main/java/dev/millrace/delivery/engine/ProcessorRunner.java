@@ -1,89 +1,141 @@
 package dev.millrace.delivery.engine;
 
-import dev.millrace.delivery.source.Source;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.ExplainedException;
+import dev.millrace.delivery.activity.BatchProgress;
+import dev.millrace.delivery.activity.DeliveryActivity;
+import dev.millrace.delivery.activity.ProcessingActivity;
+import dev.millrace.delivery.attempt.RetryTracker;
+import dev.millrace.delivery.checkpoint.Checkpoint;
+import dev.millrace.delivery.checkpoint.CheckpointCache;
+import dev.millrace.delivery.checkpoint.Expiry;
+import dev.millrace.delivery.checkpoint.Intent;
+import dev.millrace.delivery.checkpoint.ShardOffsets;
+import dev.millrace.delivery.checkpoint.SpoolState;
+import dev.millrace.delivery.reader.RangeReader;
+import dev.millrace.delivery.reader.ReadAhead;
+import dev.millrace.delivery.reader.RecordVisitor;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spool.Processor;
+import dev.millrace.delivery.spool.SpoolWriter;
 import dev.millrace.store.LogId;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a delivery's batches through its stage, and keeps an attempt alive while the stage waits to try again. */
+/** Takes batches through a processor into the spool, and keeps an attempt alive while the processor waits to retry. */
 final class ProcessorRunner {
-    // The log is trimmed of what is a day old and not committed, so an attempt must end well before that.
+    // Uncommitted records are trimmed from the spool after a day, so an attempt must end well before that.
     private static final Duration LONGEST_ATTEMPT = Duration.ofHours(12);
 
-    private final Engine engine;
-    private final Cursor cursor;
-    private final LogId log;
+    private final EncryptingStore store;
+    private final LogId spoolLog;
+    private final CheckpointCache cache;
     private final Expiry expiry;
+    private final DeliveryActivity activity;
+    private final RetryTracker retries;
+    private final Executor readThreads;
 
     private long tag = ThreadLocalRandom.current().nextLong();
-    private @Nullable Attempt attempt;
+    private @Nullable Attempt waiting;
 
+    /** {@code base} is the checkpoint that the attempt started from, and {@code past} are the offsets that follow its input. */
     private record Attempt(
             Checkpoint base,
-            Processor stage,
-            Intent input,
+            Processor processor,
+            Intent.OfRanges input,
             ShardOffsets past,
             SpoolWriter output,
-            Attempts passes,
+            BatchProgress progress,
             long begunMillis) {}
 
-    ProcessorRunner(Engine engine, Cursor cursor, LogId log, Expiry expiry) {
+    ProcessorRunner(
+            EncryptingStore store,
+            LogId spoolLog,
+            CheckpointCache cache,
+            Expiry expiry,
+            DeliveryActivity activity,
+            RetryTracker retries,
+            Executor readThreads) {
+        this.store = store;
+        this.spoolLog = spoolLog;
+        this.cache = cache;
         this.expiry = expiry;
-        this.engine = engine;
-        this.cursor = cursor;
-        this.log = log;
+        this.activity = activity;
+        this.retries = retries;
+        this.readThreads = readThreads;
     }
 
-    /** Goes on with the attempt that had to wait, or gives it up if it no longer counts. Returns false if there is none. */
-    boolean resume(Source feed, Route route) throws IOException {
-        Attempt waiting = attempt;
-        if (waiting == null) {
+    /** Goes on with the attempt that had to wait, or discards it if it is out of date. Returns false if there is none. */
+    boolean resume(Source source, DeliveryPlan plan) throws IOException {
+        Attempt attempt = waiting;
+        if (attempt == null) {
             return false;
         }
-        if (!waiting.base().equals(cursor.current()) || !waiting.stage().equals(route.stage()) || isTooOld(waiting)) {
+        boolean sameProcessor = plan instanceof DeliveryPlan.Processed processed
+                && processed.processor().equals(attempt.processor());
+        if (sameProcessor && attempt.base().equals(cache.current()) && !isTooOld(attempt)) {
+            run(attempt, source);
+        } else {
             discard();
-            return true;
         }
-        run(waiting, feed);
         return true;
     }
 
-    void begin(Source feed, Route route, Intent input, ShardOffsets past) throws IOException {
-        Checkpoint base = cursor.current();
-        Attempt next;
+    void begin(Source source, DeliveryPlan.Processed plan, Intent.OfRanges input, ShardOffsets past)
+            throws IOException {
+        Checkpoint base = cache.current();
+        Attempt attempt;
         try {
-            SpoolWriter output = new SpoolWriter(engine.store(), log, tag, base.staged(), route);
-            next = new Attempt(
-                    base, requireNonNull(route.stage()), input, past, output, Attempts.at(input.id()), now());
+            SpoolWriter output = new SpoolWriter(
+                    store,
+                    spoolLog,
+                    tag,
+                    base.spool(),
+                    plan.buffering(),
+                    plan.processor().delayMillis());
+            attempt = new Attempt(
+                    base,
+                    plan.processor(),
+                    input,
+                    past,
+                    output,
+                    activity.newBatch(input.id()),
+                    store.clock().millis());
         } catch (RuntimeException | Error e) {
             discard();
             throw e;
         }
-        run(next, feed);
+        run(attempt, source);
     }
 
-    private void run(Attempt current, Source feed) throws IOException {
-        attempt = current;
-        try (Batch batch = Batch.ofInput(engine, cursor, feed, current.input(), current.output(), current.passes())) {
-            current.stage().process(batch, current.output());
-            SpoolState staged = current.output().finish();
-            if (isTooOld(current)) {
+    private void run(Attempt attempt, Source source) throws IOException {
+        waiting = attempt;
+        try {
+            attempt.processor().process(new Input(attempt, source), attempt.output());
+            SpoolState spool = attempt.output().finish();
+            if (isTooOld(attempt)) {
                 throw new ExplainedException("Processing a batch took too long, and starts again");
             }
-            expiry.store(
-                    current.base().past(current.input()).with(current.past()).with(staged),
-                    batch.recordsLost(),
-                    Expiry.BY_SOURCE);
-            cursor.activity().staged(current.passes().ledger());
-            current.input().noteTakenFrom(feed);
-            attempt = null;
+            expiry.storeAfterBatch(
+                    attempt.base()
+                            .finishing(attempt.input())
+                            .with(attempt.past())
+                            .with(spool),
+                    source,
+                    attempt.progress());
+            activity.spooled(attempt.progress().stats());
+            attempt.input().noteTakenFrom(source);
+            waiting = null;
         } catch (RetryLater e) {
             throw e;
         } catch (IOException | RuntimeException | Error e) {
@@ -92,18 +144,79 @@ final class ProcessorRunner {
         }
     }
 
-    /** Its appends may yet land, anywhere in the log, so no later attempt may have its tag. */
+    /** The attempt's appends may still land, anywhere in the log, so later attempts get another tag. */
     private void discard() {
-        attempt = null;
+        waiting = null;
         tag = ThreadLocalRandom.current().nextLong();
-        cursor.forget();
+        cache.reset();
     }
 
-    private boolean isTooOld(Attempt begun) {
-        return now() - begun.begunMillis() > LONGEST_ATTEMPT.toMillis();
+    private boolean isTooOld(Attempt attempt) {
+        return store.clock().millis() - attempt.begunMillis() > LONGEST_ATTEMPT.toMillis();
     }
 
-    private long now() {
-        return engine.store().clock().millis();
+    private final class Input implements Processor.Input {
+        private final Attempt attempt;
+        private final Source source;
+        private final RangeReader ranges;
+
+        Input(Attempt attempt, Source source) {
+            this.attempt = attempt;
+            this.source = source;
+            this.ranges = new RangeReader(
+                    new ReadAhead.Factory(
+                            readThreads, source, attempt.input().oldestMillis(), cache::checkNotCancelled),
+                    attempt.input(),
+                    attempt.progress());
+        }
+
+        @Override
+        public BatchProgress progress() {
+            return attempt.progress();
+        }
+
+        @Override
+        public List<Batch.Part> parts() {
+            return ranges.parts();
+        }
+
+        @Override
+        public void read(Batch.Part part, Processor.Visitor visitor) throws IOException {
+            try {
+                ranges.read(List.of(part), new RecordVisitor() {
+                    @Override
+                    public void visitDataKey(int dataKey) {
+                        attempt.output().encryptWith(store.masterOf(source.log().orElseThrow(), dataKey));
+                    }
+
+                    @Override
+                    public void visit(SourceRecord record) {
+                        visitor.visit(record);
+                    }
+
+                    @Override
+                    public void visitDamage(SourceRecord place, String reason) {
+                        visitor.visitDamage(place, reason);
+                    }
+                });
+            } catch (UncheckedIOException e) {
+                throw requireNonNull(e.getCause());
+            }
+        }
+
+        @Override
+        public ProcessingActivity activity() {
+            return activity.processing();
+        }
+
+        @Override
+        public boolean mayRetry() {
+            return retries.mayRetry();
+        }
+
+        @Override
+        public void checkNotCancelled() {
+            cache.checkNotCancelled();
+        }
     }
 }

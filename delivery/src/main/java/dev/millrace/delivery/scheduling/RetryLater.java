@@ -23,7 +23,7 @@ public final class RetryLater extends ExplainedException {
         return new RetryLater(reason, pauseMillis, true);
     }
 
-    long pauseMillis() {
+    public long pauseMillis() {
         return pauseMillis;
     }
 

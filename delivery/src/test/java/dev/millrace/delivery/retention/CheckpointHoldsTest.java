@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.base.Scope;
 import dev.millrace.base.disk.SimulatedDisk;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.store.Cluster;

@@ -9,15 +9,13 @@ import dev.millrace.base.UnusableDestinationException;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Channels;
-import dev.millrace.channels.sinks.ChannelSink;
-import dev.millrace.channels.sinks.PreparingSink;
-import dev.millrace.delivery.engine.Buffering;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.channels.sinks.ChannelConnector;
+import dev.millrace.delivery.checkpoint.Buffering;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.engine.DeliveryFactory;
+import dev.millrace.delivery.engine.DeliveryPlan;
 import dev.millrace.delivery.engine.Drain;
-import dev.millrace.delivery.engine.Route;
-import dev.millrace.delivery.engine.Sink;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobOwnership;
@@ -50,11 +48,11 @@ public final class ChannelJob implements Job {
     private final Checkpoints checkpoints;
     private final JobOwnership ownership;
     private final DeliveryFactory deliveries;
-    private final ChannelSinkFactory sinks;
+    private final ChannelConnectors connectors;
     private final Duration maxWait;
     private final Executor slowThreads;
     private @Nullable Delivery delivery;
-    private @Nullable ChannelSink sink;
+    private @Nullable ChannelConnector connector;
     private @Nullable Seen seen;
 
     /** What the last delivering step read. The job is not idle once either has changed. */
@@ -64,7 +62,7 @@ public final class ChannelJob implements Job {
      * Makes the job of one channel.
      *
      * @param maxWait caps the channel's freshness
-     * @param slowThreads run the job if its sink is slow, so that it delays only other slow channels
+     * @param slowThreads run the job if its connector is slow, so that it delays only other slow channels
      */
     public ChannelJob(
             ChannelArn arn,
@@ -75,7 +73,7 @@ public final class ChannelJob implements Job {
             Checkpoints checkpoints,
             JobOwnership ownership,
             DeliveryFactory deliveries,
-            ChannelSinkFactory sinks,
+            ChannelConnectors connectors,
             Duration maxWait,
             Executor slowThreads) {
         this.arn = arn;
@@ -86,7 +84,7 @@ public final class ChannelJob implements Job {
         this.checkpoints = checkpoints;
         this.ownership = ownership;
         this.deliveries = deliveries;
-        this.sinks = sinks;
+        this.connectors = connectors;
         this.maxWait = maxWait;
         this.slowThreads = slowThreads;
     }
@@ -112,9 +110,9 @@ public final class ChannelJob implements Job {
                     yield Progress.MORE;
                 }
                 DataStream stream = streamOf(channel);
-                Route route = new Route(null, bufferingOf(channel), sinkOf(channel));
+                DeliveryPlan plan = new DeliveryPlan.Direct(bufferingOf(channel), connectorOf(channel));
                 seen = new Seen(version, stream);
-                yield new Progress(deliveryOf(channel).step(sourceOf(stream, channel), route, flushMillis), null);
+                yield new Progress(deliveryOf(channel).step(sourceOf(stream, channel), plan, flushMillis), null);
             }
         };
     }
@@ -130,12 +128,12 @@ public final class ChannelJob implements Job {
 
     @Override
     public Executor threadsForNextStep(Executor shared) {
-        return sink != null && sink.isSlow() ? slowThreads : shared;
+        return connector != null && connector.isSlow() ? slowThreads : shared;
     }
 
-    /** Creates the sink if needed. A step that creates a slow sink must end, so that the next runs on the slow threads. */
+    /** Creates the connector if needed. A step that creates a slow connector must end, so that the next runs on the slow threads. */
     private boolean mustChangeThreads(Channel channel) throws IOException {
-        return sink == null && sinkOf(channel).isSlow();
+        return connector == null && connectorOf(channel).isSlow();
     }
 
     /** Also forgets how long the destination has been failing, because it may work while another node has the job. */
@@ -194,7 +192,7 @@ public final class ChannelJob implements Job {
             if (schema != null && channel.definition().destination().table() != null) {
                 roleOf(channel).require(Permission.on("glue:GetSchemaVersion", Arn.parse(schema)));
             }
-            sinkOf(channel).prepare();
+            connectorOf(channel).prepare();
         } catch (Refusal e) {
             throw new UnusableDestinationException(e.reason().summary());
         }
@@ -243,10 +241,14 @@ public final class ChannelJob implements Job {
             if (mustChangeThreads(channel)) {
                 return false;
             }
-            Sink last = channel.phase().neverActive() ? new PreparingSink(sinkOf(channel)) : sinkOf(channel);
+            if (channel.phase().neverActive()) {
+                connectorOf(channel).prepareOnDemand();
+            }
             return deliveryOf(channel)
                     .drain(Drain.Cause.DELIVERY_DELETED)
-                    .step(() -> Optional.of(source), new Route(null, bufferingOf(channel), last));
+                    .step(
+                            () -> Optional.of(source),
+                            new DeliveryPlan.Direct(bufferingOf(channel), connectorOf(channel)));
         } catch (UnusableDestinationException noSchema) {
             fail(channel, source, Reason.of(noSchema));
             return true;
@@ -256,7 +258,7 @@ public final class ChannelJob implements Job {
     private Buffering bufferingOf(Channel channel) {
         long waitMillis = Math.min(
                 maxWait.toMillis(), TimeUnit.SECONDS.toMillis(channel.options().freshnessSeconds()));
-        return new Buffering(deliveries.batchBytes(), waitMillis, false);
+        return new Buffering.Shared(deliveries.batchBytes(), waitMillis);
     }
 
     private Delivery deliveryOf(Channel channel) {
@@ -280,10 +282,10 @@ public final class ChannelJob implements Job {
         return access.ofRole(channel.definition().roleArn(), arn.scope());
     }
 
-    private ChannelSink sinkOf(Channel channel) throws IOException {
-        if (sink == null) {
-            sink = sinks.create(channel, roleOf(channel));
+    private ChannelConnector connectorOf(Channel channel) throws IOException {
+        if (connector == null) {
+            connector = connectors.create(channel, roleOf(channel));
         }
-        return sink;
+        return connector;
     }
 }

@@ -3,7 +3,7 @@ package dev.millrace.channels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.objects.ObjectId;
 import java.io.IOException;
@@ -77,7 +77,7 @@ class BatchingTest {
 
     @Test
     void waitingRecordsAreMeasuredAndNotRead() throws IOException {
-        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, DeliveryFactory.BATCH_BYTES)) {
             rig.flush();
             rig.put("k", List.of("1"));
 
@@ -89,7 +89,7 @@ class BatchingTest {
 
     @Test
     void damageInTheLogIsReportedAndHoldsUpNothing() throws IOException {
-        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, DeliveryFactory.BATCH_BYTES)) {
             rig.flush();
             Stream.of(1, 2, 3).forEach(id -> rig.put("k", List.of(Rig.event(id, 0))));
             Path log = Path.of("/data").resolve(rig.stream().log().toString());
@@ -108,7 +108,7 @@ class BatchingTest {
 
     @Test
     void aStoreThatShowsLessThanItDidFailsTheBatchAndLosesNothing() throws IOException {
-        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, Engine.BATCH_BYTES)) {
+        try (Rig rig = new Rig(Rig.Target.OBJECTS, 1, scratch, DeliveryFactory.BATCH_BYTES)) {
             rig.flush();
             rig.put("k", List.of(Rig.event(1, 0)));
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.base.disk.Fault;
 import dev.millrace.channels.model.Channel;
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.objects.local.LocalBuckets;
 import java.io.IOException;
@@ -42,7 +42,7 @@ class CrashTest {
     void everyRecordIsDeliveredOrReportedExactlyOnce(Rig.Target target, Fault fault) throws IOException {
         int call = 0;
         for (boolean struck = true; struck; ) {
-            try (Rig rig = new Rig(target, ++call, scratch, Engine.BATCH_BYTES)) {
+            try (Rig rig = new Rig(target, ++call, scratch, DeliveryFactory.BATCH_BYTES)) {
                 rig.flush();
                 String bad = rig.put("a", List.of(Rig.event(1, 0), "bad", Rig.event(2, 1)))
                         .get(1);
@@ -95,7 +95,7 @@ class CrashTest {
     void aTableIsCreatedOnceHoweverItsCreationIsCutShort(Fault fault) throws IOException {
         int call = 0;
         for (boolean struck = true; struck; ) {
-            try (Rig rig = new Rig(Rig.Target.TABLE, ++call, scratch, Engine.BATCH_BYTES)) {
+            try (Rig rig = new Rig(Rig.Target.TABLE, ++call, scratch, DeliveryFactory.BATCH_BYTES)) {
                 struck = flushThrough(fault, call, rig);
                 rig.flush();
 
@@ -149,7 +149,7 @@ class CrashTest {
     }
 
     private Rig arranged(Rig.Target target, ThrowingConsumer<Rig> arrange) throws IOException {
-        Rig rig = new Rig(target, 1, scratch, Engine.BATCH_BYTES);
+        Rig rig = new Rig(target, 1, scratch, DeliveryFactory.BATCH_BYTES);
         rig.flush();
         arrange.accept(rig);
         return rig;

@@ -15,10 +15,9 @@ import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Channels;
 import dev.millrace.channels.model.Destination;
 import dev.millrace.channels.model.PinnedSchema;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.Counters;
-import dev.millrace.delivery.engine.Engine;
-import dev.millrace.delivery.engine.Engines;
+import dev.millrace.delivery.engine.TestEngine;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.glue.registry.Schemas;
@@ -131,7 +130,7 @@ final class Rig implements AutoCloseable {
     private final Transitions transitions;
     private final Channels channels;
     private final CheckpointHolds holds;
-    private Engine engine;
+    private TestEngine engine;
     private BucketAccess buckets;
     private Catalogs catalogs;
     private ChannelJob job;
@@ -250,7 +249,7 @@ final class Rig implements AutoCloseable {
     /** Forgets all that a process would. */
     void restart() throws IOException {
         disk.restart();
-        engine = Engines.on(store, catalog, new Checkpoints(store), scratch, batchBytes);
+        engine = TestEngine.on(store, scratch, batchBytes);
         buckets = new BucketAccess(
                 withOutages(new LocalBuckets(disk, ROOT.resolve("buckets"))), store.state(), engine.access());
         catalogs = new Catalogs(store.state(), buckets, null);
@@ -263,7 +262,7 @@ final class Rig implements AutoCloseable {
                 engine.checkpoints(),
                 engine.ownership(),
                 engine.deliveries(),
-                new ChannelSinkFactory(channels, buckets, catalogs, new Schemas(store.state()), scratch),
+                new ChannelConnectors(channels, buckets, catalogs, new Schemas(store.state()), scratch),
                 Duration.ofDays(1),
                 Runnable::run);
     }
@@ -367,7 +366,7 @@ final class Rig implements AutoCloseable {
     /** Returns the checkpoint's count of expired records, which outlives a restart. */
     long expiredInAll() {
         return engine.checkpoints()
-                .standingOf(SourceStream.of(stream()).key(), arn.uuid(), null)
+                .lagOf(SourceStream.of(stream()).key(), arn.uuid(), null)
                 .orElseThrow()
                 .expiredRecords();
     }

@@ -3,8 +3,8 @@ package dev.millrace.channels;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.engine.Drain;
-import dev.millrace.delivery.engine.Engine;
 import dev.millrace.delivery.scheduling.FailureKind;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.store.StoreException;
@@ -214,7 +214,7 @@ class StartAndEndTest {
     }
 
     private Rig rig(Rig.Target target) throws IOException {
-        return new Rig(target, 1, scratch, Engine.BATCH_BYTES);
+        return new Rig(target, 1, scratch, DeliveryFactory.BATCH_BYTES);
     }
 
     private static void put(Rig rig, int id) {

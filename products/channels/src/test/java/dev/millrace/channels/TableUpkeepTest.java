@@ -2,7 +2,7 @@ package dev.millrace.channels;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.delivery.engine.Engine;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.iceberg.tables.TableRows;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ class TableUpkeepTest {
 
     @BeforeEach
     void createTable(@TempDir Path scratch) throws IOException {
-        rig = new Rig(Rig.Target.TABLE, 1, scratch, Engine.BATCH_BYTES);
+        rig = new Rig(Rig.Target.TABLE, 1, scratch, DeliveryFactory.BATCH_BYTES);
         rig.flush();
     }
 

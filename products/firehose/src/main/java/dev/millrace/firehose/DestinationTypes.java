@@ -2,12 +2,11 @@ package dev.millrace.firehose;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketAccess;
-import dev.millrace.firehose.destination.ColumnarMemory;
+import dev.millrace.delivery.sinks.ColumnarMemory;
 import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.http.HttpType;
 import dev.millrace.firehose.iceberg.IcebergType;
 import dev.millrace.firehose.redshift.RedshiftType;
-import dev.millrace.firehose.s3.Helpers;
 import dev.millrace.firehose.s3.S3Type;
 import dev.millrace.firehose.search.SearchType;
 import dev.millrace.firehose.snowflake.SnowflakeType;
@@ -33,7 +32,6 @@ public final class DestinationTypes {
             Access access,
             Path scratch,
             Metastore metastore,
-            Helpers helpers,
             OutboundClient client,
             Endpoints endpoints,
             Secrets secrets,
@@ -43,14 +41,14 @@ public final class DestinationTypes {
         Runtime runtime = Runtime.getRuntime();
         ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
         return List.of(
-                new S3Type(buckets, metastore, memory, helpers),
+                new S3Type(buckets, metastore, memory),
                 new IcebergType(catalogs, buckets, access, scratch, clock, memory),
                 new HttpType(client, endpoints, secrets, clock),
-                new SearchType(SearchType.Flavour.OPENSEARCH, client, endpoints, signer, clock),
-                new SearchType(SearchType.Flavour.ELASTICSEARCH, client, endpoints, signer, clock),
-                new SearchType(SearchType.Flavour.SERVERLESS, client, endpoints, signer, clock),
+                new SearchType(SearchType.Flavour.OPENSEARCH, client, endpoints, signer),
+                new SearchType(SearchType.Flavour.ELASTICSEARCH, client, endpoints, signer),
+                new SearchType(SearchType.Flavour.SERVERLESS, client, endpoints, signer),
                 new SplunkType(client, endpoints, secrets, clock),
-                new RedshiftType(client, endpoints, secrets, clock),
+                new RedshiftType(client, endpoints, secrets),
                 new SnowflakeType(client, endpoints, secrets, clock, realClock));
     }
 }

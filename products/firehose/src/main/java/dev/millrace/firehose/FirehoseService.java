@@ -6,7 +6,7 @@ import dev.millrace.access.Labels;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.delivery.activity.DeliveryActivities;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.JobOwnership;

@@ -9,8 +9,8 @@ import dev.millrace.channels.model.Channels;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.activity.DeliveryReport;
-import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.engine.DeliveryLag;
+import dev.millrace.delivery.checkpoint.Checkpoints;
+import dev.millrace.delivery.checkpoint.DeliveryLag;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.LastError;
@@ -130,22 +130,22 @@ public final class DeliveryMonitor {
      * Returns a delivery's lag, or empty if it has not started or has failed for good. A Kafka source is not contacted:
      * only those of its records count that the delivery has seen, according to {@code runtime}.
      */
-    public Optional<DeliveryLag> standingOf(DeliverySummary delivery, RuntimeState runtime) {
+    public Optional<DeliveryLag> lagOf(DeliverySummary delivery, RuntimeState runtime) {
         DeliveryStream firehose = delivery.firehose();
         if (firehose != null && firehose.input().type() == DeliveryStreamType.MSK_AS_SOURCE) {
             return checkpoints
-                    .standingOf(delivery.feedKey(), delivery.id(), null)
+                    .lagOf(delivery.feedKey(), delivery.id(), null)
                     .map(stored -> new DeliveryLag(
                             Math.min(stored.oldestMillis(), runtime.waitingSinceMillis()),
                             stored.expiredRecords(),
                             stored.buffers()));
         }
         try {
-            return checkpoints.standingOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
+            return checkpoints.lagOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
         } catch (NoSuchLogException beingMadeOrDeleted) {
             return Optional.empty();
         } catch (StoreException away) {
-            return checkpoints.standingOf(delivery.feedKey(), delivery.id(), null);
+            return checkpoints.lagOf(delivery.feedKey(), delivery.id(), null);
         }
     }
 

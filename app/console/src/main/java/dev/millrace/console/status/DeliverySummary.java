@@ -6,10 +6,10 @@ import dev.millrace.base.Scope;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
 import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.spi.Compression;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
-import dev.millrace.firehose.output.Compression;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.running.JobKind;
 import dev.millrace.triggers.model.Trigger;
@@ -94,10 +94,10 @@ public record DeliverySummary(
         if (firehose == null) {
             return Compression.UNCOMPRESSED;
         }
-        return Compression.of(
-                kind == Kind.BACKUP
+        return (kind == Kind.BACKUP
                         ? firehose.backup().orElseThrow().as(BucketSettings.class)
-                        : firehose.destination().bucket());
+                        : firehose.destination().bucket())
+                .compression();
     }
 
     /** Returns its main delivery and, if it has one, its backup. */

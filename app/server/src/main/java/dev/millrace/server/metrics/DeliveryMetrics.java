@@ -81,7 +81,7 @@ public record DeliveryMetrics(
         if (!delivery.paused()) {
             readings.gauge(BUFFER, delivery.waitMillis() / 1000.0);
         }
-        deliveries.standingOf(delivery, runtime).ifPresent(lag -> {
+        deliveries.lagOf(delivery, runtime).ifPresent(lag -> {
             readings.gauge(FRESHNESS, DeliveryMonitor.freshnessMillis(lag, clock.millis()) / 1000.0);
             if (delivery.kind() == DeliverySummary.Kind.FIREHOSE) {
                 named.gauge(PARTITIONS, (double) lag.buffers().stream()

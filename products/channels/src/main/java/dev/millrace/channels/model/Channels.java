@@ -2,7 +2,7 @@ package dev.millrace.channels.model;
 
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.store.Logs;

@@ -1,14 +1,16 @@
 package dev.millrace.firehose.destination;
 
+import dev.millrace.delivery.spi.SinkTask;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.BufferSelector;
-import java.io.IOException;
+import java.util.List;
 
 /** Where one version of one Firehose stream delivers. It is used by one thread at a time, and may block. */
 public interface Destination {
     /** Throws AWS's error, or an IllegalArgumentException, if the settings name something that is missing. */
     default void verify() {}
 
+    /** Chooses the buffer of the spool for each processed record. */
     default BufferSelector router() {
         return BufferSelector.BY_SHARD;
     }
@@ -18,15 +20,6 @@ public interface Destination {
         return Settings.parse("{}");
     }
 
-    /**
-     * Returns once each record is at the destination or in the error output. After any failure it is called again, with
-     * the parts that are not finished.
-     */
-    void deliver(DeliveryAttempt shipment) throws IOException;
-
-    /** Marks the parts that it can tell were delivered, since the batch is about to go by newer settings. */
-    default void findFinished(DeliveryAttempt shipment) throws IOException {}
-
-    /** Clears away what earlier attempts left unfinished, since the stream is being deleted. */
-    default void abandon(DeliveryAttempt shipment) throws IOException {}
+    /** Divides {@link PinnedBatch#parts} among sinks. It is called for each attempt, and must not contact the destination. */
+    List<SinkTask> tasksOf(PinnedBatch batch);
 }

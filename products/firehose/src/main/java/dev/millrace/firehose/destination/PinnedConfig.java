@@ -1,16 +1,14 @@
 package dev.millrace.firehose.destination;
 
-import dev.millrace.base.json.Jackson;
-
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.store.StoreException;
 
 /**
- * What all attempts at a batch go by, so that each gives the same objects under the same keys. This is a stored format.
+ * The settings that all attempts at a batch use, so that each gives the same objects under the same keys. This is a stored format.
  *
  * @param bucket the settings of the destination's bucket
  * @param pinned what {@link Destination#pin} gave
@@ -21,7 +19,7 @@ public record PinnedConfig(
         try {
             return Jackson.mapper().readValue(json, PinnedConfig.class);
         } catch (JsonProcessingException e) {
-            throw new StoreException("Cannot read the terms of a batch", e);
+            throw new StoreException("Cannot read the pinned settings of a batch", e);
         }
     }
 

@@ -5,21 +5,20 @@ import static java.util.Objects.requireNonNullElse;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectWriter;
+import dev.millrace.base.Digests;
 import dev.millrace.base.Reason;
 import dev.millrace.base.json.Jackson;
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.destination.AddressLookup;
 import dev.millrace.firehose.destination.Credentials;
-import dev.millrace.firehose.destination.DeliveryAttempt;
-import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestBatch;
-import dev.millrace.firehose.destination.RequestBatcher;
-import dev.millrace.firehose.destination.RequestSender;
-import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.output.Failure;
-import dev.millrace.firehose.output.ObjectNames;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
@@ -39,7 +38,7 @@ import software.amazon.awssdk.services.firehose.model.ContentEncoding;
 import software.amazon.awssdk.services.firehose.model.HttpEndpointRequestConfiguration;
 
 /** Speaks version 1.0 of Firehose's protocol for HTTP endpoints. */
-final class HttpDestination implements Destination, RequestSender {
+final class HttpDestination implements RequestDestination {
     private static final Duration TIMEOUT = Duration.ofMinutes(3);
     private static final int MAX_REPLY_BYTES = 1 << 20;
     private static final int MAX_RECORD_BYTES = 1 << 20;
@@ -54,7 +53,6 @@ final class HttpDestination implements Destination, RequestSender {
     private final InstantSource clock;
     private final Credentials credentials;
     private final HttpEndpointRequestConfiguration requests;
-    private final RequestBatcher parcels;
 
     HttpDestination(
             DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
@@ -65,7 +63,6 @@ final class HttpDestination implements Destination, RequestSender {
         this.clock = clock;
         this.credentials = new Credentials(stream.destination(), secrets);
         this.requests = settings.requestConfiguration();
-        this.parcels = new RequestBatcher(stream, this, clock);
     }
 
     @Override
@@ -79,11 +76,6 @@ final class HttpDestination implements Destination, RequestSender {
     }
 
     @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        parcels.deliver(shipment);
-    }
-
-    @Override
     public String errorType() {
         return "http-endpoint-failed";
     }
@@ -94,28 +86,25 @@ final class HttpDestination implements Destination, RequestSender {
     }
 
     @Override
-    public void send(RequestBatch parcel) throws IOException {
-        parcel.pending().stream()
+    public void send(Request request, PinnedBatch batch) throws IOException {
+        request.pending().stream()
                 .filter(item -> item.record().data().remaining() > MAX_RECORD_BYTES)
                 .forEach(item -> item.reject(
                         "HttpEndpoint.RecordTooLarge", "An HTTP endpoint takes no record that is larger than 1 MiB."));
-        if (parcel.pending().isEmpty()) {
+        if (request.pending().isEmpty()) {
             return;
         }
-        String id = ObjectNames.uuidOf(parcel.id()).toString();
+        String id = Digests.uuidOf(request.id()).toString();
         HttpReply reply = post(
-                parcel,
+                batch,
                 new RequestBody(
-                        id,
-                        clock.millis(),
-                        parcel.pending(),
-                        parcel.shipment().terms().delimits()));
+                        id, clock.millis(), request.pending(), batch.config().delimits()));
         Reason received = new Reason(
                 "The endpoint answered with status " + reply.status() + ".",
                 "Received the following response from the endpoint destination. " + reply.excerptWithout(accessKey()));
         if (reply.status() == TOO_LARGE) {
             // AWS drops these. Trying again would not help, but they can be kept.
-            parcel.pending().forEach(item -> item.reject("HttpEndpoint.DestinationException", received.detail()));
+            request.pending().forEach(item -> item.reject("HttpEndpoint.DestinationException", received.detail()));
             return;
         }
         String breach = breachIn(reply, id);
@@ -144,20 +133,19 @@ final class HttpDestination implements Destination, RequestSender {
     }
 
     @Override
-    public Failure describe(Failure failure, RequestBatch.Item item) {
-        return failure.with(
-                        "subsequenceNumber", requireNonNullElse(item.record().subSequenceNumber(), 0))
-                .with("dataId", item.sourceId());
+    public RecordError describe(RecordError error, SourceRecord record, PinnedBatch batch) {
+        return error.with("subsequenceNumber", requireNonNullElse(record.subSequenceNumber(), 0))
+                .with("dataId", batch.sourceIdOf(record));
     }
 
-    private HttpReply post(RequestBatch parcel, RequestBody envelope) throws IOException {
+    private HttpReply post(PinnedBatch batch, RequestBody envelope) throws IOException {
         URI url = AddressLookup.run(this::url);
         Map<String, String> headers = headersFor(envelope.requestId());
         if (requests.contentEncoding() != ContentEncoding.GZIP) {
             return client.send(new HttpCall("POST", url, headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
         }
         headers.put("Content-Encoding", "gzip");
-        try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> {
+        try (ScratchBody body = ScratchBody.of(batch, file -> {
             try (OutputStream out = new GZIPOutputStream(file, 64 << 10)) {
                 envelope.writeTo(out);
             }

@@ -2,7 +2,7 @@ package dev.millrace.firehose.http;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.delivery.sinks.Request;
 import dev.millrace.outbound.http.HttpCall;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayInputStream;
@@ -15,7 +15,7 @@ import java.util.Base64;
 import java.util.List;
 
 /** The JSON body of a request. Its length is computed in advance, so it streams to the socket without a copy. */
-record RequestBody(String requestId, long timestamp, List<RequestBatch.Item> items, boolean delimits)
+record RequestBody(String requestId, long timestamp, List<Request.Item> items, boolean delimits)
         implements HttpCall.Body {
     private static final String OPEN = "{\"data\":\"";
     private static final String CLOSE = "\"}";

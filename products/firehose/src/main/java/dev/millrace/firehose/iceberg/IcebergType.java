@@ -2,7 +2,7 @@ package dev.millrace.firehose.iceberg;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketAccess;
-import dev.millrace.firehose.destination.ColumnarMemory;
+import dev.millrace.delivery.sinks.ColumnarMemory;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.model.Configuration;

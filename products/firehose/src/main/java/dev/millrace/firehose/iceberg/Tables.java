@@ -1,11 +1,11 @@
 package dev.millrace.firehose.iceberg;
 
 import dev.millrace.access.keys.Keys;
-import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.BufferKind;
-import dev.millrace.firehose.output.Failure;
 import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.iceberg.catalog.TableName;
 import dev.millrace.iceberg.catalog.Warehouse;
@@ -110,7 +110,7 @@ final class Tables implements BufferSelector {
                         && table.destinationTableName().equals(name.table()));
     }
 
-    static Failure failure(String code, String message) {
-        return new Failure(ERROR_TYPE, "Iceberg." + code, message);
+    static RecordError failure(String code, String message) {
+        return new RecordError(ERROR_TYPE, "Iceberg." + code, message);
     }
 }

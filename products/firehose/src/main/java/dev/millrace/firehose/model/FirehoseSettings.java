@@ -1,6 +1,6 @@
 package dev.millrace.firehose.model;
 
-import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.delivery.checkpoint.Buffering;
 import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import java.time.Duration;
@@ -23,11 +23,11 @@ public record FirehoseSettings(
     /** They are listed in the stream's checkpoint, so this holds even where quotas do not. */
     public static final int MAX_ACTIVE_PARTITIONS = 5000;
 
-    public Buffering buffering(DestinationSettings.BufferingHints hints) {
+    public Buffering.PerShard buffering(DestinationSettings.BufferingHints hints) {
         return buffering(hints.bytes(), hints.interval());
     }
 
-    public Buffering buffering(long bytes, Duration wait) {
-        return new Buffering(bytes, Math.min(wait.toMillis(), longestWait.toMillis()), true);
+    public Buffering.PerShard buffering(long bytes, Duration wait) {
+        return new Buffering.PerShard(bytes, Math.min(wait.toMillis(), longestWait.toMillis()));
     }
 }

@@ -1,17 +1,14 @@
 package dev.millrace.firehose.output;
 
 import dev.millrace.access.buckets.BucketAccess;
-import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.spi.Compression;
+import dev.millrace.delivery.spi.ErrorOutput;
+import dev.millrace.delivery.spi.OutputBucket;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.objects.Buckets;
-import dev.millrace.objects.ObjectId;
-import dev.millrace.objects.ObjectWriter;
 import dev.millrace.objects.WriteOptions;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +25,7 @@ public final class Bucket {
     private final Compression compression;
     private final @Nullable String kmsKey;
 
-    /** Writes an object's bytes. */
-    public interface Content {
-        void writeTo(OutputStream out) throws IOException;
-    }
-
-    /** It is used as the role of its settings. Throws AWS's error if they break its rules. */
+    /** Writes with the role that the settings name. Throws AWS's error if they break its rules. */
     public Bucket(BucketAccess buckets, BucketSettings settings, FirehoseArn stream, long version) {
         BucketSettings.Encryption encryption = settings.encryptionConfiguration();
         FirehoseErrors.require(
@@ -42,7 +34,7 @@ public final class Bucket {
                 "EncryptionConfiguration must have exactly one of NoEncryptionConfig and KMSEncryptionConfig");
         this.buckets = buckets.asRole(settings.roleArn(), stream.scope());
         this.names = new ObjectNames(settings, stream.name(), version);
-        this.compression = Compression.of(settings);
+        this.compression = settings.compression();
         this.kmsKey = encryption
                 .kmsEncryptionConfig()
                 .map(BucketSettings.Kms::awsKmsKeyArn)
@@ -70,47 +62,22 @@ public final class Bucket {
         return names.objectionToPartition(partition, extension, buckets);
     }
 
-    /** Whether an earlier attempt wrote an object. If not, what it left of it is cleared away. */
-    public boolean holds(ObjectId object) throws IOException {
-        if (buckets.confirm(object)) {
-            return true;
-        }
-        buckets.discardUnfinished(object, object::equals);
-        return false;
+    /** Returns the bucket with the stream's compression. */
+    public OutputBucket output() {
+        return new OutputBucket(buckets, optionsWith(compression.contentEncoding()), compression);
     }
 
-    public void write(ObjectId object, Batch batch, Content content) throws IOException {
-        writeAsIs(object, compression.contentEncoding(), batch, plain -> {
-            try (OutputStream out = compression.wrap(plain, object.key())) {
-                content.writeTo(out);
-            }
-        });
+    /** Returns the bucket for bytes that must not be compressed. */
+    public OutputBucket uncompressed(@Nullable String contentEncoding) {
+        return new OutputBucket(buckets, optionsWith(contentEncoding), Compression.UNCOMPRESSED);
     }
 
-    /** Writes bytes that are not to be compressed. */
-    public void writeAsIs(ObjectId object, @Nullable String contentEncoding, Batch batch, Content content)
-            throws IOException {
-        try (ObjectWriter writer = buckets.write(
-                object, new WriteOptions(null, null, kmsKey, contentEncoding, "bucket-owner-full-control"))) {
-            content.writeTo(writer.keptOpen());
-            batch.checkWanted();
-            writer.commit();
-            batch.ledger().wrote(object, writer.keptBytes());
-        }
+    /** Names an object of the error output. The same seed gives the same key. */
+    public ErrorOutput.ErrorObject errorsOf(String type, Instant time, String seed) {
+        return new ErrorOutput.ErrorObject(names.ofErrors(type, time, seed, compression.extension()), type);
     }
 
-    public void delete(ObjectId object, Batch batch) throws IOException {
-        buckets.delete(object);
-        batch.ledger().deleted(object);
-    }
-
-    /** Reads back what {@link #write} wrote, still compressed. */
-    public InputStream read(ObjectId object) throws IOException {
-        return buckets.read(object, 0);
-    }
-
-    /** Names the object for a part's errors of one type. */
-    public ObjectId errorsOf(String type, Instant time, String seed) {
-        return names.ofErrors(type, time, seed, compression.extension());
+    private WriteOptions optionsWith(@Nullable String contentEncoding) {
+        return new WriteOptions(null, null, kmsKey, contentEncoding, "bucket-owner-full-control");
     }
 }

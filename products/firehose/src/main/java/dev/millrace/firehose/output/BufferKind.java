@@ -1,6 +1,6 @@
 package dev.millrace.firehose.output;
 
-import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.spi.Batch;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -3,6 +3,7 @@ package dev.millrace.firehose.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.base.Digests;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.objects.Buckets;
@@ -13,7 +14,6 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of one stream's objects in one bucket. The same time and seed always give the same key. */
@@ -56,12 +56,6 @@ public final class ObjectNames {
                     errorPrefix.hasErrorType() || !errorPrefix.hasExpressions(),
                     "ErrorOutputPrefix must contain at least one occurrence of !{firehose:error-output-type}");
         }
-    }
-
-    /** Returns a UUID that looks as random as AWS's. */
-    public static UUID uuidOf(String seed) {
-        UUID hashed = UUID.nameUUIDFromBytes(seed.getBytes(UTF_8));
-        return new UUID((hashed.getMostSignificantBits() & ~0xf000L) | 0x4000L, hashed.getLeastSignificantBits());
     }
 
     public Prefix prefix() {
@@ -108,7 +102,7 @@ public final class ObjectNames {
         objectionTo(Prefix.ofBound(sample), data, buckets).ifPresent(objection -> {
             throw FirehoseErrors.invalid("BucketARN and Prefix give keys such as " + data + ". " + objection);
         });
-        ObjectId errors = ofErrors(Failure.LONGEST_TYPE, SAMPLE_TIME, "", extension);
+        ObjectId errors = ofErrors(ErrorLines.LONGEST_TYPE, SAMPLE_TIME, "", extension);
         objectionTo(requireNonNullElse(errorPrefix, prefix), errors, buckets).ifPresent(objection -> {
             throw FirehoseErrors.invalid("ErrorOutputPrefix gives keys such as " + errors + ". " + objection);
         });
@@ -116,7 +110,9 @@ public final class ObjectNames {
     }
 
     private Optional<String> objectionTo(Prefix start, ObjectId sample, Buckets buckets) {
-        if (start.evaluate(SAMPLE_TIME.atZone(zone), Failure.LONGEST_TYPE, "").length() > Prefix.MAX_CHARS) {
+        if (start.evaluate(SAMPLE_TIME.atZone(zone), ErrorLines.LONGEST_TYPE, "")
+                        .length()
+                > Prefix.MAX_CHARS) {
             return Optional.of("A prefix has at most " + Prefix.MAX_CHARS + " characters once it is evaluated");
         }
         // The version may yet gain digits.
@@ -126,6 +122,7 @@ public final class ObjectNames {
     }
 
     private ObjectId named(String start, Instant time, String seed, String extension) {
-        return new ObjectId(bucket, start + stem + SUFFIX.format(time.atZone(zone)) + "-" + uuidOf(seed) + extension);
+        return new ObjectId(
+                bucket, start + stem + SUFFIX.format(time.atZone(zone)) + "-" + Digests.uuidOf(seed) + extension);
     }
 }

@@ -2,6 +2,7 @@ package dev.millrace.firehose.output;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.millrace.base.Digests;
 import dev.millrace.delivery.keys.Template;
 import dev.millrace.firehose.model.FirehoseErrors;
 import java.time.DateTimeException;
@@ -86,7 +87,7 @@ public final class Prefix {
             case ERROR_TYPE -> errorType;
             // A replay must find the keys of a stored batch, so this numbering cannot change.
             case RANDOM ->
-                ObjectNames.uuidOf(seed + "/" + (2 * index + 1)).toString().substring(0, RANDOM_CHARS);
+                Digests.uuidOf(seed + "/" + (2 * index + 1)).toString().substring(0, RANDOM_CHARS);
             default -> formatterOf(expression).format(time);
         });
     }

@@ -1,8 +1,8 @@
 package dev.millrace.firehose.processing;
 
 import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.output.BufferKind;
-import dev.millrace.firehose.output.Failure;
 import java.util.Map;
 
 /** Chooses the buffer that a processed record waits in. */
@@ -15,6 +15,6 @@ public interface BufferSelector {
         static final Keys NONE = new Keys(Map.of(), Map.of(), Map.of());
     }
 
-    /** Returns the name of a {@link BufferKind}, or throws {@link Failure.Thrown}. */
+    /** Returns the name of a {@link BufferKind}, or throws {@link RecordError.Thrown}. */
     String bufferOf(SourceRecord record, Keys keys);
 }

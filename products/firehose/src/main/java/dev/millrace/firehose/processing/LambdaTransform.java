@@ -3,8 +3,8 @@ package dev.millrace.firehose.processing;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.model.DeliveryStream;
-import dev.millrace.firehose.output.Failure;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
 import java.io.IOException;
@@ -28,10 +28,10 @@ final class LambdaTransform {
 
     /** The whole call has failed, and may be tried again. */
     static final class Failed extends Exception {
-        private final transient Failure failure;
+        private final transient RecordError failure;
         private final transient Reason reason;
 
-        Failed(Failure failure, Reason reason) {
+        Failed(RecordError failure, Reason reason) {
             super(reason.summary(), null, false, false);
             this.reason = reason;
             this.failure = failure;
@@ -88,8 +88,8 @@ final class LambdaTransform {
         for (PipelineRecord record : records) {
             try {
                 (record.failure() == null ? reply.resultFor(record) : Optional.of(record)).ifPresent(results::add);
-            } catch (Failure.Thrown e) {
-                results.add(fail(record, e.failure(), attempts));
+            } catch (RecordError.Thrown e) {
+                results.add(fail(record, e.error(), attempts));
             }
         }
         return results;
@@ -102,7 +102,7 @@ final class LambdaTransform {
     }
 
     private TransformReply replyOf(Invocation invocation, List<PipelineRecord> records) throws Failed {
-        Failure failure = switch (invocation.outcome()) {
+        RecordError failure = switch (invocation.outcome()) {
             case RETURNED -> null;
             case FAILED -> TransformReply.functionError();
             case NOT_FOUND ->
@@ -124,14 +124,14 @@ final class LambdaTransform {
         }
         try {
             return new TransformReply(invocation.payload(), events.dataMember(), records);
-        } catch (Failure.Thrown e) {
+        } catch (RecordError.Thrown e) {
             throw new Failed(
-                    e.failure(),
+                    e.error(),
                     Reason.of("Its reply is not JSON with records that each have a result, and data in base64"));
         }
     }
 
-    private PipelineRecord fail(PipelineRecord record, Failure failure, int attempts) {
+    private PipelineRecord fail(PipelineRecord record, RecordError failure, int attempts) {
         return PipelineRecord.of(record.source(), record.rank(), record.source().data())
                 .failing(failure.after(attempts)
                         .with("lambdaARN", options.function().text()));

@@ -6,7 +6,8 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.RecordText;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.firehose.output.ErrorLines;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +25,7 @@ final class LogEvents {
         this.extractsMessages = extractsMessages;
     }
 
-    /** Throws {@link Failure.Thrown} unless the record is gzipped JSON. */
+    /** Throws {@link RecordError.Thrown} unless the record is gzipped JSON. */
     ByteBuffer open(ByteBuffer record) {
         ByteBuffer json = gunzip(record);
         try {
@@ -89,11 +90,11 @@ final class LogEvents {
         return lines;
     }
 
-    private static Failure.Thrown notLogs() {
+    private static RecordError.Thrown notLogs() {
         return failed("The record is not a message of a CloudWatch Logs subscription");
     }
 
-    private static Failure.Thrown failed(String message) {
-        return new Failure(Failure.DECOMPRESSION, "Decompression failed.", message).thrown();
+    private static RecordError.Thrown failed(String message) {
+        return new RecordError(ErrorLines.DECOMPRESSION, "Decompression failed.", message).thrown();
     }
 }

@@ -1,13 +1,14 @@
 package dev.millrace.firehose.processing;
 
 import dev.millrace.base.metrics.Amount;
-import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.SpoolWriter;
 import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.delivery.spool.Processor;
+import dev.millrace.delivery.spool.SpoolWriter;
 import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.jq.JqResult;
 import dev.millrace.firehose.output.BufferKind;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.firehose.output.ErrorLines;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
@@ -35,16 +36,16 @@ final class PartitionRouter {
         this.clock = clock;
     }
 
-    void sort(List<PipelineRecord> pieces, Batch batch, SpoolWriter output) throws IOException {
+    void sort(List<PipelineRecord> pieces, Processor.Input input, SpoolWriter output) throws IOException {
         for (int start = 0; start < pieces.size(); start += MAX_VERDICTS) {
-            sortSome(pieces.subList(start, Math.min(pieces.size(), start + MAX_VERDICTS)), batch, output);
+            sortSome(pieces.subList(start, Math.min(pieces.size(), start + MAX_VERDICTS)), input, output);
         }
     }
 
-    private void sortSome(List<PipelineRecord> pieces, Batch batch, SpoolWriter output) throws IOException {
+    private void sortSome(List<PipelineRecord> pieces, Processor.Input input, SpoolWriter output) throws IOException {
         Iterator<JqResult> verdicts = query == null
                 ? Collections.emptyIterator()
-                : ask(query, pieces, batch).iterator();
+                : ask(query, pieces, input).iterator();
         Amount.Counter passed = new Amount.Counter();
         for (PipelineRecord piece : pieces) {
             SourceRecord record = piece.record();
@@ -59,28 +60,28 @@ final class PartitionRouter {
                                 output),
                         record);
                 passed.add(record.data().remaining());
-            } catch (Failure.Thrown e) {
+            } catch (RecordError.Thrown e) {
                 output.add(
-                        BufferKind.ERRORS.named(e.failure().type()),
-                        record.withData(ByteBuffer.wrap(e.failure().lineFor(record, clock.millis()))));
+                        BufferKind.ERRORS.named(e.error().type()),
+                        record.withData(ByteBuffer.wrap(ErrorLines.lineOf(record, e.error(), clock.millis()))));
             }
         }
-        batch.activity().processing().passed(passed.total());
+        input.activity().passed(passed.total());
     }
 
-    private List<JqResult> ask(String program, List<PipelineRecord> pieces, Batch batch) throws IOException {
+    private List<JqResult> ask(String program, List<PipelineRecord> pieces, Processor.Input input) throws IOException {
         long begun = System.nanoTime();
         List<JqResult> verdicts = jq.run(
                 program,
                 LambdaTransform.live(pieces).stream().map(PipelineRecord::data).toList(),
-                batch::checkWanted);
-        batch.activity().processing().jq().addSince(begun);
+                input::checkNotCancelled);
+        input.activity().jq().addSince(begun);
         return verdicts;
     }
 
     private static BufferSelector.Keys withQuery(BufferSelector.Keys keys, JqResult verdict) {
         if (verdict.problem() != null) {
-            throw Failure.ofMetadata(verdict.problem()).thrown();
+            throw ErrorLines.ofMetadata(verdict.problem()).thrown();
         }
         return new BufferSelector.Keys(verdict.values(), keys.fromLambda(), keys.ofTable());
     }
@@ -89,8 +90,8 @@ final class PartitionRouter {
         String buffer = router.bufferOf(record, keys);
         if (!BufferKind.SHARD.includes(buffer)
                 && !output.hasRoomFor(buffer, record, name -> !BufferKind.ERRORS.includes(name), activePartitions)) {
-            throw new Failure(
-                            Failure.PARTITIONS,
+            throw new RecordError(
+                            ErrorLines.PARTITIONS,
                             "DynamicPartitioning.ActivePartitionExceeded",
                             "The number of active partitions has exceeded the limit of " + activePartitions + ".")
                     .thrown();

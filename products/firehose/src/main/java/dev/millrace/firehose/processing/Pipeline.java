@@ -8,11 +8,11 @@ import dev.millrace.base.Futures;
 import dev.millrace.base.Reason;
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.base.metrics.Timing;
-import dev.millrace.delivery.engine.Batch;
-import dev.millrace.delivery.engine.Buffering;
-import dev.millrace.delivery.engine.Processor;
-import dev.millrace.delivery.engine.SpoolWriter;
+import dev.millrace.delivery.checkpoint.Buffering;
 import dev.millrace.delivery.scheduling.RetryLater;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spool.Processor;
+import dev.millrace.delivery.spool.SpoolWriter;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
@@ -48,7 +48,7 @@ public final class Pipeline implements Processor {
     private final RecordDecoder opener;
     private final @Nullable LambdaTransform transform;
     private final PartitionRouter sorter;
-    private final Buffering buffering;
+    private final Buffering.PerShard buffering;
 
     // Of the batch that is under way, by the number of the chunk.
     private @Nullable UUID batchId;
@@ -65,7 +65,7 @@ public final class Pipeline implements Processor {
             RecordDecoder opener,
             @Nullable LambdaTransform transform,
             PartitionRouter sorter,
-            Buffering buffering) {
+            Buffering.PerShard buffering) {
         this.stream = stream;
         this.opener = opener;
         this.transform = transform;
@@ -74,7 +74,7 @@ public final class Pipeline implements Processor {
     }
 
     @Override
-    public Buffering buffering() {
+    public Buffering.PerShard buffering() {
         return buffering;
     }
 
@@ -84,20 +84,20 @@ public final class Pipeline implements Processor {
     }
 
     @Override
-    public void process(Batch batch, SpoolWriter output) throws IOException {
-        if (!batch.id().equals(batchId)) {
-            batchId = batch.id();
+    public void process(Processor.Input input, SpoolWriter output) throws IOException {
+        if (!input.progress().batch().equals(batchId)) {
+            batchId = input.progress().batch();
             done.clear();
             failedTries.clear();
         }
-        if (batch.mayRetry()) {
+        if (input.mayRetry()) {
             finalFailure = null;
         }
-        new Pass(batch, output).run();
+        new Pass(input, output).run();
     }
 
     private final class Pass {
-        private final Batch batch;
+        private final Processor.Input input;
         private final SpoolWriter output;
         private final int maxInFlight;
         private final Queue<Call> inFlight = new ArrayDeque<>();
@@ -107,21 +107,21 @@ public final class Pipeline implements Processor {
         private int chunk;
         private @Nullable RetryLater retry;
 
-        Pass(Batch batch, SpoolWriter output) throws DestinationException {
+        Pass(Processor.Input input, SpoolWriter output) throws DestinationException {
             this.maxInFlight = transform == null ? 0 : transform.maxInFlight();
-            this.batch = batch;
+            this.input = input;
             this.output = output;
         }
 
         void run() throws IOException {
             try {
-                for (Batch.Part part : batch.parts()) {
+                for (Batch.Part part : input.parts()) {
                     Amount.Counter opened = new Amount.Counter();
-                    part.forEach(opener.feeding(piece -> {
+                    input.read(part, opener.feeding(piece -> {
                         opened.add(piece.data().remaining());
                         add(piece);
                     }));
-                    batch.ledger().offered(part.id(), opened.total());
+                    input.progress().stats().offered(part.id(), opened.total());
                     endChunk();
                 }
             } catch (RetryLater busy) {
@@ -173,7 +173,7 @@ public final class Pipeline implements Processor {
                 return;
             }
             long begun = System.nanoTime();
-            Timing calls = batch.activity().processing().function();
+            Timing calls = input.activity().function();
             inFlight.add(new Call(
                     number, ended, transform.start(ended).whenComplete((reply, failure) -> calls.addSince(begun))));
         }
@@ -182,24 +182,24 @@ public final class Pipeline implements Processor {
             LambdaTransform function = requireNonNull(transform);
             Invocation invocation = Futures.await(call.invocation());
             // A call that the server's own stop has cut short is no failure of the function's.
-            batch.checkWanted();
+            input.checkNotCancelled();
             int tries = failedTries.getOrDefault(call.chunk(), 0) + 1;
             try {
                 List<PipelineRecord> kept = function.finish(call.pieces(), invocation, tries);
                 pass(call.chunk(), kept);
-                batch.ledger().dropped(call.pieces().size() - kept.size());
+                input.progress().stats().dropped(call.pieces().size() - kept.size());
             } catch (LambdaTransform.Failed e) {
-                batch.activity().processing().functionFailed();
+                input.activity().functionFailed();
                 Reason problem = Reason.of(
                                 "The function " + function.options().function().name() + " failed")
                         .then(e.reason());
-                if (tries > function.options().retries() || !batch.mayRetry()) {
+                if (tries > function.options().retries() || !input.mayRetry()) {
                     LOG.warn(
                             "delivery={} failedRecords={} {}",
                             stream,
                             call.pieces().size(),
                             problem);
-                    finalFailure = batch.mayRetry() ? null : e;
+                    finalFailure = input.mayRetry() ? null : e;
                     pass(call.chunk(), function.giveUp(call.pieces(), e, tries));
                 } else {
                     failedTries.put(call.chunk(), tries);
@@ -209,7 +209,7 @@ public final class Pipeline implements Processor {
         }
 
         private void pass(int number, List<PipelineRecord> results) throws IOException {
-            sorter.sort(results, batch, output);
+            sorter.sort(results, input, output);
             done.set(number);
         }
     }

@@ -1,7 +1,7 @@
 package dev.millrace.firehose.processing;
 
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.engine.Buffering;
+import dev.millrace.delivery.checkpoint.Buffering;
 import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
@@ -37,8 +37,8 @@ public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings setti
                         .orElse(null),
                 new PartitionRouter(jq, processors.query().orElse(null), router, settings.activePartitions(), clock),
                 lambda.map(options -> settings.buffering(options.bufferBytes(), options.bufferTime()))
-                        .orElseGet(() ->
-                                new Buffering(output.bytes(), Math.min(output.waitMillis(), PLAIN_WAIT_MILLIS), true)));
+                        .orElseGet(() -> new Buffering.PerShard(
+                                output.bytes(), Math.min(output.waitMillis(), PLAIN_WAIT_MILLIS))));
     }
 
     private void verifyQuery(String query) {

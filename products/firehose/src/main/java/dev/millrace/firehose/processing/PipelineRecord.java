@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.source.SourceRecord;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.delivery.spi.RecordError;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +18,7 @@ record PipelineRecord(
         int rank,
         ByteBuffer data,
         BufferSelector.Keys keys,
-        @Nullable Failure failure) {
+        @Nullable RecordError failure) {
     static PipelineRecord of(SourceRecord source, int rank, ByteBuffer data) {
         return new PipelineRecord(source, rank, data, BufferSelector.Keys.NONE, null);
     }
@@ -37,7 +37,7 @@ record PipelineRecord(
         return new PipelineRecord(source, rank, changed, found, null);
     }
 
-    PipelineRecord failing(Failure failure) {
+    PipelineRecord failing(RecordError failure) {
         return new PipelineRecord(source, rank, data, keys, failure);
     }
 }

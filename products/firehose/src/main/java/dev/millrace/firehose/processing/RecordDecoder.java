@@ -1,10 +1,11 @@
 package dev.millrace.firehose.processing;
 
-import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.delivery.spool.Processor;
 import dev.millrace.firehose.model.DeliveryStream;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.firehose.output.ErrorLines;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,8 +24,8 @@ final class RecordDecoder {
         this.splitter = processors.splitter();
     }
 
-    Batch.Visitor feeding(Consumer<PipelineRecord> next) {
-        return new Batch.Visitor() {
+    Processor.Visitor feeding(Consumer<PipelineRecord> next) {
+        return new Processor.Visitor() {
             @Override
             public void visit(SourceRecord record) {
                 if (unpacks) {
@@ -36,7 +37,7 @@ final class RecordDecoder {
 
             @Override
             public void visitDamage(SourceRecord place, String reason) {
-                next.accept(PipelineRecord.of(place, 0, place.data()).failing(Failure.ofDamage(reason)));
+                next.accept(PipelineRecord.of(place, 0, place.data()).failing(ErrorLines.ofDamage(reason)));
             }
         };
     }
@@ -45,8 +46,8 @@ final class RecordDecoder {
         ByteBuffer data;
         try {
             data = logs == null ? record.data() : logs.open(record.data());
-        } catch (Failure.Thrown e) {
-            next.accept(PipelineRecord.of(record, 0, record.data()).failing(e.failure()));
+        } catch (RecordError.Thrown e) {
+            next.accept(PipelineRecord.of(record, 0, record.data()).failing(e.error()));
             return;
         }
         List<ByteBuffer> parts = splitter == null ? List.of(data) : splitter.split(data);

@@ -5,7 +5,8 @@ import static java.util.stream.Collectors.toSet;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.json.Jackson;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.firehose.output.ErrorLines;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;
@@ -37,7 +38,7 @@ final class TransformReply {
         Map<String, String> table = Map.of();
     }
 
-    /** Throws {@link Failure.Thrown} if the reply fails all of its records. */
+    /** Throws {@link RecordError.Thrown} if the reply fails all of its records. */
     TransformReply(byte[] payload, String dataMember, List<PipelineRecord> records) {
         this.dataMember = dataMember;
         this.asked = records.stream().map(PipelineRecord::id).collect(toSet());
@@ -57,16 +58,16 @@ final class TransformReply {
         }
     }
 
-    static Failure failure(String code, String message) {
-        return new Failure(Failure.PROCESSING, "Lambda." + code, message);
+    static RecordError failure(String code, String message) {
+        return new RecordError(ErrorLines.PROCESSING, "Lambda." + code, message);
     }
 
-    static Failure functionError() {
+    static RecordError functionError() {
         return failure(
                 "FunctionError", "The Lambda function was successfully invoked but it returned an error result.");
     }
 
-    /** Returns the transformed record, or empty if it is dropped. Throws {@link Failure.Thrown} if it has failed. */
+    /** Returns the transformed record, or empty if it is dropped. Throws {@link RecordError.Thrown} if it has failed. */
     Optional<PipelineRecord> resultFor(PipelineRecord record) {
         String id = record.id();
         Answer answer = answers.get(id);

@@ -1,43 +1,40 @@
 package dev.millrace.firehose.redshift;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.base.Backoff;
+import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
-import dev.millrace.base.metrics.Amount;
-import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.delivery.spi.RetryPolicy;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.delivery.spi.SinkFailure;
+import dev.millrace.delivery.spi.SinkTask;
 import dev.millrace.firehose.destination.AddressLookup;
 import dev.millrace.firehose.destination.Credentials;
-import dev.millrace.firehose.destination.DeliveryAttempt;
 import dev.millrace.firehose.destination.Destination;
-import dev.millrace.firehose.destination.Retrying;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.output.FirehoseErrorOutput;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.OutboundClient;
 import dev.millrace.outbound.http.OutboundException;
+import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
-import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 
-/** Stages a batch in S3, lists its objects in a manifest, and loads them all in one transaction or none. */
+/** Loads the objects that a {@link StagingSink} has written: by COPY from S3 on Redshift, and through the connection on PostgreSQL. */
 final class RedshiftDestination implements Destination {
-    private static final Logger LOG = LoggerFactory.getLogger(RedshiftDestination.class);
-    private static final Duration PAUSE = Duration.ofMinutes(5);
+    // AWS tries a failed load again every five minutes.
+    private static final Backoff BACKOFF = new Backoff(300_000, 300_000, 0);
 
     private final DeliveryStream stream;
     private final RedshiftSettings settings;
@@ -45,17 +42,20 @@ final class RedshiftDestination implements Destination {
     private final Endpoints endpoints;
     private final Credentials credentials;
     private final CopyCommand copy;
-    private final Retrying retrying;
+    /** Only a failed load uses up the retry time. Staging waits for its bucket for as long as that takes. */
+    private static final class LoadFailure extends DestinationException {
+        LoadFailure(Exception cause) {
+            super(Reason.of("Redshift." + codeOf(cause)).then(Reason.of(cause)));
+        }
+    }
 
-    RedshiftDestination(
-            DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
+    RedshiftDestination(DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets) {
         this.stream = stream;
         this.settings = stream.destination().settings().as(RedshiftSettings.class);
         this.client = client;
         this.endpoints = endpoints;
         this.credentials = new Credentials(stream.destination(), secrets);
         this.copy = new CopyCommand(settings.copyCommand());
-        this.retrying = new Retrying(stream.destination(), clock);
     }
 
     @Override
@@ -73,88 +73,31 @@ final class RedshiftDestination implements Destination {
     }
 
     @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        try {
-            loadOrSkip(shipment);
-        } catch (IOException | RuntimeException | Error e) {
-            shipment.noteFailure(e, retrying);
-            throw e;
-        }
-        shipment.parts().forEach(Batch.Part::finish);
-    }
-
-    private void loadOrSkip(DeliveryAttempt shipment) throws IOException {
-        Batch batch = shipment.batch();
-        Bucket bucket = shipment.bucket();
-        ObjectId manifest =
-                bucket.names().ofDataIn("manifests/", batch.time(), batch.id().toString(), "");
-        ObjectId skipped = bucket.names()
-                .ofDataIn("errors/manifests/", batch.time(), batch.id().toString(), "");
-        List<ObjectId> objects = new ArrayList<>();
-        Amount.Counter staged = new Amount.Counter();
-        for (Batch.Part part : shipment.parts()) {
-            objects.add(stage(shipment, part, staged));
-        }
-        if (!batch.isReplay() || !bucket.holds(skipped)) {
-            writeManifest(shipment, manifest, objects);
-            if (tryLoad(shipment, manifest, objects)) {
-                return;
+    public List<SinkTask> tasksOf(PinnedBatch batch) {
+        Sink sink = new StagingSink(stream.arn(), batch, (manifest, objects) -> {
+            try {
+                load(batch, manifest, objects);
+            } catch (SQLException | IOException e) {
+                // A load reads neither the log nor a scratch file, so none of these failures is Millrace's own.
+                throw Refusal.behind(e).isPresent() ? new IOException(e) : new LoadFailure(e);
             }
-            writeManifest(shipment, skipped, objects);
-        }
-        batch.ledger().refused(skipped, "redshift-skipped", staged.total());
+        });
+        RetryPolicy retries = batch.retryPolicy(RedshiftDestination::classify, BACKOFF, true);
+        return List.of(new SinkTask(
+                batch.batch().id().toString(), batch.parts(), sink, new FirehoseErrorOutput(batch.bucket()), retries));
     }
 
-    /** A part that an earlier attempt staged is read all the same, since a restart has forgotten its counts. */
-    private static ObjectId stage(DeliveryAttempt shipment, Batch.Part part, Amount.Counter staged) throws IOException {
-        Bucket bucket = shipment.bucket();
-        ObjectId object = bucket.names()
-                .ofData(part.time(), part.id(), bucket.compression().extension());
-        if (shipment.batch().isReplay() && bucket.holds(object)) {
-            staged.add(shipment.forEach(part, record -> {}));
-        } else {
-            bucket.write(object, shipment.batch(), out -> staged.add(shipment.writeRecords(part, out)));
-        }
-        return object;
+    private static @Nullable SinkFailure classify(IOException failure) {
+        Reason reason = Reason.of(failure);
+        return failure instanceof LoadFailure
+                ? new SinkFailure(
+                        SinkFailure.Kind.OUTAGE,
+                        new RecordError(StagingSink.SKIPPED, "Redshift.LoadFailed", reason.detail()),
+                        reason)
+                : null;
     }
 
-    private static void writeManifest(DeliveryAttempt shipment, ObjectId manifest, List<ObjectId> objects)
-            throws IOException {
-        ObjectNode document = JsonNodeFactory.instance.objectNode();
-        ArrayNode entries = document.putArray("entries");
-        objects.forEach(
-                object -> entries.addObject().put("url", object.toString()).put("mandatory", true));
-        shipment.bucket()
-                .writeAsIs(
-                        manifest,
-                        null,
-                        shipment.batch(),
-                        out -> out.write(document.toString().getBytes(UTF_8)));
-    }
-
-    /**
-     * Returns false once the time for retries is up. A load reads neither the log nor a scratch file, so each checked failure
-     * is that of the database, of its bucket, of its login or of the rows.
-     */
-    private boolean tryLoad(DeliveryAttempt shipment, ObjectId manifest, List<ObjectId> objects) throws IOException {
-        long begun = retrying.now();
-        try {
-            load(shipment, manifest, objects);
-            retrying.noteSuccess();
-            return true;
-        } catch (SQLException | IOException e) {
-            shipment.batch().checkWanted();
-            Retrying.waitIfDenied(e);
-            Reason reason = Reason.of("Redshift." + codeOf(e)).then(Reason.of(e));
-            long arrival = shipment.batch().time().toEpochMilli();
-            retrying.giveUpOrRetry(shipment.triesOf(manifest.key()), begun, arrival, reason, PAUSE.toMillis());
-            LOG.warn("delivery={} skippedObjects={} {}", stream.arn(), objects.size(), reason);
-            return false;
-        }
-    }
-
-    private void load(DeliveryAttempt shipment, ObjectId manifest, List<ObjectId> objects)
-            throws SQLException, IOException {
+    private void load(PinnedBatch batch, ObjectId manifest, List<ObjectId> objects) throws SQLException, IOException {
         JdbcTarget database = AddressLookup.run(this::database);
         String user = credentials.get("username", settings.username());
         String password = credentials.get("password", settings.password());
@@ -165,7 +108,7 @@ final class RedshiftDestination implements Destination {
             if (database.isPostgres()) {
                 PostgresLoad load = new PostgresLoad(connection, copy, LoadFormat.of(copy.options()));
                 for (ObjectId object : objects) {
-                    try (InputStream in = shipment.bucket().read(object)) {
+                    try (InputStream in = batch.bucket().output().buckets().read(object, 0)) {
                         load.load(in);
                     }
                 }
@@ -176,7 +119,7 @@ final class RedshiftDestination implements Destination {
                             manifest, stream.destination().common().roleArn()));
                 }
             }
-            shipment.batch().requireCurrent();
+            batch.batch().fence().requireCurrent();
             connection.commit();
         }
     }

@@ -10,13 +10,11 @@ import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.OutboundClient;
-import java.time.InstantSource;
 import java.util.Set;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Redshift, or a PostgreSQL database that the operator has put in its place. */
-public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock)
-        implements DestinationType {
+public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets secrets) implements DestinationType {
     @Override
     public String name() {
         return "Redshift";
@@ -40,6 +38,6 @@ public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets s
         FirehoseErrors.require(
                 staging.errorOutputPrefix().isEmpty(), "ErrorOutputPrefix cannot be given for a Redshift destination.");
         return new RedshiftDestination(
-                stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets, clock);
+                stream, client, endpoints.forAccount(stream.arn().scope().account()), secrets);
     }
 }

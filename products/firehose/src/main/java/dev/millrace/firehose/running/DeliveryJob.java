@@ -2,11 +2,11 @@ package dev.millrace.firehose.running;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.engine.DeliveryFactory;
+import dev.millrace.delivery.engine.DeliveryPlan;
 import dev.millrace.delivery.engine.Drain;
-import dev.millrace.delivery.engine.Route;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
@@ -45,7 +45,7 @@ final class DeliveryJob implements Job {
     private boolean sourceGone;
 
     /** All that was made for one description of the stream. */
-    private record Run(DeliveryStream stream, SourceReader tap, Delivery delivery, Route route) {}
+    private record Run(DeliveryStream stream, SourceReader tap, Delivery delivery, DeliveryPlan plan) {}
 
     DeliveryJob(
             FirehoseArn arn,
@@ -97,14 +97,14 @@ final class DeliveryJob implements Job {
         Optional<Source> feed = current.tap().feed(flushMillis != NO_FLUSH);
         if (current.tap().isBeingDeleted()) {
             boolean drained = delivery.drain(Drain.Cause.SOURCE_DELETED)
-                    .step(() -> current.tap().feed(true), current.route());
-            return new Progress(!drained || delivery.stepWithoutFeed(current.route()), null);
+                    .step(() -> current.tap().feed(true), current.plan());
+            return new Progress(!drained || delivery.stepWithoutSource(current.plan()), null);
         }
         delivery.cancelDrain();
         if (feed.isPresent()) {
-            return new Progress(delivery.step(feed.get(), current.route(), flushMillis), null);
+            return new Progress(delivery.step(feed.get(), current.plan(), flushMillis), null);
         }
-        boolean more = followSuccessor(stream) || delivery.stepWithoutFeed(current.route());
+        boolean more = followSuccessor(stream) || delivery.stepWithoutSource(current.plan());
         sourceGone = !more;
         return new Progress(more, null);
     }
@@ -114,7 +114,7 @@ final class DeliveryJob implements Job {
         if (sources.of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
             Run current = runOf(stream);
             Drain drain = current.delivery().drain(Drain.Cause.DELIVERY_DELETED);
-            if (!drain.step(() -> current.tap().feed(true), current.route())) {
+            if (!drain.step(() -> current.tap().feed(true), current.plan())) {
                 return Progress.MORE;
             }
         }
@@ -161,8 +161,8 @@ final class DeliveryJob implements Job {
             retire();
             Delivery delivery =
                     deliveries.create(stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
-            Route route = routeOf(stream);
-            run = new Run(stream, sources.of(stream).tap(stream, role == JobKind.BACKUP), delivery, route);
+            DeliveryPlan plan = planOf(stream);
+            run = new Run(stream, sources.of(stream).tap(stream, role == JobKind.BACKUP), delivery, plan);
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();
@@ -171,23 +171,23 @@ final class DeliveryJob implements Job {
                 // stop.
                 last.delivery().cancelDrain();
             }
-            run = new Run(stream, last.tap(), last.delivery(), updated ? routeOf(stream) : last.route());
+            run = new Run(stream, last.tap(), last.delivery(), updated ? planOf(stream) : last.plan());
         }
         return run;
     }
 
-    private Route routeOf(DeliveryStream stream) {
-        Route route = role == JobKind.BACKUP ? routes.backupOf(stream) : routes.mainOf(stream);
-        if (route.stage() != null) {
+    private DeliveryPlan planOf(DeliveryStream stream) {
+        DeliveryPlan plan = role == JobKind.BACKUP ? routes.backupOf(stream) : routes.mainOf(stream);
+        if (plan instanceof DeliveryPlan.Processed) {
             Logs logs = store.logs();
-            logs.create(Delivery.stageLogOf(stream.id()), 1);
+            logs.create(Delivery.spoolLogOf(stream.id()), 1);
             // A removal that began before that may have missed the log.
             store.state().catchUp();
             if (hasEnded(stream)) {
-                logs.delete(Delivery.stageLogOf(stream.id()));
+                logs.delete(Delivery.spoolLogOf(stream.id()));
             }
         }
-        return route;
+        return plan;
     }
 
     /** A stream that is made again under its old name feeds the Firehose stream again, from its first record. */
@@ -197,7 +197,7 @@ final class DeliveryJob implements Job {
         // A job that has a batch of the old stream's counts it as expired first, and then comes here itself.
         Optional<SourceStream> successor = sources.kinesis()
                 .successorOf(gone)
-                .filter(next -> ids.stream().noneMatch(id -> checkpoints.hasIntentOfFeed(gone.key(), id)));
+                .filter(next -> ids.stream().noneMatch(id -> checkpoints.hasIntentOfRanges(gone.key(), id)));
         successor.ifPresent(next -> streams.updateIfSame(stream, (current, transaction) -> {
             if (!current.servesData() || !gone.equals(current.input().stream())) {
                 return current;

@@ -1,7 +1,7 @@
 package dev.millrace.firehose.running;
 
 import dev.millrace.base.ThrottledLog;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobOwnership;
@@ -69,7 +69,7 @@ public final class Jobs {
         for (DeliveryStream stream : streams.all()) {
             if (stream.servesData() && store.cluster().runs(JobKind.MAIN.jobOf(stream.arn()))) {
                 try {
-                    checkpoints.trimStage(stream.feedKey(), stream.id());
+                    checkpoints.trimSpool(stream.feedKey(), stream.id());
                     if (stream.takesPuts()) {
                         sources.direct().trim(stream, store.clock().millis());
                     }

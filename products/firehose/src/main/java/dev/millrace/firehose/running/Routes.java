@@ -3,8 +3,9 @@ package dev.millrace.firehose.running;
 import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.buckets.BucketLocation;
-import dev.millrace.delivery.engine.Buffering;
-import dev.millrace.delivery.engine.Route;
+import dev.millrace.delivery.checkpoint.Buffering;
+import dev.millrace.delivery.engine.DeliveryPlan;
+import dev.millrace.delivery.spi.SinkConnector;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.model.Configuration;
@@ -19,7 +20,6 @@ import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.s3.S3Type;
 import dev.millrace.store.Transaction;
 import java.nio.file.Path;
-import java.time.InstantSource;
 import java.util.List;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
@@ -33,7 +33,7 @@ public record Routes(
         BucketLocation location,
         Access access,
         Path scratch,
-        InstantSource clock,
+
         InlineSecrets secrets) {
     /** Throws AWS's error for a type that is not served. */
     public DestinationType typeNamed(String name) {
@@ -73,7 +73,7 @@ public record Routes(
         pipelines.verify(processors);
     }
 
-    Route mainOf(DeliveryStream stream) {
+    DeliveryPlan mainOf(DeliveryStream stream) {
         Configuration configuration = stream.destination();
         Processors processors = Processors.of(configuration);
         DestinationType type = typeNamed(configuration.type());
@@ -83,31 +83,30 @@ public record Routes(
                         () -> type.open(secrets.unwrap(stream), processors))
                 : type.open(stream, processors);
         Buffering buffering = firehose.buffering(configuration.buffering());
-        return new Route(
-                processors.needStage() ? pipelines.create(stream, processors, destination.router(), buffering) : null,
-                buffering,
-                new FirehoseSink(
-                        stream,
-                        destination,
-                        buckets,
-                        access,
-                        scratch,
-                        clock,
-                        buffering.bytes(),
-                        processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD)));
+        SinkConnector connector = new FirehoseConnector(
+                stream,
+                destination,
+                buckets,
+                access,
+                scratch,
+                buffering.bytes(),
+                processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD));
+        return processors.needStage()
+                ? new DeliveryPlan.Processed(
+                        pipelines.create(stream, processors, destination.router(), buffering), buffering, connector)
+                : new DeliveryPlan.Direct(buffering, connector);
     }
 
     /** A backup is a stream of its own in all but name, with no processors. */
-    Route backupOf(DeliveryStream stream) {
+    DeliveryPlan backupOf(DeliveryStream stream) {
         Configuration main = stream.destination();
         Settings bucket = stream.backup().orElseThrow();
         DeliveryStream plain =
                 stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
         Buffering buffering = firehose.buffering(plain.destination().buffering());
         S3Type s3 = (S3Type) typeNamed(S3Type.NAME);
-        return new Route(
-                null,
+        return new DeliveryPlan.Direct(
                 buffering,
-                new FirehoseSink(plain, s3.backupOf(plain), buckets, access, scratch, clock, buffering.bytes(), false));
+                new FirehoseConnector(plain, s3.backupOf(plain), buckets, access, scratch, buffering.bytes(), false));
     }
 }

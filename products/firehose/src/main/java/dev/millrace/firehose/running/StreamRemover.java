@@ -1,6 +1,6 @@
 package dev.millrace.firehose.running;
 
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -33,7 +33,7 @@ record StreamRemover(
         if (stream.takesPuts()) {
             logs.delete(stream.log());
         }
-        logs.delete(Delivery.stageLogOf(stream.id()));
+        logs.delete(Delivery.spoolLogOf(stream.id()));
         streams.updateIfSame(stream, (current, transaction) -> {
             ownership.claim(job, transaction);
             return null;

@@ -1,15 +1,16 @@
 package dev.millrace.firehose.running;
 
-import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.delivery.spi.SinkTask;
 import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.BufferSelector;
-import java.io.IOException;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A destination whose secrets are unwrapped when it is first contacted. A missing key then fails an attempt like any
+ * A destination whose secrets are unwrapped at its first batch. A missing key then fails an attempt like any
  * outage: the records wait, and a deletion ends in its usual time.
  */
 final class UnwrappingDestination implements Destination {
@@ -33,24 +34,10 @@ final class UnwrappingDestination implements Destination {
     }
 
     @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        opened().deliver(shipment);
-    }
-
-    @Override
-    public void findFinished(DeliveryAttempt shipment) throws IOException {
-        opened().findFinished(shipment);
-    }
-
-    @Override
-    public void abandon(DeliveryAttempt shipment) throws IOException {
-        opened().abandon(shipment);
-    }
-
-    private Destination opened() {
+    public List<SinkTask> tasksOf(PinnedBatch batch) {
         if (opened == null) {
             opened = opener.get();
         }
-        return opened;
+        return opened.tasksOf(batch);
     }
 }

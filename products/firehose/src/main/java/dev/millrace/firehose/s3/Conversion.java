@@ -1,33 +1,30 @@
 package dev.millrace.firehose.s3;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.engine.Batch;
 import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.sinks.ColumnarMemory;
+import dev.millrace.delivery.sinks.ObjectSink;
 import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Compression;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.columnar.RowReader;
 import dev.millrace.firehose.columnar.RowWriter;
-import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.output.Compression;
-import dev.millrace.firehose.output.ErrorReport;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.firehose.output.ErrorLines;
 import dev.millrace.glue.catalog.CatalogName;
 import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.model.Shapes;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkPojo;
@@ -97,7 +94,8 @@ final class Conversion {
             }
             TableColumns columns = TableColumns.of(layout);
             RowWriter.check(columns.type(), serializer);
-            readerOf(columns);
+            // Making a reader checks the deserializer against the columns.
+            RowReader unused = new RowReader(columns.type(), deserializer);
             return columns;
         } catch (AwsException e) {
             return TableColumns.missing(
@@ -107,41 +105,14 @@ final class Conversion {
         }
     }
 
-    /** Writes a file of a part's good records, and reports the others. Returns whether there was any good one. */
-    boolean convert(DeliveryAttempt shipment, Batch.Part part, OutputStream out, ErrorReport errors, long memoryBytes)
-            throws IOException {
-        TableColumns columns = TableColumns.of(shipment.terms().pinned());
-        if (columns.problem() != null) {
-            shipment.forEach(
-                    part,
-                    record -> errors.add(
-                            record, failure(record, columns, columns.code(), requireNonNull(columns.problem()))));
-            return false;
-        }
-        RowReader reader = readerOf(columns);
-        AtomicBoolean anyRow = new AtomicBoolean();
-        try (RowWriter file = RowWriter.open(columns.type(), serializer, out, memoryBytes)) {
-            shipment.forEach(part, record -> {
-                try {
-                    for (Object[] row : reader.read(record.data())) {
-                        file.write(row);
-                    }
-                    anyRow.setPlain(true);
-                } catch (BadRecordException e) {
-                    String code =
-                            e.code() == BadRecordException.Code.DESERIALIZATION_ERROR ? "ParseError" : "MalformedData";
-                    errors.add(record, failure(record, columns, code, String.valueOf(e.getMessage())));
-                }
-            });
-        }
-        return anyRow.get();
+    /** Returns the format that converts by the columns that were pinned for a batch. */
+    ObjectSink.Format formatFor(PinnedBatch batch, ColumnarMemory memory) {
+        return new ColumnarFormat(TableColumns.of(batch.config().pinned()), deserializer, serializer, memory, batch);
     }
 
-    private RowReader readerOf(TableColumns columns) {
-        return new RowReader(columns.type(), deserializer);
-    }
-
-    private Failure failure(SourceRecord record, TableColumns columns, String code, String message) {
+    RecordError errorOf(SourceRecord record, TableColumns columns, BadRecordException rejection) {
+        String code =
+                rejection.code() == BadRecordException.Code.DESERIALIZATION_ERROR ? "ParseError" : "MalformedData";
         CatalogName table = table();
         Map<String, Object> described = new LinkedHashMap<>();
         described.put("catalogId", table.scope().account());
@@ -154,7 +125,10 @@ final class Conversion {
                         ? Long.toString(columns.version())
                         : requireNonNullElse(schema.versionId(), "LATEST"));
         described.put("catalogArn", new CatalogName(table.scope(), "", "").arn().toString());
-        return new Failure(Failure.CONVERSION, "DataFormatConversion." + code, message)
+        return new RecordError(
+                        ErrorLines.CONVERSION,
+                        "DataFormatConversion." + (columns.problem() == null ? code : columns.code()),
+                        String.valueOf(rejection.getMessage()))
                 .with("sequenceNumber", KinesisRecords.sequenceNumber(record))
                 .with("subSequenceNumber", requireNonNullElse(record.subSequenceNumber(), 0))
                 .with("dataCatalogTable", described);

@@ -5,7 +5,7 @@ import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.BufferKind;
-import dev.millrace.firehose.output.Failure;
+import dev.millrace.firehose.output.ErrorLines;
 import dev.millrace.firehose.output.Prefix;
 import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.firehose.processing.Processors;
@@ -54,7 +54,7 @@ final class Partitioner implements BufferSelector {
     @Override
     public String bufferOf(SourceRecord record, Keys keys) {
         if (record.data().remaining() > MAX_RECORD_BYTES) {
-            throw Failure.ofMetadata("Dynamic partitioning takes no record that is larger than 1 MiB")
+            throw ErrorLines.ofMetadata("Dynamic partitioning takes no record that is larger than 1 MiB")
                     .thrown();
         }
         String partition = bucket.names()
@@ -63,7 +63,7 @@ final class Partitioner implements BufferSelector {
                         usable((namespace.equals(Prefix.FROM_QUERY) ? keys.fromQuery() : keys.fromLambda()).get(key)));
         if (!approved.contains(partition)) {
             bucket.objectionToPartition(partition, extension).ifPresent(objection -> {
-                throw Failure.ofMetadata("partitionKeys values give a prefix that cannot be written. " + objection)
+                throw ErrorLines.ofMetadata("partitionKeys values give a prefix that cannot be written. " + objection)
                         .thrown();
             });
             if (approved.size() == MAX_REMEMBERED) {
@@ -76,12 +76,12 @@ final class Partitioner implements BufferSelector {
 
     private static String usable(@Nullable String value) {
         if (value == null || value.isEmpty()) {
-            throw Failure.ofMetadata("partitionKeys values must not be null or empty")
+            throw ErrorLines.ofMetadata("partitionKeys values must not be null or empty")
                     .thrown();
         }
         if (value.codePoints()
                 .anyMatch(point -> Character.isISOControl(point) || Character.getType(point) == Character.SURROGATE)) {
-            throw Failure.ofMetadata("partitionKeys values must be well-formed text without control characters")
+            throw ErrorLines.ofMetadata("partitionKeys values must be well-formed text without control characters")
                     .thrown();
         }
         return value;

@@ -1,21 +1,31 @@
 package dev.millrace.firehose.s3;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.base.Backoff;
+import dev.millrace.base.BadRecordException;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
-import dev.millrace.base.spill.ScratchFile;
-import dev.millrace.delivery.engine.Batch;
-import dev.millrace.firehose.destination.ColumnarMemory;
-import dev.millrace.firehose.destination.DeliveryAttempt;
+import dev.millrace.delivery.sinks.ColumnarMemory;
+import dev.millrace.delivery.sinks.ObjectSink;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.ErrorOutput;
+import dev.millrace.delivery.spi.OutputBucket;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.delivery.spi.RetryPolicy;
+import dev.millrace.delivery.spi.SinkFailure;
+import dev.millrace.delivery.spi.SinkTask;
+import dev.millrace.delivery.spi.Slice;
 import dev.millrace.firehose.destination.Destination;
-import dev.millrace.firehose.destination.Tries;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.BufferKind;
-import dev.millrace.firehose.output.ErrorReport;
-import dev.millrace.firehose.output.Failure;
-import dev.millrace.firehose.output.ObjectNames;
+import dev.millrace.firehose.output.DelimitedFormat;
+import dev.millrace.firehose.output.ErrorLines;
+import dev.millrace.firehose.output.FirehoseErrorOutput;
 import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.objects.ObjectId;
@@ -26,6 +36,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,7 +48,7 @@ final class S3Destination implements Destination {
     private final BufferSelector router;
     private final Metastore metastore;
     private final ColumnarMemory memory;
-    private final Helpers helpers;
+
     private final Runnable namesCheck;
     private String lastRoundingFlaw = "";
 
@@ -46,9 +57,7 @@ final class S3Destination implements Destination {
             BufferSelector router,
             Metastore metastore,
             ColumnarMemory memory,
-            Helpers helpers,
             Runnable namesCheck) {
-        this.helpers = helpers;
         this.stream = stream;
         this.router = router;
         this.metastore = metastore;
@@ -77,7 +86,7 @@ final class S3Destination implements Destination {
         return columns(this::warnOfRounding).map(TableColumns::pinned).orElseGet(Destination.super::pin);
     }
 
-    /** A stream that runs keeps its columns, as a channel does. */
+    /** A running stream goes on with such a column, as a channel does, so this only warns. */
     private void warnOfRounding(String flaw) {
         if (!flaw.equals(lastRoundingFlaw)) {
             lastRoundingFlaw = flaw;
@@ -86,118 +95,92 @@ final class S3Destination implements Destination {
     }
 
     @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        ObjectFormat format = formatOf(shipment);
-        helpers.forEach(shipment.parts(), part -> {
-            if (BufferKind.PARTITION.includes(part.buffer())) {
-                deliverPartition(shipment, part, format);
-            } else {
-                write(shipment, part, format);
-            }
-            part.finish();
-        });
+    public List<SinkTask> tasksOf(PinnedBatch batch) {
+        Bucket bucket = batch.bucket();
+        ObjectFormat objects = ObjectFormat.of(batch.config().bucket(), bucket, stream.arn());
+        Conversion conversion = objects.conversion();
+        OutputBucket output = conversion == null ? bucket.output() : bucket.uncompressed(conversion.contentEncoding());
+        ObjectSink.Format format = conversion == null
+                ? new DelimitedFormat(batch.config().delimits(), null)
+                : conversion.formatFor(batch, memory);
+        ErrorOutput errors = new Errors(batch, conversion);
+        return batch.parts().stream()
+                .map(part -> {
+                    Optional<String> partition = BufferKind.PARTITION.restOf(part);
+                    ObjectId object = partition
+                            .map(prefix ->
+                                    bucket.names().ofPartition(prefix, part.time(), part.id(), objects.extension()))
+                            .orElseGet(() -> bucket.names().ofData(part.time(), part.id(), objects.extension()));
+                    RetryPolicy retries = partition.isPresent() ? partitionRetries() : RetryPolicy.NEVER_GIVE_UP;
+                    return new SinkTask(
+                            part.id(), List.of(part), new ObjectSink(output, object, format), errors, retries);
+                })
+                .toList();
     }
 
-    @Override
-    public void findFinished(DeliveryAttempt shipment) throws IOException {
-        Bucket bucket = shipment.bucket();
-        for (Batch.Part part : shipment.parts()) {
-            if (bucket.holds(objectOf(shipment, part, formatOf(shipment)))) {
-                part.finish();
-                continue;
-            }
-            withdrawMisfits(shipment, part);
-            if (bucket.holds(bucket.errorsOf(Failure.METADATA, part.time(), part.id()))) {
-                part.finish();
-            }
-        }
+    /** Records choose a partition's prefix, so a prefix that cannot be written must not hold up the stream for ever. */
+    private RetryPolicy partitionRetries() {
+        Duration retryTime = ExtendedS3Settings.of(stream.destination().settings())
+                .dynamicPartitioningConfiguration()
+                .retryOptions()
+                .duration();
+        return new RetryPolicy(
+                S3Destination::classifyForPartition, retryTime, null, new Backoff(1000, 60_000, 0), false);
     }
 
-    @Override
-    public void abandon(DeliveryAttempt shipment) throws IOException {
-        for (Batch.Part part : shipment.parts()) {
-            shipment.bucket().holds(objectOf(shipment, part, formatOf(shipment)));
+    private static @Nullable SinkFailure classifyForPartition(IOException failure) {
+        if (!(failure instanceof DestinationException)) {
+            return null;
         }
+        Reason reason = Reason.of(failure);
+        // In a local bucket, the prefix may run through a file, which waiting does not change.
+        SinkFailure.Kind kind = failure.getCause() instanceof FileAlreadyExistsException
+                ? SinkFailure.Kind.PERMANENT
+                : SinkFailure.Kind.OUTAGE;
+        return new SinkFailure(
+                kind,
+                new RecordError(ErrorLines.METADATA, "DynamicPartitioning.DeliveryFailed", reason.detail()),
+                reason);
     }
 
-    /** Records choose the prefix, so one that cannot be written must not hold up the stream for ever. */
-    private void deliverPartition(DeliveryAttempt shipment, Batch.Part part, ObjectFormat format) throws IOException {
-        try (ErrorReport undelivered = shipment.report(Failure.METADATA, part.time(), part.id())) {
-            if (undelivered.wasWritten()) {
-                withdrawMisfits(shipment, part);
-                return;
-            }
-            try {
-                write(shipment, part, format);
-            } catch (DestinationException e) {
-                Tries tries = shipment.triesOf(part.id());
-                Duration retryTime = ExtendedS3Settings.of(stream.destination().settings())
-                        .dynamicPartitioningConfiguration()
-                        .retryOptions()
-                        .duration();
-                // In a local bucket, the prefix may run through a file, which waiting does not change.
-                if (!tries.noteFailure(shipment.nowMillis(), shipment.nowMillis(), retryTime)
-                        && !(e.getCause() instanceof FileAlreadyExistsException)) {
-                    throw e;
-                }
-                if (!shipment.bucket().holds(objectOf(shipment, part, format))) {
-                    Failure failure = new Failure(
-                                    Failure.METADATA,
-                                    "DynamicPartitioning.DeliveryFailed",
-                                    Reason.of(e).detail())
-                            .after(tries.failures());
-                    shipment.forEach(part, record -> undelivered.add(record, failure));
-                    undelivered.commit();
-                    withdrawMisfits(shipment, part);
-                }
-            }
-        }
-    }
+    /** Takes the records that cannot be converted, and those of a partition that cannot be written. */
+    private static final class Errors extends FirehoseErrorOutput {
+        private final Bucket bucket;
+        private final @Nullable Conversion conversion;
+        private final @Nullable TableColumns columns;
 
-    /** The errors are written first, so an object that exists stands for the whole part. */
-    private void write(DeliveryAttempt shipment, Batch.Part part, ObjectFormat format) throws IOException {
-        Bucket bucket = shipment.bucket();
-        ObjectId object = objectOf(shipment, part, format);
-        Conversion conversion = format.conversion();
-        if (shipment.batch().isReplay() && bucket.holds(object)) {
-            return;
+        Errors(PinnedBatch batch, @Nullable Conversion conversion) {
+            super(batch.bucket());
+            this.bucket = batch.bucket();
+            this.conversion = conversion;
+            this.columns =
+                    conversion == null ? null : TableColumns.of(batch.config().pinned());
         }
-        if (conversion == null) {
-            bucket.write(object, shipment.batch(), out -> shipment.writeRecords(part, out));
-            return;
-        }
-        // The file waits on disk, so that a slow bucket keeps no memory from other streams.
-        try (ScratchFile file = shipment.newScratchFile();
-                ErrorReport errors = shipment.report(Failure.CONVERSION, part.time(), part.id())) {
-            boolean anyRow;
-            try (ColumnarMemory.Share heap = memory.share()) {
-                anyRow = conversion.convert(shipment, part, file.out(), errors, heap.take());
-            }
-            errors.commit();
-            if (anyRow) {
-                bucket.writeAsIs(object, conversion.contentEncoding(), shipment.batch(), file::copyTo);
-            }
-        }
-    }
 
-    /** For a part whose records are all reported anew, or converted anew. */
-    private static void withdrawMisfits(DeliveryAttempt shipment, Batch.Part part) throws IOException {
-        ObjectId misfits = shipment.bucket().errorsOf(Failure.CONVERSION, part.time(), part.id());
-        if (shipment.bucket().holds(misfits)) {
-            shipment.bucket().delete(misfits, shipment.batch());
+        @Override
+        public RecordError errorOf(SourceRecord record, BadRecordException rejection) {
+            return requireNonNull(conversion).errorOf(record, requireNonNull(columns), rejection);
         }
-    }
 
-    private ObjectFormat formatOf(DeliveryAttempt shipment) {
-        return ObjectFormat.of(shipment.terms().bucket(), shipment.bucket(), stream.arn());
-    }
+        @Override
+        public List<ErrorObject> objectsOfRejected(Slice slice) {
+            return conversion == null
+                    ? List.of()
+                    : List.of(bucket.errorsOf(ErrorLines.CONVERSION, slice.time(), slice.id()));
+        }
 
-    private static ObjectId objectOf(DeliveryAttempt shipment, Batch.Part part, ObjectFormat format) {
-        ObjectNames names = shipment.bucket().names();
-        return BufferKind.PARTITION
-                .restOf(part)
-                .map(partition -> names.ofPartition(partition, part.time(), part.id(), format.extension()))
-                .orElseGet(() -> names.ofData(part.time(), part.id(), format.extension()));
+        @Override
+        public @Nullable ErrorObject objectOfUndelivered(Slice slice) {
+            return BufferKind.PARTITION.includes(slice.parts().get(0).buffer())
+                    ? bucket.errorsOf(ErrorLines.METADATA, slice.time(), slice.id())
+                    : null;
+        }
+
+        /** The columns are pinned. */
+        @Override
+        public boolean rejectionsMayChange() {
+            return false;
+        }
     }
 
     private Optional<TableColumns> columns(Consumer<String> onRoundingFlaw) {

@@ -1,7 +1,8 @@
 package dev.millrace.firehose.s3;
 
 import dev.millrace.access.buckets.BucketAccess;
-import dev.millrace.firehose.destination.ColumnarMemory;
+import dev.millrace.delivery.sinks.ColumnarMemory;
+import dev.millrace.delivery.spi.Compression;
 import dev.millrace.firehose.destination.Destination;
 import dev.millrace.firehose.destination.DestinationType;
 import dev.millrace.firehose.model.BucketSettings;
@@ -10,7 +11,6 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
-import dev.millrace.firehose.output.Compression;
 import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.glue.catalog.Metastore;
@@ -26,10 +26,8 @@ public final class S3Type implements DestinationType {
     private final BucketAccess buckets;
     private final Metastore metastore;
     private final ColumnarMemory memory;
-    private final Helpers helpers;
 
-    public S3Type(BucketAccess buckets, Metastore metastore, ColumnarMemory memory, Helpers helpers) {
-        this.helpers = helpers;
+    public S3Type(BucketAccess buckets, Metastore metastore, ColumnarMemory memory) {
         this.buckets = buckets;
         this.metastore = metastore;
         this.memory = memory;
@@ -60,7 +58,7 @@ public final class S3Type implements DestinationType {
         int mebibytes = target.bufferingHints().sizeInMBs();
         if (ExtendedS3Settings.of(settings).conversion().isPresent()) {
             FirehoseErrors.require(
-                    Compression.of(target) == Compression.UNCOMPRESSED,
+                    target.compression() == Compression.UNCOMPRESSED,
                     "The S3 destination's compression format must be set to UNCOMPRESSED when data format conversion is enabled. To enable compression within the converted output, set the compression format in the serializer.");
             FirehoseErrors.require(
                     mebibytes >= LARGE_BUFFER_MEBIBYTES,
@@ -85,12 +83,12 @@ public final class S3Type implements DestinationType {
                     ProcessorType.METADATA_EXTRACTION,
                     ProcessorType.RECORD_DE_AGGREGATION);
         }
-        return new S3Destination(stream, router, metastore, memory, helpers, () -> bucket.verify(format.extension()));
+        return new S3Destination(stream, router, metastore, memory, () -> bucket.verify(format.extension()));
     }
 
     /** Returns the destination of a stream's source backup, which is a plain one. */
     public Destination backupOf(DeliveryStream stream) {
-        return new S3Destination(stream, BufferSelector.BY_SHARD, metastore, memory, helpers, () -> {});
+        return new S3Destination(stream, BufferSelector.BY_SHARD, metastore, memory, () -> {});
     }
 
     public static void requireUnpartitioned(Bucket bucket) {

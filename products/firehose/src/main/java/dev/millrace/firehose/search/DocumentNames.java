@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.firehose.destination.RequestBatch;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.model.Settings;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -20,11 +21,13 @@ import java.util.Locale;
 final class DocumentNames {
     private static final WeekFields WEEKS = WeekFields.of(DayOfWeek.SUNDAY, 1);
 
+    private final PinnedBatch batch;
     private final SearchSettings settings;
     private final DateTimeFormatter rotation;
 
-    DocumentNames(Settings pinned) {
-        this.settings = pinned.as(SearchSettings.class);
+    DocumentNames(PinnedBatch batch) {
+        this.batch = batch;
+        this.settings = batch.config().pinned().as(SearchSettings.class);
         DateTimeFormatterBuilder suffix = new DateTimeFormatterBuilder();
         switch (settings.indexRotationPeriod()) {
             case "OneHour" -> suffix.appendPattern("-uuuu-MM-dd-HH");
@@ -47,28 +50,29 @@ final class DocumentNames {
                 : pinned.withDefaults("{\"DocumentIdOptions\": {\"DefaultDocumentIdFormat\": \"FIREHOSE_DEFAULT\"}}");
     }
 
-    String indexOf(RequestBatch.Item item) {
-        return settings.indexName()
-                + rotation.format(Instant.ofEpochMilli(item.record().arrivalMillis()));
+    String indexOf(SourceRecord record) {
+        return settings.indexName() + rotation.format(Instant.ofEpochMilli(record.arrivalMillis()));
     }
 
     /** Returns "" if the cluster chooses it. */
-    String idOf(RequestBatch.Item item) {
-        return settings.documentIdOptions().defaultDocumentIdFormat().equals("FIREHOSE_DEFAULT") ? item.id() : "";
+    String idOf(SourceRecord record) {
+        return settings.documentIdOptions().defaultDocumentIdFormat().equals("FIREHOSE_DEFAULT")
+                ? batch.idOf(record)
+                : "";
     }
 
     String type() {
         return settings.typeName();
     }
 
-    void writeAction(RequestBatch.Item item, OutputStream out) throws IOException {
+    void writeAction(SourceRecord record, OutputStream out) throws IOException {
         ObjectNode action = JsonNodeFactory.instance.objectNode();
-        ObjectNode target = action.putObject("index").put("_index", indexOf(item));
+        ObjectNode target = action.putObject("index").put("_index", indexOf(record));
         if (!type().isEmpty()) {
             target.put("_type", type());
         }
-        if (!idOf(item).isEmpty()) {
-            target.put("_id", idOf(item));
+        if (!idOf(record).isEmpty()) {
+            target.put("_id", idOf(record));
         }
         out.write((action + "\n").getBytes(UTF_8));
     }

@@ -6,17 +6,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.Reason;
 import dev.millrace.base.json.RecordText;
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.destination.AddressLookup;
-import dev.millrace.firehose.destination.DeliveryAttempt;
-import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestBatch;
-import dev.millrace.firehose.destination.RequestBatcher;
-import dev.millrace.firehose.destination.RequestSender;
-import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.output.Failure;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
@@ -26,7 +25,6 @@ import dev.millrace.outbound.http.OutboundClient;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
-import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -35,7 +33,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Indexes records through the Bulk API, and tries again only the documents that the cluster could not take for now. */
-final class SearchDestination implements Destination, RequestSender {
+final class SearchDestination implements RequestDestination {
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_REPLY_BYTES = 16 << 20;
 
@@ -51,25 +49,19 @@ final class SearchDestination implements Destination, RequestSender {
     private final OutboundClient client;
     private final Endpoints endpoints;
     private final Signer signer;
-    private final RequestBatcher parcels;
-    private DocumentNames indexing;
 
     SearchDestination(
             SearchType.Flavour flavour,
             DeliveryStream stream,
             OutboundClient client,
             Endpoints endpoints,
-            Signer signer,
-            InstantSource clock) {
+            Signer signer) {
         this.flavour = flavour;
         this.stream = stream;
         this.settings = stream.destination().settings().as(SearchSettings.class);
         this.client = client;
         this.endpoints = endpoints;
         this.signer = signer;
-        this.parcels = new RequestBatcher(stream, this, clock);
-        this.indexing = new DocumentNames(
-                DocumentNames.pinnedOf(flavour, stream.destination().settings()));
     }
 
     @Override
@@ -83,21 +75,16 @@ final class SearchDestination implements Destination, RequestSender {
     }
 
     @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        indexing = new DocumentNames(shipment.terms().pinned());
-        parcels.deliver(shipment);
-    }
-
-    @Override
     public String errorType() {
         return flavour.errorType;
     }
 
     @Override
-    public void send(RequestBatch parcel) throws IOException {
-        List<RequestBatch.Item> sent = new ArrayList<>();
+    public void send(Request request, PinnedBatch batch) throws IOException {
+        List<Request.Item> sent = new ArrayList<>();
         HttpReply reply;
-        try (SpooledBody body = SpooledBody.of(parcel.shipment(), out -> writeDocuments(parcel, sent, out))) {
+        try (ScratchBody body =
+                ScratchBody.of(batch, out -> writeDocuments(request, new DocumentNames(batch), sent, out))) {
             if (sent.isEmpty()) {
                 return;
             }
@@ -139,10 +126,11 @@ final class SearchDestination implements Destination, RequestSender {
     }
 
     @Override
-    public Failure describe(Failure failure, RequestBatch.Item item) {
-        Failure described = failure.with(flavour.memberPrefix + "DocumentId", indexing.idOf(item))
-                .with(flavour.memberPrefix + "IndexName", indexing.indexOf(item));
-        return flavour == SearchType.Flavour.SERVERLESS ? described : described.with("esTypeName", indexing.type());
+    public RecordError describe(RecordError error, SourceRecord record, PinnedBatch batch) {
+        DocumentNames names = new DocumentNames(batch);
+        RecordError described = error.with(flavour.memberPrefix + "DocumentId", names.idOf(record))
+                .with(flavour.memberPrefix + "IndexName", names.indexOf(record));
+        return flavour == SearchType.Flavour.SERVERLESS ? described : described.with("esTypeName", names.type());
     }
 
     private static boolean isDocumentsFault(int status, String errorType) {
@@ -150,16 +138,16 @@ final class SearchDestination implements Destination, RequestSender {
     }
 
     /** A record of several lines would be taken for commands. */
-    private void writeDocuments(RequestBatch parcel, List<RequestBatch.Item> sent, OutputStream out)
+    private void writeDocuments(Request request, DocumentNames names, List<Request.Item> sent, OutputStream out)
             throws IOException {
         RecordText text = new RecordText();
-        for (RequestBatch.Item item : parcel.pending()) {
+        for (Request.Item item : request.pending()) {
             try {
                 String document = text.objectOf(item.record().data());
                 if (document.indexOf('\n') >= 0) {
                     item.reject("OS.MalformedData", "The record must be one JSON object on one line.");
                 } else {
-                    indexing.writeAction(item, out);
+                    names.writeAction(item.record(), out);
                     out.write((document + "\n").getBytes(UTF_8));
                     sent.add(item);
                 }

@@ -10,11 +10,9 @@ import dev.millrace.firehose.processing.Processors;
 import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.OutboundClient;
-import java.time.InstantSource;
 
 /** OpenSearch and Elasticsearch, which the API has in three flavours. */
-public record SearchType(
-        Flavour flavour, OutboundClient client, Endpoints endpoints, Signer signer, InstantSource clock)
+public record SearchType(Flavour flavour, OutboundClient client, Endpoints endpoints, Signer signer)
         implements DestinationType {
     /** Each flavour has its own API name, error-output-type, SigV4 service, and prefix for members of the error output. */
     public enum Flavour {
@@ -78,8 +76,7 @@ public record SearchType(
                 stream,
                 client,
                 endpoints.forAccount(stream.arn().scope().account()),
-                signer,
-                clock);
+                signer);
     }
 
     @Override

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.DestinationException;
 import dev.millrace.firehose.destination.AddressLookup;
 import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.destination.RequestDestination;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;
@@ -121,7 +121,7 @@ final class PipeChannel {
 
     private static HttpReply opening(HttpReply reply) throws IOException {
         if (reply.status() / 100 == 4 && !RETRYABLE_STATUSES.contains(reply.status())) {
-            throw new RequestSender.Undelivered("Snowflake.ChannelOpenFailure", reply.reason("Snowflake"));
+            throw new RequestDestination.Undelivered("Snowflake.ChannelOpenFailure", reply.reason("Snowflake"));
         }
         return successful(reply);
     }

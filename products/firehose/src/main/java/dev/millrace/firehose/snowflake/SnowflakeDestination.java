@@ -3,14 +3,12 @@ package dev.millrace.firehose.snowflake;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.BadRecordException;
-import dev.millrace.delivery.engine.Batch;
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.spi.Batch;
 import dev.millrace.firehose.destination.Credentials;
-import dev.millrace.firehose.destination.DeliveryAttempt;
-import dev.millrace.firehose.destination.Destination;
-import dev.millrace.firehose.destination.RequestBatch;
-import dev.millrace.firehose.destination.RequestBatcher;
-import dev.millrace.firehose.destination.RequestSender;
-import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.outbound.endpoints.Endpoints;
@@ -30,8 +28,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Appends each parcel under an {@link OffsetToken} of its own, so one that Snowflake has committed is never sent again. */
-final class SnowflakeDestination implements Destination, RequestSender {
+/** Appends each request under an {@link OffsetToken} of its own, so one that Snowflake has committed is never sent again. */
+final class SnowflakeDestination implements RequestDestination {
     private static final Logger LOG = LoggerFactory.getLogger(SnowflakeDestination.class);
     private static final Duration COMMIT_TIME = Duration.ofMinutes(2);
 
@@ -50,7 +48,6 @@ final class SnowflakeDestination implements Destination, RequestSender {
     private final InstantSource realClock;
     private final Credentials credentials;
     private final RowMapper rows;
-    private final RequestBatcher parcels;
 
     private @Nullable PipeChannel open;
     private long openedMillis;
@@ -70,7 +67,6 @@ final class SnowflakeDestination implements Destination, RequestSender {
         this.realClock = realClock;
         this.credentials = new Credentials(stream.destination(), secrets);
         this.rows = new RowMapper(stream);
-        this.parcels = new RequestBatcher(stream, this, clock);
     }
 
     @Override
@@ -95,11 +91,6 @@ final class SnowflakeDestination implements Destination, RequestSender {
     }
 
     @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        parcels.deliver(shipment);
-    }
-
-    @Override
     public String errorType() {
         return "snowflake-failed";
     }
@@ -109,19 +100,19 @@ final class SnowflakeDestination implements Destination, RequestSender {
         return MAX_BYTES;
     }
 
-    /** After any failure the channel is opened again, since what it has of the parcel is unknown. */
+    /** After any failure the channel is opened again, since what it has of the request is unknown. */
     @Override
-    public void send(RequestBatch parcel) throws IOException {
+    public void send(Request request, PinnedBatch batch) throws IOException {
         PipeChannel kept = realClock.millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
         open = null;
-        try (SpooledBody body = SpooledBody.of(parcel.shipment(), file -> writeRows(parcel, file))) {
-            if (!parcel.pending().isEmpty()) {
-                PipeChannel channel = kept == null ? openChannel(parcel) : kept;
-                if (!hasCommitted(channel, parcel)) {
-                    warnIfAhead(channel, parcel.shipment().batch());
-                    channel = commitOrFindCommitted(channel, body, parcel);
+        try (ScratchBody body = ScratchBody.of(batch, file -> writeRows(request, file))) {
+            if (!request.pending().isEmpty()) {
+                PipeChannel channel = kept == null ? openChannel(request) : kept;
+                if (!hasCommitted(channel, request)) {
+                    warnIfAhead(channel, request.batch());
+                    channel = commitOrFindCommitted(channel, body, request);
                 }
-                reportRejectedRows(channel, parcel);
+                reportRejectedRows(channel, request);
                 open = channel;
             }
         }
@@ -133,15 +124,15 @@ final class SnowflakeDestination implements Destination, RequestSender {
     }
 
     /** This may be the last try, and rows whose reply alone was lost must not go to the error output too. */
-    private PipeChannel commitOrFindCommitted(PipeChannel channel, HttpCall.Body body, RequestBatch parcel)
+    private PipeChannel commitOrFindCommitted(PipeChannel channel, HttpCall.Body body, Request request)
             throws IOException {
         try {
-            commit(channel, body, parcel);
+            commit(channel, body, request);
             return channel;
         } catch (IOException failure) {
             try {
-                PipeChannel reopened = openChannel(parcel);
-                if (hasCommitted(reopened, parcel)) {
+                PipeChannel reopened = openChannel(request);
+                if (hasCommitted(reopened, request)) {
                     return reopened;
                 }
             } catch (IOException e) {
@@ -151,26 +142,25 @@ final class SnowflakeDestination implements Destination, RequestSender {
         }
     }
 
-    private void commit(PipeChannel channel, HttpCall.Body body, RequestBatch parcel) throws IOException {
+    private void commit(PipeChannel channel, HttpCall.Body body, Request request) throws IOException {
         long deadline = clock.millis() + COMMIT_TIME.toMillis();
-        channel.append(
-                body, new OffsetToken(parcel.rank(), parcel.shipment().batch().id(), channel.rowErrors()));
-        for (int polls = 0; !hasCommitted(channel, parcel); polls++) {
+        channel.append(body, new OffsetToken(request.rank(), request.batch().id(), channel.rowErrors()));
+        for (int polls = 0; !hasCommitted(channel, request); polls++) {
             if (clock.millis() >= deadline) {
                 throw new Undelivered(
                         "Snowflake.CommitTimeout",
                         "Snowflake did not commit the rows within " + COMMIT_TIME.toSeconds() + " s.");
             }
-            parcel.pauseBeforePoll(polls);
+            request.pauseBeforePoll(polls);
             channel.fetchStatus();
         }
     }
 
-    private static boolean hasCommitted(PipeChannel channel, RequestBatch parcel) {
-        Batch batch = parcel.shipment().batch();
-        return batch.isKnownByNumber()
-                ? channel.committed().coversByNumber(parcel.rank())
-                : channel.committed().covers(parcel.rank(), batch.id());
+    private static boolean hasCommitted(PipeChannel channel, Request request) {
+        Batch batch = request.batch();
+        return batch.knownByNumber()
+                ? channel.committed().coversByNumber(request.rank())
+                : channel.committed().covers(request.rank(), batch.id());
     }
 
     private void warnIfAhead(PipeChannel channel, Batch batch) {
@@ -183,16 +173,16 @@ final class SnowflakeDestination implements Destination, RequestSender {
 
     /**
      * Snowflake loads the good rows of a request and only counts the others. Sending fewer rows to find those would load
-     * the good ones twice, so all rows of the request go to the error output. A parcel's errors are written before the next
-     * parcel is sent, so only the last committed one can lack them.
+     * the good ones twice, so all rows of the request go to the error output. A request's errors are written before the next
+     * request is sent, so only the last committed one can lack them.
      */
-    private void reportRejectedRows(PipeChannel channel, RequestBatch parcel) {
+    private void reportRejectedRows(PipeChannel channel, Request request) {
         OffsetToken committed = channel.committed();
         long rejected = channel.rowErrors() - committed.errorsBefore();
-        if (rejected <= 0 || committed.batch() == null || !committed.rank().equals(parcel.rank())) {
+        if (rejected <= 0 || committed.batch() == null || !committed.rank().equals(request.rank())) {
             return;
         }
-        List<RequestBatch.Item> sent = parcel.pending();
+        List<Request.Item> sent = request.pending();
         boolean all = rejected >= sent.size();
         String message = (all
                         ? "Snowflake rejected the row."
@@ -203,9 +193,9 @@ final class SnowflakeDestination implements Destination, RequestSender {
         LOG.warn("delivery={} failedRecords={} Snowflake rejected {} of them", stream.arn(), sent.size(), rejected);
     }
 
-    private void writeRows(RequestBatch parcel, OutputStream file) throws IOException {
+    private void writeRows(Request request, OutputStream file) throws IOException {
         try (OutputStream out = new BufferedOutputStream(new GZIPOutputStream(file))) {
-            for (RequestBatch.Item item : parcel.pending()) {
+            for (Request.Item item : request.pending()) {
                 try {
                     if (item.record().data().remaining() > MAX_RECORD_BYTES) {
                         item.reject("Snowflake.InvalidInput", "Snowflake takes no record that is larger than 1 MiB.");
@@ -223,7 +213,7 @@ final class SnowflakeDestination implements Destination, RequestSender {
      * A token says nothing of earlier batches, so it cannot stop a node that has lost the delivery from sending one again.
      * The check after opening does: a node that opens the channel later makes this one's appends fail.
      */
-    private PipeChannel openChannel(RequestBatch parcel) throws IOException {
+    private PipeChannel openChannel(Request request) throws IOException {
         openedMillis = realClock.millis();
         PipeChannel channel = new PipeChannel(
                 client,
@@ -231,7 +221,7 @@ final class SnowflakeDestination implements Destination, RequestSender {
                 settings,
                 signIn(),
                 "MILLRACE_" + stream.id().toString().replace("-", "").toUpperCase(Locale.ROOT));
-        parcel.shipment().batch().requireCurrent();
+        request.batch().fence().requireCurrent();
         return channel;
     }
 

@@ -1,6 +1,6 @@
 package dev.millrace.firehose.sources;
 
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.source.LogSource;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.DeliveryStream;

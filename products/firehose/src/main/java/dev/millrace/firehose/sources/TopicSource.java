@@ -1,12 +1,11 @@
 package dev.millrace.firehose.sources;
 
-import dev.millrace.delivery.source.Shards;
-
 import dev.millrace.base.JaasErrors;
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.engine.Checkpoints;
-import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.scheduling.SourceException;
+import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
@@ -16,7 +15,6 @@ import dev.millrace.firehose.model.SourceSettings;
 import dev.millrace.outbound.auth.OwnCredentials;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.store.Transaction;
-import dev.millrace.streams.sharding.ShardMap;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Optional;
@@ -89,10 +87,7 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
                 }
                 TopicReader.Topic topic = reader.describe();
                 return Optional.of(new TopicFeed(
-                        reader,
-                        topic.id(),
-                        Shards.fixed(topic.partitions(), stream.createdMillis()),
-                        clock));
+                        reader, topic.id(), Shards.fixed(topic.partitions(), stream.createdMillis()), clock));
             }
 
             @Override

@@ -8,7 +8,7 @@ import dev.millrace.base.Reason;
 import dev.millrace.firehose.destination.AddressLookup;
 import dev.millrace.firehose.destination.Credentials;
 import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestSender;
+import dev.millrace.firehose.destination.RequestDestination;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
@@ -90,8 +90,8 @@ final class HecClient {
             return Reason.of("Splunk answered with status " + status).quoting(excerpt);
         }
 
-        RequestSender.Undelivered failure() {
-            return new RequestSender.Undelivered(errorCode(), reason());
+        RequestDestination.Undelivered failure() {
+            return new RequestDestination.Undelivered(errorCode(), reason());
         }
 
         private int splunkCode() {

@@ -2,17 +2,16 @@ package dev.millrace.firehose.splunk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.destination.Credentials;
-import dev.millrace.firehose.destination.DeliveryAttempt;
-import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.PinnedBatch;
 import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestBatch;
-import dev.millrace.firehose.destination.RequestBatcher;
-import dev.millrace.firehose.destination.RequestSender;
-import dev.millrace.firehose.destination.SpooledBody;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.output.Failure;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.HttpCall;
@@ -27,14 +26,13 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** Posts records to the collector, and polls until the indexers have acknowledged them. */
-final class SplunkDestination implements Destination, RequestSender {
+final class SplunkDestination implements RequestDestination {
     // The answer for this many fits the limit on a reply's size.
     private static final int MAX_ACKS_PER_POLL = 1000;
 
     private final SplunkSettings settings;
     private final InstantSource clock;
     private final Credentials credentials;
-    private final RequestBatcher parcels;
     private final HecClient collector;
 
     SplunkDestination(
@@ -43,7 +41,6 @@ final class SplunkDestination implements Destination, RequestSender {
         this.clock = clock;
         this.credentials = new Credentials(stream.destination(), secrets);
         this.collector = new HecClient(settings, client, endpoints, credentials);
-        this.parcels = new RequestBatcher(stream, this, clock);
     }
 
     @Override
@@ -52,11 +49,6 @@ final class SplunkDestination implements Destination, RequestSender {
         credentials.verify("HECToken", settings.hecToken());
         FirehoseErrors.require(
                 HttpCall.isHeaderValue(settings.hecToken().text()), "HECToken must have no control characters.");
-    }
-
-    @Override
-    public void deliver(DeliveryAttempt shipment) throws IOException {
-        parcels.deliver(shipment);
     }
 
     @Override
@@ -70,20 +62,20 @@ final class SplunkDestination implements Destination, RequestSender {
     }
 
     @Override
-    public void send(RequestBatch parcel) throws IOException {
-        Map<Long, List<RequestBatch.Item>> unacknowledged = new LinkedHashMap<>();
+    public void send(Request request, PinnedBatch batch) throws IOException {
+        Map<Long, List<Request.Item>> unacknowledged = new LinkedHashMap<>();
         try {
-            postAll(parcel, unacknowledged);
+            postAll(request, batch, unacknowledged);
         } catch (IOException failure) {
             // Records that are acknowledged now are left out of the next try.
             try {
-                awaitAcknowledgements(parcel, unacknowledged);
+                awaitAcknowledgements(request, unacknowledged);
             } catch (IOException e) {
                 failure.addSuppressed(e);
             }
             throw failure;
         }
-        awaitAcknowledgements(parcel, unacknowledged);
+        awaitAcknowledgements(request, unacknowledged);
     }
 
     @Override
@@ -101,29 +93,30 @@ final class SplunkDestination implements Destination, RequestSender {
     }
 
     @Override
-    public Failure describe(Failure failure, RequestBatch.Item item) {
-        return failure.with("EventId", item.sourceId());
+    public RecordError describe(RecordError error, SourceRecord record, PinnedBatch batch) {
+        return error.with("EventId", batch.sourceIdOf(record));
     }
 
     /**
      * The event service indexes a request up to its first invalid event and drops the rest, which is then posted again. A
      * request after a refusal is at most twice as long as what the last one achieved. So the bytes that are sent stay in
-     * proportion to the parcel, however many of its events are invalid.
+     * proportion to the request, however many of its events are invalid.
      */
-    private void postAll(RequestBatch parcel, Map<Long, List<RequestBatch.Item>> unacknowledged) throws IOException {
+    private void postAll(Request request, PinnedBatch batch, Map<Long, List<Request.Item>> unacknowledged)
+            throws IOException {
         String service = settings.hecEndpointType().toLowerCase(Locale.ROOT);
-        boolean delimits = parcel.shipment().terms().delimits();
-        List<RequestBatch.Item> rest = new ArrayList<>(parcel.pending());
+        boolean delimits = batch.config().delimits();
+        List<Request.Item> rest = new ArrayList<>(request.pending());
         rest.removeIf(item -> !delimits && !item.record().data().hasRemaining());
         int limit = rest.size();
         while (!rest.isEmpty()) {
-            parcel.shipment().batch().checkWanted();
-            List<RequestBatch.Item> request = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
-            HecClient.Answer answer = post(service, request, parcel.shipment());
+            request.batch().fence().checkNotCancelled();
+            List<Request.Item> events = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
+            HecClient.Answer answer = post(service, events, batch);
             if (answer.isSuccess()) {
-                expect(answer, request, unacknowledged);
-                rest.subList(0, request.size()).clear();
-                limit = 2 * request.size();
+                expect(answer, events, unacknowledged);
+                rest.subList(0, events.size()).clear();
+                limit = 2 * events.size();
                 continue;
             }
             if (service.equals("raw")) {
@@ -131,18 +124,18 @@ final class SplunkDestination implements Destination, RequestSender {
             }
 
             FirstInvalidEvent invalid = FirstInvalidEvent.find(
-                    request.stream().map(item -> item.record().data()).toList(), answer.eventsTaken());
+                    events.stream().map(item -> item.record().data()).toList(), answer.eventsTaken());
             // Without an id to acknowledge them by, the records before it are not known to be indexed.
             int taken = answer.ackId().isPresent() ? invalid.recordsBefore() : 0;
             if (taken > 0) {
-                expect(answer, request.subList(0, taken), unacknowledged);
+                expect(answer, events.subList(0, taken), unacknowledged);
             }
             if (!answer.blamesAnEvent()) {
                 throw answer.failure();
             }
             // A request that is refused as a whole names its first event, so that record is blamed only when it is
             // alone.
-            if (request.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
+            if (events.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
                 rest.remove(invalid.recordsBefore())
                         .reject(answer.errorCode(), answer.reason().detail());
             }
@@ -151,12 +144,11 @@ final class SplunkDestination implements Destination, RequestSender {
         }
     }
 
-    private HecClient.Answer post(String service, List<RequestBatch.Item> request, DeliveryAttempt shipment)
-            throws IOException {
-        try (SpooledBody body = SpooledBody.of(shipment, out -> {
-            for (RequestBatch.Item item : request) {
+    private HecClient.Answer post(String service, List<Request.Item> events, PinnedBatch batch) throws IOException {
+        try (ScratchBody body = ScratchBody.of(batch, out -> {
+            for (Request.Item item : events) {
                 item.record().writeDataTo(out);
-                if (shipment.terms().delimits()) {
+                if (batch.config().delimits()) {
                     out.write('\n');
                 }
             }
@@ -166,7 +158,7 @@ final class SplunkDestination implements Destination, RequestSender {
     }
 
     private static void expect(
-            HecClient.Answer answer, List<RequestBatch.Item> taken, Map<Long, List<RequestBatch.Item>> unacknowledged)
+            HecClient.Answer answer, List<Request.Item> taken, Map<Long, List<Request.Item>> unacknowledged)
             throws Undelivered {
         long id = answer.ackId()
                 .orElseThrow(() -> new Undelivered(
@@ -177,20 +169,20 @@ final class SplunkDestination implements Destination, RequestSender {
         }
     }
 
-    private void awaitAcknowledgements(RequestBatch parcel, Map<Long, List<RequestBatch.Item>> unacknowledged)
+    private void awaitAcknowledgements(Request request, Map<Long, List<Request.Item>> unacknowledged)
             throws IOException {
         long deadline = clock.millis() + TimeUnit.SECONDS.toMillis(settings.hecAcknowledgmentTimeoutInSeconds());
         for (int polls = 0; !unacknowledged.isEmpty(); polls++) {
             List<Long> asked =
                     unacknowledged.keySet().stream().limit(MAX_ACKS_PER_POLL).toList();
             List<Long> acknowledged = collector.acknowledgedAmong(asked);
-            acknowledged.forEach(id -> requireNonNull(unacknowledged.remove(id)).forEach(RequestBatch.Item::settle));
+            acknowledged.forEach(id -> requireNonNull(unacknowledged.remove(id)).forEach(Request.Item::settle));
             if (acknowledged.size() < asked.size()) {
                 if (clock.millis() >= deadline) {
                     throw new Undelivered(
                             "Splunk.AckTimeout", "The HEC acknowledgement did not come within its timeout.");
                 }
-                parcel.pauseBeforePoll(polls);
+                request.pauseBeforePoll(polls);
             }
         }
     }

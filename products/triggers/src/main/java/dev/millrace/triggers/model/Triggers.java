@@ -2,7 +2,7 @@ package dev.millrace.triggers.model;
 
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.ValueFormat;

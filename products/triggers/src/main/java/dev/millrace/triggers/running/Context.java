@@ -3,7 +3,7 @@ package dev.millrace.triggers.running;
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.delivery.activity.DeliveryActivities;
-import dev.millrace.delivery.engine.Checkpoints;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.outbound.functions.Functions;

@@ -1,0 +1,179 @@
+package dev.millrace.delivery.attempt;
+
+import dev.millrace.base.BadRecordException;
+import dev.millrace.base.DestinationException;
+import dev.millrace.base.metrics.Amount;
+import dev.millrace.base.spill.ScratchFile;
+import dev.millrace.delivery.activity.BatchStats;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.ErrorOutput;
+import dev.millrace.delivery.spi.OutputBucket;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.delivery.spi.Slice;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes the bad records of one pass over a slice to the error output. Lines wait in scratch files until the commit, and an object
+ * without lines is not written.
+ */
+final class ErrorWriter implements Closeable {
+    private final Slice slice;
+    private final ErrorOutput output;
+    private final BatchStats stats;
+    private final Path scratch;
+    private final InstantSource clock;
+    private final Map<ErrorOutput.ErrorObject, Amount.Counter> counts = new LinkedHashMap<>();
+    private final Map<ErrorOutput.ErrorObject, ScratchFile> lines = new HashMap<>();
+    private @Nullable List<ErrorOutput.ErrorObject> ofRejected;
+    private boolean countsOnly;
+
+    ErrorWriter(Slice slice, ErrorOutput output, BatchStats stats, Path scratch, InstantSource clock) {
+        this.slice = slice;
+        this.output = output;
+        this.stats = stats;
+        this.scratch = scratch;
+        this.clock = clock;
+    }
+
+    /** Makes it count records and write nothing, since an earlier attempt has written their objects. */
+    void countOnly() {
+        countsOnly = true;
+    }
+
+    void addRejected(SourceRecord record, BadRecordException rejection) throws IOException {
+        RecordError error = output.errorOf(record, rejection);
+        add(objectOfRejected(error.type()), record, error);
+    }
+
+    void addDamaged(Batch.Part part, SourceRecord place, String reason) throws IOException {
+        add(output.objectOfDamaged(slice, part), place, output.errorOfDamage(reason));
+    }
+
+    void add(ErrorOutput.ErrorObject object, SourceRecord record, RecordError error) throws IOException {
+        counts.computeIfAbsent(object, first -> new Amount.Counter())
+                .add(record.data().remaining());
+        if (!countsOnly) {
+            ScratchFile file = lines.get(object);
+            if (file == null) {
+                file = new ScratchFile(scratch);
+                lines.put(object, file);
+            }
+            file.out().write(output.lineOf(record, error, clock.millis()));
+        }
+    }
+
+    /** Makes the lines durable, and counts their records as failed. Returns the rejected records, by the type of their error. */
+    Map<String, Amount> commit() throws IOException {
+        Map<String, Amount> rejected = new TreeMap<>();
+        for (Map.Entry<ErrorOutput.ErrorObject, Amount.Counter> count : counts.entrySet()) {
+            ErrorOutput.ErrorObject object = count.getKey();
+            boolean isOfRejected = objectsOfRejected().contains(object);
+            ScratchFile file = lines.get(object);
+            if (file != null && (!wasWritten(object) || (isOfRejected && output.rejectionsMayChange()))) {
+                stats.wrote(output.bucket().write(object.id(), slice.batch().fence(), file::copyTo));
+            }
+            countAsFailed(object, count.getValue().total());
+            if (isOfRejected) {
+                rejected.put(object.type(), count.getValue().total());
+            }
+        }
+        return rejected;
+    }
+
+    /** Deletes the objects of records that an earlier attempt rejected and this one has not. */
+    void deleteStaleRejections() throws IOException {
+        if (slice.batch().replay() && output.rejectionsMayChange()) {
+            for (ErrorOutput.ErrorObject object : objectsOfRejected()) {
+                if (!counts.containsKey(object) && isKnownToBeWritten(object)) {
+                    delete(object);
+                }
+            }
+        }
+    }
+
+    /** Deletes all objects of rejected records, for a slice whose records are all reported or written anew. */
+    void deleteRejections() throws IOException {
+        for (ErrorOutput.ErrorObject object : objectsOfRejected()) {
+            if (output.bucket().confirm(object.id())) {
+                delete(object);
+            }
+        }
+    }
+
+    /** Deletes what earlier attempts left of objects of rejected records that they never committed. */
+    void discardUnfinished() throws IOException {
+        for (ErrorOutput.ErrorObject object : objectsOfRejected()) {
+            output.bucket().buckets().discardUnfinished(object.id(), object.id()::equals);
+        }
+    }
+
+    /** Returns the object of undelivered records if an earlier attempt has written it. That is the last step for a slice. */
+    ErrorOutput.@Nullable ErrorObject findUndelivered() throws IOException {
+        ErrorOutput.ErrorObject object = slice.batch().replay() ? output.objectOfUndelivered(slice) : null;
+        return object != null && isKnownToBeWritten(object) ? object : null;
+    }
+
+    /** Reads back how many records an object has. */
+    Amount countLines(ErrorOutput.ErrorObject object) throws IOException {
+        OutputBucket bucket = output.bucket();
+        try (InputStream stored = bucket.buckets().read(object.id(), 0)) {
+            return output.count(bucket.compression().unwrap(stored));
+        }
+    }
+
+    void countAsFailed(ErrorOutput.ErrorObject object, Amount records) {
+        stats.failed(object.id().toString(), object.type(), records);
+    }
+
+    ErrorOutput.ErrorObject objectOfRejected(String type) {
+        return objectsOfRejected().stream()
+                .filter(object -> object.type().equals(type))
+                .findAny()
+                .orElseThrow();
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (ScratchFile file : lines.values()) {
+            file.close();
+        }
+    }
+
+    private List<ErrorOutput.ErrorObject> objectsOfRejected() {
+        if (ofRejected == null) {
+            ofRejected = output.objectsOfRejected(slice);
+        }
+        return ofRejected;
+    }
+
+    private void delete(ErrorOutput.ErrorObject object) throws IOException {
+        output.bucket().buckets().delete(object.id());
+        stats.deleted(object.id().toString());
+    }
+
+    private boolean wasWritten(ErrorOutput.ErrorObject object) throws IOException {
+        return slice.batch().replay() && output.bucket().confirm(object.id());
+    }
+
+    private boolean isKnownToBeWritten(ErrorOutput.ErrorObject object) throws IOException {
+        try {
+            return wasWritten(object);
+        } catch (DestinationException e) {
+            if (output.toleratesOutage()) {
+                return false;
+            }
+            throw e;
+        }
+    }
+}

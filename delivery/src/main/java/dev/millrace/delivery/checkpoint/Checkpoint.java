@@ -1,0 +1,86 @@
+package dev.millrace.delivery.checkpoint;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.millrace.delivery.source.Source;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a delivery stores about its progress. This is a stored format.
+ *
+ * @param batches how many batches have been begun, including that of the intent
+ * @param offsets each record before them is delivered, spooled, expired or in the intent
+ * @param spoolIfAny null until a processor has written to the spool
+ * @param passedMillis the arrival of a record that is delivered or spooled. A source with one shard may be trimmed up to it.
+ * @param sourceId the {@link Source#id} that the offsets belong to, if the source has one. Version 2 lacks it.
+ */
+public record Checkpoint(
+        long batches,
+        @JsonProperty("frontier") ShardOffsets offsets,
+        @Nullable Intent intent,
+        @JsonProperty("stage") @Nullable SpoolState spoolIfAny,
+        long passedMillis,
+        long expiredRecords,
+        @JsonProperty("feedId") @Nullable String sourceId) {
+    static Checkpoint at(ShardOffsets start) {
+        return new Checkpoint(0, start, null, null, 0, 0, null);
+    }
+
+    public SpoolState spool() {
+        return requireNonNullElse(spoolIfAny, SpoolState.EMPTY);
+    }
+
+    public boolean hasIntentOfRanges() {
+        return intent instanceof Intent.OfRanges;
+    }
+
+    /** Whether the offsets are known to belong to this source. */
+    public boolean reads(Source source) {
+        return Objects.equals(sourceId, source.id());
+    }
+
+    public Checkpoint withSourceId(@Nullable String id) {
+        return new Checkpoint(batches, offsets, intent, spoolIfAny, passedMillis, expiredRecords, id);
+    }
+
+    /** Adds the intent of a new batch, and moves the offsets past its records. */
+    public Checkpoint beginning(Intent next, ShardOffsets past) {
+        return new Checkpoint(batches + 1, past, next, spoolIfAny, passedMillis, expiredRecords, sourceId);
+    }
+
+    public Checkpoint with(@Nullable Intent changed) {
+        return new Checkpoint(batches, offsets, changed, spoolIfAny, passedMillis, expiredRecords, sourceId);
+    }
+
+    public Checkpoint with(ShardOffsets changed) {
+        return new Checkpoint(batches, changed, intent, spoolIfAny, passedMillis, expiredRecords, sourceId);
+    }
+
+    public Checkpoint with(SpoolState changed) {
+        return new Checkpoint(batches, offsets, intent, changed, passedMillis, expiredRecords, sourceId);
+    }
+
+    /** Removes some parts from the intent and from the spool. */
+    public Checkpoint without(Set<String> partIds) {
+        Checkpoint rest = with(intent == null ? null : intent.without(partIds, spool()));
+        return spoolIfAny == null ? rest : rest.with(spoolIfAny.without(buffer -> partIds.contains(buffer.partId())));
+    }
+
+    /** Clears the intent, and frees the buffers or the records that a finished batch held. */
+    public Checkpoint finishing(Intent done) {
+        if (done instanceof Intent.OfBuffers batch) {
+            return with(spool().without(buffer -> batch.buffers().contains(buffer.number())))
+                    .with((Intent) null);
+        }
+        long passed = ((Intent.OfRanges) done)
+                .ranges().stream().mapToLong(Intent.Range::oldestMillis).reduce(passedMillis, Math::max);
+        return new Checkpoint(batches, offsets, null, spoolIfAny, passed, expiredRecords, sourceId);
+    }
+
+    public Checkpoint plusExpired(long records) {
+        return new Checkpoint(batches, offsets, intent, spoolIfAny, passedMillis, expiredRecords + records, sourceId);
+    }
+}

@@ -1,0 +1,18 @@
+package dev.millrace.delivery.reader;
+
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Batch;
+import java.io.IOException;
+
+/** Takes the records of some parts of a batch, in order. */
+public interface RecordVisitor {
+    default void startPart(Batch.Part part) throws IOException {}
+
+    /** Is told, before the records of a page, the number of the data key that encrypts them in the store. */
+    default void visitDataKey(int dataKey) {}
+
+    void visit(SourceRecord record) throws IOException;
+
+    /** Some records cannot be read back. {@code place} has no key or data, and lies at or before the first of them. */
+    void visitDamage(SourceRecord place, String reason) throws IOException;
+}

@@ -1,0 +1,130 @@
+package dev.millrace.delivery.sinks;
+
+import dev.millrace.base.metrics.Amount;
+import dev.millrace.delivery.activity.WrittenOutput;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.BatchWriter;
+import dev.millrace.delivery.spi.OutputBucket;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.delivery.spi.Slice;
+import dev.millrace.delivery.spi.WriteResult;
+import dev.millrace.objects.ObjectId;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a slice as one object. The key is the same at every attempt, so a replay finds the object or writes it again. It never
+ * replaces the object, which could lose records that have expired since, and would notify the bucket's readers twice.
+ */
+public final class ObjectSink implements Sink {
+    private final OutputBucket bucket;
+    private final ObjectId object;
+    private final Format format;
+
+    /** How records become the bytes of an object. */
+    public interface Format {
+        /** The encoder must not close the stream. */
+        Encoder open(OutputStream out) throws IOException;
+
+        /** Returns a check that rejects the same records as an encoder, so that a replay can count them. */
+        default RecordCheck newCheck() {
+            return RecordCheck.NONE;
+        }
+
+        /** Returns the error type if the records are lines of the error output, which count as failed and not as delivered. */
+        default @Nullable String errorType() {
+            return null;
+        }
+    }
+
+    /** Encodes one object. Its methods mean what those of {@link BatchWriter} do. */
+    public interface Encoder extends Closeable {
+        void write(SourceRecord record) throws IOException;
+
+        default void prepareCommit() throws IOException {}
+
+        /** Writes what it has held back. Returns false if there should be no object, because it would be empty. */
+        boolean finish() throws IOException;
+
+        @Override
+        default void close() throws IOException {}
+    }
+
+    public ObjectSink(OutputBucket bucket, ObjectId object, Format format) {
+        this.bucket = bucket;
+        this.object = object;
+        this.format = format;
+    }
+
+    @Override
+    public BatchWriter begin(Slice slice) throws IOException {
+        WriteResult earlier = slice.batch().replay() ? abandon(slice) : null;
+        if (earlier != null) {
+            return new CommittedWriter(earlier, format.newCheck());
+        }
+        OutputBucket.Upload upload = bucket.begin(object);
+        try {
+            return new Writer(slice, upload, format.open(upload.out()));
+        } catch (IOException | RuntimeException | Error e) {
+            upload.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public @Nullable WriteResult abandon(Slice slice) throws IOException {
+        if (!bucket.confirm(object)) {
+            return null;
+        }
+        return format.errorType() == null ? WriteResult.EMPTY : resultOf(WrittenOutput.ofObject(object, 0));
+    }
+
+    /** Most of an object's time is spent waiting for a disk or a service. */
+    @Override
+    public boolean isConcurrent() {
+        return format.errorType() == null;
+    }
+
+    private WriteResult resultOf(WrittenOutput written) {
+        String errorType = format.errorType();
+        return WriteResult.of(List.of(errorType == null ? written : written.asErrors(errorType)));
+    }
+
+    private final class Writer implements BatchWriter {
+        private final Slice slice;
+        private final OutputBucket.Upload upload;
+        private final Encoder encoder;
+
+        Writer(Slice slice, OutputBucket.Upload upload, Encoder encoder) {
+            this.slice = slice;
+            this.upload = upload;
+            this.encoder = encoder;
+        }
+
+        @Override
+        public void write(SourceRecord record) throws IOException {
+            encoder.write(record);
+        }
+
+        @Override
+        public void prepareCommit() throws IOException {
+            encoder.prepareCommit();
+        }
+
+        @Override
+        public WriteResult commit(Map<String, Amount> rejected) throws IOException {
+            return encoder.finish() ? resultOf(upload.commit(slice.batch().fence())) : WriteResult.EMPTY;
+        }
+
+        @Override
+        public void close() throws IOException {
+            try (upload) {
+                encoder.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package dev.millrace.delivery.spi;
+
+import dev.millrace.delivery.activity.WrittenOutput;
+import dev.millrace.objects.Buckets;
+import dev.millrace.objects.ObjectId;
+import dev.millrace.objects.ObjectWriter;
+import dev.millrace.objects.WriteOptions;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** Buckets as one delivery writes to them: with its role, its headers and its compression. */
+public record OutputBucket(Buckets buckets, WriteOptions options, Compression compression) {
+    /** Writes an object's bytes. */
+    public interface Content {
+        void writeTo(OutputStream out) throws IOException;
+    }
+
+    /** An object that is being written. Closing it before the commit discards it. */
+    public static final class Upload implements Closeable {
+        private final ObjectId id;
+        private final ObjectWriter writer;
+        private final OutputStream out;
+
+        private Upload(ObjectId id, ObjectWriter writer, OutputStream out) {
+            this.id = id;
+            this.writer = writer;
+            this.out = out;
+        }
+
+        /** Returns the stream that compresses into the object. */
+        public OutputStream out() {
+            return out;
+        }
+
+        public WrittenOutput commit(Batch.Fence fence) throws IOException {
+            out.close();
+            fence.checkNotCancelled();
+            writer.commit();
+            return WrittenOutput.ofObject(id, writer.keptBytes());
+        }
+
+        @Override
+        public void close() throws IOException {
+            try (writer) {
+                out.close();
+            }
+        }
+    }
+
+    /** Discards what earlier attempts left unfinished of an object, and returns whether one of them committed it. */
+    public boolean confirm(ObjectId object) throws IOException {
+        buckets.discardUnfinished(object, object::equals);
+        return buckets.confirm(object);
+    }
+
+    public Upload begin(ObjectId object) throws IOException {
+        ObjectWriter writer = buckets.write(object, options);
+        try {
+            return new Upload(object, writer, compression.wrap(writer.keptOpen(), object.key()));
+        } catch (IOException | RuntimeException | Error e) {
+            writer.close();
+            throw e;
+        }
+    }
+
+    public WrittenOutput write(ObjectId object, Batch.Fence fence, Content content) throws IOException {
+        try (Upload upload = begin(object)) {
+            content.writeTo(upload.out());
+            return upload.commit(fence);
+        }
+    }
+}

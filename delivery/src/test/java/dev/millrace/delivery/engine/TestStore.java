@@ -1,0 +1,107 @@
+package dev.millrace.delivery.engine;
+
+import dev.millrace.base.disk.SimulatedDisk;
+import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.store.Cluster;
+import dev.millrace.store.Entry;
+import dev.millrace.store.LogId;
+import dev.millrace.store.Logs;
+import dev.millrace.store.ManualClock;
+import dev.millrace.store.MemoryState;
+import dev.millrace.store.ServiceClock;
+import dev.millrace.store.SingleNode;
+import dev.millrace.store.State;
+import dev.millrace.store.Store;
+import dev.millrace.store.Transaction;
+import dev.millrace.store.segments.SegmentLogs;
+import dev.millrace.store.segments.SegmentSettings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Real logs on a simulated disk, a manual clock, and a state whose commits a test can make fail. It has one source. */
+final class TestStore implements Store {
+    private static final Path ROOT = Path.of("/data");
+
+    final LogId sourceLog = LogId.random();
+    final ManualClock time = new ManualClock();
+    /** Runs before a commit takes effect, and again after. */
+    Runnable aroundCommit = () -> {};
+
+    private final State state = new MemoryState() {
+        private long revision;
+
+        @Override
+        public synchronized boolean commit(Transaction transaction) {
+            aroundCommit.run();
+            boolean holds = conditionsHold(transaction);
+            if (holds) {
+                apply(transaction, ++revision);
+            }
+            aroundCommit.run();
+            return holds;
+        }
+
+        @Override
+        public CompletableFuture<Void> barrier() {
+            return CompletableFuture.completedFuture(null);
+        }
+    };
+    private final ServiceClock clock = new ServiceClock(time, state);
+    private final SegmentLogs logs;
+
+    TestStore() {
+        try {
+            logs = new SegmentLogs(
+                    new SimulatedDisk(0, ROOT), ROOT, clock, new SegmentSettings(1 << 12, 1 << 16, 16, 0, 1));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        logs.create(sourceLog, 1);
+    }
+
+    /** Its retention is one day. */
+    Source source() {
+        return LogSource.internal(logs, sourceLog, 0, Duration.ofDays(1));
+    }
+
+    void put(String... records) {
+        for (String record : records) {
+            logs.append(
+                            sourceLog,
+                            Logs.NO_DATA_KEY,
+                            List.of(new Entry(0, new byte[0], record.getBytes(StandardCharsets.UTF_8))))
+                    .join();
+        }
+    }
+
+    @Override
+    public Logs logs() {
+        return logs;
+    }
+
+    @Override
+    public State state() {
+        return state;
+    }
+
+    @Override
+    public ServiceClock clock() {
+        return clock;
+    }
+
+    @Override
+    public Cluster cluster() {
+        return new SingleNode();
+    }
+
+    @Override
+    public void close() {
+        logs.close();
+    }
+}

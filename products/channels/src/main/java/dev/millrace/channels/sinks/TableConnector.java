@@ -1,0 +1,90 @@
+package dev.millrace.channels.sinks;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.access.Actor;
+import dev.millrace.base.Arn;
+import dev.millrace.channels.model.Channel;
+import dev.millrace.channels.model.Destination;
+import dev.millrace.channels.model.PinnedSchema;
+import dev.millrace.delivery.sinks.TableSink;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.glue.registry.SchemaArn;
+import dev.millrace.glue.registry.Schemas;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.rows.JsonRows;
+import dev.millrace.iceberg.tables.ManagedTable;
+import dev.millrace.objects.Buckets;
+import dev.millrace.objects.WriteOptions;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.function.UnaryOperator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
+
+/** Appends each batch of a channel to the Iceberg table that the channel has made. */
+public final class TableConnector extends ChannelConnector {
+    private static final Logger LOG = LoggerFactory.getLogger(TableConnector.class);
+
+    private final Schemas schemas;
+    private final Channel channel;
+    private final Destination.TableTarget target;
+    private final PinnedSchema pinned;
+    private final JsonRows rows;
+    private final ManagedTable table;
+
+    public TableConnector(
+            Catalogs catalogs,
+            Buckets buckets,
+            Actor role,
+            Path scratch,
+            Schemas schemas,
+            Channel channel,
+            PinnedSchema pinned) {
+        super(buckets, channel);
+        Destination destination = channel.definition().destination();
+        this.schemas = schemas;
+        this.channel = channel;
+        this.target = requireNonNull(destination.table());
+        this.pinned = pinned;
+        this.rows = new JsonRows(pinned.definition(), target.partitionColumn());
+        rows.flaws().forEach(flaw -> LOG.warn("{} does not enforce all of its schema: {}", channel.jobName(), flaw));
+        this.table = new ManagedTable(
+                catalogs,
+                role,
+                scratch,
+                target.name(),
+                channel.arn().uuid(),
+                rows,
+                new WriteOptions(null, null, destination.kmsKeyId()));
+    }
+
+    @Override
+    public void prepare() throws IOException {
+        super.prepare();
+        table.create(
+                switch (target.compression()) {
+                    case ZSTD -> "zstd";
+                    case SNAPPY -> "snappy";
+                    default -> "uncompressed";
+                });
+    }
+
+    @Override
+    public boolean isSlow() {
+        return rows.hasSlowPattern();
+    }
+
+    @Override
+    Sink sinkOf(Batch batch) {
+        Channel.Input input = channel.definition().input();
+        UnaryOperator<ByteBuffer> jsonOf = input.format() == RecordFormatType.GSR_JSON
+                ? new RegistryFraming(schemas, SchemaArn.of(Arn.parse(requireNonNull(input.schemaArn()))), pinned, rows)
+                        ::unwrap
+                : UnaryOperator.identity();
+        return new TableSink(table, target.name(), channel.jobName(), jsonOf, null);
+    }
+}

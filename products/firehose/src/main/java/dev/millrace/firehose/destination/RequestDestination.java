@@ -1,0 +1,103 @@
+package dev.millrace.firehose.destination;
+
+import dev.millrace.base.DestinationException;
+import dev.millrace.base.Reason;
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.sinks.RequestSink;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.ErrorOutput;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.delivery.spi.RetryPolicy;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.delivery.spi.SinkFailure;
+import dev.millrace.delivery.spi.SinkTask;
+import dev.millrace.delivery.spi.Slice;
+import dev.millrace.firehose.output.FirehoseErrorOutput;
+import dev.millrace.outbound.http.OutboundException;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A destination that takes records in requests. It only speaks the protocol. The engine cuts requests, retries and reports failures. */
+public interface RequestDestination extends Destination {
+    /** A request has failed, and may be tried again. */
+    final class Undelivered extends DestinationException {
+        private final String code;
+
+        /** The message must quote nothing. */
+        public Undelivered(String code, String message) {
+            this(code, Reason.of(message));
+        }
+
+        public Undelivered(String code, Reason reason) {
+            super(reason);
+            this.code = code;
+        }
+    }
+
+    /** The error-output-type. */
+    String errorType();
+
+    /** The most bytes that the records of a request may have. A smaller buffer size lowers it. */
+    default int maxBytes() {
+        return RequestSink.MAX_BYTES;
+    }
+
+    /** Whether waiting for an answer uses up the time for retries. */
+    default boolean countsWaiting() {
+        return true;
+    }
+
+    /**
+     * Returns once the records that it has neither settled nor rejected are at the destination. Only a {@link
+     * DestinationException} or an {@link OutboundException} uses up the time for retries. Any other failure is Millrace's own.
+     */
+    void send(Request request, PinnedBatch batch) throws IOException;
+
+    /** Returns the error code for a failure of the destination that is not {@link Undelivered}. */
+    String codeOf(IOException failure);
+
+    /** Adds the members that this destination's lines of the error output have. */
+    default RecordError describe(RecordError error, SourceRecord record, PinnedBatch batch) {
+        return error;
+    }
+
+    @Override
+    default List<SinkTask> tasksOf(PinnedBatch batch) {
+        Sink sink = new RequestSink(
+                request -> send(request, batch),
+                errorType(),
+                Math.min(maxBytes(), batch.config().bufferBytes()));
+        ErrorOutput errors = new FirehoseErrorOutput(batch.bucket()) {
+            @Override
+            public ErrorObject objectOfUndelivered(Slice slice) {
+                return batch.bucket().errorsOf(errorType(), slice.time(), slice.id());
+            }
+
+            @Override
+            public byte[] lineOf(SourceRecord record, RecordError error, long nowMillis) {
+                return super.lineOf(
+                        record, error.type().equals(errorType()) ? describe(error, record, batch) : error, nowMillis);
+            }
+
+            @Override
+            public boolean toleratesOutage() {
+                return true;
+            }
+        };
+        RetryPolicy retries = batch.retryPolicy(this::classify, PinnedBatch.BACKOFF, countsWaiting());
+        return List.of(new SinkTask(batch.batch().id().toString(), batch.parts(), sink, errors, retries));
+    }
+
+    private @Nullable SinkFailure classify(IOException failure) {
+        if (!(failure instanceof DestinationException || failure instanceof OutboundException)) {
+            return null;
+        }
+        String code = failure instanceof Undelivered known ? known.code : codeOf(failure);
+        Reason reason = Reason.of(failure);
+        return new SinkFailure(
+                SinkFailure.Kind.OUTAGE,
+                new RecordError(errorType(), code, reason.detail()),
+                Reason.of(code).then(reason));
+    }
+}

@@ -1,0 +1,131 @@
+package dev.millrace.firehose.running;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.access.Access;
+import dev.millrace.access.buckets.BucketAccess;
+import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.sinks.ObjectSink;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.RetryPolicy;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.delivery.spi.SinkConnector;
+import dev.millrace.delivery.spi.SinkTask;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destination.PinnedConfig;
+import dev.millrace.firehose.model.Configuration;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.output.BufferKind;
+import dev.millrace.firehose.output.DelimitedFormat;
+import dev.millrace.firehose.output.FirehoseErrorOutput;
+import dev.millrace.firehose.s3.S3Type;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Connects a Firehose stream's destination to the batch loop, and adds the tasks that write its processors' errors. */
+final class FirehoseConnector implements SinkConnector {
+    private final DeliveryStream stream;
+    private final Destination destination;
+    private final BucketAccess buckets;
+    private final RolePermissions permissions;
+    private final Path scratch;
+    private final long bufferBytes;
+    private final boolean delimits;
+
+    FirehoseConnector(
+            DeliveryStream stream,
+            Destination destination,
+            BucketAccess buckets,
+            Access access,
+            Path scratch,
+            long bufferBytes,
+            boolean delimits) {
+        this.stream = stream;
+        this.destination = destination;
+        this.buckets = buckets;
+        this.permissions = new RolePermissions(access, stream);
+        this.scratch = scratch;
+        this.bufferBytes = bufferBytes;
+        this.delimits = delimits;
+    }
+
+    @Override
+    public List<SinkTask> tasksOf(Batch batch) {
+        return tasksOf(new PinnedBatch(batch, stream, buckets, scratch), true);
+    }
+
+    @Override
+    public void requireAllowed() {
+        permissions.requireAll();
+    }
+
+    @Override
+    public void unpack(SourceRecord record, Consumer<SourceRecord> userRecords) {
+        if (stream.input().stream() == null) {
+            userRecords.accept(record);
+        } else {
+            KinesisRecords.unpack(record, userRecords);
+        }
+    }
+
+    /** Only S3 can say which parts it has, so only there does every update reach a batch that is under way. */
+    @Override
+    public String pin(@Nullable String earlier) {
+        Configuration current = stream.destination();
+        long requestBytes = bufferBytes;
+        if (earlier != null) {
+            PinnedConfig before = PinnedConfig.parse(earlier);
+            if (before.isFor(current)
+                    && (before.version() == current.version() || !current.type().equals(S3Type.NAME))) {
+                return earlier;
+            }
+            // A destination knows a request by its number, so the batch must be cut as it was.
+            requestBytes = before.type().equals(current.type()) ? before.bufferBytes() : bufferBytes;
+        }
+        return new PinnedConfig(
+                        current.type(),
+                        current.version(),
+                        requestBytes,
+                        delimits,
+                        current.bucketJson(),
+                        destination.pin())
+                .toJson();
+    }
+
+    @Override
+    public List<SinkTask> tasksToConfirm(Batch batch) {
+        PinnedBatch pinned = new PinnedBatch(batch, stream, buckets, scratch);
+        return tasksOf(
+                pinned,
+                pinned.config().type().equals(S3Type.NAME)
+                        && stream.destination().type().equals(S3Type.NAME));
+    }
+
+    @Override
+    public boolean hasMovedSince(Batch batch) {
+        return !PinnedConfig.parse(requireNonNull(batch.pinnedConfig())).isFor(stream.destination());
+    }
+
+    private List<SinkTask> tasksOf(PinnedBatch batch, boolean withDestination) {
+        List<SinkTask> tasks =
+                new ArrayList<>(withDestination && !batch.parts().isEmpty() ? destination.tasksOf(batch) : List.of());
+        Bucket bucket = batch.bucket();
+        for (Batch.Part part : batch.batch().parts()) {
+            BufferKind.ERRORS.restOf(part).ifPresent(type -> {
+                Sink sink = new ObjectSink(
+                        bucket.output(),
+                        bucket.errorsOf(type, part.time(), part.id()).id(),
+                        new DelimitedFormat(false, type));
+                tasks.add(new SinkTask(
+                        part.id(), List.of(part), sink, new FirehoseErrorOutput(bucket), RetryPolicy.NEVER_GIVE_UP));
+            });
+        }
+        return tasks;
+    }
+}
