@@ -26,7 +26,9 @@ import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.attempt.TaskPool;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.DeliveryFactory;
+import dev.millrace.delivery.consumer.ConsumerLoop;
 import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamSubscriptions;
 import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.JobOwnership;
@@ -72,8 +74,9 @@ import dev.millrace.store.Store;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.triggers.TriggerService;
 import dev.millrace.triggers.failures.FailureDestinations;
+import dev.millrace.triggers.model.Roles;
 import dev.millrace.triggers.model.Triggers;
-import dev.millrace.triggers.running.Context;
+import dev.millrace.triggers.running.TriggerLoops;
 import dev.millrace.wire.http.HttpHandler;
 import dev.millrace.wire.rpc.AwsJsonProtocol;
 import dev.millrace.wire.rpc.QueryProtocol;
@@ -272,7 +275,6 @@ final class Services {
                 checkpoints,
                 activities,
                 ownership,
-                loops,
                 triggers,
                 functions,
                 new FailureDestinations(buckets, client, endpoints, signer));
@@ -304,7 +306,8 @@ final class Services {
 
         destinations =
                 (caller, request, reset) -> firehoseService.updateDestination(deliveries, caller, request, reset);
-        lambda = triggerService.api(deliveries, settings.kinesis().transitionTime(), controlThreads);
+        lambda = triggerService.api(
+                deliveries, settings.kinesis().limits(), settings.kinesis().transitionTime(), controlThreads);
 
         monitor = new DeliveryMonitor(
                 store,
@@ -368,31 +371,25 @@ final class Services {
     }
 
     private TriggerService triggers(
-            Checkpoints checkpoints,
-            DeliveryActivities activities,
-            JobOwnership ownership,
-            DeliveryFactory loops,
-            Triggers triggers,
-            Functions functions,
-            FailureDestinations failures) {
-        return new TriggerService(new Context(
-                store,
-                access,
-                kinesis.catalog(),
-                checkpoints,
-                activities,
-                ownership,
-                loops,
-                triggers,
+            Checkpoints checkpoints, DeliveryActivities activities, JobOwnership ownership, Triggers triggers, Functions functions, FailureDestinations failures) {
+        Executor threads = pools.elastic("lane", Pools.SHARD_WORKER_THREADS);
+        TriggerLoops loops = new TriggerLoops(
+                new ConsumerLoop.Factory(
+                        checkpoints, activities, ownership, store.clock(), threads),
+                new StreamSubscriptions(
+                        store,
+                        kinesis.catalog(),
+                        kinesis.throttles(),
+                        kinesis.activities(),
+                        settings.kinesis().limits()),
+                new Roles(access, functions),
                 functions,
                 failures,
-                kinesis.throttles(),
-                kinesis.activities(),
-                settings.kinesis().limits(),
                 settings.delivery().longestWait(),
-                pools.elastic("lane", Pools.SHARD_WORKER_THREADS),
                 // Half of the threads, so that a function that hangs leaves threads for the others.
-                Pools.SHARD_WORKER_THREADS / 2));
+                Pools.SHARD_WORKER_THREADS / 2);
+        return new TriggerService(
+                triggers, store, access, kinesis.catalog(), checkpoints, ownership, loops);
     }
 
     TestControls controls() {

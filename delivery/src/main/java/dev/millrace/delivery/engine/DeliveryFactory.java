@@ -74,12 +74,7 @@ public final class DeliveryFactory {
                 batchBytes);
     }
 
-    /** Reads the checkpoint of a consumer loop. It may block. */
-    public OffsetCommitter offsetCommitter(String sourceKey, UUID id, JobName job) {
-        CheckpointCache cache = new CheckpointCache(checkpoints, ownership, sourceKey, id, job);
-        return new OffsetCommitter(
-                cache, new Expiry(cache, new BatchCounter(activities.of(id), store.clock(), job), store.clock()));
-    }
+    
 
     /** Returns how much input makes a batch due before its time. */
     public long batchBytes() {

@@ -5,13 +5,19 @@ import static io.netty.handler.codec.http.HttpMethod.GET;
 import static io.netty.handler.codec.http.HttpMethod.POST;
 import static io.netty.handler.codec.http.HttpMethod.PUT;
 
+import dev.millrace.access.Access;
 import dev.millrace.access.Labels;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.store.CallFailures;
+import dev.millrace.store.Store;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.TransitionTime;
+import dev.millrace.streams.limits.Limits;
 import dev.millrace.triggers.api.Descriptions;
 import dev.millrace.triggers.api.Mappings;
 import dev.millrace.triggers.api.Requests;
@@ -20,8 +26,8 @@ import dev.millrace.triggers.api.Tags;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.triggers.model.TriggerArn;
 import dev.millrace.triggers.model.Triggers;
-import dev.millrace.triggers.running.Context;
 import dev.millrace.triggers.running.TriggerJob;
+import dev.millrace.triggers.running.TriggerLoops;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Operation;
@@ -57,50 +63,61 @@ public final class TriggerService implements Scheduler.JobProvider {
             new Binding(POST, TAGS, "Resource", "TagResource", 204),
             new Binding(DELETE, TAGS, "Resource", "UntagResource", 204));
 
-    private final Context context;
+    private final Triggers triggers;
+    private final Store store;
+    private final Catalog catalog;
+    private final Checkpoints checkpoints;
+    private final JobOwnership ownership;
+    private final TriggerLoops loops;
     private final CallFailures failures = new CallFailures(TriggerService.class, "An internal error occurred.");
 
-    public TriggerService(Context context) {
-        this.context = context;
-        context.access()
-                .consult(
-                        "lambda",
-                        arn -> Labels.ofTags(arn, () -> context.triggers().findTags(arn)));
+    public TriggerService(
+            Triggers triggers,
+            Store store,
+            Access access,
+            Catalog catalog,
+            Checkpoints checkpoints,
+            JobOwnership ownership,
+            TriggerLoops loops) {
+        this.triggers = triggers;
+        this.store = store;
+        this.catalog = catalog;
+        this.checkpoints = checkpoints;
+        this.ownership = ownership;
+        this.loops = loops;
+        access.consult("lambda", arn -> Labels.ofTags(arn, () -> triggers.findTags(arn)));
     }
 
     @Override
     public Collection<String> names() {
-        return context.triggers().all().stream().map(TriggerArn::toString).toList();
+        return triggers.all().stream().map(TriggerArn::toString).toList();
     }
 
     @Override
     public Job jobOf(String name) {
-        return new TriggerJob(context, TriggerArn.parse(name));
+        return new TriggerJob(TriggerArn.parse(name), triggers, store, catalog, checkpoints, ownership, loops);
     }
 
     @Override
     public JobName nameOf(String job) {
-        return context.triggers()
-                .find(TriggerArn.parse(job))
-                .map(Trigger::jobName)
-                .orElse(JobName.of(job));
+        return triggers.find(TriggerArn.parse(job)).map(Trigger::jobName).orElse(JobName.of(job));
     }
 
     /** The operations run on {@code controlThreads}, where they may block. */
-    public RestJsonProtocol.Api api(Dispatcher dispatcher, TransitionTime transitionTime, Executor controlThreads) {
+    public RestJsonProtocol.Api api(
+            Dispatcher dispatcher, Limits limits, TransitionTime transitionTime, Executor controlThreads) {
         Constraints constraints = Constraints.load(TriggerService.class, "constraints.tsv");
         Service api = new Service(
-                new Service.Definition("Lambda", "lambda", constraints, List.of(), this::worded), controlThreads);
-        Triggers triggers = context.triggers();
-
+                new Service.Definition("Lambda", "lambda", constraints, List.of(), this::toAwsError), controlThreads);
         Mappings mappings = new Mappings(
                 triggers,
-                new Requests(context.functions(), context.destinations(), context.limits()),
-                new Starts(context.store(), context.catalog(), context.checkpoints()),
-                context.roles(),
+                new Requests(loops.functions(), loops.destinations(), limits),
+                new Starts(store, catalog, checkpoints),
+                loops.roles(),
                 dispatcher,
-                context.store().clock(),
+                store.clock(),
                 transitionTime);
+
         api.queryBy(
                         "CreateEventSourceMapping",
                         CreateEventSourceMappingRequest::builder,
@@ -133,7 +150,7 @@ public final class TriggerService implements Scheduler.JobProvider {
                 "Of Lambda's API, Millrace serves only event source mappings and their tags. It runs no functions: give their addresses in its configuration file.");
     }
 
-    private AwsException worded(Throwable failure) {
+    private AwsException toAwsError(Throwable failure) {
         if (failure instanceof AwsException error) {
             return error;
         }

@@ -64,7 +64,7 @@ public record Descriptions(Triggers triggers) {
                 .startingPositionTimestamp(startMillis == null ? null : Instant.ofEpochMilli(startMillis))
                 .batchSize(settings.batchSize())
                 .maximumBatchingWindowInSeconds(settings.windowSeconds())
-                .parallelizationFactor(settings.lanes())
+                .parallelizationFactor(settings.parallelization())
                 .tumblingWindowInSeconds(0)
                 .maximumRetryAttempts(settings.maxRetries())
                 .maximumRecordAgeInSeconds(settings.maxAgeSeconds())

@@ -78,7 +78,7 @@ public record Requests(Functions functions, FailureDestinations destinations, Li
                 asked.functionName() == null ? old.function() : checkedFunction(scope, asked.functionName()),
                 requireNonNullElse(asked.batchSize(), old.batchSize()),
                 requireNonNullElse(asked.maximumBatchingWindowInSeconds(), old.windowSeconds()),
-                requireNonNullElse(asked.parallelizationFactor(), old.lanes()),
+                requireNonNullElse(asked.parallelizationFactor(), old.parallelization()),
                 requireNonNullElse(asked.maximumRetryAttempts(), old.maxRetries()),
                 age,
                 requireNonNullElse(asked.bisectBatchOnFunctionError(), old.bisects()),

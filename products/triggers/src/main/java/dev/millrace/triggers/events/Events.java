@@ -2,7 +2,6 @@ package dev.millrace.triggers.events;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.millrace.streams.sharding.StreamShard;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -23,9 +22,8 @@ public final class Events {
     private final byte[] afterId;
 
     /** None of the texts needs escaping, being ARNs that were checked. */
-    public Events(StreamShard shard, String role, String region, String source) {
-        beforeId =
-                ascii("},\"eventSource\":\"aws:kinesis\",\"eventVersion\":\"1.0\",\"eventID\":\"" + shard.id() + ":");
+    public Events(String shardId, String role, String region, String source) {
+        beforeId = ascii("},\"eventSource\":\"aws:kinesis\",\"eventVersion\":\"1.0\",\"eventID\":\"" + shardId + ":");
         afterId = ascii("\",\"eventName\":\"aws:kinesis:record\",\"invokeIdentityArn\":\"" + role
                 + "\",\"awsRegion\":\"" + region + "\",\"eventSourceARN\":\"" + source + "\"},");
     }

@@ -2,7 +2,7 @@ package dev.millrace.triggers.failures;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.streams.sharding.StreamShard;
+import dev.millrace.delivery.consumer.BatchHandler;
 import dev.millrace.triggers.events.EventRecord;
 import dev.millrace.triggers.events.Events;
 import dev.millrace.triggers.model.Trigger;
@@ -20,7 +20,7 @@ import java.util.Locale;
 
 /** What an on-failure destination is told about records of one shard that were given up. */
 public record FailureReport(
-        Trigger trigger, StreamShard shard, Verdict verdict, List<EventRecord> records, Events events) {
+        Trigger trigger, String shardId, BatchHandler.Failure failure, List<EventRecord> records, Events events) {
     private static final DateTimeFormatter TIME = utc("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'");
     private static final DateTimeFormatter KEY_TIME = utc("uuuu/MM/dd/uuuu-MM-dd'T'HH.mm.ss");
 
@@ -35,7 +35,7 @@ public record FailureReport(
     void writeWithPayload(OutputStream to) {
         Encoding.JSON.encode(to, out -> {
             writeSummary(out);
-            if (!records.get(0).damaged()) {
+            if (!isDamage()) {
                 out.name("payload").writeUtf8(ByteBuffer.wrap(events.of(records)));
             }
         });
@@ -45,38 +45,30 @@ public record FailureReport(
         return "aws/lambda/%s/%s/%s-%s"
                 .formatted(
                         trigger.arn().id(),
-                        shard.id(),
-                        KEY_TIME.format(Instant.ofEpochMilli(verdict.millis())),
-                        verdict.id());
-    }
-
-    /** Describes it for the server's log. */
-    @Override
-    public String toString() {
-        return "shard=%s records=%d from=%s to=%s condition=%s"
-                .formatted(
-                        shard.id(), records.size(), first().sequenceText(), last().sequenceText(), verdict.condition());
+                        shardId,
+                        KEY_TIME.format(Instant.ofEpochMilli(failure.millis())),
+                        failure.id());
     }
 
     private void writeSummary(Output out) throws IOException {
         out.name("requestContext").beginStructure();
-        out.name("requestId").writeString(verdict.id().toString());
+        out.name("requestId").writeString(failure.id().toString());
         out.name("functionArn").writeString(trigger.settings().function());
-        out.name("condition").writeString(verdict.condition().toString());
-        out.name("approximateInvokeCount").writeLong(Math.max(1, verdict.calls()));
+        out.name("condition").writeString(failure.cause().toString());
+        out.name("approximateInvokeCount").writeLong(Math.max(1, failure.calls()));
         out.endStructure();
-        if (verdict.condition() == Verdict.Condition.RETRY_ATTEMPTS_EXHAUSTED) {
+        if (failure.cause() == BatchHandler.Cause.RETRIES_EXHAUSTED) {
             writeResponse(out);
         }
         out.name("version").writeString("1.0");
-        out.name("timestamp").writeString(time(verdict.millis()));
+        out.name("timestamp").writeString(time(failure.millis()));
         out.name("KinesisBatchInfo").beginStructure();
-        out.name("shardId").writeString(shard.id());
+        out.name("shardId").writeString(shardId);
         out.name("startSequenceNumber").writeString(first().sequenceText());
         out.name("endSequenceNumber").writeString(last().sequenceText());
         out.name("approximateArrivalOfFirstRecord").writeString(time(first().arrivalMillis()));
         out.name("approximateArrivalOfLastRecord").writeString(time(last().arrivalMillis()));
-        out.name("batchSize").writeLong(first().damaged() ? 0 : records.size());
+        out.name("batchSize").writeLong(isDamage() ? 0 : records.size());
         out.name("streamArn").writeString(trigger.input().source().stream().toString());
         out.endStructure();
     }
@@ -86,13 +78,16 @@ public record FailureReport(
         out.name("responseContext").beginStructure();
         out.name("statusCode").writeLong(200);
         out.name("executedVersion").writeString(qualifier != null && qualifier.matches("\\d+") ? qualifier : "$LATEST");
-        String error = verdict.functionError();
-        if (error == null) {
-            out.name("functionError").writeNull();
+        if (failure.lastCallFailed()) {
+            out.name("functionError").writeString("Unhandled");
         } else {
-            out.name("functionError").writeString(error);
+            out.name("functionError").writeNull();
         }
         out.endStructure();
+    }
+
+    private boolean isDamage() {
+        return failure.cause() == BatchHandler.Cause.DAMAGED;
     }
 
     private EventRecord first() {

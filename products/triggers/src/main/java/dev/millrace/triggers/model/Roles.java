@@ -3,10 +3,10 @@ package dev.millrace.triggers.model;
 import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
 import dev.millrace.base.Scope;
+import dev.millrace.delivery.kinesis.StreamSubscriptions;
 import dev.millrace.outbound.functions.FunctionArn;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.wire.Caller;
-import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Refusal;
 
 /** A mapping acts as its function's execution role. None of these methods blocks. */
@@ -20,12 +20,6 @@ public record Roles(Access access, Functions functions) {
                 functions.find(function).map(Functions.Callee::role).orElse(usual), scope);
     }
 
-    public static Permission toRead(Trigger.Input input) {
-        return input.consumer() == null
-                ? Permission.on("kinesis:GetRecords", input.source().stream().arn())
-                : Permission.on("kinesis:SubscribeToShard", input.consumer().arn());
-    }
-
     /**
      * Throws AWS's error unless the caller may pass the role, and the role may read. On AWS the role is passed when the
      * function is created, which does not happen here.
@@ -34,7 +28,8 @@ public record Roles(Access access, Functions functions) {
         Actor role = of(trigger);
         access.requirePassRole(caller, role.caller().arn(), "lambda.amazonaws.com");
         try {
-            role.require(toRead(trigger.input()));
+            role.require(StreamSubscriptions.permissionToRead(
+                    trigger.input().source(), trigger.input().consumer()));
         } catch (Refusal e) {
             throw LambdaErrors.invalid("Cannot access stream " + trigger.input().name() + ". " + e.getMessage());
         }

@@ -1,5 +1,6 @@
 package dev.millrace.triggers.model;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.millrace.outbound.functions.FunctionArn;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -8,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  * What an update of a mapping can change, besides whether it is enabled. This is a stored format.
  *
  * @param function its ARN
- * @param lanes the parallelization factor
+ * @param parallelization how many workers share each shard
  * @param onFailure the ARN of a bucket, a queue or a topic
  */
 public record TriggerSettings(
         String function,
         int batchSize,
         int windowSeconds,
-        int lanes,
+        @JsonProperty("lanes") int parallelization,
         int maxRetries,
         int maxAgeSeconds,
         boolean bisects,

@@ -3,64 +3,96 @@ package dev.millrace.triggers.running;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Reason;
-import dev.millrace.delivery.engine.OffsetCommitter;
+import dev.millrace.delivery.consumer.ConsumerError;
+import dev.millrace.delivery.consumer.ConsumerLoop;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
+import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.store.LogId;
+import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
+import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.triggers.model.TriggerArn;
+import dev.millrace.triggers.model.Triggers;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Takes one mapping through its states, and keeps a {@link Run} going while it is enabled and has a source. */
+/** Takes one trigger through its states, and keeps a {@link ConsumerLoop} going while it is enabled and has a source. */
 public final class TriggerJob implements Job {
-    private static final Duration TIDYING_PERIOD = Duration.ofMinutes(10);
+    // How often a trigger that is not running lets go of expired records.
+    private static final Duration EXPIRY_PERIOD = Duration.ofMinutes(10);
+    private static final String PROBLEM = "PROBLEM: ";
 
-    private final Context context;
     private final TriggerArn arn;
-    private @Nullable Run run;
-
-    // Its calls may be under way still, and a new run must not overtake them.
-    private @Nullable Run abandoned;
-
-    // The stream being deleted whose last records the function has been offered.
+    private final Triggers triggers;
+    private final Store store;
+    private final Catalog catalog;
+    private final Checkpoints checkpoints;
+    private final JobOwnership ownership;
+    private final TriggerLoops loops;
+    private @Nullable Running running;
+    // Its calls may still be under way, and a new loop must not overtake them.
+    private @Nullable ConsumerLoop aborted;
+    // The log of a stream that is being deleted, once the function has had its last try at the records.
     private @Nullable LogId drained;
+    // Null while a step is needed.
+    private @Nullable LastStep lastStep;
 
-    // Null while a step is called for.
-    private @Nullable Seen seen;
+    /** A loop, and the version of the trigger that it was made for. */
+    private record Running(ConsumerLoop loop, Trigger trigger) {
+        boolean matches(Trigger latest) {
+            return !loop.isStopped()
+                    && latest.status().equals(trigger.status())
+                    && latest.input().equals(trigger.input())
+                    && latest.settings().equals(trigger.settings());
+        }
+    }
 
-    /** What the last step went by, and until when it holds. */
-    private record Seen(long version, StreamArn name, Optional<DataStream> stream, long untilMillis) {}
+    /** What the last step saw. No step is needed until that changes, or until the time comes. */
+    private record LastStep(long version, StreamArn name, Optional<DataStream> stream, long untilMillis) {}
 
-    public TriggerJob(Context context, TriggerArn arn) {
-        this.context = context;
+    public TriggerJob(
+            TriggerArn arn,
+            Triggers triggers,
+            Store store,
+            Catalog catalog,
+            Checkpoints checkpoints,
+            JobOwnership ownership,
+            TriggerLoops loops) {
         this.arn = arn;
+        this.triggers = triggers;
+        this.store = store;
+        this.catalog = catalog;
+        this.checkpoints = checkpoints;
+        this.ownership = ownership;
+        this.loops = loops;
     }
 
     @Override
     public Progress step(long flushMillis) throws IOException {
-        seen = null;
+        lastStep = null;
         try {
-            context.ownership().require(arn.toString());
-            if (abandoned != null && !abandoned.hasEnded()) {
-                return new Progress(true, null);
+            ownership.require(arn.toString());
+            if (aborted != null && !aborted.awaitCalls()) {
+                return Progress.MORE;
             }
-            abandoned = null;
-            long version = context.triggers().versionOf(arn);
-            Trigger trigger = context.triggers().find(arn).orElse(null);
+            aborted = null;
+            long version = triggers.versionOf(arn);
+            Trigger trigger = triggers.find(arn).orElse(null);
             return trigger == null ? Progress.DONE : step(trigger, version, flushMillis);
         } catch (IOException | RuntimeException | Error e) {
-            // The checkpoint may or may not have been stored, so the next run reads it.
+            // The checkpoint may or may not have been stored, so a new loop must read it again.
             retire();
             throw e;
         }
@@ -68,149 +100,149 @@ public final class TriggerJob implements Job {
 
     @Override
     public boolean isIdle(long nowMillis) {
-        Seen last = seen;
-        if (last == null
-                || nowMillis >= last.untilMillis()
-                || context.triggers().versionOf(arn) != last.version()
-                || !context.catalog().find(last.name()).equals(last.stream())) {
-            return false;
-        }
-        return run == null || run.isIdle(last.stream().orElseThrow(), nowMillis);
+        LastStep last = lastStep;
+        return last != null
+                && nowMillis < last.untilMillis()
+                && triggers.versionOf(arn) == last.version()
+                && catalog.find(last.name()).equals(last.stream())
+                && (running == null || running.loop().isIdle(nowMillis));
     }
 
     @Override
     public void retire() {
-        // A run that is abandoned may have ended its turn early, so its last offer does not count.
+        // An aborted loop may not have finished its last try.
         drained = null;
-        if (run != null) {
-            run.abandon();
-            abandoned = run;
-            run = null;
+        if (running != null) {
+            aborted = running.loop();
+            aborted.abort();
+            running = null;
         }
     }
 
     private Progress step(Trigger trigger, long version, long flushMillis) throws IOException {
         SourceStream source = trigger.input().source();
-        Optional<DataStream> named = context.catalog().find(source.stream());
-        DataStream stream = named.filter(found ->
-                        found.log().equals(source.log()) && (found.servesData() || hasRecordsWaiting(trigger, found)))
+        Optional<DataStream> named = catalog.find(source.stream());
+        Optional<DataStream> own = named.filter(found -> found.log().equals(source.log()));
+        DataStream stream = own.filter(found -> found.servesData() || hasRecordsWaiting(trigger, found))
                 .orElse(null);
-        Problem missing = whatIsMissing(trigger, stream);
-        if (run != null && (missing != null || !run.suits(trigger))) {
-            if (run.windDown()) {
-                run.lastResult().ifPresent(result -> publish(trigger, result));
-                run = null;
+        ConsumerError missing = findMissingInput(trigger, stream);
+        if (running != null && (missing != null || !running.matches(trigger))) {
+            ConsumerLoop loop = running.loop();
+            if (loop.stop()) {
+                publishResult(trigger, loop);
+                running = null;
             }
-            return new Progress(true, null);
+            return Progress.MORE;
         }
         Trigger.Status status = trigger.status();
-        if (status.phase() != Trigger.Phase.SETTLED && context.now() >= status.dueMillis()) {
+        boolean settled = status.phase() == Trigger.Phase.SETTLED;
+        if (!settled && store.clock().millis() >= status.dueMillis()) {
             settle(trigger);
-            return new Progress(true, null);
+            return Progress.MORE;
         }
         if (stream == null
                 && trigger.input().consumer() == null
                 && named.filter(DataStream::servesData).isPresent()) {
             follow(SourceStream.of(named.get()));
-            return new Progress(true, null);
+            return Progress.MORE;
         }
         if (stream != null && !stream.servesData()) {
             return drain(trigger, stream, missing == null && status.runs());
         }
-        if (stream != null && missing == null && status.runs()) {
-            Progress progress = work(trigger, stream, flushMillis);
-            seen = new Seen(version, source.stream(), named, Rest.NEVER);
+        if (missing == null && status.runs()) {
+            Progress progress = stepLoop(trigger, flushMillis);
+            lastStep = new LastStep(version, source.stream(), named, Long.MAX_VALUE);
             return progress;
         }
-        Progress progress = standStill(trigger, stream, status.runs() ? missing : null);
-        if (progress.problem() == null
-                && flushMillis != NO_FLUSH
-                && stream != null
-                && hasRecordsWaiting(trigger, stream)) {
-            progress = Progress.waiting("The trigger is " + status.label());
+        Progress progress = stepWithoutLoop(trigger, stream, missing, flushMillis);
+        // A put that is under way may still add a record to a stream that is DELETING, and the deletion then waits for
+        // this job.
+        if (stream != null || own.isEmpty()) {
+            long until = settled ? store.clock().millis() + EXPIRY_PERIOD.toMillis() : status.dueMillis();
+            lastStep = new LastStep(version, source.stream(), named, until);
         }
-        long until = status.phase() == Trigger.Phase.SETTLED
-                ? context.now() + TIDYING_PERIOD.toMillis()
-                : status.dueMillis();
-        // A put that was under way may yet give a stream that is DELETING a record, which then waits for this job.
-        boolean deleting = stream == null
-                && named.filter(found -> found.log().equals(source.log())).isPresent();
-        seen = deleting ? null : new Seen(version, source.stream(), named, until);
         return progress;
     }
 
-    private Progress work(Trigger trigger, DataStream stream, long flushMillis) throws IOException {
-        if (run == null) {
-            run = new Run(new Plan(context, trigger), bookmarksOf(trigger));
+    private Progress stepLoop(Trigger trigger, long flushMillis) throws IOException {
+        if (running == null) {
+            running = new Running(loops.create(trigger), trigger);
         }
-        Run current = run;
-        boolean more = current.step(stream, flushMillis);
-        current.lastResult().ifPresent(result -> publish(trigger, result));
-        return new Progress(more, current.problem().map(Problem::inDetail).orElse(null));
+        ConsumerLoop loop = running.loop();
+        boolean more = loop.step(flushMillis);
+        publishResult(trigger, loop);
+        return new Progress(
+                more,
+                loop.blockingErrors().stream()
+                        .findAny()
+                        .map(ConsumerError::detail)
+                        .orElse(null));
     }
 
-    /** The stream is being deleted. Each lane tries once more, and what the function has not taken then is counted. */
+    private Progress stepWithoutLoop(
+            Trigger trigger, @Nullable DataStream stream, @Nullable ConsumerError missing, long flushMillis) {
+        if (stream != null) {
+            long horizon = stream.horizon(store.clock().millis());
+            loops.expireBefore(trigger, sourceOf(stream), horizon, "They expired while the trigger was not running");
+        }
+        if (missing != null && trigger.status().runs()) {
+            publish(trigger, PROBLEM + missing.summary());
+            return new Progress(false, missing.detail());
+        }
+        return flushMillis != NO_FLUSH && stream != null && hasRecordsWaiting(trigger, stream)
+                ? Progress.waiting("The trigger is " + trigger.status().label())
+                : Progress.DONE;
+    }
+
+    /** Empties a stream that is being deleted. Each worker tries once more, and the records that are left expire. */
     private Progress drain(Trigger trigger, DataStream stream, boolean runs) throws IOException {
         if (runs && !stream.log().equals(drained)) {
-            Progress progress = work(trigger, stream, Long.MAX_VALUE);
-            if (progress.moreDue() || requireNonNull(run).hasProblemOfOurs()) {
+            Progress progress = stepLoop(trigger, Long.MAX_VALUE);
+            if (progress.moreDue()
+                    || requireNonNull(running).loop().blockingErrors().stream().anyMatch(ConsumerError::ours)) {
                 return progress;
             }
             drained = stream.log();
         }
-        if (run != null) {
-            run = run.windDown() ? null : run;
-        } else {
-            bookmarksOf(trigger).drop(feedOf(stream), Long.MAX_VALUE, "Their stream was deleted");
+        if (running == null) {
+            loops.expireBefore(trigger, sourceOf(stream), Long.MAX_VALUE, "Their stream was deleted");
+        } else if (running.loop().stop()) {
+            running = null;
         }
         return Progress.MORE;
     }
 
     private boolean hasRecordsWaiting(Trigger trigger, DataStream stream) {
-        return context.checkpoints().hasRecordsWaiting(trigger.input().source().key(), arn.id(), feedOf(stream));
+        return checkpoints.hasRecordsWaiting(trigger.input().source().key(), arn.id(), sourceOf(stream));
     }
 
-    private Source feedOf(DataStream stream) {
-        return new StreamLogSource(context.store().logs(), stream);
+    private Source sourceOf(DataStream stream) {
+        return new StreamLogSource(store.logs(), stream);
     }
 
-    private Progress standStill(Trigger trigger, @Nullable DataStream stream, @Nullable Problem problem) {
-        if (stream != null) {
-            bookmarksOf(trigger)
-                    .drop(
-                            feedOf(stream),
-                            stream.horizon(context.now()),
-                            "They expired while the trigger was not running");
-        }
-        if (problem == null) {
-            return Progress.DONE;
-        }
-        publish(trigger, problem.result());
-        return new Progress(false, problem.inDetail());
-    }
-
-    private static @Nullable Problem whatIsMissing(Trigger trigger, @Nullable DataStream stream) {
+    private static @Nullable ConsumerError findMissingInput(Trigger trigger, @Nullable DataStream stream) {
         ConsumerArn consumer = trigger.input().consumer();
         if (stream == null) {
-            return new Problem(
+            return new ConsumerError(
                     "Stream not found",
                     Reason.of(trigger.input().source().stream().toString()));
         }
-        return consumer == null
-                        || stream.consumers()
-                                .find(consumer)
-                                .filter(StreamConsumer::active)
-                                .isPresent()
-                ? null
-                : new Problem("Consumer not found", Reason.of(consumer.toString()));
+        if (consumer != null
+                && stream.consumers()
+                        .find(consumer)
+                        .filter(StreamConsumer::active)
+                        .isEmpty()) {
+            return new ConsumerError("Consumer not found", Reason.of(consumer.toString()));
+        }
+        return null;
     }
 
-    /** No call is under way by now, so a mapping that shows as changed or gone calls no more on its old terms. */
+    /** The loop has stopped by now, so a trigger that shows as updated or deleted makes no call with its old settings. */
     private void settle(Trigger trigger) {
         if (trigger.status().phase() == Trigger.Phase.DELETING) {
-            context.store().state().update(transaction -> {
-                context.ownership().claim(arn.toString(), transaction);
-                context.triggers().remove(arn, transaction);
+            store.state().update(transaction -> {
+                ownership.claim(arn.toString(), transaction);
+                triggers.remove(arn, transaction);
             });
         } else {
             update((current, transaction) -> current.status().equals(trigger.status())
@@ -219,17 +251,25 @@ public final class TriggerJob implements Job {
         }
     }
 
-    /** A stream that is made again under its old name feeds the trigger again, from its first record. */
+    /** Moves the trigger to the first record of a new stream that has the old one's name. */
     private void follow(SourceStream successor) {
         update((current, transaction) -> {
             SourceStream gone = current.input().source();
             if (!gone.equals(successor)) {
-                context.checkpoints().move(gone.key(), successor.key(), arn.id(), transaction);
+                checkpoints.move(gone.key(), successor.key(), arn.id(), transaction);
             }
             return current.with(successor);
         });
     }
 
+    private void publishResult(Trigger trigger, ConsumerLoop loop) {
+        Optional<ConsumerError> error = loop.lastError();
+        if (error.isPresent() || loop.hasSucceeded()) {
+            publish(trigger, error.map(last -> PROBLEM + last.summary()).orElse("OK"));
+        }
+    }
+
+    /** Stores the LastProcessingResult. */
     private void publish(Trigger trigger, String result) {
         if (!result.equals(trigger.lastResult())) {
             update((current, transaction) -> current.withResult(result));
@@ -237,13 +277,9 @@ public final class TriggerJob implements Job {
     }
 
     private void update(BiFunction<Trigger, Transaction, Trigger> change) {
-        context.triggers().update(arn, (current, transaction) -> {
-            context.ownership().claim(arn.toString(), transaction);
+        triggers.update(arn, (current, transaction) -> {
+            ownership.claim(arn.toString(), transaction);
             return change.apply(current, transaction);
         });
-    }
-
-    private OffsetCommitter bookmarksOf(Trigger trigger) {
-        return context.deliveries().offsetCommitter(trigger.input().source().key(), arn.id(), trigger.jobName());
     }
 }

@@ -9,12 +9,18 @@ public final class SequenceNumberFormatter {
     // What one position adds to a number. Adding it costs a fraction of converting all 186 bits.
     private static final byte[] STEP = BigInteger.ONE.shiftLeft(80).toString().getBytes(US_ASCII);
 
-    private final StreamShard shard;
+    private final long epoch;
+    private final int shard;
     private byte[] digits = {};
     private long nextPosition = -1;
     private long second;
 
     public SequenceNumberFormatter(StreamShard shard) {
+        this(shard.epoch(), shard.index());
+    }
+
+    public SequenceNumberFormatter(long epoch, int shard) {
+        this.epoch = epoch;
         this.shard = shard;
     }
 
@@ -23,7 +29,7 @@ public final class SequenceNumberFormatter {
         if (position == nextPosition && arrivalMillis / 1000 == second) {
             addStep();
         } else {
-            digits = shard.numberAt(position, arrivalMillis).ascii();
+            digits = new SequenceNumber(epoch, shard, position, false, arrivalMillis / 1000).ascii();
             second = arrivalMillis / 1000;
         }
         nextPosition = position + 1;

@@ -1,0 +1,27 @@
+package dev.millrace.delivery.consumer;
+
+/**
+ * How a {@link ConsumerLoop} forms batches, and what it does when one fails.
+ *
+ * @param maxBytes limits a batch, as {@link BatchHandler#sizeOf} counts it
+ * @param windowMillis how long the first record of a batch may wait for more
+ * @param maxActiveWorkers how many workers may hold a thread at once
+ * @param maxRetries may be {@link #UNLIMITED}
+ * @param maxAgeMillis older records are given up. It may be {@link #UNLIMITED}.
+ * @param bisects whether a failed batch is split, so that only a batch of one record uses up retries
+ */
+public record ConsumerPolicy(
+        int maxRecords,
+        int maxBytes,
+        long windowMillis,
+        int workersPerShard,
+        int maxActiveWorkers,
+        int maxRetries,
+        long maxAgeMillis,
+        boolean bisects) {
+    public static final int UNLIMITED = -1;
+
+    boolean isFull(int records, long bytes) {
+        return records >= maxRecords || bytes >= maxBytes;
+    }
+}

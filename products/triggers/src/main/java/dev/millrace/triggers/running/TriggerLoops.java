@@ -1,0 +1,64 @@
+package dev.millrace.triggers.running;
+
+import dev.millrace.access.Actor;
+import dev.millrace.delivery.consumer.ConsumerLoop;
+import dev.millrace.delivery.consumer.ConsumerPolicy;
+import dev.millrace.delivery.kinesis.StreamSubscriptions;
+import dev.millrace.delivery.source.Source;
+import dev.millrace.outbound.functions.Functions;
+import dev.millrace.triggers.events.Events;
+import dev.millrace.triggers.events.Filters;
+import dev.millrace.triggers.failures.FailureDestinations;
+import dev.millrace.triggers.model.Roles;
+import dev.millrace.triggers.model.Trigger;
+import dev.millrace.triggers.model.TriggerSettings;
+import java.time.Duration;
+
+/**
+ * Turns a trigger's settings into the source, policy and handler of a consumer loop.
+ *
+ * @param maxWindow caps each batching window
+ * @param maxThreads how many worker threads one trigger may hold
+ */
+public record TriggerLoops(
+        ConsumerLoop.Factory loops,
+        StreamSubscriptions subscriptions,
+        Roles roles,
+        Functions functions,
+        FailureDestinations destinations,
+        Duration maxWindow,
+        int maxThreads) {
+    ConsumerLoop create(Trigger trigger) {
+        Trigger.Input input = trigger.input();
+        TriggerSettings settings = trigger.settings();
+        Actor role = roles.of(trigger);
+        Filters filters = settings.filters().isEmpty() ? null : new Filters(settings.filters());
+        // More workers than the function's concurrency would only hold threads while they wait for it.
+        int concurrency = functions
+                .find(settings.functionArn())
+                .map(Functions.Callee::concurrency)
+                .orElse(1);
+        ConsumerPolicy policy = new ConsumerPolicy(
+                settings.batchSize(),
+                Functions.MAX_PAYLOAD_BYTES - Events.OWN_BYTES,
+                Math.min(settings.windowSeconds() * 1000L, maxWindow.toMillis()),
+                settings.parallelization(),
+                Math.min(maxThreads, concurrency),
+                settings.maxRetries() == TriggerSettings.NO_LIMIT ? ConsumerPolicy.UNLIMITED : settings.maxRetries(),
+                settings.maxAgeSeconds() == TriggerSettings.NO_LIMIT
+                        ? ConsumerPolicy.UNLIMITED
+                        : settings.maxAgeSeconds() * 1000L,
+                settings.bisects());
+        return loops.create(
+                input.source().key(),
+                trigger.arn().id(),
+                trigger.jobName(),
+                subscriptions.open(input.source(), input.consumer(), role),
+                policy,
+                shard -> new FunctionInvoker(trigger, role, filters, functions, destinations, shard));
+    }
+
+    void expireBefore(Trigger trigger, Source source, long millis, String why) {
+        loops.expireBefore(trigger.input().source().key(), trigger.arn().id(), trigger.jobName(), source, millis, why);
+    }
+}
