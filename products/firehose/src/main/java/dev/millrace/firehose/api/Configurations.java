@@ -2,6 +2,7 @@ package dev.millrace.firehose.api;
 
 import com.fasterxml.jackson.core.JsonPointer;
 import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.destinations.s3.S3Type;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DestinationSettings;
@@ -10,7 +11,6 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.running.Routes;
-import dev.millrace.firehose.s3.S3Type;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.Shapes;
 import java.util.List;

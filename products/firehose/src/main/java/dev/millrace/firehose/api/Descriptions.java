@@ -2,13 +2,13 @@ package dev.millrace.firehose.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.millrace.firehose.destinations.s3.S3Type;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.s3.S3Type;
 import dev.millrace.firehose.sources.Sources;
 import dev.millrace.streams.naming.Page;
 import java.math.BigDecimal;

@@ -1,10 +1,10 @@
 package dev.millrace.firehose.api;
 
-import dev.millrace.firehose.http.HttpSettings;
+import dev.millrace.firehose.destinations.http.HttpSettings;
+import dev.millrace.firehose.destinations.snowflake.SnowflakeSettings;
 import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
-import dev.millrace.firehose.snowflake.SnowflakeSettings;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

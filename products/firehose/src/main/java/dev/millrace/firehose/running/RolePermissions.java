@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.Access;
 import dev.millrace.base.Scope;
+import dev.millrace.firehose.destinations.s3.ExtendedS3Settings;
+import dev.millrace.firehose.destinations.search.SearchSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DestinationSettings;
@@ -11,8 +13,6 @@ import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.SourceSettings;
 import dev.millrace.firehose.processing.LambdaOptions;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.firehose.s3.ExtendedS3Settings;
-import dev.millrace.firehose.search.SearchSettings;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.auth.Refusal;

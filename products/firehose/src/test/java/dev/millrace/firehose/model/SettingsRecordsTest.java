@@ -2,13 +2,13 @@ package dev.millrace.firehose.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.firehose.http.HttpSettings;
-import dev.millrace.firehose.iceberg.IcebergSettings;
-import dev.millrace.firehose.redshift.RedshiftSettings;
-import dev.millrace.firehose.s3.ExtendedS3Settings;
-import dev.millrace.firehose.search.SearchSettings;
-import dev.millrace.firehose.snowflake.SnowflakeSettings;
-import dev.millrace.firehose.splunk.SplunkSettings;
+import dev.millrace.firehose.destinations.http.HttpSettings;
+import dev.millrace.firehose.destinations.iceberg.IcebergSettings;
+import dev.millrace.firehose.destinations.redshift.RedshiftSettings;
+import dev.millrace.firehose.destinations.s3.ExtendedS3Settings;
+import dev.millrace.firehose.destinations.search.SearchSettings;
+import dev.millrace.firehose.destinations.snowflake.SnowflakeSettings;
+import dev.millrace.firehose.destinations.splunk.SplunkSettings;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.util.ArrayList;

@@ -1,0 +1,230 @@
+package dev.millrace.firehose.destinations.iceberg;
+
+import dev.millrace.access.Access;
+import dev.millrace.access.Actor;
+import dev.millrace.access.buckets.BucketAccess;
+import dev.millrace.base.DestinationException;
+import dev.millrace.base.Reason;
+import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.delivery.sinks.ColumnarMemory;
+import dev.millrace.delivery.sinks.TableSink;
+import dev.millrace.delivery.spi.BatchWriter;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.delivery.spi.SinkFailure;
+import dev.millrace.delivery.spi.SinkTask;
+import dev.millrace.delivery.spi.Slice;
+import dev.millrace.delivery.spi.WriteResult;
+import dev.millrace.firehose.destination.Destination;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.model.BucketSettings;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.processing.BufferSelector;
+import dev.millrace.iceberg.catalog.Catalogs;
+import dev.millrace.iceberg.catalog.TableAbsentException;
+import dev.millrace.iceberg.catalog.TableName;
+import dev.millrace.iceberg.tables.PendingCleanup;
+import dev.millrace.iceberg.tables.UserTable;
+import dev.millrace.objects.WriteOptions;
+import dev.millrace.wire.auth.Refusal;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Makes one task for each table that a batch has records for. A table that is absent holds up only its own task. */
+final class IcebergDestination implements Destination {
+    private static final String UNNAMED_TABLE = "a table that records name";
+    // Each wait for a table holds up the stream, so wrong names in records may cause only one wait in this time.
+    private static final long MILLIS_BETWEEN_WAITS = Duration.ofHours(1).toMillis();
+
+    private final DeliveryStream stream;
+    private final Tables tables;
+    private final Catalogs catalogs;
+    private final BucketAccess buckets;
+    private final Actor role;
+    private final Path scratch;
+    private final InstantSource clock;
+    private final ColumnarMemory memory;
+    // The tables that have been seen to exist. Records cannot make it grow beyond the catalog.
+    private final Set<TableName> found = new HashSet<>();
+    private final PendingCleanup pendingCleanup = new PendingCleanup();
+
+    private long waitsForUnknownFromMillis = Long.MIN_VALUE;
+
+    IcebergDestination(
+            DeliveryStream stream,
+            Tables tables,
+            Catalogs catalogs,
+            BucketAccess buckets,
+            Access access,
+            Path scratch,
+            InstantSource clock,
+            ColumnarMemory memory) {
+        this.stream = stream;
+        this.tables = tables;
+        this.catalogs = catalogs;
+        this.buckets = buckets;
+        this.role =
+                access.ofRole(stream.destination().common().role(), stream.arn().scope());
+        this.scratch = scratch;
+        this.clock = clock;
+        this.memory = memory;
+    }
+
+    @Override
+    public void verify() {
+        FirehoseErrors.require(
+                tables.warehouse().scope().account().equals(stream.arn().scope().account()),
+                "The catalog is another account's.");
+        for (TableName listed : tables.listedNames()) {
+            Bucket bucket = errorBucketOf(listed, tables, stream.destination().bucketJson(), 1);
+            bucket.verify(bucket.compression().extension());
+        }
+    }
+
+    @Override
+    public BufferSelector router() {
+        return tables;
+    }
+
+    @Override
+    public Settings pin() {
+        return tables.pinned();
+    }
+
+    @Override
+    public List<SinkTask> tasksOf(PinnedBatch batch) {
+        Tables pinned = new Tables(batch.config().pinned());
+        List<SinkTask> tasks = new ArrayList<>();
+        batch.parts().stream()
+                .collect(Collectors.groupingBy(pinned::of, LinkedHashMap::new, Collectors.toList()))
+                .forEach((table, parts) -> {
+                    Bucket errors = errorBucketOf(
+                            table,
+                            pinned,
+                            batch.bucketSettings(),
+                            batch.config().version());
+                    RoutedTable sink = new RoutedTable(
+                            table, errors.kmsKey(), batch.batch().replay());
+                    tasks.add(new SinkTask(
+                            batch.batch().id() + "/" + table,
+                            parts,
+                            sink,
+                            new TableErrors(batch.bucket(), errors),
+                            batch.retryPolicy(sink::classify, PinnedBatch.BACKOFF, true)));
+                });
+        return tasks;
+    }
+
+    private Bucket errorBucketOf(TableName table, Tables among, Settings bucket, long version) {
+        Settings settings = among.errorPrefixOf(table)
+                .map(prefix -> bucket.withText("ErrorOutputPrefix", prefix))
+                .orElse(bucket);
+        return new Bucket(buckets, settings.as(BucketSettings.class), stream.arn(), version);
+    }
+
+    /** The table sink, with the rules for a table whose name may come from records. */
+    private final class RoutedTable implements Sink {
+        private final TableName table;
+        private final @Nullable String kmsKey;
+        private final boolean replay;
+
+        RoutedTable(TableName table, @Nullable String kmsKey, boolean replay) {
+            this.table = table;
+            this.kmsKey = kmsKey;
+            this.replay = replay;
+        }
+
+        @Override
+        public BatchWriter begin(Slice slice) throws IOException {
+            BatchWriter writer = sink().begin(slice);
+            found.add(table);
+            return writer;
+        }
+
+        @Override
+        public @Nullable WriteResult abandon(Slice slice) throws IOException {
+            try {
+                return sink().abandon(slice);
+            } catch (TableAbsentException e) {
+                return null;
+            } catch (DestinationException e) {
+                throw new DestinationException(reasonOf(e));
+            }
+        }
+
+        /** The last commit may have landed although its reply was lost, or may still be on its way. */
+        @Override
+        public @Nullable WriteResult giveUp(Slice slice, SinkFailure cause) throws IOException {
+            if (cause.kind() == SinkFailure.Kind.PERMANENT) {
+                return null;
+            }
+            if (cause.kind() == SinkFailure.Kind.ISOLATED && isNamedOnlyByRecords()) {
+                waitsForUnknownFromMillis = clock.millis() + MILLIS_BETWEEN_WAITS;
+            }
+            try {
+                return abandon(slice);
+            } catch (DestinationException e) {
+                return null;
+            }
+        }
+
+        /** A denied permission is no reason to give up: the delivery waits for it, however long. */
+        @Nullable
+        SinkFailure classify(IOException failure) {
+            if (!(failure instanceof DestinationException known)
+                    || Refusal.behind(failure).isPresent()) {
+                return null;
+            }
+            Reason reason = reasonOf(known);
+            if (!(failure instanceof TableAbsentException)) {
+                return new SinkFailure(
+                        SinkFailure.Kind.OUTAGE, Tables.failure("CommitFailed", reason.detail()), reason);
+            }
+            // The name may be wrong, or the catalog may hide the table for now.
+            boolean hasWaited = isNamedOnlyByRecords() && !replay && clock.millis() < waitsForUnknownFromMillis;
+            SinkFailure.Kind kind =
+                    hasWaited || table.table().isEmpty() ? SinkFailure.Kind.PERMANENT : SinkFailure.Kind.ISOLATED;
+            return new SinkFailure(kind, Tables.failure("NoSuchTable", reason.detail()), reason);
+        }
+
+        private TableSink sink() throws TableAbsentException {
+            if (table.table().isEmpty()) {
+                throw new TableAbsentException("No table is named");
+            }
+            UserTable target = new UserTable(
+                    catalogs,
+                    role,
+                    scratch,
+                    table,
+                    isNamedOnlyByRecords() ? UNNAMED_TABLE : null,
+                    stream.id(),
+                    new WriteOptions(null, null, kmsKey),
+                    pendingCleanup);
+            return new TableSink(target, table, JobName.of(stream.arn().toString()), UnaryOperator.identity(), memory);
+        }
+
+        /** Until a table has been seen to exist, its name is the content of a record, and stays out of the log. */
+        private boolean isNamedOnlyByRecords() {
+            return !tables.lists(table) && !found.contains(table);
+        }
+
+        private Reason reasonOf(DestinationException failure) {
+            Reason reason = Reason.of(failure);
+            String summary = (failure instanceof TableAbsentException ? "The catalog lacks " : "Cannot write to ")
+                    + UNNAMED_TABLE;
+            return isNamedOnlyByRecords() ? new Reason(summary, reason.detail()) : reason;
+        }
+    }
+}

@@ -1,0 +1,154 @@
+package dev.millrace.firehose.destinations.redshift;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.base.metrics.Amount;
+import dev.millrace.delivery.activity.WrittenOutput;
+import dev.millrace.delivery.sinks.CommittedWriter;
+import dev.millrace.delivery.sinks.ObjectSink;
+import dev.millrace.delivery.sinks.RecordCheck;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.BatchWriter;
+import dev.millrace.delivery.spi.Sink;
+import dev.millrace.delivery.spi.SinkFailure;
+import dev.millrace.delivery.spi.Slice;
+import dev.millrace.delivery.spi.WriteResult;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.model.FirehoseArn;
+import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.output.DelimitedFormat;
+import dev.millrace.objects.ObjectId;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Stages each part of a batch as an object, lists the objects in a manifest, and has the database load them all or none. */
+final class StagingSink implements Sink {
+    static final String SKIPPED = "redshift-skipped";
+
+    private static final Logger LOG = LoggerFactory.getLogger(StagingSink.class);
+
+    private final FirehoseArn stream;
+    private final Bucket bucket;
+    private final DelimitedFormat format;
+    private final Loader loader;
+
+    /** Loads staged objects in one transaction. */
+    interface Loader {
+        void load(ObjectId manifest, List<ObjectId> objects) throws IOException;
+    }
+
+    StagingSink(FirehoseArn stream, PinnedBatch batch, Loader loader) {
+        this.stream = stream;
+        this.bucket = batch.bucket();
+        this.format = new DelimitedFormat(batch.config().delimits(), null);
+        this.loader = loader;
+    }
+
+    @Override
+    public BatchWriter begin(Slice slice) throws IOException {
+        ObjectId skipped = manifestIn("errors/manifests/", slice);
+        if (slice.batch().replay() && bucket.output().confirm(skipped)) {
+            return new CommittedWriter(skippedBy(WrittenOutput.ofObject(skipped, 0)), RecordCheck.NONE);
+        }
+        return new Writer(slice);
+    }
+
+    /** As on AWS, the objects stay in the bucket, and a manifest among the errors lists them for a load by hand. */
+    @Override
+    public WriteResult giveUp(Slice slice, SinkFailure cause) throws IOException {
+        LOG.warn("delivery={} skippedObjects={} {}", stream, slice.parts().size(), cause.reason());
+        return skippedBy(writeManifest(manifestIn("errors/manifests/", slice), slice));
+    }
+
+    private static WriteResult skippedBy(WrittenOutput manifest) {
+        return WriteResult.of(List.of(manifest.asErrors(SKIPPED)));
+    }
+
+    private WrittenOutput writeManifest(ObjectId manifest, Slice slice) throws IOException {
+        ObjectNode document = JsonNodeFactory.instance.objectNode();
+        ArrayNode entries = document.putArray("entries");
+        slice.parts()
+                .forEach(part -> entries.addObject()
+                        .put("url", objectOf(part).toString())
+                        .put("mandatory", true));
+        return bucket.uncompressed(null)
+                .write(
+                        manifest,
+                        slice.batch().fence(),
+                        out -> out.write(document.toString().getBytes(StandardCharsets.UTF_8)));
+    }
+
+    private ObjectId manifestIn(String folder, Slice slice) {
+        return bucket.names()
+                .ofDataIn(folder, slice.batch().time(), slice.batch().id().toString(), "");
+    }
+
+    private ObjectId objectOf(Batch.Part part) {
+        return bucket.names()
+                .ofData(part.time(), part.id(), bucket.compression().extension());
+    }
+
+    private final class Writer implements BatchWriter {
+        private final Slice slice;
+        private final List<WrittenOutput> outputs = new ArrayList<>();
+
+        private @Nullable BatchWriter object;
+
+        Writer(Slice slice) {
+            this.slice = slice;
+        }
+
+        @Override
+        public void startPart(Batch.Part part) throws IOException {
+            commitObject();
+            object = new ObjectSink(bucket.output(), objectOf(part), format).begin(slice);
+        }
+
+        @Override
+        public void write(SourceRecord record) throws IOException {
+            requireNonNull(object).write(record);
+        }
+
+        @Override
+        public WriteResult commit(Map<String, Amount> rejected) throws IOException {
+            commitObject();
+            ObjectId manifest = manifestIn("manifests/", slice);
+            outputs.add(writeManifest(manifest, slice));
+            loader.load(
+                    manifest,
+                    slice.parts().stream().map(StagingSink.this::objectOf).toList());
+            return partialResult();
+        }
+
+        @Override
+        public WriteResult partialResult() {
+            return WriteResult.of(outputs);
+        }
+
+        @Override
+        public void close() throws IOException {
+            if (object != null) {
+                object.close();
+            }
+        }
+
+        private void commitObject() throws IOException {
+            try (BatchWriter open = object) {
+                object = null;
+                if (open != null) {
+                    outputs.addAll(open.commit(Map.of()).outputs());
+                }
+            }
+        }
+    }
+}

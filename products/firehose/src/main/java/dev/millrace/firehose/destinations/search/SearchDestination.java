@@ -1,0 +1,186 @@
+package dev.millrace.firehose.destinations.search;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.BadRecordException;
+import dev.millrace.base.Reason;
+import dev.millrace.base.json.RecordText;
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.firehose.destination.AddressLookup;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.Settings;
+import dev.millrace.outbound.auth.Signer;
+import dev.millrace.outbound.endpoints.Endpoint;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.HttpReply;
+import dev.millrace.outbound.http.OutboundClient;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Indexes records through the Bulk API, and tries again only the documents that the cluster could not take for now. */
+final class SearchDestination implements RequestDestination {
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
+    private static final int MAX_REPLY_BYTES = 16 << 20;
+
+    // A missing right, a blocked or absent index, or a busy cluster. The same document may be taken later.
+    private static final Set<Integer> PASSING_STATUSES = Set.of(401, 403, 404, 408, 429);
+
+    // These have status 400, although they tell of a closed index and of a cluster that has no room for another index.
+    private static final Set<String> PASSING_ERRORS = Set.of("index_closed_exception", "validation_exception");
+
+    private final SearchType.Flavour flavour;
+    private final DeliveryStream stream;
+    private final SearchSettings settings;
+    private final OutboundClient client;
+    private final Endpoints endpoints;
+    private final Signer signer;
+
+    SearchDestination(
+            SearchType.Flavour flavour,
+            DeliveryStream stream,
+            OutboundClient client,
+            Endpoints endpoints,
+            Signer signer) {
+        this.flavour = flavour;
+        this.stream = stream;
+        this.settings = stream.destination().settings().as(SearchSettings.class);
+        this.client = client;
+        this.endpoints = endpoints;
+        this.signer = signer;
+    }
+
+    @Override
+    public void verify() {
+        endpoint();
+    }
+
+    @Override
+    public Settings pin() {
+        return DocumentNames.pinnedOf(flavour, stream.destination().settings());
+    }
+
+    @Override
+    public String errorType() {
+        return flavour.errorType;
+    }
+
+    @Override
+    public void send(Request request, PinnedBatch batch) throws IOException {
+        List<Request.Item> sent = new ArrayList<>();
+        HttpReply reply;
+        try (ScratchBody body =
+                ScratchBody.of(batch, out -> writeDocuments(request, new DocumentNames(batch), sent, out))) {
+            if (sent.isEmpty()) {
+                return;
+            }
+            reply = post(body);
+        }
+        if (reply.status() != 200) {
+            throw new Undelivered(Integer.toString(reply.status()), reply.reason("The cluster"));
+        }
+        JsonNode results = Replies.documentOf(reply).path("items");
+        if (results.size() != sent.size()) {
+            throw new Undelivered(
+                    "OS.ResponseEntryCountMismatch",
+                    "The cluster answered for " + results.size() + " of " + sent.size() + " documents.");
+        }
+        Undelivered postponed = null;
+        for (int index = 0; index < sent.size(); index++) {
+            JsonNode result = results.path(index).path("index");
+            int status = result.path("status").asInt();
+            if (status / 100 == 2) {
+                sent.get(index).settle();
+            } else if (isDocumentsFault(status, result.at("/error/type").asText())) {
+                sent.get(index)
+                        .reject(Integer.toString(status), result.path("error").toString());
+            } else if (postponed == null) {
+                postponed = new Undelivered(
+                        Integer.toString(status),
+                        Reason.of("The cluster could not index some documents")
+                                .quoting(result.at("/error/type").asText()));
+            }
+        }
+        if (postponed != null) {
+            throw postponed;
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "OS.ServiceException";
+    }
+
+    @Override
+    public RecordError describe(RecordError error, SourceRecord record, PinnedBatch batch) {
+        DocumentNames names = new DocumentNames(batch);
+        RecordError described = error.with(flavour.memberPrefix + "DocumentId", names.idOf(record))
+                .with(flavour.memberPrefix + "IndexName", names.indexOf(record));
+        return flavour == SearchType.Flavour.SERVERLESS ? described : described.with("esTypeName", names.type());
+    }
+
+    private static boolean isDocumentsFault(int status, String errorType) {
+        return status / 100 == 4 && !PASSING_STATUSES.contains(status) && !PASSING_ERRORS.contains(errorType);
+    }
+
+    /** A record of several lines would be taken for commands. */
+    private void writeDocuments(Request request, DocumentNames names, List<Request.Item> sent, OutputStream out)
+            throws IOException {
+        RecordText text = new RecordText();
+        for (Request.Item item : request.pending()) {
+            try {
+                String document = text.objectOf(item.record().data());
+                if (document.indexOf('\n') >= 0) {
+                    item.reject("OS.MalformedData", "The record must be one JSON object on one line.");
+                } else {
+                    names.writeAction(item.record(), out);
+                    out.write((document + "\n").getBytes(UTF_8));
+                    sent.add(item);
+                }
+            } catch (BadRecordException e) {
+                item.reject("OS.MalformedData", String.valueOf(e.getMessage()));
+            }
+        }
+    }
+
+    private HttpReply post(HttpCall.Body body) throws IOException {
+        Endpoint endpoint = AddressLookup.run(this::endpoint);
+        Map<String, String> headers = new LinkedHashMap<>(Map.of("Content-Type", "application/x-ndjson"));
+        String login = endpoint.login();
+        if (login != null) {
+            headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
+        }
+        HttpCall call = new HttpCall("POST", endpoint.resolve("/_bulk"), headers, body, TIMEOUT, MAX_REPLY_BYTES);
+        return client.send(
+                endpoint.signs()
+                        ? signer.sign(
+                                call, flavour.service, stream.arn().scope().region())
+                        : call);
+    }
+
+    private Endpoint endpoint() {
+        if (settings.domainArn().isEmpty()) {
+            return endpoints.ofUrl((flavour == SearchType.Flavour.SERVERLESS
+                            ? settings.collectionEndpoint()
+                            : settings.clusterEndpoint())
+                    .orElse(""));
+        }
+        Endpoint endpoint = endpoints.require(settings.domainArn().get(), "http://127.0.0.1:9200");
+        Endpoints.httpUrl(endpoint.address());
+        return endpoint;
+    }
+}

@@ -1,0 +1,2 @@
+/** The OpenSearch, OpenSearch Serverless and Elasticsearch destinations, which index records through the Bulk API. */
+package dev.millrace.firehose.destinations.search;

@@ -1,0 +1,235 @@
+package dev.millrace.firehose.destinations.snowflake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.base.BadRecordException;
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.spi.Batch;
+import dev.millrace.firehose.destination.Credentials;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.OutboundClient;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.security.interfaces.RSAPrivateCrtKey;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Locale;
+import java.util.zip.GZIPOutputStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Appends each request under an {@link OffsetToken} of its own, so one that Snowflake has committed is never sent again. */
+final class SnowflakeDestination implements RequestDestination {
+    private static final Logger LOG = LoggerFactory.getLogger(SnowflakeDestination.class);
+    private static final Duration COMMIT_TIME = Duration.ofMinutes(2);
+
+    // Less than the life of the token.
+    private static final Duration CHANNEL_LIFE = Duration.ofMinutes(20);
+
+    // With its metadata and compressed, this stays below the 4 MB that a request may have.
+    private static final int MAX_BYTES = 3 << 20;
+    private static final int MAX_RECORD_BYTES = 1 << 20;
+
+    private final DeliveryStream stream;
+    private final SnowflakeSettings settings;
+    private final OutboundClient client;
+    private final Endpoints endpoints;
+    private final InstantSource clock;
+    private final InstantSource realClock;
+    private final Credentials credentials;
+    private final RowMapper rows;
+
+    private @Nullable PipeChannel open;
+    private long openedMillis;
+
+    SnowflakeDestination(
+            DeliveryStream stream,
+            OutboundClient client,
+            Endpoints endpoints,
+            Secrets secrets,
+            InstantSource clock,
+            InstantSource realClock) {
+        this.stream = stream;
+        this.settings = stream.destination().settings().as(SnowflakeSettings.class);
+        this.client = client;
+        this.endpoints = endpoints;
+        this.clock = clock;
+        this.realClock = realClock;
+        this.credentials = new Credentials(stream.destination(), secrets);
+        this.rows = new RowMapper(stream);
+    }
+
+    @Override
+    public void verify() {
+        FirehoseErrors.require(
+                settings.accountUrl().matches("(https://)?[\\w.-]+"),
+                "AccountUrl must have the form https://ACCOUNT" + PipeChannel.DOMAIN);
+        FirehoseErrors.require(
+                !settings.snowflakeRoleConfiguration().enabled()
+                        || settings.snowflakeRoleConfiguration().snowflakeRole().matches("\\S+"),
+                "SnowflakeRole, without spaces, is required when SnowflakeRoleConfiguration is enabled.");
+        PipeChannel.accountOf(settings, endpoints);
+        credentials.verify("User", settings.user());
+        credentials.verify("PrivateKey", settings.privateKey());
+        try {
+            if (!credentials.areSecret()) {
+                signIn();
+            }
+        } catch (IOException e) {
+            throw FirehoseErrors.invalid(e.getMessage() + ".");
+        }
+    }
+
+    @Override
+    public String errorType() {
+        return "snowflake-failed";
+    }
+
+    @Override
+    public int maxBytes() {
+        return MAX_BYTES;
+    }
+
+    /** After any failure the channel is opened again, since what it has of the request is unknown. */
+    @Override
+    public void send(Request request, PinnedBatch batch) throws IOException {
+        PipeChannel kept = realClock.millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
+        open = null;
+        try (ScratchBody body = ScratchBody.of(batch, file -> writeRows(request, file))) {
+            if (!request.pending().isEmpty()) {
+                PipeChannel channel = kept == null ? openChannel(request) : kept;
+                if (!hasCommitted(channel, request)) {
+                    warnIfAhead(channel, request.batch());
+                    channel = commitOrFindCommitted(channel, body, request);
+                }
+                reportRejectedRows(channel, request);
+                open = channel;
+            }
+        }
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "Snowflake.ServiceException";
+    }
+
+    /** This may be the last try, and rows whose reply alone was lost must not go to the error output too. */
+    private PipeChannel commitOrFindCommitted(PipeChannel channel, HttpCall.Body body, Request request)
+            throws IOException {
+        try {
+            commit(channel, body, request);
+            return channel;
+        } catch (IOException failure) {
+            try {
+                PipeChannel reopened = openChannel(request);
+                if (hasCommitted(reopened, request)) {
+                    return reopened;
+                }
+            } catch (IOException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
+    }
+
+    private void commit(PipeChannel channel, HttpCall.Body body, Request request) throws IOException {
+        long deadline = clock.millis() + COMMIT_TIME.toMillis();
+        channel.append(body, new OffsetToken(request.rank(), request.batch().id(), channel.rowErrors()));
+        for (int polls = 0; !hasCommitted(channel, request); polls++) {
+            if (clock.millis() >= deadline) {
+                throw new Undelivered(
+                        "Snowflake.CommitTimeout",
+                        "Snowflake did not commit the rows within " + COMMIT_TIME.toSeconds() + " s.");
+            }
+            request.pauseBeforePoll(polls);
+            channel.fetchStatus();
+        }
+    }
+
+    private static boolean hasCommitted(PipeChannel channel, Request request) {
+        Batch batch = request.batch();
+        return batch.knownByNumber()
+                ? channel.committed().coversByNumber(request.rank())
+                : channel.committed().covers(request.rank(), batch.id());
+    }
+
+    private void warnIfAhead(PipeChannel channel, Batch batch) {
+        if (channel.committed().isAheadOf(batch.number(), batch.id())) {
+            LOG.warn(
+                    "delivery={} Snowflake is ahead of the checkpoint, as after a restore. Records that the backup still held may arrive twice",
+                    stream.arn());
+        }
+    }
+
+    /**
+     * Snowflake loads the good rows of a request and only counts the others. Sending fewer rows to find those would load
+     * the good ones twice, so all rows of the request go to the error output. A request's errors are written before the next
+     * request is sent, so only the last committed one can lack them.
+     */
+    private void reportRejectedRows(PipeChannel channel, Request request) {
+        OffsetToken committed = channel.committed();
+        long rejected = channel.rowErrors() - committed.errorsBefore();
+        if (rejected <= 0 || committed.batch() == null || !committed.rank().equals(request.rank())) {
+            return;
+        }
+        List<Request.Item> sent = request.pending();
+        boolean all = rejected >= sent.size();
+        String message = (all
+                        ? "Snowflake rejected the row."
+                        : "Snowflake rejected " + rejected + " of the " + sent.size()
+                                + " rows of this request and loaded the others. It does not say which.")
+                + " Its last error: " + channel.lastError();
+        sent.forEach(item -> item.reject(all ? "Snowflake.RowRejected" : "Snowflake.RowPossiblyRejected", message));
+        LOG.warn("delivery={} failedRecords={} Snowflake rejected {} of them", stream.arn(), sent.size(), rejected);
+    }
+
+    private void writeRows(Request request, OutputStream file) throws IOException {
+        try (OutputStream out = new BufferedOutputStream(new GZIPOutputStream(file))) {
+            for (Request.Item item : request.pending()) {
+                try {
+                    if (item.record().data().remaining() > MAX_RECORD_BYTES) {
+                        item.reject("Snowflake.InvalidInput", "Snowflake takes no record that is larger than 1 MiB.");
+                    } else {
+                        out.write((rows.of(item.record()) + "\n").getBytes(UTF_8));
+                    }
+                } catch (BadRecordException e) {
+                    item.reject("Snowflake.InvalidInput", String.valueOf(e.getMessage()));
+                }
+            }
+        }
+    }
+
+    /**
+     * A token says nothing of earlier batches, so it cannot stop a node that has lost the delivery from sending one again.
+     * The check after opening does: a node that opens the channel later makes this one's appends fail.
+     */
+    private PipeChannel openChannel(Request request) throws IOException {
+        openedMillis = realClock.millis();
+        PipeChannel channel = new PipeChannel(
+                client,
+                endpoints,
+                settings,
+                signIn(),
+                "MILLRACE_" + stream.id().toString().replace("-", "").toUpperCase(Locale.ROOT));
+        request.batch().fence().requireCurrent();
+        return channel;
+    }
+
+    private String signIn() throws IOException {
+        String account = settings.host().split("\\.", 2)[0];
+        RSAPrivateCrtKey key = KeyPairToken.keyOf(
+                credentials.get("private_key", settings.privateKey()),
+                credentials.optional("key_passphrase", settings.keyPassphrase()));
+        return KeyPairToken.of(account, credentials.get("user", settings.user()), key, realClock.instant());
+    }
+}

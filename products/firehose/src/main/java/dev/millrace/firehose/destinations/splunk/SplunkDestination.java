@@ -1,0 +1,189 @@
+package dev.millrace.firehose.destinations.splunk;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.delivery.sinks.Request;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.spi.RecordError;
+import dev.millrace.firehose.destination.Credentials;
+import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destination.Replies;
+import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destination.ScratchBody;
+import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.outbound.endpoints.Endpoints;
+import dev.millrace.outbound.endpoints.Secrets;
+import dev.millrace.outbound.http.HttpCall;
+import dev.millrace.outbound.http.OutboundClient;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/** Posts records to the collector, and polls until the indexers have acknowledged them. */
+final class SplunkDestination implements RequestDestination {
+    // The answer for this many fits the limit on a reply's size.
+    private static final int MAX_ACKS_PER_POLL = 1000;
+
+    private final SplunkSettings settings;
+    private final InstantSource clock;
+    private final Credentials credentials;
+    private final HecClient collector;
+
+    SplunkDestination(
+            DeliveryStream stream, OutboundClient client, Endpoints endpoints, Secrets secrets, InstantSource clock) {
+        this.settings = stream.destination().settings().as(SplunkSettings.class);
+        this.clock = clock;
+        this.credentials = new Credentials(stream.destination(), secrets);
+        this.collector = new HecClient(settings, client, endpoints, credentials);
+    }
+
+    @Override
+    public void verify() {
+        collector.endpoint();
+        credentials.verify("HECToken", settings.hecToken());
+        FirehoseErrors.require(
+                HttpCall.isHeaderValue(settings.hecToken().text()), "HECToken must have no control characters.");
+    }
+
+    @Override
+    public String errorType() {
+        return "splunk-failed";
+    }
+
+    @Override
+    public boolean countsWaiting() {
+        return false;
+    }
+
+    @Override
+    public void send(Request request, PinnedBatch batch) throws IOException {
+        Map<Long, List<Request.Item>> unacknowledged = new LinkedHashMap<>();
+        try {
+            postAll(request, batch, unacknowledged);
+        } catch (IOException failure) {
+            // Records that are acknowledged now are left out of the next try.
+            try {
+                awaitAcknowledgements(request, unacknowledged);
+            } catch (IOException e) {
+                failure.addSuppressed(e);
+            }
+            throw failure;
+        }
+        awaitAcknowledgements(request, unacknowledged);
+    }
+
+    @Override
+    public String codeOf(IOException failure) {
+        return "Splunk."
+                + Replies.kindOf(failure)
+                        .map(kind -> switch (kind) {
+                            case TIMEOUT -> "ConnectionTimeout";
+                            case CONNECTION_LOST -> "ConnectionClosed";
+                            case TLS -> "SSLHandshake";
+                            case REPLY_TOO_LARGE -> "ServerError";
+                            default -> "InvalidEndpoint";
+                        })
+                        .orElse("MaxRetriesFailed");
+    }
+
+    @Override
+    public RecordError describe(RecordError error, SourceRecord record, PinnedBatch batch) {
+        return error.with("EventId", batch.sourceIdOf(record));
+    }
+
+    /**
+     * The event service indexes a request up to its first invalid event and drops the rest, which is then posted again. A
+     * request after a refusal is at most twice as long as what the last one achieved. So the bytes that are sent stay in
+     * proportion to the request, however many of its events are invalid.
+     */
+    private void postAll(Request request, PinnedBatch batch, Map<Long, List<Request.Item>> unacknowledged)
+            throws IOException {
+        String service = settings.hecEndpointType().toLowerCase(Locale.ROOT);
+        boolean delimits = batch.config().delimits();
+        List<Request.Item> rest = new ArrayList<>(request.pending());
+        rest.removeIf(item -> !delimits && !item.record().data().hasRemaining());
+        int limit = rest.size();
+        while (!rest.isEmpty()) {
+            request.batch().fence().checkNotCancelled();
+            List<Request.Item> events = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
+            HecClient.Answer answer = post(service, events, batch);
+            if (answer.isSuccess()) {
+                expect(answer, events, unacknowledged);
+                rest.subList(0, events.size()).clear();
+                limit = 2 * events.size();
+                continue;
+            }
+            if (service.equals("raw")) {
+                throw answer.failure();
+            }
+
+            FirstInvalidEvent invalid = FirstInvalidEvent.find(
+                    events.stream().map(item -> item.record().data()).toList(), answer.eventsTaken());
+            // Without an id to acknowledge them by, the records before it are not known to be indexed.
+            int taken = answer.ackId().isPresent() ? invalid.recordsBefore() : 0;
+            if (taken > 0) {
+                expect(answer, events.subList(0, taken), unacknowledged);
+            }
+            if (!answer.blamesAnEvent()) {
+                throw answer.failure();
+            }
+            // A request that is refused as a whole names its first event, so that record is blamed only when it is
+            // alone.
+            if (events.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
+                rest.remove(invalid.recordsBefore())
+                        .reject(answer.errorCode(), answer.reason().detail());
+            }
+            rest.subList(0, taken).clear();
+            limit = Math.max(1, taken > 0 && invalid.isCertain() ? 2 * taken : invalid.recordsBefore() - taken);
+        }
+    }
+
+    private HecClient.Answer post(String service, List<Request.Item> events, PinnedBatch batch) throws IOException {
+        try (ScratchBody body = ScratchBody.of(batch, out -> {
+            for (Request.Item item : events) {
+                item.record().writeDataTo(out);
+                if (batch.config().delimits()) {
+                    out.write('\n');
+                }
+            }
+        })) {
+            return collector.post(service, body);
+        }
+    }
+
+    private static void expect(
+            HecClient.Answer answer, List<Request.Item> taken, Map<Long, List<Request.Item>> unacknowledged)
+            throws Undelivered {
+        long id = answer.ackId()
+                .orElseThrow(() -> new Undelivered(
+                        "Splunk.DisabledAck", "The HEC token does not have indexer acknowledgement turned on."));
+        if (unacknowledged.put(id, taken) != null) {
+            // The indexer has restarted, or the balancer has chosen another. The earlier records must be sent again.
+            throw new Undelivered("Splunk.ServerError", "Splunk gave the same ackId to two requests.");
+        }
+    }
+
+    private void awaitAcknowledgements(Request request, Map<Long, List<Request.Item>> unacknowledged)
+            throws IOException {
+        long deadline = clock.millis() + TimeUnit.SECONDS.toMillis(settings.hecAcknowledgmentTimeoutInSeconds());
+        for (int polls = 0; !unacknowledged.isEmpty(); polls++) {
+            List<Long> asked =
+                    unacknowledged.keySet().stream().limit(MAX_ACKS_PER_POLL).toList();
+            List<Long> acknowledged = collector.acknowledgedAmong(asked);
+            acknowledged.forEach(id -> requireNonNull(unacknowledged.remove(id)).forEach(Request.Item::settle));
+            if (acknowledged.size() < asked.size()) {
+                if (clock.millis() >= deadline) {
+                    throw new Undelivered(
+                            "Splunk.AckTimeout", "The HEC acknowledgement did not come within its timeout.");
+                }
+                request.pauseBeforePoll(polls);
+            }
+        }
+    }
+}

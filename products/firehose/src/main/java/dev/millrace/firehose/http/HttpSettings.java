@@ -1,9 +1,0 @@
-package dev.millrace.firehose.http;
-
-import dev.millrace.firehose.model.Credential;
-import software.amazon.awssdk.services.firehose.model.HttpEndpointRequestConfiguration;
-
-/** The members that only an HTTP destination has. */
-public record HttpSettings(Target endpointConfiguration, HttpEndpointRequestConfiguration requestConfiguration) {
-    public record Target(String url, Credential accessKey) {}
-}

@@ -1,8 +1,0 @@
-package dev.millrace.firehose.redshift;
-
-import dev.millrace.firehose.model.Credential;
-
-/** The members that only a Redshift destination has. */
-public record RedshiftSettings(String clusterJdbcUrl, Credential username, Credential password, Command copyCommand) {
-    public record Command(String dataTableName, String dataTableColumns, String copyOptions) {}
-}

@@ -1,2 +1,0 @@
-/** The OpenSearch, OpenSearch Serverless and Elasticsearch destinations, which index records through the Bulk API. */
-package dev.millrace.firehose.search;

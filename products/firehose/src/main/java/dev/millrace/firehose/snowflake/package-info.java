@@ -1,2 +1,0 @@
-/** The Snowflake destination. It appends rows through Snowpipe Streaming, whose offset tokens prevent duplicates. */
-package dev.millrace.firehose.snowflake;

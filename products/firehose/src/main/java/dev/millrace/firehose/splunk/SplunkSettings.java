@@ -1,7 +1,0 @@
-package dev.millrace.firehose.splunk;
-
-import dev.millrace.firehose.model.Credential;
-
-/** The members that only a Splunk destination has. */
-public record SplunkSettings(
-        String hecEndpoint, String hecEndpointType, Credential hecToken, int hecAcknowledgmentTimeoutInSeconds) {}

@@ -1,2 +1,0 @@
-/** The Splunk destination. It posts to the HTTP Event Collector, and polls for the indexers' acknowledgements. */
-package dev.millrace.firehose.splunk;
