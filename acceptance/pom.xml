@@ -219,7 +219,6 @@
           </includes>
           <systemPropertyVariables>
             <suite>${suite}</suite>
-            <fork>${surefire.forkNumber}</fork>
           </systemPropertyVariables>
         </configuration>
         <executions>

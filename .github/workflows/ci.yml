@@ -14,32 +14,25 @@ concurrency:
 
 jobs:
   test:
+    # The image has Maven, Node.js, Chrome (named by CHROME_BIN) and its driver.
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
-    container:
-      # scripts/install-test-tools takes Chromium, its driver and promtool from Debian, and Node.js from conda-forge.
-      image: debian:bookworm
-      # The tests kill servers, which an init process must reap, and mount a small disk to fill.
-      options: --init --privileged --shm-size=1g
-    env:
-      LANG: C.UTF-8
+    timeout-minutes: 45
     steps:
-      - name: Install the JDK and Maven
-        run: |
-          apt-get update -qq
-          apt-get install -qq --yes --no-install-recommends \
-            bzip2 ca-certificates curl git maven openjdk-17-jdk-headless unzip
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+          cache: maven
       - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
-      - uses: actions/cache@v4
-        with:
-          path: /root/.m2/repository
-          key: maven-${{ hashFiles('**/pom.xml') }}
-          restore-keys: maven-
+      - name: Install promtool
+        run: sudo apt-get update -qq && sudo apt-get install -qq --yes prometheus
+      - name: Allow user namespaces, in which the tests mount a small disk to fill
+        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - name: Keep the reports and the servers' logs
         if: failure()

@@ -1,39 +1,51 @@
 package dev.millrace.acceptance.harness;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 
 /**
  * Ports for programs that must be told one. They are below the range that the system gives to sockets with port 0, so
- * none of those takes one while its program starts or restarts. Each JVM counts upwards from a place of its own.
+ * no such socket takes one while its program starts or restarts.
+ *
+ * <p>A JVM claims a block of ports by listening on the block's first port until it exits. So two forks, or two
+ * checkouts on one machine, never get the same port.
  */
 public final class Ports {
     private static final int FIRST = 10_000;
-    private static final int PER_JVM = 200;
-    private static final int JVMS = 100;
-    private static final AtomicInteger NEXT = new AtomicInteger(FIRST
-            + PER_JVM * Integer.getInteger("fork", ThreadLocalRandom.current().nextInt(JVMS)));
+    private static final int BLOCK_SIZE = 100;
+    private static final List<ServerSocket> CLAIMS = new ArrayList<>();
+
+    private static int next = FIRST;
 
     private Ports() {}
 
     /** Returns loopback ports that were free a moment ago. */
-    public static List<Integer> free(int count) {
-        return Stream.generate(NEXT::getAndIncrement)
-                .filter(Ports::isFree)
-                .limit(count)
-                .toList();
-    }
-
-    private static boolean isFree(int port) {
-        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-            return socket.isBound();
-        } catch (IOException e) {
-            return false;
+    public static synchronized List<Integer> free(int count) {
+        List<Integer> ports = new ArrayList<>();
+        while (ports.size() < count) {
+            int port = next++;
+            boolean startsBlock = port % BLOCK_SIZE == 0;
+            try {
+                ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress());
+                if (startsBlock) {
+                    CLAIMS.add(socket);
+                } else {
+                    socket.close();
+                    ports.add(port);
+                }
+            } catch (BindException taken) {
+                if (startsBlock) {
+                    next = port + BLOCK_SIZE;
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
+        return ports;
     }
 }
