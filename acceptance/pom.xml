@@ -246,4 +246,31 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- ReleaseTest unpacks the archive, so a parallel build must make it first. A run with -Dtest does without it. -->
+    <profile>
+      <id>after-release</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.millrace</groupId>
+          <artifactId>millrace-release</artifactId>
+          <version>${project.version}</version>
+          <type>pom</type>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>

@@ -5,7 +5,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** The other half of the fence that HistoryTest takes out. Its node never notices that it was paused. */
 public final class Lease {
-    static final Duration LENGTH = Duration.ofSeconds(5);
+    Lease(Duration length) {}
 
     public boolean isHeld() {
         return true;

@@ -15,6 +15,7 @@ import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -39,6 +40,8 @@ import software.amazon.awssdk.services.s3.S3Client;
 class HistoryTest {
     private static final Path UNFENCED = Repository.ROOT.resolve("acceptance/src/test/unfenced");
     private static final int MOST_PAUSES_TO_FIND_A_LOSS = 15;
+    // Each pause and each kill lasts until the lease has run out.
+    private static final Duration LEASE = Duration.ofMillis(2500);
 
     private final Workload.Progress progress = new Workload.Progress();
     private final Server[] servers = new Server[2];
@@ -63,8 +66,9 @@ class HistoryTest {
                 S3Client s3 = Server.s3At(seaweed.endpoint());
                 Nodes nodes = new Nodes(
                         kafka,
-                        launch ->
-                                launch.with("--s3-endpoint", seaweed.endpoint()).with("--max-buffer-seconds", 1))) {
+                        launch -> launch.with("--s3-endpoint", seaweed.endpoint())
+                                .with("--max-buffer-seconds", 1)
+                                .withLease(LEASE))) {
             kafka.awaitAllBrokers();
             startBoth(nodes);
             TestChannel table = ChannelRequest.toTable(servers[0], streamAt(0), ChannelRequest.EVENT_SCHEMA)
@@ -121,7 +125,8 @@ class HistoryTest {
                         UNFENCED.resolve("Lease.java").toString())
                 .successfulOutput();
         try (Kafka kafka = new Kafka(3);
-                Nodes nodes = new Nodes(kafka, launch -> launch.withClassesInFront(classes))) {
+                Nodes nodes = new Nodes(
+                        kafka, launch -> launch.withClassesInFront(classes).withLease(LEASE))) {
             kafka.awaitAllBrokers();
             startBoth(nodes);
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.File;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -77,6 +78,11 @@ public final class Launch {
     public Launch withJvmOption(String option) {
         jvmOptions.add(option);
         return inOwnProcess();
+    }
+
+    /** Makes a node's lease shorter than 5 s. All nodes of a cluster need the same, and a busy node loses it sooner. */
+    public Launch withLease(Duration length) {
+        return withJvmOption("-Dmillrace.leaseMillis=" + length.toMillis());
     }
 
     /** Makes time stand still, so that only {@link Server#advanceClock} refills a limit or ends a wait. */

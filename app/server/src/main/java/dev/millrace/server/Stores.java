@@ -10,6 +10,7 @@ import dev.millrace.store.kafka.client.KafkaSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
 import org.slf4j.Logger;
@@ -41,7 +42,13 @@ final class Stores {
             LOG.warn(
                     "Buckets are local to this node, so other nodes cannot see them, and they are lost with it. A cluster needs --s3-endpoint");
         }
-        return new KafkaStore(kafka, loginOf(kafka, credentials), realClock);
+        return new KafkaStore(kafka, loginOf(kafka, credentials), realClock, leaseLength(settings));
+    }
+
+    /** Tests shorten the lease with a system property. It counts only together with the test controls. */
+    private static Duration leaseLength(ServerSettings settings) {
+        Long millis = settings.testControls() ? Long.getLong("millrace.leaseMillis") : null;
+        return millis == null ? KafkaStore.LEASE_LENGTH : Duration.ofMillis(millis);
     }
 
     private static Map<String, Object> loginOf(KafkaSettings kafka, OwnCredentials credentials) {

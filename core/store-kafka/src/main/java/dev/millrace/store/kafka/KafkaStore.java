@@ -30,6 +30,8 @@ import org.apache.kafka.common.KafkaException;
 
 /** The store of a cluster. All its data is in Kafka, so a node holds nothing that it cannot afford to lose. */
 public final class KafkaStore implements Store {
+    public static final Duration LEASE_LENGTH = Duration.ofSeconds(5);
+
     private static final String MAINTENANCE_JOB = "kafka-upkeep";
     private static final Duration MAINTENANCE_INTERVAL = Duration.ofSeconds(10);
 
@@ -47,6 +49,15 @@ public final class KafkaStore implements Store {
      * @throws StoreException if Kafka is away or is set up unsafely, or a newer release has written to it
      */
     public KafkaStore(KafkaSettings settings, Map<String, Object> login, InstantSource realClock) {
+        this(settings, login, realClock, LEASE_LENGTH);
+    }
+
+    /**
+     * Joins the cluster with another length of lease, which is for tests. All nodes must have the same one, or a node
+     * could be removed while it still trusts its lease.
+     */
+    public KafkaStore(
+            KafkaSettings settings, Map<String, Object> login, InstantSource realClock, Duration leaseLength) {
         try {
             Clients clients = new Clients(settings, login);
             Admin admin = clients.admin();
@@ -58,7 +69,7 @@ public final class KafkaStore implements Store {
             state = new KafkaState(clients, topics.names(), outbox);
             stops.push(state::close);
             state.start();
-            cluster = join(clients, topics.names());
+            cluster = join(clients, topics.names(), leaseLength);
             clock = new ServiceClock(realClock, state);
             logs = new KafkaLogs(clients, topics, cluster, clock, realClock);
             stops.push(logs::close);
@@ -72,11 +83,11 @@ public final class KafkaStore implements Store {
         }
     }
 
-    private KafkaCluster join(Clients clients, TopicNames names) {
+    private KafkaCluster join(Clients clients, TopicNames names, Duration leaseLength) {
         // Messages have a producer of their own, so that a flood of them cannot hold up a heartbeat.
         Outbox outbox = new Outbox(clients.producer("messages"));
         stops.push(outbox::close);
-        Membership membership = new Membership(state);
+        Membership membership = new Membership(state, leaseLength);
         Messages messages = new Messages(clients, names, outbox, membership);
         stops.push(messages::close);
         messages.start();

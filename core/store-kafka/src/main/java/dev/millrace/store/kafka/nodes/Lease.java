@@ -8,11 +8,14 @@ import java.util.concurrent.CompletableFuture;
  * monotonic clock, so it ends before any other node considers it ended. Clocks of different nodes are never compared.
  */
 public final class Lease {
-    static final Duration LENGTH = Duration.ofSeconds(5);
-
+    private final Duration length;
     private volatile long endNanos = System.nanoTime();
     private volatile long unbrokenSinceNanos = endNanos;
     private volatile CompletableFuture<Void> renewal = new CompletableFuture<>();
+
+    Lease(Duration length) {
+        this.length = length;
+    }
 
     public boolean isHeld() {
         return System.nanoTime() - endNanos < 0;
@@ -28,7 +31,7 @@ public final class Lease {
         if (!isHeld()) {
             unbrokenSinceNanos = System.nanoTime();
         }
-        endNanos = sentNanos + LENGTH.toNanos();
+        endNanos = sentNanos + length.toNanos();
         CompletableFuture<Void> awaited = renewal;
         renewal = new CompletableFuture<>();
         awaited.complete(null);

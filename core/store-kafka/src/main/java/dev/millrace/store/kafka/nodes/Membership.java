@@ -31,12 +31,11 @@ public final class Membership implements AutoCloseable {
     private static final String ROLL_CALL = State.RESERVED_PREFIX + "roll-call";
     private static final ValueFormat<LiveNodes> MEMBERS_FORMAT = new ValueFormat<>(LiveNodes.class, 1);
     private static final Logger LOG = LoggerFactory.getLogger(Membership.class);
-    private static final Duration INTERVAL = Duration.ofSeconds(1);
-    // The extra tenth allows for clocks that run at different speeds.
-    private static final Duration SILENCE = Lease.LENGTH.plus(Lease.LENGTH.dividedBy(10));
 
     private final UUID self = UUID.randomUUID();
-    private final Lease lease = new Lease();
+    private final Lease lease;
+    private final Duration heartbeatInterval;
+    private final Duration evictionTimeout;
     private final KafkaState state;
     private final Values<Heartbeat> heartbeats;
     private final ScheduledThreadPoolExecutor thread = new ScheduledThreadPoolExecutor(1, Threads.named("lease"));
@@ -56,8 +55,12 @@ public final class Membership implements AutoCloseable {
     /** A stored format: the version of the latest roll call that the node has seen. */
     private record Heartbeat(long rollCall) {}
 
-    public Membership(KafkaState state) {
+    public Membership(KafkaState state, Duration leaseLength) {
         this.state = state;
+        lease = new Lease(leaseLength);
+        heartbeatInterval = leaseLength.dividedBy(5);
+        // The extra tenth allows for clocks that run at different speeds.
+        evictionTimeout = leaseLength.plus(leaseLength.dividedBy(10));
         heartbeats = new Values<>(state, HEARTBEATS, new ValueFormat<>(Heartbeat.class, 1));
         thread.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
     }
@@ -82,9 +85,12 @@ public final class Membership implements AutoCloseable {
         refresh();
         Futures.await(CompletableFuture.runAsync(this::beat, thread));
         thread.scheduleWithFixedDelay(
-                () -> report(this::beat), INTERVAL.toMillis(), INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+                () -> report(this::beat),
+                heartbeatInterval.toMillis(),
+                heartbeatInterval.toMillis(),
+                TimeUnit.MILLISECONDS);
         thread.scheduleWithFixedDelay(
-                () -> report(this::evictSilent), 0, INTERVAL.toMillis() / 5, TimeUnit.MILLISECONDS);
+                () -> report(this::evictSilent), 0, heartbeatInterval.toMillis() / 5, TimeUnit.MILLISECONDS);
     }
 
     public Lease lease() {
@@ -130,7 +136,7 @@ public final class Membership implements AutoCloseable {
         }
         state.commit(new Transaction().put(ROLL_CALL, new byte[] {1}));
         long call = state.versionOf(ROLL_CALL);
-        long deadline = System.nanoTime() + SILENCE.multipliedBy(3).toNanos();
+        long deadline = System.nanoTime() + evictionTimeout.multipliedBy(3).toNanos();
         while (true) {
             CompletableFuture<Void> next = nextHeartbeat;
             if (others().stream()
@@ -143,7 +149,7 @@ public final class Membership implements AutoCloseable {
                 throw new StoreException("Another node neither answers nor loses its lease");
             }
             next.copy()
-                    .completeOnTimeout(null, INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
+                    .completeOnTimeout(null, heartbeatInterval.toMillis(), TimeUnit.MILLISECONDS)
                     .join();
         }
     }
@@ -174,8 +180,8 @@ public final class Membership implements AutoCloseable {
                     node, new Sighting(version, System.nanoTime()), (old, now) -> old.version() == version ? old : now);
             // After an outage of Kafka all nodes have been silent, so they get time to send a heartbeat before they are
             // expelled.
-            if (System.nanoTime() - sighting.nanos() > SILENCE.toNanos()
-                    && lease.hasBeenHeldFor(INTERVAL.multipliedBy(3))) {
+            if (System.nanoTime() - sighting.nanos() > evictionTimeout.toNanos()
+                    && lease.hasBeenHeldFor(heartbeatInterval.multipliedBy(3))) {
                 Transaction eviction = removal(node);
                 heartbeats.expect(node.toString(), version, eviction);
                 if (state.commit(eviction)) {
