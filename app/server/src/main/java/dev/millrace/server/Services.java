@@ -41,8 +41,8 @@ import dev.millrace.firehose.processing.PipelineFactory;
 import dev.millrace.firehose.running.Routes;
 import dev.millrace.firehose.sources.DirectPut;
 import dev.millrace.firehose.sources.KinesisSource;
+import dev.millrace.firehose.sources.MskSource;
 import dev.millrace.firehose.sources.Sources;
-import dev.millrace.firehose.sources.TopicSource;
 import dev.millrace.glue.catalog.Metastore;
 import dev.millrace.glue.catalog.MetastoreService;
 import dev.millrace.glue.registry.GlueService;
@@ -238,7 +238,7 @@ final class Services {
                                 kinesis.throttles(),
                                 kinesis.activities(),
                                 settings.firehose().limits().enforced()),
-                        new TopicSource(endpoints, credentials, checkpoints, store.clock())),
+                        new MskSource(endpoints, credentials, checkpoints, store.clock())),
                 new Routes(
                         DestinationTypes.all(
                                 buckets,
@@ -364,10 +364,7 @@ final class Services {
 
     /** The deletion is already stored, so the call succeeds even if this fails. */
     private void runReadersOf(SourceStream deleted) {
-        deliveries
-                .runDue(monitor.jobsReading(deleted), DELETE_CALL_WAIT)
-                .exceptionally(failure -> List.of())
-                .join();
+        deliveries.awaitDue(monitor.jobsReading(deleted), DELETE_CALL_WAIT);
     }
 
     private TriggerService triggers(

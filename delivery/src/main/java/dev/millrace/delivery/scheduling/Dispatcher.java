@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Lets callers wait for deliveries, on whichever nodes they run. None of its methods blocks. */
+/** Lets callers wait for deliveries, on whichever nodes they run. Only {@link #awaitDue} blocks. */
 public final class Dispatcher {
     private static final Executor RETRY_DELAY = CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS);
     private static final Duration RESPONSE_TIMEOUT = Duration.ofSeconds(1);
@@ -62,8 +62,11 @@ public final class Dispatcher {
         return dispatch(name::equals, Job.NO_FLUSH, timeout);
     }
 
-    public CompletableFuture<List<Remainder>> runDue(Collection<String> names, Duration timeout) {
-        return dispatch(names::contains, Job.NO_FLUSH, timeout);
+    /** Waits for jobs to act on a change that an API call has stored. It ignores failures, since that call has succeeded. */
+    public void awaitDue(Collection<String> names, Duration timeout) {
+        dispatch(names::contains, Job.NO_FLUSH, timeout)
+                .exceptionally(failure -> List.of())
+                .join();
     }
 
     public CompletableFuture<List<Remainder>> runAllDue(Duration timeout) {

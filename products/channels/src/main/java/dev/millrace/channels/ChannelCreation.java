@@ -105,7 +105,7 @@ record ChannelCreation(
         return new PinnedSchema(version.id(), version.definition());
     }
 
-    /** Names may be "..", so the keys are checked as they will be, and not as they are written. */
+    /** Checks expanded example keys instead of the templates, because a substituted name may be "..". */
     private void checkKeys(Channel channel) {
         Destination.ObjectTarget objects = channel.definition().destination().objects();
         UUID anyBatch = channel.arn().uuid();
@@ -132,8 +132,8 @@ record ChannelCreation(
     }
 
     private void checkKey(String member, ObjectId example) {
-        buckets.validate(example).ifPresent(objection -> {
-            throw AwsException.validation(member + " leads to objects such as " + example + ". " + objection + ".");
+        buckets.validate(example).ifPresent(problem -> {
+            throw AwsException.validation(member + " leads to objects such as " + example + ". " + problem + ".");
         });
     }
 }

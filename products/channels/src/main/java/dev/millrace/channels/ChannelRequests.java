@@ -31,7 +31,7 @@ import software.amazon.awssdk.services.kinesis.model.S3TablesDestinationConfigur
 import software.amazon.awssdk.services.kinesis.model.S3TablesDestinationUpdateInput;
 import software.amazon.awssdk.services.kinesis.model.UpdateChannelRequest;
 
-/** Checks what CreateChannel and UpdateChannel ask for, as far as that needs no stream, and fills in the defaults. */
+/** Validates CreateChannel and UpdateChannel requests, and fills in defaults. Checks of the stream are in {@link ChannelCreation}. */
 final class ChannelRequests {
     private static final int MIN_FRESHNESS_SECONDS = 300;
     private static final int MAX_FRESHNESS_SECONDS = 900;

@@ -14,15 +14,15 @@ import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
 import org.jspecify.annotations.Nullable;
 
-/** Who may create a channel, and under which keys. Its methods throw AWS's errors. */
+/** Checks the permissions and the KMS keys that a new channel needs. Its methods throw AWS's errors. */
 record ChannelRights(Access access, Keys keys) {
     /** It may block. */
     void check(Caller creator, StreamArn stream, String role, @Nullable String keyId) {
         access.requirePassRole(creator, role, "kinesis.amazonaws.com");
-        access.validateRole(role).ifPresent(objection -> {
-            throw AwsException.validation("ServiceExecutionRoleARN cannot be assumed: " + objection + ".");
+        access.validateRole(role).ifPresent(problem -> {
+            throw AwsException.validation("ServiceExecutionRoleARN cannot be assumed: " + problem + ".");
         });
-        // AWS's roles for channels have no right to the stream, so the creator's serves as well.
+        // AWS's roles for channels have no permission to read the stream, so the creator's permission is accepted too.
         Permission toRead = Permission.on("kinesis:GetRecords", stream.arn());
         if (!access.allows(access.ofRole(role, stream.scope()).caller(), toRead)) {
             access.require(creator, toRead);

@@ -96,7 +96,7 @@ public final class ChannelService {
 
     private CreateChannelResponse create(Caller caller, StreamArn stream, CreateChannelRequest request) {
         Channel channel = creation.create(caller, stream, request);
-        awaitJobOf(channel.arn());
+        dispatcher.awaitDue(List.of(channel.arn().toString()), TIMEOUT);
         return CreateChannelResponse.builder()
                 .channelDescription(ChannelDescriptions.describe(channel, ChannelStatus.CREATING))
                 .build();
@@ -130,15 +130,7 @@ public final class ChannelService {
                 (channel, transaction) -> channel.phase().status() == ChannelStatus.DELETING
                         ? channel
                         : channel.with(channel.phase().deleting(transitionTime.dueFrom(clock.millis()))));
-        awaitJobOf(arn);
-    }
-
-    /** Ignores failures, because the change is already stored and so the call has succeeded. */
-    private void awaitJobOf(ChannelArn arn) {
-        dispatcher
-                .runDue(arn.toString(), TIMEOUT)
-                .exceptionally(failure -> List.of())
-                .join();
+        dispatcher.awaitDue(List.of(arn.toString()), TIMEOUT);
     }
 
     private ListChannelsResponse list(Account account, ListChannelsRequest request) {

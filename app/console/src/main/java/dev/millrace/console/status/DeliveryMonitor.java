@@ -187,7 +187,7 @@ public final class DeliveryMonitor {
             return null;
         }
         return source == null
-                ? new DirectPut(logs, checkpoints).feedOf(requireNonNull(delivery.firehose()))
+                ? new DirectPut(logs, checkpoints).sourceOf(requireNonNull(delivery.firehose()))
                 : catalog.find(source.stream(), source.log())
                         .map(stream -> new StreamLogSource(logs, stream))
                         .orElse(null);

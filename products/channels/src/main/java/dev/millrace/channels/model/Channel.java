@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
 
-/** All that is known of a channel, besides its progress and its copy of the schema. This is a stored format. */
+/** A channel's description. Its checkpoint and its copy of the schema are stored separately. This is a stored format. */
 public record Channel(
         ChannelArn arn, Definition definition, Options options, Phase phase, SortedMap<String, String> tags) {
-    /** What never changes. So a batch that is replayed meets the same rules as it did at first. */
+    /** The settings that never change, so that a replayed batch is written exactly as it was the first time. */
     public record Definition(String name, long createdMillis, String roleArn, Input input, Destination destination) {}
 
     public record Input(
@@ -48,7 +48,7 @@ public record Channel(
         }
     }
 
-    /** An update takes effect at once, so nothing has to be done when its time is up. */
+    /** An update takes effect at once, so UPDATING ends by time alone, without a write. */
     public ChannelStatus statusAt(long nowMillis) {
         return phase.status() == ChannelStatus.UPDATING && nowMillis >= phase.dueMillis()
                 ? ChannelStatus.ACTIVE

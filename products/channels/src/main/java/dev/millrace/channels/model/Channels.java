@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelDestinationType;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 
-/** The channels of every account and region, in {@link State}, and what they mean for their streams. */
+/** The channels of every account and region, in {@link State}. A stream has at most one of each destination type. */
 public final class Channels implements Dependents {
     private final State state;
     private final Logs logs;

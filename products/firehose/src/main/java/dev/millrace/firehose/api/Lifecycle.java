@@ -24,7 +24,6 @@ import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.model.Shapes;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -187,12 +186,8 @@ public record Lifecycle(
         return new DeliveryStream.Phase(status, settings.transitionTime().dueFrom(now()));
     }
 
-    /** The change is stored, so the call has succeeded whatever comes of this. */
     private void awaitJobsOf(FirehoseArn arn, JobKind... roles) {
-        dispatcher
-                .runDue(Stream.of(roles).map(role -> role.jobOf(arn)).toList(), TIMEOUT)
-                .exceptionally(failure -> List.of())
-                .join();
+        dispatcher.awaitDue(Stream.of(roles).map(role -> role.jobOf(arn)).toList(), TIMEOUT);
     }
 
     private long now() {

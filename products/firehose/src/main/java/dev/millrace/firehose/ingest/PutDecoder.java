@@ -2,9 +2,7 @@ package dev.millrace.firehose.ingest;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.store.Entry;
-import dev.millrace.wire.Caller;
 import dev.millrace.wire.codec.Input;
 import dev.millrace.wire.model.Constraint;
 import dev.millrace.wire.model.Constraints;
@@ -25,11 +23,7 @@ final class PutDecoder {
     private final Constraint data;
 
     /** The entries are for the stream's one shard. */
-    record Put(String name, List<Entry> entries) {
-        FirehoseArn locate(Caller caller) {
-            return new FirehoseArn(caller.scope(), name);
-        }
-    }
+    record Put(String name, List<Entry> entries) {}
 
     PutDecoder(Constraints constraints) {
         this.constraints = constraints;

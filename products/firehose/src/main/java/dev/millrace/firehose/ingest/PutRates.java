@@ -10,21 +10,21 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
-/** AWS's limits on what each stream takes by Direct PUT. As with shards, the nodes of a cluster tell each other their charges. */
+/** AWS's Direct PUT limits for each stream. The nodes of a cluster broadcast their charges, as they do for shards. */
 public final class PutRates {
-    // Older news would be charged without the refills that have paid for it since.
-    private static final long NEWS_LIFE_MILLIS = 2000;
+    // Older charges are ignored, because the buckets' refills since then would already have paid for them.
+    private static final long MAX_CHARGE_AGE_MILLIS = 2000;
 
     private final InstantSource clock;
     private final Map<FirehoseArn, Allowance> allowances = new ConcurrentHashMap<>();
     private final Consumer<Charges> others;
 
     /** A message between nodes. */
-    private record Charges(long millis, List<OfStream> streams) {}
+    private record Charges(long millis, List<StreamCharges> streams) {}
 
-    private record OfStream(FirehoseArn arn, List<Long> amounts) {}
+    private record StreamCharges(FirehoseArn arn, List<Long> amounts) {}
 
-    /** What one stream has left. */
+    /** One stream's token buckets. */
     static final class Allowance {
         private final TokenBucket bytes;
         private final TokenBucket requests;
@@ -71,14 +71,14 @@ public final class PutRates {
 
     public PutRates(Store store) {
         clock = store.clock();
-        others = store.cluster().registerBroadcast("firehose-charges", Charges.class, this::hear);
+        others = store.cluster().registerBroadcast("firehose-charges", Charges.class, this::receive);
     }
 
     Allowance of(FirehoseArn stream) {
         return allowances.computeIfAbsent(stream, Allowance::new);
     }
 
-    /** A full allowance is the same as none. */
+    /** Drops the full allowances, since a new one starts full. */
     public void sweep() {
         long now = clock.millis();
         allowances.values().removeIf(allowance -> allowance.isFull(now));
@@ -86,8 +86,9 @@ public final class PutRates {
 
     /** Tells the other nodes what this one has admitted since the last call. */
     public void share() {
-        List<OfStream> charged = allowances.entrySet().stream()
-                .map(stream -> new OfStream(stream.getKey(), stream.getValue().takeCharges()))
+        List<StreamCharges> charged = allowances.entrySet().stream()
+                .map(stream ->
+                        new StreamCharges(stream.getKey(), stream.getValue().takeCharges()))
                 .filter(stream -> stream.amounts().stream().anyMatch(amount -> amount > 0))
                 .toList();
         if (!charged.isEmpty()) {
@@ -95,9 +96,9 @@ public final class PutRates {
         }
     }
 
-    private void hear(Charges charges) {
+    private void receive(Charges charges) {
         long now = clock.millis();
-        if (now - charges.millis() < NEWS_LIFE_MILLIS) {
+        if (now - charges.millis() < MAX_CHARGE_AGE_MILLIS) {
             charges.streams().forEach(stream -> of(stream.arn()).charge(stream.amounts(), now));
         }
     }

@@ -49,7 +49,7 @@ public final class Puts {
     private final FirehoseSettings settings;
     private final PutDecoder decoder;
 
-    /** What became of a call's records. Those that were sent to the log have a position each, in order. */
+    /** The error or the log position of each record of a call, by its index in the request. */
     private static final class Outcomes {
         final byte[] id;
         final boolean encrypted;
@@ -57,7 +57,7 @@ public final class Puts {
         final long[] positions;
 
         Outcomes(DeliveryStream stream, int count) {
-            // An id is the stream's own and the record's position, both in hexadecimal.
+            // A record's id is the stream's id followed by the record's position, both in hexadecimal.
             id = (stream.id().toString().replace("-", "") + "0".repeat(16)).getBytes(US_ASCII);
             encrypted = stream.key() != null;
             errors = new AwsException[count];
@@ -91,21 +91,20 @@ public final class Puts {
     }
 
     public Operation<?, ?> putRecord() {
-        return new Operation<PutDecoder.Put, FirehoseArn>(
-                "PutRecord",
-                in -> decoder.decode(in, false),
-                (caller, put) -> put.locate(caller),
-                (call, arn, put) ->
-                        store(call, arn, put.entries(), false).thenApply(outcomes -> singleReply(call, outcomes)));
+        return operation("PutRecord", false);
     }
 
     public Operation<?, ?> putRecordBatch() {
-        return new Operation<PutDecoder.Put, FirehoseArn>(
-                "PutRecordBatch",
-                in -> decoder.decode(in, true),
-                (caller, put) -> put.locate(caller),
-                (call, arn, put) ->
-                        store(call, arn, put.entries(), true).thenApply(outcomes -> batchReply(call, outcomes)));
+        return operation("PutRecordBatch", true);
+    }
+
+    private Operation<PutDecoder.Put, FirehoseArn> operation(String name, boolean batch) {
+        return new Operation<>(
+                name,
+                in -> decoder.decode(in, batch),
+                (caller, put) -> new FirehoseArn(caller.scope(), put.name()),
+                (call, arn, put) -> store(call, arn, put.entries(), batch)
+                        .thenApply(outcomes -> batch ? batchReply(call, outcomes) : singleReply(call, outcomes)));
     }
 
     private CompletionStage<Outcomes> store(Call call, FirehoseArn arn, List<Entry> entries, boolean batch) {
@@ -114,7 +113,7 @@ public final class Puts {
         long begun = System.nanoTime();
         return streams.findServing(arn).thenCompose(found -> {
             DeliveryStream stream = found.orElseThrow(arn::notFound);
-            requireOpenTo(stream);
+            requireAcceptsPuts(stream);
             PutActivity activity = activities.of(stream.id()).puts(batch);
             return completedFuture(stream)
                     .thenCompose(open -> store(call, open, entries, batch, activity))
@@ -136,7 +135,7 @@ public final class Puts {
                 .thenApplyAsync(
                         receipt -> {
                             activity.stored(volumeOf(stream, taken, receipt));
-                            return note(receipt, admitted, outcomes);
+                            return recordPositions(receipt, admitted, outcomes);
                         },
                         call.eventLoop());
     }
@@ -160,7 +159,7 @@ public final class Puts {
                         .thenCompose(found -> store.append(stream.log(), found, entries));
     }
 
-    private void requireOpenTo(DeliveryStream stream) {
+    private void requireAcceptsPuts(DeliveryStream stream) {
         if (!stream.takesPuts()) {
             throw FirehoseErrors.invalid(
                     "This operation is not permitted on " + stream.input().type() + " delivery stream type.");
@@ -202,7 +201,7 @@ public final class Puts {
         return Arrays.copyOf(admitted, count);
     }
 
-    private static Outcomes note(Receipt receipt, int[] admitted, Outcomes outcomes) {
+    private static Outcomes recordPositions(Receipt receipt, int[] admitted, Outcomes outcomes) {
         for (int at = 0; at < admitted.length; at++) {
             outcomes.positions[admitted[at]] = receipt.positions()[at];
             if (receipt.positions()[at] < 0) {

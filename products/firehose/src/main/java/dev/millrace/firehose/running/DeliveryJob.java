@@ -45,7 +45,7 @@ final class DeliveryJob implements Job {
     private boolean sourceGone;
 
     /** All that was made for one description of the stream. */
-    private record Run(DeliveryStream stream, SourceReader tap, Delivery delivery, DeliveryPlan plan) {}
+    private record Run(DeliveryStream stream, SourceReader reader, Delivery delivery, DeliveryPlan plan) {}
 
     DeliveryJob(
             FirehoseArn arn,
@@ -94,10 +94,10 @@ final class DeliveryJob implements Job {
     private Progress deliver(DeliveryStream stream, long flushMillis) throws IOException {
         Run current = runOf(stream);
         Delivery delivery = current.delivery();
-        Optional<Source> feed = current.tap().feed(flushMillis != NO_FLUSH);
-        if (current.tap().isBeingDeleted()) {
+        Optional<Source> feed = current.reader().source(flushMillis != NO_FLUSH);
+        if (current.reader().isBeingDeleted()) {
             boolean drained = delivery.drain(Drain.Cause.SOURCE_DELETED)
-                    .step(() -> current.tap().feed(true), current.plan());
+                    .step(() -> current.reader().source(true), current.plan());
             return new Progress(!drained || delivery.stepWithoutSource(current.plan()), null);
         }
         delivery.cancelDrain();
@@ -114,7 +114,7 @@ final class DeliveryJob implements Job {
         if (sources.of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
             Run current = runOf(stream);
             Drain drain = current.delivery().drain(Drain.Cause.DELIVERY_DELETED);
-            if (!drain.step(() -> current.tap().feed(true), current.plan())) {
+            if (!drain.step(() -> current.reader().source(true), current.plan())) {
                 return Progress.MORE;
             }
         }
@@ -138,8 +138,8 @@ final class DeliveryJob implements Job {
     public boolean isIdle(long nowMillis) {
         return run != null
                 && !role.isEndedBy(run.stream())
-                && !run.tap().isBeingDeleted()
-                && run.tap().isUnchanged(nowMillis)
+                && !run.reader().isBeingDeleted()
+                && run.reader().isUnchanged(nowMillis)
                 && (sourceGone || run.delivery().isIdle(nowMillis))
                 && streams.find(arn).filter(run.stream()::equals).isPresent();
     }
@@ -148,7 +148,7 @@ final class DeliveryJob implements Job {
     public void retire() {
         if (run != null) {
             run.delivery().close();
-            run.tap().close();
+            run.reader().close();
             run = null;
         }
     }
@@ -162,7 +162,7 @@ final class DeliveryJob implements Job {
             Delivery delivery =
                     deliveries.create(stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
             DeliveryPlan plan = planOf(stream);
-            run = new Run(stream, sources.of(stream).tap(stream, role == JobKind.BACKUP), delivery, plan);
+            run = new Run(stream, sources.of(stream).newReader(stream, role == JobKind.BACKUP), delivery, plan);
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();
@@ -171,7 +171,7 @@ final class DeliveryJob implements Job {
                 // stop.
                 last.delivery().cancelDrain();
             }
-            run = new Run(stream, last.tap(), last.delivery(), updated ? planOf(stream) : last.plan());
+            run = new Run(stream, last.reader(), last.delivery(), updated ? planOf(stream) : last.plan());
         }
         return run;
     }

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.UUID;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
-/** Records that are put directly. They wait in a log of the stream's own. */
+/** Records from PutRecord and PutRecordBatch. They wait in the Firehose stream's own log. */
 public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceType {
     private static final Duration RETENTION = Duration.ofHours(24);
 
@@ -36,7 +36,7 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
     @Override
     public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
         if (stream.servesData()) {
-            checkpoints.startAtTip(stream.feedKey(), feedOf(stream), delivery, transaction);
+            checkpoints.startAtTip(stream.feedKey(), sourceOf(stream), delivery, transaction);
         } else {
             checkpoints.startAtBeginning(stream.feedKey(), delivery, transaction);
         }
@@ -44,37 +44,38 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
 
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
-        return hasLog(stream) && checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, feedOf(stream));
+        return hasLog(stream) && checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, sourceOf(stream));
     }
 
-    /** Up to version 2 of the stream's format, a removal deleted the logs before the checkpoints. One may be half done. */
+    /** A deletion that began under version 2 of the stream's format may have removed the log and left the checkpoints. */
     private boolean hasLog(DeliveryStream stream) {
         try {
             logs.end(stream.log(), 0);
             return true;
-        } catch (NoSuchLogException beingMadeOrDeleted) {
+        } catch (NoSuchLogException notCreatedOrDeleted) {
             return false;
         }
     }
 
     @Override
-    public SourceReader tap(DeliveryStream stream, boolean forBackup) {
-        Optional<Source> feed = Optional.of(feedOf(stream));
-        return flushing -> feed;
+    public SourceReader newReader(DeliveryStream stream, boolean forBackup) {
+        Optional<Source> source = Optional.of(sourceOf(stream));
+        return flushing -> source;
     }
 
-    /** Frees the space of what is delivered, and of what has expired and been given up. It may block. */
+    /** Trims the records that are delivered, and the expired ones that no delivery still needs. It may block. */
     public void trim(DeliveryStream stream, long nowMillis) {
-        Source feed = feedOf(stream);
-        long horizon = feed.horizon(nowMillis);
-        long unneeded = horizon > stream.createdMillis() ? checkpoints.neededFrom(stream.feedKey(), feed, horizon) : 0;
+        Source source = sourceOf(stream);
+        long horizon = source.horizon(nowMillis);
+        long unneeded =
+                horizon > stream.createdMillis() ? checkpoints.neededFrom(stream.feedKey(), source, horizon) : 0;
         long before = Math.max(unneeded, checkpoints.passedBy(stream.feedKey()));
         if (before > 0) {
             logs.trim(stream.log(), before);
         }
     }
 
-    public Source feedOf(DeliveryStream stream) {
+    public Source sourceOf(DeliveryStream stream) {
         return LogSource.internal(logs, stream.log(), stream.createdMillis(), RETENTION);
     }
 }

@@ -3,30 +3,36 @@ package dev.millrace.firehose.sources;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.access.Access;
-import dev.millrace.access.Actor;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.source.Source;
+import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.model.SourceSettings;
+import dev.millrace.store.Extent;
+import dev.millrace.store.Logs;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.activity.StreamActivities;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.limits.Throttles;
 import dev.millrace.streams.naming.StreamArn;
+import dev.millrace.streams.sharding.StreamShard;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import java.util.Optional;
 import java.util.UUID;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
+import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 
-/** A Kinesis stream, read from its tip on. */
+/** A Kinesis stream, read from its tip on. If {@code limited}, reads count against the stream's shared read limit. */
 public record KinesisSource(
         Catalog catalog,
         EncryptingStore store,
@@ -36,6 +42,8 @@ public record KinesisSource(
         StreamActivities activities,
         boolean limited)
         implements SourceType {
+    private static final Logger LOG = LoggerFactory.getLogger(KinesisSource.class);
+
     @Override
     public DeliveryStreamType type() {
         return DeliveryStreamType.KINESIS_STREAM_AS_SOURCE;
@@ -67,28 +75,22 @@ public record KinesisSource(
     @Override
     public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
         SourceStream source = requireNonNull(stream.input().stream());
-        catalog.find(source.stream(), source.log())
+        find(source)
                 .ifPresentOrElse(
-                        found -> checkpoints.startAtTip(
-                                source.key(), new StreamLogSource(store.logs(), found), delivery, transaction),
+                        found -> checkpoints.startAtTip(source.key(), found, delivery, transaction),
                         () -> checkpoints.startAtBeginning(source.key(), delivery, transaction));
     }
 
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
         SourceStream source = requireNonNull(stream.input().stream());
-        Source feed = catalog.find(source.stream(), source.log())
-                .map(found -> new StreamLogSource(store.logs(), found))
-                .orElse(null);
-        return checkpoints.hasRecordsWaiting(source.key(), delivery, feed);
+        return checkpoints.hasRecordsWaiting(
+                source.key(), delivery, find(source).orElse(null));
     }
 
     @Override
-    public SourceReader tap(DeliveryStream stream, boolean forBackup) {
-        Actor role =
-                access.ofRole(stream.input().kinesis().roleArn(), stream.arn().scope());
-        return new StreamSourceReader(
-                this, stream.arn(), requireNonNull(stream.input().stream()), store.logsReadBy(role), forBackup);
+    public SourceReader newReader(DeliveryStream stream, boolean forBackup) {
+        return new StreamReader(stream, forBackup);
     }
 
     /** Whether the stream no longer serves data, by the latest description. It may block. */
@@ -104,5 +106,89 @@ public record KinesisSource(
                 .filter(DataStream::servesData)
                 .map(SourceStream::of)
                 .filter(found -> !found.equals(source));
+    }
+
+    private Optional<Source> find(SourceStream source) {
+        return catalog.find(source.stream(), source.log()).map(found -> new StreamLogSource(store.logs(), found));
+    }
+
+    private final class StreamReader implements SourceReader {
+        private final SharedPolls polls = new SharedPolls(throttles);
+        private final FirehoseArn arn;
+        private final SourceStream source;
+        private final Logs logs;
+        private final boolean forBackup;
+
+        // The latest description under the source's name, which may be of a later stream.
+        private Optional<DataStream> seen = Optional.empty();
+        private boolean loggedDeletion;
+
+        StreamReader(DeliveryStream stream, boolean forBackup) {
+            this.arn = stream.arn();
+            this.source = requireNonNull(stream.input().stream());
+            this.logs = store.logsReadBy(access.ofRole(stream.input().kinesis().roleArn(), arn.scope()));
+            this.forBackup = forBackup;
+        }
+
+        @Override
+        public Optional<Source> source(boolean flushing) {
+            seen = catalog.find(source.stream()).filter(this::isSource).or(() -> catalog.findLatest(source.stream()));
+            DataStream stream = seen.filter(this::isSource).orElse(null);
+            if (stream == null) {
+                if (!loggedDeletion) {
+                    LOG.error("delivery={} Kinesis.ResourceNotFound: its source {} was deleted", arn, source.stream());
+                    loggedDeletion = true;
+                }
+                return Optional.empty();
+            }
+
+            long now = store.clock().millis();
+            if (limited) {
+                polls.pollIfDue(stream, now);
+            }
+            return Optional.of(new StreamLogSource(logs, stream) {
+                /** A flush is charged against the read limit too, but is never held back by it. */
+                @Override
+                public Extent poll(SourceShard shard, long position, long maxBytes) {
+                    if (!limited) {
+                        return super.poll(shard, position, maxBytes);
+                    }
+                    StreamShard polled = stream.shards().find(shard.index()).orElseThrow();
+                    long allowed = polls.allowance(stream, polled, now);
+                    if (allowed <= 0 && !flushing) {
+                        return new Extent(position, 0, 0, Long.MAX_VALUE, Extent.Bound.TIME);
+                    }
+                    Extent found = super.poll(shard, position, flushing ? maxBytes : Math.min(maxBytes, allowed));
+                    polls.charge(stream, polled, found.bytes(), now);
+                    return found;
+                }
+
+                @Override
+                public void noteTaken(int shard, long records, long bytes) {
+                    // On AWS, a Firehose stream and its backup count as one reader.
+                    if (!forBackup) {
+                        activities.of(stream).readInside(shard, records, bytes, now);
+                    }
+                }
+            });
+        }
+
+        @Override
+        public boolean isUnchanged(long nowMillis) {
+            if (limited) {
+                seen.filter(this::isSource).ifPresent(stream -> polls.pollIfDue(stream, nowMillis));
+            }
+            return catalog.find(source.stream()).equals(seen);
+        }
+
+        @Override
+        public boolean isBeingDeleted() {
+            return seen.filter(stream -> isSource(stream) && stream.status() == StreamStatus.DELETING)
+                    .isPresent();
+        }
+
+        private boolean isSource(DataStream stream) {
+            return stream.log().equals(source.log());
+        }
     }
 }

@@ -12,20 +12,20 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 public interface SourceType {
     DeliveryStreamType type();
 
-    /** What precedes "SourceConfiguration" and "SourceDescription" in the API. */
+    /** Returns the prefix of "SourceConfiguration" and "SourceDescription" in the API. */
     String name();
 
     /** Throws AWS's error unless the settings, which may be empty, name a source that can be read. It may block. */
     DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings);
 
-    /** Throws AWS's error if this source cannot be delivered so. */
+    /** Throws AWS's error if this source cannot be delivered to the destination. */
     default void check(Configuration destination) {}
 
     /** Stores the checkpoint of a delivery that begins now. It may block. */
     void start(DeliveryStream stream, UUID delivery, Transaction transaction);
 
-    /** Is false only if a delivery surely has no record left. It asks nothing but the store, and may block. */
+    /** Returns false only if the delivery certainly has no record left. It reads only the store, and may block. */
     boolean mayHaveWaiting(DeliveryStream stream, UUID delivery);
 
-    SourceReader tap(DeliveryStream stream, boolean forBackup);
+    SourceReader newReader(DeliveryStream stream, boolean forBackup);
 }

@@ -5,8 +5,8 @@ import dev.millrace.firehose.model.FirehoseErrors;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
-/** The kinds of source that there are. */
-public record Sources(DirectPut direct, KinesisSource kinesis, TopicSource topics) {
+/** Finds the {@link SourceType} of a Firehose stream. */
+public record Sources(DirectPut direct, KinesisSource kinesis, MskSource topics) {
 
     /** Throws AWS's error for a kind that is not served. */
     public SourceType of(DeliveryStreamType type) {

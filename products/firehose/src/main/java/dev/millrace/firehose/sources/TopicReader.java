@@ -43,7 +43,7 @@ final class TopicReader implements AutoCloseable {
     record Topic(String id, int partitions) {}
 
     /**
-     * Some records in order, and the offset to go on from. There are none only at the end, or in a gap.
+     * Consecutive records, and the next offset to fetch. The list is empty only at the end or in a gap of offsets.
      *
      * @param deleted whether Kafka has deleted the offsets before {@code next}
      */
@@ -100,7 +100,7 @@ final class TopicReader implements AutoCloseable {
                 .collect(toMap(end -> end.getKey().partition(), Map.Entry::getValue));
     }
 
-    /** Returns where each partition's records from a time on begin, or its end for null. */
+    /** Returns each partition's first offset at or after a time, or its end if the time is null. */
     Map<Integer, Long> offsetsAt(Topic described, @Nullable Instant time) {
         Map<Integer, Long> offsets = new TreeMap<>(
                 ends(IntStream.range(0, described.partitions()).boxed().toList()));
@@ -159,7 +159,7 @@ final class TopicReader implements AutoCloseable {
         return new TopicPartition(topic, index);
     }
 
-    /** The consumer takes one thread at a time, and pages are read ahead on several. */
+    /** Synchronized because KafkaConsumer is not thread-safe, and read-ahead calls from several threads. */
     private synchronized <T> T call(Supplier<T> call) {
         try {
             return call.get();

@@ -1,9 +1,8 @@
 package dev.millrace.firehose.sources;
 
-import dev.millrace.delivery.source.Shards;
-
-import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.scheduling.SourceException;
+import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Extent;
 import dev.millrace.store.Logs;
@@ -18,8 +17,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** A topic as a feed: a partition is a shard, an offset a position, and a record's timestamp its arrival. */
-record TopicFeed(TopicReader reader, String id, Shards shards, InstantSource clock) implements Source {
+/** A Kafka topic as a source: a partition is a shard, an offset a position, and a record's timestamp its arrival. */
+record TopicLogSource(TopicReader reader, String id, Shards shards, InstantSource clock) implements Source {
     private static final int MAX_RECORD_BYTES = 10 << 20;
 
     @Override
@@ -40,7 +39,7 @@ record TopicFeed(TopicReader reader, String id, Shards shards, InstantSource clo
         return reader.ends(partitions);
     }
 
-    /** A topic that was truncated can end before a position. Reading it then says so. */
+    /** A topic that was truncated can end before a position. That must not count as the end, so that a read reports it. */
     @Override
     public boolean isAtEnd(long position, long end) {
         return position == end;
@@ -86,7 +85,7 @@ record TopicFeed(TopicReader reader, String id, Shards shards, InstantSource clo
         }
     }
 
-    /** Only values are delivered, so a record without one is passed over. */
+    /** Only values are delivered, so a record without one is skipped. */
     @Override
     public ReadResult read(int shard, long position, RecordSink sink) {
         TopicReader.Fetched fetched = reader.fetch(shard, position);
@@ -110,14 +109,14 @@ record TopicFeed(TopicReader reader, String id, Shards shards, InstantSource clo
         return new ReadResult(fetched.next(), fetched.atEnd() ? ReadResult.Stop.CAUGHT_UP : ReadResult.Stop.MORE);
     }
 
-    /** An idle topic is looked at once a second. */
+    /** Polls an idle topic once a second. */
     @Override
     public CompletableFuture<Void> awaitRecords(int shard, long position) {
         return CompletableFuture.runAsync(
                 () -> {}, CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS, Runnable::run));
     }
 
-    /** It is kept within the years that names and sequence numbers have room for. */
+    /** Clamps the timestamp to the years that object names and sequence numbers can represent. */
     private static long arrivalOf(ConsumerRecord<byte[], byte[]> record) {
         return Math.max(0, Math.min(record.timestamp(), ServiceClock.MAX_OFFSET.toMillis()));
     }

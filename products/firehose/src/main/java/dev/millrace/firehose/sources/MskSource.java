@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 import software.amazon.awssdk.services.firehose.model.MSKSourceConfiguration;
 
-/** A Kafka topic. The operator says which brokers a cluster's ARN stands for. */
-public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Checkpoints checkpoints, InstantSource clock)
+/** A Kafka topic. The configured endpoints map the MSK cluster's ARN to brokers. */
+public record MskSource(Endpoints endpoints, OwnCredentials credentials, Checkpoints checkpoints, InstantSource clock)
         implements SourceType {
     private static final Set<String> DESTINATIONS = Set.of("ExtendedS3", "Iceberg");
 
@@ -76,17 +76,17 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
     }
 
     @Override
-    public SourceReader tap(DeliveryStream stream, boolean forBackup) {
+    public SourceReader newReader(DeliveryStream stream, boolean forBackup) {
         return new SourceReader() {
             private @Nullable TopicReader reader;
 
             @Override
-            public Optional<Source> feed(boolean flushing) {
+            public Optional<Source> source(boolean flushing) {
                 if (reader == null) {
                     reader = readerOf(stream);
                 }
                 TopicReader.Topic topic = reader.describe();
-                return Optional.of(new TopicFeed(
+                return Optional.of(new TopicLogSource(
                         reader, topic.id(), Shards.fixed(topic.partitions(), stream.createdMillis()), clock));
             }
 
@@ -107,7 +107,7 @@ public record TopicSource(Endpoints endpoints, OwnCredentials credentials, Check
         } catch (IllegalArgumentException notConfigured) {
             throw new SourceException(String.valueOf(notConfigured.getMessage()));
         } catch (KafkaException e) {
-            // No record has been read yet, and Kafka hides passwords everywhere but in its errors of JAAS.
+            // The detail is safe to show: no record has been read, and Kafka reveals passwords only in JAAS errors.
             throw new SourceException("Cannot make a Kafka client with the endpoint's properties: "
                     + JaasErrors.mask(Reason.of(e).detail()));
         }
