@@ -39,8 +39,10 @@ class BatchingTest {
                 int choice = turn < 300 ? random.nextInt(20) : 0;
                 if (choice < 2) {
                     rig.step(choice == 0 ? Long.MAX_VALUE : Job.NO_FLUSH);
-                    delivered.addAll(rig.lines(
-                            rig.files("objects").stream().filter(seen::add).toList()));
+                    delivered.addAll(rig.output()
+                            .lines(rig.output().files("objects").stream()
+                                    .filter(seen::add)
+                                    .toList()));
                 } else if (choice == 2) {
                     rig.reshard(1 + random.nextInt(6));
                 } else if (choice == 3) {
@@ -69,9 +71,10 @@ class BatchingTest {
             List<Boolean> moreDue = List.of(rig.step(Job.NO_FLUSH), rig.step(Job.NO_FLUSH), rig.step(Job.NO_FLUSH));
 
             assertThat(moreDue.get(0) && !moreDue.get(2)).isTrue();
-            assertThat(rig.files("objects"))
+            assertThat(rig.output().files("objects"))
                     .hasSize(2)
-                    .allSatisfy(object -> assertThat(rig.lines(List.of(object))).hasSizeBetween(10, 13));
+                    .allSatisfy(object ->
+                            assertThat(rig.output().lines(List.of(object))).hasSizeBetween(10, 13));
         }
     }
 
@@ -83,7 +86,7 @@ class BatchingTest {
 
             rig.step(Job.NO_FLUSH);
 
-            assertThat(rig.logDisk.bytesRead(".data")).isZero();
+            assertThat(rig.store.logDisk.bytesRead(".data")).isZero();
         }
     }
 
@@ -93,13 +96,13 @@ class BatchingTest {
             rig.flush();
             Stream.of(1, 2, 3).forEach(id -> rig.put("k", List.of(Rig.event(id, 0))));
             Path log = Path.of("/data").resolve(rig.stream().log().toString());
-            rig.logDisk.flipByte(log.resolve(rig.logDisk.list(log).get(0)), 512 + 60);
+            rig.store.logDisk.flipByte(log.resolve(rig.store.logDisk.list(log).get(0)), 512 + 60);
 
             rig.flush();
 
-            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(1L, 3L);
-            assertThat(rig.deadLetters("errorCode")).containsExactly("STORED_DATA_DAMAGED");
-            assertThat(rig.deadLetters("errorMessage"))
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).containsExactly(1L, 3L);
+            assertThat(rig.output().deadLetters("errorCode")).containsExactly("STORED_DATA_DAMAGED");
+            assertThat(rig.output().deadLetters("errorMessage"))
                     .singleElement()
                     .asString()
                     .contains(log.toString());
@@ -112,12 +115,12 @@ class BatchingTest {
             rig.flush();
             rig.put("k", List.of(Rig.event(1, 0)));
 
-            rig.readsLag = true;
+            rig.store.readsLag = true;
             assertThatThrownBy(rig::flush).hasStackTraceContaining("now shows less");
-            rig.readsLag = false;
+            rig.store.readsLag = false;
             rig.flush();
 
-            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(1L);
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).containsExactly(1L);
         }
     }
 }

@@ -52,17 +52,19 @@ class CrashTest {
                 struck = flushThrough(fault, call, rig);
                 rig.put("b", List.of(Rig.event(4, 0)));
                 rig.flush();
-                rig.disk.losePower();
+                rig.store.disk.losePower();
                 rig.restart();
 
-                assertThat(rig.ids(target)).as("after call %d", call).containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
-                assertThat(rig.deadLetters("sequenceNumber"))
+                assertThat(rig.output().ids(target))
+                        .as("after call %d", call)
+                        .containsExactlyInAnyOrder(1L, 2L, 3L, 4L);
+                assertThat(rig.output().deadLetters("sequenceNumber"))
                         .as("after call %d", call)
                         .containsExactly(bad);
-                assertThat(target == Rig.Target.TABLE ? rig.orphans() : List.of())
+                assertThat(target == Rig.Target.TABLE ? rig.output().orphans() : List.of())
                         .as("after call %d", call)
                         .isEmpty();
-                assertThat(rig.files(LocalBuckets.INTERNAL)).isEmpty();
+                assertThat(rig.output().files(LocalBuckets.INTERNAL)).isEmpty();
             }
         }
         assertThat(call).isGreaterThan(30);
@@ -84,7 +86,7 @@ class CrashTest {
         try (Rig rig = killedBeforeClearingTheIntent(target, CrashTest::expireOneRecordOfABatch)) {
             rig.flush();
 
-            assertThat(rig.ids(target)).containsExactly(2L);
+            assertThat(rig.output().ids(target)).containsExactly(2L);
             assertThat(rig.counts()).as("since the restart").containsExactly(1L, 1L, 0L, 0L);
             assertThat(rig.expiredInAll()).isOne();
         }
@@ -100,7 +102,7 @@ class CrashTest {
                 rig.flush();
 
                 assertThat(rig.phase()).as("after call %d", call).isEqualTo(Channel.Phase.ACTIVE);
-                assertThat(rig.table().snapshots()).isEmpty();
+                assertThat(rig.output().table().snapshots()).isEmpty();
             }
         }
         assertThat(call).isGreaterThan(20);
@@ -110,7 +112,7 @@ class CrashTest {
     void aCommitIsRecognisedAfterAnotherEngineHasRewrittenItAndExpiredItsSnapshot() throws IOException {
         try (Rig rig =
                 killedBeforeClearingTheIntent(Rig.Target.TABLE, made -> made.put("a", List.of(Rig.event(1, 0))))) {
-            Table table = rig.table();
+            Table table = rig.output().table();
             long ours = table.currentSnapshot().snapshotId();
             DataFile file = table.newScan().planFiles().iterator().next().file();
             OutputFile copy = table.io().newOutputFile(table.location() + "/data/compacted.parquet");
@@ -129,8 +131,8 @@ class CrashTest {
 
             assertThat(rig.step(Job.NO_FLUSH)).as("the batch is replayed").isTrue();
 
-            assertThat(rig.ids(Rig.Target.TABLE)).containsExactly(1L);
-            assertThat(rig.table().snapshots()).hasSize(1);
+            assertThat(rig.output().ids(Rig.Target.TABLE)).containsExactly(1L);
+            assertThat(rig.output().table().snapshots()).hasSize(1);
         }
     }
 
@@ -139,9 +141,9 @@ class CrashTest {
     private Rig killedBeforeClearingTheIntent(Rig.Target target, ThrowingConsumer<Rig> arrange) throws IOException {
         int calls;
         try (Rig rehearsal = arranged(target, arrange)) {
-            int before = rehearsal.disk.calls().size();
+            int before = rehearsal.store.disk.calls().size();
             rehearsal.flush();
-            calls = rehearsal.disk.calls().size() - before;
+            calls = rehearsal.store.disk.calls().size() - before;
         }
         Rig rig = arranged(target, arrange);
         assertThat(flushThrough(Fault.KILL, calls - 1, rig)).isTrue();
@@ -157,27 +159,27 @@ class CrashTest {
 
     private static void expireOneRecordOfABatch(Rig rig) {
         rig.put("a", List.of(Rig.event(1, 0)));
-        rig.realClock.advance(Duration.ofHours(2));
+        rig.store.realClock.advance(Duration.ofHours(2));
         rig.put("a", List.of(Rig.event(2, 0)));
-        rig.bucketsAway = true;
+        rig.store.bucketsAway = true;
         assertThatThrownBy(rig::flush).hasRootCauseMessage("Connection refused");
-        rig.realClock.advance(Duration.ofHours(23));
+        rig.store.realClock.advance(Duration.ofHours(23));
         assertThatThrownBy(rig::flush).hasRootCauseMessage("Connection refused");
         rig.trim();
-        rig.bucketsAway = false;
+        rig.store.bucketsAway = false;
     }
 
     private static boolean flushThrough(Fault fault, int call, Rig rig) throws IOException {
-        rig.disk.inject(fault, call);
+        rig.store.disk.inject(fault, call);
         try {
             rig.flush();
         } catch (IOException | RuntimeException e) {
-            assertThat(rig.disk.faultsStruck()).as(e::toString).isOne();
+            assertThat(rig.store.disk.faultsStruck()).as(e::toString).isOne();
         }
-        rig.disk.cancelFaults();
-        if (rig.disk.isDown()) {
+        rig.store.disk.cancelFaults();
+        if (rig.store.disk.isDown()) {
             rig.restart();
         }
-        return rig.disk.faultsStruck() > 0;
+        return rig.store.disk.faultsStruck() > 0;
     }
 }

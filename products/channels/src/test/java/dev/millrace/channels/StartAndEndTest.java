@@ -32,16 +32,16 @@ class StartAndEndTest {
     @EnumSource
     void recordsThatArePutWhileItIsCreatingArrive(Rig.Target target) throws IOException {
         try (Rig rig = rig(target)) {
-            rig.bucketsAway = true;
+            rig.store.bucketsAway = true;
             put(rig, 1);
             assertFails(rig);
             assertThat(rig.phase().status()).isEqualTo(ChannelStatus.CREATING);
 
             rig.restart();
-            rig.bucketsAway = false;
+            rig.store.bucketsAway = false;
             rig.flush();
 
-            assertThat(rig.ids(target)).containsExactly(1L);
+            assertThat(rig.output().ids(target)).containsExactly(1L);
         }
     }
 
@@ -53,24 +53,24 @@ class StartAndEndTest {
 
             rig.flush();
 
-            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(1L);
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).containsExactly(1L);
         }
     }
 
     @Test
     void oneThatStaysCreatingLetsRecordsExpireAndCountsThem() throws IOException {
         try (Rig rig = rig(Rig.Target.OBJECTS)) {
-            rig.bucketsAway = true;
+            rig.store.bucketsAway = true;
             put(rig, 1);
             assertFails(rig);
-            rig.realClock.advance(Duration.ofHours(25));
+            rig.store.realClock.advance(Duration.ofHours(25));
             put(rig, 2);
             assertFails(rig);
 
-            rig.bucketsAway = false;
+            rig.store.bucketsAway = false;
             rig.flush();
 
-            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactly(2L);
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).containsExactly(2L);
             assertThat(rig.counts()).containsExactly(2L, 1L, 0L, 1L);
         }
     }
@@ -90,7 +90,7 @@ class StartAndEndTest {
             runDue(rig);
 
             assertThat(rig.exists()).isFalse();
-            assertThat(rig.ids(target)).containsExactlyInAnyOrder(1L, 2L);
+            assertThat(rig.output().ids(target)).containsExactlyInAnyOrder(1L, 2L);
         }
     }
 
@@ -106,14 +106,14 @@ class StartAndEndTest {
             }
 
             assertThat(rig.exists()).isFalse();
-            assertThat(rig.ids(Rig.Target.OBJECTS)).contains(0L);
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).contains(0L);
         }
     }
 
     @Test
     void aDeletionWithNothingToDeliverNeedsNoDestination() throws IOException {
         try (Rig rig = rig(Rig.Target.OBJECTS)) {
-            rig.bucketsAway = true;
+            rig.store.bucketsAway = true;
 
             rig.delete();
             runDue(rig);
@@ -127,18 +127,18 @@ class StartAndEndTest {
     void aDeletionWaitsForAFailingDestinationUntilItsTimeout(boolean recovers) throws IOException {
         try (Rig rig = rig(Rig.Target.OBJECTS)) {
             rig.flush();
-            rig.bucketsAway = true;
+            rig.store.bucketsAway = true;
             put(rig, 1);
             assertFails(rig);
             put(rig, 2);
-            rig.realClock.advance(Duration.ofHours(1));
+            rig.store.realClock.advance(Duration.ofHours(1));
 
             rig.delete();
             assertFails(rig);
-            rig.realClock.advance(Drain.TIMEOUT.minusSeconds(1));
+            rig.store.realClock.advance(Drain.TIMEOUT.minusSeconds(1));
             assertFails(rig);
-            rig.realClock.advance(Duration.ofSeconds(1));
-            rig.bucketsAway = !recovers;
+            rig.store.realClock.advance(Duration.ofSeconds(1));
+            rig.store.bucketsAway = !recovers;
             runDue(rig);
 
             assertThat(rig.exists()).isFalse();
@@ -150,7 +150,7 @@ class StartAndEndTest {
     void aStreamWhoseLogIsDeletedAlreadyWaitsForNoBatch() throws IOException {
         try (Rig rig = rig(Rig.Target.OBJECTS)) {
             rig.flush();
-            rig.bucketsAway = true;
+            rig.store.bucketsAway = true;
             put(rig, 1);
             assertFails(rig);
             assertThat(rig.streamAwaitsDelivery()).isTrue();
@@ -165,18 +165,18 @@ class StartAndEndTest {
     void theTimeInWhichANodeDidNotHaveTheJobDoesNotCountAsTheDestinationsFailure() throws IOException {
         try (Rig rig = rig(Rig.Target.OBJECTS)) {
             rig.flush();
-            rig.bucketsAway = true;
+            rig.store.bucketsAway = true;
             put(rig, 1);
             assertFails(rig);
             put(rig, 2);
 
             rig.retire();
-            rig.realClock.advance(Duration.ofDays(2));
+            rig.store.realClock.advance(Duration.ofDays(2));
             assertFails(rig);
-            rig.bucketsAway = false;
+            rig.store.bucketsAway = false;
             rig.flush();
 
-            assertThat(rig.ids(Rig.Target.OBJECTS)).containsExactlyInAnyOrder(1L, 2L);
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).containsExactlyInAnyOrder(1L, 2L);
         }
     }
 
@@ -186,21 +186,21 @@ class StartAndEndTest {
             throws IOException {
         try (Rig rig = rig(Rig.Target.OBJECTS)) {
             rig.flush();
-            rig.readFailure = failure;
+            rig.store.readFailure = failure;
             for (int day = 0; day < 6; day++) {
                 put(rig, day);
                 if (day == 3) {
                     rig.delete();
                 }
                 assertThatThrownBy(rig::flush).matches(thrown -> FailureKind.of(thrown) == FailureKind.OURS);
-                rig.realClock.advance(Duration.ofDays(1));
+                rig.store.realClock.advance(Duration.ofDays(1));
                 rig.trim();
             }
 
-            rig.readFailure = null;
+            rig.store.readFailure = null;
             rig.flush();
 
-            assertThat(rig.ids(Rig.Target.OBJECTS)).contains(0L, 1L, 2L, 3L);
+            assertThat(rig.output().ids(Rig.Target.OBJECTS)).contains(0L, 1L, 2L, 3L);
             assertThat(rig.counts().get(3)).as("expired").isZero();
         }
     }

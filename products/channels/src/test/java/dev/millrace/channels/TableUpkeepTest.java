@@ -43,25 +43,31 @@ class TableUpkeepTest {
 
         rig.flush();
 
-        assertThat(rig.ids(Rig.Target.TABLE))
+        assertThat(rig.output().ids(Rig.Target.TABLE))
                 .containsExactlyInAnyOrderElementsOf(
                         LongStream.range(0, 300).boxed().toList());
-        assertThat(rig.table().newScan().planFiles())
+        assertThat(rig.output().table().newScan().planFiles())
                 .map(task -> task.file().partition().get(0, Integer.class))
                 .containsExactlyInAnyOrderElementsOf(
                         IntStream.range(-30, 30).boxed().toList());
-        assertThat(rig.table().currentSnapshot().summary())
+        assertThat(rig.output().table().currentSnapshot().summary())
                 .containsEntry(
                         "total-files-size",
                         Long.toString(StreamSupport.stream(
-                                        rig.table().newScan().planFiles().spliterator(), false)
+                                        rig.output()
+                                                .table()
+                                                .newScan()
+                                                .planFiles()
+                                                .spliterator(),
+                                        false)
                                 .mapToLong(task -> task.file().fileSizeInBytes())
                                 .sum()));
     }
 
     @Test
     void aFileIsRolledAtTheTablesTargetSize() throws IOException {
-        rig.table()
+        rig.output()
+                .table()
                 .updateProperties()
                 .set(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, "1000")
                 .commit();
@@ -69,7 +75,7 @@ class TableUpkeepTest {
 
         rig.flush();
 
-        assertThat(rig.table().newScan().planFiles())
+        assertThat(rig.output().table().newScan().planFiles())
                 .map(task -> task.file().recordCount())
                 .containsExactly(1000L, 1000L, 500L);
     }
@@ -77,12 +83,12 @@ class TableUpkeepTest {
     @Test
     void theServiceClockAgesNoSnapshot() throws IOException {
         for (int id = 0; id < 21; id++) {
-            rig.realClock.advance(Duration.ofHours(25));
+            rig.store.realClock.advance(Duration.ofHours(25));
             rig.put("k", List.of(Rig.event(id, 0)));
             rig.flush();
         }
 
-        assertThat(rig.table().snapshots()).hasSize(21);
+        assertThat(rig.output().table().snapshots()).hasSize(21);
     }
 
     @Test
@@ -91,37 +97,39 @@ class TableUpkeepTest {
             rig.put("k", List.of(Rig.event(id, 0)));
             rig.flush();
         }
-        rig.table()
+        rig.output()
+                .table()
                 .updateProperties()
                 .set(TableProperties.MAX_SNAPSHOT_AGE_MS, "0")
                 .commit();
         rig.put("k", List.of(Rig.event(24, 0)));
         rig.flush();
 
-        assertThat(rig.table().snapshots()).hasSize(10);
-        assertThat(rig.files("lake"))
+        assertThat(rig.output().table().snapshots()).hasSize(10);
+        assertThat(rig.output().files("lake"))
                 .filteredOn(file -> file.key().endsWith(".metadata.json"))
                 .hasSize(11);
-        assertThat(rig.orphans()).isEmpty();
-        assertThat(rig.ids(Rig.Target.TABLE)).hasSize(25).doesNotHaveDuplicates();
+        assertThat(rig.output().orphans()).isEmpty();
+        assertThat(rig.output().ids(Rig.Target.TABLE)).hasSize(25).doesNotHaveDuplicates();
     }
 
     @Test
     void anAddedColumnIsLeftEmptyAndARemovedOneIsLeftOut() throws IOException {
-        rig.table()
+        rig.output()
+                .table()
                 .updateSchema()
                 .addColumn("note", Types.StringType.get())
                 .moveFirst("note")
                 .commit();
         rig.put("k", List.of(Rig.event(1, 0)));
         rig.flush();
-        assertThat(rig.ids(Rig.Target.TABLE)).containsExactly(1L);
+        assertThat(rig.output().ids(Rig.Target.TABLE)).containsExactly(1L);
 
-        rig.table().updateSchema().deleteColumn("id").commit();
+        rig.output().table().updateSchema().deleteColumn("id").commit();
         rig.put("k", List.of(Rig.event(2, 0)));
         rig.flush();
 
         assertThat(rig.phase().status()).isEqualTo(ChannelStatus.ACTIVE);
-        assertThat(TableRows.first(Long.MAX_VALUE, rig.table())).hasSize(2);
+        assertThat(TableRows.first(Long.MAX_VALUE, rig.output().table())).hasSize(2);
     }
 }

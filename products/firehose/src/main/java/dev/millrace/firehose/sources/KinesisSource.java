@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.delivery.checkpoint.Checkpoints;
+import dev.millrace.delivery.kinesis.SharedPolls;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.source.Source;
