@@ -25,8 +25,8 @@ import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.attempt.TaskPool;
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.consumer.ConsumerLoop;
+import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamSubscriptions;
 import dev.millrace.delivery.retention.CheckpointHolds;
@@ -74,7 +74,7 @@ import dev.millrace.store.Store;
 import dev.millrace.streams.KinesisService;
 import dev.millrace.triggers.TriggerService;
 import dev.millrace.triggers.failures.FailureDestinations;
-import dev.millrace.triggers.model.Roles;
+import dev.millrace.triggers.model.ExecutionRoles;
 import dev.millrace.triggers.model.Triggers;
 import dev.millrace.triggers.running.TriggerLoops;
 import dev.millrace.wire.http.HttpHandler;
@@ -368,25 +368,28 @@ final class Services {
     }
 
     private TriggerService triggers(
-            Checkpoints checkpoints, DeliveryActivities activities, JobOwnership ownership, Triggers triggers, Functions functions, FailureDestinations failures) {
+            Checkpoints checkpoints,
+            DeliveryActivities activities,
+            JobOwnership ownership,
+            Triggers triggers,
+            Functions functions,
+            FailureDestinations failures) {
         Executor threads = pools.elastic("lane", Pools.SHARD_WORKER_THREADS);
         TriggerLoops loops = new TriggerLoops(
-                new ConsumerLoop.Factory(
-                        checkpoints, activities, ownership, store.clock(), threads),
+                new ConsumerLoop.Factory(checkpoints, activities, ownership, store.clock(), threads),
                 new StreamSubscriptions(
                         store,
                         kinesis.catalog(),
                         kinesis.throttles(),
                         kinesis.activities(),
                         settings.kinesis().limits()),
-                new Roles(access, functions),
+                new ExecutionRoles(access, functions),
                 functions,
                 failures,
                 settings.delivery().longestWait(),
                 // Half of the threads, so that a function that hangs leaves threads for the others.
                 Pools.SHARD_WORKER_THREADS / 2);
-        return new TriggerService(
-                triggers, store, access, kinesis.catalog(), checkpoints, ownership, loops);
+        return new TriggerService(triggers, store, access, kinesis.catalog(), checkpoints, ownership, loops);
     }
 
     TestControls controls() {

@@ -25,13 +25,13 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Real logs on a simulated disk, a manual clock, and a state whose commits a test can make fail. It has one source. */
-final class TestStore implements Store {
+public final class TestStore implements Store {
     private static final Path ROOT = Path.of("/data");
 
     final LogId sourceLog = LogId.random();
-    final ManualClock time = new ManualClock();
+    public final ManualClock time = new ManualClock();
     /** Runs before a commit takes effect, and again after. */
-    Runnable aroundCommit = () -> {};
+    public Runnable aroundCommit = () -> {};
 
     private final State state = new MemoryState() {
         private long revision;
@@ -55,7 +55,7 @@ final class TestStore implements Store {
     private final ServiceClock clock = new ServiceClock(time, state);
     private final SegmentLogs logs;
 
-    TestStore() {
+    public TestStore() {
         try {
             logs = new SegmentLogs(
                     new SimulatedDisk(0, ROOT), ROOT, clock, new SegmentSettings(1 << 12, 1 << 16, 16, 0, 1));

@@ -20,8 +20,8 @@ import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.triggers.api.Descriptions;
 import dev.millrace.triggers.api.Mappings;
-import dev.millrace.triggers.api.Requests;
-import dev.millrace.triggers.api.Starts;
+import dev.millrace.triggers.api.SettingsParser;
+import dev.millrace.triggers.api.StartingPositions;
 import dev.millrace.triggers.api.Tags;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.triggers.model.TriggerArn;
@@ -111,8 +111,8 @@ public final class TriggerService implements Scheduler.JobProvider {
                 new Service.Definition("Lambda", "lambda", constraints, List.of(), this::toAwsError), controlThreads);
         Mappings mappings = new Mappings(
                 triggers,
-                new Requests(loops.functions(), loops.destinations(), limits),
-                new Starts(store, catalog, checkpoints),
+                new SettingsParser(loops.functions(), loops.destinations(), limits),
+                new StartingPositions(store, catalog, checkpoints),
                 loops.roles(),
                 dispatcher,
                 store.clock(),

@@ -20,7 +20,7 @@ import software.amazon.awssdk.services.lambda.model.GetEventSourceMappingRequest
 import software.amazon.awssdk.services.lambda.model.ListEventSourceMappingsRequest;
 import software.amazon.awssdk.services.lambda.model.ListEventSourceMappingsResponse;
 
-/** Describing and listing event source mappings. */
+/** The get and list operations. */
 public record Descriptions(Triggers triggers) {
     private static final int MAX_PAGE = 100;
 
@@ -33,7 +33,7 @@ public record Descriptions(Triggers triggers) {
         String source = request.eventSourceArn();
         String function = request.functionName() == null
                 ? null
-                : Requests.functionOf(scope, request.functionName()).text();
+                : SettingsParser.functionOf(scope, request.functionName()).text();
         String after = requireNonNullElse(request.marker(), "");
         Page<Trigger> page = Page.of(
                 triggers.list(scope)

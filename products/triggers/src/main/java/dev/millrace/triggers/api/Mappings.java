@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.streams.catalog.TransitionTime;
+import dev.millrace.triggers.model.ExecutionRoles;
 import dev.millrace.triggers.model.LambdaErrors;
-import dev.millrace.triggers.model.Roles;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.triggers.model.TriggerArn;
 import dev.millrace.triggers.model.TriggerSettings;
@@ -22,12 +22,12 @@ import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequ
 import software.amazon.awssdk.services.lambda.model.DeleteEventSourceMappingRequest;
 import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequest;
 
-/** Creating, updating and deleting event source mappings. Each stores a phase, which the mapping's job then settles. */
+/** The create, update and delete operations. Each stores a transitional phase, which the mapping's job later settles. */
 public record Mappings(
         Triggers triggers,
-        Requests requests,
-        Starts starts,
-        Roles roles,
+        SettingsParser parser,
+        StartingPositions starts,
+        ExecutionRoles roles,
         Dispatcher dispatcher,
         InstantSource clock,
         TransitionTime transitionTime) {
@@ -36,23 +36,23 @@ public record Mappings(
         Trigger trigger = new Trigger(
                 new TriggerArn(scope, UUID.randomUUID()),
                 starts.inputOf(scope, request),
-                requests.apply(TriggerSettings.defaults(request.functionName()), scope, request),
+                parser.apply(TriggerSettings.defaults(request.functionName()), scope, request),
                 status(Trigger.Phase.CREATING, requireNonNullElse(request.enabled(), true)),
                 Trigger.NO_RESULT,
                 Tags.add(request.tags()).applyTo(Map.of()));
         roles.verify(caller, trigger);
-        triggers.create(trigger, transaction -> starts.start(trigger, transaction));
-        return announce(trigger);
+        triggers.create(trigger, transaction -> starts.createCheckpoint(trigger, transaction));
+        return wakeAndDescribe(trigger);
     }
 
     public SdkPojo update(Caller caller, TriggerArn arn, UpdateEventSourceMappingRequest request) {
-        return announce(triggers.update(arn, (trigger, transaction) -> {
+        return wakeAndDescribe(triggers.update(arn, (trigger, transaction) -> {
             Trigger.Status before = trigger.status();
             if (before.phase() == Trigger.Phase.DELETING || isInTransition(before)) {
                 throw LambdaErrors.inUse("update");
             }
             boolean enabled = requireNonNullElse(request.enabled(), before.enabled());
-            Trigger changed = trigger.with(requests.apply(trigger.settings(), arn.scope(), request));
+            Trigger changed = trigger.with(parser.apply(trigger.settings(), arn.scope(), request));
             roles.verify(caller, changed);
             return changed.with(
                     status(enabled == before.enabled() ? Trigger.Phase.UPDATING : Trigger.Phase.SWITCHING, enabled));
@@ -60,7 +60,7 @@ public record Mappings(
     }
 
     public SdkPojo delete(TriggerArn arn, DeleteEventSourceMappingRequest request) {
-        return announce(triggers.update(arn, (trigger, transaction) -> {
+        return wakeAndDescribe(triggers.update(arn, (trigger, transaction) -> {
             if (isInTransition(trigger.status())) {
                 throw LambdaErrors.inUse("delete");
             }
@@ -68,7 +68,7 @@ public record Mappings(
         }));
     }
 
-    /** Only the time that the operator has asked for counts, so that by default calls may follow each other at once. */
+    /** Only the configured transition time blocks a call. It is zero by default, so calls may follow each other at once. */
     private boolean isInTransition(Trigger.Status status) {
         return transitionTime.isPending(status.dueMillis(), clock.millis());
     }
@@ -79,7 +79,7 @@ public record Mappings(
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The job would find the change by itself, only later.
-    private SdkPojo announce(Trigger changed) {
+    private SdkPojo wakeAndDescribe(Trigger changed) {
         dispatcher.runDue(changed.arn().toString(), Duration.ZERO);
         return Descriptions.of(changed);
     }

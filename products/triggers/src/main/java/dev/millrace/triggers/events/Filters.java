@@ -1,18 +1,13 @@
 package dev.millrace.triggers.events;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.delivery.source.SourceRecord;
 import java.io.IOException;
 import java.util.List;
@@ -38,9 +33,9 @@ public final class Filters {
                     .build())
             .build();
 
-    private final FieldByField allRules = new FieldByField();
-    // Only these can match a record that is not JSON.
-    private final FieldByField rulesOfKeyAlone = new FieldByField();
+    private final RuleMatcher allRules = new RuleMatcher();
+    // Only the rules that name nothing but the partition key can match a record that is not JSON.
+    private final RuleMatcher keyOnlyRules = new RuleMatcher();
 
     /** Throws IllegalArgumentException, with a message for the user, if a pattern is not valid. */
     public Filters(List<String> patterns) {
@@ -65,14 +60,14 @@ public final class Filters {
 
     public boolean passes(SourceRecord record) {
         String key = UTF_8.decode(record.key().duplicate()).toString();
-        FieldByField.Event event = allRules.newEvent().with(KEY, key);
-        return readsData(record, event)
+        RuleMatcher.Event event = allRules.newEvent().with(KEY, key);
+        return readData(record, event)
                 ? event.matches()
-                : rulesOfKeyAlone.newEvent().with(KEY, key).matches();
+                : keyOnlyRules.newEvent().with(KEY, key).matches();
     }
 
     /** Returns false unless the data is exactly one JSON value. */
-    private static boolean readsData(SourceRecord record, FieldByField.Event event) {
+    private static boolean readData(SourceRecord record, RuleMatcher.Event event) {
         try (JsonParser parser =
                 RECORDS.createParser(UTF_8.decode(record.data().duplicate()).toString())) {
             if (parser.nextToken() == null) {
@@ -96,7 +91,7 @@ public final class Filters {
         });
         allRules.add(rule);
         if (Set.of(KEY).equals(rule.keySet())) {
-            rulesOfKeyAlone.add(rule);
+            keyOnlyRules.add(rule);
         }
     }
 

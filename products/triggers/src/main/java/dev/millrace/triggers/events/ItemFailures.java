@@ -1,10 +1,8 @@
 package dev.millrace.triggers.events;
 
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -39,19 +37,19 @@ public final class ItemFailures {
             return 0;
         }
         // The user records of an aggregate share its number, and fail together.
-        Map<String, Integer> places = new HashMap<>();
+        Map<String, Integer> indexes = new HashMap<>();
         int first = batch.size();
         while (parser.nextToken() == JsonToken.START_OBJECT) {
-            for (int place = places.isEmpty() ? 0 : batch.size(); place < batch.size(); place++) {
-                places.putIfAbsent(batch.get(place).sequenceText(), place);
+            for (int index = indexes.isEmpty() ? 0 : batch.size(); index < batch.size(); index++) {
+                indexes.putIfAbsent(batch.get(index).sequenceText(), index);
             }
             boolean named = "itemIdentifier".equals(parser.nextFieldName())
                     && parser.nextToken().isScalarValue();
-            Integer place = named ? places.get(parser.getText()) : null;
-            if (place == null || parser.nextToken() != JsonToken.END_OBJECT) {
+            Integer index = named ? indexes.get(parser.getText()) : null;
+            if (index == null || parser.nextToken() != JsonToken.END_OBJECT) {
                 return 0;
             }
-            first = Math.min(first, place);
+            first = Math.min(first, index);
         }
         return parser.hasToken(JsonToken.END_ARRAY) ? first : 0;
     }

@@ -28,7 +28,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The buckets, queues and topics that hear of records that a trigger has given up. */
+/** Sends failure reports to buckets, SQS queues and SNS topics. */
 public record FailureDestinations(BucketAccess buckets, OutboundClient client, Endpoints endpoints, Signer ownSigner) {
     private static final Pattern BUCKET = Pattern.compile("arn:aws[a-z-]*:s3:::([^/]+)");
     private static final Pattern QUEUE_OR_TOPIC =
@@ -36,7 +36,7 @@ public record FailureDestinations(BucketAccess buckets, OutboundClient client, E
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int MAX_REPLY_BYTES = 64 << 10;
 
-    /** Takes reports. It blocks. */
+    /** One on-failure destination. A send blocks until the destination has the report. */
     public interface Destination {
         void send(FailureReport report, Actor role) throws IOException;
     }
@@ -47,8 +47,8 @@ public record FailureDestinations(BucketAccess buckets, OutboundClient client, E
         if (bucket.matches()) {
             buckets.asServer()
                     .validate(new ObjectId(bucket.group(1), "aws/lambda"))
-                    .ifPresent(objection -> {
-                        throw new IllegalArgumentException(objection);
+                    .ifPresent(problem -> {
+                        throw new IllegalArgumentException(problem);
                     });
             return (report, role) -> write(buckets.as(role), new ObjectId(bucket.group(1), report.key()), report);
         }

@@ -3,8 +3,8 @@ package dev.millrace.triggers.failures;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.delivery.consumer.BatchHandler;
+import dev.millrace.triggers.events.EventEncoder;
 import dev.millrace.triggers.events.EventRecord;
-import dev.millrace.triggers.events.Events;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Output;
@@ -18,9 +18,9 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 
-/** What an on-failure destination is told about records of one shard that were given up. */
+/** The report, in Lambda's format, on records of one shard that a trigger has given up. */
 public record FailureReport(
-        Trigger trigger, String shardId, BatchHandler.Failure failure, List<EventRecord> records, Events events) {
+        Trigger trigger, String shardId, BatchHandler.Failure failure, List<EventRecord> records, EventEncoder events) {
     private static final DateTimeFormatter TIME = utc("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'");
     private static final DateTimeFormatter KEY_TIME = utc("uuuu/MM/dd/uuuu-MM-dd'T'HH.mm.ss");
 
@@ -36,7 +36,7 @@ public record FailureReport(
         Encoding.JSON.encode(to, out -> {
             writeSummary(out);
             if (!isDamage()) {
-                out.name("payload").writeUtf8(ByteBuffer.wrap(events.of(records)));
+                out.name("payload").writeUtf8(ByteBuffer.wrap(events.encode(records)));
             }
         });
     }

@@ -21,10 +21,10 @@ public record Trigger(
     public static final String NO_RESULT = "No records processed";
 
     /**
-     * What it reads.
+     * The stream or consumer that the trigger reads.
      *
-     * @param consumer null if it polls
-     * @param startMillis null unless it started at a timestamp
+     * @param consumer null if the trigger polls
+     * @param startMillis null unless the starting position is AT_TIMESTAMP
      */
     public record Input(
             SourceStream source,
@@ -38,10 +38,10 @@ public record Trigger(
     }
 
     /**
-     * Where it stands in its life.
+     * The trigger's lifecycle state.
      *
-     * @param enabled whether it runs once its phase is settled
-     * @param dueMillis when its phase may settle
+     * @param enabled whether the trigger runs once the phase is SETTLED
+     * @param dueMillis when the phase may become SETTLED
      */
     public record Status(Phase phase, boolean enabled, long modifiedMillis, long dueMillis) {
         public boolean runs() {

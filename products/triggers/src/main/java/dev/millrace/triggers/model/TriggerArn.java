@@ -46,7 +46,7 @@ public record TriggerArn(Scope scope, UUID id) implements Resource {
         return new TriggerArn(scope, UUID.fromString(id));
     }
 
-    /** All mappings of the caller's, which creating and listing act on. */
+    /** Returns the wildcard resource against which create and list calls are authorized. */
     public static Resource all(Caller caller, SdkRequest request) {
         return () -> new Arn("lambda", caller.scope(), TYPE + "*");
     }

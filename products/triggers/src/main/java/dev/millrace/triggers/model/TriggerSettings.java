@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What an update of a mapping can change, besides whether it is enabled. This is a stored format.
  *
- * @param function its ARN
+ * @param function the function's ARN
  * @param parallelization how many workers share each shard
  * @param onFailure the ARN of a bucket, a queue or a topic
  */
@@ -23,7 +23,7 @@ public record TriggerSettings(
         boolean reportsItemFailures,
         List<String> filters,
         @Nullable String onFailure) {
-    /** In place of a number of retries, or of an age. */
+    /** The value of {@code maxRetries} or {@code maxAgeSeconds} that sets no limit. */
     public static final int NO_LIMIT = -1;
 
     public static TriggerSettings defaults(String function) {

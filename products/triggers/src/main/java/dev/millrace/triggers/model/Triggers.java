@@ -21,7 +21,7 @@ public final class Triggers {
     private final Checkpoints checkpoints;
     private final Values<Trigger> byId;
 
-    // A source and a function have one mapping at most.
+    // This index keeps each pair of a source and a function to one mapping.
     private final Values<TriggerArn> byPair;
 
     public Triggers(State state, Checkpoints checkpoints) {
@@ -43,7 +43,7 @@ public final class Triggers {
                 : find(TriggerArn.parse(arn.toString())).map(Trigger::tags);
     }
 
-    /** Changes whenever the mapping does. */
+    /** Returns a number that changes whenever the mapping does. */
     public long versionOf(TriggerArn arn) {
         return byId.versionOf(arn.key());
     }
@@ -77,7 +77,7 @@ public final class Triggers {
         });
     }
 
-    /** Changes a mapping, and returns the result. Losing a race reruns {@code change}. */
+    /** Changes a mapping, and returns the result. After a concurrent write, {@code change} runs again. */
     public Trigger update(TriggerArn arn, BiFunction<Trigger, Transaction, Trigger> change) {
         return state.transact(transaction -> {
             Trigger current = byId.read(arn.key(), transaction).orElseThrow(LambdaErrors::notFound);

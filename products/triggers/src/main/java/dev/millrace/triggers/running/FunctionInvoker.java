@@ -10,8 +10,8 @@ import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
 import dev.millrace.streams.sharding.SequenceNumberFormatter;
+import dev.millrace.triggers.events.EventEncoder;
 import dev.millrace.triggers.events.EventRecord;
-import dev.millrace.triggers.events.Events;
 import dev.millrace.triggers.events.Filters;
 import dev.millrace.triggers.events.ItemFailures;
 import dev.millrace.triggers.failures.FailureDestinations;
@@ -35,7 +35,7 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
     private final Functions.@Nullable Callee function;
     private final FailureDestinations destinations;
     private final String shardId;
-    private final Events events;
+    private final EventEncoder events;
     private final SequenceNumberFormatter numbers;
 
     FunctionInvoker(
@@ -52,7 +52,7 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
         this.destinations = destinations;
         function = functions.find(trigger.settings().functionArn()).orElse(null);
         shardId = shard.name();
-        events = new Events(
+        events = new EventEncoder(
                 shardId,
                 role.caller().arn(),
                 trigger.arn().scope().region(),
@@ -89,8 +89,8 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
                     0,
                     Reason.of(functions.howToConfigure(trigger.settings().functionArn())));
         }
-        Invocation call =
-                function.tryInvokeAndWait(() -> events.of(batch), BUSY_TIMEOUT).orElse(null);
+        Invocation call = function.tryInvokeAndWait(() -> events.encode(batch), BUSY_TIMEOUT)
+                .orElse(null);
         if (call == null) {
             return new Result(Outcome.BUSY, 0, null);
         }

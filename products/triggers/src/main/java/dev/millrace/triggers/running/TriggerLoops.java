@@ -6,10 +6,10 @@ import dev.millrace.delivery.consumer.ConsumerPolicy;
 import dev.millrace.delivery.kinesis.StreamSubscriptions;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.outbound.functions.Functions;
-import dev.millrace.triggers.events.Events;
+import dev.millrace.triggers.events.EventEncoder;
 import dev.millrace.triggers.events.Filters;
 import dev.millrace.triggers.failures.FailureDestinations;
-import dev.millrace.triggers.model.Roles;
+import dev.millrace.triggers.model.ExecutionRoles;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.triggers.model.TriggerSettings;
 import java.time.Duration;
@@ -23,7 +23,7 @@ import java.time.Duration;
 public record TriggerLoops(
         ConsumerLoop.Factory loops,
         StreamSubscriptions subscriptions,
-        Roles roles,
+        ExecutionRoles roles,
         Functions functions,
         FailureDestinations destinations,
         Duration maxWindow,
@@ -40,7 +40,7 @@ public record TriggerLoops(
                 .orElse(1);
         ConsumerPolicy policy = new ConsumerPolicy(
                 settings.batchSize(),
-                Functions.MAX_PAYLOAD_BYTES - Events.OWN_BYTES,
+                Functions.MAX_PAYLOAD_BYTES - EventEncoder.ENVELOPE_BYTES,
                 Math.min(settings.windowSeconds() * 1000L, maxWindow.toMillis()),
                 settings.parallelization(),
                 Math.min(maxThreads, concurrency),

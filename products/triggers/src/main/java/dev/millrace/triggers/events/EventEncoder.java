@@ -6,8 +6,8 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Lays out the events of one shard. Most of an event is the same for each record, so it is put together from pieces. */
-public final class Events {
+/** Writes Lambda's event JSON for one shard. Most of the text is the same for every record, so it is encoded only once. */
+public final class EventEncoder {
     private static final byte[] START = ascii("{\"Records\":[");
     private static final byte[] BEFORE_KEY =
             ascii("{\"kinesis\":{\"kinesisSchemaVersion\":\"1.0\",\"partitionKey\":\"");
@@ -15,14 +15,14 @@ public final class Events {
     private static final byte[] BEFORE_DATA = ascii("\",\"data\":\"");
     private static final byte[] BEFORE_TIME = ascii("\",\"approximateArrivalTimestamp\":");
 
-    /** What an event takes besides the {@link #sizeOf} of its records. */
-    public static final int OWN_BYTES = START.length + 1;
+    /** The size of an event, less the {@link #sizeOf} its records. */
+    public static final int ENVELOPE_BYTES = START.length + 1;
 
     private final byte[] beforeId;
     private final byte[] afterId;
 
-    /** None of the texts needs escaping, being ARNs that were checked. */
-    public Events(String shardId, String role, String region, String source) {
+    /** The arguments come from validated ARNs, so they need no escaping. */
+    public EventEncoder(String shardId, String role, String region, String source) {
         beforeId = ascii("},\"eventSource\":\"aws:kinesis\",\"eventVersion\":\"1.0\",\"eventID\":\"" + shardId + ":");
         afterId = ascii("\",\"eventName\":\"aws:kinesis:record\",\"invokeIdentityArn\":\"" + role
                 + "\",\"awsRegion\":\"" + region + "\",\"eventSourceARN\":\"" + source + "\"},");
@@ -40,10 +40,10 @@ public final class Events {
         return fixed + time + record.key().length + record.data().length + 2 * record.sequenceNumber().length;
     }
 
-    /** There must be a record. */
-    public byte[] of(List<EventRecord> records) {
+    /** Returns the event for one or more records. */
+    public byte[] encode(List<EventRecord> records) {
         ByteBuffer event = ByteBuffer.allocate(
-                        OWN_BYTES + records.stream().mapToInt(this::sizeOf).sum())
+                        ENVELOPE_BYTES + records.stream().mapToInt(this::sizeOf).sum())
                 .put(START);
         long millis = -1;
         byte[] seconds = {};
@@ -56,7 +56,7 @@ public final class Events {
             event.put(BEFORE_DATA).put(record.data()).put(BEFORE_TIME).put(seconds);
             event.put(beforeId).put(record.sequenceNumber()).put(afterId);
         }
-        // The last record's comma gives way.
+        // Overwrite the comma after the last record.
         return event.position(event.position() - 1).put(ascii("]}")).array();
     }
 

@@ -15,13 +15,13 @@ import software.amazon.event.ruler.MatchType;
 import software.amazon.event.ruler.Patterns;
 
 /**
- * Matches an event in one pass, a value at a time. So its time is linear in the event's size, and it holds no values.
- * Event Ruler judges only single values here. Given a whole event, it would hold all of them and try their combinations.
+ * Matches an event against rules in one pass, in linear time and without keeping its values. Event Ruler is given one
+ * value at a time, because with a whole event it would keep every value and try their combinations.
  *
  * <p>A rule is a tree with a node for each step of its fields' paths. Reading a value gives the set of nodes that it
  * satisfies. An array passes on only the nodes of its own path, so the fields below one must match in the same element.
  */
-final class FieldByField {
+final class RuleMatcher {
     private static final String VALUE = "value";
 
     private final Map<String, Path> paths = new HashMap<>();
@@ -35,7 +35,7 @@ final class FieldByField {
 
     /** A path that some rule names. */
     private static final class Path {
-        // A rule of this machine is the patterns of one leaf, and is named by the leaf's bit.
+        // The machine has one rule for each leaf at this path. The rule's name is the leaf's bit.
         final GenericMachine<Integer> machine =
                 GenericMachine.<Integer>builder().build();
         final List<Node> branches = new ArrayList<>();
@@ -47,7 +47,7 @@ final class FieldByField {
         }
     }
 
-    /** It holds if its bit is set, or else if it has children and all of them hold. */
+    /** A node holds if its bit is set, or if it has children and all of them hold. An absence holds if its bit is clear. */
     private static final class Node {
         final int bit;
         final List<Node> children;
@@ -107,7 +107,7 @@ final class FieldByField {
         return new Event();
     }
 
-    /** The fields are those at the path and below it. The event's own path is empty, and any other starts with a dot. */
+    /** Returns the node for the fields at and below a path. The root path is empty, and any other starts with a dot. */
     private Node branch(String path, Map<String, List<Patterns>> fields) {
         List<Node> children = new ArrayList<>();
         Map<String, Map<String, List<Patterns>>> below = new HashMap<>();
@@ -170,7 +170,7 @@ final class FieldByField {
             BitSet inElement = new BitSet();
             while (parser.nextToken() != JsonToken.END_ARRAY) {
                 readValue(parser, name, inElement);
-                passOn(inElement, path, found);
+                mergeElement(inElement, path, found);
                 inElement.clear();
             }
         } else {
@@ -182,7 +182,7 @@ final class FieldByField {
         return '"' + text + '"';
     }
 
-    private void passOn(BitSet inElement, Path path, BitSet found) {
+    private void mergeElement(BitSet inElement, Path path, BitSet found) {
         if (inElement.isEmpty()) {
             return;
         }

@@ -25,8 +25,8 @@ import java.util.UUID;
 import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingRequest;
 import software.amazon.awssdk.services.lambda.model.EventSourcePosition;
 
-/** Finds what a new mapping reads, and fixes where it starts. So no record is missed while it is being created. */
-public record Starts(Store store, Catalog catalog, Checkpoints checkpoints) {
+/** Resolves a new mapping's source and starting position in the create call, so that it misses no later record. */
+public record StartingPositions(Store store, Catalog catalog, Checkpoints checkpoints) {
     Trigger.Input inputOf(Scope scope, CreateEventSourceMappingRequest request) {
         String arn = request.eventSourceArn();
         require(
@@ -62,7 +62,7 @@ public record Starts(Store store, Catalog catalog, Checkpoints checkpoints) {
                 time == null ? null : time.toEpochMilli());
     }
 
-    void start(Trigger trigger, Transaction transaction) {
+    void createCheckpoint(Trigger trigger, Transaction transaction) {
         Trigger.Input input = trigger.input();
         SourceStream source = input.source();
         DataStream stream = catalog.find(source.stream(), source.log()).orElseThrow(() -> streamNotFound(input.name()));

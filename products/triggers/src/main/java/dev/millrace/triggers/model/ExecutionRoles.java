@@ -9,20 +9,20 @@ import dev.millrace.outbound.functions.Functions;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.auth.Refusal;
 
-/** A mapping acts as its function's execution role. None of these methods blocks. */
-public record Roles(Access access, Functions functions) {
-    /** A function that is configured without a role has the one of its own name. */
+/** Finds the execution role of a mapping's function, under which the mapping acts. No method blocks. */
+public record ExecutionRoles(Access access, Functions functions) {
+    /** A function that is configured without a role gets the role that has the function's name. */
     public Actor of(Trigger trigger) {
         Scope scope = trigger.arn().scope();
         FunctionArn function = trigger.settings().functionArn();
-        String usual = "arn:%s:iam::%s:role/%s".formatted(scope.partition(), scope.account(), function.name());
+        String defaultRole = "arn:%s:iam::%s:role/%s".formatted(scope.partition(), scope.account(), function.name());
         return access.ofRole(
-                functions.find(function).map(Functions.Callee::role).orElse(usual), scope);
+                functions.find(function).map(Functions.Callee::role).orElse(defaultRole), scope);
     }
 
     /**
-     * Throws AWS's error unless the caller may pass the role, and the role may read. On AWS the role is passed when the
-     * function is created, which does not happen here.
+     * Throws AWS's error unless the caller may pass the role, and the role may read. AWS checks PassRole when the
+     * function is created. Millrace creates no functions, so it checks here.
      */
     public void verify(Caller caller, Trigger trigger) {
         Actor role = of(trigger);

@@ -26,15 +26,15 @@ import software.amazon.awssdk.services.lambda.model.DestinationConfig;
 import software.amazon.awssdk.services.lambda.model.FilterCriteria;
 import software.amazon.awssdk.services.lambda.model.UpdateEventSourceMappingRequest;
 
-/** Checks what a request asks of a mapping, and turns it into settings. */
-public record Requests(Functions functions, FailureDestinations destinations, Limits limits) {
+/** Validates a create or update request, and turns it into settings. */
+public record SettingsParser(Functions functions, FailureDestinations destinations, Limits limits) {
     private static final Pattern FUNCTION = Pattern.compile(
             "(?:arn:[A-Za-z-]*:lambda:(?<region>[^:]+):)?(?:(?<account>\\d{12}):)?(?:function:)?(?<name>[^:]+(?::[^:]+)?)");
     private static final int MIN_AGE_SECONDS = 60;
     private static final int FILTERS_QUOTA = 5;
     private static final int MAX_FILTERS = 10;
 
-    private static final Set<String> APPLIED = Set.of(
+    private static final Set<String> SUPPORTED = Set.of(
             "UUID",
             "EventSourceArn",
             "FunctionName",
@@ -65,34 +65,34 @@ public record Requests(Functions functions, FailureDestinations destinations, Li
                 .orElseThrow(() -> LambdaErrors.invalid(name + " is not the name of a function."));
     }
 
-    /** Creating and updating take the same members. Those that the request leaves out stay as they are. */
+    /** Create and update requests have the same members. A member that the request omits keeps its old value. */
     TriggerSettings apply(TriggerSettings old, Scope scope, SdkRequest request) {
-        refuseOthers(request);
-        UpdateEventSourceMappingRequest asked =
+        refuseUnsupported(request);
+        UpdateEventSourceMappingRequest update =
                 Shapes.fromJson(Shapes.toJson(request), UpdateEventSourceMappingRequest::builder);
-        int age = requireNonNullElse(asked.maximumRecordAgeInSeconds(), old.maxAgeSeconds());
+        int age = requireNonNullElse(update.maximumRecordAgeInSeconds(), old.maxAgeSeconds());
         require(
                 age == TriggerSettings.NO_LIMIT || age >= MIN_AGE_SECONDS,
                 "MaximumRecordAgeInSeconds must be -1, or from 60 to 604800.");
         return new TriggerSettings(
-                asked.functionName() == null ? old.function() : checkedFunction(scope, asked.functionName()),
-                requireNonNullElse(asked.batchSize(), old.batchSize()),
-                requireNonNullElse(asked.maximumBatchingWindowInSeconds(), old.windowSeconds()),
-                requireNonNullElse(asked.parallelizationFactor(), old.parallelization()),
-                requireNonNullElse(asked.maximumRetryAttempts(), old.maxRetries()),
+                update.functionName() == null ? old.function() : checkedFunction(scope, update.functionName()),
+                requireNonNullElse(update.batchSize(), old.batchSize()),
+                requireNonNullElse(update.maximumBatchingWindowInSeconds(), old.windowSeconds()),
+                requireNonNullElse(update.parallelizationFactor(), old.parallelization()),
+                requireNonNullElse(update.maximumRetryAttempts(), old.maxRetries()),
                 age,
-                requireNonNullElse(asked.bisectBatchOnFunctionError(), old.bisects()),
-                asked.hasFunctionResponseTypes()
-                        ? !asked.functionResponseTypes().isEmpty()
+                requireNonNullElse(update.bisectBatchOnFunctionError(), old.bisects()),
+                update.hasFunctionResponseTypes()
+                        ? !update.functionResponseTypes().isEmpty()
                         : old.reportsItemFailures(),
-                asked.filterCriteria() == null ? old.filters() : checkedFilters(asked.filterCriteria()),
-                asked.destinationConfig() == null ? old.onFailure() : checkedDestination(asked.destinationConfig()));
+                update.filterCriteria() == null ? old.filters() : checkedFilters(update.filterCriteria()),
+                update.destinationConfig() == null ? old.onFailure() : checkedDestination(update.destinationConfig()));
     }
 
-    private static void refuseOthers(SdkRequest request) {
+    private static void refuseUnsupported(SdkRequest request) {
         for (SdkField<?> field : request.sdkFields()) {
             String name = field.memberName();
-            if (!APPLIED.contains(name) && !isEmpty(field.getValueOrDefault(request))) {
+            if (!SUPPORTED.contains(name) && !isEmpty(field.getValueOrDefault(request))) {
                 throw LambdaErrors.invalid(
                         switch (name) {
                             case "TumblingWindowInSeconds" -> "Tumbling windows are not supported by Millrace.";
@@ -122,8 +122,8 @@ public record Requests(Functions functions, FailureDestinations destinations, Li
     }
 
     private List<String> checkedFilters(FilterCriteria criteria) {
-        int most = Math.min(MAX_FILTERS, limits.fixed(FILTERS_QUOTA));
-        require(criteria.filters().size() <= most, "A mapping has at most " + most + " filters.");
+        int max = Math.min(MAX_FILTERS, limits.fixed(FILTERS_QUOTA));
+        require(criteria.filters().size() <= max, "A mapping has at most " + max + " filters.");
         List<String> patterns = criteria.filters().stream()
                 .map(filter -> requireNonNullElse(filter.pattern(), ""))
                 .toList();
