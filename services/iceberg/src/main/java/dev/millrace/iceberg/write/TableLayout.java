@@ -25,6 +25,8 @@ public final class TableLayout {
     private final PartitionKey key;
     private final Map<PartitionKey, Integer> numbers = new HashMap<>();
     private final List<PartitionKey> partitions = new ArrayList<>();
+    private int lastHour;
+    private int lastNumber = -1;
 
     /** {@code hourOf} is null unless the table is partitioned only by an hour. It is faster than Iceberg's transform. */
     public TableLayout(Table table, Function<ByteBuffer, Row> reader, @Nullable ToIntFunction<Row> hourOf) {
@@ -42,9 +44,19 @@ public final class TableLayout {
     int partitionOf(Row row) {
         if (hourOf == null) {
             key.partition(row);
-        } else {
-            key.set(0, hourOf.applyAsInt(row));
+            return numberOfKey();
         }
+        int hour = hourOf.applyAsInt(row);
+        // Neighbouring records mostly share their hour.
+        if (lastNumber < 0 || hour != lastHour) {
+            key.set(0, hour);
+            lastNumber = numberOfKey();
+            lastHour = hour;
+        }
+        return lastNumber;
+    }
+
+    private int numberOfKey() {
         Integer known = numbers.get(key);
         if (known != null) {
             return known;
