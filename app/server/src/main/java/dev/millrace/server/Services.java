@@ -38,7 +38,7 @@ import dev.millrace.firehose.FirehoseService;
 import dev.millrace.firehose.jq.Jq;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.processing.PipelineFactory;
-import dev.millrace.firehose.running.Routes;
+import dev.millrace.firehose.running.DeliveryPlanner;
 import dev.millrace.firehose.sources.DirectPut;
 import dev.millrace.firehose.sources.KinesisSource;
 import dev.millrace.firehose.sources.MskSource;
@@ -239,7 +239,7 @@ final class Services {
                                 kinesis.activities(),
                                 settings.firehose().limits().enforced()),
                         new MskSource(endpoints, credentials, checkpoints, store.clock())),
-                new Routes(
+                new DeliveryPlanner(
                         DestinationTypes.all(
                                 buckets,
                                 catalogs,
@@ -288,7 +288,7 @@ final class Services {
                 new Scheduler.JobGroup(channelJobs, pools.forChannels()),
                 new Scheduler.JobGroup(
                         firehoseService.jobs().transitions(), pools.elastic("transition", TRANSITION_THREADS)),
-                new Scheduler.JobGroup(firehoseService.jobs().toBuckets(), pools.forFirehose("firehose-s3")),
+                new Scheduler.JobGroup(firehoseService.jobs().s3Deliveries(), pools.forFirehose("firehose-s3")),
                 new Scheduler.JobGroup(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
                 new Scheduler.JobGroup(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
         deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());

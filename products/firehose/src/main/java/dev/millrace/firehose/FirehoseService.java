@@ -23,8 +23,8 @@ import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.FirehoseModel;
 import dev.millrace.firehose.model.FirehoseSettings;
+import dev.millrace.firehose.running.DeliveryPlanner;
 import dev.millrace.firehose.running.Jobs;
-import dev.millrace.firehose.running.Routes;
 import dev.millrace.firehose.running.SecretsMigration;
 import dev.millrace.firehose.sources.Sources;
 import dev.millrace.streams.faults.Faults;
@@ -60,7 +60,7 @@ public final class FirehoseService {
     private final DeliveryActivities activities;
     private final DeliveryStreams streams;
     private final Sources sources;
-    private final Routes routes;
+    private final DeliveryPlanner planner;
     private final Jobs jobs;
     private final SecretsMigration migration;
     private final PutRates rates;
@@ -75,18 +75,18 @@ public final class FirehoseService {
             JobOwnership ownership,
             DeliveryFactory deliveries,
             Sources sources,
-            Routes routes,
+            DeliveryPlanner planner,
             FirehoseSettings settings) {
         this.store = store;
         this.access = access;
         this.faults = faults;
         this.activities = activities;
         this.sources = sources;
-        this.routes = routes;
+        this.planner = planner;
         this.settings = settings;
         streams = new DeliveryStreams(store.state(), store.cluster());
-        jobs = new Jobs(store, streams, sources, routes, checkpoints, ownership, deliveries);
-        migration = new SecretsMigration(streams, routes.secrets(), store.state(), store.cluster());
+        jobs = new Jobs(store, streams, sources, planner, checkpoints, ownership, deliveries);
+        migration = new SecretsMigration(streams, planner.secrets(), store.state(), store.cluster());
         access.consult(
                 Puts.SERVICE,
                 arn -> Labels.ofTags(
@@ -143,7 +143,7 @@ public final class FirehoseService {
         api.queryBy("UpdateDestination", UpdateDestinationRequest::builder, FirehoseArn::of, lifecycle::update);
         api.query("DeleteDeliveryStream", DeleteDeliveryStreamRequest::builder, FirehoseArn::of, lifecycle::delete);
 
-        Descriptions descriptions = new Descriptions(streams, sources, encryption, routes.secrets());
+        Descriptions descriptions = new Descriptions(streams, sources, encryption, planner.secrets());
         api.query(
                 "DescribeDeliveryStream",
                 DescribeDeliveryStreamRequest::builder,
@@ -189,8 +189,8 @@ public final class FirehoseService {
                 access,
                 streams,
                 sources,
-                routes,
-                new Configurations(routes, constraints, reset),
+                planner,
+                new Configurations(planner, constraints, reset),
                 new Encryption(streams, store.keys(), access, store.clock(), settings),
                 dispatcher,
                 settings);

@@ -158,7 +158,7 @@ public record DeliverySummary(
                 stream.status().toString(),
                 stream.createdMillis(),
                 stream.input().stream(),
-                stream.feedKey(),
+                stream.sourceKey(),
                 destination,
                 bucket.bucketName(),
                 waitMillis,

@@ -93,7 +93,7 @@ public record DeliveryMetrics(
     }
 
     private void describeFirehose(DeliveryStream stream, DeliveryActivity activity, Readings readings) {
-        if (Processors.of(stream.destination()).needStage()) {
+        if (Processors.of(stream.destination()).needPipeline()) {
             activity.processing().describe(readings);
         }
         if (stream.takesPuts()) {

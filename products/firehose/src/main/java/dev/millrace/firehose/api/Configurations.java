@@ -10,7 +10,7 @@ import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.processing.Processors;
-import dev.millrace.firehose.running.Routes;
+import dev.millrace.firehose.running.DeliveryPlanner;
 import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.Shapes;
 import java.util.List;
@@ -24,7 +24,7 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
  *
  * @param reset the members that an update first removes, so that they get their defaults
  */
-public record Configurations(Routes routes, Constraints constraints, List<JsonPointer> reset) {
+public record Configurations(DeliveryPlanner planner, Constraints constraints, List<JsonPointer> reset) {
     private static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
     private static final int MIN_BACKUP_SECONDS = 60;
 
@@ -46,7 +46,7 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
                 .renaming("S3BackupUpdate", "S3BackupConfiguration");
         Settings merged = given.type().equals(before.type())
                 ? Processors.beforeUpdate(
-                                routes.typeNamed(before.type())
+                                planner.typeNamed(before.type())
                                         .beforeUpdate(before.settings().without(reset), changes),
                                 changes)
                         .updatedBy(changes)
@@ -68,12 +68,12 @@ public record Configurations(Routes routes, Constraints constraints, List<JsonPo
         Stream.of(before, after)
                 .map(Configuration::type)
                 .distinct()
-                .forEach(type -> routes.typeNamed(type).checkChange(before, after));
+                .forEach(type -> planner.typeNamed(type).checkChange(before, after));
         return after.type().equals(before.type()) && after.settings().equals(before.settings()) ? before : after;
     }
 
     private Settings completed(String typeName, Settings given) {
-        DestinationType type = routes.typeNamed(typeName);
+        DestinationType type = planner.typeNamed(typeName);
         Settings settings = type.completed(given);
         for (String bucket : BUCKETS) {
             settings = settings.withDefaultsOf(bucket, Bucket.DEFAULTS);

@@ -14,9 +14,9 @@ import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.model.RegionalLimits;
 import dev.millrace.firehose.model.Settings;
+import dev.millrace.firehose.running.DeliveryPlanner;
 import dev.millrace.firehose.running.JobKind;
 import dev.millrace.firehose.running.RolePermissions;
-import dev.millrace.firehose.running.Routes;
 import dev.millrace.firehose.sources.SourceType;
 import dev.millrace.firehose.sources.Sources;
 import dev.millrace.store.Store;
@@ -42,15 +42,15 @@ public record Lifecycle(
         Access access,
         DeliveryStreams streams,
         Sources sources,
-        Routes routes,
+        DeliveryPlanner planner,
         Configurations configurations,
         Encryption encryption,
         Dispatcher dispatcher,
         FirehoseSettings settings) {
     // How long a call waits for its stream to be ACTIVE or gone, so that callers seldom need a waiter.
-    private static final Duration TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration TRANSITION_WAIT = Duration.ofSeconds(5);
 
-    /** The start of the source is stored with the stream, so it gets what arrives while it is CREATING. */
+    /** The source's starting position is stored with the stream, so records that arrive during CREATING are delivered. */
     public CreateDeliveryStreamResponse create(Caller caller, FirehoseArn arn, CreateDeliveryStreamRequest request) {
         long now = now();
         Configuration destination = configurations.created(request, now);
@@ -65,18 +65,13 @@ public record Lifecycle(
                 Tags.add(request.tags()).applyTo(Map.of()),
                 null,
                 null);
-        source.check(destination);
-        MemberRules.requireNoNewViolation(
-                Settings.EMPTY, destination.settings(), arn.scope().region());
-        new RolePermissions(access, plain).verify(caller);
-        routes.verify(plain);
-        verifyAdded(caller, plain, Settings.EMPTY);
+        verify(caller, plain, Settings.EMPTY);
         DeliveryStream stream = secrets()
                 .toStore(
                         encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput()),
                         null);
         store.state().update(transaction -> {
-            routes.claimBuckets(transaction);
+            planner.claimBuckets(transaction);
             streams.requireAbsent(arn, transaction);
             int quota =
                     settings.limits().fixed(RegionalLimits.streamsIn(arn.scope().region()));
@@ -113,14 +108,7 @@ public record Lifecycle(
                     "Destination Id " + request.destinationId() + " not found");
             DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
             requireNoSecretLost(stored, changed);
-            sources.of(stream).check(changed.destination());
-            MemberRules.requireNoNewViolation(
-                    before.settings(),
-                    changed.destination().settings(),
-                    arn.scope().region());
-            new RolePermissions(access, changed).verify(caller);
-            routes.verify(changed);
-            verifyAdded(caller, changed, before.settings());
+            verify(caller, changed, before.settings());
             DeliveryStream next =
                     changed.destination().equals(before) ? stored : secrets().toStore(changed, stored);
             if (changed.destination().backup().isEmpty()) {
@@ -144,17 +132,21 @@ public record Lifecycle(
         return DeleteDeliveryStreamResponse.builder().build();
     }
 
-    /**
-     * The configuration file is applied at the start, before a channel or a client can have made a table. A stream that it
-     * declares waits for its tables.
-     */
-    private void verifyAdded(Caller caller, DeliveryStream stream, Settings before) {
+    /** Throws AWS's error unless the caller may store this version. For a new stream, {@code before} is empty. */
+    private void verify(Caller caller, DeliveryStream stream, Settings before) {
+        sources.of(stream).check(stream.destination());
+        MemberRules.requireNoNewViolation(
+                before, stream.destination().settings(), stream.arn().scope().region());
+        new RolePermissions(access, stream).verify(caller);
+        planner.verify(stream);
+        // The configuration file is applied at start-up, before a channel or a client could create a table. So a stream
+        // that it declares is not checked for its tables, and waits for them.
         if (!caller.equals(Access.operatorIn(caller.scope()))) {
-            routes.typeNamed(stream.destination().type()).verifyAdded(stream, before);
+            planner.typeNamed(stream.destination().type()).verifyAdded(stream, before);
         }
     }
 
-    /** A secret whose key is missing may be replaced. To drop it in passing would lose it when the key comes back. */
+    /** If a secret's key is missing, an update must replace the secret. Otherwise the update would silently drop it. */
     private void requireNoSecretLost(DeliveryStream stored, DeliveryStream changed) {
         Configuration after = changed.destination();
         if (after.type().equals(stored.destination().type())
@@ -169,7 +161,7 @@ public record Lifecycle(
     }
 
     private InlineSecrets secrets() {
-        return routes.secrets();
+        return planner.secrets();
     }
 
     private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {
@@ -186,8 +178,8 @@ public record Lifecycle(
         return new DeliveryStream.Phase(status, settings.transitionTime().dueFrom(now()));
     }
 
-    private void awaitJobsOf(FirehoseArn arn, JobKind... roles) {
-        dispatcher.awaitDue(Stream.of(roles).map(role -> role.jobOf(arn)).toList(), TIMEOUT);
+    private void awaitJobsOf(FirehoseArn arn, JobKind... kinds) {
+        dispatcher.awaitDue(Stream.of(kinds).map(kind -> kind.jobOf(arn)).toList(), TRANSITION_WAIT);
     }
 
     private long now() {

@@ -86,7 +86,7 @@ public record DeliveryStream(
     }
 
     /** Returns the prefix of the keys of its checkpoints. */
-    public String feedKey() {
+    public String sourceKey() {
         return input.stream() != null ? input.stream().key() : arn.scope().key() + id + "/";
     }
 

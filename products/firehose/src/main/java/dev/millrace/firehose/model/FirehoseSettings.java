@@ -6,11 +6,12 @@ import dev.millrace.streams.limits.Limits;
 import java.time.Duration;
 
 /**
- * What the operator has decided about Firehose.
+ * The operator's settings for Firehose.
  *
- * @param longestWait caps every buffering wait
+ * @param longestWait caps every buffering interval
  * @param activePartitions how many one stream may have
- * @param strictLogSources whether a stream that decompresses refuses direct puts, as AWS does all but CloudWatch's
+ * @param strictLogSources whether a stream that decompresses refuses direct puts. AWS accepts only those of CloudWatch
+ *     Logs.
  */
 public record FirehoseSettings(
         Limits limits,
@@ -20,7 +21,7 @@ public record FirehoseSettings(
         boolean strictLogSources) {
     public static final int DEFAULT_ACTIVE_PARTITIONS = 500;
 
-    /** They are listed in the stream's checkpoint, so this holds even where quotas do not. */
+    /** Active partitions are listed in the stream's checkpoint, so this limit applies even when quotas are off. */
     public static final int MAX_ACTIVE_PARTITIONS = 5000;
 
     public Buffering.PerShard buffering(DestinationSettings.BufferingHints hints) {

@@ -17,48 +17,32 @@ import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The processors after the function: they find each piece's keys, and put it in its buffer or in the error output. */
-final class PartitionRouter {
-    // A verdict may be far larger than its record.
-    private static final int MAX_VERDICTS = 500;
+/** The processors after the function. They extract each record's keys, and add it to its buffer or to the error output. */
+record PartitionRouter(
+        Jq jq, @Nullable String query, BufferSelector selector, int activePartitions, InstantSource clock) {
+    // A jq result may be much larger than its record, so only this many are held at once.
+    private static final int MAX_RECORDS_PER_QUERY = 500;
 
-    private final Jq jq;
-    private final @Nullable String query;
-    private final BufferSelector router;
-    private final int activePartitions;
-    private final InstantSource clock;
-
-    PartitionRouter(Jq jq, @Nullable String query, BufferSelector router, int activePartitions, InstantSource clock) {
-        this.jq = jq;
-        this.query = query;
-        this.router = router;
-        this.activePartitions = activePartitions;
-        this.clock = clock;
-    }
-
-    void sort(List<PipelineRecord> pieces, Processor.Input input, SpoolWriter output) throws IOException {
-        for (int start = 0; start < pieces.size(); start += MAX_VERDICTS) {
-            sortSome(pieces.subList(start, Math.min(pieces.size(), start + MAX_VERDICTS)), input, output);
+    void route(List<PipelineRecord> records, Processor.Input input, SpoolWriter output) throws IOException {
+        for (int start = 0; start < records.size(); start += MAX_RECORDS_PER_QUERY) {
+            routeSome(records.subList(start, Math.min(records.size(), start + MAX_RECORDS_PER_QUERY)), input, output);
         }
     }
 
-    private void sortSome(List<PipelineRecord> pieces, Processor.Input input, SpoolWriter output) throws IOException {
-        Iterator<JqResult> verdicts = query == null
+    private void routeSome(List<PipelineRecord> records, Processor.Input input, SpoolWriter output) throws IOException {
+        Iterator<JqResult> results = query == null
                 ? Collections.emptyIterator()
-                : ask(query, pieces, input).iterator();
+                : runQuery(query, records, input).iterator();
         Amount.Counter passed = new Amount.Counter();
-        for (PipelineRecord piece : pieces) {
-            SourceRecord record = piece.record();
+        for (PipelineRecord processed : records) {
+            SourceRecord record = processed.record();
             try {
-                if (piece.failure() != null) {
-                    throw piece.failure().thrown();
+                if (processed.failure() != null) {
+                    throw processed.failure().thrown();
                 }
-                output.add(
-                        bufferOf(
-                                record,
-                                query == null ? piece.keys() : withQuery(piece.keys(), verdicts.next()),
-                                output),
-                        record);
+                BufferSelector.Keys keys =
+                        query == null ? processed.keys() : withQuery(processed.keys(), results.next());
+                output.add(bufferOf(record, keys, output), record);
                 passed.add(record.data().remaining());
             } catch (RecordError.Thrown e) {
                 output.add(
@@ -69,25 +53,26 @@ final class PartitionRouter {
         input.activity().passed(passed.total());
     }
 
-    private List<JqResult> ask(String program, List<PipelineRecord> pieces, Processor.Input input) throws IOException {
+    private List<JqResult> runQuery(String program, List<PipelineRecord> records, Processor.Input input)
+            throws IOException {
         long begun = System.nanoTime();
-        List<JqResult> verdicts = jq.run(
+        List<JqResult> results = jq.run(
                 program,
-                LambdaTransform.live(pieces).stream().map(PipelineRecord::data).toList(),
+                LambdaTransform.live(records).stream().map(PipelineRecord::data).toList(),
                 input::checkNotCancelled);
         input.activity().jq().addSince(begun);
-        return verdicts;
+        return results;
     }
 
-    private static BufferSelector.Keys withQuery(BufferSelector.Keys keys, JqResult verdict) {
-        if (verdict.problem() != null) {
-            throw ErrorLines.ofMetadata(verdict.problem()).thrown();
+    private static BufferSelector.Keys withQuery(BufferSelector.Keys keys, JqResult result) {
+        if (result.problem() != null) {
+            throw ErrorLines.ofMetadata(result.problem()).thrown();
         }
-        return new BufferSelector.Keys(verdict.values(), keys.fromLambda(), keys.ofTable());
+        return new BufferSelector.Keys(result.values(), keys.fromLambda(), keys.ofTable());
     }
 
     private String bufferOf(SourceRecord record, BufferSelector.Keys keys, SpoolWriter output) {
-        String buffer = router.bufferOf(record, keys);
+        String buffer = selector.bufferOf(record, keys);
         if (!BufferKind.SHARD.includes(buffer)
                 && !output.hasRoomFor(buffer, record, name -> !BufferKind.ERRORS.includes(name), activePartitions)) {
             throw new RecordError(

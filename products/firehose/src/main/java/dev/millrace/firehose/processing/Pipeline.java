@@ -32,10 +32,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A Firehose stream's processors, as the stage of its delivery.
+ * Runs a Firehose stream's processors over a batch, and writes the results to the spool.
  *
- * <p>A batch is cut into chunks, each of one shard and one call of the function. The cuts are the same at every pass, so
- * a pass after a failed call skips the chunks that are done, and holds nothing in memory in between.
+ * <p>A batch is cut into chunks. Each has records of one shard, and fits one invocation of the function. Every pass
+ * over the batch cuts the same chunks, so a retry skips those that are done and keeps no records in memory.
  */
 public final class Pipeline implements Processor {
     private static final Logger LOG = LoggerFactory.getLogger(Pipeline.class);
@@ -45,31 +45,31 @@ public final class Pipeline implements Processor {
     private static final Backoff BACKOFF = new Backoff(1000, 60_000, 0);
 
     private final FirehoseArn stream;
-    private final RecordDecoder opener;
+    private final RecordDecoder decoder;
     private final @Nullable LambdaTransform transform;
-    private final PartitionRouter sorter;
+    private final PartitionRouter router;
     private final Buffering.PerShard buffering;
 
-    // Of the batch that is under way, by the number of the chunk.
+    // The progress of the current batch, by chunk number.
     private @Nullable UUID batchId;
     private final BitSet done = new BitSet();
-    private final Map<Integer, Integer> failedTries = new HashMap<>();
+    private final Map<Integer, Integer> failedAttempts = new HashMap<>();
 
-    // A deletion whose time is up makes no call after this failure, since each might hang until its deadline.
+    // Set once a deletion's drain has run out of time. The remaining chunks then fail without a call, which might hang.
     private LambdaTransform.@Nullable Failed finalFailure;
 
-    private record Call(int chunk, List<PipelineRecord> pieces, CompletableFuture<Invocation> invocation) {}
+    private record Call(int chunk, List<PipelineRecord> records, CompletableFuture<Invocation> invocation) {}
 
     Pipeline(
             FirehoseArn stream,
-            RecordDecoder opener,
+            RecordDecoder decoder,
             @Nullable LambdaTransform transform,
-            PartitionRouter sorter,
+            PartitionRouter router,
             Buffering.PerShard buffering) {
         this.stream = stream;
-        this.opener = opener;
+        this.decoder = decoder;
         this.transform = transform;
-        this.sorter = sorter;
+        this.router = router;
         this.buffering = buffering;
     }
 
@@ -88,7 +88,7 @@ public final class Pipeline implements Processor {
         if (!input.progress().batch().equals(batchId)) {
             batchId = input.progress().batch();
             done.clear();
-            failedTries.clear();
+            failedAttempts.clear();
         }
         if (input.mayRetry()) {
             finalFailure = null;
@@ -101,7 +101,7 @@ public final class Pipeline implements Processor {
         private final SpoolWriter output;
         private final int maxInFlight;
         private final Queue<Call> inFlight = new ArrayDeque<>();
-        private List<PipelineRecord> pieces = new ArrayList<>();
+        private List<PipelineRecord> records = new ArrayList<>();
         private long dataBytes;
         private long eventBytes;
         private int chunk;
@@ -116,30 +116,31 @@ public final class Pipeline implements Processor {
         void run() throws IOException {
             try {
                 for (Batch.Part part : input.parts()) {
-                    Amount.Counter opened = new Amount.Counter();
-                    input.read(part, opener.feeding(piece -> {
-                        opened.add(piece.data().remaining());
-                        add(piece);
+                    Amount.Counter decoded = new Amount.Counter();
+                    input.read(part, decoder.visitor(record -> {
+                        decoded.add(record.data().remaining());
+                        add(record);
                     }));
-                    input.progress().stats().offered(part.id(), opened.total());
+                    input.progress().stats().offered(part.id(), decoded.total());
                     endChunk();
                 }
             } catch (RetryLater busy) {
                 retry = busy;
             }
             while (!inFlight.isEmpty()) {
-                conclude(inFlight.remove());
+                awaitReply(inFlight.remove());
             }
             if (retry != null) {
                 throw retry;
             }
         }
 
-        private void add(PipelineRecord opened) {
-            PipelineRecord piece = transform == null ? opened : transform.admit(opened);
-            int size = Math.max(piece.data().remaining(), piece.source().data().remaining());
+        private void add(PipelineRecord decoded) {
+            PipelineRecord record = transform == null ? decoded : transform.admit(decoded);
+            int size =
+                    Math.max(record.data().remaining(), record.source().data().remaining());
             if (dataBytes + size > (transform == null ? PLAIN_CHUNK_BYTES : buffering.bytes())
-                    || TransformEvent.HEADER_BYTES + eventBytes + TransformEvent.sizeOf(piece)
+                    || TransformEvent.HEADER_BYTES + eventBytes + TransformEvent.sizeOf(record)
                             > Functions.MAX_PAYLOAD_BYTES) {
                 try {
                     endChunk();
@@ -147,14 +148,14 @@ public final class Pipeline implements Processor {
                     throw new UncheckedIOException(e);
                 }
             }
-            pieces.add(piece);
+            records.add(record);
             dataBytes += size;
-            eventBytes += TransformEvent.sizeOf(piece);
+            eventBytes += TransformEvent.sizeOf(record);
         }
 
         private void endChunk() throws IOException {
-            List<PipelineRecord> ended = pieces;
-            pieces = new ArrayList<>();
+            List<PipelineRecord> ended = records;
+            records = new ArrayList<>();
             dataBytes = 0;
             eventBytes = 0;
             int number = chunk++;
@@ -162,14 +163,14 @@ public final class Pipeline implements Processor {
                 return;
             }
             if (transform == null || LambdaTransform.live(ended).isEmpty()) {
-                pass(number, ended);
+                emit(number, ended);
                 return;
             }
             if (inFlight.size() == maxInFlight) {
-                conclude(inFlight.remove());
+                awaitReply(inFlight.remove());
             }
             if (finalFailure != null) {
-                pass(number, transform.giveUp(ended, finalFailure, failedTries.getOrDefault(number, 0)));
+                emit(number, transform.giveUp(ended, finalFailure, failedAttempts.getOrDefault(number, 0)));
                 return;
             }
             long begun = System.nanoTime();
@@ -178,38 +179,38 @@ public final class Pipeline implements Processor {
                     number, ended, transform.start(ended).whenComplete((reply, failure) -> calls.addSince(begun))));
         }
 
-        private void conclude(Call call) throws IOException {
+        private void awaitReply(Call call) throws IOException {
             LambdaTransform function = requireNonNull(transform);
             Invocation invocation = Futures.await(call.invocation());
-            // A call that the server's own stop has cut short is no failure of the function's.
+            // A call that fails because the server is stopping must not count as a failure of the function.
             input.checkNotCancelled();
-            int tries = failedTries.getOrDefault(call.chunk(), 0) + 1;
+            int attempts = failedAttempts.getOrDefault(call.chunk(), 0) + 1;
             try {
-                List<PipelineRecord> kept = function.finish(call.pieces(), invocation, tries);
-                pass(call.chunk(), kept);
-                input.progress().stats().dropped(call.pieces().size() - kept.size());
+                List<PipelineRecord> kept = function.finish(call.records(), invocation, attempts);
+                emit(call.chunk(), kept);
+                input.progress().stats().dropped(call.records().size() - kept.size());
             } catch (LambdaTransform.Failed e) {
                 input.activity().functionFailed();
                 Reason problem = Reason.of(
                                 "The function " + function.options().function().name() + " failed")
                         .then(e.reason());
-                if (tries > function.options().retries() || !input.mayRetry()) {
+                if (attempts > function.options().retries() || !input.mayRetry()) {
                     LOG.warn(
                             "delivery={} failedRecords={} {}",
                             stream,
-                            call.pieces().size(),
+                            call.records().size(),
                             problem);
                     finalFailure = input.mayRetry() ? null : e;
-                    pass(call.chunk(), function.giveUp(call.pieces(), e, tries));
+                    emit(call.chunk(), function.giveUp(call.records(), e, attempts));
                 } else {
-                    failedTries.put(call.chunk(), tries);
-                    retry = RetryLater.counted(BACKOFF.pauseMillis(tries), problem);
+                    failedAttempts.put(call.chunk(), attempts);
+                    retry = RetryLater.counted(BACKOFF.pauseMillis(attempts), problem);
                 }
             }
         }
 
-        private void pass(int number, List<PipelineRecord> results) throws IOException {
-            sorter.sort(results, input, output);
+        private void emit(int number, List<PipelineRecord> results) throws IOException {
+            router.route(results, input, output);
             done.set(number);
         }
     }

@@ -13,7 +13,7 @@ import java.util.Optional;
 
 /** Checks a stream's processors, and makes the {@link Pipeline} that runs them. */
 public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings settings, InstantSource clock) {
-    // For a pipeline without a function. A longer wait would delay a full buffer, and a shorter one writes more to
+    // The wait without a function. A longer one would delay a full buffer, and a shorter one would write more often to
     // State.
     private static final long PLAIN_WAIT_MILLIS = 2000;
 
@@ -28,14 +28,14 @@ public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings setti
     }
 
     /** {@code output} is the destination's buffering. */
-    public Pipeline create(DeliveryStream stream, Processors processors, BufferSelector router, Buffering output) {
+    public Pipeline create(DeliveryStream stream, Processors processors, BufferSelector selector, Buffering output) {
         Optional<LambdaOptions> lambda = processors.lambda();
         return new Pipeline(
                 stream.arn(),
                 new RecordDecoder(processors, stream),
                 lambda.map(options -> new LambdaTransform(functions, options, stream))
                         .orElse(null),
-                new PartitionRouter(jq, processors.query().orElse(null), router, settings.activePartitions(), clock),
+                new PartitionRouter(jq, processors.query().orElse(null), selector, settings.activePartitions(), clock),
                 lambda.map(options -> settings.buffering(options.bufferBytes(), options.bufferTime()))
                         .orElseGet(() -> new Buffering.PerShard(
                                 output.bytes(), Math.min(output.waitMillis(), PLAIN_WAIT_MILLIS))));

@@ -21,7 +21,7 @@ public final class Processors {
 
     private final Set<ProcessorType> types = EnumSet.noneOf(ProcessorType.class);
     private boolean extractsMessages;
-    private @Nullable Deaggregator splitter;
+    private @Nullable Deaggregator deaggregator;
     private @Nullable LambdaOptions lambda;
     private @Nullable String query;
 
@@ -86,7 +86,7 @@ public final class Processors {
     }
 
     /** Whether records need a {@link Pipeline}. A delimiter alone needs none, since it is added as records are written. */
-    public boolean needStage() {
+    public boolean needPipeline() {
         return types.stream().anyMatch(type -> type != ProcessorType.APPEND_DELIMITER_TO_RECORD);
     }
 
@@ -120,8 +120,8 @@ public final class Processors {
     }
 
     @Nullable
-    Deaggregator splitter() {
-        return splitter;
+    Deaggregator deaggregator() {
+        return deaggregator;
     }
 
     private void add(Processor processor) {
@@ -141,7 +141,7 @@ public final class Processors {
                         .choice("DataMessageExtraction", "true", "false")
                         .equals("true");
             case RECORD_DE_AGGREGATION ->
-                splitter = Deaggregator.of(new Parameters(processor, "SubRecordType", "Delimiter"));
+                deaggregator = Deaggregator.of(new Parameters(processor, "SubRecordType", "Delimiter"));
             case LAMBDA -> lambda = LambdaOptions.of(processor);
             case METADATA_EXTRACTION -> {
                 Parameters given = new Parameters(processor, "MetadataExtractionQuery", "JsonParsingEngine");

@@ -12,19 +12,19 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
-/** The processors before the function: they make pieces of a source record, and always the same ones. */
+/** The processors before the function: KPL unpacking, decompression and de-aggregation. They are deterministic. */
 final class RecordDecoder {
     private final boolean unpacks;
     private final @Nullable LogEvents logs;
-    private final @Nullable Deaggregator splitter;
+    private final @Nullable Deaggregator deaggregator;
 
     RecordDecoder(Processors processors, DeliveryStream stream) {
         this.unpacks = stream.input().stream() != null;
         this.logs = processors.has(ProcessorType.DECOMPRESSION) ? new LogEvents(processors.extractsMessages()) : null;
-        this.splitter = processors.splitter();
+        this.deaggregator = processors.deaggregator();
     }
 
-    Processor.Visitor feeding(Consumer<PipelineRecord> next) {
+    Processor.Visitor visitor(Consumer<PipelineRecord> next) {
         return new Processor.Visitor() {
             @Override
             public void visit(SourceRecord record) {
@@ -50,9 +50,10 @@ final class RecordDecoder {
             next.accept(PipelineRecord.of(record, 0, record.data()).failing(e.error()));
             return;
         }
-        List<ByteBuffer> parts = splitter == null ? List.of(data) : splitter.split(data);
+        List<ByteBuffer> parts = deaggregator == null ? List.of(data) : deaggregator.split(data);
         for (int rank = 0; rank < parts.size(); rank++) {
-            // A part that fails stands for itself, or the error output would repeat the whole record for each.
+            // Each part is its own source record. Otherwise the error output would repeat the whole record for each
+            // part.
             next.accept(PipelineRecord.of(
                     parts.size() == 1 ? record : record.withData(parts.get(rank)), rank, parts.get(rank)));
         }

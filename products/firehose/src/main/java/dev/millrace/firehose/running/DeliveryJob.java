@@ -31,55 +31,55 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 /** Runs a Firehose stream's main delivery or its backup, and follows the changes of its settings and its source. */
 final class DeliveryJob implements Job {
     private final FirehoseArn arn;
-    private final JobKind role;
+    private final JobKind kind;
     private final Store store;
     private final DeliveryStreams streams;
     private final Sources sources;
-    private final Routes routes;
+    private final DeliveryPlanner planner;
     private final Checkpoints checkpoints;
     private final JobOwnership ownership;
     private final DeliveryFactory deliveries;
-    private final StreamRemover remover;
+    private final Transitions transitions;
 
     private @Nullable Run run;
     private boolean sourceGone;
 
-    /** All that was made for one description of the stream. */
+    /** What was built for one description of the stream. */
     private record Run(DeliveryStream stream, SourceReader reader, Delivery delivery, DeliveryPlan plan) {}
 
     DeliveryJob(
             FirehoseArn arn,
-            JobKind role,
+            JobKind kind,
             Store store,
             DeliveryStreams streams,
             Sources sources,
-            Routes routes,
+            DeliveryPlanner planner,
             Checkpoints checkpoints,
             JobOwnership ownership,
             DeliveryFactory deliveries,
-            StreamRemover remover) {
+            Transitions transitions) {
         this.arn = arn;
-        this.role = role;
+        this.kind = kind;
         this.store = store;
         this.streams = streams;
         this.sources = sources;
-        this.routes = routes;
+        this.planner = planner;
         this.checkpoints = checkpoints;
         this.ownership = ownership;
         this.deliveries = deliveries;
-        this.remover = remover;
+        this.transitions = transitions;
     }
 
     @Override
     public Progress step(long flushMillis) throws IOException {
         sourceGone = false;
-        ownership.require(role.jobOf(arn));
-        DeliveryStream stream = streams.find(arn).filter(role::isNeededBy).orElse(null);
+        ownership.require(kind.jobOf(arn));
+        DeliveryStream stream = streams.find(arn).filter(kind::isNeededBy).orElse(null);
         if (stream == null) {
             return Progress.DONE;
         }
         try {
-            return role.isEndedBy(stream) ? end(stream) : deliver(stream, flushMillis);
+            return kind.isEndedBy(stream) ? end(stream) : deliver(stream, flushMillis);
         } catch (IOException | RuntimeException e) {
             if (hasEnded(stream)) {
                 return Progress.DONE;
@@ -94,24 +94,27 @@ final class DeliveryJob implements Job {
     private Progress deliver(DeliveryStream stream, long flushMillis) throws IOException {
         Run current = runOf(stream);
         Delivery delivery = current.delivery();
-        Optional<Source> feed = current.reader().source(flushMillis != NO_FLUSH);
+        Optional<Source> source = current.reader().source(flushMillis != NO_FLUSH);
         if (current.reader().isBeingDeleted()) {
             boolean drained = delivery.drain(Drain.Cause.SOURCE_DELETED)
                     .step(() -> current.reader().source(true), current.plan());
             return new Progress(!drained || delivery.stepWithoutSource(current.plan()), null);
         }
         delivery.cancelDrain();
-        if (feed.isPresent()) {
-            return new Progress(delivery.step(feed.get(), current.plan(), flushMillis), null);
+        if (source.isPresent()) {
+            return new Progress(delivery.step(source.get(), current.plan(), flushMillis), null);
         }
         boolean more = followSuccessor(stream) || delivery.stepWithoutSource(current.plan());
         sourceGone = !more;
         return new Progress(more, null);
     }
 
-    /** Delivers what was acknowledged before the stream was deleted or the backup turned off, and then ends the delivery. */
+    /**
+     * Drains the records that were acknowledged before the deletion, or before the backup was turned off. Then it ends
+     * the delivery.
+     */
     private Progress end(DeliveryStream stream) throws IOException {
-        if (sources.of(stream).mayHaveWaiting(stream, role.deliveryOf(stream))) {
+        if (sources.of(stream).mayHaveWaiting(stream, kind.deliveryOf(stream))) {
             Run current = runOf(stream);
             Drain drain = current.delivery().drain(Drain.Cause.DELIVERY_DELETED);
             if (!drain.step(() -> current.reader().source(true), current.plan())) {
@@ -120,16 +123,16 @@ final class DeliveryJob implements Job {
         }
         if (!hasEnded(stream)) {
             streams.updateIfSame(stream, (current, transaction) -> {
-                if (!role.isEndedBy(current)) {
+                if (!kind.isEndedBy(current)) {
                     return current;
                 }
-                ownership.claim(role.jobOf(arn), transaction);
-                checkpoints.delete(current.feedKey(), role.deliveryOf(current), transaction);
-                return role == JobKind.BACKUP ? current.withEndingBackup(null) : current;
+                ownership.claim(kind.jobOf(arn), transaction);
+                checkpoints.delete(current.sourceKey(), kind.deliveryOf(current), transaction);
+                return kind == JobKind.BACKUP ? current.withEndingBackup(null) : current;
             });
         }
         if (stream.status() == DeliveryStreamStatus.DELETING) {
-            remover.removeIfDrained(stream, role.jobOf(arn));
+            transitions.removeIfDrained(stream, kind.jobOf(arn));
         }
         return Progress.DONE;
     }
@@ -137,7 +140,7 @@ final class DeliveryJob implements Job {
     @Override
     public boolean isIdle(long nowMillis) {
         return run != null
-                && !role.isEndedBy(run.stream())
+                && !kind.isEndedBy(run.stream())
                 && !run.reader().isBeingDeleted()
                 && run.reader().isUnchanged(nowMillis)
                 && (sourceGone || run.delivery().isIdle(nowMillis))
@@ -160,15 +163,15 @@ final class DeliveryJob implements Job {
                 || !last.stream().input().equals(stream.input())) {
             retire();
             Delivery delivery =
-                    deliveries.create(stream.feedKey(), role.deliveryOf(stream), JobName.of(role.jobOf(arn)));
+                    deliveries.create(stream.sourceKey(), kind.deliveryOf(stream), JobName.of(kind.jobOf(arn)));
             DeliveryPlan plan = planOf(stream);
-            run = new Run(stream, sources.of(stream).newReader(stream, role == JobKind.BACKUP), delivery, plan);
+            run = new Run(stream, sources.of(stream).newReader(stream, kind == JobKind.BACKUP), delivery, plan);
         } else {
             boolean updated = last.stream().destination().version()
                     != stream.destination().version();
             if (updated) {
-                // A backup may have been on again since its drain began, and then has records past where that would
-                // stop.
+                // The backup may have been turned on again during its drain, and may have records after the drain's
+                // end.
                 last.delivery().cancelDrain();
             }
             run = new Run(stream, last.reader(), last.delivery(), updated ? planOf(stream) : last.plan());
@@ -177,11 +180,11 @@ final class DeliveryJob implements Job {
     }
 
     private DeliveryPlan planOf(DeliveryStream stream) {
-        DeliveryPlan plan = role == JobKind.BACKUP ? routes.backupOf(stream) : routes.mainOf(stream);
+        DeliveryPlan plan = kind == JobKind.BACKUP ? planner.backupOf(stream) : planner.mainOf(stream);
         if (plan instanceof DeliveryPlan.Processed) {
             Logs logs = store.logs();
             logs.create(Delivery.spoolLogOf(stream.id()), 1);
-            // A removal that began before that may have missed the log.
+            // A concurrent deletion of the stream may have missed the new log.
             store.state().catchUp();
             if (hasEnded(stream)) {
                 logs.delete(Delivery.spoolLogOf(stream.id()));
@@ -190,11 +193,12 @@ final class DeliveryJob implements Job {
         return plan;
     }
 
-    /** A stream that is made again under its old name feeds the Firehose stream again, from its first record. */
+    /** Switches to a Kinesis stream that was recreated under the source's name, and reads it from its first record. */
     private boolean followSuccessor(DeliveryStream stream) {
         SourceStream gone = requireNonNull(stream.input().stream());
         List<UUID> ids = List.of(stream.id(), stream.backupId());
-        // A job that has a batch of the old stream's counts it as expired first, and then comes here itself.
+        // Wait while a job has an unfinished batch of the old stream. That job counts the batch as expired, and then
+        // switches.
         Optional<SourceStream> successor = sources.kinesis()
                 .successorOf(gone)
                 .filter(next -> ids.stream().noneMatch(id -> checkpoints.hasIntentOfRanges(gone.key(), id)));
@@ -211,11 +215,11 @@ final class DeliveryJob implements Job {
     private boolean hasEnded(DeliveryStream stream) {
         return streams.find(arn)
                 .filter(current -> current.id().equals(stream.id())
-                        && checkpoints.exists(current.feedKey(), role.deliveryOf(current)))
+                        && checkpoints.exists(current.sourceKey(), kind.deliveryOf(current)))
                 .isEmpty();
     }
 
-    /** A stream's log is deleted once no delivery needs it, and a moment before its description. */
+    /** A Kinesis stream's log is deleted just before its description, so a missing log may mean a deleted source. */
     private boolean isDeletedSource(LogId log, DeliveryStream stream) {
         SourceStream source = stream.input().stream();
         return source != null && source.log().equals(log) && sources.kinesis().isDeleted(source);

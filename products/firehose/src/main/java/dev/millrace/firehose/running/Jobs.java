@@ -9,6 +9,7 @@ import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.firehose.destinations.s3.S3Type;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DeliveryStreams;
+import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.sources.Sources;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.store.Store;
@@ -24,43 +25,43 @@ public final class Jobs {
     private final Store store;
     private final DeliveryStreams streams;
     private final Sources sources;
-    private final Routes routes;
+    private final DeliveryPlanner planner;
     private final Checkpoints checkpoints;
     private final JobOwnership ownership;
     private final DeliveryFactory deliveries;
-    private final StreamRemover remover;
+    private final Transitions transitions;
 
     public Jobs(
             Store store,
             DeliveryStreams streams,
             Sources sources,
-            Routes routes,
+            DeliveryPlanner planner,
             Checkpoints checkpoints,
             JobOwnership ownership,
             DeliveryFactory deliveries) {
         this.store = store;
         this.streams = streams;
         this.sources = sources;
-        this.routes = routes;
+        this.planner = planner;
         this.checkpoints = checkpoints;
         this.ownership = ownership;
         this.deliveries = deliveries;
-        this.remover = new StreamRemover(store, streams, sources, checkpoints, ownership);
+        this.transitions = new Transitions(store, streams, sources, checkpoints, ownership);
     }
 
-    /** Those deliveries that write only to S3, which other destinations must not hold up, however many of them hang. */
-    public Scheduler.JobProvider toBuckets() {
-        return new Listing((role, stream) -> role == JobKind.BACKUP
-                || (role == JobKind.MAIN && stream.destination().type().equals(S3Type.NAME)));
+    /** The deliveries that write only to S3. They get their own threads, so that hanging destinations cannot delay them. */
+    public Scheduler.JobProvider s3Deliveries() {
+        return new JobList((kind, stream) -> kind == JobKind.BACKUP
+                || (kind == JobKind.MAIN && stream.destination().type().equals(S3Type.NAME)));
     }
 
     public Scheduler.JobProvider deliveries() {
-        return new Listing((role, stream) -> role != JobKind.TRANSITION);
+        return new JobList((kind, stream) -> kind != JobKind.TRANSITION);
     }
 
-    /** These need threads that no destination can hold. */
+    /** The changes of status. They also get their own threads. */
     public Scheduler.JobProvider transitions() {
-        return new Listing((role, stream) -> role == JobKind.TRANSITION);
+        return new JobList((kind, stream) -> kind == JobKind.TRANSITION);
     }
 
     /** Frees the space of records that this node's streams no longer need. */
@@ -69,7 +70,7 @@ public final class Jobs {
         for (DeliveryStream stream : streams.all()) {
             if (stream.servesData() && store.cluster().runs(JobKind.MAIN.jobOf(stream.arn()))) {
                 try {
-                    checkpoints.trimSpool(stream.feedKey(), stream.id());
+                    checkpoints.trimSpool(stream.sourceKey(), stream.id());
                     if (stream.takesPuts()) {
                         sources.direct().trim(stream, store.clock().millis());
                     }
@@ -82,14 +83,14 @@ public final class Jobs {
         }
     }
 
-    private final class Listing implements Scheduler.JobProvider {
+    private final class JobList implements Scheduler.JobProvider {
         private final BiPredicate<JobKind, DeliveryStream> chosen;
 
-        // The scheduler asks twice a second.
+        // The scheduler asks twice a second, so the list is cached until a stream changes.
         private long listedAt = -1;
         private List<String> names = List.of();
 
-        Listing(BiPredicate<JobKind, DeliveryStream> chosen) {
+        JobList(BiPredicate<JobKind, DeliveryStream> chosen) {
             this.chosen = chosen;
         }
 
@@ -99,8 +100,8 @@ public final class Jobs {
             if (changes != listedAt) {
                 names = streams.all().stream()
                         .flatMap(stream -> Stream.of(JobKind.values())
-                                .filter(role -> role.isNeededBy(stream) && chosen.test(role, stream))
-                                .map(role -> role.jobOf(stream.arn())))
+                                .filter(kind -> kind.isNeededBy(stream) && chosen.test(kind, stream))
+                                .map(kind -> kind.jobOf(stream.arn())))
                         .toList();
                 listedAt = changes;
             }
@@ -109,20 +110,21 @@ public final class Jobs {
 
         @Override
         public Job jobOf(String name) {
-            JobKind role = JobKind.of(name);
-            return role == JobKind.TRANSITION
-                    ? new TransitionJob(role.streamOf(name), store, streams, sources, ownership, remover)
+            JobKind kind = JobKind.of(name);
+            FirehoseArn arn = kind.streamOf(name);
+            return kind == JobKind.TRANSITION
+                    ? flushMillis -> transitions.step(arn, flushMillis)
                     : new DeliveryJob(
-                            role.streamOf(name),
-                            role,
+                            arn,
+                            kind,
                             store,
                             streams,
                             sources,
-                            routes,
+                            planner,
                             checkpoints,
                             ownership,
                             deliveries,
-                            remover);
+                            transitions);
         }
     }
 }

@@ -1,5 +1,5 @@
 /**
  * The scheduler's jobs for each Firehose stream: its main delivery, its source backup, and its changes of status.
- * {@code Routes} turns a stream's settings into what a delivery runs.
+ * {@code DeliveryPlanner} turns a stream's settings into what a delivery runs.
  */
 package dev.millrace.firehose.running;

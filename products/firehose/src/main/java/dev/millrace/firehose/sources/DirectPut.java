@@ -36,15 +36,15 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
     @Override
     public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
         if (stream.servesData()) {
-            checkpoints.startAtTip(stream.feedKey(), sourceOf(stream), delivery, transaction);
+            checkpoints.startAtTip(stream.sourceKey(), sourceOf(stream), delivery, transaction);
         } else {
-            checkpoints.startAtBeginning(stream.feedKey(), delivery, transaction);
+            checkpoints.startAtBeginning(stream.sourceKey(), delivery, transaction);
         }
     }
 
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
-        return hasLog(stream) && checkpoints.hasRecordsWaiting(stream.feedKey(), delivery, sourceOf(stream));
+        return hasLog(stream) && checkpoints.hasRecordsWaiting(stream.sourceKey(), delivery, sourceOf(stream));
     }
 
     /** A deletion that began under version 2 of the stream's format may have removed the log and left the checkpoints. */
@@ -68,8 +68,8 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
         Source source = sourceOf(stream);
         long horizon = source.horizon(nowMillis);
         long unneeded =
-                horizon > stream.createdMillis() ? checkpoints.neededFrom(stream.feedKey(), source, horizon) : 0;
-        long before = Math.max(unneeded, checkpoints.passedBy(stream.feedKey()));
+                horizon > stream.createdMillis() ? checkpoints.neededFrom(stream.sourceKey(), source, horizon) : 0;
+        long before = Math.max(unneeded, checkpoints.passedBy(stream.sourceKey()));
         if (before > 0) {
             logs.trim(stream.log(), before);
         }

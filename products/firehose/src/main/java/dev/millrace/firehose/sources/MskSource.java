@@ -63,7 +63,7 @@ public record MskSource(Endpoints endpoints, OwnCredentials credentials, Checkpo
                 stream.input().settings().as(MSKSourceConfiguration::builder).readFromTimestamp();
         try (TopicReader reader = readerOf(stream)) {
             TopicReader.Topic topic = reader.describe();
-            checkpoints.startAt(stream.feedKey(), topic.id(), reader.offsetsAt(topic, from), delivery, transaction);
+            checkpoints.startAt(stream.sourceKey(), topic.id(), reader.offsetsAt(topic, from), delivery, transaction);
         } catch (SourceException e) {
             throw FirehoseErrors.invalid(Reason.of(e) + ".");
         }
@@ -72,7 +72,7 @@ public record MskSource(Endpoints endpoints, OwnCredentials credentials, Checkpo
     /** Only the brokers know of the records past the checkpoint. */
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
-        return checkpoints.exists(stream.feedKey(), delivery);
+        return checkpoints.exists(stream.sourceKey(), delivery);
     }
 
     @Override

@@ -103,15 +103,15 @@ final class HttpDestination implements RequestDestination {
                 "The endpoint answered with status " + reply.status() + ".",
                 "Received the following response from the endpoint destination. " + reply.excerptWithout(accessKey()));
         if (reply.status() == TOO_LARGE) {
-            // AWS drops these. Trying again would not help, but they can be kept.
+            // AWS drops these records. A retry would not help, so they go to the error output.
             request.pending().forEach(item -> item.reject("HttpEndpoint.DestinationException", received.detail()));
             return;
         }
-        String breach = breachIn(reply, id);
-        if (breach != null) {
+        String violation = protocolViolation(reply, id);
+        if (violation != null) {
             throw new Undelivered(
                     "HttpEndpoint.InvalidResponseFromDestination",
-                    Reason.of("The response, with status " + reply.status() + ", " + breach + ".")
+                    Reason.of("The response, with status " + reply.status() + ", " + violation + ".")
                             .quoting(received.detail()));
         }
         if (reply.status() != 200) {
@@ -138,16 +138,16 @@ final class HttpDestination implements RequestDestination {
                 .with("dataId", batch.sourceIdOf(record));
     }
 
-    private HttpReply post(PinnedBatch batch, RequestBody envelope) throws IOException {
+    private HttpReply post(PinnedBatch batch, RequestBody json) throws IOException {
         URI url = AddressLookup.run(this::url);
-        Map<String, String> headers = headersFor(envelope.requestId());
+        Map<String, String> headers = headersFor(json.requestId());
         if (requests.contentEncoding() != ContentEncoding.GZIP) {
-            return client.send(new HttpCall("POST", url, headers, envelope, TIMEOUT, MAX_REPLY_BYTES));
+            return client.send(new HttpCall("POST", url, headers, json, TIMEOUT, MAX_REPLY_BYTES));
         }
         headers.put("Content-Encoding", "gzip");
         try (ScratchBody body = ScratchBody.of(batch, file -> {
             try (OutputStream out = new GZIPOutputStream(file, 64 << 10)) {
-                envelope.writeTo(out);
+                json.writeTo(out);
             }
         })) {
             return client.send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
@@ -177,7 +177,7 @@ final class HttpDestination implements RequestDestination {
         return headers;
     }
 
-    private static @Nullable String breachIn(HttpReply reply, String requestId) {
+    private static @Nullable String protocolViolation(HttpReply reply, String requestId) {
         JsonNode body = Replies.documentOf(reply);
         if (!reply.header("content-type").orElse("").toLowerCase(Locale.ROOT).startsWith("application/json")) {
             return "is not of the type application/json";

@@ -37,11 +37,11 @@ final class SearchDestination implements RequestDestination {
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
     private static final int MAX_REPLY_BYTES = 16 << 20;
 
-    // A missing right, a blocked or absent index, or a busy cluster. The same document may be taken later.
-    private static final Set<Integer> PASSING_STATUSES = Set.of(401, 403, 404, 408, 429);
+    // A missing permission, a blocked or absent index, or a busy cluster. The same document may be accepted later.
+    private static final Set<Integer> RETRYABLE_STATUSES = Set.of(401, 403, 404, 408, 429);
 
-    // These have status 400, although they tell of a closed index and of a cluster that has no room for another index.
-    private static final Set<String> PASSING_ERRORS = Set.of("index_closed_exception", "validation_exception");
+    // These have status 400, but mean a closed index and a cluster with no room for another index.
+    private static final Set<String> RETRYABLE_ERRORS = Set.of("index_closed_exception", "validation_exception");
 
     private final SearchType.Flavour flavour;
     private final DeliveryStream stream;
@@ -99,7 +99,7 @@ final class SearchDestination implements RequestDestination {
                     "OS.ResponseEntryCountMismatch",
                     "The cluster answered for " + results.size() + " of " + sent.size() + " documents.");
         }
-        Undelivered postponed = null;
+        Undelivered retryable = null;
         for (int index = 0; index < sent.size(); index++) {
             JsonNode result = results.path(index).path("index");
             int status = result.path("status").asInt();
@@ -108,15 +108,15 @@ final class SearchDestination implements RequestDestination {
             } else if (isDocumentsFault(status, result.at("/error/type").asText())) {
                 sent.get(index)
                         .reject(Integer.toString(status), result.path("error").toString());
-            } else if (postponed == null) {
-                postponed = new Undelivered(
+            } else if (retryable == null) {
+                retryable = new Undelivered(
                         Integer.toString(status),
                         Reason.of("The cluster could not index some documents")
                                 .quoting(result.at("/error/type").asText()));
             }
         }
-        if (postponed != null) {
-            throw postponed;
+        if (retryable != null) {
+            throw retryable;
         }
     }
 
@@ -134,10 +134,10 @@ final class SearchDestination implements RequestDestination {
     }
 
     private static boolean isDocumentsFault(int status, String errorType) {
-        return status / 100 == 4 && !PASSING_STATUSES.contains(status) && !PASSING_ERRORS.contains(errorType);
+        return status / 100 == 4 && !RETRYABLE_STATUSES.contains(status) && !RETRYABLE_ERRORS.contains(errorType);
     }
 
-    /** A record of several lines would be taken for commands. */
+    /** Rejects a record of several lines, since the Bulk API would read its later lines as actions. */
     private void writeDocuments(Request request, DocumentNames names, List<Request.Item> sent, OutputStream out)
             throws IOException {
         RecordText text = new RecordText();
@@ -165,19 +165,15 @@ final class SearchDestination implements RequestDestination {
             headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
         }
         HttpCall call = new HttpCall("POST", endpoint.resolve("/_bulk"), headers, body, TIMEOUT, MAX_REPLY_BYTES);
-        return client.send(
-                endpoint.signs()
-                        ? signer.sign(
-                                call, flavour.service, stream.arn().scope().region())
-                        : call);
+        String region = stream.arn().scope().region();
+        return client.send(endpoint.signs() ? signer.sign(call, flavour.service, region) : call);
     }
 
     private Endpoint endpoint() {
         if (settings.domainArn().isEmpty()) {
-            return endpoints.ofUrl((flavour == SearchType.Flavour.SERVERLESS
-                            ? settings.collectionEndpoint()
-                            : settings.clusterEndpoint())
-                    .orElse(""));
+            boolean serverless = flavour == SearchType.Flavour.SERVERLESS;
+            return endpoints.ofUrl(
+                    (serverless ? settings.collectionEndpoint() : settings.clusterEndpoint()).orElse(""));
         }
         Endpoint endpoint = endpoints.require(settings.domainArn().get(), "http://127.0.0.1:9200");
         Endpoints.httpUrl(endpoint.address());

@@ -31,10 +31,10 @@ import org.slf4j.LoggerFactory;
 /** Appends each request under an {@link OffsetToken} of its own, so one that Snowflake has committed is never sent again. */
 final class SnowflakeDestination implements RequestDestination {
     private static final Logger LOG = LoggerFactory.getLogger(SnowflakeDestination.class);
-    private static final Duration COMMIT_TIME = Duration.ofMinutes(2);
+    private static final Duration COMMIT_TIMEOUT = Duration.ofMinutes(2);
 
-    // Less than the life of the token.
-    private static final Duration CHANNEL_LIFE = Duration.ofMinutes(20);
+    // Shorter than the lifetime of the access token.
+    private static final Duration MAX_CHANNEL_AGE = Duration.ofMinutes(20);
 
     // With its metadata and compressed, this stays below the 4 MB that a request may have.
     private static final int MAX_BYTES = 3 << 20;
@@ -100,10 +100,10 @@ final class SnowflakeDestination implements RequestDestination {
         return MAX_BYTES;
     }
 
-    /** After any failure the channel is opened again, since what it has of the request is unknown. */
+    /** After any failure the channel is reopened, because it is unknown how much of the request it has received. */
     @Override
     public void send(Request request, PinnedBatch batch) throws IOException {
-        PipeChannel kept = realClock.millis() - openedMillis < CHANNEL_LIFE.toMillis() ? open : null;
+        PipeChannel kept = realClock.millis() - openedMillis < MAX_CHANNEL_AGE.toMillis() ? open : null;
         open = null;
         try (ScratchBody body = ScratchBody.of(batch, file -> writeRows(request, file))) {
             if (!request.pending().isEmpty()) {
@@ -123,7 +123,10 @@ final class SnowflakeDestination implements RequestDestination {
         return "Snowflake.ServiceException";
     }
 
-    /** This may be the last try, and rows whose reply alone was lost must not go to the error output too. */
+    /**
+     * After a failure, checks whether the rows were committed. If only the reply was lost, they must not also go to the
+     * error output.
+     */
     private PipeChannel commitOrFindCommitted(PipeChannel channel, HttpCall.Body body, Request request)
             throws IOException {
         try {
@@ -143,13 +146,13 @@ final class SnowflakeDestination implements RequestDestination {
     }
 
     private void commit(PipeChannel channel, HttpCall.Body body, Request request) throws IOException {
-        long deadline = clock.millis() + COMMIT_TIME.toMillis();
+        long deadline = clock.millis() + COMMIT_TIMEOUT.toMillis();
         channel.append(body, new OffsetToken(request.rank(), request.batch().id(), channel.rowErrors()));
         for (int polls = 0; !hasCommitted(channel, request); polls++) {
             if (clock.millis() >= deadline) {
                 throw new Undelivered(
                         "Snowflake.CommitTimeout",
-                        "Snowflake did not commit the rows within " + COMMIT_TIME.toSeconds() + " s.");
+                        "Snowflake did not commit the rows within " + COMMIT_TIMEOUT.toSeconds() + " s.");
             }
             request.pauseBeforePoll(polls);
             channel.fetchStatus();
@@ -210,8 +213,9 @@ final class SnowflakeDestination implements RequestDestination {
     }
 
     /**
-     * A token says nothing of earlier batches, so it cannot stop a node that has lost the delivery from sending one again.
-     * The check after opening does: a node that opens the channel later makes this one's appends fail.
+     * An offset token says nothing about earlier batches, so it cannot stop a node that has lost the delivery from
+     * resending one. The ownership check after opening does. If another node opens the channel later, this node's
+     * appends fail.
      */
     private PipeChannel openChannel(Request request) throws IOException {
         openedMillis = realClock.millis();

@@ -59,7 +59,7 @@ final class HecClient {
     private final Map<String, String> cookies = new LinkedHashMap<>();
 
     /** The collector's response. {@code excerpt} is the start of the body, with the token masked. */
-    record Answer(int status, JsonNode document, String excerpt) {
+    record Response(int status, JsonNode document, String excerpt) {
         boolean isSuccess() {
             return status == 200;
         }
@@ -107,7 +107,7 @@ final class HecClient {
     }
 
     /** {@code service} is "raw", "event" or "ack". */
-    Answer post(String service, HttpCall.Body body) throws IOException {
+    Response post(String service, HttpCall.Body body) throws IOException {
         Map<String, String> headers = new LinkedHashMap<>();
         String token = credentials.forHeader("hec_token", settings.hecToken());
         headers.put("Authorization", "Splunk " + token);
@@ -119,18 +119,19 @@ final class HecClient {
         URI url = AddressLookup.run(this::endpoint).resolve("/services/collector/" + service);
         HttpReply reply = client.send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
         keepCookiesOf(reply);
-        return new Answer(reply.status(), Replies.documentOf(reply), reply.excerptWithout(token));
+        return new Response(reply.status(), Replies.documentOf(reply), reply.excerptWithout(token));
     }
 
     /** Returns the ids whose requests are indexed. Splunk reports each id only once. */
     List<Long> acknowledgedAmong(List<Long> ackIds) throws IOException {
         String request = ackIds.stream().map(String::valueOf).collect(joining(",", "{\"acks\":[", "]}"));
-        Answer answer = post("ack", HttpCall.Body.of(request.getBytes(UTF_8)));
-        if (!answer.isSuccess()) {
-            throw answer.failure();
+        Response response = post("ack", HttpCall.Body.of(request.getBytes(UTF_8)));
+        if (!response.isSuccess()) {
+            throw response.failure();
         }
         return ackIds.stream()
-                .filter(id -> answer.document().path("acks").path(id.toString()).asBoolean())
+                .filter(id ->
+                        response.document().path("acks").path(id.toString()).asBoolean())
                 .toList();
     }
 

@@ -27,7 +27,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Posts records to the collector, and polls until the indexers have acknowledged them. */
 final class SplunkDestination implements RequestDestination {
-    // The answer for this many fits the limit on a reply's size.
+    // The response for this many ids fits the limit on a reply's size.
     private static final int MAX_ACKS_PER_POLL = 1000;
 
     private final SplunkSettings settings;
@@ -98,9 +98,9 @@ final class SplunkDestination implements RequestDestination {
     }
 
     /**
-     * The event service indexes a request up to its first invalid event and drops the rest, which is then posted again. A
-     * request after a refusal is at most twice as long as what the last one achieved. So the bytes that are sent stay in
-     * proportion to the request, however many of its events are invalid.
+     * The event service indexes a request up to its first invalid event, and drops the rest. The rest is posted again.
+     * After an error, the next post has at most twice as many records as the last one got accepted. So the bytes sent
+     * stay proportional to the request, however many events are invalid.
      */
     private void postAll(Request request, PinnedBatch batch, Map<Long, List<Request.Item>> unacknowledged)
             throws IOException {
@@ -112,39 +112,39 @@ final class SplunkDestination implements RequestDestination {
         while (!rest.isEmpty()) {
             request.batch().fence().checkNotCancelled();
             List<Request.Item> events = List.copyOf(rest.subList(0, Math.min(limit, rest.size())));
-            HecClient.Answer answer = post(service, events, batch);
-            if (answer.isSuccess()) {
-                expect(answer, events, unacknowledged);
+            HecClient.Response response = post(service, events, batch);
+            if (response.isSuccess()) {
+                expect(response, events, unacknowledged);
                 rest.subList(0, events.size()).clear();
                 limit = 2 * events.size();
                 continue;
             }
             if (service.equals("raw")) {
-                throw answer.failure();
+                throw response.failure();
             }
 
             FirstInvalidEvent invalid = FirstInvalidEvent.find(
-                    events.stream().map(item -> item.record().data()).toList(), answer.eventsTaken());
-            // Without an id to acknowledge them by, the records before it are not known to be indexed.
-            int taken = answer.ackId().isPresent() ? invalid.recordsBefore() : 0;
+                    events.stream().map(item -> item.record().data()).toList(), response.eventsTaken());
+            // Without an ackId, the records before the invalid one cannot be confirmed as indexed.
+            int taken = response.ackId().isPresent() ? invalid.recordsBefore() : 0;
             if (taken > 0) {
-                expect(answer, events.subList(0, taken), unacknowledged);
+                expect(response, events.subList(0, taken), unacknowledged);
             }
-            if (!answer.blamesAnEvent()) {
-                throw answer.failure();
+            if (!response.blamesAnEvent()) {
+                throw response.failure();
             }
-            // A request that is refused as a whole names its first event, so that record is blamed only when it is
-            // alone.
-            if (events.size() == 1 || (invalid.isCertain() && answer.eventsTaken() > 0)) {
+            // Splunk names the first event when it refuses a whole request. So the first record is rejected only if it
+            // is alone.
+            if (events.size() == 1 || (invalid.isCertain() && response.eventsTaken() > 0)) {
                 rest.remove(invalid.recordsBefore())
-                        .reject(answer.errorCode(), answer.reason().detail());
+                        .reject(response.errorCode(), response.reason().detail());
             }
             rest.subList(0, taken).clear();
             limit = Math.max(1, taken > 0 && invalid.isCertain() ? 2 * taken : invalid.recordsBefore() - taken);
         }
     }
 
-    private HecClient.Answer post(String service, List<Request.Item> events, PinnedBatch batch) throws IOException {
+    private HecClient.Response post(String service, List<Request.Item> events, PinnedBatch batch) throws IOException {
         try (ScratchBody body = ScratchBody.of(batch, out -> {
             for (Request.Item item : events) {
                 item.record().writeDataTo(out);
@@ -158,9 +158,9 @@ final class SplunkDestination implements RequestDestination {
     }
 
     private static void expect(
-            HecClient.Answer answer, List<Request.Item> taken, Map<Long, List<Request.Item>> unacknowledged)
+            HecClient.Response response, List<Request.Item> taken, Map<Long, List<Request.Item>> unacknowledged)
             throws Undelivered {
-        long id = answer.ackId()
+        long id = response.ackId()
                 .orElseThrow(() -> new Undelivered(
                         "Splunk.DisabledAck", "The HEC token does not have indexer acknowledgement turned on."));
         if (unacknowledged.put(id, taken) != null) {

@@ -24,8 +24,8 @@ import java.util.List;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
-/** Turns a Firehose stream's settings into the routes of its deliveries, and so finds what is wrong with them. */
-public record Routes(
+/** Validates a Firehose stream's settings, and turns them into the plans of its deliveries. */
+public record DeliveryPlanner(
         List<DestinationType> types,
         PipelineFactory pipelines,
         FirehoseSettings firehose,
@@ -91,13 +91,13 @@ public record Routes(
                 scratch,
                 buffering.bytes(),
                 processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD));
-        return processors.needStage()
+        return processors.needPipeline()
                 ? new DeliveryPlan.Processed(
                         pipelines.create(stream, processors, destination.router(), buffering), buffering, connector)
                 : new DeliveryPlan.Direct(buffering, connector);
     }
 
-    /** A backup is a stream of its own in all but name, with no processors. */
+    /** A backup runs like a separate stream with an S3 destination and no processors. */
     DeliveryPlan backupOf(DeliveryStream stream) {
         Configuration main = stream.destination();
         Settings bucket = stream.backup().orElseThrow();
