@@ -29,7 +29,7 @@ final class Isolation {
             ClassLoader.getPlatformClassLoader());
 
     // Guarded by this.
-    private boolean arrived;
+    private boolean initialized;
     private int open;
 
     private interface Reflection<T> {
@@ -80,16 +80,20 @@ final class Isolation {
     }
 
     private synchronized void enter() {
-        if (!arrived) {
-            within(() -> serverClass("EmbeddedIsolation").getMethod("arrive").invoke(null));
-            arrived = true;
+        if (!initialized) {
+            within(() -> serverClass("EmbeddedIsolation")
+                    .getMethod("beforeFirstServer")
+                    .invoke(null));
+            initialized = true;
         }
         open++;
     }
 
     private synchronized void exit() {
         if (--open == 0) {
-            within(() -> serverClass("EmbeddedIsolation").getMethod("leave").invoke(null));
+            within(() -> serverClass("EmbeddedIsolation")
+                    .getMethod("afterLastServer")
+                    .invoke(null));
         }
     }
 

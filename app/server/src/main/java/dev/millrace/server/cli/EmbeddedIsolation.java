@@ -21,8 +21,8 @@ public final class EmbeddedIsolation {
 
     private EmbeddedIsolation() {}
 
-    /** Call once, before the first server. */
-    public static void arrive() throws Exception {
+    /** Loads the native libraries, and deletes the files that they unpack. Call it only once. */
+    public static void beforeFirstServer() throws Exception {
         ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
         Path scratch = Files.createTempDirectory("millrace-");
         List<String> unset = SCRATCH_PROPERTIES.stream()
@@ -38,8 +38,8 @@ public final class EmbeddedIsolation {
         }
     }
 
-    /** Call when the last server has closed. Its pools have finished by then, but their threads may not have ended. */
-    public static void leave() throws InterruptedException {
+    /** Waits for the threads of the closed servers. Their pools have finished, but the threads may not have ended. */
+    public static void afterLastServer() throws InterruptedException {
         ClassLoader ours = EmbeddedIsolation.class.getClassLoader();
         for (Thread thread : Thread.getAllStackTraces().keySet()) {
             if (thread instanceof FastThreadLocalThread && GlobalEventExecutor.INSTANCE.inEventLoop(thread)) {
