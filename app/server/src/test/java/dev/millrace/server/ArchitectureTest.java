@@ -18,17 +18,25 @@ import com.tngtech.archunit.core.domain.PackageMatcher;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import dev.millrace.access.buckets.BucketCheck;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The boundaries between modules and packages that {@code docs/architecture.md} describes. */
 class ArchitectureTest {
     private static final String ROOT = "dev.millrace.";
+    private static final Path REPOSITORY = Path.of("../..");
+    private static final Pattern MODULE = Pattern.compile("<module>(.+)</module>");
     private static final JavaClasses SOURCE = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .importPackages("dev.millrace");
@@ -96,6 +104,51 @@ class ArchitectureTest {
     }
 
     @Test
+    void onlyTheSharedSinksOfDeliveryKnowIceberg() {
+        forbid(
+                ours("delivery..").and(not(ours("delivery.sinks"))),
+                ours("iceberg..").or(packages("org.apache.iceberg..")));
+    }
+
+    @Test
+    void onlyTheAdaptersOfDeliveryKnowKinesis() {
+        forbid(
+                ours("delivery..").and(not(ours("delivery.kinesis", "delivery.retention"))),
+                ours("streams..", "delivery.kinesis", "delivery.retention"));
+        forbid(ours("delivery.retention"), ours("streams.sharding"));
+    }
+
+    @Test
+    void theLoopsKnowSinksOnlyByTheirInterfaces() {
+        forbid(ours("delivery..").and(not(ours("delivery.sinks"))), ours("delivery.sinks"));
+    }
+
+    @Test
+    void aSinkNeverCallsBackIntoALoop() {
+        forbid(
+                ours(
+                        "delivery.spi",
+                        "delivery.sinks",
+                        "channels.sinks",
+                        "firehose.output",
+                        "firehose.destination",
+                        "firehose.destinations.."),
+                ours(
+                        "delivery.engine",
+                        "delivery.attempt",
+                        "delivery.reader",
+                        "delivery.spool",
+                        "delivery.checkpoint",
+                        "delivery.consumer"));
+    }
+
+    @Test
+    void theTwoLoopsDoNotKnowEachOther() {
+        forbid(ours("delivery.consumer"), ours("delivery.engine", "delivery.attempt", "delivery.spool"));
+        forbid(ours("delivery.engine", "delivery.attempt", "delivery.spool"), ours("delivery.consumer"));
+    }
+
+    @Test
     void theCommandsReachAServerOnlyOverHttp() {
         usesOnly(
                 "cli..",
@@ -142,6 +195,28 @@ class ArchitectureTest {
                 .orShould()
                 .callMethod(InstantSource.class, "system")
                 .check(SOURCE);
+    }
+
+    /** Reads the sources, since this module's class path lacks the benchmarks, the embedded API and the examples. */
+    @Test
+    void everyPackageIsDescribed() throws IOException {
+        Set<Path> packages = new TreeSet<>();
+        Matcher module = MODULE.matcher(Files.readString(REPOSITORY.resolve("pom.xml")));
+        while (module.find()) {
+            Path sources = REPOSITORY.resolve(module.group(1)).resolve("src/main/java");
+            if (Files.isDirectory(sources)) {
+                try (Stream<Path> files = Files.walk(sources)) {
+                    files.filter(file -> file.toString().endsWith(".java"))
+                            .forEach(file -> packages.add(file.getParent()));
+                }
+            }
+        }
+
+        assertThat(packages).hasSizeGreaterThan(FLOORS.size());
+        assertThat(packages)
+                .filteredOn(directory -> !Files.exists(directory.resolve("package-info.java")))
+                .as("packages without a package-info.java")
+                .isEmpty();
     }
 
     /** Checks that the packages in {@code user} depend on none of our other packages but {@code allowed}. */
