@@ -95,7 +95,12 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The services of a running server. This is the one place where they are wired together. */
+/**
+ * The services of a running server. This is the one place where they are wired together.
+ *
+ * <p>The order of the constructor matters: thread pools and other parts stop in the reverse of the order in which they
+ * were made.
+ */
 final class Services {
 
     private static final int KEY_THREADS = 8;
@@ -105,28 +110,50 @@ final class Services {
     private static final Duration DELETE_CALL_WAIT = Duration.ofSeconds(5);
 
     private final ServerSettings settings;
+    private final Consumer<Runnable> onStop;
+    private final Pools pools;
+    private final Executor controlThreads;
+    private final Executor lakeThreads;
+    private final List<PeriodicWork.Job> housekeeping = new ArrayList<>();
+
+    // Storage and access.
     private final EncryptingStore store;
     private final Access access;
     private final Audit audit;
     private final BucketAccess buckets;
     private final Catalogs catalogs;
-    private final Consumer<Runnable> onStop;
-    private final List<PeriodicWork.Job> housekeepingJobs = new ArrayList<>();
-    private final Executor controlThreads;
-    private final Executor lakeThreads;
+
+    // Calls that leave the process.
+    private final OutboundClient client;
+    private final Signer signer;
+    private final Endpoints endpoints;
+    private final Secrets secrets;
+    private final Functions functions;
+    private final Jq jq;
+
+    // The services.
     private final KinesisService kinesis;
+    private final Companions companions;
+    private final Schemas schemas;
     private final Service glue;
+    private final HttpHandler s3;
+
+    // Delivery, and the products that are built on it.
+    private final Checkpoints checkpoints;
+    private final DeliveryActivities activities;
+    private final JobOwnership ownership;
+    private final DeliveryFactory deliveryFactory;
+    private final Dispatcher deliveries;
+    private final Channels channels;
     private final Service firehose;
     private final ServiceApis.DestinationUpdater destinations;
     private final RestJsonProtocol.Api lambda;
-    private final Companions companions;
-    private final Dispatcher deliveries;
+
+    // The server's own routes.
     private final DeliveryMonitor monitor;
-    private final Pools pools;
     private final MetricsPage metrics;
     private final Console console;
     private final MeteredCost cost;
-    private final HttpHandler s3;
     private final TestControls controls;
 
     /** {@code onStop} collects the action that stops each part. The actions must run in reverse order. */
@@ -150,15 +177,14 @@ final class Services {
         pools = new Pools(node, onStop);
         DefaultAccounts defaultAccounts =
                 account -> !access.checksCredentials() || account.equals(access.operatorAccount());
-        OutboundClient client = new OutboundClient(Addresses.Resolver.SYSTEM);
-        Signer signer = new Signer(credentials);
-        Endpoints endpoints = new Endpoints(settings.delivery().remotes(), defaultAccounts);
-        Secrets secrets =
-                new Secrets(settings.delivery().remotes(), defaultAccounts, client, signer, plainStore.clock());
+        client = new OutboundClient(Addresses.Resolver.SYSTEM);
+        signer = new Signer(credentials);
+        endpoints = new Endpoints(settings.delivery().remotes(), defaultAccounts);
+        secrets = new Secrets(settings.delivery().remotes(), defaultAccounts, client, signer, plainStore.clock());
         ExecutorService functionThreads = Executors.newCachedThreadPool(Threads.named("function"));
-        Functions functions =
+        functions =
                 new Functions(settings.delivery().functions(), defaultAccounts, client::send, signer, functionThreads);
-        Jq jq = new Jq(settings.helperJava());
+        jq = new Jq(settings.helperJava());
         TaskPool taskPool = new TaskPool();
         store = security.encryptingStoreOver(plainStore, client, signer, pools.elastic("keys", KEY_THREADS));
         if (buckets.asServer() instanceof LocalBuckets local) {
@@ -168,8 +194,8 @@ final class Services {
         lakeThreads = pools.forCalls("lake");
         Executor readThreads = pools.forReads(settings);
 
-        Checkpoints checkpoints = new Checkpoints(store);
-        Channels channels = new Channels(store, checkpoints);
+        checkpoints = new Checkpoints(store);
+        channels = new Channels(store, checkpoints);
         CheckpointHolds holds = new CheckpointHolds(checkpoints, store.logs(), this::runReadersOf);
         kinesis = new KinesisService(
                 store,
@@ -182,19 +208,13 @@ final class Services {
                 readThreads);
         // A late heartbeat costs a worker its lease, so none waits behind the other control calls.
         companions = new Companions(store.state(), access, store.clock(), pools.forCalls("companions"));
-        Schemas schemas = new Schemas(store.state());
-        MetastoreService tables = new MetastoreService(new Metastore(store.state(), schemas), access, store.clock());
-        glue = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
-        tables.route(glue);
-        access.consult(
-                "glue",
-                arn -> Labels.ofTags(
-                        arn,
-                        () -> schemas.findTags(arn).or(() -> tables.metastore().findTags(arn))));
+        schemas = new Schemas(store.state());
+        Metastore metastore = new Metastore(store.state(), schemas);
+        glue = glueService(metastore);
 
-        DeliveryActivities activities = new DeliveryActivities(settings.rates().kilobyte());
-        JobOwnership ownership = new JobOwnership(store.cluster(), stopping);
-        DeliveryFactory loops = new DeliveryFactory(
+        activities = new DeliveryActivities(settings.rates().kilobyte());
+        ownership = new JobOwnership(store.cluster(), stopping);
+        deliveryFactory = new DeliveryFactory(
                 store,
                 checkpoints,
                 activities,
@@ -204,64 +224,8 @@ final class Services {
                 settings.data(),
                 DeliveryFactory.BATCH_BYTES);
 
-        ChannelConnectors channelSinks = new ChannelConnectors(channels, buckets, catalogs, schemas, settings.data());
-        Executor slowChannelThreads = pools.forSlowChannels();
-        ChannelJobs channelJobs = new ChannelJobs(
-                channels,
-                arn -> new ChannelJob(
-                        arn,
-                        channels,
-                        kinesis.catalog(),
-                        store,
-                        access,
-                        checkpoints,
-                        ownership,
-                        loops,
-                        channelSinks,
-                        settings.delivery().longestWait(),
-                        slowChannelThreads));
-        FirehoseService firehoseService = new FirehoseService(
-                store,
-                access,
-                kinesis.faults(),
-                checkpoints,
-                activities,
-                ownership,
-                loops,
-                new Sources(
-                        new DirectPut(store.logs(), checkpoints),
-                        new KinesisSource(
-                                kinesis.catalog(),
-                                store,
-                                access,
-                                checkpoints,
-                                kinesis.throttles(),
-                                kinesis.activities(),
-                                settings.firehose().limits().enforced()),
-                        new MskSource(endpoints, credentials, checkpoints, store.clock())),
-                new DeliveryPlanner(
-                        DestinationTypes.all(
-                                buckets,
-                                catalogs,
-                                access,
-                                settings.data(),
-                                tables.metastore(),
-                                client,
-                                endpoints,
-                                secrets,
-                                signer,
-                                store.clock(),
-                                realClock),
-                        new PipelineFactory(functions, jq, settings.firehose(), store.clock()),
-                        settings.firehose(),
-                        buckets,
-                        new BucketLocation(store.state(), store.cluster(), buckets.asServer()),
-                        access,
-                        settings.data(),
-                        new InlineSecrets(
-                                store,
-                                settings.kafka() == null || settings.security().keyring() != null)),
-                settings.firehose());
+        ChannelJobs channelJobs = channelJobs();
+        FirehoseService firehoseService = firehoseService(metastore, credentials, realClock);
         if (settings.kafka() != null) {
             new BucketLocation(store.state(), store.cluster(), buckets.asServer())
                     .admitNode(
@@ -271,13 +235,7 @@ final class Services {
         }
         firehoseService.migrateSecrets();
         Triggers triggers = new Triggers(store.state(), checkpoints);
-        TriggerService triggerService = triggers(
-                checkpoints,
-                activities,
-                ownership,
-                triggers,
-                functions,
-                new FailureDestinations(buckets, client, endpoints, signer));
+        TriggerService triggerService = triggerService(triggers);
         Scheduler scheduler = schedule(
                 () -> {
                     client.close();
@@ -340,19 +298,10 @@ final class Services {
                 pools.forMonitoring("console", CONSOLE_THREADS));
         cost = new MeteredCost(kinesis.catalog(), kinesis.activities(), monitor, settings.rates(), store.clock());
 
-        housekeepingJobs.addAll(kinesis.housekeeping());
-        housekeepingJobs.add(companions.housekeeping());
-        housekeepingJobs.add(store.housekeeping());
-        housekeepingJobs.add(new PeriodicWork.Job(Duration.ofMinutes(5), monitor::sweep));
-        housekeepingJobs.addAll(firehoseService.housekeeping());
-        housekeepingJobs.add(new PeriodicWork.Job(Duration.ofSeconds(30), jq::sweep));
-        if (settings.kafka() != null) {
-            pools.start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
-                    .toList());
-        }
+        addHousekeeping(firehoseService);
         s3 = s3Protocol();
         controls = new TestControls(
-                new ClockHandler(store, pools.start(housekeepingJobs), deliveries),
+                new ClockHandler(store, pools.start(housekeeping), deliveries),
                 new FaultsHandler(
                         kinesis.faults(),
                         Map.of("kinesis", kinesis.operations().operationNames(), "firehose", firehose.operationNames()),
@@ -367,15 +316,83 @@ final class Services {
         deliveries.awaitDue(monitor.jobsReading(deleted), DELETE_CALL_WAIT);
     }
 
-    private TriggerService triggers(
-            Checkpoints checkpoints,
-            DeliveryActivities activities,
-            JobOwnership ownership,
-            Triggers triggers,
-            Functions functions,
-            FailureDestinations failures) {
+    private Service glueService(Metastore metastore) {
+        MetastoreService tables = new MetastoreService(metastore, access, store.clock());
+        Service service = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
+        tables.route(service);
+        access.consult(
+                "glue", arn -> Labels.ofTags(arn, () -> schemas.findTags(arn).or(() -> metastore.findTags(arn))));
+        return service;
+    }
+
+    private ChannelJobs channelJobs() {
+        ChannelConnectors channelSinks = new ChannelConnectors(channels, buckets, catalogs, schemas, settings.data());
+        Executor slowChannelThreads = pools.forSlowChannels();
+        return new ChannelJobs(
+                channels,
+                arn -> new ChannelJob(
+                        arn,
+                        channels,
+                        kinesis.catalog(),
+                        store,
+                        access,
+                        checkpoints,
+                        ownership,
+                        deliveryFactory,
+                        channelSinks,
+                        settings.delivery().longestWait(),
+                        slowChannelThreads));
+    }
+
+    private FirehoseService firehoseService(Metastore metastore, OwnCredentials credentials, InstantSource realClock) {
+        Sources sources = new Sources(
+                new DirectPut(store.logs(), checkpoints),
+                new KinesisSource(
+                        kinesis.catalog(),
+                        store,
+                        access,
+                        checkpoints,
+                        kinesis.throttles(),
+                        kinesis.activities(),
+                        settings.firehose().limits().enforced()),
+                new MskSource(endpoints, credentials, checkpoints, store.clock()));
+        DeliveryPlanner planner = new DeliveryPlanner(
+                DestinationTypes.all(
+                        buckets,
+                        catalogs,
+                        access,
+                        settings.data(),
+                        metastore,
+                        client,
+                        endpoints,
+                        secrets,
+                        signer,
+                        store.clock(),
+                        realClock),
+                new PipelineFactory(functions, jq, settings.firehose(), store.clock()),
+                settings.firehose(),
+                buckets,
+                new BucketLocation(store.state(), store.cluster(), buckets.asServer()),
+                access,
+                settings.data(),
+                new InlineSecrets(
+                        store, settings.kafka() == null || settings.security().keyring() != null));
+        return new FirehoseService(
+                store,
+                access,
+                kinesis.faults(),
+                checkpoints,
+                activities,
+                ownership,
+                deliveryFactory,
+                sources,
+                planner,
+                settings.firehose());
+    }
+
+    private TriggerService triggerService(Triggers triggers) {
         Executor threads = pools.elastic("lane", Pools.SHARD_WORKER_THREADS);
-        TriggerLoops loops = new TriggerLoops(
+        TriggerLoops triggerLoops = new TriggerLoops(
                 new ConsumerLoop.Factory(checkpoints, activities, ownership, store.clock(), threads),
                 new StreamSubscriptions(
                         store,
@@ -385,11 +402,24 @@ final class Services {
                         settings.kinesis().limits()),
                 new ExecutionRoles(access, functions),
                 functions,
-                failures,
+                new FailureDestinations(buckets, client, endpoints, signer),
                 settings.delivery().longestWait(),
                 // Half of the threads, so that a function that hangs leaves threads for the others.
                 Pools.SHARD_WORKER_THREADS / 2);
-        return new TriggerService(triggers, store, access, kinesis.catalog(), checkpoints, ownership, loops);
+        return new TriggerService(triggers, store, access, kinesis.catalog(), checkpoints, ownership, triggerLoops);
+    }
+
+    private void addHousekeeping(FirehoseService firehoseService) {
+        housekeeping.addAll(kinesis.housekeeping());
+        housekeeping.add(companions.housekeeping());
+        housekeeping.add(store.housekeeping());
+        housekeeping.add(new PeriodicWork.Job(Duration.ofMinutes(5), monitor::sweep));
+        housekeeping.addAll(firehoseService.housekeeping());
+        housekeeping.add(new PeriodicWork.Job(Duration.ofSeconds(30), jq::sweep));
+        if (settings.kafka() != null) {
+            pools.start(Stream.concat(kinesis.sharing().stream(), Stream.of(firehoseService.sharing()))
+                    .toList());
+        }
     }
 
     TestControls controls() {
@@ -430,7 +460,7 @@ final class Services {
     private HttpHandler s3Protocol() {
         if (buckets.asServer() instanceof LocalBuckets local) {
             S3Protocol served = new S3Protocol(local, store.state(), access, store.clock(), lakeThreads);
-            housekeepingJobs.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
+            housekeeping.add(new PeriodicWork.Job(Duration.ofMinutes(10), served::expireUploads));
             return served;
         }
         return S3Protocol.referringTo(requireNonNull(settings.delivery().s3()).endpoint(), access);
