@@ -31,7 +31,7 @@ public final class Checkpoints {
 
     public Checkpoints(Store store) {
         this.store = store;
-        this.values = new Values<>(store.state(), "deliveries/", new ValueFormat<>(Checkpoint.class, 3));
+        this.values = new Values<>(store.state(), "deliveries/", new ValueFormat<>(Checkpoint.class, 2, 3));
     }
 
     /** Starts a delivery after the records that the source holds now. It may block. */
