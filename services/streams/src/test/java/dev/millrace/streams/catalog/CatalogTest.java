@@ -3,10 +3,12 @@ package dev.millrace.streams.catalog;
 import static dev.millrace.streams.catalog.Streams.ORDERS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.base.Scope;
 import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
+import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.VolatileState;
 import dev.millrace.streams.naming.StreamArn;
@@ -24,7 +26,8 @@ import software.amazon.awssdk.services.kinesis.model.ConsumerStatus;
 import software.amazon.awssdk.services.kinesis.model.StreamStatus;
 
 class CatalogTest {
-    private static final String VERSION_1 = """
+    private static final String KEY = "streams/111111111111/eu-west-1/orders";
+    private static final String VERSION_2 = """
             {"arn":{"scope":{"account":"111111111111","region":"eu-west-1"},"name":"orders"},\
             "log":{"value":"00000000-0000-0001-0000-000000000002"},"createdMillis":1000,\
             "transition":{"status":"UPDATING","dueMillis":7000,"reshard":{"target":{"firstKeys":[0]},"upperParentFirst":true}},\
@@ -36,27 +39,31 @@ class CatalogTest {
             {"index":2,"range":{"first":10,"last":340282366920938463463374607431768211455},"epoch":2,"parents":[0],"openedMillis":2000}],\
             "consumers":{"all":[{"name":"app","createdSecond":5,"status":"CREATING","dueMillis":6000}],"lastRemovedSecond":4},\
             "history":{"modeSwitches":{"millis":[3000]},"shardCountUpdates":{"millis":[2000]},\
-            "demand":{"peaks":[{"hour":1,"shards":9}],"held":{"hour":2,"shards":5}}}}""";
+            "demand":{"peaks":[{"hour":1,"shards":9}],"held":{"hour":2,"shards":5}},\
+            "encryptionStarts":{"millis":[4000]},"encryptionStops":{"millis":[]}}}""";
 
     private final State state = new VolatileState();
     private final Catalog catalog = new Catalog(state, new SingleNode());
 
     @Test
-    void theFirstStoredFormatIsReadWholeAndWrittenAsTheSecond() {
-        String key = "streams/111111111111/eu-west-1/orders";
-        state.commit(new Transaction().put(key, ("\001" + VERSION_1).getBytes(UTF_8)));
+    void theStoredFormatIsReadWholeAndWrittenAlike() {
+        state.commit(new Transaction().put(KEY, ("\002" + VERSION_2).getBytes(UTF_8)));
 
         catalog.update(
                 ORDERS, (stream, transaction) -> stream.with(stream.settings().withMaxRecordKib(4096)));
 
-        assertThat(state.get(key).orElseThrow().value())
+        assertThat(state.get(KEY).orElseThrow().value())
                 .asString(UTF_8)
-                .isEqualTo("\002"
-                        + VERSION_1
-                                .replace("2048", "4096")
-                                .replaceFirst(
-                                        "}}$",
-                                        ",\"encryptionStarts\":{\"millis\":[]},\"encryptionStops\":{\"millis\":[]}}}"));
+                .isEqualTo("\002" + VERSION_2.replace("2048", "4096"));
+    }
+
+    @Test
+    void versionOneIsRefused() {
+        state.commit(new Transaction().put(KEY, ("\001" + VERSION_2).getBytes(UTF_8)));
+
+        assertThatThrownBy(() -> catalog.require(ORDERS))
+                .isInstanceOf(StoreException.class)
+                .hasMessageContaining("no longer read");
     }
 
     @Test
