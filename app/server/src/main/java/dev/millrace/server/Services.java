@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.access.Access;
 import dev.millrace.access.Audit;
-import dev.millrace.access.Labels;
+import dev.millrace.access.ResourceAttributes;
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.access.buckets.BucketLocation;
 import dev.millrace.access.buckets.ObjectKeys;
@@ -320,8 +320,10 @@ final class Services {
         MetastoreService tables = new MetastoreService(metastore, access, store.clock());
         Service service = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
         tables.route(service);
-        access.consult(
-                "glue", arn -> Labels.ofTags(arn, () -> schemas.findTags(arn).or(() -> metastore.findTags(arn))));
+        access.registerAttributes(
+                "glue",
+                arn -> ResourceAttributes.ofTags(
+                        arn, () -> schemas.findTags(arn).or(() -> metastore.findTags(arn))));
         return service;
     }
 

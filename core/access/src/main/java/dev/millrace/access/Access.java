@@ -37,7 +37,7 @@ public final class Access implements Guard {
     private final Callers callers;
     private final Audit audit;
     private final InstantSource realClock;
-    private final Map<String, Labels.Source> labelsByService = new ConcurrentHashMap<>();
+    private final Map<String, ResourceAttributes.Source> attributeSources = new ConcurrentHashMap<>();
     private volatile @Nullable Identities identities;
 
     public Access(Audit audit, InstantSource realClock) {
@@ -56,8 +56,8 @@ public final class Access implements Guard {
     }
 
     /** Registers the source of the tags and policies of a service's resources. */
-    public void consult(String service, Labels.Source labels) {
-        labelsByService.put(service, labels);
+    public void registerAttributes(String service, ResourceAttributes.Source attributes) {
+        attributeSources.put(service, attributes);
     }
 
     /** Returns the account that the server itself belongs to. */
@@ -98,12 +98,12 @@ public final class Access implements Guard {
     private @Nullable String reasonToDeny(Caller caller, Permission permission) {
         Principal principal = principalOf(caller, permission);
         Arn arn = permission.regional();
-        Labels.Source source = arn == null ? null : labelsByService.get(arn.service());
-        Labels labels = arn == null || source == null ? null : source.of(arn);
-        Policy ofResource = labels == null || isOwnersRoot(caller, permission) ? null : labels.policy();
-        RequestContext conditionKeys = new RequestContext(caller, principal.tags(), permission, labels, realClock);
-        Decision decision = Decision.on(conditionKeys, principal.policies(), ofResource, permission.account());
-        return decision == Decision.ALLOWED ? null : decision.explain(conditionKeys);
+        ResourceAttributes.Source source = arn == null ? null : attributeSources.get(arn.service());
+        ResourceAttributes attributes = arn == null || source == null ? null : source.of(arn);
+        Policy ofResource = attributes == null || isOwnersRoot(caller, permission) ? null : attributes.policy();
+        RequestContext context = new RequestContext(caller, principal.tags(), permission, attributes, realClock);
+        Decision decision = Decision.on(context, principal.policies(), ofResource, permission.account());
+        return decision == Decision.ALLOWED ? null : decision.explain(context);
     }
 
     /**

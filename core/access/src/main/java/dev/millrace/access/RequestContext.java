@@ -17,7 +17,7 @@ record RequestContext(
         Caller caller,
         Map<String, String> principalTags,
         Permission permission,
-        @Nullable Labels labels,
+        @Nullable ResourceAttributes attributes,
         InstantSource realClock)
         implements AuthorizationRequest {
     private static final String PRINCIPAL_TAG = "aws:principaltag/";
@@ -30,7 +30,7 @@ record RequestContext(
 
     @Override
     public String resource() {
-        return labels == null ? permission.resource() : labels.arn().toString();
+        return attributes == null ? permission.resource() : attributes.arn().toString();
     }
 
     @Override
@@ -49,7 +49,9 @@ record RequestContext(
             return valuesIn(principalTags, key.substring(PRINCIPAL_TAG.length()));
         }
         if (key.startsWith(RESOURCE_TAG)) {
-            return labels == null ? List.of() : valuesIn(labels.tags().get(), key.substring(RESOURCE_TAG.length()));
+            return attributes == null
+                    ? List.of()
+                    : valuesIn(attributes.tags().get(), key.substring(RESOURCE_TAG.length()));
         }
         boolean isUser = principal().contains(":user/");
         InetAddress source = caller.source();

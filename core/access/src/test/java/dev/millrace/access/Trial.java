@@ -36,8 +36,9 @@ final class Trial {
                 Map.of("key", new Identities.User(new Credential("key", "secret", null, null, arn), principal)),
                 Map.of(),
                 OWNER));
-        access.consult(
-                "kinesis", stream -> new Labels(stream, ofResource, () -> Map.of("Team", "orders", "size", "10")));
+        access.registerAttributes(
+                "kinesis",
+                stream -> new ResourceAttributes(stream, ofResource, () -> Map.of("Team", "orders", "size", "10")));
         try {
             access.require(
                     new Caller(

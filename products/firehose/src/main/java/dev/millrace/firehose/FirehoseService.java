@@ -2,7 +2,7 @@ package dev.millrace.firehose;
 
 import com.fasterxml.jackson.core.JsonPointer;
 import dev.millrace.access.Access;
-import dev.millrace.access.Labels;
+import dev.millrace.access.ResourceAttributes;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.delivery.activity.DeliveryActivities;
@@ -87,9 +87,9 @@ public final class FirehoseService {
         streams = new DeliveryStreams(store.state(), store.cluster());
         jobs = new Jobs(store, streams, sources, planner, checkpoints, ownership, deliveries);
         migration = new SecretsMigration(streams, planner.secrets(), store.state(), store.cluster());
-        access.consult(
+        access.registerAttributes(
                 Puts.SERVICE,
-                arn -> Labels.ofTags(
+                arn -> ResourceAttributes.ofTags(
                         arn,
                         () -> streams.find(FirehoseArn.parse(arn.toString())).map(DeliveryStream::tags)));
         rates = new PutRates(store);

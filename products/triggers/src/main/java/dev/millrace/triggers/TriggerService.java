@@ -6,7 +6,7 @@ import static io.netty.handler.codec.http.HttpMethod.POST;
 import static io.netty.handler.codec.http.HttpMethod.PUT;
 
 import dev.millrace.access.Access;
-import dev.millrace.access.Labels;
+import dev.millrace.access.ResourceAttributes;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.Job;
@@ -85,7 +85,7 @@ public final class TriggerService implements Scheduler.JobProvider {
         this.checkpoints = checkpoints;
         this.ownership = ownership;
         this.loops = loops;
-        access.consult("lambda", arn -> Labels.ofTags(arn, () -> triggers.findTags(arn)));
+        access.registerAttributes("lambda", arn -> ResourceAttributes.ofTags(arn, () -> triggers.findTags(arn)));
     }
 
     @Override

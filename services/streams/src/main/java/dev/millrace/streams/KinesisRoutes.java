@@ -2,13 +2,13 @@ package dev.millrace.streams;
 
 import static dev.millrace.streams.KinesisModel.CONSTRAINTS;
 
+import dev.millrace.streams.attributes.ResourcePolicies;
+import dev.millrace.streams.attributes.Tags;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.capacity.CapacityModes;
 import dev.millrace.streams.capacity.Resharding;
 import dev.millrace.streams.fanout.ConsumerRegistry;
 import dev.millrace.streams.fanout.Subscriptions;
-import dev.millrace.streams.labels.ResourcePolicies;
-import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.lifecycle.Lifecycle;
 import dev.millrace.streams.lifecycle.RetentionPeriods;
 import dev.millrace.streams.lifecycle.SettingUpdates;
@@ -149,7 +149,7 @@ final class KinesisRoutes {
         api.command("StopStreamEncryption", StopStreamEncryptionRequest::builder, StreamArn::of, encryption::stop);
     }
 
-    void labels(Tags tags, ResourcePolicies policies) {
+    void tagsAndPolicies(Tags tags, ResourcePolicies policies) {
         api.command("AddTagsToStream", AddTagsToStreamRequest::builder, StreamArn::of, tags::addToStream);
         api.command(
                 "RemoveTagsFromStream", RemoveTagsFromStreamRequest::builder, StreamArn::of, tags::removeFromStream);

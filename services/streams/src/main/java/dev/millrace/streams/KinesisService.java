@@ -6,6 +6,9 @@ import dev.millrace.access.Access;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.streams.activity.StreamActivities;
+import dev.millrace.streams.attributes.KinesisAttributes;
+import dev.millrace.streams.attributes.ResourcePolicies;
+import dev.millrace.streams.attributes.Tags;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.capacity.Autoscaler;
 import dev.millrace.streams.capacity.CapacityModes;
@@ -20,9 +23,6 @@ import dev.millrace.streams.fanout.ConsumerRegistry;
 import dev.millrace.streams.fanout.Subscriptions;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.streams.faults.KinesisFaults;
-import dev.millrace.streams.labels.KinesisLabels;
-import dev.millrace.streams.labels.ResourcePolicies;
-import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.lifecycle.Lifecycle;
 import dev.millrace.streams.lifecycle.RetentionPeriods;
 import dev.millrace.streams.lifecycle.SettingUpdates;
@@ -107,8 +107,8 @@ public final class KinesisService {
 
         Tags tags = new Tags(catalog, dependents, store.state());
         ResourcePolicies policies = new ResourcePolicies(catalog, store);
-        access.consult("kinesis", new KinesisLabels(catalog, dependents, policies, tags));
-        routes.labels(tags, policies);
+        access.registerAttributes("kinesis", new KinesisAttributes(catalog, dependents, policies, tags));
+        routes.tagsAndPolicies(tags, policies);
 
         ShardEpochs epochs = new ShardEpochs(store.state());
         Quotas quotas = new Quotas(catalog, dependents, epochs, limits, clock);

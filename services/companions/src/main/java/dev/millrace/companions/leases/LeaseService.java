@@ -2,7 +2,7 @@ package dev.millrace.companions.leases;
 
 import static java.util.concurrent.CompletableFuture.supplyAsync;
 
-import dev.millrace.access.Labels;
+import dev.millrace.access.ResourceAttributes;
 import dev.millrace.base.Arn;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.companions.errors.Failures;
@@ -78,8 +78,8 @@ public final class LeaseService {
         });
     }
 
-    public Labels labelsOf(Arn arn) {
-        return Labels.ofTags(arn, () -> store.find(TableArn.of(arn)).map(Table::tags));
+    public ResourceAttributes labelsOf(Arn arn) {
+        return ResourceAttributes.ofTags(arn, () -> store.find(TableArn.of(arn)).map(Table::tags));
     }
 
     /** Returns the applications of those tables in an account that {@code chosen} accepts and that hold leases. */

@@ -1,11 +1,11 @@
 package dev.millrace.streams.fanout;
 
+import dev.millrace.streams.attributes.Tags;
 import dev.millrace.streams.capacity.Advantage;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.catalog.Transitions;
-import dev.millrace.streams.labels.Tags;
 import dev.millrace.streams.limits.Limits;
 import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.KinesisErrors;

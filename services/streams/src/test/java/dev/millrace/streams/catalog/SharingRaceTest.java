@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.store.Store;
 import dev.millrace.store.embedded.EmbeddedStore;
-import dev.millrace.streams.labels.ResourcePolicies;
+import dev.millrace.streams.attributes.ResourcePolicies;
 import dev.millrace.streams.sharding.ShardMap;
 import java.nio.file.Path;
 import java.time.Instant;

@@ -1,4 +1,4 @@
-package dev.millrace.streams.labels;
+package dev.millrace.streams.attributes;
 
 import dev.millrace.access.policy.Policy;
 import dev.millrace.store.Cluster;

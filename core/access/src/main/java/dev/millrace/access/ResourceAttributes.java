@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
  * @param arn the resource's full ARN. A request may name the resource less precisely
  * @param tags evaluated only if a policy has a condition on them
  */
-public record Labels(Arn arn, @Nullable Policy policy, Supplier<Map<String, String>> tags) {
+public record ResourceAttributes(Arn arn, @Nullable Policy policy, Supplier<Map<String, String>> tags) {
     /** Looks up one service's resources in this node's copy of the state, without blocking. */
     public interface Source {
-        Labels of(Arn arn);
+        ResourceAttributes of(Arn arn);
     }
 
     /** For a resource that can have no policy. */
-    public static Labels ofTags(Arn arn, Supplier<Optional<? extends Map<String, String>>> tags) {
-        return new Labels(
+    public static ResourceAttributes ofTags(Arn arn, Supplier<Optional<? extends Map<String, String>>> tags) {
+        return new ResourceAttributes(
                 arn,
                 null,
                 () -> tags.get().<Map<String, String>>map(found -> found).orElse(Map.of()));

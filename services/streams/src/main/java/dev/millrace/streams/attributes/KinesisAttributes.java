@@ -1,6 +1,6 @@
-package dev.millrace.streams.labels;
+package dev.millrace.streams.attributes;
 
-import dev.millrace.access.Labels;
+import dev.millrace.access.ResourceAttributes;
 import dev.millrace.base.Arn;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
@@ -11,10 +11,10 @@ import dev.millrace.streams.naming.StreamResource;
 import org.jspecify.annotations.Nullable;
 
 /** Supplies the policy and the tags of a stream or a consumer, and the tags of a dependent, for authorization. */
-public record KinesisLabels(Catalog catalog, Dependents dependents, ResourcePolicies policies, Tags tags)
-        implements Labels.Source {
+public record KinesisAttributes(Catalog catalog, Dependents dependents, ResourcePolicies policies, Tags tags)
+        implements ResourceAttributes.Source {
     @Override
-    public Labels of(Arn arn) {
+    public ResourceAttributes of(Arn arn) {
         // stream/NAME, or stream/NAME/consumer/NAME with or without :SECOND
         String[] path = arn.resource().split("/", 4);
         DataStream stream = path[0].equals("stream") && path.length > 1
@@ -23,9 +23,10 @@ public record KinesisLabels(Catalog catalog, Dependents dependents, ResourcePoli
         StreamResource owner =
                 stream == null ? null : path.length == 2 ? stream.arn() : consumerOf(stream, path[path.length - 1]);
         if (stream == null || owner == null) {
-            return Labels.ofTags(arn, () -> dependents.findTags(arn));
+            return ResourceAttributes.ofTags(arn, () -> dependents.findTags(arn));
         }
-        return new Labels(owner.arn(), policies.find(stream, owner).orElse(null), () -> tags.find(stream, owner));
+        return new ResourceAttributes(
+                owner.arn(), policies.find(stream, owner).orElse(null), () -> tags.find(stream, owner));
     }
 
     private static @Nullable ConsumerArn consumerOf(DataStream stream, String text) {

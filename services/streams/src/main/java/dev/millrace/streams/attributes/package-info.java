@@ -1,4 +1,4 @@
 /**
  * The tags and resource policies of streams and consumers, and their part in authorizing a call.
  */
-package dev.millrace.streams.labels;
+package dev.millrace.streams.attributes;
