@@ -132,7 +132,10 @@ class OutageTest {
     void recordsThatInflateToAGigabyteDrainInASmallHeap() {
         String schema =
                 EVENT_SCHEMA.replace("\"properties\": {", "\"properties\": {\"text\": {\"type\": \"string\"}, ");
-        try (Server server = Launch.on(data).withJvmOption("-Xmx512m").start()) {
+        try (Server server = Launch.on(data)
+                .withJvmOption("-Xmx512m")
+                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .start()) {
             TestStream stream = TestStream.createOnDemand(server.kinesis());
             ChannelRequest request = ChannelRequest.toTable(server, stream, schema)
                     .with(changed -> changed.records.recordFormatType("GSR_JSON"));

@@ -22,7 +22,6 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
@@ -96,7 +95,8 @@ abstract class DestinationSuite {
         launch = Launch.on(data)
                 .with("--config", file)
                 .with("--allow-hosts", "none")
-                .withJvmOption("-Xmx256m");
+                .withJvmOption("-Xmx256m")
+                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED);
         change(launch);
         server = launch.start();
     }
@@ -224,24 +224,41 @@ abstract class DestinationSuite {
         }
     }
 
-    @Tag("slow")
+    @Tag("integration")
     @Test
-    void aDestinationThatHangsCostsNoMemoryAndHoldsUpNoOtherStream() throws Exception {
+    void theBacklogOfAHangingDestinationStaysOffTheHeapAndHoldsUpNoOtherStream() throws Exception {
         try (TestFirehose hose = create("");
                 TestFirehose other =
                         TestFirehose.toS3(hose.house(), "BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 0}")) {
             gate.set(Gate.Mode.HANGING);
-            List<byte[]> records =
-                    Collections.nCopies(4, ("{\"id\":1,\"kind\":\"" + "x".repeat(1_000_000) + "\"}\n").getBytes(UTF_8));
-
-            IntStream.range(0, 75).forEach(batch -> hose.putBytes(records));
+            // The first part fills the cache of recent records, which has an eighth of the heap.
+            putMegabytes(hose, 40);
             eventually().until(gate::holdsAny);
-            other.put("a");
+            putAndAwait(other, "a");
+            long before = Heap.liveBytes(server);
 
-            eventually().untilAsserted(() -> assertThat(other.bodies("data")).containsExactly("a"));
-            assertThat(server.log()).as("after more than the heap holds").doesNotContain("heap space");
-            gate.set(Gate.Mode.CLOSED);
+            putMegabytes(hose, 40);
+            putAndAwait(other, "b");
+
+            assertThat(Heap.liveBytes(server) - before)
+                    .as("the heap's growth with 40 MB more backlog")
+                    .isLessThan(10_000_000);
+            assertCounts(hose, 0, 0);
+            gate.set(Gate.Mode.OPEN);
+            // Opening the gate cuts the attempt that hangs.
+            eventually().until(() -> hose.tryFlush().isEmpty());
+            assertCounts(hose, 80, 0);
         }
+    }
+
+    private static void putMegabytes(TestFirehose hose, int count) {
+        String record = "{\"id\":1,\"padding\":\"" + "x".repeat(1_000_000) + "\"}\n";
+        IntStream.range(0, count / 4).forEach(call -> hose.put(record, record, record, record));
+    }
+
+    private static void putAndAwait(TestFirehose toS3, String text) {
+        toS3.put(text);
+        eventually().untilAsserted(() -> assertThat(toS3.bodies("data")).contains(text));
     }
 
     /** Kills the server, starts the next, and returns the stream there. */

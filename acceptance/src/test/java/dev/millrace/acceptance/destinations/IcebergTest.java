@@ -34,7 +34,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** PyIceberg makes and reads the tables. Their catalog is a second server, which shares the buckets and so has them embedded. */
+/**
+ * The tables' catalog is a second server, which shares the buckets and so has them embedded. PyIceberg takes seconds to start, so
+ * it makes one table, whose schema and partitions the others copy, and reads only the table that has every type.
+ */
 @Tag("integration")
 class IcebergTest extends DestinationSuite {
     private static final String CATALOG = "CatalogConfiguration: {CatalogARN: 'arn:aws:glue:us-east-1:" + Server.ACCOUNT
@@ -43,6 +46,7 @@ class IcebergTest extends DestinationSuite {
     private static final String ROOT = "/iceberg/v1/" + URLEncoder.encode(ChannelRequest.TABLE_BUCKET_ARN, UTF_8);
 
     private Server catalog;
+    private JsonNode template;
 
     @Override
     int start() throws IOException {
@@ -52,6 +56,8 @@ class IcebergTest extends DestinationSuite {
         catalog.s3().createBucket(request -> request.bucket("lake"));
         Launch.on(data).start().close();
         Files.createSymbolicLink(data.resolve("buckets"), own.resolve("buckets"));
+        engine("create", "template");
+        template = table(catalog, "template").metadata();
         return catalog.port();
     }
 
@@ -79,7 +85,7 @@ class IcebergTest extends DestinationSuite {
 
     @Override
     String prepare(String stream) {
-        engine("create", tableOf(stream));
+        createTable(catalog, tableOf(stream));
         return CATALOG + ", DestinationTableConfigurationList: [{DestinationDatabaseName: 'db', DestinationTableName: '"
                 + tableOf(stream) + "'}]";
     }
@@ -155,7 +161,7 @@ class IcebergTest extends DestinationSuite {
         try (Server own = Launch.on(Repository.newScratchDirectory())
                 .with("--config", file)
                 .start()) {
-            TestChannel.engine("create", own.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db.late");
+            createTable(own, "late");
 
             new TestFirehose(Lakehouse.local(own), "declared").put(event(1)).flush();
 
@@ -174,7 +180,7 @@ class IcebergTest extends DestinationSuite {
                             .tryFlush())
                     .isNotEmpty();
             assertThat(rowCounts(own, "own")).containsExactly("1");
-            TestChannel.engine("create", own.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db.late");
+            createTable(own, "late");
             own.advanceClock(Duration.ofSeconds(301));
             hose.flush();
             assertThat(rowCounts(own, "late")).containsExactly("1");
@@ -211,7 +217,7 @@ class IcebergTest extends DestinationSuite {
             hose.flush();
 
             assertThat(rowCounts(faulty, "own")).containsExactly("1");
-            assertThat(faulty.log()).doesNotContain("gives up");
+            assertThat(hose.errors("")).isEmpty();
         }
     }
 
@@ -220,6 +226,7 @@ class IcebergTest extends DestinationSuite {
     void recordsOfAMegabyteReachAUsersTableInASmallHeap() {
         try (Server small = Launch.on(Repository.newScratchDirectory())
                 .withJvmOption("-Xmx512m")
+                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
                 .withFrozenClock()
                 .start()) {
             TestFirehose hose = toNewTable(small, "BufferingHints: {SizeInMBs: 64, IntervalInSeconds: 900}");
@@ -234,7 +241,6 @@ class IcebergTest extends DestinationSuite {
             hose.flush();
 
             assertThat(rowCounts(small, "own")).contains("130");
-            assertThat(small.log()).doesNotContain("OutOfMemoryError");
         }
     }
 
@@ -285,7 +291,7 @@ class IcebergTest extends DestinationSuite {
 
     @Test
     void inTheEmbeddedCatalogAFunctionOverrulesJqAndOnlyInsertsAreMade() {
-        Stream.of("left", "right").forEach(table -> engine("create", table));
+        Stream.of("left", "right").forEach(table -> createTable(catalog, table));
         TestFunction function = TestFunction.transforming(text -> TestFunction.ok(text)
                 + (idIn(text) == 3 ? ", metadata: {otfMetadata: {destinationTableName: 'right'}}" : ""));
         try (TestFirehose hose = TestFirehose.named(Lakehouse.local(catalog)).create("""
@@ -320,8 +326,8 @@ class IcebergTest extends DestinationSuite {
     }
 
     /** Makes a table in the server's own catalog, and a stream to it with these members besides. */
-    private static TestFirehose toNewTable(Server own, String members) {
-        TestChannel.engine("create", own.endpoint(), ChannelRequest.TABLE_BUCKET_ARN, "db.own");
+    private TestFirehose toNewTable(Server own, String members) {
+        createTable(own, "own");
         return TestFirehose.named(Lakehouse.local(own))
                 .create("""
                 IcebergDestinationConfiguration: {RoleARN: '%s', %s, S3Configuration: {%s}, %s,
@@ -330,26 +336,38 @@ class IcebergTest extends DestinationSuite {
 
     /** Returns how many rows each snapshot of a table has. */
     private static List<String> rowCounts(Server own, String table) {
-        return own.raw().get(ROOT + "/namespaces/db/tables/" + table).success().findValuesAsText("total-records");
+        return table(own, table).metadata().findValuesAsText("total-records");
+    }
+
+    private void createTable(Server owner, String name) {
+        assertThat(post(owner, "/namespaces", "{namespace: ['db']}").status()).isIn(200, 409);
+        post(
+                        owner,
+                        "/namespaces/db/tables",
+                        "{name: '%s', schema: %s, 'partition-spec': %s}"
+                                .formatted(name, template.at("/schemas/0"), template.at("/partition-specs/0")))
+                .success();
     }
 
     private void rename(String from, String to) {
-        String body = json("{source: {namespace: ['db'], name: '%s'}, destination: {namespace: ['db'], name: '%s'}}"
-                        .formatted(from, to))
-                .toString();
-        assertThat(catalog.raw()
-                        .send(HttpRequest.newBuilder(catalog.endpoint().resolve(ROOT + "/tables/rename"))
-                                .header("Content-Type", "application/json")
-                                .POST(HttpRequest.BodyPublishers.ofString(body)))
-                        .status())
-                .isEqualTo(204);
+        String body = "{source: {namespace: ['db'], name: '%s'}, destination: {namespace: ['db'], name: '%s'}}"
+                .formatted(from, to);
+        assertThat(post(catalog, "/tables/rename", body).status()).isEqualTo(204);
     }
 
-    private List<Long> idsIn(String table) {
-        return engine("pyiceberg", table)
-                .valueStream()
-                .map(row -> row.get("id").asLong())
-                .toList();
+    private static RawClient.Reply post(Server owner, String route, String body) {
+        return owner.raw()
+                .send(HttpRequest.newBuilder(owner.endpoint().resolve(ROOT + route))
+                        .header("Content-Type", "application/json")
+                        .POST(HttpRequest.BodyPublishers.ofString(json(body).toString())));
+    }
+
+    private List<Long> idsIn(String name) {
+        return table(catalog, name).ids();
+    }
+
+    private static IcebergTable table(Server owner, String name) {
+        return new IcebergTable(Lakehouse.local(owner), "db", name);
     }
 
     private JsonNode engine(String command, String table) {

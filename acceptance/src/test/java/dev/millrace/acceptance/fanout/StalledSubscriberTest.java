@@ -23,7 +23,10 @@ class StalledSubscriberTest {
 
     @Test
     void consumersThatStopReadingCostLittleMemoryAndHoldUpNoOne(@TempDir Path data) throws Exception {
-        try (Server server = Launch.on(data).withJvmOption("-Xmx128m").start()) {
+        try (Server server = Launch.on(data)
+                .withJvmOption("-Xmx128m")
+                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .start()) {
             TestStream stream = TestStream.create(server.kinesisWithoutRetries(), 1);
             List<InputStream> unread = new ArrayList<>();
             for (int index = 0; index < STALLED; index++) {

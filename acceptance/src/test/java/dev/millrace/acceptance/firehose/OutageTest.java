@@ -91,7 +91,7 @@ class OutageTest {
             put.accept("4");
 
             server.advanceClock(Duration.ofHours(hours - 2).minusSeconds(1));
-            assertThat(server.log()).doesNotContain("expiredRecords");
+            assertThat(Metrics.of(server).get("expired_records_total")).isZero();
             server.advanceClock(Duration.ofHours(1));
             Files.delete(obstacle);
 
@@ -99,6 +99,7 @@ class OutageTest {
             assertThat(String.join("", hose.bodies("backup")))
                     .as("the backup went on")
                     .hasSize(4);
+            assertThat(Metrics.of(server).get("expired_records_total")).isEqualTo(3);
             assertThat(server.log())
                     .containsPattern("delivery=" + hose.arn() + " expiredRecords=.* That makes 3 in all");
         }

@@ -221,6 +221,7 @@ class S3WritesTest {
         List<byte[]> pieces = Collections.nCopies(7, LARGE);
         try (Server small = Launch.on(Repository.newScratchDirectory())
                 .withJvmOption("-Xmx96m")
+                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
                 .start()) {
             small.s3().createBucket(request -> request.bucket(bucket));
             for (HttpClient.Version version : HttpClient.Version.values()) {

@@ -104,6 +104,7 @@ class MembersTest {
             Map<String, Integer> usual = observer.observeTwice(member.shape(), base, applied.load());
             assertThat(observer.observe(member.shape(), changed, applied.load()))
                     .as("what is sent with another %s", member)
+                    .isNotEmpty()
                     .isNotEqualTo(usual);
         } else {
             observer.create(member.shape(), base).close();

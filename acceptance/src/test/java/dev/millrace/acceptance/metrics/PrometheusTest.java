@@ -67,6 +67,7 @@ class PrometheusTest {
                 .filteredOn(name -> name.matches("(stream|shard|consumer|delivery|firehose)_.*"))
                 .isSubsetOf(served);
         assertThat(namesIn(Files.readString(RULES), "(?<=millrace_)\\w+"))
+                .isNotEmpty()
                 .allSatisfy(name -> assertThat(metrics.all(name)).as(name).isNotEmpty());
         assertThat(metrics.each("fsync_seconds_count", "fsync_seconds_sum", "disk_free_bytes", "serving"))
                 .allMatch(value -> value > 0);

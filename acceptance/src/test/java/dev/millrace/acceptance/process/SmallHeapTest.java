@@ -39,7 +39,10 @@ class SmallHeapTest {
 
     @BeforeEach
     void start() {
-        server = Launch.on(data).withJvmOption("-Xmx256m").start();
+        server = Launch.on(data)
+                .withJvmOption("-Xmx256m")
+                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .start();
         stream = TestStream.create(
                 server.kinesis(builder -> builder.overrideConfiguration(
                                 settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()))

@@ -34,7 +34,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
 import software.amazon.awssdk.core.SdkPojo;
-import software.amazon.awssdk.core.exception.SdkException;
 import software.amazon.awssdk.core.protocol.MarshallingType;
 import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.cloudwatch.CloudWatchClient;
@@ -217,7 +216,10 @@ class EveryRouteTest {
                                         "%s",
                                         method)
                                 .cause()
-                                .isInstanceOf(SdkException.class)));
+                                .isInstanceOfSatisfying(
+                                        AwsServiceException.class,
+                                        e -> System.out.println("@@ X " + type.getSimpleName() + " " + e.statusCode()
+                                                + " " + e.awsErrorDetails().errorCode()))));
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -40,6 +41,7 @@ class NewestSampleTest {
             "logs/UUID.deleted/",
             "*.tmp");
 
+    private static final Pattern MODULE = Pattern.compile("<module>(.+)</module>");
     private static final Pattern KEY_PREFIX = Pattern.compile("\"([a-z][a-z-]*/[a-z-]*)\"");
 
     @ParameterizedTest(name = "on Kafka: {0}")
@@ -93,7 +95,7 @@ class NewestSampleTest {
         }
 
         assertThat(prefixes)
-                .isNotEmpty()
+                .contains("streams/", "channels/", "triggers/")
                 .allMatch(prefix -> documented.stream()
                         .anyMatch(kind ->
                                 kind.name().startsWith(prefix) || kind.name().startsWith("store/" + prefix)));
@@ -108,12 +110,13 @@ class NewestSampleTest {
         return names.stream().filter(name -> documented.stream().noneMatch(kind -> kind.includes(name)));
     }
 
+    /** Follows the root POM's list of modules, which are at different depths. */
     private static List<Path> mainSources() throws IOException {
         List<Path> sources = new ArrayList<>();
-        try (Stream<Path> modules = Files.list(Repository.ROOT)) {
-            for (Path root : modules.map(module -> module.resolve("src/main/java"))
-                    .filter(Files::isDirectory)
-                    .toList()) {
+        String pom = Files.readString(Repository.ROOT.resolve("pom.xml"));
+        for (MatchResult module : MODULE.matcher(pom).results().toList()) {
+            Path root = Repository.ROOT.resolve(module.group(1)).resolve("src/main/java");
+            if (Files.isDirectory(root)) {
                 try (Stream<Path> files = Files.walk(root)) {
                     files.filter(Files::isRegularFile).forEach(sources::add);
                 }

@@ -22,7 +22,7 @@ import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
  * Saves the {@link Sample} of today's formats, for each store. Its name keeps it out of the test runs, and {@code
  * docs/storage-format.md} has its command.
  *
- * <p>{@link SamplesTest} expects the same of every sample, so the scenarios may be added to and not changed.
+ * <p>{@link SampleSuite} expects the same of every sample, so the scenarios may be added to and not changed.
  */
 @Tag("store")
 class SampleWriter {

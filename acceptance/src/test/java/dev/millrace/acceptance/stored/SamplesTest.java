@@ -1,6 +1,5 @@
 package dev.millrace.acceptance.stored;
 
-import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,14 +11,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Cli;
-import dev.millrace.acceptance.harness.Json;
-import dev.millrace.acceptance.harness.Lakehouse;
-import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.TestChannel;
-import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
@@ -31,20 +24,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.assertj.core.api.InstanceOfAssertFactories;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.MethodSource;
 import software.amazon.awssdk.core.ResponseBytes;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.kinesis.model.EncryptionType;
@@ -56,59 +37,8 @@ import software.amazon.awssdk.services.lambda.model.ResourceConflictException;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.S3Exception;
 
-/**
- * Today's server opens what each release has stored, shows all of it, and finishes the work that was under way. It is
- * surveyed first, and then its deliveries are let go. Each test after that has resources of its own.
- */
-@Tag("store")
-@ParameterizedClass(name = "written by {0}")
-@MethodSource("samples")
-@TestInstance(TestInstance.Lifecycle.PER_CLASS)
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class SamplesTest {
-    @Parameter
-    Sample sample;
-
-    private Neighbours neighbours;
-    private Server server;
-    private StreamScenario streams;
-    private DeliveryScenario deliveries;
-    private JsonNode answers;
-
-    static List<Sample> samples() throws IOException {
-        return Sample.all(Launch.ON_KAFKA);
-    }
-
-    @BeforeParameterizedClassInvocation
-    void open(Sample opened) throws IOException {
-        if (opened.onKafka()) {
-            SourceTopic.create("done\n", "new\n");
-        }
-        neighbours = new Neighbours("the reader");
-        server = opened.launchOn(opened.restore())
-                .withClockFrozenAt(Sample.TIME.toEpochMilli())
-                .with("--config", neighbours.configuration(opened.onKafka()))
-                .start();
-        streams = new StreamScenario(server);
-        deliveries = new DeliveryScenario(server);
-        // Lets each delivery fail once, so that no attempt's files come and go under the survey.
-        server.advanceClock(Duration.ZERO);
-        answers = Survey.of(server);
-
-        neighbours.recover();
-        deliveries.removeObstacles();
-        // An attempt that began before may still fail.
-        deliveries.flush();
-        flush();
-    }
-
-    @AfterParameterizedClassInvocation
-    void close() {
-        if (server != null) {
-            server.close();
-        }
-    }
-
+/** Today's server serves all that a release has stored: records, settings, names, leases, buckets and certificates. */
+class SamplesTest extends SampleSuite {
     @Test
     void everyApiAnswersAsItDidBeforeTheKill() throws IOException {
         JsonNode saved = sample.answers();
@@ -174,88 +104,6 @@ class SamplesTest {
     }
 
     @Test
-    void channelsFinishTheirBatchesOnceAndTakeMore() {
-        deliveries.events().put(ChannelRequest.event(3));
-        flush();
-
-        assertThat(channel("objects").lines())
-                .containsExactlyInAnyOrder(ChannelRequest.event(1), ChannelRequest.event(2), ChannelRequest.event(3));
-        assertThat(channel("objects").deadLetters()).hasSize(1);
-        assertThat(channel("rows").total("records")).isEqualTo(3);
-        assertThat(channel("rows").deadLetters()).hasSize(1);
-    }
-
-    /** The first release took the channel's key without making it, and wrote in clear. */
-    @Test
-    void aChannelWithAKeyEncryptsItsObjectsBesideThoseThatWereStoredInClear() {
-        assertThat(channel("objects").objectKeys())
-                .map(key -> server.s3()
-                        .headObject(request -> request.bucket(Lakehouse.BUCKET).key(key)))
-                .map(head -> String.valueOf(head.serverSideEncryptionAsString()))
-                .hasSameElementsAs(sample.version().equals("0.1.0") ? List.of("null", "aws:kms") : List.of("aws:kms"));
-    }
-
-    @Test
-    void whatWasStagedIsDeliveredOnceAndIsNotTransformedAgain() {
-        deliveries.visits().put("{\"id\":3}");
-        flush();
-
-        assertThat(deliveries.hose("staged").lines("data"))
-                .map(Json::json)
-                .containsExactlyInAnyOrder(
-                        json("{id: 1, by: 'the writer'}"),
-                        json("{id: 2, by: 'the writer'}"),
-                        json("{id: 3, by: 'the reader'}"));
-        assertThat(deliveries.hose("staged").errors(""))
-                .map(TestFirehose::rawText)
-                .containsExactly("not JSON");
-    }
-
-    @Test
-    void aHalfWrittenBatchOfEncryptedPartitionsIsCompleted() {
-        TestFirehose hose = deliveries.hose("partitioned");
-
-        assertThat(hose.lines("data/north/"))
-                .map(Json::json)
-                .containsExactlyInAnyOrder(
-                        json("{id: 1, site: 'north', by: 'the writer'}"),
-                        json("{id: 2, site: 'north', by: 'the writer'}"));
-        assertThat(hose.lines("data/south/"))
-                .map(Json::json)
-                .containsExactly(json("{id: 3, site: 'south', by: 'the writer'}"));
-        assertThat(hose.bodies("backup"))
-                .containsExactlyInAnyOrder(
-                        "{\"id\":1,\"site\":\"north\"}",
-                        "{\"id\":2,\"site\":\"north\"}{\"id\":3,\"site\":\"south\"}not JSON");
-        assertThat(hose.errors("")).map(TestFirehose::rawText).containsExactly("not JSON");
-    }
-
-    @Test
-    void aBatchIsConvertedByTheColumnsThatItBeganWith() {
-        assertThat(deliveries.hose("converted").bodies("data"))
-                .singleElement(InstanceOfAssertFactories.STRING)
-                .startsWith("PAR1")
-                .contains("by the columns of its intent");
-    }
-
-    @Test
-    void aFirehoseStreamsTableGetsEachRowOnceAndTakesAnotherCommit() {
-        TestFirehose hose = deliveries.hose("iceberg").putJson("{id: 3}");
-        flush();
-
-        assertThat(hose.errors("")).map(TestFirehose::rawText).containsExactly("not JSON");
-        TestChannel table = new TestChannel(deliveries.house(), hose.arn(), "visits");
-        assertThat(table.total("records")).isEqualTo(3);
-        assertThat(table.ids()).containsExactlyInAnyOrder(1L, 2L, 3L);
-    }
-
-    @Test
-    void directPutsThatWaitedOrWereRefusedArriveOnce() {
-        assertThat(deliveries.hose("plain").bodies("data")).containsExactlyInAnyOrder("done", "waiting");
-        assertThat(neighbours.collected).containsExactly("test-key stuck");
-    }
-
-    @Test
     @DisabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "Kafka keeps old values for a while")
     void noSecretIsLeftInTheClear() throws IOException {
         for (String file : List.of("state/state.db", "state/state.db-wal")) {
@@ -266,29 +114,6 @@ class SamplesTest {
                     .as(file)
                     .isFalse();
         }
-    }
-
-    /** The id comes from where the staged record says that it came from. */
-    @Test
-    void aDocumentIsSentAgainUnderTheSameId() throws IOException {
-        assertThat(neighbours.indexed)
-                .map(Json::json)
-                .containsExactly(json(sample.issued("bulkAction")), json("{note: 'stuck', by: 'the writer'}"));
-    }
-
-    @Test
-    @EnabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "It needs a broker")
-    void aFirehoseStreamResumesInItsTopicUnlessItKnowsThatTheTopicIsNew() {
-        boolean knowsTopicId = !sample.version().equals("0.1.0");
-
-        assertThat(deliveries.hose("topic").lines("data"))
-                .containsExactlyInAnyOrderElementsOf(
-                        knowsTopicId ? List.of("done", "done", "new") : List.of("done", "new"));
-    }
-
-    @Test
-    void aTriggerResumesEachLaneWhereItStood() {
-        assertThat(neighbours.handled).containsExactly("stuck", "behind it");
     }
 
     @Test
@@ -365,32 +190,6 @@ class SamplesTest {
                     .untilAsserted(() ->
                             assertThat(audit).content().startsWith(earlier).contains("ListBucket"));
         }
-    }
-
-    @Test
-    @Order(Integer.MAX_VALUE)
-    @DisabledIfSystemProperty(named = "store", matches = "kafka", disabledReason = "Only the embedded store is checked")
-    void checkFindsNoDamageBeforeOrAfterAllThis() throws IOException {
-        server.stop();
-
-        assertThat(List.of(sample.copyData(), server.data())).allSatisfy(data -> {
-            JsonNode report = json(Cli.offline("check", data, "--json").successfulOutput());
-            assertThat(report.get("damage")).isEmpty();
-            assertThat(report.get("records").asInt()).isPositive();
-        });
-    }
-
-    private void flush() {
-        String withoutBroker = deliveries.hose("topic").arn();
-        assertThat(deliveries.flush()).allMatch(left -> !sample.onKafka() && left.startsWith(withoutBroker));
-    }
-
-    private TestChannel channel(String name) {
-        return server.kinesis().listChannels(request -> {}).channelSummaries().stream()
-                .filter(channel -> channel.channelName().equals(name))
-                .map(channel -> new TestChannel(deliveries.house(), channel.channelARN(), name))
-                .findAny()
-                .orElseThrow();
     }
 
     /** Leaves out the members that the saved answer lacks, since a later version may say more. Equal numbers get one spelling. */

@@ -4,7 +4,6 @@ import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.acceptance.harness.Aggregates;
@@ -25,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.core.SdkBytes;
+import software.amazon.awssdk.services.kinesis.model.ProvisionedThroughputExceededException;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 import software.amazon.awssdk.utils.Md5Utils;
 
@@ -284,8 +284,15 @@ class ReadingTest {
     }
 
     private static long countPolls(TestStream stream, String iterator) {
-        return IntStream.range(0, 10)
-                .filter(poll -> catchThrowable(() -> stream.page(iterator)) == null)
-                .count();
+        return IntStream.range(0, 10).filter(poll -> isServed(stream, iterator)).count();
+    }
+
+    private static boolean isServed(TestStream stream, String iterator) {
+        try {
+            stream.page(iterator);
+            return true;
+        } catch (ProvisionedThroughputExceededException throttled) {
+            return false;
+        }
     }
 }
