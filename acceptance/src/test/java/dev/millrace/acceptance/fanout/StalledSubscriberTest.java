@@ -4,6 +4,7 @@ import static dev.millrace.acceptance.harness.TestStream.entries;
 import static dev.millrace.acceptance.harness.TestStream.shardId;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.Subscriber;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Encoding;
+import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Patience;
 import dev.millrace.acceptance.harness.RawClient;

@@ -33,9 +33,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
+import software.amazon.awssdk.awscore.exception.AwsServiceException;
+import software.amazon.awssdk.core.SdkField;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.core.protocol.MarshallingType;
 import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.core.traits.RequiredTrait;
 import software.amazon.awssdk.services.cloudwatch.CloudWatchClient;
 import software.amazon.awssdk.services.dynamodb.DynamoDbClient;
 import software.amazon.awssdk.services.firehose.FirehoseClient;
@@ -218,8 +221,13 @@ class EveryRouteTest {
                                 .cause()
                                 .isInstanceOfSatisfying(
                                         AwsServiceException.class,
-                                        e -> System.out.println("@@ X " + type.getSimpleName() + " " + e.statusCode()
-                                                + " " + e.awsErrorDetails().errorCode()))));
+                                        refusal -> assertThat(
+                                                        refusal.statusCode() == 403
+                                                                ? "403"
+                                                                : refusal.awsErrorDetails()
+                                                                        .errorCode())
+                                                .as("%s", method.getName())
+                                                .isIn("403", "UnsupportedOperationException", "InvalidAction"))));
     }
 
     @Test
@@ -311,20 +319,36 @@ class EveryRouteTest {
                 .uploadId();
     }
 
-    /** One operation needs no permission, and the SDK sends two to other hosts. */
+    /**
+     * Leaves out one operation that needs no permission, and two that the SDK sends to other hosts. It also leaves out DeleteObjects
+     * and Lambda's mappings and tags, which {@code routes.txt} covers with valid requests.
+     */
     private static Stream<Method> callable(Class<?> client) {
         return SdkOperations.methodsOf(client)
                 .filter(method -> method.getParameterCount() == 1)
-                .filter(method -> !method.getName()
-                        .matches("getCallerIdentity|.*Paginator|writeGetObjectResponse|listDirectoryBuckets"));
+                .filter(
+                        method -> !method.getName()
+                                .matches(
+                                        "getCallerIdentity|.*Paginator|writeGetObjectResponse|listDirectoryBuckets|deleteObjects"))
+                .filter(method -> client != LambdaClient.class
+                        || !method.getName().matches(".*EventSourceMappings?|listTags|(un)?tagResource"));
     }
 
+    /** Also fills the members without which the SDK would fail the call itself, and never send it. */
     private static Object namingWhatExists(Class<?> request) throws ReflectiveOperationException {
         SdkPojo builder = (SdkPojo) request.getMethod("builder").invoke(null);
-        builder.sdkFields().stream()
-                .filter(field -> field.marshallingType() == MarshallingType.STRING
-                        && field.memberName().matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn"))
-                .forEach(field -> field.set(builder, field.memberName().endsWith("Key") ? "object" : NAME));
+        for (SdkField<?> field : builder.sdkFields()) {
+            String member = field.memberName();
+            if (field.marshallingType() == MarshallingType.STRING
+                    && member.matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn|(Upload|Statement|Callback)?Id")) {
+                field.set(builder, member.endsWith("Key") ? "object" : NAME);
+            } else if (member.equals("VersionNumber")) {
+                field.set(builder, 1L);
+            } else if (field.marshallingType() == MarshallingType.SDK_POJO
+                    && field.containsTrait(RequiredTrait.class)) {
+                field.set(builder, ((SdkBuilder<?, ?>) field.constructor().get()).build());
+            }
+        }
         return ((SdkBuilder<?, ?>) builder).build();
     }
 }
