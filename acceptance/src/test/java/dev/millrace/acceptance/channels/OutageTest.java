@@ -7,9 +7,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
@@ -135,7 +135,7 @@ class OutageTest {
                 EVENT_SCHEMA.replace("\"properties\": {", "\"properties\": {\"text\": {\"type\": \"string\"}, ");
         try (Server server = Launch.on(data)
                 .withJvmOption("-Xmx512m")
-                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .withJvmOption(Memory.EXIT_WHEN_EXHAUSTED)
                 .start()) {
             TestStream stream = TestStream.createOnDemand(server.kinesis());
             ChannelRequest request = ChannelRequest.toTable(server, stream, schema)

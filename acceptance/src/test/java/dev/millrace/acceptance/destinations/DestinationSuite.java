@@ -8,10 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Gate;
-import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Repetition;
 import dev.millrace.acceptance.harness.Repository;
@@ -97,7 +97,8 @@ abstract class DestinationSuite {
                 .with("--config", file)
                 .with("--allow-hosts", "none")
                 .withJvmOption("-Xmx256m")
-                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED);
+                .withJvmOption(Memory.TRACKING)
+                .withJvmOption(Memory.EXIT_WHEN_EXHAUSTED);
         change(launch);
         server = launch.start();
     }
@@ -227,22 +228,22 @@ abstract class DestinationSuite {
 
     @Tag("integration")
     @Test
-    void theBacklogOfAHangingDestinationStaysOffTheHeapAndHoldsUpNoOtherStream() throws Exception {
+    void theBacklogOfAHangingDestinationCostsNoMemoryAndHoldsUpNoOtherStream() throws Exception {
         try (TestFirehose hose = create("");
                 TestFirehose other =
                         TestFirehose.toS3(hose.house(), "BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 0}")) {
             gate.set(Gate.Mode.HANGING);
-            // The first part fills the cache of recent records, which has an eighth of the heap.
+            // The first part fills the cache of recent records, whose size is an eighth of the heap's.
             putMegabytes(hose, 40);
             eventually().until(gate::holdsAny);
             putAndAwait(other, "a");
-            long before = Heap.liveBytes(server);
+            long before = Memory.bytesInUse(server);
 
             putMegabytes(hose, 40);
             putAndAwait(other, "b");
 
-            assertThat(Heap.liveBytes(server) - before)
-                    .as("the heap's growth with 40 MB more backlog")
+            assertThat(Memory.bytesInUse(server) - before)
+                    .as("the growth of memory with 40 MB more backlog")
                     .isLessThan(10_000_000);
             assertCounts(hose, 0, 0);
             gate.set(Gate.Mode.OPEN);

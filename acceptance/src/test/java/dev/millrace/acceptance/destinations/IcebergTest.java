@@ -9,10 +9,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.IcebergTable;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
@@ -229,7 +229,7 @@ class IcebergTest extends DestinationSuite {
     void recordsOfAMegabyteReachAUsersTableInASmallHeap() {
         try (Server small = Launch.on(Repository.newScratchDirectory())
                 .withJvmOption("-Xmx512m")
-                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .withJvmOption(Memory.EXIT_WHEN_EXHAUSTED)
                 .withFrozenClock()
                 .start()) {
             TestFirehose hose = toNewTable(small, "BufferingHints: {SizeInMBs: 64, IntervalInSeconds: 900}");

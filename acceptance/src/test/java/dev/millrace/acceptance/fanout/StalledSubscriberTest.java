@@ -4,8 +4,8 @@ import static dev.millrace.acceptance.harness.TestStream.entries;
 import static dev.millrace.acceptance.harness.TestStream.shardId;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.Subscriber;
 import dev.millrace.acceptance.harness.TestStream;
@@ -26,7 +26,7 @@ class StalledSubscriberTest {
     void consumersThatStopReadingCostLittleMemoryAndHoldUpNoOne(@TempDir Path data) throws Exception {
         try (Server server = Launch.on(data)
                 .withJvmOption("-Xmx128m")
-                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .withJvmOption(Memory.EXIT_WHEN_EXHAUSTED)
                 .start()) {
             TestStream stream = TestStream.create(server.kinesisWithoutRetries(), 1);
             List<InputStream> unread = new ArrayList<>();

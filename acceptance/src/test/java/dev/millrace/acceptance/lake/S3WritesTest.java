@@ -7,9 +7,9 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
@@ -222,7 +222,7 @@ class S3WritesTest {
         List<byte[]> pieces = Collections.nCopies(7, LARGE);
         try (Server small = Launch.on(Repository.newScratchDirectory())
                 .withJvmOption("-Xmx96m")
-                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .withJvmOption(Memory.EXIT_WHEN_EXHAUSTED)
                 .start()) {
             small.s3().createBucket(request -> request.bucket(bucket));
             for (HttpClient.Version version : HttpClient.Version.values()) {

@@ -1,5 +1,6 @@
 package dev.millrace.acceptance.members;
 
+import static dev.millrace.acceptance.harness.Json.json;
 import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -164,9 +165,14 @@ final class Observer implements AutoCloseable {
             return ("{\"s\":\"" + Base64.getEncoder().encodeToString(bytes) + "\"}").getBytes(UTF_8);
         };
         switch (load) {
+            // One call, since a destination that buffers for no time would make one batch of two calls, or two.
             case FEW ->
-                hose.putJson("{s: 'x', k: 1}", "{S: 'x', k: 2, 'a.b': 1, t: 1000}", "{s: 'x', k: 1, other: 2}")
-                        .put("{\"k\":3}|{\"k\":4}", "bad");
+                hose.put(
+                        json("{s: 'x', k: 1}").toString(),
+                        json("{S: 'x', k: 2, 'a.b': 1, t: 1000}").toString(),
+                        json("{s: 'x', k: 1, other: 2}").toString(),
+                        "{\"k\":3}|{\"k\":4}",
+                        "bad");
             case LOGS ->
                 hose.putBytes(List.of(gzip("{\"messageType\":\"DATA_MESSAGE\",\"logEvents\":[{\"message\":\"m\"}]}")));
             case LARGE -> hose.putBytes(Stream.generate(large).limit(4).toList());

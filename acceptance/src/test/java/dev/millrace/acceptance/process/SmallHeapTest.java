@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Encoding;
-import dev.millrace.acceptance.harness.Heap;
 import dev.millrace.acceptance.harness.Launch;
+import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.Patience;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
@@ -42,7 +42,7 @@ class SmallHeapTest {
     void start() {
         server = Launch.on(data)
                 .withJvmOption("-Xmx256m")
-                .withJvmOption(Heap.EXIT_WHEN_EXHAUSTED)
+                .withJvmOption(Memory.EXIT_WHEN_EXHAUSTED)
                 .start();
         stream = TestStream.create(
                 server.kinesis(builder -> builder.overrideConfiguration(

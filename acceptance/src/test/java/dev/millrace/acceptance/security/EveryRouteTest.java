@@ -336,19 +336,30 @@ class EveryRouteTest {
 
     /** Also fills the members without which the SDK would fail the call itself, and never send it. */
     private static Object namingWhatExists(Class<?> request) throws ReflectiveOperationException {
-        SdkPojo builder = (SdkPojo) request.getMethod("builder").invoke(null);
+        return fill((SdkPojo) request.getMethod("builder").invoke(null));
+    }
+
+    private static Object fill(SdkPojo builder) {
         for (SdkField<?> field : builder.sdkFields()) {
             String member = field.memberName();
-            if (field.marshallingType() == MarshallingType.STRING
-                    && member.matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn|(Upload|Statement|Callback)?Id")) {
-                field.set(builder, member.endsWith("Key") ? "object" : NAME);
-            } else if (member.equals("VersionNumber")) {
-                field.set(builder, 1L);
-            } else if (field.marshallingType() == MarshallingType.SDK_POJO
-                    && field.containsTrait(RequiredTrait.class)) {
-                field.set(builder, ((SdkBuilder<?, ?>) field.constructor().get()).build());
+            if (field.containsTrait(RequiredTrait.class)
+                    || member.equals("VersionNumber")
+                    || field.marshallingType() == MarshallingType.STRING
+                            && member.matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn|(Statement|Callback)Id")) {
+                field.set(builder, valueFor(field));
             }
         }
         return ((SdkBuilder<?, ?>) builder).build();
+    }
+
+    private static Object valueFor(SdkField<?> field) {
+        return switch (field.marshallingType().getTargetClass().getSimpleName()) {
+            case "SdkPojo" -> fill(field.constructor().get());
+            case "List" -> List.of();
+            case "Boolean" -> true;
+            case "Integer" -> 1;
+            case "Long" -> 1L;
+            default -> field.memberName().endsWith("Key") ? "object" : NAME;
+        };
     }
 }
