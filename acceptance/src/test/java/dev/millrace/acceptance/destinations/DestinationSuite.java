@@ -233,7 +233,7 @@ abstract class DestinationSuite {
                 TestFirehose other =
                         TestFirehose.toS3(hose.house(), "BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 0}")) {
             gate.set(Gate.Mode.HANGING);
-            // The first part fills the cache of recent records, whose size is an eighth of the heap's.
+            // The first part starts the attempt that hangs, and lets the buffer pools reach their size.
             putMegabytes(hose, 40);
             eventually().until(gate::holdsAny);
             putAndAwait(other, "a");

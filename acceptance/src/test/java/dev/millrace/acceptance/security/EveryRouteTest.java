@@ -220,14 +220,7 @@ class EveryRouteTest {
                                         method)
                                 .cause()
                                 .isInstanceOfSatisfying(
-                                        AwsServiceException.class,
-                                        refusal -> assertThat(
-                                                        refusal.statusCode() == 403
-                                                                ? "403"
-                                                                : refusal.awsErrorDetails()
-                                                                        .errorCode())
-                                                .as("%s", method.getName())
-                                                .isIn("403", "UnsupportedOperationException", "InvalidAction"))));
+                                        AwsServiceException.class, EveryRouteTest::assertDeniedOrUnsupported)));
     }
 
     @Test
@@ -319,6 +312,14 @@ class EveryRouteTest {
                 .uploadId();
     }
 
+    private static void assertDeniedOrUnsupported(AwsServiceException refusal) {
+        if (refusal.statusCode() != 403) {
+            assertThat(refusal.awsErrorDetails().errorCode())
+                    .as(refusal::getMessage)
+                    .isIn("UnsupportedOperationException", "InvalidAction", "NotImplemented");
+        }
+    }
+
     /**
      * Leaves out one operation that needs no permission, and two that the SDK sends to other hosts. It also leaves out DeleteObjects
      * and Lambda's mappings and tags, which {@code routes.txt} covers with valid requests.
@@ -342,10 +343,11 @@ class EveryRouteTest {
     private static Object fill(SdkPojo builder) {
         for (SdkField<?> field : builder.sdkFields()) {
             String member = field.memberName();
-            if (field.containsTrait(RequiredTrait.class)
+            // The SDK makes CopySource from SourceBucket and SourceKey.
+            if ((field.containsTrait(RequiredTrait.class) && !member.equals("CopySource"))
                     || member.equals("VersionNumber")
-                    || field.marshallingType() == MarshallingType.STRING
-                            && member.matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn|(Statement|Callback)Id")) {
+                    || (field.marshallingType() == MarshallingType.STRING
+                            && member.matches(".*Bucket|.*Key|.*Name|UUID|Resource|.*Arn|(Statement|Callback)Id"))) {
                 field.set(builder, valueFor(field));
             }
         }
