@@ -113,7 +113,7 @@ public record MeteredCost(
         Map<UUID, DeliveryMonitor.RuntimeState> runtimeStates = deliveries.runtimeStates(firehoses, false);
         Function<DeliverySummary, DeliveryReport.Usage> usages = firehose ->
                 requireNonNull(runtimeStates.get(firehose.id())).report().usage();
-        Map<String, List<DeliverySummary>> byFeed = listed.stream().collect(groupingBy(DeliverySummary::feedKey));
+        Map<String, List<DeliverySummary>> bySource = listed.stream().collect(groupingBy(DeliverySummary::sourceKey));
 
         List<DataStream> metered = streams.stream()
                 .filter(stream -> reports.containsKey(stream.arn().toString()))
@@ -129,7 +129,7 @@ public record MeteredCost(
                     stream,
                     traffic.get(at),
                     peaks.getOrDefault(stream.arn().toString(), WritePeak.NONE),
-                    byFeed.getOrDefault(SourceStream.of(stream).key(), List.of()),
+                    bySource.getOrDefault(SourceStream.of(stream).key(), List.of()),
                     usages);
             plans.add(StreamPrices.plansOf(load, FirehoseLoad.inPlaceOf(load), rates));
         }

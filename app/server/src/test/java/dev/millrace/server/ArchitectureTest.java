@@ -126,13 +126,7 @@ class ArchitectureTest {
     @Test
     void aSinkNeverCallsBackIntoALoop() {
         forbid(
-                ours(
-                        "delivery.spi",
-                        "delivery.sinks",
-                        "channels.sinks",
-                        "firehose.output",
-                        "firehose.destination",
-                        "firehose.destinations.."),
+                ours("delivery.spi", "delivery.sinks", "channels.sinks", "firehose.output", "firehose.destinations.."),
                 ours(
                         "delivery.engine",
                         "delivery.attempt",

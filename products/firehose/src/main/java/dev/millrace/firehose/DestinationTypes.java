@@ -3,7 +3,7 @@ package dev.millrace.firehose;
 import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.delivery.sinks.ColumnarMemory;
-import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.destinations.DestinationType;
 import dev.millrace.firehose.destinations.http.HttpType;
 import dev.millrace.firehose.destinations.iceberg.IcebergType;
 import dev.millrace.firehose.destinations.redshift.RedshiftType;

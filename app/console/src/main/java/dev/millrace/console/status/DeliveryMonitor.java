@@ -134,18 +134,18 @@ public final class DeliveryMonitor {
         DeliveryStream firehose = delivery.firehose();
         if (firehose != null && firehose.input().type() == DeliveryStreamType.MSK_AS_SOURCE) {
             return checkpoints
-                    .lagOf(delivery.feedKey(), delivery.id(), null)
+                    .lagOf(delivery.sourceKey(), delivery.id(), null)
                     .map(stored -> new DeliveryLag(
                             Math.min(stored.oldestMillis(), runtime.waitingSinceMillis()),
                             stored.expiredRecords(),
                             stored.buffers()));
         }
         try {
-            return checkpoints.lagOf(delivery.feedKey(), delivery.id(), feedOf(delivery));
+            return checkpoints.lagOf(delivery.sourceKey(), delivery.id(), sourceOf(delivery));
         } catch (NoSuchLogException beingMadeOrDeleted) {
             return Optional.empty();
         } catch (StoreException away) {
-            return checkpoints.lagOf(delivery.feedKey(), delivery.id(), null);
+            return checkpoints.lagOf(delivery.sourceKey(), delivery.id(), null);
         }
     }
 
@@ -180,7 +180,7 @@ public final class DeliveryMonitor {
     }
 
     /** Returns null during an outage of the store, because each read would wait for a time-out. */
-    private @Nullable Source feedOf(DeliverySummary delivery) {
+    private @Nullable Source sourceOf(DeliverySummary delivery) {
         Logs logs = store.logs();
         SourceStream source = delivery.source();
         if (store.cluster().outage().isPresent()) {

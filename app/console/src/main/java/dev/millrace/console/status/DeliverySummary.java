@@ -44,7 +44,7 @@ public record DeliverySummary(
         String state,
         long createdMillis,
         @Nullable SourceStream source,
-        String feedKey,
+        String sourceKey,
         String destination,
         String target,
         long waitMillis,

@@ -1,7 +1,7 @@
 package dev.millrace.firehose.api;
 
 import com.fasterxml.jackson.core.JsonPointer;
-import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.destinations.DestinationType;
 import dev.millrace.firehose.destinations.s3.S3Type;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;

@@ -1,5 +1,6 @@
 /**
- * One package for each type of destination, with its settings and its protocol. They implement the interfaces in
- * {@code dev.millrace.firehose.destination}.
+ * What all of Firehose's destinations share. Each has a subpackage with its settings and its protocol. It implements
+ * {@link dev.millrace.firehose.destinations.DestinationType}, and
+ * {@link dev.millrace.firehose.destinations.RequestDestination} if it takes requests.
  */
 package dev.millrace.firehose.destinations;

@@ -1,8 +1,8 @@
 package dev.millrace.firehose.running;
 
 import dev.millrace.delivery.spi.SinkTask;
-import dev.millrace.firehose.destination.Destination;
-import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destinations.Destination;
+import dev.millrace.firehose.destinations.PinnedBatch;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.BufferSelector;
 import java.util.List;

@@ -17,7 +17,7 @@ import dev.millrace.delivery.spi.Sink;
 import dev.millrace.delivery.spi.SinkFailure;
 import dev.millrace.delivery.spi.Slice;
 import dev.millrace.delivery.spi.WriteResult;
-import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destinations.PinnedBatch;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.DelimitedFormat;

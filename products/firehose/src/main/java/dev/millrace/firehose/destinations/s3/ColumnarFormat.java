@@ -8,7 +8,7 @@ import dev.millrace.delivery.sinks.RecordCheck;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.columnar.RowReader;
 import dev.millrace.firehose.columnar.RowWriter;
-import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destinations.PinnedBatch;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;

@@ -12,7 +12,7 @@ import dev.millrace.delivery.spi.Compression;
 import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.firehose.columnar.RowReader;
 import dev.millrace.firehose.columnar.RowWriter;
-import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destinations.PinnedBatch;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.firehose.model.Settings;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.delivery.source.SourceRecord;
-import dev.millrace.firehose.destination.PinnedBatch;
+import dev.millrace.firehose.destinations.PinnedBatch;
 import dev.millrace.firehose.model.Settings;
 import java.io.IOException;
 import java.io.OutputStream;

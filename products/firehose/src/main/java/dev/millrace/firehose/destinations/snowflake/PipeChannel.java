@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.DestinationException;
-import dev.millrace.firehose.destination.AddressLookup;
-import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destinations.AddressLookup;
+import dev.millrace.firehose.destinations.Replies;
+import dev.millrace.firehose.destinations.RequestDestination;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.http.HttpCall;

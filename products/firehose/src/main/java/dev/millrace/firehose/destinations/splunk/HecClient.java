@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.Reason;
-import dev.millrace.firehose.destination.AddressLookup;
-import dev.millrace.firehose.destination.Credentials;
-import dev.millrace.firehose.destination.Replies;
-import dev.millrace.firehose.destination.RequestDestination;
+import dev.millrace.firehose.destinations.AddressLookup;
+import dev.millrace.firehose.destinations.Credentials;
+import dev.millrace.firehose.destinations.Replies;
+import dev.millrace.firehose.destinations.RequestDestination;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;

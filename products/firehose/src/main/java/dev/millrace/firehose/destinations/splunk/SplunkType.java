@@ -1,7 +1,7 @@
 package dev.millrace.firehose.destinations.splunk;
 
-import dev.millrace.firehose.destination.Destination;
-import dev.millrace.firehose.destination.DestinationType;
+import dev.millrace.firehose.destinations.Destination;
+import dev.millrace.firehose.destinations.DestinationType;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;

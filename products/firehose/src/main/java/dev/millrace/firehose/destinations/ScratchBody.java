@@ -1,4 +1,4 @@
-package dev.millrace.firehose.destination;
+package dev.millrace.firehose.destinations;
 
 import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.delivery.spi.OutputBucket;

@@ -1,4 +1,4 @@
-package dev.millrace.firehose.destination;
+package dev.millrace.firehose.destinations;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import dev.millrace.base.json.Jackson;

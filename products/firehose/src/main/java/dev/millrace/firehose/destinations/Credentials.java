@@ -1,4 +1,4 @@
-package dev.millrace.firehose.destination;
+package dev.millrace.firehose.destinations;
 
 import dev.millrace.base.DestinationException;
 import dev.millrace.firehose.model.Configuration;

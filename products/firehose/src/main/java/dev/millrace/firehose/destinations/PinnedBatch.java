@@ -1,4 +1,4 @@
-package dev.millrace.firehose.destination;
+package dev.millrace.firehose.destinations;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;

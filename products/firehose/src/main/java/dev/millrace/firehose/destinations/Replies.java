@@ -1,10 +1,8 @@
-package dev.millrace.firehose.destination;
-
-import dev.millrace.base.json.Jackson;
+package dev.millrace.firehose.destinations;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.outbound.http.HttpReply;
 import dev.millrace.outbound.http.OutboundException;
 import java.io.IOException;
