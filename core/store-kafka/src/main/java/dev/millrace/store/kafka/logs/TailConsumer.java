@@ -53,9 +53,9 @@ final class TailConsumer implements AutoCloseable {
 
     TailConsumer(Clients clients, TopicNames names, ChunkCache cache) {
         resting = names.state();
-        this.consumer = clients.consumer("tips", LONG_POLL, true);
+        this.consumer = clients.consumer("tail", LONG_POLL, true);
         this.cache = cache;
-        tailer = new ConsumerThread("tips", consumer, this::turn);
+        tailer = new ConsumerThread("tail", consumer, this::turn);
     }
 
     void start() {
