@@ -15,29 +15,15 @@ import java.time.InstantSource;
 import java.util.List;
 
 /** One attempt at one batch. It runs the connector's tasks, and gives each its records, whole or cut into requests. */
-public final class BatchAttempt {
-    private final Factory shared;
-    private final Batch batch;
-    private final SinkConnector connector;
-    private final UserRecordReader reader;
-    private final BatchProgress progress;
+public record BatchAttempt(
+        BatchAttempt.Shared shared,
+        Batch batch,
+        SinkConnector connector,
+        UserRecordReader reader,
+        BatchProgress progress) {
 
-    /** Makes the attempts of one delivery. */
-    public record Factory(RetryTracker retries, TaskPool pool, Path scratch, InstantSource clock, JobName job) {
-        public BatchAttempt create(
-                Batch batch, SinkConnector connector, UserRecordReader reader, BatchProgress progress) {
-            return new BatchAttempt(this, batch, connector, reader, progress);
-        }
-    }
-
-    private BatchAttempt(
-            Factory shared, Batch batch, SinkConnector connector, UserRecordReader reader, BatchProgress progress) {
-        this.shared = shared;
-        this.batch = batch;
-        this.connector = connector;
-        this.reader = reader;
-        this.progress = progress;
-    }
+    /** What all attempts of one delivery share. */
+    public record Shared(RetryTracker retries, TaskPool pool, Path scratch, InstantSource clock, JobName job) {}
 
     /** Returns once each record is at the destination or in the error output. */
     public void deliver() throws IOException {

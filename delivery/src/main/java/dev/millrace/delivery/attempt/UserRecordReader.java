@@ -17,14 +17,13 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a batch as sinks take it: with aggregates unpacked, and with damaged records sent to the error output. */
-public final class UserRecordReader {
-    private final PartReader parts;
-    private final SinkConnector connector;
-    private final BatchStats stats;
-
-    private final Retention retention;
-    private final Runnable afterRead;
+/**
+ * Reads a batch as sinks take it: with aggregates unpacked, and with damaged records sent to the error output.
+ *
+ * @param afterRead runs after each pass over a task's records, before the sink commits
+ */
+public record UserRecordReader(
+        PartReader parts, SinkConnector connector, BatchStats stats, Retention retention, Runnable afterRead) {
 
     /** Whether the records of a batch stay in their source until the batch is finished. */
     public enum Retention {
@@ -33,17 +32,6 @@ public final class UserRecordReader {
         EXPIRED,
         /** The source is outside the store, and deletes records whenever it likes. */
         EXTERNAL
-    }
-
-    /** {@code afterRead} runs after each pass over a task's records, before the sink commits. */
-    public UserRecordReader(
-            PartReader parts, SinkConnector connector, BatchStats stats, Retention retention, Runnable afterRead) {
-        this.parts = parts;
-        this.connector = connector;
-        this.stats = stats;
-
-        this.retention = retention;
-        this.afterRead = afterRead;
     }
 
     SliceAttempt.Records recordsOf(Slice slice) {

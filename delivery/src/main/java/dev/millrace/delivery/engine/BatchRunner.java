@@ -30,35 +30,18 @@ import org.jspecify.annotations.Nullable;
  * Takes a batch through the three steps that make delivery exactly once: store the intent, write to the sinks, and clear the intent.
  * After a crash or a failure the stored intent is replayed, which the sinks make harmless.
  */
-final class BatchRunner {
-    private final CheckpointCache cache;
-    private final BatchCounter counter;
-    private final Expiry expiry;
-    private final BatchAttempt.Factory attempts;
-    private final Source spoolLog;
-    private final Executor readThreads;
-    private final Path scratch;
+record BatchRunner(
+        CheckpointCache cache,
+        BatchCounter counter,
+        Expiry expiry,
+        BatchAttempt.Shared attempts,
+        Source spoolLog,
+        Executor readThreads,
+        Path scratch) {
 
     /** Something that is done with the batch of the stored intent. */
     private interface Work {
         void on(BatchAttempt attempt) throws IOException;
-    }
-
-    BatchRunner(
-            CheckpointCache cache,
-            BatchCounter counter,
-            Expiry expiry,
-            BatchAttempt.Factory attempts,
-            Source spoolLog,
-            Executor readThreads,
-            Path scratch) {
-        this.cache = cache;
-        this.counter = counter;
-        this.expiry = expiry;
-        this.attempts = attempts;
-        this.spoolLog = spoolLog;
-        this.readThreads = readThreads;
-        this.scratch = scratch;
     }
 
     /** Delivers ranges that were taken from the backlog. {@code past} are the offsets that follow them. */
@@ -122,8 +105,8 @@ final class BatchRunner {
     private void attempt(Source source, SinkConnector connector, boolean replay, Work work) throws IOException {
         Intent intent = intent();
         BatchProgress progress = counter.progressOf(intent.id());
-        ReadAhead.Factory pages =
-                new ReadAhead.Factory(readThreads, source, intent.oldestMillis(), cache::checkNotCancelled);
+        ReadAhead.Factory pages = new ReadAhead.Factory(
+                readThreads, source, intent.oldestMillis(), cache::checkNotCancelled, dataKey -> {});
         try (PartReader parts = intent instanceof Intent.OfBuffers buffers
                 ? new SpoolReader(pages, cache.current().spool(), buffers, progress, scratch)
                 : new RangeReader(pages, (Intent.OfRanges) intent, progress)) {
@@ -139,7 +122,8 @@ final class BatchRunner {
             UserRecordReader.Retention retention = retentionOf(intent, source);
             Runnable afterRead =
                     retention == UserRecordReader.Retention.EXPIRED ? () -> expiry.dropTrimmed(progress) : () -> {};
-            work.on(attempts.create(
+            work.on(new BatchAttempt(
+                    attempts,
                     batch,
                     connector,
                     new UserRecordReader(parts, connector, progress.stats(), retention, afterRead),

@@ -21,37 +21,21 @@ import java.time.InstantSource;
 import java.util.UUID;
 import java.util.concurrent.Executor;
 
-/** Makes the loops of deliveries, so that a product need not know what a loop uses. */
-public final class DeliveryFactory {
+/**
+ * Makes the batch loops of deliveries, so that a product need not know what a loop uses.
+ *
+ * @param batchBytes how much input makes a batch due before its time
+ */
+public record DeliveryFactory(
+        EncryptingStore store,
+        Checkpoints checkpoints,
+        DeliveryActivities activities,
+        JobOwnership ownership,
+        Executor readThreads,
+        TaskPool taskPool,
+        Path scratch,
+        long batchBytes) {
     public static final long BATCH_BYTES = 128 << 20;
-
-    private final EncryptingStore store;
-    private final Checkpoints checkpoints;
-    private final DeliveryActivities activities;
-    private final JobOwnership ownership;
-    private final Executor readThreads;
-    private final TaskPool taskPool;
-    private final Path scratch;
-    private final long batchBytes;
-
-    public DeliveryFactory(
-            EncryptingStore store,
-            Checkpoints checkpoints,
-            DeliveryActivities activities,
-            JobOwnership ownership,
-            Executor readThreads,
-            TaskPool taskPool,
-            Path scratch,
-            long batchBytes) {
-        this.store = store;
-        this.checkpoints = checkpoints;
-        this.activities = activities;
-        this.ownership = ownership;
-        this.readThreads = readThreads;
-        this.taskPool = taskPool;
-        this.scratch = scratch;
-        this.batchBytes = batchBytes;
-    }
 
     /** {@code sourceKey} starts the keys of the source's checkpoints. */
     public Delivery create(String sourceKey, UUID id, JobName job) {
@@ -61,7 +45,7 @@ public final class DeliveryFactory {
         BatchCounter counter = new BatchCounter(activity, clock, job);
         Expiry expiry = new Expiry(cache, counter, clock);
         RetryTracker retries = new RetryTracker(clock);
-        BatchAttempt.Factory attempts = new BatchAttempt.Factory(retries, taskPool, scratch, clock, job);
+        BatchAttempt.Shared attempts = new BatchAttempt.Shared(retries, taskPool, scratch, clock, job);
         Source spoolLog = LogSource.internal(store.logs(), SpoolState.logOf(id), 0, Duration.ZERO);
         return new Delivery(
                 cache,
@@ -72,12 +56,5 @@ public final class DeliveryFactory {
                 activity,
                 clock,
                 batchBytes);
-    }
-
-    
-
-    /** Returns how much input makes a batch due before its time. */
-    public long batchBytes() {
-        return batchBytes;
     }
 }

@@ -1,12 +1,9 @@
 package dev.millrace.delivery.engine;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.ExplainedException;
 import dev.millrace.delivery.activity.BatchProgress;
 import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.delivery.activity.ProcessingActivity;
 import dev.millrace.delivery.attempt.RetryTracker;
 import dev.millrace.delivery.checkpoint.Checkpoint;
 import dev.millrace.delivery.checkpoint.CheckpointCache;
@@ -16,18 +13,13 @@ import dev.millrace.delivery.checkpoint.ShardOffsets;
 import dev.millrace.delivery.checkpoint.SpoolState;
 import dev.millrace.delivery.reader.RangeReader;
 import dev.millrace.delivery.reader.ReadAhead;
-import dev.millrace.delivery.reader.RecordVisitor;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.delivery.source.Source;
-import dev.millrace.delivery.source.SourceRecord;
-import dev.millrace.delivery.spi.Batch;
 import dev.millrace.delivery.spool.Processor;
 import dev.millrace.delivery.spool.SpoolWriter;
 import dev.millrace.store.LogId;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -121,7 +113,7 @@ final class ProcessorRunner {
     private void run(Attempt attempt, Source source) throws IOException {
         waiting = attempt;
         try {
-            attempt.processor().process(new Input(attempt, source), attempt.output());
+            attempt.processor().process(inputOf(attempt, source), attempt.output());
             SpoolState spool = attempt.output().finish();
             if (isTooOld(attempt)) {
                 throw new ExplainedException("Processing a batch took too long, and starts again");
@@ -155,68 +147,19 @@ final class ProcessorRunner {
         return store.clock().millis() - attempt.begunMillis() > LONGEST_ATTEMPT.toMillis();
     }
 
-    private final class Input implements Processor.Input {
-        private final Attempt attempt;
-        private final Source source;
-        private final RangeReader ranges;
-
-        Input(Attempt attempt, Source source) {
-            this.attempt = attempt;
-            this.source = source;
-            this.ranges = new RangeReader(
-                    new ReadAhead.Factory(
-                            readThreads, source, attempt.input().oldestMillis(), cache::checkNotCancelled),
-                    attempt.input(),
-                    attempt.progress());
-        }
-
-        @Override
-        public BatchProgress progress() {
-            return attempt.progress();
-        }
-
-        @Override
-        public List<Batch.Part> parts() {
-            return ranges.parts();
-        }
-
-        @Override
-        public void read(Batch.Part part, Processor.Visitor visitor) throws IOException {
-            try {
-                ranges.read(List.of(part), new RecordVisitor() {
-                    @Override
-                    public void visitDataKey(int dataKey) {
-                        attempt.output().encryptWith(store.masterOf(source.log().orElseThrow(), dataKey));
-                    }
-
-                    @Override
-                    public void visit(SourceRecord record) {
-                        visitor.visit(record);
-                    }
-
-                    @Override
-                    public void visitDamage(SourceRecord place, String reason) {
-                        visitor.visitDamage(place, reason);
-                    }
-                });
-            } catch (UncheckedIOException e) {
-                throw requireNonNull(e.getCause());
-            }
-        }
-
-        @Override
-        public ProcessingActivity activity() {
-            return activity.processing();
-        }
-
-        @Override
-        public boolean mayRetry() {
-            return retries.mayRetry();
-        }
-
-        @Override
-        public void checkNotCancelled() {
-            cache.checkNotCancelled();
-        }
+    private Processor.Input inputOf(Attempt attempt, Source source) {
+        ReadAhead.Factory pages = new ReadAhead.Factory(
+                readThreads,
+                source,
+                attempt.input().oldestMillis(),
+                cache::checkNotCancelled,
+                dataKey ->
+                        attempt.output().encryptWith(store.masterOf(source.log().orElseThrow(), dataKey)));
+        return new Processor.Input(
+                new RangeReader(pages, attempt.input(), attempt.progress()),
+                attempt.progress(),
+                activity.processing(),
+                retries::mayRetry,
+                cache);
     }
 }

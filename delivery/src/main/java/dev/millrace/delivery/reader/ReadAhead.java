@@ -43,8 +43,10 @@ public final class ReadAhead implements AutoCloseable {
      *
      * @param damageMillis stands for the arrival time of records that cannot be read
      * @param checkNotCancelled runs before each record, and throws to end the read
+     * @param onDataKey is told, before the records of a page, the number of the data key that encrypts them in the store
      */
-    public record Factory(Executor threads, Source source, long damageMillis, Runnable checkNotCancelled) {
+    public record Factory(
+            Executor threads, Source source, long damageMillis, Runnable checkNotCancelled, IntConsumer onDataKey) {
         public ReadAhead open(List<Intent.Range> ranges) {
             return new ReadAhead(this, ranges);
         }
@@ -71,7 +73,7 @@ public final class ReadAhead implements AutoCloseable {
         do {
             page = nextPage();
             if (page.dataKey().get() != Logs.NO_DATA_KEY) {
-                visitor.visitDataKey(page.dataKey().get());
+                reading.onDataKey().accept(page.dataKey().get());
             }
             for (Damage damage : page.damage()) {
                 sizes.accept(0);

@@ -8,9 +8,6 @@ import java.io.IOException;
 public interface RecordVisitor {
     default void startPart(Batch.Part part) throws IOException {}
 
-    /** Is told, before the records of a page, the number of the data key that encrypts them in the store. */
-    default void visitDataKey(int dataKey) {}
-
     void visit(SourceRecord record) throws IOException;
 
     /** Some records cannot be read back. {@code place} has no key or data, and lies at or before the first of them. */

@@ -1,41 +1,54 @@
 package dev.millrace.delivery.spool;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.delivery.activity.BatchProgress;
 import dev.millrace.delivery.activity.ProcessingActivity;
 import dev.millrace.delivery.checkpoint.Buffering;
-import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.reader.PartReader;
+import dev.millrace.delivery.reader.RecordVisitor;
 import dev.millrace.delivery.spi.Batch;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /**
  * Work on records that may come out differently each time, such as a user's function. Its output counts only once it is committed
  * together with the offsets of its input, so each record has one outcome.
  */
 public interface Processor {
-    /** Takes the records of one part. */
-    interface Visitor {
-        /** A failure to write may leave it as an {@link UncheckedIOException}. */
-        void visit(SourceRecord record);
+    /**
+     * A batch of the source's records.
+     *
+     * @param retriesAllowed is false once a deletion has waited long enough. A failure should then send records to the error output.
+     */
+    record Input(
+            PartReader reader,
+            BatchProgress progress,
+            ProcessingActivity activity,
+            BooleanSupplier retriesAllowed,
+            Batch.Fence fence) {
+        public List<Batch.Part> parts() {
+            return reader.parts();
+        }
 
-        /** See {@link RecordVisitor#visitDamage}. */
-        void visitDamage(SourceRecord place, String reason);
-    }
+        /** The visitor may throw its failures to write as {@link UncheckedIOException}s. */
+        public void read(Batch.Part part, RecordVisitor visitor) throws IOException {
+            try {
+                reader.read(List.of(part), visitor);
+            } catch (UncheckedIOException e) {
+                throw requireNonNull(e.getCause());
+            }
+        }
 
-    /** A batch of the source's records. */
-    interface Input {
-        BatchProgress progress();
+        public boolean mayRetry() {
+            return retriesAllowed.getAsBoolean();
+        }
 
-        List<Batch.Part> parts();
-
-        void read(Batch.Part part, Visitor visitor) throws IOException;
-
-        ProcessingActivity activity();
-
-        /** Returns false once a deletion has waited long enough. A failure should then send records to the error output. */
-        boolean mayRetry();
-
-        void checkNotCancelled();
+        public void checkNotCancelled() {
+            fence.checkNotCancelled();
+        }
     }
 
     /** Says when its input is due. */

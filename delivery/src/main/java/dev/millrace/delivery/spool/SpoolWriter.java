@@ -105,7 +105,7 @@ public final class SpoolWriter {
         long end = logs.end(log, 0);
         // A deposed Kafka leader reports an old end, which would leave records out of the run.
         if (end <= lastPosition) {
-            throw new StoreException("The store shows less of a stage's log than was written to it");
+            throw new StoreException("The store shows less of the spool than was written to it");
         }
         return buffers.commit(before, new SpoolState.Run(tag, from, end), storedMillis);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.delivery.checkpoint.Buffering;
+import dev.millrace.delivery.reader.RecordVisitor;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.Batch;
@@ -136,7 +137,7 @@ class SpooledDeliveryTest extends LoopTestBase implements Processor {
     public void process(Input input, SpoolWriter output) throws IOException {
         whileProcessing.run();
         for (Batch.Part part : input.parts()) {
-            input.read(part, new Visitor() {
+            input.read(part, new RecordVisitor() {
                 @Override
                 public void visit(SourceRecord record) {
                     output.add(

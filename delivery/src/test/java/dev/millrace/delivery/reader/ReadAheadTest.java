@@ -34,7 +34,8 @@ class ReadAheadTest {
                 queued.add(task);
             }
         };
-        try (ReadAhead pages = new ReadAhead.Factory(firstAtOnce, source(reads::add), 0, () -> {}).open(TWO_PAGES)) {
+        try (ReadAhead pages =
+                new ReadAhead.Factory(firstAtOnce, source(reads::add), 0, () -> {}, key -> {}).open(TWO_PAGES)) {
             pages.visitNextRange(null, size -> {});
         }
 
@@ -54,7 +55,8 @@ class ReadAheadTest {
             }
             reads.add(position);
         });
-        ReadAhead pages = new ReadAhead.Factory(task -> new Thread(task).start(), source, 0, () -> {}).open(TWO_PAGES);
+        ReadAhead pages =
+                new ReadAhead.Factory(task -> new Thread(task).start(), source, 0, () -> {}, key -> {}).open(TWO_PAGES);
         pages.visitNextRange(null, size -> {});
         begun.join();
         List<Long> readByTheClose = new CopyOnWriteArrayList<>();

@@ -1,9 +1,9 @@
 package dev.millrace.firehose.processing;
 
 import dev.millrace.delivery.kinesis.KinesisRecords;
+import dev.millrace.delivery.reader.RecordVisitor;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.RecordError;
-import dev.millrace.delivery.spool.Processor;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.output.ErrorLines;
 import java.nio.ByteBuffer;
@@ -24,8 +24,8 @@ final class RecordDecoder {
         this.deaggregator = processors.deaggregator();
     }
 
-    Processor.Visitor visitor(Consumer<PipelineRecord> next) {
-        return new Processor.Visitor() {
+    RecordVisitor visitor(Consumer<PipelineRecord> next) {
+        return new RecordVisitor() {
             @Override
             public void visit(SourceRecord record) {
                 if (unpacks) {
