@@ -363,7 +363,6 @@ final class Services {
                         buckets,
                         catalogs,
                         access,
-                        settings.data(),
                         metastore,
                         client,
                         endpoints,

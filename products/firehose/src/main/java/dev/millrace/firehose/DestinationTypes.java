@@ -17,7 +17,6 @@ import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.endpoints.Endpoints;
 import dev.millrace.outbound.endpoints.Secrets;
 import dev.millrace.outbound.http.OutboundClient;
-import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 
@@ -30,7 +29,6 @@ public final class DestinationTypes {
             BucketAccess buckets,
             Catalogs catalogs,
             Access access,
-            Path scratch,
             Metastore metastore,
             OutboundClient client,
             Endpoints endpoints,
@@ -42,7 +40,7 @@ public final class DestinationTypes {
         ColumnarMemory memory = new ColumnarMemory(runtime.maxMemory(), runtime.availableProcessors());
         return List.of(
                 new S3Type(buckets, metastore, memory),
-                new IcebergType(catalogs, buckets, access, scratch, clock, memory),
+                new IcebergType(catalogs, buckets, access, clock, memory),
                 new HttpType(client, endpoints, secrets, clock),
                 new SearchType(SearchType.Flavour.OPENSEARCH, client, endpoints, signer),
                 new SearchType(SearchType.Flavour.ELASTICSEARCH, client, endpoints, signer),

@@ -2,7 +2,11 @@ package dev.millrace.outbound.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +26,15 @@ public record HttpReply(int status, Map<String, List<String>> headers, byte[] bo
 
     public String text() {
         return new String(body, UTF_8);
+    }
+
+    /** Returns a missing node if the body is not JSON. */
+    public JsonNode json() {
+        try {
+            return Jackson.mapper().readTree(body);
+        } catch (IOException notJson) {
+            return MissingNode.getInstance();
+        }
     }
 
     /** Describes an error response. The body is kept out of logs, since it may quote the request. */

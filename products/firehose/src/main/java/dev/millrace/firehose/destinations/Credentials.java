@@ -43,6 +43,11 @@ public final class Credentials {
                 areSecret() || inline.given(), member + " is required unless SecretsManagerConfiguration is enabled.");
     }
 
+    /** Throws AWS's error if the named member cannot go into a header. */
+    public static void requireFitForHeader(String member, Credential inline) {
+        FirehoseErrors.require(HttpCall.isHeaderValue(inline.text()), member + " must have no control characters.");
+    }
+
     /** Returns a key of the secret, which must have it. Without a secret, returns the text of {@code inline}. It may block. */
     public String get(String key, Credential inline) throws IOException {
         String value = optional(key, inline);

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.Backoff;
-import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.Batch;
@@ -16,51 +15,30 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.BufferKind;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** A batch together with the settings that were pinned for it. This is what a {@link Destination} makes its tasks from. */
-public final class PinnedBatch {
+/**
+ * A batch together with the settings that were pinned for it. A {@link Destination} makes its tasks from this.
+ *
+ * @param bucket holds the error output, and the data if that goes to S3
+ * @param scratch the directory for scratch files
+ */
+public record PinnedBatch(
+        Batch batch, PinnedConfig config, DeliveryStream stream, Settings bucketSettings, Bucket bucket, Path scratch) {
     /** The pauses between retries, as AWS documents them for HTTP endpoints. */
     public static final Backoff BACKOFF = new Backoff(1000, 120_000, 0.15);
 
     private static final String ENCRYPTION = "EncryptionConfiguration";
 
-    private final Batch batch;
-    private final PinnedConfig config;
-    private final DeliveryStream stream;
-    private final Settings bucketSettings;
-    private final Bucket bucket;
-    private final Path scratch;
-
-    public PinnedBatch(Batch batch, DeliveryStream stream, BucketAccess buckets, Path scratch) {
-        this.batch = batch;
-        this.config = PinnedConfig.parse(requireNonNull(batch.pinnedConfig()));
-        this.stream = stream;
+    public static PinnedBatch of(Batch batch, DeliveryStream stream, BucketAccess buckets, Path scratch) {
+        PinnedConfig config = PinnedConfig.parse(requireNonNull(batch.pinnedConfig()));
         // The key and the role are always the latest, since a wrong one may be what holds the batch up.
-        this.bucketSettings = config.bucket()
+        Settings settings = config.bucket()
                 .with(ENCRYPTION, stream.destination().bucketJson().member(ENCRYPTION))
                 .withText("RoleARN", stream.destination().bucket().roleArn());
-        this.bucket = new Bucket(buckets, bucketSettings.as(BucketSettings.class), stream.arn(), config.version());
-        this.scratch = scratch;
-    }
-
-    public Batch batch() {
-        return batch;
-    }
-
-    public PinnedConfig config() {
-        return config;
-    }
-
-    /** The bucket of the error output, and of the data if that goes to S3. */
-    public Bucket bucket() {
-        return bucket;
-    }
-
-    public Settings bucketSettings() {
-        return bucketSettings;
+        Bucket bucket = Bucket.of(buckets, settings.as(BucketSettings.class), stream.arn(), config.version());
+        return new PinnedBatch(batch, config, stream, settings, bucket, scratch);
     }
 
     /** Returns the unfinished parts that hold records for the destination, and not errors of the processors. */
@@ -94,9 +72,5 @@ public final class PinnedBatch {
         return stream.input().stream() == null
                 ? idOf(record)
                 : KinesisRecords.sequenceNumber(record) + "." + requireNonNullElse(record.subSequenceNumber(), 0);
-    }
-
-    public ScratchFile newScratchFile() throws IOException {
-        return new ScratchFile(scratch);
     }
 }

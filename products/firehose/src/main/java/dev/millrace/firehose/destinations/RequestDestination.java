@@ -62,12 +62,17 @@ public interface RequestDestination extends Destination {
         return error;
     }
 
+    /** Rejects the pending records that are larger than 1 MiB. {@code taker} names the destination in the message. */
+    static void rejectLarge(Request request, String code, String taker) {
+        request.pending().stream()
+                .filter(item -> item.record().data().remaining() > 1 << 20)
+                .forEach(item -> item.reject(code, taker + " takes no record that is larger than 1 MiB."));
+    }
+
     @Override
     default List<SinkTask> tasksOf(PinnedBatch batch) {
-        Sink sink = new RequestSink(
-                request -> send(request, batch),
-                errorType(),
-                Math.min(maxBytes(), batch.config().bufferBytes()));
+        long maxBytes = Math.min(maxBytes(), batch.config().bufferBytes());
+        Sink sink = new RequestSink(request -> send(request, batch), errorType(), maxBytes);
         ErrorOutput errors = new FirehoseErrorOutput(batch.bucket()) {
             @Override
             public ErrorObject objectOfUndelivered(Slice slice) {

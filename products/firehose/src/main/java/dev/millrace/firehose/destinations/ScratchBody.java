@@ -3,19 +3,21 @@ package dev.millrace.firehose.destinations;
 import dev.millrace.base.spill.ScratchFile;
 import dev.millrace.delivery.spi.OutputBucket;
 import dev.millrace.outbound.http.HttpCall;
+import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.zip.GZIPOutputStream;
 
 /** The body of a request, in a scratch file, so that a destination that hangs does not pin it in the heap. */
 public record ScratchBody(ScratchFile file) implements HttpCall.Body, Closeable {
     private static final int PIECE_BYTES = 256 << 10;
 
     public static ScratchBody of(PinnedBatch batch, OutputBucket.Content content) throws IOException {
-        ScratchFile file = batch.newScratchFile();
+        ScratchFile file = new ScratchFile(batch.scratch());
         try {
             content.writeTo(file.out());
             return new ScratchBody(file);
@@ -23,6 +25,14 @@ public record ScratchBody(ScratchFile file) implements HttpCall.Body, Closeable 
             file.close();
             throw e;
         }
+    }
+
+    public static ScratchBody gzipped(PinnedBatch batch, OutputBucket.Content content) throws IOException {
+        return of(batch, file -> {
+            try (OutputStream out = new BufferedOutputStream(new GZIPOutputStream(file, 64 << 10))) {
+                content.writeTo(out);
+            }
+        });
     }
 
     @Override

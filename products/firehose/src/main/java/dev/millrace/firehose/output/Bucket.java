@@ -14,52 +14,44 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A bucket that a Firehose stream writes to: the names, the compression and the headers of its objects. */
-public final class Bucket {
+public record Bucket(
+        Buckets buckets,
+        ObjectNames names,
+        Compression compression,
+        @Nullable String kmsKey) {
     /** What AWS fills in for each S3 configuration. */
     public static final String DEFAULTS = """
             {"BufferingHints": {"SizeInMBs": 5, "IntervalInSeconds": 300}, "CompressionFormat": "UNCOMPRESSED",
              "EncryptionConfiguration": {"NoEncryptionConfig": "NoEncryption"}, "CloudWatchLoggingOptions": {"Enabled": false}}""";
 
-    private final Buckets buckets;
-    private final ObjectNames names;
-    private final Compression compression;
-    private final @Nullable String kmsKey;
-
     /** Writes with the role that the settings name. Throws AWS's error if they break its rules. */
-    public Bucket(BucketAccess buckets, BucketSettings settings, FirehoseArn stream, long version) {
+    public static Bucket of(BucketAccess buckets, BucketSettings settings, FirehoseArn stream, long version) {
         BucketSettings.Encryption encryption = settings.encryptionConfiguration();
         FirehoseErrors.require(
                 encryption.kmsEncryptionConfig().isPresent()
                         != encryption.noEncryptionConfig().isPresent(),
                 "EncryptionConfiguration must have exactly one of NoEncryptionConfig and KMSEncryptionConfig");
-        this.buckets = buckets.asRole(settings.roleArn(), stream.scope());
-        this.names = new ObjectNames(settings, stream.name(), version);
-        this.compression = settings.compression();
-        this.kmsKey = encryption
-                .kmsEncryptionConfig()
-                .map(BucketSettings.Kms::awsKmsKeyArn)
-                .orElse(null);
-    }
-
-    public ObjectNames names() {
-        return names;
-    }
-
-    public @Nullable String kmsKey() {
-        return kmsKey;
-    }
-
-    public Compression compression() {
-        return compression;
+        return new Bucket(
+                buckets.asRole(settings.roleArn(), stream.scope()),
+                new ObjectNames(settings, stream.name(), version),
+                settings.compression(),
+                encryption
+                        .kmsEncryptionConfig()
+                        .map(BucketSettings.Kms::awsKmsKeyArn)
+                        .orElse(null));
     }
 
     /** Throws AWS's error unless the bucket can hold its keys. It need not exist yet. */
+    public void verify() {
+        verify(compression.extension());
+    }
+
     public void verify(String extension) {
         buckets.expect(names.check(extension, buckets));
     }
 
-    public Optional<String> objectionToPartition(String partition, String extension) {
-        return names.objectionToPartition(partition, extension, buckets);
+    public Optional<String> validatePartition(String partition, String extension) {
+        return names.validatePartition(partition, extension, buckets);
     }
 
     /** Returns the bucket with the stream's compression. */

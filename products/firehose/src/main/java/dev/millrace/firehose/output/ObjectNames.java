@@ -89,8 +89,8 @@ public final class ObjectNames {
     }
 
     /** Returns why the objects of a partition could not be written at any time, if that is so. */
-    public Optional<String> objectionToPartition(String partition, String extension, Buckets buckets) {
-        return objectionTo(Prefix.ofBound(partition), ofPartition(partition, SAMPLE_TIME, "", extension), buckets);
+    public Optional<String> validatePartition(String partition, String extension, Buckets buckets) {
+        return validate(Prefix.ofBound(partition), ofPartition(partition, SAMPLE_TIME, "", extension), buckets);
     }
 
     /** Throws AWS's error unless the bucket can hold keys like these, and returns one. */
@@ -99,17 +99,17 @@ public final class ObjectNames {
         ObjectId data = prefix.hasPartitionKeys()
                 ? ofPartition(sample, SAMPLE_TIME, "", extension)
                 : ofData(SAMPLE_TIME, "", extension);
-        objectionTo(Prefix.ofBound(sample), data, buckets).ifPresent(objection -> {
-            throw FirehoseErrors.invalid("BucketARN and Prefix give keys such as " + data + ". " + objection);
+        validate(Prefix.ofBound(sample), data, buckets).ifPresent(problem -> {
+            throw FirehoseErrors.invalid("BucketARN and Prefix give keys such as " + data + ". " + problem);
         });
         ObjectId errors = ofErrors(ErrorLines.LONGEST_TYPE, SAMPLE_TIME, "", extension);
-        objectionTo(requireNonNullElse(errorPrefix, prefix), errors, buckets).ifPresent(objection -> {
-            throw FirehoseErrors.invalid("ErrorOutputPrefix gives keys such as " + errors + ". " + objection);
+        validate(requireNonNullElse(errorPrefix, prefix), errors, buckets).ifPresent(problem -> {
+            throw FirehoseErrors.invalid("ErrorOutputPrefix gives keys such as " + errors + ". " + problem);
         });
         return data;
     }
 
-    private Optional<String> objectionTo(Prefix start, ObjectId sample, Buckets buckets) {
+    private Optional<String> validate(Prefix start, ObjectId sample, Buckets buckets) {
         if (start.evaluate(SAMPLE_TIME.atZone(zone), ErrorLines.LONGEST_TYPE, "")
                         .length()
                 > Prefix.MAX_CHARS) {

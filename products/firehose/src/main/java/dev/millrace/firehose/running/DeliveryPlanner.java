@@ -60,9 +60,9 @@ public record DeliveryPlanner(
                         configuration.common().s3Configuration().stream(),
                         configuration.common().s3BackupConfiguration().stream())
                 .forEach(settings -> {
-                    Bucket bucket = new Bucket(buckets, settings, stream.arn(), configuration.version());
+                    Bucket bucket = Bucket.of(buckets, settings, stream.arn(), configuration.version());
                     S3Type.requireUnpartitioned(bucket);
-                    bucket.verify(bucket.compression().extension());
+                    bucket.verify();
                 });
         try {
             destination.verify();
@@ -83,14 +83,8 @@ public record DeliveryPlanner(
                         () -> type.open(secrets.unwrap(stream), processors))
                 : type.open(stream, processors);
         Buffering buffering = firehose.buffering(configuration.buffering());
-        SinkConnector connector = new FirehoseConnector(
-                stream,
-                destination,
-                buckets,
-                access,
-                scratch,
-                buffering.bytes(),
-                processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD));
+        boolean delimits = processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD);
+        SinkConnector connector = connectorOf(stream, destination, buffering, delimits);
         return processors.needPipeline()
                 ? new DeliveryPlan.Processed(
                         pipelines.create(stream, processors, destination.router(), buffering), buffering, connector)
@@ -105,8 +99,12 @@ public record DeliveryPlanner(
                 stream.with(new Configuration(main.version(), main.updatedMillis(), S3Type.NAME, bucket));
         Buffering buffering = firehose.buffering(plain.destination().buffering());
         S3Type s3 = (S3Type) typeNamed(S3Type.NAME);
-        return new DeliveryPlan.Direct(
-                buffering,
-                new FirehoseConnector(plain, s3.backupOf(plain), buckets, access, scratch, buffering.bytes(), false));
+        return new DeliveryPlan.Direct(buffering, connectorOf(plain, s3.backupOf(plain), buffering, false));
+    }
+
+    private SinkConnector connectorOf(
+            DeliveryStream stream, Destination destination, Buffering buffering, boolean delimits) {
+        RolePermissions permissions = new RolePermissions(access, stream);
+        return new FirehoseConnector(stream, destination, buckets, permissions, scratch, buffering.bytes(), delimits);
     }
 }

@@ -2,7 +2,6 @@ package dev.millrace.firehose.running;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.access.Access;
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.sinks.ObjectSink;
@@ -18,6 +17,7 @@ import dev.millrace.firehose.destinations.PinnedConfig;
 import dev.millrace.firehose.destinations.s3.S3Type;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
+import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.BufferKind;
 import dev.millrace.firehose.output.DelimitedFormat;
@@ -29,35 +29,19 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Connects a Firehose stream's destination to the batch loop, and adds the tasks that write its processors' errors. */
-final class FirehoseConnector implements SinkConnector {
-    private final DeliveryStream stream;
-    private final Destination destination;
-    private final BucketAccess buckets;
-    private final RolePermissions permissions;
-    private final Path scratch;
-    private final long bufferBytes;
-    private final boolean delimits;
-
-    FirehoseConnector(
-            DeliveryStream stream,
-            Destination destination,
-            BucketAccess buckets,
-            Access access,
-            Path scratch,
-            long bufferBytes,
-            boolean delimits) {
-        this.stream = stream;
-        this.destination = destination;
-        this.buckets = buckets;
-        this.permissions = new RolePermissions(access, stream);
-        this.scratch = scratch;
-        this.bufferBytes = bufferBytes;
-        this.delimits = delimits;
-    }
+record FirehoseConnector(
+        DeliveryStream stream,
+        Destination destination,
+        BucketAccess buckets,
+        RolePermissions permissions,
+        Path scratch,
+        long bufferBytes,
+        boolean delimits)
+        implements SinkConnector {
 
     @Override
     public List<SinkTask> tasksOf(Batch batch) {
-        return tasksOf(new PinnedBatch(batch, stream, buckets, scratch), true);
+        return tasksOf(PinnedBatch.of(batch, stream, buckets, scratch), true);
     }
 
     @Override
@@ -88,19 +72,14 @@ final class FirehoseConnector implements SinkConnector {
             // A destination knows a request by its number, so the batch must be cut as it was.
             requestBytes = before.type().equals(current.type()) ? before.bufferBytes() : bufferBytes;
         }
-        return new PinnedConfig(
-                        current.type(),
-                        current.version(),
-                        requestBytes,
-                        delimits,
-                        current.bucketJson(),
-                        destination.pin())
+        Settings bucket = current.bucketJson();
+        return new PinnedConfig(current.type(), current.version(), requestBytes, delimits, bucket, destination.pin())
                 .toJson();
     }
 
     @Override
     public List<SinkTask> tasksToConfirm(Batch batch) {
-        PinnedBatch pinned = new PinnedBatch(batch, stream, buckets, scratch);
+        PinnedBatch pinned = PinnedBatch.of(batch, stream, buckets, scratch);
         return tasksOf(
                 pinned,
                 pinned.config().type().equals(S3Type.NAME)

@@ -6,4 +6,8 @@ import software.amazon.awssdk.services.firehose.model.HttpEndpointRequestConfigu
 /** The members that only an HTTP destination has. */
 public record HttpSettings(Target endpointConfiguration, HttpEndpointRequestConfiguration requestConfiguration) {
     public record Target(String url, Credential accessKey) {}
+
+    Credential accessKey() {
+        return endpointConfiguration.accessKey();
+    }
 }

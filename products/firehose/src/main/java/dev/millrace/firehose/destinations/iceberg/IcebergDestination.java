@@ -1,6 +1,5 @@
 package dev.millrace.firehose.destinations.iceberg;
 
-import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.base.DestinationException;
@@ -8,7 +7,9 @@ import dev.millrace.base.Reason;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.sinks.ColumnarMemory;
 import dev.millrace.delivery.sinks.TableSink;
+import dev.millrace.delivery.spi.Batch;
 import dev.millrace.delivery.spi.BatchWriter;
+import dev.millrace.delivery.spi.RetryPolicy;
 import dev.millrace.delivery.spi.Sink;
 import dev.millrace.delivery.spi.SinkFailure;
 import dev.millrace.delivery.spi.SinkTask;
@@ -30,10 +31,8 @@ import dev.millrace.iceberg.tables.UserTable;
 import dev.millrace.objects.WriteOptions;
 import dev.millrace.wire.auth.Refusal;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,7 +52,7 @@ final class IcebergDestination implements Destination {
     private final Catalogs catalogs;
     private final BucketAccess buckets;
     private final Actor role;
-    private final Path scratch;
+
     private final InstantSource clock;
     private final ColumnarMemory memory;
     // The tables that have been seen to exist. Records cannot make it grow beyond the catalog.
@@ -67,17 +66,14 @@ final class IcebergDestination implements Destination {
             Tables tables,
             Catalogs catalogs,
             BucketAccess buckets,
-            Access access,
-            Path scratch,
+            Actor role,
             InstantSource clock,
             ColumnarMemory memory) {
         this.stream = stream;
         this.tables = tables;
         this.catalogs = catalogs;
         this.buckets = buckets;
-        this.role =
-                access.ofRole(stream.destination().common().role(), stream.arn().scope());
-        this.scratch = scratch;
+        this.role = role;
         this.clock = clock;
         this.memory = memory;
     }
@@ -88,8 +84,7 @@ final class IcebergDestination implements Destination {
                 tables.warehouse().scope().account().equals(stream.arn().scope().account()),
                 "The catalog is another account's.");
         for (TableName listed : tables.listedNames()) {
-            Bucket bucket = errorBucketOf(listed, tables, stream.destination().bucketJson(), 1);
-            bucket.verify(bucket.compression().extension());
+            errorBucketOf(listed, tables, stream.destination().bucketJson(), 1).verify();
         }
     }
 
@@ -106,44 +101,40 @@ final class IcebergDestination implements Destination {
     @Override
     public List<SinkTask> tasksOf(PinnedBatch batch) {
         Tables pinned = new Tables(batch.config().pinned());
-        List<SinkTask> tasks = new ArrayList<>();
-        batch.parts().stream()
+        return batch.parts().stream()
                 .collect(Collectors.groupingBy(pinned::of, LinkedHashMap::new, Collectors.toList()))
-                .forEach((table, parts) -> {
-                    Bucket errors = errorBucketOf(
-                            table,
-                            pinned,
-                            batch.bucketSettings(),
-                            batch.config().version());
-                    RoutedTable sink = new RoutedTable(
-                            table, errors.kmsKey(), batch.batch().replay());
-                    tasks.add(new SinkTask(
-                            batch.batch().id() + "/" + table,
-                            parts,
-                            sink,
-                            new TableErrors(batch.bucket(), errors),
-                            batch.retryPolicy(sink::classify, PinnedBatch.BACKOFF, true)));
-                });
-        return tasks;
+                .entrySet()
+                .stream()
+                .map(group -> taskOf(group.getKey(), group.getValue(), pinned, batch))
+                .toList();
+    }
+
+    private SinkTask taskOf(TableName table, List<Batch.Part> parts, Tables pinned, PinnedBatch batch) {
+        long version = batch.config().version();
+        Bucket errors = errorBucketOf(table, pinned, batch.bucketSettings(), version);
+        RoutedTable sink = new RoutedTable(table, errors.kmsKey(), batch);
+        RetryPolicy retries = batch.retryPolicy(sink::classify, PinnedBatch.BACKOFF, true);
+        return new SinkTask(
+                batch.batch().id() + "/" + table, parts, sink, new TableErrors(batch.bucket(), errors), retries);
     }
 
     private Bucket errorBucketOf(TableName table, Tables among, Settings bucket, long version) {
         Settings settings = among.errorPrefixOf(table)
                 .map(prefix -> bucket.withText("ErrorOutputPrefix", prefix))
                 .orElse(bucket);
-        return new Bucket(buckets, settings.as(BucketSettings.class), stream.arn(), version);
+        return Bucket.of(buckets, settings.as(BucketSettings.class), stream.arn(), version);
     }
 
     /** The table sink, with the rules for a table whose name may come from records. */
     private final class RoutedTable implements Sink {
         private final TableName table;
         private final @Nullable String kmsKey;
-        private final boolean replay;
+        private final PinnedBatch batch;
 
-        RoutedTable(TableName table, @Nullable String kmsKey, boolean replay) {
+        RoutedTable(TableName table, @Nullable String kmsKey, PinnedBatch batch) {
             this.table = table;
             this.kmsKey = kmsKey;
-            this.replay = replay;
+            this.batch = batch;
         }
 
         @Override
@@ -193,7 +184,8 @@ final class IcebergDestination implements Destination {
                         SinkFailure.Kind.OUTAGE, Tables.failure("CommitFailed", reason.detail()), reason);
             }
             // The name may be wrong, or the catalog may hide the table for now.
-            boolean hasWaited = isNamedOnlyByRecords() && !replay && clock.millis() < waitsForUnknownFromMillis;
+            boolean hasWaited =
+                    isNamedOnlyByRecords() && !batch.batch().replay() && clock.millis() < waitsForUnknownFromMillis;
             SinkFailure.Kind kind =
                     hasWaited || table.table().isEmpty() ? SinkFailure.Kind.PERMANENT : SinkFailure.Kind.ISOLATED;
             return new SinkFailure(kind, Tables.failure("NoSuchTable", reason.detail()), reason);
@@ -203,15 +195,10 @@ final class IcebergDestination implements Destination {
             if (table.table().isEmpty()) {
                 throw new TableAbsentException("No table is named");
             }
+            String logName = isNamedOnlyByRecords() ? UNNAMED_TABLE : null;
+            WriteOptions options = new WriteOptions(null, null, kmsKey);
             UserTable target = new UserTable(
-                    catalogs,
-                    role,
-                    scratch,
-                    table,
-                    isNamedOnlyByRecords() ? UNNAMED_TABLE : null,
-                    stream.id(),
-                    new WriteOptions(null, null, kmsKey),
-                    pendingCleanup);
+                    catalogs, role, batch.scratch(), table, logName, stream.id(), options, pendingCleanup);
             return new TableSink(target, table, JobName.of(stream.arn().toString()), UnaryOperator.identity(), memory);
         }
 

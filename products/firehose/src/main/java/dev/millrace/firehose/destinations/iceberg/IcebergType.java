@@ -1,6 +1,7 @@
 package dev.millrace.firehose.destinations.iceberg;
 
 import dev.millrace.access.Access;
+import dev.millrace.access.Actor;
 import dev.millrace.access.buckets.BucketAccess;
 import dev.millrace.delivery.sinks.ColumnarMemory;
 import dev.millrace.firehose.destinations.Destination;
@@ -12,7 +13,6 @@ import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.iceberg.catalog.Catalogs;
 import dev.millrace.iceberg.catalog.TableName;
-import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import software.amazon.awssdk.services.firehose.model.DestinationTableConfiguration;
@@ -20,12 +20,7 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Iceberg tables that exist already, in the embedded catalog or an external one. Records are only ever inserted. */
 public record IcebergType(
-        Catalogs catalogs,
-        BucketAccess buckets,
-        Access access,
-        Path scratch,
-        InstantSource clock,
-        ColumnarMemory memory)
+        Catalogs catalogs, BucketAccess buckets, Access access, InstantSource clock, ColumnarMemory memory)
         implements DestinationType {
     @Override
     public String name() {
@@ -68,7 +63,7 @@ public record IcebergType(
                         || processors.has(ProcessorType.LAMBDA)
                         || processors.has(ProcessorType.METADATA_EXTRACTION),
                 "A single default destination table configuration must be provided when both Lambda and MetadataExtraction processors are not provided");
-        return new IcebergDestination(stream, tables, catalogs, buckets, access, scratch, clock, memory);
+        return new IcebergDestination(stream, tables, catalogs, buckets, roleOf(stream), clock, memory);
     }
 
     /** As on AWS, a table that the role may not see gets the same answer as one that does not exist. */
@@ -80,7 +75,7 @@ public record IcebergType(
                 .listedNames().stream().filter(name -> !known.contains(name)).toList();
         String role = stream.destination().common().role();
         FirehoseErrors.require(
-                !catalogs.anyIsMissing(access.ofRole(role, stream.arn().scope()), added),
+                !catalogs.anyIsMissing(roleOf(stream), added),
                 "Role " + role
                         + " is not authorized to perform: glue:GetTable for the given table or the table does not exist.");
     }
@@ -90,6 +85,10 @@ public record IcebergType(
         FirehoseErrors.require(
                 !before.type().equals(after.type()) || isAppendOnly(before) == isAppendOnly(after),
                 "AppendOnly can only be set when the Firehose stream is created.");
+    }
+
+    private Actor roleOf(DeliveryStream stream) {
+        return access.ofRole(stream.destination().common().role(), stream.arn().scope());
     }
 
     private static boolean isAppendOnly(Configuration configuration) {

@@ -17,7 +17,6 @@ import dev.millrace.delivery.spi.Sink;
 import dev.millrace.delivery.spi.SinkFailure;
 import dev.millrace.delivery.spi.Slice;
 import dev.millrace.delivery.spi.WriteResult;
-import dev.millrace.firehose.destinations.PinnedBatch;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.output.DelimitedFormat;
@@ -32,26 +31,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Stages each part of a batch as an object, lists the objects in a manifest, and has the database load them all or none. */
-final class StagingSink implements Sink {
+record StagingSink(FirehoseArn stream, Bucket bucket, boolean delimits, Loader loader) implements Sink {
     static final String SKIPPED = "redshift-skipped";
 
     private static final Logger LOG = LoggerFactory.getLogger(StagingSink.class);
 
-    private final FirehoseArn stream;
-    private final Bucket bucket;
-    private final DelimitedFormat format;
-    private final Loader loader;
-
     /** Loads staged objects in one transaction. */
     interface Loader {
         void load(ObjectId manifest, List<ObjectId> objects) throws IOException;
-    }
-
-    StagingSink(FirehoseArn stream, PinnedBatch batch, Loader loader) {
-        this.stream = stream;
-        this.bucket = batch.bucket();
-        this.format = new DelimitedFormat(batch.config().delimits(), null);
-        this.loader = loader;
     }
 
     @Override
@@ -77,15 +64,11 @@ final class StagingSink implements Sink {
     private WrittenOutput writeManifest(ObjectId manifest, Slice slice) throws IOException {
         ObjectNode document = JsonNodeFactory.instance.objectNode();
         ArrayNode entries = document.putArray("entries");
-        slice.parts()
-                .forEach(part -> entries.addObject()
-                        .put("url", objectOf(part).toString())
-                        .put("mandatory", true));
-        return bucket.uncompressed(null)
-                .write(
-                        manifest,
-                        slice.batch().fence(),
-                        out -> out.write(document.toString().getBytes(StandardCharsets.UTF_8)));
+        for (Batch.Part part : slice.parts()) {
+            entries.addObject().put("url", objectOf(part).toString()).put("mandatory", true);
+        }
+        byte[] json = document.toString().getBytes(StandardCharsets.UTF_8);
+        return bucket.uncompressed(null).write(manifest, slice.batch().fence(), out -> out.write(json));
     }
 
     private ObjectId manifestIn(String folder, Slice slice) {
@@ -111,7 +94,7 @@ final class StagingSink implements Sink {
         @Override
         public void startPart(Batch.Part part) throws IOException {
             commitObject();
-            object = new ObjectSink(bucket.output(), objectOf(part), format).begin(slice);
+            object = new ObjectSink(bucket.output(), objectOf(part), new DelimitedFormat(delimits, null)).begin(slice);
         }
 
         @Override

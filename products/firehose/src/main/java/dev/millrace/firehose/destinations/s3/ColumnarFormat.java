@@ -64,7 +64,7 @@ record ColumnarFormat(
         public void write(SourceRecord record) throws IOException {
             List<Object[]> rows = reader.apply(record);
             if (writer == null) {
-                file = batch.newScratchFile();
+                file = new ScratchFile(batch.scratch());
                 heap = memory.acquire();
                 writer = RowWriter.open(columns.type(), serializer, file.out(), heap.bytes());
             }

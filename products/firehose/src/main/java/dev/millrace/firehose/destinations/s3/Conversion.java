@@ -24,7 +24,6 @@ import dev.millrace.wire.model.Shapes;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.core.SdkPojo;
@@ -59,9 +58,12 @@ final class Conversion {
         FirehoseErrors.require(schema.tableName() != null, "SchemaConfiguration.TableName must not be null or empty");
     }
 
-    /** Returns a destination's conversion, if it has one enabled. */
-    static Optional<Conversion> of(Settings destination, FirehoseArn stream) {
-        return ExtendedS3Settings.of(destination).conversion().map(given -> new Conversion(given, stream));
+    /** Returns null unless the destination has a conversion enabled. */
+    static @Nullable Conversion of(Settings destination, FirehoseArn stream) {
+        return ExtendedS3Settings.of(destination)
+                .conversion()
+                .map(given -> new Conversion(given, stream))
+                .orElse(null);
     }
 
     String extension() {

@@ -21,6 +21,7 @@ final class Partitioner implements BufferSelector {
     private static final int MAX_REMEMBERED = 1000;
 
     private final Bucket bucket;
+    private final Prefix prefix;
     private final String extension;
 
     // Checking a prefix costs far more than looking it up.
@@ -29,13 +30,14 @@ final class Partitioner implements BufferSelector {
     /** Throws AWS's error if the settings break its rules. */
     Partitioner(Bucket bucket, String extension, Processors processors) {
         this.bucket = bucket;
+        this.prefix = bucket.names().prefix();
         this.extension = extension;
-        Set<String> fromQuery = bucket.names().prefix().keysOf(Prefix.FROM_QUERY);
-        Set<String> fromLambda = bucket.names().prefix().keysOf(Prefix.FROM_LAMBDA);
+        Set<String> fromQuery = prefix.keysOf(Prefix.FROM_QUERY);
+        Set<String> fromLambda = prefix.keysOf(Prefix.FROM_LAMBDA);
         FirehoseErrors.require(
                 !processors.isEmpty(), "Processing Configuration is not enabled when DataPartitioning is enabled");
         FirehoseErrors.require(
-                bucket.names().prefix().hasPartitionKeys(),
+                prefix.hasPartitionKeys(),
                 "S3 Prefix should contain Dynamic Partitioning namespaces when Dynamic Partitioning is enabled");
         FirehoseErrors.require(
                 fromQuery.size() + fromLambda.size() <= MAX_KEYS,
@@ -54,17 +56,13 @@ final class Partitioner implements BufferSelector {
     @Override
     public String bufferOf(SourceRecord record, Keys keys) {
         if (record.data().remaining() > MAX_RECORD_BYTES) {
-            throw ErrorLines.ofMetadata("Dynamic partitioning takes no record that is larger than 1 MiB")
-                    .thrown();
+            throw unpartitionable("Dynamic partitioning takes no record that is larger than 1 MiB");
         }
-        String partition = bucket.names()
-                .prefix()
-                .bind((namespace, key) ->
-                        usable((namespace.equals(Prefix.FROM_QUERY) ? keys.fromQuery() : keys.fromLambda()).get(key)));
+        String partition = prefix.bind((namespace, key) ->
+                usable((namespace.equals(Prefix.FROM_QUERY) ? keys.fromQuery() : keys.fromLambda()).get(key)));
         if (!approved.contains(partition)) {
-            bucket.objectionToPartition(partition, extension).ifPresent(objection -> {
-                throw ErrorLines.ofMetadata("partitionKeys values give a prefix that cannot be written. " + objection)
-                        .thrown();
+            bucket.validatePartition(partition, extension).ifPresent(problem -> {
+                throw unpartitionable("partitionKeys values give a prefix that cannot be written. " + problem);
             });
             if (approved.size() == MAX_REMEMBERED) {
                 approved.clear();
@@ -76,14 +74,16 @@ final class Partitioner implements BufferSelector {
 
     private static String usable(@Nullable String value) {
         if (value == null || value.isEmpty()) {
-            throw ErrorLines.ofMetadata("partitionKeys values must not be null or empty")
-                    .thrown();
+            throw unpartitionable("partitionKeys values must not be null or empty");
         }
         if (value.codePoints()
                 .anyMatch(point -> Character.isISOControl(point) || Character.getType(point) == Character.SURROGATE)) {
-            throw ErrorLines.ofMetadata("partitionKeys values must be well-formed text without control characters")
-                    .thrown();
+            throw unpartitionable("partitionKeys values must be well-formed text without control characters");
         }
         return value;
+    }
+
+    private static RuntimeException unpartitionable(String message) {
+        return ErrorLines.ofMetadata(message).thrown();
     }
 }

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.destinations.PinnedBatch;
-import dev.millrace.firehose.model.Settings;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.DayOfWeek;
@@ -41,13 +40,6 @@ final class DocumentNames {
             default -> {}
         }
         this.rotation = suffix.toFormatter(Locale.ROOT).withZone(ZoneOffset.UTC);
-    }
-
-    static Settings pinnedOf(SearchType.Flavour flavour, Settings destination) {
-        Settings pinned = destination.only("IndexName", "IndexRotationPeriod", "TypeName", "DocumentIdOptions");
-        return flavour == SearchType.Flavour.SERVERLESS
-                ? pinned
-                : pinned.withDefaults("{\"DocumentIdOptions\": {\"DefaultDocumentIdFormat\": \"FIREHOSE_DEFAULT\"}}");
     }
 
     String indexOf(SourceRecord record) {

@@ -4,8 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.DestinationException;
-import dev.millrace.firehose.destinations.AddressLookup;
-import dev.millrace.firehose.destinations.Replies;
+import dev.millrace.firehose.destinations.Destination;
 import dev.millrace.firehose.destinations.RequestDestination;
 import dev.millrace.outbound.endpoints.Endpoint;
 import dev.millrace.outbound.endpoints.Endpoints;
@@ -49,7 +48,7 @@ final class PipeChannel {
         this.name = name;
         this.pipe = "databases/" + escaped(settings.database()) + "/schemas/" + escaped(settings.schema()) + "/pipes/"
                 + escaped(settings.table() + "-STREAMING");
-        Endpoint account = AddressLookup.run(() -> accountOf(settings, endpoints));
+        Endpoint account = Destination.lookUp(() -> accountOf(settings, endpoints));
         Map<String, String> signedIn =
                 Map.of("Authorization", "Bearer " + jwt, "X-Snowflake-Authorization-Token-Type", "KEYPAIR_JWT");
         HttpReply named = call("GET", account.resolve("/v2/streaming/hostname"), signedIn, JSON, "");
@@ -66,9 +65,9 @@ final class PipeChannel {
         if (!HttpCall.isHeaderValue(token)) {
             throw new DestinationException("Snowflake gave no usable token");
         }
-        this.ingest = AddressLookup.run(() -> endpoints.ofUrlWithoutLogin("https://" + host));
+        this.ingest = Destination.lookUp(() -> endpoints.ofUrlWithoutLogin("https://" + host));
         URI channel = ingest.resolve("/v2/streaming/" + pipe + "/channels/" + name);
-        JsonNode opened = Replies.documentOf(opening(call("PUT", channel, bearer(), JSON, "{}")));
+        JsonNode opened = opening(call("PUT", channel, bearer(), JSON, "{}")).json();
         this.continuation = opened.path("next_continuation_token").asText();
         this.status = opened.path("channel_status");
     }
@@ -98,13 +97,13 @@ final class PipeChannel {
                 + escaped(continuation) + "&offsetToken=" + escaped(offset.text()));
         HttpReply reply =
                 successful(client.send(new HttpCall("POST", url, headers, gzippedRows, TIMEOUT, MAX_REPLY_BYTES)));
-        continuation = Replies.documentOf(reply).path("next_continuation_token").asText();
+        continuation = reply.json().path("next_continuation_token").asText();
     }
 
     void fetchStatus() throws IOException {
         URI url = ingest.resolve("/v2/streaming/" + pipe + ":bulk-channel-status");
         HttpReply reply = call("POST", url, bearer(), JSON, "{\"channel_names\":[\"" + name + "\"]}");
-        status = Replies.documentOf(successful(reply)).path("channel_statuses").path(name);
+        status = successful(reply).json().path("channel_statuses").path(name);
     }
 
     private Map<String, String> bearer() {
@@ -135,7 +134,7 @@ final class PipeChannel {
 
     /** Snowflake's reference shows these replies as JSON, and its tutorial as plain text, so both are accepted. */
     private static String textOf(HttpReply reply, String member) {
-        return Replies.documentOf(reply).path(member).asText(reply.text().strip());
+        return reply.json().path(member).asText(reply.text().strip());
     }
 
     /** Escapes dots too, since "." and ".." would change the path. */

@@ -5,9 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.Reason;
-import dev.millrace.firehose.destinations.AddressLookup;
 import dev.millrace.firehose.destinations.Credentials;
-import dev.millrace.firehose.destinations.Replies;
+import dev.millrace.firehose.destinations.Destination;
 import dev.millrace.firehose.destinations.RequestDestination;
 import dev.millrace.firehose.model.FirehoseErrors;
 import dev.millrace.outbound.endpoints.Endpoint;
@@ -27,7 +26,7 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One channel to Splunk's HTTP Event HecClient. It belongs to one thread. */
+/** One channel to Splunk's HTTP Event Collector. It belongs to one thread. */
 final class HecClient {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final int MAX_REPLY_BYTES = 64 << 10;
@@ -37,17 +36,6 @@ final class HecClient {
 
     // No data, an invalid format, an index that is not allowed, no event field, a blank one, and bad indexed fields.
     private static final Set<Integer> EVENT_ERROR_CODES = Set.of(5, 6, INCORRECT_INDEX, 12, 13, 15);
-    private static final Map<Integer, String> CODES = Map.of(
-            1, "DisabledToken",
-            2, "InvalidToken",
-            3, "InvalidToken",
-            4, "InvalidToken",
-            5, "InvalidDataFormat",
-            6, "InvalidDataFormat",
-            7, "InvalidIndex",
-            12, "InvalidDataFormat",
-            13, "InvalidDataFormat",
-            14, "DisabledAck");
 
     private final SplunkSettings settings;
     private final OutboundClient client;
@@ -82,8 +70,17 @@ final class HecClient {
         }
 
         String errorCode() {
-            String usual = status / 100 == 5 ? "ServerError" : "InvalidEndpoint";
-            return "Splunk." + CODES.getOrDefault(splunkCode(), blamesAnEvent() ? "InvalidDataFormat" : usual);
+            return switch (splunkCode()) {
+                case 1 -> "Splunk.DisabledToken";
+                case 2, 3, 4 -> "Splunk.InvalidToken";
+                case 5, 6, 12, 13 -> "Splunk.InvalidDataFormat";
+                case INCORRECT_INDEX -> "Splunk.InvalidIndex";
+                case 14 -> "Splunk.DisabledAck";
+                default ->
+                    blamesAnEvent()
+                            ? "Splunk.InvalidDataFormat"
+                            : status / 100 == 5 ? "Splunk.ServerError" : "Splunk.InvalidEndpoint";
+            };
         }
 
         Reason reason() {
@@ -116,10 +113,10 @@ final class HecClient {
         if (!cookies.isEmpty()) {
             headers.put("Cookie", String.join("; ", cookies.values()));
         }
-        URI url = AddressLookup.run(this::endpoint).resolve("/services/collector/" + service);
+        URI url = Destination.lookUp(this::endpoint).resolve("/services/collector/" + service);
         HttpReply reply = client.send(new HttpCall("POST", url, headers, body, TIMEOUT, MAX_REPLY_BYTES));
         keepCookiesOf(reply);
-        return new Response(reply.status(), Replies.documentOf(reply), reply.excerptWithout(token));
+        return new Response(reply.status(), reply.json(), reply.excerptWithout(token));
     }
 
     /** Returns the ids whose requests are indexed. Splunk reports each id only once. */
