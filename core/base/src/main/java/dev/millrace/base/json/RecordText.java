@@ -3,17 +3,20 @@ package dev.millrace.base.json;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JacksonException;
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.millrace.base.BadRecordException;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Reads records as UTF-8 text and as JSON. It reuses a buffer, so it is not thread-safe. */
 public final class RecordText {
@@ -72,6 +75,26 @@ public final class RecordText {
             }
             return values;
         });
+    }
+
+    /** Returns the JSON of the value that the parser is at, with its numbers as they were written. */
+    public static String jsonOf(JsonParser parser, UnaryOperator<String> rewritesKey, Runnable onToken)
+            throws IOException {
+        StringWriter json = new StringWriter();
+        try (JsonGenerator out = Jackson.FACTORY.createGenerator(json)) {
+            int depth = 0;
+            do {
+                JsonToken token = parser.currentToken();
+                onToken.run();
+                switch (token) {
+                    case FIELD_NAME -> out.writeFieldName(rewritesKey.apply(parser.currentName()));
+                    case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> out.writeNumber(parser.getText());
+                    default -> out.copyCurrentEvent(parser);
+                }
+                depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+            } while (depth > 0 && parser.nextToken() != null);
+        }
+        return json.toString();
     }
 
     private <T> T read(ByteBuffer record, ValueParser<T> whole) {

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Reads a type as Glue spells it, such as {@code array<struct<id:bigint, price:decimal(10,2)>>}. */
 final class HiveTypeParser {
@@ -43,16 +42,17 @@ final class HiveTypeParser {
             case "CHAR" -> bounded(Kind.CHAR, 255);
             case "VARCHAR" -> bounded(Kind.VARCHAR, 65_535);
             case "INTEGER" -> primitive(Kind.INT, 0, 0);
-            default ->
-                primitive(
-                        Stream.of(Kind.values())
-                                .filter(kind -> kind.name().equals(word))
-                                .findAny()
-                                .orElseThrow(() -> new IllegalArgumentException(word.toLowerCase(Locale.ROOT)
-                                        + " is not a type that JSON can be converted to")),
-                        0,
-                        0);
+            default -> primitive(kindNamed(word), 0, 0);
         };
+    }
+
+    private static Kind kindNamed(String word) {
+        try {
+            return Kind.valueOf(word);
+        } catch (IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    word.toLowerCase(Locale.ROOT) + " is not a type that JSON can be converted to");
+        }
     }
 
     private HiveType struct(int depth) {

@@ -2,24 +2,34 @@ package dev.millrace.firehose.columnar;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.dateType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.decimalType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.intType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.listType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.mapType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.stringType;
+import static org.apache.parquet.schema.LogicalTypeAnnotation.timestampType;
+import static org.apache.parquet.schema.Type.Repetition.OPTIONAL;
+import static org.apache.parquet.schema.Type.Repetition.REQUIRED;
+import static org.apache.parquet.schema.Types.primitive;
 
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.util.DecimalUtil;
 import org.apache.parquet.conf.ParquetConfiguration;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.hadoop.api.WriteSupport;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.io.api.RecordConsumer;
 import org.apache.parquet.schema.GroupType;
-import org.apache.parquet.schema.LogicalTypeAnnotation;
+import org.apache.parquet.schema.LogicalTypeAnnotation.TimeUnit;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
@@ -81,7 +91,7 @@ final class HiveWriteSupport extends WriteSupport<Object[]> {
             case BIGINT -> out.addLong((Long) value);
             case FLOAT -> out.addFloat(((Double) value).floatValue());
             case DOUBLE -> out.addDouble((Double) value);
-            case DECIMAL -> out.addBinary(Binary.fromConstantByteArray(fixedWidth((BigDecimal) value, type.size())));
+            case DECIMAL -> out.addBinary(Binary.fromConstantByteArray(fixedWidth((BigDecimal) value, type)));
             case STRING, CHAR, VARCHAR -> out.addBinary(Binary.fromConstantByteArray(((String) value).getBytes(UTF_8)));
             case BINARY -> out.addBinary(Binary.fromConstantByteArray((byte[]) value));
             case TIMESTAMP -> out.addLong(microsOf((Instant) value));
@@ -90,12 +100,10 @@ final class HiveWriteSupport extends WriteSupport<Object[]> {
                 writeFields(out, type, (Object[]) value);
                 out.endGroup();
             }
-            case ARRAY ->
-                writeRepeated(
-                        out,
-                        LIST_LEVEL,
-                        (List<?>) value,
-                        element -> writeField(out, ELEMENT, 0, type.children().get(0), element));
+            case ARRAY -> {
+                HiveType elements = type.children().get(0);
+                writeRepeated(out, LIST_LEVEL, (List<?>) value, item -> writeField(out, ELEMENT, 0, elements, item));
+            }
             case MAP ->
                 writeRepeated(out, MAP_LEVEL, ((Map<?, ?>) value).entrySet(), member -> {
                     writeField(out, KEY, 0, type.children().get(0), member.getKey());
@@ -123,77 +131,48 @@ final class HiveWriteSupport extends WriteSupport<Object[]> {
         return time.getEpochSecond() * 1_000_000 + time.getNano() / 1000;
     }
 
-    private static byte[] fixedWidth(BigDecimal number, int precision) {
-        byte[] shortest = number.unscaledValue().toByteArray();
-        byte[] fixed = new byte[decimalBytes(precision)];
-        Arrays.fill(fixed, (byte) (number.signum() < 0 ? -1 : 0));
-        System.arraycopy(shortest, 0, fixed, fixed.length - shortest.length, shortest.length);
-        return fixed;
-    }
-
-    /** Returns how many bytes hold any decimal of a precision. */
-    private static int decimalBytes(int precision) {
-        return BigInteger.TEN.pow(precision).bitLength() / Byte.SIZE + 1;
+    private static byte[] fixedWidth(BigDecimal number, HiveType type) {
+        byte[] bytes = new byte[TypeUtil.decimalRequiredBytes(type.size())];
+        return DecimalUtil.toReusedFixLengthBytes(type.size(), type.scale(), number, bytes);
     }
 
     private static List<Type> fieldsOf(HiveType struct) {
         return IntStream.range(0, struct.names().size())
-                .mapToObj(index -> typeOf(
-                        struct.children().get(index),
-                        Type.Repetition.OPTIONAL,
-                        struct.names().get(index)))
+                .mapToObj(index -> child(struct, index, OPTIONAL, struct.names().get(index)))
                 .toList();
     }
 
-    private static Type typeOf(HiveType type, Type.Repetition repetition, String name) {
-        return switch (type.kind()) {
-            case STRUCT -> new GroupType(repetition, name, fieldsOf(type));
+    private static Type child(HiveType parent, int index, Type.Repetition repetition, String name) {
+        HiveType type = parent.children().get(index);
+        Types.Builder<?, ? extends Type> builder = switch (type.kind()) {
+            case BOOLEAN -> primitive(PrimitiveTypeName.BOOLEAN, repetition);
+            case TINYINT -> primitive(PrimitiveTypeName.INT32, repetition).as(intType(Byte.SIZE, true));
+            case SMALLINT -> primitive(PrimitiveTypeName.INT32, repetition).as(intType(Short.SIZE, true));
+            case INT -> primitive(PrimitiveTypeName.INT32, repetition);
+            case BIGINT -> primitive(PrimitiveTypeName.INT64, repetition);
+            case FLOAT -> primitive(PrimitiveTypeName.FLOAT, repetition);
+            case DOUBLE -> primitive(PrimitiveTypeName.DOUBLE, repetition);
+            case DECIMAL ->
+                primitive(PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY, repetition)
+                        .length(TypeUtil.decimalRequiredBytes(type.size()))
+                        .as(decimalType(type.scale(), type.size()));
+            case STRING, CHAR, VARCHAR ->
+                primitive(PrimitiveTypeName.BINARY, repetition).as(stringType());
+            case BINARY -> primitive(PrimitiveTypeName.BINARY, repetition);
+            case DATE -> primitive(PrimitiveTypeName.INT32, repetition).as(dateType());
+            case TIMESTAMP -> primitive(PrimitiveTypeName.INT64, repetition).as(timestampType(true, TimeUnit.MICROS));
+            case STRUCT -> Types.buildGroup(repetition).addFields(fieldsOf(type).toArray(Type[]::new));
             case ARRAY ->
-                Types.buildGroup(repetition)
-                        .as(LogicalTypeAnnotation.listType())
-                        .addField(new GroupType(
-                                Type.Repetition.REPEATED,
-                                LIST_LEVEL,
-                                typeOf(type.children().get(0), Type.Repetition.OPTIONAL, ELEMENT)))
-                        .named(name);
+                repeated(LIST_LEVEL, child(type, 0, OPTIONAL, ELEMENT)).as(listType());
             case MAP ->
-                Types.buildGroup(repetition)
-                        .as(LogicalTypeAnnotation.mapType())
-                        .addField(new GroupType(
-                                Type.Repetition.REPEATED,
-                                MAP_LEVEL,
-                                typeOf(type.children().get(0), Type.Repetition.REQUIRED, KEY),
-                                typeOf(type.children().get(1), Type.Repetition.OPTIONAL, VALUE)))
-                        .named(name);
-            default ->
-                Types.primitive(physicalOf(type.kind()), repetition)
-                        .length(type.kind() == HiveType.Kind.DECIMAL ? decimalBytes(type.size()) : 0)
-                        .as(logicalOf(type))
-                        .named(name);
+                repeated(MAP_LEVEL, child(type, 0, REQUIRED, KEY), child(type, 1, OPTIONAL, VALUE))
+                        .as(mapType());
         };
+        return builder.named(name);
     }
 
-    private static PrimitiveTypeName physicalOf(HiveType.Kind kind) {
-        return switch (kind) {
-            case BOOLEAN -> PrimitiveTypeName.BOOLEAN;
-            case TINYINT, SMALLINT, INT, DATE -> PrimitiveTypeName.INT32;
-            case BIGINT, TIMESTAMP -> PrimitiveTypeName.INT64;
-            case FLOAT -> PrimitiveTypeName.FLOAT;
-            case DOUBLE -> PrimitiveTypeName.DOUBLE;
-            case DECIMAL -> PrimitiveTypeName.FIXED_LEN_BYTE_ARRAY;
-            default -> PrimitiveTypeName.BINARY;
-        };
-    }
-
-    private static @Nullable LogicalTypeAnnotation logicalOf(HiveType type) {
-        return switch (type.kind()) {
-            case TINYINT -> LogicalTypeAnnotation.intType(Byte.SIZE, true);
-            case SMALLINT -> LogicalTypeAnnotation.intType(Short.SIZE, true);
-            case DECIMAL -> LogicalTypeAnnotation.decimalType(type.scale(), type.size());
-            case STRING, CHAR, VARCHAR -> LogicalTypeAnnotation.stringType();
-            case DATE -> LogicalTypeAnnotation.dateType();
-            case TIMESTAMP -> LogicalTypeAnnotation.timestampType(true, LogicalTypeAnnotation.TimeUnit.MICROS);
-            default -> null;
-        };
+    /** A list or a map is always optional, because a map's key is primitive. */
+    private static Types.GroupBuilder<GroupType> repeated(String level, Type... fields) {
+        return Types.optionalGroup().addField(new GroupType(Type.Repetition.REPEATED, level, fields));
     }
 }

@@ -16,6 +16,7 @@ import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.orc.CompressionKind;
 import org.apache.orc.OrcConf;
 import org.apache.orc.OrcFile;
+import org.apache.orc.OrcFile.Version;
 import org.apache.orc.TypeDescription;
 import org.apache.orc.Writer;
 import org.apache.orc.impl.MemoryManagerImpl;
@@ -74,10 +75,7 @@ final class OrcRowWriter implements RowWriter {
                 .compress(CompressionKind.valueOf(requireNonNullElse(options.compressionAsString(), "SNAPPY")))
                 .bloomFilterColumns(String.join(",", options.bloomFilterColumns()))
                 .bloomFilterFpp(requireNonNullElse(options.bloomFilterFalsePositiveProbability(), DEFAULT_FRACTION))
-                .version(
-                        options.formatVersion() == OrcFormatVersion.V0_11
-                                ? OrcFile.Version.V_0_11
-                                : OrcFile.Version.V_0_12);
+                .version(options.formatVersion() == OrcFormatVersion.V0_11 ? Version.V_0_11 : Version.V_0_12);
         // ORC's own manager would remember every writer that failed.
         chosen.memory(new MemoryManagerImpl(memoryBytes));
         chosen.physicalWriter(
@@ -88,14 +86,15 @@ final class OrcRowWriter implements RowWriter {
     }
 
     static void check(HiveType table, OrcSerDe options) {
-        Double probability = options.bloomFilterFalsePositiveProbability();
-        if (!options.bloomFilterColumns().isEmpty()
-                && probability != null
-                && (probability < 1e-9 || probability >= 1)) {
+        if (options.bloomFilterColumns().isEmpty()) {
+            return;
+        }
+        double probability = requireNonNullElse(options.bloomFilterFalsePositiveProbability(), DEFAULT_FRACTION);
+        if (probability < 1e-9 || probability >= 1) {
             throw new IllegalArgumentException(
                     "BloomFilterFalsePositiveProbability must be at least 1e-9, and below 1");
         }
-        if (!options.bloomFilterColumns().isEmpty() && requireNonNullElse(options.rowIndexStride(), 0) > 10_000_000) {
+        if (requireNonNullElse(options.rowIndexStride(), 0) > 10_000_000) {
             throw new IllegalArgumentException("With bloom filters, RowIndexStride must be at most 10000000");
         }
         TypeDescription schema = typeOf(table);
@@ -169,9 +168,7 @@ final class OrcRowWriter implements RowWriter {
         switch (type.kind()) {
             case BOOLEAN -> ((LongColumnVector) column).vector[row] = (Boolean) value ? 1 : 0;
             case TINYINT, SMALLINT, INT, BIGINT -> ((LongColumnVector) column).vector[row] = (Long) value;
-            case DATE -> {
-                ((DateColumnVector) column).setUsingProlepticCalendar(true).vector[row] = (Long) value;
-            }
+            case DATE -> ((DateColumnVector) column).setUsingProlepticCalendar(true).vector[row] = (Long) value;
             case FLOAT, DOUBLE -> ((DoubleColumnVector) column).vector[row] = (Double) value;
             case DECIMAL -> ((DecimalColumnVector) column).set(row, HiveDecimal.create((BigDecimal) value));
             case STRING, CHAR, VARCHAR -> setBytes(column, row, ((String) value).getBytes(UTF_8));

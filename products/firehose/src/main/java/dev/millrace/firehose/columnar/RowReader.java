@@ -2,18 +2,16 @@ package dev.millrace.firehose.columnar;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.io.SerializedString;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.EpochUnit;
-import dev.millrace.base.json.Jackson;
 import dev.millrace.base.json.RecordText;
 import dev.millrace.base.json.Surrogates;
+import dev.millrace.base.json.ValueCounter;
 import dev.millrace.firehose.columnar.HiveType.Kind;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.util.ArrayList;
@@ -31,15 +29,14 @@ import software.amazon.awssdk.services.firehose.model.Deserializer;
 
 /** Turns JSON records into the rows of a Hive table, by the rules of one deserializer. It belongs to one thread. */
 public final class RowReader {
-    // A few bytes of JSON can stand for a struct of thousands of absent fields.
-    private static final int MAX_VALUES = 2_000_000;
+
     // Every field holds its whole path, here and in a file's footer.
     private static final int MAX_PATH_CHARS = 1024;
 
     private final RecordText text = new RecordText();
     private final DeserializerRules rules;
     private final ValueReader root;
-    private int values;
+    private final ValueCounter values = new ValueCounter();
 
     /** Starts on the first token of a value that is not JSON's null, and ends on its last. */
     private interface ValueReader {
@@ -55,7 +52,7 @@ public final class RowReader {
 
     /** Returns a row for each object of the record, or throws {@link BadRecordException}. */
     public List<Object[]> read(ByteBuffer record) {
-        values = 0;
+        values.reset();
         List<Object[]> rows = text.parseEach(record, parser -> {
             if (!parser.hasToken(JsonToken.START_OBJECT)) {
                 throw malformed("A record must consist of JSON objects");
@@ -75,11 +72,7 @@ public final class RowReader {
         return switch (type.kind()) {
             case STRUCT -> nullIfBlank(struct(type, path));
             case ARRAY -> nullIfBlank(array(valueOf(type.children().get(0), path + "[]"), path));
-            case MAP ->
-                nullIfBlank(map(
-                        parserOf(type.children().get(0), "a key of " + path),
-                        valueOf(type.children().get(1), path + "{}"),
-                        path));
+            case MAP -> nullIfBlank(map(type, path));
             default -> scalar(type, path);
         };
     }
@@ -118,7 +111,7 @@ public final class RowReader {
             IntStream.range(0, count).forEach(index -> positions.putIfAbsent("_col" + index, index));
         }
         return parser -> {
-            count(count);
+            values.add(count);
             Object[] row = new Object[count];
             if (rules.coerces() && parser.hasToken(JsonToken.START_ARRAY)) {
                 for (int position = 0; parser.nextToken() != JsonToken.END_ARRAY; position++) {
@@ -158,25 +151,27 @@ public final class RowReader {
     private ValueReader array(ValueReader element, String path) {
         return parser -> {
             if (rules.coerces() && !parser.hasToken(JsonToken.START_ARRAY)) {
-                count(1);
+                values.add(1);
                 return Collections.singletonList(element.read(parser));
             }
             require(parser, JsonToken.START_ARRAY, path, "an array");
             List<@Nullable Object> elements = new ArrayList<>();
             while (parser.nextToken() != JsonToken.END_ARRAY) {
-                count(1);
+                values.add(1);
                 elements.add(orNull(element, parser));
             }
             return elements;
         };
     }
 
-    private ValueReader map(Function<String, Object> key, ValueReader value, String path) {
+    private ValueReader map(HiveType type, String path) {
+        Function<String, Object> key = parserOf(type.children().get(0), "a key of " + path);
+        ValueReader value = valueOf(type.children().get(1), path + "{}");
         return parser -> {
             require(parser, JsonToken.START_OBJECT, path, "an object");
             Map<Object, @Nullable Object> members = new LinkedHashMap<>();
             for (String name; (name = parser.nextFieldName()) != null; ) {
-                count(2);
+                values.add(2);
                 parser.nextToken();
                 members.put(key.apply(rules.rewritesKey().apply(name)), orNull(value, parser));
             }
@@ -194,7 +189,7 @@ public final class RowReader {
         return parser -> {
             JsonToken token = parser.currentToken();
             if (token.isStructStart() && isText && rules.coerces()) {
-                return parse.apply(asJson(parser));
+                return parse.apply(RecordText.jsonOf(parser, rules.rewritesKey(), () -> {}));
             }
             if (token.isStructStart() || (token == JsonToken.VALUE_STRING && !takesStrings)) {
                 throw mismatch(path, type);
@@ -219,36 +214,8 @@ public final class RowReader {
         };
     }
 
-    private String asJson(JsonParser parser) throws IOException {
-        StringWriter json = new StringWriter();
-        try (JsonGenerator out = Jackson.FACTORY.createGenerator(json)) {
-            for (int depth = 0; ; parser.nextToken()) {
-                JsonToken token = parser.currentToken();
-                if (token == JsonToken.FIELD_NAME) {
-                    out.writeFieldName(rules.rewritesKey().apply(parser.currentName()));
-                } else if (token.isNumeric()) {
-                    out.writeNumber(parser.getText());
-                } else {
-                    out.copyCurrentEvent(parser);
-                }
-                depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
-                if (depth == 0) {
-                    break;
-                }
-            }
-        }
-        return json.toString();
-    }
-
     private static @Nullable Object orNull(ValueReader value, JsonParser parser) throws IOException {
         return parser.hasToken(JsonToken.VALUE_NULL) ? null : value.read(parser);
-    }
-
-    private void count(int more) {
-        values += more;
-        if (values > MAX_VALUES) {
-            throw malformed("The record has more than 2,000,000 values");
-        }
     }
 
     private static void require(JsonParser parser, JsonToken start, String path, String kind) {

@@ -1,5 +1,7 @@
 package dev.millrace.firehose.columnar;
 
+import static java.lang.Integer.parseInt;
+
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.millrace.base.json.EpochUnit;
 import java.math.BigDecimal;
@@ -16,10 +18,6 @@ import java.util.regex.Pattern;
 final class ScalarParsers {
     private static final Pattern DATE = Pattern.compile("(\\d{4})-(\\d\\d?)-(\\d\\d?)(?:[ T].*)?");
     private static final int MAX_NUMBER_CHARS = 1000;
-
-    // The years 1 to 9999, which is Hive's range.
-    private static final long FIRST_DAY = -719_162;
-    private static final long LAST_DAY = 2_932_896;
 
     private ScalarParsers() {}
 
@@ -38,12 +36,7 @@ final class ScalarParsers {
             case VARCHAR -> text -> truncated(text, type.size());
             case BINARY -> Base64.getDecoder()::decode;
             case DATE -> ScalarParsers::date;
-            case TIMESTAMP ->
-                text -> {
-                    Instant time = timestamps.parse(requireShort(text));
-                    requireDay(Math.floorDiv(time.getEpochSecond(), TimeUnit.DAYS.toSeconds(1)));
-                    return time;
-                };
+            case TIMESTAMP -> text -> withinYears(timestamps.parse(requireShort(text)));
             default -> text -> text;
         };
     }
@@ -75,14 +68,12 @@ final class ScalarParsers {
 
     private static Long date(String text) {
         Matcher parts = DATE.matcher(requireShort(text));
-        return requireDay(
-                parts.matches()
-                        ? LocalDate.of(
-                                        Integer.parseInt(parts.group(1)),
-                                        Integer.parseInt(parts.group(2)),
-                                        Integer.parseInt(parts.group(3)))
-                                .toEpochDay()
-                        : epochDay(text));
+        return EpochUnit.requireDay(parts.matches() ? dateOf(parts).toEpochDay() : epochDay(text));
+    }
+
+    /** Reads the first three groups of a match. */
+    static LocalDate dateOf(Matcher parts) {
+        return LocalDate.of(parseInt(parts.group(1)), parseInt(parts.group(2)), parseInt(parts.group(3)));
     }
 
     private static long epochDay(String text) {
@@ -91,9 +82,9 @@ final class ScalarParsers {
         return day;
     }
 
-    private static long requireDay(long day) {
-        require(day >= FIRST_DAY && day <= LAST_DAY);
-        return day;
+    private static Instant withinYears(Instant time) {
+        EpochUnit.requireDay(Math.floorDiv(time.getEpochSecond(), TimeUnit.DAYS.toSeconds(1)));
+        return time;
     }
 
     private static String truncated(String text, int length) {
@@ -108,7 +99,7 @@ final class ScalarParsers {
         return text.strip();
     }
 
-    private static void require(boolean fits) {
+    static void require(boolean fits) {
         if (!fits) {
             throw new IllegalArgumentException();
         }

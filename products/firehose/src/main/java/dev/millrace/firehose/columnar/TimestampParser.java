@@ -1,5 +1,6 @@
 package dev.millrace.firehose.columnar;
 
+import static java.lang.Integer.parseInt;
 import static java.util.Objects.requireNonNullElse;
 
 import com.ethlo.time.ITU;
@@ -7,11 +8,9 @@ import dev.millrace.base.json.EpochUnit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Instant;
-import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.IntUnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.joda.time.format.DateTimeFormat;
@@ -70,9 +69,7 @@ interface TimestampParser {
         /** Parses the offset separately, because the library follows RFC 3339: it needs the colon, and refuses -00:00. */
         private static Instant withOffset(String text) {
             Matcher parts = WITH_OFFSET.matcher(text);
-            if (!parts.matches()) {
-                throw new IllegalArgumentException();
-            }
+            ScalarParsers.require(parts.matches());
             return ITU.parseDateTime(parts.group(1) + "Z")
                     .withOffsetSameLocal(ZoneOffset.of(parts.group(2).toUpperCase(Locale.ROOT)))
                     .toInstant();
@@ -91,19 +88,10 @@ interface TimestampParser {
 
         private static Instant jdbc(String text) {
             Matcher parts = JDBC.matcher(text.strip());
-            if (!parts.matches()) {
-                throw new IllegalArgumentException();
-            }
-            IntUnaryOperator part = group -> Integer.parseInt(parts.group(group));
-            String nanos = (requireNonNullElse(parts.group(7), "") + "000000000").substring(0, 9);
-            return LocalDateTime.of(
-                            part.applyAsInt(1),
-                            part.applyAsInt(2),
-                            part.applyAsInt(3),
-                            part.applyAsInt(4),
-                            part.applyAsInt(5),
-                            part.applyAsInt(6),
-                            Integer.parseInt(nanos))
+            ScalarParsers.require(parts.matches());
+            int nanos = parseInt((requireNonNullElse(parts.group(7), "") + "000000000").substring(0, 9));
+            return ScalarParsers.dateOf(parts)
+                    .atTime(parseInt(parts.group(4)), parseInt(parts.group(5)), parseInt(parts.group(6)), nanos)
                     .toInstant(ZoneOffset.UTC);
         }
 

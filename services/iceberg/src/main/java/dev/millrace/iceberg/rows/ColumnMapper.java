@@ -1,10 +1,13 @@
 package dev.millrace.iceberg.rows;
 
 import static java.util.Objects.requireNonNull;
+import static org.apache.iceberg.types.Types.NestedField.optional;
+import static org.apache.iceberg.types.Types.NestedField.required;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.json.SchemaDocument;
 import dev.millrace.base.json.SchemaKeywords;
+import dev.millrace.iceberg.rows.SchemaPatterns.BoundedPattern;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -29,11 +32,11 @@ final class ColumnMapper {
     private final Function<String, BoundedPattern> patterns;
     private final List<String> flaws = new ArrayList<>();
     private final Set<JsonNode> beingMapped = Collections.newSetFromMap(new IdentityHashMap<>());
-    private final List<Integer> partitionPath = new ArrayList<>();
+    private int partitionId;
     private int lastId;
     private int inlinedChars;
     private boolean slowPattern;
-    private @Nullable FieldPath roundedColumn;
+    private @Nullable String roundingFlaw;
 
     /** A schema whose references are followed, and whose null alternative is removed. */
     private record Resolved(JsonNode schema, boolean nullable) {}
@@ -57,9 +60,9 @@ final class ColumnMapper {
         }
     }
 
-    /** Returns the position in each struct on the way to the partition column. It ends early if the column is missing. */
-    List<Integer> partitionPath() {
-        return List.copyOf(partitionPath);
+    /** Returns the id of the partition column, or 0 if no chain of structs leads to it. */
+    int partitionId() {
+        return partitionId;
     }
 
     /** Describes each keyword that the columns do not enforce as it is written. */
@@ -74,9 +77,7 @@ final class ColumnMapper {
     /** Describes a column that rounds its values because a bad multipleOf made it a double, or returns null. */
     @Nullable
     String roundingFlaw() {
-        return roundedColumn == null
-                ? null
-                : roundedColumn.text() + " has the keyword multipleOf, which must be a number above 0";
+        return roundingFlaw;
     }
 
     /** {@code partitionBelow} is the rest of the partition column's dotted name if that column is inside this value. */
@@ -90,20 +91,14 @@ final class ColumnMapper {
             case "number" -> number(schema, path);
             case "boolean" -> ofBoolean(path);
             case "array" -> nested(schema, path, () -> list(schema, path));
-            case "object" ->
-                nested(
-                        schema,
-                        path,
-                        () -> schema.path("properties").isEmpty()
-                                ? mapOf(schema, path)
-                                : struct(schema, path, partitionBelow));
+            case "object" -> nested(schema, path, () -> object(schema, path, partitionBelow));
             default -> throw path.unmappable("has a type that no column can hold");
         };
     }
 
     private Column number(JsonNode schema, FieldPath path) {
         if (schema.has("multipleOf") && !schema.get("multipleOf").isNumber()) {
-            roundedColumn = path;
+            roundingFlaw = path.text() + " has the keyword multipleOf, which must be a number above 0";
         }
         return NumberColumns.ofNumber(schema, path);
     }
@@ -130,10 +125,15 @@ final class ColumnMapper {
         return column;
     }
 
+    private Column object(JsonNode schema, FieldPath path, @Nullable String partitionBelow) {
+        return schema.path("properties").isEmpty() ? mapOf(schema, path) : struct(schema, path, partitionBelow);
+    }
+
     private Column struct(JsonNode schema, FieldPath path, @Nullable String partitionBelow) {
         Set<String> required = SchemaDocument.names(schema.path("required"));
         String towardsPartition = partitionBelow == null ? null : firstStep(schema.get("properties"), partitionBelow);
-        List<NestedColumns.Field> fields = new ArrayList<>();
+        List<Types.NestedField> fields = new ArrayList<>();
+        List<Column> columns = new ArrayList<>();
         for (Map.Entry<String, JsonNode> property : schema.get("properties").properties()) {
             String name = property.getKey();
             FieldPath inner = path.field(name);
@@ -144,24 +144,21 @@ final class ColumnMapper {
                 throw path.unmappable("has a property whose path is longer than " + MAX_PATH_CHARS + " characters");
             }
             Resolved resolved = resolve(property.getValue(), inner);
-            String rest = null;
-            if (name.equals(towardsPartition)) {
-                partitionPath.add(fields.size());
-                rest = name.equals(partitionBelow)
-                        ? null
-                        : requireNonNull(partitionBelow).substring(name.length() + 1);
-            }
+            boolean isPartition = name.equals(partitionBelow);
+            String rest = name.equals(towardsPartition) && !isPartition
+                    ? requireNonNull(partitionBelow).substring(name.length() + 1)
+                    : null;
             Column column = map(resolved.schema(), inner, rest);
             boolean mandatory = name.equals(towardsPartition) || (required.contains(name) && !resolved.nullable());
-            Types.NestedField declaration = mandatory
-                    ? Types.NestedField.required(nextId(), name, column.type())
-                    : Types.NestedField.optional(nextId(), name, column.type());
-            fields.add(new NestedColumns.Field(declaration, column, inner));
+            int id = nextId();
+            partitionId = isPartition ? id : partitionId;
+            fields.add(mandatory ? required(id, name, column.type()) : optional(id, name, column.type()));
+            columns.add(column);
         }
         if (fields.isEmpty()) {
             throw path.unmappable("has properties that are not an object");
         }
-        return NestedColumns.struct(fields, path);
+        return NestedColumns.struct(Types.StructType.of(fields), columns, path);
     }
 
     /** Returns the longest prefix of a dotted name that is a property, since a property's own name may contain dots. */
@@ -178,14 +175,17 @@ final class ColumnMapper {
         if (!schema.path("items").isObject()) {
             throw path.unmappable("needs one schema for all of its items");
         }
+        int id = nextId();
+        Column element = inner(schema.get("items"), path.element());
         return NestedColumns.list(
-                nextId(), inner(schema.get("items"), path.element()), SizeLimits.of(schema, "Items"), path);
+                Types.ListType.ofOptional(id, element.type()), element, SizeLimits.of(schema, "Items"), path);
     }
 
     private Column mapOf(JsonNode schema, FieldPath path) {
         JsonNode values = schema.path("additionalProperties");
         Column value = values.isEmpty() ? TextColumns.ofAnything(path.mapValue()) : inner(values, path.mapValue());
-        return NestedColumns.map(nextId(), nextId(), value, SizeLimits.of(schema, "Properties"), path);
+        Types.MapType type = Types.MapType.ofOptional(nextId(), nextId(), Types.StringType.get(), value.type());
+        return NestedColumns.map(type, value, SizeLimits.of(schema, "Properties"), path);
     }
 
     private Column inner(JsonNode schema, FieldPath path) {
@@ -193,11 +193,11 @@ final class ColumnMapper {
     }
 
     private static Column ofBoolean(FieldPath path) {
-        return new Column(Types.BooleanType.get(), in -> {
-            if (!in.parser().currentToken().isBoolean()) {
+        return new Column(Types.BooleanType.get(), (parser, values) -> {
+            if (!parser.currentToken().isBoolean()) {
                 throw path.mismatch("is not a boolean");
             }
-            return in.parser().getBooleanValue();
+            return parser.getBooleanValue();
         });
     }
 

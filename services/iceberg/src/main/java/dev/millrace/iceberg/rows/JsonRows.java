@@ -1,19 +1,20 @@
 package dev.millrace.iceberg.rows;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.RecordText;
 import dev.millrace.base.json.SchemaDocument;
+import dev.millrace.base.json.ValueCounter;
+import dev.millrace.iceberg.rows.SchemaPatterns.BoundedPattern;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import org.apache.iceberg.Accessor;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,7 @@ public final class JsonRows {
     private final RecordText text = new RecordText();
     private final Column root;
     private final Schema schema;
-    private final int[] partitionPath;
+    private final Accessor<StructLike> partitionTime;
     private final String partitionColumn;
     private final List<String> flaws;
     private final boolean slow;
@@ -41,25 +42,21 @@ public final class JsonRows {
         this.root = mapper.mapRoot(partitionColumn);
         this.slow = mapper.hasSlowPattern();
         this.flaws = mapper.flaws();
-        this.partitionPath =
-                mapper.partitionPath().stream().mapToInt(Integer::intValue).toArray();
+
         this.partitionColumn = partitionColumn;
         try {
             this.schema = new Schema(root.type().asStructType().fields());
         } catch (ValidationException e) {
             throw new IllegalArgumentException(e.getMessage(), e);
         }
-        Type partitionType = root.type();
-        for (int position : partitionPath) {
-            partitionType = partitionType.asStructType().fields().get(position).type();
-        }
         if (schema.findField(partitionColumn) == null) {
             throw new IllegalArgumentException("It has no column " + partitionColumn + " to partition by");
         }
-        if (!partitionType.equals(Types.TimestampType.withZone())) {
+        if (!Types.TimestampType.withZone().equals(schema.findType(mapper.partitionId()))) {
             throw new IllegalArgumentException("The partition column " + partitionColumn
                     + " must be a string with the format date-time, and in no array or map");
         }
+        this.partitionTime = schema.accessorForField(mapper.partitionId());
     }
 
     /** Checks the schema of a new channel. Throws as the constructor does, and also for a flaw. */
@@ -112,16 +109,12 @@ public final class JsonRows {
 
     /** Throws {@link BadRecordException} if the record does not fit. */
     public Row read(ByteBuffer json) {
-        return (Row) text.parse(json, parser -> root.reader().read(new ReadContext(parser)));
+        return (Row) text.parse(json, parser -> root.reader().read(parser, new ValueCounter()));
     }
 
     /** Returns the hour of the row's partition, counted from 1970. */
     public int hourOf(Row row) {
-        Object value = row;
-        for (int position : partitionPath) {
-            value = requireNonNull(((Row) value).get(position, Object.class));
-        }
-        return (int) Math.floorDiv((long) value, TimeUnit.HOURS.toMicros(1));
+        return (int) Math.floorDiv((long) partitionTime.get(row), TimeUnit.HOURS.toMicros(1));
     }
 
     /** Whether another JSON Schema gives the same columns, in whatever order. */

@@ -23,8 +23,8 @@ final class NumberColumns {
         boolean small = bounds.stream()
                 .anyMatch(bound ->
                         bound.side() == Bound.Side.UPPER && bound.value().compareTo(INT_LIMIT) <= 0);
-        return new Column(small ? Types.IntegerType.get() : Types.LongType.get(), in -> {
-            BigDecimal number = exact(in.parser(), bounds, path);
+        return new Column(small ? Types.IntegerType.get() : Types.LongType.get(), (parser, values) -> {
+            BigDecimal number = exact(parser, bounds, path);
             try {
                 return small ? (Object) number.intValueExact() : (Object) number.longValueExact();
             } catch (ArithmeticException e) {
@@ -42,11 +42,11 @@ final class NumberColumns {
     }
 
     private static Column ofDouble(List<Bound> bounds, FieldPath path) {
-        return new Column(Types.DoubleType.get(), in -> {
-            if (!bounds.isEmpty() || !in.parser().currentToken().isNumeric()) {
-                exact(in.parser(), bounds, path);
+        return new Column(Types.DoubleType.get(), (parser, values) -> {
+            if (!bounds.isEmpty() || !parser.currentToken().isNumeric()) {
+                exact(parser, bounds, path);
             }
-            double value = in.parser().getDoubleValue();
+            double value = parser.getDoubleValue();
             if (Double.isInfinite(value)) {
                 throw path.mismatch("is too large for a double");
             }
@@ -58,8 +58,8 @@ final class NumberColumns {
         if (scale > DECIMAL_DIGITS) {
             throw path.unmappable("has a multipleOf with more than " + DECIMAL_DIGITS + " fraction digits");
         }
-        return new Column(Types.DecimalType.of(DECIMAL_DIGITS, scale), in -> {
-            BigDecimal number = exact(in.parser(), bounds, path);
+        return new Column(Types.DecimalType.of(DECIMAL_DIGITS, scale), (parser, values) -> {
+            BigDecimal number = exact(parser, bounds, path);
             if (!fitsDecimal(number, DECIMAL_DIGITS, scale)) {
                 throw path.mismatch("does not fit decimal(" + DECIMAL_DIGITS + ", " + scale + ")");
             }

@@ -2,14 +2,15 @@ package dev.millrace.iceberg.rows;
 
 import com.ethlo.time.ITU;
 import com.ethlo.time.LeapSecondException;
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.base.json.RecordText;
 import dev.millrace.base.json.SchemaDocument;
 import dev.millrace.base.json.Surrogates;
+import dev.millrace.base.json.ValueCounter;
+import dev.millrace.iceberg.rows.SchemaPatterns.BoundedPattern;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.time.LocalDate;
@@ -38,13 +39,15 @@ final class TextColumns {
     static Column of(JsonNode schema, BoundedPattern pattern, FieldPath path) {
         SizeLimits size = SizeLimits.of(schema, "Length");
         Format format = formatOf(schema);
-        return new Column(format.type(), in -> {
-            if (!in.parser().hasToken(JsonToken.VALUE_STRING)) {
+        return new Column(format.type(), (parser, values) -> {
+            if (!parser.hasToken(JsonToken.VALUE_STRING)) {
                 throw path.mismatch("is not a string");
             }
-            String text = requireEncodable(in.parser().getText(), path);
+            String text = requireEncodable(parser.getText(), path);
             size.check(text.codePointCount(0, text.length()), path);
-            pattern.check(text, path);
+            if (!pattern.admits(text)) {
+                throw path.mismatch("violates pattern");
+            }
             try {
                 return format.parser().apply(text);
             } catch (DateTimeException | IllegalArgumentException | IndexOutOfBoundsException e) {
@@ -58,10 +61,10 @@ final class TextColumns {
         Map<Object, String> stored = new HashMap<>();
         members.forEach(
                 member -> stored.put(identity(member), member.isTextual() ? member.asText() : member.toString()));
-        return new Column(Types.StringType.get(), in -> {
-            JsonParser parser = in.parser();
-            String text =
-                    stored.get(parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : identityOfOther(in, path));
+        return new Column(Types.StringType.get(), (parser, values) -> {
+            boolean isString = parser.hasToken(JsonToken.VALUE_STRING);
+            String given = textOf(parser, values);
+            String text = stored.get(isString ? given : identityOf(given, path));
             if (text == null) {
                 throw path.mismatch("violates enum");
             }
@@ -71,11 +74,7 @@ final class TextColumns {
 
     /** Accepts any value. A string is stored as it is, and anything else as its JSON text. */
     static Column ofAnything(FieldPath path) {
-        return new Column(Types.StringType.get(), in -> {
-            String text =
-                    in.parser().hasToken(JsonToken.VALUE_STRING) ? in.parser().getText() : jsonText(in);
-            return requireEncodable(text, path);
-        });
+        return new Column(Types.StringType.get(), (parser, values) -> requireEncodable(textOf(parser, values), path));
     }
 
     /** Returns the text, or rejects the record if UTF-8 cannot encode it. */
@@ -89,20 +88,13 @@ final class TextColumns {
     private record Format(Type type, String description, Function<String, Object> parser) {}
 
     private static Format formatOf(JsonNode schema) {
-        if (Stream.of("format", "encoding", "contentEncoding")
+        boolean isBinary = Stream.of("format", "encoding", "contentEncoding")
                 .map(keyword -> schema.path(keyword).asText())
-                .anyMatch(Set.of("byte", "base64")::contains)) {
-            return new Format(
-                    Types.BinaryType.get(),
-                    "base64",
-                    text -> ByteBuffer.wrap(Base64.getDecoder().decode(text)));
-        }
-        return switch (schema.path("format").asText()) {
+                .anyMatch(Set.of("byte", "base64")::contains);
+        return switch (isBinary ? "base64" : schema.path("format").asText()) {
+            case "base64" -> new Format(Types.BinaryType.get(), "base64", TextColumns::bytes);
             case "date-time" ->
-                new Format(
-                        Types.TimestampType.withZone(),
-                        "an RFC 3339 date-time with an offset",
-                        TextColumns::epochMicros);
+                new Format(Types.TimestampType.withZone(), "an RFC 3339 date-time with an offset", TextColumns::micros);
             case "date" -> new Format(Types.DateType.get(), "a date of the form YYYY-MM-DD", TextColumns::epochDay);
             case "time" -> new Format(Types.TimeType.get(), "a time of the form HH:MM:SS", TextColumns::microOfDay);
             case "uuid" -> new Format(Types.UUIDType.get(), "a UUID", TextColumns::uuid);
@@ -110,7 +102,11 @@ final class TextColumns {
         };
     }
 
-    private static long epochMicros(String text) {
+    private static ByteBuffer bytes(String text) {
+        return ByteBuffer.wrap(Base64.getDecoder().decode(text));
+    }
+
+    private static long micros(String text) {
         String normalized = TimeNormalizer.ofDateTime(text);
         // The library ignores whatever follows a Z after whole seconds, even an offset.
         if (normalized.length() > WHOLE_SECONDS_LENGTH + 1
@@ -154,30 +150,17 @@ final class TextColumns {
         return member.isTextual() ? member.asText() : member;
     }
 
-    private static Object identityOfOther(ReadContext in, FieldPath path) throws IOException {
+    private static Object identityOf(String json, FieldPath path) throws IOException {
         try {
-            return identity(SchemaDocument.MAPPER.readTree(jsonText(in)));
+            return identity(SchemaDocument.MAPPER.readTree(json));
         } catch (NumberFormatException | ArithmeticException e) {
             throw path.mismatch("violates enum");
         }
     }
 
-    private static String jsonText(ReadContext in) throws IOException {
-        JsonParser parser = in.parser();
-        StringWriter text = new StringWriter();
-        try (JsonGenerator copy = SchemaDocument.MAPPER.createGenerator(text)) {
-            int depth = 0;
-            do {
-                JsonToken token = parser.currentToken();
-                in.count(1);
-                if (token.isNumeric()) {
-                    copy.writeNumber(parser.getText());
-                } else {
-                    copy.copyCurrentEvent(parser);
-                }
-                depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
-            } while (depth > 0 && parser.nextToken() != null);
-        }
-        return text.toString();
+    private static String textOf(JsonParser parser, ValueCounter values) throws IOException {
+        return parser.hasToken(JsonToken.VALUE_STRING)
+                ? parser.getText()
+                : RecordText.jsonOf(parser, key -> key, () -> values.add(1));
     }
 }

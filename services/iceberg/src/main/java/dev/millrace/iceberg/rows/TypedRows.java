@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.EpochUnit;
 import dev.millrace.base.json.RecordText;
+import dev.millrace.base.json.ValueCounter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
@@ -48,47 +49,34 @@ public final class TypedRows {
 
     /** Throws {@link BadRecordException} if the record does not fit. */
     public Row read(ByteBuffer json) {
-        return (Row) recordText.parse(json, parser -> root.reader().read(new ReadContext(parser)));
+        return (Row) recordText.parse(json, parser -> root.reader().read(parser, new ValueCounter()));
     }
 
     private static Column columnOf(Type type, FieldPath path) {
         return switch (type.typeId()) {
-            case STRUCT ->
-                NestedColumns.struct(
-                        type.asStructType().fields().stream()
-                                .map(field -> new NestedColumns.Field(
-                                        field,
-                                        columnOf(field.type(), path.field(field.name())),
-                                        path.field(field.name())))
-                                .toList(),
-                        path);
+            case STRUCT -> struct(type.asStructType(), path);
             case LIST -> orInString(list(type.asListType(), path), path);
             case MAP -> orInString(map(type.asMapType(), path), path);
             default -> primitive(type, path);
         };
     }
 
+    private static Column struct(Types.StructType type, FieldPath path) {
+        List<Column> columns = type.fields().stream()
+                .map(field -> columnOf(field.type(), path.field(field.name())))
+                .toList();
+        return NestedColumns.struct(type, columns, path);
+    }
+
     private static Column list(Types.ListType type, FieldPath path) {
-        Column list = NestedColumns.list(
-                type.elementId(), columnOf(type.elementType(), path.element()), SizeLimits.ANY, path);
-        return new Column(type, in -> {
-            List<?> elements = (List<?>) list.reader().read(in);
-            if (type.isElementRequired() && elements.contains(null)) {
-                throw path.element().missing();
-            }
-            return elements;
-        });
+        return NestedColumns.list(type, columnOf(type.elementType(), path.element()), SizeLimits.ANY, path);
     }
 
     private static Column map(Types.MapType type, FieldPath path) {
-        Column map = NestedColumns.map(
-                type.keyId(), type.valueId(), columnOf(type.valueType(), path.mapValue()), SizeLimits.ANY, path);
+        Column map = NestedColumns.map(type, columnOf(type.valueType(), path.mapValue()), SizeLimits.ANY, path);
         Function<String, Object> keys = parserOf(type.keyType());
-        return new Column(type, in -> {
-            Map<?, ?> members = (Map<?, ?>) map.reader().read(in);
-            if (type.isValueRequired() && members.containsValue(null)) {
-                throw path.mapValue().missing();
-            }
+        return new Column(type, (parser, values) -> {
+            Map<?, ?> members = (Map<?, ?>) map.reader().read(parser, values);
             Map<Object, @Nullable Object> typed = new LinkedHashMap<>();
             try {
                 members.forEach((key, value) -> typed.put(keys.apply((String) key), value));
@@ -103,32 +91,32 @@ public final class TypedRows {
 
     /** Lets the JSON of a list or a map also come inside a string. */
     private static Column orInString(Column column, FieldPath path) {
-        return new Column(column.type(), in -> {
-            if (!in.parser().hasToken(JsonToken.VALUE_STRING)) {
-                return column.reader().read(in);
+        return new Column(column.type(), (parser, values) -> {
+            if (!parser.hasToken(JsonToken.VALUE_STRING)) {
+                return column.reader().read(parser, values);
             }
-            String json = TextColumns.requireEncodable(in.parser().getText(), path);
-            return new RecordText().parse(UTF_8.encode(json), parser -> {
-                if (!parser.currentToken().isStructStart()) {
+            String json = TextColumns.requireEncodable(parser.getText(), path);
+            return new RecordText().parse(UTF_8.encode(json), inner -> {
+                if (!inner.currentToken().isStructStart()) {
                     throw path.mismatch("is not of the type " + column.type());
                 }
-                return column.reader().read(in.within(parser));
+                return column.reader().read(inner, values);
             });
         });
     }
 
     private static Column primitive(Type type, FieldPath path) {
-        Function<String, Object> parser = parserOf(type);
+        Function<String, Object> parse = parserOf(type);
         boolean isLong = Set.of(Type.TypeID.STRING, Type.TypeID.BINARY, Type.TypeID.FIXED)
                 .contains(type.typeId());
-        return new Column(type, in -> {
-            String text = in.parser().getText();
+        return new Column(type, (parser, values) -> {
+            String text = parser.getText();
             try {
-                require(in.parser().currentToken().isScalarValue() && (isLong || text.length() <= MAX_SHORT_CHARS));
+                require(parser.currentToken().isScalarValue() && (isLong || text.length() <= MAX_SHORT_CHARS));
                 if (type.typeId() == Type.TypeID.STRING) {
                     TextColumns.requireEncodable(text, path);
                 }
-                return parser.apply(text);
+                return parse.apply(text);
             } catch (EpochUnit.WrongUnitException e) {
                 throw path.mismatch(String.valueOf(e.getMessage()));
             } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
@@ -141,47 +129,57 @@ public final class TypedRows {
     private static Function<String, Object> parserOf(Type type) {
         return switch (type.typeId()) {
             case STRING -> text -> text;
-            case BOOLEAN ->
-                text -> {
-                    require(text.matches("(?i)true|false|1|0"));
-                    return text.equals("1") || Boolean.parseBoolean(text);
-                };
+            case BOOLEAN -> TypedRows::bool;
             case INTEGER -> text -> new BigDecimal(text).intValueExact();
             case LONG -> text -> new BigDecimal(text).longValueExact();
             case FLOAT -> text -> (float) real(text, Float.MAX_VALUE);
             case DOUBLE -> text -> real(text, Double.MAX_VALUE);
             case DECIMAL -> text -> decimal(new BigDecimal(text), (Types.DecimalType) type);
-            case DATE ->
-                text -> Math.toIntExact(withinYears(
-                        isNumber(text)
-                                ? sinceEpoch(text, EpochUnit.DAYS)
-                                : LocalDate.parse(text).toEpochDay(),
-                        1));
-            case TIME ->
-                text -> ChronoField.MICRO_OF_DAY.checkValidValue(
-                        isNumber(text)
-                                ? Long.parseLong(text)
-                                : LocalTime.parse(text).getLong(ChronoField.MICRO_OF_DAY));
-            case TIMESTAMP ->
-                text -> withinYears(
-                        isNumber(text) ? sinceEpoch(text, EpochUnit.MICROSECONDS) : microsOf(text), MICROS_PER_DAY);
-            case UUID ->
-                text -> {
-                    require(text.length() == 36);
-                    return UUID.fromString(text);
-                };
+            case DATE -> TypedRows::epochDay;
+            case TIME -> TypedRows::microOfDay;
+            case TIMESTAMP -> TypedRows::epochMicros;
+            case UUID -> TypedRows::uuid;
             case BINARY -> TypedRows::bytes;
-            case FIXED ->
-                text -> {
-                    ByteBuffer bytes = bytes(text);
-                    require(bytes.remaining() == ((Types.FixedType) type).length());
-                    return bytes;
-                };
+            case FIXED -> text -> fixed(bytes(text), (Types.FixedType) type);
             default ->
                 text -> {
                     throw new IllegalArgumentException();
                 };
         };
+    }
+
+    private static boolean bool(String text) {
+        require(text.matches("(?i)true|false|1|0"));
+        return text.equals("1") || Boolean.parseBoolean(text);
+    }
+
+    private static int epochDay(String text) {
+        return (int) EpochUnit.requireDay(
+                isNumber(text)
+                        ? EpochUnit.DAYS.parse(text)
+                        : LocalDate.parse(text).toEpochDay());
+    }
+
+    private static long microOfDay(String text) {
+        return isNumber(text)
+                ? ChronoField.MICRO_OF_DAY.checkValidValue(Long.parseLong(text))
+                : LocalTime.parse(text).getLong(ChronoField.MICRO_OF_DAY);
+    }
+
+    private static long epochMicros(String text) {
+        long micros = isNumber(text) ? EpochUnit.MICROSECONDS.parse(text) : microsOf(text);
+        EpochUnit.requireDay(Math.floorDiv(micros, MICROS_PER_DAY));
+        return micros;
+    }
+
+    private static UUID uuid(String text) {
+        require(text.length() == 36);
+        return UUID.fromString(text);
+    }
+
+    private static ByteBuffer fixed(ByteBuffer bytes, Types.FixedType type) {
+        require(bytes.remaining() == type.length());
+        return bytes;
     }
 
     private static double real(String text, double max) {
@@ -195,12 +193,6 @@ public final class TypedRows {
         return number.setScale(type.scale(), RoundingMode.UNNECESSARY);
     }
 
-    private static long sinceEpoch(String text, EpochUnit unit) {
-        BigDecimal count = new BigDecimal(text);
-        unit.check(count);
-        return count.longValueExact();
-    }
-
     /** A time without an offset is in UTC. */
     private static long microsOf(String text) {
         TemporalAccessor time = DateTimeFormatter.ISO_DATE_TIME.parse(
@@ -210,14 +202,6 @@ public final class TypedRows {
                 : LocalDateTime.from(time).toInstant(ZoneOffset.UTC);
         return Math.addExact(
                 Math.multiplyExact(instant.getEpochSecond(), 1_000_000L), instant.getLong(ChronoField.MICRO_OF_SECOND));
-    }
-
-    /** Partition transforms overflow far beyond the years 1 to 9999. */
-    private static long withinYears(long count, long perDay) {
-        long day = Math.floorDiv(count, perDay);
-        require(day >= LocalDate.of(1, 1, 1).toEpochDay()
-                && day <= LocalDate.of(9999, 12, 31).toEpochDay());
-        return count;
     }
 
     /** Hexadecimal text needs the prefix 0x, because most of it is also valid base64. */
