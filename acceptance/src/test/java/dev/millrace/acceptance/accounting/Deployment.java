@@ -19,7 +19,6 @@ import dev.millrace.acceptance.harness.Postgres;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.StandIn;
-import dev.millrace.acceptance.harness.TestChannel;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -174,13 +173,9 @@ final class Deployment implements AutoCloseable {
         tables.add(name);
     }
 
-    /** Returns the table's rows as PyIceberg reads them. */
     Stream<String> rowsOf(String table) {
-        return TestChannel.engine(
-                        "pyiceberg",
-                        catalog().endpoint(),
-                        ChannelRequest.TABLE_BUCKET_ARN,
-                        ChannelRequest.NAMESPACE + "." + table)
+        return new IcebergTable(new Lakehouse(catalog(), remote.s3()), ChannelRequest.NAMESPACE, table)
+                .rows()
                 .valueStream()
                 .map(JsonNode::toString);
     }

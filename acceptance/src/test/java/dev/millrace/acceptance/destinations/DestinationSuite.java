@@ -190,11 +190,21 @@ abstract class DestinationSuite {
     @Tag("integration")
     @Test
     void killsInMidDeliveryLoseNothing() throws Exception {
+        assertKillsLoseNothing(2);
+    }
+
+    @Tag("slow")
+    @Test
+    void theSameHoldsThroughManyKills() throws Exception {
+        assertKillsLoseNothing(8);
+    }
+
+    private void assertKillsLoseNothing(int kills) throws Exception {
         Set<Long> acknowledged = ConcurrentHashMap.newKeySet();
         AtomicLong lastId = new AtomicLong();
         TestFirehose created = create("");
         Random random = new Random(1);
-        for (int kill = 0; kill < 5; kill++) {
+        for (int kill = 0; kill < kills; kill++) {
             Server doomed = server;
             TestFirehose hose = created.via(Lakehouse.local(doomed));
             AtomicInteger flushes = new AtomicInteger();
@@ -218,10 +228,10 @@ abstract class DestinationSuite {
 
         try (TestFirehose hose = created.via(Lakehouse.local(server))) {
             List<Long> ids = arrived(hose.flush());
-            assertThat(new HashSet<>(ids).containsAll(acknowledged)).isTrue();
-            assertThat(!neverDuplicates() || new HashSet<>(ids).size() == ids.size())
-                    .as("no duplicates")
-                    .isTrue();
+            assertThat(new HashSet<>(ids)).containsAll(acknowledged);
+            if (neverDuplicates()) {
+                assertThat(ids).doesNotHaveDuplicates();
+            }
             assertThat(failed(hose)).isEmpty();
         }
     }
