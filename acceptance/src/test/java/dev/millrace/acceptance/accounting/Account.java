@@ -3,7 +3,7 @@ package dev.millrace.acceptance.accounting;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.accounting.Pipeline.Event;
-import dev.millrace.acceptance.accounting.Pipeline.Fate;
+import dev.millrace.acceptance.accounting.Pipeline.Outcome;
 import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Server;
 import java.util.ArrayList;
@@ -101,7 +101,7 @@ final class Account {
         }
     }
 
-    /** Unless a destination has failed, each record of the round must have met the fate that its content chose. */
+    /** Unless a destination has failed, each record of the round must have the outcome that its content chose. */
     void endRound(Observation now, boolean destinationsWorked) {
         Counts counts = counts(now);
         if (destinationsWorked) {
@@ -114,10 +114,10 @@ final class Account {
                                 counts.failed() - atLastRound.failed(),
                                 counts.dropped() - atLastRound.dropped()))
                         .as("%s: delivered, failed and dropped in this round", this)
-                        .isEqualTo(Stream.of(Fate.values())
-                                .map(fate -> acknowledged.stream()
+                        .isEqualTo(Stream.of(Outcome.values())
+                                .map(outcome -> acknowledged.stream()
                                         .skip(acknowledgedByLastRound)
-                                        .filter(event -> event.fate() == fate)
+                                        .filter(event -> event.outcome() == outcome)
                                         .count())
                                 .toList());
             }
@@ -133,11 +133,11 @@ final class Account {
         found.addAll(Pipeline.idsIn(pipeline.failed()));
         Counts counts = counts(now);
         assertThat(acknowledged)
-                .filteredOn(event -> event.fate() != Fate.DROPPED && !found.contains(event.id()))
+                .filteredOn(event -> event.outcome() != Outcome.DROPPED && !found.contains(event.id()))
                 .as("%s: records that are nowhere, against %s", this, counts)
                 .hasSizeLessThanOrEqualTo((int) (counts.logged() + loggedBeforeRestores));
         assertThat(acknowledged)
-                .filteredOn(event -> event.fate() != Fate.DELIVERED && delivered.contains(event.id()))
+                .filteredOn(event -> event.outcome() != Outcome.DELIVERED && delivered.contains(event.id()))
                 .as("%s: records that must not arrive", this)
                 .isEmpty();
         if (kind.isExactlyOnce() && !afterRestore) {

@@ -11,14 +11,15 @@ import dev.millrace.acceptance.destinations.EventCollector;
 import dev.millrace.acceptance.destinations.SnowflakeKey;
 import dev.millrace.acceptance.destinations.Snowpipe;
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Gate;
+import dev.millrace.acceptance.harness.IcebergTable;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Postgres;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
+import dev.millrace.acceptance.harness.TcpProxy;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
@@ -37,7 +38,7 @@ import org.apache.kafka.common.serialization.StringSerializer;
 
 /**
  * A server, and all that it reads from or delivers to. A second server is its S3 service, and perhaps its catalog. Each
- * service is behind a {@link Gate}. The clock stands still, so the server acts only within a step of the test.
+ * service is behind a {@link TcpProxy}. The clock stands still, so the server acts only within a step of the test.
  */
 final class Deployment implements AutoCloseable {
     static final String KAFKA_CLUSTER = "arn:aws:kafka:us-east-1:" + Server.ACCOUNT + ":cluster/events/1";
@@ -56,11 +57,11 @@ final class Deployment implements AutoCloseable {
     final Postgres postgres = new Postgres();
 
     private final Server remote = Server.shared();
-    private final Map<Fault, Gate> gates = Map.of(
-            Fault.S3_OUTAGE, new Gate(remote.port()),
-            Fault.CATALOG_OUTAGE, new Gate(remote.port()),
-            Fault.HTTP_OUTAGE, new Gate(URI.create(StandIn.address()).getPort()),
-            Fault.DATABASE_OUTAGE, new Gate(postgres.port()));
+    private final Map<Fault, TcpProxy> proxies = Map.of(
+            Fault.S3_OUTAGE, new TcpProxy(remote.port()),
+            Fault.CATALOG_OUTAGE, new TcpProxy(remote.port()),
+            Fault.HTTP_OUTAGE, new TcpProxy(URI.create(StubServer.address()).getPort()),
+            Fault.DATABASE_OUTAGE, new TcpProxy(postgres.port()));
     private final Set<String> tables = new LinkedHashSet<>();
     private final boolean externalCatalog;
     private final Path readFault;
@@ -93,9 +94,9 @@ final class Deployment implements AutoCloseable {
         readFault = directory.resolve("fault");
         remote.s3().createBucket(request -> request.bucket(Lakehouse.BUCKET));
         remote.s3().createBucket(request -> request.bucket("lake"));
-        StandIn.serve(path + "/snowflake/", snowflake);
-        StandIn.serve(path + "/splunk/", splunk);
-        StandIn.serve(path + "/search", search);
+        StubServer.serve(path + "/snowflake/", snowflake);
+        StubServer.serve(path + "/splunk/", splunk);
+        StubServer.serve(path + "/search", search);
         String endpoints = """
                 {endpoints: {'https://services.test': '%1$s', 'https://splunk.test': '%1$s/splunk', 'https://search.test': '%1$s/search',
                   'https://acme.snowflakecomputing.com': '%1$s/snowflake', 'https://%2$s': '%1$s/snowflake',
@@ -103,7 +104,7 @@ final class Deployment implements AutoCloseable {
                         addressOf(Fault.HTTP_OUTAGE) + path,
                         Snowpipe.INGEST_HOST,
                         REDSHIFT,
-                        gates.get(Fault.DATABASE_OUTAGE).port(),
+                        proxies.get(Fault.DATABASE_OUTAGE).port(),
                         KAFKA_CLUSTER,
                         Kafka.shared().bootstrap());
         launch = Launch.on(directory.resolve("data"))
@@ -143,9 +144,10 @@ final class Deployment implements AutoCloseable {
     /** Ends whichever fault there is, and begins this one. */
     void set(Fault fault) throws IOException {
         Files.deleteIfExists(readFault);
-        // Setting a gate ends its connections, which would be a short outage of a service that is meant to work.
-        if (gates.containsKey(current)) {
-            gates.get(current).set(Gate.Mode.OPEN);
+        // Setting the mode of a proxy ends its connections, which would be a short outage of a service that is meant to
+        // work.
+        if (proxies.containsKey(current)) {
+            proxies.get(current).set(TcpProxy.Mode.OPEN);
         }
         current = fault;
         tables.forEach(table -> rename(table + "_renamed", table));
@@ -154,7 +156,7 @@ final class Deployment implements AutoCloseable {
             case STORAGE, DEFECT, MEMORY ->
                 Files.writeString(readFault, fault.name().toLowerCase(Locale.ROOT));
             case TABLES_RENAMED -> tables.forEach(table -> rename(table, table + "_renamed"));
-            default -> gates.get(fault).set(Gate.Mode.CLOSED);
+            default -> proxies.get(fault).set(TcpProxy.Mode.CLOSED);
         }
     }
 
@@ -183,8 +185,8 @@ final class Deployment implements AutoCloseable {
     @Override
     public void close() throws IOException {
         server.close();
-        for (Gate gate : gates.values()) {
-            gate.close();
+        for (TcpProxy proxy : proxies.values()) {
+            proxy.close();
         }
         postgres.close();
         producer.close();
@@ -211,6 +213,6 @@ final class Deployment implements AutoCloseable {
     }
 
     private String addressOf(Fault fault) {
-        return "http://127.0.0.1:" + gates.get(fault).port();
+        return "http://127.0.0.1:" + proxies.get(fault).port();
     }
 }

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.destinations.DataBackup;
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
@@ -28,10 +28,10 @@ class OutsideChangesTest {
     void recordsThatArePutWhileAChannelWaitsForS3ArriveAfterARestart() throws IOException {
         Server remote = Server.shared();
         remote.s3().createBucket(request -> request.bucket(Lakehouse.BUCKET));
-        try (Gate gate = new Gate(remote.port())) {
-            Launch launch = Launch.on(data).with("--s3-endpoint", "http://127.0.0.1:" + gate.port());
+        try (TcpProxy proxy = new TcpProxy(remote.port())) {
+            Launch launch = Launch.on(data).with("--s3-endpoint", "http://127.0.0.1:" + proxy.port());
             TestChannel channel;
-            gate.set(Gate.Mode.CLOSED);
+            proxy.set(TcpProxy.Mode.CLOSED);
             try (Server server = launch.start()) {
                 TestStream stream = TestStream.createOnDemand(server.kinesis());
                 stream.put(event(1));
@@ -40,7 +40,7 @@ class OutsideChangesTest {
                 assertThat(channel.tryFlush()).isPresent();
                 assertThat(channel.status()).isEqualTo(ChannelStatus.CREATING);
             }
-            gate.set(Gate.Mode.OPEN);
+            proxy.set(TcpProxy.Mode.OPEN);
 
             try (Server server = launch.start()) {
                 assertThat(server.flush()).isEmpty();

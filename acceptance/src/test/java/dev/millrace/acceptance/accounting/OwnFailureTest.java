@@ -10,7 +10,7 @@ import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
@@ -40,7 +40,7 @@ class OwnFailureTest {
                     house,
                     "DynamicPartitioningConfiguration: {Enabled: true}, BufferingHints: {SizeInMBs: 64, IntervalInSeconds: 900},"
                             + " Prefix: '~/data/!{partitionKeyFromQuery:id}/', " + processors(query("{id: .id}")));
-            TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "null"));
+            TestFunction function = TestFunction.replying(call -> StubServer.Reply.of(200, "null"));
             server.lambda()
                     .createEventSourceMapping(request -> request.eventSourceArn(stream.arn())
                             .functionName(function.name())

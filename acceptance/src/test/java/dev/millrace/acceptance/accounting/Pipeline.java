@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  *
  * @param name its label in the metrics
  * @param job its name in a flush and in the log
- * @param fates what its settings can do to a record
+ * @param outcomes what its settings can do to a record
  * @param delivered gives texts that hold the ids at the destination
  * @param failed gives texts that hold the ids in the error output
  */
@@ -19,7 +19,7 @@ record Pipeline(
         String name,
         String job,
         Source source,
-        Set<Fate> fates,
+        Set<Outcome> outcomes,
         Runnable delete,
         Supplier<Stream<String>> delivered,
         Supplier<Stream<String>> failed) {
@@ -27,21 +27,21 @@ record Pipeline(
     private static final Pattern ID = Pattern.compile("(?:\"id\":|\"partitionKey\":\"[A-Z]+-)(\\d+)");
 
     /** What becomes of a record while the destination works. */
-    enum Fate {
+    enum Outcome {
         DELIVERED,
         FAILED,
         DROPPED
     }
 
-    record Event(long id, Fate fate) {
+    record Event(long id, Outcome outcome) {
         String key() {
-            return fate + "-" + id;
+            return outcome + "-" + id;
         }
 
         /** That of a record that must fail is not JSON. */
         String text() {
             return "{\"id\":" + id
-                    + switch (fate) {
+                    + switch (outcome) {
                         case DELIVERED -> ",\"at\":\"2026-03-01T10:30:00Z\"}\n";
                         case FAILED -> ",FAILED\n";
                         case DROPPED -> ",\"DROPPED\":true}\n";

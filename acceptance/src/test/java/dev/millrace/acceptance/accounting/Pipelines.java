@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.accounting;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.BUCKET;
 import static dev.millrace.acceptance.harness.TestFirehose.ROLE;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
@@ -9,7 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.accounting.Pipeline.Event;
-import dev.millrace.acceptance.accounting.Pipeline.Fate;
+import dev.millrace.acceptance.accounting.Pipeline.Outcome;
 import dev.millrace.acceptance.accounting.Pipeline.Source;
 import dev.millrace.acceptance.destinations.EndpointReceiver;
 import dev.millrace.acceptance.destinations.EventCollector;
@@ -18,7 +18,7 @@ import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
@@ -39,9 +39,9 @@ import software.amazon.awssdk.services.lambda.model.CreateEventSourceMappingResp
 
 /** Makes a {@link Pipeline} of each kind. They outlive the server's process, so each call goes to the current one. */
 record Pipelines(Deployment deployment) {
-    private static final Set<Fate> TAKES_ALL = EnumSet.of(Fate.DELIVERED);
-    private static final Set<Fate> REJECTS = EnumSet.of(Fate.DELIVERED, Fate.FAILED);
-    private static final Set<Fate> FILTERS = EnumSet.allOf(Fate.class);
+    private static final Set<Outcome> TAKES_ALL = EnumSet.of(Outcome.DELIVERED);
+    private static final Set<Outcome> REJECTS = EnumSet.of(Outcome.DELIVERED, Outcome.FAILED);
+    private static final Set<Outcome> FILTERS = EnumSet.allOf(Outcome.class);
 
     enum Kind {
         CHANNEL_TO_OBJECTS,
@@ -113,7 +113,7 @@ record Pipelines(Deployment deployment) {
             }
             case HTTP -> {
                 EndpointReceiver receiver = new EndpointReceiver();
-                StandIn.serve(deployment.path + "/" + name, receiver);
+                StubServer.serve(deployment.path + "/" + name, receiver);
                 yield firehose(
                         name,
                         puts,
@@ -180,12 +180,12 @@ record Pipelines(Deployment deployment) {
     }
 
     private Pipeline firehose(
-            String name, Source source, Set<Fate> fates, Supplier<Stream<String>> delivered, String members) {
+            String name, Source source, Set<Outcome> outcomes, Supplier<Stream<String>> delivered, String members) {
         return new Pipeline(
                 name,
                 hose(name).create(members).arn(),
                 source,
-                fates,
+                outcomes,
                 () -> hose(name).close(),
                 delivered,
                 () -> hose(name).errors("").stream().map(TestFirehose::rawText));
@@ -216,11 +216,11 @@ record Pipelines(Deployment deployment) {
     private Pipeline trigger(String name) {
         List<String> taken = new CopyOnWriteArrayList<>();
         TestFunction function = TestFunction.replying(call -> {
-            if (call.text().contains(Fate.FAILED + "-")) {
+            if (call.text().contains(Outcome.FAILED + "-")) {
                 return TestFunction.thrown();
             }
             taken.add(call.text());
-            return StandIn.Reply.of(200, "null");
+            return StubServer.Reply.of(200, "null");
         });
         StreamSource source = new StreamSource(deployment, name, true);
         JsonNode members = json("""
@@ -241,9 +241,9 @@ record Pipelines(Deployment deployment) {
     }
 
     private static String function() {
-        return TestFunction.transforming(text -> text.contains(Fate.FAILED.name())
+        return TestFunction.transforming(text -> text.contains(Outcome.FAILED.name())
                         ? "result: 'ProcessingFailed'"
-                        : text.contains(Fate.DROPPED.name()) ? "result: 'Dropped'" : TestFunction.ok(text))
+                        : text.contains(Outcome.DROPPED.name()) ? "result: 'Dropped'" : TestFunction.ok(text))
                 .asProcessor();
     }
 

@@ -1,12 +1,12 @@
 package dev.millrace.acceptance.accounting;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.accounting.Account.Observation;
 import dev.millrace.acceptance.accounting.Deployment.Fault;
 import dev.millrace.acceptance.accounting.Pipeline.Event;
-import dev.millrace.acceptance.accounting.Pipeline.Fate;
+import dev.millrace.acceptance.accounting.Pipeline.Outcome;
 import dev.millrace.acceptance.accounting.Pipelines.Kind;
 import dev.millrace.acceptance.destinations.DataBackup;
 import dev.millrace.acceptance.harness.Server;
@@ -128,8 +128,9 @@ class RandomChangesTest {
         for (Account account : accounts) {
             account.pipeline.source().recreate();
             for (int count = account.deleted ? 0 : random.nextInt(3); count > 0; count--) {
-                Fate fate = shuffled(Fate.values()).get(0);
-                Event event = new Event(++lastId, account.pipeline.fates().contains(fate) ? fate : Fate.DELIVERED);
+                Outcome outcome = shuffled(Outcome.values()).get(0);
+                Event event = new Event(
+                        ++lastId, account.pipeline.outcomes().contains(outcome) ? outcome : Outcome.DELIVERED);
                 if (account.pipeline.source().put(event)) {
                     account.acknowledge(event);
                 }

@@ -182,12 +182,15 @@ class ThroughputLimitsTest {
 
         double seconds = Duration.between(start, server.now()).toMillis() / 1e3;
         assertThat(all.size() / seconds).isBetween(0.9 * limitPerSecond, 1.1 * limitPerSecond);
-        assertThat(readPatiently().stream().map(Record::partitionKey).sorted().toList())
+        assertThat(readDespiteThrottling().stream()
+                        .map(Record::partitionKey)
+                        .sorted()
+                        .toList())
                 .isEqualTo(
                         all.stream().map(PutRecordsRequestEntry::partitionKey).toList());
     }
 
-    private List<Record> readPatiently() {
+    private List<Record> readDespiteThrottling() {
         List<Record> records = new ArrayList<>();
         GetRecordsResponse page = stream.page(stream.iterator(ShardIteratorType.TRIM_HORIZON));
         while (!page.records().isEmpty()) {

@@ -23,14 +23,14 @@ final class CatalogGateway implements AutoCloseable {
     static final String CREDENTIAL = "millrace:secret";
 
     private final HttpServer http = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    private final Queue<Mishap> mishaps = new ConcurrentLinkedQueue<>();
+    private final Queue<CommitFault> faults = new ConcurrentLinkedQueue<>();
     private final Server catalog;
     private volatile HttpRequest.Builder heldBack;
     private volatile int refusal;
     private volatile String tokenPath = "/iceberg/v1/oauth/tokens";
 
     /** What happens to a commit. Its sender is told of a time-out, unless this says otherwise. */
-    enum Mishap {
+    enum CommitFault {
         REPLY_LOST,
         /** The catalog takes it, and its sender is told that it was refused. */
         MISREPORTED,
@@ -58,8 +58,8 @@ final class CatalogGateway implements AutoCloseable {
     }
 
     /** Each strikes the next commit that none has struck. */
-    void plan(Mishap mishap) {
-        mishaps.add(mishap);
+    void plan(CommitFault fault) {
+        faults.add(fault);
     }
 
     /** Answers every call about a namespace or a table with this status, or none for 0. */
@@ -112,15 +112,15 @@ final class CatalogGateway implements AutoCloseable {
         HttpRequest.Builder request = HttpRequest.newBuilder(catalog.endpoint().resolve(path))
                 .header("Content-Type", "application/json")
                 .method(exchange.getRequestMethod(), HttpRequest.BodyPublishers.ofByteArray(body));
-        Mishap mishap = new String(body, UTF_8).contains("add-snapshot") ? mishaps.poll() : null;
-        if (mishap == Mishap.HELD_BACK) {
+        CommitFault fault = new String(body, UTF_8).contains("add-snapshot") ? faults.poll() : null;
+        if (fault == CommitFault.HELD_BACK) {
             heldBack = request;
         }
         RawClient.Reply answer =
-                mishap == Mishap.HELD_BACK ? null : catalog.raw().send(request);
-        if (mishap == null) {
+                fault == CommitFault.HELD_BACK ? null : catalog.raw().send(request);
+        if (fault == null) {
             reply(exchange, answer.status(), new String(answer.http().body(), UTF_8));
-        } else if (mishap == Mishap.MISREPORTED) {
+        } else if (fault == CommitFault.MISREPORTED) {
             reply(exchange, 400, "{\"error\": {\"message\": \"Timed out\", \"type\": \"BadRequest\", \"code\": 400}}");
         } else {
             reply(exchange, 504, "{\"error\": {\"message\": \"Timed out\", \"type\": \"Timeout\", \"code\": 504}}");

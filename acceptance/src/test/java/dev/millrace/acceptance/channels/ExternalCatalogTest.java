@@ -45,29 +45,29 @@ class ExternalCatalogTest {
             TestStream stream = TestStream.createOnDemand(server.kinesis());
             TestChannel channel = request(server, stream).create(new Lakehouse(server, remote.s3()));
 
-            gateway.plan(CatalogGateway.Mishap.MISREPORTED);
+            gateway.plan(CatalogGateway.CommitFault.MISREPORTED);
             putAndFail(stream, 0, channel);
             channel.flush();
 
-            gateway.plan(CatalogGateway.Mishap.REPLY_LOST);
+            gateway.plan(CatalogGateway.CommitFault.REPLY_LOST);
             putAndFail(stream, 1, channel);
             channel.flush();
 
-            gateway.plan(CatalogGateway.Mishap.HELD_BACK);
+            gateway.plan(CatalogGateway.CommitFault.HELD_BACK);
             putAndFail(stream, 2, channel);
             channel.flush();
             assertThat(gateway.release())
                     .as("a commit that comes after its replay")
                     .isEqualTo(409);
 
-            gateway.plan(CatalogGateway.Mishap.HELD_BACK);
+            gateway.plan(CatalogGateway.CommitFault.HELD_BACK);
             putAndFail(stream, 3, channel);
             assertThat(gateway.release())
                     .as("a commit that comes just before its replay")
                     .isEqualTo(200);
             channel.flush();
 
-            gateway.plan(CatalogGateway.Mishap.HELD_BACK);
+            gateway.plan(CatalogGateway.CommitFault.HELD_BACK);
             putAndFail(stream, 4, channel);
             channel.close();
             assertThat(gateway.release())

@@ -1,15 +1,15 @@
 package dev.millrace.acceptance.channels;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.BackgroundLoop;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Repetition;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestChannel;
@@ -112,7 +112,7 @@ class KilledDeliveryTest {
     private void workUntilKilled(Server server, TestStream stream, Random random) {
         AtomicInteger flushes = new AtomicInteger();
         AtomicInteger puts = new AtomicInteger();
-        Repetition writer = new Repetition(() -> {
+        BackgroundLoop writer = new BackgroundLoop(() -> {
             List<Long> ids = Stream.generate(lastId::incrementAndGet).limit(5).toList();
             List<PutRecordsResultEntry> results = stream.putAll(ids.stream()
                             .map(id -> TestStream.entry(
@@ -124,7 +124,7 @@ class KilledDeliveryTest {
                     .forEach(index -> acknowledged.add(ids.get(index)));
             puts.incrementAndGet();
         });
-        Repetition flusher = new Repetition(() -> {
+        BackgroundLoop flusher = new BackgroundLoop(() -> {
             server.raw().post("/_millrace/flush", "");
             flushes.incrementAndGet();
         });

@@ -1,8 +1,8 @@
 package dev.millrace.acceptance.channels;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 

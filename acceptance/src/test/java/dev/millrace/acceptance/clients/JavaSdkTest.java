@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
-import dev.millrace.acceptance.harness.Trust;
+import dev.millrace.acceptance.harness.TrustedCertificate;
 import java.time.Instant;
 import java.util.List;
 import java.util.Random;
@@ -110,6 +110,6 @@ class JavaSdkTest {
     }
 
     private TrustManager[] trust() {
-        return Trust.managers(server.selfSignedCertificate());
+        return TrustedCertificate.managers(server.selfSignedCertificate());
     }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.clients;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -76,7 +76,7 @@ class TerraformExampleTest {
         assertThat(tofu.destroy()).contains("4 destroyed");
         assertThat(kinesis.listStreams().streamNames()).isEmpty();
         assertRefused("ResourceNotFoundException", hose::describe);
-        assertThat(server.complaints()).isEmpty();
+        assertThat(server.filteredLog()).isEmpty();
     }
 
     private void assertStream(int shards, int retentionHours) {

@@ -1,13 +1,13 @@
 package dev.millrace.acceptance.clients;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
@@ -33,7 +33,7 @@ class TerraformResourcesTest {
         Path directory = Repository.newScratchDirectory();
         Path config = Files.writeString(
                 directory.resolve("millrace.yaml"),
-                "endpoints: {'https://search.test': '%s'}".formatted(StandIn.address()));
+                "endpoints: {'https://search.test': '%s'}".formatted(StubServer.address()));
         server = Launch.on(directory.resolve("data")).with("--config", config).start();
     }
 
@@ -58,7 +58,7 @@ class TerraformResourcesTest {
         assertThat(server.glue().getDatabases(request -> {}).databaseList()).isEmpty();
         assertThat(server.firehose().listDeliveryStreams().deliveryStreamNames())
                 .isEmpty();
-        assertThat(server.complaints()).isEmpty();
+        assertThat(server.filteredLog()).isEmpty();
     }
 
     @Test
@@ -66,7 +66,7 @@ class TerraformResourcesTest {
         Tofu tofu = new Tofu(server, FILES + "trigger.tf");
         TestStream plain = TestStream.create(server.kinesis(), 1);
         TestStream tuned = TestStream.create(server.kinesis(), 1);
-        TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "null"));
+        TestFunction function = TestFunction.replying(call -> StubServer.Reply.of(200, "null"));
         String variables = """
                 plain_stream_arn = "%s"
                 tuned_stream_arn = "%s"
@@ -89,7 +89,7 @@ class TerraformResourcesTest {
         assertThat(tofu.destroy()).contains("2 destroyed");
         assertThat(server.lambda().listEventSourceMappings().eventSourceMappings())
                 .isEmpty();
-        assertThat(server.complaints()).isEmpty();
+        assertThat(server.filteredLog()).isEmpty();
     }
 
     private EventSourceMappingConfiguration mappingOf(TestStream source) {

@@ -1,13 +1,13 @@
 package dev.millrace.acceptance.cluster;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.Await;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Patience;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Seaweed;
@@ -156,7 +156,7 @@ class HistoryTest {
                 node,
                 servers[node].kinesis(builder -> builder.overrideConfiguration(
                                 settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()))
-                        .httpClientBuilder(Apache5HttpClient.builder().socketTimeout(Patience.LIMIT))));
+                        .httpClientBuilder(Apache5HttpClient.builder().socketTimeout(Await.TIMEOUT))));
     }
 
     /** The reshard cannot finish before the paused node has lost its lease. */
@@ -186,8 +186,8 @@ class HistoryTest {
 
     private void reshardAt(int node) {
         int target = nextShardCount(node);
-        int listed = patiently().until(() -> streamAt(node).shards().size(), count -> true);
-        patiently().until(() -> {
+        int listed = retrying().until(() -> streamAt(node).shards().size(), count -> true);
+        retrying().until(() -> {
             if (streamAt(node).shards().size() > listed) {
                 return true;
             }
@@ -199,7 +199,7 @@ class HistoryTest {
     /** Doubling or halving closes every open shard. */
     private int nextShardCount(int node) {
         StreamDescriptionSummary active =
-                patiently().until(streamAt(node)::summary, summary -> summary.streamStatus() == StreamStatus.ACTIVE);
+                retrying().until(streamAt(node)::summary, summary -> summary.streamStatus() == StreamStatus.ACTIVE);
         return active.openShardCount() >= 8 ? 4 : 8;
     }
 
@@ -214,7 +214,7 @@ class HistoryTest {
         return new TestStream(clients.get(node), streamName);
     }
 
-    private static ConditionFactory patiently() {
+    private static ConditionFactory retrying() {
         return eventually().ignoreExceptionsInstanceOf(SdkException.class);
     }
 }

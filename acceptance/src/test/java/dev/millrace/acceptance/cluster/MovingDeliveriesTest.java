@@ -7,7 +7,7 @@ import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
@@ -56,7 +56,7 @@ class MovingDeliveriesTest {
             Server doomed = nodes.start();
             TestStream stream = TestStream.create(doomed.kinesis(), 1);
             List<TestFunction> functions = Stream.generate(
-                            () -> TestFunction.replying(call -> StandIn.Reply.of(200, "null")))
+                            () -> TestFunction.replying(call -> StubServer.Reply.of(200, "null")))
                     .limit(DELIVERIES)
                     .toList();
             functions.forEach(function -> doomed.lambda()

@@ -30,11 +30,11 @@ class RolloutTest {
             CompletableFuture<Server> second = CompletableFuture.supplyAsync(launch(nodes, newer)::start);
             try (Server third = launch(nodes, newer).start();
                     Server other = second.join()) {
-                assertThat(third.complaints() + other.complaints())
+                assertThat(third.filteredLog() + other.filteredLog())
                         .containsOnlyOnce("changed RetentionPeriodHours, ShardCount");
             }
             try (Server older = launch(nodes, "ShardCount: 1").start()) {
-                assertThat(older.complaints()).contains("a newer file has replaced this entry");
+                assertThat(older.filteredLog()).contains("a newer file has replaced this entry");
                 assertThat(stream.summary().openShardCount()).isEqualTo(4);
             }
             try (Server back = launch(nodes, "ShardCount: 1, revision: 2").start()) {

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.commands;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -61,7 +61,7 @@ class DeclarationsTest {
         }
 
         try (Server server = launch.start()) {
-            assertThat(server.complaints()).contains("created: [the Firehose stream 'to-orc']");
+            assertThat(server.filteredLog()).contains("created: [the Firehose stream 'to-orc']");
             assertThat(new TestStream(server.kinesis(), "orders").summary().retentionPeriodHours())
                     .isEqualTo(24);
         }

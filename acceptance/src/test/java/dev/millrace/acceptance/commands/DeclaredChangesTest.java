@@ -111,7 +111,7 @@ class DeclaredChangesTest {
                             .s3DestinationDescription()
                             .prefix())
                     .isEqualTo("new/");
-            assertThat(server.complaints()).contains("HECToken", "Tags.team").doesNotContain("-marker");
+            assertThat(server.filteredLog()).contains("HECToken", "Tags.team").doesNotContain("-marker");
         }
         try (Stream<Path> stored = Files.list(data.resolve("state"))) {
             assertThat(stored)

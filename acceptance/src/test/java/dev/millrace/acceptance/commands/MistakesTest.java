@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Cli;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -47,7 +47,7 @@ class MistakesTest {
     @ParameterizedTest
     @CsvSource({"status, 404, <html>Not here</html>", "tail, 200, <html>Welcome</html>", "put, 200, ''"})
     void anEndpointOfAnotherKind(String command, int status, String page) {
-        String address = StandIn.serve("/" + UUID.randomUUID(), call -> StandIn.Reply.of(status, page));
+        String address = StubServer.serve("/" + UUID.randomUUID(), call -> StubServer.Reply.of(status, page));
 
         assertThat(Cli.at(URI.create(address)).run(command, "orders").refusal(1))
                 .contains(address, "Kinesis");

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.companions;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertNotValid;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.console;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Server;
@@ -45,10 +45,10 @@ final class Browser implements AutoCloseable {
                 options);
     }
 
-    /** Loads a page afresh, and forgets the complaints so far. */
+    /** Loads a page afresh, and forgets the console errors so far. */
     void open(String url) {
         driver.get("about:blank");
-        complaints();
+        consoleErrors();
         driver.get(url);
     }
 
@@ -108,7 +108,7 @@ final class Browser implements AutoCloseable {
     }
 
     /** Returns the script errors, failed requests and breaches of the page's policy since the last call. */
-    List<String> complaints() {
+    List<String> consoleErrors() {
         return driver.manage().logs().get(LogType.BROWSER).getAll().stream()
                 .map(LogEntry::getMessage)
                 .toList();

@@ -1,8 +1,8 @@
 package dev.millrace.acceptance.console;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.TestStream.entry;
 import static dev.millrace.acceptance.harness.TestStream.shardId;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -62,8 +62,8 @@ class ConsoleTest {
     }
 
     @AfterEach
-    void theBrowserHasNoComplaintAndNoTextBecameMarkup() {
-        assertThat(browser.complaints()).isEmpty();
+    void theBrowserLogsNoErrorAndNoTextBecameMarkup() {
+        assertThat(browser.consoleErrors()).isEmpty();
         assertThat(browser.texts("img, b")).isEmpty();
     }
 
@@ -71,7 +71,7 @@ class ConsoleTest {
     void stop() {
         try (Browser open = browser;
                 Server running = server) {
-            assertThat(running == null ? "" : running.complaints()).doesNotContain("A route failed");
+            assertThat(running == null ? "" : running.filteredLog()).doesNotContain("A route failed");
         }
     }
 

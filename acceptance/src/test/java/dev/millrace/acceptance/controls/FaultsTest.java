@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.controls;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertOverLimit;
 import static dev.millrace.acceptance.harness.Refusals.assertThrottled;
 import static dev.millrace.acceptance.harness.TestStream.entries;

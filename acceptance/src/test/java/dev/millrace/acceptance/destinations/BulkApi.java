@@ -3,7 +3,7 @@ package dev.millrace.acceptance.destinations;
 import static dev.millrace.acceptance.harness.Json.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,8 +13,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 
 /** A stand-in for the Bulk API of OpenSearch and Elasticsearch. As there, a document replaces any other with its id. */
-public final class BulkApi implements StandIn.Script {
-    public final List<StandIn.Call> calls = new CopyOnWriteArrayList<>();
+public final class BulkApi implements StubServer.Script {
+    public final List<StubServer.Call> calls = new CopyOnWriteArrayList<>();
 
     /** By {@code INDEX/ID}. */
     public final Map<String, JsonNode> documents = new ConcurrentHashMap<>();
@@ -34,11 +34,11 @@ public final class BulkApi implements StandIn.Script {
     }
 
     @Override
-    public StandIn.Reply answer(StandIn.Call call) {
+    public StubServer.Reply answer(StubServer.Call call) {
         calls.add(call);
         Refusal whole = refusalOfRequests;
         if (whole != null) {
-            return StandIn.Reply.of(whole.status(), json("{" + whole.members() + "}"));
+            return StubServer.Reply.of(whole.status(), json("{" + whole.members() + "}"));
         }
         List<String> lines = call.text().lines().toList();
         List<String> items = new ArrayList<>();
@@ -54,6 +54,6 @@ public final class BulkApi implements StandIn.Script {
                 items.add("{index: {" + refusal.members() + "}}");
             }
         }
-        return StandIn.Reply.of(200, json("{items: " + items + "}"));
+        return StubServer.Reply.of(200, json("{items: " + items + "}"));
     }
 }

@@ -9,7 +9,7 @@ import dev.millrace.acceptance.destinations.BulkApi.Refusal;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
@@ -33,13 +33,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class BulkRequestsTest {
     private final BulkApi cluster = new BulkApi();
-    private final List<StandIn.Call> calls = cluster.calls;
+    private final List<StubServer.Call> calls = cluster.calls;
     private Launch launch;
     private Server server;
 
     @BeforeAll
     void start(@TempDir Path data) throws IOException {
-        String address = StandIn.serve("/bulk", cluster);
+        String address = StubServer.serve("/bulk", cluster);
         Path file = Files.writeString(data.resolve("millrace.yaml"), """
                 endpoints:
                   https://basic.test: {url: "%s", username: admin, password: sécret}

@@ -1,22 +1,22 @@
 package dev.millrace.acceptance.destinations;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.BackgroundLoop;
 import dev.millrace.acceptance.harness.Encoding;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Memory;
 import dev.millrace.acceptance.harness.Metrics;
-import dev.millrace.acceptance.harness.Repetition;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.io.IOException;
 import java.net.URI;
@@ -39,7 +39,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 
-/** What every destination must do. Each is reached through a {@link Gate}, and each test gets a place of its own there. */
+/** What every destination must do. Each is reached through a {@link TcpProxy}, and each test gets a place of its own there. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class DestinationSuite {
     static final String SECRET_ARN = "arn:aws:secretsmanager:us-east-1:" + Server.ACCOUNT + ":secret:login-AbCdEf";
@@ -48,7 +48,7 @@ abstract class DestinationSuite {
     private static final Duration RETRY_TIME = Duration.ofHours(1);
 
     final Path data = Repository.newScratchDirectory();
-    Gate gate;
+    TcpProxy proxy;
     Server server;
     private Launch launch;
 
@@ -56,7 +56,7 @@ abstract class DestinationSuite {
     abstract int start() throws Exception;
 
     /** Returns the server's configuration file, as {@link Json}. */
-    abstract String configuration(int gatePort);
+    abstract String configuration(int proxyPort);
 
     /** Such as "Splunk". */
     abstract String type();
@@ -89,10 +89,10 @@ abstract class DestinationSuite {
 
     @BeforeAll
     void startServer() throws Exception {
-        gate = new Gate(start());
+        proxy = new TcpProxy(start());
         Path file = Files.writeString(
                 Repository.newScratchDirectory().resolve("millrace.yaml"),
-                json("{" + configuration(gate.port()) + "}").toString());
+                json("{" + configuration(proxy.port()) + "}").toString());
         launch = Launch.on(data)
                 .with("--config", file)
                 .with("--allow-hosts", "none")
@@ -105,14 +105,14 @@ abstract class DestinationSuite {
 
     @AfterEach
     void reopen() throws IOException {
-        gate.set(Gate.Mode.OPEN);
+        proxy.set(TcpProxy.Mode.OPEN);
     }
 
     @AfterAll
     void stopServer() throws IOException {
         if (server != null) {
             server.close();
-            gate.close();
+            proxy.close();
         }
     }
 
@@ -129,12 +129,12 @@ abstract class DestinationSuite {
     @Test
     void anOutageThatEndsInTimeLosesNothing() throws Exception {
         try (TestFirehose hose = create("")) {
-            gate.set(Gate.Mode.CLOSED);
+            proxy.set(TcpProxy.Mode.CLOSED);
             assertThat(hose.put(event(1)).tryFlush()).isNotEmpty();
             server.advanceClock(RETRY_TIME.minusMinutes(5));
             hose.put(event(2));
 
-            gate.set(Gate.Mode.OPEN);
+            proxy.set(TcpProxy.Mode.OPEN);
 
             assertThat(arrived(hose.flush())).containsExactlyInAnyOrder(1L, 2L);
             assertThat(failed(hose)).isEmpty();
@@ -144,11 +144,11 @@ abstract class DestinationSuite {
     @Test
     void anOutageThatOutlastsTheRetriesFillsTheErrorOutput() throws Exception {
         try (TestFirehose hose = create("")) {
-            gate.set(Gate.Mode.CLOSED);
+            proxy.set(TcpProxy.Mode.CLOSED);
             assertThat(hose.put(event(1)).tryFlush()).isNotEmpty();
 
             server.advanceClock(RETRY_TIME.plusMinutes(1));
-            gate.set(Gate.Mode.OPEN);
+            proxy.set(TcpProxy.Mode.OPEN);
 
             assertThat(arrived(hose.put(event(2)).flush())).containsExactly(2L);
             assertThat(failed(hose)).containsExactly(event(1));
@@ -208,11 +208,11 @@ abstract class DestinationSuite {
             Server doomed = server;
             TestFirehose hose = created.via(Lakehouse.local(doomed));
             AtomicInteger flushes = new AtomicInteger();
-            Repetition writer = new Repetition(() -> {
+            BackgroundLoop writer = new BackgroundLoop(() -> {
                 hose.put(event(lastId.incrementAndGet()));
                 acknowledged.add(lastId.get());
             });
-            Repetition flusher = new Repetition(() -> {
+            BackgroundLoop flusher = new BackgroundLoop(() -> {
                 hose.tryFlush();
                 flushes.incrementAndGet();
             });
@@ -242,10 +242,10 @@ abstract class DestinationSuite {
         try (TestFirehose hose = create("");
                 TestFirehose other =
                         TestFirehose.toS3(hose.house(), "BufferingHints: {SizeInMBs: 1, IntervalInSeconds: 0}")) {
-            gate.set(Gate.Mode.HANGING);
+            proxy.set(TcpProxy.Mode.HANGING);
             // The first part starts the attempt that hangs, and lets the buffer pools reach their size.
             putMegabytes(hose, 40);
-            eventually().until(gate::holdsAny);
+            eventually().until(proxy::holdsAny);
             putAndAwait(other, "a");
             long before = Memory.bytesInUse(server);
 
@@ -256,8 +256,8 @@ abstract class DestinationSuite {
                     .as("the growth of memory with 40 MB more backlog")
                     .isLessThan(10_000_000);
             assertCounts(hose, 0, 0);
-            gate.set(Gate.Mode.OPEN);
-            // Opening the gate cuts the attempt that hangs.
+            proxy.set(TcpProxy.Mode.OPEN);
+            // Opening the proxy cuts the attempt that hangs.
             eventually().until(() -> hose.tryFlush().isEmpty());
             assertCounts(hose, 80, 0);
         }
@@ -323,8 +323,8 @@ abstract class DestinationSuite {
         return error;
     }
 
-    static int standInPort() {
-        return URI.create(StandIn.address()).getPort();
+    static int stubPort() {
+        return URI.create(StubServer.address()).getPort();
     }
 
     static String event(long id) {

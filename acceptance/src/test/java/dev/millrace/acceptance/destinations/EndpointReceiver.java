@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Encoding;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import java.io.IOException;
 import java.util.Base64;
 import java.util.List;
@@ -17,15 +17,15 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.UnaryOperator;
 
 /** A strict receiver, written from AWS's specification for HTTP endpoints. It refuses a request with "bad" in a record. */
-public final class EndpointReceiver implements StandIn.Script {
-    public final List<StandIn.Call> calls = new CopyOnWriteArrayList<>();
+public final class EndpointReceiver implements StubServer.Script {
+    public final List<StubServer.Call> calls = new CopyOnWriteArrayList<>();
     public final Queue<String> records = new ConcurrentLinkedQueue<>();
 
     /** If set, it changes each reply, and no record is kept. */
-    public volatile UnaryOperator<StandIn.Reply> fault;
+    public volatile UnaryOperator<StubServer.Reply> fault;
 
     @Override
-    public StandIn.Reply answer(StandIn.Call call) throws IOException {
+    public StubServer.Reply answer(StubServer.Call call) throws IOException {
         calls.add(call);
         JsonNode request = Encoding.JSON.read(call.inflated());
         assertThat(List.of(
@@ -41,7 +41,7 @@ public final class EndpointReceiver implements StandIn.Script {
         List<String> texts = request.findValuesAsText("data").stream()
                 .map(text -> new String(Base64.getDecoder().decode(text), UTF_8))
                 .toList();
-        StandIn.Reply reply = StandIn.Reply.of(
+        StubServer.Reply reply = StubServer.Reply.of(
                 texts.stream().anyMatch(text -> text.contains("bad")) ? 400 : 200,
                 json("{timestamp: '1', requestId: " + request.get("requestId") + "}"));
         if (fault != null) {

@@ -9,7 +9,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ import java.util.concurrent.atomic.AtomicLong;
  * <p>The raw service refuses a request with "bad" in it. The event service takes a request up to its first event that is
  * not JSON, lacks "event", or names an index.
  */
-public final class EventCollector implements StandIn.Script {
+public final class EventCollector implements StubServer.Script {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     /** A token is valid once it has an index here. */
@@ -46,12 +46,12 @@ public final class EventCollector implements StandIn.Script {
     }
 
     @Override
-    public StandIn.Reply answer(StandIn.Call call) throws IOException {
+    public StubServer.Reply answer(StubServer.Call call) throws IOException {
         Index index = indexes.get(call.header("Authorization").replaceFirst("^Splunk ", ""));
         String channel =
                 UUID.fromString(call.header("X-Splunk-Request-Channel")).toString();
         if (index == null) {
-            return StandIn.Reply.of(403, json("{text: 'Invalid token', code: 4}"));
+            return StubServer.Reply.of(403, json("{text: 'Invalid token', code: 4}"));
         }
         if (call.uri().getPath().endsWith("/ack")) {
             return acknowledge(call, index, channel);
@@ -76,12 +76,12 @@ public final class EventCollector implements StandIn.Script {
                 reply.put("ackId", id);
             }
         }
-        return StandIn.Reply.of(code == 0 ? 200 : code == 9 ? 503 : 400, reply.put("code", code))
+        return StubServer.Reply.of(code == 0 ? 200 : code == 9 ? 503 : 400, reply.put("code", code))
                 .with("Set-Cookie", "AWSELB=indexer-1; Path=/");
     }
 
     /** Returns Splunk's code. */
-    private static int readEvents(StandIn.Call call, Index index, List<String> taken) throws IOException {
+    private static int readEvents(StubServer.Call call, Index index, List<String> taken) throws IOException {
         try (JsonParser parser = JSON.createParser(call.body())) {
             while (parser.nextToken() != null) {
                 JsonNode event = JSON.readTree(parser);
@@ -100,7 +100,7 @@ public final class EventCollector implements StandIn.Script {
         }
     }
 
-    private static StandIn.Reply acknowledge(StandIn.Call call, Index index, String channel) {
+    private static StubServer.Reply acknowledge(StubServer.Call call, Index index, String channel) {
         assertThat(call.header("Cookie")).isEqualTo("AWSELB=indexer-1");
         ObjectNode reply = JSON.createObjectNode();
         ObjectNode acks = reply.putObject("acks");
@@ -109,6 +109,6 @@ public final class EventCollector implements StandIn.Script {
             index.lines.addAll(requireNonNullElse(lines, List.of()));
             acks.put(id.asText(), lines != null);
         }
-        return StandIn.Reply.of(200, reply);
+        return StubServer.Reply.of(200, reply);
     }
 }

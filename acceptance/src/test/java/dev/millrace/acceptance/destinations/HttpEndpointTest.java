@@ -1,14 +1,13 @@
 package dev.millrace.acceptance.destinations;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.millrace.acceptance.harness.Encoding;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
@@ -16,7 +15,8 @@ import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Ports;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.time.Duration;
 import java.util.Collections;
@@ -39,23 +39,23 @@ class HttpEndpointTest extends DestinationSuite {
 
     @Override
     int start() {
-        return standInPort();
+        return stubPort();
     }
 
     @Override
     void change(Launch flags) {
-        flags.with("--secrets-endpoint", StandIn.serve("/secrets-manager", call -> {
+        flags.with("--secrets-endpoint", StubServer.serve("/secrets-manager", call -> {
             assertThat(call.header("X-Amz-Target")).isEqualTo("secretsmanager.GetSecretValue");
             assertThat(call.header("Authorization")).contains("/us-east-1/secretsmanager/aws4_request");
             assertThat(call.document().get("SecretId").asText()).isEqualTo(SECRET_ARN);
-            return StandIn.Reply.of(200, Json.of(Map.of("SecretString", secret)));
+            return StubServer.Reply.of(200, Json.of(Map.of("SecretString", secret)));
         }));
     }
 
     @Override
-    String configuration(int gatePort) {
+    String configuration(int proxyPort) {
         return "endpoints: {'https://collector.test': 'http://127.0.0.1:%d/http', 'https://aws-api.newrelic.com': 'http://127.0.0.1:%1$d/http', 'https://untrusted.test': 'https://127.0.0.1:%d'}"
-                .formatted(gatePort, tlsPort);
+                .formatted(proxyPort, tlsPort);
     }
 
     @Override
@@ -65,7 +65,7 @@ class HttpEndpointTest extends DestinationSuite {
 
     @Override
     String prepare(String stream) {
-        StandIn.serve("/http/" + stream, receivers.computeIfAbsent(stream, absent -> new EndpointReceiver()));
+        StubServer.serve("/http/" + stream, receivers.computeIfAbsent(stream, absent -> new EndpointReceiver()));
         return "EndpointConfiguration: {Url: 'https://collector.test/~'}";
     }
 
@@ -105,7 +105,7 @@ class HttpEndpointTest extends DestinationSuite {
     void recordsThatWereGivenUpBeforeARestartStillCountAsFailed() throws Exception {
         TestFirehose created = create("S3Configuration: {CompressionFormat: 'GZIP'}");
         EndpointReceiver receiver = receivers.get(created.name());
-        receiver.fault = reply -> StandIn.Reply.of(receiver.calls.size() == 1 ? 413 : 503, reply.body());
+        receiver.fault = reply -> StubServer.Reply.of(receiver.calls.size() == 1 ? 413 : 503, reply.body());
         IntStream.range(0, 20).forEach(batch -> created.putBytes(Collections.nCopies(500, new byte[2])));
         assertThat(created.put(event(1)).tryFlush()).isNotEmpty();
 
@@ -128,7 +128,7 @@ class HttpEndpointTest extends DestinationSuite {
                 S3BackupMode: 'AllData'""")) {
             hose.put(event(1), "").flush();
 
-            StandIn.Call call = receivers.get(hose.name()).calls.get(0);
+            StubServer.Call call = receivers.get(hose.name()).calls.get(0);
             assertThat(call.uri()).hasToString("/http/" + hose.name() + "/firehose/v1?x=1");
             assertThat(Stream.of("Content-Encoding", "X-Amz-Firehose-Access-Key", "X-Amz-Firehose-Source-Arn")
                             .map(call::header))
@@ -156,7 +156,7 @@ class HttpEndpointTest extends DestinationSuite {
     void aKeyThatTheReceiverQuotesReachesNeitherTheLogNorTheErrorOutput() throws Exception {
         try (TestFirehose hose =
                 create("EndpointConfiguration: {AccessKey: 'quoted-key'}, RetryOptions: {DurationInSeconds: 0}")) {
-            receivers.get(hose.name()).fault = reply -> StandIn.Reply.of(401, "unknown key quoted-key");
+            receivers.get(hose.name()).fault = reply -> StubServer.Reply.of(401, "unknown key quoted-key");
 
             assertThat(hose.put("a").flush().bodies("") + server.log())
                     .contains("unknown key ***")
@@ -166,21 +166,21 @@ class HttpEndpointTest extends DestinationSuite {
 
     Stream<Arguments> faults() {
         return Stream.of(
-                arguments("DestinationException", (UnaryOperator<StandIn.Reply>)
-                        reply -> StandIn.Reply.of(201, reply.body())),
-                arguments("DestinationException", (UnaryOperator<StandIn.Reply>)
-                        reply -> StandIn.Reply.of(307, reply.body()).with("Location", "/elsewhere")),
-                arguments("InvalidResponseFromDestination", (UnaryOperator<StandIn.Reply>)
+                arguments("DestinationException", (UnaryOperator<StubServer.Reply>)
+                        reply -> StubServer.Reply.of(201, reply.body())),
+                arguments("DestinationException", (UnaryOperator<StubServer.Reply>)
+                        reply -> StubServer.Reply.of(307, reply.body()).with("Location", "/elsewhere")),
+                arguments("InvalidResponseFromDestination", (UnaryOperator<StubServer.Reply>)
                         reply -> reply.with("Content-Type", "text/plain")),
-                arguments("InvalidResponseFromDestination", (UnaryOperator<StandIn.Reply>)
-                        reply -> StandIn.Reply.of(200, "{\"requestId\": \"other\", \"timestamp\": 1}")),
-                arguments("ResponseTooLarge", (UnaryOperator<StandIn.Reply>)
-                        reply -> StandIn.Reply.of(200, reply.body() + " ".repeat(1 << 20))));
+                arguments("InvalidResponseFromDestination", (UnaryOperator<StubServer.Reply>)
+                        reply -> StubServer.Reply.of(200, "{\"requestId\": \"other\", \"timestamp\": 1}")),
+                arguments("ResponseTooLarge", (UnaryOperator<StubServer.Reply>)
+                        reply -> StubServer.Reply.of(200, reply.body() + " ".repeat(1 << 20))));
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource("faults")
-    void onlyAWellFormedTwoHundredIsSuccessAndNoRetryTimeMeansOneTry(String code, UnaryOperator<StandIn.Reply> fault)
+    void onlyAWellFormedTwoHundredIsSuccessAndNoRetryTimeMeansOneTry(String code, UnaryOperator<StubServer.Reply> fault)
             throws Exception {
         try (TestFirehose hose = create("RetryOptions: {DurationInSeconds: 0}")) {
             receivers.get(hose.name()).fault = fault;
@@ -194,10 +194,10 @@ class HttpEndpointTest extends DestinationSuite {
     void aRetryKeepsItsIdTakesTheLatestKeyAndIsNotMadeAfter413() throws Exception {
         try (TestFirehose hose = create(BY_SECRET + ", EndpointConfiguration: {AccessKey: 'overridden'}")) {
             EndpointReceiver receiver = receivers.get(hose.name());
-            receiver.fault = reply -> StandIn.Reply.of(503, reply.body());
+            receiver.fault = reply -> StubServer.Reply.of(503, reply.body());
             assertThat(hose.put("a").tryFlush()).isNotEmpty();
             secret = "{\"api_key\": \"rotated\"}";
-            receiver.fault = reply -> StandIn.Reply.of(413, "");
+            receiver.fault = reply -> StubServer.Reply.of(413, "");
 
             server.advanceClock(Duration.ofMinutes(1));
 
@@ -217,7 +217,7 @@ class HttpEndpointTest extends DestinationSuite {
     void aRequestHasAtMostTenThousandRecordsAndAnOutageCostsThemAllOneRetryTime() throws Exception {
         try (TestFirehose hose = create("")) {
             IntStream.range(0, 42).forEach(batch -> hose.putBytes(Collections.nCopies(500, new byte[1])));
-            gate.set(Gate.Mode.CLOSED);
+            proxy.set(TcpProxy.Mode.CLOSED);
             assertThat(hose.tryFlush()).isNotEmpty();
 
             server.advanceClock(Duration.ofMinutes(66));

@@ -73,11 +73,11 @@ class IcebergTest extends DestinationSuite {
 
     @Override
     void change(Launch flags) {
-        flags.with("--iceberg-catalog", "http://127.0.0.1:" + gate.port() + "/iceberg");
+        flags.with("--iceberg-catalog", "http://127.0.0.1:" + proxy.port() + "/iceberg");
     }
 
     @Override
-    String configuration(int gatePort) {
+    String configuration(int proxyPort) {
         return "";
     }
 

@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.destinations;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
@@ -13,7 +13,7 @@ import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
@@ -163,7 +163,7 @@ class KafkaSourceTest {
 
     @Test
     void anIdleStreamWakesAndAFunctionGetsKafkasEvent() throws Exception {
-        TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(
+        TestFunction function = TestFunction.replying(call -> StubServer.Reply.of(
                 200,
                 json("{records: [{result: 'Ok', kafkaRecordValue: 'eA==', recordId: "
                         + call.document().at("/records/0/recordId") + "}]}")));

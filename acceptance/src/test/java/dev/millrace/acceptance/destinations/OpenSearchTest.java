@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.destinations;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -84,9 +84,9 @@ class OpenSearchTest extends DestinationSuite {
     }
 
     @Override
-    String configuration(int gatePort) {
+    String configuration(int proxyPort) {
         return "endpoints: {'%s': 'http://127.0.0.1:%d', 'https://search.test': 'http://127.0.0.1:%2$d'}"
-                .formatted(DOMAIN, gatePort);
+                .formatted(DOMAIN, proxyPort);
     }
 
     @Override

@@ -41,9 +41,9 @@ class RedshiftTest extends DestinationSuite {
     }
 
     @Override
-    String configuration(int gatePort) {
+    String configuration(int proxyPort) {
         return "endpoints: {'%sdev': 'jdbc:postgresql://127.0.0.1:%d/postgres', '%1$sreal': 'jdbc:redshift://127.0.0.1:%2$d/postgres'}, secrets: {login: {username: 'loader', password: 'password'}}"
-                .formatted(CLUSTER, gatePort);
+                .formatted(CLUSTER, proxyPort);
     }
 
     @Override

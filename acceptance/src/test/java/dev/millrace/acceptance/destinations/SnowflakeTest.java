@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatException;
 
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import java.time.Duration;
@@ -23,14 +23,14 @@ class SnowflakeTest extends DestinationSuite {
     @Override
     int start() {
         snowflake = new Snowpipe(SnowflakeKey.USUAL.publicKey());
-        StandIn.serve("/snowflake/", snowflake);
-        return standInPort();
+        StubServer.serve("/snowflake/", snowflake);
+        return stubPort();
     }
 
     @Override
-    String configuration(int gatePort) {
+    String configuration(int proxyPort) {
         return "endpoints: {'https://acme.snowflakecomputing.com': 'http://127.0.0.1:%d/snowflake', 'https://%s': 'http://127.0.0.1:%1$d/snowflake'}, secrets: {login: {user: 'loader', private_key: '%s'}}"
-                .formatted(gatePort, Snowpipe.INGEST_HOST, SnowflakeKey.USUAL.privateKey());
+                .formatted(proxyPort, Snowpipe.INGEST_HOST, SnowflakeKey.USUAL.privateKey());
     }
 
     @Override

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Encoding;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.security.GeneralSecurityException;
@@ -34,7 +34,7 @@ import java.util.stream.Stream;
  *
  * <p>Its account is acme, its user loader, and its tables are in DB.PUBLIC.
  */
-public final class Snowpipe implements StandIn.Script {
+public final class Snowpipe implements StubServer.Script {
     public static final String INGEST_HOST = "acme.ingest.snowflakecomputing.com";
 
     private static final Pattern PIPE = Pattern.compile(
@@ -67,15 +67,15 @@ public final class Snowpipe implements StandIn.Script {
     }
 
     @Override
-    public synchronized StandIn.Reply answer(StandIn.Call call) throws IOException, GeneralSecurityException {
+    public synchronized StubServer.Reply answer(StubServer.Call call) throws IOException, GeneralSecurityException {
         String bearer = call.header("Authorization").replaceFirst("^Bearer ", "");
         Matcher pipe = PIPE.matcher(call.uri().getPath());
         if (!call.uri().getPath().contains("/databases/")) {
-            return isSignedByUser(bearer) ? signIn(call) : StandIn.Reply.of(401, "JWT token is invalid");
+            return isSignedByUser(bearer) ? signIn(call) : StubServer.Reply.of(401, "JWT token is invalid");
         }
         assertThat(bearer).isEqualTo("scoped");
         if (!pipe.matches() || !tables.containsKey(pipe.group(2))) {
-            return StandIn.Reply.of(404, "The pipe does not exist");
+            return StubServer.Reply.of(404, "The pipe does not exist");
         }
         String name =
                 pipe.group(3) == null ? call.document().at("/channel_names/0").asText() : pipe.group(3);
@@ -91,7 +91,7 @@ public final class Snowpipe implements StandIn.Script {
             Map<String, String> query = form(call.uri().getRawQuery());
             assertThat(call.body().length).isLessThan(4 << 20);
             if (!query.get("continuationToken").equals(channel.continuation)) {
-                return StandIn.Reply.of(400, "STALE_CONTINUATION_TOKEN_SEQUENCER");
+                return StubServer.Reply.of(400, "STALE_CONTINUATION_TOKEN_SEQUENCER");
             }
             new String(call.inflated(), UTF_8)
                     .lines()
@@ -99,7 +99,7 @@ public final class Snowpipe implements StandIn.Script {
             channel.offset = query.get("offsetToken");
         }
         channel.continuation = UUID.randomUUID().toString();
-        return StandIn.Reply.of(
+        return StubServer.Reply.of(
                 200,
                 json("{next_continuation_token: '" + channel.continuation + "', channel_status: "
                         + statusOf(channel, "rows_error_count") + "}"));
@@ -114,7 +114,7 @@ public final class Snowpipe implements StandIn.Script {
         });
     }
 
-    private StandIn.Reply commit(Channel channel, String table, String name) {
+    private StubServer.Reply commit(Channel channel, String table, String name) {
         for (JsonNode row : channel.rows) {
             if (row.has("unfit")) {
                 channel.errors++;
@@ -127,19 +127,19 @@ public final class Snowpipe implements StandIn.Script {
         afterCommit.run();
         boolean lost = losesAnswer;
         losesAnswer = false;
-        return StandIn.Reply.of(
+        return StubServer.Reply.of(
                 lost ? 503 : 200,
                 lost ? "" : json("{channel_statuses: {'" + name + "': " + statusOf(channel, "rows_errors") + "}}"));
     }
 
-    private StandIn.Reply signIn(StandIn.Call call) {
+    private StubServer.Reply signIn(StubServer.Call call) {
         if (call.uri().getPath().endsWith("/v2/streaming/hostname")) {
-            return StandIn.Reply.of(200, INGEST_HOST);
+            return StubServer.Reply.of(200, INGEST_HOST);
         }
         assertThat(call.uri().getPath()).endsWith("/oauth/token");
         assertThat(form(call.text())).containsEntry("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
         scopes.add(form(call.text()).get("scope"));
-        return StandIn.Reply.of(200, json("{token: 'scoped'}"));
+        return StubServer.Reply.of(200, json("{token: 'scoped'}"));
     }
 
     private boolean isSignedByUser(String token) throws GeneralSecurityException {

@@ -1,15 +1,15 @@
 package dev.millrace.acceptance.destinations;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.destinations.EventCollector.Index;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Repository;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestFirehose;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,14 +30,14 @@ class SplunkTest extends DestinationSuite {
 
     @Override
     int start() {
-        StandIn.serve("/splunk/services/collector/", splunk);
+        StubServer.serve("/splunk/services/collector/", splunk);
         indexes.put("secret-token", new Index());
-        return standInPort();
+        return stubPort();
     }
 
     @Override
-    String configuration(int gatePort) {
-        return "endpoints: {'https://splunk.test:8088': 'http://127.0.0.1:" + gatePort
+    String configuration(int proxyPort) {
+        return "endpoints: {'https://splunk.test:8088': 'http://127.0.0.1:" + proxyPort
                 + "/splunk'}, secrets: {login: {hec_token: 'secret-token'}}";
     }
 
@@ -152,7 +152,7 @@ class SplunkTest extends DestinationSuite {
     void aFailureOfTheServersOwnDoesNotUseUpTheRetryTime() throws Exception {
         Path away = Repository.newScratchDirectory().resolve("away");
         try (TestFirehose hose = create("")) {
-            gate.set(Gate.Mode.CLOSED);
+            proxy.set(TcpProxy.Mode.CLOSED);
             assertThat(hose.put(event(1)).tryFlush()).isNotEmpty();
             // Open files still work, but no scratch file can be made.
             Files.move(data, away);
@@ -163,7 +163,7 @@ class SplunkTest extends DestinationSuite {
                 Files.move(away, data);
             }
             assertThat(hose.tryFlush()).singleElement().asString().contains("Splunk.ConnectionClosed");
-            gate.set(Gate.Mode.OPEN);
+            proxy.set(TcpProxy.Mode.OPEN);
 
             assertThat(arrived(hose.flush())).containsExactly(1L);
             assertCounts(hose, 1, 0);

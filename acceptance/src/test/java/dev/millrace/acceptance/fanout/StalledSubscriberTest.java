@@ -54,7 +54,7 @@ class StalledSubscriberTest {
             assertThat(unread.get(0).readNBytes(MEBIBYTES << 20))
                     .as("what a consumer gets that reads again")
                     .hasSize(MEBIBYTES << 20);
-            assertThat(server.complaints()).isEmpty();
+            assertThat(server.filteredLog()).isEmpty();
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.firehose;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static org.assertj.core.api.Assertions.assertThat;
 

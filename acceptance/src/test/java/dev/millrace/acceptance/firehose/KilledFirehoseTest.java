@@ -1,13 +1,13 @@
 package dev.millrace.acceptance.firehose;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.BackgroundLoop;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
-import dev.millrace.acceptance.harness.Repetition;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestFirehose;
@@ -47,14 +47,14 @@ class KilledFirehoseTest {
     private final Set<Long> acknowledgedDirectly = ConcurrentHashMap.newKeySet();
     private final AtomicLong lastId = new AtomicLong();
     private final AtomicLong lastAnswer = new AtomicLong();
-    private final Map<Long, Fate> lastFates = new ConcurrentHashMap<>();
-    private final Random fates = new Random(1);
+    private final Map<Long, Outcome> lastFates = new ConcurrentHashMap<>();
+    private final Random outcomes = new Random(1);
     private final AtomicInteger repeats = new AtomicInteger();
 
     @TempDir
     private Path data;
 
-    private enum Fate {
+    private enum Outcome {
         DELIVERED,
         DROPPED,
         FAILED,
@@ -131,22 +131,22 @@ class KilledFirehoseTest {
 
     /** An answer that was thrown away is always followed by another, so the last one is the one that must count. */
     private void accountFor(List<Long> stored, TestFirehose hose) {
-        Map<Long, Fate> found = new HashMap<>();
-        BiConsumer<Fate, Long> note = (fate, id) -> assertThat(found.put(id, fate))
+        Map<Long, Outcome> found = new HashMap<>();
+        BiConsumer<Outcome, Long> note = (outcome, id) -> assertThat(found.put(id, outcome))
                 .as("an earlier outcome of %d", id)
                 .isNull();
         hose.rows("data")
-                .forEach(row -> note.accept(Fate.DELIVERED, row.get("id").asLong()));
+                .forEach(row -> note.accept(Outcome.DELIVERED, row.get("id").asLong()));
         Map.of(
                         "processing-failed",
-                        Fate.FAILED,
+                        Outcome.FAILED,
                         "metadata-extraction-failed",
-                        Fate.NO_PARTITION,
+                        Outcome.NO_PARTITION,
                         "format-conversion-failed",
-                        Fate.UNCONVERTIBLE)
-                .forEach((type, fate) ->
-                        hose.errors(type).forEach(error -> note.accept(fate, idIn(TestFirehose.rawText(error)))));
-        stored.forEach(id -> found.putIfAbsent(id, Fate.DROPPED));
+                        Outcome.UNCONVERTIBLE)
+                .forEach((type, outcome) ->
+                        hose.errors(type).forEach(error -> note.accept(outcome, idIn(TestFirehose.rawText(error)))));
+        stored.forEach(id -> found.putIfAbsent(id, Outcome.DROPPED));
 
         assertThat(found).isEqualTo(lastFates);
         assertThat(hose.lines("backup").stream()
@@ -162,11 +162,13 @@ class KilledFirehoseTest {
     private String answer(String record) {
         long id = idIn(record);
         long answer = lastAnswer.incrementAndGet();
-        Fate fate = fates.nextBoolean() ? Fate.DELIVERED : Fate.values()[fates.nextInt(Fate.values().length)];
-        if (lastFates.put(id, fate) != null) {
+        Outcome outcome = outcomes.nextBoolean()
+                ? Outcome.DELIVERED
+                : Outcome.values()[outcomes.nextInt(Outcome.values().length)];
+        if (lastFates.put(id, outcome) != null) {
             repeats.incrementAndGet();
         }
-        return switch (fate) {
+        return switch (outcome) {
             case DELIVERED ->
                 TestFunction.ok("{\"id\": %d, \"answer\": %d, \"k\": %d}".formatted(id, answer, answer % 3));
             case DROPPED -> "result: 'Dropped'";
@@ -181,7 +183,7 @@ class KilledFirehoseTest {
             Server server, TestStream source, TestFirehose hose, TestFirehose direct, Random random) {
         AtomicInteger puts = new AtomicInteger();
         int objects = hose.keys("data").size();
-        Repetition writer = new Repetition(() -> {
+        BackgroundLoop writer = new BackgroundLoop(() -> {
             List<Long> ids = Stream.generate(lastId::incrementAndGet).limit(3).toList();
             List<PutRecordsResultEntry> results = source.putAll(ids.stream()
                             .map(id -> TestStream.entry("key-" + id, (id + "\n").getBytes(UTF_8)))
@@ -194,7 +196,7 @@ class KilledFirehoseTest {
             acknowledgedDirectly.add(ids.get(0));
             puts.incrementAndGet();
         });
-        Repetition flusher = new Repetition(() -> server.raw().post("/_millrace/flush", ""));
+        BackgroundLoop flusher = new BackgroundLoop(() -> server.raw().post("/_millrace/flush", ""));
         eventually().until(() -> hose.keys("data").size() > objects + 6);
         eventually()
                 .ignoreException(software.amazon.awssdk.services.kinesis.model.ResourceInUseException.class)

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.firehose;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -11,7 +11,7 @@ import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Ports;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
@@ -160,7 +160,7 @@ class OutageTest {
                 .withJvmOption("-Xmx512m")
                 .start()) {
             List<TestFunction> hanging = Stream.generate(() ->
-                            TestFunction.replying(call -> StandIn.Reply.of(200, release.await(5, TimeUnit.MINUTES))))
+                            TestFunction.replying(call -> StubServer.Reply.of(200, release.await(5, TimeUnit.MINUTES))))
                     .limit(8)
                     .toList();
             List<TestFirehose> stuck = hanging.stream()
@@ -186,17 +186,17 @@ class OutageTest {
 
     @Test
     void aPartitionThatS3RefusesGoesToTheErrorOutputAfterItsRetryTime() {
-        Map<String, StandIn.Call> stored = new ConcurrentHashMap<>();
+        Map<String, StubServer.Call> stored = new ConcurrentHashMap<>();
         String bucket = "b" + UUID.randomUUID();
-        StandIn.serve("/" + bucket, call -> {
+        StubServer.serve("/" + bucket, call -> {
             if (call.method().equals("PUT") && !call.uri().getPath().contains("/denied/")) {
                 stored.put(call.uri().getPath(), call);
-                return StandIn.Reply.of(200, "");
+                return StubServer.Reply.of(200, "");
             }
-            return StandIn.Reply.of(call.method().equals("HEAD") ? 404 : 403, "");
+            return StubServer.Reply.of(call.method().equals("HEAD") ? 404 : 403, "");
         });
         try (Server server = Launch.on(data)
-                .with("--s3-endpoint", StandIn.address())
+                .with("--s3-endpoint", StubServer.address())
                 .withFrozenClock()
                 .start()) {
             TestFirehose hose = TestFirehose.toS3(
@@ -213,7 +213,7 @@ class OutageTest {
 
             assertThat(hose.tryFlush()).isEmpty();
             assertThat(stored.values())
-                    .map(StandIn.Call::text)
+                    .map(StubServer.Call::text)
                     .hasSize(2)
                     .anyMatch(text -> text.contains("DynamicPartitioning.DeliveryFailed"));
             assertThat(stored.values())

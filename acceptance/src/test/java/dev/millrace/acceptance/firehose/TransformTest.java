@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.firehose;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static dev.millrace.acceptance.harness.TestFunction.ok;
@@ -15,7 +15,7 @@ import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import java.io.IOException;
@@ -79,26 +79,26 @@ class TransformTest {
 
     static Stream<Arguments> badReplies() {
         return Stream.of(
-                arguments("FunctionError", 3, (StandIn.Script) call -> TestFunction.thrown()),
-                arguments("FunctionError", 3, (StandIn.Script)
+                arguments("FunctionError", 3, (StubServer.Script) call -> TestFunction.thrown()),
+                arguments("FunctionError", 3, (StubServer.Script)
                         call -> TestFunction.answerEach(call, text -> "result: 'Ok', data: '%%'")),
-                arguments("FunctionError", 3, (StandIn.Script) call ->
+                arguments("FunctionError", 3, (StubServer.Script) call ->
                         TestFunction.answerEach(call, text -> ok("x".repeat(5 << 20)))),
-                arguments("JsonProcessingException", 3, (StandIn.Script)
+                arguments("JsonProcessingException", 3, (StubServer.Script)
                         call -> TestFunction.answerEach(call, text -> "result: 'Maybe'")),
-                arguments("JsonProcessingException", 3, (StandIn.Script)
-                        call -> StandIn.Reply.of(200, "{\"records\": [")),
-                arguments("ResourceNotFound", 3, (StandIn.Script) call -> StandIn.Reply.of(404, "{}")),
-                arguments("InvokeLimitExceeded", 3, (StandIn.Script) call -> StandIn.Reply.of(429, "{}")),
-                arguments("MissingRecordId", 1, (StandIn.Script) call -> StandIn.Reply.of(200, "null")),
-                arguments("DuplicatedRecordId", 1, (StandIn.Script) call -> StandIn.Reply.of(
+                arguments("JsonProcessingException", 3, (StubServer.Script)
+                        call -> StubServer.Reply.of(200, "{\"records\": [")),
+                arguments("ResourceNotFound", 3, (StubServer.Script) call -> StubServer.Reply.of(404, "{}")),
+                arguments("InvokeLimitExceeded", 3, (StubServer.Script) call -> StubServer.Reply.of(429, "{}")),
+                arguments("MissingRecordId", 1, (StubServer.Script) call -> StubServer.Reply.of(200, "null")),
+                arguments("DuplicatedRecordId", 1, (StubServer.Script) call -> StubServer.Reply.of(
                         200,
                         TestFunction.answerEach(call, TestFunction::ok).body().replaceFirst("\\[(.*)]", "[$1, $1]"))));
     }
 
     @ParameterizedTest(name = "{0}")
     @MethodSource("badReplies")
-    void aBadReplyFailsItsRecordsWithAwsCode(String code, int calls, StandIn.Script script) {
+    void aBadReplyFailsItsRecordsWithAwsCode(String code, int calls, StubServer.Script script) {
         TestFunction function = TestFunction.replying(script);
         try (TestFirehose hose = TestFirehose.toS3(house, processors(function.asProcessor("NumberOfRetries", "2")))) {
             hose.put("a").flush();
@@ -133,7 +133,7 @@ class TransformTest {
 
             List<JsonNode> tries = function.calls().stream()
                     .filter(call -> call.text().contains("YmJi"))
-                    .map(StandIn.Call::document)
+                    .map(StubServer.Call::document)
                     .toList();
             assertThat(function.calls()).hasSize(5);
             assertThat(tries).map(event -> event.get("invocationId")).doesNotHaveDuplicates();
@@ -169,15 +169,15 @@ class TransformTest {
         CountDownLatch never = new CountDownLatch(1);
         TestFunction alone = TestFunction.replying(call -> {
             assertThat(running.incrementAndGet()).isOne();
-            StandIn.Reply reply = TestFunction.answerEach(call, text -> ok("x"));
+            StubServer.Reply reply = TestFunction.answerEach(call, text -> ok("x"));
             running.decrementAndGet();
             return reply;
         });
         List<TestFunction> failing = List.of(
-                TestFunction.replying(call -> StandIn.Reply.of(200, "{\"errorMessage\": \"boom\"}")),
-                TestFunction.replying(call -> StandIn.Reply.of(200, "Task timed out after 3.00 seconds")),
-                TestFunction.replying(call -> StandIn.Reply.of(502, "")),
-                TestFunction.replying(call -> StandIn.Reply.of(200, never.await(1, TimeUnit.MINUTES))));
+                TestFunction.replying(call -> StubServer.Reply.of(200, "{\"errorMessage\": \"boom\"}")),
+                TestFunction.replying(call -> StubServer.Reply.of(200, "Task timed out after 3.00 seconds")),
+                TestFunction.replying(call -> StubServer.Reply.of(502, "")),
+                TestFunction.replying(call -> StubServer.Reply.of(200, never.await(1, TimeUnit.MINUTES))));
         Path config = Files.writeString(
                 data.resolve("millrace.yaml"),
                 "functions:\n  " + alone.name() + ": " + alone.url() + "\n"

@@ -10,7 +10,7 @@ public record Declarations(String yaml, TestFunction function) {
     public static final String WAREHOUSE = "arn:aws:s3tables:us-east-1:000000000000:bucket/lake";
 
     public static Declarations ofEverything() throws IOException {
-        TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "{}"));
+        TestFunction function = TestFunction.replying(call -> StubServer.Reply.of(200, "{}"));
         return new Declarations(
                 Files.readString(Repository.ROOT.resolve("acceptance/src/test/resources/declared.yaml"))
                         + "functions: {declared: '" + function.url() + "'}\n",

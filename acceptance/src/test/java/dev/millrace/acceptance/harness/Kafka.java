@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.harness;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 
 import java.nio.file.Path;
 import java.util.ArrayList;

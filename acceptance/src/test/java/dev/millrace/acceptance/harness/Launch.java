@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code millrace serve} command line. Unless changed, it has a free port, no limits, the test controls, and
- * the {@link StandIn} in place of Lambda.
+ * the {@link StubServer} in place of Lambda.
  *
  * <p>The server is a {@link HostedServer}, unless it needs its own process or its own options for the JVM.
  *
@@ -54,7 +54,7 @@ public final class Launch {
         return launch.with("--data", data)
                 .with("--port", 0)
                 .with("--limits", "off")
-                .with("--lambda-endpoint", StandIn.address())
+                .with("--lambda-endpoint", StubServer.address())
                 .with("--test-controls");
     }
 

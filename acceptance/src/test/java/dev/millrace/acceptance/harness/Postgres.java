@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.harness;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 
 import java.io.IOException;
 import java.nio.file.Files;

@@ -74,7 +74,9 @@ public final class RawClient {
     public static RawClient overTls(Server server, HttpClient.Version version) {
         return new RawClient(
                 server.tlsEndpoint(),
-                HttpClient.newBuilder().version(version).sslContext(Trust.context(server.selfSignedCertificate())));
+                HttpClient.newBuilder()
+                        .version(version)
+                        .sslContext(TrustedCertificate.context(server.selfSignedCertificate())));
     }
 
     public Reply call(String operation, Encoding encoding, Map<String, ?> members) {
@@ -128,7 +130,7 @@ public final class RawClient {
 
     public Reply send(HttpRequest.Builder request) {
         HttpResponse<byte[]> response = http.sendAsync(
-                        request.timeout(Patience.LIMIT).build(), HttpResponse.BodyHandlers.ofByteArray())
+                        request.timeout(Await.TIMEOUT).build(), HttpResponse.BodyHandlers.ofByteArray())
                 .join();
         assertThat(response.version()).isEqualTo(http.version());
         return new Reply(response);

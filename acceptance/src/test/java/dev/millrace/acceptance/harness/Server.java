@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.harness;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -133,7 +133,7 @@ public final class Server implements AutoCloseable {
         execution.terminate().successfulOutput();
     }
 
-    public String complaints() {
+    public String filteredLog() {
         return withoutUsualWarnings(log());
     }
 

@@ -78,7 +78,7 @@ public final class Subscriber implements AutoCloseable {
 
     private Optional<SubscribeToShardEvent> nextOrEnd() {
         try {
-            Optional<SubscribeToShardEvent> event = events.poll(Patience.LIMIT.toSeconds(), TimeUnit.SECONDS);
+            Optional<SubscribeToShardEvent> event = events.poll(Await.TIMEOUT.toSeconds(), TimeUnit.SECONDS);
             assertThat(event).as("an event, or the end").isNotNull();
             if (event.isEmpty()) {
                 join(call);

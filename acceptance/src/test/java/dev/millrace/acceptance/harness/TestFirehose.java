@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.harness;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -20,10 +20,10 @@ import java.util.stream.Stream;
  *
  * @param calls all that it has had
  */
-public record TestFunction(String name, List<StandIn.Call> calls) {
-    public static TestFunction replying(StandIn.Script script) {
+public record TestFunction(String name, List<StubServer.Call> calls) {
+    public static TestFunction replying(StubServer.Script script) {
         TestFunction function = new TestFunction("function-" + UUID.randomUUID(), new CopyOnWriteArrayList<>());
-        StandIn.serve(function.path(), call -> {
+        StubServer.serve(function.path(), call -> {
             function.calls().add(call);
             return script.answer(call);
         });
@@ -35,14 +35,15 @@ public record TestFunction(String name, List<StandIn.Call> calls) {
         return replying(call -> answerEach(call, members));
     }
 
-    public static StandIn.Reply answerEach(StandIn.Call call, Function<String, String> members) throws IOException {
+    public static StubServer.Reply answerEach(StubServer.Call call, Function<String, String> members)
+            throws IOException {
         ArrayNode answers = JsonNodeFactory.instance.arrayNode();
         for (JsonNode record : call.document().get("records")) {
             ObjectNode answer = (ObjectNode)
                     json("{" + members.apply(new String(record.get("data").binaryValue(), UTF_8)) + "}");
             answers.add(answer.has("recordId") ? answer : answer.set("recordId", record.get("recordId")));
         }
-        return StandIn.Reply.of(200, "{\"records\": " + answers + "}");
+        return StubServer.Reply.of(200, "{\"records\": " + answers + "}");
     }
 
     public static String ok(String text) {
@@ -50,8 +51,8 @@ public record TestFunction(String name, List<StandIn.Call> calls) {
     }
 
     /** What Lambda answers when a function throws. */
-    public static StandIn.Reply thrown() {
-        return StandIn.Reply.of(200, "{\"errorMessage\": \"boom\", \"errorType\": \"Error\"}")
+    public static StubServer.Reply thrown() {
+        return StubServer.Reply.of(200, "{\"errorMessage\": \"boom\", \"errorType\": \"Error\"}")
                 .with("X-Amz-Function-Error", "Unhandled");
     }
 
@@ -61,7 +62,7 @@ public record TestFunction(String name, List<StandIn.Call> calls) {
 
     /** The address for a server's configuration file. */
     public String url() {
-        return StandIn.address() + path();
+        return StubServer.address() + path();
     }
 
     /** The parameters are names and values in turn. */

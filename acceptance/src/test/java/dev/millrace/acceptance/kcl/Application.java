@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.kcl;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static software.amazon.awssdk.services.dynamodb.model.AttributeValue.fromS;
 
 import dev.millrace.acceptance.harness.Program;

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.kcl;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.kcl.KclWorker.Retrieval.FAN_OUT;
 import static dev.millrace.acceptance.kcl.KclWorker.Retrieval.POLLING;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -57,7 +57,7 @@ class KclTest {
                 writeAndAwait(stream, both);
                 both.forEach(application -> awaitLeasesOfOpenShardsOnly(application, stream));
 
-                assertThat(first.complaints()).isEmpty();
+                assertThat(first.filteredLog()).isEmpty();
                 eventually()
                         .untilAsserted(() -> assertThat(first.raw()
                                         .get("/_millrace/console/applications")
@@ -173,7 +173,7 @@ class KclTest {
     private static void assertMetricsWereTakenAndNothingFailed(Application application) {
         for (Program worker : application.workers()) {
             slowly().until(() -> worker.output().contains(KclWorker.METRICS_TAKEN));
-            assertThat(Libraries.complaints(worker)).isEmpty();
+            assertThat(Libraries.problemsLoggedBy(worker)).isEmpty();
         }
     }
 

@@ -1,13 +1,13 @@
 package dev.millrace.acceptance.kcl;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.ChannelRequest;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
@@ -29,7 +29,7 @@ class KplTest {
     @Test
     void everyInnerRecordReachesEveryReaderThroughThrottlingAndAReshard(@TempDir Path data) throws IOException {
         try (Server server = new Users().launch(data).with("--limits", "aws").start();
-                Gate metrics = new Gate(server.port())) {
+                TcpProxy metrics = new TcpProxy(server.port())) {
             Lakehouse house = Lakehouse.local(server);
             TestStream stream = TestStream.createOnDemand(server.kinesis());
             try (Application application = new Application(server, KclWorker.Retrieval.FAN_OUT, 1, stream);
@@ -45,7 +45,7 @@ class KplTest {
                         stream.name());
 
                 assertThat(producer.awaitExit().successfulOutput()).contains("ProvisionedThroughputExceededException");
-                assertThat(Libraries.complaints(producer)).isEmpty();
+                assertThat(Libraries.problemsLoggedBy(producer)).isEmpty();
                 assertThat(metrics.hasRelayedAny()).isTrue();
 
                 assertThat(stream.shards())
@@ -59,7 +59,7 @@ class KplTest {
                         .pollInterval(Duration.ofMillis(250))
                         .untilAsserted(() -> assertHasEveryRecord(application.processed()));
             }
-            assertThat(server.complaints()).isEmpty();
+            assertThat(server.filteredLog()).isEmpty();
         }
     }
 

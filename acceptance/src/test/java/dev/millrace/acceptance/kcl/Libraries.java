@@ -49,7 +49,7 @@ final class Libraries {
     }
 
     /** Returns the errors in a program's log, and the warnings that are about metrics. */
-    static List<String> complaints(Program program) {
+    static List<String> problemsLoggedBy(Program program) {
         return program.errors()
                 .lines()
                 .filter(line -> line.matches(".*( ERROR |\\[error]| WARN .*(?i:cloudwatch|\\.metrics\\.|upload)).*"))

@@ -3,7 +3,7 @@ package dev.millrace.acceptance.members;
 import static dev.millrace.acceptance.harness.Json.json;
 
 import dev.millrace.acceptance.destinations.Snowpipe;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFunction;
 import java.io.IOException;
 import java.time.Duration;
@@ -15,7 +15,7 @@ import java.util.function.Consumer;
  * Plays every HTTP service that a stream may call. S3 takes every object whose key lacks "/denied/". The other destinations
  * let a stream sign in and then fail, so that its requests, its retries and its error output all show.
  */
-final class Destinations implements StandIn.Script {
+final class Destinations implements StubServer.Script {
     /** How long the Splunk at {@code /members/slow} takes to acknowledge a request. */
     static final Duration ACKNOWLEDGEMENT_TIME = Duration.ofSeconds(300);
 
@@ -28,7 +28,7 @@ final class Destinations implements StandIn.Script {
     }
 
     @Override
-    public StandIn.Reply answer(StandIn.Call call) throws IOException {
+    public StubServer.Reply answer(StubServer.Call call) throws IOException {
         String path = call.uri().getPath();
         if (path.startsWith("/members/function/")) {
             return TestFunction.answerEach(call, TestFunction::ok);
@@ -37,28 +37,28 @@ final class Destinations implements StandIn.Script {
             return slowSplunk(call);
         }
         if (path.startsWith("/members/snowflake/") && !path.endsWith("/rows")) {
-            return StandIn.Reply.of(200, json("{hostname: '" + Snowpipe.INGEST_HOST + "', token: 'scoped'}"));
+            return StubServer.Reply.of(200, json("{hostname: '" + Snowpipe.INGEST_HOST + "', token: 'scoped'}"));
         }
         if (path.startsWith("/members/")) {
             // Iceberg's client repeats a call that gets a 503, after a pause in real time.
-            return StandIn.Reply.of(path.startsWith("/members/catalog") ? 400 : 503, "");
+            return StubServer.Reply.of(path.startsWith("/members/catalog") ? 400 : 503, "");
         }
         return switch (call.method()) {
-            case "HEAD" -> StandIn.Reply.of(404, "");
+            case "HEAD" -> StubServer.Reply.of(404, "");
             case "PUT", "DELETE" ->
-                StandIn.Reply.of(path.contains("/denied/") ? 403 : 200, "").with("ETag", "\"part-1\"");
-            default -> StandIn.Reply.of(200, "<Result><UploadId>upload</UploadId></Result>");
+                StubServer.Reply.of(path.contains("/denied/") ? 403 : 200, "").with("ETag", "\"part-1\"");
+            default -> StubServer.Reply.of(200, "<Result><UploadId>upload</UploadId></Result>");
         };
     }
 
-    private StandIn.Reply slowSplunk(StandIn.Call call) {
+    private StubServer.Reply slowSplunk(StubServer.Call call) {
         if (!call.uri().getPath().endsWith("/ack")) {
-            return StandIn.Reply.of(200, json("{code: 0, ackId: 0}"));
+            return StubServer.Reply.of(200, json("{code: 0, ackId: 0}"));
         }
         boolean first = polledChannels.add(call.header("X-Splunk-Request-Channel"));
         if (first) {
             passTime.accept(ACKNOWLEDGEMENT_TIME);
         }
-        return StandIn.Reply.of(200, json("{acks: {'0': " + !first + "}}"));
+        return StubServer.Reply.of(200, json("{acks: {'0': " + !first + "}}"));
     }
 }

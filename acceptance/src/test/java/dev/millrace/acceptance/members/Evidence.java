@@ -9,7 +9,7 @@ sealed interface Evidence {
     String change();
 
     /** A stream with {@code change} merged into {@code base} does something else than one without. */
-    record Applied(String base, String change, Observer.Load load) implements Evidence {}
+    record Applied(String base, String change, RequestRecorder.Load load) implements Evidence {}
 
     /** A stream cannot be created with it. */
     record Refused(String base, String change) implements Evidence {}

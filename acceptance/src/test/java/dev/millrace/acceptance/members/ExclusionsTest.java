@@ -14,16 +14,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The members of a destination that exclude or need each other, and those that an update may not change. */
 class ExclusionsTest {
-    private static Observer observer;
+    private static RequestRecorder recorder;
 
     @BeforeAll
     static void start() throws IOException {
-        observer = new Observer();
+        recorder = new RequestRecorder();
     }
 
     @AfterAll
     static void stop() throws IOException {
-        observer.close();
+        recorder.close();
     }
 
     @ParameterizedTest(name = "{0}: {2}")
@@ -81,8 +81,8 @@ class ExclusionsTest {
     }
 
     private static TestFirehose create(String type, String members) {
-        return observer.create(
+        return recorder.create(
                 type + "DestinationConfiguration",
-                Json.merged(json("{" + new Probes(type, observer.server()).required + "}"), json("{" + members + "}")));
+                Json.merged(json("{" + new Probes(type, recorder.server()).required + "}"), json("{" + members + "}")));
     }
 }

@@ -32,16 +32,16 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 class MembersTest {
     private static final String SUFFIX = "DestinationConfiguration";
 
-    private static Observer observer;
+    private static RequestRecorder recorder;
 
     @BeforeAll
     static void start() throws IOException {
-        observer = new Observer();
+        recorder = new RequestRecorder();
     }
 
     @AfterAll
     static void stop() throws IOException {
-        observer.close();
+        recorder.close();
     }
 
     /** A member of one kind of destination, such as "CopyCommand.CopyOptions" of "RedshiftDestinationConfiguration". */
@@ -52,7 +52,8 @@ class MembersTest {
         }
 
         boolean needsBulk() {
-            return probes.byPath.get(path) instanceof Evidence.Applied applied && applied.load() == Observer.Load.BULK;
+            return probes.byPath.get(path) instanceof Evidence.Applied applied
+                    && applied.load() == RequestRecorder.Load.BULK;
         }
 
         @Override
@@ -80,7 +81,7 @@ class MembersTest {
                 .filter(shape -> shape.memberName().endsWith(SUFFIX))
                 .flatMap(shape -> {
                     String type = shape.memberName().replace(SUFFIX, "");
-                    Probes probes = new Probes(type, observer.server());
+                    Probes probes = new Probes(type, recorder.server());
                     return Stream.concat(
                                     pathsIn(shape),
                                     type.equals("ExtendedS3") ? processorsAndParameters() : Stream.empty())
@@ -101,14 +102,14 @@ class MembersTest {
                 .isNotEqualTo(partsNamed(member.path(), base));
 
         if (evidence instanceof Evidence.Applied applied) {
-            Map<String, Integer> usual = observer.observeTwice(member.shape(), base, applied.load());
-            assertThat(observer.observe(member.shape(), changed, applied.load()))
+            Map<String, Integer> usual = recorder.observeTwice(member.shape(), base, applied.load());
+            assertThat(recorder.observe(member.shape(), changed, applied.load()))
                     .as("what is sent with another %s", member)
                     .isNotEmpty()
                     .isNotEqualTo(usual);
         } else {
-            observer.create(member.shape(), base).close();
-            assertInvalid(() -> observer.create(member.shape(), changed));
+            recorder.create(member.shape(), base).close();
+            assertInvalid(() -> recorder.create(member.shape(), changed));
         }
     }
 

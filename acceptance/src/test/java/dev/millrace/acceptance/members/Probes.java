@@ -40,7 +40,7 @@ final class Probes {
                 BUCKET + "ClusterEndpoint: 'https://one.test', IndexName: 'one'";
             case "AmazonOpenSearchServerless" -> BUCKET + "CollectionEndpoint: 'https://one.test', IndexName: 'one'";
             case "Redshift" ->
-                BUCKET + "ClusterJDBCURL: '" + Observer.CLUSTER
+                BUCKET + "ClusterJDBCURL: '" + RequestRecorder.CLUSTER
                         + "one', CopyCommand: {DataTableName: 't'}, Username: 'user', Password: 'password'";
             case "Snowflake" ->
                 BUCKET
@@ -83,15 +83,15 @@ final class Probes {
     static String lambda(String name, String... parameters) {
         return processor(
                 "Lambda",
-                Stream.concat(Stream.of("LambdaArn", Observer.FUNCTION + name), Stream.of(parameters))
+                Stream.concat(Stream.of("LambdaArn", RequestRecorder.FUNCTION + name), Stream.of(parameters))
                         .toArray(String[]::new));
     }
 
     void applied(String path, String base, String change) {
-        applied(path, base, change, Observer.Load.FEW);
+        applied(path, base, change, RequestRecorder.Load.FEW);
     }
 
-    void applied(String path, String base, String change, Observer.Load load) {
+    void applied(String path, String base, String change, RequestRecorder.Load load) {
         byPath.put(path, new Evidence.Applied(base, change, load));
     }
 
@@ -145,7 +145,7 @@ final class Probes {
                 path + "BufferingHints.SizeInMBs",
                 hinted,
                 inside.apply("BufferingHints: {SizeInMBs: 1}"),
-                Observer.Load.LARGE);
+                RequestRecorder.Load.LARGE);
         applied(
                 path + "BufferingHints.IntervalInSeconds",
                 hinted,
@@ -168,12 +168,12 @@ final class Probes {
     }
 
     private void addSecrets() {
-        String secret = "SecretsManagerConfiguration: {Enabled: true, SecretARN: '" + Observer.SECRET + "one'}";
+        String secret = "SecretsManagerConfiguration: {Enabled: true, SecretARN: '" + RequestRecorder.SECRET + "one'}";
         applied("SecretsManagerConfiguration.Enabled", secret, "SecretsManagerConfiguration: {Enabled: false}");
         applied(
                 "SecretsManagerConfiguration.SecretARN",
                 secret,
-                "SecretsManagerConfiguration: {SecretARN: '" + Observer.SECRET + "two'}");
+                "SecretsManagerConfiguration: {SecretARN: '" + RequestRecorder.SECRET + "two'}");
     }
 
     private void addHttp() {
@@ -218,7 +218,7 @@ final class Probes {
         byPath.put(
                 "TypeName",
                 type.equals("Elasticsearch")
-                        ? new Evidence.Applied("", "TypeName: 'doc'", Observer.Load.FEW)
+                        ? new Evidence.Applied("", "TypeName: 'doc'", RequestRecorder.Load.FEW)
                         : new Evidence.Refused("", "TypeName: 'doc'"));
     }
 
@@ -226,7 +226,7 @@ final class Probes {
         addBackup();
         refused("S3Configuration.ErrorOutputPrefix", "", "S3Configuration: {ErrorOutputPrefix: 'errors/'}");
         addSecrets();
-        applied("ClusterJDBCURL", "", "ClusterJDBCURL: '" + Observer.CLUSTER + "two'");
+        applied("ClusterJDBCURL", "", "ClusterJDBCURL: '" + RequestRecorder.CLUSTER + "two'");
         applied("Username", "", "Username: 'other'");
         applied("Password", "", "Password: 'another'");
         applied("CopyCommand.DataTableName", "", "CopyCommand: {DataTableName: 'other'}");

@@ -45,10 +45,14 @@ record S3Probes(Probes probes, Server server) {
                 flag -> processors(unzip, processor("CloudWatchLogProcessing", "DataMessageExtraction", flag));
         BinaryOperator<String> buffering = (size, seconds) ->
                 processors(Probes.lambda("one", "BufferSizeInMBs", size, "BufferIntervalInSeconds", seconds));
-        probes.applied("Decompression", "", processors(unzip), Observer.Load.LOGS);
-        probes.applied("CloudWatchLogProcessing", processors(unzip), extracting.apply("true"), Observer.Load.LOGS);
+        probes.applied("Decompression", "", processors(unzip), RequestRecorder.Load.LOGS);
         probes.applied(
-                "DataMessageExtraction", extracting.apply("true"), extracting.apply("false"), Observer.Load.LOGS);
+                "CloudWatchLogProcessing", processors(unzip), extracting.apply("true"), RequestRecorder.Load.LOGS);
+        probes.applied(
+                "DataMessageExtraction",
+                extracting.apply("true"),
+                extracting.apply("false"),
+                RequestRecorder.Load.LOGS);
         probes.applied("AppendDelimiterToRecord", "", processors(processor("AppendDelimiterToRecord")));
         probes.applied("RecordDeAggregation", byKey, splitAt.apply("fA=="));
         probes.applied("Delimiter", PARTITIONED + splitAt.apply("fA=="), splitAt.apply("Cg=="));
@@ -72,7 +76,10 @@ record S3Probes(Probes probes, Server server) {
                 processors(Probes.lambda("broken", "NumberOfRetries", "0")),
                 processors(Probes.lambda("broken", "NumberOfRetries", "3")));
         probes.applied(
-                "BufferSizeInMBs", buffering.apply("3", "60"), buffering.apply("0.5", "60"), Observer.Load.LARGE);
+                "BufferSizeInMBs",
+                buffering.apply("3", "60"),
+                buffering.apply("0.5", "60"),
+                RequestRecorder.Load.LARGE);
         probes.applied("BufferIntervalInSeconds", buffering.apply("3", "60"), buffering.apply("3", "10"));
     }
 
@@ -103,23 +110,23 @@ record S3Probes(Probes probes, Server server) {
                 table,
                 "ParquetSerDe",
                 "",
-                Observer.Load.FEW,
+                RequestRecorder.Load.FEW,
                 "Compression: 'GZIP'",
                 "EnableDictionaryCompression: true",
                 "WriterVersion: 'V2'");
-        addOptions(table, "ParquetSerDe", "", Observer.Load.LARGE, "PageSizeBytes: 65536");
+        addOptions(table, "ParquetSerDe", "", RequestRecorder.Load.LARGE, "PageSizeBytes: 65536");
         addOptions(
                 table,
                 "ParquetSerDe",
                 "Compression: 'UNCOMPRESSED', BlockSizeBytes: 67108864",
-                Observer.Load.BULK,
+                RequestRecorder.Load.BULK,
                 "BlockSizeBytes: 134217728",
                 "MaxPaddingBytes: 8388608");
         addOptions(
                 table,
                 "OrcSerDe",
                 "",
-                Observer.Load.FEW,
+                RequestRecorder.Load.FEW,
                 "Compression: 'ZLIB'",
                 "RowIndexStride: 1000",
                 "FormatVersion: 'V0_11'",
@@ -129,20 +136,21 @@ record S3Probes(Probes probes, Server server) {
                 table,
                 "OrcSerDe",
                 "BloomFilterColumns: ['s']",
-                Observer.Load.FEW,
+                RequestRecorder.Load.FEW,
                 "BloomFilterFalsePositiveProbability: 0.5");
         addOptions(
                 table,
                 "OrcSerDe",
                 "Compression: 'NONE', StripeSizeBytes: 25000000, BlockSizeBytes: 67108864, EnablePadding: true, PaddingTolerance: 1.0",
-                Observer.Load.BULK,
+                RequestRecorder.Load.BULK,
                 "StripeSizeBytes: 8388608",
                 "BlockSizeBytes: 134217728",
                 "EnablePadding: false",
                 "PaddingTolerance: 0.0");
     }
 
-    private void addOptions(GlueTable table, String serializer, String base, Observer.Load load, String... options) {
+    private void addOptions(
+            GlueTable table, String serializer, String base, RequestRecorder.Load load, String... options) {
         for (String option : options) {
             probes.applied(
                     CONVERSION + ".OutputFormatConfiguration.Serializer." + serializer + "." + nameOf(option),

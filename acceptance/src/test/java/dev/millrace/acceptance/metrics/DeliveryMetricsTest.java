@@ -1,8 +1,8 @@
 package dev.millrace.acceptance.metrics;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.ChannelRequest.EVENT_SCHEMA;
 import static dev.millrace.acceptance.harness.ChannelRequest.event;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,7 +11,7 @@ import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Metrics;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
@@ -192,7 +192,7 @@ class DeliveryMetricsTest {
     @Test
     void aTriggersFreshnessIsTheAgeOfTheRecordThatItsFunctionFailsOn() {
         TestFunction function = TestFunction.replying(
-                call -> call.text().contains("YmFk") ? TestFunction.thrown() : StandIn.Reply.of(200, "{}"));
+                call -> call.text().contains("YmFk") ? TestFunction.thrown() : StubServer.Reply.of(200, "{}"));
         TestStream stream = TestStream.create(server.kinesis(), 1);
         String id = server.lambda()
                 .createEventSourceMapping(request -> request.eventSourceArn(stream.arn())

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.metrics;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInUse;
 import static dev.millrace.acceptance.harness.TestStream.entries;
 import static dev.millrace.acceptance.harness.TestStream.shardId;

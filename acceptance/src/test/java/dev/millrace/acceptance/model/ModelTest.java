@@ -15,7 +15,7 @@ class ModelTest {
 
     @Test
     void shardsAlwaysTileAndReadersSeeEachKeysRecordsOnceAndInOrder() {
-        try (StreamLife life = new StreamLife(data, new Random(1))) {
+        try (RandomStreamRun life = new RandomStreamRun(data, new Random(1))) {
             life.live(250);
         }
     }
@@ -24,7 +24,7 @@ class ModelTest {
     @ParameterizedTest
     @ValueSource(longs = {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13})
     void theSameHoldsForLongerLives(long seed) {
-        try (StreamLife life = new StreamLife(data, new Random(seed))) {
+        try (RandomStreamRun life = new RandomStreamRun(data, new Random(seed))) {
             life.live(800);
         }
     }

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
@@ -83,7 +83,7 @@ class DamageTest {
             server.stop();
         }
         flipAByteOfTheVictim();
-        TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "null"));
+        TestFunction function = TestFunction.replying(call -> StubServer.Reply.of(200, "null"));
 
         try (Server server = Launch.on(data).start()) {
             server.lambda()

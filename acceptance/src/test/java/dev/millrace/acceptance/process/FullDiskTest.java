@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.process;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Launch;
@@ -113,7 +113,7 @@ class FullDiskTest {
 
         startOnASmallDisk();
 
-        assertThat(server.complaints()).contains("Old values stay");
+        assertThat(server.filteredLog()).contains("Old values stay");
         stream.put(LARGE);
         assertThat(stream.readTexts()).containsExactly(LARGE);
     }

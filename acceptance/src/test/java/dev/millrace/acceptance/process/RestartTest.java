@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.process;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -90,7 +90,7 @@ class RestartTest {
 
         try (Server server = start()) {
             writers.writeUntil(stream.via(server.kinesisWithoutRetries()), 30, () -> server.stop());
-            assertThat(server.complaints()).isEmpty();
+            assertThat(server.filteredLog()).isEmpty();
         }
 
         try (Server server = start()) {

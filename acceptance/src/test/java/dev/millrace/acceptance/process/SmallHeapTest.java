@@ -1,13 +1,13 @@
 package dev.millrace.acceptance.process;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.acceptance.harness.Await;
 import dev.millrace.acceptance.harness.Encoding;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Memory;
-import dev.millrace.acceptance.harness.Patience;
 import dev.millrace.acceptance.harness.RawClient;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
@@ -48,14 +48,14 @@ class SmallHeapTest {
                 server.kinesis(builder -> builder.overrideConfiguration(
                                 settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry()))
                         .httpClientBuilder(
-                                Apache5HttpClient.builder().maxConnections(100).socketTimeout(Patience.LIMIT))),
+                                Apache5HttpClient.builder().maxConnections(100).socketTimeout(Await.TIMEOUT))),
                 1);
     }
 
     @AfterEach
     void nothingWentWrongInTheServer() {
         server.close();
-        assertThat(server.complaints()).isEmpty();
+        assertThat(server.filteredLog()).isEmpty();
     }
 
     @Test

@@ -24,7 +24,7 @@ class StartTest {
         try (Server server = Launch.on(data).inOwnProcess().start()) {
             assertThat(server.output()).contains("aws --endpoint-url " + server.endpoint() + " kinesis ");
             assertThat(server.raw().get("/_millrace/health").status()).isEqualTo(200);
-            assertThat(server.complaints()).isEmpty();
+            assertThat(server.filteredLog()).isEmpty();
         }
     }
 

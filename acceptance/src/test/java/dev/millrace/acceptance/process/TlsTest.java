@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.process;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -9,7 +9,7 @@ import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
-import dev.millrace.acceptance.harness.Trust;
+import dev.millrace.acceptance.harness.TrustedCertificate;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -110,8 +110,8 @@ class TlsTest {
 
     private static KinesisClient trusting(Server server, Path certificate) {
         return server.kinesis(builder -> builder.endpointOverride(server.tlsEndpoint())
-                .httpClientBuilder(
-                        Apache5HttpClient.builder().tlsTrustManagersProvider(() -> Trust.managers(certificate))));
+                .httpClientBuilder(Apache5HttpClient.builder()
+                        .tlsTrustManagersProvider(() -> TrustedCertificate.managers(certificate))));
     }
 
     private KeyStore generateKeys(String algorithm) throws IOException, GeneralSecurityException {

@@ -3,7 +3,7 @@ package dev.millrace.acceptance.protocol;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.acceptance.harness.Patience;
+import dev.millrace.acceptance.harness.Await;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
@@ -43,7 +43,7 @@ class StalledClientsTest {
         for (int index = 0; index < 30 * OPENINGS.size(); index++) {
             Socket socket = new Socket(InetAddress.getLoopbackAddress(), server.port());
             stalled.add(socket);
-            socket.setSoTimeout((int) Patience.LIMIT.toMillis());
+            socket.setSoTimeout((int) Await.TIMEOUT.toMillis());
             socket.getOutputStream().write(OPENINGS.get(index % OPENINGS.size()).getBytes(US_ASCII));
         }
     }

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.security;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertS3Error;
 import static dev.millrace.acceptance.harness.Users.allow;
 import static dev.millrace.acceptance.harness.Users.deny;

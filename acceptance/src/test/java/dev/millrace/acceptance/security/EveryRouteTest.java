@@ -264,7 +264,7 @@ class EveryRouteTest {
     @Order(Integer.MAX_VALUE)
     void theOwnerSucceedsWithTheSameRequests() {
         assertThat(routes).allSatisfy(this::assertSucceeds);
-        assertThat(server.complaints()).isEmpty();
+        assertThat(server.filteredLog()).isEmpty();
     }
 
     private void assertSucceeds(Route route) {

@@ -11,7 +11,7 @@ import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Postgres;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
@@ -60,7 +60,7 @@ final class FailingDeliveries implements AutoCloseable {
 
     /** Adds what they need in the server's configuration file. */
     Users configure(Users users) {
-        String quoting = StandIn.serve("/" + UUID.randomUUID(), call -> quote(500, call));
+        String quoting = StubServer.serve("/" + UUID.randomUUID(), call -> quote(500, call));
         return users.role("unentitled", Users.allow("kinesis:*", "*"), Users.allow("kms:*", "*"))
                 .role(throwing.name(), Users.EVERYTHING)
                 .beside("""
@@ -162,8 +162,8 @@ final class FailingDeliveries implements AutoCloseable {
                 .arn();
     }
 
-    private static StandIn.Reply quote(int status, StandIn.Call call) {
-        return StandIn.Reply.of(
+    private static StubServer.Reply quote(int status, StubServer.Call call) {
+        return StubServer.Reply.of(
                 status, call.header("Authorization") + call.header("X-Amz-Firehose-Access-Key") + " " + call.text());
     }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.security;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,7 +11,7 @@ import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
@@ -31,9 +31,9 @@ class InlineSecretsTest {
     private final Path data = Repository.newScratchDirectory();
     private final Path keyring = data.resolve("keyring.json");
     private final List<String> keysReceived = new CopyOnWriteArrayList<>();
-    private final String collector = StandIn.serve("/" + UUID.randomUUID(), call -> {
+    private final String collector = StubServer.serve("/" + UUID.randomUUID(), call -> {
         keysReceived.add(call.header("X-Amz-Firehose-Access-Key"));
-        return StandIn.Reply.of(
+        return StubServer.Reply.of(
                 200, Json.of(Map.of("requestId", call.header("X-Amz-Firehose-Request-Id"), "timestamp", 1)));
     });
 
@@ -76,7 +76,7 @@ class InlineSecretsTest {
                         .doesNotContain(deleted.name());
             });
             assertThat(DataFiles.holding(List.of("-marker"), data)).isEmpty();
-            assertThat(server.complaints()).doesNotContain("-marker");
+            assertThat(server.filteredLog()).doesNotContain("-marker");
         }
     }
 

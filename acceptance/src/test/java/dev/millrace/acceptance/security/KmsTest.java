@@ -8,11 +8,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Cli;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Moto;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,8 +34,8 @@ class KmsTest {
     @Test
     void keysAtKmsEncryptAndTheirStateIsFollowedThroughAnOutageAndARestart() throws IOException {
         try (Moto moto = new Moto();
-                Gate gate = new Gate(moto.awaitPort())) {
-            Launch launch = Launch.on(data).with("--kms-endpoint", "http://127.0.0.1:" + gate.port());
+                TcpProxy proxy = new TcpProxy(moto.awaitPort())) {
+            Launch launch = Launch.on(data).with("--kms-endpoint", "http://127.0.0.1:" + proxy.port());
             String secret = "secret-" + UUID.randomUUID();
             String key;
             TestStream written;
@@ -66,10 +66,10 @@ class KmsTest {
 
             try (Server server = launch.start()) {
                 TestStream stream = written.via(server.kinesisWithoutRetries());
-                gate.set(Gate.Mode.CLOSED);
+                proxy.set(TcpProxy.Mode.CLOSED);
                 assertThatThrownBy(stream::readAll).hasMessageContaining("KMS");
                 assertThatThrownBy(() -> stream.put("refused")).hasMessageContaining("KMS");
-                gate.set(Gate.Mode.OPEN);
+                proxy.set(TcpProxy.Mode.OPEN);
                 server.advanceClock(Duration.ofSeconds(5));
                 assertThat(stream.readTexts()).containsExactly(secret);
                 assertThat(Lakehouse.local(server).read("k")).asString().isEqualTo(secret);

@@ -7,7 +7,7 @@ import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Program;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import java.io.IOException;
@@ -36,9 +36,9 @@ class OwnCredentialsTest {
     private final Map<String, String> variables = new HashMap<>(sources.variables());
     private final List<String> keysSeen = new CopyOnWriteArrayList<>();
     private final String bucket = "b" + UUID.randomUUID();
-    private final String service = StandIn.serve("/" + bucket, call -> {
+    private final String service = StubServer.serve("/" + bucket, call -> {
         keysSeen.add(keyOf(call));
-        return StandIn.Reply.of(call.method().equals("PUT") ? 200 : 404, "");
+        return StubServer.Reply.of(call.method().equals("PUT") ? 200 : 404, "");
     });
 
     @TempDir
@@ -236,7 +236,7 @@ class OwnCredentialsTest {
                 .through(Stream.concat(
                                 Stream.of("env"), variables.entrySet().stream().map(Object::toString))
                         .toList())
-                .with("--s3-endpoint", StandIn.address());
+                .with("--s3-endpoint", StubServer.address());
     }
 
     private TestFirehose hose(Server server, String members) {
@@ -248,7 +248,7 @@ class OwnCredentialsTest {
         return new Cli(URI.create(service), variables).run("tail", "orders");
     }
 
-    private static String keyOf(StandIn.Call call) {
+    private static String keyOf(StubServer.Call call) {
         String signature = call.header("Authorization");
         return signature == null ? "none" : signature.replaceFirst(".*Credential=(\\w+)/.*", "$1");
     }

@@ -13,7 +13,7 @@ import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.TestStream;
-import dev.millrace.acceptance.harness.Trust;
+import dev.millrace.acceptance.harness.TrustedCertificate;
 import dev.millrace.acceptance.harness.Users;
 import java.math.BigInteger;
 import java.util.List;
@@ -93,7 +93,7 @@ class PoliciesTest {
         KinesisClient overTls = server.kinesis(builder -> builder.endpointOverride(server.tlsEndpoint())
                 .credentialsProvider(StaticCredentialsProvider.create(AwsBasicCredentials.create("secure", "secure")))
                 .httpClientBuilder(Apache5HttpClient.builder()
-                        .tlsTrustManagersProvider(() -> Trust.managers(server.selfSignedCertificate()))));
+                        .tlsTrustManagersProvider(() -> TrustedCertificate.managers(server.selfSignedCertificate()))));
 
         assertThat(List.of(overTls, server.kinesisAs("near")))
                 .allMatch(client -> client.describeLimits().shardLimit() > 0);

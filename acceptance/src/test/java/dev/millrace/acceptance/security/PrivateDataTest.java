@@ -47,7 +47,7 @@ class PrivateDataTest {
 
         try (Server server = launch.start()) {
             assertThat(openToOthersIn(data)).allMatch(name -> name.matches(PUBLIC));
-            assertThat(server.complaints()).doesNotContain("is a copy", "private");
+            assertThat(server.filteredLog()).doesNotContain("is a copy", "private");
         }
     }
 
@@ -67,7 +67,7 @@ class PrivateDataTest {
             stream.put("record");
 
             assertThat(stream.readTexts()).containsExactly("record");
-            assertThat(server.complaints()).contains("Cannot make all of " + data.resolve("logs") + " private");
+            assertThat(server.filteredLog()).contains("Cannot make all of " + data.resolve("logs") + " private");
             assertThat(openToOthersIn(data)).allMatch(name -> name.matches(PUBLIC + "|logs|state"));
         }
     }

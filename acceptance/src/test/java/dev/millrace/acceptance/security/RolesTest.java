@@ -13,7 +13,7 @@ import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
@@ -58,7 +58,7 @@ class RolesTest {
             .roleOf(Users.OTHER_ACCOUNT, "firehose", Users.EVERYTHING)
             .beside("""
                     functions: {enrich: '%1$s'}, secrets: {key: {api_key: 'k'}},
-                    endpoints: {'https://own.test': '%1$s', 'https://shared.test': {url: '%1$s', accounts: [%2$s]}}""".formatted(StandIn.address(), Users.OTHER_ACCOUNT));
+                    endpoints: {'https://own.test': '%1$s', 'https://shared.test': {url: '%1$s', accounts: [%2$s]}}""".formatted(StubServer.address(), Users.OTHER_ACCOUNT));
     private final Server server = users.launch(Repository.newScratchDirectory()).start();
     private final Lakehouse house = Lakehouse.local(server);
 
@@ -137,7 +137,7 @@ class RolesTest {
     @Test
     void aTriggerStopsWhileItsRoleMayNotRead() {
         TestStream stream = TestStream.create(server.kinesis(), 1);
-        TestFunction function = TestFunction.replying(call -> StandIn.Reply.of(200, "null"));
+        TestFunction function = TestFunction.replying(call -> StubServer.Reply.of(200, "null"));
         users.role(function.name(), allow("kinesis:GetRecords", stream.arn())).applyTo(server);
         triggerAs("test", stream, function.name());
         users.role(function.name()).applyTo(server);

@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.soak;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.TestFirehose.processor;
 import static dev.millrace.acceptance.harness.TestFirehose.processors;
 import static dev.millrace.acceptance.harness.TestFirehose.query;
@@ -12,14 +12,14 @@ import dev.millrace.acceptance.firehose.GlueTable;
 import dev.millrace.acceptance.harness.ChannelRequest;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestChannel;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import dev.millrace.acceptance.kcl.Application;
 import dev.millrace.acceptance.kcl.KclWorker;
-import dev.millrace.acceptance.soak.Sightings.Promise;
+import dev.millrace.acceptance.soak.ReceivedEvents.Promise;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 
 /** One of each kind of consumer, all on one stream. */
 final class Consumers implements AutoCloseable {
-    private final Sightings kcl = new Sightings("the KCL", Promise.AT_LEAST_ONCE_IN_ORDER);
-    private final Sightings trigger = new Sightings("the trigger", Promise.AT_LEAST_ONCE_IN_ORDER);
+    private final ReceivedEvents kcl = new ReceivedEvents("the KCL", Promise.AT_LEAST_ONCE_IN_ORDER);
+    private final ReceivedEvents trigger = new ReceivedEvents("the trigger", Promise.AT_LEAST_ONCE_IN_ORDER);
     private final Lakehouse house;
     private final TestChannel objectChannel;
     private final TestChannel tableChannel;
@@ -68,28 +68,28 @@ final class Consumers implements AutoCloseable {
     }
 
     /** Unlike a {@link TestFunction}, it keeps none of its calls. */
-    private static String function(String name, StandIn.Script script) {
+    private static String function(String name, StubServer.Script script) {
         TestFunction function = new TestFunction(name, List.of());
-        StandIn.serve(URI.create(function.url()).getPath(), script);
+        StubServer.serve(URI.create(function.url()).getPath(), script);
         return function.arn();
     }
 
-    private static StandIn.Reply unchanged(StandIn.Call call) throws IOException {
+    private static StubServer.Reply unchanged(StubServer.Call call) throws IOException {
         return TestFunction.answerEach(call, TestFunction::ok);
     }
 
-    private StandIn.Reply triggered(StandIn.Call call) throws IOException {
+    private StubServer.Reply triggered(StubServer.Call call) throws IOException {
         for (JsonNode record : call.document().get("Records")) {
             trigger.add(new String(record.at("/kinesis/data").binaryValue(), UTF_8));
         }
-        return StandIn.Reply.of(200, "null");
+        return StubServer.Reply.of(200, "null");
     }
 
     /** Waits for those that would let records expire. Channels and Firehose hold the stream's trimming back. */
     void awaitReadersHave(BitSet events) {
         eventually().pollInterval(Duration.ofMillis(500)).untilAsserted(() -> {
             journal.readOn(line -> kcl.add(line.substring(line.indexOf(' ') + 1)));
-            Stream.of(kcl, trigger, fanOut.sightings()).forEach(reader -> reader.assertHasAll(events));
+            Stream.of(kcl, trigger, fanOut.received()).forEach(reader -> reader.assertHasAll(events));
         });
     }
 
@@ -98,24 +98,24 @@ final class Consumers implements AutoCloseable {
     }
 
     /** The producers must have stopped. */
-    List<String> violations(Receipts receipts) {
+    List<String> violations(Acknowledgements acknowledgements) {
         // A flush covers what is stored, and so the events in doubt too.
         eventually().untilAsserted(() -> {
             objectChannel.flush();
             tableChannel.flush();
             firehose.flush();
         });
-        Sightings objects = objects();
+        ReceivedEvents objects = objects();
         BitSet stored = objects.seen();
         awaitReadersHave(stored);
-        return Stream.of(kcl, fanOut.sightings(), trigger, objects, table(), converted())
+        return Stream.of(kcl, fanOut.received(), trigger, objects, table(), converted())
                 .peek(System.out::println)
-                .flatMap(consumer -> consumer.violations(receipts, stored).stream())
+                .flatMap(consumer -> consumer.violations(acknowledgements, stored).stream())
                 .toList();
     }
 
-    private Sightings objects() {
-        Sightings objects = new Sightings("the channel to objects", Promise.ONCE_IN_ORDER);
+    private ReceivedEvents objects() {
+        ReceivedEvents objects = new ReceivedEvents("the channel to objects", Promise.ONCE_IN_ORDER);
         for (String key : objectChannel.objectKeys()) {
             // Their keys do not say which object came first.
             objects.forgetOrder();
@@ -125,8 +125,8 @@ final class Consumers implements AutoCloseable {
         return objects;
     }
 
-    private Sightings table() {
-        Sightings table = new Sightings("the channel to a table", Promise.ONCE);
+    private ReceivedEvents table() {
+        ReceivedEvents table = new ReceivedEvents("the channel to a table", Promise.ONCE);
         addRows(tableChannel.engine("pyiceberg", "test"), table);
         tableChannel
                 .deadLetters()
@@ -135,8 +135,8 @@ final class Consumers implements AutoCloseable {
         return table;
     }
 
-    private Sightings converted() {
-        Sightings converted = new Sightings("Firehose", Promise.ONCE);
+    private ReceivedEvents converted() {
+        ReceivedEvents converted = new ReceivedEvents("Firehose", Promise.ONCE);
         addRows(firehose.open("parquet_in_pyarrow", "data/"), converted);
         int untransformed = 0;
         for (JsonNode error : firehose.errors("")) {
@@ -155,11 +155,11 @@ final class Consumers implements AutoCloseable {
         return converted;
     }
 
-    private static void addRows(JsonNode rows, Sightings sightings) {
+    private static void addRows(JsonNode rows, ReceivedEvents received) {
         for (JsonNode row : rows) {
             Event event = Event.ofRow(row);
             assertThat(event.isFlawed()).as("%s is flawed", event).isFalse();
-            sightings.add(event);
+            received.add(event);
         }
     }
 

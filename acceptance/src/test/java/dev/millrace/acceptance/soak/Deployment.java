@@ -1,9 +1,8 @@
 package dev.millrace.acceptance.soak;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 
 import dev.millrace.acceptance.harness.Cli;
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
@@ -12,8 +11,9 @@ import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Seaweed;
 import dev.millrace.acceptance.harness.Server;
 import dev.millrace.acceptance.harness.SmallDisk;
-import dev.millrace.acceptance.harness.StandIn;
-import dev.millrace.acceptance.harness.Trust;
+import dev.millrace.acceptance.harness.StubServer;
+import dev.millrace.acceptance.harness.TcpProxy;
+import dev.millrace.acceptance.harness.TrustedCertificate;
 import dev.millrace.acceptance.harness.Users;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -38,7 +38,7 @@ import software.amazon.awssdk.services.s3.S3Client;
 
 /**
  * The servers under soak, and all that they depend on: one node with its data on a small disk, or two nodes whose broker
- * has that disk. Buckets are on SeaweedFS, and they and the functions are behind gates.
+ * has that disk. Buckets are on SeaweedFS, and they and the functions are behind proxies.
  */
 final class Deployment implements AutoCloseable {
     /** A trigger reads with the role that has its function's name. */
@@ -49,8 +49,9 @@ final class Deployment implements AutoCloseable {
     private final SmallDisk disk = new SmallDisk(DISK_MEBIBYTES);
     private final Seaweed seaweed = new Seaweed();
     private final S3Client s3 = Server.s3At(seaweed.endpoint());
-    private final Gate buckets = new Gate(seaweed.endpoint().getPort());
-    private final Gate functions = new Gate(URI.create(StandIn.address()).getPort());
+    private final TcpProxy buckets = new TcpProxy(seaweed.endpoint().getPort());
+    private final TcpProxy functions =
+            new TcpProxy(URI.create(StubServer.address()).getPort());
     private final Path keyring = Repository.newScratchDirectory().resolve("keyring.json");
     private final List<Node> nodes = new ArrayList<>();
     private Kafka kafka;
@@ -117,11 +118,11 @@ final class Deployment implements AutoCloseable {
         return new Lakehouse(nodes.get(0).clients(), s3);
     }
 
-    Gate buckets() {
+    TcpProxy buckets() {
         return buckets;
     }
 
-    Gate functions() {
+    TcpProxy functions() {
         return functions;
     }
 
@@ -134,7 +135,7 @@ final class Deployment implements AutoCloseable {
     }
 
     private KinesisClient overTls(Server server) {
-        TrustManager[] trust = Trust.managers(disk.fromOutside(server.selfSignedCertificate()));
+        TrustManager[] trust = TrustedCertificate.managers(disk.fromOutside(server.selfSignedCertificate()));
         return server.kinesis(builder -> builder.endpointOverride(server.tlsEndpoint())
                 .httpClientBuilder(Apache5HttpClient.builder().tlsTrustManagersProvider(() -> trust))
                 .overrideConfiguration(settings -> settings.retryStrategy(AwsRetryStrategy.doNotRetry())));

@@ -26,7 +26,7 @@ final class FanOut implements AutoCloseable {
     // The SDK's Netty would print a stack trace for each connection that a killed node refuses.
     private static final Logger NETTY_LOG = Logger.getLogger("io.netty");
 
-    private final Sightings sightings = new Sightings("fan-out", Sightings.Promise.ONCE_IN_ORDER);
+    private final ReceivedEvents received = new ReceivedEvents("fan-out", ReceivedEvents.Promise.ONCE_IN_ORDER);
     private final Map<String, Event> flawedByNumber = new ConcurrentHashMap<>();
     private final Map<String, StartingPosition> places = new HashMap<>();
     // Only a shard's current subscription is heard, since the SDK may hand over events of one that has failed.
@@ -45,8 +45,8 @@ final class FanOut implements AutoCloseable {
         timer.scheduleWithFixedDelay(this::subscribeWhereNeeded, 0, 1, TimeUnit.SECONDS);
     }
 
-    Sightings sightings() {
-        return sightings;
+    ReceivedEvents received() {
+        return received;
     }
 
     /** A dead letter names its record only by the sequence number. */
@@ -92,8 +92,7 @@ final class FanOut implements AutoCloseable {
             return;
         }
         for (Record record : event.records()) {
-            sightings
-                    .add(record.data().asUtf8String())
+            received.add(record.data().asUtf8String())
                     .filter(Event::isFlawed)
                     .ifPresent(flawed -> flawedByNumber.put(record.sequenceNumber(), flawed));
         }

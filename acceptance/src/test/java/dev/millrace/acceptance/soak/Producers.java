@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.soak;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,12 +27,12 @@ final class Producers implements AutoCloseable {
     private final ScheduledExecutorService threads = Executors.newScheduledThreadPool(5);
     private final List<ScheduledFuture<?>> writers = new ArrayList<>();
     private final int[] ranks = new int[Event.KEYS];
-    private final Receipts receipts;
+    private final Acknowledgements acknowledgements;
     private volatile boolean hot;
 
     /** The writers take {@code routes} in turn. */
-    Producers(List<TestStream> routes, Receipts receipts) {
-        this.receipts = receipts;
+    Producers(List<TestStream> routes, Acknowledgements acknowledgements) {
+        this.acknowledgements = acknowledgements;
         every(125, routes, stream -> putAll(stream, next(IntStream.range(2, Event.KEYS / 2))));
         every(125, routes, stream -> putAll(stream, next(IntStream.range(Event.KEYS / 2, Event.KEYS))));
         every(
@@ -74,12 +74,12 @@ final class Producers implements AutoCloseable {
             for (int index = 0; index < events.size(); index++) {
                 String error = results.get(index).errorCode();
                 if (error == null) {
-                    receipts.acknowledge(events.get(index));
+                    acknowledgements.acknowledge(events.get(index));
                 } else if (error.equals("InternalFailure")) {
-                    receipts.doubt(events.get(index));
+                    acknowledgements.doubt(events.get(index));
                 } else {
                     assertThat(error).isEqualTo("ProvisionedThroughputExceededException");
-                    receipts.throttle();
+                    acknowledgements.throttle();
                 }
             }
         });
@@ -88,7 +88,7 @@ final class Producers implements AutoCloseable {
     private void put(TestStream stream, Event event) {
         attempt(List.of(event), () -> {
             stream.put(event.json(), request -> request.partitionKey("key-" + event.key()));
-            receipts.acknowledge(event);
+            acknowledgements.acknowledge(event);
         });
     }
 
@@ -96,12 +96,12 @@ final class Producers implements AutoCloseable {
         try {
             call.run();
         } catch (ProvisionedThroughputExceededException e) {
-            events.forEach(event -> receipts.throttle());
+            events.forEach(event -> acknowledgements.throttle());
         } catch (SdkException e) {
             if (e instanceof KinesisException refusal && refusal.statusCode() < 500) {
                 throw e;
             }
-            events.forEach(receipts::doubt);
+            events.forEach(acknowledgements::doubt);
         }
     }
 
@@ -117,11 +117,11 @@ final class Producers implements AutoCloseable {
     /** Waits for three seconds in which puts succeed and none fails. */
     void awaitCalm() {
         eventually().alias("puts that succeed again").until(() -> {
-            int acknowledged = receipts.acknowledged().cardinality();
-            int inDoubt = receipts.inDoubt().cardinality();
+            int acknowledged = acknowledgements.acknowledged().cardinality();
+            int inDoubt = acknowledgements.inDoubt().cardinality();
             return threads.schedule(
-                            () -> receipts.acknowledged().cardinality() > acknowledged
-                                    && receipts.inDoubt().cardinality() == inDoubt,
+                            () -> acknowledgements.acknowledged().cardinality() > acknowledged
+                                    && acknowledgements.inDoubt().cardinality() == inDoubt,
                             3,
                             TimeUnit.SECONDS)
                     .get();

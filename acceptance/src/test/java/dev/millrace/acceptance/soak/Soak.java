@@ -1,10 +1,10 @@
 package dev.millrace.acceptance.soak;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.acceptance.harness.Gate;
 import dev.millrace.acceptance.harness.Server;
+import dev.millrace.acceptance.harness.TcpProxy;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
 import java.time.Duration;
@@ -42,7 +42,7 @@ class Soak {
 
     private final long seed = Long.getLong("soak.seed", 1);
     private final Random random = new Random(seed);
-    private final Receipts receipts = new Receipts();
+    private final Acknowledgements acknowledgements = new Acknowledgements();
 
     @AutoClose
     private Deployment deployment;
@@ -64,22 +64,22 @@ class Soak {
                 .increaseStreamRetentionPeriod(
                         request -> request.streamName(stream.name()).retentionPeriodHours((int) RETENTION.toHours()));
         consumers = new Consumers(deployment, stream);
-        producers = new Producers(deployment.clients().stream().map(stream::via).toList(), receipts);
+        producers = new Producers(deployment.clients().stream().map(stream::via).toList(), acknowledgements);
         // A KCL worker ends itself if its start meets an outage.
-        consumers.awaitReadersHave(eventually().until(receipts::acknowledged, events -> !events.isEmpty()));
+        consumers.awaitReadersHave(eventually().until(acknowledgements::acknowledged, events -> !events.isEmpty()));
         Footprint footprint = new Footprint(deployment);
         List<Integer> openShards = new ArrayList<>();
 
         for (int round = 0; round < ROUNDS; round++) {
-            BitSet aboutToExpire = receipts.acknowledged();
+            BitSet aboutToExpire = acknowledgements.acknowledged();
             String trouble = play(round);
             producers.assertRunning();
             producers.awaitCalm();
             consumers.awaitReadersHave(aboutToExpire);
-            openShards.add(patiently().until(() -> stream.openShards().size(), count -> true));
+            openShards.add(retrying().until(() -> stream.openShards().size(), count -> true));
             System.out.printf(
                     "Minute %d, %s: %s; %d shards%n  %s%n",
-                    round + 1, trouble, receipts, openShards.get(round), footprint.sample());
+                    round + 1, trouble, acknowledgements, openShards.get(round), footprint.sample());
             if (round < ROUNDS - 1) {
                 jump(round < ROUNDS_WITH_KILLS);
             }
@@ -89,10 +89,10 @@ class Soak {
         System.out.printf(
                 "Seed %d: %s; %d kills; %d shards closed%n",
                 seed,
-                receipts,
+                acknowledgements,
                 deployment.nodes().stream().mapToInt(Node::kills).sum(),
                 consumers.finishedShards());
-        List<String> findings = new ArrayList<>(consumers.violations(receipts));
+        List<String> findings = new ArrayList<>(consumers.violations(acknowledgements));
         // The first third of the last life is for warming up.
         findings.addAll(footprint.growing(Math.max(KINDS_OF_ROUND, (ROUNDS - ROUNDS_WITH_KILLS) / 3)));
         deployment.nodes().forEach(node -> node.defects().stream().limit(5).forEach(findings::add));
@@ -106,7 +106,7 @@ class Soak {
         roundBeganNanos = System.nanoTime();
         boolean kills = round < ROUNDS_WITH_KILLS;
         int kind = round % KINDS_OF_ROUND;
-        Gate.Mode outage = round / KINDS_OF_ROUND % 2 == 0 ? Gate.Mode.CLOSED : Gate.Mode.HANGING;
+        TcpProxy.Mode outage = round / KINDS_OF_ROUND % 2 == 0 ? TcpProxy.Mode.CLOSED : TcpProxy.Mode.HANGING;
         producers.setHot(kind == 0);
         awaitSecond(2);
         String trouble = switch (kind) {
@@ -123,19 +123,19 @@ class Soak {
         return trouble + (kills ? ", with kills" : "");
     }
 
-    private String outage(Gate gate, Gate.Mode mode, boolean kills) throws IOException {
-        gate.set(mode);
+    private String outage(TcpProxy proxy, TcpProxy.Mode mode, boolean kills) throws IOException {
+        proxy.set(mode);
         if (kills) {
             awaitSecond(3 + random.nextDouble(6));
             kill().start();
         }
         awaitSecond(22);
-        gate.set(Gate.Mode.OPEN);
+        proxy.set(TcpProxy.Mode.OPEN);
         return mode.name().toLowerCase(Locale.ROOT);
     }
 
     private String fullDisk(boolean kills) throws IOException {
-        int doubtsBefore = receipts.inDoubt().cardinality();
+        int doubtsBefore = acknowledgements.inDoubt().cardinality();
         keepDiskFullUntilSecond(8 + random.nextDouble(4));
 
         Optional<Node> killed = kills ? Optional.of(kill()) : Optional.empty();
@@ -144,7 +144,7 @@ class Soak {
         // On a busy machine the first failure may come later than that.
         eventually().alias("a put fails on a full disk").until(() -> {
             deployment.fillDisk();
-            return receipts.inDoubt().cardinality() > doubtsBefore;
+            return acknowledgements.inDoubt().cardinality() > doubtsBefore;
         });
         deployment.freeDisk();
         killed.filter(node -> !deployment.startsOnAFullDisk()).ifPresent(Node::start);
@@ -188,7 +188,7 @@ class Soak {
         return System.nanoTime() - roundBeganNanos >= second * 1e9;
     }
 
-    private static ConditionFactory patiently() {
+    private static ConditionFactory retrying() {
         return eventually().ignoreExceptionsInstanceOf(SdkException.class);
     }
 }

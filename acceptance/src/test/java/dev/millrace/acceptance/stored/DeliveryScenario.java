@@ -17,8 +17,8 @@ import software.amazon.awssdk.core.sync.RequestBody;
 
 /**
  * A sample's channels, Firehose streams and triggers. Each delivers once, and is then stopped in the middle of a batch,
- * by its {@link Neighbours} or by an object that lies where it needs a directory. So the batch stays unfinished on a
- * later server too, until that has been surveyed.
+ * by its {@link SampleStubs} or by an object that lies where it needs a directory. So the batch stays unfinished on a
+ * later server too, until its {@link ApiSnapshot} has been taken.
  */
 record DeliveryScenario(Lakehouse house) {
     private static final List<String> OBSTACLES =
@@ -29,7 +29,7 @@ record DeliveryScenario(Lakehouse house) {
     private static final String TRANSFORM = TestFirehose.processors(TestFirehose.processor(
             "Lambda",
             "LambdaArn",
-            Neighbours.FUNCTIONS + "transform",
+            SampleStubs.FUNCTIONS + "transform",
             "BufferSizeInMBs",
             "1",
             "BufferIntervalInSeconds",
@@ -165,26 +165,26 @@ record DeliveryScenario(Lakehouse house) {
 
     private void createHosesToElsewhere() {
         String index = "IndexName: 'logs', " + ROLE;
-        String search = "ClusterEndpoint: '" + Neighbours.SEARCH + "'";
+        String search = "ClusterEndpoint: '" + SampleStubs.SEARCH + "'";
         create(
                 "http",
                 "HttpEndpoint",
                 RETRYING,
-                "EndpointConfiguration: {Url: '" + Neighbours.COLLECTOR + "', AccessKey: 'test-key'}");
+                "EndpointConfiguration: {Url: '" + SampleStubs.COLLECTOR + "', AccessKey: 'test-key'}");
         hose("http").update("HttpEndpointDestinationUpdate: {BufferingHints: {SizeInMBs: 2, IntervalInSeconds: 600}}");
         create("search", "Amazonopensearchservice", RETRYING, TRANSFORM, index, search);
         create("elasticsearch", "Elasticsearch", index, search, "TypeName: 'doc'");
-        create("serverless", "AmazonOpenSearchServerless", index, "CollectionEndpoint: '" + Neighbours.SEARCH + "'");
+        create("serverless", "AmazonOpenSearchServerless", index, "CollectionEndpoint: '" + SampleStubs.SEARCH + "'");
         create(
                 "splunk",
                 "Splunk",
-                "HECEndpoint: '" + Neighbours.COLLECTOR + "', HECEndpointType: 'Raw', HECToken: 'test-token'");
+                "HECEndpoint: '" + SampleStubs.COLLECTOR + "', HECEndpointType: 'Raw', HECToken: 'test-token'");
         create("snowflake", "Snowflake", ROLE, """
                 AccountUrl: '%s', Database: 'DB', Schema: 'PUBLIC', Table: 'EVENTS', SecretsManagerConfiguration: {
-                  Enabled: true, SecretARN: 'arn:aws:secretsmanager:us-east-1:%s:secret:login-AbCdEf'}""".formatted(Neighbours.SNOWFLAKE, Server.ACCOUNT));
+                  Enabled: true, SecretARN: 'arn:aws:secretsmanager:us-east-1:%s:secret:login-AbCdEf'}""".formatted(SampleStubs.SNOWFLAKE, Server.ACCOUNT));
         hose("redshift").create("""
                 RedshiftDestinationConfiguration: {%s, S3Configuration: {%s}, ClusterJDBCURL: '%s',
-                  Username: 'loader', Password: 'test-password', CopyCommand: {DataTableName: 'events'}}""".formatted(ROLE, TestFirehose.PLACE, Neighbours.REDSHIFT));
+                  Username: 'loader', Password: 'test-password', CopyCommand: {DataTableName: 'events'}}""".formatted(ROLE, TestFirehose.PLACE, SampleStubs.REDSHIFT));
     }
 
     private void create(String name, String type, String... members) {

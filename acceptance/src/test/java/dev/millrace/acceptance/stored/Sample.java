@@ -33,7 +33,7 @@ import java.util.stream.Stream;
  * data/           the data directory
  * rest.zip        what of it a checkout would not keep: empty directories, and paths that are too long for Windows
  * topics.json.gz  on Kafka, the {@link TopicDump}
- * answers.json    the {@link Survey} that the writing server answered last
+ * answers.json    the {@link ApiSnapshot} that the writing server answered last
  * issued.json     what else it gave out, and a later one must stand by: an iterator, and a search document's place and id
  * </pre>
  */

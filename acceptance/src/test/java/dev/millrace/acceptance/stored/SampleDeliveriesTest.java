@@ -95,13 +95,13 @@ class SampleDeliveriesTest extends SampleSuite {
     @Test
     void directPutsThatWaitedOrWereRefusedArriveOnce() {
         assertThat(deliveries.hose("plain").bodies("data")).containsExactlyInAnyOrder("done", "waiting");
-        assertThat(neighbours.collected).containsExactly("test-key stuck");
+        assertThat(stubs.collected).containsExactly("test-key stuck");
     }
 
     /** The id comes from where the staged record says that it came from. */
     @Test
     void aDocumentIsSentAgainUnderTheSameId() throws IOException {
-        assertThat(neighbours.indexed)
+        assertThat(stubs.indexed)
                 .map(Json::json)
                 .containsExactly(json(sample.issued("bulkAction")), json("{note: 'stuck', by: 'the writer'}"));
     }
@@ -118,7 +118,7 @@ class SampleDeliveriesTest extends SampleSuite {
 
     @Test
     void aTriggerResumesEachLaneWhereItStood() {
-        assertThat(neighbours.handled).containsExactly("stuck", "behind it");
+        assertThat(stubs.handled).containsExactly("stuck", "behind it");
     }
 
     private TestChannel channel(String name) {

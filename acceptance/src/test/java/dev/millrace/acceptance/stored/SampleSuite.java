@@ -36,7 +36,7 @@ abstract class SampleSuite {
     @Parameter
     Sample sample;
 
-    Neighbours neighbours;
+    SampleStubs stubs;
     Server server;
     StreamScenario streams;
     DeliveryScenario deliveries;
@@ -51,18 +51,18 @@ abstract class SampleSuite {
         if (opened.onKafka()) {
             SourceTopic.create("done\n", "new\n");
         }
-        neighbours = new Neighbours("the reader");
+        stubs = new SampleStubs("the reader");
         server = opened.launchOn(opened.restore())
                 .withClockFrozenAt(Sample.TIME.toEpochMilli())
-                .with("--config", neighbours.configuration(opened.onKafka()))
+                .with("--config", stubs.configuration(opened.onKafka()))
                 .start();
         streams = new StreamScenario(server);
         deliveries = new DeliveryScenario(server);
-        // Lets each delivery fail once, so that no attempt's files come and go under the survey.
+        // Lets each delivery fail once, so that no attempt's files come and go during the snapshot.
         server.advanceClock(Duration.ZERO);
-        answers = Survey.of(server);
+        answers = ApiSnapshot.of(server);
 
-        neighbours.recover();
+        stubs.recover();
         deliveries.removeObstacles();
         // An attempt that began before may still fail.
         deliveries.flush();

@@ -30,7 +30,7 @@ class SampleWriter {
     private static final String VERSION = "2";
 
     private final Path data = Repository.newScratchDirectory();
-    private final Neighbours neighbours = new Neighbours("the writer");
+    private final SampleStubs stubs = new SampleStubs("the writer");
     private final Sample sample = new Sample(VERSION, Launch.ON_KAFKA);
 
     @Test
@@ -41,7 +41,7 @@ class SampleWriter {
         runWithCredentials();
         Launch launch = sample.launchOn(data)
                 .withClockFrozenAt(Sample.TIME.toEpochMilli())
-                .with("--config", neighbours.configuration(true));
+                .with("--config", stubs.configuration(true));
         runToACleanStop(launch);
         runUntilKilled(launch.inOwnProcess().with("--transition-seconds", 60));
         assertNoTraceOfThisMachine();
@@ -81,9 +81,9 @@ class SampleWriter {
             streams.leaveUnfinished();
             new DeliveryScenario(server).leaveWaiting();
             String iterator = streams.orders().iterator(ShardIteratorType.TRIM_HORIZON);
-            ObjectNode answers = Survey.of(server);
+            ObjectNode answers = ApiSnapshot.of(server);
             server.program().close();
-            sample.save(data, answers, Map.of("iterator", iterator, "bulkAction", neighbours.lastBulkAction));
+            sample.save(data, answers, Map.of("iterator", iterator, "bulkAction", stubs.lastBulkAction));
         }
     }
 

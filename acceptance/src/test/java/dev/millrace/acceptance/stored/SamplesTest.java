@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.stored;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -76,7 +76,7 @@ class SamplesTest extends SampleSuite {
 
     @Test
     void aDeclaredStreamFollowsTheChangeInItsEntry() {
-        assertThat(server.kinesisWithoutRetriesIn(Region.of(Neighbours.DECLARED_REGION))
+        assertThat(server.kinesisWithoutRetriesIn(Region.of(SampleStubs.DECLARED_REGION))
                         .listTagsForStream(request -> request.streamName("declared"))
                         .tags())
                 .singleElement()

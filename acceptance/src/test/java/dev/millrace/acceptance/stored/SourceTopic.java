@@ -2,8 +2,8 @@ package dev.millrace.acceptance.stored;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.acceptance.harness.Await;
 import dev.millrace.acceptance.harness.Kafka;
-import dev.millrace.acceptance.harness.Patience;
 import dev.millrace.acceptance.harness.Server;
 import java.util.List;
 import java.util.Map;
@@ -28,14 +28,14 @@ final class SourceTopic {
                 Producer<String, String> producer =
                         new KafkaProducer<>(broker, new StringSerializer(), new StringSerializer())) {
             if (!assertThat(admin.listTopics().names())
-                    .succeedsWithin(Patience.LIMIT)
+                    .succeedsWithin(Await.TIMEOUT)
                     .actual()
                     .contains(NAME)) {
                 assertThat(admin.createTopics(List.of(new NewTopic(NAME, 1, (short) 1)))
                                 .all())
-                        .succeedsWithin(Patience.LIMIT);
+                        .succeedsWithin(Await.TIMEOUT);
                 for (String value : values) {
-                    assertThat(producer.send(new ProducerRecord<>(NAME, value))).succeedsWithin(Patience.LIMIT);
+                    assertThat(producer.send(new ProducerRecord<>(NAME, value))).succeedsWithin(Await.TIMEOUT);
                 }
             }
         }

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.acceptance.harness.Await;
 import dev.millrace.acceptance.harness.Kafka;
-import dev.millrace.acceptance.harness.Patience;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -146,7 +146,7 @@ record TopicDump(List<Topic> topics) {
         Partition read = new Partition(consumer.position(partition), new ArrayList<>());
         long end = consumer.endOffsets(Set.of(partition)).get(partition);
         while (consumer.position(partition) < end) {
-            consumer.poll(Patience.LIMIT)
+            consumer.poll(Await.TIMEOUT)
                     .forEach(record ->
                             read.entries().add(new Entry(record.offset(), record.timestamp(), record.value())));
         }
@@ -158,6 +158,6 @@ record TopicDump(List<Topic> topics) {
     }
 
     private static <T> T await(Future<T> future) {
-        return assertThat(future).succeedsWithin(Patience.LIMIT).actual();
+        return assertThat(future).succeedsWithin(Await.TIMEOUT).actual();
     }
 }

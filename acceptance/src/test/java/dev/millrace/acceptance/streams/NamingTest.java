@@ -1,6 +1,6 @@
 package dev.millrace.acceptance.streams;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Refusals.assertInvalid;
 import static dev.millrace.acceptance.harness.Refusals.assertRefused;
 import static java.nio.charset.StandardCharsets.UTF_8;

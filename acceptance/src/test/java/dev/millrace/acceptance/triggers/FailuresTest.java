@@ -9,7 +9,7 @@ import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestStream;
 import java.time.Duration;
 import java.time.Instant;
@@ -145,7 +145,7 @@ class FailuresTest {
     @ParameterizedTest
     @ValueSource(ints = {404, 429, 500, 502, 503})
     void aFunctionThatCannotBeInvokedUsesUpNoRetries(int status) {
-        Handler handler = Handler.answering(event -> StandIn.Reply.of(status, "{}"));
+        Handler handler = Handler.answering(event -> StubServer.Reply.of(status, "{}"));
         put("a");
 
         try (TestTrigger trigger = create(
@@ -222,7 +222,7 @@ class FailuresTest {
             """)
     void eachFormOfReplyFailsTheRecordsThatLambdaWould(String reply, int failed) {
         String second = put("a", "b").get(1);
-        Handler handler = Handler.answering(event -> StandIn.Reply.of(200, reply.replace("SECOND", second)));
+        Handler handler = Handler.answering(event -> StubServer.Reply.of(200, reply.replace("SECOND", second)));
 
         try (TestTrigger trigger = create(handler, PARTIAL + ", MaximumRetryAttempts: 0")) {
             assertThat(handler.batches()).containsExactly("a b");
@@ -295,7 +295,7 @@ class FailuresTest {
 
     /** It lists the poison records from last to first. */
     private static Handler reportingPoison() {
-        return Handler.answering(event -> StandIn.Reply.of(
+        return Handler.answering(event -> StubServer.Reply.of(
                 200,
                 Handler.recordsOf(event)
                         .filter(record -> Handler.textOf(record).startsWith("poison"))

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.acceptance.harness.Json;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFunction;
 import java.util.Base64;
 import java.util.List;
@@ -12,10 +12,10 @@ import java.util.stream.Stream;
 
 /** A function that takes a trigger's events. */
 record Handler(TestFunction function) {
-    static final StandIn.Reply DONE = StandIn.Reply.of(200, "null");
+    static final StubServer.Reply DONE = StubServer.Reply.of(200, "null");
 
     interface Script {
-        StandIn.Reply answer(JsonNode event) throws Exception;
+        StubServer.Reply answer(JsonNode event) throws Exception;
     }
 
     static Handler answering(Script script) {

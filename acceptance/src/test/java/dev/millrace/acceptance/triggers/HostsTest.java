@@ -10,7 +10,7 @@ import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Ports;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.IOException;
@@ -46,11 +46,11 @@ class HostsTest {
     private static final AtomicReference<Handler.Script> EMULATOR = new AtomicReference<>();
     private static final Handler HANDLER =
             Handler.answering(event -> EMULATOR.get().answer(event));
-    private static final List<StandIn.Call> MESSAGES = new CopyOnWriteArrayList<>();
+    private static final List<StubServer.Call> MESSAGES = new CopyOnWriteArrayList<>();
     private static final AtomicBoolean MESSAGING_IS_DOWN = new AtomicBoolean();
-    private static final String MESSAGING = StandIn.serve("/messaging-" + UUID.randomUUID(), call -> {
+    private static final String MESSAGING = StubServer.serve("/messaging-" + UUID.randomUUID(), call -> {
         MESSAGES.add(call);
-        return MESSAGING_IS_DOWN.get() ? StandIn.Reply.of(503, "<Error/>") : StandIn.Reply.of(200, "<Response/>");
+        return MESSAGING_IS_DOWN.get() ? StubServer.Reply.of(503, "<Error/>") : StubServer.Reply.of(200, "<Response/>");
     });
 
     private static Server server;
@@ -98,7 +98,7 @@ class HostsTest {
             200 | {"result": {"errorMessage": "only data"}} | 0
             """)
     void aHostThatSendsNoErrorHeaderIsJudgedByItsBody(int status, String body, int reports) {
-        EMULATOR.set(event -> StandIn.Reply.of(status, body));
+        EMULATOR.set(event -> StubServer.Reply.of(status, body));
         stream.put("a");
 
         try (TestTrigger trigger = create("emulated", TestTrigger.reportingToBucket())) {
@@ -110,7 +110,7 @@ class HostsTest {
 
     @Test
     void lambdaItselfIsJudgedByItsHeaderAlone() {
-        Handler real = Handler.answering(event -> StandIn.Reply.of(200, "{\"errorMessage\": \"only data\"}"));
+        Handler real = Handler.answering(event -> StubServer.Reply.of(200, "{\"errorMessage\": \"only data\"}"));
         stream.put("a");
 
         try (TestTrigger trigger = create(real.function().name(), TestTrigger.reportingToBucket())) {
@@ -120,7 +120,7 @@ class HostsTest {
 
     @Test
     void aTimeOutIsTheFunctionsErrorAndAnAbsentHostIsNot() {
-        CompletableFuture<StandIn.Reply> late = new CompletableFuture<>();
+        CompletableFuture<StubServer.Reply> late = new CompletableFuture<>();
         EMULATOR.set(event -> late.join());
         stream.put("a");
 
@@ -199,7 +199,7 @@ class HostsTest {
             server.advanceClock(MINUTE);
             assertThat(HANDLER.batches()).containsExactly("poison", "next");
             assertThat(MESSAGES)
-                    .extracting(StandIn.Call::text)
+                    .extracting(StubServer.Call::text)
                     .hasSize(3)
                     .containsOnly(MESSAGES.get(0).text());
         }
@@ -225,7 +225,7 @@ class HostsTest {
                 .settle();
     }
 
-    private static Map<String, String> formOf(StandIn.Call call) {
+    private static Map<String, String> formOf(StubServer.Call call) {
         assertThat(call.header("Content-Type")).startsWith("application/x-www-form-urlencoded");
         return Stream.of(call.text().split("&"))
                 .map(pair -> pair.split("=", -1))

@@ -1,13 +1,13 @@
 package dev.millrace.acceptance.triggers;
 
-import static dev.millrace.acceptance.harness.Patience.eventually;
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFunction;
 import dev.millrace.acceptance.harness.TestStream;
 import java.math.BigInteger;
@@ -59,7 +59,7 @@ class OrderTest {
         Server server = Server.shared();
         TestStream stream = TestStream.create(server.kinesis(), 1);
         putRound(stream, 0);
-        CompletableFuture<StandIn.Reply> released = new CompletableFuture<>();
+        CompletableFuture<StubServer.Reply> released = new CompletableFuture<>();
         Handler handler = Handler.answering(event -> released.join());
 
         try (TestTrigger trigger = TestTrigger.create(server, stream.arn(), handler, "ParallelizationFactor: 3")) {

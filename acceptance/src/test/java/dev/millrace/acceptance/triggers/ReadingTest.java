@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.triggers;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -139,16 +139,16 @@ class ReadingTest {
     void pollingTakesFromTheSharedReadLimitAndFanOutDoesNot() {
         String consumer = stream.register("lambda");
         String iterator = stream.iterator(ShardIteratorType.LATEST);
-        TestStream impatient = stream.via(server.kinesisWithoutRetries());
+        TestStream withoutRetries = stream.via(server.kinesisWithoutRetries());
         try (TestTrigger pushed =
                 TestTrigger.create(server, consumer, handler, "").settle()) {
             server.advanceClock(SECOND);
-            assertThat(countPolls(impatient, iterator)).isEqualTo(5);
+            assertThat(countPolls(withoutRetries, iterator)).isEqualTo(5);
             assertThat(pushed.describe().eventSourceArn()).isEqualTo(consumer);
         }
         try (TestTrigger polling = create("").settle()) {
             server.advanceClock(SECOND);
-            assertThat(countPolls(impatient, iterator)).isEqualTo(4);
+            assertThat(countPolls(withoutRetries, iterator)).isEqualTo(4);
             assertThat(polling.describe().state()).isEqualTo("Enabled");
         }
     }

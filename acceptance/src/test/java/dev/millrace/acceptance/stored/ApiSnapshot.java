@@ -25,7 +25,7 @@ import software.amazon.awssdk.services.s3.model.GetObjectResponse;
  *
  * <p>Saved samples hold these questions, so they may be added to and not reworded.
  */
-final class Survey {
+final class ApiSnapshot {
     private final Server server;
     private final ObjectNode answers = JsonNodeFactory.instance.objectNode();
 
@@ -44,12 +44,12 @@ final class Survey {
         }
     }
 
-    private Survey(Server server) {
+    private ApiSnapshot(Server server) {
         this.server = server;
     }
 
     static ObjectNode of(Server server) {
-        Survey survey = new Survey(server);
+        ApiSnapshot survey = new ApiSnapshot(server);
         survey.streams();
         survey.deliveries();
         survey.registries();

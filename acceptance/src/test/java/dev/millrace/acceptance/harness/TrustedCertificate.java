@@ -12,8 +12,8 @@ import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 
 /** Trusts one PEM certificate, and nothing else. */
-public final class Trust {
-    private Trust() {}
+public final class TrustedCertificate {
+    private TrustedCertificate() {}
 
     public static TrustManager[] managers(Path certificate) {
         try (InputStream pem = Files.newInputStream(certificate)) {

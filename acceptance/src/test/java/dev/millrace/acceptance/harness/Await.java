@@ -5,14 +5,14 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 
 /** How long tests wait. Only a failing test waits this long, so it is generous to busy machines. */
-public final class Patience {
-    public static final Duration LIMIT = Duration.ofMinutes(2);
+public final class Await {
+    public static final Duration TIMEOUT = Duration.ofMinutes(2);
 
-    private Patience() {}
+    private Await() {}
 
     public static ConditionFactory eventually() {
         return Awaitility.await()
-                .atMost(LIMIT)
+                .atMost(TIMEOUT)
                 .pollInSameThread()
                 .dontCatchUncaughtExceptions()
                 .pollDelay(Duration.ZERO)

@@ -3,7 +3,7 @@ package dev.millrace.acceptance.soak;
 import java.util.BitSet;
 
 /** What the producers were told. No event is sent twice, so a second copy anywhere is the server's. */
-final class Receipts {
+final class Acknowledgements {
     private final BitSet acknowledged = new BitSet();
     private final BitSet inDoubt = new BitSet();
     private int throttled;

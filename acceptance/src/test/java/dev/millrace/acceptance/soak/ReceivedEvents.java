@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.function.IntPredicate;
 
 /** The events that reached one consumer, to be held against its promise. */
-final class Sightings {
+final class ReceivedEvents {
     private final String consumer;
     private final Promise promise;
     private final BitSet seen = new BitSet();
@@ -26,7 +26,7 @@ final class Sightings {
         ONCE
     }
 
-    Sightings(String consumer, Promise promise) {
+    ReceivedEvents(String consumer, Promise promise) {
         this.consumer = consumer;
         this.promise = promise;
     }
@@ -68,9 +68,9 @@ final class Sightings {
     }
 
     /** {@code stored} is what another consumer saw: an event in doubt reaches all of them or none. */
-    synchronized List<String> violations(Receipts receipts, BitSet stored) {
-        BitSet acknowledged = receipts.acknowledged();
-        BitSet inDoubt = receipts.inDoubt();
+    synchronized List<String> violations(Acknowledgements acknowledgements, BitSet stored) {
+        BitSet acknowledged = acknowledgements.acknowledged();
+        BitSet inDoubt = acknowledgements.inDoubt();
         return Map.<String, List<?>>of(
                         "lacks acknowledged events", first(acknowledged, id -> !seen.get(id)),
                         "has events that were refused", first(seen, id -> !acknowledged.get(id) && !inDoubt.get(id)),

@@ -8,7 +8,7 @@ import dev.millrace.acceptance.harness.Json;
 import dev.millrace.acceptance.harness.Kafka;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFunction;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +25,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
  * The functions and destinations that a sample's deliveries call. The sample has only their names, which a
  * configuration file gives this run's addresses. Until {@link #recover}, they refuse whatever says "stuck".
  */
-final class Neighbours {
+final class SampleStubs {
     static final String COLLECTOR = "https://collector.test";
     static final String SEARCH = "https://search.test";
     static final String SNOWFLAKE = "https://acme.snowflakecomputing.com";
@@ -49,7 +49,7 @@ final class Neighbours {
     private volatile boolean recovered;
 
     /** The transforming function adds {@code author} to each record, which shows in which run it was staged. */
-    Neighbours(String author) {
+    SampleStubs(String author) {
         this.author = author;
     }
 
@@ -62,13 +62,13 @@ final class Neighbours {
         String root = "/stored-" + UUID.randomUUID();
         Map<String, String> endpoints = new HashMap<>(Map.of(
                 COLLECTOR,
-                StandIn.serve(root + "/collector", this::collect),
+                StubServer.serve(root + "/collector", this::collect),
                 SEARCH,
-                StandIn.serve(root + "/search", this::index),
+                StubServer.serve(root + "/search", this::index),
                 SNOWFLAKE,
-                StandIn.address() + root,
+                StubServer.address() + root,
                 REDSHIFT,
-                StandIn.address().replace("http", "jdbc:postgresql") + "/dev"));
+                StubServer.address().replace("http", "jdbc:postgresql") + "/dev"));
         if (withBroker) {
             endpoints.put(SourceTopic.CLUSTER, Kafka.shared().bootstrap());
         }
@@ -106,11 +106,11 @@ final class Neighbours {
                 + record.path("site").asText("none") + "'}}";
     }
 
-    private StandIn.Reply handle(StandIn.Call call) {
+    private StubServer.Reply handle(StubServer.Call call) {
         return take(textsIn(call), handled, "null");
     }
 
-    private StandIn.Reply collect(StandIn.Call call) {
+    private StubServer.Reply collect(StubServer.Call call) {
         return take(
                 textsIn(call).stream()
                         .map(text -> call.header("X-Amz-Firehose-Access-Key") + " " + text)
@@ -119,21 +119,21 @@ final class Neighbours {
                 "{timestamp: 1, requestId: " + call.document().get("requestId") + "}");
     }
 
-    private StandIn.Reply index(StandIn.Call call) {
+    private StubServer.Reply index(StubServer.Call call) {
         List<String> lines = call.text().lines().toList();
         lastBulkAction = lines.get(0);
         return take(lines, indexed, "{items: " + Collections.nCopies(lines.size() / 2, "{index: {status: 201}}") + "}");
     }
 
-    private StandIn.Reply take(List<String> texts, List<String> taken, String reply) {
+    private StubServer.Reply take(List<String> texts, List<String> taken, String reply) {
         if (!recovered && texts.stream().anyMatch(text -> text.contains("stuck"))) {
-            return StandIn.Reply.of(503, "{}");
+            return StubServer.Reply.of(503, "{}");
         }
         taken.addAll(texts);
-        return StandIn.Reply.of(200, json(reply));
+        return StubServer.Reply.of(200, json(reply));
     }
 
-    private static List<String> textsIn(StandIn.Call call) {
+    private static List<String> textsIn(StubServer.Call call) {
         return call.document().findValuesAsText("data").stream()
                 .map(data -> new String(Base64.getDecoder().decode(data), UTF_8))
                 .toList();

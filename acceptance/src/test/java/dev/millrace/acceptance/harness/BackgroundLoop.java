@@ -3,10 +3,10 @@ package dev.millrace.acceptance.harness;
 import java.util.concurrent.CompletableFuture;
 
 /** Repeats a step on a thread of its own until it fails, as it does once its server is killed. */
-public final class Repetition {
+public final class BackgroundLoop {
     private final CompletableFuture<?> ended;
 
-    public Repetition(Runnable step) {
+    public BackgroundLoop(Runnable step) {
         ended = CompletableFuture.runAsync(
                         () -> {
                             while (true) {

@@ -1,7 +1,7 @@
 package dev.millrace.acceptance.members;
 
+import static dev.millrace.acceptance.harness.Await.eventually;
 import static dev.millrace.acceptance.harness.Json.json;
-import static dev.millrace.acceptance.harness.Patience.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -14,7 +14,7 @@ import dev.millrace.acceptance.harness.Lakehouse;
 import dev.millrace.acceptance.harness.Launch;
 import dev.millrace.acceptance.harness.Repository;
 import dev.millrace.acceptance.harness.Server;
-import dev.millrace.acceptance.harness.StandIn;
+import dev.millrace.acceptance.harness.StubServer;
 import dev.millrace.acceptance.harness.TestFirehose;
 import dev.millrace.acceptance.harness.TestStream;
 import java.io.ByteArrayOutputStream;
@@ -44,7 +44,7 @@ import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
 
 /** Runs a stream for a while, and notes all that it sends to the {@link Destinations} and a database, and when. */
-final class Observer implements AutoCloseable {
+final class RequestRecorder implements AutoCloseable {
     static final String SECRET = "arn:aws:secretsmanager:us-east-1:" + Server.ACCOUNT + ":secret:";
     static final String CLUSTER = "jdbc:redshift://c.example.us-east-1.redshift.amazonaws.com:5439/";
     static final String FUNCTION = "arn:aws:lambda:us-east-1:" + Server.ACCOUNT + ":function:";
@@ -73,9 +73,9 @@ final class Observer implements AutoCloseable {
         BULK
     }
 
-    Observer() throws IOException {
+    RequestRecorder() throws IOException {
         Destinations destinations = new Destinations(this::passTime);
-        String root = StandIn.serveAtRoot(call -> {
+        String root = StubServer.serveAtRoot(call -> {
             note(call);
             return destinations.answer(call);
         });
@@ -202,7 +202,7 @@ final class Observer implements AutoCloseable {
         eventually().until(() -> now.get().isAfter(before));
     }
 
-    private void note(StandIn.Call call) throws IOException {
+    private void note(StubServer.Call call) throws IOException {
         String path = call.uri().getPath();
         if (call.method().equals("HEAD")
                 || call.method().equals("DELETE")
@@ -227,7 +227,7 @@ final class Observer implements AutoCloseable {
     }
 
     /** Leaves out the times and ids in a JSON body. Of a large one, only its rough size counts. */
-    private static int fingerprintOf(StandIn.Call call) throws IOException {
+    private static int fingerprintOf(StubServer.Call call) throws IOException {
         byte[] body = call.inflated();
         if (body.length == 0 || body[0] != '{') {
             boolean compressed = call.header("Content-Encoding") != null

@@ -17,10 +17,10 @@ import java.util.concurrent.Executors;
 import java.util.zip.GZIPInputStream;
 
 /** One HTTP server on loopback, on which tests put up stand-ins for services, each under a path of its own. */
-public final class StandIn {
+public final class StubServer {
     private static final HttpServer SERVER = start();
 
-    private StandIn() {}
+    private StubServer() {}
 
     /** Any failure of the script is an answer with status 500. */
     public interface Script {

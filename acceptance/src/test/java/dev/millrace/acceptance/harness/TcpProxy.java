@@ -14,7 +14,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** A TCP relay on loopback, in front of a server that a test wants to take away. */
-public final class Gate implements AutoCloseable {
+public final class TcpProxy implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
     private final AtomicInteger held = new AtomicInteger();
@@ -31,7 +31,7 @@ public final class Gate implements AutoCloseable {
         HANGING
     }
 
-    public Gate(int targetPort) throws IOException {
+    public TcpProxy(int targetPort) throws IOException {
         this.targetPort = targetPort;
         listener = new ServerSocket(0, 100, InetAddress.getLoopbackAddress());
         untilClosed(() -> {

@@ -22,7 +22,7 @@ import software.amazon.awssdk.services.kinesis.model.Shard;
 import software.amazon.awssdk.services.kinesis.model.StreamMode;
 
 /** Does random things to a stream on a server of its own, and checks it against a {@link Ledger}. */
-final class StreamLife implements AutoCloseable {
+final class RandomStreamRun implements AutoCloseable {
     private static final int KEYS = 12;
     private static final int MOST_SHARDS = 12;
     private static final List<Duration> JUMPS = List.of(
@@ -42,7 +42,7 @@ final class StreamLife implements AutoCloseable {
     private Instant now;
     private int retentionHours = 24;
 
-    StreamLife(Path data, Random random) {
+    RandomStreamRun(Path data, Random random) {
         this.random = random;
         launch = Launch.on(data).inOwnProcess().withFrozenClock();
         server = launch.start();
@@ -150,7 +150,7 @@ final class StreamLife implements AutoCloseable {
             server.stop();
         }
         // On Kafka, a node reports the one that was killed before it.
-        assertThat(server.complaints().lines()).allMatch(line -> line.contains("has been silent for too long"));
+        assertThat(server.filteredLog().lines()).allMatch(line -> line.contains("has been silent for too long"));
         server.close();
         server = launch.start();
         stream = stream.via(server.kinesisWithoutRetries());
