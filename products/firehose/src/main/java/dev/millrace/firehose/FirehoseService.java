@@ -1,10 +1,13 @@
 package dev.millrace.firehose;
 
+import static dev.millrace.firehose.model.FirehoseModel.CONSTRAINTS;
+
 import com.fasterxml.jackson.core.JsonPointer;
 import dev.millrace.access.Access;
 import dev.millrace.access.ResourceAttributes;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
+import dev.millrace.base.ThrottledLog;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.DeliveryFactory;
@@ -21,7 +24,6 @@ import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.DeliveryStreams;
 import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.FirehoseErrors;
-import dev.millrace.firehose.model.FirehoseModel;
 import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.firehose.running.DeliveryPlanner;
 import dev.millrace.firehose.running.Jobs;
@@ -30,7 +32,6 @@ import dev.millrace.firehose.sources.Sources;
 import dev.millrace.streams.faults.Faults;
 import dev.millrace.streams.limits.CallRates;
 import dev.millrace.wire.Caller;
-import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.rpc.Interceptor;
 import dev.millrace.wire.rpc.Operation;
 import dev.millrace.wire.rpc.Service;
@@ -52,12 +53,10 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
 
 /** The Firehose API: it routes each operation to its handler, and provides the background jobs. */
 public final class FirehoseService {
-    private final Constraints constraints = FirehoseModel.CONSTRAINTS;
     private final EncryptingStore store;
     private final FirehoseSettings settings;
     private final Faults faults;
     private final Access access;
-    private final DeliveryActivities activities;
     private final DeliveryStreams streams;
     private final Sources sources;
     private final DeliveryPlanner planner;
@@ -65,6 +64,7 @@ public final class FirehoseService {
     private final SecretsMigration migration;
     private final PutRates rates;
     private final CallRates callRates;
+    private final Puts puts;
 
     public FirehoseService(
             EncryptingStore store,
@@ -80,7 +80,6 @@ public final class FirehoseService {
         this.store = store;
         this.access = access;
         this.faults = faults;
-        this.activities = activities;
         this.sources = sources;
         this.planner = planner;
         this.settings = settings;
@@ -93,6 +92,7 @@ public final class FirehoseService {
                         arn,
                         () -> streams.find(FirehoseArn.parse(arn.toString())).map(DeliveryStream::tags)));
         rates = new PutRates(store);
+        puts = new Puts(streams, store, rates, faults, activities, settings, CONSTRAINTS);
         callRates = new CallRates(
                 store.clock(),
                 (operation, resource) -> Puts.OPERATIONS.contains(operation)
@@ -115,7 +115,8 @@ public final class FirehoseService {
     }
 
     public List<PeriodicWork.Job> housekeeping() {
-        return Stream.<Runnable>of(jobs::trimAll, rates::sweep, callRates::sweep, migration)
+        ThrottledLog failures = new ThrottledLog(Jobs.class);
+        return Stream.<Runnable>of(() -> jobs.trimAll(failures), rates::sweep, callRates::sweep, migration)
                 .map(task -> new PeriodicWork.Job(Duration.ofSeconds(30), task))
                 .toList();
     }
@@ -127,13 +128,12 @@ public final class FirehoseService {
 
     /** The control plane runs on {@code controlThreads}, where it may block. */
     public Service operations(Dispatcher dispatcher, Executor controlThreads) {
-
         FirehoseFailures failures = new FirehoseFailures(streams);
         Interceptor faulty = faults.interceptorFor(failures);
         List<Interceptor> interceptors =
                 settings.limits().controlPlaneRates() ? List.of(faulty, callRates) : List.of(faulty);
         Service api = new Service(
-                new Service.Definition("Firehose_20150804", Puts.SERVICE, constraints, interceptors, failures),
+                new Service.Definition("Firehose_20150804", Puts.SERVICE, CONSTRAINTS, interceptors, failures),
                 controlThreads);
 
         Lifecycle lifecycle = lifecycle(dispatcher, List.of());
@@ -167,7 +167,6 @@ public final class FirehoseService {
                 FirehoseArn::of,
                 encryption::stop);
 
-        Puts puts = new Puts(streams, store, rates, faults, activities, settings, constraints);
         api.add(puts.putRecord());
         api.add(puts.putRecordBatch());
         return api;
@@ -184,15 +183,9 @@ public final class FirehoseService {
     }
 
     private Lifecycle lifecycle(Dispatcher dispatcher, List<JsonPointer> reset) {
+        Configurations configurations = new Configurations(planner, reset);
+        Encryption encryption = new Encryption(streams, store.keys(), access, store.clock(), settings);
         return new Lifecycle(
-                store,
-                access,
-                streams,
-                sources,
-                planner,
-                new Configurations(planner, constraints, reset),
-                new Encryption(streams, store.keys(), access, store.clock(), settings),
-                dispatcher,
-                settings);
+                store, access, streams, sources, planner, configurations, encryption, dispatcher, settings);
     }
 }

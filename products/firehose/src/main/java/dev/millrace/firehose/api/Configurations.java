@@ -7,14 +7,13 @@ import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DestinationSettings;
 import dev.millrace.firehose.model.FirehoseErrors;
+import dev.millrace.firehose.model.FirehoseModel;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.firehose.running.DeliveryPlanner;
-import dev.millrace.wire.model.Constraints;
 import dev.millrace.wire.model.Shapes;
 import java.util.List;
-import java.util.stream.Stream;
 import software.amazon.awssdk.core.SdkPojo;
 import software.amazon.awssdk.services.firehose.model.CreateDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
@@ -24,7 +23,7 @@ import software.amazon.awssdk.services.firehose.model.UpdateDestinationRequest;
  *
  * @param reset the members that an update first removes, so that they get their defaults
  */
-public record Configurations(DeliveryPlanner planner, Constraints constraints, List<JsonPointer> reset) {
+public record Configurations(DeliveryPlanner planner, List<JsonPointer> reset) {
     private static final List<String> BUCKETS = List.of("S3Configuration", "S3BackupConfiguration");
     private static final int MIN_BACKUP_SECONDS = 60;
 
@@ -41,23 +40,18 @@ public record Configurations(DeliveryPlanner planner, Constraints constraints, L
      */
     Configuration updated(Configuration before, UpdateDestinationRequest request, long nowMillis) {
         Given given = destinationOf(request, "DestinationUpdate");
-        Settings changes = given.settings()
-                .renaming("S3Update", "S3Configuration")
-                .renaming("S3BackupUpdate", "S3BackupConfiguration");
-        Settings merged = given.type().equals(before.type())
-                ? Processors.beforeUpdate(
-                                planner.typeNamed(before.type())
-                                        .beforeUpdate(before.settings().without(reset), changes),
-                                changes)
-                        .updatedBy(changes)
-                : changes;
+        Settings changes = given.settings();
+        Settings merged = changes;
+        if (given.type().equals(before.type())) {
+            Settings kept = planner.typeNamed(before.type())
+                    .beforeUpdate(before.settings().without(reset), changes);
+            merged = Processors.beforeUpdate(kept, changes).updatedBy(changes);
+        }
         // All members of an update are optional, so required members are checked on the merged settings.
-        Shapes.fromJson(
-                Settings.parse("{\"DeliveryStreamName\": \"any\"}")
-                        .with(given.type() + "DestinationConfiguration", merged)
-                        .toJson(),
-                CreateDeliveryStreamRequest::builder,
-                constraints);
+        Settings asCreation = Settings.EMPTY
+                .withText("DeliveryStreamName", "any")
+                .with(given.type() + "DestinationConfiguration", merged);
+        Shapes.fromJson(asCreation.toJson(), CreateDeliveryStreamRequest::builder, FirehoseModel.CONSTRAINTS);
         Configuration after =
                 new Configuration(before.version() + 1, nowMillis, given.type(), completed(given.type(), merged));
         FirehoseErrors.require(
@@ -65,10 +59,8 @@ public record Configurations(DeliveryPlanner planner, Constraints constraints, L
                         || !after.type().equals(before.type())
                         || after.backup().isPresent(),
                 "Disabling S3 backup is not currently supported.");
-        Stream.of(before, after)
-                .map(Configuration::type)
-                .distinct()
-                .forEach(type -> planner.typeNamed(type).checkChange(before, after));
+        planner.typeNamed(before.type()).checkChange(before, after);
+        planner.typeNamed(after.type()).checkChange(before, after);
         return after.type().equals(before.type()) && after.settings().equals(before.settings()) ? before : after;
     }
 
@@ -97,15 +89,19 @@ public record Configurations(DeliveryPlanner planner, Constraints constraints, L
         FirehoseErrors.require(
                 members.size() == 1, "Exactly one destination configuration is supported for a Firehose");
         String type = members.get(0).substring(0, members.get(0).length() - suffix.length());
-        Settings settings = Settings.of(request).member(members.get(0));
-        Stream.concat(
-                        Stream.of(settings),
-                        Stream.concat(BUCKETS.stream(), Stream.of("S3Update", "S3BackupUpdate"))
-                                .map(settings::member))
-                .forEach(buffered -> FirehoseErrors.require(
-                        buffered.has("BufferingHints", "SizeInMBs")
-                                == buffered.has("BufferingHints", "IntervalInSeconds"),
-                        "BufferingHints must have both SizeInMBs and IntervalInSeconds, or neither."));
+        Settings settings = Settings.of(request)
+                .member(members.get(0))
+                .renaming("S3Update", "S3Configuration")
+                .renaming("S3BackupUpdate", "S3BackupConfiguration");
+        requireWholeHints(settings);
+        BUCKETS.forEach(bucket -> requireWholeHints(settings.member(bucket)));
         return new Given(type.equals("S3") ? S3Type.NAME : type, settings);
+    }
+
+    private static void requireWholeHints(Settings settings) {
+        Settings hints = settings.member("BufferingHints");
+        FirehoseErrors.require(
+                hints.has("SizeInMBs") == hints.has("IntervalInSeconds"),
+                "BufferingHints must have both SizeInMBs and IntervalInSeconds, or neither.");
     }
 }

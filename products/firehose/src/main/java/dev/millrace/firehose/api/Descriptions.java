@@ -15,6 +15,7 @@ import java.math.BigDecimal;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamRequest;
 import software.amazon.awssdk.services.firehose.model.DescribeDeliveryStreamResponse;
 import software.amazon.awssdk.services.firehose.model.DestinationDescription;
@@ -51,11 +52,10 @@ public record Descriptions(DeliveryStreams streams, Sources sources, Encryption 
     }
 
     public ListDeliveryStreamsResponse list(FirehoseArn all, ListDeliveryStreamsRequest request) {
+        DeliveryStreamType type = request.deliveryStreamType();
         Page<DeliveryStream> page = Page.of(
                 streams.list(all.scope(), requireNonNullElse(request.exclusiveStartDeliveryStreamName(), ""))
-                        .filter(stream -> request.deliveryStreamType() == null
-                                || request.deliveryStreamType()
-                                        == stream.input().type()),
+                        .filter(stream -> type == null || type == stream.input().type()),
                 requireNonNullElse(request.limit(), DEFAULT_PAGE));
         return ListDeliveryStreamsResponse.builder()
                 .deliveryStreamNames(page.map(stream -> stream.arn().name()))
@@ -69,16 +69,15 @@ public record Descriptions(DeliveryStreams streams, Sources sources, Encryption 
                 .settings()
                 .renaming("S3Configuration", "S3DestinationDescription")
                 .renaming("S3BackupConfiguration", "S3BackupDescription");
-        Settings described = Settings.of(DestinationDescription.builder()
-                        .destinationId(DESTINATION_ID)
-                        .build())
+        Settings described = Settings.EMPTY
+                .withText("DestinationId", DESTINATION_ID)
                 .with(
                         destination.type() + "DestinationDescription",
                         settings.renaming("VpcConfiguration", "VpcConfigurationDescription"));
-        return (destination.type().equals(S3Type.NAME)
-                        ? described.with("S3DestinationDescription", settings)
-                        : described)
-                .as(DestinationDescription::builder);
+        if (destination.type().equals(S3Type.NAME)) {
+            described = described.with("S3DestinationDescription", settings);
+        }
+        return described.as(DestinationDescription::builder);
     }
 
     private @Nullable SourceDescription sourceOf(DeliveryStream stream) {
@@ -86,11 +85,9 @@ public record Descriptions(DeliveryStreams streams, Sources sources, Encryption 
         if (stream.takesPuts() && settings.equals(Settings.EMPTY)) {
             return null;
         }
+        String start = "{\"DeliveryStartTimestamp\": " + BigDecimal.valueOf(stream.createdMillis(), 3) + "}";
         return Settings.EMPTY
-                .with(
-                        sources.of(stream).name() + "SourceDescription",
-                        settings.withDefaults(
-                                "{\"DeliveryStartTimestamp\": " + BigDecimal.valueOf(stream.createdMillis(), 3) + "}"))
+                .with(sources.of(stream).name() + "SourceDescription", settings.withDefaults(start))
                 .as(SourceDescription::builder);
     }
 }

@@ -57,7 +57,7 @@ public record Encryption(
     }
 
     /** Returns a stream that is about to be created, with the encryption that was asked for. */
-    DeliveryStream fromTheStart(
+    DeliveryStream ofNewStream(
             Caller caller, DeliveryStream stream, @Nullable DeliveryStreamEncryptionConfigurationInput input) {
         if (input == null) {
             return stream;

@@ -66,10 +66,9 @@ public record Lifecycle(
                 null,
                 null);
         verify(caller, plain, Settings.EMPTY);
-        DeliveryStream stream = secrets()
-                .toStore(
-                        encryption.fromTheStart(caller, plain, request.deliveryStreamEncryptionConfigurationInput()),
-                        null);
+        DeliveryStream encrypted =
+                encryption.ofNewStream(caller, plain, request.deliveryStreamEncryptionConfigurationInput());
+        DeliveryStream stream = planner.secrets().toStore(encrypted, null);
         store.state().update(transaction -> {
             planner.claimBuckets(transaction);
             streams.requireAbsent(arn, transaction);
@@ -93,7 +92,7 @@ public record Lifecycle(
 
     public UpdateDestinationResponse update(Caller caller, FirehoseArn arn, UpdateDestinationRequest request) {
         streams.update(arn, (stored, transaction) -> {
-            DeliveryStream stream = secrets().unwrapOrOmit(stored);
+            DeliveryStream stream = planner.secrets().unwrapOrOmit(stored);
             Configuration before = stream.destination();
             stream.requireActive();
             if (!request.currentDeliveryStreamVersionId().equals(Long.toString(before.version()))) {
@@ -109,8 +108,9 @@ public record Lifecycle(
             DeliveryStream changed = stream.with(configurations.updated(before, request, now()));
             requireNoSecretLost(stored, changed);
             verify(caller, changed, before.settings());
-            DeliveryStream next =
-                    changed.destination().equals(before) ? stored : secrets().toStore(changed, stored);
+            DeliveryStream next = changed.destination().equals(before)
+                    ? stored
+                    : planner.secrets().toStore(changed, stored);
             if (changed.destination().backup().isEmpty()) {
                 return next.withEndingBackup(stream.backup().orElse(null));
             }
@@ -136,7 +136,7 @@ public record Lifecycle(
     private void verify(Caller caller, DeliveryStream stream, Settings before) {
         sources.of(stream).check(stream.destination());
         MemberRules.requireNoNewViolation(
-                before, stream.destination().settings(), stream.arn().scope().region());
+                before, stream.destination().settings(), stream.scope().region());
         new RolePermissions(access, stream).verify(caller);
         planner.verify(stream);
         // The configuration file is applied at start-up, before a channel or a client could create a table. So a stream
@@ -153,15 +153,11 @@ public record Lifecycle(
                 && !InlineSecrets.hasClear(changed)
                 && !after.common().secretsManagerConfiguration().enabled()) {
             try {
-                secrets().unwrap(stored);
+                planner.secrets().unwrap(stored);
             } catch (KeyException e) {
                 throw FirehoseErrors.invalid(e.getMessage());
             }
         }
-    }
-
-    private InlineSecrets secrets() {
-        return planner.secrets();
     }
 
     private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {

@@ -21,7 +21,6 @@ import software.amazon.awssdk.services.firehose.model.UntagDeliveryStreamRespons
 
 /** The three tag operations. */
 public record Tags(DeliveryStreams streams) {
-
     public TagDeliveryStreamResponse tag(FirehoseArn arn, TagDeliveryStreamRequest request) {
         change(arn, add(request.tags()));
         return TagDeliveryStreamResponse.builder().build();

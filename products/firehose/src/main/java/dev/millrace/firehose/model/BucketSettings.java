@@ -16,7 +16,6 @@ public record BucketSettings(
         DestinationSettings.BufferingHints bufferingHints,
         Encryption encryptionConfiguration,
         DestinationSettings.Logging cloudWatchLoggingOptions) {
-
     /** Valid settings have exactly one of the two. */
     public record Encryption(Optional<String> noEncryptionConfig, Optional<Kms> kmsEncryptionConfig) {}
 

@@ -10,6 +10,10 @@ import java.util.Optional;
  * @param settings with every default filled in
  */
 public record Configuration(long version, long updatedMillis, String type, Settings settings) {
+    public <T extends Record> T as(Class<T> type) {
+        return settings.as(type);
+    }
+
     public DestinationSettings common() {
         return settings.as(DestinationSettings.class);
     }

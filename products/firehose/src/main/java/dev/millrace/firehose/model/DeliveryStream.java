@@ -2,6 +2,7 @@ package dev.millrace.firehose.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.base.Scope;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.catalog.RecentChanges;
@@ -14,9 +15,11 @@ import software.amazon.awssdk.services.firehose.model.DeliveryStreamStatus;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /**
- * The description of a Firehose stream. This is a stored format. @param id distinguishes streams of the same name, and
- * is also the id of the main delivery @param encryption null if it has never been encrypted @param endingBackup the
- * bucket of a backup that was turned off and still has records to deliver. It is new in version 3.
+ * The description of a Firehose stream. This is a stored format.
+ *
+ * @param id distinguishes streams of the same name, and is also the id of the main delivery
+ * @param encryption null if it has never been encrypted
+ * @param endingBackup the bucket of a backup that was turned off and still has records to deliver. It is new in version 3.
  */
 public record DeliveryStream(
         FirehoseArn arn,
@@ -38,7 +41,6 @@ public record DeliveryStream(
             DeliveryStreamType type,
             Settings settings,
             @Nullable SourceStream stream) {
-
         public SourceSettings.Kinesis kinesis() {
             return settings.as(SourceSettings.Kinesis.class);
         }
@@ -49,14 +51,18 @@ public record DeliveryStream(
     }
 
     /**
-     * How records that are put are encrypted. A change applies at once, but is described as in progress until {@code
-     * dueMillis}. @param key null once encryption has been stopped
+     * How records that are put are encrypted. A change applies at once, but is described as in progress until
+     * {@code dueMillis}. {@code key} is null once encryption has been stopped.
      */
     public record Encryption(@Nullable String key, long dueMillis, RecentChanges changes) {}
 
     /** Returns null unless records that are put are encrypted. */
     public @Nullable String key() {
         return encryption == null ? null : encryption.key();
+    }
+
+    public Scope scope() {
+        return arn.scope();
     }
 
     public DeliveryStreamStatus status() {
@@ -106,16 +112,8 @@ public record DeliveryStream(
     }
 
     public DeliveryStream with(SourceStream changed) {
-        return new DeliveryStream(
-                arn,
-                id,
-                createdMillis,
-                phase,
-                new Input(input.type(), input.settings(), changed),
-                destination,
-                tags,
-                encryption,
-                endingBackup);
+        Input next = new Input(input.type(), input.settings(), changed);
+        return new DeliveryStream(arn, id, createdMillis, phase, next, destination, tags, encryption, endingBackup);
     }
 
     public DeliveryStream with(Configuration changed) {

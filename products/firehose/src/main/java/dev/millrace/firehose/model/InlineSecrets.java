@@ -23,7 +23,6 @@ import java.util.Base64;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
@@ -46,11 +45,11 @@ public record InlineSecrets(EncryptingStore store, boolean canWrap) {
     private record Wrapped(WrappedKey key, String ciphertext) {}
 
     public static boolean hasClear(DeliveryStream stream) {
-        return membersOf(stream, InlineSecrets::isClear).findAny().isPresent();
+        return !membersOf(stream, InlineSecrets::isClear).isEmpty();
     }
 
     public static boolean hasWrapped(DeliveryStream stream) {
-        return membersOf(stream, JsonNode::isObject).findAny().isPresent();
+        return !membersOf(stream, JsonNode::isObject).isEmpty();
     }
 
     public static DeliveryStream withoutWrapped(DeliveryStream stream) {
@@ -70,12 +69,12 @@ public record InlineSecrets(EncryptingStore store, boolean canWrap) {
      */
     public DeliveryStream toStore(DeliveryStream stream, @Nullable DeliveryStream stored) {
         if (!canWrap) {
-            membersOf(stream, InlineSecrets::isClear)
-                    .forEach(
-                            member -> FirehoseErrors.require(
-                                    stored != null && valueAt(stored, member).equals(valueAt(stream, member)),
-                                    nameOf(member)
-                                            + " cannot be stored encrypted, because the nodes share no keyring. Start them all with the same --keyring, or use SecretsManagerConfiguration."));
+            for (String member : membersOf(stream, InlineSecrets::isClear)) {
+                FirehoseErrors.require(
+                        stored != null && valueAt(stored, member).equals(valueAt(stream, member)),
+                        nameOf(member)
+                                + " cannot be stored encrypted, because the nodes share no keyring. Start them all with the same --keyring, or use SecretsManagerConfiguration.");
+            }
             return stream;
         }
         try {
@@ -87,7 +86,7 @@ public record InlineSecrets(EncryptingStore store, boolean canWrap) {
 
     /** Returns the key that wraps a stream's secrets, and makes it if it is absent. Throws a {@link KeyException}. */
     public MasterKey masterOf(DeliveryStream stream) {
-        return store.keys().admit(new KeyName(stream.arn().scope(), KeyName.OF_FIREHOSE), KeyName.OF_FIREHOSE);
+        return store.keys().admit(new KeyName(stream.scope(), KeyName.OF_FIREHOSE), KeyName.OF_FIREHOSE);
     }
 
     /** Throws a {@link KeyException}. */
@@ -156,8 +155,10 @@ public record InlineSecrets(EncryptingStore store, boolean canWrap) {
                 destination.version(), destination.updatedMillis(), destination.type(), new Settings(tree)));
     }
 
-    private static Stream<String> membersOf(DeliveryStream stream, Predicate<JsonNode> chosen) {
-        return MEMBERS.stream().filter(member -> chosen.test(valueAt(stream, member)));
+    private static List<String> membersOf(DeliveryStream stream, Predicate<JsonNode> chosen) {
+        return MEMBERS.stream()
+                .filter(member -> chosen.test(valueAt(stream, member)))
+                .toList();
     }
 
     private static boolean isClear(JsonNode value) {

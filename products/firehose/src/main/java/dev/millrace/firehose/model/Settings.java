@@ -72,16 +72,13 @@ public final class Settings {
         return Shapes.fromJson(toJson(), builder);
     }
 
-    public boolean has(String... path) {
-        return !tree.at("/" + String.join("/", path)).isMissingNode();
+    public boolean has(String name) {
+        return tree.has(name);
     }
 
     /** Returns empty settings if the member is absent. */
     public Settings member(String name) {
-        return new Settings(
-                tree.get(name) instanceof ObjectNode member
-                        ? member
-                        : Jackson.mapper().createObjectNode());
+        return tree.get(name) instanceof ObjectNode member ? new Settings(member) : EMPTY;
     }
 
     /** Returns the RoleARN of every member, at any depth. */
@@ -101,8 +98,8 @@ public final class Settings {
         return new Settings(tree.deepCopy().retain(names));
     }
 
-    public Settings without(String name) {
-        return new Settings(tree.deepCopy().without(name));
+    public Settings without(String... names) {
+        return new Settings(tree.deepCopy().without(List.of(names)));
     }
 
     public Settings without(List<JsonPointer> members) {
@@ -143,13 +140,15 @@ public final class Settings {
     }
 
     private static ObjectNode merge(ObjectNode target, ObjectNode changes) {
-        changes.forEachEntry((name, value) -> target.set(
-                name,
-                target.get(name) instanceof ObjectNode old
-                                && value instanceof ObjectNode changed
-                                && !REPLACED_WHOLE.contains(name)
-                        ? merge(old, changed)
-                        : value.deepCopy()));
+        changes.forEachEntry((name, value) -> {
+            if (target.get(name) instanceof ObjectNode old
+                    && value instanceof ObjectNode changed
+                    && !REPLACED_WHOLE.contains(name)) {
+                merge(old, changed);
+            } else {
+                target.set(name, value.deepCopy());
+            }
+        });
         return target;
     }
 

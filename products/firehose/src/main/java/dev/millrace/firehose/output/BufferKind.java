@@ -4,7 +4,7 @@ import dev.millrace.delivery.spi.Batch;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a staged buffer holds. Its name is its kind's word, a slash, and what tells it from others. This is a stored format. */
+/** What a buffer of the spool holds. A buffer's name begins with its kind, as in {@code shard/3}. This is a stored format. */
 public enum BufferKind {
     /** The records of one source shard. */
     SHARD("shard/"),

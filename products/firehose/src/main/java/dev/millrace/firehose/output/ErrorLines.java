@@ -1,17 +1,10 @@
 package dev.millrace.firehose.output;
 
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
-import dev.millrace.base.json.Jackson;
-import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.model.ShapeWriter;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
@@ -54,18 +47,5 @@ public final class ErrorLines {
         });
         line.write('\n');
         return line.toByteArray();
-    }
-
-    /** Adds up the records in some lines. */
-    static Amount count(InputStream lines) throws IOException {
-        Amount.Counter records = new Amount.Counter();
-        try (JsonParser json = Jackson.FACTORY.createParser(lines)) {
-            while (json.nextToken() != null) {
-                if (json.hasToken(JsonToken.VALUE_STRING) && "rawData".equals(json.currentName())) {
-                    records.add(json.readBinaryValue(OutputStream.nullOutputStream()));
-                }
-            }
-        }
-        return records.total();
     }
 }

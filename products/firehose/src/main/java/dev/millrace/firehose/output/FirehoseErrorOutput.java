@@ -1,5 +1,8 @@
 package dev.millrace.firehose.output;
 
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.base.metrics.Amount;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.Batch;
@@ -9,8 +12,9 @@ import dev.millrace.delivery.spi.RecordError;
 import dev.millrace.delivery.spi.Slice;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 
-/** The error output of a Firehose stream. As it stands it takes only damaged records, and a destination adds its own errors. */
+/** The error output of a Firehose stream. This class takes only damaged records. A destination extends it with its own errors. */
 public class FirehoseErrorOutput implements ErrorOutput {
     private final Bucket bucket;
 
@@ -40,6 +44,14 @@ public class FirehoseErrorOutput implements ErrorOutput {
 
     @Override
     public Amount count(InputStream lines) throws IOException {
-        return ErrorLines.count(lines);
+        Amount.Counter records = new Amount.Counter();
+        try (JsonParser json = Jackson.FACTORY.createParser(lines)) {
+            while (json.nextToken() != null) {
+                if (json.hasToken(JsonToken.VALUE_STRING) && "rawData".equals(json.currentName())) {
+                    records.add(json.readBinaryValue(OutputStream.nullOutputStream()));
+                }
+            }
+        }
+        return records.total();
     }
 }

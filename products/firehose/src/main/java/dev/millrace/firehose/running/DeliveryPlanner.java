@@ -6,9 +6,12 @@ import dev.millrace.access.buckets.BucketLocation;
 import dev.millrace.delivery.checkpoint.Buffering;
 import dev.millrace.delivery.engine.DeliveryPlan;
 import dev.millrace.delivery.spi.SinkConnector;
+import dev.millrace.delivery.spi.SinkTask;
 import dev.millrace.firehose.destinations.Destination;
 import dev.millrace.firehose.destinations.DestinationType;
+import dev.millrace.firehose.destinations.PinnedBatch;
 import dev.millrace.firehose.destinations.s3.S3Type;
+import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
@@ -16,12 +19,13 @@ import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.firehose.model.InlineSecrets;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.firehose.output.Bucket;
+import dev.millrace.firehose.processing.BufferSelector;
 import dev.millrace.firehose.processing.PipelineFactory;
 import dev.millrace.firehose.processing.Processors;
 import dev.millrace.store.Transaction;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** Validates a Firehose stream's settings, and turns them into the plans of its deliveries. */
@@ -56,14 +60,11 @@ public record DeliveryPlanner(
         Configuration configuration = stream.destination();
         Processors processors = Processors.of(configuration);
         Destination destination = typeNamed(configuration.type()).open(stream, processors);
-        Stream.concat(
-                        configuration.common().s3Configuration().stream(),
-                        configuration.common().s3BackupConfiguration().stream())
-                .forEach(settings -> {
-                    Bucket bucket = Bucket.of(buckets, settings, stream.arn(), configuration.version());
-                    S3Type.requireUnpartitioned(bucket);
-                    bucket.verify();
-                });
+        for (BucketSettings settings : configuration.common().buckets()) {
+            Bucket bucket = Bucket.of(buckets, settings, stream.arn(), configuration.version());
+            S3Type.requireUnpartitioned(bucket);
+            bucket.verify();
+        }
         try {
             destination.verify();
 
@@ -77,11 +78,8 @@ public record DeliveryPlanner(
         Configuration configuration = stream.destination();
         Processors processors = Processors.of(configuration);
         DestinationType type = typeNamed(configuration.type());
-        Destination destination = InlineSecrets.hasWrapped(stream)
-                ? new UnwrappingDestination(
-                        type.open(InlineSecrets.withoutWrapped(stream), processors),
-                        () -> type.open(secrets.unwrap(stream), processors))
-                : type.open(stream, processors);
+        Destination destination =
+                InlineSecrets.hasWrapped(stream) ? openLazily(type, stream, processors) : type.open(stream, processors);
         Buffering buffering = firehose.buffering(configuration.buffering());
         boolean delimits = processors.has(ProcessorType.APPEND_DELIMITER_TO_RECORD);
         SinkConnector connector = connectorOf(stream, destination, buffering, delimits);
@@ -89,6 +87,35 @@ public record DeliveryPlanner(
                 ? new DeliveryPlan.Processed(
                         pipelines.create(stream, processors, destination.router(), buffering), buffering, connector)
                 : new DeliveryPlan.Direct(buffering, connector);
+    }
+
+    /**
+     * Unwraps the secrets at the first batch. A missing key then fails an attempt like any outage: the records wait, and a
+     * deletion ends in its usual time.
+     */
+    private Destination openLazily(DestinationType type, DeliveryStream stream, Processors processors) {
+        Destination withoutSecrets = type.open(InlineSecrets.withoutWrapped(stream), processors);
+        return new Destination() {
+            private @Nullable Destination opened;
+
+            @Override
+            public BufferSelector router() {
+                return withoutSecrets.router();
+            }
+
+            @Override
+            public Settings pin() {
+                return withoutSecrets.pin();
+            }
+
+            @Override
+            public List<SinkTask> tasksOf(PinnedBatch batch) {
+                if (opened == null) {
+                    opened = type.open(secrets.unwrap(stream), processors);
+                }
+                return opened.tasksOf(batch);
+            }
+        };
     }
 
     /** A backup runs like a separate stream with an S3 destination and no processors. */

@@ -38,7 +38,6 @@ record FirehoseConnector(
         long bufferBytes,
         boolean delimits)
         implements SinkConnector {
-
     @Override
     public List<SinkTask> tasksOf(Batch batch) {
         return tasksOf(PinnedBatch.of(batch, stream, buckets, scratch), true);

@@ -31,7 +31,6 @@ import software.amazon.awssdk.services.firehose.model.SchemaConfiguration;
  * keys is checked where they are used. No method blocks.
  */
 public final class RolePermissions {
-
     private final Access access;
     private final Scope scope;
     private final Set<String> roles = new TreeSet<>();
@@ -42,7 +41,7 @@ public final class RolePermissions {
     /** Throws AWS's error if the processors break its rules. */
     public RolePermissions(Access access, DeliveryStream stream) {
         this.access = access;
-        this.scope = stream.arn().scope();
+        this.scope = stream.scope();
         Configuration destination = stream.destination();
         roles.addAll(destination.settings().roleArns());
         addSource(stream.input());
@@ -97,7 +96,7 @@ public final class RolePermissions {
                 .map(DataFormatConversionConfiguration::schemaConfiguration)
                 .filter(schema -> schema.roleARN() != null)
                 .ifPresent(this::addSchema);
-        SearchSettings search = destination.settings().as(SearchSettings.class);
+        SearchSettings search = destination.as(SearchSettings.class);
         // An endpoint's URL does not reveal its ARN, so the resource is "*".
         if (search.collectionEndpoint().isPresent()) {
             add(role, "aoss:APIAccessAll", "*");

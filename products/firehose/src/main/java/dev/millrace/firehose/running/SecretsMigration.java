@@ -17,7 +17,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Wraps the secrets that an earlier release stored in the clear, and has the store erase the old values. <p>A node of
+ * Wraps the secrets that an earlier release stored in the clear, and has the store erase the old values. A node of
  * that release cannot read a wrapped secret, and neither can a node with another keyring. So the migration waits until
  * every node answers that it has the key.
  */

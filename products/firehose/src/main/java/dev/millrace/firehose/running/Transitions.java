@@ -61,8 +61,7 @@ record Transitions(
                 || DELIVERIES.stream().anyMatch(kind -> source.mayHaveWaiting(stream, kind.deliveryOf(stream)))) {
             return;
         }
-        // Delete the checkpoints first. A job that creates the spool's log later finds them gone, and deletes the log
-        // again.
+        // Delete the checkpoints first. A job that creates the spool's log later finds them gone, and deletes that log.
         store.state().update(transaction -> {
             ownership.claim(job, transaction);
             DELIVERIES.forEach(kind -> checkpoints.delete(stream.sourceKey(), kind.deliveryOf(stream), transaction));

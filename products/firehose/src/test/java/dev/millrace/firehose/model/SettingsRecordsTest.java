@@ -47,7 +47,7 @@ class SettingsRecordsTest {
                 .filter(field -> field.locationName().matches(members))
                 .toList();
 
-        assertThat(misfits(type, shapes)).isEmpty();
+        assertThat(mismatches(type, shapes)).isEmpty();
         assertThat(Settings.EMPTY.as(type)).hasNoNullFieldsOrProperties();
     }
 
@@ -55,7 +55,7 @@ class SettingsRecordsTest {
     void aMisspeltNameAndAWrongTypeAreFound() {
         record Wrong(String bucketAnr, int prefix, String roleArn) {}
 
-        assertThat(misfits(Wrong.class, CreateDeliveryStreamRequest.builder().sdkFields()))
+        assertThat(mismatches(Wrong.class, CreateDeliveryStreamRequest.builder().sdkFields()))
                 .containsExactly("bucketAnr", "prefix");
     }
 
@@ -71,8 +71,8 @@ class SettingsRecordsTest {
     }
 
     /** Returns the components, at any depth, that none of the shapes has. */
-    private static List<String> misfits(Class<?> type, List<SdkField<?>> shapes) {
-        List<String> misfits = new ArrayList<>();
+    private static List<String> mismatches(Class<?> type, List<SdkField<?>> shapes) {
+        List<String> mismatches = new ArrayList<>();
         for (RecordComponent component : type.getRecordComponents()) {
             Class<?> held = withoutOptional(component);
             List<SdkField<?>> members = shapes.stream()
@@ -82,13 +82,13 @@ class SettingsRecordsTest {
                     .filter(member -> member.marshallingType().equals(wireTypeOf(held)))
                     .toList();
             if (members.isEmpty()) {
-                misfits.add(component.getName());
+                mismatches.add(component.getName());
             } else if (held.isRecord()
                     && !List.of(Credential.class, BucketSettings.class).contains(held)) {
-                misfits.addAll(misfits(held, members));
+                mismatches.addAll(mismatches(held, members));
             }
         }
-        return misfits;
+        return mismatches;
     }
 
     private static Class<?> withoutOptional(RecordComponent component) {

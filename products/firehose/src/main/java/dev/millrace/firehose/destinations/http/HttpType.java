@@ -57,17 +57,14 @@ public record HttpType(OutboundClient client, Endpoints endpoints, Secrets secre
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut(ProcessorType.APPEND_DELIMITER_TO_RECORD);
-        return new HttpDestination(
-                stream, endpoints.forAccount(stream.arn().scope().account()));
+        return new HttpDestination(stream, endpoints.forAccount(stream.scope().account()));
     }
 
     /** Speaks version 1.0 of Firehose's protocol for HTTP endpoints. */
     private final class HttpDestination implements RequestDestination {
         private static final Duration TIMEOUT = Duration.ofMinutes(3);
         private static final int MAX_REPLY_BYTES = 1 << 20;
-
         private static final int TOO_LARGE = 413;
-
         private static final ObjectWriter HEADER_JSON =
                 Jackson.mapper().writer().with(JsonWriteFeature.ESCAPE_NON_ASCII);
 
@@ -78,7 +75,7 @@ public record HttpType(OutboundClient client, Endpoints endpoints, Secrets secre
 
         HttpDestination(DeliveryStream stream, Endpoints endpoints) {
             this.stream = stream;
-            this.settings = stream.destination().settings().as(HttpSettings.class);
+            this.settings = stream.destination().as(HttpSettings.class);
             this.endpoints = endpoints;
             this.credentials = new Credentials(stream.destination(), secrets);
         }

@@ -11,7 +11,6 @@ public record IcebergSettings(
         Switch schemaEvolutionConfiguration,
         Switch tableCreationConfiguration,
         boolean appendOnly) {
-
     public record Catalog(Optional<String> catalogArn, Optional<String> warehouseLocation) {}
 
     public record Switch(boolean enabled) {}

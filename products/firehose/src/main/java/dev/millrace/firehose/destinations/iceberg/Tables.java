@@ -25,16 +25,12 @@ final class Tables implements BufferSelector {
     private final Settings settings;
     private final List<DestinationTableConfiguration> listed;
 
-    Tables(Settings pinned) {
-        this.settings = pinned;
-        this.listed = pinned.as(IcebergSettings.class).destinationTableConfigurationList();
+    Tables(Settings destination) {
+        this.settings = destination.only("CatalogConfiguration", "DestinationTableConfigurationList");
+        this.listed = settings.as(IcebergSettings.class).destinationTableConfigurationList();
     }
 
     /** A batch keeps its tables, since each marks the last batch that it has. */
-    static Settings pinnedOf(Settings destination) {
-        return destination.only("CatalogConfiguration", "DestinationTableConfigurationList");
-    }
-
     Settings pinned() {
         return settings;
     }
@@ -73,25 +69,20 @@ final class Tables implements BufferSelector {
             table = table.isEmpty() ? listed.get(0).destinationTableName() : table;
         }
         if (!NAME.matcher(database).matches() || !NAME.matcher(table).matches()) {
-            throw failure(
-                            "InvalidTableName",
-                            "The name of the database or the table is missing, or has other characters than letters, digits, '.' and '_'.")
-                    .thrown();
+            String message =
+                    "The name of the database or the table is missing, or has other characters than letters, digits, '.' and '_'.";
+            throw failure("InvalidTableName", message).thrown();
         }
         return BufferKind.TABLE.named(database + "/" + table);
     }
 
     /** A part that no processor has routed is for the single table. Without one, its name is empty, and is no table's. */
     TableName of(Batch.Part part) {
-        String[] names = BufferKind.TABLE
+        return BufferKind.TABLE
                 .restOf(part)
-                .orElse(
-                        listed.size() == 1
-                                ? listed.get(0).destinationDatabaseName() + "/"
-                                        + listed.get(0).destinationTableName()
-                                : "/")
-                .split("/", 2);
-        return new TableName(warehouse(), names[0], names[1]);
+                .map(name -> name.split("/", 2))
+                .map(names -> new TableName(warehouse(), names[0], names[1]))
+                .orElseGet(() -> listed.size() == 1 ? listedNames().get(0) : new TableName(warehouse(), "", ""));
     }
 
     boolean lists(TableName name) {

@@ -14,14 +14,15 @@ import java.util.Optional;
 import java.util.Properties;
 
 /**
- * The database behind a ClusterJDBCURL. Redshift speaks PostgreSQL's protocol, so one driver serves both. @param
- * isPostgres whether the operator has mapped the URL to a {@code jdbc:postgresql:} one @param isMapped whether the URL
- * comes from the operator's endpoints, and so sets its own TLS options
+ * The database behind a ClusterJDBCURL. Redshift speaks PostgreSQL's protocol, so one driver serves both.
+ *
+ * @param isPostgres whether the operator has mapped the URL to a {@code jdbc:postgresql:} one
+ * @param isMapped whether the URL comes from the operator's endpoints, and so sets its own TLS options
  */
 record JdbcTarget(String url, boolean isPostgres, boolean isMapped) {
     private static final String SCHEME = "jdbc:postgresql:";
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(10);
-    static final Duration LONGEST_LOAD = Duration.ofMinutes(30);
+    static final Duration LOAD_TIMEOUT = Duration.ofMinutes(30);
 
     /** Throws IllegalArgumentException with a message for the caller. */
     static JdbcTarget of(String clusterUrl, Endpoints endpoints) {
@@ -46,7 +47,7 @@ record JdbcTarget(String url, boolean isPostgres, boolean isMapped) {
         properties.setProperty("password", password);
         properties.setProperty("ApplicationName", "Millrace");
         properties.setProperty("connectTimeout", Long.toString(CONNECT_TIMEOUT.toSeconds()));
-        properties.setProperty("socketTimeout", Long.toString(LONGEST_LOAD.toSeconds()));
+        properties.setProperty("socketTimeout", Long.toString(LOAD_TIMEOUT.toSeconds()));
         properties.setProperty("maxResultBuffer", "1M");
         // The details of a server's error may quote rows.
         properties.setProperty("logServerErrorDetail", "false");

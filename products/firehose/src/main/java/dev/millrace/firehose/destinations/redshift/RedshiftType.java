@@ -62,7 +62,7 @@ public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets s
         FirehoseErrors.require(
                 staging.errorOutputPrefix().isEmpty(), "ErrorOutputPrefix cannot be given for a Redshift destination.");
         return new RedshiftDestination(
-                stream.destination(), endpoints.forAccount(stream.arn().scope().account()));
+                stream.destination(), endpoints.forAccount(stream.scope().account()));
     }
 
     /** Loads the objects that a {@link StagingSink} has written: by COPY from S3 on Redshift, and through the connection on PostgreSQL. */
@@ -84,7 +84,7 @@ public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets s
 
         RedshiftDestination(Configuration destination, Endpoints endpoints) {
             this.destination = destination;
-            this.settings = destination.settings().as(RedshiftSettings.class);
+            this.settings = destination.as(RedshiftSettings.class);
             this.endpoints = endpoints;
             this.credentials = new Credentials(destination, secrets);
             this.copy = new CopyCommand(settings.copyCommand());
@@ -137,7 +137,7 @@ public record RedshiftType(OutboundClient client, Endpoints endpoints, Secrets s
             String password = credentials.get("password", settings.password());
             try (Connection connection = database.connect(user, password, client);
                     OutboundClient.Guard guard =
-                            client.watch(() -> connection.abort(Runnable::run), JdbcTarget.LONGEST_LOAD)) {
+                            client.watch(() -> connection.abort(Runnable::run), JdbcTarget.LOAD_TIMEOUT)) {
                 connection.setAutoCommit(false);
                 if (database.isPostgres()) {
                     PostgresLoad load = new PostgresLoad(connection, copy, LoadFormat.of(copy.options()));

@@ -38,7 +38,6 @@ import software.amazon.awssdk.services.firehose.model.Serializer;
 
 /** The conversion of JSON records to Parquet or ORC, by the columns of a Glue table. */
 final class Conversion {
-
     private final FirehoseArn stream;
     private final SchemaConfiguration schema;
     private final Deserializer deserializer;

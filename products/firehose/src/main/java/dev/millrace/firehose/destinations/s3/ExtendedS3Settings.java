@@ -9,7 +9,6 @@ import software.amazon.awssdk.services.firehose.model.DataFormatConversionConfig
 public record ExtendedS3Settings(
         Optional<DataFormatConversionConfiguration> dataFormatConversionConfiguration,
         Partitioning dynamicPartitioningConfiguration) {
-
     public record Partitioning(boolean enabled, DestinationSettings.RetryOptions retryOptions) {}
 
     /** Any other type of destination gives settings that neither convert nor partition. */

@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Dynamic partitioning: gives each record the buffer of its prefix. */
 final class Partitioner implements BufferSelector {
-
     private static final int MAX_KEYS = 50;
     private static final int MAX_RECORD_BYTES = 1 << 20;
     private static final int MAX_REMEMBERED = 1000;

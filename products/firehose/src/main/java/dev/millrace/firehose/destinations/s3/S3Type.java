@@ -66,8 +66,8 @@ public record S3Type(BucketAccess buckets, Metastore metastore, ColumnarMemory m
                 .withDefaultsOf(
                         "DynamicPartitioningConfiguration",
                         "{\"Enabled\": false, \"RetryOptions\": {\"DurationInSeconds\": 300}}");
-        boolean large = ExtendedS3Settings.of(settings).conversion().isPresent()
-                || ExtendedS3Settings.of(settings).partitions();
+        ExtendedS3Settings s3 = ExtendedS3Settings.of(settings);
+        boolean large = s3.conversion().isPresent() || s3.partitions();
         return settings.withDefaults(large ? "{\"BufferingHints\": {\"SizeInMBs\": 128}}" : "{}")
                 .withDefaults(Bucket.DEFAULTS)
                 .withDefaults("{\"S3BackupMode\": \"Disabled\"}");
@@ -234,35 +234,32 @@ public record S3Type(BucketAccess buckets, Metastore metastore, ColumnarMemory m
 
         /** Takes the records that cannot be converted, and those of a partition that cannot be written. */
         private static final class Errors extends FirehoseErrorOutput {
-            private final Bucket bucket;
+            private final PinnedBatch batch;
             private final @Nullable Conversion conversion;
-            private final @Nullable TableColumns columns;
 
             Errors(PinnedBatch batch, @Nullable Conversion conversion) {
                 super(batch.bucket());
-                this.bucket = batch.bucket();
+                this.batch = batch;
                 this.conversion = conversion;
-                this.columns = conversion == null
-                        ? null
-                        : TableColumns.of(batch.config().pinned());
             }
 
             @Override
             public RecordError errorOf(SourceRecord record, BadRecordException rejection) {
-                return requireNonNull(conversion).errorOf(record, requireNonNull(columns), rejection);
+                return requireNonNull(conversion)
+                        .errorOf(record, TableColumns.of(batch.config().pinned()), rejection);
             }
 
             @Override
             public List<ErrorObject> objectsOfRejected(Slice slice) {
                 return conversion == null
                         ? List.of()
-                        : List.of(bucket.errorsOf(ErrorLines.CONVERSION, slice.time(), slice.id()));
+                        : List.of(batch.bucket().errorsOf(ErrorLines.CONVERSION, slice.time(), slice.id()));
             }
 
             @Override
             public @Nullable ErrorObject objectOfUndelivered(Slice slice) {
                 return BufferKind.PARTITION.includes(slice.parts().get(0).buffer())
-                        ? bucket.errorsOf(ErrorLines.METADATA, slice.time(), slice.id())
+                        ? batch.bucket().errorsOf(ErrorLines.METADATA, slice.time(), slice.id())
                         : null;
             }
 

@@ -22,7 +22,7 @@ record TableColumns(
     }
 
     static TableColumns of(Settings pinned) {
-        return Jackson.mapper().convertValue(pinned, TableColumns.class);
+        return pinned.as(TableColumns.class, json -> Jackson.mapper().convertValue(json, TableColumns.class));
     }
 
     static TableColumns missing(String code, String problem) {

@@ -11,6 +11,5 @@ public record SearchSettings(
         String indexRotationPeriod,
         String typeName,
         DocumentIds documentIdOptions) {
-
     public record DocumentIds(String defaultDocumentIdFormat) {}
 }

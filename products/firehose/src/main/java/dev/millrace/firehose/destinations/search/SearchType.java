@@ -66,13 +66,13 @@ public record SearchType(Flavour flavour, OutboundClient client, Endpoints endpo
     public Settings beforeUpdate(Settings before, Settings changes) {
         SearchSettings given = changes.as(SearchSettings.class);
         return given.domainArn().isPresent() || given.clusterEndpoint().isPresent()
-                ? before.without("DomainARN").without("ClusterEndpoint")
+                ? before.without("DomainARN", "ClusterEndpoint")
                 : before;
     }
 
     @Override
     public Destination open(DeliveryStream stream, Processors processors) {
-        SearchSettings settings = stream.destination().settings().as(SearchSettings.class);
+        SearchSettings settings = stream.destination().as(SearchSettings.class);
         processors.refuseAllBut();
         if (isServerless()) {
             FirehoseErrors.require(settings.collectionEndpoint().isPresent(), "CollectionEndpoint is required.");
@@ -86,7 +86,7 @@ public record SearchType(Flavour flavour, OutboundClient client, Endpoints endpo
                 flavour.equals(Flavour.ELASTICSEARCH) || settings.typeName().isEmpty(),
                 "Types are deprecated in Elasticsearch version 7+ and all OpenSearch versions. TypeName must be empty.");
         return new SearchDestination(
-                stream, settings, endpoints.forAccount(stream.arn().scope().account()));
+                stream, settings, endpoints.forAccount(stream.scope().account()));
     }
 
     @Override
@@ -228,7 +228,7 @@ public record SearchType(Flavour flavour, OutboundClient client, Endpoints endpo
                 headers.put("Authorization", "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8)));
             }
             HttpCall call = new HttpCall("POST", endpoint.resolve("/_bulk"), headers, body, TIMEOUT, MAX_REPLY_BYTES);
-            String region = stream.arn().scope().region();
+            String region = stream.scope().region();
             return client.send(endpoint.signs() ? signer.sign(call, flavour.service(), region) : call);
         }
 

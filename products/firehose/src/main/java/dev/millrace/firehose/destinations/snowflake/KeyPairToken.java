@@ -25,7 +25,7 @@ import org.bouncycastle.pkcs.PKCSException;
 
 /** The JSON Web Token with which a user signs in to Snowflake by a key pair. */
 final class KeyPairToken {
-    private static final Duration LIFE = Duration.ofMinutes(30);
+    private static final Duration LIFETIME = Duration.ofMinutes(30);
 
     private KeyPairToken() {}
 
@@ -64,7 +64,7 @@ final class KeyPairToken {
                     .put("iss", subject + ".SHA256:" + fingerprint)
                     .put("sub", subject)
                     .put("iat", now.getEpochSecond())
-                    .put("exp", now.plus(LIFE).getEpochSecond());
+                    .put("exp", now.plus(LIFETIME).getEpochSecond());
             String signed = encode("{\"alg\":\"RS256\",\"typ\":\"JWT\"}".getBytes(UTF_8)) + "."
                     + encode(claims.toString().getBytes(UTF_8));
             Signature rsa = Signature.getInstance("SHA256withRSA");

@@ -23,7 +23,7 @@ final class RowMapper {
     /** Throws AWS's error if the names of the columns do not suit the option. */
     RowMapper(DeliveryStream stream) {
         this.stream = stream;
-        this.settings = stream.destination().settings().as(SnowflakeSettings.class);
+        this.settings = stream.destination().as(SnowflakeSettings.class);
         String required = " is required with " + settings.dataLoadingOption() + ".";
         FirehoseErrors.require(
                 settings.mapsKeys() || !settings.contentColumnName().isEmpty(), "ContentColumnName" + required);

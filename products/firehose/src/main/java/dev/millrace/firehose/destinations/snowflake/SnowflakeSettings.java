@@ -15,7 +15,6 @@ public record SnowflakeSettings(
         String dataLoadingOption,
         String contentColumnName,
         String metaDataColumnName) {
-
     public record Role(boolean enabled, String snowflakeRole) {}
 
     /** Whether each key of a record is a column. Otherwise the whole record goes into the content column. */

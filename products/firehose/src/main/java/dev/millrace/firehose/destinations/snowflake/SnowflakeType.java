@@ -57,14 +57,14 @@ public record SnowflakeType(
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut();
         return new SnowflakeDestination(
-                stream, endpoints.forAccount(stream.arn().scope().account()));
+                stream, endpoints.forAccount(stream.scope().account()));
     }
 
     /** An update cannot remove a member, so a new DataLoadingOption removes the column names that it does not use. */
     @Override
     public Settings beforeUpdate(Settings before, Settings changes) {
         return switch (changes.as(SnowflakeSettings.class).dataLoadingOption()) {
-            case "JSON_MAPPING" -> before.without("ContentColumnName").without("MetaDataColumnName");
+            case "JSON_MAPPING" -> before.without("ContentColumnName", "MetaDataColumnName");
             case "VARIANT_CONTENT_MAPPING" -> before.without("MetaDataColumnName");
             default -> before;
         };
@@ -97,7 +97,7 @@ public record SnowflakeType(
 
         SnowflakeDestination(DeliveryStream stream, Endpoints endpoints) {
             this.stream = stream;
-            this.settings = stream.destination().settings().as(SnowflakeSettings.class);
+            this.settings = stream.destination().as(SnowflakeSettings.class);
             this.endpoints = endpoints;
             this.credentials = new Credentials(stream.destination(), secrets);
             this.rows = new RowMapper(stream);

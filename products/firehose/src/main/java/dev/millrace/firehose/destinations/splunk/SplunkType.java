@@ -54,7 +54,7 @@ public record SplunkType(OutboundClient client, Endpoints endpoints, Secrets sec
     public Destination open(DeliveryStream stream, Processors processors) {
         processors.refuseAllBut(ProcessorType.APPEND_DELIMITER_TO_RECORD);
         return new SplunkDestination(
-                stream.destination(), endpoints.forAccount(stream.arn().scope().account()));
+                stream.destination(), endpoints.forAccount(stream.scope().account()));
     }
 
     @Override
@@ -72,7 +72,7 @@ public record SplunkType(OutboundClient client, Endpoints endpoints, Secrets sec
         private final HecClient collector;
 
         SplunkDestination(Configuration destination, Endpoints endpoints) {
-            this.settings = destination.settings().as(SplunkSettings.class);
+            this.settings = destination.as(SplunkSettings.class);
             this.credentials = new Credentials(destination, secrets);
             this.collector = new HecClient(settings, client, endpoints, credentials);
         }
