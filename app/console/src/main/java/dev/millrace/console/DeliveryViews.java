@@ -188,7 +188,7 @@ record DeliveryViews(
                 report.deliveredRecords(),
                 report.failedRecords(),
                 visibleError(viewer, delivery, runtime.lastError()),
-                listable(viewer, delivery, report.products()),
+                listable(viewer, delivery, report.outputs()),
                 listable(viewer, delivery, report.errors()));
     }
 

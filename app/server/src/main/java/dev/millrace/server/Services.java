@@ -12,6 +12,7 @@ import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.base.PeriodicWork;
 import dev.millrace.base.Threads;
 import dev.millrace.channels.ChannelConnectors;
+import dev.millrace.channels.ChannelCreation;
 import dev.millrace.channels.ChannelJob;
 import dev.millrace.channels.ChannelJobs;
 import dev.millrace.channels.ChannelService;
@@ -72,6 +73,7 @@ import dev.millrace.server.routes.Protocols;
 import dev.millrace.server.routes.TestControls;
 import dev.millrace.store.Store;
 import dev.millrace.streams.KinesisService;
+import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.triggers.TriggerService;
 import dev.millrace.triggers.failures.FailureDestinations;
 import dev.millrace.triggers.model.ExecutionRoles;
@@ -250,15 +252,10 @@ final class Services {
                 new Scheduler.JobGroup(firehoseService.jobs().deliveries(), pools.forFirehose("firehose")),
                 new Scheduler.JobGroup(triggerService, pools.elastic("trigger", TRIGGER_THREADS)));
         deliveries = new Dispatcher(scheduler, store.state(), store.cluster(), store.clock());
-        new ChannelService(
-                        channels,
-                        kinesis,
-                        store,
-                        access,
-                        schemas,
-                        buckets.asServer(),
-                        deliveries,
-                        settings.kinesis().transitionTime())
+        TransitionTime transitionTime = settings.kinesis().transitionTime();
+        ChannelCreation creation = new ChannelCreation(
+                kinesis.catalog(), channels, schemas, buckets.asServer(), access, store, transitionTime);
+        new ChannelService(channels, creation, deliveries, kinesis.tokens(), store.clock(), transitionTime)
                 .route(kinesis.operations());
         firehose = firehoseService.operations(deliveries, controlThreads);
 

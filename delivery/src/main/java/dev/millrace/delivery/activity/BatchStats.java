@@ -126,16 +126,10 @@ public final class BatchStats {
 
     private WrittenOutput finished(WrittenOutput output, long nowMillis) {
         Failed errors = failed.get(output.place());
-        return errors == null
-                ? new WrittenOutput(
-                        output.kind(), output.place(), output.detail(), output.records(), output.bytes(), nowMillis)
-                : new WrittenOutput(
-                        WrittenOutput.Kind.ERRORS,
-                        output.place(),
-                        errors.type(),
-                        errors.amount().records(),
-                        output.bytes(),
-                        nowMillis);
+        long records = errors == null ? output.records() : errors.amount().records();
+        WrittenOutput timed =
+                new WrittenOutput(output.kind(), output.place(), output.detail(), records, output.bytes(), nowMillis);
+        return errors == null ? timed : timed.asErrors(errors.type());
     }
 
     private Volume readOf(String part) {

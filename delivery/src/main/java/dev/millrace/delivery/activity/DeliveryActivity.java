@@ -51,17 +51,10 @@ public final class DeliveryActivity {
     private volatile long waitingSinceMillis = Long.MAX_VALUE;
 
     // Guarded by this.
+    private final Map<Metric, Long> counters = new HashMap<>();
     private final Map<String, Amount> failed = new HashMap<>();
     private Volume read = Volume.NONE;
-    private Amount delivered = Amount.NONE;
-    private long passedUnread;
-    private long unpacked;
-    private long dropped;
-    private long expired;
-    private long batches;
-    private long objects;
-    private long commits;
-    private long writtenBytes;
+    private long expiredUnread;
     private List<WrittenOutput> outputs = List.of();
     private List<WrittenOutput> errors = List.of();
 
@@ -99,21 +92,22 @@ public final class DeliveryActivity {
     public synchronized void spooled(BatchStats stats) {
         BatchStats.Totals totals = stats.totals(0);
         read = read.plus(totals.read());
-        unpacked += totals.unpacked();
-        dropped += totals.dropped();
+        add(UNPACKED, totals.unpacked());
+        add(DROPPED, totals.dropped());
     }
 
     /** Counts records that were given up. Those that were not spooled also count as read, so that the counters add up. */
     public synchronized void expired(long ofSource, long spooled) {
-        passedUnread += ofSource;
-        expired += ofSource + spooled;
+        expiredUnread += ofSource;
+        add(EXPIRED, ofSource + spooled);
         expiredOnNode.add(ofSource + spooled);
     }
 
     /** Counts records that a trigger's function has taken. */
     public synchronized void invoked(Amount amount) {
         passedByTrigger(amount);
-        delivered = delivered.plus(amount);
+        add(RECORDS, amount.records());
+        add(BYTES, amount.bytes());
     }
 
     /** Counts records that a trigger has reported to its on-failure destination. */
@@ -125,7 +119,7 @@ public final class DeliveryActivity {
     /** Counts records that a trigger's filters have dropped. */
     public synchronized void filtered(Amount amount) {
         passedByTrigger(amount);
-        dropped += amount.records();
+        add(DROPPED, amount.records());
     }
 
     private void passedByTrigger(Amount amount) {
@@ -135,28 +129,36 @@ public final class DeliveryActivity {
     /** Counts a batch that is finished, and returns its objects of errors. */
     public synchronized List<WrittenOutput> delivered(BatchStats stats, long nowMillis) {
         BatchStats.Totals totals = stats.totals(nowMillis);
-        batches++;
+        add(BATCHES, 1);
         read = read.plus(totals.read());
-        unpacked += totals.unpacked();
-        delivered = delivered.plus(totals.delivered());
+        add(UNPACKED, totals.unpacked());
+        add(RECORDS, totals.delivered().records());
+        add(BYTES, totals.delivered().bytes());
         totals.failed().forEach((reason, amount) -> failed.merge(reason, amount, Amount::plus));
         List<WrittenOutput> good = new ArrayList<>();
         List<WrittenOutput> bad = new ArrayList<>();
         totals.outputs().forEach(output -> (output.kind() == WrittenOutput.Kind.ERRORS ? bad : good).add(output));
         for (WrittenOutput output : good) {
-            objects += output.kind() == WrittenOutput.Kind.OBJECT ? 1 : 0;
-            commits += output.kind() == WrittenOutput.Kind.SNAPSHOT ? 1 : 0;
-            writtenBytes += output.bytes();
+            add(output.kind() == WrittenOutput.Kind.OBJECT ? OBJECTS : COMMITS, 1);
+            add(WRITTEN, output.bytes());
         }
         outputs = DeliveryReport.latest(good, outputs);
         errors = DeliveryReport.latest(bad, errors);
         return bad;
     }
 
+    private void add(Metric counter, long amount) {
+        counters.merge(counter, amount, Long::sum);
+    }
+
+    private long total(Metric counter) {
+        return counters.getOrDefault(counter, 0L);
+    }
+
     public synchronized DeliveryReport report(long sinceMillis, long nowMillis) {
         double perSecond = Volume.perSecondSince(sinceMillis, nowMillis);
         return new DeliveryReport(
-                delivered.records(),
+                total(RECORDS),
                 failed.values().stream().mapToLong(Amount::records).sum(),
                 outputs,
                 errors,
@@ -164,23 +166,17 @@ public final class DeliveryActivity {
                         sinceMillis,
                         putRecord.total().plus(putRecordBatch.total()).times(perSecond),
                         read.times(perSecond),
-                        writtenBytes * perSecond,
-                        objects * perSecond,
+                        total(WRITTEN) * perSecond,
+                        total(OBJECTS) * perSecond,
                         processing.jq().seconds() * perSecond));
     }
 
     public synchronized void describe(Readings readings) {
-        readings.counter(READ_RECORDS, read.records() + (double) passedUnread);
-        readings.counter(UNPACKED, (double) unpacked);
-        readings.counter(DROPPED, (double) dropped);
-        readings.counter(EXPIRED, (double) expired);
+        readings.counter(READ_RECORDS, read.records() + (double) expiredUnread);
         readings.counter(READ_BYTES, read.bytes());
-        readings.counter(RECORDS, (double) delivered.records());
-        readings.counter(BYTES, (double) delivered.bytes());
-        readings.counter(BATCHES, (double) batches);
-        readings.counter(OBJECTS, (double) objects);
-        readings.counter(COMMITS, (double) commits);
-        readings.counter(WRITTEN, (double) writtenBytes);
+        for (Metric counter : List.of(UNPACKED, DROPPED, EXPIRED, RECORDS, BYTES, BATCHES, OBJECTS, COMMITS, WRITTEN)) {
+            readings.counter(counter, (double) total(counter));
+        }
         failed.forEach((reason, amount) -> {
             readings.with("reason", reason).counter(FAILED_RECORDS, (double) amount.records());
             readings.with("reason", reason).counter(FAILED_BYTES, (double) amount.bytes());

@@ -2,6 +2,7 @@ package dev.millrace.delivery.activity;
 
 import static java.util.Comparator.comparingLong;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.millrace.base.metrics.Volume;
 import java.util.List;
 import java.util.stream.Stream;
@@ -9,16 +10,16 @@ import java.util.stream.Stream;
 /**
  * What a delivery has done since its nodes started. It travels between nodes.
  *
- * @param products the latest objects and snapshots, newest first
+ * @param outputs the latest objects and snapshots, newest first
  * @param errors the latest objects of dead letters, newest first
  */
 public record DeliveryReport(
         long deliveredRecords,
         long failedRecords,
-        List<WrittenOutput> products,
+        @JsonProperty("products") List<WrittenOutput> outputs,
         List<WrittenOutput> errors,
         Usage usage) {
-    static final int MAX_PRODUCTS = 20;
+    private static final int MAX_OUTPUTS = 20;
 
     /**
      * What AWS would bill a Firehose stream for, as the average for a second since metering began.
@@ -43,19 +44,19 @@ public record DeliveryReport(
         return new DeliveryReport(
                 deliveredRecords + other.deliveredRecords,
                 failedRecords + other.failedRecords,
-                latest(products, other.products),
+                latest(outputs, other.outputs),
                 latest(errors, other.errors),
                 usage.plus(other.usage));
     }
 
-    public DeliveryReport withoutProducts() {
+    public DeliveryReport withoutOutputs() {
         return new DeliveryReport(deliveredRecords, failedRecords, List.of(), List.of(), usage);
     }
 
     static List<WrittenOutput> latest(List<WrittenOutput> newer, List<WrittenOutput> older) {
         return Stream.concat(newer.stream(), older.stream())
                 .sorted(comparingLong(WrittenOutput::millis).reversed())
-                .limit(MAX_PRODUCTS)
+                .limit(MAX_OUTPUTS)
                 .toList();
     }
 }

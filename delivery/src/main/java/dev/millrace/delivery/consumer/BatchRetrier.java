@@ -82,13 +82,11 @@ final class BatchRetrier<R> {
         }
         long now = clock.millis();
         long firstMillis = batch.get(0).arrivalMillis();
-        long ageLimit =
-                policy.maxAgeMillis() == ConsumerPolicy.UNLIMITED ? Long.MIN_VALUE : now - policy.maxAgeMillis();
+        long ageLimit = now - policy.maxAgeMillis();
         long oldestAllowed = Math.max(ageLimit, source.horizon(now));
         if (givenUp == null) {
-            // A stop of the server may have held records past the retention. They still go to the handler, unless it
-            // has
-            // been failing, or too slow to catch up, for the whole grace period.
+            // A stop of the server may have held records past the retention. They still go to the handler,
+            // unless it has been failing, or too slow to catch up, for the whole grace period.
             pastRetentionSinceMillis =
                     firstMillis < source.horizon(now) ? Math.min(pastRetentionSinceMillis, now) : NEVER;
             boolean inGrace = now - Math.min(pastRetentionSinceMillis, handlerFailingSinceMillis) < GRACE_MILLIS;
@@ -125,7 +123,7 @@ final class BatchRetrier<R> {
         if (batch.get(0).size() > policy.maxBytes()) {
             return giveUp(1, batch.get(0).damaged() ? Cause.DAMAGED : Cause.TOO_LARGE);
         }
-        if (hasNoRetriesLeft()) {
+        if (calls > policy.maxRetries()) {
             return giveUp(batch.size(), Cause.RETRIES_EXHAUSTED);
         }
         long old = batch.stream()
@@ -136,10 +134,6 @@ final class BatchRetrier<R> {
 
     private GivenUp giveUp(int count, Cause cause) {
         return new GivenUp(count, new Failure(cause, calls, lastCallFailed, UUID.randomUUID(), clock.millis()));
-    }
-
-    private boolean hasNoRetriesLeft() {
-        return policy.maxRetries() != ConsumerPolicy.UNLIMITED && calls > policy.maxRetries();
     }
 
     /** {@code expiryMillis} is when the first record becomes too old. */
@@ -168,7 +162,7 @@ final class BatchRetrier<R> {
         if (!bisect(result.done())) {
             calls++;
             lastCallFailed = result.outcome() == Outcome.FAILED;
-            if (!hasNoRetriesLeft()) {
+            if (calls <= policy.maxRetries()) {
                 return Optional.of(backOff(requireNonNull(result.error()), expiryMillis));
             }
         }

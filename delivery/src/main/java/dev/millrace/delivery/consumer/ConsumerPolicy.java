@@ -16,10 +16,10 @@ public record ConsumerPolicy(
         long windowMillis,
         int workersPerShard,
         int maxActiveWorkers,
-        int maxRetries,
+        long maxRetries,
         long maxAgeMillis,
         boolean bisects) {
-    public static final int UNLIMITED = -1;
+    public static final long UNLIMITED = Long.MAX_VALUE;
 
     boolean isFull(int records, long bytes) {
         return records >= maxRecords || bytes >= maxBytes;

@@ -27,8 +27,12 @@ public final class KinesisRecords {
         if (aggregate == null) {
             visitor.accept(record);
         } else {
-            aggregate.forEach((rank, key, data) -> visitor.accept(
-                    new SourceRecord(record.shard(), record.position(), record.arrivalMillis(), rank, key, data)));
+            aggregate.forEach(userRecordsOf(record, visitor));
         }
+    }
+
+    static Aggregate.Visitor userRecordsOf(SourceRecord record, Consumer<SourceRecord> visitor) {
+        return (index, key, data) -> visitor.accept(
+                new SourceRecord(record.shard(), record.position(), record.arrivalMillis(), index, key, data));
     }
 }

@@ -1,10 +1,9 @@
 package dev.millrace.delivery.kinesis;
 
-import dev.millrace.store.Logs;
-
 import dev.millrace.delivery.source.LogSource;
 import dev.millrace.delivery.source.Shards;
 import dev.millrace.delivery.source.SourceShard;
+import dev.millrace.store.Logs;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.sharding.ShardMap;
 import dev.millrace.streams.sharding.StreamShard;
@@ -18,7 +17,7 @@ public class StreamLogSource extends LogSource {
     }
 
     /** Returns a view that converts a shard only when it is asked for, because each step of a delivery makes one. */
-    public static Shards shardsOf(ShardMap map) {
+    private static Shards shardsOf(ShardMap map) {
         return new Shards() {
             @Override
             public List<SourceShard> all() {
@@ -42,7 +41,7 @@ public class StreamLogSource extends LogSource {
         };
     }
 
-    public static SourceShard shardOf(StreamShard shard) {
+    private static SourceShard shardOf(StreamShard shard) {
         return new SourceShard(shard.index(), shard.epoch(), shard.parents(), shard.closed());
     }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.delivery.kinesis;
 
+import static dev.millrace.delivery.kinesis.KinesisRecords.userRecordsOf;
+
 import dev.millrace.access.Actor;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.delivery.consumer.ConsumerSource;
@@ -126,11 +128,6 @@ public record StreamSubscriptions(
             }
 
             @Override
-            public long positionAt(int shard, long millis) {
-                return logs.positionAt(stream.log(), shard, millis);
-            }
-
-            @Override
             public CompletableFuture<Void> awaitChange() {
                 return catalog.changeAfter(stream);
             }
@@ -140,15 +137,11 @@ public record StreamSubscriptions(
                 Aggregate aggregate = consumer == null ? null : Aggregate.parse(record.data());
                 if (aggregate == null) {
                     visitor.accept(record);
-                    return;
-                }
-                Aggregate.Visitor each = (index, key, data) -> visitor.accept(
-                        new SourceRecord(record.shard(), record.position(), record.arrivalMillis(), index, key, data));
-                if (stream.settings().placesRecords()) {
-                    aggregate.forEach(each);
+                } else if (stream.settings().placesRecords()) {
+                    aggregate.forEach(userRecordsOf(record, visitor));
                 } else {
                     // After a reshard, the KPL resends the user records that it packed for the wrong shard.
-                    aggregate.forEachIn(find(record.shard().index()).range(), each);
+                    aggregate.forEachIn(find(record.shard().index()).range(), userRecordsOf(record, visitor));
                 }
             }
 

@@ -24,8 +24,7 @@ import java.util.stream.Stream;
 public final class Dispatcher {
     private static final Executor RETRY_DELAY = CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS);
     private static final Duration RESPONSE_TIMEOUT = Duration.ofSeconds(1);
-    // A node whose clock is ahead stamps records with a time that is still in the future here. A flush must include
-    // them.
+    // A flush must include the records that a node with a faster clock has stamped with a later time.
     private static final long CLOCK_SKEW_MILLIS = 1000;
 
     private final Scheduler scheduler;

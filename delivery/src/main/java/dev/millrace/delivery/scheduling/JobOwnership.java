@@ -6,14 +6,7 @@ import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 
 /** Stops a job's work when the server is stopping, or when the cluster has given the job to another node. */
-public final class JobOwnership {
-    private final Cluster cluster;
-    private final BooleanSupplier stopping;
-
-    public JobOwnership(Cluster cluster, BooleanSupplier stopping) {
-        this.cluster = cluster;
-        this.stopping = stopping;
-    }
+public record JobOwnership(Cluster cluster, BooleanSupplier stopping) {
 
     /** Throws a {@link CancellationException} if the server is stopping or another node owns the job. It does not block. */
     public void require(String job) {

@@ -103,19 +103,20 @@ final class JobRunner {
 
     private void step() {
         List<Waiter> served;
+        String previousFailure;
         synchronized (this) {
             served = List.copyOf(waiters);
+            previousFailure = lastFailure;
         }
+        long flushMillis = served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH);
         Job.Progress progress;
         String failure = null;
         long chosenPause = -1;
-        boolean cancelled = false;
         try {
-            progress = job.step(
-                    served.stream().mapToLong(Waiter::flushMillis).max().orElse(Job.NO_FLUSH));
+            progress = job.step(flushMillis);
+            recordError(progress.expected() ? null : progress.problem(), false);
         } catch (CancellationException e) {
             progress = new Job.Progress(false, Reason.of(e).detail());
-            cancelled = true;
         } catch (IOException | RuntimeException | Error e) {
             // An uncaught throwable would leave the runner marked as running, and so stop the job for good.
             Reason reason = Reason.of(e);
@@ -123,14 +124,11 @@ final class JobRunner {
             boolean retryAtOnce = false;
             if (e instanceof RetryLater later) {
                 chosenPause = later.pauseMillis();
-                retryAtOnce =
-                        later.isCounted() && served.stream().anyMatch(waiter -> waiter.flushMillis() != Job.NO_FLUSH);
+                retryAtOnce = later.isCounted() && flushMillis != Job.NO_FLUSH;
             }
             progress = new Job.Progress(retryAtOnce, failure);
-            log(e, reason);
-        }
-        if (!cancelled) {
-            recordError(progress.expected() ? null : progress.problem(), failure != null);
+            log(e, reason, failure.equals(previousFailure));
+            recordError(failure, true);
         }
         if (!progress.moreDue()) {
             Optional<String> problem = Optional.ofNullable(progress.problem());
@@ -139,20 +137,16 @@ final class JobRunner {
         finish(progress.moreDue(), failure, chosenPause);
     }
 
-    private void log(Throwable failure, Reason reason) {
+    private void log(Throwable failure, Reason reason, boolean repeated) {
         if (FailureKind.of(failure) != FailureKind.OURS) {
             LOG.warn("{} failed, and will be tried again: {}", name.get(), reason);
             LOG.debug("The cause", Reason.traceOf(failure));
         } else {
             // An outage of the store repeats one failure for hours, so only the first gets a stack trace.
             LOG.atError()
-                    .setCause(isRepeat(reason.detail()) ? null : Reason.traceOf(failure))
+                    .setCause(repeated ? null : Reason.traceOf(failure))
                     .log("{} failed inside Millrace, and will be tried again: {}", name.get(), reason);
         }
-    }
-
-    private synchronized boolean isRepeat(String reason) {
-        return reason.equals(lastFailure);
     }
 
     private synchronized void recordError(@Nullable String problem, boolean failed) {

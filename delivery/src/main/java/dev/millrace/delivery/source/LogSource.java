@@ -30,8 +30,7 @@ public class LogSource implements Source {
 
     /** An internal log has one shard. */
     public static LogSource internal(Logs logs, LogId log, long createdMillis, Duration retention) {
-        return new LogSource(
-                logs, log, Shards.fixed(1, createdMillis), now -> now - retention.toMillis());
+        return new LogSource(logs, log, Shards.fixed(1, createdMillis), now -> now - retention.toMillis());
     }
 
     @Override
@@ -69,8 +68,13 @@ public class LogSource implements Source {
         return logs.awaitRecords(log, shard, position);
     }
 
-    /** Returns, for each shard, the position of the first record that arrived at or after a time. It may block. */
+    /** Returns the position of a shard's first record that arrived at or after a time. It may block. */
+    public long positionAt(int shard, long millis) {
+        return logs.positionAt(log, shard, millis);
+    }
+
+    /** Returns the {@link #positionAt} of each shard. */
     public Map<Integer, Long> positionsAt(long millis) {
-        return shards.all().stream().collect(toMap(SourceShard::index, shard -> logs.positionAt(log, shard.index(), millis)));
+        return shards.all().stream().collect(toMap(SourceShard::index, shard -> positionAt(shard.index(), millis)));
     }
 }

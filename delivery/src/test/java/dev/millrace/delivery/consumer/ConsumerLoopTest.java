@@ -46,7 +46,7 @@ class ConsumerLoopTest {
     private int maxBytes = 100;
     private long windowMillis;
     private int workers = 1;
-    private int maxRetries = ConsumerPolicy.UNLIMITED;
+    private long maxRetries = ConsumerPolicy.UNLIMITED;
     private long maxAgeMillis = ConsumerPolicy.UNLIMITED;
     private boolean bisects;
 

@@ -3,9 +3,7 @@ package dev.millrace.channels;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.ChannelDescription;
-import software.amazon.awssdk.services.kinesis.model.ChannelEncryptionConfiguration;
 import software.amazon.awssdk.services.kinesis.model.ChannelStatus;
 import software.amazon.awssdk.services.kinesis.model.ChannelStreamDescription;
 import software.amazon.awssdk.services.kinesis.model.ChannelStreamIdentifier;
@@ -24,8 +22,8 @@ final class ChannelDescriptions {
         Channel.Definition definition = channel.definition();
         Channel.Input input = definition.input();
         Channel.Logging logging = channel.options().logging();
-        String key = definition.destination().kmsKeyId();
-        return ChannelDescription.builder()
+        Destination destination = definition.destination();
+        ChannelDescription.Builder description = ChannelDescription.builder()
                 .channelName(definition.name())
                 .channelARN(channel.arn().toString())
                 .channelId(channel.arn().id())
@@ -39,20 +37,20 @@ final class ChannelDescriptions {
                         .recordConfiguration(records ->
                                 records.recordFormatType(input.format()).gsrSchemaARN(input.schemaArn()))
                         .build())
-                .s3DestinationConfiguration(describeObjects(channel))
-                .s3TablesDestinationConfiguration(describeTable(channel))
-                .encryptionConfiguration(
-                        key == null
-                                ? null
-                                : ChannelEncryptionConfiguration.builder()
-                                        .encryptionType("KMS")
-                                        .keyId(key)
-                                        .build())
                 .loggingConfiguration(
                         configuration -> configuration.cloudWatchLogs(logs -> logs.enabled(logging.enabled())
                                 .logGroupName(logging.group())
-                                .logStreamName(logging.stream())))
-                .build();
+                                .logStreamName(logging.stream())));
+        if (destination.objects() != null) {
+            description.s3DestinationConfiguration(describe(channel, destination.objects()));
+        }
+        if (destination.table() != null) {
+            description.s3TablesDestinationConfiguration(describe(channel, destination.table()));
+        }
+        if (destination.kmsKeyId() != null) {
+            description.encryptionConfiguration(key -> key.encryptionType("KMS").keyId(destination.kmsKeyId()));
+        }
+        return description.build();
     }
 
     static ChannelSummary summarize(Channel channel, ChannelStatus status) {
@@ -73,40 +71,34 @@ final class ChannelDescriptions {
                 .build();
     }
 
-    private static @Nullable S3DestinationDescription describeObjects(Channel channel) {
-        Destination.ObjectTarget target = channel.definition().destination().objects();
-        return target == null
-                ? null
-                : S3DestinationDescription.builder()
-                        .dataFreshnessInSeconds(channel.options().freshnessSeconds())
-                        .deadLetterQueueS3Configuration(describeDeadLetters(channel))
-                        .storageConfiguration(
-                                storage -> storage.bucketARN(target.bucket().arn())
-                                        .expectedBucketOwner(target.bucket().owner())
-                                        .outputKeyTemplate(target.keyTemplate())
-                                        .storageClass(target.storageClass())
-                                        .compressionType(target.compression()))
-                        .build();
+    private static S3DestinationDescription describe(Channel channel, Destination.ObjectTarget target) {
+        return S3DestinationDescription.builder()
+                .dataFreshnessInSeconds(channel.options().freshnessSeconds())
+                .deadLetterQueueS3Configuration(describeDeadLetters(channel))
+                .storageConfiguration(
+                        storage -> storage.bucketARN(target.bucket().arn())
+                                .expectedBucketOwner(target.bucket().owner())
+                                .outputKeyTemplate(target.keyTemplate())
+                                .storageClass(target.storageClass())
+                                .compressionType(target.compression()))
+                .build();
     }
 
-    private static @Nullable S3TablesDestinationDescription describeTable(Channel channel) {
-        Destination.TableTarget target = channel.definition().destination().table();
-        return target == null
-                ? null
-                : S3TablesDestinationDescription.builder()
-                        .dataFreshnessInSeconds(channel.options().freshnessSeconds())
-                        .deadLetterQueueS3Configuration(describeDeadLetters(channel))
-                        .s3TablesConfigurationList(S3TablesConfiguration.builder()
-                                .tableBucketARN(target.name().warehouse().toString())
-                                .namespace(target.name().namespace())
-                                .tableName(target.name().table())
-                                .compressionType(target.compression())
-                                .partitionSpec(spec -> spec.partitionFields(PartitionField.builder()
-                                        .transform("TIME_HOUR")
-                                        .sourceName(target.partitionColumn())
-                                        .build()))
-                                .build())
-                        .build();
+    private static S3TablesDestinationDescription describe(Channel channel, Destination.TableTarget target) {
+        return S3TablesDestinationDescription.builder()
+                .dataFreshnessInSeconds(channel.options().freshnessSeconds())
+                .deadLetterQueueS3Configuration(describeDeadLetters(channel))
+                .s3TablesConfigurationList(S3TablesConfiguration.builder()
+                        .tableBucketARN(target.name().warehouse().toString())
+                        .namespace(target.name().namespace())
+                        .tableName(target.name().table())
+                        .compressionType(target.compression())
+                        .partitionSpec(spec -> spec.partitionFields(PartitionField.builder()
+                                .transform("TIME_HOUR")
+                                .sourceName(target.partitionColumn())
+                                .build()))
+                        .build())
+                .build();
     }
 
     private static DeadLetterQueueS3Configuration describeDeadLetters(Channel channel) {

@@ -19,6 +19,7 @@ import dev.millrace.delivery.engine.Drain;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobOwnership;
+import dev.millrace.delivery.source.LogSource;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
@@ -110,7 +111,7 @@ public final class ChannelJob implements Job {
                     yield Progress.MORE;
                 }
                 DataStream stream = streamOf(channel);
-                DeliveryPlan plan = new DeliveryPlan.Direct(bufferingOf(channel), connectorOf(channel));
+                DeliveryPlan plan = planOf(channel);
                 seen = new Seen(version, stream);
                 yield new Progress(deliveryOf(channel).step(sourceOf(stream, channel), plan, flushMillis), null);
             }
@@ -150,22 +151,18 @@ public final class ChannelJob implements Job {
 
         DataStream stream = streamOf(channel);
         Source source = sourceOf(stream, channel);
-        if (!checkpoints.exists(channel.source().key(), arn.uuid())) {
+        String sourceKey = channel.source().key();
+        if (!checkpoints.exists(sourceKey, arn.uuid())) {
             // Version 1 of the channel's format stored no checkpoint before ACTIVE.
+            LogSource log = new StreamLogSource(store.logs(), stream);
             changeWhileCreating((current, transaction) -> {
-                checkpoints.startAtTime(
-                        channel.source().key(),
-                        new StreamLogSource(store.logs(), stream),
-                        current.definition().createdMillis(),
-                        arn.uuid(),
-                        transaction);
+                checkpoints.startAtTime(sourceKey, log, current.definition().createdMillis(), arn.uuid(), transaction);
                 return current;
             });
             return Progress.MORE;
         }
         if (!due) {
-            return flushMillis != NO_FLUSH
-                            && checkpoints.hasRecordsWaiting(channel.source().key(), arn.uuid(), source)
+            return flushMillis != NO_FLUSH && checkpoints.hasRecordsWaiting(sourceKey, arn.uuid(), source)
                     ? Progress.waiting("The channel is CREATING")
                     : Progress.DONE;
         }
@@ -175,10 +172,11 @@ public final class ChannelJob implements Job {
             fail(channel, source, Reason.of(e));
             return Progress.MORE;
         } catch (IOException | RuntimeException e) {
-            changeWhileCreating((current, transaction) -> current.with(new Channel.Phase(
+            Channel.Phase failing = new Channel.Phase(
                     ChannelStatus.CREATING,
-                    current.phase().dueMillis(),
-                    Reason.of(e).summary())));
+                    channel.phase().dueMillis(),
+                    Reason.of(e).summary());
+            changeWhileCreating((current, transaction) -> current.with(failing));
             deliveryOf(channel).noteFailure(source, bufferingOf(channel), e);
             throw e;
         }
@@ -244,15 +242,16 @@ public final class ChannelJob implements Job {
             if (channel.phase().neverActive()) {
                 connectorOf(channel).prepareOnDemand();
             }
-            return deliveryOf(channel)
-                    .drain(Drain.Cause.DELIVERY_DELETED)
-                    .step(
-                            () -> Optional.of(source),
-                            new DeliveryPlan.Direct(bufferingOf(channel), connectorOf(channel)));
+            Drain drain = deliveryOf(channel).drain(Drain.Cause.DELIVERY_DELETED);
+            return drain.step(() -> Optional.of(source), planOf(channel));
         } catch (UnusableDestinationException noSchema) {
             fail(channel, source, Reason.of(noSchema));
             return true;
         }
+    }
+
+    private DeliveryPlan planOf(Channel channel) throws IOException {
+        return new DeliveryPlan.Direct(bufferingOf(channel), connectorOf(channel));
     }
 
     private Buffering bufferingOf(Channel channel) {

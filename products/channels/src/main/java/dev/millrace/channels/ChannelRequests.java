@@ -92,10 +92,7 @@ final class ChannelRequests {
                 : request.loggingConfiguration().cloudWatchLogs();
         return new Channel.Options(
                 freshness(requireNonNullElse(freshness, MIN_FRESHNESS_SECONDS)),
-                logging(
-                        arn,
-                        request.channelName(),
-                        new Channel.Logging(logs.enabled(), logs.logGroupName(), logs.logStreamName())));
+                logging(arn, request.channelName(), logs.enabled(), logs.logGroupName(), logs.logStreamName()));
     }
 
     static Channel.Options updated(Channel channel, UpdateChannelRequest request) {
@@ -116,10 +113,8 @@ final class ChannelRequests {
         Channel.Logging logging = channel.options().logging();
         if (request.loggingConfiguration() != null) {
             CloudWatchLogsUpdateInput logs = request.loggingConfiguration().cloudWatchLogs();
-            logging = logging(
-                    channel.arn(),
-                    channel.definition().name(),
-                    new Channel.Logging(logs.enabled(), logs.logGroupName(), logs.logStreamName()));
+            String name = channel.definition().name();
+            logging = logging(channel.arn(), name, logs.enabled(), logs.logGroupName(), logs.logStreamName());
         }
         return new Channel.Options(freshness(freshness), logging);
     }
@@ -165,9 +160,10 @@ final class ChannelRequests {
     }
 
     private static @Nullable String keyOf(CreateChannelRequest request) {
-        String key = request.encryptionConfiguration() == null
-                ? null
-                : request.encryptionConfiguration().keyId();
+        if (request.encryptionConfiguration() == null) {
+            return null;
+        }
+        String key = request.encryptionConfiguration().keyId();
         if (key != null && !KEY.matcher(key).matches()) {
             throw AwsException.validation("KeyId must be the id, the ARN or an alias of a KMS key.");
         }
@@ -184,13 +180,12 @@ final class ChannelRequests {
         return seconds;
     }
 
-    private static Channel.Logging logging(ChannelArn arn, String name, Channel.Logging given) {
-        return given.enabled()
-                ? new Channel.Logging(
-                        true,
-                        requireNonNullElse(given.group(), "/aws/kinesis/" + name + "/" + arn.id()),
-                        requireNonNullElse(given.stream(), "DestinationDelivery"))
-                : given;
+    private static Channel.Logging logging(
+            ChannelArn arn, String name, boolean enabled, @Nullable String group, @Nullable String stream) {
+        return new Channel.Logging(
+                enabled,
+                enabled && group == null ? "/aws/kinesis/" + name + "/" + arn.id() : group,
+                enabled && stream == null ? "DestinationDelivery" : stream);
     }
 
     private static void requireLocal(String member, String arn, Scope scope) {

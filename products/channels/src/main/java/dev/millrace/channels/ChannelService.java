@@ -1,15 +1,9 @@
 package dev.millrace.channels;
 
-import dev.millrace.access.Access;
-import dev.millrace.access.buckets.BucketLocation;
-import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Channels;
 import dev.millrace.delivery.scheduling.Dispatcher;
-import dev.millrace.glue.registry.Schemas;
-import dev.millrace.objects.Buckets;
-import dev.millrace.streams.KinesisService;
 import dev.millrace.streams.catalog.TransitionTime;
 import dev.millrace.streams.naming.Account;
 import dev.millrace.streams.naming.Page;
@@ -36,44 +30,18 @@ import software.amazon.awssdk.services.kinesis.model.UpdateChannelRequest;
 import software.amazon.awssdk.services.kinesis.model.UpdateChannelResponse;
 
 /** The five channel operations, which belong to the Kinesis API. */
-public final class ChannelService {
+public record ChannelService(
+        Channels channels,
+        ChannelCreation creation,
+        Dispatcher dispatcher,
+        Tokens tokens,
+        InstantSource clock,
+        TransitionTime transitionTime) {
     private static final int MAX_PAGE = 100;
 
     // How long a call waits for its channel to be ACTIVE or gone, so that callers seldom need a waiter.
     // It is well under the 10 s after which the Java SDK repeats a call.
     private static final Duration TIMEOUT = Duration.ofSeconds(5);
-
-    private final Channels channels;
-    private final ChannelCreation creation;
-    private final Dispatcher dispatcher;
-    private final Tokens tokens;
-    private final InstantSource clock;
-    private final TransitionTime transitionTime;
-
-    public ChannelService(
-            Channels channels,
-            KinesisService kinesis,
-            EncryptingStore store,
-            Access access,
-            Schemas schemas,
-            Buckets buckets,
-            Dispatcher dispatcher,
-            TransitionTime transitionTime) {
-        this.channels = channels;
-        this.dispatcher = dispatcher;
-        this.tokens = kinesis.tokens();
-        this.clock = store.clock();
-        this.transitionTime = transitionTime;
-        this.creation = new ChannelCreation(
-                kinesis.catalog(),
-                channels,
-                schemas,
-                buckets,
-                new ChannelRights(access, store.keys()),
-                new BucketLocation(store.state(), store.cluster(), buckets),
-                clock,
-                transitionTime);
-    }
 
     public void route(Service api) {
         api.queryBy("CreateChannel", CreateChannelRequest::builder, ChannelRequests::streamOf, this::create)
@@ -144,27 +112,29 @@ public final class ChannelService {
         Page<Channel> page = Page.of(
                 channels.list(account.scope())
                         .filter(channel -> (scope + channel.definition().name()).compareTo(after) > 0)
-                        .filter(channel -> request.streamFilter().isEmpty()
-                                || request.streamFilter().stream()
-                                        .anyMatch(filter -> matches(
-                                                filter, channel.definition().input()))),
+                        .filter(channel -> matches(
+                                request.streamFilter(), channel.definition().input())),
                 Page.size(request.maxResults(), MAX_PAGE));
         long now = clock.millis();
         return ListChannelsResponse.builder()
                 .channelSummaries(page.map(channel -> ChannelDescriptions.summarize(channel, channel.statusAt(now))))
                 .nextToken(
                         page.hasMore()
-                                ? tokens.sign(
-                                        Tokens.Kind.CHANNEL_PAGE,
-                                        out -> out.writeUTF(
-                                                scope + page.last().definition().name()))
+                                ? tokenAfter(scope + page.last().definition().name())
                                 : null)
                 .build();
     }
 
-    private static boolean matches(StreamFilter filter, Channel.Input input) {
-        return filter.streamARN().equals(input.source().stream().toString())
-                && (filter.streamCreationTimestamp() == null
-                        || filter.streamCreationTimestamp().toEpochMilli() == input.streamCreatedMillis());
+    private String tokenAfter(String last) {
+        return tokens.sign(Tokens.Kind.CHANNEL_PAGE, out -> out.writeUTF(last));
+    }
+
+    private static boolean matches(List<StreamFilter> filters, Channel.Input input) {
+        return filters.isEmpty()
+                || filters.stream()
+                        .filter(filter -> filter.streamARN()
+                                .equals(input.source().stream().toString()))
+                        .map(StreamFilter::streamCreationTimestamp)
+                        .anyMatch(created -> created == null || created.toEpochMilli() == input.streamCreatedMillis());
     }
 }

@@ -52,7 +52,10 @@ public final class DeliveryMonitor {
     private final ClusterQuery<Wanted, Seen> runtimeQuery;
 
     /** These three records are messages between nodes. */
-    private record Wanted(List<Named> deliveries, boolean withProducts, long nowMillis) {}
+    private record Wanted(
+            List<Named> deliveries,
+            @JsonProperty("withProducts") boolean withOutputs,
+            long nowMillis) {}
 
     private record Named(UUID id, String job, long createdMillis) {}
 
@@ -117,12 +120,13 @@ public final class DeliveryMonitor {
     }
 
     /** Returns the runtime state of each delivery, merged over all nodes. */
-    public Map<UUID, RuntimeState> runtimeStates(List<DeliverySummary> wanted, boolean withProducts) {
+    public Map<UUID, RuntimeState> runtimeStates(List<DeliverySummary> wanted, boolean withOutputs) {
         Map<UUID, RuntimeState> all = new HashMap<>();
         runtimeQuery
-                .askAll(new Wanted(wanted.stream().map(DeliveryMonitor::nameOf).toList(), withProducts, now()))
+                .askAll(new Wanted(wanted.stream().map(DeliveryMonitor::nameOf).toList(), withOutputs, now()))
                 .forEach(node -> node.byId().forEach((id, runtime) -> all.merge(id, runtime, RuntimeState::plus)));
-        wanted.forEach(delivery -> all.computeIfPresent(delivery.id(), (id, runtime) -> withSource(delivery, runtime)));
+        wanted.forEach(
+                delivery -> all.computeIfPresent(delivery.id(), (id, runtime) -> withSourceError(delivery, runtime)));
         return all;
     }
 
@@ -158,14 +162,14 @@ public final class DeliveryMonitor {
     }
 
     public RuntimeState localRuntimeState(DeliverySummary delivery) {
-        return withSource(delivery, localState(nameOf(delivery), false, now()));
+        return withSourceError(delivery, localState(nameOf(delivery), false, now()));
     }
 
     /**
      * Adds an error for a Firehose stream whose source was deleted. Such a stream attempts nothing, so none of its
      * steps fails.
      */
-    private RuntimeState withSource(DeliverySummary delivery, RuntimeState runtime) {
+    private RuntimeState withSourceError(DeliverySummary delivery, RuntimeState runtime) {
         SourceStream source = delivery.source();
         if (delivery.firehose() == null
                 || source == null
@@ -195,15 +199,14 @@ public final class DeliveryMonitor {
 
     private Seen localState(Wanted wanted) {
         return new Seen(wanted.deliveries().stream()
-                .collect(
-                        toMap(Named::id, delivery -> localState(delivery, wanted.withProducts(), wanted.nowMillis()))));
+                .collect(toMap(Named::id, named -> localState(named, wanted.withOutputs(), wanted.nowMillis()))));
     }
 
-    private RuntimeState localState(Named delivery, boolean withProducts, long nowMillis) {
+    private RuntimeState localState(Named delivery, boolean withOutputs, long nowMillis) {
         DeliveryActivity activity = activities.of(delivery.id());
         DeliveryReport report = activity.report(Math.max(startedMillis, delivery.createdMillis()), nowMillis);
         return new RuntimeState(
-                withProducts ? report : report.withoutProducts(),
+                withOutputs ? report : report.withoutOutputs(),
                 scheduler.lastErrorOf(delivery.job()).orElse(null),
                 store.cluster().runs(delivery.job()) ? activity.waitingSinceMillis() : Long.MAX_VALUE);
     }

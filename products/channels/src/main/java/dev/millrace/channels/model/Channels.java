@@ -5,6 +5,7 @@ import dev.millrace.base.Scope;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.source.Source;
 import dev.millrace.store.Logs;
 import dev.millrace.store.State;
 import dev.millrace.store.Store;
@@ -97,11 +98,8 @@ public final class Channels implements Dependents {
         byId.put(channel.arn().key(), channel, transaction);
         byName.put(nameKey(channel), channel.arn(), transaction);
         byStream.put(slotKey(channel), channel.arn(), transaction);
-        checkpoints.startAtTip(
-                channel.source().key(),
-                new StreamLogSource(logs, stream),
-                channel.arn().uuid(),
-                transaction);
+        Source source = new StreamLogSource(logs, stream);
+        checkpoints.startAtTip(channel.source().key(), source, channel.arn().uuid(), transaction);
         if (schema != null) {
             schemas.put(channel.arn().key(), schema, transaction);
         }

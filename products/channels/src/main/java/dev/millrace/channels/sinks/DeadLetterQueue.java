@@ -1,5 +1,7 @@
 package dev.millrace.channels.sinks;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.base.BadRecordException;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
@@ -17,7 +19,6 @@ import dev.millrace.objects.WriteOptions;
 import dev.millrace.wire.codec.Encoding;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -49,7 +50,15 @@ public final class DeadLetterQueue implements ErrorOutput {
         this.streamArn = channel.source().stream().toString();
     }
 
-    public ObjectId objectOf(BadRecordException.Code code, Instant time, UUID batch) {
+    /** Returns an object such as the queue might write, for checks of its bucket and its prefix. */
+    public ObjectId exampleObject() {
+        return objectOf(
+                BadRecordException.Code.MISSING_REQUIRED_FIELD,
+                Instant.EPOCH,
+                channel.arn().uuid());
+    }
+
+    private ObjectId objectOf(BadRecordException.Code code, Instant time, UUID batch) {
         return new ObjectId(
                 target.bucket().name(),
                 target.prefix() + code + HOUR.format(time)
@@ -57,13 +66,7 @@ public final class DeadLetterQueue implements ErrorOutput {
     }
 
     void prepare() throws IOException {
-        bucket.buckets()
-                .require(
-                        objectOf(
-                                BadRecordException.Code.MISSING_REQUIRED_FIELD,
-                                Instant.EPOCH,
-                                channel.arn().uuid()),
-                        bucket.options());
+        bucket.buckets().require(exampleObject(), bucket.options());
     }
 
     @Override
@@ -106,9 +109,7 @@ public final class DeadLetterQueue implements ErrorOutput {
             }
             if (record.key().hasRemaining()) {
                 out.name("partitionKey")
-                        .writeString(StandardCharsets.UTF_8
-                                .decode(record.boundedKey())
-                                .toString());
+                        .writeString(UTF_8.decode(record.boundedKey()).toString());
             }
             out.name("approximateArrivalTimestamp")
                     .writeString(Instant.ofEpochMilli(record.arrivalMillis()).toString());

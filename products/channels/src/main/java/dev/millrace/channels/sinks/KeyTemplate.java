@@ -37,13 +37,8 @@ public final class KeyTemplate {
     /** Throws AWS's error if the template breaks a rule. */
     public KeyTemplate(ChannelArn arn, Channel.Definition channel, Destination.ObjectTarget target) {
         String template = target.keyTemplate();
-        names = Map.of(
-                "channel-name",
-                channel.name(),
-                "channel-id",
-                arn.id(),
-                "stream-name",
-                channel.input().source().stream().name());
+        String stream = channel.input().source().stream().name();
+        names = Map.of("channel-name", channel.name(), "channel-id", arn.id(), "stream-name", stream);
         checkSyntax(template);
         Matcher last = EXTENSION.matcher(template);
         boolean hasExtension = last.find();

@@ -13,7 +13,6 @@ import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.StreamResource;
 import dev.millrace.triggers.model.LambdaErrors;
@@ -48,18 +47,11 @@ public record StartingPositions(Store store, Catalog catalog, Checkpoints checkp
         DataStream stream = catalog.findLatest(named.stream())
                 .filter(DataStream::servesData)
                 .orElseThrow(() -> streamNotFound(arn));
-        require(
-                consumer == null
-                        || stream.consumers()
-                                .find(consumer)
-                                .filter(StreamConsumer::active)
-                                .isPresent(),
-                "Consumer not found, or not active: " + arn);
-        return new Trigger.Input(
-                SourceStream.of(stream),
-                consumer,
-                request.startingPositionAsString(),
-                time == null ? null : time.toEpochMilli());
+        Long startMillis = time == null ? null : time.toEpochMilli();
+        Trigger.Input input =
+                new Trigger.Input(SourceStream.of(stream), consumer, request.startingPositionAsString(), startMillis);
+        require(!input.lacksConsumer(stream), "Consumer not found, or not active: " + arn);
+        return input;
     }
 
     void createCheckpoint(Trigger trigger, Transaction transaction) {

@@ -1,12 +1,19 @@
 package dev.millrace.triggers.events;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.millrace.delivery.source.SourceRecord;
+import dev.millrace.delivery.source.SourceShard;
+import dev.millrace.streams.sharding.SequenceNumberFormatter;
+import dev.millrace.triggers.model.Trigger;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.util.Base64;
 import java.util.List;
 
-/** Writes Lambda's event JSON for one shard. Most of the text is the same for every record, so it is encoded only once. */
+/** Writes Lambda's event JSON for one shard. Most of the text is the same for every record, so it is encoded only once. One thread at a time uses it. */
 public final class EventEncoder {
     private static final byte[] START = ascii("{\"Records\":[");
     private static final byte[] BEFORE_KEY =
@@ -18,14 +25,48 @@ public final class EventEncoder {
     /** The size of an event, less the {@link #sizeOf} its records. */
     public static final int ENVELOPE_BYTES = START.length + 1;
 
+    private final String shardId;
+    private final SequenceNumberFormatter numbers;
     private final byte[] beforeId;
     private final byte[] afterId;
 
-    /** The arguments come from validated ARNs, so they need no escaping. */
-    public EventEncoder(String shardId, String role, String region, String source) {
+    /**
+     * A record, or a user record of an aggregate, encoded for an event.
+     *
+     * @param key escaped for a JSON string, without the quotes
+     * @param data in base64
+     */
+    @SuppressWarnings("ArrayRecordComponent") // The bytes are neither changed nor compared.
+    public record EventRecord(long arrivalMillis, byte[] sequenceNumber, byte[] key, byte[] data) {
+        public String sequenceText() {
+            return new String(sequenceNumber, US_ASCII);
+        }
+    }
+
+    /** The role and the trigger's names come from validated ARNs, so they need no escaping. */
+    public EventEncoder(SourceShard shard, String role, Trigger trigger) {
+        shardId = shard.name();
+        numbers = new SequenceNumberFormatter(shard.epoch(), shard.index());
+        String region = trigger.arn().scope().region();
+        String source = trigger.input().name();
         beforeId = ascii("},\"eventSource\":\"aws:kinesis\",\"eventVersion\":\"1.0\",\"eventID\":\"" + shardId + ":");
         afterId = ascii("\",\"eventName\":\"aws:kinesis:record\",\"invokeIdentityArn\":\"" + role
                 + "\",\"awsRegion\":\"" + region + "\",\"eventSourceARN\":\"" + source + "\"},");
+    }
+
+    public String shardId() {
+        return shardId;
+    }
+
+    /** Copies the record's key and data. */
+    public EventRecord convert(SourceRecord record) {
+        ByteBuffer key = record.key();
+        String keyText = new String(key.array(), key.arrayOffset() + key.position(), key.remaining(), UTF_8);
+        return new EventRecord(
+                record.arrivalMillis(),
+                numbers.ascii(record.position(), record.arrivalMillis()).clone(),
+                JsonStringEncoder.getInstance().quoteAsUTF8(keyText),
+                Base64.getEncoder().encode(record.data().duplicate()).array());
     }
 
     /** Returns exactly what a record adds to an event. */

@@ -16,7 +16,7 @@ import java.util.Set;
 import software.amazon.event.ruler.JsonRuleCompiler;
 import software.amazon.event.ruler.Patterns;
 
-/** A mapping's filter patterns, of which a record must match one. Any thread may use it. */
+/** A mapping's filter patterns, of which a record must match one if there are any. Any thread may use it. */
 public final class Filters {
     private static final String OR = "$or";
     private static final String DATA = "data";
@@ -33,12 +33,14 @@ public final class Filters {
                     .build())
             .build();
 
+    private final boolean passesAll;
     private final RuleMatcher allRules = new RuleMatcher();
     // Only the rules that name nothing but the partition key can match a record that is not JSON.
     private final RuleMatcher keyOnlyRules = new RuleMatcher();
 
     /** Throws IllegalArgumentException, with a message for the user, if a pattern is not valid. */
     public Filters(List<String> patterns) {
+        passesAll = patterns.isEmpty();
         for (String pattern : patterns) {
             try {
                 if (combinationsOf(Jackson.strictReader().readTree(pattern)) > MAX_COMBINATIONS) {
@@ -59,6 +61,9 @@ public final class Filters {
     }
 
     public boolean passes(SourceRecord record) {
+        if (passesAll) {
+            return true;
+        }
         String key = UTF_8.decode(record.key().duplicate()).toString();
         RuleMatcher.Event event = allRules.newEvent().with(KEY, key);
         return readData(record, event)

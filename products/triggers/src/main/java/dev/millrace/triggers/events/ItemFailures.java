@@ -3,6 +3,7 @@ package dev.millrace.triggers.events;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.millrace.base.json.Jackson;
+import dev.millrace.triggers.events.EventEncoder.EventRecord;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

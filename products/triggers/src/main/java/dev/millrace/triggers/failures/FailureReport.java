@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.delivery.consumer.BatchHandler;
 import dev.millrace.triggers.events.EventEncoder;
-import dev.millrace.triggers.events.EventRecord;
+import dev.millrace.triggers.events.EventEncoder.EventRecord;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Output;
@@ -20,7 +20,7 @@ import java.util.Locale;
 
 /** The report, in Lambda's format, on records of one shard that a trigger has given up. */
 public record FailureReport(
-        Trigger trigger, String shardId, BatchHandler.Failure failure, List<EventRecord> records, EventEncoder events) {
+        Trigger trigger, BatchHandler.Failure failure, List<EventRecord> records, EventEncoder events) {
     private static final DateTimeFormatter TIME = utc("uuuu-MM-dd'T'HH:mm:ss.SSS'Z'");
     private static final DateTimeFormatter KEY_TIME = utc("uuuu/MM/dd/uuuu-MM-dd'T'HH.mm.ss");
 
@@ -42,15 +42,13 @@ public record FailureReport(
     }
 
     String key() {
-        return "aws/lambda/%s/%s/%s-%s"
-                .formatted(
-                        trigger.arn().id(),
-                        shardId,
-                        KEY_TIME.format(Instant.ofEpochMilli(failure.millis())),
-                        failure.id());
+        String time = KEY_TIME.format(Instant.ofEpochMilli(failure.millis()));
+        return "aws/lambda/%s/%s/%s-%s".formatted(trigger.arn().id(), events.shardId(), time, failure.id());
     }
 
     private void writeSummary(Output out) throws IOException {
+        EventRecord first = records.get(0);
+        EventRecord last = records.get(records.size() - 1);
         out.name("requestContext").beginStructure();
         out.name("requestId").writeString(failure.id().toString());
         out.name("functionArn").writeString(trigger.settings().function());
@@ -63,11 +61,11 @@ public record FailureReport(
         out.name("version").writeString("1.0");
         out.name("timestamp").writeString(time(failure.millis()));
         out.name("KinesisBatchInfo").beginStructure();
-        out.name("shardId").writeString(shardId);
-        out.name("startSequenceNumber").writeString(first().sequenceText());
-        out.name("endSequenceNumber").writeString(last().sequenceText());
-        out.name("approximateArrivalOfFirstRecord").writeString(time(first().arrivalMillis()));
-        out.name("approximateArrivalOfLastRecord").writeString(time(last().arrivalMillis()));
+        out.name("shardId").writeString(events.shardId());
+        out.name("startSequenceNumber").writeString(first.sequenceText());
+        out.name("endSequenceNumber").writeString(last.sequenceText());
+        out.name("approximateArrivalOfFirstRecord").writeString(time(first.arrivalMillis()));
+        out.name("approximateArrivalOfLastRecord").writeString(time(last.arrivalMillis()));
         out.name("batchSize").writeLong(isDamage() ? 0 : records.size());
         out.name("streamArn").writeString(trigger.input().source().stream().toString());
         out.endStructure();
@@ -88,14 +86,6 @@ public record FailureReport(
 
     private boolean isDamage() {
         return failure.cause() == BatchHandler.Cause.DAMAGED;
-    }
-
-    private EventRecord first() {
-        return records.get(0);
-    }
-
-    private EventRecord last() {
-        return records.get(records.size() - 1);
     }
 
     private static String time(long millis) {

@@ -2,6 +2,8 @@ package dev.millrace.triggers.model;
 
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.scheduling.JobName;
+import dev.millrace.streams.catalog.DataStream;
+import dev.millrace.streams.catalog.StreamConsumer;
 import dev.millrace.streams.naming.ConsumerArn;
 import java.util.NavigableMap;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,15 @@ public record Trigger(
         /** Returns the EventSourceArn. */
         public String name() {
             return consumer != null ? consumer.toString() : source.stream().toString();
+        }
+
+        /** Whether the trigger reads through a consumer that the stream does not have, or that is not active. */
+        public boolean lacksConsumer(DataStream stream) {
+            return consumer != null
+                    && stream.consumers()
+                            .find(consumer)
+                            .filter(StreamConsumer::active)
+                            .isEmpty();
         }
     }
 

@@ -9,9 +9,8 @@ import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
-import dev.millrace.streams.sharding.SequenceNumberFormatter;
 import dev.millrace.triggers.events.EventEncoder;
-import dev.millrace.triggers.events.EventRecord;
+import dev.millrace.triggers.events.EventEncoder.EventRecord;
 import dev.millrace.triggers.events.Filters;
 import dev.millrace.triggers.events.ItemFailures;
 import dev.millrace.triggers.failures.FailureDestinations;
@@ -30,18 +29,17 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
 
     private final Trigger trigger;
     private final Actor role;
-    private final @Nullable Filters filters;
+    private final Filters filters;
     private final Functions functions;
     private final Functions.@Nullable Callee function;
     private final FailureDestinations destinations;
-    private final String shardId;
+
     private final EventEncoder events;
-    private final SequenceNumberFormatter numbers;
 
     FunctionInvoker(
             Trigger trigger,
             Actor role,
-            @Nullable Filters filters,
+            Filters filters,
             Functions functions,
             FailureDestinations destinations,
             SourceShard shard) {
@@ -51,24 +49,17 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
         this.functions = functions;
         this.destinations = destinations;
         function = functions.find(trigger.settings().functionArn()).orElse(null);
-        shardId = shard.name();
-        events = new EventEncoder(
-                shardId,
-                role.caller().arn(),
-                trigger.arn().scope().region(),
-                trigger.input().name());
-        numbers = new SequenceNumberFormatter(shard.epoch(), shard.index());
+        events = new EventEncoder(shard, role.caller().arn(), trigger);
     }
 
     @Override
     public boolean accepts(SourceRecord record) {
-        return filters == null || filters.passes(record);
+        return filters.passes(record);
     }
 
     @Override
     public EventRecord convert(SourceRecord record) {
-        return EventRecord.of(
-                record, numbers.ascii(record.position(), record.arrivalMillis()).clone());
+        return events.convert(record);
     }
 
     @Override
@@ -84,10 +75,8 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
     @Override
     public Result handle(List<EventRecord> batch) throws IOException {
         if (function == null) {
-            return failed(
-                    Outcome.UNAVAILABLE,
-                    0,
-                    Reason.of(functions.howToConfigure(trigger.settings().functionArn())));
+            String advice = functions.howToConfigure(trigger.settings().functionArn());
+            return failed(Outcome.UNAVAILABLE, 0, Reason.of(advice));
         }
         Invocation call = function.tryInvokeAndWait(() -> events.encode(batch), BUSY_TIMEOUT)
                 .orElse(null);
@@ -110,7 +99,7 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
         String arn = trigger.settings().onFailure();
         if (arn != null) {
             try {
-                destinations.of(arn).send(new FailureReport(trigger, shardId, failure, records, events), role);
+                destinations.of(arn).send(new FailureReport(trigger, failure, records, events), role);
             } catch (IllegalArgumentException noLongerConfigured) {
                 throw new DestinationException(String.valueOf(noLongerConfigured.getMessage()));
             }

@@ -3,9 +3,9 @@ package dev.millrace.triggers.running;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Reason;
+import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.consumer.ConsumerError;
 import dev.millrace.delivery.consumer.ConsumerLoop;
-import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
 import dev.millrace.delivery.scheduling.Job;
@@ -16,14 +16,13 @@ import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.streams.catalog.DataStream;
-import dev.millrace.streams.catalog.StreamConsumer;
-import dev.millrace.streams.naming.ConsumerArn;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.triggers.model.Trigger;
 import dev.millrace.triggers.model.TriggerArn;
 import dev.millrace.triggers.model.Triggers;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -125,7 +124,7 @@ public final class TriggerJob implements Job {
         Optional<DataStream> own = named.filter(found -> found.log().equals(source.log()));
         DataStream stream = own.filter(found -> found.servesData() || hasRecordsWaiting(trigger, found))
                 .orElse(null);
-        ConsumerError missing = findMissingInput(trigger, stream);
+        ConsumerError missing = findMissing(trigger.input(), stream);
         if (running != null && (missing != null || !running.matches(trigger))) {
             ConsumerLoop loop = running.loop();
             if (loop.stop()) {
@@ -155,8 +154,7 @@ public final class TriggerJob implements Job {
             return progress;
         }
         Progress progress = stepWithoutLoop(trigger, stream, missing, flushMillis);
-        // A put that is under way may still add a record to a stream that is DELETING, and the deletion then waits for
-        // this job.
+        // A put that is under way may still add a record to a DELETING stream, which then waits for this job.
         if (stream != null || own.isEmpty()) {
             long until = settled ? store.clock().millis() + EXPIRY_PERIOD.toMillis() : status.dueMillis();
             lastStep = new LastStep(version, source.stream(), named, until);
@@ -171,12 +169,8 @@ public final class TriggerJob implements Job {
         ConsumerLoop loop = running.loop();
         boolean more = loop.step(flushMillis);
         publishResult(trigger, loop);
-        return new Progress(
-                more,
-                loop.blockingErrors().stream()
-                        .findAny()
-                        .map(ConsumerError::detail)
-                        .orElse(null));
+        List<ConsumerError> errors = loop.blockingErrors();
+        return new Progress(more, errors.isEmpty() ? null : errors.get(0).detail());
     }
 
     private Progress stepWithoutLoop(
@@ -220,21 +214,12 @@ public final class TriggerJob implements Job {
         return new StreamLogSource(store.logs(), stream);
     }
 
-    private static @Nullable ConsumerError findMissingInput(Trigger trigger, @Nullable DataStream stream) {
-        ConsumerArn consumer = trigger.input().consumer();
+    private static @Nullable ConsumerError findMissing(Trigger.Input input, @Nullable DataStream stream) {
         if (stream == null) {
             return new ConsumerError(
-                    "Stream not found",
-                    Reason.of(trigger.input().source().stream().toString()));
+                    "Stream not found", Reason.of(input.source().stream().toString()));
         }
-        if (consumer != null
-                && stream.consumers()
-                        .find(consumer)
-                        .filter(StreamConsumer::active)
-                        .isEmpty()) {
-            return new ConsumerError("Consumer not found", Reason.of(consumer.toString()));
-        }
-        return null;
+        return input.lacksConsumer(stream) ? new ConsumerError("Consumer not found", Reason.of(input.name())) : null;
     }
 
     /** The loop has stopped by now, so a trigger that shows as updated or deleted makes no call with its old settings. */

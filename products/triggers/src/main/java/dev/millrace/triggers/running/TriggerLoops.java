@@ -1,5 +1,8 @@
 package dev.millrace.triggers.running;
 
+import static dev.millrace.delivery.consumer.ConsumerPolicy.UNLIMITED;
+import static dev.millrace.triggers.model.TriggerSettings.NO_LIMIT;
+
 import dev.millrace.access.Actor;
 import dev.millrace.delivery.consumer.ConsumerLoop;
 import dev.millrace.delivery.consumer.ConsumerPolicy;
@@ -32,7 +35,7 @@ public record TriggerLoops(
         Trigger.Input input = trigger.input();
         TriggerSettings settings = trigger.settings();
         Actor role = roles.of(trigger);
-        Filters filters = settings.filters().isEmpty() ? null : new Filters(settings.filters());
+        Filters filters = new Filters(settings.filters());
         // More workers than the function's concurrency would only hold threads while they wait for it.
         int concurrency = functions
                 .find(settings.functionArn())
@@ -44,10 +47,8 @@ public record TriggerLoops(
                 Math.min(settings.windowSeconds() * 1000L, maxWindow.toMillis()),
                 settings.parallelization(),
                 Math.min(maxThreads, concurrency),
-                settings.maxRetries() == TriggerSettings.NO_LIMIT ? ConsumerPolicy.UNLIMITED : settings.maxRetries(),
-                settings.maxAgeSeconds() == TriggerSettings.NO_LIMIT
-                        ? ConsumerPolicy.UNLIMITED
-                        : settings.maxAgeSeconds() * 1000L,
+                settings.maxRetries() == NO_LIMIT ? UNLIMITED : settings.maxRetries(),
+                settings.maxAgeSeconds() == NO_LIMIT ? UNLIMITED : settings.maxAgeSeconds() * 1000L,
                 settings.bisects());
         return loops.create(
                 input.source().key(),
