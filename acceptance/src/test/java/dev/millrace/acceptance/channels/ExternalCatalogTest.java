@@ -192,6 +192,7 @@ class ExternalCatalogTest {
         }
     }
 
+    @Tag("integration")
     @Tag("embedded")
     @ParameterizedTest
     @ValueSource(booleans = {true, false})

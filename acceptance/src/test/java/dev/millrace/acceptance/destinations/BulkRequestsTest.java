@@ -48,7 +48,8 @@ class BulkRequestsTest {
         launch = Launch.on(data.resolve("data"))
                 .with("--config", file)
                 .with("--allow-hosts", "none")
-                .withFrozenClock();
+                .withFrozenClock()
+                .inOwnProcess();
         server = launch.start();
     }
 

@@ -42,6 +42,7 @@ class EmbeddingTest {
     @TempDir
     Path directory;
 
+    @Tag("integration")
     @Test
     void closingLeavesNoThreadProcessFileOrPort() throws IOException, URISyntaxException {
         Program.Outcome host = Program.run(

@@ -14,10 +14,12 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import software.amazon.awssdk.services.kinesis.model.ShardIteratorType;
 
+@Tag("integration")
 class StalledSubscriberTest {
     private static final int STALLED = 10;
     private static final int MEBIBYTES = 100;

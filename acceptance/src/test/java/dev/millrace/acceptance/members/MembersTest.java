@@ -29,6 +29,7 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
  * Walks every member of every destination's configuration, as the SDK knows them. Each must have {@link Evidence}, or be
  * listed on the compatibility page as having no meaning off AWS. A member that the server ignores fails its case.
  */
+@Tag("integration")
 class MembersTest {
     private static final String SUFFIX = "DestinationConfiguration";
 

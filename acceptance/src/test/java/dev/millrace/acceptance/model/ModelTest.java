@@ -15,17 +15,25 @@ class ModelTest {
 
     @Test
     void shardsAlwaysTileAndReadersSeeEachKeysRecordsOnceAndInOrder() {
-        try (RandomStreamRun life = new RandomStreamRun(data, new Random(1))) {
-            life.live(250);
-        }
+        run(1, 50);
+    }
+
+    @Tag("integration")
+    @Test
+    void theSameHoldsForALongerLife() {
+        run(1, 250);
     }
 
     @Tag("slow")
     @ParameterizedTest
     @ValueSource(longs = {2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13})
-    void theSameHoldsForLongerLives(long seed) {
+    void theSameHoldsForManyLongLives(long seed) {
+        run(seed, 800);
+    }
+
+    private void run(long seed, int steps) {
         try (RandomStreamRun life = new RandomStreamRun(data, new Random(seed))) {
-            life.live(800);
+            life.live(steps);
         }
     }
 }

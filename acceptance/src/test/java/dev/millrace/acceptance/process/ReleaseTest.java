@@ -18,6 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What people get: the archive, a clone, and the Maven artifact. Each runs outside the checkout. */
 @Tag("embedded")
+@Tag("integration")
 class ReleaseTest {
     @TempDir
     Path directory;

@@ -46,6 +46,7 @@ class RestartTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void killsWhileReshardingUnderWritersLeaveWholeReshardsAndEveryRecordInOrder() {
         Writers writers = new Writers();

@@ -37,7 +37,7 @@ import software.amazon.awssdk.services.lambda.LambdaClient;
 /** Puts markers into records and secrets, makes deliveries fail in every way, and looks for the markers. */
 @Tag("store")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-@Tag("tools-optional")
+@Tag("integration")
 class LeaksTest {
     private static final String ROUTES = allow("millrace:*", "*");
     private static final String DESCRIBE =

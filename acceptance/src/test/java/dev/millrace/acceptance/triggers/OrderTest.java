@@ -101,6 +101,7 @@ class OrderTest {
         }
     }
 
+    @Tag("integration")
     @Test
     void eachKeyStaysInOrderThroughFailuresReshardsUpdatesAndKills() {
         Launch launch = Launch.on(Repository.newScratchDirectory()).inOwnProcess();
