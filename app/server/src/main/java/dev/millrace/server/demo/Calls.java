@@ -1,9 +1,7 @@
 package dev.millrace.server.demo;
 
-import dev.millrace.base.json.Jackson;
-
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.base.json.Jackson;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;

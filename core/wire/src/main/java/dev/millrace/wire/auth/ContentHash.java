@@ -1,7 +1,6 @@
 package dev.millrace.wire.auth;
 
 import dev.millrace.base.Digests;
-
 import dev.millrace.wire.http.BodyCheck;
 import dev.millrace.wire.http.Request;
 import java.nio.ByteBuffer;

@@ -1,12 +1,10 @@
 package dev.millrace.wire.rpc;
 
-import dev.millrace.base.json.Jackson;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.wire.codec.Encoding;
 import dev.millrace.wire.codec.Members;
 import java.io.ByteArrayOutputStream;

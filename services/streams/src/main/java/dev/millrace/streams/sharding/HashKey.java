@@ -1,11 +1,9 @@
 package dev.millrace.streams.sharding;
 
 import dev.millrace.base.Digests;
-
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 
 /** A point in the 128-bit space that shards divide, as two unsigned halves. */
 public record HashKey(long high, long low) implements Comparable<HashKey> {
