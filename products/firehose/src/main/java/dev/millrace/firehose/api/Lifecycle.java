@@ -54,13 +54,14 @@ public record Lifecycle(
     public CreateDeliveryStreamResponse create(Caller caller, FirehoseArn arn, CreateDeliveryStreamRequest request) {
         long now = now();
         Configuration destination = configurations.created(request, now);
-        SourceType source = sources.of(requireNonNullElse(request.deliveryStreamType(), DeliveryStreamType.DIRECT_PUT));
+        DeliveryStreamType type = requireNonNullElse(request.deliveryStreamType(), DeliveryStreamType.DIRECT_PUT);
+        SourceType source = sources.of(type);
         DeliveryStream plain = new DeliveryStream(
                 arn,
                 UUID.randomUUID(),
                 now,
                 transitionTo(DeliveryStreamStatus.CREATING),
-                source.inputOf(arn, sourceSettings(source, request)),
+                source.inputOf(arn, sourceSettings(type, request)),
                 destination,
                 Tags.add(request.tags()).applyTo(Map.of()),
                 null,
@@ -160,12 +161,12 @@ public record Lifecycle(
         }
     }
 
-    private static Settings sourceSettings(SourceType source, CreateDeliveryStreamRequest request) {
-        String wanted = source.name() + "SourceConfiguration";
+    private Settings sourceSettings(DeliveryStreamType type, CreateDeliveryStreamRequest request) {
+        String wanted = sources.of(type).name() + "SourceConfiguration";
         for (String member : Shapes.membersSet(request)) {
             FirehoseErrors.require(
                     !member.endsWith("SourceConfiguration") || member.equals(wanted),
-                    member + " cannot be given when DeliveryStreamType is " + source.type() + ".");
+                    member + " cannot be given when DeliveryStreamType is " + type + ".");
         }
         return Settings.of(request).member(wanted);
     }

@@ -29,25 +29,25 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.ProcessorType;
 
 /** PutRecord and PutRecordBatch. A record is acknowledged once it is durable in the stream's log. */
-public final class Puts {
+public record Puts(
+        DeliveryStreams streams,
+        EncryptingStore store,
+        PutRates rates,
+        Faults faults,
+        DeliveryActivities activities,
+        FirehoseSettings settings,
+        Constraints constraints) {
     public static final String SERVICE = "firehose";
     public static final Set<String> OPERATIONS = Set.of("PutRecord", "PutRecordBatch");
 
     private static final int MAX_BATCH_BYTES = 4 << 20;
     private static final Output.Name RECORD_ID = new Output.Name("RecordId");
-
-    private final DeliveryStreams streams;
-    private final EncryptingStore store;
-    private final PutRates rates;
-    private final Faults faults;
-    private final DeliveryActivities activities;
-    private final FirehoseSettings settings;
-    private final PutDecoder decoder;
 
     /** The error or the log position of each record of a call, by its index in the request. */
     private static final class Outcomes {
@@ -73,23 +73,6 @@ public final class Puts {
         }
     }
 
-    public Puts(
-            DeliveryStreams streams,
-            EncryptingStore store,
-            PutRates rates,
-            Faults faults,
-            DeliveryActivities activities,
-            FirehoseSettings settings,
-            Constraints constraints) {
-        this.streams = streams;
-        this.store = store;
-        this.rates = rates;
-        this.faults = faults;
-        this.activities = activities;
-        this.settings = settings;
-        this.decoder = new PutDecoder(constraints);
-    }
-
     public Operation<?, ?> putRecord() {
         return operation("PutRecord", false);
     }
@@ -99,15 +82,16 @@ public final class Puts {
     }
 
     private Operation<PutDecoder.Put, FirehoseArn> operation(String name, boolean batch) {
+        PutDecoder decoder = new PutDecoder(constraints);
         return new Operation<>(
                 name,
                 in -> decoder.decode(in, batch),
                 (caller, put) -> new FirehoseArn(caller.scope(), put.name()),
-                (call, arn, put) -> store(call, arn, put.entries(), batch)
+                (call, arn, put) -> put(call, arn, put.entries(), batch)
                         .thenApply(outcomes -> batch ? batchReply(call, outcomes) : singleReply(call, outcomes)));
     }
 
-    private CompletionStage<Outcomes> store(Call call, FirehoseArn arn, List<Entry> entries, boolean batch) {
+    private CompletionStage<Outcomes> put(Call call, FirehoseArn arn, List<Entry> entries, boolean batch) {
         FirehoseErrors.require(
                 entries.stream().mapToLong(Entry::size).sum() <= MAX_BATCH_BYTES, "Records size exceeds 4 MB limit");
         long begun = System.nanoTime();
@@ -116,12 +100,12 @@ public final class Puts {
             requireAcceptsPuts(stream);
             PutActivity activity = activities.of(stream.id()).puts(batch);
             return completedFuture(stream)
-                    .thenCompose(open -> store(call, open, entries, batch, activity))
+                    .thenCompose(open -> admitAndStore(call, open, entries, batch, activity))
                     .whenComplete((outcomes, failure) -> activity.timing().addSince(begun));
         });
     }
 
-    private CompletionStage<Outcomes> store(
+    private CompletionStage<Outcomes> admitAndStore(
             Call call, DeliveryStream stream, List<Entry> entries, boolean batch, PutActivity activity) {
         Outcomes outcomes = new Outcomes(stream, entries.size());
         int[] admitted = admit(stream.arn(), entries, batch, outcomes, activity);
@@ -131,23 +115,20 @@ public final class Puts {
         List<Entry> taken = admitted.length == entries.size()
                 ? entries
                 : IntStream.of(admitted).mapToObj(entries::get).toList();
-        return append(stream, taken)
-                .thenApplyAsync(
-                        receipt -> {
-                            activity.stored(volumeOf(stream, taken, receipt));
-                            return recordPositions(receipt, admitted, outcomes);
-                        },
-                        call.eventLoop());
-    }
-
-    private Volume volumeOf(DeliveryStream stream, List<Entry> sent, Receipt receipt) {
-        Volume.Counter stored = activities.of(stream.id()).newCounter();
-        for (int index = 0; index < sent.size(); index++) {
-            if (receipt.positions()[index] >= 0) {
-                stored.add(sent.get(index).size());
+        Function<Receipt, Outcomes> recordPositions = receipt -> {
+            Volume.Counter stored = activities.of(stream.id()).newCounter();
+            for (int at = 0; at < admitted.length; at++) {
+                outcomes.positions[admitted[at]] = receipt.positions()[at];
+                if (receipt.positions()[at] < 0) {
+                    outcomes.errors[admitted[at]] = FirehoseErrors.internalFailure();
+                } else {
+                    stored.add(taken.get(at).size());
+                }
             }
-        }
-        return stored.total();
+            activity.stored(stored.total());
+            return outcomes;
+        };
+        return append(stream, taken).thenApplyAsync(recordPositions, call.eventLoop());
     }
 
     private CompletionStage<Receipt> append(DeliveryStream stream, List<Entry> entries) {
@@ -165,11 +146,10 @@ public final class Puts {
                     "This operation is not permitted on " + stream.input().type() + " delivery stream type.");
         }
         if (settings.strictLogSources() && Processors.of(stream.destination()).has(ProcessorType.DECOMPRESSION)) {
+            FirehoseArn arn = stream.arn();
             throw AwsException.client(
                     "InvalidSourceException",
-                    "Put to Firehose failed for AccountId: "
-                            + stream.arn().scope().account() + ", FirehoseName: "
-                            + stream.arn().name()
+                    "Put to Firehose failed for AccountId: " + arn.scope().account() + ", FirehoseName: " + arn.name()
                             + " because the request is not originating from allowed source types.");
         }
     }
@@ -201,16 +181,6 @@ public final class Puts {
         return Arrays.copyOf(admitted, count);
     }
 
-    private static Outcomes recordPositions(Receipt receipt, int[] admitted, Outcomes outcomes) {
-        for (int at = 0; at < admitted.length; at++) {
-            outcomes.positions[admitted[at]] = receipt.positions()[at];
-            if (receipt.positions()[at] < 0) {
-                outcomes.errors[admitted[at]] = FirehoseErrors.internalFailure();
-            }
-        }
-        return outcomes;
-    }
-
     private static Response singleReply(Call call, Outcomes outcomes) {
         AwsException error = outcomes.errors[0];
         if (error != null) {
@@ -223,11 +193,9 @@ public final class Puts {
     }
 
     private static Response batchReply(Call call, Outcomes outcomes) {
+        long failed = Arrays.stream(outcomes.errors).filter(Objects::nonNull).count();
         return call.reply(out -> {
-            out.name("FailedPutCount")
-                    .writeLong(Arrays.stream(outcomes.errors)
-                            .filter(Objects::nonNull)
-                            .count());
+            out.name("FailedPutCount").writeLong(failed);
             out.name("Encrypted").writeBoolean(outcomes.encrypted);
             out.name("RequestResponses").beginList();
             for (int index = 0; index < outcomes.errors.length; index++) {

@@ -2,9 +2,13 @@ package dev.millrace.firehose.jq;
 
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.Month;
 import java.time.ZoneOffset;
+import java.time.format.TextStyle;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * A time in UTC, as C's {@code struct tm} holds it. Any part may be out of range, or disagree with the others.
@@ -14,19 +18,9 @@ import java.util.Map;
  * @param dayOfYear from 0
  */
 record BrokenDownTime(int year, int month, int day, int hour, int minute, int second, int weekday, int dayOfYear) {
-    static final List<String> MONTHS = List.of(
-            "January",
-            "February",
-            "March",
-            "April",
-            "May",
-            "June",
-            "July",
-            "August",
-            "September",
-            "October",
-            "November",
-            "December");
+    static final List<String> MONTHS = Stream.of(Month.values())
+            .map(month -> month.getDisplayName(TextStyle.FULL, Locale.US))
+            .toList();
     static final List<String> WEEKDAYS =
             List.of("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday");
 

@@ -15,16 +15,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The RecordDeAggregation processor. A record that it cannot split, or that has too many parts, passes on whole. */
-final class Deaggregator {
+/**
+ * The RecordDeAggregation processor. A record that it cannot split, or that has too many parts, passes on whole.
+ *
+ * @param delimiter null for JSON. It and the records are read as Latin-1, so character indexes equal byte indexes
+ */
+record Deaggregator(@Nullable Pattern delimiter) {
     private static final int MAX_PARTS = 500;
-
-    // Null for JSON. The delimiter and the records are read as Latin-1, so character indexes equal byte indexes.
-    private final @Nullable Pattern delimiter;
-
-    private Deaggregator(@Nullable Pattern delimiter) {
-        this.delimiter = delimiter;
-    }
 
     static Deaggregator of(Parameters given) {
         if (given.choice("SubRecordType", "JSON", "DELIMITED").equals("JSON")) {
@@ -71,9 +68,8 @@ final class Deaggregator {
                     return List.of();
                 }
                 int start = (int) parser.currentTokenLocation().getCharOffset();
-                parts.add(bytes.slice(
-                        skipped + start,
-                        (int) parser.skipChildren().currentLocation().getCharOffset() - start));
+                int end = (int) parser.skipChildren().currentLocation().getCharOffset();
+                parts.add(bytes.slice(skipped + start, end - start));
             }
             return parts;
         } catch (IOException notJson) {

@@ -1,10 +1,11 @@
 package dev.millrace.firehose.processing;
 
+import static dev.millrace.firehose.processing.TransformReply.failure;
+
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.delivery.spi.RecordError;
-import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
 import java.io.IOException;
@@ -15,16 +16,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /** The Lambda processor: it invokes a function with a chunk of records, and applies the reply to each. */
-final class LambdaTransform {
+record LambdaTransform(Functions functions, LambdaOptions options, TransformEvent events) {
     private static final int MAX_IN_FLIGHT = 5;
 
-    // How long to wait for a function at its concurrency limit. After that, the delivery gives up its thread and
-    // retries.
+    // How long to wait for a function at its concurrency limit, before the delivery gives up its thread and retries.
     private static final Duration MAX_PERMIT_WAIT = Duration.ofSeconds(2);
-
-    private final Functions functions;
-    private final LambdaOptions options;
-    private final TransformEvent events;
+    private static final RecordError TOO_LARGE =
+            failure("RequestTooLarge", "The record does not fit the 6 MB that a Lambda function can be invoked with.");
 
     /** The whole call has failed, and may be tried again. */
     static final class Failed extends Exception {
@@ -42,16 +40,6 @@ final class LambdaTransform {
         }
     }
 
-    LambdaTransform(Functions functions, LambdaOptions options, DeliveryStream stream) {
-        this.functions = functions;
-        this.options = options;
-        this.events = new TransformEvent(stream);
-    }
-
-    LambdaOptions options() {
-        return options;
-    }
-
     /** Throws if the function is no longer configured, so that its records wait. */
     int maxInFlight() throws DestinationException {
         Functions.Callee callee = functions
@@ -62,15 +50,8 @@ final class LambdaTransform {
 
     /** Fails a record that is too large for any event. */
     PipelineRecord admit(PipelineRecord record) {
-        return record.failure() == null
-                        && TransformEvent.HEADER_BYTES + TransformEvent.sizeOf(record) > Functions.MAX_PAYLOAD_BYTES
-                ? fail(
-                        record,
-                        TransformReply.failure(
-                                "RequestTooLarge",
-                                "The record does not fit the 6 MB that a Lambda function can be invoked with."),
-                        0)
-                : record;
+        boolean fits = TransformEvent.HEADER_BYTES + TransformEvent.sizeOf(record) <= Functions.MAX_PAYLOAD_BYTES;
+        return fits || record.failure() != null ? record : fail(record, TOO_LARGE, 0);
     }
 
     CompletableFuture<Invocation> start(List<PipelineRecord> records) throws IOException {
@@ -104,17 +85,17 @@ final class LambdaTransform {
     private TransformReply replyOf(Invocation invocation, List<PipelineRecord> records) throws Failed {
         RecordError failure = switch (invocation.outcome()) {
             case RETURNED -> null;
-            case FAILED -> TransformReply.functionError();
+            case FAILED -> TransformReply.FUNCTION_ERROR;
             case NOT_FOUND ->
-                TransformReply.failure(
+                failure(
                         "ResourceNotFound",
                         "The function could not be found. Ensure that the correct function is used.");
             case THROTTLED ->
-                TransformReply.failure(
+                failure(
                         "InvokeLimitExceeded",
                         "Lambda concurrent execution limit is exceeded. Increase the concurrent execution limit.");
             case UNREACHABLE ->
-                TransformReply.failure(
+                failure(
                         "InternalError",
                         "The function could not be invoked. "
                                 + invocation.problem().detail());

@@ -185,23 +185,19 @@ public final class Pipeline implements Processor {
             // A call that fails because the server is stopping must not count as a failure of the function.
             input.checkNotCancelled();
             int attempts = failedAttempts.getOrDefault(call.chunk(), 0) + 1;
+            List<PipelineRecord> sent = call.records();
             try {
-                List<PipelineRecord> kept = function.finish(call.records(), invocation, attempts);
+                List<PipelineRecord> kept = function.finish(sent, invocation, attempts);
                 emit(call.chunk(), kept);
-                input.progress().stats().dropped(call.records().size() - kept.size());
+                input.progress().stats().dropped(sent.size() - kept.size());
             } catch (LambdaTransform.Failed e) {
                 input.activity().functionFailed();
-                Reason problem = Reason.of(
-                                "The function " + function.options().function().name() + " failed")
-                        .then(e.reason());
+                String name = function.options().function().name();
+                Reason problem = Reason.of("The function " + name + " failed").then(e.reason());
                 if (attempts > function.options().retries() || !input.mayRetry()) {
-                    LOG.warn(
-                            "delivery={} failedRecords={} {}",
-                            stream,
-                            call.records().size(),
-                            problem);
+                    LOG.warn("delivery={} failedRecords={} {}", stream, sent.size(), problem);
                     finalFailure = input.mayRetry() ? null : e;
-                    emit(call.chunk(), function.giveUp(call.records(), e, attempts));
+                    emit(call.chunk(), function.giveUp(sent, e, attempts));
                 } else {
                     failedAttempts.put(call.chunk(), attempts);
                     retry = RetryLater.counted(BACKOFF.pauseMillis(attempts), problem);

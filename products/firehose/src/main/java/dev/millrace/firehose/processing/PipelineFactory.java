@@ -9,12 +9,10 @@ import dev.millrace.firehose.model.FirehoseSettings;
 import dev.millrace.outbound.functions.Functions;
 import java.io.IOException;
 import java.time.InstantSource;
-import java.util.Optional;
 
 /** Checks a stream's processors, and makes the {@link Pipeline} that runs them. */
 public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings settings, InstantSource clock) {
-    // The wait without a function. A longer one would delay a full buffer, and a shorter one would write more often to
-    // State.
+    // The wait without a function. A longer one would delay a full buffer, and a shorter one write State more often.
     private static final long PLAIN_WAIT_MILLIS = 2000;
 
     /** Throws AWS's error if the function has no address, or the jq program does not compile. It may block. */
@@ -29,16 +27,16 @@ public record PipelineFactory(Functions functions, Jq jq, FirehoseSettings setti
 
     /** {@code output} is the destination's buffering. */
     public Pipeline create(DeliveryStream stream, Processors processors, BufferSelector selector, Buffering output) {
-        Optional<LambdaOptions> lambda = processors.lambda();
+        LambdaOptions lambda = processors.lambda().orElse(null);
+        TransformEvent events = new TransformEvent(stream.arn(), stream.input());
         return new Pipeline(
                 stream.arn(),
                 new RecordDecoder(processors, stream),
-                lambda.map(options -> new LambdaTransform(functions, options, stream))
-                        .orElse(null),
+                lambda == null ? null : new LambdaTransform(functions, lambda, events),
                 new PartitionRouter(jq, processors.query().orElse(null), selector, settings.activePartitions(), clock),
-                lambda.map(options -> settings.buffering(options.bufferBytes(), options.bufferTime()))
-                        .orElseGet(() -> new Buffering.PerShard(
-                                output.bytes(), Math.min(output.waitMillis(), PLAIN_WAIT_MILLIS))));
+                lambda == null
+                        ? new Buffering.PerShard(output.bytes(), Math.min(output.waitMillis(), PLAIN_WAIT_MILLIS))
+                        : settings.buffering(lambda.bufferBytes(), lambda.bufferTime()));
     }
 
     private void verifyQuery(String query) {

@@ -9,9 +9,11 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record on its way through the processors. @param source the original record, which the error output shows if a
- * function fails it @param rank its index among the parts that one record was split into @param failure null unless a
- * processor has failed it
+ * A record on its way through the processors.
+ *
+ * @param source the original record, which the error output shows if a function fails it
+ * @param rank its index among the parts that one record was split into
+ * @param failure null unless a processor has failed it
  */
 record PipelineRecord(
         SourceRecord source,

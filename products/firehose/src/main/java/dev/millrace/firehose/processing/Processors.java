@@ -92,6 +92,7 @@ public final class Processors {
 
     /** Throws AWS's error for a destination-specific processor that is not among {@code taken}. */
     public void refuseAllBut(ProcessorType... taken) {
+
         Stream.of(
                         ProcessorType.RECORD_DE_AGGREGATION,
                         ProcessorType.METADATA_EXTRACTION,
@@ -129,8 +130,7 @@ public final class Processors {
                 types.add(processor.type()), "Cannot have more than 1 " + processor.type() + " processor.");
         switch (processor.type()) {
             case DECOMPRESSION -> {
-                // AWS's console sends NumberOfRetries. It is ignored, since decompression gives the same result each
-                // time.
+                // AWS's console sends NumberOfRetries. It is ignored, since a retry would give the same result.
                 Parameters given = new Parameters(processor, "CompressionFormat", "NumberOfRetries");
                 if (given.has("CompressionFormat")) {
                     given.choice("CompressionFormat", "GZIP");

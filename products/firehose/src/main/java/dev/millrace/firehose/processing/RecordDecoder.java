@@ -52,10 +52,9 @@ final class RecordDecoder {
         }
         List<ByteBuffer> parts = deaggregator == null ? List.of(data) : deaggregator.split(data);
         for (int rank = 0; rank < parts.size(); rank++) {
-            // Each part is its own source record. Otherwise the error output would repeat the whole record for each
-            // part.
-            next.accept(PipelineRecord.of(
-                    parts.size() == 1 ? record : record.withData(parts.get(rank)), rank, parts.get(rank)));
+            ByteBuffer part = parts.get(rank);
+            // Each part is its own source record, so that the error output does not repeat the whole record for each.
+            next.accept(PipelineRecord.of(parts.size() == 1 ? record : record.withData(part), rank, part));
         }
     }
 }

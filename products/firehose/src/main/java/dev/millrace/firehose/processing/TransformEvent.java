@@ -16,20 +16,12 @@ import java.util.UUID;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** The event that a transforming function gets. */
-final class TransformEvent {
+record TransformEvent(FirehoseArn stream, DeliveryStream.Input input) {
     /** An upper bound for the size of an event without its records. */
     static final int HEADER_BYTES = 2048;
 
     private static final int RECORD_OVERHEAD_BYTES = 384;
     private static final int MAX_ESCAPE_BYTES = 6;
-
-    private final FirehoseArn stream;
-    private final DeliveryStream.Input input;
-
-    TransformEvent(DeliveryStream stream) {
-        this.stream = stream.arn();
-        this.input = stream.input();
-    }
 
     /** Returns an upper bound for the bytes that a record adds to an event. */
     static long sizeOf(PipelineRecord record) {

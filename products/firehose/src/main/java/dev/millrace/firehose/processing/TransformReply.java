@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a transforming function returned, by the id of each record. */
 final class TransformReply {
+    static final RecordError FUNCTION_ERROR =
+            failure("FunctionError", "The Lambda function was successfully invoked but it returned an error result.");
+
     private static final Set<String> RESULTS = Set.of("Ok", "Dropped", "ProcessingFailed");
 
     private final String dataMember;
@@ -51,10 +54,9 @@ final class TransformReply {
                 }
             }
         } catch (IOException e) {
-            throw failure(
-                            "JsonProcessingException",
-                            "There was an error parsing returned records from the Lambda function. Ensure that the returned records follow the status model required by Amazon Data Firehose.")
-                    .thrown();
+            throw failed(
+                    "JsonProcessingException",
+                    "There was an error parsing returned records from the Lambda function. Ensure that the returned records follow the status model required by Amazon Data Firehose.");
         }
     }
 
@@ -62,9 +64,8 @@ final class TransformReply {
         return new RecordError(ErrorLines.PROCESSING, "Lambda." + code, message);
     }
 
-    static RecordError functionError() {
-        return failure(
-                "FunctionError", "The Lambda function was successfully invoked but it returned an error result.");
+    private static RecordError.Thrown failed(String code, String message) {
+        return failure(code, message).thrown();
     }
 
     /** Returns the transformed record, or empty if it is dropped. Throws {@link RecordError.Thrown} if it has failed. */
@@ -72,27 +73,23 @@ final class TransformReply {
         String id = record.id();
         Answer answer = answers.get(id);
         if (answer == null) {
-            throw failure(
-                            "MissingRecordId",
-                            "One or more record Ids were not returned. Ensure that the Lambda function returns all received record Ids.")
-                    .thrown();
+            throw failed(
+                    "MissingRecordId",
+                    "One or more record Ids were not returned. Ensure that the Lambda function returns all received record Ids.");
         }
         if (repeated.contains(id)) {
-            throw failure(
-                            "DuplicatedRecordId",
-                            "Multiple records were returned with the same record Id. Ensure that the Lambda function returns a unique record Id for each record.")
-                    .thrown();
+            throw failed(
+                    "DuplicatedRecordId",
+                    "Multiple records were returned with the same record Id. Ensure that the Lambda function returns a unique record Id for each record.");
         }
         if (answer.result.equals("ProcessingFailed")) {
-            throw failure("ProcessingFailedStatus", "ProcessingFailed status set for record")
-                    .thrown();
+            throw failed("ProcessingFailedStatus", "ProcessingFailed status set for record");
         }
         if (answer.result.equals("Dropped")) {
             return Optional.empty();
         }
         if (answer.data == null) {
-            throw failure("InvalidReturnFormat", "The data field cannot be null if the status is Ok.")
-                    .thrown();
+            throw failed("InvalidReturnFormat", "The data field cannot be null if the status is Ok.");
         }
         return Optional.of(
                 record.becoming(answer.data, new BufferSelector.Keys(Map.of(), answer.partitionKeys, answer.table)));
@@ -100,12 +97,9 @@ final class TransformReply {
 
     private void readAnswers(JsonParser parser) throws IOException {
         while (parser.nextToken() != JsonToken.END_ARRAY) {
-            if (!parser.hasToken(JsonToken.START_OBJECT)) {
-                throw new IOException("Not a record");
-            }
-            Answer answer = readAnswer(parser);
-            if (!RESULTS.contains(answer.result)) {
-                throw new IOException("Not a result");
+            Answer answer = parser.hasToken(JsonToken.START_OBJECT) ? readAnswer(parser) : null;
+            if (answer == null || !RESULTS.contains(answer.result)) {
+                throw new IOException("Not a record with a result");
             }
             if (asked.contains(answer.id) && answers.put(answer.id, answer) != null) {
                 repeated.add(answer.id);
@@ -137,7 +131,7 @@ final class TransformReply {
             return ByteBuffer.wrap(
                     Base64.getDecoder().decode(parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : "?"));
         } catch (IllegalArgumentException e) {
-            throw functionError().thrown();
+            throw FUNCTION_ERROR.thrown();
         }
     }
 

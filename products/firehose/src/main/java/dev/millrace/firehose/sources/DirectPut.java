@@ -19,18 +19,13 @@ public record DirectPut(Logs logs, Checkpoints checkpoints) implements SourceTyp
     private static final Duration RETENTION = Duration.ofHours(24);
 
     @Override
-    public DeliveryStreamType type() {
-        return DeliveryStreamType.DIRECT_PUT;
-    }
-
-    @Override
     public String name() {
         return "DirectPut";
     }
 
     @Override
     public DeliveryStream.Input inputOf(FirehoseArn stream, Settings settings) {
-        return new DeliveryStream.Input(type(), settings, null);
+        return new DeliveryStream.Input(DeliveryStreamType.DIRECT_PUT, settings, null);
     }
 
     @Override

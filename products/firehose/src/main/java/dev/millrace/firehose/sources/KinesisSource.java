@@ -46,11 +46,6 @@ public record KinesisSource(
     private static final Logger LOG = LoggerFactory.getLogger(KinesisSource.class);
 
     @Override
-    public DeliveryStreamType type() {
-        return DeliveryStreamType.KINESIS_STREAM_AS_SOURCE;
-    }
-
-    @Override
     public String name() {
         return "KinesisStream";
     }
@@ -70,7 +65,7 @@ public record KinesisSource(
         } catch (AwsException e) {
             throw FirehoseErrors.invalid(e.getMessage());
         }
-        return new DeliveryStream.Input(type(), settings, SourceStream.of(source));
+        return new DeliveryStream.Input(DeliveryStreamType.KINESIS_STREAM_AS_SOURCE, settings, SourceStream.of(source));
     }
 
     @Override

@@ -31,11 +31,6 @@ public record MskSource(Endpoints endpoints, OwnCredentials credentials, Checkpo
     private static final Set<String> DESTINATIONS = Set.of("ExtendedS3", "Iceberg");
 
     @Override
-    public DeliveryStreamType type() {
-        return DeliveryStreamType.MSK_AS_SOURCE;
-    }
-
-    @Override
     public String name() {
         return "MSK";
     }
@@ -45,7 +40,7 @@ public record MskSource(Endpoints endpoints, OwnCredentials credentials, Checkpo
         FirehoseErrors.require(
                 !settings.equals(Settings.EMPTY),
                 "MSKSourceConfiguration is required when DeliveryStreamType is MSKAsSource.");
-        return new DeliveryStream.Input(type(), settings, null);
+        return new DeliveryStream.Input(DeliveryStreamType.MSK_AS_SOURCE, settings, null);
     }
 
     @Override

@@ -6,11 +6,9 @@ import dev.millrace.firehose.model.FirehoseArn;
 import dev.millrace.firehose.model.Settings;
 import dev.millrace.store.Transaction;
 import java.util.UUID;
-import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
 /** A kind of source. */
 public interface SourceType {
-    DeliveryStreamType type();
 
     /** Returns the prefix of "SourceConfiguration" and "SourceDescription" in the API. */
     String name();

@@ -64,12 +64,8 @@ record TopicLogSource(TopicReader reader, String id, Shards shards, InstantSourc
             }
             for (ConsumerRecord<byte[], byte[]> record : fetched.records()) {
                 if (bytes >= maxBytes || arrivalOf(record) >= beforeMillis) {
-                    return new Extent(
-                            record.offset(),
-                            bytes,
-                            count,
-                            firstMillis,
-                            bytes >= maxBytes ? Extent.Bound.BYTES : Extent.Bound.TIME);
+                    Extent.Bound bound = bytes >= maxBytes ? Extent.Bound.BYTES : Extent.Bound.TIME;
+                    return new Extent(record.offset(), bytes, count, firstMillis, bound);
                 }
                 if (record.value() != null) {
                     bytes += Math.max(1, record.value().length);
@@ -91,18 +87,16 @@ record TopicLogSource(TopicReader reader, String id, Shards shards, InstantSourc
         TopicReader.Fetched fetched = reader.fetch(shard, position);
         for (ConsumerRecord<byte[], byte[]> record : fetched.records()) {
             byte[] value = record.value();
-            if (value != null && value.length > MAX_RECORD_BYTES) {
+            if (value == null) {
+                continue;
+            }
+            if (value.length > MAX_RECORD_BYTES) {
                 throw new DamagedDataException(
                         "The record at offset " + record.offset() + " of partition " + shard + " is larger than 10 MiB",
                         record.offset() + 1);
             }
-            if (value != null
-                    && !sink.offer(
-                            record.offset(),
-                            arrivalOf(record),
-                            Logs.NO_DATA_KEY,
-                            ByteBuffer.allocate(0),
-                            ByteBuffer.wrap(value))) {
+            ByteBuffer noKey = ByteBuffer.allocate(0);
+            if (!sink.offer(record.offset(), arrivalOf(record), Logs.NO_DATA_KEY, noKey, ByteBuffer.wrap(value))) {
                 return new ReadResult(record.offset(), ReadResult.Stop.MORE);
             }
         }
