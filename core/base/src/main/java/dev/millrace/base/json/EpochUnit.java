@@ -1,7 +1,6 @@
 package dev.millrace.base.json;
 
 import java.math.BigDecimal;
-import java.time.LocalDate;
 import java.util.Locale;
 
 /** The unit of a time that is counted from 1970. Producers often use another unit than the column does. */
@@ -20,8 +19,6 @@ public enum EpochUnit {
     private static final BigDecimal YEAR_9999 = BigDecimal.valueOf(253_370_764_800L);
     private static final BigDecimal YEAR_10000 = BigDecimal.valueOf(253_402_300_800L);
 
-    private static final long FIRST_DAY = LocalDate.of(1, 1, 1).toEpochDay();
-    private static final long LAST_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
     private static final EpochUnit[] OF_TIMESTAMPS = {SECONDS, MILLISECONDS, MICROSECONDS, NANOSECONDS};
 
     private final BigDecimal seconds;
@@ -35,14 +32,6 @@ public enum EpochUnit {
 
     EpochUnit(String seconds) {
         this.seconds = new BigDecimal(seconds);
-    }
-
-    /** Refuses a day outside the years 1 to 9999. That is Hive's range, and far beyond it Iceberg's transforms overflow. */
-    public static long requireDay(long day) {
-        if (day < FIRST_DAY || day > LAST_DAY) {
-            throw new IllegalArgumentException();
-        }
-        return day;
     }
 
     /** Throws as {@link #check} does, and ArithmeticException if the number is not a long. */

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.core.io.SerializedString;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.EpochUnit;
 import dev.millrace.base.json.RecordText;
-import dev.millrace.base.json.Surrogates;
+import dev.millrace.base.json.ValueChecks;
 import dev.millrace.base.json.ValueCounter;
 import dev.millrace.firehose.columnar.HiveType.Kind;
 import java.io.IOException;
@@ -201,8 +201,8 @@ public final class RowReader {
     private Function<String, Object> parserOf(HiveType type, String path) {
         Function<String, Object> parse = ScalarParsers.parserOf(type, rules.timestamps());
         return value -> {
-            if (Surrogates.hasUnpaired(value)) {
-                throw malformed("Data does not match the schema: " + path + " " + Surrogates.PROBLEM);
+            if (ValueChecks.hasUnpairedSurrogate(value)) {
+                throw malformed("Data does not match the schema: " + path + " " + ValueChecks.UNPAIRED_SURROGATE);
             }
             try {
                 return parse.apply(value);

@@ -1,5 +1,8 @@
 package dev.millrace.firehose.columnar;
 
+import static dev.millrace.base.json.ValueChecks.require;
+import static dev.millrace.base.json.ValueChecks.requireDay;
+import static dev.millrace.base.json.ValueChecks.requireReal;
 import static java.lang.Integer.parseInt;
 
 import com.fasterxml.jackson.core.io.NumberInput;
@@ -61,14 +64,12 @@ final class ScalarParsers {
     }
 
     private static Double real(String text, double max) {
-        double value = NumberInput.parseDouble(requireShort(text), true);
-        require(!(Math.abs(value) > max) || text.endsWith("Infinity"));
-        return value;
+        return requireReal(NumberInput.parseDouble(requireShort(text), true), text, max);
     }
 
     private static Long date(String text) {
         Matcher parts = DATE.matcher(requireShort(text));
-        return EpochUnit.requireDay(parts.matches() ? dateOf(parts).toEpochDay() : epochDay(text));
+        return requireDay(parts.matches() ? dateOf(parts).toEpochDay() : epochDay(text));
     }
 
     /** Reads the first three groups of a match. */
@@ -83,7 +84,7 @@ final class ScalarParsers {
     }
 
     private static Instant withinYears(Instant time) {
-        EpochUnit.requireDay(Math.floorDiv(time.getEpochSecond(), TimeUnit.DAYS.toSeconds(1)));
+        requireDay(Math.floorDiv(time.getEpochSecond(), TimeUnit.DAYS.toSeconds(1)));
         return time;
     }
 
@@ -97,12 +98,6 @@ final class ScalarParsers {
     private static String requireShort(String text) {
         require(text.length() <= MAX_NUMBER_CHARS);
         return text.strip();
-    }
-
-    static void require(boolean fits) {
-        if (!fits) {
-            throw new IllegalArgumentException();
-        }
     }
 
     /** Rounds half up, quickly for any exponent. Throws ArithmeticException if the whole part has too many digits. */

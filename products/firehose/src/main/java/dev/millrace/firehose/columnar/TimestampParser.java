@@ -1,5 +1,6 @@
 package dev.millrace.firehose.columnar;
 
+import static dev.millrace.base.json.ValueChecks.require;
 import static java.lang.Integer.parseInt;
 import static java.util.Objects.requireNonNullElse;
 
@@ -69,7 +70,7 @@ interface TimestampParser {
         /** Parses the offset separately, because the library follows RFC 3339: it needs the colon, and refuses -00:00. */
         private static Instant withOffset(String text) {
             Matcher parts = WITH_OFFSET.matcher(text);
-            ScalarParsers.require(parts.matches());
+            require(parts.matches());
             return ITU.parseDateTime(parts.group(1) + "Z")
                     .withOffsetSameLocal(ZoneOffset.of(parts.group(2).toUpperCase(Locale.ROOT)))
                     .toInstant();
@@ -88,7 +89,7 @@ interface TimestampParser {
 
         private static Instant jdbc(String text) {
             Matcher parts = JDBC.matcher(text.strip());
-            ScalarParsers.require(parts.matches());
+            require(parts.matches());
             int nanos = parseInt((requireNonNullElse(parts.group(7), "") + "000000000").substring(0, 9));
             return ScalarParsers.dateOf(parts)
                     .atTime(parseInt(parts.group(4)), parseInt(parts.group(5)), parseInt(parts.group(6)), nanos)

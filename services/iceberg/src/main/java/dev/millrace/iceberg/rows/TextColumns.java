@@ -1,5 +1,7 @@
 package dev.millrace.iceberg.rows;
 
+import static dev.millrace.base.json.ValueChecks.require;
+
 import com.ethlo.time.ITU;
 import com.ethlo.time.LeapSecondException;
 import com.fasterxml.jackson.core.JsonParser;
@@ -7,7 +9,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.base.json.RecordText;
 import dev.millrace.base.json.SchemaDocument;
-import dev.millrace.base.json.Surrogates;
+import dev.millrace.base.json.ValueChecks;
 import dev.millrace.base.json.ValueCounter;
 import dev.millrace.iceberg.rows.SchemaPatterns.BoundedPattern;
 import java.io.IOException;
@@ -79,8 +81,8 @@ final class TextColumns {
 
     /** Returns the text, or rejects the record if UTF-8 cannot encode it. */
     static String requireEncodable(String text, FieldPath path) {
-        if (Surrogates.hasUnpaired(text)) {
-            throw path.mismatch(Surrogates.PROBLEM);
+        if (ValueChecks.hasUnpairedSurrogate(text)) {
+            throw path.mismatch(ValueChecks.UNPAIRED_SURROGATE);
         }
         return text;
     }
@@ -109,10 +111,8 @@ final class TextColumns {
     private static long micros(String text) {
         String normalized = TimeNormalizer.ofDateTime(text);
         // The library ignores whatever follows a Z after whole seconds, even an offset.
-        if (normalized.length() > WHOLE_SECONDS_LENGTH + 1
-                && Character.toUpperCase(normalized.charAt(WHOLE_SECONDS_LENGTH)) == 'Z') {
-            throw new IllegalArgumentException();
-        }
+        require(normalized.length() <= WHOLE_SECONDS_LENGTH + 1
+                || Character.toUpperCase(normalized.charAt(WHOLE_SECONDS_LENGTH)) != 'Z');
         OffsetDateTime time;
         try {
             time = ITU.parseDateTime(normalized);
@@ -123,9 +123,7 @@ final class TextColumns {
     }
 
     private static int epochDay(String text) {
-        if (text.length() != DATE_LENGTH) {
-            throw new IllegalArgumentException();
-        }
+        require(text.length() == DATE_LENGTH);
         return (int) LocalDate.parse(text).toEpochDay();
     }
 
@@ -137,9 +135,7 @@ final class TextColumns {
 
     private static UUID uuid(String text) {
         UUID uuid = UUID.fromString(text);
-        if (!uuid.toString().equalsIgnoreCase(text)) {
-            throw new IllegalArgumentException();
-        }
+        require(uuid.toString().equalsIgnoreCase(text));
         return uuid;
     }
 

@@ -1,5 +1,8 @@
 package dev.millrace.iceberg.rows;
 
+import static dev.millrace.base.json.ValueChecks.require;
+import static dev.millrace.base.json.ValueChecks.requireDay;
+import static dev.millrace.base.json.ValueChecks.requireReal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonToken;
@@ -132,8 +135,8 @@ public final class TypedRows {
             case BOOLEAN -> TypedRows::bool;
             case INTEGER -> text -> new BigDecimal(text).intValueExact();
             case LONG -> text -> new BigDecimal(text).longValueExact();
-            case FLOAT -> text -> (float) real(text, Float.MAX_VALUE);
-            case DOUBLE -> text -> real(text, Double.MAX_VALUE);
+            case FLOAT -> text -> (float) requireReal(Double.parseDouble(text), text, Float.MAX_VALUE);
+            case DOUBLE -> text -> requireReal(Double.parseDouble(text), text, Double.MAX_VALUE);
             case DECIMAL -> text -> decimal(new BigDecimal(text), (Types.DecimalType) type);
             case DATE -> TypedRows::epochDay;
             case TIME -> TypedRows::microOfDay;
@@ -154,10 +157,10 @@ public final class TypedRows {
     }
 
     private static int epochDay(String text) {
-        return (int) EpochUnit.requireDay(
-                isNumber(text)
-                        ? EpochUnit.DAYS.parse(text)
-                        : LocalDate.parse(text).toEpochDay());
+        long day = isNumber(text)
+                ? EpochUnit.DAYS.parse(text)
+                : LocalDate.parse(text).toEpochDay();
+        return (int) requireDay(day);
     }
 
     private static long microOfDay(String text) {
@@ -168,7 +171,7 @@ public final class TypedRows {
 
     private static long epochMicros(String text) {
         long micros = isNumber(text) ? EpochUnit.MICROSECONDS.parse(text) : microsOf(text);
-        EpochUnit.requireDay(Math.floorDiv(micros, MICROS_PER_DAY));
+        requireDay(Math.floorDiv(micros, MICROS_PER_DAY));
         return micros;
     }
 
@@ -180,12 +183,6 @@ public final class TypedRows {
     private static ByteBuffer fixed(ByteBuffer bytes, Types.FixedType type) {
         require(bytes.remaining() == type.length());
         return bytes;
-    }
-
-    private static double real(String text, double max) {
-        double value = Double.parseDouble(text);
-        require(!(Math.abs(value) > max) || text.endsWith("Infinity"));
-        return value;
     }
 
     private static BigDecimal decimal(BigDecimal number, Types.DecimalType type) {
@@ -215,11 +212,5 @@ public final class TypedRows {
 
     private static boolean isNumber(String text) {
         return NUMBER.matcher(text).matches();
-    }
-
-    private static void require(boolean fits) {
-        if (!fits) {
-            throw new IllegalArgumentException();
-        }
     }
 }
