@@ -56,20 +56,14 @@ public final class Dispatcher {
                 request -> state.barrier().thenCompose(caughtUp -> runLocally(request)));
     }
 
-    /** Completes once one job has done what is due, or has failed to, or at the latest after {@code timeout}. */
-    public CompletableFuture<List<Remainder>> runDue(String name, Duration timeout) {
-        return dispatch(name::equals, Job.NO_FLUSH, timeout);
+    /** Completes once the chosen jobs have done what is due, or have failed to, or at the latest after {@code timeout}. */
+    public CompletableFuture<List<Remainder>> runDue(Predicate<String> chosen, Duration timeout) {
+        return dispatch(chosen, Job.NO_FLUSH, timeout);
     }
 
     /** Waits for jobs to act on a change that an API call has stored. It ignores failures, since that call has succeeded. */
     public void awaitDue(Collection<String> names, Duration timeout) {
-        dispatch(names::contains, Job.NO_FLUSH, timeout)
-                .exceptionally(failure -> List.of())
-                .join();
-    }
-
-    public CompletableFuture<List<Remainder>> runAllDue(Duration timeout) {
-        return dispatch(name -> true, Job.NO_FLUSH, timeout);
+        runDue(names::contains, timeout).exceptionally(failure -> List.of()).join();
     }
 
     /** Runs the chosen jobs, and treats every acknowledged record as due. */

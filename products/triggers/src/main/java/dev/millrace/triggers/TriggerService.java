@@ -75,7 +75,10 @@ public record TriggerService(
         return triggers.find(TriggerArn.parse(job)).map(Trigger::jobName).orElse(JobName.of(job));
     }
 
-    /** The operations run on {@code controlThreads}, where they may block. */
+    /**
+     * Makes the API, and tells {@link Access} where a mapping's tags are. The operations run on {@code controlThreads},
+     * where they may block.
+     */
     public RestJsonProtocol.Api api(
             Dispatcher dispatcher, Limits limits, TransitionTime transitionTime, Executor controlThreads) {
         access.registerAttributes("lambda", arn -> ResourceAttributes.ofTags(arn, () -> triggers.findTags(arn)));

@@ -26,13 +26,13 @@ import dev.millrace.store.Store;
 import dev.millrace.store.StoreException;
 import dev.millrace.streams.catalog.Catalog;
 import dev.millrace.triggers.model.Triggers;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executor;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.DeliveryStreamType;
 
@@ -100,16 +100,12 @@ public final class DeliveryMonitor {
     }
 
     public List<DeliverySummary> all() {
-        return Stream.of(
-                        channels.all().stream()
-                                .flatMap(arn -> channels.find(arn).stream())
-                                .map(channel -> DeliverySummary.of(channel, now())),
-                        firehoses.all().stream().flatMap(DeliverySummary::of),
-                        triggers.all().stream()
-                                .flatMap(arn -> triggers.find(arn).stream())
-                                .map(DeliverySummary::of))
-                .flatMap(kind -> kind)
-                .toList();
+        List<DeliverySummary> all = new ArrayList<>();
+        channels.all().forEach(arn -> channels.find(arn).ifPresent(found -> all.add(DeliverySummary.of(found, now()))));
+        firehoses.all().stream().flatMap(DeliverySummary::of).forEach(all::add);
+        triggers.all()
+                .forEach(arn -> triggers.find(arn).map(DeliverySummary::of).ifPresent(all::add));
+        return all;
     }
 
     public List<String> jobsReading(SourceStream source) {

@@ -48,7 +48,7 @@ public final class ClockHandler implements OwnRoutes.JsonHandler {
         return housekeeping
                 .runAfter(() -> advance(step))
                 .thenCompose(done -> otherNodesHousekeeping.askOthers(true, TIMEOUT))
-                .thenCompose(done -> deliveries.runAllDue(TIMEOUT))
+                .thenCompose(done -> deliveries.runDue(job -> true, TIMEOUT))
                 .thenApply(done -> clock.instant());
     }
 

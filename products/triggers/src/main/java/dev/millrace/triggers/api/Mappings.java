@@ -161,7 +161,7 @@ public record Mappings(
 
     @SuppressWarnings("FutureReturnValueIgnored") // The job would find the change by itself, only later.
     private SdkPojo wakeAndDescribe(Trigger changed) {
-        dispatcher.runDue(changed.arn().toString(), Duration.ZERO);
+        dispatcher.runDue(changed.arn().toString()::equals, Duration.ZERO);
         return describe(changed);
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.millrace.access.Actor;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.streams.sharding.SequenceNumberFormatter;
@@ -44,14 +45,14 @@ public final class EventEncoder {
     }
 
     /** The role and the trigger's names come from validated ARNs, so they need no escaping. */
-    public EventEncoder(SourceShard shard, String role, Trigger trigger) {
+    public EventEncoder(SourceShard shard, Actor role, Trigger trigger) {
         shardId = shard.name();
         numbers = new SequenceNumberFormatter(shard.epoch(), shard.index());
         String region = trigger.arn().scope().region();
         String source = trigger.input().name();
         beforeId = ascii("},\"eventSource\":\"aws:kinesis\",\"eventVersion\":\"1.0\",\"eventID\":\"" + shardId + ":");
-        afterId = ascii("\",\"eventName\":\"aws:kinesis:record\",\"invokeIdentityArn\":\"" + role
-                + "\",\"awsRegion\":\"" + region + "\",\"eventSourceARN\":\"" + source + "\"},");
+        afterId = ascii("\",\"eventName\":\"aws:kinesis:record\",\"invokeIdentityArn\":\""
+                + role.caller().arn() + "\",\"awsRegion\":\"" + region + "\",\"eventSourceARN\":\"" + source + "\"},");
     }
 
     public String shardId() {

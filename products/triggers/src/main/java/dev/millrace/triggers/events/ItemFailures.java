@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Reads the reply of a function that reports which records of a batch have failed. */
 public final class ItemFailures {
@@ -41,8 +42,10 @@ public final class ItemFailures {
         Map<String, Integer> indexes = new HashMap<>();
         int first = batch.size();
         while (parser.nextToken() == JsonToken.START_OBJECT) {
-            for (int index = indexes.isEmpty() ? 0 : batch.size(); index < batch.size(); index++) {
-                indexes.putIfAbsent(batch.get(index).sequenceText(), index);
+            if (indexes.isEmpty()) {
+                // Most replies list nothing, so the map is filled only when it is needed.
+                IntStream.range(0, batch.size())
+                        .forEach(at -> indexes.putIfAbsent(batch.get(at).sequenceText(), at));
             }
             boolean named = "itemIdentifier".equals(parser.nextFieldName())
                     && parser.nextToken().isScalarValue();

@@ -33,6 +33,8 @@ public record FailureDestinations(BucketAccess buckets, OutboundClient client, E
     private static final Pattern BUCKET = Pattern.compile("arn:aws[a-z-]*:s3:::([^/]+)");
     private static final Pattern QUEUE_OR_TOPIC =
             Pattern.compile("arn:aws[a-z-]*:(sqs|sns):([A-Za-z0-9_-]+):\\d{12}:[A-Za-z0-9_-]{1,256}");
+    private static final Map<String, String> FORM_HEADERS =
+            Map.of("Content-Type", "application/x-www-form-urlencoded; charset=utf-8");
     private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final int MAX_REPLY_BYTES = 64 << 10;
 
@@ -77,7 +79,8 @@ public record FailureDestinations(BucketAccess buckets, OutboundClient client, E
             } catch (Refusal e) {
                 throw new IOException(e.getMessage(), e);
             }
-            HttpCall call = post(url, form + escaped(report.summary()));
+            HttpCall.Body body = HttpCall.Body.of((form + escaped(report.summary())).getBytes(UTF_8));
+            HttpCall call = new HttpCall("POST", url, FORM_HEADERS, body, TIMEOUT, MAX_REPLY_BYTES);
             HttpReply reply = client.send(signer.sign(call, service, remote.group(2)));
             if (!reply.isSuccess()) {
                 throw new DestinationException(reply.reason(arn));
@@ -92,16 +95,6 @@ public record FailureDestinations(BucketAccess buckets, OutboundClient client, E
         } catch (UncheckedIOException e) {
             throw requireNonNull(e.getCause());
         }
-    }
-
-    private static HttpCall post(URI url, String form) {
-        return new HttpCall(
-                "POST",
-                url,
-                Map.of("Content-Type", "application/x-www-form-urlencoded; charset=utf-8"),
-                HttpCall.Body.of(form.getBytes(UTF_8)),
-                TIMEOUT,
-                MAX_REPLY_BYTES);
     }
 
     private static String escaped(String text) {

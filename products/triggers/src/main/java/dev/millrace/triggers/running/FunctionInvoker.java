@@ -6,7 +6,7 @@ import dev.millrace.base.Reason;
 import dev.millrace.delivery.consumer.BatchHandler;
 import dev.millrace.delivery.consumer.ConsumerError;
 import dev.millrace.delivery.source.SourceRecord;
-import dev.millrace.delivery.source.SourceShard;
+import dev.millrace.outbound.functions.FunctionArn;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.outbound.functions.Invocation;
 import dev.millrace.triggers.events.EventEncoder;
@@ -20,37 +20,18 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** The handler of one worker: it sends batches to the trigger's function, and failures to its on-failure destination. */
-final class FunctionInvoker implements BatchHandler<EventRecord> {
+record FunctionInvoker(
+        Trigger trigger,
+        Actor role,
+        Filters filters,
+        EventEncoder events,
+        Functions functions,
+        FailureDestinations destinations)
+        implements BatchHandler<EventRecord> {
     // A worker gives up its thread if other callers keep the function busy for this long.
     private static final Duration BUSY_TIMEOUT = Duration.ofSeconds(2);
-
-    private final Trigger trigger;
-    private final Actor role;
-    private final Filters filters;
-    private final Functions functions;
-    private final Functions.@Nullable Callee function;
-    private final FailureDestinations destinations;
-
-    private final EventEncoder events;
-
-    FunctionInvoker(
-            Trigger trigger,
-            Actor role,
-            Filters filters,
-            Functions functions,
-            FailureDestinations destinations,
-            SourceShard shard) {
-        this.trigger = trigger;
-        this.role = role;
-        this.filters = filters;
-        this.functions = functions;
-        this.destinations = destinations;
-        function = functions.find(trigger.settings().functionArn()).orElse(null);
-        events = new EventEncoder(shard, role.caller().arn(), trigger);
-    }
 
     @Override
     public boolean accepts(SourceRecord record) {
@@ -74,9 +55,10 @@ final class FunctionInvoker implements BatchHandler<EventRecord> {
 
     @Override
     public Result handle(List<EventRecord> batch) throws IOException {
+        FunctionArn arn = trigger.settings().functionArn();
+        Functions.Callee function = functions.find(arn).orElse(null);
         if (function == null) {
-            String advice = functions.howToConfigure(trigger.settings().functionArn());
-            return failed(Outcome.UNAVAILABLE, 0, Reason.of(advice));
+            return failed(Outcome.UNAVAILABLE, 0, Reason.of(functions.howToConfigure(arn)));
         }
         Invocation call = function.tryInvokeAndWait(() -> events.encode(batch), BUSY_TIMEOUT)
                 .orElse(null);

@@ -56,7 +56,8 @@ public record TriggerLoops(
                 trigger.jobName(),
                 subscriptions.open(input.source(), input.consumer(), role),
                 policy,
-                shard -> new FunctionInvoker(trigger, role, filters, functions, destinations, shard));
+                shard -> new FunctionInvoker(
+                        trigger, role, filters, new EventEncoder(shard, role, trigger), functions, destinations));
     }
 
     void expireBefore(Trigger trigger, Source source, long millis, String why) {
