@@ -53,5 +53,5 @@ public interface Buckets extends AutoCloseable {
     void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) throws IOException;
 
     @Override
-    void close();
+    default void close() {}
 }

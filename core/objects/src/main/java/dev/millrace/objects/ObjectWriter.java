@@ -1,6 +1,5 @@
 package dev.millrace.objects;
 
-import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 
@@ -24,21 +23,17 @@ public abstract class ObjectWriter extends OutputStream {
 
     /** Returns a view that ignores {@code close}, so that a compressor can be closed without discarding the object. */
     public final OutputStream keptOpen() {
-        return new FilterOutputStream(this) {
+        return new OutputStream() {
             @Override
             public void write(byte[] bytes, int offset, int length) throws IOException {
-                out.write(bytes, offset, length);
+                ObjectWriter.this.write(bytes, offset, length);
                 keptBytes += length;
             }
 
             @Override
             public void write(int value) throws IOException {
-                out.write(value);
-                keptBytes++;
+                write(new byte[] {(byte) value}, 0, 1);
             }
-
-            @Override
-            public void close() {}
         };
     }
 

@@ -1,9 +1,9 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.base.Digests;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.TagChange;
 import dev.millrace.wire.http.Response;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.IOException;
@@ -12,37 +12,28 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 
-/** ListBuckets, CreateBucket, DeleteBucket, HeadBucket, GetBucketLocation and GetBucketAcl. */
-final class BucketCalls {
-    private final LocalBuckets buckets;
+/** The operations on buckets and their tags. */
+record BucketCalls(LocalBuckets buckets) {
 
-    BucketCalls(LocalBuckets buckets) {
-        this.buckets = buckets;
-    }
-
-    Response listBuckets(S3Request request, BucketRights rights) throws IOException {
+    Response listBuckets(S3Request request) throws IOException {
         request.allow();
         SortedMap<String, Instant> all = buckets.all();
         for (String name : List.copyOf(all.keySet())) {
-            if (!rights.owns(name)) {
+            if (!request.rights().owns(name)) {
                 all.remove(name);
             }
         }
-        return Xml.respond(
-                request.http(),
-                200,
-                "ListAllMyBucketsResult",
-                xml -> xml.element("Buckets", list -> {
-                    for (Map.Entry<String, Instant> bucket : all.entrySet()) {
-                        list.element(
-                                "Bucket",
-                                entry -> entry.text("Name", bucket.getKey()).text("CreationDate", bucket.getValue()));
-                    }
-                }));
+        Xml.Content list = xml -> xml.each(
+                "Bucket",
+                all.keySet(),
+                name -> entry -> entry.text("Name", name).text("CreationDate", all.get(name)));
+        return request.xmlReply("ListAllMyBucketsResult", xml -> xml.element("Buckets", list));
     }
 
-    Response create(S3Request request, BucketRights rights) throws IOException {
+    Response create(S3Request request) throws IOException {
         request.allow();
         String bucket = request.target().bucket();
         if (!LocalBuckets.isBucketName(bucket)) {
@@ -52,11 +43,11 @@ final class BucketCalls {
             throw S3Errors.notImplemented("Object Lock");
         }
         byte[] configuration = Payload.of(request);
-        Map<String, String> tags = configuration.length == 0 ? Map.of() : BucketTagging.parse(configuration, "Tags");
+        Map<String, String> tags = configuration.length == 0 ? Map.of() : parseTags(configuration, "Tags");
         if (!tags.isEmpty()) {
-            rights.require("TagResource", request.target());
+            request.rights().require("TagResource", request.target());
         }
-        if (!rights.claim(bucket)) {
+        if (!request.rights().claim(bucket)) {
             throw new AwsException(
                     409,
                     "BucketAlreadyExists",
@@ -85,27 +76,65 @@ final class BucketCalls {
     }
 
     /** Answers as S3 does for a bucket with ACLs disabled: the owner has the only grant. */
-    static Response acl(S3Request request, String owner) {
+    Response acl(S3Request request) {
         request.allow("acl");
-        String id = Digests.sha256Hex(owner);
-        return Xml.respond(
-                request.http(),
-                200,
+        String id = Digests.sha256Hex(request.rights().actor().account());
+        Xml.Content grantee = xml -> xml.ofType("CanonicalUser").text("ID", id);
+        Xml.Content grant = xml -> xml.element("Grantee", grantee).text("Permission", "FULL_CONTROL");
+        return request.xmlReply(
                 "AccessControlPolicy",
-                xml -> xml.element("Owner", account -> account.text("ID", id))
-                        .element(
-                                "AccessControlList",
-                                list -> list.element(
-                                        "Grant",
-                                        grant -> grant.element(
-                                                        "Grantee",
-                                                        account -> account.ofType("CanonicalUser")
-                                                                .text("ID", id))
-                                                .text("Permission", "FULL_CONTROL"))));
+                xml -> xml.element("Owner", owner -> owner.text("ID", id))
+                        .element("AccessControlList", list -> list.element("Grant", grant)));
     }
 
     Response location(S3Request request) {
         request.allow("location");
-        return Xml.respond(request.http(), 200, "LocationConstraint", xml -> {});
+        return request.xmlReply("LocationConstraint", xml -> {});
+    }
+
+    private static final Pattern TAG_KEY = Pattern.compile("\\P{Cc}{1,128}");
+    private static final Pattern TAG_VALUE = Pattern.compile("\\P{Cc}{0,256}");
+
+    Response getTags(S3Request request) throws IOException {
+        request.allow("tagging");
+        Map<String, String> tags = buckets.tagsOf(request.target().bucket());
+        if (tags.isEmpty()) {
+            throw new AwsException(404, "NoSuchTagSet", "The TagSet does not exist");
+        }
+        Xml.Content set = xml -> xml.each(
+                "Tag", tags.keySet(), key -> tag -> tag.text("Key", key).text("Value", tags.get(key)));
+        return request.xmlReply("Tagging", xml -> xml.element("TagSet", set));
+    }
+
+    Response putTags(S3Request request) throws IOException {
+        request.allow("tagging");
+        buckets.replaceTags(request.target().bucket(), parseTags(Payload.of(request), "TagSet"));
+        return request.emptyReply(204);
+    }
+
+    Response deleteTags(S3Request request) throws IOException {
+        request.allow("tagging");
+        buckets.replaceTags(request.target().bucket(), Map.of());
+        return request.emptyReply(204);
+    }
+
+    private static Map<String, String> parseTags(byte[] document, String listName) {
+        Map<String, String> tags = new TreeMap<>();
+        for (Map<String, String> tag : Xml.readList(document, listName)) {
+            String key = tag.getOrDefault("Key", "");
+            String value = tag.getOrDefault("Value", "");
+            if (!TAG_KEY.matcher(key).matches() || !TAG_VALUE.matcher(value).matches()) {
+                throw invalidTag(
+                        "A tag's key has 1 to 128 characters and its value up to 256, and none is a control character.");
+            }
+            if (tags.put(key, value) != null) {
+                throw invalidTag("Two tags have the key " + key + ".");
+            }
+        }
+        return TagChange.initial(tags, count -> invalidTag("A bucket has at most " + TagChange.MAX_TAGS + " tags."));
+    }
+
+    private static AwsException invalidTag(String message) {
+        return new AwsException(400, "InvalidTag", message);
     }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.objects.local.StoredObject;
@@ -31,28 +30,28 @@ record CopySource(StoredObject object, boolean isEncrypted, InputStream content,
     private static final int PIECE_BYTES = 64 << 10;
 
     /** The caller needs the same rights as for GetObject. */
-    static CopySource open(S3Request request, BucketRights rights, LocalBuckets buckets) throws IOException {
+    static CopySource open(S3Request request, LocalBuckets buckets) throws IOException {
         ObjectId id = idOf(request.headers().getOrDefault(HEADER, ""));
         // Check existence before rights: a bucket that is created after the check of rights may belong to another
         // account.
         boolean exists = buckets.exists(id.bucket());
-        rights.require("GetObject", id);
+        request.rights().require("GetObject", id);
         if (!exists) {
             throw S3Errors.noSuchBucket();
         }
         LocalBuckets.Opened opened = buckets.open(id).orElseThrow(S3Errors::noSuchKey);
         try {
-            if (ReadConditions.isUnchanged(request.headers(), HEADER + "-", opened.object())) {
+            if (Conditions.isUnchanged(request.headers(), HEADER + "-", opened.object())) {
                 throw S3Errors.preconditionFailed();
             }
-            return select(request.headers().get(RANGE), opened, rights);
+            return select(request.headers().get(RANGE), opened, request);
         } catch (IOException | RuntimeException e) {
             opened.close();
             throw e;
         }
     }
 
-    private static CopySource select(@Nullable String range, LocalBuckets.Opened opened, BucketRights rights)
+    private static CopySource select(@Nullable String range, LocalBuckets.Opened opened, S3Request request)
             throws IOException {
         long size = opened.object().size();
         long first = 0;
@@ -72,7 +71,7 @@ record CopySource(StoredObject object, boolean isEncrypted, InputStream content,
         return new CopySource(
                 opened.object(),
                 opened.file().wrappedKey().isPresent(),
-                opened.file().read(first, rights::unwrap),
+                opened.file().read(first, request.rights()::unwrap),
                 last - first + 1);
     }
 

@@ -1,6 +1,5 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.access.buckets.ObjectKeys;
 import dev.millrace.access.keys.MasterKey;
 import dev.millrace.base.Digests;
@@ -29,7 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import javax.xml.stream.XMLStreamException;
 
 /** The multipart upload operations. An unfinished upload is discarded after a day, or when the server stops. */
 final class MultipartUploads {
@@ -56,6 +55,10 @@ final class MultipartUploads {
         ObjectId partId(String name) {
             return new ObjectId(LocalBuckets.INTERNAL, LocalBuckets.TEMPORARY.key() + id + "/" + name);
         }
+
+        void describe(Xml xml) throws XMLStreamException {
+            xml.text("Key", target.key()).text("UploadId", id).text("Initiated", initiated);
+        }
     }
 
     private record Part(ObjectId object, String etag, long size, S3Encryption encryption) {}
@@ -67,7 +70,7 @@ final class MultipartUploads {
         this.workers = workers;
     }
 
-    CompletionStage<Response> begin(S3Request request, BucketRights rights) throws IOException {
+    CompletionStage<Response> begin(S3Request request) throws IOException {
         request.allow("uploads");
         request.allowHeaders(S3Encryption.HEADERS);
         if (uploads.size() >= MAX_UPLOADS) {
@@ -77,13 +80,11 @@ final class MultipartUploads {
                 UUID.randomUUID().toString(),
                 ObjectWrites.requireValidName(buckets, request.target()),
                 request.headersToStore(),
-                S3Encryption.askedBy(request, rights),
+                S3Encryption.askedBy(request),
                 clock.instant(),
                 new HashMap<>());
         uploads.put(upload.id(), upload);
-        Response response = Xml.respond(
-                request.http(),
-                200,
+        Response response = request.xmlReply(
                 "InitiateMultipartUploadResult",
                 xml -> xml.text("Bucket", upload.target().bucket())
                         .text("Key", upload.target().key())
@@ -91,10 +92,10 @@ final class MultipartUploads {
         return CompletableFuture.completedFuture(upload.encryption().describe(response));
     }
 
-    CompletionStage<Response> putPart(S3Request request, BucketRights rights) throws IOException {
+    CompletionStage<Response> putPart(S3Request request) throws IOException {
         request.allowHeaders();
         int number = partNumber(request);
-        Upload upload = findToWrite(request, rights);
+        Upload upload = findToWrite(request);
         return receiver.receive(
                 request, new Payload(request), upload.partId(Integer.toString(number)), upload.encryption(), part -> {
                     String etag = addPart(request, upload, number, part);
@@ -102,16 +103,16 @@ final class MultipartUploads {
                 });
     }
 
-    CompletionStage<Response> copyPart(S3Request request, BucketRights rights) {
+    CompletionStage<Response> copyPart(S3Request request) {
         request.allowHeaders(CopySource.HEADERS, List.of(CopySource.RANGE));
         int number = partNumber(request);
-        Upload upload = findToWrite(request, rights);
+        Upload upload = findToWrite(request);
         SlowReply.Work work = () -> {
-            try (CopySource source = CopySource.open(request, rights, buckets);
+            try (CopySource source = CopySource.open(request, buckets);
                     NewObject part = new NewObject(
                             buckets,
                             upload.partId(Integer.toString(number)),
-                            upload.encryption().forCopyOf(source, rights))) {
+                            upload.encryption().forCopyOf(source, request.rights()))) {
                 source.copyTo(part);
                 String etag = addPart(request, upload, number, part);
                 return xml -> xml.text("LastModified", clock.instant()).text("ETag", etag);
@@ -145,44 +146,37 @@ final class MultipartUploads {
     }
 
     /** If a condition or a checksum fails, the upload stays as it was. */
-    CompletionStage<Response> complete(S3Request request, BucketRights rights) throws IOException {
+    CompletionStage<Response> complete(S3Request request) throws IOException {
         request.allow("uploadId");
-        request.allowHeaders(WriteConditions.HEADERS);
-        Upload upload = findToWrite(request, rights);
-        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
+        request.allowHeaders(Conditions.WRITE_HEADERS);
+        Upload upload = findToWrite(request);
+        Conditions conditions = Conditions.ofWrite(request, buckets);
         List<Map<String, String>> listed = Xml.read(request.body(), "Part").entries();
         SlowReply.Work work = () -> {
-            String etag;
             synchronized (upload) {
                 List<Part> parts = listedParts(find(request), listed);
-                etag = etagOf(parts);
-                S3Encryption encryption = encryptionOf(parts);
-                join(
-                        upload.target(),
-                        encryption.key(),
-                        parts,
-                        Checksums.ofWholeObject(request.headers()),
-                        conditions.publishing(encryption.storedWith(upload.headers()), etag));
+                String etag = join(upload, parts, Checksums.ofWholeObject(request.headers()), conditions);
                 remove(upload);
+                return xml -> xml.text("Bucket", upload.target().bucket())
+                        .text("Key", upload.target().key())
+                        .text("ETag", etag);
             }
-            return xml -> xml.text("Bucket", upload.target().bucket())
-                    .text("Key", upload.target().key())
-                    .text("ETag", etag);
         };
         return new SlowReply(request.http(), "CompleteMultipartUploadResult", upload.encryption())
                 .start(work, workers, SlowReply.PERIOD);
     }
 
-    private void join(
-            ObjectId target,
-            @Nullable MasterKey key,
-            List<Part> parts,
-            Map<String, String> expected,
-            LocalBuckets.Publication publication)
+    /** Writes the parts as one object, and returns its ETag. */
+    private String join(Upload upload, List<Part> parts, Map<String, String> expected, Conditions conditions)
             throws IOException {
+        String etag = etagOf(parts);
+        S3Encryption encryption = encryptionOf(parts);
         Checksums checksums = new Checksums(expected.keySet());
         byte[] piece = new byte[PIECE_BYTES];
-        try (ObjectWriter whole = buckets.upload(target, ObjectKeys.dataKeyFor(buckets, target, key), publication)) {
+        try (ObjectWriter whole = buckets.upload(
+                upload.target(),
+                ObjectKeys.dataKeyFor(buckets, upload.target(), encryption.key()),
+                conditions.publishing(encryption.storedWith(upload.headers()), etag))) {
             for (Part part : parts) {
                 try (InputStream content = buckets.read(part.object(), 0)) {
                     for (int count; (count = content.read(piece)) >= 0; ) {
@@ -194,6 +188,7 @@ final class MultipartUploads {
             checksums.verify(expected);
             whole.commit();
         }
+        return etag;
     }
 
     Response abort(S3Request request) throws IOException {
@@ -205,23 +200,18 @@ final class MultipartUploads {
     /** ListMultipartUploads. The limit on uploads equals a page's size, so there is only one page. */
     Response list(S3Request request) {
         request.allow("uploads", "prefix");
+        String bucket = request.target().bucket();
+        String prefix = request.query().getOrDefault("prefix", "");
         List<Upload> found = uploads.values().stream()
-                .filter(upload -> upload.target()
-                                .bucket()
-                                .equals(request.target().bucket())
-                        && upload.target().key().startsWith(request.query().getOrDefault("prefix", "")))
+                .filter(upload -> upload.target().bucket().equals(bucket))
+                .filter(upload -> upload.target().key().startsWith(prefix))
                 .sorted(Comparator.comparing(upload -> upload.target().key(), Listing.ORDER))
                 .toList();
-        return Xml.respond(request.http(), 200, "ListMultipartUploadsResult", xml -> {
-            xml.text("Bucket", request.target().bucket()).text("IsTruncated", false);
-            for (Upload upload : found) {
-                xml.element(
-                        "Upload",
-                        entry -> entry.text("Key", upload.target().key())
-                                .text("UploadId", upload.id())
-                                .text("Initiated", upload.initiated()));
-            }
-        });
+        return request.xmlReply(
+                "ListMultipartUploadsResult",
+                xml -> xml.text("Bucket", bucket)
+                        .text("IsTruncated", false)
+                        .each("Upload", found, upload -> upload::describe));
     }
 
     void expire() throws IOException {
@@ -240,12 +230,12 @@ final class MultipartUploads {
     }
 
     /** As on S3, an encrypted multipart upload needs the right to decrypt as well as to encrypt. */
-    private Upload findToWrite(S3Request request, BucketRights rights) {
+    private Upload findToWrite(S3Request request) {
         Upload upload = find(request);
         MasterKey key = upload.encryption().key();
         if (key != null) {
-            rights.requireToEncrypt(key);
-            rights.requireToDecrypt(key);
+            request.rights().requireToEncrypt(key);
+            request.rights().requireToDecrypt(key);
         }
         return upload;
     }

@@ -17,23 +17,36 @@ import javax.xml.stream.XMLStreamException;
 import org.jspecify.annotations.Nullable;
 
 /** ListObjects, ListObjectsV2 and ListObjectVersions. */
-final class ObjectLists {
+record ObjectLists(LocalBuckets buckets) {
     /** S3's name for the one version that an object has in a bucket without versioning. */
     static final String ONLY_VERSION = "null";
 
     private static final int MAX_PAGE = 1000;
-
-    private final LocalBuckets buckets;
 
     private record Page(
             List<StoredObject> objects,
             List<String> prefixes,
             @Nullable String resumeAfter,
             int maxKeys,
-            boolean encode) {}
+            boolean encode) {
 
-    ObjectLists(LocalBuckets buckets) {
-        this.buckets = buckets;
+        /** Returns a key in the form that the request has asked for. */
+        @Nullable
+        String encoded(@Nullable String key) {
+            return key != null && encode ? URLEncoder.encode(key, UTF_8).replace("%2F", "/") : key;
+        }
+
+        Xml describe(StoredObject object, Xml entry) throws XMLStreamException {
+            return entry.text("Key", encoded(object.id().key()))
+                    .text("LastModified", object.modified())
+                    .text("ETag", object.etag())
+                    .text("Size", object.size())
+                    .text("StorageClass", "STANDARD");
+        }
+
+        void writeContents(Xml xml) throws XMLStreamException {
+            xml.each("Contents", objects, object -> entry -> describe(object, entry));
+        }
     }
 
     Response listObjects(S3Request request) throws IOException {
@@ -44,10 +57,9 @@ final class ObjectLists {
         request.allow("prefix", "delimiter", "max-keys", "marker", "encoding-type");
         String after = request.query().getOrDefault("marker", "");
         Page page = page(request, after);
-        boolean encode = page.encode();
         return respond(request, "ListBucketResult", page, xml -> {
-            xml.text("Marker", encoded(after, encode)).text("NextMarker", encoded(page.resumeAfter(), encode));
-            writeContents(page, xml);
+            xml.text("Marker", page.encoded(after)).text("NextMarker", page.encoded(page.resumeAfter()));
+            page.writeContents(xml);
         });
     }
 
@@ -66,15 +78,14 @@ final class ObjectLists {
             throw S3Errors.invalidArgument("list-type must be 2.");
         }
         Page page = page(request, startAfter(query));
-        String next = page.resumeAfter();
+        String last = page.resumeAfter();
+        String nextToken = last == null ? null : HexFormat.of().formatHex(last.getBytes(UTF_8));
         return respond(request, "ListBucketResult", page, xml -> {
-            xml.text("StartAfter", encoded(query.get("start-after"), page.encode()))
+            xml.text("StartAfter", page.encoded(query.get("start-after")))
                     .text("KeyCount", page.objects().size() + page.prefixes().size())
                     .text("ContinuationToken", query.get("continuation-token"))
-                    .text(
-                            "NextContinuationToken",
-                            next == null ? null : HexFormat.of().formatHex(next.getBytes(UTF_8)));
-            writeContents(page, xml);
+                    .text("NextContinuationToken", nextToken);
+            page.writeContents(xml);
         });
     }
 
@@ -88,50 +99,31 @@ final class ObjectLists {
         }
         String after = query.getOrDefault("key-marker", "");
         Page page = page(request, after);
-        boolean encode = page.encode();
         return respond(request, "ListVersionsResult", page, xml -> {
-            xml.text("KeyMarker", encoded(after, encode))
-                    .text("NextKeyMarker", encoded(page.resumeAfter(), encode))
+            xml.text("KeyMarker", page.encoded(after))
+                    .text("NextKeyMarker", page.encoded(page.resumeAfter()))
                     .text("NextVersionIdMarker", page.resumeAfter() == null ? null : ONLY_VERSION);
-            for (StoredObject object : page.objects()) {
-                xml.element(
-                        "Version",
-                        entry -> describe(object, entry, encode)
-                                .text("VersionId", ONLY_VERSION)
-                                .text("IsLatest", true));
-            }
+            xml.each(
+                    "Version",
+                    page.objects(),
+                    object -> entry -> page.describe(object, entry)
+                            .text("VersionId", ONLY_VERSION)
+                            .text("IsLatest", true));
         });
     }
 
     /** Writes the elements that all listings share, around the content that is specific to one. */
     private static Response respond(S3Request request, String root, Page page, Xml.Content own) {
-        boolean encode = page.encode();
-        return Xml.respond(request.http(), 200, root, xml -> {
+        return request.xmlReply(root, xml -> {
             xml.text("Name", request.target().bucket())
-                    .text("Prefix", encoded(request.query().getOrDefault("prefix", ""), encode))
-                    .text("Delimiter", encoded(request.query().get("delimiter"), encode))
-                    .text("EncodingType", encode ? "url" : null)
+                    .text("Prefix", page.encoded(request.query().getOrDefault("prefix", "")))
+                    .text("Delimiter", page.encoded(request.query().get("delimiter")))
+                    .text("EncodingType", page.encode() ? "url" : null)
                     .text("MaxKeys", page.maxKeys())
                     .text("IsTruncated", page.resumeAfter() != null);
             own.writeTo(xml);
-            for (String common : page.prefixes()) {
-                xml.element("CommonPrefixes", entry -> entry.text("Prefix", encoded(common, encode)));
-            }
+            xml.each("CommonPrefixes", page.prefixes(), common -> entry -> entry.text("Prefix", page.encoded(common)));
         });
-    }
-
-    private static void writeContents(Page page, Xml xml) throws XMLStreamException {
-        for (StoredObject object : page.objects()) {
-            xml.element("Contents", entry -> describe(object, entry, page.encode()));
-        }
-    }
-
-    private static Xml describe(StoredObject object, Xml entry, boolean encode) throws XMLStreamException {
-        return entry.text("Key", encoded(object.id().key(), encode))
-                .text("LastModified", object.modified())
-                .text("ETag", object.etag())
-                .text("Size", object.size())
-                .text("StorageClass", "STANDARD");
     }
 
     private Page page(S3Request request, String after) throws IOException {
@@ -178,9 +170,5 @@ final class ObjectLists {
         } catch (IllegalArgumentException e) {
             throw S3Errors.invalidArgument("The continuation token provided is incorrect.");
         }
-    }
-
-    private static @Nullable String encoded(@Nullable String key, boolean encode) {
-        return key != null && encode ? URLEncoder.encode(key, UTF_8).replace("%2F", "/") : key;
     }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.objects.local.StoredObject;
 import dev.millrace.wire.AwsException;
@@ -19,27 +18,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** GetObject, HeadObject and GetObjectTagging. */
-final class ObjectReads {
+record ObjectReads(LocalBuckets buckets, Executor workers) {
     private static final Pattern RANGE = Pattern.compile("bytes=(?:(\\d{1,18})-(\\d{1,18})?|-(\\d{1,18}))");
-
-    private final LocalBuckets buckets;
-    private final Executor workers;
 
     private record Span(long start, long length, boolean partial) {}
 
-    ObjectReads(LocalBuckets buckets, Executor workers) {
-        this.buckets = buckets;
-        this.workers = workers;
-    }
-
-    Response read(S3Request request, BucketRights rights) throws IOException {
+    Response read(S3Request request) throws IOException {
         Map<String, String> overrides = takeOverrides(request.query());
         request.allowOnlyVersion();
         LocalBuckets.Opened opened = buckets.open(request.target()).orElseThrow(S3Errors::noSuchKey);
         boolean handedOver = false;
         try {
             StoredObject object = opened.object();
-            if (ReadConditions.isUnchanged(request.headers(), "", object)) {
+            if (Conditions.isUnchanged(request.headers(), "", object)) {
                 return request.emptyReply(304).with(HttpHeaderNames.ETAG, object.etag());
             }
             Span span = spanOf(request.headers().getOrDefault("range", ""), object.size());
@@ -47,7 +38,7 @@ final class ObjectReads {
             S3Encryption encryption = S3Encryption.of(opened);
             Response response;
             if (request.http().method().equals(HttpMethod.GET)) {
-                InputStream content = opened.file().read(span.start(), rights::unwrap);
+                InputStream content = opened.file().read(span.start(), request.rights()::unwrap);
                 response = request.http()
                         .respondWithStream(
                                 status,
@@ -72,7 +63,7 @@ final class ObjectReads {
         if (buckets.describe(request.target()).isEmpty()) {
             throw S3Errors.noSuchKey();
         }
-        return Xml.respond(request.http(), 200, "Tagging", xml -> xml.element("TagSet", none -> {}));
+        return request.xmlReply("Tagging", xml -> xml.element("TagSet", none -> {}));
     }
 
     /** Removes the response-* parameters from the query, and returns the headers that they set. */

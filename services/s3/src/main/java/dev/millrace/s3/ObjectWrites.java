@@ -1,6 +1,5 @@
 package dev.millrace.s3;
 
-import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.objects.local.LocalBuckets;
 import dev.millrace.objects.local.StoredObject;
@@ -15,33 +14,21 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 
 /** PutObject, CopyObject, DeleteObject and DeleteObjects. */
-final class ObjectWrites {
+record ObjectWrites(LocalBuckets buckets, Receiver receiver, InstantSource clock, Executor workers) {
     private static final int MAX_DELETES = 1000;
     private static final String TAGGING_DIRECTIVE = "x-amz-tagging-directive";
 
-    private final LocalBuckets buckets;
-    private final Receiver receiver;
-    private final InstantSource clock;
-    private final Executor workers;
-
-    ObjectWrites(LocalBuckets buckets, Receiver receiver, InstantSource clock, Executor workers) {
-        this.buckets = buckets;
-        this.receiver = receiver;
-        this.clock = clock;
-        this.workers = workers;
-    }
-
-    CompletionStage<Response> put(S3Request request, BucketRights rights) throws IOException {
+    CompletionStage<Response> put(S3Request request) throws IOException {
         request.allow();
-        request.allowHeaders(WriteConditions.HEADERS, S3Encryption.HEADERS);
+        request.allowHeaders(Conditions.WRITE_HEADERS, S3Encryption.HEADERS);
         Map<String, String> headers = request.headersToStore();
         Payload payload = new Payload(request);
         // File systems over S3 mark a directory with an empty object. Accept it and store nothing: directories are
         // implicit.
         boolean marksDirectory = request.target().key().endsWith("/") && payload.mayBeEmpty();
         ObjectId target = marksDirectory ? LocalBuckets.newTemporary() : requireValidName(buckets, request.target());
-        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
-        S3Encryption encryption = S3Encryption.askedBy(request, rights);
+        Conditions conditions = Conditions.ofWrite(request, buckets);
+        S3Encryption encryption = S3Encryption.askedBy(request);
         return receiver.receive(request, payload, target, encryption, object -> {
             String etag = object.finishEtag();
             if (!marksDirectory) {
@@ -54,21 +41,21 @@ final class ObjectWrites {
     }
 
     /** As on S3, the copy is encrypted as the request says, and not under the key of its source. */
-    CompletionStage<Response> copy(S3Request request, BucketRights rights) throws IOException {
+    CompletionStage<Response> copy(S3Request request) throws IOException {
         request.allow();
         request.allowHeaders(
-                CopySource.HEADERS, WriteConditions.HEADERS, S3Encryption.HEADERS, List.of(TAGGING_DIRECTIVE));
+                CopySource.HEADERS, Conditions.WRITE_HEADERS, S3Encryption.HEADERS, List.of(TAGGING_DIRECTIVE));
         String directive = request.headers().getOrDefault("x-amz-metadata-directive", "COPY");
         if (!List.of("COPY", "REPLACE").contains(directive)) {
             throw S3Errors.invalidArgument("x-amz-metadata-directive must be COPY or REPLACE.");
         }
         Map<String, String> replacing = directive.equals("REPLACE") ? request.headersToStore() : null;
         ObjectId target = requireValidName(buckets, request.target());
-        WriteConditions conditions = WriteConditions.of(request, rights, buckets);
-        S3Encryption encryption = S3Encryption.askedBy(request, rights);
+        Conditions conditions = Conditions.ofWrite(request, buckets);
+        S3Encryption encryption = S3Encryption.askedBy(request);
         SlowReply.Work work = () -> {
-            try (CopySource source = CopySource.open(request, rights, buckets);
-                    NewObject object = new NewObject(buckets, target, encryption.forCopyOf(source, rights))) {
+            try (CopySource source = CopySource.open(request, buckets);
+                    NewObject object = new NewObject(buckets, target, encryption.forCopyOf(source, request.rights()))) {
                 if (source.object().id().equals(target) && replacing == null && encryption.key() == null) {
                     throw S3Errors.invalidRequest(
                             "A copy of an object onto itself must change its metadata or its encryption.");
@@ -121,11 +108,9 @@ final class ObjectWrites {
         for (ObjectId object : deletions.objects()) {
             buckets.delete(object);
         }
-        return Xml.respond(request.http(), 200, "DeleteResult", xml -> {
-            for (ObjectId object : deletions.quiet() ? List.<ObjectId>of() : deletions.objects()) {
-                xml.element("Deleted", deleted -> deleted.text("Key", object.key()));
-            }
-        });
+        List<ObjectId> listed = deletions.quiet() ? List.of() : deletions.objects();
+        return request.xmlReply(
+                "DeleteResult", xml -> xml.each("Deleted", listed, object -> entry -> entry.text("Key", object.key())));
     }
 
     static ObjectId requireValidName(LocalBuckets buckets, ObjectId object) {

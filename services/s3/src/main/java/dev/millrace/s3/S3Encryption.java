@@ -30,7 +30,8 @@ record S3Encryption(@Nullable MasterKey key, boolean isSseS3) {
     static final List<String> HEADERS = List.of(ALGORITHM, KEY_ID);
 
     /** Returns what a write asks for, if its caller may use the key. */
-    static S3Encryption askedBy(S3Request request, BucketRights rights) throws IOException {
+    static S3Encryption askedBy(S3Request request) throws IOException {
+        BucketRights rights = request.rights();
         String algorithm = request.headers().get(ALGORITHM);
         String keyId = request.headers().get(KEY_ID);
         if (KMS.equals(algorithm)) {

@@ -1,13 +1,11 @@
 package dev.millrace.s3;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.millrace.access.keys.KeyException;
+import dev.millrace.base.Futures;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.auth.ErrorDialect;
 import dev.millrace.wire.auth.Refusal;
 import java.nio.file.FileAlreadyExistsException;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.RejectedExecutionException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,8 +32,7 @@ final class S3Errors {
                         "In a local bucket, one key cannot be both an object and the directory of another.");
             }
         }
-        Throwable cause =
-                failure instanceof CompletionException ? requireNonNullElse(failure.getCause(), failure) : failure;
+        Throwable cause = Futures.causeOf(failure);
         LOG.error("An S3 call failed", cause);
         return new AwsException(500, "InternalError", cause.toString());
     }

@@ -37,6 +37,8 @@ public final class S3Protocol implements HttpHandler {
     // A body up to this size is read whole, so that refusing it does not cost the client its connection.
     private static final int SMALL_BODY_BYTES = 64 << 10;
 
+    private static final String CONTROL_REFUSAL =
+            "S3 Control is not supported by Millrace. For a bucket's tags, use S3's own operations.";
     private static final Pattern OBJECT_PATH = Pattern.compile("/[^/?]+/[^?]");
 
     private final LocalBuckets local;
@@ -66,17 +68,13 @@ public final class S3Protocol implements HttpHandler {
             public CompletionStage<Response> handle(Request request) {
                 try {
                     guard.identify(request, AUTH_SCHEME);
-                } catch (Refusal e) {
-                    return CompletableFuture.completedFuture(refuse(request, ErrorDialect.S3.word(e)));
-                } catch (AwsException e) {
-                    return CompletableFuture.completedFuture(refuse(request, e));
+                } catch (Refusal | AwsException e) {
+                    return CompletableFuture.completedFuture(refuse(request, S3Errors.of(e)));
                 }
-                if (S3Control.isCalledBy(request)) {
-                    return CompletableFuture.completedFuture(withId(S3Control.refuse(request)));
-                }
-                return CompletableFuture.completedFuture(refuse(
-                        request,
-                        new AwsException(501, "NotImplemented", "This server's buckets are at " + endpoint + ".")));
+                AwsException elsewhere =
+                        new AwsException(501, "NotImplemented", "This server's buckets are at " + endpoint + ".");
+                return CompletableFuture.completedFuture(
+                        isForS3Control(request) ? refuseS3Control(request) : refuse(request, elsewhere));
             }
 
             @Override
@@ -110,11 +108,11 @@ public final class S3Protocol implements HttpHandler {
     public CompletionStage<Response> handle(Request http) {
         try {
             BucketRights rights = new BucketRights(local, state, access.of(access.identify(http, AUTH_SCHEME)));
-            if (S3Control.isCalledBy(http)) {
-                return CompletableFuture.completedFuture(withId(S3Control.refuse(http)));
+            if (isForS3Control(http)) {
+                return CompletableFuture.completedFuture(refuseS3Control(http));
             }
-            S3Request request = S3Request.of(http);
-            return CompletableFuture.supplyAsync(() -> answer(request, rights), workers)
+            S3Request request = S3Request.of(http, rights);
+            return CompletableFuture.supplyAsync(() -> answer(request), workers)
                     .thenCompose(answer -> answer)
                     .handle((response, failure) ->
                             failure == null ? withId(response) : refuse(http, S3Errors.of(failure)));
@@ -138,12 +136,23 @@ public final class S3Protocol implements HttpHandler {
                 });
     }
 
-    private CompletionStage<Response> answer(S3Request request, BucketRights rights) {
+    private CompletionStage<Response> answer(S3Request request) {
         try {
-            return routes.answer(request, rights);
+            return routes.answer(request);
         } catch (IOException e) {
             return CompletableFuture.failedFuture(e);
         }
+    }
+
+    /** Calls to S3 Control are signed as S3's are. */
+    private static boolean isForS3Control(Request request) {
+        return request.header("x-amz-account-id") != null && request.uri().startsWith("/v20180820/");
+    }
+
+    /** Terraform asks S3 Control for a bucket's tags first. It turns to S3 on this error code, but not on NotImplemented. */
+    private static Response refuseS3Control(Request request) {
+        Xml.Content error = S3Errors.contentOf(new AwsException(405, "MethodNotAllowed", CONTROL_REFUSAL));
+        return withId(Xml.respond(request, 405, "ErrorResponse", xml -> xml.element(Xml.ERROR, error)));
     }
 
     private static Response errorReply(Request request, AwsException error) {

@@ -1,5 +1,6 @@
 package dev.millrace.s3;
 
+import dev.millrace.access.buckets.BucketRights;
 import dev.millrace.objects.ObjectId;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.http.Request;
@@ -21,10 +22,17 @@ import java.util.stream.Stream;
 /**
  * A path-style request, copied out of Netty's buffers so that a worker can use it.
  *
+ * @param rights those of its caller
  * @param headers by their names in lower case
  */
 @SuppressWarnings("ArrayRecordComponent") // Requests are not compared.
-record S3Request(Request http, ObjectId target, Map<String, String> query, Map<String, String> headers, byte[] body) {
+record S3Request(
+        Request http,
+        BucketRights rights,
+        ObjectId target,
+        Map<String, String> query,
+        Map<String, String> headers,
+        byte[] body) {
     private static final Set<String> NOT_PARAMETERS =
             Set.of("x-id", "AWSAccessKeyId", "Expires", "Signature", "content-md5", "content-type");
 
@@ -46,7 +54,7 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
             "x-amz-write-offset-bytes",
             "if-");
 
-    static S3Request of(Request http) {
+    static S3Request of(Request http, BucketRights rights) {
         Map<String, String> query = new LinkedHashMap<>();
         String[] path;
         try {
@@ -67,7 +75,7 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
         // False is the default, so the header can be ignored.
         headers.remove("x-amz-server-side-encryption-bucket-key-enabled", "false");
         ObjectId target = new ObjectId(path.length > 1 ? path[1] : "", path.length > 2 ? path[2] : "");
-        return new S3Request(http, target, query, headers, ByteBufUtil.getBytes(http.body()));
+        return new S3Request(http, rights, target, query, headers, ByteBufUtil.getBytes(http.body()));
     }
 
     /**
@@ -94,12 +102,11 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
 
     /** Refuses all other parameters, because in S3 a parameter can select another operation. */
     void allow(String... parameters) {
-        query.keySet().stream()
-                .filter(name -> !List.of(parameters).contains(name))
-                .findAny()
-                .ifPresent(name -> {
-                    throw S3Errors.notImplemented("The parameter '" + name + "' on this request");
-                });
+        for (String name : query.keySet()) {
+            if (!List.of(parameters).contains(name)) {
+                throw S3Errors.notImplemented("The parameter '" + name + "' on this request");
+            }
+        }
     }
 
     /** As {@link #allow}, but the request may also name the one version that an object has. */
@@ -143,11 +150,11 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
                     || HttpHeaderValidationUtil.validateValidHeaderValue(header.getValue()) >= 0) {
                 throw S3Errors.invalidArgument("A header holds characters that headers cannot.");
             }
-            metadataBytes += header.getKey().startsWith(USER_METADATA)
-                    ? header.getKey().length()
-                            - USER_METADATA.length()
-                            + header.getValue().length()
-                    : 0;
+            if (header.getKey().startsWith(USER_METADATA)) {
+                metadataBytes += header.getKey().length()
+                        - USER_METADATA.length()
+                        + header.getValue().length();
+            }
         }
         if (metadataBytes > MAX_METADATA_BYTES) {
             throw new AwsException(
@@ -162,6 +169,10 @@ record S3Request(Request http, ObjectId target, Map<String, String> query, Map<S
             throw S3Errors.invalidArgument(parameter + " must be text in ISO-8859-1, without control characters.");
         }
         return text.strip();
+    }
+
+    Response xmlReply(String root, Xml.Content content) {
+        return Xml.respond(http, 200, root, content);
     }
 
     Response emptyReply(int status) {

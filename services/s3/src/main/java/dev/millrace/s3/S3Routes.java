@@ -19,7 +19,7 @@ import java.util.concurrent.Executor;
 final class S3Routes {
     private final LocalBuckets local;
     private final BucketCalls buckets;
-    private final BucketTagging tagging;
+
     private final ObjectLists lists;
     private final ObjectReads reads;
     private final ObjectWrites writes;
@@ -31,11 +31,11 @@ final class S3Routes {
 
     /** A handler that may answer later, as writes of content do. It must call {@link S3Request#allowHeaders} itself. */
     private interface AsyncHandler {
-        CompletionStage<Response> answer(S3Request request, BucketRights rights) throws IOException;
+        CompletionStage<Response> answer(S3Request request) throws IOException;
     }
 
     /** The action must be allowed on each of the subjects. */
-    private record Route(String action, List<ObjectId> subjects, AsyncHandler writer) {
+    private record Route(String action, List<ObjectId> subjects, AsyncHandler handler) {
         Route(String action, S3Request request, Handler handler) {
             this(action, List.of(request.target()), synchronous(handler));
         }
@@ -44,31 +44,32 @@ final class S3Routes {
     S3Routes(LocalBuckets local, ObjectWrites writes, MultipartUploads uploads, Executor workers) {
         this.local = local;
         this.buckets = new BucketCalls(local);
-        this.tagging = new BucketTagging(local);
+
         this.lists = new ObjectLists(local);
         this.reads = new ObjectReads(local, workers);
         this.writes = writes;
         this.uploads = uploads;
     }
 
-    CompletionStage<Response> answer(S3Request request, BucketRights rights) throws IOException {
+    CompletionStage<Response> answer(S3Request request) throws IOException {
+        BucketRights rights = request.rights();
         String method = request.http().method().name();
         ObjectId target = request.target();
         Actor actor = rights.actor();
         if (target.bucket().isEmpty() && target.key().isEmpty() && method.equals("GET")) {
             actor.requireOfIdentity("s3:ListAllMyBuckets", "*", Map.of());
-            return CompletableFuture.completedFuture(buckets.listBuckets(request, rights));
+            return CompletableFuture.completedFuture(buckets.listBuckets(request));
         }
         if (target.key().isEmpty() && method.equals("PUT") && !request.query().containsKey("tagging")) {
             // Check only the caller's own policies: a name that another account owns is a conflict, not a denial.
             Permission permission = rights.on("CreateBucket", target);
             actor.requireOfIdentity(permission.action(), permission.resource(), Map.of());
-            return reported(rights, permission, request, synchronous(same -> buckets.create(request, rights)));
+            return reported(permission, request, synchronous(buckets::create));
         }
         // Check existence before rights: a bucket that is created after the check of rights may belong to another
         // account.
         boolean exists = local.exists(target.bucket());
-        Route route = target.key().isEmpty() ? ofBucket(method, request, actor) : ofObject(method, request, rights);
+        Route route = target.key().isEmpty() ? ofBucket(method, request) : ofObject(method, request);
         String prefix = route.action().startsWith("List") ? request.query().getOrDefault("prefix", "") : null;
         for (ObjectId subject : route.subjects()) {
             Permission permission = rights.on(route.action(), subject);
@@ -77,57 +78,54 @@ final class S3Routes {
         if (!exists) {
             throw S3Errors.noSuchBucket();
         }
-        return reported(rights, rights.on(route.action(), target), request, route.writer());
+        return reported(rights.on(route.action(), target), request, route.handler());
     }
 
     /**
      * Runs a handler and reports the outcome to the audit log. Audited operations are synchronous, so the outcome is
      * known.
      */
-    private static CompletionStage<Response> reported(
-            BucketRights rights, Permission permission, S3Request request, AsyncHandler writer) throws IOException {
+    private static CompletionStage<Response> reported(Permission permission, S3Request request, AsyncHandler handler)
+            throws IOException {
         try {
-            CompletionStage<Response> response = writer.answer(request, rights);
-            rights.actor().report(permission, null);
+            CompletionStage<Response> response = handler.answer(request);
+            request.rights().actor().report(permission, null);
             return response;
         } catch (AwsException e) {
-            rights.actor().report(permission, e.type());
+            request.rights().actor().report(permission, e.type());
             throw e;
         }
     }
 
     private static AsyncHandler synchronous(Handler handler) {
-        return (request, rights) -> {
-            request.allowHeaders(request.isRead() ? ReadConditions.HEADERS : List.of());
+        return request -> {
+            request.allowHeaders(request.isRead() ? Conditions.READ_HEADERS : List.of());
             return CompletableFuture.completedFuture(handler.answer(request));
         };
     }
 
-    private Route ofBucket(String method, S3Request request, Actor actor) throws IOException {
+    private Route ofBucket(String method, S3Request request) throws IOException {
         Set<String> parameters = request.query().keySet();
         return switch (method) {
             case "HEAD" -> new Route("ListBucket", request, buckets::head);
             case "GET" -> {
                 if (parameters.contains("acl")) {
-                    yield new Route("GetBucketAcl", request, same -> BucketCalls.acl(request, actor.account()));
-                }
-                if (parameters.contains("location")) {
+                    yield new Route("GetBucketAcl", request, buckets::acl);
+                } else if (parameters.contains("location")) {
                     yield new Route("GetBucketLocation", request, buckets::location);
-                }
-                if (parameters.contains("tagging")) {
-                    yield new Route("GetBucketTagging", request, tagging::get);
-                }
-                if (parameters.contains("versions")) {
+                } else if (parameters.contains("tagging")) {
+                    yield new Route("GetBucketTagging", request, buckets::getTags);
+                } else if (parameters.contains("versions")) {
                     yield new Route("ListBucketVersions", request, lists::listVersions);
+                } else if (parameters.contains("uploads")) {
+                    yield new Route("ListBucketMultipartUploads", request, uploads::list);
                 }
-                yield parameters.contains("uploads")
-                        ? new Route("ListBucketMultipartUploads", request, uploads::list)
-                        : new Route("ListBucket", request, lists::listObjects);
+                yield new Route("ListBucket", request, lists::listObjects);
             }
-            case "PUT" -> new Route("PutBucketTagging", request, tagging::put);
+            case "PUT" -> new Route("PutBucketTagging", request, buckets::putTags);
             case "DELETE" ->
                 parameters.contains("tagging")
-                        ? new Route("PutBucketTagging", request, tagging::delete)
+                        ? new Route("PutBucketTagging", request, buckets::deleteTags)
                         : new Route("DeleteBucket", request, buckets::delete);
             default -> {
                 if (!method.equals("POST") || !parameters.contains("delete")) {
@@ -142,7 +140,7 @@ final class S3Routes {
         };
     }
 
-    private Route ofObject(String method, S3Request request, BucketRights rights) {
+    private Route ofObject(String method, S3Request request) {
         boolean ofUpload = request.query().containsKey("uploadId");
         boolean copies = request.headers().containsKey(CopySource.HEADER);
         List<ObjectId> target = List.of(request.target());
@@ -150,7 +148,7 @@ final class S3Routes {
             case "GET", "HEAD" ->
                 request.query().containsKey("tagging")
                         ? new Route("GetObjectTagging", request, reads::tags)
-                        : new Route("GetObject", request, same -> reads.read(request, rights));
+                        : new Route("GetObject", request, reads::read);
             case "PUT" ->
                 ofUpload
                         ? new Route("PutObject", target, copies ? uploads::copyPart : uploads::putPart)

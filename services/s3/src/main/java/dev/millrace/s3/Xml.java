@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import javax.xml.XMLConstants;
 import javax.xml.stream.XMLInputFactory;
@@ -105,6 +106,14 @@ final class Xml {
         out.writeStartElement(name);
         content.writeTo(this);
         out.writeEndElement();
+        return this;
+    }
+
+    /** Writes one element of this name for each item. */
+    <T> Xml each(String name, Iterable<T> items, Function<T, Content> content) throws XMLStreamException {
+        for (T item : items) {
+            element(name, content.apply(item));
+        }
         return this;
     }
 

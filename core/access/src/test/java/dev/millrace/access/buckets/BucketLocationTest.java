@@ -6,13 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.base.disk.LocalDisk;
 import dev.millrace.objects.Buckets;
-import dev.millrace.objects.DestinationBuckets;
 import dev.millrace.objects.local.LocalBuckets;
+import dev.millrace.objects.s3.S3Buckets;
+import dev.millrace.objects.s3.S3Settings;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
 import dev.millrace.store.VolatileState;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -21,6 +23,7 @@ import java.util.function.Function;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
 
 class BucketLocationTest {
     private final State state = new VolatileState();
@@ -90,8 +93,9 @@ class BucketLocationTest {
         Buckets first = new LocalBuckets(new LocalDisk(), root.resolve("one"));
         one = new BucketLocation(state, peers, first);
         other = new BucketLocation(state, peers, new LocalBuckets(new LocalDisk(), root.resolve("other")));
-        // Any buckets that are not LocalBuckets stand for an S3 service.
-        onS3 = new BucketLocation(state, peers, new DestinationBuckets(first));
+        // Nothing calls the service, so it need not exist.
+        S3Settings service = new S3Settings(URI.create("http://127.0.0.1:1"), "us-east-1");
+        onS3 = new BucketLocation(state, peers, new S3Buckets(service, AnonymousCredentialsProvider.create()));
     }
 
     @Test

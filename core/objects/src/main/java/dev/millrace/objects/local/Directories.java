@@ -17,13 +17,10 @@ import java.util.TreeMap;
  * Creates and deletes the directories of local buckets. Inside a bucket, a directory exists only while it holds an
  * object.
  */
-final class Directories {
-    private final Disk disk;
-    private final Path root;
+record Directories(Disk disk, Path root) {
 
-    Directories(Disk disk, Path root) {
-        this.disk = disk;
-        this.root = root;
+    boolean exists(Path directory) throws IOException {
+        return disk.attributes(directory).filter(Disk.Attributes::directory).isPresent();
     }
 
     /** Creates a directory and those above it, the root included. They are not durable yet. */
@@ -59,7 +56,7 @@ final class Directories {
     void deleteEmpty(Path directory) throws IOException {
         for (String name : disk.list(directory)) {
             Path entry = directory.resolve(name);
-            if (disk.attributes(entry).filter(Disk.Attributes::directory).isPresent()) {
+            if (exists(entry)) {
                 deleteEmpty(entry);
             }
         }
@@ -68,7 +65,7 @@ final class Directories {
     }
 
     /** Returns the buckets that exist, each with the time of its last change. */
-    static SortedMap<String, Instant> bucketsIn(Disk disk, Path root) throws IOException {
+    SortedMap<String, Instant> buckets() throws IOException {
         SortedMap<String, Instant> buckets = new TreeMap<>();
         for (String name : disk.attributes(root).isPresent() ? disk.list(root) : List.<String>of()) {
             if (LocalNames.isBucket(name)) {

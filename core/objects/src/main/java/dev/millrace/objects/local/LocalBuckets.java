@@ -139,14 +139,11 @@ public final class LocalBuckets implements Buckets {
 
     /** Returns the buckets that exist, each with the time of its last change. */
     public SortedMap<String, Instant> all() throws IOException {
-        return Directories.bucketsIn(disk, root);
+        return directories.buckets();
     }
 
     public boolean exists(String bucket) throws IOException {
-        return isBucketName(bucket)
-                && disk.attributes(pathOf(bucket))
-                        .filter(Disk.Attributes::directory)
-                        .isPresent();
+        return isBucketName(bucket) && directories.exists(pathOf(bucket));
     }
 
     /**
@@ -221,7 +218,7 @@ public final class LocalBuckets implements Buckets {
     private synchronized void publish(Path staged, Path target, ObjectId object, long size, Publication publication)
             throws IOException {
         Map<String, String> headers = publication.headers();
-        if (disk.attributes(target).filter(Disk.Attributes::directory).isPresent()) {
+        if (directories.exists(target)) {
             throw new FileAlreadyExistsException(target.toString(), null, "a directory is where a file is needed");
         }
         deleteHeaders(object);
@@ -263,7 +260,7 @@ public final class LocalBuckets implements Buckets {
             return Optional.empty();
         }
         long size = file.size();
-        if (ObjectFile.mayBeMarked(size)) {
+        if (size >= ObjectFile.MARK_BYTES) {
             try (ObjectFile content = ObjectFile.open(disk, pathOf(object), object)) {
                 size = content.size();
             } catch (NoSuchFileException deletedMeanwhile) {
@@ -330,9 +327,6 @@ public final class LocalBuckets implements Buckets {
     public void discardUnfinished(ObjectId prefix, Predicate<ObjectId> chosen) {
         // Unfinished objects are in TEMPORARY, which the constructor has emptied.
     }
-
-    @Override
-    public void close() {}
 
     private Optional<Disk.Attributes> attributesOf(ObjectId object) throws IOException {
         return LocalNames.validateKey(object.key()).isPresent()

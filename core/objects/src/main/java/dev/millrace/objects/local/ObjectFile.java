@@ -53,7 +53,7 @@ public record ObjectFile(ObjectId id, DiskFile file, long start, long size) impl
     /** Opens every object under the root of local buckets in turn. It changes nothing, so it suits an offline check. */
     public static void forEachIn(Disk disk, Path root, Visitor visitor) throws IOException {
         DirectoryCache cache = new DirectoryCache(disk);
-        for (String bucket : Directories.bucketsIn(disk, root).keySet()) {
+        for (String bucket : new Directories(disk, root).buckets().keySet()) {
             Listing listing = new Listing(disk, cache, root.resolve(bucket), new ObjectId(bucket, ""), "");
             for (ObjectId object; (object = listing.next()) != null; ) {
                 Path path = root.resolve(bucket).resolve(object.key());
@@ -86,11 +86,6 @@ public record ObjectFile(ObjectId id, DiskFile file, long start, long size) impl
             file.close();
             throw e;
         }
-    }
-
-    /** Whether a file of this size can have a mark. */
-    static boolean mayBeMarked(long length) {
-        return length >= MARK_BYTES;
     }
 
     /** Whether a file with these first and last bytes would be read as having a mark. */

@@ -18,6 +18,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
+import software.amazon.awssdk.http.HttpStatusCode;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.MultipartUpload;
@@ -27,10 +28,6 @@ import software.amazon.awssdk.services.s3.model.S3Object;
 /** Buckets on AWS's S3, or on any service that speaks its protocol. */
 public final class S3Buckets implements Buckets {
     private static final Logger LOG = LoggerFactory.getLogger(S3Buckets.class);
-    private static final int MOVED = 301;
-    private static final int BAD_REQUEST = 400;
-    private static final int FORBIDDEN = 403;
-    private static final int NOT_FOUND = 404;
 
     private final S3Calls s3;
     private final S3Settings settings;
@@ -82,7 +79,8 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public OptionalLong size(ObjectId object) throws IOException {
-        return orAbsent(
+        return s3
+                .orAbsent(
                         "find",
                         object,
                         client -> client.headObject(
@@ -94,7 +92,7 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public InputStream read(ObjectId object, long offset) throws IOException {
-        return orAbsent(
+        return s3.orAbsent(
                         "read",
                         object,
                         client -> client.getObject(request -> request.bucket(object.bucket())
@@ -150,12 +148,7 @@ public final class S3Buckets implements Buckets {
         for (MultipartUpload upload : uploads) {
             ObjectId object = new ObjectId(prefix.bucket(), upload.key());
             if (object.key().startsWith(prefix.key()) && chosen.test(object)) {
-                orAbsent(
-                        "abort the upload of",
-                        object,
-                        client -> client.abortMultipartUpload(request -> request.bucket(object.bucket())
-                                .key(object.key())
-                                .uploadId(upload.uploadId())));
+                s3.abort(object, upload.uploadId());
             }
         }
     }
@@ -171,24 +164,14 @@ public final class S3Buckets implements Buckets {
         } catch (S3Calls.ErrorResponse e) {
             throw new UnusableDestinationException(
                     switch (e.status()) {
-                        case NOT_FOUND -> "The bucket " + bucket + " does not exist";
-                        case MOVED -> "The bucket " + bucket + " is not in " + settings.region();
-                        case FORBIDDEN ->
+                        case HttpStatusCode.NOT_FOUND -> "The bucket " + bucket + " does not exist";
+                        case HttpStatusCode.MOVED_PERMANENTLY ->
+                            "The bucket " + bucket + " is not in " + settings.region();
+                        case HttpStatusCode.FORBIDDEN ->
                             "Access to the bucket " + bucket + " is denied, or it has another owner than expected";
-                        case BAD_REQUEST -> e.reason().detail();
+                        case HttpStatusCode.BAD_REQUEST -> e.reason().detail();
                         default -> throw e;
                     });
-        }
-    }
-
-    private <T> Optional<T> orAbsent(String action, Object subject, Function<S3Client, T> call) throws IOException {
-        try {
-            return Optional.of(s3.call(action, subject, call));
-        } catch (S3Calls.ErrorResponse e) {
-            if (e.status() != NOT_FOUND) {
-                throw e;
-            }
-            return Optional.empty();
         }
     }
 }

@@ -2,8 +2,10 @@ package dev.millrace.objects.s3;
 
 import dev.millrace.base.ExplainedException;
 import dev.millrace.base.Reason;
+import dev.millrace.objects.ObjectId;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
@@ -11,6 +13,7 @@ import software.amazon.awssdk.awscore.defaultsmode.DefaultsMode;
 import software.amazon.awssdk.core.checksums.RequestChecksumCalculation;
 import software.amazon.awssdk.core.checksums.ResponseChecksumValidation;
 import software.amazon.awssdk.core.exception.SdkException;
+import software.amazon.awssdk.http.HttpStatusCode;
 import software.amazon.awssdk.http.apache5.Apache5HttpClient;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
@@ -63,6 +66,27 @@ final class S3Calls implements AutoCloseable {
             }
             throw new ExplainedException(new Reason(service + " cannot be used: " + e.getMessage(), message), e);
         }
+    }
+
+    /** As {@link #call}, but returns nothing if the service does not find the subject. */
+    <T> Optional<T> orAbsent(String action, Object subject, Function<S3Client, T> call) throws IOException {
+        try {
+            return Optional.of(call(action, subject, call));
+        } catch (ErrorResponse e) {
+            if (e.status() != HttpStatusCode.NOT_FOUND) {
+                throw e;
+            }
+            return Optional.empty();
+        }
+    }
+
+    /** Aborts a multipart upload, if it still exists. */
+    void abort(ObjectId object, String uploadId) throws IOException {
+        orAbsent(
+                "abort the upload of",
+                object,
+                s3 -> s3.abortMultipartUpload(request ->
+                        request.bucket(object.bucket()).key(object.key()).uploadId(uploadId)));
     }
 
     private synchronized S3Client client() throws IOException {

@@ -12,10 +12,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import software.amazon.awssdk.core.sync.RequestBody;
+import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.CompletedPart;
 import software.amazon.awssdk.services.s3.model.ServerSideEncryption;
 
@@ -58,32 +60,26 @@ final class S3Upload extends ObjectWriter {
     @Override
     public void commit() throws IOException {
         if (uploadId == null) {
-            s3.call(
-                    "write",
-                    object,
-                    client -> client.putObject(
-                            request -> request.bucket(object.bucket())
-                                    .key(object.key())
-                                    .contentType(CONTENT_TYPE)
-                                    .contentMD5(md5())
-                                    .expectedBucketOwner(options.expectedOwner())
-                                    .storageClass(options.storageClass())
-                                    .contentEncoding(options.contentEncoding())
-                                    .acl(options.acl())
-                                    .serverSideEncryption(encryption())
-                                    .ssekmsKeyId(options.kmsKeyId()),
-                            body()));
+            send(client -> client.putObject(
+                    request -> request.bucket(object.bucket())
+                            .key(object.key())
+                            .contentType(CONTENT_TYPE)
+                            .contentMD5(md5())
+                            .expectedBucketOwner(options.expectedOwner())
+                            .storageClass(options.storageClass())
+                            .contentEncoding(options.contentEncoding())
+                            .acl(options.acl())
+                            .serverSideEncryption(encryption())
+                            .ssekmsKeyId(options.kmsKeyId()),
+                    body()));
             return;
         }
         sendPart();
-        s3.call(
-                "write",
-                object,
-                client -> client.completeMultipartUpload(request -> request.bucket(object.bucket())
-                        .key(object.key())
-                        .uploadId(uploadId)
-                        .expectedBucketOwner(options.expectedOwner())
-                        .multipartUpload(upload -> upload.parts(parts))));
+        send(client -> client.completeMultipartUpload(request -> request.bucket(object.bucket())
+                .key(object.key())
+                .uploadId(uploadId)
+                .expectedBucketOwner(options.expectedOwner())
+                .multipartUpload(upload -> upload.parts(parts))));
         uploadId = null;
     }
 
@@ -91,12 +87,7 @@ final class S3Upload extends ObjectWriter {
     public void close() {
         try {
             if (uploadId != null) {
-                s3.call(
-                        "abort the upload of",
-                        object,
-                        client -> client.abortMultipartUpload(request -> request.bucket(object.bucket())
-                                .key(object.key())
-                                .uploadId(uploadId)));
+                s3.abort(object, uploadId);
                 uploadId = null;
             }
         } catch (IOException e) {
@@ -106,35 +97,33 @@ final class S3Upload extends ObjectWriter {
 
     private void sendPart() throws IOException {
         if (uploadId == null) {
-            uploadId = s3.call(
-                            "write",
-                            object,
-                            client -> client.createMultipartUpload(request -> request.bucket(object.bucket())
-                                    .key(object.key())
-                                    .contentType(CONTENT_TYPE)
-                                    .expectedBucketOwner(options.expectedOwner())
-                                    .storageClass(options.storageClass())
-                                    .contentEncoding(options.contentEncoding())
-                                    .acl(options.acl())
-                                    .serverSideEncryption(encryption())
-                                    .ssekmsKeyId(options.kmsKeyId())))
+            uploadId = send(client -> client.createMultipartUpload(request -> request.bucket(object.bucket())
+                            .key(object.key())
+                            .contentType(CONTENT_TYPE)
+                            .expectedBucketOwner(options.expectedOwner())
+                            .storageClass(options.storageClass())
+                            .contentEncoding(options.contentEncoding())
+                            .acl(options.acl())
+                            .serverSideEncryption(encryption())
+                            .ssekmsKeyId(options.kmsKeyId())))
                     .uploadId();
         }
         int number = parts.size() + 1;
-        String etag = s3.call(
-                        "write",
-                        object,
-                        client -> client.uploadPart(
-                                request -> request.bucket(object.bucket())
-                                        .key(object.key())
-                                        .uploadId(uploadId)
-                                        .partNumber(number)
-                                        .contentMD5(md5())
-                                        .expectedBucketOwner(options.expectedOwner()),
-                                body()))
+        String etag = send(client -> client.uploadPart(
+                        request -> request.bucket(object.bucket())
+                                .key(object.key())
+                                .uploadId(uploadId)
+                                .partNumber(number)
+                                .contentMD5(md5())
+                                .expectedBucketOwner(options.expectedOwner()),
+                        body()))
                 .eTag();
         parts.add(CompletedPart.builder().partNumber(number).eTag(etag).build());
         buffered = 0;
+    }
+
+    private <T> T send(Function<S3Client, T> request) throws IOException {
+        return s3.call("write", object, request);
     }
 
     private @Nullable ServerSideEncryption encryption() {

@@ -1,16 +1,14 @@
 package dev.millrace.iceberg.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.millrace.outbound.auth.SigV4;
+import dev.millrace.outbound.auth.Signer;
 import dev.millrace.outbound.http.SecretHeaders;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.time.InstantSource;
-import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.exceptions.ForbiddenException;
@@ -26,6 +24,8 @@ import org.apache.iceberg.rest.auth.OAuth2Util;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsCredentialsProvider;
 import software.amazon.awssdk.http.ContentStreamProvider;
+import software.amazon.awssdk.http.SdkHttpMethod;
+import software.amazon.awssdk.http.SdkHttpRequest;
 
 /**
  * Creates the HTTP clients of an external catalog, and authenticates their requests. Any thread may use it.
@@ -35,12 +35,12 @@ import software.amazon.awssdk.http.ContentStreamProvider;
  */
 public final class CatalogClients {
     private final ExternalCatalog catalog;
-    private final AwsCredentialsProvider credentials;
+    private final Signer signer;
     private final @Nullable OAuthTokens tokens;
 
     public CatalogClients(ExternalCatalog catalog, AwsCredentialsProvider credentials, InstantSource realClock) {
         this.catalog = catalog;
-        this.credentials = credentials;
+        this.signer = new Signer(credentials);
         this.tokens = catalog.credential() == null ? null : new OAuthTokens(catalog, realClock);
     }
 
@@ -83,15 +83,13 @@ public final class CatalogClients {
         if (signing == null) {
             return OAuth2Util.authHeaders(tokens == null ? catalog.token() : tokens.current());
         }
-        Map<String, String> headers = new HashMap<>();
-        request.headers().entries().forEach(header -> headers.put(header.name(), header.value()));
-        byte[] body = requireNonNullElse(request.encodedBody(), "").getBytes(UTF_8);
-        return new SigV4(credentials.resolveCredentials(), signing.name(), signing.region())
-                .sign(
-                        request.method().name(),
-                        request.requestUri(),
-                        headers,
-                        ContentStreamProvider.fromByteArrayUnsafe(body));
+        SdkHttpRequest.Builder unsigned = SdkHttpRequest.builder()
+                .method(SdkHttpMethod.fromValue(request.method().name()))
+                .uri(request.requestUri());
+        request.headers().entries().forEach(header -> unsigned.putHeader(header.name(), header.value()));
+        ContentStreamProvider body =
+                ContentStreamProvider.fromUtf8String(requireNonNullElse(request.encodedBody(), ""));
+        return signer.signedHeaders(unsigned.build(), body, signing.name(), signing.region());
     }
 
     @Override
