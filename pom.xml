@@ -106,6 +106,11 @@
         <artifactId>kafka-clients</artifactId>
         <version>4.4.0</version>
       </dependency>
+      <dependency>
+        <groupId>com.github.ben-manes.caffeine</groupId>
+        <artifactId>caffeine</artifactId>
+        <version>3.2.4</version>
+      </dependency>
       <!-- Guava and Caffeine ask for different versions, and the release's programs share one directory of libraries. -->
       <dependency>
         <groupId>com.google.errorprone</groupId>

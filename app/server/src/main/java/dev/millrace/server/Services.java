@@ -44,8 +44,9 @@ import dev.millrace.firehose.sources.DirectPut;
 import dev.millrace.firehose.sources.KinesisSource;
 import dev.millrace.firehose.sources.MskSource;
 import dev.millrace.firehose.sources.Sources;
+import dev.millrace.glue.catalog.DatabaseCalls;
 import dev.millrace.glue.catalog.Metastore;
-import dev.millrace.glue.catalog.MetastoreService;
+import dev.millrace.glue.catalog.TableCalls;
 import dev.millrace.glue.registry.GlueService;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.catalog.Catalogs;
@@ -314,9 +315,11 @@ final class Services {
     }
 
     private Service glueService(Metastore metastore) {
-        MetastoreService tables = new MetastoreService(metastore, access, store.clock());
-        Service service = GlueService.operations(schemas, access, store.clock(), controlThreads, tables::locate);
-        tables.route(service);
+        DatabaseCalls databases = new DatabaseCalls(metastore, access, store.clock());
+        Service service =
+                GlueService.operations(schemas, access, store.clock(), controlThreads, databases::locateTagged);
+        databases.route(service);
+        new TableCalls(metastore, access, store.clock()).route(service);
         access.registerAttributes(
                 "glue",
                 arn -> ResourceAttributes.ofTags(

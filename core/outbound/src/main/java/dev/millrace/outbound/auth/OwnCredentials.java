@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AnonymousCredentialsProvider;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
@@ -39,10 +38,11 @@ import software.amazon.awssdk.utils.SystemSetting;
 
 /**
  * The AWS credentials with which this process signs its own calls. The source is chosen on first use, and the SDK's
- * provider for that source caches and renews them. It is thread-safe. <p>The sources and their order are those of the
- * SDK's default chain, which is not used for two reasons. It asks the instance's metadata service for credentials and
- * for STS's region, and only a setting of the whole JVM stops that. It also goes on to the next source when one fails,
- * so that an outage of STS would make the server act as another role.
+ * provider for that source caches and renews them. It is thread-safe.
+ *
+ * <p>The sources and their order are those of the SDK's default chain, which is not used for two reasons. It asks the
+ * instance's metadata service for credentials and for STS's region, and only a setting of the whole JVM stops that. It
+ * also goes on to the next source when one fails, so that an outage of STS would make the server act as another role.
  */
 public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseable {
     private static final String SESSION_NAME = "millrace";
@@ -250,10 +250,8 @@ public final class OwnCredentials implements AwsCredentialsProvider, AutoCloseab
     }
 
     private static boolean hasContainer() {
-        return Stream.of(
-                        SdkSystemSetting.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI,
-                        SdkSystemSetting.AWS_CONTAINER_CREDENTIALS_FULL_URI)
-                .anyMatch(OwnCredentials::isSet);
+        return isSet(SdkSystemSetting.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI)
+                || isSet(SdkSystemSetting.AWS_CONTAINER_CREDENTIALS_FULL_URI);
     }
 
     private static ProfileFile profileFile() {

@@ -6,10 +6,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The address that the operator has mapped a URL or an ARN to, and how the server authenticates there. @param address
- * an HTTP URL, a JDBC URL or Kafka's bootstrap servers @param login {@code USER:PASSWORD}, for HTTP Basic @param signs
- * whether calls are signed with the server's own credentials @param properties for Kafka's client @param accounts the
- * accounts that may use it; empty for the {@link DefaultAccounts}
+ * The address that the operator has mapped a URL or an ARN to, and how the server authenticates there.
+ *
+ * @param address an HTTP URL, a JDBC URL or Kafka's bootstrap servers
+ * @param login {@code USER:PASSWORD}, for HTTP Basic
+ * @param signs whether calls are signed with the server's own credentials
+ * @param properties for Kafka's client
+ * @param accounts the accounts that may use it; empty for the {@link DefaultAccounts}
  */
 public record Endpoint(
         String address, @Nullable String login, boolean signs, Map<String, String> properties, Set<String> accounts) {

@@ -3,6 +3,9 @@ package dev.millrace.outbound.endpoints;
 import static java.util.stream.Collectors.toMap;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.base.json.Jackson;
@@ -16,8 +19,9 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Looks up secrets in the configuration file, and then in Secrets Manager. No error message quotes a value. */
 public final class Secrets {
@@ -30,10 +34,8 @@ public final class Secrets {
     private final DefaultAccounts defaultAccounts;
     private final OutboundClient client;
     private final Signer signer;
-    private final InstantSource clock;
-    private final Map<String, Fetched> cache = new ConcurrentHashMap<>();
-
-    private record Fetched(Map<String, String> values, long millis) {}
+    // Null without a Secrets Manager, so that other servers do not load Caffeine as they start.
+    private final @Nullable Cache<String, Map<String, String>> cache;
 
     public Secrets(
             RemoteSettings settings,
@@ -45,7 +47,13 @@ public final class Secrets {
         this.defaultAccounts = defaultAccounts;
         this.client = client;
         this.signer = signer;
-        this.clock = clock;
+        this.cache = settings.secretsEndpoint() == null
+                ? null
+                : Caffeine.newBuilder()
+                        .ticker(() -> TimeUnit.MILLISECONDS.toNanos(clock.millis()))
+                        .executor(Runnable::run)
+                        .expireAfterWrite(CACHE_TTL)
+                        .build();
     }
 
     /** Returns a message for the caller if the secret is not in the file, and no Secrets Manager is configured. */
@@ -64,14 +72,17 @@ public final class Secrets {
         if (listed != null) {
             return listed;
         }
-        long now = clock.millis();
-        cache.values().removeIf(fetched -> now - fetched.millis() >= CACHE_TTL.toMillis());
-        Fetched fetched = cache.get(arn);
-        if (fetched == null) {
-            fetched = new Fetched(fetch(arn), now);
-            cache.put(arn, fetched);
+        URI endpoint = settings.secretsEndpoint();
+        if (endpoint == null || cache == null) {
+            throw new DestinationException(validate(arn).orElseThrow());
         }
-        return fetched.values();
+        // The cache does not load the secret itself, because other threads would wait for a slow call.
+        Map<String, String> values = cache.getIfPresent(arn);
+        if (values == null) {
+            values = fetch(arn, endpoint);
+            cache.put(arn, values);
+        }
+        return values;
     }
 
     /** AWS adds a hyphen and six characters to the name in an ARN, so the name is also tried without them. */
@@ -83,11 +94,7 @@ public final class Secrets {
                 .findFirst();
     }
 
-    private Map<String, String> fetch(String arn) throws IOException {
-        URI endpoint = settings.secretsEndpoint();
-        if (endpoint == null) {
-            throw new DestinationException(validate(arn).orElseThrow());
-        }
+    private Map<String, String> fetch(String arn, URI endpoint) throws IOException {
         HttpCall call = new HttpCall(
                 "POST",
                 endpoint,
@@ -101,12 +108,10 @@ public final class Secrets {
                     Reason.of("Cannot get the secret " + arn).then(reply.reason("Secrets Manager")));
         }
         try {
-            return Jackson.mapper()
-                    .readTree(Jackson.mapper()
-                            .readTree(reply.body())
-                            .path("SecretString")
-                            .asText())
-                    .propertyStream()
+            String secret =
+                    Jackson.mapper().readTree(reply.body()).path("SecretString").asText();
+            JsonNode members = Jackson.mapper().readTree(secret);
+            return members.propertyStream()
                     .collect(
                             toMap(Map.Entry::getKey, member -> member.getValue().asText()));
         } catch (JsonProcessingException e) {

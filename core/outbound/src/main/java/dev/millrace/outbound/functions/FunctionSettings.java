@@ -6,8 +6,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The operator's addresses for functions. @param hosts by a function's name, its name and qualifier, or its ARN @param
- * lambdaEndpoint Lambda or a compatible service, for every other function
+ * The operator's addresses for functions.
+ *
+ * @param hosts by a function's name, its name and qualifier, or its ARN
+ * @param lambdaEndpoint Lambda or a compatible service, for every other function
  */
 public record FunctionSettings(
         Map<String, Host> hosts, @Nullable URI lambdaEndpoint) {

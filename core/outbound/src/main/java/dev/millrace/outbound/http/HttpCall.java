@@ -8,7 +8,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.Map;
 
-/** A request to another server. @param timeout for the whole call, from connecting to the reply's last byte */
+/** A request to another server. The timeout is for the whole call, from connecting to the reply's last byte. */
 public record HttpCall(
         String method, URI url, Map<String, String> headers, Body body, Duration timeout, int maxReplyBytes) {
     public HttpCall {

@@ -11,6 +11,7 @@ import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
 import java.net.URLEncoder;
 import java.util.Locale;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import software.amazon.awssdk.core.SdkRequest;
 
@@ -34,6 +35,19 @@ public record CatalogName(Scope scope, String database, String table) implements
             throw GlueErrors.invalidInput("CatalogId must be the id of an account, not " + account + ".");
         }
         return new CatalogName(new Scope(account, caller.scope().region()), database, table);
+    }
+
+    /** Returns a locator for requests that name a database in this member. */
+    static BiFunction<Caller, SdkRequest, CatalogName> databaseIn(String member) {
+        return (caller, request) -> of(caller, request, text(request, member), "");
+    }
+
+    static BiFunction<Caller, SdkRequest, CatalogName> tableIn(String member) {
+        return (caller, request) -> of(caller, request, text(request, "DatabaseName"), text(request, member));
+    }
+
+    static String text(SdkRequest request, String member) {
+        return request.getValueForField(member, String.class).orElseThrow();
     }
 
     CatalogName itsDatabase() {

@@ -9,12 +9,16 @@ import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
 import dev.millrace.wire.model.Shapes;
+import dev.millrace.wire.rpc.Service;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.services.glue.model.CreateTableRequest;
 import software.amazon.awssdk.services.glue.model.CreateTableResponse;
 import software.amazon.awssdk.services.glue.model.DeleteTableRequest;
@@ -37,9 +41,30 @@ import software.amazon.awssdk.services.glue.model.TableVersion;
 import software.amazon.awssdk.services.glue.model.UpdateTableRequest;
 import software.amazon.awssdk.services.glue.model.UpdateTableResponse;
 
-/** The operations on tables and their versions. */
-record TableCalls(Metastore metastore, Access access, InstantSource clock) {
-    CreateTableResponse create(CatalogName name, CreateTableRequest request) {
+/** The Data Catalog's operations on tables and their versions. */
+public record TableCalls(Metastore metastore, Access access, InstantSource clock) {
+    public void route(Service api) {
+        BiFunction<Caller, SdkRequest, CatalogName> byTableName = CatalogName.tableIn("TableName");
+        api.query("CreateTable", CreateTableRequest::builder, TableCalls::locateInput, this::create);
+        api.query("GetTable", GetTableRequest::builder, CatalogName.tableIn("Name"), this::get);
+        api.queryBy("GetTables", GetTablesRequest::builder, CatalogName.databaseIn("DatabaseName"), this::list);
+        api.query("UpdateTable", UpdateTableRequest::builder, TableCalls::locateInput, this::update);
+        api.query("DeleteTable", DeleteTableRequest::builder, CatalogName.tableIn("Name"), this::delete);
+        api.query("GetTableVersion", GetTableVersionRequest::builder, byTableName, this::getVersion);
+        api.query("GetTableVersions", GetTableVersionsRequest::builder, byTableName, this::listVersions);
+        api.query("GetPartitionIndexes", GetPartitionIndexesRequest::builder, byTableName, this::listIndexes);
+    }
+
+    private static CatalogName locateInput(Caller caller, SdkRequest request) {
+        TableInput input = request.getValueForField("TableInput", TableInput.class)
+                .orElseThrow(() -> GlueErrors.invalidInput("TableInput is required."));
+        if (!request.getValueForField("Name", String.class).orElse(input.name()).equalsIgnoreCase(input.name())) {
+            throw GlueErrors.invalidInput("Name and TableInput.Name must be the same.");
+        }
+        return CatalogName.of(caller, request, CatalogName.text(request, "DatabaseName"), input.name());
+    }
+
+    private CreateTableResponse create(CatalogName name, CreateTableRequest request) {
         UnsupportedMembers.refuseIn(request, request.tableInput());
         referenceOf(request.tableInput()).ifPresent(TableCalls::check);
         return metastore.transact(view -> {
@@ -52,7 +77,7 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
         });
     }
 
-    GetTableResponse get(CatalogName name, GetTableRequest request) {
+    private GetTableResponse get(CatalogName name, GetTableRequest request) {
         UnsupportedMembers.refuseIn(request);
         return GetTableResponse.builder()
                 .table(describe(metastore.transact(view -> view.table(name))))
@@ -60,23 +85,19 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     /** The reply holds whole definitions, so it lists only tables on which the caller has the permission. */
-    GetTablesResponse list(Caller caller, CatalogName database, GetTablesRequest request) {
+    private GetTablesResponse list(Caller caller, CatalogName database, GetTablesRequest request) {
         UnsupportedMembers.refuseIn(request);
+        Predicate<StoredTable> allowed = table -> access.allows(
+                caller, Permission.on("glue:GetTables", table.name().arn()));
         GluePage<StoredTable> page = metastore.transact(view -> GluePage.of(
-                view.tablesIn(database)
-                        .filter(table -> access.allows(
-                                caller,
-                                Permission.on("glue:GetTables", table.name().arn()))),
-                stored -> stored.name().table(),
-                request.nextToken(),
-                request.maxResults()));
+                view.tablesIn(database).filter(allowed), stored -> stored.name().table(), request));
         return GetTablesResponse.builder()
                 .tableList(page.map(TableCalls::describe))
                 .nextToken(page.nextToken())
                 .build();
     }
 
-    UpdateTableResponse update(CatalogName name, UpdateTableRequest request) {
+    private UpdateTableResponse update(CatalogName name, UpdateTableRequest request) {
         UnsupportedMembers.refuseIn(request, request.tableInput());
         return metastore.transact(view -> {
             StoredTable before = view.table(name);
@@ -92,17 +113,13 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
             if (!Boolean.TRUE.equals(request.skipArchive())) {
                 view.archive(before);
             }
-            view.put(new StoredTable(
-                    name,
-                    before.version() + 1,
-                    Shapes.toJson(request.tableInput()),
-                    before.createdMillis(),
-                    clock.millis()));
+            String input = Shapes.toJson(request.tableInput());
+            view.put(new StoredTable(name, before.version() + 1, input, before.createdMillis(), clock.millis()));
             return UpdateTableResponse.builder().build();
         });
     }
 
-    DeleteTableResponse delete(CatalogName name, DeleteTableRequest request) {
+    private DeleteTableResponse delete(CatalogName name, DeleteTableRequest request) {
         UnsupportedMembers.refuseIn(request);
         return metastore.transact(view -> {
             view.delete(view.table(name).name());
@@ -110,19 +127,16 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
         });
     }
 
-    GetTableVersionResponse getVersion(CatalogName name, GetTableVersionRequest request) {
+    private GetTableVersionResponse getVersion(CatalogName name, GetTableVersionRequest request) {
         return GetTableVersionResponse.builder()
                 .tableVersion(describeVersion(metastore.transact(view -> view.version(name, request.versionId()))))
                 .build();
     }
 
-    GetTableVersionsResponse listVersions(CatalogName name, GetTableVersionsRequest request) {
+    private GetTableVersionsResponse listVersions(CatalogName name, GetTableVersionsRequest request) {
         Function<StoredTable, String> newestFirst = stored -> Long.toString(Long.MAX_VALUE - stored.version());
-        GluePage<StoredTable> page = metastore.transact(view -> GluePage.of(
-                view.versionsOf(name).sorted(Comparator.comparing(newestFirst)),
-                newestFirst,
-                request.nextToken(),
-                request.maxResults()));
+        GluePage<StoredTable> page = metastore.transact(view ->
+                GluePage.of(view.versionsOf(name).sorted(Comparator.comparing(newestFirst)), newestFirst, request));
         return GetTableVersionsResponse.builder()
                 .tableVersions(page.map(TableCalls::describeVersion))
                 .nextToken(page.nextToken())
@@ -130,7 +144,7 @@ record TableCalls(Metastore metastore, Access access, InstantSource clock) {
     }
 
     /** Terraform asks for the indexes of every table. There are none, because CreateTable refuses them. */
-    GetPartitionIndexesResponse listIndexes(CatalogName name, GetPartitionIndexesRequest request) {
+    private GetPartitionIndexesResponse listIndexes(CatalogName name, GetPartitionIndexesRequest request) {
         metastore.transact(view -> view.table(name));
         return GetPartitionIndexesResponse.builder()
                 .partitionIndexDescriptorList(List.of())

@@ -1,7 +1,6 @@
 package dev.millrace.glue.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import java.time.Instant;
 import java.util.HexFormat;
@@ -9,16 +8,17 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.core.SdkRequest;
 
 /** One page of a listing. The token encodes the name of its last item. */
 public record GluePage<T>(List<T> items, @Nullable String nextToken) {
     private static final int DEFAULT_SIZE = 25;
 
-    /** The items must be in the order of their names. */
-    public static <T> GluePage<T> of(
-            Stream<T> all, Function<T, String> name, @Nullable String token, @Nullable Integer maxResults) {
-        int size = requireNonNullElse(maxResults, DEFAULT_SIZE);
-        String after = token == null ? "" : decode(token);
+    /** Returns the page that the request's NextToken and MaxResults select. The items must be in the order of their names. */
+    public static <T> GluePage<T> of(Stream<T> all, Function<T, String> name, SdkRequest request) {
+        int size = request.getValueForField("MaxResults", Integer.class).orElse(DEFAULT_SIZE);
+        String after =
+                decode(request.getValueForField("NextToken", String.class).orElse(""));
         List<T> found = all.filter(item -> name.apply(item).compareTo(after) > 0)
                 .limit(size + 1L)
                 .toList();

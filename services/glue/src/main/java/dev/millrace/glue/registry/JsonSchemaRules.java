@@ -25,8 +25,7 @@ import java.util.stream.Stream;
 final class JsonSchemaRules {
     private static final int MAX_STEPS = 1_000_000;
     private static final int MAX_DEPTH = 256;
-    private static final Set<String> ALL_TYPES =
-            Set.of("null", "boolean", "integer", "number", "string", "array", "object");
+    static final Set<String> ALL_TYPES = Set.of("null", "boolean", "integer", "number", "string", "array", "object");
     private static final List<String> MUST_BE_EQUAL = List.of(
             "not",
             "if",
@@ -139,14 +138,15 @@ final class JsonSchemaRules {
         return branches.valueStream().anyMatch(branch -> includes(branch, ofType))
                 && (union.equals("anyOf")
                         || branches.valueStream()
-                                        .filter(
-                                                branch -> target(readerDocument, branch)
-                                                        .map(JsonSchemaRules::typesOf)
-                                                        .orElse(ALL_TYPES)
-                                                        .stream()
-                                                        .anyMatch(own -> overlap(own, type)))
+                                        .filter(branch -> mayMatch(branch, type))
                                         .count()
                                 == 1);
+    }
+
+    private boolean mayMatch(JsonNode branch, String type) {
+        Set<String> types =
+                target(readerDocument, branch).map(JsonSchemaRules::typesOf).orElse(ALL_TYPES);
+        return allows(types, type) || (type.equals("number") && types.contains("integer"));
     }
 
     private static boolean includesMembers(JsonNode reader, JsonNode writer) {
@@ -240,9 +240,5 @@ final class JsonSchemaRules {
 
     private static boolean allows(Set<String> types, String type) {
         return types.contains(type) || (type.equals("integer") && types.contains("number"));
-    }
-
-    private static boolean overlap(String one, String other) {
-        return allows(Set.of(one), other) || allows(Set.of(other), one);
     }
 }

@@ -5,6 +5,7 @@ import dev.millrace.base.Scope;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
+import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.services.glue.model.RegistryId;
 
 /** The name of a registry in its account and region. */
@@ -12,11 +13,13 @@ public record RegistryArn(Scope scope, String name) implements Resource {
     public static final String DEFAULT_NAME = "default-registry";
 
     /** Stands for all of the caller's registries, in calls that name none. */
-    static RegistryArn all(Caller caller) {
+    static RegistryArn all(Caller caller, SdkRequest request) {
         return new RegistryArn(caller.scope(), "*");
     }
 
-    static RegistryArn of(Caller caller, RegistryId id) {
+    /** Reads the request's RegistryId. */
+    static RegistryArn of(Caller caller, SdkRequest request) {
+        RegistryId id = request.getValueForField("RegistryId", RegistryId.class).orElseThrow();
         if ((id.registryName() == null) == (id.registryArn() == null)) {
             throw GlueErrors.invalidInput(
                     "One of RegistryName or RegistryArn has to be provided, both cannot be provided.");

@@ -3,6 +3,8 @@ package dev.millrace.glue.registry;
 import dev.millrace.access.Access;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Permission;
+import dev.millrace.wire.rpc.Operation;
+import dev.millrace.wire.rpc.Service;
 import java.time.InstantSource;
 import software.amazon.awssdk.services.glue.model.CreateRegistryRequest;
 import software.amazon.awssdk.services.glue.model.CreateRegistryResponse;
@@ -21,7 +23,20 @@ import software.amazon.awssdk.services.glue.model.UpdateRegistryResponse;
 record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
     private static final int MAX_REGISTRIES = 100;
 
-    CreateRegistryResponse create(RegistryArn arn, CreateRegistryRequest request) {
+    void route(Service api) {
+        api.query("CreateRegistry", CreateRegistryRequest::builder, RegistryCalls::locateNew, this::create)
+                .needs(Operation.Needs.andToTag("glue:TagResource"));
+        api.query("GetRegistry", GetRegistryRequest::builder, RegistryArn::of, this::get);
+        api.query("ListRegistries", ListRegistriesRequest::builder, RegistryArn::all, this::list);
+        api.query("UpdateRegistry", UpdateRegistryRequest::builder, RegistryArn::of, this::update);
+        api.queryBy("DeleteRegistry", DeleteRegistryRequest::builder, RegistryArn::of, this::delete);
+    }
+
+    private static RegistryArn locateNew(Caller caller, CreateRegistryRequest request) {
+        return new RegistryArn(caller.scope(), request.registryName());
+    }
+
+    private CreateRegistryResponse create(RegistryArn arn, CreateRegistryRequest request) {
         return schemas.transact(view -> {
             if (view.find(arn).isPresent()) {
                 throw GlueErrors.alreadyExists("Registry already exists. RegistryName: " + arn.name());
@@ -39,7 +54,7 @@ record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
         });
     }
 
-    GetRegistryResponse get(RegistryArn arn, GetRegistryRequest request) {
+    private GetRegistryResponse get(RegistryArn arn, GetRegistryRequest request) {
         Registry registry = schemas.transact(view -> view.require(arn));
         return GetRegistryResponse.builder()
                 .registryArn(arn.toString())
@@ -51,12 +66,9 @@ record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
                 .build();
     }
 
-    ListRegistriesResponse list(RegistryArn all, ListRegistriesRequest request) {
+    private ListRegistriesResponse list(RegistryArn all, ListRegistriesRequest request) {
         GluePage<Registry> page = schemas.transact(view -> GluePage.of(
-                view.registriesOf(all.scope()),
-                registry -> registry.arn().name(),
-                request.nextToken(),
-                request.maxResults()));
+                view.registriesOf(all.scope()), registry -> registry.arn().name(), request));
         return ListRegistriesResponse.builder()
                 .registries(page.map(registry -> RegistryListItem.builder()
                         .registryArn(registry.arn().toString())
@@ -70,7 +82,7 @@ record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
                 .build();
     }
 
-    UpdateRegistryResponse update(RegistryArn arn, UpdateRegistryRequest request) {
+    private UpdateRegistryResponse update(RegistryArn arn, UpdateRegistryRequest request) {
         return schemas.transact(view -> {
             Registry before = view.require(arn);
             view.put(new Registry(arn, request.description(), before.tags(), before.createdMillis(), clock.millis()));
@@ -82,7 +94,7 @@ record RegistryCalls(Schemas schemas, Access access, InstantSource clock) {
     }
 
     /** This also deletes the registry's schemas, so the caller needs the permission on each of them. */
-    DeleteRegistryResponse delete(Caller caller, RegistryArn arn, DeleteRegistryRequest request) {
+    private DeleteRegistryResponse delete(Caller caller, RegistryArn arn, DeleteRegistryRequest request) {
         return schemas.transact(view -> {
             view.schemasOf(arn)
                     .forEach(schema -> access.require(

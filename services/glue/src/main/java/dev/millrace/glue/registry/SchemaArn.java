@@ -6,6 +6,7 @@ import dev.millrace.base.Arn;
 import dev.millrace.wire.AwsException;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.Resource;
+import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.services.glue.model.SchemaId;
 
 /** The name of a schema, whatever its version. */
@@ -16,7 +17,9 @@ public record SchemaArn(RegistryArn registry, String name) implements Resource {
         return new SchemaArn(new RegistryArn(arn.scope(), parts[1]), parts[2]);
     }
 
-    static SchemaArn of(Caller caller, SchemaId id) {
+    /** Reads the request's SchemaId. */
+    static SchemaArn of(Caller caller, SdkRequest request) {
+        SchemaId id = request.getValueForField("SchemaId", SchemaId.class).orElseThrow();
         requireOneForm(id);
         if (id.schemaArn() != null) {
             return parse(caller, id.schemaArn());

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.glue.registry.RegisteredSchema.VersionSummary;
 import dev.millrace.wire.Caller;
+import dev.millrace.wire.rpc.Operation;
+import dev.millrace.wire.rpc.Service;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
@@ -23,19 +25,28 @@ import software.amazon.awssdk.services.glue.model.UpdateSchemaResponse;
 
 /** The operations on whole schemas. */
 record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) {
-    static SchemaArn locateNew(Caller caller, CreateSchemaRequest request) {
+    void route(Service api) {
+        api.query("CreateSchema", CreateSchemaRequest::builder, SchemaCalls::locateNew, this::create)
+                .needs(Operation.Needs.andToTag("glue:TagResource"));
+        api.query("GetSchema", GetSchemaRequest::builder, SchemaArn::of, this::get);
+        api.query("ListSchemas", ListSchemasRequest::builder, SchemaCalls::locateListed, this::list);
+        api.query("UpdateSchema", UpdateSchemaRequest::builder, SchemaArn::of, this::update);
+        api.query("DeleteSchema", DeleteSchemaRequest::builder, SchemaArn::of, this::delete);
+    }
+
+    private static SchemaArn locateNew(Caller caller, CreateSchemaRequest request) {
         return new SchemaArn(
                 request.registryId() == null
                         ? new RegistryArn(caller.scope(), RegistryArn.DEFAULT_NAME)
-                        : RegistryArn.of(caller, request.registryId()),
+                        : RegistryArn.of(caller, request),
                 request.schemaName());
     }
 
-    static RegistryArn locateListed(Caller caller, ListSchemasRequest request) {
-        return request.registryId() == null ? RegistryArn.all(caller) : RegistryArn.of(caller, request.registryId());
+    private static RegistryArn locateListed(Caller caller, ListSchemasRequest request) {
+        return request.registryId() == null ? RegistryArn.all(caller, request) : RegistryArn.of(caller, request);
     }
 
-    CreateSchemaResponse create(SchemaArn arn, CreateSchemaRequest request) {
+    private CreateSchemaResponse create(SchemaArn arn, CreateSchemaRequest request) {
         return schemas.transact(view -> {
             long now = clock.millis();
             RegistryArn registry = arn.registry();
@@ -74,7 +85,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
         });
     }
 
-    GetSchemaResponse get(SchemaArn arn, GetSchemaRequest request) {
+    private GetSchemaResponse get(SchemaArn arn, GetSchemaRequest request) {
         RegisteredSchema schema = schemas.transact(view -> view.require(arn));
         return GetSchemaResponse.builder()
                 .registryName(arn.registry().name())
@@ -93,14 +104,13 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
                 .build();
     }
 
-    ListSchemasResponse list(RegistryArn registry, ListSchemasRequest request) {
+    private ListSchemasResponse list(RegistryArn registry, ListSchemasRequest request) {
         GluePage<RegisteredSchema> page = schemas.transact(view -> GluePage.of(
                 request.registryId() == null
                         ? view.schemasOf(registry.scope())
                         : view.schemasOf(view.require(registry).arn()),
                 schema -> schema.arn().key(),
-                request.nextToken(),
-                request.maxResults()));
+                request));
         return ListSchemasResponse.builder()
                 .schemas(page.map(schema -> SchemaListItem.builder()
                         .registryName(schema.arn().registry().name())
@@ -115,7 +125,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
                 .build();
     }
 
-    UpdateSchemaResponse update(SchemaArn arn, UpdateSchemaRequest request) {
+    private UpdateSchemaResponse update(SchemaArn arn, UpdateSchemaRequest request) {
         if (request.compatibility() != null && request.schemaVersionNumber() == null) {
             throw GlueErrors.invalidInput("Schema version checkpoint is missing.");
         }
@@ -140,7 +150,7 @@ record SchemaCalls(Schemas schemas, VersionCalls versions, InstantSource clock) 
         });
     }
 
-    DeleteSchemaResponse delete(SchemaArn arn, DeleteSchemaRequest request) {
+    private DeleteSchemaResponse delete(SchemaArn arn, DeleteSchemaRequest request) {
         return schemas.transact(view -> {
             view.delete(arn);
             return DeleteSchemaResponse.builder()

@@ -5,14 +5,11 @@ import dev.millrace.base.Digests;
 import dev.millrace.base.json.SchemaDocument;
 import dev.millrace.wire.AwsException;
 import java.util.Locale;
-import java.util.Set;
 import java.util.stream.Stream;
 import software.amazon.awssdk.services.glue.model.DataFormat;
 
 /** Validates and compares schema definitions in Avro, JSON Schema and Protobuf. */
 final class SchemaDefinitions {
-    private static final Set<String> JSON_TYPES =
-            Set.of("null", "boolean", "integer", "number", "string", "array", "object");
 
     private SchemaDefinitions() {}
 
@@ -78,7 +75,7 @@ final class SchemaDefinitions {
             throw new IllegalArgumentException("A schema must be an object, not "
                     + schema.getNodeType().name().toLowerCase(Locale.ROOT));
         }
-        if (!JSON_TYPES.containsAll(SchemaDocument.names(schema.path("type")))) {
+        if (!JsonSchemaRules.ALL_TYPES.containsAll(SchemaDocument.names(schema.path("type")))) {
             throw new IllegalArgumentException(schema.path("type") + " is not a type of JSON Schema");
         }
         Stream.of("properties", "definitions", "allOf", "anyOf", "oneOf")

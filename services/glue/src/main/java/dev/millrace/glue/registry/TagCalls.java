@@ -3,6 +3,7 @@ package dev.millrace.glue.registry;
 import dev.millrace.wire.Caller;
 import dev.millrace.wire.TagChange;
 import dev.millrace.wire.Tagged;
+import dev.millrace.wire.rpc.Service;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import software.amazon.awssdk.core.SdkRequest;
@@ -15,7 +16,13 @@ import software.amazon.awssdk.services.glue.model.UntagResourceResponse;
 
 /** GetTags, TagResource and UntagResource. {@code others} knows the ARNs that are not the Schema Registry's. */
 record TagCalls(Schemas schemas, BiFunction<Caller, String, Optional<Tagged>> others) {
-    Tagged locate(Caller caller, SdkRequest request) {
+    void route(Service api) {
+        api.query("GetTags", GetTagsRequest::builder, this::locate, TagCalls::get);
+        api.query("TagResource", TagResourceRequest::builder, this::locate, TagCalls::add);
+        api.query("UntagResource", UntagResourceRequest::builder, this::locate, TagCalls::remove);
+    }
+
+    private Tagged locate(Caller caller, SdkRequest request) {
         String arn = request.getValueForField("ResourceArn", String.class).orElseThrow();
         return others.apply(caller, arn)
                 .orElseGet(() -> arn.contains(":schema/")
@@ -45,11 +52,11 @@ record TagCalls(Schemas schemas, BiFunction<Caller, String, Optional<Tagged>> ot
                 }));
     }
 
-    static GetTagsResponse get(Tagged owner, GetTagsRequest request) {
+    private static GetTagsResponse get(Tagged owner, GetTagsRequest request) {
         return GetTagsResponse.builder().tags(owner.reader().get()).build();
     }
 
-    static TagResourceResponse add(Tagged owner, TagResourceRequest request) {
+    private static TagResourceResponse add(Tagged owner, TagResourceRequest request) {
         owner.writer()
                 .accept(TagChange.add(
                         request.tagsToAdd(),
@@ -57,7 +64,7 @@ record TagCalls(Schemas schemas, BiFunction<Caller, String, Optional<Tagged>> ot
         return TagResourceResponse.builder().build();
     }
 
-    static UntagResourceResponse remove(Tagged owner, UntagResourceRequest request) {
+    private static UntagResourceResponse remove(Tagged owner, UntagResourceRequest request) {
         owner.writer().accept(TagChange.remove(request.tagsToRemove()));
         return UntagResourceResponse.builder().build();
     }

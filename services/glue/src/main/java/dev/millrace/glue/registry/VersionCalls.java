@@ -1,12 +1,22 @@
 package dev.millrace.glue.registry;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.millrace.glue.registry.RegisteredSchema.VersionSummary;
 import dev.millrace.wire.AwsException;
+import dev.millrace.wire.Caller;
+import dev.millrace.wire.rpc.Service;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import software.amazon.awssdk.core.SdkRequest;
 import software.amazon.awssdk.services.glue.model.CheckSchemaVersionValidityRequest;
 import software.amazon.awssdk.services.glue.model.CheckSchemaVersionValidityResponse;
 import software.amazon.awssdk.services.glue.model.Compatibility;
@@ -16,6 +26,13 @@ import software.amazon.awssdk.services.glue.model.GetSchemaVersionRequest;
 import software.amazon.awssdk.services.glue.model.GetSchemaVersionResponse;
 import software.amazon.awssdk.services.glue.model.ListSchemaVersionsRequest;
 import software.amazon.awssdk.services.glue.model.ListSchemaVersionsResponse;
+import software.amazon.awssdk.services.glue.model.MetadataInfo;
+import software.amazon.awssdk.services.glue.model.MetadataKeyValuePair;
+import software.amazon.awssdk.services.glue.model.OtherMetadataValueListItem;
+import software.amazon.awssdk.services.glue.model.PutSchemaVersionMetadataRequest;
+import software.amazon.awssdk.services.glue.model.PutSchemaVersionMetadataResponse;
+import software.amazon.awssdk.services.glue.model.QuerySchemaVersionMetadataRequest;
+import software.amazon.awssdk.services.glue.model.QuerySchemaVersionMetadataResponse;
 import software.amazon.awssdk.services.glue.model.RegisterSchemaVersionRequest;
 import software.amazon.awssdk.services.glue.model.RegisterSchemaVersionResponse;
 import software.amazon.awssdk.services.glue.model.SchemaVersionListItem;
@@ -24,8 +41,32 @@ import software.amazon.awssdk.services.glue.model.SchemaVersionStatus;
 /** The operations on the versions of a schema. A new version is checked within the call, so none is ever PENDING. */
 record VersionCalls(Schemas schemas, InstantSource clock) {
     private static final int MAX_VERSIONS = 10_000;
+    private static final int MAX_METADATA_PAIRS = 10;
 
-    RegisterSchemaVersionResponse register(SchemaArn arn, RegisterSchemaVersionRequest request) {
+    void route(Service api) {
+        api.query("RegisterSchemaVersion", RegisterSchemaVersionRequest::builder, SchemaArn::of, this::register);
+        api.query("GetSchemaByDefinition", GetSchemaByDefinitionRequest::builder, SchemaArn::of, this::getByDefinition);
+        api.query(
+                "CheckSchemaVersionValidity",
+                CheckSchemaVersionValidityRequest::builder,
+                RegistryArn::all,
+                this::checkValidity);
+        api.query("GetSchemaVersion", GetSchemaVersionRequest::builder, this::locate, this::get);
+        api.query("ListSchemaVersions", ListSchemaVersionsRequest::builder, SchemaArn::of, this::list);
+        api.query(
+                "PutSchemaVersionMetadata", PutSchemaVersionMetadataRequest::builder, this::locate, this::putMetadata);
+        api.query(
+                "QuerySchemaVersionMetadata",
+                QuerySchemaVersionMetadataRequest::builder,
+                this::locate,
+                this::queryMetadata);
+    }
+
+    private VersionRef locate(Caller caller, SdkRequest request) {
+        return VersionRef.of(schemas, caller, request);
+    }
+
+    private RegisterSchemaVersionResponse register(SchemaArn arn, RegisterSchemaVersionRequest request) {
         VersionSummary summary = schemas.transact(view -> add(view, view.require(arn), request.schemaDefinition()));
         return RegisterSchemaVersionResponse.builder()
                 .schemaVersionId(summary.id().toString())
@@ -61,7 +102,8 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
         return summary;
     }
 
-    CheckSchemaVersionValidityResponse checkValidity(RegistryArn any, CheckSchemaVersionValidityRequest request) {
+    private CheckSchemaVersionValidityResponse checkValidity(
+            RegistryArn any, CheckSchemaVersionValidityRequest request) {
         CheckSchemaVersionValidityResponse.Builder reply = CheckSchemaVersionValidityResponse.builder();
         try {
             SchemaDefinitions.check(request.dataFormat(), request.schemaDefinition());
@@ -88,7 +130,7 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
                 .build();
     }
 
-    GetSchemaVersionResponse get(VersionRef ref, GetSchemaVersionRequest request) {
+    private GetSchemaVersionResponse get(VersionRef ref, GetSchemaVersionRequest request) {
         VersionRef.Found found = schemas.transact(ref::find);
         VersionSummary summary = found.summary();
         return GetSchemaVersionResponse.builder()
@@ -102,13 +144,10 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
                 .build();
     }
 
-    ListSchemaVersionsResponse list(SchemaArn arn, ListSchemaVersionsRequest request) {
+    private ListSchemaVersionsResponse list(SchemaArn arn, ListSchemaVersionsRequest request) {
         RegisteredSchema schema = schemas.transact(view -> view.require(arn));
         GluePage<VersionSummary> page = GluePage.of(
-                schema.versions().stream(),
-                summary -> HexFormat.of().toHexDigits(summary.number()),
-                request.nextToken(),
-                request.maxResults());
+                schema.versions().stream(), summary -> HexFormat.of().toHexDigits(summary.number()), request);
         return ListSchemaVersionsResponse.builder()
                 .schemas(page.map(summary -> SchemaVersionListItem.builder()
                         .schemaArn(arn.toString())
@@ -142,5 +181,76 @@ record VersionCalls(Schemas schemas, InstantSource clock) {
                         .definition())
                 .allMatch(old -> (!backward || SchemaDefinitions.canRead(schema.format(), definition, old))
                         && (!forward || SchemaDefinitions.canRead(schema.format(), old, definition)));
+    }
+
+    /** A key may have several values. */
+    private PutSchemaVersionMetadataResponse putMetadata(VersionRef ref, PutSchemaVersionMetadataRequest request) {
+        MetadataKeyValuePair pair = request.metadataKeyValue();
+        if (pair.metadataKey() == null || pair.metadataValue() == null) {
+            throw GlueErrors.invalidInput("MetadataKey and MetadataValue have to be provided.");
+        }
+        return schemas.transact(view -> {
+            VersionRef.Found found = ref.find(view);
+            SchemaVersion version = found.version();
+            if (version.metadata().stream().anyMatch(stored -> matches(pair, stored))) {
+                throw GlueErrors.alreadyExists("Resource already exist for schema version id: " + version.id()
+                        + ", metadata key: " + pair.metadataKey() + ", metadata value: " + pair.metadataValue());
+            }
+            if (version.metadata().size() >= MAX_METADATA_PAIRS) {
+                throw GlueErrors.tooMany("A schema version has at most " + MAX_METADATA_PAIRS + " metadata pairs.");
+            }
+            view.put(
+                    version.with(new SchemaVersion.Metadata(pair.metadataKey(), pair.metadataValue(), clock.millis())));
+            SchemaArn arn = version.schema();
+            return PutSchemaVersionMetadataResponse.builder()
+                    .schemaArn(arn.toString())
+                    .schemaName(arn.name())
+                    .registryName(arn.registry().name())
+                    .latestVersion(found.schema().latest().equals(Optional.of(found.summary())))
+                    .versionNumber(version.number())
+                    .schemaVersionId(version.id().toString())
+                    .metadataKey(pair.metadataKey())
+                    .metadataValue(pair.metadataValue())
+                    .build();
+        });
+    }
+
+    private QuerySchemaVersionMetadataResponse queryMetadata(
+            VersionRef ref, QuerySchemaVersionMetadataRequest request) {
+        SchemaVersion version = schemas.transact(ref::find).version();
+        // The newest value of each key comes first.
+        SortedMap<String, List<SchemaVersion.Metadata>> byKey = new TreeMap<>();
+        version.metadata().stream()
+                .filter(stored -> request.metadataList().isEmpty()
+                        || request.metadataList().stream().anyMatch(pair -> matches(pair, stored)))
+                .forEach(stored -> byKey.computeIfAbsent(stored.key(), key -> new ArrayList<>())
+                        .add(0, stored));
+        GluePage<Map.Entry<String, List<SchemaVersion.Metadata>>> page =
+                GluePage.of(byKey.entrySet().stream(), Map.Entry::getKey, request);
+        return QuerySchemaVersionMetadataResponse.builder()
+                .schemaVersionId(version.id().toString())
+                .metadataInfoMap(page.items().stream()
+                        .collect(Collectors.toMap(Map.Entry::getKey, values -> describe(values.getValue()))))
+                .nextToken(page.nextToken())
+                .build();
+    }
+
+    private static boolean matches(MetadataKeyValuePair pair, SchemaVersion.Metadata stored) {
+        return requireNonNullElse(pair.metadataKey(), stored.key()).equals(stored.key())
+                && requireNonNullElse(pair.metadataValue(), stored.value()).equals(stored.value());
+    }
+
+    private static MetadataInfo describe(List<SchemaVersion.Metadata> values) {
+        return MetadataInfo.builder()
+                .metadataValue(values.get(0).value())
+                .createdTime(GluePage.time(values.get(0).createdMillis()))
+                .otherMetadataValueList(values.stream()
+                        .skip(1)
+                        .map(other -> OtherMetadataValueListItem.builder()
+                                .metadataValue(other.value())
+                                .createdTime(GluePage.time(other.createdMillis()))
+                                .build())
+                        .toList())
+                .build();
     }
 }

@@ -37,7 +37,7 @@ record VersionRef(
             throw GlueErrors.invalidInput(
                     "Either SchemaVersionId, or SchemaId and SchemaVersionNumber, has to be provided.");
         }
-        return new VersionRef(SchemaArn.of(caller, schema.get()), null, number.get());
+        return new VersionRef(SchemaArn.of(caller, request), null, number.get());
     }
 
     Found find(Schemas.View view) {

@@ -13,20 +13,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Opens sessions with the embedded catalog or the external one. No Iceberg class is loaded before the first session. */
-public final class Catalogs {
+/**
+ * Opens sessions with the embedded catalog or the external one. No Iceberg class is loaded before the first session.
+ *
+ * @param clients those of the external catalog, or null if the tables are in the embedded one
+ */
+public record Catalogs(
+        State state, BucketAccess buckets, @Nullable CatalogClients clients) {
     private static final Logger LOG = LoggerFactory.getLogger(Catalogs.class);
-
-    private final State state;
-    private final BucketAccess buckets;
-    private final @Nullable CatalogClients external;
-
-    /** {@code external} is null if the tables are in the embedded catalog. */
-    public Catalogs(State state, BucketAccess buckets, @Nullable CatalogClients external) {
-        this.state = state;
-        this.buckets = buckets;
-        this.external = external;
-    }
 
     /** Throws a Refusal unless the actor has the permission. A server without credentials opens all tables to all accounts. */
     public static void authorize(Actor actor, Permission permission) {
@@ -37,16 +31,16 @@ public final class Catalogs {
 
     /** Opens a session that uses files with the actor's permissions. The caller must {@link #authorize} calls to the catalog. */
     public CatalogSession open(Warehouse warehouse, Actor actor, WriteOptions options) {
-        return new CatalogSession(state, external, warehouse, buckets.as(actor), options);
+        return new CatalogSession(state, clients, warehouse, buckets.as(actor), options);
     }
 
     public CatalogSession openAsServer(Warehouse warehouse) {
-        return new CatalogSession(state, external, warehouse, buckets.asServer(), WriteOptions.NONE);
+        return new CatalogSession(state, clients, warehouse, buckets.asServer(), WriteOptions.NONE);
     }
 
     /** Returns null if the tables are in the embedded catalog. */
     public @Nullable ExternalCatalog external() {
-        return external == null ? null : external.catalog();
+        return clients == null ? null : clients.catalog();
     }
 
     /** Returns the table buckets that have a namespace in the embedded catalog. */

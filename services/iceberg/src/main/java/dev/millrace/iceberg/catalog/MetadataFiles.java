@@ -109,10 +109,10 @@ record MetadataFiles(BucketFileIO files) {
         Set<String> superseded = new HashSet<>();
         TableMetadata newest = null;
         for (String file : later) {
-            TableMetadata found = superseded.contains(file) ? null : TableMetadataParser.read(files, file);
-            if (found == null) {
+            if (superseded.contains(file)) {
                 continue;
             }
+            TableMetadata found = TableMetadataParser.read(files, file);
             superseded.addAll(previousOf(found));
             if (uuid == null && newest != null && !Objects.equals(found.uuid(), newest.uuid())) {
                 return Optional.empty();
@@ -161,16 +161,13 @@ record MetadataFiles(BucketFileIO files) {
         return BucketFileIO.unchecked(() -> {
             List<String> found = new ArrayList<>();
             files.buckets().forEach(ObjectId.parse(prefix), object -> {
-                if (isVersionIn(directoryOf(prefix), object.toString())) {
-                    found.add(object.toString());
+                String file = object.toString();
+                if (versionOf(file) >= 0 && directoryOf(file).equals(directoryOf(prefix))) {
+                    found.add(file);
                 }
             });
             return found;
         });
-    }
-
-    private static boolean isVersionIn(String directory, String file) {
-        return versionOf(file) >= 0 && directoryOf(file).equals(directory);
     }
 
     private static Set<String> previousOf(TableMetadata metadata) {
