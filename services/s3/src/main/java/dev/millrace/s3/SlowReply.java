@@ -1,10 +1,10 @@
 package dev.millrace.s3;
 
+import dev.millrace.wire.http.ReplyBody;
 import dev.millrace.wire.http.ReplyStream;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -85,7 +85,7 @@ final class SlowReply {
         }
     }
 
-    private void send(Consumer<OutputStream> writer) {
+    private void send(Consumer<ReplyBody> writer) {
         stream.thenAccept(open -> open.send(open.newPiece().fill(writer)));
     }
 }

@@ -2,13 +2,12 @@ package dev.millrace.s3;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.wire.http.ReplyBody;
 import dev.millrace.wire.http.Request;
 import dev.millrace.wire.http.Response;
-import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.StringReader;
-import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
@@ -62,12 +61,9 @@ final class Xml {
         });
     }
 
-    static void writeText(OutputStream body, String text) {
-        try {
-            body.write(text.getBytes(UTF_8));
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+    static void writeText(ReplyBody body, String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        body.write(bytes, 0, bytes.length);
     }
 
     static void writeRoot(OutputStream body, String root, Content content) {
@@ -125,10 +121,8 @@ final class Xml {
             while (in.nextTag() == XMLStreamConstants.START_ELEMENT) {
                 if (!in.getLocalName().equals(entryName)) {
                     document.fields().put(in.getLocalName(), in.getElementText());
-                } else if (document.entries().size() < MAX_ENTRIES) {
-                    document.entries().add(readTexts(in));
                 } else {
-                    throw S3Errors.malformedXml();
+                    readEntry(in, document.entries());
                 }
             }
             return document;
@@ -148,10 +142,7 @@ final class Xml {
                     continue;
                 }
                 while (in.nextTag() == XMLStreamConstants.START_ELEMENT) {
-                    if (entries.size() == MAX_ENTRIES) {
-                        throw S3Errors.malformedXml();
-                    }
-                    entries.add(readTexts(in));
+                    readEntry(in, entries);
                 }
             }
             return entries;
@@ -169,11 +160,14 @@ final class Xml {
         return in;
     }
 
-    private static Map<String, String> readTexts(XMLStreamReader in) throws XMLStreamException {
+    private static void readEntry(XMLStreamReader in, List<Map<String, String>> entries) throws XMLStreamException {
+        if (entries.size() == MAX_ENTRIES) {
+            throw S3Errors.malformedXml();
+        }
         Map<String, String> texts = new HashMap<>();
         while (in.nextTag() == XMLStreamConstants.START_ELEMENT) {
             texts.put(in.getLocalName(), in.getElementText());
         }
-        return texts;
+        entries.add(texts);
     }
 }

@@ -79,15 +79,12 @@ public final class S3Buckets implements Buckets {
 
     @Override
     public OptionalLong size(ObjectId object) throws IOException {
-        return s3
-                .orAbsent(
-                        "find",
-                        object,
-                        client -> client.headObject(
-                                request -> request.bucket(object.bucket()).key(object.key())))
-                .stream()
-                .mapToLong(HeadObjectResponse::contentLength)
-                .findAny();
+        Optional<HeadObjectResponse> head = s3.orAbsent(
+                "find",
+                object,
+                client -> client.headObject(
+                        request -> request.bucket(object.bucket()).key(object.key())));
+        return head.stream().mapToLong(HeadObjectResponse::contentLength).findAny();
     }
 
     @Override

@@ -50,7 +50,7 @@ public final class ReplyBody extends OutputStream {
     }
 
     /** Runs a writer, and releases the body if that fails. */
-    public ReplyBody fill(Consumer<OutputStream> writer) {
+    public ReplyBody fill(Consumer<? super ReplyBody> writer) {
         try {
             writer.accept(this);
             return this;

@@ -6,7 +6,6 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.util.NetUtil;
-import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -117,7 +116,7 @@ public final class Request {
     }
 
     /** Builds a response, on any thread. */
-    public Response respond(int status, CharSequence contentType, Consumer<OutputStream> writer) {
+    public Response respond(int status, CharSequence contentType, Consumer<? super ReplyBody> writer) {
         return new Response(status, contentType, new ReplyBody(channel.alloc(), replyMemory).fill(writer), null);
     }
 

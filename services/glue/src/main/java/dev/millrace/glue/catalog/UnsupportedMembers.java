@@ -3,7 +3,6 @@ package dev.millrace.glue.catalog;
 import dev.millrace.glue.registry.GlueErrors;
 import dev.millrace.wire.model.Shapes;
 import java.util.Set;
-import java.util.stream.Stream;
 import software.amazon.awssdk.core.SdkPojo;
 
 /** The members of Glue's requests that ask for what this catalog does not have, such as links and transactions. */
@@ -27,12 +26,12 @@ final class UnsupportedMembers {
     private UnsupportedMembers() {}
 
     static void refuseIn(SdkPojo... structures) {
-        Stream.of(structures)
-                .flatMap(structure -> Shapes.membersSet(structure).stream())
-                .filter(MEMBERS::contains)
-                .findFirst()
-                .ifPresent(member -> {
+        for (SdkPojo structure : structures) {
+            for (String member : Shapes.membersSet(structure)) {
+                if (MEMBERS.contains(member)) {
                     throw GlueErrors.invalidInput(member + " is not supported by Millrace.");
-                });
+                }
+            }
+        }
     }
 }

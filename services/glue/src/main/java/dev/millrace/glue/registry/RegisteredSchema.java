@@ -2,7 +2,6 @@ package dev.millrace.glue.registry;
 
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -54,12 +53,13 @@ record RegisteredSchema(
         if (latest == (number != null)) {
             throw GlueErrors.invalidInput("Only one of VersionNumber or LatestVersion is required.");
         }
-        return (latest
-                        ? latest()
-                        : versions.stream()
-                                .filter(summary -> Objects.equals(summary.number(), number))
-                                .findAny())
-                .orElseThrow(() -> arn.versionNotFound(", VersionNumber: " + number + ", isLatestVersion: " + latest));
+        Optional<VersionSummary> found = number == null
+                ? latest()
+                : versions.stream()
+                        .filter(summary -> summary.number() == number)
+                        .findAny();
+        return found.orElseThrow(
+                () -> arn.versionNotFound(", VersionNumber: " + number + ", isLatestVersion: " + latest));
     }
 
     RegisteredSchema with(Rules changed) {
@@ -71,12 +71,8 @@ record RegisteredSchema(
     }
 
     RegisteredSchema with(VersionSummary added) {
-        return new RegisteredSchema(
-                arn,
-                format,
-                rules,
-                tags,
-                createdMillis,
-                Stream.concat(versions.stream(), Stream.of(added)).toList());
+        List<VersionSummary> all =
+                Stream.concat(versions.stream(), Stream.of(added)).toList();
+        return new RegisteredSchema(arn, format, rules, tags, createdMillis, all);
     }
 }

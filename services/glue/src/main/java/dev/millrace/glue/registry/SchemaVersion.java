@@ -11,12 +11,7 @@ public record SchemaVersion(
     public record Metadata(String key, String value, long createdMillis) {}
 
     SchemaVersion with(Metadata added) {
-        return new SchemaVersion(
-                id,
-                schema,
-                number,
-                format,
-                definition,
-                Stream.concat(metadata.stream(), Stream.of(added)).toList());
+        List<Metadata> all = Stream.concat(metadata.stream(), Stream.of(added)).toList();
+        return new SchemaVersion(id, schema, number, format, definition, all);
     }
 }

@@ -26,12 +26,9 @@ record VersionRef(
         if (id.isPresent() && schema.isEmpty() && number.isEmpty()) {
             UUID version = UUID.fromString(id.get());
             // Policies name schemas, so an unknown id needs the permission on all of them.
-            return new VersionRef(
-                    schemas.schemaOf(caller.scope(), version)
-                            .<Resource>map(found -> found)
-                            .orElse(() -> new Arn("glue", caller.scope(), "schema/*")),
-                    version,
-                    null);
+            Resource all = () -> new Arn("glue", caller.scope(), "schema/*");
+            SchemaArn owner = schemas.schemaOf(caller.scope(), version).orElse(null);
+            return new VersionRef(owner == null ? all : owner, version, null);
         }
         if (id.isPresent() || schema.isEmpty() || number.isEmpty()) {
             throw GlueErrors.invalidInput(
@@ -48,12 +45,9 @@ record VersionRef(
                         .id();
         SchemaVersion version = view.require(arn().scope(), wanted);
         RegisteredSchema schema = view.require(version.schema());
-        return new Found(
-                schema,
-                schema.version(SchemaVersionNumber.builder()
-                        .versionNumber(version.number())
-                        .build()),
-                version);
+        SchemaVersionNumber which =
+                SchemaVersionNumber.builder().versionNumber(version.number()).build();
+        return new Found(schema, schema.version(which), version);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.millrace.iceberg.catalog;
 
+import dev.millrace.iceberg.catalog.CatalogEntries.NamespaceEntry;
 import dev.millrace.iceberg.io.BucketFileIO;
 import dev.millrace.store.State;
 import dev.millrace.store.Transaction;
@@ -188,11 +189,8 @@ final class EmbeddedCatalog extends BaseMetastoreCatalog implements SupportsName
             throw new IllegalArgumentException(
                     "A namespace's properties have at most " + MAX_PROPERTY_CHARS + " characters");
         }
-        entries.namespaces()
-                .put(
-                        keyOf(namespace),
-                        new CatalogEntries.NamespaceEntry(warehouse, namespace.toString(), properties),
-                        transaction);
+        NamespaceEntry entry = new NamespaceEntry(warehouse, namespace.toString(), properties);
+        entries.namespaces().put(keyOf(namespace), entry, transaction);
     }
 
     private Map<String, String> require(Namespace namespace, Transaction transaction) {

@@ -1,5 +1,6 @@
 package dev.millrace.iceberg.catalog;
 
+import dev.millrace.iceberg.catalog.CatalogEntries.TableEntry;
 import dev.millrace.iceberg.io.BucketFileIO;
 import dev.millrace.store.StoreException;
 import dev.millrace.store.Transaction;
@@ -60,7 +61,7 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
     @Override
     protected void doRefresh() {
         entries.state().catchUp();
-        Optional<CatalogEntries.TableEntry> entry = entries.tables().get(key);
+        Optional<TableEntry> entry = entries.tables().get(key);
         if (entry.isPresent()) {
             load(entry.get());
         } else if (currentMetadataLocation() != null) {
@@ -108,7 +109,7 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
     }
 
     /** Loads the metadata. If State was restored from a backup, the files may be newer, and the pointer is moved up to them. */
-    private void load(CatalogEntries.TableEntry entry) {
+    private void load(TableEntry entry) {
         if (uuid != null && entry.uuid() != null && !uuid.equals(entry.uuid())) {
             throw new NoSuchTableException("Table was dropped and made anew: %s", table);
         }
@@ -157,17 +158,13 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
 
     /** Must run before the next metadata file is written, so that no reader mistakes that file for a sign of a restore. */
     private void markUnsettled(TableMetadata base, Transaction transaction) {
-        CatalogEntries.TableEntry entry = requireCurrent(base, transaction);
+        TableEntry entry = requireCurrent(base, transaction);
         if (entry.settled()) {
-            entries.tables()
-                    .put(
-                            key,
-                            new CatalogEntries.TableEntry(entry.metadataLocation(), entry.uuid(), false),
-                            transaction);
+            entries.tables().put(key, new TableEntry(entry.metadataLocation(), entry.uuid(), false), transaction);
         }
     }
 
-    private CatalogEntries.TableEntry requireCurrent(TableMetadata base, Transaction transaction) {
+    private TableEntry requireCurrent(TableMetadata base, Transaction transaction) {
         return entries.tables()
                 .read(key, transaction)
                 .filter(entry -> entry.metadataLocation().equals(base.metadataFileLocation()))
@@ -191,7 +188,7 @@ final class EmbeddedTableOperations extends BaseMetastoreTableOperations {
         entries.tables().put(key, entryOf(location, metadata), transaction);
     }
 
-    private static CatalogEntries.TableEntry entryOf(String location, TableMetadata metadata) {
-        return new CatalogEntries.TableEntry(location, metadata.uuid(), true);
+    private static TableEntry entryOf(String location, TableMetadata metadata) {
+        return new TableEntry(location, metadata.uuid(), true);
     }
 }

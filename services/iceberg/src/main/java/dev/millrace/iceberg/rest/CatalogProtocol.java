@@ -20,8 +20,6 @@ import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaderValues;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.QueryStringDecoder;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
@@ -62,9 +60,9 @@ public final class CatalogProtocol implements HttpHandler {
         } catch (AwsException e) {
             return CompletableFuture.completedFuture(refuse(request, e));
         } catch (RejectedExecutionException e) {
-            return CompletableFuture.completedFuture(refuse(
-                    request,
-                    new AwsException(503, "ServiceUnavailableException", "The server has too much work queued")));
+            AwsException busy =
+                    new AwsException(503, "ServiceUnavailableException", "The server has too much work queued");
+            return CompletableFuture.completedFuture(refuse(request, busy));
         }
     }
 
@@ -118,13 +116,8 @@ public final class CatalogProtocol implements HttpHandler {
     private Response answer(Request request, CatalogCall call) {
         try {
             byte[] json = endpoints().answer(call);
-            return request.respond(json.length == 0 ? 204 : 200, HttpHeaderValues.APPLICATION_JSON, body -> {
-                try {
-                    body.write(json);
-                } catch (IOException e) {
-                    throw new UncheckedIOException(e);
-                }
-            });
+            int status = json.length == 0 ? 204 : 200;
+            return request.respond(status, HttpHeaderValues.APPLICATION_JSON, body -> body.write(json, 0, json.length));
         } catch (AwsException e) {
             return refuse(request, e);
         }
