@@ -19,7 +19,7 @@ public final class Companions {
     /** The handlers run on {@code workers}, where they may block. */
     public Companions(State state, Access access, InstantSource clock, Executor workers) {
         leases = new LeaseService(state, clock, workers);
-        access.registerAttributes("dynamodb", leases::labelsOf);
+        access.registerAttributes("dynamodb", leases::attributesOf);
         identity = Identity.api(workers);
         metrics = DiscardedMetrics.api(workers);
     }

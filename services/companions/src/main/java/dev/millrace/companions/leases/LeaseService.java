@@ -78,7 +78,7 @@ public final class LeaseService {
         });
     }
 
-    public ResourceAttributes labelsOf(Arn arn) {
+    public ResourceAttributes attributesOf(Arn arn) {
         return ResourceAttributes.ofTags(arn, () -> store.find(TableArn.of(arn)).map(Table::tags));
     }
 
