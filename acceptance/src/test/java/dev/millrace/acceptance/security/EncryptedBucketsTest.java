@@ -269,7 +269,8 @@ class EncryptedBucketsTest {
                 .submit(house);
         eventually().until(() -> channel.status() == ChannelStatus.FAILED);
 
-        keys.change(server, "create", "later");
+        // The retry that needs the new key reads the keyring itself, so the log may show no reload.
+        keys.output("create", "later");
         String first = hose.flush().keys("data").get(0);
         keys.change(server, "disable", "later");
 
