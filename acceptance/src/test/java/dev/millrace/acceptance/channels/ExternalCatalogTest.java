@@ -20,6 +20,7 @@ import java.net.http.HttpRequest;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -198,10 +199,10 @@ class ExternalCatalogTest {
     @ValueSource(booleans = {true, false})
     void everyRecordThatIsPutAfterARestoreArrives(boolean embeddedCatalog) throws IOException {
         try (CatalogGateway gateway = new CatalogGateway(remote.server())) {
-            Launch launch = embeddedCatalog
+            Supplier<Launch> launch = () -> embeddedCatalog
                     ? launch(gateway).without("--iceberg-catalog")
                     : launch(gateway).with("--iceberg-token", CatalogGateway.TOKEN);
-            try (Server first = launch.inOwnProcess().start()) {
+            try (Server first = launch.get().inOwnProcess().start()) {
                 TestStream stream = TestStream.createOnDemand(first.kinesis());
                 TestChannel channel = request(first, stream).create(new Lakehouse(first, remote.s3()));
                 DataBackup backup = DataBackup.of(first);
@@ -209,7 +210,7 @@ class ExternalCatalogTest {
                 int before = embeddedCatalog ? 12 : 2;
                 deliver(stream, channel, 0, before);
 
-                try (Server restored = backup.restore(launch)) {
+                try (Server restored = backup.restore(launch.get())) {
                     TestChannel again = channel.via(new Lakehouse(restored, remote.s3()));
                     deliver(new TestStream(restored.kinesis(), stream.name()), again, before, before + 3);
 

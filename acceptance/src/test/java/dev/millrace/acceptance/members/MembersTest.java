@@ -13,8 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
@@ -33,15 +32,10 @@ import software.amazon.awssdk.services.firehose.model.ProcessorType;
 class MembersTest {
     private static final String SUFFIX = "DestinationConfiguration";
 
-    private static RequestRecorder recorder;
+    private RequestRecorder recorder;
 
-    @BeforeAll
-    static void start() throws IOException {
-        recorder = new RequestRecorder();
-    }
-
-    @AfterAll
-    static void stop() throws IOException {
+    @AfterEach
+    void stop() throws IOException {
         recorder.close();
     }
 
@@ -65,18 +59,19 @@ class MembersTest {
 
     @TestFactory
     Stream<DynamicTest> eachMemberIsAppliedRefusedOrListed() throws IOException {
-        return DynamicTest.stream(
-                members().filter(member -> !member.needsBulk()), Member::toString, MembersTest::check);
+        recorder = new RequestRecorder();
+        return DynamicTest.stream(members().filter(member -> !member.needsBulk()), Member::toString, this::check);
     }
 
     /** The API's smallest block has 64 MiB. {@code RowWriterTest} shows the same options at work on small blocks. */
     @Tag("slow")
     @TestFactory
     Stream<DynamicTest> eachMemberThatShapesLargeFilesIsApplied() throws IOException {
-        return DynamicTest.stream(members().filter(Member::needsBulk), Member::toString, MembersTest::check);
+        recorder = new RequestRecorder("-Xmx2g");
+        return DynamicTest.stream(members().filter(Member::needsBulk), Member::toString, this::check);
     }
 
-    private static Stream<Member> members() throws IOException {
+    private Stream<Member> members() throws IOException {
         List<String> listed = meaningless();
         return CreateDeliveryStreamRequest.builder().sdkFields().stream()
                 .filter(shape -> shape.memberName().endsWith(SUFFIX))
@@ -94,7 +89,7 @@ class MembersTest {
                 });
     }
 
-    private static void check(Member member) {
+    private void check(Member member) {
         Evidence evidence = member.evidence();
         JsonNode base = merged(member.probes().required, evidence.base());
         JsonNode changed = Json.merged(base, json("{" + evidence.change() + "}"));

@@ -73,7 +73,8 @@ final class RequestRecorder implements AutoCloseable {
         BULK
     }
 
-    RequestRecorder() throws IOException {
+    /** With any {@code jvmOptions}, the server has its own process. */
+    RequestRecorder(String... jvmOptions) throws IOException {
         Destinations destinations = new Destinations(this::passTime);
         String root = StubServer.serveAtRoot(call -> {
             note(call);
@@ -104,14 +105,14 @@ final class RequestRecorder implements AutoCloseable {
                         database.urlOf("two"),
                         Snowpipe.INGEST_HOST,
                         SnowflakeKey.USUAL.privateKey()));
-        server = Launch.on(data.resolve("data"))
+        Launch launch = Launch.on(data.resolve("data"))
                 .with("--config", file)
                 .with("--allow-hosts", "none")
                 .with("--iceberg-catalog", address + "/catalog")
                 .with("--s3-endpoint", root)
-                .withJvmOption("-Xmx2g")
-                .withFrozenClock()
-                .start();
+                .withFrozenClock();
+        Stream.of(jvmOptions).forEach(launch::withJvmOption);
+        server = launch.start();
     }
 
     Server server() {
