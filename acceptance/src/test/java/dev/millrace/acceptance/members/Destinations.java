@@ -17,7 +17,7 @@ import java.util.function.Consumer;
  */
 final class Destinations implements StubServer.Script {
     /** How long the Splunk at {@code /members/slow} takes to acknowledge a request. */
-    static final Duration ACKNOWLEDGEMENT_TIME = Duration.ofSeconds(300);
+    static final Duration ACKNOWLEDGEMENT_TIME = Duration.ofMinutes(5);
 
     private final Set<String> polledChannels = ConcurrentHashMap.newKeySet();
     private final Consumer<Duration> passTime;

@@ -1,5 +1,7 @@
 package dev.millrace.delivery.consumer;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.delivery.activity.BatchCounter;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.activity.DeliveryActivity;
@@ -157,7 +159,7 @@ public final class ConsumerLoop {
     private void startReadyShards(Shards shards) {
         for (int shard : List.copyOf(workersByShard.keySet())) {
             if (shards.find(shard).isEmpty()) {
-                workersByShard.remove(shard).forEach(scheduler::remove);
+                requireNonNull(workersByShard.remove(shard)).forEach(scheduler::remove);
             }
         }
         offsets.ready(shards).forEach(shard -> workersByShard.computeIfAbsent(shard.index(), index -> start(shard)));

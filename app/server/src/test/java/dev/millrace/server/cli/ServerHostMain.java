@@ -16,9 +16,9 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +47,7 @@ public final class ServerHostMain {
         Main.prepareLibraries();
         System.setErr(new PrintStream(new LogOfThread(System.err), false, UTF_8));
         ObjectMapper json = new ObjectMapper();
-        Map<String, CountDownLatch> stops = new ConcurrentHashMap<>();
+        Map<String, CountDownLatch> stops = new HashMap<>();
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             Request request = json.readValue(line, Request.class);

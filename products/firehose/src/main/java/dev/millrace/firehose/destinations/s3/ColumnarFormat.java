@@ -12,7 +12,6 @@ import dev.millrace.firehose.destinations.PinnedBatch;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.firehose.model.Deserializer;
 import software.amazon.awssdk.services.firehose.model.Serializer;
@@ -32,10 +31,14 @@ record ColumnarFormat(
 
     @Override
     public RecordCheck newCheck() {
-        return readerOfRows()::apply;
+        return readerOfRows()::read;
     }
 
-    private Function<SourceRecord, List<Object[]>> readerOfRows() {
+    private interface RowsReader {
+        List<Object[]> read(SourceRecord record);
+    }
+
+    private RowsReader readerOfRows() {
         String problem = columns.problem();
         if (problem != null) {
             return record -> {
@@ -49,7 +52,7 @@ record ColumnarFormat(
     /** The file waits on disk, so that a slow bucket keeps no memory from other streams. */
     private final class FileEncoder implements ObjectSink.Encoder {
         private final OutputStream out;
-        private final Function<SourceRecord, List<Object[]>> reader = readerOfRows();
+        private final RowsReader reader = readerOfRows();
 
         // These three are opened for the first good record.
         private @Nullable ScratchFile file;
@@ -62,7 +65,7 @@ record ColumnarFormat(
 
         @Override
         public void write(SourceRecord record) throws IOException {
-            List<Object[]> rows = reader.apply(record);
+            List<Object[]> rows = reader.read(record);
             if (writer == null) {
                 file = new ScratchFile(batch.scratch());
                 heap = memory.acquire();
