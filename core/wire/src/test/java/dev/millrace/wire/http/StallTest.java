@@ -17,6 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
@@ -31,6 +32,16 @@ class StallTest {
 
     @AutoClose
     private final TestServer server = TestServer.withShortTimeOuts();
+
+    /** In a cold JVM, loading the codecs can take a healthy client longer than the short time-outs allow. */
+    @BeforeAll
+    static void loadClasses() throws IOException {
+        try (TestServer relaxed = TestServer.withoutTimeOuts()) {
+            for (Version version : Version.values()) {
+                relaxed.connect(version).post("/echo", "x".repeat(2 * TestServer.MEMORY_BYTES));
+            }
+        }
+    }
 
     @Test
     void aConnectionThatSendsNothingIsClosed() throws IOException {
