@@ -8,7 +8,7 @@ import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.ChannelArn;
 import dev.millrace.channels.model.Destination;
 import dev.millrace.channels.sinks.KeyTemplate;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.naming.StreamArn;
 import dev.millrace.wire.AwsException;
@@ -24,7 +24,7 @@ final class KeyTemplateTarget implements Target {
     private static final Scope SCOPE = new Scope("000000000000", "us-east-1");
     private static final UUID UNIQUE = new UUID(1, 2);
     private static final Channel.Input INPUT = new Channel.Input(
-            new SourceStream(new StreamArn(SCOPE, "orders"), new LogId(UNIQUE)), 0, RecordFormatType.JSON, null);
+            new StreamReference(new StreamArn(SCOPE, "orders"), new LogId(UNIQUE)), 0, RecordFormatType.JSON, null);
 
     @Override
     public boolean accepts(byte[] input) {

@@ -20,7 +20,7 @@ import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.activity.WrittenOutput;
 import dev.millrace.delivery.checkpoint.DeliveryLag;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.objects.Buckets;
@@ -167,7 +167,7 @@ record DeliveryViews(
 
     private Summary summaryOf(Viewer viewer, DeliverySummary delivery, DeliveryMonitor.RuntimeState runtime) {
         Optional<DeliveryLag> lag = deliveries.lagOf(delivery, runtime);
-        SourceStream source = delivery.source();
+        StreamReference source = delivery.source();
         DeliveryStream firehose = delivery.firehose();
         String stream = source == null ? null : source.stream().name();
         DeliveryReport report = runtime.report();

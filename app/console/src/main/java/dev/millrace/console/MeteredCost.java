@@ -9,7 +9,7 @@ import dev.millrace.console.routing.Viewer;
 import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.delivery.activity.DeliveryReport;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.firehose.destinations.iceberg.IcebergSettings;
 import dev.millrace.firehose.destinations.s3.ExtendedS3Settings;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -129,7 +129,7 @@ public record MeteredCost(
                     stream,
                     traffic.get(at),
                     peaks.getOrDefault(stream.arn().toString(), WritePeak.NONE),
-                    bySource.getOrDefault(SourceStream.of(stream).key(), List.of()),
+                    bySource.getOrDefault(StreamReference.of(stream).key(), List.of()),
                     usages);
             plans.add(StreamPrices.plansOf(load, FirehoseLoad.inPlaceOf(load), rates));
         }

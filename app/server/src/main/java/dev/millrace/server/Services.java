@@ -28,8 +28,8 @@ import dev.millrace.delivery.attempt.TaskPool;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.consumer.ConsumerLoop;
 import dev.millrace.delivery.engine.DeliveryFactory;
-import dev.millrace.delivery.kinesis.SourceStream;
-import dev.millrace.delivery.kinesis.StreamSubscriptions;
+import dev.millrace.delivery.kinesis.StreamConsumerSources;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.delivery.scheduling.Dispatcher;
 import dev.millrace.delivery.scheduling.JobOwnership;
@@ -310,7 +310,7 @@ final class Services {
     }
 
     /** The deletion is already stored, so the call succeeds even if this fails. */
-    private void runReadersOf(SourceStream deleted) {
+    private void runReadersOf(StreamReference deleted) {
         deliveries.awaitDue(monitor.jobsReading(deleted), DELETE_CALL_WAIT);
     }
 
@@ -395,7 +395,7 @@ final class Services {
         Executor threads = pools.elastic("lane", Pools.SHARD_WORKER_THREADS);
         TriggerLoops triggerLoops = new TriggerLoops(
                 new ConsumerLoop.Factory(checkpoints, activities, ownership, store.clock(), threads),
-                new StreamSubscriptions(
+                new StreamConsumerSources(
                         store,
                         kinesis.catalog(),
                         kinesis.throttles(),

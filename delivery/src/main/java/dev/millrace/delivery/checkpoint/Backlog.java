@@ -20,7 +20,7 @@ public final class Backlog {
     // A round over the shards takes about this share of a batch, so that busy shards advance together.
     private static final int ROUNDS = 4;
 
-    private final ShardPositions positions;
+    private final MutableShardOffsets positions;
 
     // In a shard, the full ranges come before the open one.
     private final List<Intent.Range> full = new ArrayList<>();
@@ -36,7 +36,7 @@ public final class Backlog {
     }
 
     Backlog(ShardOffsets from) {
-        positions = new ShardPositions(from);
+        positions = new MutableShardOffsets(from);
     }
 
     /** Measures more of the records that arrived before a time, and returns false if {@code maxBytes} left some out. */

@@ -37,7 +37,7 @@ public interface BatchHandler<R> {
      * @param done how many records at the start of the batch succeeded
      * @param error why the other records did not. It is null if there are none, or if the handler was busy.
      */
-    record Result(Outcome outcome, int done, @Nullable ConsumerError error) {}
+    record Result(Outcome outcome, int done, @Nullable WorkerError error) {}
 
     /** Only {@link #RETURNED} and {@link #FAILED} can use up a retry. */
     enum Outcome {

@@ -98,7 +98,7 @@ final class BatchRetrier<R> {
     }
 
     /** Logs an error and returns the next back-off, which ends by {@code latestMillis}. */
-    Wait backOff(ConsumerError error, long latestMillis) {
+    Wait backOff(WorkerError error, long latestMillis) {
         monitor.failed(shard, error);
         return new Wait(Math.min(latestMillis, clock.millis() + BACKOFF.pauseMillis(++pauses)), null, error);
     }
@@ -209,7 +209,7 @@ final class BatchRetrier<R> {
             reportsFailingSinceMillis = Math.min(reportsFailingSinceMillis, now);
             if (now - reportsFailingSinceMillis < GRACE_MILLIS || last.arrivalMillis() >= source.horizon(now)) {
                 return Optional.of(
-                        backOff(new ConsumerError("Failed to reach the on-failure destination", Reason.of(e)), NEVER));
+                        backOff(new WorkerError("Failed to reach the on-failure destination", Reason.of(e)), NEVER));
             }
             // A destination that stays down must not keep the source from being trimmed.
             monitor.expired(entries.size(), message + ". They expired while the on-failure destination was failing");

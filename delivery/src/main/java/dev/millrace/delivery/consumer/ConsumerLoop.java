@@ -11,7 +11,7 @@ import dev.millrace.delivery.checkpoint.Expiry;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.JobOwnership;
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.source.SourceShard;
 import java.io.IOException;
@@ -143,12 +143,12 @@ public final class ConsumerLoop {
     }
 
     /** Returns the error of each worker that is backing off. */
-    public List<ConsumerError> blockingErrors() {
+    public List<WorkerError> blockingErrors() {
         return scheduler.errors();
     }
 
     /** Returns an error that blocks a worker, or else the latest error unless a batch has succeeded since. */
-    public Optional<ConsumerError> lastError() {
+    public Optional<WorkerError> lastError() {
         return blockingErrors().stream().findAny().or(() -> Optional.ofNullable(monitor.lastError));
     }
 
@@ -156,7 +156,7 @@ public final class ConsumerLoop {
         return monitor.hasSucceeded;
     }
 
-    private void startReadyShards(Shards shards) {
+    private void startReadyShards(ShardSnapshot shards) {
         for (int shard : List.copyOf(workersByShard.keySet())) {
             if (shards.find(shard).isEmpty()) {
                 requireNonNull(workersByShard.remove(shard)).forEach(scheduler::remove);

@@ -19,12 +19,12 @@ final class ConsumerMonitor {
 
     volatile boolean hasSucceeded;
     /** Null unless a worker has failed since the last batch that succeeded. */
-    volatile @Nullable ConsumerError lastError;
+    volatile @Nullable WorkerError lastError;
 
     private final JobName job;
     private final ThrottledLog errors = new ThrottledLog(LOG);
     private final ThrottledLog reports = new ThrottledLog(LOG);
-    private volatile @Nullable ConsumerError lastTraced;
+    private volatile @Nullable WorkerError lastTraced;
 
     ConsumerMonitor(JobName job, DeliveryActivity activity) {
         this.job = job;
@@ -36,13 +36,13 @@ final class ConsumerMonitor {
         lastError = null;
     }
 
-    void failed(String shard, ConsumerError error) {
+    void failed(String shard, WorkerError error) {
         lastError = error;
         errors.error(job + " shard=" + shard + " " + error);
     }
 
     /** Logs the stack trace of a failure of ours, unless it repeats the last one. */
-    void trace(ConsumerError error, Throwable failure) {
+    void trace(WorkerError error, Throwable failure) {
         if (!error.equals(lastTraced)) {
             lastTraced = error;
             LOG.error("{} failed inside Millrace, and will be tried again", job, Reason.traceOf(failure));

@@ -3,9 +3,9 @@ package dev.millrace.delivery.consumer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.delivery.checkpoint.CheckpointCache;
+import dev.millrace.delivery.checkpoint.MutableShardOffsets;
 import dev.millrace.delivery.checkpoint.ShardOffsets;
-import dev.millrace.delivery.checkpoint.ShardPositions;
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.SourceShard;
 import java.util.Collections;
 import java.util.List;
@@ -18,19 +18,19 @@ import java.util.TreeMap;
  */
 final class OffsetCommitter {
     private final CheckpointCache checkpoint;
-    private final ShardPositions shards;
+    private final MutableShardOffsets shards;
     // Only for the shards whose workers are at different positions.
     private final Map<Integer, List<Long>> workerPositions = new TreeMap<>();
 
     OffsetCommitter(CheckpointCache checkpoint) {
         this.checkpoint = checkpoint;
         ShardOffsets offsets = checkpoint.refresh().offsets();
-        shards = new ShardPositions(offsets);
+        shards = new MutableShardOffsets(offsets);
         workerPositions.putAll(requireNonNullElse(offsets.workers(), Map.of()));
     }
 
     /** Returns the unfinished shards whose parents are finished. */
-    List<SourceShard> ready(Shards described) {
+    List<SourceShard> ready(ShardSnapshot described) {
         List<SourceShard> unfinished = shards.unfinishedOf(described);
         workerPositions.keySet().retainAll(shards.all().keySet());
         return unfinished.stream().filter(shard -> !shards.awaitsParent(shard)).toList();

@@ -90,18 +90,18 @@ final class ShardWorker<R> {
                 if (!ours) {
                     skipExpired();
                 }
-                return backOff(new ConsumerError("Cannot access the stream", Reason.of(e), ours));
+                return backOff(new WorkerError("Cannot access the stream", Reason.of(e), ours));
             }
         } catch (CancellationException movedOrStopping) {
             return Wait.until(clock.millis() + SHORT_WAIT_MILLIS);
         } catch (IOException | RuntimeException | Error e) {
-            ConsumerError error = new ConsumerError("Internal error", Reason.of(e), true);
+            WorkerError error = new WorkerError("Internal error", Reason.of(e), true);
             monitor.trace(error, e);
             return backOff(error);
         }
     }
 
-    private Wait backOff(ConsumerError error) {
+    private Wait backOff(WorkerError error) {
         if (error.ours()) {
             deniedSinceMillis = NEVER;
             retrier.restartGrace();

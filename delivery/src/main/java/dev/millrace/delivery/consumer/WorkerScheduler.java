@@ -37,7 +37,7 @@ final class WorkerScheduler {
     record Wait(
             long untilMillis,
             @Nullable CompletableFuture<?> signal,
-            @Nullable ConsumerError error) {
+            @Nullable WorkerError error) {
         static final Wait NONE = until(Long.MIN_VALUE);
 
         static Wait until(long millis) {
@@ -115,7 +115,7 @@ final class WorkerScheduler {
         return isQuiet();
     }
 
-    synchronized List<ConsumerError> errors() {
+    synchronized List<WorkerError> errors() {
         return waiting.values().stream()
                 .flatMap(wait -> Stream.ofNullable(wait.error()))
                 .toList();

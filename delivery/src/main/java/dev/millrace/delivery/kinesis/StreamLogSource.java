@@ -1,7 +1,7 @@
 package dev.millrace.delivery.kinesis;
 
 import dev.millrace.delivery.source.LogSource;
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.store.Logs;
 import dev.millrace.streams.catalog.DataStream;
@@ -17,8 +17,8 @@ public class StreamLogSource extends LogSource {
     }
 
     /** Returns a view that converts a shard only when it is asked for, because each step of a delivery makes one. */
-    private static Shards shardsOf(ShardMap map) {
-        return new Shards() {
+    private static ShardSnapshot shardsOf(ShardMap map) {
+        return new ShardSnapshot() {
             @Override
             public List<SourceShard> all() {
                 return map.all().stream().map(StreamLogSource::shardOf).toList();

@@ -1,8 +1,8 @@
 package dev.millrace.delivery.retention;
 
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.store.Logs;
 import dev.millrace.store.NoSuchLogException;
 import dev.millrace.streams.catalog.DataStream;
@@ -15,17 +15,18 @@ import java.util.function.Consumer;
  *
  * @param runDeliveries runs the stream's deliveries, and waits a few seconds for them
  */
-public record CheckpointHolds(Checkpoints checkpoints, Logs logs, Consumer<SourceStream> runDeliveries)
+public record CheckpointHolds(Checkpoints checkpoints, Logs logs, Consumer<StreamReference> runDeliveries)
         implements RetentionHolds {
     @Override
     public long heldFrom(DataStream stream, long horizonMillis) {
-        return checkpoints.neededFrom(SourceStream.of(stream).key(), new StreamLogSource(logs, stream), horizonMillis);
+        return checkpoints.neededFrom(
+                StreamReference.of(stream).key(), new StreamLogSource(logs, stream), horizonMillis);
     }
 
     @Override
     public boolean holdsAny(DataStream stream) {
         try {
-            return checkpoints.anyNeeds(SourceStream.of(stream).key(), new StreamLogSource(logs, stream));
+            return checkpoints.anyNeeds(StreamReference.of(stream).key(), new StreamLogSource(logs, stream));
         } catch (NoSuchLogException alreadyDeleted) {
             return false;
         }
@@ -33,6 +34,6 @@ public record CheckpointHolds(Checkpoints checkpoints, Logs logs, Consumer<Sourc
 
     @Override
     public void requestRelease(DataStream stream) {
-        runDeliveries.accept(SourceStream.of(stream));
+        runDeliveries.accept(StreamReference.of(stream));
     }
 }

@@ -18,10 +18,10 @@ import java.util.function.LongUnaryOperator;
 public class LogSource implements Source {
     private final Logs logs;
     private final LogId log;
-    private final Shards shards;
+    private final ShardSnapshot shards;
     private final LongUnaryOperator horizons;
 
-    protected LogSource(Logs logs, LogId log, Shards shards, LongUnaryOperator horizons) {
+    protected LogSource(Logs logs, LogId log, ShardSnapshot shards, LongUnaryOperator horizons) {
         this.logs = logs;
         this.log = log;
         this.shards = shards;
@@ -30,7 +30,7 @@ public class LogSource implements Source {
 
     /** An internal log has one shard. */
     public static LogSource internal(Logs logs, LogId log, long createdMillis, Duration retention) {
-        return new LogSource(logs, log, Shards.fixed(1, createdMillis), now -> now - retention.toMillis());
+        return new LogSource(logs, log, ShardSnapshot.fixed(1, createdMillis), now -> now - retention.toMillis());
     }
 
     @Override
@@ -39,7 +39,7 @@ public class LogSource implements Source {
     }
 
     @Override
-    public Shards shards() {
+    public ShardSnapshot shards() {
         return shards;
     }
 

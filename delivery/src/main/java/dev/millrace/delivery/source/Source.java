@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * {@link #awaitRecords} have the same contracts as in {@link Logs}.
  */
 public interface Source {
-    Shards shards();
+    ShardSnapshot shards();
 
     /** Returns nothing if the records are kept outside the store. */
     default Optional<LogId> log() {

@@ -30,7 +30,7 @@ public final class SpoolWriter {
     private final long tag;
     private final SpoolState before;
     private final long delayMillis;
-    private final SpoolBuffers buffers;
+    private final BufferFiller buffers;
     private final long from;
 
     private List<Entry> entries = new ArrayList<>();
@@ -53,7 +53,7 @@ public final class SpoolWriter {
         this.tag = tag;
         this.before = before;
         this.delayMillis = delayMillis;
-        this.buffers = new SpoolBuffers(before, buffering);
+        this.buffers = new BufferFiller(before, buffering);
         this.from = logs.end(log, 0);
     }
 

@@ -185,7 +185,7 @@ class ConsumerLoopTest {
         start("a1");
         after(PAST_RETENTION);
         after(GRACE);
-        assertThat(loop.blockingErrors()).singleElement().returns(true, ConsumerError::ours);
+        assertThat(loop.blockingErrors()).singleElement().returns(true, WorkerError::ours);
 
         handler.reply = FakeHandler::success;
         retry(1);

@@ -27,7 +27,7 @@ final class FakeHandler implements BatchHandler<String> {
     }
 
     static Result failure(Outcome outcome, int done) {
-        return new Result(outcome, done, new ConsumerError("Call failed", Reason.of(outcome.name())));
+        return new Result(outcome, done, new WorkerError("Call failed", Reason.of(outcome.name())));
     }
 
     /** A reply that names the first record that ends in "!". */

@@ -3,7 +3,7 @@ package dev.millrace.delivery.consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.store.DamagedDataException;
@@ -23,10 +23,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * Shards of text records in memory. A record's key is its first character. "a1+a2" is an aggregate of two user records,
+ * ShardSnapshot of text records in memory. A record's key is its first character. "a1+a2" is an aggregate of two user records,
  * and {@link #DAMAGED} cannot be read.
  */
-final class FakeSource implements ConsumerSource, ConsumerSource.Snapshot, Shards {
+final class FakeSource implements ConsumerSource, ConsumerSource.Snapshot, ShardSnapshot {
     static final Duration RETENTION = Duration.ofDays(1);
     static final String DAMAGED = "damaged";
 
@@ -166,7 +166,7 @@ final class FakeSource implements ConsumerSource, ConsumerSource.Snapshot, Shard
     }
 
     @Override
-    public Shards shards() {
+    public ShardSnapshot shards() {
         return this;
     }
 

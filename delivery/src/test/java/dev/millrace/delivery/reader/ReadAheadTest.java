@@ -3,7 +3,7 @@ package dev.millrace.delivery.reader;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.delivery.checkpoint.Intent;
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.store.Extent;
 import dev.millrace.store.ReadResult;
@@ -81,7 +81,7 @@ class ReadAheadTest {
                 Source.class.getClassLoader(),
                 new Class<?>[] {Source.class},
                 (proxy, method, arguments) -> switch (method.getName()) {
-                    case "shards" -> Shards.fixed(1, 1000);
+                    case "shards" -> ShardSnapshot.fixed(1, 1000);
                     case "requireSameId" -> null;
                     case "measure" -> new Extent((long) arguments[1] + 1, 1, 1, 0, Extent.Bound.BYTES);
                     default -> {

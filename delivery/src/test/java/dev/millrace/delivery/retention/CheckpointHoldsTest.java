@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.base.Scope;
 import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.store.Cluster;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
@@ -85,7 +85,8 @@ class CheckpointHoldsTest {
         long second = put();
         assertThat(holds.heldFrom(stream, clock.millis())).isEqualTo(first);
 
-        state.update(transaction -> checkpoints.delete(SourceStream.of(stream).key(), slowest, transaction));
+        state.update(
+                transaction -> checkpoints.delete(StreamReference.of(stream).key(), slowest, transaction));
 
         assertThat(holds.heldFrom(stream, clock.millis())).isEqualTo(second);
     }
@@ -120,7 +121,7 @@ class CheckpointHoldsTest {
     private UUID startDelivery(DataStream source) {
         UUID id = UUID.randomUUID();
         state.update(transaction -> checkpoints.startAtTip(
-                SourceStream.of(source).key(), new StreamLogSource(logs, source), id, transaction));
+                StreamReference.of(source).key(), new StreamLogSource(logs, source), id, transaction));
         return id;
     }
 

@@ -15,7 +15,7 @@ import dev.millrace.channels.model.Destination;
 import dev.millrace.channels.model.PinnedSchema;
 import dev.millrace.channels.sinks.DeadLetterQueue;
 import dev.millrace.channels.sinks.KeyTemplate;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.glue.registry.SchemaArn;
 import dev.millrace.glue.registry.SchemaVersion;
 import dev.millrace.glue.registry.Schemas;
@@ -65,7 +65,7 @@ public record ChannelCreation(
             }
             long now = store.clock().millis();
             Channel.Input input = new Channel.Input(
-                    SourceStream.of(stream),
+                    StreamReference.of(stream),
                     stream.createdMillis(),
                     records.recordFormatType(),
                     records.gsrSchemaARN());

@@ -13,7 +13,7 @@ import dev.millrace.channels.model.PinnedSchema;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.engine.Counters;
 import dev.millrace.delivery.engine.TestEngine;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.retention.CheckpointHolds;
 import dev.millrace.glue.registry.Schemas;
 import dev.millrace.iceberg.catalog.Catalogs;
@@ -205,7 +205,7 @@ final class Rig implements AutoCloseable {
     void forgetCheckpoint() {
         store.state()
                 .update(transaction ->
-                        engine.checkpoints().delete(SourceStream.of(stream()).key(), arn.uuid(), transaction));
+                        engine.checkpoints().delete(StreamReference.of(stream()).key(), arn.uuid(), transaction));
     }
 
     /** Takes the job from this node, until the next step. */
@@ -241,7 +241,7 @@ final class Rig implements AutoCloseable {
     /** Returns the checkpoint's count of expired records, which outlives a restart. */
     long expiredInAll() {
         return engine.checkpoints()
-                .lagOf(SourceStream.of(stream()).key(), arn.uuid(), null)
+                .lagOf(StreamReference.of(stream()).key(), arn.uuid(), null)
                 .orElseThrow()
                 .expiredRecords();
     }
@@ -267,7 +267,7 @@ final class Rig implements AutoCloseable {
                 target == Target.TABLE ? new Destination.TableTarget(TABLE, S3TablesCompressionType.NONE, "at") : null,
                 new Destination.DeadLetterTarget(new Destination.Bucket("arn:aws:s3:::letters", SCOPE.account()), ""),
                 null);
-        Channel.Input input = new Channel.Input(SourceStream.of(stream()), 0, RecordFormatType.JSON, null);
+        Channel.Input input = new Channel.Input(StreamReference.of(stream()), 0, RecordFormatType.JSON, null);
         return new Channel(
                 arn,
                 new Channel.Definition("events", 0, "role", input, destination),

@@ -2,7 +2,7 @@ package dev.millrace.console.status;
 
 import dev.millrace.access.keys.Keys;
 import dev.millrace.console.routing.Viewer;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.streams.catalog.Catalog;
 
 /** Decides who may see why a delivery fails. A function or a destination may quote records in its errors. */
@@ -17,7 +17,7 @@ public record DeliveryErrors(Catalog catalog, Keys keys) {
 
     /** A caller who may change a Firehose stream's destination can send its records anywhere, and so may see them. */
     private boolean mayRead(Viewer viewer, DeliverySummary delivery) {
-        SourceStream source = delivery.source();
+        StreamReference source = delivery.source();
         return source == null
                 ? viewer.may(delivery.describe().withAction("firehose:UpdateDestination"))
                 : catalog.find(source.stream(), source.log())

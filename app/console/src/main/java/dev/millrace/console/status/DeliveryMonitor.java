@@ -11,8 +11,8 @@ import dev.millrace.delivery.activity.DeliveryActivity;
 import dev.millrace.delivery.activity.DeliveryReport;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.checkpoint.DeliveryLag;
-import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.delivery.scheduling.Scheduler;
 import dev.millrace.delivery.source.Source;
@@ -108,7 +108,7 @@ public final class DeliveryMonitor {
         return all;
     }
 
-    public List<String> jobsReading(SourceStream source) {
+    public List<String> jobsReading(StreamReference source) {
         return all().stream()
                 .filter(delivery -> source.equals(delivery.source()))
                 .map(DeliverySummary::job)
@@ -166,7 +166,7 @@ public final class DeliveryMonitor {
      * steps fails.
      */
     private RuntimeState withSourceError(DeliverySummary delivery, RuntimeState runtime) {
-        SourceStream source = delivery.source();
+        StreamReference source = delivery.source();
         if (delivery.firehose() == null
                 || source == null
                 || catalog.find(source.stream()).isPresent()) {
@@ -182,7 +182,7 @@ public final class DeliveryMonitor {
     /** Returns null during an outage of the store, because each read would wait for a time-out. */
     private @Nullable Source sourceOf(DeliverySummary delivery) {
         Logs logs = store.logs();
-        SourceStream source = delivery.source();
+        StreamReference source = delivery.source();
         if (store.cluster().outage().isPresent()) {
             return null;
         }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.base.Scope;
 import dev.millrace.channels.model.Channel;
 import dev.millrace.channels.model.Destination;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.spi.Compression;
 import dev.millrace.firehose.model.BucketSettings;
 import dev.millrace.firehose.model.Configuration;
@@ -43,7 +43,7 @@ public record DeliverySummary(
         String title,
         String state,
         long createdMillis,
-        @Nullable SourceStream source,
+        @Nullable StreamReference source,
         String sourceKey,
         String destination,
         String target,
@@ -125,7 +125,7 @@ public record DeliverySummary(
     }
 
     static DeliverySummary of(Trigger trigger) {
-        SourceStream source = trigger.input().source();
+        StreamReference source = trigger.input().source();
         return new DeliverySummary(
                 Kind.TRIGGER,
                 trigger.arn().id(),

@@ -9,7 +9,7 @@ import dev.millrace.console.status.DeliveryMonitor;
 import dev.millrace.console.status.DeliverySummary;
 import dev.millrace.delivery.activity.DeliveryActivities;
 import dev.millrace.delivery.activity.DeliveryActivity;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.LastError;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.RegionalLimits;
@@ -59,7 +59,7 @@ public record DeliveryMetrics(
     }
 
     private void describe(DeliverySummary delivery, Readings named) {
-        SourceStream source = delivery.source();
+        StreamReference source = delivery.source();
         Readings readings = named.with("kind", delivery.kind().label())
                 .with("destination", delivery.destination())
                 .with("stream", source == null ? "" : source.stream().name());

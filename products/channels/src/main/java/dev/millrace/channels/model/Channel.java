@@ -1,6 +1,6 @@
 package dev.millrace.channels.model;
 
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.naming.KinesisErrors;
 import dev.millrace.wire.AwsException;
@@ -16,7 +16,7 @@ public record Channel(
     public record Definition(String name, long createdMillis, String roleArn, Input input, Destination destination) {}
 
     public record Input(
-            SourceStream source,
+            StreamReference source,
             long streamCreatedMillis,
             RecordFormatType format,
             @Nullable String schemaArn) {}
@@ -55,7 +55,7 @@ public record Channel(
                 : phase.status();
     }
 
-    public SourceStream source() {
+    public StreamReference source() {
         return definition.input().source();
     }
 

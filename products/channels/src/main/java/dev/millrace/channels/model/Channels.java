@@ -3,8 +3,8 @@ package dev.millrace.channels.model;
 import dev.millrace.base.Arn;
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.store.Logs;
 import dev.millrace.store.State;
@@ -129,7 +129,7 @@ public final class Channels implements Dependents {
 
     @Override
     public int channelCount(DataStream stream) {
-        return byStream.keys(SourceStream.of(stream).key()).size();
+        return byStream.keys(StreamReference.of(stream).key()).size();
     }
 
     @Override
@@ -140,7 +140,7 @@ public final class Channels implements Dependents {
     @Override
     public void requireNone(DataStream stream, String action, Transaction transaction) {
         for (ChannelDestinationType type : ChannelDestinationType.knownValues()) {
-            byStream.read(SourceStream.of(stream).key() + type, transaction).ifPresent(channel -> {
+            byStream.read(StreamReference.of(stream).key() + type, transaction).ifPresent(channel -> {
                 throw KinesisErrors.inUse("Stream " + stream.arn().inAccount() + " cannot " + action
                         + " while it has a channel. Delete " + channel + " first.");
             });

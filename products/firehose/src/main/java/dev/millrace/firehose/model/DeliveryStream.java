@@ -3,7 +3,7 @@ package dev.millrace.firehose.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.store.LogId;
 import dev.millrace.streams.catalog.RecentChanges;
 import dev.millrace.wire.AwsException;
@@ -40,7 +40,7 @@ public record DeliveryStream(
     public record Input(
             DeliveryStreamType type,
             Settings settings,
-            @Nullable SourceStream stream) {
+            @Nullable StreamReference stream) {
         public SourceSettings.Kinesis kinesis() {
             return settings.as(SourceSettings.Kinesis.class);
         }
@@ -111,7 +111,7 @@ public record DeliveryStream(
         return new DeliveryStream(arn, id, createdMillis, changed, input, destination, tags, encryption, endingBackup);
     }
 
-    public DeliveryStream with(SourceStream changed) {
+    public DeliveryStream with(StreamReference changed) {
         Input next = new Input(input.type(), input.settings(), changed);
         return new DeliveryStream(arn, id, createdMillis, phase, next, destination, tags, encryption, endingBackup);
     }

@@ -8,7 +8,7 @@ import dev.millrace.delivery.engine.Delivery;
 import dev.millrace.delivery.engine.DeliveryFactory;
 import dev.millrace.delivery.engine.DeliveryPlan;
 import dev.millrace.delivery.engine.Drain;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.delivery.scheduling.JobOwnership;
@@ -255,10 +255,10 @@ public record Jobs(
 
         /** Switches to a Kinesis stream that was recreated under the source's name, and reads it from its first record. */
         private boolean followSuccessor(DeliveryStream stream) {
-            SourceStream gone = requireNonNull(stream.input().stream());
+            StreamReference gone = requireNonNull(stream.input().stream());
             List<UUID> ids = List.of(stream.id(), stream.backupId());
             // Wait while a job has an unfinished batch of the old stream. That job counts it as expired, and switches.
-            Optional<SourceStream> successor = sources.kinesis()
+            Optional<StreamReference> successor = sources.kinesis()
                     .successorOf(gone)
                     .filter(next -> ids.stream().noneMatch(id -> checkpoints.hasIntentOfRanges(gone.key(), id)));
             successor.ifPresent(next -> streams.updateIfSame(stream, (current, transaction) -> {
@@ -280,7 +280,7 @@ public record Jobs(
 
         /** A Kinesis stream's log is deleted just before its description, so a missing log may mean a deleted source. */
         private boolean isDeletedSource(LogId log, DeliveryStream stream) {
-            SourceStream source = stream.input().stream();
+            StreamReference source = stream.input().stream();
             return source != null
                     && source.log().equals(log)
                     && sources.kinesis().isDeleted(source);

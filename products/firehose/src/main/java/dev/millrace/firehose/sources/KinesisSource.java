@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.access.Access;
 import dev.millrace.access.keys.EncryptingStore;
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.kinesis.SharedPolls;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.ReadLimitCharger;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.delivery.source.SourceShard;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -65,12 +65,13 @@ public record KinesisSource(
         } catch (AwsException e) {
             throw FirehoseErrors.invalid(e.getMessage());
         }
-        return new DeliveryStream.Input(DeliveryStreamType.KINESIS_STREAM_AS_SOURCE, settings, SourceStream.of(source));
+        return new DeliveryStream.Input(
+                DeliveryStreamType.KINESIS_STREAM_AS_SOURCE, settings, StreamReference.of(source));
     }
 
     @Override
     public void start(DeliveryStream stream, UUID delivery, Transaction transaction) {
-        SourceStream source = requireNonNull(stream.input().stream());
+        StreamReference source = requireNonNull(stream.input().stream());
         find(source)
                 .ifPresentOrElse(
                         found -> checkpoints.startAtTip(source.key(), found, delivery, transaction),
@@ -79,7 +80,7 @@ public record KinesisSource(
 
     @Override
     public boolean mayHaveWaiting(DeliveryStream stream, UUID delivery) {
-        SourceStream source = requireNonNull(stream.input().stream());
+        StreamReference source = requireNonNull(stream.input().stream());
         return checkpoints.hasRecordsWaiting(
                 source.key(), delivery, find(source).orElse(null));
     }
@@ -90,28 +91,28 @@ public record KinesisSource(
     }
 
     /** Whether the stream no longer serves data, by the latest description. It may block. */
-    public boolean isDeleted(SourceStream source) {
+    public boolean isDeleted(StreamReference source) {
         return catalog.findLatest(source.stream())
                 .filter(found -> found.log().equals(source.log()) && found.servesData())
                 .isEmpty();
     }
 
     /** Returns the stream that has taken the name of a deleted source, if one has. */
-    public Optional<SourceStream> successorOf(SourceStream source) {
+    public Optional<StreamReference> successorOf(StreamReference source) {
         return catalog.find(source.stream())
                 .filter(DataStream::servesData)
-                .map(SourceStream::of)
+                .map(StreamReference::of)
                 .filter(found -> !found.equals(source));
     }
 
-    private Optional<Source> find(SourceStream source) {
+    private Optional<Source> find(StreamReference source) {
         return catalog.find(source.stream(), source.log()).map(found -> new StreamLogSource(store.logs(), found));
     }
 
     private final class StreamReader implements SourceReader {
-        private final SharedPolls polls = new SharedPolls(throttles);
+        private final ReadLimitCharger polls = new ReadLimitCharger(throttles);
         private final FirehoseArn arn;
-        private final SourceStream source;
+        private final StreamReference source;
         private final Logs logs;
         private final boolean forBackup;
 

@@ -4,7 +4,7 @@ import dev.millrace.base.JaasErrors;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.checkpoint.Checkpoints;
 import dev.millrace.delivery.scheduling.SourceException;
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.firehose.model.Configuration;
 import dev.millrace.firehose.model.DeliveryStream;
@@ -82,7 +82,7 @@ public record MskSource(Endpoints endpoints, OwnCredentials credentials, Checkpo
                 }
                 TopicReader.Topic topic = reader.describe();
                 return Optional.of(new TopicLogSource(
-                        reader, topic.id(), Shards.fixed(topic.partitions(), stream.createdMillis()), clock));
+                        reader, topic.id(), ShardSnapshot.fixed(topic.partitions(), stream.createdMillis()), clock));
             }
 
             @Override

@@ -1,7 +1,7 @@
 package dev.millrace.firehose.sources;
 
 import dev.millrace.delivery.scheduling.SourceException;
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Extent;
@@ -18,7 +18,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** A Kafka topic as a source: a partition is a shard, an offset a position, and a record's timestamp its arrival. */
-record TopicLogSource(TopicReader reader, String id, Shards shards, InstantSource clock) implements Source {
+record TopicLogSource(TopicReader reader, String id, ShardSnapshot shards, InstantSource clock) implements Source {
     private static final int MAX_RECORD_BYTES = 10 << 20;
 
     @Override

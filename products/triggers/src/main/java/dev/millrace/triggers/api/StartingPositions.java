@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.base.Scope;
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.kinesis.SourceStream;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.store.Logs;
 import dev.millrace.store.Store;
 import dev.millrace.store.Transaction;
@@ -48,15 +48,15 @@ public record StartingPositions(Store store, Catalog catalog, Checkpoints checkp
                 .filter(DataStream::servesData)
                 .orElseThrow(() -> streamNotFound(arn));
         Long startMillis = time == null ? null : time.toEpochMilli();
-        Trigger.Input input =
-                new Trigger.Input(SourceStream.of(stream), consumer, request.startingPositionAsString(), startMillis);
+        Trigger.Input input = new Trigger.Input(
+                StreamReference.of(stream), consumer, request.startingPositionAsString(), startMillis);
         require(!input.lacksConsumer(stream), "Consumer not found, or not active: " + arn);
         return input;
     }
 
     void createCheckpoint(Trigger trigger, Transaction transaction) {
         Trigger.Input input = trigger.input();
-        SourceStream source = input.source();
+        StreamReference source = input.source();
         DataStream stream = catalog.find(source.stream(), source.log()).orElseThrow(() -> streamNotFound(input.name()));
         Logs logs = store.logs();
         UUID id = trigger.arn().id();

@@ -3,7 +3,7 @@ package dev.millrace.triggers.model;
 import dev.millrace.access.Access;
 import dev.millrace.access.Actor;
 import dev.millrace.base.Scope;
-import dev.millrace.delivery.kinesis.StreamSubscriptions;
+import dev.millrace.delivery.kinesis.StreamConsumerSources;
 import dev.millrace.outbound.functions.FunctionArn;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.wire.Caller;
@@ -28,7 +28,7 @@ public record ExecutionRoles(Access access, Functions functions) {
         Actor role = of(trigger);
         access.requirePassRole(caller, role.caller().arn(), "lambda.amazonaws.com");
         try {
-            role.require(StreamSubscriptions.permissionToRead(
+            role.require(StreamConsumerSources.permissionToRead(
                     trigger.input().source(), trigger.input().consumer()));
         } catch (Refusal e) {
             throw LambdaErrors.invalid("Cannot access stream " + trigger.input().name() + ". " + e.getMessage());

@@ -1,6 +1,6 @@
 package dev.millrace.triggers.model;
 
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.JobName;
 import dev.millrace.streams.catalog.DataStream;
 import dev.millrace.streams.catalog.StreamConsumer;
@@ -29,7 +29,7 @@ public record Trigger(
      * @param startMillis null unless the starting position is AT_TIMESTAMP
      */
     public record Input(
-            SourceStream source,
+            StreamReference source,
             @Nullable ConsumerArn consumer,
             String startingPosition,
             @Nullable Long startMillis) {
@@ -83,7 +83,7 @@ public record Trigger(
         DELETING
     }
 
-    public Trigger with(SourceStream changed) {
+    public Trigger with(StreamReference changed) {
         return new Trigger(
                 arn,
                 new Input(changed, input.consumer(), input.startingPosition(), input.startMillis()),

@@ -4,7 +4,7 @@ import dev.millrace.access.Actor;
 import dev.millrace.base.DestinationException;
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.consumer.BatchHandler;
-import dev.millrace.delivery.consumer.ConsumerError;
+import dev.millrace.delivery.consumer.WorkerError;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.outbound.functions.FunctionArn;
 import dev.millrace.outbound.functions.Functions;
@@ -90,6 +90,6 @@ record FunctionInvoker(
     }
 
     private static Result failed(Outcome outcome, int done, Reason reason) {
-        return new Result(outcome, done, new ConsumerError("Function call failed", reason));
+        return new Result(outcome, done, new WorkerError("Function call failed", reason));
     }
 }

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.base.Reason;
 import dev.millrace.delivery.checkpoint.Checkpoints;
-import dev.millrace.delivery.consumer.ConsumerError;
 import dev.millrace.delivery.consumer.ConsumerLoop;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.consumer.WorkerError;
 import dev.millrace.delivery.kinesis.StreamLogSource;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.scheduling.Job;
 import dev.millrace.delivery.scheduling.JobOwnership;
 import dev.millrace.delivery.source.Source;
@@ -119,12 +119,12 @@ public final class TriggerJob implements Job {
     }
 
     private Progress step(Trigger trigger, long version, long flushMillis) throws IOException {
-        SourceStream source = trigger.input().source();
+        StreamReference source = trigger.input().source();
         Optional<DataStream> named = catalog.find(source.stream());
         Optional<DataStream> own = named.filter(found -> found.log().equals(source.log()));
         DataStream stream = own.filter(found -> found.servesData() || hasRecordsWaiting(trigger, found))
                 .orElse(null);
-        ConsumerError missing = findMissing(trigger.input(), stream);
+        WorkerError missing = findMissing(trigger.input(), stream);
         if (running != null && (missing != null || !running.matches(trigger))) {
             ConsumerLoop loop = running.loop();
             if (loop.stop()) {
@@ -142,7 +142,7 @@ public final class TriggerJob implements Job {
         if (stream == null
                 && trigger.input().consumer() == null
                 && named.filter(DataStream::servesData).isPresent()) {
-            follow(SourceStream.of(named.get()));
+            follow(StreamReference.of(named.get()));
             return Progress.MORE;
         }
         if (stream != null && !stream.servesData()) {
@@ -169,12 +169,12 @@ public final class TriggerJob implements Job {
         ConsumerLoop loop = running.loop();
         boolean more = loop.step(flushMillis);
         publishResult(trigger, loop);
-        List<ConsumerError> errors = loop.blockingErrors();
+        List<WorkerError> errors = loop.blockingErrors();
         return new Progress(more, errors.isEmpty() ? null : errors.get(0).detail());
     }
 
     private Progress stepWithoutLoop(
-            Trigger trigger, @Nullable DataStream stream, @Nullable ConsumerError missing, long flushMillis) {
+            Trigger trigger, @Nullable DataStream stream, @Nullable WorkerError missing, long flushMillis) {
         if (stream != null) {
             long horizon = stream.horizon(store.clock().millis());
             loops.expireBefore(trigger, sourceOf(stream), horizon, "They expired while the trigger was not running");
@@ -193,7 +193,7 @@ public final class TriggerJob implements Job {
         if (runs && !stream.log().equals(drained)) {
             Progress progress = stepLoop(trigger, Long.MAX_VALUE);
             if (progress.moreDue()
-                    || requireNonNull(running).loop().blockingErrors().stream().anyMatch(ConsumerError::ours)) {
+                    || requireNonNull(running).loop().blockingErrors().stream().anyMatch(WorkerError::ours)) {
                 return progress;
             }
             drained = stream.log();
@@ -214,12 +214,12 @@ public final class TriggerJob implements Job {
         return new StreamLogSource(store.logs(), stream);
     }
 
-    private static @Nullable ConsumerError findMissing(Trigger.Input input, @Nullable DataStream stream) {
+    private static @Nullable WorkerError findMissing(Trigger.Input input, @Nullable DataStream stream) {
         if (stream == null) {
-            return new ConsumerError(
+            return new WorkerError(
                     "Stream not found", Reason.of(input.source().stream().toString()));
         }
-        return input.lacksConsumer(stream) ? new ConsumerError("Consumer not found", Reason.of(input.name())) : null;
+        return input.lacksConsumer(stream) ? new WorkerError("Consumer not found", Reason.of(input.name())) : null;
     }
 
     /** The loop has stopped by now, so a trigger that shows as updated or deleted makes no call with its old settings. */
@@ -237,9 +237,9 @@ public final class TriggerJob implements Job {
     }
 
     /** Moves the trigger to the first record of a new stream that has the old one's name. */
-    private void follow(SourceStream successor) {
+    private void follow(StreamReference successor) {
         update((current, transaction) -> {
-            SourceStream gone = current.input().source();
+            StreamReference gone = current.input().source();
             if (!gone.equals(successor)) {
                 checkpoints.move(gone.key(), successor.key(), arn.id(), transaction);
             }
@@ -248,7 +248,7 @@ public final class TriggerJob implements Job {
     }
 
     private void publishResult(Trigger trigger, ConsumerLoop loop) {
-        Optional<ConsumerError> error = loop.lastError();
+        Optional<WorkerError> error = loop.lastError();
         if (error.isPresent() || loop.hasSucceeded()) {
             publish(trigger, error.map(last -> PROBLEM + last.summary()).orElse("OK"));
         }

@@ -6,7 +6,7 @@ import static dev.millrace.triggers.model.TriggerSettings.NO_LIMIT;
 import dev.millrace.access.Actor;
 import dev.millrace.delivery.consumer.ConsumerLoop;
 import dev.millrace.delivery.consumer.ConsumerPolicy;
-import dev.millrace.delivery.kinesis.StreamSubscriptions;
+import dev.millrace.delivery.kinesis.StreamConsumerSources;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.outbound.functions.Functions;
 import dev.millrace.triggers.events.EventEncoder;
@@ -25,7 +25,7 @@ import java.time.Duration;
  */
 public record TriggerLoops(
         ConsumerLoop.Factory loops,
-        StreamSubscriptions subscriptions,
+        StreamConsumerSources subscriptions,
         ExecutionRoles roles,
         Functions functions,
         FailureDestinations destinations,

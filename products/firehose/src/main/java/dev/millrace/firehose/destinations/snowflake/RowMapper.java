@@ -9,7 +9,7 @@ import com.fasterxml.jackson.databind.util.RawValue;
 import dev.millrace.base.BadRecordException;
 import dev.millrace.base.json.RecordText;
 import dev.millrace.delivery.kinesis.KinesisRecords;
-import dev.millrace.delivery.kinesis.SourceStream;
+import dev.millrace.delivery.kinesis.StreamReference;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.firehose.model.DeliveryStream;
 import dev.millrace.firehose.model.FirehoseErrors;
@@ -46,7 +46,7 @@ final class RowMapper {
     }
 
     private void describe(SourceRecord record, ObjectNode metadata) {
-        SourceStream source = stream.input().stream();
+        StreamReference source = stream.input().stream();
         if (source == null) {
             metadata.put("firehoseDeliveryStreamName", stream.arn().name());
         } else {

@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The spool's buffers, as an attempt fills them. */
-final class SpoolBuffers {
+final class BufferFiller {
     private final Buffering buffering;
     private final List<MutableBuffer> all = new ArrayList<>();
     private final Map<String, MutableBuffer> open = new HashMap<>();
@@ -39,7 +39,7 @@ final class SpoolBuffers {
         }
     }
 
-    SpoolBuffers(SpoolState before, Buffering buffering) {
+    BufferFiller(SpoolState before, Buffering buffering) {
         this.buffering = buffering;
         this.nextNumber = before.nextNumber();
         for (SpoolState.Buffer buffer : before.buffers()) {

@@ -31,29 +31,29 @@ import org.jspecify.annotations.Nullable;
  * Opens Kinesis streams for consumer loops. A loop is limited and metered like any other reader: as a poller, or as a
  * registered fan-out consumer. As on AWS, only fan-out unpacks the KPL's aggregates.
  */
-public record StreamSubscriptions(
+public record StreamConsumerSources(
         EncryptingStore store, Catalog catalog, Throttles throttles, StreamActivities activities, Limits limits) {
     /** Opens a stream as {@code reader}. Without a {@code consumer} it polls. */
-    public ConsumerSource open(SourceStream source, @Nullable ConsumerArn consumer, Actor reader) {
+    public ConsumerSource open(StreamReference source, @Nullable ConsumerArn consumer, Actor reader) {
         return new Subscription(source, consumer, reader);
     }
 
-    public static Permission permissionToRead(SourceStream source, @Nullable ConsumerArn consumer) {
+    public static Permission permissionToRead(StreamReference source, @Nullable ConsumerArn consumer) {
         return consumer == null
                 ? Permission.on("kinesis:GetRecords", source.stream().arn())
                 : Permission.on("kinesis:SubscribeToShard", consumer.arn());
     }
 
     private final class Subscription implements ConsumerSource {
-        private final SourceStream source;
+        private final StreamReference source;
         private final @Nullable ConsumerArn consumer;
         private final Actor reader;
         private final Logs logs;
-        private final SharedPolls polls = new SharedPolls(throttles);
+        private final ReadLimitCharger polls = new ReadLimitCharger(throttles);
         // Guarded by this.
         private final Map<Integer, TokenBucket> fanOutLimits = new HashMap<>();
 
-        Subscription(SourceStream source, @Nullable ConsumerArn consumer, Actor reader) {
+        Subscription(StreamReference source, @Nullable ConsumerArn consumer, Actor reader) {
             this.source = source;
             this.consumer = consumer;
             this.reader = reader;

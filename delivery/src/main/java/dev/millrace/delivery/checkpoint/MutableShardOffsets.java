@@ -2,7 +2,7 @@ package dev.millrace.delivery.checkpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.delivery.source.Shards;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.SourceShard;
 import java.util.Collections;
 import java.util.List;
@@ -11,17 +11,17 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** A {@link ShardOffsets} that is being moved. A shard is begun only when all of its parents are finished. */
-public final class ShardPositions {
+public final class MutableShardOffsets {
     private final NavigableMap<Integer, Long> positions;
     private int nextShard;
 
-    public ShardPositions(ShardOffsets from) {
+    public MutableShardOffsets(ShardOffsets from) {
         positions = new TreeMap<>(from.positions());
         nextShard = from.nextShard();
     }
 
     /** Adds the new shards, and returns all that are unfinished, parents first. */
-    public List<SourceShard> unfinishedOf(Shards shards) {
+    public List<SourceShard> unfinishedOf(ShardSnapshot shards) {
         for (; nextShard < shards.nextIndex(); nextShard++) {
             positions.put(nextShard, 0L);
         }

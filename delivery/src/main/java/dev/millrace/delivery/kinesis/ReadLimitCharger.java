@@ -10,7 +10,7 @@ import java.util.Map;
  * Charges a delivery against a stream's shared read limit, like any GetRecords client. It polls each shard once a second,
  * even an idle one, and gets records only if the limit allows. It is thread-safe.
  */
-public final class SharedPolls {
+public final class ReadLimitCharger {
     private static final long POLL_MILLIS = 1000;
     private static final long BYTES_PER_POLL = 10 << 20;
 
@@ -20,7 +20,7 @@ public final class SharedPolls {
     private final Map<Integer, Long> allowances = new HashMap<>();
     private long polledMillis = Long.MIN_VALUE / 2;
 
-    public SharedPolls(Throttles throttles) {
+    public ReadLimitCharger(Throttles throttles) {
         this.throttles = throttles;
     }
 

@@ -8,8 +8,8 @@ import dev.millrace.base.Reason;
  * @param summary a few fixed words, such as "Cannot access the stream"
  * @param ours whether Millrace itself failed, which is never a reason to give up a record
  */
-public record ConsumerError(String summary, Reason reason, boolean ours) {
-    public ConsumerError(String summary, Reason reason) {
+public record WorkerError(String summary, Reason reason, boolean ours) {
+    public WorkerError(String summary, Reason reason) {
         this(summary, reason, false);
     }
 

@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** The shards of a source at one moment. A child has a higher index than its parents, and no index is used twice. */
-public interface Shards {
+public interface ShardSnapshot {
     /** Returns every shard, in the order of their indexes. */
     List<SourceShard> all();
 
@@ -18,15 +18,17 @@ public interface Shards {
     int nextIndex();
 
     /** Returns the shards of a source that never closes one. Their epoch is the second of the source's creation. */
-    static Shards fixed(int count, long createdMillis) {
+    static ShardSnapshot fixed(int count, long createdMillis) {
         return new Fixed(count, createdMillis / 1000);
     }
 
     /** See {@link #fixed}. */
-    record Fixed(int openCount, long epoch) implements Shards {
+    record Fixed(int openCount, long epoch) implements ShardSnapshot {
         @Override
         public List<SourceShard> all() {
-            return IntStream.range(0, openCount).mapToObj(index -> SourceShard.open(index, epoch)).toList();
+            return IntStream.range(0, openCount)
+                    .mapToObj(index -> SourceShard.open(index, epoch))
+                    .toList();
         }
 
         @Override
