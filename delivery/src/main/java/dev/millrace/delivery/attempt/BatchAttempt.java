@@ -78,7 +78,7 @@ public record BatchAttempt(
     }
 
     /** All parts are finished if only storing the checkpoint has failed. */
-    private List<SinkTask> tasks() throws IOException {
+    private List<SinkTask> tasks() {
         return batch.parts().isEmpty() ? List.of() : connector.tasksOf(batch);
     }
 

@@ -80,7 +80,10 @@ final class ErrorWriter implements Closeable {
             ErrorOutput.ErrorObject object = count.getKey();
             boolean isOfRejected = objectsOfRejected().contains(object);
             ScratchFile file = lines.get(object);
-            if (file != null && (!wasWritten(object) || (isOfRejected && output.rejectionsMayChange()))) {
+            // Credentials that may only write cannot look an object up, so one that is replaced anyway does not depend
+            // on that.
+            boolean replaces = isOfRejected && output.rejectionsMayChange();
+            if (file != null && (replaces || !wasWritten(object))) {
                 stats.wrote(output.bucket().write(object.id(), slice.batch().fence(), file::copyTo));
             }
             countAsFailed(object, count.getValue().total());
@@ -91,11 +94,11 @@ final class ErrorWriter implements Closeable {
         return rejected;
     }
 
-    /** Deletes the objects of records that an earlier attempt rejected and this one has not. */
+    /** Deletes the objects of records that an earlier attempt rejected and this one has not, and any that it left unfinished. */
     void deleteStaleRejections() throws IOException {
         if (slice.batch().replay() && output.rejectionsMayChange()) {
             for (ErrorOutput.ErrorObject object : objectsOfRejected()) {
-                if (!counts.containsKey(object) && isKnownToBeWritten(object)) {
+                if (isKnownToBeWritten(object) && !counts.containsKey(object)) {
                     delete(object);
                 }
             }

@@ -6,6 +6,7 @@ import dev.millrace.delivery.spi.RetryPolicy;
 import dev.millrace.delivery.spi.SinkConnector;
 import dev.millrace.delivery.spi.SinkFailure;
 import dev.millrace.delivery.spi.Slice;
+import java.time.Duration;
 import java.time.InstantSource;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -66,8 +67,11 @@ public final class RetryTracker {
         return clock.millis();
     }
 
-    synchronized void noteSuccess() {
-        outageStartMillis = NO_OUTAGE;
+    /** A task that never gives up may write elsewhere, such as to the error output, so its success does not end an outage. */
+    synchronized void noteSuccess(RetryPolicy policy) {
+        if (!policy.equals(RetryPolicy.NEVER_GIVE_UP)) {
+            outageStartMillis = NO_OUTAGE;
+        }
     }
 
     /** Nothing is known of the destination while Millrace itself fails, so such a failure grants the whole retry time anew. */
@@ -92,10 +96,10 @@ public final class RetryTracker {
         long failedAt = policy.countsWaiting() ? begunMillis : now;
         outageStartMillis = Math.min(outageStartMillis, failedAt);
         if (slice.failingSinceMillis == null) {
-            long due = policy.bufferTime() == null
-                    ? failedAt
-                    : arrivalMillis + policy.bufferTime().toMillis();
-            slice.failingSinceMillis = Math.min(failedAt, Math.max(outageStartMillis, due));
+            Duration bufferTime = policy.bufferTime();
+            slice.failingSinceMillis = bufferTime == null
+                    ? now
+                    : Math.min(failedAt, Math.max(outageStartMillis, arrivalMillis + bufferTime.toMillis()));
         } else {
             slice.failingSinceMillis += failedAt - begunMillis;
         }

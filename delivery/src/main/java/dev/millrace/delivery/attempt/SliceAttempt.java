@@ -165,7 +165,7 @@ final class SliceAttempt {
             retries.giveUpOrRetry(state, task.retries(), failure, begun, records.arrivalMillis());
             return failure;
         }
-        retries.noteSuccess();
+        retries.noteSuccess(task.retries());
         state.committed = true;
         return null;
     }
@@ -184,7 +184,10 @@ final class SliceAttempt {
                 handed = records.forEach(errors, writingTo(writer, errors));
                 writer.prepareCommit();
                 Map<String, Amount> rejected = errors.commit();
-                if (!records.mayHaveExpired()) {
+                if (records.mayHaveExpired()) {
+                    // An earlier attempt's object may report records that are gone now, so it stays.
+                    errors.discardUnfinished();
+                } else {
                     errors.deleteStaleRejections();
                 }
                 result = writer.commit(rejected);
@@ -250,8 +253,9 @@ final class SliceAttempt {
     private void reportUndelivered(@Nullable SinkFailure failure) throws IOException {
         ErrorOutput.ErrorObject report = requireNonNull(task.errors().objectOfUndelivered(slice));
         RecordError ofUnsettled = failure == null ? null : failure.error().after(state.failures);
-        try (ErrorWriter errors = errorWriters.get()) {
-            Amount all = records.forEach(errors, (index, record) -> {
+        try (ErrorWriter damage = errorWriters.get();
+                ErrorWriter errors = errorWriters.get()) {
+            Amount all = records.forEach(damage, (index, record) -> {
                 RecordError error = state.settled.get(index) ? state.refused.get(index) : ofUnsettled;
                 if (error != null) {
                     errors.add(report, record, error);
@@ -260,6 +264,8 @@ final class SliceAttempt {
             if (failure != null) {
                 LOG.warn("{} failedRecords={} {}", job, all.records() - state.settled.cardinality(), failure.reason());
             }
+            // A replay that finds the report writes nothing more, so the report comes last.
+            damage.commit();
             errors.commit();
             if (failure != null) {
                 errors.deleteRejections();

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Slices are tried one after another. So that an outage does not cost each slice the whole retry time in turn, the time of a
  * slice runs from when it was due, if the destination has been failing since then.
  *
- * @param bufferTime how long after its arrival a record is due, or null if each slice gets the whole retry time
+ * @param bufferTime how long after its arrival a record is due, or null if each slice's time runs from the end of its first attempt
  * @param countsWaiting whether the time spent waiting for the destination's answer uses up the retry time
  */
 public record RetryPolicy(

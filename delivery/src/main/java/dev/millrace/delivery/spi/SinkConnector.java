@@ -1,7 +1,6 @@
 package dev.millrace.delivery.spi;
 
 import dev.millrace.delivery.source.SourceRecord;
-import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Where a delivery's batches go. A product makes one from its settings, and one thread at a time uses it. */
 public interface SinkConnector {
     /** Divides a batch among sinks. Each of its parts must be in exactly one task. */
-    List<SinkTask> tasksOf(Batch batch) throws IOException;
+    List<SinkTask> tasksOf(Batch batch);
 
     /** Throws unless the delivery's roles still have their permissions. It does not block. */
     default void requireAllowed() {}
@@ -32,7 +31,7 @@ public interface SinkConnector {
      * For a batch that is about to get another pinned config, returns those tasks under the old one whose sinks can tell whether
      * they were committed. The engine takes committed parts out of the batch, so that they are not written under new names.
      */
-    default List<SinkTask> tasksToConfirm(Batch batch) throws IOException {
+    default List<SinkTask> tasksToConfirm(Batch batch) {
         return List.of();
     }
 

@@ -43,7 +43,7 @@ final class SpoolRecord {
 
     static long tagOf(ByteBuffer key) {
         if (key.get(key.position()) != VERSION) {
-            throw new StoreException("A staged record was written by a newer Millrace");
+            throw new StoreException("A spooled record was written by a newer Millrace");
         }
         return key.getLong(key.position() + TAG);
     }

@@ -66,6 +66,38 @@ class ErrorRoutingTest extends LoopTestBase {
     }
 
     @Test
+    void aRetryReplacesItsRejectionsWithoutLookingThemUp() throws IOException {
+        errors.answersLookUps = false;
+        store.put("a", "bad");
+        sink.beforeCommit = OUTAGE;
+        flushFailsWith(RetryLater.class);
+
+        sink.beforeCommit = WORKS;
+        flush();
+
+        assertThat(sink.records()).containsExactly("a");
+        assertCounted(1, 1, 0);
+    }
+
+    @Test
+    void damageIsReportedBeforeTheObjectThatEndsASlice() throws IOException {
+        retries = retrying(SinkFailure.Kind.PERMANENT);
+        plan = new DeliveryPlan.Direct(
+                plan.buffering(),
+                batch -> tasksOf(batch, slice -> {
+                    throw new DestinationException("The destination is away");
+                }));
+        store.put("a");
+        long damaged = store.logs().end(store.sourceLog, 0);
+        store.put("b");
+
+        delivery.step(store.sourceDamagedFrom(damaged), plan, Long.MAX_VALUE);
+
+        assertThat(errors.writes).containsExactly("damaged", "undelivered");
+        assertCounted(0, 2, 0);
+    }
+
+    @Test
     void givingUpReportsARejectedRecordOnlyOnce() throws IOException {
         retries = retrying(SinkFailure.Kind.PERMANENT);
         store.put("a", "bad");
@@ -86,7 +118,7 @@ class ErrorRoutingTest extends LoopTestBase {
         restart();
         flush();
 
-        assertThat(errors.writes).isOne();
+        assertThat(errors.writes).containsExactly("rejected");
         assertThat(sink.records()).containsExactly("a");
         assertCounted(1, 1, 0);
     }

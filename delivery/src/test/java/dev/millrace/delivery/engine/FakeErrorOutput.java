@@ -19,6 +19,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,7 +31,9 @@ import java.util.function.Predicate;
 final class FakeErrorOutput implements ErrorOutput, Buckets {
     final Map<ObjectId, String> objects = new ConcurrentHashMap<>();
     boolean away;
-    int writes;
+    boolean answersLookUps = true;
+    /** The types of the objects, in the order of their commits. */
+    final List<String> writes = new ArrayList<>();
 
     List<String> lines() {
         return objects.values().stream().flatMap(String::lines).sorted().toList();
@@ -73,6 +76,11 @@ final class FakeErrorOutput implements ErrorOutput, Buckets {
     }
 
     @Override
+    public boolean toleratesOutage() {
+        return !answersLookUps;
+    }
+
+    @Override
     public Amount count(InputStream lines) throws IOException {
         return new Amount(
                 new String(lines.readAllBytes(), StandardCharsets.UTF_8).lines().count(), 0);
@@ -90,7 +98,7 @@ final class FakeErrorOutput implements ErrorOutput, Buckets {
             @Override
             public void commit() throws IOException {
                 requirePresent();
-                writes++;
+                writes.add(object.key().substring(0, object.key().indexOf('/')));
                 objects.put(object, content.toString(StandardCharsets.UTF_8));
             }
 
@@ -102,6 +110,9 @@ final class FakeErrorOutput implements ErrorOutput, Buckets {
     @Override
     public boolean confirm(ObjectId object) throws IOException {
         requirePresent();
+        if (!answersLookUps) {
+            throw new DestinationException("The credentials may only write");
+        }
         return objects.containsKey(object);
     }
 

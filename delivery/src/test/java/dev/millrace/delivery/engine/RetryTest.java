@@ -125,6 +125,28 @@ class RetryTest extends LoopTestBase {
     }
 
     @Test
+    void aTaskThatWritesElsewhereDoesNotEndTheOutage() throws IOException {
+        FakeSink elsewhere = new FakeSink();
+        plan = new DeliveryPlan.Direct(
+                new Buffering.PerShard(1, 0),
+                batch -> batch.parts().stream()
+                        .map(part -> part.equals(batch.parts().get(batch.parts().size() - 1))
+                                ? new SinkTask(part.id(), List.of(part), elsewhere, errors, RetryPolicy.NEVER_GIVE_UP)
+                                : new SinkTask(part.id(), List.of(part), sink, errors, retries))
+                        .toList());
+        store.put("a", "x");
+        sink.beforeCommit = OUTAGE;
+        flushFailsWith(RetryLater.class);
+        store.put("b", "y");
+        store.time.advance(RETRY_TIME.plusSeconds(10));
+
+        flush();
+
+        assertThat(elsewhere.records()).containsExactly("x", "y");
+        assertThat(errors.lines()).containsExactly("a Away 2", "b Away 1");
+    }
+
+    @Test
     void waitingForAnAnswerNeedNotUseUpTheRetryTime() {
         retries = new RetryPolicy(retries.classifier(), RETRY_TIME, null, retries.backoff(), false);
         store.put("a");

@@ -2,13 +2,17 @@ package dev.millrace.delivery.engine;
 
 import dev.millrace.base.disk.SimulatedDisk;
 import dev.millrace.delivery.source.LogSource;
+import dev.millrace.delivery.source.ShardSnapshot;
 import dev.millrace.delivery.source.Source;
 import dev.millrace.store.Cluster;
+import dev.millrace.store.DamagedDataException;
 import dev.millrace.store.Entry;
 import dev.millrace.store.LogId;
 import dev.millrace.store.Logs;
 import dev.millrace.store.ManualClock;
 import dev.millrace.store.MemoryState;
+import dev.millrace.store.ReadResult;
+import dev.millrace.store.RecordSink;
 import dev.millrace.store.ServiceClock;
 import dev.millrace.store.SingleNode;
 import dev.millrace.store.State;
@@ -68,6 +72,23 @@ public final class TestStore implements Store {
     /** Its retention is one day. */
     Source source() {
         return LogSource.internal(logs, sourceLog, 0, Duration.ofDays(1));
+    }
+
+    /** Returns the source, but its records from a position on cannot be read. */
+    Source sourceDamagedFrom(long damaged) {
+        return new LogSource(logs, sourceLog, ShardSnapshot.fixed(1, 0), now -> 0) {
+            @Override
+            public ReadResult read(int shard, long from, RecordSink sink) {
+                if (from >= damaged) {
+                    throw new DamagedDataException("As planned", logs.end(sourceLog, 0));
+                }
+                return super.read(
+                        shard,
+                        from,
+                        (position, arrival, dataKey, key, data) ->
+                                position < damaged && sink.offer(position, arrival, dataKey, key, data));
+            }
+        };
     }
 
     void put(String... records) {

@@ -4,14 +4,18 @@ import dev.millrace.channels.model.Channel;
 import dev.millrace.delivery.kinesis.KinesisRecords;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.BatchWriter;
 import dev.millrace.delivery.spi.RetryPolicy;
 import dev.millrace.delivery.spi.Sink;
 import dev.millrace.delivery.spi.SinkConnector;
 import dev.millrace.delivery.spi.SinkTask;
+import dev.millrace.delivery.spi.Slice;
+import dev.millrace.delivery.spi.WriteResult;
 import dev.millrace.objects.Buckets;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.services.kinesis.model.RecordFormatType;
 
 /** Connects a channel to the batch loop. A batch is one task, which is tried until it succeeds or its records expire. */
@@ -42,12 +46,10 @@ public abstract class ChannelConnector implements SinkConnector {
     }
 
     @Override
-    public final List<SinkTask> tasksOf(Batch batch) throws IOException {
-        if (preparesEachBatch) {
-            prepare();
-        }
-        return List.of(new SinkTask(
-                batch.id().toString(), batch.parts(), sinkOf(batch), deadLetters, RetryPolicy.NEVER_GIVE_UP));
+    public final List<SinkTask> tasksOf(Batch batch) {
+        Sink sink = preparesEachBatch ? preparing(sinkOf(batch)) : sinkOf(batch);
+        return List.of(
+                new SinkTask(batch.id().toString(), batch.parts(), sink, deadLetters, RetryPolicy.NEVER_GIVE_UP));
     }
 
     @Override
@@ -60,4 +62,19 @@ public abstract class ChannelConnector implements SinkConnector {
     }
 
     abstract Sink sinkOf(Batch batch);
+
+    private Sink preparing(Sink sink) {
+        return new Sink() {
+            @Override
+            public BatchWriter begin(Slice slice) throws IOException {
+                prepare();
+                return sink.begin(slice);
+            }
+
+            @Override
+            public @Nullable WriteResult abandon(Slice slice) throws IOException {
+                return sink.abandon(slice);
+            }
+        };
+    }
 }

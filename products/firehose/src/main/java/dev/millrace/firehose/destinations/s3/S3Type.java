@@ -215,7 +215,7 @@ public record S3Type(BucketAccess buckets, Metastore metastore, ColumnarMemory m
                     .retryOptions()
                     .duration();
             return new RetryPolicy(
-                    S3Destination::classifyForPartition, retryTime, null, new Backoff(1000, 60_000, 0), false);
+                    S3Destination::classifyForPartition, retryTime, null, new Backoff(1000, 60_000, 0), true);
         }
 
         private static @Nullable SinkFailure classifyForPartition(IOException failure) {

@@ -15,10 +15,15 @@ import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.temporal.WeekFields;
 import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The index, type and id of each document. They are pinned for a batch, so a replay overwrites its own documents. */
 final class DocumentNames {
     private static final WeekFields WEEKS = WeekFields.of(DayOfWeek.SUNDAY, 1);
+
+    // An instance is made for each line of the error output, so the formatters are shared. The API allows five periods.
+    private static final Map<String, DateTimeFormatter> ROTATIONS = new ConcurrentHashMap<>();
 
     private final PinnedBatch batch;
     private final SearchSettings settings;
@@ -27,8 +32,12 @@ final class DocumentNames {
     DocumentNames(PinnedBatch batch) {
         this.batch = batch;
         this.settings = batch.config().pinned().as(SearchSettings.class);
+        this.rotation = ROTATIONS.computeIfAbsent(settings.indexRotationPeriod(), DocumentNames::suffixOf);
+    }
+
+    private static DateTimeFormatter suffixOf(String period) {
         DateTimeFormatterBuilder suffix = new DateTimeFormatterBuilder();
-        switch (settings.indexRotationPeriod()) {
+        switch (period) {
             case "OneHour" -> suffix.appendPattern("-uuuu-MM-dd-HH");
             case "OneDay" -> suffix.appendPattern("-uuuu-MM-dd");
             case "OneWeek" ->
@@ -39,7 +48,7 @@ final class DocumentNames {
             case "OneMonth" -> suffix.appendPattern("-uuuu-MM");
             default -> {}
         }
-        this.rotation = suffix.toFormatter(Locale.ROOT).withZone(ZoneOffset.UTC);
+        return suffix.toFormatter(Locale.ROOT).withZone(ZoneOffset.UTC);
     }
 
     String indexOf(SourceRecord record) {
