@@ -3,9 +3,11 @@ package dev.millrace.delivery.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.base.DestinationException;
+import dev.millrace.delivery.checkpoint.Buffering;
 import dev.millrace.delivery.scheduling.RetryLater;
 import dev.millrace.delivery.source.SourceRecord;
 import dev.millrace.delivery.spi.Batch;
+import dev.millrace.delivery.spi.Sink;
 import dev.millrace.delivery.spi.SinkConnector;
 import dev.millrace.delivery.spi.SinkFailure;
 import dev.millrace.delivery.spi.SinkTask;
@@ -82,11 +84,13 @@ class ErrorRoutingTest extends LoopTestBase {
     @Test
     void damageIsReportedBeforeTheObjectThatEndsASlice() throws IOException {
         retries = retrying(SinkFailure.Kind.PERMANENT);
+        Sink away = slice -> {
+            throw new DestinationException("The destination is away");
+        };
+        // Each record is a part, so the undelivered record is read before the damage is found.
         plan = new DeliveryPlan.Direct(
-                plan.buffering(),
-                batch -> tasksOf(batch, slice -> {
-                    throw new DestinationException("The destination is away");
-                }));
+                new Buffering.PerShard(1, 0),
+                batch -> List.of(new SinkTask("all", batch.parts(), away, errors, retries)));
         store.put("a");
         long damaged = store.logs().end(store.sourceLog, 0);
         store.put("b");
