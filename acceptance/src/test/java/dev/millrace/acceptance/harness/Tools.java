@@ -58,7 +58,13 @@ public final class Tools {
         }
 
         private static void enter(ExtensionContext context) {
-            untagged = !Launch.ON_KAFKA && Collections.disjoint(context.getTags(), TAGS);
+            untagged = !Launch.ON_KAFKA && !isTagged(context);
+        }
+
+        /** The tests of a parameterized class do not report the class's tags, so this asks each ancestor too. */
+        private static boolean isTagged(ExtensionContext context) {
+            return !Collections.disjoint(context.getTags(), TAGS)
+                    || context.getParent().filter(TagCheck::isTagged).isPresent();
         }
     }
 }
