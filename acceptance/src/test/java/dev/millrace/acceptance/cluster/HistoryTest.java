@@ -93,7 +93,7 @@ class HistoryTest {
                     reshardAt(1 - victim);
                     workload.awaitProgress();
                     kafka.start(round);
-                    awaitAllReplicas(kafka);
+                    kafka.awaitAllBrokers();
                 }
             }
 
@@ -201,13 +201,6 @@ class HistoryTest {
         StreamDescriptionSummary active =
                 retrying().until(streamAt(node)::summary, summary -> summary.streamStatus() == StreamStatus.ACTIVE);
         return active.openShardCount() >= 8 ? 4 : 8;
-    }
-
-    private static void awaitAllReplicas(Kafka kafka) {
-        kafka.awaitAllBrokers();
-        eventually()
-                .until(() -> kafka.tool("TopicCommand", "--describe", "--under-replicated-partitions")
-                        .isBlank());
     }
 
     private TestStream streamAt(int node) {

@@ -3,13 +3,16 @@ package dev.millrace.acceptance.harness;
 import static dev.millrace.acceptance.harness.Await.eventually;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
 
 /** Real Kafka brokers on loopback, each in a process of its own. Closing kills them. */
 public final class Kafka implements AutoCloseable {
@@ -91,13 +94,21 @@ public final class Kafka implements AutoCloseable {
         brokers[broker] = new Program(command, Map.of());
     }
 
+    /** Waits until every broker has joined, and every replica is in sync. */
     public void awaitAllBrokers() {
-        eventually()
-                .until(() -> tool("ClusterTool", "list-endpoints")
-                                .lines()
-                                .filter(line -> line.contains("127.0.0.1"))
-                                .count()
-                        == brokers.length);
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", bootstrap()))) {
+            eventually()
+                    .pollInterval(Duration.ofMillis(200))
+                    .ignoreExceptionsInstanceOf(ExecutionException.class)
+                    .until(() -> admin.describeCluster().nodes().get().size() == brokers.length && isInSync(admin));
+        }
+    }
+
+    private static boolean isInSync(Admin admin) throws ExecutionException, InterruptedException {
+        return admin.describeTopics(admin.listTopics().names().get()).allTopicNames().get().values().stream()
+                .flatMap(topic -> topic.partitions().stream())
+                .allMatch(partition ->
+                        partition.isr().size() == partition.replicas().size());
     }
 
     /** Runs one of Kafka's own tools against these brokers. */
