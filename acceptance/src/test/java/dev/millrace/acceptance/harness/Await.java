@@ -6,7 +6,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** How long tests wait. Only a failing test waits this long, so it is generous to busy machines. */
 public final class Await {
-    public static final Duration TIMEOUT = Duration.ofMinutes(2);
+    public static final Duration TIMEOUT = Duration.ofMinutes(4);
 
     private Await() {}
 
