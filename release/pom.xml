@@ -81,6 +81,7 @@
             <configuration>
               <appendAssemblyId>false</appendAssemblyId>
               <tarLongFileMode>posix</tarLongFileMode>
+              <skipAssembly>${archive.skip}</skipAssembly>
               <descriptors>
                 <descriptor>src/assembly/archive.xml</descriptor>
               </descriptors>

@@ -58,8 +58,15 @@ public enum Compression {
                 yield archive;
             }
             case SNAPPY -> new SnappyInputStream(in);
-            case HADOOP_SNAPPY -> new BlockDecompressorStream(in, new SnappyDecompressor(BUFFER_BYTES), BUFFER_BYTES);
+            case HADOOP_SNAPPY -> Hadoop.unwrapSnappy(in);
         };
+    }
+
+    /** A separate class, so that a server loads Hadoop's classes only if it needs them. */
+    private static final class Hadoop {
+        static InputStream unwrapSnappy(InputStream in) throws IOException {
+            return new BlockDecompressorStream(in, new SnappyDecompressor(BUFFER_BYTES), BUFFER_BYTES);
+        }
     }
 
     /** {@code seed} names the one entry of an archive. */

@@ -20,6 +20,7 @@ import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.OutputFile;
 import org.assertj.core.api.ThrowingConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,12 +38,24 @@ class CrashTest {
                 .flatMap(target -> Stream.of(Fault.values()).map(fault -> Arguments.of(target, fault)));
     }
 
+    @Tag("integration")
     @ParameterizedTest
     @MethodSource("targetsAndFaults")
     void everyRecordIsDeliveredOrReportedExactlyOnce(Rig.Target target, Fault fault) throws IOException {
+        strikeCalls(target, fault, 1);
+    }
+
+    @ParameterizedTest
+    @MethodSource("targetsAndFaults")
+    void theSameHoldsForASampleOfTheCalls(Rig.Target target, Fault fault) throws IOException {
+        strikeCalls(target, fault, 7);
+    }
+
+    private void strikeCalls(Rig.Target target, Fault fault, int stride) throws IOException {
         int call = 0;
         for (boolean struck = true; struck; ) {
-            try (Rig rig = new Rig(target, ++call, scratch, DeliveryFactory.BATCH_BYTES)) {
+            call += stride;
+            try (Rig rig = new Rig(target, call, scratch, DeliveryFactory.BATCH_BYTES)) {
                 rig.flush();
                 String bad = rig.put("a", List.of(Rig.event(1, 0), "bad", Rig.event(2, 1)))
                         .get(1);
