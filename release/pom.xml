@@ -12,6 +12,11 @@
   <packaging>pom</packaging>
   <description>The release archive, and the licences of all that is in it.</description>
 
+  <properties>
+    <!-- The fast suite does not test the archive, and sets this. -->
+    <archive.skip>false</archive.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

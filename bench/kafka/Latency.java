@@ -36,11 +36,16 @@ class Latency {
         System.out.printf(Locale.ROOT, "steady p99 %.3f ms%n", latencies[uncounted + counted * 99 / 100] / 1e6);
 
         EndToEndLatency.main(
-                "--bootstrap-server", server,
-                "--topic", topic,
-                "--producer-acks", "all",
-                "--record-size", Integer.toString(bytes),
-                "--num-records", Integer.toString(counted));
+                "--bootstrap-server",
+                server,
+                "--topic",
+                topic,
+                "--producer-acks",
+                "all",
+                "--record-size",
+                Integer.toString(bytes),
+                "--num-records",
+                Integer.toString(counted));
     }
 
     private static void produce(String server, String topic, int bytes, int rate, int count) {
@@ -53,8 +58,11 @@ class Latency {
                 for (long early; (early = dueNanos - System.nanoTime()) > 0; ) {
                     LockSupport.parkNanos(early);
                 }
-                byte[] key = ByteBuffer.allocate(Long.BYTES).putLong(random.nextLong()).array();
-                producer.send(new ProducerRecord<>(topic, key, ByteBuffer.allocate(bytes).putLong(dueNanos).array()));
+                byte[] key = ByteBuffer.allocate(Long.BYTES)
+                        .putLong(random.nextLong())
+                        .array();
+                producer.send(new ProducerRecord<>(
+                        topic, key, ByteBuffer.allocate(bytes).putLong(dueNanos).array()));
             }
         }
     }
@@ -69,7 +77,8 @@ class Latency {
             consumer.assign(partitions);
             for (int seen = 0; seen < count; ) {
                 for (ConsumerRecord<byte[], byte[]> record : consumer.poll(Duration.ofSeconds(1))) {
-                    latencies[seen++] = System.nanoTime() - ByteBuffer.wrap(record.value()).getLong();
+                    latencies[seen++] =
+                            System.nanoTime() - ByteBuffer.wrap(record.value()).getLong();
                 }
             }
         }

@@ -1,11 +1,8 @@
 package dev.millrace.cli;
 
+import dev.millrace.base.json.Jackson;
 import dev.millrace.cli.options.HelpOption;
 import dev.millrace.cli.options.RatesFile;
-
-import dev.millrace.base.json.Jackson;
-
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.prices.Bill;
 import dev.millrace.prices.Comparison;
 import dev.millrace.prices.Rates;

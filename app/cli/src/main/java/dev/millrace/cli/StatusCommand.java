@@ -1,16 +1,13 @@
 package dev.millrace.cli;
 
-import dev.millrace.cli.options.HelpOption;
-
-import dev.millrace.base.json.Jackson;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.base.Reason;
+import dev.millrace.base.json.Jackson;
 import dev.millrace.cli.client.Status;
 import dev.millrace.cli.client.StreamName;
+import dev.millrace.cli.options.HelpOption;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

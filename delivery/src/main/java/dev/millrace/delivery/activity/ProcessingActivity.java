@@ -1,7 +1,6 @@
 package dev.millrace.delivery.activity;
 
 import dev.millrace.base.metrics.Amount;
-
 import dev.millrace.base.metrics.Metric;
 import dev.millrace.base.metrics.Readings;
 import dev.millrace.base.metrics.Timing;

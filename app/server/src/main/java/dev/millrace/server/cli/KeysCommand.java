@@ -1,11 +1,10 @@
 package dev.millrace.server.cli;
 
-import dev.millrace.cli.options.HelpOption;
-
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.access.keys.KeyringFile;
 import dev.millrace.base.Reason;
+import dev.millrace.cli.options.HelpOption;
 import dev.millrace.server.SecuritySettings;
 import java.io.IOException;
 import java.io.PrintWriter;

@@ -1,7 +1,6 @@
 package dev.millrace.server.cli;
 
 import dev.millrace.cli.options.HelpOption;
-
 import dev.millrace.server.Server;
 import dev.millrace.server.ServerSettings;
 import dev.millrace.server.StartException;
