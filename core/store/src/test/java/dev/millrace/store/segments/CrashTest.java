@@ -38,8 +38,9 @@ class CrashTest {
     @EnumSource
     void promisesHoldWhenASecondFaultStrikesTheAftermath(Fault first) {
         Random random = new Random(first.name().hashCode());
+        List<Fault> faults = List.of(Fault.values());
         for (int call = 1; call <= tourCalls.size(); call++) {
-            Fault second = Fault.values()[call % Fault.values().length];
+            Fault second = faults.get(call % faults.size());
             int later = call + 1 + random.nextInt(CALLS_OF_AFTERMATH);
             run(random.nextLong(), Workloads::tour, List.of(new Strike(first, call), new Strike(second, later)));
         }
