@@ -37,6 +37,9 @@ class KplTest {
                     TestChannel channel = ChannelRequest.toObjects(stream)
                             .with(request -> request.records.recordFormatType("STRING"))
                             .create(house)) {
+                // On a busy machine the KPL may be too slow to reach the shards' limits.
+                server.raw().post("/_millrace/faults", """
+                        {"rules": [{"operation": "PutRecords", "effect": "throttle", "perEntry": true, "count": 5}]}""").success();
                 Program producer = Libraries.start(
                         KplProducer.class,
                         server.port(),
